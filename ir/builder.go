@@ -55,11 +55,15 @@ func (b *Builder) misuse(format string, args ...any) *Value {
 
 // Op adds an instruction whose result has the type of its first operand, such as
 // [OpSqrt] or [OpSMin].
+//
+//go:noinline
 func (b *Builder) Op(op Op, x *Value, more ...*Value) *Value {
 	return b.Emit(op, x.typ(), append([]*Value{x}, more...)...)
 }
 
 // Convert adds a conversion, such as [OpSExt], of x to type t.
+//
+//go:noinline
 func (b *Builder) Convert(op Op, x *Value, t *Type) *Value { return b.Emit(op, t, x) }
 
 // Add returns x + y.
@@ -135,6 +139,8 @@ func (b *Builder) compare(op Op, p Predicate, x, y *Value) *Value {
 }
 
 // Select returns x where cond holds and y elsewhere.
+//
+//go:noinline
 func (b *Builder) Select(cond, x, y *Value) *Value { return b.Emit(OpSelect, x.typ(), cond, x, y) }
 
 // Splat returns a vector with x in every lane.
@@ -214,6 +220,8 @@ func (b *Builder) Check(ok *Value, fault Fault, x, y *Value) *Value {
 func (b *Builder) Phi(t *Type) *Value { return b.Emit(OpPhi, t) }
 
 // Br ends the block with a jump.
+//
+//go:noinline
 func (b *Builder) Br(to *Block) *Value {
 	v := b.Emit(OpBr, Void)
 	v.Blocks = []*Block{to}
@@ -221,6 +229,8 @@ func (b *Builder) Br(to *Block) *Value {
 }
 
 // CondBr ends the block with a choice of two.
+//
+//go:noinline
 func (b *Builder) CondBr(cond *Value, then, otherwise *Block) *Value {
 	v := b.Emit(OpCondBr, Void, cond)
 	v.Blocks = []*Block{then, otherwise}

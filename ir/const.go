@@ -8,6 +8,8 @@ import (
 
 // ConstBits returns the constant of type t with this bit pattern in every lane.
 // For a pointer, array, struct or matrix only zero is meaningful.
+//
+//go:noinline
 func ConstBits(t *Type, bits uint64) *Value {
 	if scalar := t.Scalar(); scalar != nil && scalar.Bits > 0 && scalar.Bits < 64 {
 		bits &= 1<<scalar.Bits - 1
@@ -46,12 +48,16 @@ func ConstAggregate(t *Type, elems ...*Value) *Value {
 func (v *Value) IsConst() bool { return v != nil && v.Op == OpConst }
 
 // Int returns an integer constant's value, sign-extended.
+//
+//go:noinline
 func (v *Value) Int() int64 {
 	unused := max(64-v.Type.Scalar().Bits, 0)
 	return int64(v.Bits) << unused >> unused
 }
 
 // IsInt reports whether v is the integer constant n in every lane.
+//
+//go:noinline
 func (v *Value) IsInt(n int64) bool {
 	return v.Op == OpConst && v.Type.Scalar().IsInt() && v.Int() == n
 }

@@ -132,6 +132,8 @@ type Block struct {
 }
 
 // NewBlock adds an empty block.
+//
+//go:noinline
 func (f *Function) NewBlock(name string) *Block {
 	b := &Block{Name: name, ID: f.lastBlock, Func: f}
 	f.lastBlock++
@@ -140,6 +142,8 @@ func (f *Function) NewBlock(name string) *Block {
 }
 
 // Terminator returns b's last instruction if that ends a block, or else nil.
+//
+//go:noinline
 func (b *Block) Terminator() *Value {
 	if n := len(b.Values); n > 0 && b.Values[n-1].Op.IsTerminator() {
 		return b.Values[n-1]
@@ -156,6 +160,8 @@ func (b *Block) Succs() []*Block {
 }
 
 // Phis returns the phis at the start of b.
+//
+//go:noinline
 func (b *Block) Phis() []*Value {
 	n := 0
 	for n < len(b.Values) && b.Values[n].Op == OpPhi {

@@ -73,6 +73,8 @@ func PointerTo(elem *Type, addrSpace int) *Type {
 }
 
 // Vector returns the type <lanes x elem>.
+//
+//go:noinline
 func Vector(elem *Type, lanes int) *Type {
 	return intern(Type{Kind: VectorKind, Len: lanes, Elem: elem})
 }

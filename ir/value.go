@@ -103,12 +103,16 @@ func (v *Value) Named(name string) *Value {
 }
 
 // AddIncoming gives a phi its value for control that arrives from a block.
+//
+//go:noinline
 func (v *Value) AddIncoming(value *Value, from *Block) {
 	v.Args = append(v.Args, value)
 	v.Blocks = append(v.Blocks, from)
 }
 
 // Incoming returns a phi's value for control that arrives from a block, or nil.
+//
+//go:noinline
 func (v *Value) Incoming(from *Block) *Value {
 	for i, b := range v.Blocks {
 		if b == from {

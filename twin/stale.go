@@ -2,7 +2,6 @@ package twin
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -26,10 +25,14 @@ func sameDeclarations(source string, hashes map[string]uint64) error {
 	for _, d := range decls.Split(source) {
 		present[d.Hash] = true
 	}
-	for _, name := range slices.Sorted(maps.Keys(hashes)) {
-		if !present[hashes[name]] {
-			return changed(name)
+	var missing []string
+	for name, hash := range hashes {
+		if !present[hash] {
+			missing = append(missing, name)
 		}
+	}
+	if missing != nil {
+		return changed(slices.Min(missing))
 	}
 	return nil
 }

@@ -130,6 +130,8 @@ func (f *Forest) Of(b *ir.Block) *Loop {
 }
 
 // Contains reports whether b, which may be nil, is in l or one of its inner loops.
+//
+//go:noinline
 func (l *Loop) Contains(b *ir.Block) bool {
 	inner := l.forest.Of(b)
 	return inner != nil && l.first <= inner.first && inner.first < l.first+l.size

@@ -117,7 +117,9 @@ func inTestBubble() bool {
 }
 
 func (w *worker) run() {
-	h, timer := new(host), time.NewTimer(sleepTime)
+	// A timer with a channel would link all the formatting of dates.
+	h, alarm := new(host), time.AfterFunc(sleepTime, func() { w.wakeUp() })
+	alarm.Stop()
 	w.spinning.Store(true)
 	hasMail := func() bool { return w.mail.Load() != nil }
 	for {
@@ -133,13 +135,10 @@ func (w *worker) run() {
 		setProfileLabels(nil)
 		w.spinning.Store(false)
 		if !hasMail() {
-			timer.Reset(sleepTime)
-			select {
-			case <-w.wake:
-			case <-timer.C:
-				if w.mail.CompareAndSwap(nil, &absent) {
-					return
-				}
+			alarm.Reset(sleepTime)
+			<-w.wake
+			if rang := !alarm.Stop(); rang && w.mail.CompareAndSwap(nil, &absent) {
+				return
 			}
 		}
 		w.spinning.Store(true)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/quern/quern/internal/compile"
 	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/ir"
 )
 
@@ -68,7 +68,7 @@ func newShapes(f *ir.Function) *shapes {
 		return nil
 	}
 	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)], settled: f.Clone()}
-	slices.SortStableFunc(s.sizes, func(a, b size) int { return b.bytes - a.bytes })
+	stable.Sort(s.sizes, func(a, b size) int { return b.bytes - a.bytes })
 	for _, size := range s.sizes {
 		if size.bytes == 8 {
 			s.wide = append(s.wide, size.offset)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern/quern/internal/cfg"
 	"github.com/quern/quern/internal/compile"
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/ir"
 )
 
@@ -62,7 +63,7 @@ func findSizes(f *ir.Function) []size {
 			sizes = append(sizes, size{offset, v.Type.Size(), r[v.ID]})
 		}
 	}
-	slices.SortStableFunc(sizes, func(a, b size) int { return cmp.Compare(a.role, b.role) })
+	stable.Sort(sizes, func(a, b size) int { return cmp.Compare(a.role, b.role) })
 	return sizes
 }
 

@@ -49,6 +49,7 @@ func (e *syntaxError) Error() string { return fmt.Sprintf("%v: %s", e.pos, e.cau
 
 func (l *lexer) pos() ir.Pos { return ir.Pos{File: l.file, Line: l.tok.line} }
 
+//go:noinline
 func (l *lexer) failAt(line int, format string, args ...any) {
 	panic(&syntaxError{ir.Pos{File: l.file, Line: line}, fmt.Sprintf(format, args...)})
 }
@@ -172,8 +173,11 @@ func (l *lexer) endOfString(open int) int {
 }
 
 // at reports whether the next token is this word or punctuation.
+//
+//go:noinline
 func (l *lexer) at(text string) bool { return l.tok.text == text }
 
+//go:noinline
 func (l *lexer) accept(text string) bool {
 	if !l.at(text) {
 		return false

@@ -1,6 +1,10 @@
 package mach
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/stable"
+)
 
 // A move copies between two places: physical registers, or the slots and
 // constants that virtual registers stand for.
@@ -91,7 +95,7 @@ func (a *allocator) moveAtOnce(class Class, filled RegSet) {
 		}
 	}
 	// Stores go first, while more registers are free to copy slots through.
-	slices.SortStableFunc(a.moves, func(x, y move) int { return int(y.to - x.to) })
+	stable.Sort(a.moves, func(x, y move) int { return int(y.to - x.to) })
 	for len(a.moves) > 0 {
 		blocked := a.moves[:0]
 		for _, m := range a.moves {

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
+
+	"github.com/quern/quern/internal/stable"
 )
 
 // A candidate is a value that might start a block in a register.
@@ -93,7 +94,7 @@ func (a *allocator) urgency(v Reg) float32 { return -float32(a.distance(v, a.blo
 // keepBest drops all but n of the candidates from index start on.
 func (a *allocator) keepBest(start, n int) {
 	if rest := a.candidates[start:]; len(rest) > n {
-		slices.SortStableFunc(rest, func(x, y candidate) int { return cmp.Compare(y.weight, x.weight) })
+		stable.Sort(rest, func(x, y candidate) int { return cmp.Compare(y.weight, x.weight) })
 		a.candidates = a.candidates[:start+max(n, 0)]
 	}
 }

@@ -197,6 +197,8 @@ type Func struct {
 }
 
 // NewReg returns a fresh virtual register, of which size bytes matter.
+//
+//go:noinline
 func (f *Func) NewReg(class Class, size int) Reg {
 	if class == Vector {
 		f.VectorSize = max(f.VectorSize, size)

@@ -56,6 +56,8 @@ type constKey struct {
 }
 
 // Emit adds an instruction and returns its Dst.
+//
+//go:noinline
 func (s *Selection) Emit(in Instr) Reg {
 	in.Source = s.current.ID
 	s.pending = append(s.pending, in)
@@ -192,6 +194,8 @@ func (s *Selection) FeedsPhi(v *ir.Value) bool { return v.ID != 0 && s.values[v.
 // Foldable reports whether v may be computed as part of the instruction being
 // selected at no loss: it has one use, is in the same block, and if it reads
 // memory, nothing between the two may change that.
+//
+//go:noinline
 func (s *Selection) Foldable(v *ir.Value) bool {
 	return s.Local(v) && s.Uses(v) == 1 &&
 		(!v.Op.ReadsMemory() || s.values[v.ID].epoch == s.values[s.current.ID].epoch)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/quern/quern/internal/stable"
 )
 
 // atEviction marks, in Cond, a store that placeSpills may yet drop.
@@ -73,7 +75,7 @@ func (a *allocator) placeSpills() {
 		}
 	}
 	for i, b := range a.f.Blocks {
-		slices.SortFunc(early[i], func(v, w Reg) int { return cmp.Compare(a.places[v].bornAt, a.places[w].bornAt) })
+		stable.Sort(early[i], func(v, w Reg) int { return cmp.Compare(a.places[v].bornAt, a.places[w].bornAt) })
 		a.rewriteSpills(b, early[i])
 	}
 	for _, b := range a.bridges {
@@ -117,8 +119,8 @@ func (a *allocator) assignSlots(spilled []Reg) {
 		a.lives[v].end = int32(len(a.deaths))
 	}
 	byEnd := slices.Clone(spilled)
-	slices.SortFunc(byEnd, func(v, w Reg) int { return cmp.Compare(a.lives[v].end, a.lives[w].end) })
-	slices.SortFunc(spilled, func(v, w Reg) int { return cmp.Compare(a.lives[v].start, a.lives[w].start) })
+	stable.Sort(byEnd, func(v, w Reg) int { return cmp.Compare(a.lives[v].end, a.lives[w].end) })
+	stable.Sort(spilled, func(v, w Reg) int { return cmp.Compare(a.lives[v].start, a.lives[w].start) })
 	var free [8][]int32 // by the logarithm of their size
 	for _, v := range spilled {
 		for ; a.lives[byEnd[0]].end < a.lives[v].start; byEnd = byEnd[1:] {

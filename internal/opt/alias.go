@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/ir"
 )
 
@@ -104,7 +105,7 @@ func (a *access) add(v *ir.Value, scale int64, depth int) bool {
 		return false
 	}
 	a.terms[i] = scaled{v, a.terms[i].scale + scale}
-	slices.SortFunc(a.terms[:i+1], func(x, y scaled) int { return cmp.Compare(x.value.ID, y.value.ID) })
+	stable.Sort(a.terms[:i+1], func(x, y scaled) int { return cmp.Compare(x.value.ID, y.value.ID) })
 	return true
 }
 

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/quern/quern/internal/stable"
 )
 
 // An Atom is an unknown: a symbol, which is fixed while a nest runs, or a
@@ -58,7 +60,7 @@ func (m Monomial) times(o Monomial) (Monomial, bool) {
 		return m, false
 	}
 	copy(m[n:], factors)
-	slices.SortFunc(m[:n+len(factors)], descending)
+	stable.Sort(m[:n+len(factors)], descending)
 	return m, true
 }
 
@@ -237,9 +239,9 @@ func (p Poly) Rename(rename func(Atom) Atom) Poly {
 		for k, a := range atoms {
 			atoms[k] = rename(a)
 		}
-		slices.SortFunc(atoms, descending)
+		stable.Sort(atoms, descending)
 	}
-	slices.SortFunc(renamed, func(t, u Term) int { return slices.Compare(u.Mono[:], t.Mono[:]) })
+	stable.Sort(renamed, func(t, u Term) int { return slices.Compare(u.Mono[:], t.Mono[:]) })
 	return renamed
 }
 

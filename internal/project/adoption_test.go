@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ import (
 // Ceilings on what the compiler adds to a program with one twin. They catch an
 // import that does not belong, and a table that is built before main.
 const (
-	maxGrowth    = 6_000_000 // bytes of the file, debug information included
+	maxGrowth    = 5_200_000 // bytes of the file, debug information included
 	maxInitBytes = 250_000   // allocated by all packages' initializers
 )
 
@@ -163,6 +164,17 @@ func follow(user shell, readme string) {
 	for _, tool := range []string{"golang.org/x/tools", "gonum.org", "kong", "go/types", "math/big", "regexp", "internal/interp", "internal/lower"} {
 		if strings.Contains(linked, tool) {
 			user.Errorf("a program with one twin links %s", tool)
+		}
+	}
+
+	otherBackend := "internal/mach/arm64"
+	if runtime.GOARCH == "arm64" {
+		otherBackend = "internal/mach/x86"
+	}
+	symbols := user.run("go", "tool", "nm", "with.exe")
+	for _, heavy := range []string{"time.Time.Format", "fmt.Fscanf", "slices.stableCmpFunc", otherBackend} {
+		if strings.Contains(symbols, heavy) {
+			user.Errorf("a program with one twin links %s; go build -ldflags=-dumpdep shows why", heavy)
 		}
 	}
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quern/quern/internal/cfg"
 	"github.com/quern/quern/internal/opt"
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/ir"
 )
 
@@ -59,7 +60,7 @@ func (p *packer) storeSeeds(b *ir.Block) (seeds []seed) {
 		}
 		stores[i].group, stores[i].offset = groups[k], place.Offset()
 	}
-	slices.SortStableFunc(stores, func(x, y store) int { return cmp.Or(x.group-y.group, cmp.Compare(x.offset, y.offset)) })
+	stable.Sort(stores, func(x, y store) int { return cmp.Or(x.group-y.group, cmp.Compare(x.offset, y.offset)) })
 	var run []*ir.Value
 	for i, s := range stores {
 		run = append(run, s.v)

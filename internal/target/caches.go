@@ -2,7 +2,9 @@ package target
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,18 +22,28 @@ var cacheSizes = sync.OnceValue(func() [3]int {
 
 func linuxCacheSizes(dir string) (sizes [3]int) {
 	for index := 0; ; index++ {
-		read := func(name string) string {
-			text, _ := os.ReadFile(fmt.Sprintf("%s/index%d/%s", dir, index, name))
-			return strings.TrimSpace(string(text))
-		}
-		var level, kilobytes int
-		if _, err := fmt.Sscanf(read("level")+" "+read("size"), "%d %dK", &level, &kilobytes); err != nil {
+		read := func(name string) string { return readWord(fmt.Sprintf("%s/index%d/%s", dir, index, name)) }
+		level, err := strconv.Atoi(read("level"))
+		if err != nil {
 			return sizes
 		}
+		kilobytes, _ := strconv.Atoi(strings.TrimSuffix(read("size"), "K"))
 		if level >= 1 && level <= len(sizes) && read("type") != "Instruction" {
 			sizes[level-1] = kilobytes << 10
 		}
 	}
+}
+
+// readWord returns "" for a file that it cannot read. It avoids os.ReadFile, which
+// would link all the formatting of dates.
+func readWord(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(file)
+	return strings.TrimSpace(string(text))
 }
 
 // adoptCaches keeps the record's own figure where a hypervisor reports nonsense.

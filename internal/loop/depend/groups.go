@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/poly"
+	"github.com/quern/quern/internal/stable"
 )
 
 // An Analysis holds the groups of one nest.
@@ -163,7 +164,7 @@ func findStrides(accesses []*nest.Access) []poly.Poly {
 		}
 	}
 	// Of n and n+1, the rarer one walks a diagonal.
-	slices.SortStableFunc(candidates, func(x, y candidate) int {
+	stable.Sort(candidates, func(x, y candidate) int {
 		return cmp.Or(len(y.stride[0].Mono.Atoms())-len(x.stride[0].Mono.Atoms()), y.count-x.count, len(x.stride)-len(y.stride), int(x.first)-int(y.first))
 	})
 	var strides []poly.Poly

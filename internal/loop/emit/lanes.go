@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/loop/nest"
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/internal/target"
 	"github.com/quern/quern/ir"
 )
@@ -112,7 +113,7 @@ func (e *emitter) loadRowsAsLanes(block *ir.Block) {
 			scalars = append(scalars, v.Args[0])
 		}
 	}
-	slices.SortStableFunc(scalars, func(v, w *ir.Value) int { return cmp.Compare(placeOf(v).offset, placeOf(w).offset) })
+	stable.Sort(scalars, func(v, w *ir.Value) int { return cmp.Compare(placeOf(v).offset, placeOf(w).offset) })
 	for _, first := range scalars {
 		if first.Op == ir.OpLoad {
 			e.mergeRun(first, loads)
@@ -174,7 +175,7 @@ func orderByColumn(block *ir.Block, loads map[place]*ir.Value) {
 			step[v] = max(step[v], step[arg]+1)
 		}
 	}
-	slices.SortStableFunc(products, func(v, w *ir.Value) int {
+	stable.Sort(products, func(v, w *ir.Value) int {
 		return cmp.Or(cmp.Compare(step[v], step[w]), cmp.Compare(column(v).ID, column(w).ID))
 	})
 

@@ -156,6 +156,8 @@ func (n *Nest) Choose(cond, x, y *Expr) *Expr {
 }
 
 // Op returns an operation with a result of type t.
+//
+//go:noinline
 func (n *Nest) Op(op ir.Op, t *ir.Type, args ...*Expr) *Expr {
 	return n.Like(&Expr{Kind: KindOp, Op: op, Type: t}, args...)
 }

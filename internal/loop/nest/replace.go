@@ -130,6 +130,8 @@ func Transform(outer []*Loop, stmts []Stmt, change func(outer []*Loop, s Stmt) [
 }
 
 // Inside returns the outer loops followed by more, leaving outer as it is.
+//
+//go:noinline
 func Inside(outer []*Loop, more ...*Loop) []*Loop {
 	return append(outer[:len(outer):len(outer)], more...)
 }

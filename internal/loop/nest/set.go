@@ -10,9 +10,13 @@ type Place int
 type Set []uint64
 
 // Has reports whether p is in s.
+//
+//go:noinline
 func (s Set) Has(p Place) bool { return int(p/64) < len(s) && s[p/64]>>(p%64)&1 != 0 }
 
 // With returns s and p.
+//
+//go:noinline
 func (s Set) With(p Place) Set {
 	if s.Has(p) {
 		return s
@@ -53,6 +57,8 @@ func (s Set) Within(t Set) bool {
 }
 
 // Meets reports whether the sets share a place.
+//
+//go:noinline
 func (s Set) Meets(t Set) bool {
 	for i := range min(len(s), len(t)) {
 		if s[i]&t[i] != 0 {

@@ -156,6 +156,8 @@ type Reduction struct {
 func (s *Schedule) Width() int { return max(s.Lanes, 1) * max(s.Copies, 1) }
 
 // WithBody returns a copy of l around other statements.
+//
+//go:noinline
 func (l *Loop) WithBody(body ...Stmt) *Loop {
 	c := *l
 	c.Body = body
@@ -239,6 +241,8 @@ func (n *Nest) Runs(l *Loop) *Expr {
 func (l *Loop) IsInnermost() bool { return !Contains[*Loop](l.Body) }
 
 // Range returns the loop from lo up to hi.
+//
+//go:noinline
 func Range(c *Counter, lo, hi poly.Poly, body ...Stmt) *Loop {
 	return &Loop{Counter: c, Lo: []poly.Poly{lo}, Hi: []poly.Poly{hi}, Body: body}
 }

@@ -3,9 +3,9 @@ package x86
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/quern/quern/internal/mach"
+	"github.com/quern/quern/internal/stable"
 )
 
 // A label names a place in the code or in the constant pool. The zero label is none.
@@ -211,7 +211,7 @@ func (a *assembler) finish() *mach.Code {
 	}
 	text = append(text, a.code[copied:]...)
 
-	slices.SortStableFunc(a.pool, func(x, y poolEntry) int { return len(y.data) - len(x.data) })
+	stable.Sort(a.pool, func(x, y poolEntry) int { return len(y.data) - len(x.data) })
 	for _, entry := range a.pool {
 		for align := min(len(entry.data)&-len(entry.data), cacheLine); len(text)%align != 0; {
 			text = append(text, 0xCC)

@@ -174,6 +174,8 @@ func (e *emitter) modified(in *mach.Instr, op mach.Op, operands regs) {
 }
 
 // op emits a form on registers, of which one may be virtual.
+//
+//go:noinline
 func (e *emitter) op(op mach.Op, size int, operands ...mach.Reg) {
 	in := inst{op: op, size: size}
 	copy(in.regs[:], operands)

@@ -29,9 +29,13 @@ func (b *byFloat) of(t *ir.Type) mach.Op {
 }
 
 // def3 defines the commonest kind of form: a result and two operands of one size.
+//
+//go:noinline
 func def3(name, encoding string) mach.Op { return def(name+" x,x,x", "rvm "+encoding) }
 
 // def3i adds an immediate byte to that.
+//
+//go:noinline
 func def3i(name, encoding string) mach.Op { return def(name+" x,x,x,i", "rvmi "+encoding) }
 
 func defFloat(name, opcode string) byFloat {

@@ -111,6 +111,8 @@ func withMask(in mach.Instr, mask mach.Reg, how modifiers) mach.Instr {
 }
 
 // word emits in with a result in a general register.
+//
+//go:noinline
 func (s *selector) word(in mach.Instr) mach.Reg {
 	in.Dst = s.Func.NewReg(mach.Int, 8)
 	return s.Emit(in)
