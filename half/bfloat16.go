@@ -44,7 +44,7 @@ func (x BFloat16) Mul(y BFloat16) BFloat16 { return BFloat16From(x.Float64() * y
 func (x BFloat16) Div(y BFloat16) BFloat16 { return BFloat16From(x.Float64() / y.Float64()) }
 
 // Rem returns the remainder of x / y with the sign of x, as [math.Mod] does.
-func (x BFloat16) Rem(y BFloat16) BFloat16 { return BFloat16From(math.Mod(x.Float64(), y.Float64())) }
+func (x BFloat16) Rem(y BFloat16) BFloat16 { return BFloat16From(remainder(x.Float64(), y.Float64())) }
 
 // Sqrt returns the square root of x.
 func (x BFloat16) Sqrt() BFloat16 { return BFloat16From(math.Sqrt(x.Float64())) }

@@ -44,7 +44,7 @@ func (x Float16) Mul(y Float16) Float16 { return Float16From(x.Float64() * y.Flo
 func (x Float16) Div(y Float16) Float16 { return Float16From(x.Float64() / y.Float64()) }
 
 // Rem returns the remainder of x / y with the sign of x, as [math.Mod] does.
-func (x Float16) Rem(y Float16) Float16 { return Float16From(math.Mod(x.Float64(), y.Float64())) }
+func (x Float16) Rem(y Float16) Float16 { return Float16From(remainder(x.Float64(), y.Float64())) }
 
 // Sqrt returns the square root of x.
 func (x Float16) Sqrt() Float16 { return Float16From(math.Sqrt(x.Float64())) }

@@ -44,6 +44,29 @@ func upperHalves(isa string, edges ...uint16) []uint16 {
 	return edges
 }
 
+// orderings are the comparisons whose results ir.OpFCmp stands for here, one bit each.
+var orderings = []ir.Predicate{ir.FOEQ, ir.FOLT, ir.FOLE, ir.FOGT, ir.FOGE}
+
+func compareAll[T number[T]](x, y T) (bits uint16) {
+	for i, holds := range [...]bool{x.Equal(y), x.Less(y), x.LessEqual(y), x.Greater(y), x.GreaterEqual(y)} {
+		if holds {
+			bits |= 1 << i
+		}
+	}
+	return bits
+}
+
+func emit(b *ir.Builder, op ir.Op, to *ir.Type, args []*ir.Value) *ir.Value {
+	if op != ir.OpFCmp {
+		return b.Emit(op, to, args...)
+	}
+	bits := ir.Zero(ir.I16)
+	for i, p := range orderings {
+		bits = b.Or(bits, b.Select(b.FCmp(p, args[0], args[1]), ir.ConstInt(ir.I16, 1<<i), ir.Zero(ir.I16)))
+	}
+	return b.Convert(ir.OpBitcast, bits, to)
+}
+
 // compile returns the loop out[i] = op(x[i], y[i], z[i]), less the operands that op lacks.
 func compile[Out, In any](t *testing.T, isa string, op ir.Op, operands int, to, from *ir.Type) func(out []Out, x, y, z []In) {
 	t.Helper()
@@ -55,7 +78,7 @@ func compile[Out, In any](t *testing.T, isa string, op ir.Op, operands int, to, 
 		for _, operand := range f.Params[2:][:operands] {
 			args = append(args, b.Load(from, b.GEP(from, operand, i)))
 		}
-		b.Store(b.Emit(op, to, args...), b.GEP(to, f.Params[1], i))
+		b.Store(emit(b, op, to, args), b.GEP(to, f.Params[1], i))
 	})
 	b.Ret()
 	defer quern.SetStrict(quern.SetStrict(isa != "off"))
@@ -81,7 +104,7 @@ func TestKernelsMatchMethods(t *testing.T) {
 
 func testKernels[T number[T]](t *testing.T, k kind[T], typ *ir.Type, isa string) {
 	x := slices.Collect(k.all)
-	y, z, got := make([]T, len(x)), slices.Clone(x), make([]T, len(x))
+	z := slices.Clone(x)
 	rand.New(rand.NewPCG(5, 6)).Shuffle(len(z), func(i, j int) { z[i], z[j] = z[j], z[i] })
 	for _, c := range []struct {
 		name     string
@@ -99,17 +122,20 @@ func testKernels[T number[T]](t *testing.T, k kind[T], typ *ir.Type, isa string)
 		{"Rem", ir.OpFRem, 2, func(x, y, _ T) T { return x.Rem(y) }},
 		{"Min", ir.OpMinimum, 2, func(x, y, _ T) T { return x.Min(y) }},
 		{"Max", ir.OpMaximum, 2, func(x, y, _ T) T { return x.Max(y) }},
+		{"Compare", ir.OpFCmp, 2, func(x, y, _ T) T { return k.fromBits(compareAll(x, y)) }},
 		{"FMA", ir.OpFMA, 3, func(x, y, z T) T { return x.FMA(y, z) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			loop := compile[T, T](t, isa, c.op, c.operands, typ, typ)
-			seconds := []uint16{0}
+			t.Parallel()
+			y, got, seconds := make([]T, len(x)), make([]T, len(x)), []uint16{0}
 			if c.operands > 1 {
 				seconds = upperHalves(isa, 0x8000, 0x0003, k.from(1.5).Bits(), uint16(k.format.Inf()))
 			}
 			for _, second := range seconds {
+				operand := k.fromBits(second)
 				for i := range y {
-					y[i] = k.fromBits(second)
+					y[i] = operand
 				}
 				loop(got, x, y, z)
 				for i := range got {
@@ -123,7 +149,7 @@ func testKernels[T number[T]](t *testing.T, k kind[T], typ *ir.Type, isa string)
 	}
 
 	t.Run("FromInt", func(t *testing.T) {
-		random, integers := rand.New(rand.NewPCG(1, 2)), make([]int64, len(got))
+		random, integers, got := rand.New(rand.NewPCG(1, 2)), make([]int64, len(x)), make([]T, len(x))
 		for i := range integers {
 			integers[i] = (random.Int64N(1<<13)-1<<12)<<random.IntN(52) + random.Int64N(3) - 1
 		}
