@@ -162,6 +162,10 @@ func (p *parser) functionAttributes(text *ir.Text, defined bool) (hasGroups bool
 
 // goPosition reads the node of a position attachment.
 func (p *parser) goPosition() ir.Pos {
+	if p.tok.kind == metadata { // LLVM has numbered the node, and moved what it applied to
+		p.next()
+		return p.pos()
+	}
 	p.hasGoPos = true
 	p.expect("!")
 	p.expect("{")

@@ -232,6 +232,7 @@ func (p *parser) global() {
 
 // finish ties up what may be used before it is defined.
 func (p *parser) finish() {
+	p.refuseBuriedTypes()
 	for _, ref := range p.references {
 		p.resolve(ref)
 	}

@@ -82,6 +82,13 @@ func TestOpaqueInstructionsFollowTheirOperands(t *testing.T) {
 	}
 }
 
+func TestPositionsThatLLVMHasNumberedAreDropped(t *testing.T) {
+	text := "define void @f() " + ir.PosAttachment + " !0 {\nret void, " + ir.PosAttachment + " !0\n}\n!0 = !{i32 70}"
+	if line := irtest.ParseText(t, text).Func("f").Entry().Terminator().Pos.Line; line != 2 {
+		t.Errorf("the instruction is at line %d, want the text's own", line)
+	}
+}
+
 func TestConstants(t *testing.T) {
 	for text, want := range map[string]uint64{
 		"i8 -1":                      0xff,
@@ -109,32 +116,33 @@ func TestConstants(t *testing.T) {
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	inBody := func(lines string) string { return "define i32 @f(i32 %x, ptr %p) {\n" + lines + "\nret i32 0\n}" }
 	for text, want := range map[string]string{
-		inBody("%y = add i32 %x, %z"):                        "f.ll:2: %z is not defined",
-		inBody("%y = add i64 %x, 1"):                         "f.ll:2: %x has the type i32, but is used as i64",
-		inBody("%x = add i32 1, 1"):                          "f.ll:2: %x is defined twice",
-		inBody("%y = ADD i32 1, 1"):                          `f.ll:2: expected an instruction, found "ADD"`,
-		inBody("%y = add i32 1, 1.5"):                        `f.ll:2: expected a value of type i32, found "1.5"`,
-		inBody("%y = icmp olt i32 %x, 1"):                    `f.ll:2: expected a predicate of icmp, found "olt"`,
-		inBody("%y = store i32 1, ptr %p"):                   "f.ll:2: %y names an instruction without a result",
-		inBody("%y = load i32* %p"):                          "f.ll:2: load needs the type that it reads, as since LLVM 3.7",
-		inBody("%y = load %T, ptr %p"):                       "f.ll:2: type %T is not defined",
-		inBody("call void @g()"):                             "f.ll:2: @g is not defined or declared",
-		inBody("br label %x"):                                "f.ll:2: %x is a value, not a block",
-		inBody("%y = add i32 1, 1\nnext:"):                   "f.ll:3: the block before this does not end in a branch or a return",
-		inBody("%y = add i32 1, “1”"):                        `f.ll:2: unexpected character "“" outside quotes and comments`,
-		"define void @f() {\nret void":                       "f.ll:2: expected an instruction, but the text ends",
-		"declare void @f()\ndeclare void @f()":               "f.ll:2: @f is defined twice",
-		"@s = constant [2 x i8] c\"abc\"":                    "f.ll:1: a string of 3 bytes is not a [2 x i8]",
-		"@s = constant [2 x i8] c\"ab\n":                     "f.ll:1: this string does not end on its line",
-		"%class.matrix.float.4.3 = type { float }":           "f.ll:1: matrix %class.matrix.float.4.3 needs the body { [4 x <3 x element>] }, not { float }",
-		"@v = global <5000 x i8> undef":                      "f.ll:1: a vector has 1 to 4096 lanes, not 5000",
-		"int main() {}":                                      `f.ll:1: expected a definition or declaration of LLVM IR, found "int"`,
-		"BC\xc0\xde":                                         "f.ll: this is LLVM bitcode, not text: use llvm-dis, or clang -S -emit-llvm",
-		"\xff\xfed\x00":                                      "f.ll: the text is in UTF-16: save it as UTF-8",
-		strings.Repeat(" ", llvmtext.MaxBytes+1):             "f.ll: the text is longer than the limit of 32 MiB",
-		"@g = global " + strings.Repeat("[1 x ", 1000):       "f.ll:1: types and constants nest more than 200 deep",
-		"@g = global i8" + strings.Repeat("*", 1000):         "f.ll:1: types and constants nest more than 200 deep",
-		"@g = global i8 " + strings.Repeat("add (i8 ", 1000): "f.ll:1: types and constants nest more than 200 deep",
+		inBody("%y = add i32 %x, %z"):                           "f.ll:2: %z is not defined",
+		inBody("%y = add i64 %x, 1"):                            "f.ll:2: %x has the type i32, but is used as i64",
+		inBody("%x = add i32 1, 1"):                             "f.ll:2: %x is defined twice",
+		inBody("%y = ADD i32 1, 1"):                             `f.ll:2: expected an instruction, found "ADD"`,
+		inBody("%y = add i32 1, 1.5"):                           `f.ll:2: expected a value of type i32, found "1.5"`,
+		inBody("%y = icmp olt i32 %x, 1"):                       `f.ll:2: expected a predicate of icmp, found "olt"`,
+		inBody("%y = store i32 1, ptr %p"):                      "f.ll:2: %y names an instruction without a result",
+		inBody("%y = load i32* %p"):                             "f.ll:2: load needs the type that it reads, as since LLVM 3.7",
+		inBody("%y = load %T, ptr %p"):                          "f.ll:2: type %T is not defined",
+		inBody("call void @g()"):                                "f.ll:2: @g is not defined or declared",
+		inBody("br label %x"):                                   "f.ll:2: %x is a value, not a block",
+		inBody("%y = add i32 1, 1\nnext:"):                      "f.ll:3: the block before this does not end in a branch or a return",
+		inBody("%y = add i32 1, “1”"):                           `f.ll:2: unexpected character "“" outside quotes and comments`,
+		"define void @f() {\nret void":                          "f.ll:2: expected an instruction, but the text ends",
+		"declare void @f()\ndeclare void @f()":                  "f.ll:2: @f is defined twice",
+		"@s = constant [2 x i8] c\"abc\"":                       "f.ll:1: a string of 3 bytes is not a [2 x i8]",
+		"@s = constant [2 x i8] c\"ab\n":                        "f.ll:1: this string does not end on its line",
+		"%class.matrix.float.4.3 = type { float }":              "f.ll:1: matrix %class.matrix.float.4.3 needs the body { [4 x <3 x element>] }, not { float }",
+		"@v = global <5000 x i8> undef":                         "f.ll:1: a vector has 1 to 4096 lanes, not 5000",
+		"$c = comdat any %T = type {}\n@g = external global %T": "f.ll:1: this type is defined inside another definition; give it a line of its own",
+		"int main() {}":                                         `f.ll:1: expected a definition or declaration of LLVM IR, found "int"`,
+		"BC\xc0\xde":                                            "f.ll: this is LLVM bitcode, not text: use llvm-dis, or clang -S -emit-llvm",
+		"\xff\xfed\x00":                                         "f.ll: the text is in UTF-16: save it as UTF-8",
+		strings.Repeat(" ", llvmtext.MaxBytes+1):                "f.ll: the text is longer than the limit of 32 MiB",
+		"@g = global " + strings.Repeat("[1 x ", 1000):          "f.ll:1: types and constants nest more than 200 deep",
+		"@g = global i8" + strings.Repeat("*", 1000):            "f.ll:1: types and constants nest more than 200 deep",
+		"@g = global i8 " + strings.Repeat("add (i8 ", 1000):    "f.ll:1: types and constants nest more than 200 deep",
 	} {
 		if _, err := llvmtext.Parse("f.ll", text); err == nil || err.Error() != want {
 			t.Errorf("%.100q\n got %v\nwant %s", text, err, want)

@@ -1,6 +1,8 @@
 package llvmtext
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,7 @@ type typeTable struct {
 	bodies map[string]lexer // where each definition goes on after "type"
 	named  map[string]*ir.Type
 	ends   map[string]lexer // where each definition that was read ends
+	unmet  map[string]int   // the line of each definition that the top level has not come to
 	queue  []string         // structs that are known by name, with their bodies still to read
 	typed  bool             // the text has typed pointers
 	last   *ir.Type         // the last vector type, which saves looking it up
@@ -190,12 +193,13 @@ func (p *parser) isTypeName(name string) bool {
 	table := &p.types
 	if table.bodies == nil {
 		table.bodies, table.named, table.ends = map[string]lexer{}, map[string]*ir.Type{}, map[string]lexer{}
+		table.unmet = map[string]int{}
 		for l := table.start; l.tok.kind != endOfText; {
 			if tok := l.next(); tok.kind == local && l.accept("=") && l.accept("type") {
 				if _, twice := table.bodies[tok.name()]; twice {
 					l.failAt(tok.line, "type %s is defined twice", tok.text)
 				}
-				table.bodies[tok.name()] = l
+				table.bodies[tok.name()], table.unmet[tok.name()] = l, tok.line
 			}
 		}
 	}
@@ -211,6 +215,14 @@ func (p *parser) typeDefinition() {
 		p.module.Types = append(p.module.Types, t)
 	}
 	p.lexer = p.types.ends[tok.name()]
+	delete(p.types.unmet, tok.name())
+}
+
+// refuseBuriedTypes fails if a definition lies in text that was kept unread, as it would be printed twice.
+func (p *parser) refuseBuriedTypes() {
+	if lines := slices.Sorted(maps.Values(p.types.unmet)); len(lines) > 0 {
+		p.failAt(lines[0], "this type is defined inside another definition; give it a line of its own")
+	}
 }
 
 // namedType reads the bodies of structs from a queue, as a chain of structs that
