@@ -101,12 +101,13 @@ func TestTrainedWeights(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(true, numpyFile("<f4", "True", "(2, 1)", "\x00\x00\xc0\x3f\x00\x00\x00\xc0"))
 	f.Add(false, tensorFile("F16", "[2,1]", 4, "\x00\x3e\x00\xc0"))
+	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, isNumPy bool, content string) {
 		name := "a.safetensors:w:0"
 		if isNumPy {
 			name = "a.npy"
 		}
-		path := filepath.Join(t.TempDir(), name)
+		path := filepath.Join(dir, name)
 		if err := os.WriteFile(strings.TrimSuffix(path, ":w:0"), []byte(content), 0o666); err != nil {
 			t.Fatal(err)
 		}
