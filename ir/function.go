@@ -43,6 +43,9 @@ func (g *Global) Address() *Value {
 	return &Value{Op: OpGlobal, Type: PointerTo(nil, g.AddrSpace), Global: g}
 }
 
+// MaxInstructions is the size of the longest function, with its calls inlined, that quern compiles.
+const MaxInstructions = 200_000
+
 // A Function is a list of blocks, of which the first is the entry. One without
 // blocks is a declaration.
 type Function struct {

@@ -27,6 +27,9 @@ func Accept(m *ir.Module) (*Module, error) {
 			return nil, f.Errorf("only the compiler's own functions may be marked trusted")
 		}
 	}
+	if err := opt.CheckInlinedSizes(m); err != nil {
+		return nil, err
+	}
 	m = clone(m)
 	if err := lower.Module(m); err != nil {
 		return nil, err

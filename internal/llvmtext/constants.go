@@ -70,7 +70,7 @@ func (p *parser) compoundConstant(t *ir.Type) *ir.Value {
 		return p.stringConstant(t)
 	case t.IsVector() && p.accept("splat"):
 		p.expect("(")
-		lane := p.valueOf(t.Elem)
+		lane := p.value(p.typeLike(t.Elem))
 		p.expect(")")
 		if lane.IsConst() {
 			return ir.ConstBits(t, lane.Bits)
@@ -87,13 +87,13 @@ func (p *parser) compoundConstant(t *ir.Type) *ir.Value {
 	return nil
 }
 
-// valueOf reads a type, which must be t, and a value of it.
-func (p *parser) valueOf(t *ir.Type) *ir.Value {
+// typeLike reads a type that may stand for t.
+func (p *parser) typeLike(t *ir.Type) *ir.Type {
 	written := p.typ()
 	if !t.Accepts(written) {
 		p.fail("expected a value of type %v, not of %v", t, written)
 	}
-	return p.value(written)
+	return written
 }
 
 func keepAsText(t *ir.Type, text string) *ir.Value {
@@ -138,7 +138,7 @@ func (p *parser) aggregate(t *ir.Type) *ir.Value {
 		if len(parts) == t.NumParts() {
 			p.fail("%v has only %d parts", t, len(parts))
 		}
-		parts = append(parts, p.valueOf(t.Part(len(parts))))
+		parts = append(parts, p.element(t.Part(len(parts))))
 	}
 	switch {
 	case t.IsVector():
@@ -167,6 +167,27 @@ func (p *parser) aggregate(t *ir.Type) *ir.Value {
 		return uniform
 	}
 	return ir.ConstAggregate(t, parts...)
+}
+
+// element reads a part of an aggregate. Those that are spelled in a few bytes are
+// shared, as a text can hold millions of them.
+func (p *parser) element(t *ir.Type) *ir.Value {
+	const short = 4
+	if t = p.typeLike(t); p.tok.kind != number || len(p.tok.text) > short {
+		return p.value(t)
+	}
+	key := spelling{t, p.tok.text}
+	if v := p.elements[key]; v != nil {
+		p.next()
+		return v
+	}
+	p.elements[key] = p.number(t)
+	return p.elements[key]
+}
+
+type spelling struct {
+	t    *ir.Type
+	text string
 }
 
 // expression reads a constant expression, such as bitcast (ptr @g to ptr).

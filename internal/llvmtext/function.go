@@ -186,6 +186,7 @@ func (p *parser) goPosition() ir.Pos {
 func (p *parser) body() {
 	p.expect("{")
 	var order []*ir.Block
+	first := p.instructions
 	for len(order) == 0 || !p.accept("}") {
 		if p.accept("uselistorder") {
 			p.restOfLine()
@@ -201,6 +202,9 @@ func (p *parser) body() {
 			if p.at("}") || p.tok.kind == label {
 				p.fail("the block before this does not end in a branch or a return")
 			}
+			p.limit(p.instructions-first, ir.MaxInstructions, "instructions in a function")
+			p.limit(p.instructions, maxInstructions, "instructions in a module")
+			p.instructions++
 			v := p.instruction()
 			v.Block = b
 			b.Values = append(b.Values, v)

@@ -299,6 +299,7 @@ func (p *parser) terminator(v *ir.Value) {
 		p.branch(v)
 		p.expect("[")
 		for !p.accept("]") {
+			p.limit(len(v.Args)-1, maxItems, "cases")
 			p.branch(v)
 		}
 	case p.at("label"):

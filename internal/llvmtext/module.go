@@ -14,12 +14,10 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// MaxBytes is the size of the largest text that Parse reads.
-const MaxBytes = 32 << 20
-
 type parser struct {
 	lexer
-	depth int // of nested types and constants
+	depth        int // of nested types and constants
+	instructions int // read so far
 
 	module       *ir.Module
 	head, tail   strings.Builder
@@ -31,6 +29,7 @@ type parser struct {
 	groupUses    []groupUse
 	intrinsics   map[string]bool // the callees that became ops
 	bytes        *[256]*ir.Value // shared by all strings
+	elements     map[spelling]*ir.Value
 	uniformMasks map[int][]int
 
 	scope
@@ -72,6 +71,7 @@ func Parse(name, text string) (m *ir.Module, err error) {
 		globals:      map[string]*ir.Global{},
 		groups:       map[string]map[string]string{},
 		intrinsics:   map[string]bool{},
+		elements:     map[spelling]*ir.Value{},
 		uniformMasks: map[int][]int{},
 	}
 	p.next()
@@ -187,6 +187,7 @@ func (p *parser) stringAttribute() (key, value string) {
 // claim takes the name of a new function or global.
 func (p *parser) claim() string {
 	tok := p.expectKind(global, "a name such as @f")
+	p.limit(len(p.funcs)+len(p.globals), maxDefinitions, "functions and globals")
 	name := tok.name()
 	if p.funcs[name] != nil || p.globals[name] != nil {
 		p.failAt(tok.line, "%s is defined twice", tok.text)

@@ -159,7 +159,11 @@ func (p *parser) list(closing string, item func()) {
 	if p.accept(closing) {
 		return
 	}
-	for item(); p.accept(","); {
+	item()
+	for n := 1; p.accept(","); n++ {
+		if closing != "]" { // an array's type bounds its elements
+			p.limit(n, maxItems, "fields, parameters or arguments")
+		}
 		item()
 	}
 	p.expect(closing)
@@ -196,6 +200,7 @@ func (p *parser) isTypeName(name string) bool {
 		table.unmet = map[string]int{}
 		for l := table.start; l.tok.kind != endOfText; {
 			if tok := l.next(); tok.kind == local && l.accept("=") && l.accept("type") {
+				l.limit(len(table.bodies), maxDefinitions, "named types")
 				if _, twice := table.bodies[tok.name()]; twice {
 					l.failAt(tok.line, "type %s is defined twice", tok.text)
 				}

@@ -8,10 +8,6 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// maxInlinedValues bounds the size of a function after inlining, which can grow
-// exponentially with the depth of its calls.
-const maxInlinedValues = 200_000
-
 var errRecursion = errors.New("write the recursion as a loop")
 
 // inlineModule leaves the functions that lead to recursion as they are.
@@ -21,6 +17,21 @@ func inlineModule(m *ir.Module, _ Options) error {
 	}
 	for _, f := range m.Funcs {
 		if err := Inline(f); err != nil && !errors.Is(err, errRecursion) {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckInlinedSizes names a function that inlining would make too long, as it can
+// grow exponentially with the depth of its calls.
+func CheckInlinedSizes(m *ir.Module) error {
+	sizes := map[*ir.Function]int{}
+	for _, f := range m.Funcs {
+		if _, known := sizes[f]; known {
+			continue
+		}
+		if _, err := inlinedSize(f, sizes); err != nil && !errors.Is(err, errRecursion) {
 			return err
 		}
 	}
@@ -79,10 +90,10 @@ func inlinedSize(f *ir.Function, sizes map[*ir.Function]int) (int, error) {
 				return 0, err
 			}
 		}
-		total = min(total+size, maxInlinedValues+1)
+		total = min(total+size, ir.MaxInstructions+1)
 	}
-	if total > maxInlinedValues {
-		return 0, f.Errorf("with its calls inlined, the function passes the limit of %d instructions", maxInlinedValues)
+	if total > ir.MaxInstructions {
+		return 0, f.Errorf("with its calls inlined, the function passes the limit of %d instructions", ir.MaxInstructions)
 	}
 	sizes[f] = total
 	return total, nil
