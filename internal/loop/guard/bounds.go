@@ -55,9 +55,29 @@ func (s *scope) isWithin(outer *scope) bool {
 }
 
 func (g *guard) inside(in *scope, l *nest.Loop) *scope {
-	s := g.extend(in.space, in, l.Bounds()...)
-	s = space{append(slices.Clip(s.variables), l.Counter.Atom), s.domain.With(l.Domain()...)}
+	known := l.WithBody()
+	known.Lo, known.Hi = g.withoutClamped(l.Lo), g.withoutClamped(l.Hi)
+	s := g.extend(in.space, in, known.Bounds()...)
+	s = space{append(slices.Clip(s.variables), l.Counter.Atom), s.domain.With(known.Domain()...)}
 	return &scope{parent: in, loop: l, depth: in.depth + 1, excuse: in.excuse, space: s}
+}
+
+// withoutClamped drops the bounds that are just data, if an invariant one clamps them
+// as in min(ends[i], n). They then need no scan.
+func (g *guard) withoutClamped(bounds []poly.Poly) []poly.Poly {
+	if !slices.ContainsFunc(bounds, poly.Poly.IsInvariant) {
+		return bounds
+	}
+	return slices.DeleteFunc(slices.Clone(bounds), g.isNarrowData)
+}
+
+// isNarrowData reports whether p is one unsigned value of up to 32 bits, which cannot overflow.
+func (g *guard) isNarrowData(p poly.Poly) bool {
+	if g.n.IsPlain(p) || !slices.Equal(p, poly.Of(p[0].Mono[0])) {
+		return false
+	}
+	e := g.n.Unknown(p[0].Mono[0]).Expr
+	return e != nil && e.Is(ir.OpZExt) && e.Args[0].Type.Bits <= 32
 }
 
 func (g *guard) under(in *scope, cond *nest.Expr) *scope {

@@ -109,6 +109,9 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 		case *nest.Check:
 			g.check(s, in)
 		case *nest.Assume:
+			if g.isNarrowData(s.Poly) {
+				continue
+			}
 			if g.upper(s.Poly, in); s.AnySign {
 				g.lower(s.Poly, in)
 			} else {

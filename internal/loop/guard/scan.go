@@ -38,7 +38,8 @@ func (g *guard) interval(e *nest.Expr, in *scope) interval {
 
 func (g *guard) intervalByForm(e *nest.Expr, in *scope) (interval, bool) {
 	if least, most, ok := g.clamp(e); ok {
-		return interval{g.n.Min(least, most), most}, true
+		g.need(most.Sub(least), in)
+		return interval{least, most}, true
 	}
 	switch {
 	case e.Is(ir.OpZExt) && e.Args[0].Type == ir.I1:
