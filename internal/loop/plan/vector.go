@@ -129,7 +129,8 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 				size = max(size, int(step)) // a short record is loaded as one lane
 			}
 		}
-		masks = masks && (s != interleaved && s != strided || affordable(a)) && (s == fixed || a.Size() >= 4 || p.CPU.Has(target.MaskedMemory))
+		hasMask := s == fixed || s != interleaved && s != strided && (a.Size() >= 4 || p.CPU.Has(target.MaskedMemory))
+		masks = masks && (hasMask || affordable(a))
 	}
 	p.Visit(l.Body, func(e *nest.Expr) bool {
 		if e.Kind == nest.KindLoad {
@@ -164,8 +165,8 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 	return l.Lanes > 1
 }
 
-// maskableApart returns a test of whether an access whose lanes lie apart can afford a
-// masked last vector of l. With a constant count the idle lanes are simply left out. Any
+// maskableApart returns a test of whether an access that has no masked instruction can
+// afford a masked last vector of l. With a constant count the idle lanes are simply left out. Any
 // other mask works lane by lane, which is still better than running inner loops that way.
 func (p *planner) maskableApart(l *nest.Loop) func(*nest.Access) bool {
 	_, exact := l.MaxTrips()
