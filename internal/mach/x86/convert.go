@@ -36,6 +36,9 @@ func (s *selector) convert(v *ir.Value) mach.Reg {
 			return s.word(s.reading(vcvtToInt.of(x.Type), to, x))
 		case to == 8:
 			return s.vector(s.reading(vcvtToInt64.of(x.Type), size, x))
+		case x.Op == ir.OpRoundEven && s.Foldable(x):
+			// The control state rounds to nearest, as all arithmetic here takes for granted.
+			return s.vector(s.reading(vcvtToNearestInt.of(x.Type), size, x.Args[0]))
 		}
 		return s.vector(s.reading(vcvtToInt.of(x.Type), size, x))
 	}

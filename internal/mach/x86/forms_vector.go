@@ -233,6 +233,8 @@ var (
 		def("vcvttps2dq x,x", "rm VE.F3.0F.B 5B"), def("vcvttpd2dq h,x", "rm VE.66.0F.E1.B E6"),
 		def("vcvttss2si r,s4", "rm VE.F3.0F 2C"), def("vcvttsd2si r,s8", "rm VE.F2.0F 2C"),
 	}
+	vcvtToNearestInt = byFloat{def("vcvtps2dq x,x", "rm VE.66.0F.B 5B"), def("vcvtpd2dq h,x", "rm VE.F2.0F.E1.B E6")}
+
 	vcvtFromInt64  = byFloat{def("vcvtqq2ps h,x", "rm E.0F.W1.B 5B"), def("vcvtqq2pd x,x", "rm E.F3.0F.W1.B E6")}
 	vcvtFromUint64 = byFloat{def("vcvtuqq2ps h,x", "rm E.F2.0F.W1.B 7A"), def("vcvtuqq2pd x,x", "rm E.F3.0F.W1.B 7A")}
 	vcvtToInt64    = byFloat{def("vcvttps2qq x,h", "rm E.66.0F.B 7A"), def("vcvttpd2qq x,x", "rm E.66.0F.W1.B 7A")}
