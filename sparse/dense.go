@@ -6,45 +6,47 @@ import (
 	"sync"
 
 	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/layer"
 	"github.com/quern/quern/internal/memory"
 	"github.com/quern/quern/internal/operand"
-	"github.com/quern/quern/sparse/internal/kernel"
 )
 
 const lineBytes = 64
 
 // checkProduct panics unless c and b fit a product with a sparse matrix of that size.
 // It reports whether writing c might change b.
-func checkProduct[C, B any](c gemm.Matrix[C], b gemm.Matrix[B], rows, cols int) (overlap bool) {
+func checkProduct[C, B any](c *gemm.Matrix[C], b *gemm.Matrix[B], rows, cols int) (overlap bool) {
+	cSpan, cOK := operand.Extent(c.Rows, c.Cols, c.Stride)
+	bSpan, bOK := operand.Extent(b.Rows, b.Cols, b.Stride)
+	if b.Rows != cols || c.Rows != rows || c.Cols != b.Cols ||
+		!cOK || !bOK || min(c.Stride, b.Stride) < c.Cols || cSpan > len(c.Data) || bSpan > len(b.Data) {
+		panic(misfit(c, b, rows, cols))
+	}
+	return operand.Overlap(c.Data[:cSpan], b.Data[:bSpan])
+}
+
+// misfit says why checkProduct refuses the matrices.
+func misfit[C, B any](c *gemm.Matrix[C], b *gemm.Matrix[B], rows, cols int) error {
 	if b.Rows != cols || c.Rows != rows || c.Cols != b.Cols {
-		panic(fmt.Errorf("sparse: cannot set a %d×%d matrix to the product of %d×%d and %d×%d", c.Rows, c.Cols, rows, cols, b.Rows, b.Cols))
+		return fmt.Errorf("sparse: cannot set a %d×%d matrix to the product of %d×%d and %d×%d", c.Rows, c.Cols, rows, cols, b.Rows, b.Cols)
 	}
-	return operand.Overlap(span("c", c), span("b", b))
+	_, err := operand.Span("sparse", "c", c.Rows, c.Cols, c.Stride, len(c.Data))
+	if err == nil {
+		_, err = operand.Span("sparse", "b", b.Rows, b.Cols, b.Stride, len(b.Data))
+	}
+	return err
 }
 
-// span returns the elements that m spans, or panics.
-func span[T any](name string, m gemm.Matrix[T]) []T {
-	n, err := operand.Span("sparse", name, m.Rows, m.Cols, m.Stride, len(m.Data))
-	if err != nil {
-		panic(err)
-	}
-	return m.Data[:n]
+func rowsOf[T any](m *gemm.Matrix[T]) layer.Rows[T] {
+	return layer.Rows[T]{Data: m.Data, Stride: m.Stride}
 }
 
-// part returns so many rows of m, from an element on.
-func part[T any](m gemm.Matrix[T], row, rows, col int) kernel.Dense[T] {
-	if rows == 0 {
-		return kernel.Dense[T]{}
-	}
-	return kernel.Dense[T]{Data: m.Data[row*m.Stride+col:], Rows: rows, Stride: m.Stride}
-}
-
-// copyOf moves *m into scratch memory.
-func copyOf[T Float | gemm.Byte](m *gemm.Matrix[T]) *scratch[T] {
-	own := borrow[T](m.Rows, m.Cols)
-	kernel.Pack(m.Cols, part(*m, 0, m.Rows, 0), own.Dense)
-	m.Stride, m.Data = own.Stride, own.Data
-	return own
+// copyOf returns a copy of m, and the memory that it is in.
+func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (*scratch[T], gemm.Matrix[T]) {
+	own := borrow[T](m.Rows * m.Cols)
+	layer.CopyRows(m.Rows, m.Cols, rowsOf(&m), layer.Rows[T]{Data: own.data, Stride: m.Cols})
+	return own, gemm.NewMatrix(m.Rows, m.Cols, own.data)
 }
 
 // padded rounds the length of a row up, so that no vector of it crosses a cache line.
@@ -53,30 +55,31 @@ func padded[T any](n int) int {
 	for step < n && step*sizeOf[T]() < lineBytes {
 		step *= 2
 	}
-	return ceilDiv(n, step) * step
+	return (n + step - 1) &^ (step - 1)
 }
 
-func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
+func sizeOf[T any]() int { return len(exec.AsBytes(make([]T, 1))) }
 
-// A scratch is a matrix with any contents that starts on a cache line.
+// A scratch is memory with any contents that starts on a cache line.
 type scratch[T any] struct {
-	kernel.Dense[T]
-	memory []T
+	data []T
+	pool *sync.Pool
 }
 
 // scratches has a pool for each kind of element.
 var scratches [reflect.Float64 + 1]sync.Pool
 
-func borrow[T Float | gemm.Byte | int32](rows, cols int) *scratch[T] {
-	s := take[scratch[T]](&scratches[reflect.TypeFor[T]().Kind()])
-	if len(s.memory) < rows*cols {
-		s.memory = memory.Aligned[T](rows * cols)
+func borrow[T Float | gemm.Byte | int32](n int) *scratch[T] {
+	pool := &scratches[reflect.TypeFor[T]().Kind()]
+	s := take[scratch[T]](pool)
+	if cap(s.data) < n {
+		s.data = memory.Aligned[T](n)
 	}
-	s.Dense = kernel.Dense[T]{Data: s.memory[:rows*cols], Rows: rows, Stride: cols}
+	s.data, s.pool = s.data[:n], pool
 	return s
 }
 
-func (s *scratch[T]) giveBack() { scratches[reflect.TypeFor[T]().Kind()].Put(s) }
+func (s *scratch[T]) giveBack() { s.pool.Put(s) }
 
 // take returns a value from a pool of *T, or a new one.
 func take[T any](pool *sync.Pool) *T {

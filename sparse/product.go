@@ -5,17 +5,26 @@ import (
 
 	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/sparse/internal/kernel"
+	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/operand"
 )
 
 // Prepared is a float matrix laid out for products.
 type Prepared[T Float] struct {
 	layout layout[T]
-	calls  sync.Pool // of *floatCall[T]
+	// reuses says that products read each row of the dense operand often enough to repay a copy.
+	reuses bool
+	calls  sync.Pool
 }
 
+// packUses is how many reads of a row that takes.
+const packUses = 8
+
 // Prepare lays m out for products. The result does not refer to m.
-func Prepare[T Float](m *Matrix[T]) *Prepared[T] { return &Prepared[T]{layout: newLayout(m)} }
+func Prepare[T Float](m *Matrix[T]) *Prepared[T] {
+	l := newLayout(m, nil)
+	return &Prepared[T]{layout: l, reuses: l.terms/max(l.cols, 1) >= packUses && l.terms >= 2*l.rows}
+}
 
 // Dims returns the numbers of rows and columns.
 func (p *Prepared[T]) Dims() (rows, cols int) { return p.layout.rows, p.layout.cols }
@@ -24,7 +33,13 @@ func (p *Prepared[T]) Dims() (rows, cols int) { return p.layout.rows, p.layout.c
 func (p *Prepared[T]) Bytes() int { return p.layout.bytes() }
 
 // MultiplyVector sets y to p·x. The vectors may overlap.
-func (p *Prepared[T]) MultiplyVector(y, x []T) { p.Multiply(column(y), column(x)) }
+func (p *Prepared[T]) MultiplyVector(y, x []T) {
+	if l := &p.layout; len(l.stripes) == 1 && len(y) == l.rows && len(x) == l.cols && l.terms > 0 && !operand.Overlap(y, x) {
+		sumVector(&l.stripes[0], x, y)
+		return
+	}
+	p.Multiply(column(y), column(x))
+}
 
 func column[T Float](x []T) gemm.Matrix[T] {
 	return gemm.Matrix[T]{Rows: len(x), Cols: 1, Stride: 1, Data: x}
@@ -32,74 +47,105 @@ func column[T Float](x []T) gemm.Matrix[T] {
 
 // Multiply sets c to p·b. The matrices may overlap.
 func (p *Prepared[T]) Multiply(c, b gemm.Matrix[T]) {
-	l := &p.layout
-	overlap := checkProduct(c, b, l.rows, l.cols)
-	if c.Rows == 0 || c.Cols == 0 {
-		return
-	}
-	if l.terms == 0 {
+	l, n := &p.layout, c.Cols
+	overlap := checkProduct(&c, &b, l.rows, l.cols)
+	switch {
+	case l.rows == 0 || n == 0:
+	case l.terms == 0:
 		for i := range c.Rows {
-			clear(c.Data[i*c.Stride:][:c.Cols])
+			clear(c.Data[i*c.Stride:][:n])
 		}
-		return
+	case overlap:
+		own, copied := copyOf(b)
+		p.Multiply(c, copied)
+		own.giveBack()
+	case len(l.stripes) == 1 && !p.reuses && n < l.threadCols:
+		sumFloats(&l.stripes[0], n, rowsOf(&b), rowsOf(&c))
+	default:
+		call := floatCall[T]{l, rowsOf(&c), rowsOf(&b), p.reuses && gainsByCopy(rowsOf(&b))}
+		if threads := l.threads(n); threads > 1 {
+			share(call, l.split(n, threads, call.packs), &p.calls)
+		} else {
+			call.do(task{0, n, 0, len(l.stripes)})
+		}
 	}
-	if overlap {
-		own := copyOf(&b)
-		defer own.giveBack()
-	}
-	// A copy of a panel starts its rows on cache lines, and spreads them over the cache.
-	rowBytes := b.Stride * sizeOf[T]()
-	isReady := rowBytes <= panelBytes && rowBytes%lineBytes == 0 && exec.AddressOf(b.Data)%lineBytes == 0
-	packs := !isReady && rowBytes > lineBytes/2 && l.terms/l.cols >= packUses && l.terms >= 2*l.rows
-
-	call := take[floatCall[T]](&p.calls)
-	*call = floatCall[T]{l, c, b, packs, l.split(c.Cols, panelBytes/sizeOf[T](), packs)}
-	call.split.run(call)
-	*call = floatCall[T]{}
-	p.calls.Put(call)
 }
 
-// packUses is how often each row of a dense operand must be read to repay copying it.
-const packUses = 8
+// gainsByCopy reports whether a copy of b is faster to read. Its rows would start on
+// cache lines, and spread over the cache.
+func gainsByCopy[T Float](b layer.Rows[T]) bool {
+	rowBytes := b.Stride * sizeOf[T]()
+	return rowBytes > lineBytes/2 && (rowBytes > panelBytes || rowBytes%lineBytes != 0 || exec.AddressOf(b.Data)%lineBytes != 0)
+}
 
-// A floatCall is one product, as tasks.
+// A floatCall is one product.
 type floatCall[T Float] struct {
 	layout *layout[T]
-	c, b   gemm.Matrix[T]
+	c, b   layer.Rows[T]
 	packs  bool
-	split  split
 }
 
-func (call *floatCall[T]) Run(task int) {
-	first, width, stripes := partOf(call.split, task, call.layout.stripes)
-	b := part(call.b, 0, call.b.Rows, first)
-	if call.packs {
-		panel := borrow[T](b.Rows, padded[T](width))
-		defer panel.giveBack()
-		kernel.Pack(width, b, panel.Dense)
-		b = panel.Dense
+func (call *floatCall[T]) do(t task) {
+	l := call.layout
+	if !call.packs {
+		call.sum(t, call.b.From(t.firstCol))
+		return
 	}
-	for _, s := range stripes {
-		c := part(call.c, s.first, s.rows, first)
-		for pass, g := range s.passes {
-			if g.wide != nil {
-				sumFloats(g.Groups, g.wide, pass > 0, width, b, c)
-			} else {
-				sumFloats(g.Groups, g.narrow, pass > 0, width, b, c)
-			}
-		}
+	own := borrow[T](l.cols * padded[T](min(t.width, l.panel)))
+	for end := t.firstCol + t.width; t.firstCol < end; t.firstCol += l.panel {
+		t.width = min(end-t.firstCol, l.panel)
+		panel := layer.Rows[T]{Data: own.data, Stride: padded[T](t.width)}
+		layer.CopyRows(l.cols, t.width, call.b.From(t.firstCol), panel)
+		call.sum(t, panel)
+	}
+	own.giveBack()
+}
+
+// sum does a task whose columns of the dense operand are those of b.
+func (call *floatCall[T]) sum(t task, b layer.Rows[T]) {
+	for i := t.firstStripe; i < t.endStripe; i++ {
+		s := &call.layout.stripes[i]
+		sumFloats(s, t.width, b, call.c.From(s.first*call.c.Stride+t.firstCol))
 	}
 }
 
-func sumFloats[T Float, I kernel.Index](g kernel.Groups[T], cols []I, add bool, n int, b, c kernel.Dense[T]) {
-	switch shared, vectors := len(cols) < len(g.Values), b.Stride == 1 && c.Stride == 1; {
-	case vectors && shared:
-		kernel.SharedFloatVector(g, cols, add, b.Data, c.Data)
-	case vectors:
-		kernel.FloatVector(g, cols, add, b.Data, c.Data)
-	case shared:
-		kernel.SharedFloats(g, cols, add, n, b, c)
+func sumFloats[T Float](s *stripe[T], n int, b, c layer.Rows[T]) {
+	switch {
+	case b.Stride == 1 && c.Stride == 1:
+		sumVector(s, b.Data, c.Data)
+	case s.wide != nil:
+		floatsOfForm(s, s.wide, n, b, c)
 	default:
-		kernel.Floats(g, cols, add, n, b, c)
+		floatsOfForm(s, s.narrow, n, b, c)
+	}
+}
+
+func floatsOfForm[T Float, I layer.Index](s *stripe[T], cols []I, n int, b, c layer.Rows[T]) {
+	switch s.form {
+	case layer.Apart():
+		layer.ApartFloats(&s.Pieces, cols, n, b, c)
+	case layer.Shared():
+		layer.SharedFloats(&s.Pieces, cols, n, b, c)
+	default:
+		layer.SingleFloats(&s.Pieces, cols, n, b, c)
+	}
+}
+
+func sumVector[T Float](s *stripe[T], x, y []T) {
+	if s.wide != nil {
+		vectorOfForm(s, s.wide, x, y)
+	} else {
+		vectorOfForm(s, s.narrow, x, y)
+	}
+}
+
+func vectorOfForm[T Float, I layer.Index](s *stripe[T], cols []I, x, y []T) {
+	switch s.form {
+	case layer.Apart():
+		layer.ApartVector(&s.Pieces, cols, x, y)
+	case layer.Shared():
+		layer.SharedVector(&s.Pieces, cols, x, y)
+	default:
+		layer.SingleFloats(&s.Pieces, cols, 1, layer.Rows[T]{Data: x, Stride: 1}, layer.Rows[T]{Data: y, Stride: 1})
 	}
 }

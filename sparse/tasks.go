@@ -1,32 +1,46 @@
 package sparse
 
-import "github.com/quern/quern/internal/exec"
+import (
+	"sync"
+
+	"github.com/quern/quern/internal/exec"
+)
 
 // threadWork is the least work that is worth threads. A unit is one term or result
 // for one cache line's worth of columns, which takes about a cycle.
 const threadWork = 16_000
 
+// A task is some columns of a product, for some stripes.
+type task struct{ firstCol, width, firstStripe, endStripe int }
+
 // A split cuts a product with n columns into tasks: each is one panel of the columns,
 // for one part of the stripes.
 type split struct {
-	n, width      int
-	panels, parts int
-	threads       bool
+	n, width               int
+	panels, parts, stripes int
 }
 
-// split returns the tasks for panels of that width. If each task packs its panel,
-// there are no more of them than it takes to keep all threads equally busy. If none
-// does, panels serve only to occupy threads that the stripes cannot.
-func (l *layout[T]) split(n, width int, packs bool) split {
-	threads := 1
-	if lines := ceilDiv(n, width*lineBytes/panelBytes); float64(l.terms+l.rows)*float64(lines) >= threadWork {
-		threads = exec.Threads()
+// threads returns how many threads a product with n columns should have.
+func (l *layout[T]) threads(n int) int {
+	if n < l.threadCols {
+		return 1
 	}
-	if !packs && len(l.stripes) >= threads {
-		width = n
+	return exec.Threads()
+}
+
+// split returns the tasks for several threads. If each task packs its panel, there are
+// no more of them than it takes to keep all threads equally busy. If none does, panels
+// serve only to occupy threads that the stripes cannot.
+func (l *layout[T]) split(n, threads int, packs bool) split {
+	s := split{n: n, width: n, parts: 1, stripes: len(l.stripes)}
+	if packs || s.stripes < threads {
+		// Whole cache lines, for results of any type.
+		lines := ceilDiv(n, lineBytes)
+		panels := ceilDiv(ceilDiv(n, l.panel), threads) * threads
+		s.width = min(ceilDiv(lines, panels)*lineBytes, l.panel)
 	}
-	s := split{n: n, width: width, panels: ceilDiv(n, width), parts: 1, threads: threads > 1}
-	for s.threads && s.parts < len(l.stripes) && (!packs || !s.isEven(threads)) {
+	s.panels = ceilDiv(n, s.width)
+	for s.parts < s.stripes && (!packs || !s.isEven(threads)) {
 		s.parts++
 	}
 	return s
@@ -37,19 +51,31 @@ func (s split) isEven(threads int) bool {
 	return s.n%s.width == 0 && s.panels*s.parts%threads == 0 || s.parts%threads == 0 || s.panels*s.parts >= 8*threads
 }
 
-func (s split) run(work exec.Work) {
-	if s.threads {
-		exec.Share(work, s.panels*s.parts)
-		return
-	}
-	for task := range s.panels * s.parts {
-		work.Run(task)
-	}
+func (s split) task(i int) task {
+	first, part := i/s.parts*s.width, i%s.parts
+	at := func(part int) int { return int(int64(s.stripes) * int64(part) / int64(s.parts)) }
+	return task{first, min(s.width, s.n-first), at(part), at(part + 1)}
 }
 
-// partOf returns a task's columns and stripes.
-func partOf[T Element](s split, task int, stripes []stripe[T]) (first, width int, own []stripe[T]) {
-	first, part := task/s.parts*s.width, task%s.parts
-	at := func(part int) int { return int(int64(len(stripes)) * int64(part) / int64(s.parts)) }
-	return first, min(s.width, s.n-first), stripes[at(part):at(part+1)]
+// A call is one product, which P can do a task of.
+type call[C any] interface {
+	*C
+	do(task)
+}
+
+// A sharedCall is a call where other threads can see it.
+type sharedCall[C any, P call[C]] struct {
+	call  C
+	split split
+}
+
+func (s *sharedCall[C, P]) Run(i int) { P(&s.call).do(s.split.task(i)) }
+
+// share does a call's tasks on threads. The pool is for this type of call alone.
+func share[C any, P call[C]](c C, s split, pool *sync.Pool) {
+	shared := take[sharedCall[C, P]](pool)
+	*shared = sharedCall[C, P]{c, s}
+	exec.Share(shared, s.panels*s.parts)
+	*shared = sharedCall[C, P]{}
+	pool.Put(shared)
 }

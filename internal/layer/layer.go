@@ -1,6 +1,5 @@
-// Package layer holds the loops behind package gemm, and the one that finishes the
-// int8 sums of package sparse, as a kernel can call helpers of its own package only.
-// The loops check no arguments.
+// Package layer holds the loops behind packages gemm and sparse. They are together
+// because a kernel can call helpers of its own package only. They check no arguments.
 package layer
 
 //go:generate go run -tags nobench ../../cmd/quern gen

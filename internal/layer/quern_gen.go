@@ -410,9 +410,262 @@ func Dequantize[T Byte](dst []float32, src []T, scale float32, zero int32) {
 	}
 }
 
-// FinishTransposed sets m rows of n results from their sums, for a product that has
-// a row for each column of weights. Their zero points are 0.
-func FinishTransposed[C Result](m, n int, sums Rows[int32], scale float32, zero int32, columns Columns, o Output, c Rows[C]) {
+// ApartFloats is the compiled twin of apartFloats.
+func ApartFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 2
+	}
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[T]
+		cols     []I
+		n        int
+		b        Rows[T]
+		c        Rows[T]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_ApartFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		apartFloats[T, I](w, cols, n, b, c)
+	}
+}
+
+// SharedFloats is the compiled twin of sharedFloats.
+func SharedFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 2
+	}
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[T]
+		cols     []I
+		n        int
+		b        Rows[T]
+		c        Rows[T]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SharedFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		sharedFloats[T, I](w, cols, n, b, c)
+	}
+}
+
+// SingleFloats is the compiled twin of singleFloats.
+func SingleFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 2
+	}
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[T]
+		cols     []I
+		n        int
+		b        Rows[T]
+		c        Rows[T]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SingleFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		singleFloats[T, I](w, cols, n, b, c)
+	}
+}
+
+// ApartSums is the compiled twin of apartSums.
+func ApartSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	quernInstance := 0
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []I
+		n        int
+		b        Rows[uint8]
+		c        Rows[int32]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_ApartSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		apartSums[I](w, cols, n, b, c)
+	}
+}
+
+// SharedSums is the compiled twin of sharedSums.
+func SharedSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	quernInstance := 0
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []I
+		n        int
+		b        Rows[uint8]
+		c        Rows[int32]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SharedSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		sharedSums[I](w, cols, n, b, c)
+	}
+}
+
+// SingleSums is the compiled twin of singleSums.
+func SingleSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	quernInstance := 0
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []I
+		n        int
+		b        Rows[uint8]
+		c        Rows[int32]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SingleSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		singleSums[I](w, cols, n, b, c)
+	}
+}
+
+// ApartVector is the compiled twin of apartVector.
+func ApartVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 2
+	}
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[T]
+		cols     []I
+		x        []T
+		y        []T
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.x = x
+	quernArgs.y = y
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_ApartVector[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		apartVector[T, I](w, cols, x, y)
+	}
+}
+
+// SharedVector is the compiled twin of sharedVector.
+func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 2
+	}
+	switch any((*I)(nil)).(type) {
+	case *uint32:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		w        *Pieces[T]
+		cols     []I
+		x        []T
+		y        []T
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.x = x
+	quernArgs.y = y
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SharedVector[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		sharedVector[T, I](w, cols, x, y)
+	}
+}
+
+// CopyRows copies n columns of m rows.
+func CopyRows[T Float | Byte](m, n int, from, to Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	case *int8:
+		quernInstance += 3
+	}
+	if m <= 3 && n <= 3 && quern_CopyRows[quernInstance].MaySkip() {
+		copyRows[T](m, n, from, to)
+		return
+	}
+	var quernArgs struct {
+		m    int
+		n    int
+		from Rows[T]
+		to   Rows[T]
+	}
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.from = from
+	quernArgs.to = to
+	if !twin.RunSerial(&quern_CopyRows[quernInstance], &quernArgs, nil) {
+		copyRows[T](m, n, from, to)
+	}
+}
+
+// ApartResults is the compiled twin of apartResults.
+func ApartResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
 	quernInstance := 0
 	switch any((*C)(nil)).(type) {
 	case *float32:
@@ -421,25 +674,163 @@ func FinishTransposed[C Result](m, n int, sums Rows[int32], scale float32, zero 
 		quernInstance += 2
 	}
 	var quernArgs struct {
-		m       int
-		n       int
-		sums    Rows[int32]
-		scale   float32
-		zero    int32
-		columns Columns
-		o       Output
-		c       Rows[C]
+		w        *Pieces[int8]
+		cols     []uint16
+		n        int
+		b        Rows[uint8]
+		channels []Channel
+		f        *Finishing
+		c        Rows[C]
+		declined bool
 	}
-	quernArgs.m = m
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.channels = channels
+	quernArgs.f = f
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_ApartResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		apartResults[C](w, cols, n, b, channels, f, c)
+	}
+}
+
+// SharedResults is the compiled twin of sharedResults.
+func SharedResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
+	quernInstance := 0
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []uint16
+		n        int
+		b        Rows[uint8]
+		channels []Channel
+		f        *Finishing
+		c        Rows[C]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.channels = channels
+	quernArgs.f = f
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SharedResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		sharedResults[C](w, cols, n, b, channels, f, c)
+	}
+}
+
+// SingleResults is the compiled twin of singleResults.
+func SingleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
+	quernInstance := 0
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []uint16
+		n        int
+		b        Rows[uint8]
+		channels []Channel
+		f        *Finishing
+		c        Rows[C]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.n = n
+	quernArgs.b = b
+	quernArgs.channels = channels
+	quernArgs.f = f
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if !twin.RunSerial(&quern_SingleResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		singleResults[C](w, cols, n, b, channels, f, c)
+	}
+}
+
+// FinishSums sets n results from their sums, for each channel.
+func FinishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing *Finishing, c Rows[C]) {
+	quernInstance := 0
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs struct {
+		n         int
+		sums      Rows[int32]
+		channels  []Channel
+		finishing *Finishing
+		c         Rows[C]
+		declined  bool
+	}
 	quernArgs.n = n
 	quernArgs.sums = sums
-	quernArgs.scale = scale
-	quernArgs.zero = zero
-	quernArgs.columns = columns
-	quernArgs.o = o
+	quernArgs.channels = channels
+	quernArgs.finishing = finishing
 	quernArgs.c = c
-	if !twin.RunSerial(&quern_FinishTransposed[quernInstance], &quernArgs, nil) {
-		finishTransposed[C](m, n, sums, scale, zero, columns, o, c)
+	if !twin.RunSerial(&quern_FinishSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+		finishSums[C](n, sums, channels, finishing, c)
+	}
+}
+
+// Bend applies f, if it is a curve, to n columns of m rows.
+func Bend(f Activation, m, n int, c Rows[float32]) {
+	var quernArgs struct {
+		f Activation
+		m int
+		n int
+		c Rows[float32]
+	}
+	quernArgs.f = f
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.c = c
+	if !twin.RunSerial(&quern_Bend, &quernArgs, nil) {
+		bendRows(f, m, n, c)
+	}
+}
+
+// PackGroups makes a row of n groups in to for each of the listed groups of from's k
+// rows. The last row stands in for those past it. Signed values move into the range
+// of uint8.
+func PackGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8]) {
+	quernInstance := 0
+	switch any((*B)(nil)).(type) {
+	case *int8:
+		quernInstance += 1
+	}
+	if len(groups) <= 1 && n <= 1 && quern_PackGroups[quernInstance].MaySkip() {
+		packGroups[B](groups, k, n, from, to)
+		return
+	}
+	var quernArgs struct {
+		groups []uint32
+		k      int
+		n      int
+		from   Rows[B]
+		to     Rows[uint8]
+	}
+	quernArgs.groups = groups
+	quernArgs.k = k
+	quernArgs.n = n
+	quernArgs.from = from
+	quernArgs.to = to
+	if !twin.RunSerial(&quern_PackGroups[quernInstance], &quernArgs, nil) {
+		packGroups[B](groups, k, n, from, to)
 	}
 }
 
@@ -8999,390 +9390,19076 @@ func quern_Dequantize_stale() error {
 	)
 }
 
-var quern_FinishTransposed = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/internal/layer.FinishTransposed[int32]",
+var quern_ApartFloats = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.ApartFloats[float32,uint16]",
 	Format: 1,
-	Stale:  quern_FinishTransposed_stale,
+	Stale:  quern_ApartFloats_stale,
 	IR: `
-define void @"FinishTransposed[int32]"() "quern-trusted" "quern-serial" {
+define void @"ApartFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
+  %w = load ptr, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sums = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %sums.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 24
-  %sums.2 = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %scale = load float, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 52
-  %zero = load i32, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 56
-  %columns = load ptr, ptr %6, !quern.invariant !{}
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %columns.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
   %8 = getelementptr inbounds i8, ptr %6, i64 24
-  %columns.2 = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %6, i64 32
-  %columns.3 = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %6, i64 72
-  %columns.4 = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %6, i64 80
-  %columns.5 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 152
-  %o = load i8, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %12, i64 4
-  %o.1 = load float, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %12, i64 8
-  %o.2 = load i32, ptr %14, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %args, i64 168
-  %c = load ptr, ptr %15, !quern.invariant !{}
-  %16 = getelementptr inbounds i8, ptr %15, i64 8
-  %c.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
-  %17 = getelementptr inbounds i8, ptr %15, i64 24
-  %c.2 = load i64, ptr %17, !quern.invariant !{}
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %75, %done ]
-  %18 = icmp slt i64 %i, %m
-  br i1 %18, label %body, label %done.1
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
 
 body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %74, %return.3 ]
-  %19 = icmp slt i64 %j, %n
-  br i1 %19, label %body.1, label %done
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
 
 body.1:
-  %20 = mul i64 %i, %sums.2
-  %21 = add i64 %20, %j
-  %22 = getelementptr i32, ptr %sums, i64 %21
-  %23 = icmp ult i64 %21, %sums.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %sums.1)
-  %24 = load i32, ptr %22
-  %25 = getelementptr i32, ptr %columns.4, i64 %i
-  %26 = icmp ult i64 %i, %columns.5
-  call void @quern.check(i1 %26, i64 0, i64 %i, i64 %columns.5)
-  %27 = load i32, ptr %25
-  %28 = mul i32 %zero, %27
-  %29 = sub i32 %24, %28
-  %30 = getelementptr float, ptr %columns, i64 %i
-  %31 = icmp ult i64 %i, %columns.1
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %columns.1)
-  %32 = load float, ptr %30
-  %33 = getelementptr float, ptr %columns.2, i64 %i
-  %34 = icmp ult i64 %i, %columns.3
-  call void @quern.check(i1 %34, i64 0, i64 %i, i64 %columns.3)
-  %35 = load float, ptr %33
-  %36 = sub i32 0, 1
-  %37 = icmp slt i32 %36, 0
-  br i1 %37, label %right, label %endif
-
-right:
-  %38 = sdiv i32 1, 2
-  %39 = icmp ne i32 %38, 0
-  br i1 %39, label %endif, label %then
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
 
 then:
-  br label %return.3
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
 
 endif:
-  %40 = icmp eq i8 %o, 1
-  br i1 %40, label %then.1, label %endif.1
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 4
+  %96 = sdiv i64 4, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %41 = icmp sge i64 -1, 0
-  %42 = select i1 %41, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %43 = fptrunc double %42 to float
   br label %return
 
 return:
-  %44 = phi float [ 0.000000e+00, %then.1 ], [ %43, %endif.1 ]
-  %45 = sitofp i32 %29 to float
-  %46 = fmul contract float %45, %scale
-  %47 = fmul float %46, %32
-  %48 = fadd contract float %47, %35
-  %49 = fcmp olt float %48, %44
-  br i1 %49, label %then.2, label %endif.2
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 4, 1
+  br i1 %122, label %then.2, label %endif.5
 
 then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i16, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i16, ptr %124
+  %127 = zext i16 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
   br label %return.1
 
 endif.2:
   br label %return.1
 
 return.1:
-  %50 = phi float [ %44, %then.2 ], [ %48, %endif.2 ]
-  %51 = sdiv i32 1, 2
-  %52 = icmp ne i32 %51, 0
-  br i1 %52, label %then.3, label %endif.3
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
 
-then.3:
-  %53 = fptosi float %50 to i32
-  br label %return.3
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
 
-endif.3:
-  %54 = sub i8 0, 1
-  %55 = icmp ult i8 %54, 0
-  br i1 %55, label %then.4, label %endif.4
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i16, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i16, ptr %152
+  %155 = zext i16 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
 
 then.4:
   br label %return.2
 
-endif.4:
+endif.3:
   br label %return.2
 
 return.2:
-  %56 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %57 = sub i32 %56, %o.2
-  %58 = sitofp i32 %57 to float
-  %59 = fadd contract float %58, 2.550000e+02
-  %60 = fmul contract float %50, %o.1
-  %61 = fcmp ogt float %60, %58
-  br i1 %61, label %endif.5, label %then.5
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i16, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i16, ptr %180
+  %183 = zext i16 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
 
 then.5:
-  br label %endif.5
+  br label %return.3
 
-endif.5:
-  %x = phi float [ %60, %return.2 ], [ %58, %then.5 ]
-  %62 = fcmp olt float %x, %59
-  br i1 %62, label %endif.6, label %then.6
-
-then.6:
-  br label %endif.6
-
-endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %59, %then.6 ]
-  %63 = fpext float %x.1 to double
-  %64 = call double @llvm.roundeven.f64(double %63)
-  %65 = fptosi double %64 to i32
-  %66 = add i32 %65, %o.2
-  %67 = trunc i32 %66 to i8
-  %68 = zext i8 %67 to i32
+endif.4:
   br label %return.3
 
 return.3:
-  %69 = phi i32 [ %29, %then ], [ %53, %then.3 ], [ %68, %endif.6 ]
-  %70 = mul i64 %i, %c.2
-  %71 = add i64 %70, %j
-  %72 = getelementptr i32, ptr %c, i64 %71
-  %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
-  store i32 %69, ptr %72
-  %74 = add i64 %j, 1
-  br label %loop.1
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
 
-done:
-  %75 = add i64 %i, 1
-  br label %loop
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
 
-done.1:
-  %76 = sdiv i32 1, 2
-  %77 = icmp ne i32 %76, 0
-  br i1 %77, label %then.7, label %endif.9
-
-then.7:
-  %78 = icmp ugt i8 %o, 1
-  br i1 %78, label %endif.7, label %then.9
-
-endif.7:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %111, %done.2 ]
-  %79 = icmp slt i64 %i.1, %m
-  br i1 %79, label %body.2, label %done.3
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %body.2 ], [ %110, %return.5 ]
-  %80 = icmp slt i64 %j.1, %n
-  br i1 %80, label %body.3, label %done.2
-
-body.3:
-  %81 = mul i64 %i.1, %c.2
-  %82 = add i64 %81, 0
-  %83 = add i64 %82, %j.1
-  %84 = getelementptr i32, ptr %c, i64 %83
-  %85 = icmp ult i64 %83, %c.1
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %c.1)
-  %86 = load i32, ptr %84
-  %87 = sitofp i32 %86 to float
-  %88 = icmp eq i8 %o, 2
-  br i1 %88, label %case, label %switch
-
-case:
-  %89 = fcmp olt float %87, -4.000000e+01
-  br i1 %89, label %then.8, label %endif.8
-
-then.8:
-  br label %return.4
-
-endif.8:
-  br label %return.4
-
-return.4:
-  %90 = phi float [ -4.000000e+01, %then.8 ], [ %87, %endif.8 ]
-  %91 = fdiv float %90, 2.000000e+00
-  %92 = fmul contract float %90, 0x3FE6A09E60000000
-  %93 = fpext float %92 to double
-  %94 = call double @quern.erf.f64(double %93)
-  %95 = fptrunc double %94 to float
-  %96 = fadd contract float 1.000000e+00, %95
-  %97 = fmul contract float %91, %96
-  br label %return.5
-
-switch:
-  %98 = icmp eq i8 %o, 3
-  br i1 %98, label %case.1, label %switch.1
-
-case.1:
-  %99 = fneg float %87
-  %100 = fpext float %99 to double
-  %101 = call double @llvm.exp.f64(double %100)
-  %102 = fptrunc double %101 to float
-  %103 = fadd contract float 1.000000e+00, %102
-  %104 = fdiv float 1.000000e+00, %103
-  br label %return.5
-
-switch.1:
-  %105 = fpext float %87 to double
-  %106 = call double @llvm.tanh.f64(double %105)
-  %107 = fptrunc double %106 to float
-  br label %return.5
-
-return.5:
-  %108 = phi float [ %97, %return.4 ], [ %104, %case.1 ], [ %107, %switch.1 ]
-  %109 = fptosi float %108 to i32
-  store i32 %109, ptr %84
-  %110 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %111 = add i64 %i.1, 1
-  br label %loop.2
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
 
 done.3:
-  br label %return.6
+  br label %endif.5
 
-then.9:
-  br label %return.6
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
 
-return.6:
-  br label %endif.9
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 4, 1
+  br i1 %207, label %then.6, label %endif.6
 
-endif.9:
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
   ret void
 }
 `,
 }, {
-	Name:   "github.com/quern/quern/internal/layer.FinishTransposed[float32]",
+	Name:   "github.com/quern/quern/internal/layer.ApartFloats[float32,uint32]",
 	Format: 1,
-	Stale:  quern_FinishTransposed_stale,
+	Stale:  quern_ApartFloats_stale,
 	IR: `
-define void @"FinishTransposed[float32]"() "quern-trusted" "quern-serial" {
+define void @"ApartFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 4
+  %96 = sdiv i64 4, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 4, 1
+  br i1 %122, label %then.2, label %endif.5
+
+then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i32, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i32, ptr %124
+  %127 = zext i32 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
+
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i32, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i32, ptr %152
+  %155 = zext i32 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i32, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i32, ptr %180
+  %183 = zext i32 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
+
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 4, 1
+  br i1 %207, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartFloats[float64,uint16]",
+	Format: 1,
+	Stale:  quern_ApartFloats_stale,
+	IR: `
+define void @"ApartFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 4
+  %31 = sdiv i64 4, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 4
+  %100 = mul i64 %p, 4
+  %101 = sdiv i64 4, 4
+  %102 = getelementptr i16, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i16, ptr %102
+  %105 = zext i16 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 4, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i16, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i16, ptr %129
+  %132 = zext i16 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i16, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i16, ptr %157
+  %160 = zext i16 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i16, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i16, ptr %185
+  %188 = zext i16 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 4, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartFloats[float64,uint32]",
+	Format: 1,
+	Stale:  quern_ApartFloats_stale,
+	IR: `
+define void @"ApartFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 4
+  %31 = sdiv i64 4, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 4
+  %100 = mul i64 %p, 4
+  %101 = sdiv i64 4, 4
+  %102 = getelementptr i32, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i32, ptr %102
+  %105 = zext i32 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 4, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i32, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i32, ptr %129
+  %132 = zext i32 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i32, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i32, ptr %157
+  %160 = zext i32 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i32, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i32, ptr %185
+  %188 = zext i32 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 4, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_ApartFloats_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"apartFloats":   0x78f6323aa4c64cc1,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SharedFloats = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SharedFloats[float32,uint16]",
+	Format: 1,
+	Stale:  quern_SharedFloats_stale,
+	IR: `
+define void @"SharedFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 4, 1
+  br i1 %122, label %then.2, label %endif.5
+
+then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i16, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i16, ptr %124
+  %127 = zext i16 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
+
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i16, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i16, ptr %152
+  %155 = zext i16 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i16, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i16, ptr %180
+  %183 = zext i16 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
+
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 4, 1
+  br i1 %207, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedFloats[float32,uint32]",
+	Format: 1,
+	Stale:  quern_SharedFloats_stale,
+	IR: `
+define void @"SharedFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 4, 1
+  br i1 %122, label %then.2, label %endif.5
+
+then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i32, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i32, ptr %124
+  %127 = zext i32 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
+
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i32, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i32, ptr %152
+  %155 = zext i32 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i32, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i32, ptr %180
+  %183 = zext i32 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
+
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 4, 1
+  br i1 %207, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedFloats[float64,uint16]",
+	Format: 1,
+	Stale:  quern_SharedFloats_stale,
+	IR: `
+define void @"SharedFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 4
+  %31 = sdiv i64 4, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 4
+  %100 = mul i64 %p, 1
+  %101 = sdiv i64 1, 4
+  %102 = getelementptr i16, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i16, ptr %102
+  %105 = zext i16 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 4, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i16, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i16, ptr %129
+  %132 = zext i16 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i16, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i16, ptr %157
+  %160 = zext i16 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i16, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i16, ptr %185
+  %188 = zext i16 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 4, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedFloats[float64,uint32]",
+	Format: 1,
+	Stale:  quern_SharedFloats_stale,
+	IR: `
+define void @"SharedFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 4
+  %31 = sdiv i64 4, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 4
+  %100 = mul i64 %p, 1
+  %101 = sdiv i64 1, 4
+  %102 = getelementptr i32, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i32, ptr %102
+  %105 = zext i32 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 4, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i32, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i32, ptr %129
+  %132 = zext i32 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i32, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i32, ptr %157
+  %160 = zext i32 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i32, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i32, ptr %185
+  %188 = zext i32 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 4, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SharedFloats_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"sharedFloats":  0xa47e50775db19ac8,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Shared":        0x06948f90796f2587,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SingleFloats = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SingleFloats[float32,uint16]",
+	Format: 1,
+	Stale:  quern_SingleFloats_stale,
+	IR: `
+define void @"SingleFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 1
+  %26 = sdiv i64 1, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 1
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 1, 1
+  br i1 %122, label %then.2, label %endif.5
+
+then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i16, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i16, ptr %124
+  %127 = zext i16 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
+
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i16, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i16, ptr %152
+  %155 = zext i16 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i16, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i16, ptr %180
+  %183 = zext i16 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
+
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 1, 1
+  br i1 %207, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleFloats[float32,uint32]",
+	Format: 1,
+	Stale:  quern_SingleFloats_stale,
+	IR: `
+define void @"SingleFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %209, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 1
+  %26 = sdiv i64 1, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %208, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr float, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr float, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr float, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load float, ptr %59
+  %75 = load float, ptr %63
+  %76 = load float, ptr %67
+  %77 = load float, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %75, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %206, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 1
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = fdiv float 1.000000e+00, 2.000000e+00
+  %106 = fcmp une float %105, 0.000000e+00
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %121, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %120, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr float, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load float, ptr %111
+  %114 = mul i64 %104, %107
+  %115 = add i64 %114, %k
+  %116 = getelementptr float, ptr %b, i64 %115
+  %117 = icmp ult i64 %115, %b.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  %118 = load float, ptr %116
+  %119 = fmul contract float %113, %118
+  %120 = fadd contract float %sum, %119
+  %121 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %122 = icmp sgt i64 1, 1
+  br i1 %122, label %then.2, label %endif.5
+
+then.2:
+  %123 = add i64 %95, %96
+  %124 = getelementptr i32, ptr %cols, i64 %123
+  %125 = icmp ult i64 %123, %cols.len
+  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  %126 = load i32, ptr %124
+  %127 = zext i32 %126 to i64
+  %128 = sub i64 %Depth, 1
+  %129 = call i64 @llvm.smin.i64(i64 %127, i64 %128)
+  %130 = add i64 %94, 1
+  %131 = mul i64 %129, %b.2
+  %132 = add i64 %131, %j
+  %133 = fdiv float 1.000000e+00, 2.000000e+00
+  %134 = fcmp une float %133, 0.000000e+00
+  br i1 %134, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %135 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %149, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %148, %body.4 ]
+  %136 = icmp slt i64 %k.1, %135
+  br i1 %136, label %body.4, label %done.1
+
+body.4:
+  %137 = mul i64 %130, %135
+  %138 = add i64 %137, %k.1
+  %139 = getelementptr float, ptr %Values, i64 %138
+  %140 = icmp ult i64 %138, %Values.1
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  %141 = load float, ptr %139
+  %142 = mul i64 %132, %135
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr float, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  %146 = load float, ptr %144
+  %147 = fmul contract float %141, %146
+  %148 = fadd contract float %sum.1, %147
+  %149 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %150 = mul i64 2, %96
+  %151 = add i64 %95, %150
+  %152 = getelementptr i32, ptr %cols, i64 %151
+  %153 = icmp ult i64 %151, %cols.len
+  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  %154 = load i32, ptr %152
+  %155 = zext i32 %154 to i64
+  %156 = sub i64 %Depth, 1
+  %157 = call i64 @llvm.smin.i64(i64 %155, i64 %156)
+  %158 = add i64 %94, 2
+  %159 = mul i64 %157, %b.2
+  %160 = add i64 %159, %j
+  %161 = fdiv float 1.000000e+00, 2.000000e+00
+  %162 = fcmp une float %161, 0.000000e+00
+  br i1 %162, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %163 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %177, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %176, %body.5 ]
+  %164 = icmp slt i64 %k.2, %163
+  br i1 %164, label %body.5, label %done.2
+
+body.5:
+  %165 = mul i64 %158, %163
+  %166 = add i64 %165, %k.2
+  %167 = getelementptr float, ptr %Values, i64 %166
+  %168 = icmp ult i64 %166, %Values.1
+  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  %169 = load float, ptr %167
+  %170 = mul i64 %160, %163
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr float, ptr %b, i64 %171
+  %173 = icmp ult i64 %171, %b.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  %174 = load float, ptr %172
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float %sum.2, %175
+  %177 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %178 = mul i64 3, %96
+  %179 = add i64 %95, %178
+  %180 = getelementptr i32, ptr %cols, i64 %179
+  %181 = icmp ult i64 %179, %cols.len
+  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  %182 = load i32, ptr %180
+  %183 = zext i32 %182 to i64
+  %184 = sub i64 %Depth, 1
+  %185 = call i64 @llvm.smin.i64(i64 %183, i64 %184)
+  %186 = add i64 %94, 3
+  %187 = mul i64 %185, %b.2
+  %188 = add i64 %187, %j
+  %189 = fdiv float 1.000000e+00, 2.000000e+00
+  %190 = fcmp une float %189, 0.000000e+00
+  br i1 %190, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %191 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %205, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %204, %body.6 ]
+  %192 = icmp slt i64 %k.3, %191
+  br i1 %192, label %body.6, label %done.3
+
+body.6:
+  %193 = mul i64 %186, %191
+  %194 = add i64 %193, %k.3
+  %195 = getelementptr float, ptr %Values, i64 %194
+  %196 = icmp ult i64 %194, %Values.1
+  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  %197 = load float, ptr %195
+  %198 = mul i64 %188, %191
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr float, ptr %b, i64 %199
+  %201 = icmp ult i64 %199, %b.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  %202 = load float, ptr %200
+  %203 = fmul contract float %197, %202
+  %204 = fadd contract float %sum.3, %203
+  %205 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %206 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %59
+  %207 = icmp sgt i64 1, 1
+  br i1 %207, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %63
+  store float %s2.1, ptr %67
+  store float %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %208 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %209 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleFloats[float64,uint16]",
+	Format: 1,
+	Stale:  quern_SingleFloats_stale,
+	IR: `
+define void @"SingleFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 1
+  %31 = sdiv i64 1, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 1
+  %100 = mul i64 %p, 1
+  %101 = sdiv i64 1, 4
+  %102 = getelementptr i16, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i16, ptr %102
+  %105 = zext i16 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 1, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i16, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i16, ptr %129
+  %132 = zext i16 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i16, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i16, ptr %157
+  %160 = zext i16 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i16, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i16, ptr %185
+  %188 = zext i16 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 1, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleFloats[float64,uint32]",
+	Format: 1,
+	Stale:  quern_SingleFloats_stale,
+	IR: `
+define void @"SingleFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %14 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %17, !quern.nneg !{}, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = load i64, ptr %w
+  %21 = getelementptr inbounds i8, ptr %w, i64 8
+  %22 = load i64, ptr %21
+  %23 = getelementptr inbounds i8, ptr %w, i64 16
+  %24 = load i64, ptr %23
+  %25 = getelementptr inbounds i8, ptr %w, i64 24
+  %26 = load i64, ptr %25
+  %27 = getelementptr inbounds i8, ptr %w, i64 32
+  %28 = load i64, ptr %27
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %214, %done.5 ]
+  %29 = icmp slt i64 %set, %24
+  br i1 %29, label %body, label %done.6
+
+body:
+  %30 = mul i64 %set, 1
+  %31 = sdiv i64 1, 4
+  %32 = getelementptr i16, ptr %Rows, i64 %30
+  %33 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  %34 = load i16, ptr %32
+  %35 = zext i16 %34 to i64
+  %36 = sub i64 %20, 1
+  %37 = call i64 @llvm.smin.i64(i64 %35, i64 %36)
+  %38 = add i64 %30, %31
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %20, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 2, %31
+  %46 = add i64 %30, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %20, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  %53 = mul i64 3, %31
+  %54 = add i64 %30, %53
+  %55 = getelementptr i16, ptr %Rows, i64 %54
+  %56 = icmp ult i64 %54, %Rows.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  %57 = load i16, ptr %55
+  %58 = zext i16 %57 to i64
+  %59 = sub i64 %20, 1
+  %60 = call i64 @llvm.smin.i64(i64 %58, i64 %59)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %61 = icmp slt i64 %j, %n
+  br i1 %61, label %body.1, label %done.5
+
+body.1:
+  %62 = mul i64 %37, %c.2
+  %63 = add i64 %62, %j
+  %64 = getelementptr double, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.1
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  %66 = mul i64 %44, %c.2
+  %67 = add i64 %66, %j
+  %68 = getelementptr double, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.1
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  %70 = mul i64 %52, %c.2
+  %71 = add i64 %70, %j
+  %72 = getelementptr double, ptr %c, i64 %71
+  %73 = icmp ult i64 %71, %c.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  %74 = mul i64 %60, %c.2
+  %75 = add i64 %74, %j
+  %76 = getelementptr double, ptr %c, i64 %75
+  %77 = icmp ult i64 %75, %c.1
+  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  %78 = icmp sge i64 %set, %26
+  br i1 %78, label %then, label %endif
+
+then:
+  %79 = load double, ptr %64
+  %80 = load double, ptr %68
+  %81 = load double, ptr %72
+  %82 = load double, ptr %76
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %80, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %81, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
+  %83 = getelementptr i32, ptr %Starts, i64 %set
+  %84 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %28, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  %90 = add i64 %set, 1
+  %91 = getelementptr i32, ptr %Starts, i64 %90
+  %92 = icmp ult i64 %90, %Starts.1
+  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  %93 = load i32, ptr %91
+  %94 = add i64 %28, 1
+  %95 = zext i32 %93 to i64
+  %96 = sub i64 %94, 1
+  %97 = call i64 @llvm.smin.i64(i64 %95, i64 %96)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %89, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %98 = icmp slt i64 %p, %97
+  br i1 %98, label %body.2, label %done.4
+
+body.2:
+  %99 = mul i64 %p, 1
+  %100 = mul i64 %p, 1
+  %101 = sdiv i64 1, 4
+  %102 = getelementptr i32, ptr %cols, i64 %100
+  %103 = icmp ult i64 %100, %cols.len
+  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  %104 = load i32, ptr %102
+  %105 = zext i32 %104 to i64
+  %106 = sub i64 %22, 1
+  %107 = call i64 @llvm.smin.i64(i64 %105, i64 %106)
+  %108 = mul i64 %107, %b.2
+  %109 = add i64 %108, %j
+  %110 = fdiv double 1.000000e+00, 2.000000e+00
+  %111 = fcmp une double %110, 0.000000e+00
+  br i1 %111, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %112 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %126, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %125, %body.3 ]
+  %113 = icmp slt i64 %k, %112
+  br i1 %113, label %body.3, label %done
+
+body.3:
+  %114 = mul i64 %99, %112
+  %115 = add i64 %114, %k
+  %116 = getelementptr double, ptr %Values, i64 %115
+  %117 = icmp ult i64 %115, %Values.1
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  %118 = load double, ptr %116
+  %119 = mul i64 %109, %112
+  %120 = add i64 %119, %k
+  %121 = getelementptr double, ptr %b, i64 %120
+  %122 = icmp ult i64 %120, %b.1
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  %123 = load double, ptr %121
+  %124 = fmul contract double %118, %123
+  %125 = fadd contract double %sum, %124
+  %126 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %127 = icmp sgt i64 1, 1
+  br i1 %127, label %then.2, label %endif.5
+
+then.2:
+  %128 = add i64 %100, %101
+  %129 = getelementptr i32, ptr %cols, i64 %128
+  %130 = icmp ult i64 %128, %cols.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  %131 = load i32, ptr %129
+  %132 = zext i32 %131 to i64
+  %133 = sub i64 %22, 1
+  %134 = call i64 @llvm.smin.i64(i64 %132, i64 %133)
+  %135 = add i64 %99, 1
+  %136 = mul i64 %134, %b.2
+  %137 = add i64 %136, %j
+  %138 = fdiv double 1.000000e+00, 2.000000e+00
+  %139 = fcmp une double %138, 0.000000e+00
+  br i1 %139, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %140 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %154, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %153, %body.4 ]
+  %141 = icmp slt i64 %k.1, %140
+  br i1 %141, label %body.4, label %done.1
+
+body.4:
+  %142 = mul i64 %135, %140
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr double, ptr %Values, i64 %143
+  %145 = icmp ult i64 %143, %Values.1
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  %146 = load double, ptr %144
+  %147 = mul i64 %137, %140
+  %148 = add i64 %147, %k.1
+  %149 = getelementptr double, ptr %b, i64 %148
+  %150 = icmp ult i64 %148, %b.1
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  %151 = load double, ptr %149
+  %152 = fmul contract double %146, %151
+  %153 = fadd contract double %sum.1, %152
+  %154 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %155 = mul i64 2, %101
+  %156 = add i64 %100, %155
+  %157 = getelementptr i32, ptr %cols, i64 %156
+  %158 = icmp ult i64 %156, %cols.len
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  %159 = load i32, ptr %157
+  %160 = zext i32 %159 to i64
+  %161 = sub i64 %22, 1
+  %162 = call i64 @llvm.smin.i64(i64 %160, i64 %161)
+  %163 = add i64 %99, 2
+  %164 = mul i64 %162, %b.2
+  %165 = add i64 %164, %j
+  %166 = fdiv double 1.000000e+00, 2.000000e+00
+  %167 = fcmp une double %166, 0.000000e+00
+  br i1 %167, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %168 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %182, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %181, %body.5 ]
+  %169 = icmp slt i64 %k.2, %168
+  br i1 %169, label %body.5, label %done.2
+
+body.5:
+  %170 = mul i64 %163, %168
+  %171 = add i64 %170, %k.2
+  %172 = getelementptr double, ptr %Values, i64 %171
+  %173 = icmp ult i64 %171, %Values.1
+  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  %174 = load double, ptr %172
+  %175 = mul i64 %165, %168
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr double, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load double, ptr %177
+  %180 = fmul contract double %174, %179
+  %181 = fadd contract double %sum.2, %180
+  %182 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %183 = mul i64 3, %101
+  %184 = add i64 %100, %183
+  %185 = getelementptr i32, ptr %cols, i64 %184
+  %186 = icmp ult i64 %184, %cols.len
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  %187 = load i32, ptr %185
+  %188 = zext i32 %187 to i64
+  %189 = sub i64 %22, 1
+  %190 = call i64 @llvm.smin.i64(i64 %188, i64 %189)
+  %191 = add i64 %99, 3
+  %192 = mul i64 %190, %b.2
+  %193 = add i64 %192, %j
+  %194 = fdiv double 1.000000e+00, 2.000000e+00
+  %195 = fcmp une double %194, 0.000000e+00
+  br i1 %195, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %196 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %197 = icmp slt i64 %k.3, %196
+  br i1 %197, label %body.6, label %done.3
+
+body.6:
+  %198 = mul i64 %191, %196
+  %199 = add i64 %198, %k.3
+  %200 = getelementptr double, ptr %Values, i64 %199
+  %201 = icmp ult i64 %199, %Values.1
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  %202 = load double, ptr %200
+  %203 = mul i64 %193, %196
+  %204 = add i64 %203, %k.3
+  %205 = getelementptr double, ptr %b, i64 %204
+  %206 = icmp ult i64 %204, %b.1
+  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  %207 = load double, ptr %205
+  %208 = fmul contract double %202, %207
+  %209 = fadd contract double %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %64
+  %212 = icmp sgt i64 1, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %68
+  store double %s2.1, ptr %72
+  store double %s3.1, ptr %76
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SingleFloats_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"singleFloats":  0x039335b600a6d2af,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Single":        0xb44773038527a5c8,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_ApartSums = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.ApartSums[uint16]",
+	Format: 1,
+	Stale:  quern_ApartSums_stale,
+	IR: `
+define void @"ApartSums[uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 4
+  %96 = sdiv i64 4, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i16, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i16, ptr %126
+  %129 = zext i16 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i16, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i16, ptr %156
+  %159 = zext i16 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i16, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i16, ptr %186
+  %189 = zext i16 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 4, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartSums[uint32]",
+	Format: 1,
+	Stale:  quern_ApartSums_stale,
+	IR: `
+define void @"ApartSums[uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 4
+  %96 = sdiv i64 4, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i32, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i32, ptr %126
+  %129 = zext i32 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i32, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i32, ptr %156
+  %159 = zext i32 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i32, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i32, ptr %186
+  %189 = zext i32 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 4, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_ApartSums_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"apartSums":     0xeeb68827c34effe3,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SharedSums = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SharedSums[uint16]",
+	Format: 1,
+	Stale:  quern_SharedSums_stale,
+	IR: `
+define void @"SharedSums[uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i16, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i16, ptr %126
+  %129 = zext i16 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i16, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i16, ptr %156
+  %159 = zext i16 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i16, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i16, ptr %186
+  %189 = zext i16 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 4, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedSums[uint32]",
+	Format: 1,
+	Stale:  quern_SharedSums_stale,
+	IR: `
+define void @"SharedSums[uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 4
+  %26 = sdiv i64 4, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 4
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i32, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i32, ptr %126
+  %129 = zext i32 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i32, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i32, ptr %156
+  %159 = zext i32 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i32, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i32, ptr %186
+  %189 = zext i32 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 4, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SharedSums_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"sharedSums":    0x608fdb13fa0c7cf8,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Shared":        0x06948f90796f2587,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SingleSums = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SingleSums[uint16]",
+	Format: 1,
+	Stale:  quern_SingleSums_stale,
+	IR: `
+define void @"SingleSums[uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 1
+  %26 = sdiv i64 1, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 1
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i16, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i16, ptr %97
+  %100 = zext i16 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 1, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i16, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i16, ptr %126
+  %129 = zext i16 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i16, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i16, ptr %156
+  %159 = zext i16 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i16, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i16, ptr %186
+  %189 = zext i16 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 1, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleSums[uint32]",
+	Format: 1,
+	Stale:  quern_SingleSums_stale,
+	IR: `
+define void @"SingleSums[uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %w, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %13 ], [ %217, %done.5 ]
+  %24 = icmp slt i64 %set, %Sets
+  br i1 %24, label %body, label %done.6
+
+body:
+  %25 = mul i64 %set, 1
+  %26 = sdiv i64 1, 4
+  %27 = getelementptr i16, ptr %Rows, i64 %25
+  %28 = icmp ult i64 %25, %Rows.1
+  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  %29 = load i16, ptr %27
+  %30 = zext i16 %29 to i64
+  %31 = sub i64 %Height, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  %33 = add i64 %25, %26
+  %34 = getelementptr i16, ptr %Rows, i64 %33
+  %35 = icmp ult i64 %33, %Rows.1
+  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  %36 = load i16, ptr %34
+  %37 = zext i16 %36 to i64
+  %38 = sub i64 %Height, 1
+  %39 = call i64 @llvm.smin.i64(i64 %37, i64 %38)
+  %40 = mul i64 2, %26
+  %41 = add i64 %25, %40
+  %42 = getelementptr i16, ptr %Rows, i64 %41
+  %43 = icmp ult i64 %41, %Rows.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  %44 = load i16, ptr %42
+  %45 = zext i16 %44 to i64
+  %46 = sub i64 %Height, 1
+  %47 = call i64 @llvm.smin.i64(i64 %45, i64 %46)
+  %48 = mul i64 3, %26
+  %49 = add i64 %25, %48
+  %50 = getelementptr i16, ptr %Rows, i64 %49
+  %51 = icmp ult i64 %49, %Rows.1
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  %52 = load i16, ptr %50
+  %53 = zext i16 %52 to i64
+  %54 = sub i64 %Height, 1
+  %55 = call i64 @llvm.smin.i64(i64 %53, i64 %54)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %216, %endif.6 ]
+  %56 = icmp slt i64 %j, %n
+  br i1 %56, label %body.1, label %done.5
+
+body.1:
+  %57 = mul i64 %32, %c.2
+  %58 = add i64 %57, %j
+  %59 = getelementptr i32, ptr %c, i64 %58
+  %60 = icmp ult i64 %58, %c.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  %61 = mul i64 %39, %c.2
+  %62 = add i64 %61, %j
+  %63 = getelementptr i32, ptr %c, i64 %62
+  %64 = icmp ult i64 %62, %c.1
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  %65 = mul i64 %47, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr i32, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  %69 = mul i64 %55, %c.2
+  %70 = add i64 %69, %j
+  %71 = getelementptr i32, ptr %c, i64 %70
+  %72 = icmp ult i64 %70, %c.1
+  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  %73 = icmp sge i64 %set, %Fresh
+  br i1 %73, label %then, label %endif
+
+then:
+  %74 = load i32, ptr %59
+  %75 = load i32, ptr %63
+  %76 = load i32, ptr %67
+  %77 = load i32, ptr %71
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %75, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %76, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
+  %78 = getelementptr i32, ptr %Starts, i64 %set
+  %79 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  %80 = load i32, ptr %78
+  %81 = add i64 %Steps, 1
+  %82 = zext i32 %80 to i64
+  %83 = sub i64 %81, 1
+  %84 = call i64 @llvm.smin.i64(i64 %82, i64 %83)
+  %85 = add i64 %set, 1
+  %86 = getelementptr i32, ptr %Starts, i64 %85
+  %87 = icmp ult i64 %85, %Starts.1
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  %88 = load i32, ptr %86
+  %89 = add i64 %Steps, 1
+  %90 = zext i32 %88 to i64
+  %91 = sub i64 %89, 1
+  %92 = call i64 @llvm.smin.i64(i64 %90, i64 %91)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %84, %endif ], [ %214, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %93 = icmp slt i64 %p, %92
+  br i1 %93, label %body.2, label %done.4
+
+body.2:
+  %94 = mul i64 %p, 1
+  %95 = mul i64 %p, 1
+  %96 = sdiv i64 1, 4
+  %97 = getelementptr i32, ptr %cols, i64 %95
+  %98 = icmp ult i64 %95, %cols.len
+  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  %99 = load i32, ptr %97
+  %100 = zext i32 %99 to i64
+  %101 = sub i64 %Depth, 1
+  %102 = call i64 @llvm.smin.i64(i64 %100, i64 %101)
+  %103 = mul i64 %102, %b.2
+  %104 = add i64 %103, %j
+  %105 = sdiv i8 1, 2
+  %106 = icmp ne i8 %105, 0
+  br i1 %106, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %107 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %122, %body.3 ]
+  %108 = icmp slt i64 %k, %107
+  br i1 %108, label %body.3, label %done
+
+body.3:
+  %109 = mul i64 %94, %107
+  %110 = add i64 %109, %k
+  %111 = getelementptr i8, ptr %Values, i64 %110
+  %112 = icmp ult i64 %110, %Values.1
+  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  %113 = load i8, ptr %111
+  %114 = sext i8 %113 to i32
+  %115 = mul i64 %104, %107
+  %116 = add i64 %115, %k
+  %117 = getelementptr i8, ptr %b, i64 %116
+  %118 = icmp ult i64 %116, %b.1
+  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  %119 = load i8, ptr %117
+  %120 = zext i8 %119 to i32
+  %121 = mul i32 %114, %120
+  %122 = add i32 %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 1, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %95, %96
+  %126 = getelementptr i32, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i32, ptr %126
+  %129 = zext i32 %128 to i64
+  %130 = sub i64 %Depth, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %94, 1
+  %133 = mul i64 %131, %b.2
+  %134 = add i64 %133, %j
+  %135 = sdiv i8 1, 2
+  %136 = icmp ne i8 %135, 0
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %153, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %152, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr i8, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load i8, ptr %141
+  %144 = sext i8 %143 to i32
+  %145 = mul i64 %134, %137
+  %146 = add i64 %145, %k.1
+  %147 = getelementptr i8, ptr %b, i64 %146
+  %148 = icmp ult i64 %146, %b.1
+  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  %149 = load i8, ptr %147
+  %150 = zext i8 %149 to i32
+  %151 = mul i32 %144, %150
+  %152 = add i32 %sum.1, %151
+  %153 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %154 = mul i64 2, %96
+  %155 = add i64 %95, %154
+  %156 = getelementptr i32, ptr %cols, i64 %155
+  %157 = icmp ult i64 %155, %cols.len
+  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  %158 = load i32, ptr %156
+  %159 = zext i32 %158 to i64
+  %160 = sub i64 %Depth, 1
+  %161 = call i64 @llvm.smin.i64(i64 %159, i64 %160)
+  %162 = add i64 %94, 2
+  %163 = mul i64 %161, %b.2
+  %164 = add i64 %163, %j
+  %165 = sdiv i8 1, 2
+  %166 = icmp ne i8 %165, 0
+  br i1 %166, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %167 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %183, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %182, %body.5 ]
+  %168 = icmp slt i64 %k.2, %167
+  br i1 %168, label %body.5, label %done.2
+
+body.5:
+  %169 = mul i64 %162, %167
+  %170 = add i64 %169, %k.2
+  %171 = getelementptr i8, ptr %Values, i64 %170
+  %172 = icmp ult i64 %170, %Values.1
+  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  %173 = load i8, ptr %171
+  %174 = sext i8 %173 to i32
+  %175 = mul i64 %164, %167
+  %176 = add i64 %175, %k.2
+  %177 = getelementptr i8, ptr %b, i64 %176
+  %178 = icmp ult i64 %176, %b.1
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  %179 = load i8, ptr %177
+  %180 = zext i8 %179 to i32
+  %181 = mul i32 %174, %180
+  %182 = add i32 %sum.2, %181
+  %183 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %184 = mul i64 3, %96
+  %185 = add i64 %95, %184
+  %186 = getelementptr i32, ptr %cols, i64 %185
+  %187 = icmp ult i64 %185, %cols.len
+  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  %188 = load i32, ptr %186
+  %189 = zext i32 %188 to i64
+  %190 = sub i64 %Depth, 1
+  %191 = call i64 @llvm.smin.i64(i64 %189, i64 %190)
+  %192 = add i64 %94, 3
+  %193 = mul i64 %191, %b.2
+  %194 = add i64 %193, %j
+  %195 = sdiv i8 1, 2
+  %196 = icmp ne i8 %195, 0
+  br i1 %196, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %197 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %213, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %212, %body.6 ]
+  %198 = icmp slt i64 %k.3, %197
+  br i1 %198, label %body.6, label %done.3
+
+body.6:
+  %199 = mul i64 %192, %197
+  %200 = add i64 %199, %k.3
+  %201 = getelementptr i8, ptr %Values, i64 %200
+  %202 = icmp ult i64 %200, %Values.1
+  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  %203 = load i8, ptr %201
+  %204 = sext i8 %203 to i32
+  %205 = mul i64 %194, %197
+  %206 = add i64 %205, %k.3
+  %207 = getelementptr i8, ptr %b, i64 %206
+  %208 = icmp ult i64 %206, %b.1
+  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  %209 = load i8, ptr %207
+  %210 = zext i8 %209 to i32
+  %211 = mul i32 %204, %210
+  %212 = add i32 %sum.3, %211
+  %213 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %214 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %59
+  %215 = icmp sgt i64 1, 1
+  br i1 %215, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %63
+  store i32 %s2.1, ptr %67
+  store i32 %s3.1, ptr %71
+  br label %endif.6
+
+endif.6:
+  %216 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %217 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SingleSums_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"singleSums":    0xed2fb2fcf3c9bc83,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Single":        0xb44773038527a5c8,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_ApartVector = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.ApartVector[float32,uint16]",
+	Format: 1,
+	Stale:  quern_ApartVector_stale,
+	IR: `
+define void @"ApartVector[float32,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %206, %done.5 ]
+  %21 = icmp slt i64 %set, %Sets
+  br i1 %21, label %body, label %done.6
+
+body:
+  %22 = mul i64 %set, 4
+  %23 = sdiv i64 4, 4
+  %24 = getelementptr i16, ptr %Rows, i64 %22
+  %25 = icmp ult i64 %22, %Rows.1
+  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  %26 = load i16, ptr %24
+  %27 = zext i16 %26 to i64
+  %28 = sub i64 %Height, 1
+  %29 = call i64 @llvm.smin.i64(i64 %27, i64 %28)
+  %30 = add i64 %22, %23
+  %31 = getelementptr i16, ptr %Rows, i64 %30
+  %32 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  %33 = load i16, ptr %31
+  %34 = zext i16 %33 to i64
+  %35 = sub i64 %Height, 1
+  %36 = call i64 @llvm.smin.i64(i64 %34, i64 %35)
+  %37 = mul i64 2, %23
+  %38 = add i64 %22, %37
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %Height, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 3, %23
+  %46 = add i64 %22, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %Height, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %205, %endif.6 ]
+  %53 = icmp slt i64 %j, 1
+  br i1 %53, label %body.1, label %done.5
+
+body.1:
+  %54 = mul i64 %29, 1
+  %55 = add i64 %54, %j
+  %56 = getelementptr float, ptr %y, i64 %55
+  %57 = icmp ult i64 %55, %y.len
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  %58 = mul i64 %36, 1
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %y, i64 %59
+  %61 = icmp ult i64 %59, %y.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  %62 = mul i64 %44, 1
+  %63 = add i64 %62, %j
+  %64 = getelementptr float, ptr %y, i64 %63
+  %65 = icmp ult i64 %63, %y.len
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  %66 = mul i64 %52, 1
+  %67 = add i64 %66, %j
+  %68 = getelementptr float, ptr %y, i64 %67
+  %69 = icmp ult i64 %67, %y.len
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  %70 = icmp sge i64 %set, %Fresh
+  br i1 %70, label %then, label %endif
+
+then:
+  %71 = load float, ptr %56
+  %72 = load float, ptr %60
+  %73 = load float, ptr %64
+  %74 = load float, ptr %68
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %71, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %72, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %73, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %75 = getelementptr i32, ptr %Starts, i64 %set
+  %76 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  %77 = load i32, ptr %75
+  %78 = add i64 %Steps, 1
+  %79 = zext i32 %77 to i64
+  %80 = sub i64 %78, 1
+  %81 = call i64 @llvm.smin.i64(i64 %79, i64 %80)
+  %82 = add i64 %set, 1
+  %83 = getelementptr i32, ptr %Starts, i64 %82
+  %84 = icmp ult i64 %82, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %Steps, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %81, %endif ], [ %203, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %90 = icmp slt i64 %p, %89
+  br i1 %90, label %body.2, label %done.4
+
+body.2:
+  %91 = mul i64 %p, 4
+  %92 = mul i64 %p, 4
+  %93 = sdiv i64 4, 4
+  %94 = getelementptr i16, ptr %cols, i64 %92
+  %95 = icmp ult i64 %92, %cols.len
+  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  %96 = load i16, ptr %94
+  %97 = zext i16 %96 to i64
+  %98 = sub i64 %Depth, 1
+  %99 = call i64 @llvm.smin.i64(i64 %97, i64 %98)
+  %100 = mul i64 %99, 1
+  %101 = add i64 %100, %j
+  %102 = fdiv float 1.000000e+00, 2.000000e+00
+  %103 = fcmp une float %102, 0.000000e+00
+  br i1 %103, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %104 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %118, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %117, %body.3 ]
+  %105 = icmp slt i64 %k, %104
+  br i1 %105, label %body.3, label %done
+
+body.3:
+  %106 = mul i64 %91, %104
+  %107 = add i64 %106, %k
+  %108 = getelementptr float, ptr %Values, i64 %107
+  %109 = icmp ult i64 %107, %Values.1
+  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  %110 = load float, ptr %108
+  %111 = mul i64 %101, %104
+  %112 = add i64 %111, %k
+  %113 = getelementptr float, ptr %x, i64 %112
+  %114 = icmp ult i64 %112, %x.len
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  %115 = load float, ptr %113
+  %116 = fmul contract float %110, %115
+  %117 = fadd contract float %sum, %116
+  %118 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %119 = icmp sgt i64 4, 1
+  br i1 %119, label %then.2, label %endif.5
+
+then.2:
+  %120 = add i64 %92, %93
+  %121 = getelementptr i16, ptr %cols, i64 %120
+  %122 = icmp ult i64 %120, %cols.len
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  %123 = load i16, ptr %121
+  %124 = zext i16 %123 to i64
+  %125 = sub i64 %Depth, 1
+  %126 = call i64 @llvm.smin.i64(i64 %124, i64 %125)
+  %127 = add i64 %91, 1
+  %128 = mul i64 %126, 1
+  %129 = add i64 %128, %j
+  %130 = fdiv float 1.000000e+00, 2.000000e+00
+  %131 = fcmp une float %130, 0.000000e+00
+  br i1 %131, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %132 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %146, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %145, %body.4 ]
+  %133 = icmp slt i64 %k.1, %132
+  br i1 %133, label %body.4, label %done.1
+
+body.4:
+  %134 = mul i64 %127, %132
+  %135 = add i64 %134, %k.1
+  %136 = getelementptr float, ptr %Values, i64 %135
+  %137 = icmp ult i64 %135, %Values.1
+  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  %138 = load float, ptr %136
+  %139 = mul i64 %129, %132
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr float, ptr %x, i64 %140
+  %142 = icmp ult i64 %140, %x.len
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  %143 = load float, ptr %141
+  %144 = fmul contract float %138, %143
+  %145 = fadd contract float %sum.1, %144
+  %146 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %147 = mul i64 2, %93
+  %148 = add i64 %92, %147
+  %149 = getelementptr i16, ptr %cols, i64 %148
+  %150 = icmp ult i64 %148, %cols.len
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  %151 = load i16, ptr %149
+  %152 = zext i16 %151 to i64
+  %153 = sub i64 %Depth, 1
+  %154 = call i64 @llvm.smin.i64(i64 %152, i64 %153)
+  %155 = add i64 %91, 2
+  %156 = mul i64 %154, 1
+  %157 = add i64 %156, %j
+  %158 = fdiv float 1.000000e+00, 2.000000e+00
+  %159 = fcmp une float %158, 0.000000e+00
+  br i1 %159, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %160 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %174, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %173, %body.5 ]
+  %161 = icmp slt i64 %k.2, %160
+  br i1 %161, label %body.5, label %done.2
+
+body.5:
+  %162 = mul i64 %155, %160
+  %163 = add i64 %162, %k.2
+  %164 = getelementptr float, ptr %Values, i64 %163
+  %165 = icmp ult i64 %163, %Values.1
+  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  %166 = load float, ptr %164
+  %167 = mul i64 %157, %160
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr float, ptr %x, i64 %168
+  %170 = icmp ult i64 %168, %x.len
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  %171 = load float, ptr %169
+  %172 = fmul contract float %166, %171
+  %173 = fadd contract float %sum.2, %172
+  %174 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %175 = mul i64 3, %93
+  %176 = add i64 %92, %175
+  %177 = getelementptr i16, ptr %cols, i64 %176
+  %178 = icmp ult i64 %176, %cols.len
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  %179 = load i16, ptr %177
+  %180 = zext i16 %179 to i64
+  %181 = sub i64 %Depth, 1
+  %182 = call i64 @llvm.smin.i64(i64 %180, i64 %181)
+  %183 = add i64 %91, 3
+  %184 = mul i64 %182, 1
+  %185 = add i64 %184, %j
+  %186 = fdiv float 1.000000e+00, 2.000000e+00
+  %187 = fcmp une float %186, 0.000000e+00
+  br i1 %187, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %188 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %202, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %201, %body.6 ]
+  %189 = icmp slt i64 %k.3, %188
+  br i1 %189, label %body.6, label %done.3
+
+body.6:
+  %190 = mul i64 %183, %188
+  %191 = add i64 %190, %k.3
+  %192 = getelementptr float, ptr %Values, i64 %191
+  %193 = icmp ult i64 %191, %Values.1
+  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  %194 = load float, ptr %192
+  %195 = mul i64 %185, %188
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr float, ptr %x, i64 %196
+  %198 = icmp ult i64 %196, %x.len
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  %199 = load float, ptr %197
+  %200 = fmul contract float %194, %199
+  %201 = fadd contract float %sum.3, %200
+  %202 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %203 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %56
+  %204 = icmp sgt i64 4, 1
+  br i1 %204, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %60
+  store float %s2.1, ptr %64
+  store float %s3.1, ptr %68
+  br label %endif.6
+
+endif.6:
+  %205 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %206 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartVector[float32,uint32]",
+	Format: 1,
+	Stale:  quern_ApartVector_stale,
+	IR: `
+define void @"ApartVector[float32,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %206, %done.5 ]
+  %21 = icmp slt i64 %set, %Sets
+  br i1 %21, label %body, label %done.6
+
+body:
+  %22 = mul i64 %set, 4
+  %23 = sdiv i64 4, 4
+  %24 = getelementptr i16, ptr %Rows, i64 %22
+  %25 = icmp ult i64 %22, %Rows.1
+  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  %26 = load i16, ptr %24
+  %27 = zext i16 %26 to i64
+  %28 = sub i64 %Height, 1
+  %29 = call i64 @llvm.smin.i64(i64 %27, i64 %28)
+  %30 = add i64 %22, %23
+  %31 = getelementptr i16, ptr %Rows, i64 %30
+  %32 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  %33 = load i16, ptr %31
+  %34 = zext i16 %33 to i64
+  %35 = sub i64 %Height, 1
+  %36 = call i64 @llvm.smin.i64(i64 %34, i64 %35)
+  %37 = mul i64 2, %23
+  %38 = add i64 %22, %37
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %Height, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 3, %23
+  %46 = add i64 %22, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %Height, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %205, %endif.6 ]
+  %53 = icmp slt i64 %j, 1
+  br i1 %53, label %body.1, label %done.5
+
+body.1:
+  %54 = mul i64 %29, 1
+  %55 = add i64 %54, %j
+  %56 = getelementptr float, ptr %y, i64 %55
+  %57 = icmp ult i64 %55, %y.len
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  %58 = mul i64 %36, 1
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %y, i64 %59
+  %61 = icmp ult i64 %59, %y.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  %62 = mul i64 %44, 1
+  %63 = add i64 %62, %j
+  %64 = getelementptr float, ptr %y, i64 %63
+  %65 = icmp ult i64 %63, %y.len
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  %66 = mul i64 %52, 1
+  %67 = add i64 %66, %j
+  %68 = getelementptr float, ptr %y, i64 %67
+  %69 = icmp ult i64 %67, %y.len
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  %70 = icmp sge i64 %set, %Fresh
+  br i1 %70, label %then, label %endif
+
+then:
+  %71 = load float, ptr %56
+  %72 = load float, ptr %60
+  %73 = load float, ptr %64
+  %74 = load float, ptr %68
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %71, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %72, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %73, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %75 = getelementptr i32, ptr %Starts, i64 %set
+  %76 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  %77 = load i32, ptr %75
+  %78 = add i64 %Steps, 1
+  %79 = zext i32 %77 to i64
+  %80 = sub i64 %78, 1
+  %81 = call i64 @llvm.smin.i64(i64 %79, i64 %80)
+  %82 = add i64 %set, 1
+  %83 = getelementptr i32, ptr %Starts, i64 %82
+  %84 = icmp ult i64 %82, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %Steps, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %81, %endif ], [ %203, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %90 = icmp slt i64 %p, %89
+  br i1 %90, label %body.2, label %done.4
+
+body.2:
+  %91 = mul i64 %p, 4
+  %92 = mul i64 %p, 4
+  %93 = sdiv i64 4, 4
+  %94 = getelementptr i32, ptr %cols, i64 %92
+  %95 = icmp ult i64 %92, %cols.len
+  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  %96 = load i32, ptr %94
+  %97 = zext i32 %96 to i64
+  %98 = sub i64 %Depth, 1
+  %99 = call i64 @llvm.smin.i64(i64 %97, i64 %98)
+  %100 = mul i64 %99, 1
+  %101 = add i64 %100, %j
+  %102 = fdiv float 1.000000e+00, 2.000000e+00
+  %103 = fcmp une float %102, 0.000000e+00
+  br i1 %103, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %104 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %118, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %117, %body.3 ]
+  %105 = icmp slt i64 %k, %104
+  br i1 %105, label %body.3, label %done
+
+body.3:
+  %106 = mul i64 %91, %104
+  %107 = add i64 %106, %k
+  %108 = getelementptr float, ptr %Values, i64 %107
+  %109 = icmp ult i64 %107, %Values.1
+  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  %110 = load float, ptr %108
+  %111 = mul i64 %101, %104
+  %112 = add i64 %111, %k
+  %113 = getelementptr float, ptr %x, i64 %112
+  %114 = icmp ult i64 %112, %x.len
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  %115 = load float, ptr %113
+  %116 = fmul contract float %110, %115
+  %117 = fadd contract float %sum, %116
+  %118 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %119 = icmp sgt i64 4, 1
+  br i1 %119, label %then.2, label %endif.5
+
+then.2:
+  %120 = add i64 %92, %93
+  %121 = getelementptr i32, ptr %cols, i64 %120
+  %122 = icmp ult i64 %120, %cols.len
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  %123 = load i32, ptr %121
+  %124 = zext i32 %123 to i64
+  %125 = sub i64 %Depth, 1
+  %126 = call i64 @llvm.smin.i64(i64 %124, i64 %125)
+  %127 = add i64 %91, 1
+  %128 = mul i64 %126, 1
+  %129 = add i64 %128, %j
+  %130 = fdiv float 1.000000e+00, 2.000000e+00
+  %131 = fcmp une float %130, 0.000000e+00
+  br i1 %131, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %132 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %146, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %145, %body.4 ]
+  %133 = icmp slt i64 %k.1, %132
+  br i1 %133, label %body.4, label %done.1
+
+body.4:
+  %134 = mul i64 %127, %132
+  %135 = add i64 %134, %k.1
+  %136 = getelementptr float, ptr %Values, i64 %135
+  %137 = icmp ult i64 %135, %Values.1
+  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  %138 = load float, ptr %136
+  %139 = mul i64 %129, %132
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr float, ptr %x, i64 %140
+  %142 = icmp ult i64 %140, %x.len
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  %143 = load float, ptr %141
+  %144 = fmul contract float %138, %143
+  %145 = fadd contract float %sum.1, %144
+  %146 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %147 = mul i64 2, %93
+  %148 = add i64 %92, %147
+  %149 = getelementptr i32, ptr %cols, i64 %148
+  %150 = icmp ult i64 %148, %cols.len
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  %151 = load i32, ptr %149
+  %152 = zext i32 %151 to i64
+  %153 = sub i64 %Depth, 1
+  %154 = call i64 @llvm.smin.i64(i64 %152, i64 %153)
+  %155 = add i64 %91, 2
+  %156 = mul i64 %154, 1
+  %157 = add i64 %156, %j
+  %158 = fdiv float 1.000000e+00, 2.000000e+00
+  %159 = fcmp une float %158, 0.000000e+00
+  br i1 %159, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %160 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %174, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %173, %body.5 ]
+  %161 = icmp slt i64 %k.2, %160
+  br i1 %161, label %body.5, label %done.2
+
+body.5:
+  %162 = mul i64 %155, %160
+  %163 = add i64 %162, %k.2
+  %164 = getelementptr float, ptr %Values, i64 %163
+  %165 = icmp ult i64 %163, %Values.1
+  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  %166 = load float, ptr %164
+  %167 = mul i64 %157, %160
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr float, ptr %x, i64 %168
+  %170 = icmp ult i64 %168, %x.len
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  %171 = load float, ptr %169
+  %172 = fmul contract float %166, %171
+  %173 = fadd contract float %sum.2, %172
+  %174 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %175 = mul i64 3, %93
+  %176 = add i64 %92, %175
+  %177 = getelementptr i32, ptr %cols, i64 %176
+  %178 = icmp ult i64 %176, %cols.len
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  %179 = load i32, ptr %177
+  %180 = zext i32 %179 to i64
+  %181 = sub i64 %Depth, 1
+  %182 = call i64 @llvm.smin.i64(i64 %180, i64 %181)
+  %183 = add i64 %91, 3
+  %184 = mul i64 %182, 1
+  %185 = add i64 %184, %j
+  %186 = fdiv float 1.000000e+00, 2.000000e+00
+  %187 = fcmp une float %186, 0.000000e+00
+  br i1 %187, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %188 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %202, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %201, %body.6 ]
+  %189 = icmp slt i64 %k.3, %188
+  br i1 %189, label %body.6, label %done.3
+
+body.6:
+  %190 = mul i64 %183, %188
+  %191 = add i64 %190, %k.3
+  %192 = getelementptr float, ptr %Values, i64 %191
+  %193 = icmp ult i64 %191, %Values.1
+  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  %194 = load float, ptr %192
+  %195 = mul i64 %185, %188
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr float, ptr %x, i64 %196
+  %198 = icmp ult i64 %196, %x.len
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  %199 = load float, ptr %197
+  %200 = fmul contract float %194, %199
+  %201 = fadd contract float %sum.3, %200
+  %202 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %203 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %56
+  %204 = icmp sgt i64 4, 1
+  br i1 %204, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %60
+  store float %s2.1, ptr %64
+  store float %s3.1, ptr %68
+  br label %endif.6
+
+endif.6:
+  %205 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %206 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartVector[float64,uint16]",
+	Format: 1,
+	Stale:  quern_ApartVector_stale,
+	IR: `
+define void @"ApartVector[float64,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %11 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = load i64, ptr %w
+  %18 = getelementptr inbounds i8, ptr %w, i64 8
+  %19 = load i64, ptr %18
+  %20 = getelementptr inbounds i8, ptr %w, i64 16
+  %21 = load i64, ptr %20
+  %22 = getelementptr inbounds i8, ptr %w, i64 24
+  %23 = load i64, ptr %22
+  %24 = getelementptr inbounds i8, ptr %w, i64 32
+  %25 = load i64, ptr %24
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %211, %done.5 ]
+  %26 = icmp slt i64 %set, %21
+  br i1 %26, label %body, label %done.6
+
+body:
+  %27 = mul i64 %set, 4
+  %28 = sdiv i64 4, 4
+  %29 = getelementptr i16, ptr %Rows, i64 %27
+  %30 = icmp ult i64 %27, %Rows.1
+  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  %31 = load i16, ptr %29
+  %32 = zext i16 %31 to i64
+  %33 = sub i64 %17, 1
+  %34 = call i64 @llvm.smin.i64(i64 %32, i64 %33)
+  %35 = add i64 %27, %28
+  %36 = getelementptr i16, ptr %Rows, i64 %35
+  %37 = icmp ult i64 %35, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %17, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = mul i64 2, %28
+  %43 = add i64 %27, %42
+  %44 = getelementptr i16, ptr %Rows, i64 %43
+  %45 = icmp ult i64 %43, %Rows.1
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  %46 = load i16, ptr %44
+  %47 = zext i16 %46 to i64
+  %48 = sub i64 %17, 1
+  %49 = call i64 @llvm.smin.i64(i64 %47, i64 %48)
+  %50 = mul i64 3, %28
+  %51 = add i64 %27, %50
+  %52 = getelementptr i16, ptr %Rows, i64 %51
+  %53 = icmp ult i64 %51, %Rows.1
+  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  %54 = load i16, ptr %52
+  %55 = zext i16 %54 to i64
+  %56 = sub i64 %17, 1
+  %57 = call i64 @llvm.smin.i64(i64 %55, i64 %56)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %210, %endif.6 ]
+  %58 = icmp slt i64 %j, 1
+  br i1 %58, label %body.1, label %done.5
+
+body.1:
+  %59 = mul i64 %34, 1
+  %60 = add i64 %59, %j
+  %61 = getelementptr double, ptr %y, i64 %60
+  %62 = icmp ult i64 %60, %y.len
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  %63 = mul i64 %41, 1
+  %64 = add i64 %63, %j
+  %65 = getelementptr double, ptr %y, i64 %64
+  %66 = icmp ult i64 %64, %y.len
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  %67 = mul i64 %49, 1
+  %68 = add i64 %67, %j
+  %69 = getelementptr double, ptr %y, i64 %68
+  %70 = icmp ult i64 %68, %y.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  %71 = mul i64 %57, 1
+  %72 = add i64 %71, %j
+  %73 = getelementptr double, ptr %y, i64 %72
+  %74 = icmp ult i64 %72, %y.len
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  %75 = icmp sge i64 %set, %23
+  br i1 %75, label %then, label %endif
+
+then:
+  %76 = load double, ptr %61
+  %77 = load double, ptr %65
+  %78 = load double, ptr %69
+  %79 = load double, ptr %73
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %78, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %80 = getelementptr i32, ptr %Starts, i64 %set
+  %81 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  %82 = load i32, ptr %80
+  %83 = add i64 %25, 1
+  %84 = zext i32 %82 to i64
+  %85 = sub i64 %83, 1
+  %86 = call i64 @llvm.smin.i64(i64 %84, i64 %85)
+  %87 = add i64 %set, 1
+  %88 = getelementptr i32, ptr %Starts, i64 %87
+  %89 = icmp ult i64 %87, %Starts.1
+  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  %90 = load i32, ptr %88
+  %91 = add i64 %25, 1
+  %92 = zext i32 %90 to i64
+  %93 = sub i64 %91, 1
+  %94 = call i64 @llvm.smin.i64(i64 %92, i64 %93)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %86, %endif ], [ %208, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %95 = icmp slt i64 %p, %94
+  br i1 %95, label %body.2, label %done.4
+
+body.2:
+  %96 = mul i64 %p, 4
+  %97 = mul i64 %p, 4
+  %98 = sdiv i64 4, 4
+  %99 = getelementptr i16, ptr %cols, i64 %97
+  %100 = icmp ult i64 %97, %cols.len
+  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  %101 = load i16, ptr %99
+  %102 = zext i16 %101 to i64
+  %103 = sub i64 %19, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  %105 = mul i64 %104, 1
+  %106 = add i64 %105, %j
+  %107 = fdiv double 1.000000e+00, 2.000000e+00
+  %108 = fcmp une double %107, 0.000000e+00
+  br i1 %108, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %109 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %122, %body.3 ]
+  %110 = icmp slt i64 %k, %109
+  br i1 %110, label %body.3, label %done
+
+body.3:
+  %111 = mul i64 %96, %109
+  %112 = add i64 %111, %k
+  %113 = getelementptr double, ptr %Values, i64 %112
+  %114 = icmp ult i64 %112, %Values.1
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  %115 = load double, ptr %113
+  %116 = mul i64 %106, %109
+  %117 = add i64 %116, %k
+  %118 = getelementptr double, ptr %x, i64 %117
+  %119 = icmp ult i64 %117, %x.len
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  %120 = load double, ptr %118
+  %121 = fmul contract double %115, %120
+  %122 = fadd contract double %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %97, %98
+  %126 = getelementptr i16, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i16, ptr %126
+  %129 = zext i16 %128 to i64
+  %130 = sub i64 %19, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %96, 1
+  %133 = mul i64 %131, 1
+  %134 = add i64 %133, %j
+  %135 = fdiv double 1.000000e+00, 2.000000e+00
+  %136 = fcmp une double %135, 0.000000e+00
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %151, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %150, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr double, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load double, ptr %141
+  %144 = mul i64 %134, %137
+  %145 = add i64 %144, %k.1
+  %146 = getelementptr double, ptr %x, i64 %145
+  %147 = icmp ult i64 %145, %x.len
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  %148 = load double, ptr %146
+  %149 = fmul contract double %143, %148
+  %150 = fadd contract double %sum.1, %149
+  %151 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %152 = mul i64 2, %98
+  %153 = add i64 %97, %152
+  %154 = getelementptr i16, ptr %cols, i64 %153
+  %155 = icmp ult i64 %153, %cols.len
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  %156 = load i16, ptr %154
+  %157 = zext i16 %156 to i64
+  %158 = sub i64 %19, 1
+  %159 = call i64 @llvm.smin.i64(i64 %157, i64 %158)
+  %160 = add i64 %96, 2
+  %161 = mul i64 %159, 1
+  %162 = add i64 %161, %j
+  %163 = fdiv double 1.000000e+00, 2.000000e+00
+  %164 = fcmp une double %163, 0.000000e+00
+  br i1 %164, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %165 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %179, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %178, %body.5 ]
+  %166 = icmp slt i64 %k.2, %165
+  br i1 %166, label %body.5, label %done.2
+
+body.5:
+  %167 = mul i64 %160, %165
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr double, ptr %Values, i64 %168
+  %170 = icmp ult i64 %168, %Values.1
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  %171 = load double, ptr %169
+  %172 = mul i64 %162, %165
+  %173 = add i64 %172, %k.2
+  %174 = getelementptr double, ptr %x, i64 %173
+  %175 = icmp ult i64 %173, %x.len
+  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  %176 = load double, ptr %174
+  %177 = fmul contract double %171, %176
+  %178 = fadd contract double %sum.2, %177
+  %179 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %180 = mul i64 3, %98
+  %181 = add i64 %97, %180
+  %182 = getelementptr i16, ptr %cols, i64 %181
+  %183 = icmp ult i64 %181, %cols.len
+  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  %184 = load i16, ptr %182
+  %185 = zext i16 %184 to i64
+  %186 = sub i64 %19, 1
+  %187 = call i64 @llvm.smin.i64(i64 %185, i64 %186)
+  %188 = add i64 %96, 3
+  %189 = mul i64 %187, 1
+  %190 = add i64 %189, %j
+  %191 = fdiv double 1.000000e+00, 2.000000e+00
+  %192 = fcmp une double %191, 0.000000e+00
+  br i1 %192, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %193 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %207, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %206, %body.6 ]
+  %194 = icmp slt i64 %k.3, %193
+  br i1 %194, label %body.6, label %done.3
+
+body.6:
+  %195 = mul i64 %188, %193
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr double, ptr %Values, i64 %196
+  %198 = icmp ult i64 %196, %Values.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  %199 = load double, ptr %197
+  %200 = mul i64 %190, %193
+  %201 = add i64 %200, %k.3
+  %202 = getelementptr double, ptr %x, i64 %201
+  %203 = icmp ult i64 %201, %x.len
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  %204 = load double, ptr %202
+  %205 = fmul contract double %199, %204
+  %206 = fadd contract double %sum.3, %205
+  %207 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %208 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %61
+  %209 = icmp sgt i64 4, 1
+  br i1 %209, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %65
+  store double %s2.1, ptr %69
+  store double %s3.1, ptr %73
+  br label %endif.6
+
+endif.6:
+  %210 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %211 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartVector[float64,uint32]",
+	Format: 1,
+	Stale:  quern_ApartVector_stale,
+	IR: `
+define void @"ApartVector[float64,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %11 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = load i64, ptr %w
+  %18 = getelementptr inbounds i8, ptr %w, i64 8
+  %19 = load i64, ptr %18
+  %20 = getelementptr inbounds i8, ptr %w, i64 16
+  %21 = load i64, ptr %20
+  %22 = getelementptr inbounds i8, ptr %w, i64 24
+  %23 = load i64, ptr %22
+  %24 = getelementptr inbounds i8, ptr %w, i64 32
+  %25 = load i64, ptr %24
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %211, %done.5 ]
+  %26 = icmp slt i64 %set, %21
+  br i1 %26, label %body, label %done.6
+
+body:
+  %27 = mul i64 %set, 4
+  %28 = sdiv i64 4, 4
+  %29 = getelementptr i16, ptr %Rows, i64 %27
+  %30 = icmp ult i64 %27, %Rows.1
+  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  %31 = load i16, ptr %29
+  %32 = zext i16 %31 to i64
+  %33 = sub i64 %17, 1
+  %34 = call i64 @llvm.smin.i64(i64 %32, i64 %33)
+  %35 = add i64 %27, %28
+  %36 = getelementptr i16, ptr %Rows, i64 %35
+  %37 = icmp ult i64 %35, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %17, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = mul i64 2, %28
+  %43 = add i64 %27, %42
+  %44 = getelementptr i16, ptr %Rows, i64 %43
+  %45 = icmp ult i64 %43, %Rows.1
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  %46 = load i16, ptr %44
+  %47 = zext i16 %46 to i64
+  %48 = sub i64 %17, 1
+  %49 = call i64 @llvm.smin.i64(i64 %47, i64 %48)
+  %50 = mul i64 3, %28
+  %51 = add i64 %27, %50
+  %52 = getelementptr i16, ptr %Rows, i64 %51
+  %53 = icmp ult i64 %51, %Rows.1
+  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  %54 = load i16, ptr %52
+  %55 = zext i16 %54 to i64
+  %56 = sub i64 %17, 1
+  %57 = call i64 @llvm.smin.i64(i64 %55, i64 %56)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %210, %endif.6 ]
+  %58 = icmp slt i64 %j, 1
+  br i1 %58, label %body.1, label %done.5
+
+body.1:
+  %59 = mul i64 %34, 1
+  %60 = add i64 %59, %j
+  %61 = getelementptr double, ptr %y, i64 %60
+  %62 = icmp ult i64 %60, %y.len
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  %63 = mul i64 %41, 1
+  %64 = add i64 %63, %j
+  %65 = getelementptr double, ptr %y, i64 %64
+  %66 = icmp ult i64 %64, %y.len
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  %67 = mul i64 %49, 1
+  %68 = add i64 %67, %j
+  %69 = getelementptr double, ptr %y, i64 %68
+  %70 = icmp ult i64 %68, %y.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  %71 = mul i64 %57, 1
+  %72 = add i64 %71, %j
+  %73 = getelementptr double, ptr %y, i64 %72
+  %74 = icmp ult i64 %72, %y.len
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  %75 = icmp sge i64 %set, %23
+  br i1 %75, label %then, label %endif
+
+then:
+  %76 = load double, ptr %61
+  %77 = load double, ptr %65
+  %78 = load double, ptr %69
+  %79 = load double, ptr %73
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %78, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %80 = getelementptr i32, ptr %Starts, i64 %set
+  %81 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  %82 = load i32, ptr %80
+  %83 = add i64 %25, 1
+  %84 = zext i32 %82 to i64
+  %85 = sub i64 %83, 1
+  %86 = call i64 @llvm.smin.i64(i64 %84, i64 %85)
+  %87 = add i64 %set, 1
+  %88 = getelementptr i32, ptr %Starts, i64 %87
+  %89 = icmp ult i64 %87, %Starts.1
+  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  %90 = load i32, ptr %88
+  %91 = add i64 %25, 1
+  %92 = zext i32 %90 to i64
+  %93 = sub i64 %91, 1
+  %94 = call i64 @llvm.smin.i64(i64 %92, i64 %93)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %86, %endif ], [ %208, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %95 = icmp slt i64 %p, %94
+  br i1 %95, label %body.2, label %done.4
+
+body.2:
+  %96 = mul i64 %p, 4
+  %97 = mul i64 %p, 4
+  %98 = sdiv i64 4, 4
+  %99 = getelementptr i32, ptr %cols, i64 %97
+  %100 = icmp ult i64 %97, %cols.len
+  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  %101 = load i32, ptr %99
+  %102 = zext i32 %101 to i64
+  %103 = sub i64 %19, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  %105 = mul i64 %104, 1
+  %106 = add i64 %105, %j
+  %107 = fdiv double 1.000000e+00, 2.000000e+00
+  %108 = fcmp une double %107, 0.000000e+00
+  br i1 %108, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %109 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %122, %body.3 ]
+  %110 = icmp slt i64 %k, %109
+  br i1 %110, label %body.3, label %done
+
+body.3:
+  %111 = mul i64 %96, %109
+  %112 = add i64 %111, %k
+  %113 = getelementptr double, ptr %Values, i64 %112
+  %114 = icmp ult i64 %112, %Values.1
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  %115 = load double, ptr %113
+  %116 = mul i64 %106, %109
+  %117 = add i64 %116, %k
+  %118 = getelementptr double, ptr %x, i64 %117
+  %119 = icmp ult i64 %117, %x.len
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  %120 = load double, ptr %118
+  %121 = fmul contract double %115, %120
+  %122 = fadd contract double %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %97, %98
+  %126 = getelementptr i32, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i32, ptr %126
+  %129 = zext i32 %128 to i64
+  %130 = sub i64 %19, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %96, 1
+  %133 = mul i64 %131, 1
+  %134 = add i64 %133, %j
+  %135 = fdiv double 1.000000e+00, 2.000000e+00
+  %136 = fcmp une double %135, 0.000000e+00
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %151, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %150, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr double, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load double, ptr %141
+  %144 = mul i64 %134, %137
+  %145 = add i64 %144, %k.1
+  %146 = getelementptr double, ptr %x, i64 %145
+  %147 = icmp ult i64 %145, %x.len
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  %148 = load double, ptr %146
+  %149 = fmul contract double %143, %148
+  %150 = fadd contract double %sum.1, %149
+  %151 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %152 = mul i64 2, %98
+  %153 = add i64 %97, %152
+  %154 = getelementptr i32, ptr %cols, i64 %153
+  %155 = icmp ult i64 %153, %cols.len
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  %156 = load i32, ptr %154
+  %157 = zext i32 %156 to i64
+  %158 = sub i64 %19, 1
+  %159 = call i64 @llvm.smin.i64(i64 %157, i64 %158)
+  %160 = add i64 %96, 2
+  %161 = mul i64 %159, 1
+  %162 = add i64 %161, %j
+  %163 = fdiv double 1.000000e+00, 2.000000e+00
+  %164 = fcmp une double %163, 0.000000e+00
+  br i1 %164, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %165 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %179, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %178, %body.5 ]
+  %166 = icmp slt i64 %k.2, %165
+  br i1 %166, label %body.5, label %done.2
+
+body.5:
+  %167 = mul i64 %160, %165
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr double, ptr %Values, i64 %168
+  %170 = icmp ult i64 %168, %Values.1
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  %171 = load double, ptr %169
+  %172 = mul i64 %162, %165
+  %173 = add i64 %172, %k.2
+  %174 = getelementptr double, ptr %x, i64 %173
+  %175 = icmp ult i64 %173, %x.len
+  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  %176 = load double, ptr %174
+  %177 = fmul contract double %171, %176
+  %178 = fadd contract double %sum.2, %177
+  %179 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %180 = mul i64 3, %98
+  %181 = add i64 %97, %180
+  %182 = getelementptr i32, ptr %cols, i64 %181
+  %183 = icmp ult i64 %181, %cols.len
+  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  %184 = load i32, ptr %182
+  %185 = zext i32 %184 to i64
+  %186 = sub i64 %19, 1
+  %187 = call i64 @llvm.smin.i64(i64 %185, i64 %186)
+  %188 = add i64 %96, 3
+  %189 = mul i64 %187, 1
+  %190 = add i64 %189, %j
+  %191 = fdiv double 1.000000e+00, 2.000000e+00
+  %192 = fcmp une double %191, 0.000000e+00
+  br i1 %192, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %193 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %207, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %206, %body.6 ]
+  %194 = icmp slt i64 %k.3, %193
+  br i1 %194, label %body.6, label %done.3
+
+body.6:
+  %195 = mul i64 %188, %193
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr double, ptr %Values, i64 %196
+  %198 = icmp ult i64 %196, %Values.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  %199 = load double, ptr %197
+  %200 = mul i64 %190, %193
+  %201 = add i64 %200, %k.3
+  %202 = getelementptr double, ptr %x, i64 %201
+  %203 = icmp ult i64 %201, %x.len
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  %204 = load double, ptr %202
+  %205 = fmul contract double %199, %204
+  %206 = fadd contract double %sum.3, %205
+  %207 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %208 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %61
+  %209 = icmp sgt i64 4, 1
+  br i1 %209, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %65
+  store double %s2.1, ptr %69
+  store double %s3.1, ptr %73
+  br label %endif.6
+
+endif.6:
+  %210 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %211 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_ApartVector_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"apartVector":   0x7271babda7f62c32,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"Rows":  0x1e608ebfdef090d8,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SharedVector = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SharedVector[float32,uint16]",
+	Format: 1,
+	Stale:  quern_SharedVector_stale,
+	IR: `
+define void @"SharedVector[float32,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %206, %done.5 ]
+  %21 = icmp slt i64 %set, %Sets
+  br i1 %21, label %body, label %done.6
+
+body:
+  %22 = mul i64 %set, 4
+  %23 = sdiv i64 4, 4
+  %24 = getelementptr i16, ptr %Rows, i64 %22
+  %25 = icmp ult i64 %22, %Rows.1
+  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  %26 = load i16, ptr %24
+  %27 = zext i16 %26 to i64
+  %28 = sub i64 %Height, 1
+  %29 = call i64 @llvm.smin.i64(i64 %27, i64 %28)
+  %30 = add i64 %22, %23
+  %31 = getelementptr i16, ptr %Rows, i64 %30
+  %32 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  %33 = load i16, ptr %31
+  %34 = zext i16 %33 to i64
+  %35 = sub i64 %Height, 1
+  %36 = call i64 @llvm.smin.i64(i64 %34, i64 %35)
+  %37 = mul i64 2, %23
+  %38 = add i64 %22, %37
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %Height, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 3, %23
+  %46 = add i64 %22, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %Height, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %205, %endif.6 ]
+  %53 = icmp slt i64 %j, 1
+  br i1 %53, label %body.1, label %done.5
+
+body.1:
+  %54 = mul i64 %29, 1
+  %55 = add i64 %54, %j
+  %56 = getelementptr float, ptr %y, i64 %55
+  %57 = icmp ult i64 %55, %y.len
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  %58 = mul i64 %36, 1
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %y, i64 %59
+  %61 = icmp ult i64 %59, %y.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  %62 = mul i64 %44, 1
+  %63 = add i64 %62, %j
+  %64 = getelementptr float, ptr %y, i64 %63
+  %65 = icmp ult i64 %63, %y.len
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  %66 = mul i64 %52, 1
+  %67 = add i64 %66, %j
+  %68 = getelementptr float, ptr %y, i64 %67
+  %69 = icmp ult i64 %67, %y.len
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  %70 = icmp sge i64 %set, %Fresh
+  br i1 %70, label %then, label %endif
+
+then:
+  %71 = load float, ptr %56
+  %72 = load float, ptr %60
+  %73 = load float, ptr %64
+  %74 = load float, ptr %68
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %71, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %72, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %73, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %75 = getelementptr i32, ptr %Starts, i64 %set
+  %76 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  %77 = load i32, ptr %75
+  %78 = add i64 %Steps, 1
+  %79 = zext i32 %77 to i64
+  %80 = sub i64 %78, 1
+  %81 = call i64 @llvm.smin.i64(i64 %79, i64 %80)
+  %82 = add i64 %set, 1
+  %83 = getelementptr i32, ptr %Starts, i64 %82
+  %84 = icmp ult i64 %82, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %Steps, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %81, %endif ], [ %203, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %90 = icmp slt i64 %p, %89
+  br i1 %90, label %body.2, label %done.4
+
+body.2:
+  %91 = mul i64 %p, 4
+  %92 = mul i64 %p, 1
+  %93 = sdiv i64 1, 4
+  %94 = getelementptr i16, ptr %cols, i64 %92
+  %95 = icmp ult i64 %92, %cols.len
+  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  %96 = load i16, ptr %94
+  %97 = zext i16 %96 to i64
+  %98 = sub i64 %Depth, 1
+  %99 = call i64 @llvm.smin.i64(i64 %97, i64 %98)
+  %100 = mul i64 %99, 1
+  %101 = add i64 %100, %j
+  %102 = fdiv float 1.000000e+00, 2.000000e+00
+  %103 = fcmp une float %102, 0.000000e+00
+  br i1 %103, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %104 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %118, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %117, %body.3 ]
+  %105 = icmp slt i64 %k, %104
+  br i1 %105, label %body.3, label %done
+
+body.3:
+  %106 = mul i64 %91, %104
+  %107 = add i64 %106, %k
+  %108 = getelementptr float, ptr %Values, i64 %107
+  %109 = icmp ult i64 %107, %Values.1
+  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  %110 = load float, ptr %108
+  %111 = mul i64 %101, %104
+  %112 = add i64 %111, %k
+  %113 = getelementptr float, ptr %x, i64 %112
+  %114 = icmp ult i64 %112, %x.len
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  %115 = load float, ptr %113
+  %116 = fmul contract float %110, %115
+  %117 = fadd contract float %sum, %116
+  %118 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %119 = icmp sgt i64 4, 1
+  br i1 %119, label %then.2, label %endif.5
+
+then.2:
+  %120 = add i64 %92, %93
+  %121 = getelementptr i16, ptr %cols, i64 %120
+  %122 = icmp ult i64 %120, %cols.len
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  %123 = load i16, ptr %121
+  %124 = zext i16 %123 to i64
+  %125 = sub i64 %Depth, 1
+  %126 = call i64 @llvm.smin.i64(i64 %124, i64 %125)
+  %127 = add i64 %91, 1
+  %128 = mul i64 %126, 1
+  %129 = add i64 %128, %j
+  %130 = fdiv float 1.000000e+00, 2.000000e+00
+  %131 = fcmp une float %130, 0.000000e+00
+  br i1 %131, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %132 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %146, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %145, %body.4 ]
+  %133 = icmp slt i64 %k.1, %132
+  br i1 %133, label %body.4, label %done.1
+
+body.4:
+  %134 = mul i64 %127, %132
+  %135 = add i64 %134, %k.1
+  %136 = getelementptr float, ptr %Values, i64 %135
+  %137 = icmp ult i64 %135, %Values.1
+  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  %138 = load float, ptr %136
+  %139 = mul i64 %129, %132
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr float, ptr %x, i64 %140
+  %142 = icmp ult i64 %140, %x.len
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  %143 = load float, ptr %141
+  %144 = fmul contract float %138, %143
+  %145 = fadd contract float %sum.1, %144
+  %146 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %147 = mul i64 2, %93
+  %148 = add i64 %92, %147
+  %149 = getelementptr i16, ptr %cols, i64 %148
+  %150 = icmp ult i64 %148, %cols.len
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  %151 = load i16, ptr %149
+  %152 = zext i16 %151 to i64
+  %153 = sub i64 %Depth, 1
+  %154 = call i64 @llvm.smin.i64(i64 %152, i64 %153)
+  %155 = add i64 %91, 2
+  %156 = mul i64 %154, 1
+  %157 = add i64 %156, %j
+  %158 = fdiv float 1.000000e+00, 2.000000e+00
+  %159 = fcmp une float %158, 0.000000e+00
+  br i1 %159, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %160 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %174, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %173, %body.5 ]
+  %161 = icmp slt i64 %k.2, %160
+  br i1 %161, label %body.5, label %done.2
+
+body.5:
+  %162 = mul i64 %155, %160
+  %163 = add i64 %162, %k.2
+  %164 = getelementptr float, ptr %Values, i64 %163
+  %165 = icmp ult i64 %163, %Values.1
+  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  %166 = load float, ptr %164
+  %167 = mul i64 %157, %160
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr float, ptr %x, i64 %168
+  %170 = icmp ult i64 %168, %x.len
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  %171 = load float, ptr %169
+  %172 = fmul contract float %166, %171
+  %173 = fadd contract float %sum.2, %172
+  %174 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %175 = mul i64 3, %93
+  %176 = add i64 %92, %175
+  %177 = getelementptr i16, ptr %cols, i64 %176
+  %178 = icmp ult i64 %176, %cols.len
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  %179 = load i16, ptr %177
+  %180 = zext i16 %179 to i64
+  %181 = sub i64 %Depth, 1
+  %182 = call i64 @llvm.smin.i64(i64 %180, i64 %181)
+  %183 = add i64 %91, 3
+  %184 = mul i64 %182, 1
+  %185 = add i64 %184, %j
+  %186 = fdiv float 1.000000e+00, 2.000000e+00
+  %187 = fcmp une float %186, 0.000000e+00
+  br i1 %187, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %188 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %202, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %201, %body.6 ]
+  %189 = icmp slt i64 %k.3, %188
+  br i1 %189, label %body.6, label %done.3
+
+body.6:
+  %190 = mul i64 %183, %188
+  %191 = add i64 %190, %k.3
+  %192 = getelementptr float, ptr %Values, i64 %191
+  %193 = icmp ult i64 %191, %Values.1
+  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  %194 = load float, ptr %192
+  %195 = mul i64 %185, %188
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr float, ptr %x, i64 %196
+  %198 = icmp ult i64 %196, %x.len
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  %199 = load float, ptr %197
+  %200 = fmul contract float %194, %199
+  %201 = fadd contract float %sum.3, %200
+  %202 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %203 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %56
+  %204 = icmp sgt i64 4, 1
+  br i1 %204, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %60
+  store float %s2.1, ptr %64
+  store float %s3.1, ptr %68
+  br label %endif.6
+
+endif.6:
+  %205 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %206 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedVector[float32,uint32]",
+	Format: 1,
+	Stale:  quern_SharedVector_stale,
+	IR: `
+define void @"SharedVector[float32,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %206, %done.5 ]
+  %21 = icmp slt i64 %set, %Sets
+  br i1 %21, label %body, label %done.6
+
+body:
+  %22 = mul i64 %set, 4
+  %23 = sdiv i64 4, 4
+  %24 = getelementptr i16, ptr %Rows, i64 %22
+  %25 = icmp ult i64 %22, %Rows.1
+  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  %26 = load i16, ptr %24
+  %27 = zext i16 %26 to i64
+  %28 = sub i64 %Height, 1
+  %29 = call i64 @llvm.smin.i64(i64 %27, i64 %28)
+  %30 = add i64 %22, %23
+  %31 = getelementptr i16, ptr %Rows, i64 %30
+  %32 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  %33 = load i16, ptr %31
+  %34 = zext i16 %33 to i64
+  %35 = sub i64 %Height, 1
+  %36 = call i64 @llvm.smin.i64(i64 %34, i64 %35)
+  %37 = mul i64 2, %23
+  %38 = add i64 %22, %37
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %Height, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 3, %23
+  %46 = add i64 %22, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %Height, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %205, %endif.6 ]
+  %53 = icmp slt i64 %j, 1
+  br i1 %53, label %body.1, label %done.5
+
+body.1:
+  %54 = mul i64 %29, 1
+  %55 = add i64 %54, %j
+  %56 = getelementptr float, ptr %y, i64 %55
+  %57 = icmp ult i64 %55, %y.len
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  %58 = mul i64 %36, 1
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %y, i64 %59
+  %61 = icmp ult i64 %59, %y.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  %62 = mul i64 %44, 1
+  %63 = add i64 %62, %j
+  %64 = getelementptr float, ptr %y, i64 %63
+  %65 = icmp ult i64 %63, %y.len
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  %66 = mul i64 %52, 1
+  %67 = add i64 %66, %j
+  %68 = getelementptr float, ptr %y, i64 %67
+  %69 = icmp ult i64 %67, %y.len
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  %70 = icmp sge i64 %set, %Fresh
+  br i1 %70, label %then, label %endif
+
+then:
+  %71 = load float, ptr %56
+  %72 = load float, ptr %60
+  %73 = load float, ptr %64
+  %74 = load float, ptr %68
+  br label %endif
+
+endif:
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %71, %then ]
+  %s1 = phi float [ 0.000000e+00, %body.1 ], [ %72, %then ]
+  %s2 = phi float [ 0.000000e+00, %body.1 ], [ %73, %then ]
+  %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
+  %75 = getelementptr i32, ptr %Starts, i64 %set
+  %76 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  %77 = load i32, ptr %75
+  %78 = add i64 %Steps, 1
+  %79 = zext i32 %77 to i64
+  %80 = sub i64 %78, 1
+  %81 = call i64 @llvm.smin.i64(i64 %79, i64 %80)
+  %82 = add i64 %set, 1
+  %83 = getelementptr i32, ptr %Starts, i64 %82
+  %84 = icmp ult i64 %82, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %Steps, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %81, %endif ], [ %203, %endif.5 ]
+  %s0.1 = phi float [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi float [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi float [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi float [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %90 = icmp slt i64 %p, %89
+  br i1 %90, label %body.2, label %done.4
+
+body.2:
+  %91 = mul i64 %p, 4
+  %92 = mul i64 %p, 1
+  %93 = sdiv i64 1, 4
+  %94 = getelementptr i32, ptr %cols, i64 %92
+  %95 = icmp ult i64 %92, %cols.len
+  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  %96 = load i32, ptr %94
+  %97 = zext i32 %96 to i64
+  %98 = sub i64 %Depth, 1
+  %99 = call i64 @llvm.smin.i64(i64 %97, i64 %98)
+  %100 = mul i64 %99, 1
+  %101 = add i64 %100, %j
+  %102 = fdiv float 1.000000e+00, 2.000000e+00
+  %103 = fcmp une float %102, 0.000000e+00
+  br i1 %103, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %104 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %118, %body.3 ]
+  %sum = phi float [ %s0.1, %return ], [ %117, %body.3 ]
+  %105 = icmp slt i64 %k, %104
+  br i1 %105, label %body.3, label %done
+
+body.3:
+  %106 = mul i64 %91, %104
+  %107 = add i64 %106, %k
+  %108 = getelementptr float, ptr %Values, i64 %107
+  %109 = icmp ult i64 %107, %Values.1
+  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  %110 = load float, ptr %108
+  %111 = mul i64 %101, %104
+  %112 = add i64 %111, %k
+  %113 = getelementptr float, ptr %x, i64 %112
+  %114 = icmp ult i64 %112, %x.len
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  %115 = load float, ptr %113
+  %116 = fmul contract float %110, %115
+  %117 = fadd contract float %sum, %116
+  %118 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %119 = icmp sgt i64 4, 1
+  br i1 %119, label %then.2, label %endif.5
+
+then.2:
+  %120 = add i64 %92, %93
+  %121 = getelementptr i32, ptr %cols, i64 %120
+  %122 = icmp ult i64 %120, %cols.len
+  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  %123 = load i32, ptr %121
+  %124 = zext i32 %123 to i64
+  %125 = sub i64 %Depth, 1
+  %126 = call i64 @llvm.smin.i64(i64 %124, i64 %125)
+  %127 = add i64 %91, 1
+  %128 = mul i64 %126, 1
+  %129 = add i64 %128, %j
+  %130 = fdiv float 1.000000e+00, 2.000000e+00
+  %131 = fcmp une float %130, 0.000000e+00
+  br i1 %131, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %132 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %146, %body.4 ]
+  %sum.1 = phi float [ %s1.1, %return.1 ], [ %145, %body.4 ]
+  %133 = icmp slt i64 %k.1, %132
+  br i1 %133, label %body.4, label %done.1
+
+body.4:
+  %134 = mul i64 %127, %132
+  %135 = add i64 %134, %k.1
+  %136 = getelementptr float, ptr %Values, i64 %135
+  %137 = icmp ult i64 %135, %Values.1
+  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  %138 = load float, ptr %136
+  %139 = mul i64 %129, %132
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr float, ptr %x, i64 %140
+  %142 = icmp ult i64 %140, %x.len
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  %143 = load float, ptr %141
+  %144 = fmul contract float %138, %143
+  %145 = fadd contract float %sum.1, %144
+  %146 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %147 = mul i64 2, %93
+  %148 = add i64 %92, %147
+  %149 = getelementptr i32, ptr %cols, i64 %148
+  %150 = icmp ult i64 %148, %cols.len
+  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  %151 = load i32, ptr %149
+  %152 = zext i32 %151 to i64
+  %153 = sub i64 %Depth, 1
+  %154 = call i64 @llvm.smin.i64(i64 %152, i64 %153)
+  %155 = add i64 %91, 2
+  %156 = mul i64 %154, 1
+  %157 = add i64 %156, %j
+  %158 = fdiv float 1.000000e+00, 2.000000e+00
+  %159 = fcmp une float %158, 0.000000e+00
+  br i1 %159, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %160 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %174, %body.5 ]
+  %sum.2 = phi float [ %s2.1, %return.2 ], [ %173, %body.5 ]
+  %161 = icmp slt i64 %k.2, %160
+  br i1 %161, label %body.5, label %done.2
+
+body.5:
+  %162 = mul i64 %155, %160
+  %163 = add i64 %162, %k.2
+  %164 = getelementptr float, ptr %Values, i64 %163
+  %165 = icmp ult i64 %163, %Values.1
+  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  %166 = load float, ptr %164
+  %167 = mul i64 %157, %160
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr float, ptr %x, i64 %168
+  %170 = icmp ult i64 %168, %x.len
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  %171 = load float, ptr %169
+  %172 = fmul contract float %166, %171
+  %173 = fadd contract float %sum.2, %172
+  %174 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %175 = mul i64 3, %93
+  %176 = add i64 %92, %175
+  %177 = getelementptr i32, ptr %cols, i64 %176
+  %178 = icmp ult i64 %176, %cols.len
+  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  %179 = load i32, ptr %177
+  %180 = zext i32 %179 to i64
+  %181 = sub i64 %Depth, 1
+  %182 = call i64 @llvm.smin.i64(i64 %180, i64 %181)
+  %183 = add i64 %91, 3
+  %184 = mul i64 %182, 1
+  %185 = add i64 %184, %j
+  %186 = fdiv float 1.000000e+00, 2.000000e+00
+  %187 = fcmp une float %186, 0.000000e+00
+  br i1 %187, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %188 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %202, %body.6 ]
+  %sum.3 = phi float [ %s3.1, %return.3 ], [ %201, %body.6 ]
+  %189 = icmp slt i64 %k.3, %188
+  br i1 %189, label %body.6, label %done.3
+
+body.6:
+  %190 = mul i64 %183, %188
+  %191 = add i64 %190, %k.3
+  %192 = getelementptr float, ptr %Values, i64 %191
+  %193 = icmp ult i64 %191, %Values.1
+  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  %194 = load float, ptr %192
+  %195 = mul i64 %185, %188
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr float, ptr %x, i64 %196
+  %198 = icmp ult i64 %196, %x.len
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  %199 = load float, ptr %197
+  %200 = fmul contract float %194, %199
+  %201 = fadd contract float %sum.3, %200
+  %202 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi float [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi float [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi float [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %203 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store float %s0.1, ptr %56
+  %204 = icmp sgt i64 4, 1
+  br i1 %204, label %then.6, label %endif.6
+
+then.6:
+  store float %s1.1, ptr %60
+  store float %s2.1, ptr %64
+  store float %s3.1, ptr %68
+  br label %endif.6
+
+endif.6:
+  %205 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %206 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedVector[float64,uint16]",
+	Format: 1,
+	Stale:  quern_SharedVector_stale,
+	IR: `
+define void @"SharedVector[float64,uint16]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %11 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = load i64, ptr %w
+  %18 = getelementptr inbounds i8, ptr %w, i64 8
+  %19 = load i64, ptr %18
+  %20 = getelementptr inbounds i8, ptr %w, i64 16
+  %21 = load i64, ptr %20
+  %22 = getelementptr inbounds i8, ptr %w, i64 24
+  %23 = load i64, ptr %22
+  %24 = getelementptr inbounds i8, ptr %w, i64 32
+  %25 = load i64, ptr %24
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %211, %done.5 ]
+  %26 = icmp slt i64 %set, %21
+  br i1 %26, label %body, label %done.6
+
+body:
+  %27 = mul i64 %set, 4
+  %28 = sdiv i64 4, 4
+  %29 = getelementptr i16, ptr %Rows, i64 %27
+  %30 = icmp ult i64 %27, %Rows.1
+  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  %31 = load i16, ptr %29
+  %32 = zext i16 %31 to i64
+  %33 = sub i64 %17, 1
+  %34 = call i64 @llvm.smin.i64(i64 %32, i64 %33)
+  %35 = add i64 %27, %28
+  %36 = getelementptr i16, ptr %Rows, i64 %35
+  %37 = icmp ult i64 %35, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %17, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = mul i64 2, %28
+  %43 = add i64 %27, %42
+  %44 = getelementptr i16, ptr %Rows, i64 %43
+  %45 = icmp ult i64 %43, %Rows.1
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  %46 = load i16, ptr %44
+  %47 = zext i16 %46 to i64
+  %48 = sub i64 %17, 1
+  %49 = call i64 @llvm.smin.i64(i64 %47, i64 %48)
+  %50 = mul i64 3, %28
+  %51 = add i64 %27, %50
+  %52 = getelementptr i16, ptr %Rows, i64 %51
+  %53 = icmp ult i64 %51, %Rows.1
+  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  %54 = load i16, ptr %52
+  %55 = zext i16 %54 to i64
+  %56 = sub i64 %17, 1
+  %57 = call i64 @llvm.smin.i64(i64 %55, i64 %56)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %210, %endif.6 ]
+  %58 = icmp slt i64 %j, 1
+  br i1 %58, label %body.1, label %done.5
+
+body.1:
+  %59 = mul i64 %34, 1
+  %60 = add i64 %59, %j
+  %61 = getelementptr double, ptr %y, i64 %60
+  %62 = icmp ult i64 %60, %y.len
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  %63 = mul i64 %41, 1
+  %64 = add i64 %63, %j
+  %65 = getelementptr double, ptr %y, i64 %64
+  %66 = icmp ult i64 %64, %y.len
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  %67 = mul i64 %49, 1
+  %68 = add i64 %67, %j
+  %69 = getelementptr double, ptr %y, i64 %68
+  %70 = icmp ult i64 %68, %y.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  %71 = mul i64 %57, 1
+  %72 = add i64 %71, %j
+  %73 = getelementptr double, ptr %y, i64 %72
+  %74 = icmp ult i64 %72, %y.len
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  %75 = icmp sge i64 %set, %23
+  br i1 %75, label %then, label %endif
+
+then:
+  %76 = load double, ptr %61
+  %77 = load double, ptr %65
+  %78 = load double, ptr %69
+  %79 = load double, ptr %73
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %78, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %80 = getelementptr i32, ptr %Starts, i64 %set
+  %81 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  %82 = load i32, ptr %80
+  %83 = add i64 %25, 1
+  %84 = zext i32 %82 to i64
+  %85 = sub i64 %83, 1
+  %86 = call i64 @llvm.smin.i64(i64 %84, i64 %85)
+  %87 = add i64 %set, 1
+  %88 = getelementptr i32, ptr %Starts, i64 %87
+  %89 = icmp ult i64 %87, %Starts.1
+  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  %90 = load i32, ptr %88
+  %91 = add i64 %25, 1
+  %92 = zext i32 %90 to i64
+  %93 = sub i64 %91, 1
+  %94 = call i64 @llvm.smin.i64(i64 %92, i64 %93)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %86, %endif ], [ %208, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %95 = icmp slt i64 %p, %94
+  br i1 %95, label %body.2, label %done.4
+
+body.2:
+  %96 = mul i64 %p, 4
+  %97 = mul i64 %p, 1
+  %98 = sdiv i64 1, 4
+  %99 = getelementptr i16, ptr %cols, i64 %97
+  %100 = icmp ult i64 %97, %cols.len
+  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  %101 = load i16, ptr %99
+  %102 = zext i16 %101 to i64
+  %103 = sub i64 %19, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  %105 = mul i64 %104, 1
+  %106 = add i64 %105, %j
+  %107 = fdiv double 1.000000e+00, 2.000000e+00
+  %108 = fcmp une double %107, 0.000000e+00
+  br i1 %108, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %109 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %122, %body.3 ]
+  %110 = icmp slt i64 %k, %109
+  br i1 %110, label %body.3, label %done
+
+body.3:
+  %111 = mul i64 %96, %109
+  %112 = add i64 %111, %k
+  %113 = getelementptr double, ptr %Values, i64 %112
+  %114 = icmp ult i64 %112, %Values.1
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  %115 = load double, ptr %113
+  %116 = mul i64 %106, %109
+  %117 = add i64 %116, %k
+  %118 = getelementptr double, ptr %x, i64 %117
+  %119 = icmp ult i64 %117, %x.len
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  %120 = load double, ptr %118
+  %121 = fmul contract double %115, %120
+  %122 = fadd contract double %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %97, %98
+  %126 = getelementptr i16, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i16, ptr %126
+  %129 = zext i16 %128 to i64
+  %130 = sub i64 %19, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %96, 1
+  %133 = mul i64 %131, 1
+  %134 = add i64 %133, %j
+  %135 = fdiv double 1.000000e+00, 2.000000e+00
+  %136 = fcmp une double %135, 0.000000e+00
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %151, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %150, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr double, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load double, ptr %141
+  %144 = mul i64 %134, %137
+  %145 = add i64 %144, %k.1
+  %146 = getelementptr double, ptr %x, i64 %145
+  %147 = icmp ult i64 %145, %x.len
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  %148 = load double, ptr %146
+  %149 = fmul contract double %143, %148
+  %150 = fadd contract double %sum.1, %149
+  %151 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %152 = mul i64 2, %98
+  %153 = add i64 %97, %152
+  %154 = getelementptr i16, ptr %cols, i64 %153
+  %155 = icmp ult i64 %153, %cols.len
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  %156 = load i16, ptr %154
+  %157 = zext i16 %156 to i64
+  %158 = sub i64 %19, 1
+  %159 = call i64 @llvm.smin.i64(i64 %157, i64 %158)
+  %160 = add i64 %96, 2
+  %161 = mul i64 %159, 1
+  %162 = add i64 %161, %j
+  %163 = fdiv double 1.000000e+00, 2.000000e+00
+  %164 = fcmp une double %163, 0.000000e+00
+  br i1 %164, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %165 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %179, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %178, %body.5 ]
+  %166 = icmp slt i64 %k.2, %165
+  br i1 %166, label %body.5, label %done.2
+
+body.5:
+  %167 = mul i64 %160, %165
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr double, ptr %Values, i64 %168
+  %170 = icmp ult i64 %168, %Values.1
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  %171 = load double, ptr %169
+  %172 = mul i64 %162, %165
+  %173 = add i64 %172, %k.2
+  %174 = getelementptr double, ptr %x, i64 %173
+  %175 = icmp ult i64 %173, %x.len
+  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  %176 = load double, ptr %174
+  %177 = fmul contract double %171, %176
+  %178 = fadd contract double %sum.2, %177
+  %179 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %180 = mul i64 3, %98
+  %181 = add i64 %97, %180
+  %182 = getelementptr i16, ptr %cols, i64 %181
+  %183 = icmp ult i64 %181, %cols.len
+  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  %184 = load i16, ptr %182
+  %185 = zext i16 %184 to i64
+  %186 = sub i64 %19, 1
+  %187 = call i64 @llvm.smin.i64(i64 %185, i64 %186)
+  %188 = add i64 %96, 3
+  %189 = mul i64 %187, 1
+  %190 = add i64 %189, %j
+  %191 = fdiv double 1.000000e+00, 2.000000e+00
+  %192 = fcmp une double %191, 0.000000e+00
+  br i1 %192, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %193 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %207, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %206, %body.6 ]
+  %194 = icmp slt i64 %k.3, %193
+  br i1 %194, label %body.6, label %done.3
+
+body.6:
+  %195 = mul i64 %188, %193
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr double, ptr %Values, i64 %196
+  %198 = icmp ult i64 %196, %Values.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  %199 = load double, ptr %197
+  %200 = mul i64 %190, %193
+  %201 = add i64 %200, %k.3
+  %202 = getelementptr double, ptr %x, i64 %201
+  %203 = icmp ult i64 %201, %x.len
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  %204 = load double, ptr %202
+  %205 = fmul contract double %199, %204
+  %206 = fadd contract double %sum.3, %205
+  %207 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %208 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %61
+  %209 = icmp sgt i64 4, 1
+  br i1 %209, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %65
+  store double %s2.1, ptr %69
+  store double %s3.1, ptr %73
+  br label %endif.6
+
+endif.6:
+  %210 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %211 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedVector[float64,uint32]",
+	Format: 1,
+	Stale:  quern_SharedVector_stale,
+	IR: `
+define void @"SharedVector[float64,uint32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %11 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = load i64, ptr %w
+  %18 = getelementptr inbounds i8, ptr %w, i64 8
+  %19 = load i64, ptr %18
+  %20 = getelementptr inbounds i8, ptr %w, i64 16
+  %21 = load i64, ptr %20
+  %22 = getelementptr inbounds i8, ptr %w, i64 24
+  %23 = load i64, ptr %22
+  %24 = getelementptr inbounds i8, ptr %w, i64 32
+  %25 = load i64, ptr %24
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %211, %done.5 ]
+  %26 = icmp slt i64 %set, %21
+  br i1 %26, label %body, label %done.6
+
+body:
+  %27 = mul i64 %set, 4
+  %28 = sdiv i64 4, 4
+  %29 = getelementptr i16, ptr %Rows, i64 %27
+  %30 = icmp ult i64 %27, %Rows.1
+  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  %31 = load i16, ptr %29
+  %32 = zext i16 %31 to i64
+  %33 = sub i64 %17, 1
+  %34 = call i64 @llvm.smin.i64(i64 %32, i64 %33)
+  %35 = add i64 %27, %28
+  %36 = getelementptr i16, ptr %Rows, i64 %35
+  %37 = icmp ult i64 %35, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %17, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = mul i64 2, %28
+  %43 = add i64 %27, %42
+  %44 = getelementptr i16, ptr %Rows, i64 %43
+  %45 = icmp ult i64 %43, %Rows.1
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  %46 = load i16, ptr %44
+  %47 = zext i16 %46 to i64
+  %48 = sub i64 %17, 1
+  %49 = call i64 @llvm.smin.i64(i64 %47, i64 %48)
+  %50 = mul i64 3, %28
+  %51 = add i64 %27, %50
+  %52 = getelementptr i16, ptr %Rows, i64 %51
+  %53 = icmp ult i64 %51, %Rows.1
+  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  %54 = load i16, ptr %52
+  %55 = zext i16 %54 to i64
+  %56 = sub i64 %17, 1
+  %57 = call i64 @llvm.smin.i64(i64 %55, i64 %56)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %210, %endif.6 ]
+  %58 = icmp slt i64 %j, 1
+  br i1 %58, label %body.1, label %done.5
+
+body.1:
+  %59 = mul i64 %34, 1
+  %60 = add i64 %59, %j
+  %61 = getelementptr double, ptr %y, i64 %60
+  %62 = icmp ult i64 %60, %y.len
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  %63 = mul i64 %41, 1
+  %64 = add i64 %63, %j
+  %65 = getelementptr double, ptr %y, i64 %64
+  %66 = icmp ult i64 %64, %y.len
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  %67 = mul i64 %49, 1
+  %68 = add i64 %67, %j
+  %69 = getelementptr double, ptr %y, i64 %68
+  %70 = icmp ult i64 %68, %y.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  %71 = mul i64 %57, 1
+  %72 = add i64 %71, %j
+  %73 = getelementptr double, ptr %y, i64 %72
+  %74 = icmp ult i64 %72, %y.len
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  %75 = icmp sge i64 %set, %23
+  br i1 %75, label %then, label %endif
+
+then:
+  %76 = load double, ptr %61
+  %77 = load double, ptr %65
+  %78 = load double, ptr %69
+  %79 = load double, ptr %73
+  br label %endif
+
+endif:
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %76, %then ]
+  %s1 = phi double [ 0.000000e+00, %body.1 ], [ %77, %then ]
+  %s2 = phi double [ 0.000000e+00, %body.1 ], [ %78, %then ]
+  %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
+  %80 = getelementptr i32, ptr %Starts, i64 %set
+  %81 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  %82 = load i32, ptr %80
+  %83 = add i64 %25, 1
+  %84 = zext i32 %82 to i64
+  %85 = sub i64 %83, 1
+  %86 = call i64 @llvm.smin.i64(i64 %84, i64 %85)
+  %87 = add i64 %set, 1
+  %88 = getelementptr i32, ptr %Starts, i64 %87
+  %89 = icmp ult i64 %87, %Starts.1
+  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  %90 = load i32, ptr %88
+  %91 = add i64 %25, 1
+  %92 = zext i32 %90 to i64
+  %93 = sub i64 %91, 1
+  %94 = call i64 @llvm.smin.i64(i64 %92, i64 %93)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %86, %endif ], [ %208, %endif.5 ]
+  %s0.1 = phi double [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi double [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi double [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi double [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %95 = icmp slt i64 %p, %94
+  br i1 %95, label %body.2, label %done.4
+
+body.2:
+  %96 = mul i64 %p, 4
+  %97 = mul i64 %p, 1
+  %98 = sdiv i64 1, 4
+  %99 = getelementptr i32, ptr %cols, i64 %97
+  %100 = icmp ult i64 %97, %cols.len
+  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  %101 = load i32, ptr %99
+  %102 = zext i32 %101 to i64
+  %103 = sub i64 %19, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  %105 = mul i64 %104, 1
+  %106 = add i64 %105, %j
+  %107 = fdiv double 1.000000e+00, 2.000000e+00
+  %108 = fcmp une double %107, 0.000000e+00
+  br i1 %108, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %109 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %123, %body.3 ]
+  %sum = phi double [ %s0.1, %return ], [ %122, %body.3 ]
+  %110 = icmp slt i64 %k, %109
+  br i1 %110, label %body.3, label %done
+
+body.3:
+  %111 = mul i64 %96, %109
+  %112 = add i64 %111, %k
+  %113 = getelementptr double, ptr %Values, i64 %112
+  %114 = icmp ult i64 %112, %Values.1
+  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  %115 = load double, ptr %113
+  %116 = mul i64 %106, %109
+  %117 = add i64 %116, %k
+  %118 = getelementptr double, ptr %x, i64 %117
+  %119 = icmp ult i64 %117, %x.len
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  %120 = load double, ptr %118
+  %121 = fmul contract double %115, %120
+  %122 = fadd contract double %sum, %121
+  %123 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %124 = icmp sgt i64 4, 1
+  br i1 %124, label %then.2, label %endif.5
+
+then.2:
+  %125 = add i64 %97, %98
+  %126 = getelementptr i32, ptr %cols, i64 %125
+  %127 = icmp ult i64 %125, %cols.len
+  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  %128 = load i32, ptr %126
+  %129 = zext i32 %128 to i64
+  %130 = sub i64 %19, 1
+  %131 = call i64 @llvm.smin.i64(i64 %129, i64 %130)
+  %132 = add i64 %96, 1
+  %133 = mul i64 %131, 1
+  %134 = add i64 %133, %j
+  %135 = fdiv double 1.000000e+00, 2.000000e+00
+  %136 = fcmp une double %135, 0.000000e+00
+  br i1 %136, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %137 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %151, %body.4 ]
+  %sum.1 = phi double [ %s1.1, %return.1 ], [ %150, %body.4 ]
+  %138 = icmp slt i64 %k.1, %137
+  br i1 %138, label %body.4, label %done.1
+
+body.4:
+  %139 = mul i64 %132, %137
+  %140 = add i64 %139, %k.1
+  %141 = getelementptr double, ptr %Values, i64 %140
+  %142 = icmp ult i64 %140, %Values.1
+  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  %143 = load double, ptr %141
+  %144 = mul i64 %134, %137
+  %145 = add i64 %144, %k.1
+  %146 = getelementptr double, ptr %x, i64 %145
+  %147 = icmp ult i64 %145, %x.len
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  %148 = load double, ptr %146
+  %149 = fmul contract double %143, %148
+  %150 = fadd contract double %sum.1, %149
+  %151 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %152 = mul i64 2, %98
+  %153 = add i64 %97, %152
+  %154 = getelementptr i32, ptr %cols, i64 %153
+  %155 = icmp ult i64 %153, %cols.len
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  %156 = load i32, ptr %154
+  %157 = zext i32 %156 to i64
+  %158 = sub i64 %19, 1
+  %159 = call i64 @llvm.smin.i64(i64 %157, i64 %158)
+  %160 = add i64 %96, 2
+  %161 = mul i64 %159, 1
+  %162 = add i64 %161, %j
+  %163 = fdiv double 1.000000e+00, 2.000000e+00
+  %164 = fcmp une double %163, 0.000000e+00
+  br i1 %164, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %165 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %179, %body.5 ]
+  %sum.2 = phi double [ %s2.1, %return.2 ], [ %178, %body.5 ]
+  %166 = icmp slt i64 %k.2, %165
+  br i1 %166, label %body.5, label %done.2
+
+body.5:
+  %167 = mul i64 %160, %165
+  %168 = add i64 %167, %k.2
+  %169 = getelementptr double, ptr %Values, i64 %168
+  %170 = icmp ult i64 %168, %Values.1
+  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  %171 = load double, ptr %169
+  %172 = mul i64 %162, %165
+  %173 = add i64 %172, %k.2
+  %174 = getelementptr double, ptr %x, i64 %173
+  %175 = icmp ult i64 %173, %x.len
+  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  %176 = load double, ptr %174
+  %177 = fmul contract double %171, %176
+  %178 = fadd contract double %sum.2, %177
+  %179 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %180 = mul i64 3, %98
+  %181 = add i64 %97, %180
+  %182 = getelementptr i32, ptr %cols, i64 %181
+  %183 = icmp ult i64 %181, %cols.len
+  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  %184 = load i32, ptr %182
+  %185 = zext i32 %184 to i64
+  %186 = sub i64 %19, 1
+  %187 = call i64 @llvm.smin.i64(i64 %185, i64 %186)
+  %188 = add i64 %96, 3
+  %189 = mul i64 %187, 1
+  %190 = add i64 %189, %j
+  %191 = fdiv double 1.000000e+00, 2.000000e+00
+  %192 = fcmp une double %191, 0.000000e+00
+  br i1 %192, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %193 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %207, %body.6 ]
+  %sum.3 = phi double [ %s3.1, %return.3 ], [ %206, %body.6 ]
+  %194 = icmp slt i64 %k.3, %193
+  br i1 %194, label %body.6, label %done.3
+
+body.6:
+  %195 = mul i64 %188, %193
+  %196 = add i64 %195, %k.3
+  %197 = getelementptr double, ptr %Values, i64 %196
+  %198 = icmp ult i64 %196, %Values.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  %199 = load double, ptr %197
+  %200 = mul i64 %190, %193
+  %201 = add i64 %200, %k.3
+  %202 = getelementptr double, ptr %x, i64 %201
+  %203 = icmp ult i64 %201, %x.len
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  %204 = load double, ptr %202
+  %205 = fmul contract double %199, %204
+  %206 = fadd contract double %sum.3, %205
+  %207 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi double [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi double [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi double [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %208 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store double %s0.1, ptr %61
+  %209 = icmp sgt i64 4, 1
+  br i1 %209, label %then.6, label %endif.6
+
+then.6:
+  store double %s1.1, ptr %65
+  store double %s2.1, ptr %69
+  store double %s3.1, ptr %73
+  br label %endif.6
+
+endif.6:
+  %210 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %211 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SharedVector_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"sharedVector":  0xfff04b18a1c9da3f,
+			"Index":         0xe0153b58a1fde9e4,
+			"Form":          0x960a7e9fccc35131,
+			"Shared":        0x06948f90796f2587,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"Rows":  0x1e608ebfdef090d8,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_CopyRows = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.CopyRows[float32]",
+	Format: 1,
+	Stale:  quern_CopyRows_stale,
+	IR: `
+define void @"CopyRows[float32]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
   %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
   %n = load i64, ptr %0, !quern.invariant !{}
   %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sums = load ptr, ptr %1, !quern.invariant !{}
+  %from = load ptr, ptr %1, !quern.invariant !{}
   %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %sums.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
   %3 = getelementptr inbounds i8, ptr %1, i64 24
-  %sums.2 = load i64, ptr %3, !quern.invariant !{}
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
   %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %scale = load float, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 52
-  %zero = load i32, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 56
-  %columns = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %columns.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %6, i64 24
-  %columns.2 = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %6, i64 32
-  %columns.3 = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %6, i64 72
-  %columns.4 = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %6, i64 80
-  %columns.5 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 152
-  %o = load i8, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %12, i64 4
-  %o.1 = load float, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %12, i64 8
-  %o.2 = load i32, ptr %14, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %args, i64 168
-  %c = load ptr, ptr %15, !quern.invariant !{}
-  %16 = getelementptr inbounds i8, ptr %15, i64 8
-  %c.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
-  %17 = getelementptr inbounds i8, ptr %15, i64 24
-  %c.2 = load i64, ptr %17, !quern.invariant !{}
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %75, %done ]
-  %18 = icmp slt i64 %i, %m
+  %i = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %j, %n
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %i, %to.2
+  %10 = add i64 %9, %j
+  %11 = getelementptr float, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %j
+  %15 = getelementptr float, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load float, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store float %17, ptr %11
+  %18 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.CopyRows[float64]",
+	Format: 1,
+	Stale:  quern_CopyRows_stale,
+	IR: `
+define void @"CopyRows[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %j, %n
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %i, %to.2
+  %10 = add i64 %9, %j
+  %11 = getelementptr double, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %j
+  %15 = getelementptr double, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load double, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store double %17, ptr %11
+  %18 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.CopyRows[uint8]",
+	Format: 1,
+	Stale:  quern_CopyRows_stale,
+	IR: `
+define void @"CopyRows[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %j, %n
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %i, %to.2
+  %10 = add i64 %9, %j
+  %11 = getelementptr i8, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %j
+  %15 = getelementptr i8, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load i8, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store i8 %17, ptr %11
+  %18 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.CopyRows[int8]",
+	Format: 1,
+	Stale:  quern_CopyRows_stale,
+	IR: `
+define void @"CopyRows[int8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %j, %n
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %i, %to.2
+  %10 = add i64 %9, %j
+  %11 = getelementptr i8, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %j
+  %15 = getelementptr i8, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load i8, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store i8 %17, ptr %11
+  %18 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_CopyRows_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"copyRows": 0x57ef9d043ebc3331,
+		}),
+	)
+}
+
+var quern_ApartResults = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.ApartResults[int32]",
+	Format: 1,
+	Stale:  quern_ApartResults_stale,
+	IR: `
+define void @"ApartResults[int32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 4
+  %110 = sdiv i64 4, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i32 0, 1
+  %233 = icmp slt i32 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = sdiv i32 1, 2
+  %235 = icmp ne i32 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  br label %return.7
+
+endif.5:
+  %236 = icmp eq i8 %Activation, 1
+  br i1 %236, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %237 = icmp sge i64 -1, 0
+  %238 = select i1 %237, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %239 = fptrunc double %238 to float
+  br label %return.4
+
+return.4:
+  %240 = phi float [ 0.000000e+00, %then.6 ], [ %239, %endif.6 ]
+  %241 = sitofp i32 %s0 to float
+  %242 = fmul contract float %241, %Scale
+  %243 = fmul float %242, %229
+  %244 = fadd contract float %243, %231
+  %245 = fcmp olt float %244, %240
+  br i1 %245, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %246 = phi float [ %240, %then.7 ], [ %244, %endif.7 ]
+  %247 = sdiv i32 1, 2
+  %248 = icmp ne i32 %247, 0
+  br i1 %248, label %then.8, label %endif.8
+
+then.8:
+  %249 = fptosi float %246 to i32
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %246, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = zext i8 %263 to i32
+  br label %return.7
+
+return.7:
+  %265 = phi i32 [ %s0, %then.5 ], [ %249, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i32, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i32 %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i32 0, 1
+  %275 = icmp slt i32 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = sdiv i32 1, 2
+  %277 = icmp ne i32 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  br label %return.11
+
+endif.12:
+  %278 = icmp eq i8 %Activation, 1
+  br i1 %278, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %279 = icmp sge i64 -1, 0
+  %280 = select i1 %279, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %281 = fptrunc double %280 to float
+  br label %return.8
+
+return.8:
+  %282 = phi float [ 0.000000e+00, %then.14 ], [ %281, %endif.13 ]
+  %283 = sitofp i32 %s1 to float
+  %284 = fmul contract float %283, %Scale
+  %285 = fmul float %284, %271
+  %286 = fadd contract float %285, %273
+  %287 = fcmp olt float %286, %282
+  br i1 %287, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %288 = phi float [ %282, %then.15 ], [ %286, %endif.14 ]
+  %289 = sdiv i32 1, 2
+  %290 = icmp ne i32 %289, 0
+  br i1 %290, label %then.16, label %endif.15
+
+then.16:
+  %291 = fptosi float %288 to i32
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %288, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = zext i8 %305 to i32
+  br label %return.11
+
+return.11:
+  %307 = phi i32 [ %s1, %then.13 ], [ %291, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i32, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i32 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i32 0, 1
+  %316 = icmp slt i32 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = sdiv i32 1, 2
+  %318 = icmp ne i32 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  br label %return.15
+
+endif.19:
+  %319 = icmp eq i8 %Activation, 1
+  br i1 %319, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %320 = icmp sge i64 -1, 0
+  %321 = select i1 %320, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %322 = fptrunc double %321 to float
+  br label %return.12
+
+return.12:
+  %323 = phi float [ 0.000000e+00, %then.21 ], [ %322, %endif.20 ]
+  %324 = sitofp i32 %s2 to float
+  %325 = fmul contract float %324, %Scale
+  %326 = fmul float %325, %312
+  %327 = fadd contract float %326, %314
+  %328 = fcmp olt float %327, %323
+  br i1 %328, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %329 = phi float [ %323, %then.22 ], [ %327, %endif.21 ]
+  %330 = sdiv i32 1, 2
+  %331 = icmp ne i32 %330, 0
+  br i1 %331, label %then.23, label %endif.22
+
+then.23:
+  %332 = fptosi float %329 to i32
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %329, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = zext i8 %346 to i32
+  br label %return.15
+
+return.15:
+  %348 = phi i32 [ %s2, %then.20 ], [ %332, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i32, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i32 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i32 0, 1
+  %357 = icmp slt i32 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = sdiv i32 1, 2
+  %359 = icmp ne i32 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  br label %return.19
+
+endif.26:
+  %360 = icmp eq i8 %Activation, 1
+  br i1 %360, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %361 = icmp sge i64 -1, 0
+  %362 = select i1 %361, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %363 = fptrunc double %362 to float
+  br label %return.16
+
+return.16:
+  %364 = phi float [ 0.000000e+00, %then.28 ], [ %363, %endif.27 ]
+  %365 = sitofp i32 %s3 to float
+  %366 = fmul contract float %365, %Scale
+  %367 = fmul float %366, %353
+  %368 = fadd contract float %367, %355
+  %369 = fcmp olt float %368, %364
+  br i1 %369, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %370 = phi float [ %364, %then.29 ], [ %368, %endif.28 ]
+  %371 = sdiv i32 1, 2
+  %372 = icmp ne i32 %371, 0
+  br i1 %372, label %then.30, label %endif.29
+
+then.30:
+  %373 = fptosi float %370 to i32
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %370, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = zext i8 %387 to i32
+  br label %return.19
+
+return.19:
+  %389 = phi i32 [ %s3, %then.27 ], [ %373, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i32, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i32 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartResults[float32]",
+	Format: 1,
+	Stale:  quern_ApartResults_stale,
+	IR: `
+define void @"ApartResults[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 4
+  %110 = sdiv i64 4, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = fsub contract float 0.000000e+00, 1.000000e+00
+  %233 = fcmp olt float %232, 0.000000e+00
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = fdiv float 1.000000e+00, 2.000000e+00
+  %235 = fcmp une float %234, 0.000000e+00
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = sitofp i32 %s0 to float
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = fdiv float 1.000000e+00, 2.000000e+00
+  %249 = fcmp une float %248, 0.000000e+00
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %247, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = uitofp i8 %263 to float
+  br label %return.7
+
+return.7:
+  %265 = phi float [ %236, %then.5 ], [ %247, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr float, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store float %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = fsub contract float 0.000000e+00, 1.000000e+00
+  %275 = fcmp olt float %274, 0.000000e+00
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = fdiv float 1.000000e+00, 2.000000e+00
+  %277 = fcmp une float %276, 0.000000e+00
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = sitofp i32 %s1 to float
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = fdiv float 1.000000e+00, 2.000000e+00
+  %291 = fcmp une float %290, 0.000000e+00
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %289, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = uitofp i8 %305 to float
+  br label %return.11
+
+return.11:
+  %307 = phi float [ %278, %then.13 ], [ %289, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr float, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store float %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = fsub contract float 0.000000e+00, 1.000000e+00
+  %316 = fcmp olt float %315, 0.000000e+00
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = fdiv float 1.000000e+00, 2.000000e+00
+  %318 = fcmp une float %317, 0.000000e+00
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = sitofp i32 %s2 to float
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = fdiv float 1.000000e+00, 2.000000e+00
+  %332 = fcmp une float %331, 0.000000e+00
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %330, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = uitofp i8 %346 to float
+  br label %return.15
+
+return.15:
+  %348 = phi float [ %319, %then.20 ], [ %330, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr float, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store float %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = fsub contract float 0.000000e+00, 1.000000e+00
+  %357 = fcmp olt float %356, 0.000000e+00
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = fdiv float 1.000000e+00, 2.000000e+00
+  %359 = fcmp une float %358, 0.000000e+00
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = sitofp i32 %s3 to float
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = fdiv float 1.000000e+00, 2.000000e+00
+  %373 = fcmp une float %372, 0.000000e+00
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %371, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = uitofp i8 %387 to float
+  br label %return.19
+
+return.19:
+  %389 = phi float [ %360, %then.27 ], [ %371, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr float, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store float %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.ApartResults[uint8]",
+	Format: 1,
+	Stale:  quern_ApartResults_stale,
+	IR: `
+define void @"ApartResults[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 4
+  %110 = sdiv i64 4, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i8 0, 1
+  %233 = icmp ult i8 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = udiv i8 1, 2
+  %235 = icmp ne i8 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = trunc i32 %s0 to i8
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = udiv i8 1, 2
+  %249 = icmp ne i8 %248, 0
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  %250 = fptoui float %247 to i8
+  br label %return.7
+
+endif.8:
+  %251 = sub i8 0, 1
+  %252 = icmp ult i8 %251, 0
+  br i1 %252, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %253 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %254 = sub i32 %253, %Zero.1
+  %255 = sitofp i32 %254 to float
+  %256 = fadd contract float %255, 2.550000e+02
+  %257 = fmul contract float %247, %Inverse
+  %258 = fcmp ogt float %257, %255
+  br i1 %258, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %257, %return.6 ], [ %255, %then.10 ]
+  %259 = fcmp olt float %x, %256
+  br i1 %259, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %256, %then.11 ]
+  %260 = fpext float %x.1 to double
+  %261 = call double @llvm.roundeven.f64(double %260)
+  %262 = fptosi double %261 to i32
+  %263 = add i32 %262, %Zero.1
+  %264 = trunc i32 %263 to i8
+  br label %return.7
+
+return.7:
+  %265 = phi i8 [ %236, %then.5 ], [ %250, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i8, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i8 %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i8 0, 1
+  %275 = icmp ult i8 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = udiv i8 1, 2
+  %277 = icmp ne i8 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = trunc i32 %s1 to i8
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = udiv i8 1, 2
+  %291 = icmp ne i8 %290, 0
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  %292 = fptoui float %289 to i8
+  br label %return.11
+
+endif.15:
+  %293 = sub i8 0, 1
+  %294 = icmp ult i8 %293, 0
+  br i1 %294, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %295 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %296 = sub i32 %295, %Zero.1
+  %297 = sitofp i32 %296 to float
+  %298 = fadd contract float %297, 2.550000e+02
+  %299 = fmul contract float %289, %Inverse
+  %300 = fcmp ogt float %299, %297
+  br i1 %300, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %299, %return.10 ], [ %297, %then.18 ]
+  %301 = fcmp olt float %x.2, %298
+  br i1 %301, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %298, %then.19 ]
+  %302 = fpext float %x.3 to double
+  %303 = call double @llvm.roundeven.f64(double %302)
+  %304 = fptosi double %303 to i32
+  %305 = add i32 %304, %Zero.1
+  %306 = trunc i32 %305 to i8
+  br label %return.11
+
+return.11:
+  %307 = phi i8 [ %278, %then.13 ], [ %292, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i8, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i8 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i8 0, 1
+  %316 = icmp ult i8 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = udiv i8 1, 2
+  %318 = icmp ne i8 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = trunc i32 %s2 to i8
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = udiv i8 1, 2
+  %332 = icmp ne i8 %331, 0
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  %333 = fptoui float %330 to i8
+  br label %return.15
+
+endif.22:
+  %334 = sub i8 0, 1
+  %335 = icmp ult i8 %334, 0
+  br i1 %335, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %336 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %337 = sub i32 %336, %Zero.1
+  %338 = sitofp i32 %337 to float
+  %339 = fadd contract float %338, 2.550000e+02
+  %340 = fmul contract float %330, %Inverse
+  %341 = fcmp ogt float %340, %338
+  br i1 %341, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %340, %return.14 ], [ %338, %then.25 ]
+  %342 = fcmp olt float %x.4, %339
+  br i1 %342, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %339, %then.26 ]
+  %343 = fpext float %x.5 to double
+  %344 = call double @llvm.roundeven.f64(double %343)
+  %345 = fptosi double %344 to i32
+  %346 = add i32 %345, %Zero.1
+  %347 = trunc i32 %346 to i8
+  br label %return.15
+
+return.15:
+  %348 = phi i8 [ %319, %then.20 ], [ %333, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i8, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i8 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i8 0, 1
+  %357 = icmp ult i8 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = udiv i8 1, 2
+  %359 = icmp ne i8 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = trunc i32 %s3 to i8
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = udiv i8 1, 2
+  %373 = icmp ne i8 %372, 0
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  %374 = fptoui float %371 to i8
+  br label %return.19
+
+endif.29:
+  %375 = sub i8 0, 1
+  %376 = icmp ult i8 %375, 0
+  br i1 %376, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %377 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %378 = sub i32 %377, %Zero.1
+  %379 = sitofp i32 %378 to float
+  %380 = fadd contract float %379, 2.550000e+02
+  %381 = fmul contract float %371, %Inverse
+  %382 = fcmp ogt float %381, %379
+  br i1 %382, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %381, %return.18 ], [ %379, %then.32 ]
+  %383 = fcmp olt float %x.6, %380
+  br i1 %383, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %380, %then.33 ]
+  %384 = fpext float %x.7 to double
+  %385 = call double @llvm.roundeven.f64(double %384)
+  %386 = fptosi double %385 to i32
+  %387 = add i32 %386, %Zero.1
+  %388 = trunc i32 %387 to i8
+  br label %return.19
+
+return.19:
+  %389 = phi i8 [ %360, %then.27 ], [ %374, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i8, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i8 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_ApartResults_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"apartResults":    0xa6e7579c18bdad35,
+			"Finishing":       0xeca29d8d6882861e,
+			"finishPieces":    0xf08411eb1c38dbe8,
+			"Channel":         0xb1e3d87898a1f62f,
+			"Finishing.start": 0x9acab3bae31dab4d,
+			"finishChannel":   0xd4596144fbfdb755,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result":             0xfca70f53ac602fa4,
+			"Output":             0x01c3977d71a4226c,
+			"Quantizer":          0xc3fc8c4d9a171429,
+			"finish":             0xaa81f89396141293,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"isFloat":            0x07811a12d7c2ba9c,
+			"quantize":           0xfff4dfac9e082ea3,
+			"the import of math": 0x072aabdf0b607636,
+			"Lowest":             0xe1be6865785791f4,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"Index":         0xe0153b58a1fde9e4,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.floor":   0x4de72b6b2422e8cc,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SharedResults = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SharedResults[int32]",
+	Format: 1,
+	Stale:  quern_SharedResults_stale,
+	IR: `
+define void @"SharedResults[int32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i32 0, 1
+  %233 = icmp slt i32 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = sdiv i32 1, 2
+  %235 = icmp ne i32 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  br label %return.7
+
+endif.5:
+  %236 = icmp eq i8 %Activation, 1
+  br i1 %236, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %237 = icmp sge i64 -1, 0
+  %238 = select i1 %237, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %239 = fptrunc double %238 to float
+  br label %return.4
+
+return.4:
+  %240 = phi float [ 0.000000e+00, %then.6 ], [ %239, %endif.6 ]
+  %241 = sitofp i32 %s0 to float
+  %242 = fmul contract float %241, %Scale
+  %243 = fmul float %242, %229
+  %244 = fadd contract float %243, %231
+  %245 = fcmp olt float %244, %240
+  br i1 %245, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %246 = phi float [ %240, %then.7 ], [ %244, %endif.7 ]
+  %247 = sdiv i32 1, 2
+  %248 = icmp ne i32 %247, 0
+  br i1 %248, label %then.8, label %endif.8
+
+then.8:
+  %249 = fptosi float %246 to i32
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %246, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = zext i8 %263 to i32
+  br label %return.7
+
+return.7:
+  %265 = phi i32 [ %s0, %then.5 ], [ %249, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i32, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i32 %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i32 0, 1
+  %275 = icmp slt i32 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = sdiv i32 1, 2
+  %277 = icmp ne i32 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  br label %return.11
+
+endif.12:
+  %278 = icmp eq i8 %Activation, 1
+  br i1 %278, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %279 = icmp sge i64 -1, 0
+  %280 = select i1 %279, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %281 = fptrunc double %280 to float
+  br label %return.8
+
+return.8:
+  %282 = phi float [ 0.000000e+00, %then.14 ], [ %281, %endif.13 ]
+  %283 = sitofp i32 %s1 to float
+  %284 = fmul contract float %283, %Scale
+  %285 = fmul float %284, %271
+  %286 = fadd contract float %285, %273
+  %287 = fcmp olt float %286, %282
+  br i1 %287, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %288 = phi float [ %282, %then.15 ], [ %286, %endif.14 ]
+  %289 = sdiv i32 1, 2
+  %290 = icmp ne i32 %289, 0
+  br i1 %290, label %then.16, label %endif.15
+
+then.16:
+  %291 = fptosi float %288 to i32
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %288, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = zext i8 %305 to i32
+  br label %return.11
+
+return.11:
+  %307 = phi i32 [ %s1, %then.13 ], [ %291, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i32, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i32 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i32 0, 1
+  %316 = icmp slt i32 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = sdiv i32 1, 2
+  %318 = icmp ne i32 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  br label %return.15
+
+endif.19:
+  %319 = icmp eq i8 %Activation, 1
+  br i1 %319, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %320 = icmp sge i64 -1, 0
+  %321 = select i1 %320, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %322 = fptrunc double %321 to float
+  br label %return.12
+
+return.12:
+  %323 = phi float [ 0.000000e+00, %then.21 ], [ %322, %endif.20 ]
+  %324 = sitofp i32 %s2 to float
+  %325 = fmul contract float %324, %Scale
+  %326 = fmul float %325, %312
+  %327 = fadd contract float %326, %314
+  %328 = fcmp olt float %327, %323
+  br i1 %328, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %329 = phi float [ %323, %then.22 ], [ %327, %endif.21 ]
+  %330 = sdiv i32 1, 2
+  %331 = icmp ne i32 %330, 0
+  br i1 %331, label %then.23, label %endif.22
+
+then.23:
+  %332 = fptosi float %329 to i32
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %329, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = zext i8 %346 to i32
+  br label %return.15
+
+return.15:
+  %348 = phi i32 [ %s2, %then.20 ], [ %332, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i32, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i32 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i32 0, 1
+  %357 = icmp slt i32 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = sdiv i32 1, 2
+  %359 = icmp ne i32 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  br label %return.19
+
+endif.26:
+  %360 = icmp eq i8 %Activation, 1
+  br i1 %360, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %361 = icmp sge i64 -1, 0
+  %362 = select i1 %361, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %363 = fptrunc double %362 to float
+  br label %return.16
+
+return.16:
+  %364 = phi float [ 0.000000e+00, %then.28 ], [ %363, %endif.27 ]
+  %365 = sitofp i32 %s3 to float
+  %366 = fmul contract float %365, %Scale
+  %367 = fmul float %366, %353
+  %368 = fadd contract float %367, %355
+  %369 = fcmp olt float %368, %364
+  br i1 %369, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %370 = phi float [ %364, %then.29 ], [ %368, %endif.28 ]
+  %371 = sdiv i32 1, 2
+  %372 = icmp ne i32 %371, 0
+  br i1 %372, label %then.30, label %endif.29
+
+then.30:
+  %373 = fptosi float %370 to i32
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %370, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = zext i8 %387 to i32
+  br label %return.19
+
+return.19:
+  %389 = phi i32 [ %s3, %then.27 ], [ %373, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i32, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i32 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedResults[float32]",
+	Format: 1,
+	Stale:  quern_SharedResults_stale,
+	IR: `
+define void @"SharedResults[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = fsub contract float 0.000000e+00, 1.000000e+00
+  %233 = fcmp olt float %232, 0.000000e+00
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = fdiv float 1.000000e+00, 2.000000e+00
+  %235 = fcmp une float %234, 0.000000e+00
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = sitofp i32 %s0 to float
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = fdiv float 1.000000e+00, 2.000000e+00
+  %249 = fcmp une float %248, 0.000000e+00
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %247, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = uitofp i8 %263 to float
+  br label %return.7
+
+return.7:
+  %265 = phi float [ %236, %then.5 ], [ %247, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr float, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store float %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = fsub contract float 0.000000e+00, 1.000000e+00
+  %275 = fcmp olt float %274, 0.000000e+00
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = fdiv float 1.000000e+00, 2.000000e+00
+  %277 = fcmp une float %276, 0.000000e+00
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = sitofp i32 %s1 to float
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = fdiv float 1.000000e+00, 2.000000e+00
+  %291 = fcmp une float %290, 0.000000e+00
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %289, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = uitofp i8 %305 to float
+  br label %return.11
+
+return.11:
+  %307 = phi float [ %278, %then.13 ], [ %289, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr float, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store float %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = fsub contract float 0.000000e+00, 1.000000e+00
+  %316 = fcmp olt float %315, 0.000000e+00
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = fdiv float 1.000000e+00, 2.000000e+00
+  %318 = fcmp une float %317, 0.000000e+00
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = sitofp i32 %s2 to float
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = fdiv float 1.000000e+00, 2.000000e+00
+  %332 = fcmp une float %331, 0.000000e+00
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %330, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = uitofp i8 %346 to float
+  br label %return.15
+
+return.15:
+  %348 = phi float [ %319, %then.20 ], [ %330, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr float, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store float %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = fsub contract float 0.000000e+00, 1.000000e+00
+  %357 = fcmp olt float %356, 0.000000e+00
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = fdiv float 1.000000e+00, 2.000000e+00
+  %359 = fcmp une float %358, 0.000000e+00
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = sitofp i32 %s3 to float
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = fdiv float 1.000000e+00, 2.000000e+00
+  %373 = fcmp une float %372, 0.000000e+00
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %371, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = uitofp i8 %387 to float
+  br label %return.19
+
+return.19:
+  %389 = phi float [ %360, %then.27 ], [ %371, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr float, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store float %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SharedResults[uint8]",
+	Format: 1,
+	Stale:  quern_SharedResults_stale,
+	IR: `
+define void @"SharedResults[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 4
+  %37 = sdiv i64 4, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 4
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 4, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i8 0, 1
+  %233 = icmp ult i8 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = udiv i8 1, 2
+  %235 = icmp ne i8 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = trunc i32 %s0 to i8
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = udiv i8 1, 2
+  %249 = icmp ne i8 %248, 0
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  %250 = fptoui float %247 to i8
+  br label %return.7
+
+endif.8:
+  %251 = sub i8 0, 1
+  %252 = icmp ult i8 %251, 0
+  br i1 %252, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %253 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %254 = sub i32 %253, %Zero.1
+  %255 = sitofp i32 %254 to float
+  %256 = fadd contract float %255, 2.550000e+02
+  %257 = fmul contract float %247, %Inverse
+  %258 = fcmp ogt float %257, %255
+  br i1 %258, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %257, %return.6 ], [ %255, %then.10 ]
+  %259 = fcmp olt float %x, %256
+  br i1 %259, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %256, %then.11 ]
+  %260 = fpext float %x.1 to double
+  %261 = call double @llvm.roundeven.f64(double %260)
+  %262 = fptosi double %261 to i32
+  %263 = add i32 %262, %Zero.1
+  %264 = trunc i32 %263 to i8
+  br label %return.7
+
+return.7:
+  %265 = phi i8 [ %236, %then.5 ], [ %250, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i8, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i8 %265, ptr %268
+  %270 = icmp sgt i64 4, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i8 0, 1
+  %275 = icmp ult i8 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = udiv i8 1, 2
+  %277 = icmp ne i8 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = trunc i32 %s1 to i8
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = udiv i8 1, 2
+  %291 = icmp ne i8 %290, 0
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  %292 = fptoui float %289 to i8
+  br label %return.11
+
+endif.15:
+  %293 = sub i8 0, 1
+  %294 = icmp ult i8 %293, 0
+  br i1 %294, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %295 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %296 = sub i32 %295, %Zero.1
+  %297 = sitofp i32 %296 to float
+  %298 = fadd contract float %297, 2.550000e+02
+  %299 = fmul contract float %289, %Inverse
+  %300 = fcmp ogt float %299, %297
+  br i1 %300, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %299, %return.10 ], [ %297, %then.18 ]
+  %301 = fcmp olt float %x.2, %298
+  br i1 %301, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %298, %then.19 ]
+  %302 = fpext float %x.3 to double
+  %303 = call double @llvm.roundeven.f64(double %302)
+  %304 = fptosi double %303 to i32
+  %305 = add i32 %304, %Zero.1
+  %306 = trunc i32 %305 to i8
+  br label %return.11
+
+return.11:
+  %307 = phi i8 [ %278, %then.13 ], [ %292, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i8, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i8 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i8 0, 1
+  %316 = icmp ult i8 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = udiv i8 1, 2
+  %318 = icmp ne i8 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = trunc i32 %s2 to i8
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = udiv i8 1, 2
+  %332 = icmp ne i8 %331, 0
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  %333 = fptoui float %330 to i8
+  br label %return.15
+
+endif.22:
+  %334 = sub i8 0, 1
+  %335 = icmp ult i8 %334, 0
+  br i1 %335, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %336 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %337 = sub i32 %336, %Zero.1
+  %338 = sitofp i32 %337 to float
+  %339 = fadd contract float %338, 2.550000e+02
+  %340 = fmul contract float %330, %Inverse
+  %341 = fcmp ogt float %340, %338
+  br i1 %341, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %340, %return.14 ], [ %338, %then.25 ]
+  %342 = fcmp olt float %x.4, %339
+  br i1 %342, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %339, %then.26 ]
+  %343 = fpext float %x.5 to double
+  %344 = call double @llvm.roundeven.f64(double %343)
+  %345 = fptosi double %344 to i32
+  %346 = add i32 %345, %Zero.1
+  %347 = trunc i32 %346 to i8
+  br label %return.15
+
+return.15:
+  %348 = phi i8 [ %319, %then.20 ], [ %333, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i8, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i8 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i8 0, 1
+  %357 = icmp ult i8 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = udiv i8 1, 2
+  %359 = icmp ne i8 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = trunc i32 %s3 to i8
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = udiv i8 1, 2
+  %373 = icmp ne i8 %372, 0
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  %374 = fptoui float %371 to i8
+  br label %return.19
+
+endif.29:
+  %375 = sub i8 0, 1
+  %376 = icmp ult i8 %375, 0
+  br i1 %376, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %377 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %378 = sub i32 %377, %Zero.1
+  %379 = sitofp i32 %378 to float
+  %380 = fadd contract float %379, 2.550000e+02
+  %381 = fmul contract float %371, %Inverse
+  %382 = fcmp ogt float %381, %379
+  br i1 %382, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %381, %return.18 ], [ %379, %then.32 ]
+  %383 = fcmp olt float %x.6, %380
+  br i1 %383, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %380, %then.33 ]
+  %384 = fpext float %x.7 to double
+  %385 = call double @llvm.roundeven.f64(double %384)
+  %386 = fptosi double %385 to i32
+  %387 = add i32 %386, %Zero.1
+  %388 = trunc i32 %387 to i8
+  br label %return.19
+
+return.19:
+  %389 = phi i8 [ %360, %then.27 ], [ %374, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i8, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i8 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SharedResults_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"sharedResults":   0xeafbc52756f26586,
+			"Finishing":       0xeca29d8d6882861e,
+			"finishPieces":    0xf08411eb1c38dbe8,
+			"Channel":         0xb1e3d87898a1f62f,
+			"Finishing.start": 0x9acab3bae31dab4d,
+			"finishChannel":   0xd4596144fbfdb755,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result":             0xfca70f53ac602fa4,
+			"Output":             0x01c3977d71a4226c,
+			"Quantizer":          0xc3fc8c4d9a171429,
+			"finish":             0xaa81f89396141293,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"isFloat":            0x07811a12d7c2ba9c,
+			"quantize":           0xfff4dfac9e082ea3,
+			"the import of math": 0x072aabdf0b607636,
+			"Lowest":             0xe1be6865785791f4,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"Form":          0x960a7e9fccc35131,
+			"Shared":        0x06948f90796f2587,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"Index":         0xe0153b58a1fde9e4,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.floor":   0x4de72b6b2422e8cc,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_SingleResults = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.SingleResults[int32]",
+	Format: 1,
+	Stale:  quern_SingleResults_stale,
+	IR: `
+define void @"SingleResults[int32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 1
+  %37 = sdiv i64 1, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 1
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 1, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i32 0, 1
+  %233 = icmp slt i32 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = sdiv i32 1, 2
+  %235 = icmp ne i32 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  br label %return.7
+
+endif.5:
+  %236 = icmp eq i8 %Activation, 1
+  br i1 %236, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %237 = icmp sge i64 -1, 0
+  %238 = select i1 %237, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %239 = fptrunc double %238 to float
+  br label %return.4
+
+return.4:
+  %240 = phi float [ 0.000000e+00, %then.6 ], [ %239, %endif.6 ]
+  %241 = sitofp i32 %s0 to float
+  %242 = fmul contract float %241, %Scale
+  %243 = fmul float %242, %229
+  %244 = fadd contract float %243, %231
+  %245 = fcmp olt float %244, %240
+  br i1 %245, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %246 = phi float [ %240, %then.7 ], [ %244, %endif.7 ]
+  %247 = sdiv i32 1, 2
+  %248 = icmp ne i32 %247, 0
+  br i1 %248, label %then.8, label %endif.8
+
+then.8:
+  %249 = fptosi float %246 to i32
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %246, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = zext i8 %263 to i32
+  br label %return.7
+
+return.7:
+  %265 = phi i32 [ %s0, %then.5 ], [ %249, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i32, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i32 %265, ptr %268
+  %270 = icmp sgt i64 1, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i32 0, 1
+  %275 = icmp slt i32 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = sdiv i32 1, 2
+  %277 = icmp ne i32 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  br label %return.11
+
+endif.12:
+  %278 = icmp eq i8 %Activation, 1
+  br i1 %278, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %279 = icmp sge i64 -1, 0
+  %280 = select i1 %279, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %281 = fptrunc double %280 to float
+  br label %return.8
+
+return.8:
+  %282 = phi float [ 0.000000e+00, %then.14 ], [ %281, %endif.13 ]
+  %283 = sitofp i32 %s1 to float
+  %284 = fmul contract float %283, %Scale
+  %285 = fmul float %284, %271
+  %286 = fadd contract float %285, %273
+  %287 = fcmp olt float %286, %282
+  br i1 %287, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %288 = phi float [ %282, %then.15 ], [ %286, %endif.14 ]
+  %289 = sdiv i32 1, 2
+  %290 = icmp ne i32 %289, 0
+  br i1 %290, label %then.16, label %endif.15
+
+then.16:
+  %291 = fptosi float %288 to i32
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %288, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = zext i8 %305 to i32
+  br label %return.11
+
+return.11:
+  %307 = phi i32 [ %s1, %then.13 ], [ %291, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i32, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i32 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i32 0, 1
+  %316 = icmp slt i32 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = sdiv i32 1, 2
+  %318 = icmp ne i32 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  br label %return.15
+
+endif.19:
+  %319 = icmp eq i8 %Activation, 1
+  br i1 %319, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %320 = icmp sge i64 -1, 0
+  %321 = select i1 %320, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %322 = fptrunc double %321 to float
+  br label %return.12
+
+return.12:
+  %323 = phi float [ 0.000000e+00, %then.21 ], [ %322, %endif.20 ]
+  %324 = sitofp i32 %s2 to float
+  %325 = fmul contract float %324, %Scale
+  %326 = fmul float %325, %312
+  %327 = fadd contract float %326, %314
+  %328 = fcmp olt float %327, %323
+  br i1 %328, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %329 = phi float [ %323, %then.22 ], [ %327, %endif.21 ]
+  %330 = sdiv i32 1, 2
+  %331 = icmp ne i32 %330, 0
+  br i1 %331, label %then.23, label %endif.22
+
+then.23:
+  %332 = fptosi float %329 to i32
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %329, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = zext i8 %346 to i32
+  br label %return.15
+
+return.15:
+  %348 = phi i32 [ %s2, %then.20 ], [ %332, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i32, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i32 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i32 0, 1
+  %357 = icmp slt i32 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = sdiv i32 1, 2
+  %359 = icmp ne i32 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  br label %return.19
+
+endif.26:
+  %360 = icmp eq i8 %Activation, 1
+  br i1 %360, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %361 = icmp sge i64 -1, 0
+  %362 = select i1 %361, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %363 = fptrunc double %362 to float
+  br label %return.16
+
+return.16:
+  %364 = phi float [ 0.000000e+00, %then.28 ], [ %363, %endif.27 ]
+  %365 = sitofp i32 %s3 to float
+  %366 = fmul contract float %365, %Scale
+  %367 = fmul float %366, %353
+  %368 = fadd contract float %367, %355
+  %369 = fcmp olt float %368, %364
+  br i1 %369, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %370 = phi float [ %364, %then.29 ], [ %368, %endif.28 ]
+  %371 = sdiv i32 1, 2
+  %372 = icmp ne i32 %371, 0
+  br i1 %372, label %then.30, label %endif.29
+
+then.30:
+  %373 = fptosi float %370 to i32
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %370, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = zext i8 %387 to i32
+  br label %return.19
+
+return.19:
+  %389 = phi i32 [ %s3, %then.27 ], [ %373, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i32, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i32 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleResults[float32]",
+	Format: 1,
+	Stale:  quern_SingleResults_stale,
+	IR: `
+define void @"SingleResults[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 1
+  %37 = sdiv i64 1, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 1
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 1, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = fsub contract float 0.000000e+00, 1.000000e+00
+  %233 = fcmp olt float %232, 0.000000e+00
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = fdiv float 1.000000e+00, 2.000000e+00
+  %235 = fcmp une float %234, 0.000000e+00
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = sitofp i32 %s0 to float
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = fdiv float 1.000000e+00, 2.000000e+00
+  %249 = fcmp une float %248, 0.000000e+00
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  br label %return.7
+
+endif.8:
+  %250 = sub i8 0, 1
+  %251 = icmp ult i8 %250, 0
+  br i1 %251, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %252 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %253 = sub i32 %252, %Zero.1
+  %254 = sitofp i32 %253 to float
+  %255 = fadd contract float %254, 2.550000e+02
+  %256 = fmul contract float %247, %Inverse
+  %257 = fcmp ogt float %256, %254
+  br i1 %257, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %256, %return.6 ], [ %254, %then.10 ]
+  %258 = fcmp olt float %x, %255
+  br i1 %258, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %255, %then.11 ]
+  %259 = fpext float %x.1 to double
+  %260 = call double @llvm.roundeven.f64(double %259)
+  %261 = fptosi double %260 to i32
+  %262 = add i32 %261, %Zero.1
+  %263 = trunc i32 %262 to i8
+  %264 = uitofp i8 %263 to float
+  br label %return.7
+
+return.7:
+  %265 = phi float [ %236, %then.5 ], [ %247, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr float, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store float %265, ptr %268
+  %270 = icmp sgt i64 1, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = fsub contract float 0.000000e+00, 1.000000e+00
+  %275 = fcmp olt float %274, 0.000000e+00
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = fdiv float 1.000000e+00, 2.000000e+00
+  %277 = fcmp une float %276, 0.000000e+00
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = sitofp i32 %s1 to float
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = fdiv float 1.000000e+00, 2.000000e+00
+  %291 = fcmp une float %290, 0.000000e+00
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  br label %return.11
+
+endif.15:
+  %292 = sub i8 0, 1
+  %293 = icmp ult i8 %292, 0
+  br i1 %293, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %294 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %295 = sub i32 %294, %Zero.1
+  %296 = sitofp i32 %295 to float
+  %297 = fadd contract float %296, 2.550000e+02
+  %298 = fmul contract float %289, %Inverse
+  %299 = fcmp ogt float %298, %296
+  br i1 %299, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %298, %return.10 ], [ %296, %then.18 ]
+  %300 = fcmp olt float %x.2, %297
+  br i1 %300, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %297, %then.19 ]
+  %301 = fpext float %x.3 to double
+  %302 = call double @llvm.roundeven.f64(double %301)
+  %303 = fptosi double %302 to i32
+  %304 = add i32 %303, %Zero.1
+  %305 = trunc i32 %304 to i8
+  %306 = uitofp i8 %305 to float
+  br label %return.11
+
+return.11:
+  %307 = phi float [ %278, %then.13 ], [ %289, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr float, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store float %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = fsub contract float 0.000000e+00, 1.000000e+00
+  %316 = fcmp olt float %315, 0.000000e+00
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = fdiv float 1.000000e+00, 2.000000e+00
+  %318 = fcmp une float %317, 0.000000e+00
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = sitofp i32 %s2 to float
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = fdiv float 1.000000e+00, 2.000000e+00
+  %332 = fcmp une float %331, 0.000000e+00
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  br label %return.15
+
+endif.22:
+  %333 = sub i8 0, 1
+  %334 = icmp ult i8 %333, 0
+  br i1 %334, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %335 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %336 = sub i32 %335, %Zero.1
+  %337 = sitofp i32 %336 to float
+  %338 = fadd contract float %337, 2.550000e+02
+  %339 = fmul contract float %330, %Inverse
+  %340 = fcmp ogt float %339, %337
+  br i1 %340, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %339, %return.14 ], [ %337, %then.25 ]
+  %341 = fcmp olt float %x.4, %338
+  br i1 %341, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %338, %then.26 ]
+  %342 = fpext float %x.5 to double
+  %343 = call double @llvm.roundeven.f64(double %342)
+  %344 = fptosi double %343 to i32
+  %345 = add i32 %344, %Zero.1
+  %346 = trunc i32 %345 to i8
+  %347 = uitofp i8 %346 to float
+  br label %return.15
+
+return.15:
+  %348 = phi float [ %319, %then.20 ], [ %330, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr float, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store float %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = fsub contract float 0.000000e+00, 1.000000e+00
+  %357 = fcmp olt float %356, 0.000000e+00
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = fdiv float 1.000000e+00, 2.000000e+00
+  %359 = fcmp une float %358, 0.000000e+00
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = sitofp i32 %s3 to float
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = fdiv float 1.000000e+00, 2.000000e+00
+  %373 = fcmp une float %372, 0.000000e+00
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  br label %return.19
+
+endif.29:
+  %374 = sub i8 0, 1
+  %375 = icmp ult i8 %374, 0
+  br i1 %375, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %376 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %377 = sub i32 %376, %Zero.1
+  %378 = sitofp i32 %377 to float
+  %379 = fadd contract float %378, 2.550000e+02
+  %380 = fmul contract float %371, %Inverse
+  %381 = fcmp ogt float %380, %378
+  br i1 %381, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %380, %return.18 ], [ %378, %then.32 ]
+  %382 = fcmp olt float %x.6, %379
+  br i1 %382, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %379, %then.33 ]
+  %383 = fpext float %x.7 to double
+  %384 = call double @llvm.roundeven.f64(double %383)
+  %385 = fptosi double %384 to i32
+  %386 = add i32 %385, %Zero.1
+  %387 = trunc i32 %386 to i8
+  %388 = uitofp i8 %387 to float
+  br label %return.19
+
+return.19:
+  %389 = phi float [ %360, %then.27 ], [ %371, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr float, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store float %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.SingleResults[uint8]",
+	Format: 1,
+	Stale:  quern_SingleResults_stale,
+	IR: `
+define void @"SingleResults[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %b.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %channels = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %channels.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %f = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 8
+  %c.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 24
+  %c.2 = load i64, ptr %11, !quern.invariant !{}
+  %12 = icmp eq ptr %w, null
+  br i1 %12, label %decline, label %16, !quern.unlikely !{}
+
+decline:
+  %13 = call ptr @quern.args()
+  %14 = getelementptr inbounds i8, ptr %13, i64 136
+  %15 = zext i1 true to i8
+  store i8 %15, ptr %14
+  ret void
+
+16:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = icmp eq ptr %f, null
+  br i1 %26, label %decline.1, label %30, !quern.unlikely !{}
+
+decline.1:
+  %27 = call ptr @quern.args()
+  %28 = getelementptr inbounds i8, ptr %27, i64 136
+  %29 = zext i1 true to i8
+  store i8 %29, ptr %28
+  ret void
+
+30:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %32, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %33, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %34, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %30 ], [ %395, %done.5 ]
+  %35 = icmp slt i64 %set, %Sets
+  br i1 %35, label %body, label %done.6
+
+body:
+  %36 = mul i64 %set, 1
+  %37 = sdiv i64 1, 4
+  %38 = getelementptr i16, ptr %Rows, i64 %36
+  %39 = icmp ult i64 %36, %Rows.1
+  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  %40 = load i16, ptr %38
+  %41 = zext i16 %40 to i64
+  %42 = sub i64 %Height, 1
+  %43 = call i64 @llvm.smin.i64(i64 %41, i64 %42)
+  %44 = add i64 %36, %37
+  %45 = getelementptr i16, ptr %Rows, i64 %44
+  %46 = icmp ult i64 %44, %Rows.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  %47 = load i16, ptr %45
+  %48 = zext i16 %47 to i64
+  %49 = sub i64 %Height, 1
+  %50 = call i64 @llvm.smin.i64(i64 %48, i64 %49)
+  %51 = mul i64 2, %37
+  %52 = add i64 %36, %51
+  %53 = getelementptr i16, ptr %Rows, i64 %52
+  %54 = icmp ult i64 %52, %Rows.1
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  %55 = load i16, ptr %53
+  %56 = zext i16 %55 to i64
+  %57 = sub i64 %Height, 1
+  %58 = call i64 @llvm.smin.i64(i64 %56, i64 %57)
+  %59 = mul i64 3, %37
+  %60 = add i64 %36, %59
+  %61 = getelementptr i16, ptr %Rows, i64 %60
+  %62 = icmp ult i64 %60, %Rows.1
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  %63 = load i16, ptr %61
+  %64 = zext i16 %63 to i64
+  %65 = sub i64 %Height, 1
+  %66 = call i64 @llvm.smin.i64(i64 %64, i64 %65)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %394, %endif.33 ]
+  %67 = icmp slt i64 %j, %n
+  br i1 %67, label %body.1, label %done.5
+
+body.1:
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %43
+  %69 = icmp ult i64 %43, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %50
+  %71 = icmp ult i64 %50, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %58
+  %73 = icmp ult i64 %58, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  %74 = getelementptr [3 x i32], ptr %channels, i64 %66
+  %75 = icmp ult i64 %66, %channels.len
+  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  %76 = sub i32 0, %Zero
+  %77 = getelementptr inbounds i8, ptr %68, i64 8
+  %78 = load i32, ptr %77, !quern.invariant !{}
+  %79 = mul i32 %76, %78
+  %80 = sub i32 0, %Zero
+  %81 = getelementptr inbounds i8, ptr %70, i64 8
+  %82 = load i32, ptr %81, !quern.invariant !{}
+  %83 = mul i32 %80, %82
+  %84 = sub i32 0, %Zero
+  %85 = getelementptr inbounds i8, ptr %72, i64 8
+  %86 = load i32, ptr %85, !quern.invariant !{}
+  %87 = mul i32 %84, %86
+  %88 = sub i32 0, %Zero
+  %89 = getelementptr inbounds i8, ptr %74, i64 8
+  %90 = load i32, ptr %89, !quern.invariant !{}
+  %91 = mul i32 %88, %90
+  %92 = getelementptr i32, ptr %Starts, i64 %set
+  %93 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  %94 = load i32, ptr %92
+  %95 = add i64 %Steps, 1
+  %96 = zext i32 %94 to i64
+  %97 = sub i64 %95, 1
+  %98 = call i64 @llvm.smin.i64(i64 %96, i64 %97)
+  %99 = add i64 %set, 1
+  %100 = getelementptr i32, ptr %Starts, i64 %99
+  %101 = icmp ult i64 %99, %Starts.1
+  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  %102 = load i32, ptr %100
+  %103 = add i64 %Steps, 1
+  %104 = zext i32 %102 to i64
+  %105 = sub i64 %103, 1
+  %106 = call i64 @llvm.smin.i64(i64 %104, i64 %105)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %98, %body.1 ], [ %228, %endif.4 ]
+  %s0 = phi i32 [ %79, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %83, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %87, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %91, %body.1 ], [ %s3.1, %endif.4 ]
+  %107 = icmp slt i64 %p, %106
+  br i1 %107, label %body.2, label %done.4
+
+body.2:
+  %108 = mul i64 %p, 1
+  %109 = mul i64 %p, 1
+  %110 = sdiv i64 1, 4
+  %111 = getelementptr i16, ptr %cols, i64 %109
+  %112 = icmp ult i64 %109, %cols.len
+  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  %113 = load i16, ptr %111
+  %114 = zext i16 %113 to i64
+  %115 = sub i64 %Depth, 1
+  %116 = call i64 @llvm.smin.i64(i64 %114, i64 %115)
+  %117 = mul i64 %116, %b.2
+  %118 = add i64 %117, %j
+  %119 = sdiv i8 1, 2
+  %120 = icmp ne i8 %119, 0
+  br i1 %120, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %121 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %137, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %136, %body.3 ]
+  %122 = icmp slt i64 %k, %121
+  br i1 %122, label %body.3, label %done
+
+body.3:
+  %123 = mul i64 %108, %121
+  %124 = add i64 %123, %k
+  %125 = getelementptr i8, ptr %Values, i64 %124
+  %126 = icmp ult i64 %124, %Values.1
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  %127 = load i8, ptr %125
+  %128 = sext i8 %127 to i32
+  %129 = mul i64 %118, %121
+  %130 = add i64 %129, %k
+  %131 = getelementptr i8, ptr %b, i64 %130
+  %132 = icmp ult i64 %130, %b.1
+  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  %133 = load i8, ptr %131
+  %134 = zext i8 %133 to i32
+  %135 = mul i32 %128, %134
+  %136 = add i32 %sum, %135
+  %137 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %138 = icmp sgt i64 1, 1
+  br i1 %138, label %then.1, label %endif.4
+
+then.1:
+  %139 = add i64 %109, %110
+  %140 = getelementptr i16, ptr %cols, i64 %139
+  %141 = icmp ult i64 %139, %cols.len
+  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  %142 = load i16, ptr %140
+  %143 = zext i16 %142 to i64
+  %144 = sub i64 %Depth, 1
+  %145 = call i64 @llvm.smin.i64(i64 %143, i64 %144)
+  %146 = add i64 %108, 1
+  %147 = mul i64 %145, %b.2
+  %148 = add i64 %147, %j
+  %149 = sdiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %151 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %167, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %166, %body.4 ]
+  %152 = icmp slt i64 %k.1, %151
+  br i1 %152, label %body.4, label %done.1
+
+body.4:
+  %153 = mul i64 %146, %151
+  %154 = add i64 %153, %k.1
+  %155 = getelementptr i8, ptr %Values, i64 %154
+  %156 = icmp ult i64 %154, %Values.1
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  %157 = load i8, ptr %155
+  %158 = sext i8 %157 to i32
+  %159 = mul i64 %148, %151
+  %160 = add i64 %159, %k.1
+  %161 = getelementptr i8, ptr %b, i64 %160
+  %162 = icmp ult i64 %160, %b.1
+  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  %163 = load i8, ptr %161
+  %164 = zext i8 %163 to i32
+  %165 = mul i32 %158, %164
+  %166 = add i32 %sum.1, %165
+  %167 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %168 = mul i64 2, %110
+  %169 = add i64 %109, %168
+  %170 = getelementptr i16, ptr %cols, i64 %169
+  %171 = icmp ult i64 %169, %cols.len
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  %172 = load i16, ptr %170
+  %173 = zext i16 %172 to i64
+  %174 = sub i64 %Depth, 1
+  %175 = call i64 @llvm.smin.i64(i64 %173, i64 %174)
+  %176 = add i64 %108, 2
+  %177 = mul i64 %175, %b.2
+  %178 = add i64 %177, %j
+  %179 = sdiv i8 1, 2
+  %180 = icmp ne i8 %179, 0
+  br i1 %180, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %181 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %197, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %196, %body.5 ]
+  %182 = icmp slt i64 %k.2, %181
+  br i1 %182, label %body.5, label %done.2
+
+body.5:
+  %183 = mul i64 %176, %181
+  %184 = add i64 %183, %k.2
+  %185 = getelementptr i8, ptr %Values, i64 %184
+  %186 = icmp ult i64 %184, %Values.1
+  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  %187 = load i8, ptr %185
+  %188 = sext i8 %187 to i32
+  %189 = mul i64 %178, %181
+  %190 = add i64 %189, %k.2
+  %191 = getelementptr i8, ptr %b, i64 %190
+  %192 = icmp ult i64 %190, %b.1
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  %193 = load i8, ptr %191
+  %194 = zext i8 %193 to i32
+  %195 = mul i32 %188, %194
+  %196 = add i32 %sum.2, %195
+  %197 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %198 = mul i64 3, %110
+  %199 = add i64 %109, %198
+  %200 = getelementptr i16, ptr %cols, i64 %199
+  %201 = icmp ult i64 %199, %cols.len
+  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  %202 = load i16, ptr %200
+  %203 = zext i16 %202 to i64
+  %204 = sub i64 %Depth, 1
+  %205 = call i64 @llvm.smin.i64(i64 %203, i64 %204)
+  %206 = add i64 %108, 3
+  %207 = mul i64 %205, %b.2
+  %208 = add i64 %207, %j
+  %209 = sdiv i8 1, 2
+  %210 = icmp ne i8 %209, 0
+  br i1 %210, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %211 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %227, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %226, %body.6 ]
+  %212 = icmp slt i64 %k.3, %211
+  br i1 %212, label %body.6, label %done.3
+
+body.6:
+  %213 = mul i64 %206, %211
+  %214 = add i64 %213, %k.3
+  %215 = getelementptr i8, ptr %Values, i64 %214
+  %216 = icmp ult i64 %214, %Values.1
+  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  %217 = load i8, ptr %215
+  %218 = sext i8 %217 to i32
+  %219 = mul i64 %208, %211
+  %220 = add i64 %219, %k.3
+  %221 = getelementptr i8, ptr %b, i64 %220
+  %222 = icmp ult i64 %220, %b.1
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  %223 = load i8, ptr %221
+  %224 = zext i8 %223 to i32
+  %225 = mul i32 %218, %224
+  %226 = add i32 %sum.3, %225
+  %227 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %228 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %229 = load float, ptr %68, !quern.invariant !{}
+  %230 = getelementptr inbounds i8, ptr %68, i64 4
+  %231 = load float, ptr %230, !quern.invariant !{}
+  %232 = sub i8 0, 1
+  %233 = icmp ult i8 %232, 0
+  br i1 %233, label %right, label %endif.5
+
+right:
+  %234 = udiv i8 1, 2
+  %235 = icmp ne i8 %234, 0
+  br i1 %235, label %endif.5, label %then.5
+
+then.5:
+  %236 = trunc i32 %s0 to i8
+  br label %return.7
+
+endif.5:
+  %237 = icmp eq i8 %Activation, 1
+  br i1 %237, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %238 = icmp sge i64 -1, 0
+  %239 = select i1 %238, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %240 = fptrunc double %239 to float
+  br label %return.4
+
+return.4:
+  %241 = phi float [ 0.000000e+00, %then.6 ], [ %240, %endif.6 ]
+  %242 = sitofp i32 %s0 to float
+  %243 = fmul contract float %242, %Scale
+  %244 = fmul float %243, %229
+  %245 = fadd contract float %244, %231
+  %246 = fcmp olt float %245, %241
+  br i1 %246, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %247 = phi float [ %241, %then.7 ], [ %245, %endif.7 ]
+  %248 = udiv i8 1, 2
+  %249 = icmp ne i8 %248, 0
+  br i1 %249, label %then.8, label %endif.8
+
+then.8:
+  %250 = fptoui float %247 to i8
+  br label %return.7
+
+endif.8:
+  %251 = sub i8 0, 1
+  %252 = icmp ult i8 %251, 0
+  br i1 %252, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %253 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %254 = sub i32 %253, %Zero.1
+  %255 = sitofp i32 %254 to float
+  %256 = fadd contract float %255, 2.550000e+02
+  %257 = fmul contract float %247, %Inverse
+  %258 = fcmp ogt float %257, %255
+  br i1 %258, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %257, %return.6 ], [ %255, %then.10 ]
+  %259 = fcmp olt float %x, %256
+  br i1 %259, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %256, %then.11 ]
+  %260 = fpext float %x.1 to double
+  %261 = call double @llvm.roundeven.f64(double %260)
+  %262 = fptosi double %261 to i32
+  %263 = add i32 %262, %Zero.1
+  %264 = trunc i32 %263 to i8
+  br label %return.7
+
+return.7:
+  %265 = phi i8 [ %236, %then.5 ], [ %250, %then.8 ], [ %264, %endif.11 ]
+  %266 = mul i64 %43, %c.2
+  %267 = add i64 %266, %j
+  %268 = getelementptr i8, ptr %c, i64 %267
+  %269 = icmp ult i64 %267, %c.1
+  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  store i8 %265, ptr %268
+  %270 = icmp sgt i64 1, 1
+  br i1 %270, label %then.12, label %endif.33
+
+then.12:
+  %271 = load float, ptr %70, !quern.invariant !{}
+  %272 = getelementptr inbounds i8, ptr %70, i64 4
+  %273 = load float, ptr %272, !quern.invariant !{}
+  %274 = sub i8 0, 1
+  %275 = icmp ult i8 %274, 0
+  br i1 %275, label %right.1, label %endif.12
+
+right.1:
+  %276 = udiv i8 1, 2
+  %277 = icmp ne i8 %276, 0
+  br i1 %277, label %endif.12, label %then.13
+
+then.13:
+  %278 = trunc i32 %s1 to i8
+  br label %return.11
+
+endif.12:
+  %279 = icmp eq i8 %Activation, 1
+  br i1 %279, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %280 = icmp sge i64 -1, 0
+  %281 = select i1 %280, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %282 = fptrunc double %281 to float
+  br label %return.8
+
+return.8:
+  %283 = phi float [ 0.000000e+00, %then.14 ], [ %282, %endif.13 ]
+  %284 = sitofp i32 %s1 to float
+  %285 = fmul contract float %284, %Scale
+  %286 = fmul float %285, %271
+  %287 = fadd contract float %286, %273
+  %288 = fcmp olt float %287, %283
+  br i1 %288, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %289 = phi float [ %283, %then.15 ], [ %287, %endif.14 ]
+  %290 = udiv i8 1, 2
+  %291 = icmp ne i8 %290, 0
+  br i1 %291, label %then.16, label %endif.15
+
+then.16:
+  %292 = fptoui float %289 to i8
+  br label %return.11
+
+endif.15:
+  %293 = sub i8 0, 1
+  %294 = icmp ult i8 %293, 0
+  br i1 %294, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %295 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %296 = sub i32 %295, %Zero.1
+  %297 = sitofp i32 %296 to float
+  %298 = fadd contract float %297, 2.550000e+02
+  %299 = fmul contract float %289, %Inverse
+  %300 = fcmp ogt float %299, %297
+  br i1 %300, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %299, %return.10 ], [ %297, %then.18 ]
+  %301 = fcmp olt float %x.2, %298
+  br i1 %301, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %298, %then.19 ]
+  %302 = fpext float %x.3 to double
+  %303 = call double @llvm.roundeven.f64(double %302)
+  %304 = fptosi double %303 to i32
+  %305 = add i32 %304, %Zero.1
+  %306 = trunc i32 %305 to i8
+  br label %return.11
+
+return.11:
+  %307 = phi i8 [ %278, %then.13 ], [ %292, %then.16 ], [ %306, %endif.18 ]
+  %308 = mul i64 %50, %c.2
+  %309 = add i64 %308, %j
+  %310 = getelementptr i8, ptr %c, i64 %309
+  %311 = icmp ult i64 %309, %c.1
+  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  store i8 %307, ptr %310
+  %312 = load float, ptr %72, !quern.invariant !{}
+  %313 = getelementptr inbounds i8, ptr %72, i64 4
+  %314 = load float, ptr %313, !quern.invariant !{}
+  %315 = sub i8 0, 1
+  %316 = icmp ult i8 %315, 0
+  br i1 %316, label %right.2, label %endif.19
+
+right.2:
+  %317 = udiv i8 1, 2
+  %318 = icmp ne i8 %317, 0
+  br i1 %318, label %endif.19, label %then.20
+
+then.20:
+  %319 = trunc i32 %s2 to i8
+  br label %return.15
+
+endif.19:
+  %320 = icmp eq i8 %Activation, 1
+  br i1 %320, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %321 = icmp sge i64 -1, 0
+  %322 = select i1 %321, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %323 = fptrunc double %322 to float
+  br label %return.12
+
+return.12:
+  %324 = phi float [ 0.000000e+00, %then.21 ], [ %323, %endif.20 ]
+  %325 = sitofp i32 %s2 to float
+  %326 = fmul contract float %325, %Scale
+  %327 = fmul float %326, %312
+  %328 = fadd contract float %327, %314
+  %329 = fcmp olt float %328, %324
+  br i1 %329, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %330 = phi float [ %324, %then.22 ], [ %328, %endif.21 ]
+  %331 = udiv i8 1, 2
+  %332 = icmp ne i8 %331, 0
+  br i1 %332, label %then.23, label %endif.22
+
+then.23:
+  %333 = fptoui float %330 to i8
+  br label %return.15
+
+endif.22:
+  %334 = sub i8 0, 1
+  %335 = icmp ult i8 %334, 0
+  br i1 %335, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %336 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %337 = sub i32 %336, %Zero.1
+  %338 = sitofp i32 %337 to float
+  %339 = fadd contract float %338, 2.550000e+02
+  %340 = fmul contract float %330, %Inverse
+  %341 = fcmp ogt float %340, %338
+  br i1 %341, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %340, %return.14 ], [ %338, %then.25 ]
+  %342 = fcmp olt float %x.4, %339
+  br i1 %342, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %339, %then.26 ]
+  %343 = fpext float %x.5 to double
+  %344 = call double @llvm.roundeven.f64(double %343)
+  %345 = fptosi double %344 to i32
+  %346 = add i32 %345, %Zero.1
+  %347 = trunc i32 %346 to i8
+  br label %return.15
+
+return.15:
+  %348 = phi i8 [ %319, %then.20 ], [ %333, %then.23 ], [ %347, %endif.25 ]
+  %349 = mul i64 %58, %c.2
+  %350 = add i64 %349, %j
+  %351 = getelementptr i8, ptr %c, i64 %350
+  %352 = icmp ult i64 %350, %c.1
+  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  store i8 %348, ptr %351
+  %353 = load float, ptr %74, !quern.invariant !{}
+  %354 = getelementptr inbounds i8, ptr %74, i64 4
+  %355 = load float, ptr %354, !quern.invariant !{}
+  %356 = sub i8 0, 1
+  %357 = icmp ult i8 %356, 0
+  br i1 %357, label %right.3, label %endif.26
+
+right.3:
+  %358 = udiv i8 1, 2
+  %359 = icmp ne i8 %358, 0
+  br i1 %359, label %endif.26, label %then.27
+
+then.27:
+  %360 = trunc i32 %s3 to i8
+  br label %return.19
+
+endif.26:
+  %361 = icmp eq i8 %Activation, 1
+  br i1 %361, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %362 = icmp sge i64 -1, 0
+  %363 = select i1 %362, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %364 = fptrunc double %363 to float
+  br label %return.16
+
+return.16:
+  %365 = phi float [ 0.000000e+00, %then.28 ], [ %364, %endif.27 ]
+  %366 = sitofp i32 %s3 to float
+  %367 = fmul contract float %366, %Scale
+  %368 = fmul float %367, %353
+  %369 = fadd contract float %368, %355
+  %370 = fcmp olt float %369, %365
+  br i1 %370, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %371 = phi float [ %365, %then.29 ], [ %369, %endif.28 ]
+  %372 = udiv i8 1, 2
+  %373 = icmp ne i8 %372, 0
+  br i1 %373, label %then.30, label %endif.29
+
+then.30:
+  %374 = fptoui float %371 to i8
+  br label %return.19
+
+endif.29:
+  %375 = sub i8 0, 1
+  %376 = icmp ult i8 %375, 0
+  br i1 %376, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %377 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %378 = sub i32 %377, %Zero.1
+  %379 = sitofp i32 %378 to float
+  %380 = fadd contract float %379, 2.550000e+02
+  %381 = fmul contract float %371, %Inverse
+  %382 = fcmp ogt float %381, %379
+  br i1 %382, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %381, %return.18 ], [ %379, %then.32 ]
+  %383 = fcmp olt float %x.6, %380
+  br i1 %383, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %380, %then.33 ]
+  %384 = fpext float %x.7 to double
+  %385 = call double @llvm.roundeven.f64(double %384)
+  %386 = fptosi double %385 to i32
+  %387 = add i32 %386, %Zero.1
+  %388 = trunc i32 %387 to i8
+  br label %return.19
+
+return.19:
+  %389 = phi i8 [ %360, %then.27 ], [ %374, %then.30 ], [ %388, %endif.32 ]
+  %390 = mul i64 %66, %c.2
+  %391 = add i64 %390, %j
+  %392 = getelementptr i8, ptr %c, i64 %391
+  %393 = icmp ult i64 %391, %c.1
+  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  store i8 %389, ptr %392
+  br label %endif.33
+
+endif.33:
+  %394 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %395 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_SingleResults_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"singleResults":   0x97ba3c7acfe6e549,
+			"Finishing":       0xeca29d8d6882861e,
+			"finishPieces":    0xf08411eb1c38dbe8,
+			"Channel":         0xb1e3d87898a1f62f,
+			"Finishing.start": 0x9acab3bae31dab4d,
+			"finishChannel":   0xd4596144fbfdb755,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result":             0xfca70f53ac602fa4,
+			"Output":             0x01c3977d71a4226c,
+			"Quantizer":          0xc3fc8c4d9a171429,
+			"finish":             0xaa81f89396141293,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"isFloat":            0x07811a12d7c2ba9c,
+			"quantize":           0xfff4dfac9e082ea3,
+			"the import of math": 0x072aabdf0b607636,
+			"Lowest":             0xe1be6865785791f4,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"Form":          0x960a7e9fccc35131,
+			"Single":        0xb44773038527a5c8,
+			"Pieces":        0x05bbc49e245de65a,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"within":        0x77f94b00205ec08e,
+			"Index":         0xe0153b58a1fde9e4,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.floor":   0x4de72b6b2422e8cc,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_FinishSums = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.FinishSums[int32]",
+	Format: 1,
+	Stale:  quern_FinishSums_stale,
+	IR: `
+define void @"FinishSums[int32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %sums = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %sums.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %sums.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %channels = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %channels.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %finishing = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %finishing, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Scale = load float, ptr %finishing, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %finishing, i64 4
+  %Zero = load i32, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %finishing, i64 8
+  %Activation = load i8, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %finishing, i64 12
+  %Inverse = load float, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %finishing, i64 16
+  %Zero.1 = load i32, ptr %17, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %13 ], [ %76, %done ]
+  %18 = icmp slt i64 %i, %channels.len
   br i1 %18, label %body, label %done.1
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %74, %return.3 ]
+  %j = phi i64 [ 0, %body ], [ %75, %return.3 ]
   %19 = icmp slt i64 %j, %n
   br i1 %19, label %body.1, label %done
 
 body.1:
-  %20 = mul i64 %i, %sums.2
-  %21 = add i64 %20, %j
-  %22 = getelementptr i32, ptr %sums, i64 %21
-  %23 = icmp ult i64 %21, %sums.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %sums.1)
-  %24 = load i32, ptr %22
-  %25 = getelementptr i32, ptr %columns.4, i64 %i
-  %26 = icmp ult i64 %i, %columns.5
-  call void @quern.check(i1 %26, i64 0, i64 %i, i64 %columns.5)
-  %27 = load i32, ptr %25
-  %28 = mul i32 %zero, %27
-  %29 = sub i32 %24, %28
-  %30 = getelementptr float, ptr %columns, i64 %i
-  %31 = icmp ult i64 %i, %columns.1
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %columns.1)
-  %32 = load float, ptr %30
-  %33 = getelementptr float, ptr %columns.2, i64 %i
-  %34 = icmp ult i64 %i, %columns.3
-  call void @quern.check(i1 %34, i64 0, i64 %i, i64 %columns.3)
-  %35 = load float, ptr %33
-  %36 = fsub contract float 0.000000e+00, 1.000000e+00
-  %37 = fcmp olt float %36, 0.000000e+00
-  br i1 %37, label %right, label %endif
+  %20 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %21 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  %22 = sub i32 0, %Zero
+  %23 = getelementptr inbounds i8, ptr %20, i64 8
+  %24 = load i32, ptr %23, !quern.invariant !{}
+  %25 = mul i32 %22, %24
+  %26 = mul i64 %i, %sums.2
+  %27 = add i64 %26, %j
+  %28 = getelementptr i32, ptr %sums, i64 %27
+  %29 = icmp ult i64 %27, %sums.1
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  %30 = load i32, ptr %28
+  %31 = add i32 %30, %25
+  %32 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %33 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  %34 = load float, ptr %32, !quern.invariant !{}
+  %35 = getelementptr inbounds i8, ptr %32, i64 4
+  %36 = load float, ptr %35, !quern.invariant !{}
+  %37 = sub i32 0, 1
+  %38 = icmp slt i32 %37, 0
+  br i1 %38, label %right, label %endif
 
 right:
-  %38 = fdiv float 1.000000e+00, 2.000000e+00
-  %39 = fcmp une float %38, 0.000000e+00
-  br i1 %39, label %endif, label %then
+  %39 = sdiv i32 1, 2
+  %40 = icmp ne i32 %39, 0
+  br i1 %40, label %endif, label %then
 
 then:
-  %40 = sitofp i32 %29 to float
   br label %return.3
 
 endif:
-  %41 = icmp eq i8 %o, 1
+  %41 = icmp eq i8 %Activation, 1
   br i1 %41, label %then.1, label %endif.1
 
 then.1:
@@ -9396,10 +28473,10 @@ endif.1:
 
 return:
   %45 = phi float [ 0.000000e+00, %then.1 ], [ %44, %endif.1 ]
-  %46 = sitofp i32 %29 to float
-  %47 = fmul contract float %46, %scale
-  %48 = fmul float %47, %32
-  %49 = fadd contract float %48, %35
+  %46 = sitofp i32 %31 to float
+  %47 = fmul contract float %46, %Scale
+  %48 = fmul float %47, %34
+  %49 = fadd contract float %48, %36
   %50 = fcmp olt float %49, %45
   br i1 %50, label %then.2, label %endif.2
 
@@ -9411,298 +28488,12 @@ endif.2:
 
 return.1:
   %51 = phi float [ %45, %then.2 ], [ %49, %endif.2 ]
-  %52 = fdiv float 1.000000e+00, 2.000000e+00
-  %53 = fcmp une float %52, 0.000000e+00
+  %52 = sdiv i32 1, 2
+  %53 = icmp ne i32 %52, 0
   br i1 %53, label %then.3, label %endif.3
 
 then.3:
-  br label %return.3
-
-endif.3:
-  %54 = sub i8 0, 1
-  %55 = icmp ult i8 %54, 0
-  br i1 %55, label %then.4, label %endif.4
-
-then.4:
-  br label %return.2
-
-endif.4:
-  br label %return.2
-
-return.2:
-  %56 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %57 = sub i32 %56, %o.2
-  %58 = sitofp i32 %57 to float
-  %59 = fadd contract float %58, 2.550000e+02
-  %60 = fmul contract float %51, %o.1
-  %61 = fcmp ogt float %60, %58
-  br i1 %61, label %endif.5, label %then.5
-
-then.5:
-  br label %endif.5
-
-endif.5:
-  %x = phi float [ %60, %return.2 ], [ %58, %then.5 ]
-  %62 = fcmp olt float %x, %59
-  br i1 %62, label %endif.6, label %then.6
-
-then.6:
-  br label %endif.6
-
-endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %59, %then.6 ]
-  %63 = fpext float %x.1 to double
-  %64 = call double @llvm.roundeven.f64(double %63)
-  %65 = fptosi double %64 to i32
-  %66 = add i32 %65, %o.2
-  %67 = trunc i32 %66 to i8
-  %68 = uitofp i8 %67 to float
-  br label %return.3
-
-return.3:
-  %69 = phi float [ %40, %then ], [ %51, %then.3 ], [ %68, %endif.6 ]
-  %70 = mul i64 %i, %c.2
-  %71 = add i64 %70, %j
-  %72 = getelementptr float, ptr %c, i64 %71
-  %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
-  store float %69, ptr %72
-  %74 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %75 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  %76 = fdiv float 1.000000e+00, 2.000000e+00
-  %77 = fcmp une float %76, 0.000000e+00
-  br i1 %77, label %then.7, label %endif.9
-
-then.7:
-  %78 = icmp ugt i8 %o, 1
-  br i1 %78, label %endif.7, label %then.9
-
-endif.7:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %109, %done.2 ]
-  %79 = icmp slt i64 %i.1, %m
-  br i1 %79, label %body.2, label %done.3
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %body.2 ], [ %108, %return.5 ]
-  %80 = icmp slt i64 %j.1, %n
-  br i1 %80, label %body.3, label %done.2
-
-body.3:
-  %81 = mul i64 %i.1, %c.2
-  %82 = add i64 %81, 0
-  %83 = add i64 %82, %j.1
-  %84 = getelementptr float, ptr %c, i64 %83
-  %85 = icmp ult i64 %83, %c.1
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %c.1)
-  %86 = load float, ptr %84
-  %87 = icmp eq i8 %o, 2
-  br i1 %87, label %case, label %switch
-
-case:
-  %88 = fcmp olt float %86, -4.000000e+01
-  br i1 %88, label %then.8, label %endif.8
-
-then.8:
-  br label %return.4
-
-endif.8:
-  br label %return.4
-
-return.4:
-  %89 = phi float [ -4.000000e+01, %then.8 ], [ %86, %endif.8 ]
-  %90 = fdiv float %89, 2.000000e+00
-  %91 = fmul contract float %89, 0x3FE6A09E60000000
-  %92 = fpext float %91 to double
-  %93 = call double @quern.erf.f64(double %92)
-  %94 = fptrunc double %93 to float
-  %95 = fadd contract float 1.000000e+00, %94
-  %96 = fmul float %90, %95
-  br label %return.5
-
-switch:
-  %97 = icmp eq i8 %o, 3
-  br i1 %97, label %case.1, label %switch.1
-
-case.1:
-  %98 = fneg float %86
-  %99 = fpext float %98 to double
-  %100 = call double @llvm.exp.f64(double %99)
-  %101 = fptrunc double %100 to float
-  %102 = fadd contract float 1.000000e+00, %101
-  %103 = fdiv float 1.000000e+00, %102
-  br label %return.5
-
-switch.1:
-  %104 = fpext float %86 to double
-  %105 = call double @llvm.tanh.f64(double %104)
-  %106 = fptrunc double %105 to float
-  br label %return.5
-
-return.5:
-  %107 = phi float [ %96, %return.4 ], [ %103, %case.1 ], [ %106, %switch.1 ]
-  store float %107, ptr %84
-  %108 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %109 = add i64 %i.1, 1
-  br label %loop.2
-
-done.3:
-  br label %return.6
-
-then.9:
-  br label %return.6
-
-return.6:
-  br label %endif.9
-
-endif.9:
-  ret void
-}
-`,
-}, {
-	Name:   "github.com/quern/quern/internal/layer.FinishTransposed[uint8]",
-	Format: 1,
-	Stale:  quern_FinishTransposed_stale,
-	IR: `
-define void @"FinishTransposed[uint8]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sums = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %sums.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 24
-  %sums.2 = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %scale = load float, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 52
-  %zero = load i32, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 56
-  %columns = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %columns.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %6, i64 24
-  %columns.2 = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %6, i64 32
-  %columns.3 = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %6, i64 72
-  %columns.4 = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %6, i64 80
-  %columns.5 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 152
-  %o = load i8, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %12, i64 4
-  %o.1 = load float, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %12, i64 8
-  %o.2 = load i32, ptr %14, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %args, i64 168
-  %c = load ptr, ptr %15, !quern.invariant !{}
-  %16 = getelementptr inbounds i8, ptr %15, i64 8
-  %c.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
-  %17 = getelementptr inbounds i8, ptr %15, i64 24
-  %c.2 = load i64, ptr %17, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %75, %done ]
-  %18 = icmp slt i64 %i, %m
-  br i1 %18, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %74, %return.3 ]
-  %19 = icmp slt i64 %j, %n
-  br i1 %19, label %body.1, label %done
-
-body.1:
-  %20 = mul i64 %i, %sums.2
-  %21 = add i64 %20, %j
-  %22 = getelementptr i32, ptr %sums, i64 %21
-  %23 = icmp ult i64 %21, %sums.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %sums.1)
-  %24 = load i32, ptr %22
-  %25 = getelementptr i32, ptr %columns.4, i64 %i
-  %26 = icmp ult i64 %i, %columns.5
-  call void @quern.check(i1 %26, i64 0, i64 %i, i64 %columns.5)
-  %27 = load i32, ptr %25
-  %28 = mul i32 %zero, %27
-  %29 = sub i32 %24, %28
-  %30 = getelementptr float, ptr %columns, i64 %i
-  %31 = icmp ult i64 %i, %columns.1
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %columns.1)
-  %32 = load float, ptr %30
-  %33 = getelementptr float, ptr %columns.2, i64 %i
-  %34 = icmp ult i64 %i, %columns.3
-  call void @quern.check(i1 %34, i64 0, i64 %i, i64 %columns.3)
-  %35 = load float, ptr %33
-  %36 = sub i8 0, 1
-  %37 = icmp ult i8 %36, 0
-  br i1 %37, label %right, label %endif
-
-right:
-  %38 = udiv i8 1, 2
-  %39 = icmp ne i8 %38, 0
-  br i1 %39, label %endif, label %then
-
-then:
-  %40 = trunc i32 %29 to i8
-  br label %return.3
-
-endif:
-  %41 = icmp eq i8 %o, 1
-  br i1 %41, label %then.1, label %endif.1
-
-then.1:
-  br label %return
-
-endif.1:
-  %42 = icmp sge i64 -1, 0
-  %43 = select i1 %42, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %44 = fptrunc double %43 to float
-  br label %return
-
-return:
-  %45 = phi float [ 0.000000e+00, %then.1 ], [ %44, %endif.1 ]
-  %46 = sitofp i32 %29 to float
-  %47 = fmul contract float %46, %scale
-  %48 = fmul float %47, %32
-  %49 = fadd contract float %48, %35
-  %50 = fcmp olt float %49, %45
-  br i1 %50, label %then.2, label %endif.2
-
-then.2:
-  br label %return.1
-
-endif.2:
-  br label %return.1
-
-return.1:
-  %51 = phi float [ %45, %then.2 ], [ %49, %endif.2 ]
-  %52 = udiv i8 1, 2
-  %53 = icmp ne i8 %52, 0
-  br i1 %53, label %then.3, label %endif.3
-
-then.3:
-  %54 = fptoui float %51 to i8
+  %54 = fptosi float %51 to i32
   br label %return.3
 
 endif.3:
@@ -9718,10 +28509,10 @@ endif.4:
 
 return.2:
   %57 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %58 = sub i32 %57, %o.2
+  %58 = sub i32 %57, %Zero.1
   %59 = sitofp i32 %58 to float
   %60 = fadd contract float %59, 2.550000e+02
-  %61 = fmul contract float %51, %o.1
+  %61 = fmul contract float %51, %Inverse
   %62 = fcmp ogt float %61, %59
   br i1 %62, label %endif.5, label %then.5
 
@@ -9741,142 +28532,436 @@ endif.6:
   %64 = fpext float %x.1 to double
   %65 = call double @llvm.roundeven.f64(double %64)
   %66 = fptosi double %65 to i32
-  %67 = add i32 %66, %o.2
+  %67 = add i32 %66, %Zero.1
   %68 = trunc i32 %67 to i8
+  %69 = zext i8 %68 to i32
   br label %return.3
 
 return.3:
-  %69 = phi i8 [ %40, %then ], [ %54, %then.3 ], [ %68, %endif.6 ]
-  %70 = mul i64 %i, %c.2
-  %71 = add i64 %70, %j
-  %72 = getelementptr i8, ptr %c, i64 %71
-  %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
-  store i8 %69, ptr %72
-  %74 = add i64 %j, 1
+  %70 = phi i32 [ %31, %then ], [ %54, %then.3 ], [ %69, %endif.6 ]
+  %71 = mul i64 %i, %c.2
+  %72 = add i64 %71, %j
+  %73 = getelementptr i32, ptr %c, i64 %72
+  %74 = icmp ult i64 %72, %c.1
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  store i32 %70, ptr %73
+  %75 = add i64 %j, 1
   br label %loop.1
 
 done:
-  %75 = add i64 %i, 1
+  %76 = add i64 %i, 1
   br label %loop
 
 done.1:
-  %76 = udiv i8 1, 2
-  %77 = icmp ne i8 %76, 0
-  br i1 %77, label %then.7, label %endif.9
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.FinishSums[float32]",
+	Format: 1,
+	Stale:  quern_FinishSums_stale,
+	IR: `
+define void @"FinishSums[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %sums = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %sums.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %sums.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %channels = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %channels.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %finishing = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %finishing, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
 
-then.7:
-  %78 = icmp ugt i8 %o, 1
-  br i1 %78, label %endif.7, label %then.9
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
 
-endif.7:
-  br label %loop.2
+13:
+  %Scale = load float, ptr %finishing, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %finishing, i64 4
+  %Zero = load i32, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %finishing, i64 8
+  %Activation = load i8, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %finishing, i64 12
+  %Inverse = load float, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %finishing, i64 16
+  %Zero.1 = load i32, ptr %17, !quern.invariant !{}
+  br label %loop
 
-loop.2:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %111, %done.2 ]
-  %79 = icmp slt i64 %i.1, %m
-  br i1 %79, label %body.2, label %done.3
+loop:
+  %i = phi i64 [ 0, %13 ], [ %76, %done ]
+  %18 = icmp slt i64 %i, %channels.len
+  br i1 %18, label %body, label %done.1
 
-body.2:
-  br label %loop.3
+body:
+  br label %loop.1
 
-loop.3:
-  %j.1 = phi i64 [ 0, %body.2 ], [ %110, %return.5 ]
-  %80 = icmp slt i64 %j.1, %n
-  br i1 %80, label %body.3, label %done.2
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %75, %return.3 ]
+  %19 = icmp slt i64 %j, %n
+  br i1 %19, label %body.1, label %done
 
-body.3:
-  %81 = mul i64 %i.1, %c.2
-  %82 = add i64 %81, 0
-  %83 = add i64 %82, %j.1
-  %84 = getelementptr i8, ptr %c, i64 %83
-  %85 = icmp ult i64 %83, %c.1
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %c.1)
-  %86 = load i8, ptr %84
-  %87 = uitofp i8 %86 to float
-  %88 = icmp eq i8 %o, 2
-  br i1 %88, label %case, label %switch
+body.1:
+  %20 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %21 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  %22 = sub i32 0, %Zero
+  %23 = getelementptr inbounds i8, ptr %20, i64 8
+  %24 = load i32, ptr %23, !quern.invariant !{}
+  %25 = mul i32 %22, %24
+  %26 = mul i64 %i, %sums.2
+  %27 = add i64 %26, %j
+  %28 = getelementptr i32, ptr %sums, i64 %27
+  %29 = icmp ult i64 %27, %sums.1
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  %30 = load i32, ptr %28
+  %31 = add i32 %30, %25
+  %32 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %33 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  %34 = load float, ptr %32, !quern.invariant !{}
+  %35 = getelementptr inbounds i8, ptr %32, i64 4
+  %36 = load float, ptr %35, !quern.invariant !{}
+  %37 = fsub contract float 0.000000e+00, 1.000000e+00
+  %38 = fcmp olt float %37, 0.000000e+00
+  br i1 %38, label %right, label %endif
 
-case:
-  %89 = fcmp olt float %87, -4.000000e+01
-  br i1 %89, label %then.8, label %endif.8
+right:
+  %39 = fdiv float 1.000000e+00, 2.000000e+00
+  %40 = fcmp une float %39, 0.000000e+00
+  br i1 %40, label %endif, label %then
 
-then.8:
-  br label %return.4
+then:
+  %41 = sitofp i32 %31 to float
+  br label %return.3
 
-endif.8:
-  br label %return.4
+endif:
+  %42 = icmp eq i8 %Activation, 1
+  br i1 %42, label %then.1, label %endif.1
 
-return.4:
-  %90 = phi float [ -4.000000e+01, %then.8 ], [ %87, %endif.8 ]
-  %91 = fdiv float %90, 2.000000e+00
-  %92 = fmul contract float %90, 0x3FE6A09E60000000
-  %93 = fpext float %92 to double
-  %94 = call double @quern.erf.f64(double %93)
-  %95 = fptrunc double %94 to float
-  %96 = fadd contract float 1.000000e+00, %95
-  %97 = fmul contract float %91, %96
-  br label %return.5
+then.1:
+  br label %return
 
-switch:
-  %98 = icmp eq i8 %o, 3
-  br i1 %98, label %case.1, label %switch.1
+endif.1:
+  %43 = icmp sge i64 -1, 0
+  %44 = select i1 %43, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %45 = fptrunc double %44 to float
+  br label %return
 
-case.1:
-  %99 = fneg float %87
-  %100 = fpext float %99 to double
-  %101 = call double @llvm.exp.f64(double %100)
-  %102 = fptrunc double %101 to float
-  %103 = fadd contract float 1.000000e+00, %102
-  %104 = fdiv float 1.000000e+00, %103
-  br label %return.5
+return:
+  %46 = phi float [ 0.000000e+00, %then.1 ], [ %45, %endif.1 ]
+  %47 = sitofp i32 %31 to float
+  %48 = fmul contract float %47, %Scale
+  %49 = fmul float %48, %34
+  %50 = fadd contract float %49, %36
+  %51 = fcmp olt float %50, %46
+  br i1 %51, label %then.2, label %endif.2
 
-switch.1:
-  %105 = fpext float %87 to double
-  %106 = call double @llvm.tanh.f64(double %105)
-  %107 = fptrunc double %106 to float
-  br label %return.5
+then.2:
+  br label %return.1
 
-return.5:
-  %108 = phi float [ %97, %return.4 ], [ %104, %case.1 ], [ %107, %switch.1 ]
-  %109 = fptoui float %108 to i8
-  store i8 %109, ptr %84
-  %110 = add i64 %j.1, 1
-  br label %loop.3
+endif.2:
+  br label %return.1
 
-done.2:
-  %111 = add i64 %i.1, 1
-  br label %loop.2
+return.1:
+  %52 = phi float [ %46, %then.2 ], [ %50, %endif.2 ]
+  %53 = fdiv float 1.000000e+00, 2.000000e+00
+  %54 = fcmp une float %53, 0.000000e+00
+  br i1 %54, label %then.3, label %endif.3
 
-done.3:
-  br label %return.6
+then.3:
+  br label %return.3
 
-then.9:
-  br label %return.6
+endif.3:
+  %55 = sub i8 0, 1
+  %56 = icmp ult i8 %55, 0
+  br i1 %56, label %then.4, label %endif.4
 
-return.6:
-  br label %endif.9
+then.4:
+  br label %return.2
 
-endif.9:
+endif.4:
+  br label %return.2
+
+return.2:
+  %57 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %58 = sub i32 %57, %Zero.1
+  %59 = sitofp i32 %58 to float
+  %60 = fadd contract float %59, 2.550000e+02
+  %61 = fmul contract float %52, %Inverse
+  %62 = fcmp ogt float %61, %59
+  br i1 %62, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x = phi float [ %61, %return.2 ], [ %59, %then.5 ]
+  %63 = fcmp olt float %x, %60
+  br i1 %63, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %x, %endif.5 ], [ %60, %then.6 ]
+  %64 = fpext float %x.1 to double
+  %65 = call double @llvm.roundeven.f64(double %64)
+  %66 = fptosi double %65 to i32
+  %67 = add i32 %66, %Zero.1
+  %68 = trunc i32 %67 to i8
+  %69 = uitofp i8 %68 to float
+  br label %return.3
+
+return.3:
+  %70 = phi float [ %41, %then ], [ %52, %then.3 ], [ %69, %endif.6 ]
+  %71 = mul i64 %i, %c.2
+  %72 = add i64 %71, %j
+  %73 = getelementptr float, ptr %c, i64 %72
+  %74 = icmp ult i64 %72, %c.1
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  store float %70, ptr %73
+  %75 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %76 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.FinishSums[uint8]",
+	Format: 1,
+	Stale:  quern_FinishSums_stale,
+	IR: `
+define void @"FinishSums[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %sums = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %sums.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %sums.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %channels = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %channels.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %finishing = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = icmp eq ptr %finishing, null
+  br i1 %9, label %decline, label %13, !quern.unlikely !{}
+
+decline:
+  %10 = call ptr @quern.args()
+  %11 = getelementptr inbounds i8, ptr %10, i64 104
+  %12 = zext i1 true to i8
+  store i8 %12, ptr %11
+  ret void
+
+13:
+  %Scale = load float, ptr %finishing, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %finishing, i64 4
+  %Zero = load i32, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %finishing, i64 8
+  %Activation = load i8, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %finishing, i64 12
+  %Inverse = load float, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %finishing, i64 16
+  %Zero.1 = load i32, ptr %17, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %13 ], [ %76, %done ]
+  %18 = icmp slt i64 %i, %channels.len
+  br i1 %18, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %75, %return.3 ]
+  %19 = icmp slt i64 %j, %n
+  br i1 %19, label %body.1, label %done
+
+body.1:
+  %20 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %21 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  %22 = sub i32 0, %Zero
+  %23 = getelementptr inbounds i8, ptr %20, i64 8
+  %24 = load i32, ptr %23, !quern.invariant !{}
+  %25 = mul i32 %22, %24
+  %26 = mul i64 %i, %sums.2
+  %27 = add i64 %26, %j
+  %28 = getelementptr i32, ptr %sums, i64 %27
+  %29 = icmp ult i64 %27, %sums.1
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  %30 = load i32, ptr %28
+  %31 = add i32 %30, %25
+  %32 = getelementptr [3 x i32], ptr %channels, i64 %i
+  %33 = icmp ult i64 %i, %channels.len
+  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  %34 = load float, ptr %32, !quern.invariant !{}
+  %35 = getelementptr inbounds i8, ptr %32, i64 4
+  %36 = load float, ptr %35, !quern.invariant !{}
+  %37 = sub i8 0, 1
+  %38 = icmp ult i8 %37, 0
+  br i1 %38, label %right, label %endif
+
+right:
+  %39 = udiv i8 1, 2
+  %40 = icmp ne i8 %39, 0
+  br i1 %40, label %endif, label %then
+
+then:
+  %41 = trunc i32 %31 to i8
+  br label %return.3
+
+endif:
+  %42 = icmp eq i8 %Activation, 1
+  br i1 %42, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %43 = icmp sge i64 -1, 0
+  %44 = select i1 %43, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %45 = fptrunc double %44 to float
+  br label %return
+
+return:
+  %46 = phi float [ 0.000000e+00, %then.1 ], [ %45, %endif.1 ]
+  %47 = sitofp i32 %31 to float
+  %48 = fmul contract float %47, %Scale
+  %49 = fmul float %48, %34
+  %50 = fadd contract float %49, %36
+  %51 = fcmp olt float %50, %46
+  br i1 %51, label %then.2, label %endif.2
+
+then.2:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %52 = phi float [ %46, %then.2 ], [ %50, %endif.2 ]
+  %53 = udiv i8 1, 2
+  %54 = icmp ne i8 %53, 0
+  br i1 %54, label %then.3, label %endif.3
+
+then.3:
+  %55 = fptoui float %52 to i8
+  br label %return.3
+
+endif.3:
+  %56 = sub i8 0, 1
+  %57 = icmp ult i8 %56, 0
+  br i1 %57, label %then.4, label %endif.4
+
+then.4:
+  br label %return.2
+
+endif.4:
+  br label %return.2
+
+return.2:
+  %58 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %59 = sub i32 %58, %Zero.1
+  %60 = sitofp i32 %59 to float
+  %61 = fadd contract float %60, 2.550000e+02
+  %62 = fmul contract float %52, %Inverse
+  %63 = fcmp ogt float %62, %60
+  br i1 %63, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x = phi float [ %62, %return.2 ], [ %60, %then.5 ]
+  %64 = fcmp olt float %x, %61
+  br i1 %64, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %x, %endif.5 ], [ %61, %then.6 ]
+  %65 = fpext float %x.1 to double
+  %66 = call double @llvm.roundeven.f64(double %65)
+  %67 = fptosi double %66 to i32
+  %68 = add i32 %67, %Zero.1
+  %69 = trunc i32 %68 to i8
+  br label %return.3
+
+return.3:
+  %70 = phi i8 [ %41, %then ], [ %55, %then.3 ], [ %69, %endif.6 ]
+  %71 = mul i64 %i, %c.2
+  %72 = add i64 %71, %j
+  %73 = getelementptr i8, ptr %c, i64 %72
+  %74 = icmp ult i64 %72, %c.1
+  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  store i8 %70, ptr %73
+  %75 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %76 = add i64 %i, 1
+  br label %loop
+
+done.1:
   ret void
 }
 `,
 }}
 
-func quern_FinishTransposed_stale() error {
+func quern_FinishSums_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
 			"Float": 0x3359b6f8eb99d4a5,
 			"Byte":  0xb837f7eb55ddf7bd,
 		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Columns": 0x6b64cb17fcff0493,
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"finishSums":      0x5e6a3f62b3b5f199,
+			"Finishing":       0xeca29d8d6882861e,
+			"Channel":         0xb1e3d87898a1f62f,
+			"Finishing.start": 0x9acab3bae31dab4d,
+			"finishChannel":   0xd4596144fbfdb755,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"Result":             0xfca70f53ac602fa4,
 			"finish":             0xaa81f89396141293,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
@@ -9890,14 +28975,434 @@ func quern_FinishTransposed_stale() error {
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
+		}),
+	)
+}
+
+var quern_Bend = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/layer.Bend",
+	Format: 1,
+	Stale:  quern_Bend_stale,
+	IR: `
+define void @Bend() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %f = load i8, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %c = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %c.1 = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %2, i64 24
+  %c.2 = load i64, ptr %4, !quern.invariant !{}
+  %5 = icmp ugt i8 %f, 1
+  br i1 %5, label %endif, label %then.1
+
+endif:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %endif ], [ %36, %done ]
+  %6 = icmp slt i64 %i, %m
+  br i1 %6, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %35, %return.1 ]
+  %7 = icmp slt i64 %j, %n
+  br i1 %7, label %body.1, label %done
+
+body.1:
+  %8 = mul i64 %i, %c.2
+  %9 = add i64 %8, 0
+  %10 = add i64 %9, %j
+  %11 = getelementptr float, ptr %c, i64 %10
+  %12 = icmp ult i64 %10, %c.1
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %c.1)
+  %13 = load float, ptr %11
+  %14 = icmp eq i8 %f, 2
+  br i1 %14, label %case, label %switch
+
+case:
+  %15 = fcmp olt float %13, -4.000000e+01
+  br i1 %15, label %then, label %endif.1
+
+then:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %16 = phi float [ -4.000000e+01, %then ], [ %13, %endif.1 ]
+  %17 = fdiv float %16, 2.000000e+00
+  %18 = fmul contract float %16, 0x3FE6A09E60000000
+  %19 = fpext float %18 to double
+  %20 = call double @quern.erf.f64(double %19)
+  %21 = fptrunc double %20 to float
+  %22 = fadd contract float 1.000000e+00, %21
+  %23 = fmul float %17, %22
+  br label %return.1
+
+switch:
+  %24 = icmp eq i8 %f, 3
+  br i1 %24, label %case.1, label %switch.1
+
+case.1:
+  %25 = fneg float %13
+  %26 = fpext float %25 to double
+  %27 = call double @llvm.exp.f64(double %26)
+  %28 = fptrunc double %27 to float
+  %29 = fadd contract float 1.000000e+00, %28
+  %30 = fdiv float 1.000000e+00, %29
+  br label %return.1
+
+switch.1:
+  %31 = fpext float %13 to double
+  %32 = call double @llvm.tanh.f64(double %31)
+  %33 = fptrunc double %32 to float
+  br label %return.1
+
+return.1:
+  %34 = phi float [ %23, %return ], [ %30, %case.1 ], [ %33, %switch.1 ]
+  store float %34, ptr %11
+  %35 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %36 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %return.2
+
+then.1:
+  br label %return.2
+
+return.2:
+  ret void
+}
+`,
+}
+
+func quern_Bend_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
+			"ReLU":               0x23556bac0d14b78b,
 			"curve":              0x47eaf2f468210f01,
 			"GELU":               0x7119962117d38683,
+			"the import of math": 0x072aabdf0b607636,
 			"Sigmoid":            0x5e3cabe883faef2b,
+			"atLeast":            0x8d48cdcb75377e08,
 		}),
-		twin.SameDeclarations(quern_transposed_go, map[string]uint64{
-			"finishTransposed": 0x6033f7b0530cfd33,
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"bendRows": 0xc7158b87dc48c97b,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result": 0xfca70f53ac602fa4,
+		}),
+	)
+}
+
+var quern_PackGroups = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.PackGroups[uint8]",
+	Format: 1,
+	Stale:  quern_PackGroups_stale,
+	IR: `
+define void @"PackGroups[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %groups = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %groups.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %from = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %from.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %from.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %to = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %to.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %to.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = sub i8 0, 1
+  %10 = icmp ult i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i32 0, %11
+  %13 = mul i32 %12, 16843009
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %return ], [ %73, %done ]
+  %14 = icmp slt i64 %i, %groups.len
+  br i1 %14, label %body, label %done.1
+
+body:
+  %15 = getelementptr i32, ptr %groups, i64 %i
+  %16 = load i32, ptr %15
+  %17 = mul i32 %16, 4
+  %18 = zext i32 %17 to i64
+  %19 = sub i64 %k, 1
+  %20 = call i64 @llvm.smin.i64(i64 %18, i64 %19)
+  %21 = add i32 %17, 1
+  %22 = zext i32 %21 to i64
+  %23 = sub i64 %k, 1
+  %24 = call i64 @llvm.smin.i64(i64 %22, i64 %23)
+  %25 = add i32 %17, 2
+  %26 = zext i32 %25 to i64
+  %27 = sub i64 %k, 1
+  %28 = call i64 @llvm.smin.i64(i64 %26, i64 %27)
+  %29 = add i32 %17, 3
+  %30 = zext i32 %29 to i64
+  %31 = sub i64 %k, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %72, %body.1 ]
+  %33 = icmp slt i64 %j, %n
+  br i1 %33, label %body.1, label %done
+
+body.1:
+  %34 = mul i64 %20, %from.2
+  %35 = add i64 %34, %j
+  %36 = getelementptr i8, ptr %from, i64 %35
+  %37 = icmp ult i64 %35, %from.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %from.1)
+  %38 = load i8, ptr %36
+  %39 = zext i8 %38 to i32
+  %40 = mul i64 %24, %from.2
+  %41 = add i64 %40, %j
+  %42 = getelementptr i8, ptr %from, i64 %41
+  %43 = icmp ult i64 %41, %from.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %from.1)
+  %44 = load i8, ptr %42
+  %45 = zext i8 %44 to i32
+  %46 = mul i64 %28, %from.2
+  %47 = add i64 %46, %j
+  %48 = getelementptr i8, ptr %from, i64 %47
+  %49 = icmp ult i64 %47, %from.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %from.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = mul i64 %32, %from.2
+  %53 = add i64 %52, %j
+  %54 = getelementptr i8, ptr %from, i64 %53
+  %55 = icmp ult i64 %53, %from.1
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %from.1)
+  %56 = load i8, ptr %54
+  %57 = zext i8 %56 to i32
+  %58 = mul i64 %i, %to.2
+  %59 = add i64 %58, %j
+  %60 = mul i64 %59, 4
+  %61 = icmp ule i64 %60, %to.1
+  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %to.1)
+  %62 = getelementptr i8, ptr %to, i64 %60
+  %63 = sub i64 %to.1, %60
+  %64 = shl i32 %45, 8
+  %65 = or i32 %39, %64
+  %66 = shl i32 %51, 16
+  %67 = or i32 %65, %66
+  %68 = shl i32 %57, 24
+  %69 = or i32 %67, %68
+  %70 = xor i32 %69, %13
+  %71 = icmp ult i64 3, %63
+  call void @quern.check(i1 %71, i64 0, i64 3, i64 %63)
+  store i32 %70, ptr %62
+  %72 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %73 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.PackGroups[int8]",
+	Format: 1,
+	Stale:  quern_PackGroups_stale,
+	IR: `
+define void @"PackGroups[int8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %groups = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %groups.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %n = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %from = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %from.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %from.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %to = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %to.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %to.2 = load i64, ptr %8, !quern.invariant !{}
+  %9 = sub i8 0, 1
+  %10 = icmp slt i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i32 0, %11
+  %13 = mul i32 %12, 16843009
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %return ], [ %73, %done ]
+  %14 = icmp slt i64 %i, %groups.len
+  br i1 %14, label %body, label %done.1
+
+body:
+  %15 = getelementptr i32, ptr %groups, i64 %i
+  %16 = load i32, ptr %15
+  %17 = mul i32 %16, 4
+  %18 = zext i32 %17 to i64
+  %19 = sub i64 %k, 1
+  %20 = call i64 @llvm.smin.i64(i64 %18, i64 %19)
+  %21 = add i32 %17, 1
+  %22 = zext i32 %21 to i64
+  %23 = sub i64 %k, 1
+  %24 = call i64 @llvm.smin.i64(i64 %22, i64 %23)
+  %25 = add i32 %17, 2
+  %26 = zext i32 %25 to i64
+  %27 = sub i64 %k, 1
+  %28 = call i64 @llvm.smin.i64(i64 %26, i64 %27)
+  %29 = add i32 %17, 3
+  %30 = zext i32 %29 to i64
+  %31 = sub i64 %k, 1
+  %32 = call i64 @llvm.smin.i64(i64 %30, i64 %31)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %72, %body.1 ]
+  %33 = icmp slt i64 %j, %n
+  br i1 %33, label %body.1, label %done
+
+body.1:
+  %34 = mul i64 %20, %from.2
+  %35 = add i64 %34, %j
+  %36 = getelementptr i8, ptr %from, i64 %35
+  %37 = icmp ult i64 %35, %from.1
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %from.1)
+  %38 = load i8, ptr %36
+  %39 = zext i8 %38 to i32
+  %40 = mul i64 %24, %from.2
+  %41 = add i64 %40, %j
+  %42 = getelementptr i8, ptr %from, i64 %41
+  %43 = icmp ult i64 %41, %from.1
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %from.1)
+  %44 = load i8, ptr %42
+  %45 = zext i8 %44 to i32
+  %46 = mul i64 %28, %from.2
+  %47 = add i64 %46, %j
+  %48 = getelementptr i8, ptr %from, i64 %47
+  %49 = icmp ult i64 %47, %from.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %from.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = mul i64 %32, %from.2
+  %53 = add i64 %52, %j
+  %54 = getelementptr i8, ptr %from, i64 %53
+  %55 = icmp ult i64 %53, %from.1
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %from.1)
+  %56 = load i8, ptr %54
+  %57 = zext i8 %56 to i32
+  %58 = mul i64 %i, %to.2
+  %59 = add i64 %58, %j
+  %60 = mul i64 %59, 4
+  %61 = icmp ule i64 %60, %to.1
+  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %to.1)
+  %62 = getelementptr i8, ptr %to, i64 %60
+  %63 = sub i64 %to.1, %60
+  %64 = shl i32 %45, 8
+  %65 = or i32 %39, %64
+  %66 = shl i32 %51, 16
+  %67 = or i32 %65, %66
+  %68 = shl i32 %57, 24
+  %69 = or i32 %67, %68
+  %70 = xor i32 %69, %13
+  %71 = icmp ult i64 3, %63
+  call void @quern.check(i1 %71, i64 0, i64 3, i64 %63)
+  store i32 %70, ptr %62
+  %72 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %73 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_PackGroups_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows": 0x1e608ebfdef090d8,
+			"Byte": 0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"packGroups":                    0x3b6ace9aa73edb61,
+			"the import of encoding/binary": 0x6c3021d30e6bab91,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Lowest":             0xe1be6865785791f4,
+			"the import of math": 0x072aabdf0b607636,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"Result":             0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"within": 0x77f94b00205ec08e,
+			"Index":  0xe0153b58a1fde9e4,
 		}),
 	)
 }
@@ -9918,6 +29423,8 @@ var (
 	quern_floats_go string
 	//go:embed quantize.go
 	quern_quantize_go string
-	//go:embed transposed.go
-	quern_transposed_go string
+	//go:embed sparse.go
+	quern_sparse_go string
+	//go:embed sparse_bytes.go
+	quern_sparse_bytes_go string
 )

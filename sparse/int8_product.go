@@ -1,0 +1,99 @@
+package sparse
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/internal/layer"
+)
+
+// byteCalls has a pool for each kind of input and of result.
+var byteCalls [reflect.Uint8 + 1][reflect.Float32 + 1]sync.Pool
+
+func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C], o layer.Output, b *gemm.Matrix[B], q gemm.Quantization[B]) {
+	n, overlap := c.Cols, checkProduct(c, b, l.layout.rows, l.layout.cols)
+	if checkScale("b", q.Scale); c.Rows == 0 || n == 0 {
+		return
+	}
+	if overlap {
+		own, copied := copyOf(*b)
+		multiplyBytes(l, c, o, &copied, q)
+		own.giveBack()
+		return
+	}
+	// Signed inputs move into the range of uint8, and their zero point with them.
+	call := byteCall[B, C]{l, rowsOf(c), rowsOf(b), layer.Finishing{Scale: q.Scale, Zero: int32(q.Zero) - layer.Lowest[B](), Output: o}}
+	if threads := l.layout.threads(n); threads > 1 {
+		share(call, l.layout.split(n, threads, true), &byteCalls[reflect.TypeFor[B]().Kind()][reflect.TypeFor[C]().Kind()])
+	} else {
+		call.do(task{0, n, 0, len(l.layout.stripes)})
+	}
+}
+
+// A byteCall is one product.
+type byteCall[B gemm.Byte, C layer.Result] struct {
+	layer     *Int8Layer
+	c         layer.Rows[C]
+	b         layer.Rows[B]
+	finishing layer.Finishing
+}
+
+// fewestLanes is the fewest columns that are summed in vectors. Sums of padding cost nothing.
+const fewestLanes = 4
+
+func (call *byteCall[B, C]) do(t task) {
+	l := &call.layer.layout
+	widest := padded[int32](max(min(t.width, l.panel), fewestLanes))
+	own := borrow[uint8](max(len(call.layer.groups), 1) * widest * layer.Group)
+	for first, end := t.firstCol, t.firstCol+t.width; first < end; first += l.panel {
+		width := min(end-first, l.panel)
+		panel := layer.Rows[uint8]{Data: own.data, Stride: padded[int32](max(width, fewestLanes))}
+		if l.terms > 0 {
+			layer.PackGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
+		}
+		for i := t.firstStripe; i < t.endStripe; i++ {
+			s := &l.stripes[i]
+			call.doStripe(s, width, panel, call.c.From(s.first*call.c.Stride+first))
+		}
+	}
+	own.giveBack()
+}
+
+func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8], c layer.Rows[C]) {
+	channels, f := call.layer.channels[s.first:][:s.Height], &call.finishing
+	switch {
+	case n < fewestLanes || s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
+		own := borrow[int32](s.Height * b.Stride)
+		sums := layer.Rows[int32]{Data: own.data, Stride: b.Stride}
+		if s.wide != nil {
+			sumBytes(s, s.wide, b, sums)
+		} else {
+			sumBytes(s, s.narrow, b, sums)
+		}
+		layer.FinishSums(n, sums, channels, f, c)
+		own.giveBack()
+	case s.form == layer.Apart():
+		layer.ApartResults(&s.Pieces, s.narrow, n, b, channels, f, c)
+	case s.form == layer.Shared():
+		layer.SharedResults(&s.Pieces, s.narrow, n, b, channels, f, c)
+	default:
+		layer.SingleResults(&s.Pieces, s.narrow, n, b, channels, f, c)
+	}
+	if f.Output.Activation.IsCurve() {
+		layer.Bend(f.Output.Activation, s.Height, n, any(c).(layer.Rows[float32]))
+	}
+}
+
+func sumBytes[I layer.Index](s *stripe[int8], cols []I, b layer.Rows[uint8], c layer.Rows[int32]) {
+	switch {
+	case s.Steps == 0:
+		clear(c.Data)
+	case s.form == layer.Apart():
+		layer.ApartSums(&s.Pieces, cols, c.Stride, b, c)
+	case s.form == layer.Shared():
+		layer.SharedSums(&s.Pieces, cols, c.Stride, b, c)
+	default:
+		layer.SingleSums(&s.Pieces, cols, c.Stride, b, c)
+	}
+}
