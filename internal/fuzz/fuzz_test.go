@@ -19,7 +19,11 @@ var (
 	shrinks   = flag.Int("shrink", 1, "how many failures to shrink; others are only named")
 )
 
-func TestNests(t *testing.T) { run(t, Machine{Arch: runtime.GOARCH}, 60) }
+func TestNests(t *testing.T) {
+	m := Machine{Arch: runtime.GOARCH}
+	t.Run("with LLVM", func(t *testing.T) { m.Opt = testenv.LLVM(t, "opt") })
+	run(t, m, 50)
+}
 
 func TestYieldingAtEveryPoll(t *testing.T) { run(t, Machine{Arch: runtime.GOARCH, Yielding: true}, 10) }
 
@@ -39,7 +43,10 @@ func run(t *testing.T, m Machine, batch int) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	var programs, calls, panics, vectors, threads, slow, failures int
+	if *duration > 0 {
+		batch *= 3 // to spend less of the time starting Go's tools
+	}
+	var programs, methods, modules, calls, panics, vectors, threads, slow, failures int
 	for start, seed := time.Now(), *firstSeed; programs == 0 || time.Since(start) < *duration; seed += uint64(batch) {
 		cases := make([]Case, batch)
 		for i := range cases {
@@ -47,11 +54,12 @@ func run(t *testing.T, m Machine, batch int) {
 		}
 		verdicts, err := c.Check(cases, true)
 		if err != nil {
-			t.Fatal(err)
+			t.Fatalf("seeds from %d: %v", seed, err)
 		}
 		for i, v := range verdicts {
 			programs, calls, panics = programs+1, calls+v.Passed, panics+v.Panicked
 			vectors, threads = vectors+count(v.Vectors), threads+count(v.Threads)
+			methods, modules = methods+count(v.Method), modules+count(v.Public)
 			if slow += count(v.Slow != nil); v.Slow != nil && *showSlow {
 				t.Logf("seed %d takes the checked path:\n%v", seed+uint64(i), Case{cases[i].Program, v.Slow})
 			}
@@ -70,8 +78,8 @@ func run(t *testing.T, m Machine, batch int) {
 			t.Errorf("seed %d: %s\n%v", seed+uint64(i), v.Problem, small)
 		}
 	}
-	t.Logf("%d programs, %d with vectors, %d with threads, %d needlessly checked; %d calls, of which %d panicked",
-		programs, vectors, threads, slow, calls, panics)
+	t.Logf("%d programs, %d with vectors, %d with threads, %d needlessly checked, %d as methods, %d as modules; %d calls, of which %d panicked",
+		programs, vectors, threads, slow, methods, modules, calls, panics)
 	if vectors-slow < programs/4 {
 		t.Error("too few programs took a fast path to test it")
 	}

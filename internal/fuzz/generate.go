@@ -15,6 +15,8 @@ type generator struct {
 	loops []*loop // those around the statement being made
 	// quirks is the chance in percent of each departure from a plain nest.
 	quirks int
+	// worldly is the chance in percent of each use of what [compounds] and [generator.decoded] have.
+	worldly int
 	// written holds the elements that statements have stored to, for others to read.
 	written []*node
 }
@@ -30,6 +32,14 @@ func Generate(seed uint64) *Program {
 	g.Reassociate = g.T.IsFloat() && g.chance(15)
 	g.quirks = pick(g.Rand, 0, 4, 10, 10, 25)
 	g.Cramped = seed%2 == 1
+	g.H, g.F = pick(g.Rand, trial.Float16, trial.BFloat16), pick[trial.Number](g.Rand, "float32", "float64")
+	g.worldly = pick(g.Rand, 0, 0, 0, 10, 30, 70)
+	if g.NoFuse && g.chance(50) {
+		g.disguise = g.newDisguise()
+	}
+	if g.Public = !g.Reassociate && g.chance(30); g.Public && g.chance(75) {
+		g.Passes = pick(g.Rand, "default<O1>", "default<O1>", "default<O2>", "default<O2>", "default<O3>")
+	}
 	g.body = block()
 	for range pick(g.Rand, 1, 1, 1, 2) {
 		if g.chance(45) {
@@ -50,6 +60,8 @@ func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
 
 func (g *generator) quirk() bool { return g.chance(g.quirks) }
 
+func (g *generator) isWorldly() bool { return g.chance(g.worldly) }
+
 // nest returns statements that hold that many levels of loops.
 func (g *generator) nest(levels int) []*node {
 	if levels == 0 {
@@ -60,6 +72,9 @@ func (g *generator) nest(levels int) []*node {
 		return statements
 	}
 	if levels <= 2 && g.chance(35) {
+		if g.isWorldly() {
+			return g.compoundReduction(levels)
+		}
 		return g.reduction(levels)
 	}
 	return []*node{g.inLoop(func() []*node {
@@ -80,6 +95,9 @@ func (g *generator) inLoop(body func() []*node) *node {
 	outer, written := g.loops, len(g.written)
 	g.loops = append(slices.Clip(outer), l)
 	n := inside(l, body()...)
+	if !n.children[0].hasLoop() && l.step == 1 && g.chance(12) {
+		l.copies = pick(g.Rand, 2, 4, 4, 8)
+	}
 	g.loops, g.written = outer, g.written[:written]
 	return n
 }
@@ -87,6 +105,9 @@ func (g *generator) inLoop(body func() []*node) *node {
 func (g *generator) newLoop() *loop {
 	depth := len(g.loops)
 	l := &loop{counter: [maxDepth]string{"i", "j", "p", "q"}[depth], from: constant(0), step: 1, style: g.IntN(10)}
+	if depth > 0 && g.chance(6) {
+		return g.writtenOut(l.counter, pick(g.Rand, 2, 3, 4))
+	}
 	switch {
 	case g.quirk() || depth == 3 && g.chance(60):
 		l.extent = constant(pick(g.Rand, 2, 3, 3, 4, 5, 8, 16, 19))
@@ -177,6 +198,10 @@ func (g *generator) simple() []*node {
 		statements = []*node{g.update(target)}
 	case g.chance(6):
 		return []*node{g.idiom()}
+	case g.isWorldly():
+		return []*node{g.guarded(g.compoundStatement())}
+	case g.disguise != nil && g.chance(10):
+		return []*node{g.handOff()}
 	case g.quirk() && g.chance(50):
 		statements = []*node{statement(pick(g.Rand, "s = %s", "t = %s", "s, t = t, %s", "s += %s"), g.value("$T", 1))}
 		statements = append(statements, statement("%s = %s", target, g.convert(&node{format: pick(g.Rand, "s", "t"), kind: "$T"}, target.kind)))

@@ -1,13 +1,13 @@
 package fuzz
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/quern/quern/internal/fuzz/trial"
-	"github.com/quern/quern/ir"
 )
 
 // A Recipe says how to make a call's arguments for any program.
@@ -39,6 +39,13 @@ func (p *Program) demand(sizes [4]int) demand {
 // visit looks at the first and last iteration of each loop, where subscripts have their extremes.
 func (d *demand) visit(n *node, values map[string]int, runs float64) {
 	d.work += runs
+	if a := n.access; a != nil {
+		extent := d.extents[a.operand]
+		for i, x := range a.subscripts {
+			extent[i] = max(extent[i], x.value(values)+1)
+		}
+		d.extents[a.operand] = extent
+	}
 	if l := n.loop; l != nil {
 		from, to := l.from.value(values), l.to.value(values)
 		for _, i := range []int{from, min(from+1, to-1), max(from, to-2), to - 1} {
@@ -47,13 +54,6 @@ func (d *demand) visit(n *node, values map[string]int, runs float64) {
 			}
 		}
 		return
-	}
-	if a := n.access; a != nil {
-		extent := d.extents[a.operand]
-		for i, x := range a.subscripts {
-			extent[i] = max(extent[i], x.value(values)+1)
-		}
-		d.extents[a.operand] = extent
 	}
 	for _, child := range n.children {
 		d.visit(child, values, runs)
@@ -120,20 +120,8 @@ func (p *Program) input(recipe Recipe) trial.Input {
 	r, d := rand.New(rand.NewPCG(recipe.Seed, 2)), p.demand(recipe.Sizes)
 	in := trial.Input{Sizes: recipe.Sizes, Work: d.work, AtEnd: r.IntN(4) > 0, Alpha: p.anyNumber(r, p.T, false)}
 	var used []int
-	for i, name := range trial.Operands {
-		extent := d.extents[name]
-		windows := []trial.Window{{Buffer: i, Length: extent[0]}}
-		if i >= trial.FirstMatrix {
-			windows = make([]trial.Window, extent[0])
-			stride := extent[1] + pick(r, 0, 0, 3)
-			for row := range windows {
-				windows[row] = trial.Window{Buffer: i, Offset: row * stride, Length: extent[1]}
-			}
-			if r.IntN(2) == 0 {
-				slices.Reverse(windows)
-			}
-		}
-		if in.Operands[i] = windows; extent[0] > 0 {
+	for i, operand := range trial.Operands {
+		if in.Operands[i] = layOut(r, i, d.extents[operand.Name]); d.extents[operand.Name][0] > 0 {
 			used = append(used, i)
 		}
 	}
@@ -141,9 +129,10 @@ func (p *Program) input(recipe Recipe) trial.Input {
 		p.overlap(r, &in, used)
 	}
 	if len(used) > 0 && recipe.Short {
-		windows := in.Operands[pick(r, used...)]
-		w := &windows[r.IntN(len(windows))]
-		w.Length = pick(r, w.Length-1, w.Length-1, r.IntN(w.Length))
+		i := pick(r, used...)
+		if w := &in.Operands[i][r.IntN(len(in.Operands[i]))]; w.Length > 0 && trial.Operands[i].Form != trial.Table {
+			w.Length = pick(r, w.Length-1, w.Length-1, r.IntN(w.Length))
+		}
 	}
 	for _, windows := range in.Operands {
 		for _, w := range windows {
@@ -153,34 +142,64 @@ func (p *Program) input(recipe Recipe) trial.Input {
 	return in
 }
 
-// overlap moves one operand, or one row, onto another of its type.
+// layOut places an operand in the buffer with its number.
+func layOut(r *rand.Rand, i int, extent [2]int) []trial.Window {
+	switch trial.Operands[i].Form {
+	case trial.Slice:
+		return []trial.Window{{Buffer: i, Length: extent[0]}}
+	case trial.Table:
+		return []trial.Window{{Buffer: i, Length: trial.TableLength}}
+	}
+	windows := make([]trial.Window, extent[0])
+	stride := extent[1] + pick(r, 0, 0, 3)
+	for row := range windows {
+		windows[row] = trial.Window{Buffer: i, Offset: row * stride, Length: extent[1]}
+		if trial.Operands[i].Name == "taps" {
+			windows[row].Length = r.IntN(extent[1] + 1)
+		}
+	}
+	if r.IntN(2) == 0 {
+		slices.Reverse(windows)
+	}
+	return windows
+}
+
+// overlap moves one operand, or one row, onto another of its type. Indices stay
+// apart, as a loop that overwrites its bounds may take any time.
 func (p *Program) overlap(r *rand.Rand, in *trial.Input, used []int) {
 	for range 10 {
 		from, to := pick(r, used...), pick(r, used...)
-		if p.numberOf(from) != p.numberOf(to) || from == trial.Indices || to == trial.Indices || from == to && from < trial.FirstMatrix {
+		a, b := trial.Operands[from], trial.Operands[to]
+		if p.Replace(a.Elem) != p.Replace(b.Elem) || a.Elem == "int32" || b.Elem == "int32" || from == to && a.Form != trial.Matrix {
 			continue
 		}
 		moved, onto := &in.Operands[from][r.IntN(len(in.Operands[from]))], pick(r, in.Operands[to]...)
-		moved.Buffer, moved.Offset = onto.Buffer, onto.Offset+pick(r, 0, 0, 1, r.IntN(20), r.IntN(onto.Length), onto.Length-1, onto.Length)
+		length := max(onto.Length, 1)
+		moved.Buffer, moved.Offset = onto.Buffer, onto.Offset+pick(r, 0, 0, 1, r.IntN(20), r.IntN(length), length-1, length)
 		return
 	}
 }
 
-func (p *Program) numberOf(operand int) trial.Number { return trial.NumberOf(operand, p.T, p.U) }
-
-// fill extends a buffer with random numbers until it holds a window.
+// fill extends a buffer with random elements until it holds a window.
 func (p *Program) fill(r *rand.Rand, recipe Recipe, buffer []byte, w trial.Window) []byte {
-	t := p.numberOf(w.Buffer)
-	for size := t.Size(); len(buffer) < (w.Offset+w.Length)*size; {
-		var bits uint64
-		special := recipe.Special && r.IntN(w.Length/4+10) == 0
-		if w.Buffer != trial.Indices {
-			bits = p.anyNumber(r, t, special)
-		} else if bits = uint64(r.IntN(max(recipe.Sizes[1], 1))); special && r.IntN(8) == 0 {
-			bits = pick[uint64](r, math.MaxUint32, math.MaxInt32)
-		}
-		for i := range size {
-			buffer = append(buffer, byte(bits>>(8*i)))
+	n, k := max(recipe.Sizes[1], 1), max(recipe.Sizes[2], 0)
+	for i := len(buffer) / p.ElemSize(w.Buffer); i < w.Offset+w.Length; i++ {
+		for _, field := range trial.Operands[w.Buffer].Fields {
+			t, special := p.Of(field), recipe.Special && r.IntN(w.Length/4+10) == 0
+			var bits uint64
+			switch {
+			case field == trial.Index && special && r.IntN(8) == 0:
+				bits = pick[uint64](r, math.MaxUint32, math.MaxInt32, uint64(n))
+			case field == trial.Index:
+				bits = uint64(r.IntN(n))
+			case field == trial.Start && special && r.IntN(4) == 0:
+				bits = uint64(pick(r, -1, 0, w.Length*k+1))
+			case field == trial.Start:
+				bits = uint64(i*k + pick(r, 0, k, r.IntN(k+1), r.IntN(k+1)))
+			default:
+				bits = p.anyNumber(r, t, special)
+			}
+			buffer = binary.LittleEndian.AppendUint64(buffer, bits)[:len(buffer)+t.Size()]
 		}
 	}
 	return buffer
@@ -204,12 +223,9 @@ func (p *Program) anyNumber(r *rand.Rand, t trial.Number, special bool) uint64 {
 	case p.Reassociate:
 		x = math.Trunc(x)
 	case special:
-		x = pick(r, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1e-40, 3e38, 5e-324, -3e9, 1e19)
+		x = pick(r, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1e-40, 3e38, 5e-324, -3e9, 1e19, 1e-6, 65504)
 	case r.IntN(4) == 0:
 		x = math.Round(2*x) / 2 // makes ties
 	}
-	if t.Size() == 4 {
-		return ir.ConstFloat(ir.Float, x).Bits
-	}
-	return math.Float64bits(x)
+	return t.Format().Round(x)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ const jobLimit = 3 * time.Minute
 
 // A process answers jobs with reports. It starts on demand, and again after a crash.
 type process struct {
-	command []string
+	command, env []string
 
 	cmd     *exec.Cmd
 	stdin   io.Closer
@@ -30,7 +31,7 @@ type process struct {
 func (p *process) start() error {
 	cmd := exec.Command(p.command[0], p.command[1:]...)
 	p.stderr.Reset()
-	cmd.Stderr, cmd.Env = &p.stderr, append(os.Environ(), "GOMAXPROCS=4", "GOGC=400")
+	cmd.Stderr, cmd.Env = &p.stderr, slices.Concat(os.Environ(), p.env, []string{"GOMAXPROCS=4", "GOGC=400"})
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 // Package fuzz tests the compiler on random loop nests. It writes each as Go source,
 // and compares generated code with the interpreter and with the Go compiler on
-// results, memory and panics. A failing case is shrunk before it is reported.
+// results, memory and panics. Some also run as the twin of a method, and some as a
+// module in LLVM's text. A failing case is shrunk before it is reported.
 //
 // The tests run a few seeded batches. For a long run:
 //
@@ -9,20 +10,24 @@ package fuzz
 
 import (
 	"fmt"
-	"go/format"
 	"slices"
 	"strings"
 
 	"github.com/quern/quern/internal/fuzz/trial"
 )
 
-// A Program is one kernel. All have the parameters of [trial.Signature].
+// A Program is one kernel. All have the parameters of [trial.Parameters].
 type Program struct {
-	T, U        trial.Number
+	trial.Types
 	NoFuse      bool
 	Reassociate bool
 	Cramped     bool // see [trial.Job]
-	body        *node
+	// Public says that it is also tried as a user's module, after those passes of LLVM's, if any.
+	Public bool
+	Passes string
+	// disguise, unless nil, makes a method of it, whose twin is tried too.
+	disguise *disguise
+	body     *node
 }
 
 // A node is a statement or an expression: a format with a %s for each child.
@@ -57,49 +62,13 @@ func (n *node) String() string {
 	case n.kind == blockKind:
 		return fmt.Sprintf(strings.Repeat("%s\n", len(texts)), texts...)
 	case n.loop != nil:
-		return fmt.Sprintf("%s {\n_ = %s\n%s}", n.loop, n.loop.counter, texts[0])
+		return n.loop.around(texts[0].(string))
 	}
 	return fmt.Sprintf(n.format, texts...)
 }
 
-// Source returns the kernel as a Go declaration with that name.
-func (p *Program) Source(name string) string {
-	directive := "//quern:kernel " + strings.ToUpper(name)
-	if p.NoFuse {
-		directive += " nofuse"
-	}
-	if p.Reassociate {
-		directive += " reassociate"
-	}
-	body := p.body.String()
-	for _, local := range locals {
-		if slices.Contains(words(body), local.name) {
-			body = fmt.Sprintf("%s\n_ = %s\n%s", local.declaration, local.name, body)
-		}
-	}
-	text := fmt.Sprintf("%s\nfunc %s%s {\n%s}\n", directive, name, trial.Signature, body)
-	text = strings.NewReplacer("$T", string(p.T), "$U", string(p.U)).Replace(text)
-	if formatted, err := format.Source([]byte(text)); err == nil {
-		return string(formatted)
-	}
-	return text // the type checker will say what is wrong with it
-}
-
-// locals are the variables that a kernel declares if it uses them.
-var locals = []struct{ name, declaration string }{
-	{"s", "var s $T"},
-	{"t", "var t $T"},
-	{"u", "var u $U"},
-	{"best", "var best int"},
-	{"pos", "var pos int"},
-	{"r", "var r int"},
-	{"e", "var e int"},
-	{"few", "var few [4]$T"},
-	{"tmp", "tmp := make([]$T, max(m, n, k, 20)+2)"},
-}
-
-func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
+func (n *node) hasLoop() bool {
+	return n.loop != nil || slices.ContainsFunc(n.children, (*node).hasLoop)
 }
 
 // An index is a polynomial in sizes and counters.
@@ -153,28 +122,6 @@ func (x index) value(of map[string]int) (sum int) {
 		sum += product
 	}
 	return sum
-}
-
-// A loop takes its counter through [from, to), which lies in [0, extent].
-type loop struct {
-	counter  string
-	from, to index
-	extent   index
-	step     int // negative to go down from to-1
-	style    int // one of several spellings
-}
-
-func (l *loop) String() string {
-	i := l.counter
-	switch {
-	case l.step < 0:
-		return fmt.Sprintf("for %s := %s - 1; %[1]s >= %[3]s; %[1]s -= %[4]d", i, l.to, l.from, -l.step)
-	case l.style == 0:
-		return fmt.Sprintf("for %s := %s; %[1]s <= %[3]s - 1; %[1]s += %[4]d", i, l.from, l.to, l.step)
-	case l.style > 2 && l.step == 1 && l.from.String() == "0":
-		return fmt.Sprintf("for %s := range %s", i, l.to)
-	}
-	return fmt.Sprintf("for %s := %s; %[1]s < %[3]s; %[1]s += %[4]d", i, l.from, l.to, l.step)
 }
 
 // An access is an element of an operand. The subscripts of a gather count as the

@@ -10,9 +10,10 @@ import (
 func (g *generator) shape() []*node {
 	defer func() { g.loops, g.written = nil, nil }()
 	if g.Reassociate {
-		return g.product()
+		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized)()
 	}
-	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records)()
+	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
+		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies)()
 }
 
 func (g *generator) over(counter string, from, to index) *loop {
@@ -29,6 +30,11 @@ func (g *generator) upTo(counter, size string) *loop {
 
 func inside(l *loop, body ...*node) *node {
 	return &node{kind: statementKind, loop: l, children: []*node{block(body...)}}
+}
+
+// writtenOut returns a loop that is no loop in the text, but so many copies of its body.
+func (g *generator) writtenOut(counter string, copies int) *loop {
+	return &loop{counter: counter, from: constant(0), to: constant(copies), extent: constant(copies), step: 1, writtenOut: true}
 }
 
 func sum() *node { return &node{format: "s", kind: "$T"} }

@@ -36,6 +36,11 @@ func (c Case) smaller() (cases []Case) {
 		}
 		return cases
 	}
+	for _, d := range c.disguise.smaller() {
+		p := *c.Program
+		p.disguise = d
+		cases = append(cases, Case{&p, c.Recipes})
+	}
 	bodies := c.body.smaller()
 	slices.SortStableFunc(bodies, func(a, b *node) int { return cmp.Compare(a.size(), b.size()) })
 	for _, body := range bodies {

@@ -10,7 +10,7 @@ import (
 func number(n int) *node { return &node{format: fmt.Sprint(n), kind: constantKind} }
 
 func (g *generator) isFloat(kind string) bool {
-	return kind == "$T" && g.T.IsFloat() || kind == "$U" && g.U.IsFloat() || trial.Number(kind).IsFloat()
+	return kind == "$T" && g.T.IsFloat() || kind == "$U" && g.U.IsFloat() || kind == "$F" || trial.Number(kind).IsFloat()
 }
 
 func (g *generator) convert(x *node, kind string) *node {
@@ -26,6 +26,8 @@ func (g *generator) value(kind string, levels int) *node {
 	switch {
 	case g.Reassociate:
 		return g.load(kind)
+	case g.isWorldly() && g.chance(50):
+		return g.convert(g.decoded(levels), kind)
 	case levels == 0 && g.chance(10):
 		return g.convert(&node{format: "alpha", kind: "$T"}, kind)
 	case levels == 0 && g.quirk():
@@ -70,6 +72,8 @@ func (g *generator) binary(x, y *node) *node {
 // load reads an input, or sometimes what the nest writes.
 func (g *generator) load(kind string) *node {
 	switch {
+	case g.isWorldly():
+		return g.convert(g.decoded(0), kind)
 	case g.Reassociate:
 	case len(g.written) > 0 && g.chance(15):
 		return g.convert(pick(g.Rand, g.written...), kind)
@@ -86,6 +90,8 @@ func (g *generator) target() *node {
 	switch {
 	case g.Reassociate:
 		return g.elementOf("c")
+	case g.isWorldly() && g.chance(30):
+		return &node{format: "%s." + pick(g.Rand, "X", "Y", "Z"), kind: "$T", children: []*node{g.elementOf("vc")}}
 	case g.quirk():
 		return g.elementOf(pick(g.Rand, "y", "grid", "tmp", "few"))
 	}
@@ -93,9 +99,11 @@ func (g *generator) target() *node {
 }
 
 func (g *generator) element(operand string, subscripts ...index) *node {
-	n := &node{format: operand, kind: "$T", access: &access{operand, subscripts}}
-	if operand == "x" || operand == "y" {
-		n.kind = "$U"
+	n := &node{format: operand, access: &access{operand, subscripts}}
+	for _, o := range trial.Operands {
+		if o.Name == operand {
+			n.kind = o.Elem
+		}
 	}
 	for _, x := range subscripts {
 		n.format += fmt.Sprintf("[%s]", x)
@@ -103,8 +111,15 @@ func (g *generator) element(operand string, subscripts ...index) *node {
 	return n
 }
 
-// elementOf subscripts an operand by some of the counters, most often in their own order.
-func (g *generator) elementOf(operand string) *node {
+// whole returns an operand, which must have that length.
+func (g *generator) whole(operand string, length index) *node {
+	n := g.element(operand, length.minus(constant(1)))
+	n.format, n.kind = operand, "slice"
+	return n
+}
+
+// axes returns some of the loops, most often in their own order.
+func (g *generator) axes() []*loop {
 	axes := slices.Clone(g.loops)
 	for len(axes) > 0 && (len(axes) > 2 && g.chance(85) || g.chance(10*len(axes))) {
 		i := g.IntN(len(axes))
@@ -113,6 +128,12 @@ func (g *generator) elementOf(operand string) *node {
 	if g.chance(25) {
 		g.Shuffle(len(axes), func(i, j int) { axes[i], axes[j] = axes[j], axes[i] })
 	}
+	return axes
+}
+
+// elementOf subscripts an operand by some of the counters.
+func (g *generator) elementOf(operand string) *node {
+	axes := g.axes()
 	last := max(len(axes)-1, 0)
 	switch operand {
 	case "few":
@@ -132,7 +153,7 @@ func (g *generator) elementOf(operand string) *node {
 		return n
 	case len(flat) > 1 && g.chance(10) && !slices.ContainsFunc(flat, func(t term) bool { return t.coef < 0 }):
 		n := g.element(operand, flat)
-		n.format = fmt.Sprintf("%s[%s:][%s]", operand, flat[:1], flat[1:])
+		n.format = fmt.Sprintf(pick(g.Rand, "%s[%s:][%s]", "%s[%s:][%s]", "%s[%s:%[2]s+%s+1:%[2]s+%s+1][%[3]s]"), operand, flat[:1], flat[1:])
 		return n
 	}
 	return g.element(operand, flat)

@@ -5,56 +5,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 )
-
-// Signature is that of every kernel, for two number types $T and $U.
-const Signature = "(m, n, k, ld int, alpha $T, a, b, c, d []$T, x, y []$U, at []int32, rows, grid [][]$T)"
-
-// Operands names the slices of [Signature].
-var Operands = [...]string{"a", "b", "c", "d", "x", "y", "at", "rows", "grid"}
-
-// Places in [Operands].
-const (
-	firstOfU    = 4
-	Indices     = 6
-	FirstMatrix = 7
-)
-
-// A Number is the name of one of Go's number types.
-type Number string
-
-// Numbers lists the types that kernels compute in.
-var Numbers = []Number{"float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"}
-
-// IsFloat reports whether t is a floating-point type.
-func (t Number) IsFloat() bool { return strings.HasPrefix(string(t), "float") }
-
-// Size returns t's size in bytes.
-func (t Number) Size() int {
-	switch t[len(t)-2:] {
-	case "64":
-		return 8
-	case "32":
-		return 4
-	case "16":
-		return 2
-	}
-	return 1
-}
-
-// NumberOf returns the element type of an operand, and of the buffer with its number.
-func NumberOf(operand int, t, u Number) Number {
-	switch {
-	case operand == Indices:
-		return "int32"
-	case operand >= firstOfU && operand < Indices:
-		return u
-	}
-	return t
-}
 
 // A Window is a slice of a buffer, counted in elements.
 type Window struct{ Buffer, Offset, Length int }
@@ -73,19 +26,25 @@ type Input struct {
 
 // An Outcome is what a call left behind.
 type Outcome struct {
-	Panic   string
+	Panic string
+	// Results is the text of what a method returned, and of the variables that it keeps outside itself.
+	Results string
 	Buffers [len(Operands)][]byte
 }
 
 // A Job is a kernel, and the calls to try it on.
 type Job struct {
-	Name        string
-	IR          string
-	T, U        Number
+	Name string
+	IR   string
+	Types
 	Reassociate bool
 	// Cramped asks for a CPU without options, whose caches are so small that small inputs are cut into blocks.
 	Cramped bool
-	Inputs  []Input
+	// Public asks to try the kernel as a module that a user built, too. Optimizer,
+	// if any, is a command that rewrites that module's text first.
+	Public    bool
+	Optimizer []string
+	Inputs    []Input
 }
 
 // A Report is a worker's answer to a job.
@@ -96,6 +55,8 @@ type Report struct {
 	Problem string
 	// Vectors and Threads say whether the generated code uses those.
 	Vectors, Threads bool
+	// Public says that the kernel was tried as a user's module.
+	Public bool
 	// Checked lists the inputs for which a guard chose the checked path.
 	Checked []int
 }
@@ -103,18 +64,21 @@ type Report struct {
 // Difference describes the first element in which two outcomes of the job differ,
 // or returns "". All NaNs are alike, and so are the zeros of regrouped sums.
 func (j *Job) Difference(got, want Outcome) string {
-	for i, name := range Operands {
+	if got.Results != want.Results {
+		return fmt.Sprintf("the results are %.300s, want %.300s", got.Results, want.Results)
+	}
+	for i, operand := range Operands {
 		if bytes.Equal(got.Buffers[i], want.Buffers[i]) {
 			continue
 		}
-		t := NumberOf(i, j.T, j.U)
+		t := j.NumberIn(i)
 		for at := 0; at < len(want.Buffers[i]); at += t.Size() {
 			if bytes.Equal(got.Buffers[i][at:at+t.Size()], want.Buffers[i][at:at+t.Size()]) {
 				continue
 			}
 			x, y := t.format(got.Buffers[i][at:]), t.format(want.Buffers[i][at:])
 			if x != y && !(j.Reassociate && strings.TrimPrefix(x, "-") == "0" && strings.TrimPrefix(y, "-") == "0") {
-				return fmt.Sprintf("element %d of %s's buffer is %s, want %s", at/t.Size(), name, x, y)
+				return fmt.Sprintf("number %d of %s's buffer is %s, want %s", at/t.Size(), operand.Name, x, y)
 			}
 		}
 	}
@@ -125,11 +89,18 @@ func (t Number) format(element []byte) string {
 	var word [8]byte
 	copy(word[:], element[:t.Size()])
 	bits := binary.LittleEndian.Uint64(word[:])
-	switch t {
-	case "float32":
-		return strconv.FormatFloat(float64(math.Float32frombits(uint32(bits))), 'g', -1, 32)
-	case "float64":
-		return strconv.FormatFloat(math.Float64frombits(bits), 'g', -1, 64)
+	if t.IsFloat() {
+		return strconv.FormatFloat(t.Format().Widen(bits), 'g', -1, 8*max(t.Size(), 4))
 	}
 	return "0x" + strconv.FormatUint(bits, 16)
+}
+
+// Disagreement is [Job.Difference] for two forms of a kernel that may report different
+// faults: Go leaves open which of two in a statement comes first.
+func (j *Job) Disagreement(got, want Outcome) string {
+	const fault = "runtime error: "
+	if got.Panic != want.Panic && !(strings.HasPrefix(got.Panic, fault) && strings.HasPrefix(want.Panic, fault)) {
+		return fmt.Sprintf("the panic is %q, want %q", got.Panic, want.Panic)
+	}
+	return j.Difference(got, want)
 }

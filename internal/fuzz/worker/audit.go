@@ -57,7 +57,7 @@ func (a *auditor) watch(access interp.Access) {
 		}
 		v.shared, v.written = v.shared || v.task != now.task, v.written || access.Write
 		if v.shared && v.written {
-			a.finding = fmt.Errorf("tasks %d and %d race for byte %d of %s's buffer", v.task, now.task, at, trial.Operands[i])
+			a.finding = fmt.Errorf("tasks %d and %d race for byte %d of %s's buffer", v.task, now.task, at, trial.Operands[i].Name)
 			return
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"runtime"
 	"slices"
 
@@ -13,9 +12,11 @@ import (
 )
 
 type arguments struct {
-	// words has the layout of [trial.Signature]'s parameters as a struct, with room to spare.
-	words   [40]uint64
+	// words has the layout of [trial.Parameters] as a struct, with room to spare.
+	words   [80]uint64
 	buffers [len(trial.Operands)][]byte
+	// slices has the memory of each word that points to elements.
+	slices map[int][]byte
 }
 
 // A runner runs one form of a kernel.
@@ -33,33 +34,29 @@ func interpreter(f *ir.Function, threads int) runner {
 func call(job *trial.Job, in *trial.Input, run runner) (outcome trial.Outcome) {
 	var buffers [len(trial.Operands)][]byte
 	for i, contents := range in.Buffers {
-		memory, free, err := exec.Guarded[byte](len(contents), exec.Edge(in.AtEnd))
-		if err != nil {
-			log.Fatal(err)
-		}
+		memory, free := trial.Guarded(contents, in.AtEnd)
 		defer free()
 		buffers[i] = memory
-		copy(memory, contents)
 	}
+	args := &arguments{buffers: buffers, slices: map[int][]byte{}}
 	words := []uint64{uint64(in.Sizes[0]), uint64(in.Sizes[1]), uint64(in.Sizes[2]), uint64(in.Sizes[3]), in.Alpha}
 	for i, windows := range in.Operands {
 		var headers []uint64
 		for _, w := range windows {
-			start := exec.AddressOf(buffers[w.Buffer]) + uint64(w.Offset*trial.NumberOf(i, job.T, job.U).Size())
-			headers = append(headers, start, uint64(w.Length), uint64(w.Length))
+			size := job.ElemSize(i)
+			args.slices[len(words)] = buffers[w.Buffer][w.Offset*size:][:w.Length*size]
+			headers = append(headers, exec.AddressOf(buffers[w.Buffer])+uint64(w.Offset*size), uint64(w.Length), uint64(w.Length))
 		}
-		if i >= trial.FirstMatrix {
-			rows, free, err := exec.Guarded[uint64](len(headers), exec.Edge(in.AtEnd))
-			if err != nil {
-				log.Fatal(err)
-			}
+		switch trial.Operands[i].Form {
+		case trial.Table:
+			headers = headers[:1]
+		case trial.Matrix:
+			rows, free := trial.Guarded(headers, in.AtEnd)
 			defer free()
-			copy(rows, headers)
 			headers = []uint64{exec.AddressOf(rows), uint64(len(windows)), uint64(len(windows))}
 		}
 		words = append(words, headers...)
 	}
-	args := &arguments{buffers: buffers}
 	copy(args.words[:], words)
 	defer func() {
 		if fault := recover(); fault != nil {

@@ -80,6 +80,9 @@ func try(job *trial.Job, report *trial.Report) error {
 		}
 		report.Outcomes = append(report.Outcomes, want)
 	}
+	if job.Public {
+		return tryPublic(job, report, cpus[len(job.IR)%len(cpus)])
+	}
 	return nil
 }
 
