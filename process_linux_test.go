@@ -1,10 +1,17 @@
 package quern_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"context"
 	"fmt"
+	"io"
 	"os"
+	"runtime/debug"
+	"runtime/pprof"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,4 +46,56 @@ func TestPerfMapNamesKernels(t *testing.T) {
 	if !strings.Contains(string(text), " quern:product\n") || !strings.Contains(string(text), "twinProduct[float32]\n") {
 		t.Errorf("%v:\n%s", err, text)
 	}
+}
+
+func TestCPUProfileShowsKernelsWithTheCallersLabels(t *testing.T) {
+	needMachineCode(t)
+	const n = 300
+	f, _ := mustCompile[product[float32]](t, productModule[float32](0))
+	a, c := make([]float32, n*n), make([]float32, n*n)
+	var profile bytes.Buffer
+	if err := pprof.StartCPUProfile(&profile); err != nil {
+		t.Skip(err)
+	}
+	pprof.Do(t.Context(), pprof.Labels("caller", "a label of this test"), func(context.Context) {
+		for start := cpuTime(t); cpuTime(t)-start < 150*time.Millisecond; {
+			f(n, n, n, a, a, c)
+		}
+	})
+	pprof.StopCPUProfile()
+	unzipped, err := gzip.NewReader(&profile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A profile holds only the strings that its samples use.
+	contents, err := io.ReadAll(unzipped)
+	for _, want := range []string{"a label of this test", "runtime._ExternalCode"} {
+		if !bytes.Contains(contents, []byte(want)) {
+			t.Errorf("no sample has %q (%v)", want, err)
+		}
+	}
+}
+
+func TestIdleWorkersUseNoCPU(t *testing.T) {
+	needMachineCode(t)
+	setProcs(t, 4)
+	const n, idle = 300, 200 * time.Millisecond
+	a, c := make([]float32, n*n), make([]float32, n*n)
+	twinProduct(n, n, n, a, a, c)
+	debug.FreeOSMemory() // leaves the collector nothing to do
+	twinProduct(n, n, n, a, a, c)
+	start := cpuTime(t)
+	time.Sleep(idle)
+	used := cpuTime(t) - start
+	if t.Logf("%v of CPU in %v", used, idle); used > idle/4 {
+		t.Fail()
+	}
+}
+
+func cpuTime(t *testing.T) time.Duration {
+	var now unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(now.Nano())
 }

@@ -73,7 +73,7 @@ func checkOnStack(t *testing.T, random *rand.Rand) {
 }
 
 // TestSoak calls twins and built kernels from 64 goroutines, while programs are replaced
-// and freed, under collections, moving stacks, the profiler and the tracer.
+// and freed, under collections, moving stacks, the profiler, the tracer and changes of GOMAXPROCS.
 func TestSoak(t *testing.T) {
 	needMachineCode(t)
 	setProcs(t, 4)
@@ -118,6 +118,7 @@ func TestSoak(t *testing.T) {
 		runtime.GC()
 		if i%8 == 0 {
 			replace()
+			runtime.GOMAXPROCS(1 + i/8%5)
 		}
 	}
 	callers.Wait()

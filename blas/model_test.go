@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	gonum "gonum.org/v1/gonum/blas"
+
+	"github.com/quern/quern/internal/testenv"
 )
 
 // This file is the oracle of the property tests: matrices as their definitions. Their
@@ -88,6 +90,8 @@ type trial struct {
 	*rand.Rand
 	prefix  string // of the routine's name: S or D
 	largest int
+	// margin is how many elements follow each operand. Without any, an unreadable page may.
+	margin int
 }
 
 func pick[T any](t *trial, from ...T) T { return from[t.IntN(len(from))] }
@@ -149,7 +153,7 @@ func (t *trial) inputMatrix(a dense) operand { return t.matrix(a, a) }
 func (t *trial) inputVector(x dense) operand { return t.vector(x, x) }
 
 // memory lays a out, with NaN in the gaps and in a margin after it.
-func (o operand) memory(a dense) []float64 {
+func (o operand) memory(a dense, margin int) []float64 {
 	first, step := max(0, (1-a.rows)*o.stride), max(o.stride, -o.stride)
 	s := slices.Repeat([]float64{math.NaN()}, (a.rows-1)*step+a.columns+margin)
 	for i := range a.rows {
@@ -158,7 +162,12 @@ func (o operand) memory(a dense) []float64 {
 	return s
 }
 
-const margin = 20
+func atPageEdge(prefix string, n int) reflect.Value {
+	if prefix == "S" {
+		return reflect.ValueOf(testenv.AtPageEdge[float32](n))
+	}
+	return reflect.ValueOf(testenv.AtPageEdge[float64](n))
+}
 
 // call runs the routine in the trial's type, checks all that its operands' memory
 // holds afterwards, and returns its result if it has one.
@@ -179,14 +188,17 @@ func (t *trial) call(name string, args ...any) float64 {
 			in, shown = append(in, reflect.ValueOf(arg).Convert(param)), append(shown, arg)
 			continue
 		}
-		before := o.memory(o.before)
+		before := o.memory(o.before, t.margin)
 		s := reflect.MakeSlice(param, len(before), len(before))
+		if t.margin == 0 {
+			s = atPageEdge(t.prefix, len(before))
+		}
 		for i, v := range before {
 			s.Index(i).SetFloat(v)
 		}
-		in, shown = append(in, s.Slice(0, s.Len()-margin), reflect.ValueOf(o.stride)), append(shown, "…", o.stride)
+		in, shown = append(in, s.Slice(0, s.Len()-t.margin), reflect.ValueOf(o.stride)), append(shown, "…", o.stride)
 		defer func(position int) {
-			for i, want := range o.memory(o.after) {
+			for i, want := range o.memory(o.after, t.margin) {
 				if got := s.Index(i).Float(); got != want && !(math.IsNaN(got) && math.IsNaN(want)) {
 					t.Fatalf("%s%v: element %d of argument %d is %v, want %v", name, shown, i, position, got, want)
 				}

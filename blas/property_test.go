@@ -33,7 +33,7 @@ func TestRandomCalls(t *testing.T) {
 				trials, largest, prefixes = 3, 40, prefixes[:1]
 			}
 			for seed := range trials {
-				property.try(&trial{t, rand.New(rand.NewPCG(uint64(seed), 1)), prefixes[seed%len(prefixes)], largest})
+				property.try(&trial{t, rand.New(rand.NewPCG(uint64(seed), 1)), prefixes[seed%len(prefixes)], largest, 20 * (seed / 2 % 2)})
 			}
 		})
 	}

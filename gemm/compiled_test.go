@@ -9,7 +9,6 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/internal/testenv"
 )
 
@@ -65,33 +64,5 @@ func TestPackedSize(t *testing.T) {
 		if float64(bytes) > 1.1*float64(len(w.Data)) {
 			t.Errorf("%d×%d weights take %d bytes", s.k, s.n, bytes)
 		}
-	}
-}
-
-// atPageEnd returns a matrix that ends where an unreadable page begins.
-func atPageEnd[T number](t *testing.T, rows, cols int, value T) gemm.Matrix[T] {
-	data, free, err := exec.Guarded[T](rows*cols, exec.End)
-	if err != nil {
-		t.Skipf("cannot map a guard page: %v", err)
-	}
-	t.Cleanup(free)
-	for i := range data {
-		data[i] = value
-	}
-	return gemm.NewMatrix(rows, cols, data)
-}
-
-func TestOperandsEndAtAPage(t *testing.T) {
-	skipIfShort(t)
-	for _, s := range []shape{{1, 6, 3}, {7, 67, 12}, {37, 131, 101}} {
-		twiceK := func(_, _ int) (float64, float64) { return float64(2 * s.k), 0 }
-		c := atPageEnd[float32](t, s.m, s.n, 0)
-		must(gemm.Pack(atPageEnd[float32](t, s.k, s.n, 2), gemm.Options[float32]{})).Multiply(c, atPageEnd[float32](t, s.m, s.k, 1))
-		verify(t, c, twiceK)
-
-		bytes, unit := atPageEnd[uint8](t, s.m, s.n, 0), gemm.Quantization[uint8]{Scale: 1}
-		l := must(plainInt8(atPageEnd[int8](t, s.k, s.n, 3), 1))
-		gemm.MultiplyUint8(l, gemm.Quantized[uint8]{bytes, unit}, gemm.Quantized[uint8]{atPageEnd[uint8](t, s.m, s.k, 1), unit})
-		verify(t, bytes, twiceK)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/internal/testenv"
 )
 
 type shape struct{ m, n, k int }
@@ -41,9 +42,10 @@ func skipIfShort(t *testing.T) {
 }
 
 // filled returns a matrix with gaps between its rows, which are drawn like the elements.
+// It lies next to an unreadable page.
 func filled[T any](rows, cols, gap int, draw func() T) gemm.Matrix[T] {
 	m := gemm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + gap}
-	m.Data = make([]T, max(rows*m.Stride-gap, 0))
+	m.Data = testenv.AtPageEdge[T](max(rows*m.Stride-gap, 0))
 	for i := range m.Data {
 		m.Data[i] = draw()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/half"
+	"github.com/quern/quern/internal/testenv"
 	"github.com/quern/quern/ir"
 )
 
@@ -195,6 +196,26 @@ func checkNarrowing[T number[T], F float32 | float64](t *testing.T, k kind[T], f
 	for i, x := range wide {
 		if want := k.from(float64(x)); !alike(got[i], want) {
 			t.Fatalf("%T %x narrows to %T %#04x, want %#04x", x, x, want, got[i].Bits(), want.Bits())
+		}
+	}
+}
+
+func TestBulkConversionsNextToUnreadablePages(t *testing.T) {
+	testEdges(t, f16, half.Float16sFrom[float32], half.Float16sTo[float32])
+	testEdges(t, f16, half.Float16sFrom[float64], half.Float16sTo[float64])
+	testEdges(t, bf16, half.BFloat16sFrom[float32], half.BFloat16sTo[float32])
+	testEdges(t, bf16, half.BFloat16sFrom[float64], half.BFloat16sTo[float64])
+}
+
+func testEdges[T number[T], F float32 | float64](t *testing.T, k kind[T], from func([]T, []F), to func([]F, []T)) {
+	for n := range 150 {
+		wide, narrow, back := testenv.AtPageEdge[F](n), testenv.AtPageEdge[T](n), testenv.AtPageEdge[F](n)
+		for i := range wide {
+			wide[i] = F(i + 1)
+		}
+		from(narrow, wide)
+		if to(back, narrow); !slices.Equal(back, wide) || n > 0 && narrow[n-1] != k.from(float64(n)) {
+			t.Fatalf("%T %v become %T %v, and then %v", wide, wide, narrow, narrow, back)
 		}
 	}
 }

@@ -66,9 +66,9 @@ func draw[T sparse.Element](random *rand.Rand, p pattern, value func() T) (*spar
 	return must(must(sparse.FromTriplets(p.rows, p.cols, entries)).Blocked(p.blockRows, p.blockCols)), entries
 }
 
-// dense returns a matrix with that gap after each row but the last.
+// dense returns a matrix with that gap after each row but the last, next to an unreadable page.
 func dense[T any](rows, cols, gap int, value func() T) gemm.Matrix[T] {
-	m := gemm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + gap, Data: make([]T, max(rows*(cols+gap)-gap, 0))}
+	m := gemm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + gap, Data: testenv.AtPageEdge[T](max(rows*(cols+gap)-gap, 0))}
 	for i := range m.Data {
 		m.Data[i] = value()
 	}

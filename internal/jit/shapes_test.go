@@ -128,6 +128,22 @@ func TestShapesKeepTheBits(t *testing.T) {
 	}
 }
 
+func TestAShapeThatCrashesTheCompilerKeepsTheGeneralCode(t *testing.T) {
+	for _, faulty := range []string{"resimplify", "loops", "codegen"} {
+		k, y := newKernel(t, rowSums), make([]float32, 1)
+		k.options.After = func(pass string, _ *ir.Function) {
+			if pass == faulty {
+				panic("a fault that this test puts in")
+			}
+		}
+		args := rowSumsArgs{m: 1, n: 2}
+		k.specialize(k.shapes.shapeOf(args.on(nil, nil)))
+		if k.Call(args.on([]float32{3, 4}, y), nil); y[0] != 25 || k.Shapes() != 0 || !k.shapes.warned {
+			t.Errorf("%s: the sum is %v, %d shapes have code, warned %t", faulty, y[0], k.Shapes(), k.shapes.warned)
+		}
+	}
+}
+
 func TestOnlyHotSmallShapesGetCode(t *testing.T) {
 	k, x, y := newKernel(t, rowSums), make([]float32, 100), make([]float32, 100)
 	k.shapes.compileTime = time.Nanosecond
