@@ -55,11 +55,12 @@ var settling = []pass{
 
 var generating = []pass{
 	{"loops", optimizeLoops},
-	{"pack", packStatements},                  // what the loop optimizer left scalar
-	{"expand-math", portable(opt.ExpandMath)}, // after vectorizing, so that one op becomes one sequence
-	{"demote-f16", demoteHalves},              // after all that makes arithmetic on half
-	{"place-locals", portable(placeLocals)},   // late, as an alloca is known to overlap nothing
-	{"cheapen", forCPU(opt.Cheapen)},          // while vectors may have any size
+	{"gather-checks", portable(opt.GatherChecks)}, // those that no guard has replaced, as they keep stores apart
+	{"pack", packStatements},                      // what the loop optimizer left scalar
+	{"expand-math", portable(opt.ExpandMath)},     // after vectorizing, so that one op becomes one sequence
+	{"demote-f16", demoteHalves},                  // after all that makes arithmetic on half
+	{"place-locals", portable(placeLocals)},       // late, as an alloca is known to overlap nothing
+	{"cheapen", forCPU(opt.Cheapen)},              // while vectors may have any size
 	{"legalize", makeLegal},
 	{"finish", forCPU(opt.Finish)},         // cleans up after all expansions
 	{"relegalize", makeLegal},              // folding may bring in ops that the back end lacks

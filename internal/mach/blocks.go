@@ -68,7 +68,8 @@ func markCold(blocks []*Block, sources []*ir.Block) {
 		b.cold = true
 		for _, p := range b.preds {
 			unlikely := len(p.Succs) == 2 && p.Succs[0] == b && sources[p.Index].Terminator().Flags.Has(ir.Unlikely)
-			leavesLoop := p.Depth > b.Depth // however unlikely, every loop ends
+			// However unlikely, every loop ends, though not by a panic.
+			leavesLoop := p.Depth > b.Depth && sources[b.Index].Terminator().Op != ir.OpUnreachable
 			if p.Index < b.Index && !p.cold && (!unlikely || leavesLoop) {
 				b.cold = false
 			}

@@ -57,8 +57,12 @@ func (g *graph) align(lanes []*ir.Value) *shape {
 }
 
 func isAlike(x, y *ir.Value) bool {
-	return x.Op == y.Op && x.Block == y.Block && x.Pred == y.Pred && x.Args[0].Type == y.Args[0].Type
+	return x.Op == y.Op && x.Block == y.Block && x.Pred == y.Pred && x.Args[0].Type == y.Args[0].Type &&
+		(x.Op.IsPure() || ir.Same(x.Args[1], y.Args[1])) // one check has vetted a shared divisor for all lanes
 }
+
+// isNarrowDivision reports whether v divides integers that a float holds exactly.
+func isNarrowDivision(v *ir.Value) bool { return v.Op.MayTrap() && v.Type.Bits <= 32 }
 
 // commonest returns a lane that at least half of them are like, or nil.
 func commonest(lanes []*ir.Value) (model *ir.Value) {
@@ -68,7 +72,7 @@ func commonest(lanes []*ir.Value) (model *ir.Value) {
 			continue
 		}
 		used++
-		if !v.Op.IsLanewise() || !v.Op.IsPure() || !all(v.Args, isScalar) || !isScalar(v) {
+		if !v.Op.IsLanewise() || !v.Op.IsPure() && !isNarrowDivision(v) || !all(v.Args, isScalar) || !isScalar(v) {
 			continue
 		}
 		count := 0

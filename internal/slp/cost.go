@@ -24,6 +24,11 @@ func opCost(v *ir.Value) float64 {
 		return 2
 	case ir.OpFDiv, ir.OpSqrt:
 		return 6
+	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
+		if v.Args[1].IsConst() {
+			return 3
+		}
+		return 12
 	}
 	if isExpanded(v.Op) {
 		return 20
@@ -91,6 +96,8 @@ func (g *graph) operationCost(n *node) float64 {
 	switch op := probe.Op; {
 	case op == ir.OpFDiv || op == ir.OpSqrt || isExpanded(op):
 		return registers * opCost(probe)
+	case op.MayTrap():
+		return 1.5 * registers * opCost(probe)
 	case registers == 1 && g.supports(probe):
 		return 1
 	case widest == 8 && op.IsConversion() && min(n.typ.Elem.Size(), n.operands[0].typ.Elem.Size()) == 8, op == ir.OpSMulHigh, op == ir.OpUMulHigh:

@@ -169,6 +169,11 @@ func all(lanes []*ir.Value, test func(*ir.Value) bool) bool {
 	return !slices.ContainsFunc(lanes, func(v *ir.Value) bool { return v != nil && !test(v) })
 }
 
+// present returns the lanes that are not free.
+func present(lanes []*ir.Value) []*ir.Value {
+	return slices.DeleteFunc(slices.Clone(lanes), func(v *ir.Value) bool { return v == nil })
+}
+
 func firstOf(lanes []*ir.Value) *ir.Value {
 	return lanes[slices.IndexFunc(lanes, func(v *ir.Value) bool { return v != nil })]
 }
@@ -219,7 +224,7 @@ func (g *graph) choose(lanes []*ir.Value, first *ir.Value, depth int) *node {
 		return &node{kind: splat, at: g.after(first)}
 	}
 	if depth > 0 && len(g.nodes) < maxNodes && g.budget > 0 {
-		for _, way := range [...]func([]*ir.Value, int) *node{g.withConstants, g.loads, g.phis, g.operation} {
+		for _, way := range [...]func([]*ir.Value, int) *node{g.withConstants, g.loads, g.phis, g.operation, g.withOddOnes} {
 			if n := way(lanes, depth-1); n != nil {
 				return n
 			}
@@ -271,10 +276,28 @@ func (g *graph) withConstants(lanes []*ir.Value, depth int) *node {
 	if all(lanes, func(v *ir.Value) bool { return !v.IsConst() }) {
 		return nil
 	}
+	return g.blend(lanes, depth, (*ir.Value).IsConst)
+}
+
+// withOddOnes packs the lanes that are alike, and blends the others in, as a pixel's alpha may need.
+func (g *graph) withOddOnes(lanes []*ir.Value, depth int) *node {
+	model := commonest(lanes)
+	isOdd := func(v *ir.Value) bool { return v != nil && !isAlike(model, v) }
+	if model == nil {
+		return nil
+	}
+	if count := len(present(lanes)); count < 4 || len(slices.DeleteFunc(present(lanes), isOdd)) != count-count/4 {
+		return nil
+	}
+	return g.blend(lanes, depth, isOdd)
+}
+
+// blend packs the lanes that pass a test apart from the others.
+func (g *graph) blend(lanes []*ir.Value, depth int, isApart func(*ir.Value) bool) *node {
 	parts := [2][]*ir.Value{make([]*ir.Value, len(lanes)), make([]*ir.Value, len(lanes))}
 	n := &node{kind: shuffle, indices: slices.Repeat([]int{-1}, len(lanes))}
 	for i, v := range lanes {
-		if v != nil && v.IsConst() {
+		if v != nil && isApart(v) {
 			parts[1][i], n.indices[i] = v, len(lanes)+i
 		} else if v != nil {
 			parts[0][i], n.indices[i] = v, i
@@ -313,6 +336,10 @@ func (g *graph) operation(lanes []*ir.Value, depth int) *node {
 		return nil
 	}
 	n := &node{kind: s.kind, model: s.model, replaces: s.replaces, at: top(s.model.Block)}
+	if !s.model.Op.IsPure() {
+		first, _ := g.span(present(s.replaces))
+		n.at = g.after(first)
+	}
 	gathers := 0
 	for _, operand := range s.operands {
 		n.operands = append(n.operands, g.build(operand, depth))

@@ -39,7 +39,7 @@ func (g *graph) passes(access, to *ir.Value) bool {
 	g.budget -= min(len(way), maxMove)
 	return len(way) <= maxMove && !slices.ContainsFunc(way, func(v *ir.Value) bool {
 		switch {
-		case v.Op.IsPure(), access.Op == ir.OpLoad && (v.Op == ir.OpLoad || v.Op == ir.OpCheck || !v.Op.HasEffect() && v.Op.MayTrap()):
+		case v.Op.IsPure(), v.Op.IsLanewise(), access.Op == ir.OpLoad && (v.Op == ir.OpLoad || v.Op == ir.OpCheck || !v.Op.HasEffect() && v.Op.MayTrap()):
 			return false
 		case v.Op == ir.OpLoad || v.Op == ir.OpStore:
 			return g.place(access).MayOverlap(g.place(v))
@@ -71,7 +71,7 @@ func (g *graph) loads(lanes []*ir.Value, _ int) *node {
 		return nil
 	}
 	g.budget -= len(first.Block.Values)
-	own := slices.DeleteFunc(slices.Clone(lanes), func(v *ir.Value) bool { return v == nil })
+	own := present(lanes)
 	around := slices.DeleteFunc(slices.Clone(first.Block.Values), func(v *ir.Value) bool {
 		return !isNeighbour(v) || v.Block == g.deadline.block && g.index[v.ID] > g.deadline.index
 	})

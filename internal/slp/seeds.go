@@ -72,15 +72,62 @@ func (p *packer) storeSeeds(b *ir.Block) (seeds []seed) {
 	return seeds
 }
 
+// sumSeeds groups a loop's sums by type. Those that read one record go together, in its order.
 func (p *packer) sumSeeds(l *cfg.Loop) (seeds []seed) {
 	sums := slices.DeleteFunc(slices.Clone(l.Header.Phis()), func(phi *ir.Value) bool { return !isSum(l, phi) })
-	for len(sums) > 1 {
-		elem := sums[0].Type
-		unlike := func(phi *ir.Value) bool { return phi.Type != elem }
-		seeds = p.cut(seeds, slices.DeleteFunc(slices.Clone(sums), unlike), elem)
-		sums = slices.DeleteFunc(sums, func(phi *ir.Value) bool { return !unlike(phi) })
+	if len(sums) < 2 {
+		return nil
+	}
+	own := ownPlaces(l, sums)
+	var others []*ir.Value
+	for _, run := range partition(sums, func(x, y *ir.Value) bool { return x.Type == y.Type && own[x].Origin() == own[y].Origin() }) {
+		if len(run) == 1 {
+			others = append(others, run...)
+			continue
+		}
+		stable.Sort(run, func(x, y *ir.Value) int { return cmp.Compare(own[x].Offset(), own[y].Offset()) })
+		seeds = p.cut(seeds, run, run[0].Type)
+	}
+	for _, run := range partition(others, func(x, y *ir.Value) bool { return x.Type == y.Type }) {
+		seeds = p.cut(seeds, run, run[0].Type)
 	}
 	return seeds
+}
+
+// partition splits values, which it uses up, into groups of like ones.
+func partition(values []*ir.Value, alike func(x, y *ir.Value) bool) (groups [][]*ir.Value) {
+	for len(values) > 0 {
+		first := values[0]
+		groups = append(groups, slices.DeleteFunc(slices.Clone(values), func(v *ir.Value) bool { return !alike(first, v) }))
+		values = slices.DeleteFunc(values, func(v *ir.Value) bool { return alike(first, v) })
+	}
+	return groups
+}
+
+// ownPlaces returns for each sum what it loads that the fewest others load too.
+func ownPlaces(l *cfg.Loop, sums []*ir.Value) map[*ir.Value]*opt.Place {
+	const maxVisits = 32
+	loads, readers := make([][]*ir.Value, len(sums)), map[*ir.Value]int{}
+	for i, sum := range sums {
+		work := []*ir.Value{sum.Incoming(l.Latches[0])}
+		for k := 0; k < min(len(work), maxVisits); k++ {
+			switch v := work[k]; {
+			case !l.Contains(v.Block) || v.Block == l.Header || slices.Index(work, v) < k:
+			case v.Op == ir.OpLoad:
+				loads[i] = append(loads[i], v)
+				readers[v]++
+			default:
+				work = append(work, v.Args...)
+			}
+		}
+	}
+	own := map[*ir.Value]*opt.Place{}
+	for i, sum := range sums {
+		if own[sum] = new(opt.Place); loads[i] != nil {
+			*own[sum] = opt.PlaceOf(slices.MinFunc(loads[i], func(x, y *ir.Value) int { return readers[x] - readers[y] }))
+		}
+	}
+	return own
 }
 
 // isSum reports whether a phi of l's header gathers terms that l computes, as a

@@ -51,7 +51,7 @@ func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) {
 		p.attempt(p.sumSeeds(l))
 	}
 	for _, b := range p.loops.Graph.Order {
-		if p.loops.Of(b) == nil {
+		if p.loops.Of(b) == nil && b.Terminator().Op != ir.OpUnreachable {
 			p.attempt(p.storeSeeds(b))
 		}
 	}

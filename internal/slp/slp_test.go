@@ -11,6 +11,7 @@ import (
 	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/internal/interp"
 	"github.com/quern/quern/internal/irtest"
+	"github.com/quern/quern/internal/opt"
 	"github.com/quern/quern/internal/slp"
 	"github.com/quern/quern/internal/target"
 	"github.com/quern/quern/ir"
@@ -53,6 +54,7 @@ func (k *kernel) packed(t *testing.T, isa target.ISA) *ir.Function {
 	t.Helper()
 	k.Ret()
 	packed := k.f.Clone()
+	opt.GatherChecks(packed)
 	slp.Pack(packed, target.Baseline(isa), func(*ir.Value) bool { return true })
 	if err := packed.Verify(); err != nil {
 		t.Fatalf("%v\n%v\nwas\n%v", err, packed, k.f)
@@ -180,6 +182,70 @@ func TestStoresStayApartAroundACheck(t *testing.T) {
 	}
 }
 
+// checkIndex checks an index as Go does.
+func (k *kernel) checkIndex(i *ir.Value, offset, length int) {
+	i = k.Add(i, number(offset))
+	k.Check(k.ICmp(ir.ULT, i, number(length)), ir.FaultIndex, i, number(length))
+}
+
+func TestCheckedStoresMergeAndStillPanicInTurn(t *testing.T) {
+	for _, first := range []int{-2, 0} {
+		for length := 20; length <= 32; length++ {
+			k := newKernel(ir.I32)
+			k.Loop(number(first), number(28), number(4), nil, func(i *ir.Value, _ []*ir.Value) []*ir.Value {
+				pixel := [4]*ir.Value{k.load(0, i, 2), k.load(0, i, 3), k.load(0, i, 4), k.load(0, i, 5)}
+				by := k.load(1, i, 2)
+				for lane := range slices.Backward(pixel[:]) {
+					k.Check(k.ICmp(ir.NE, by, ir.Zero(ir.I32)), ir.FaultDivide, number(0), number(0))
+					quotient := k.SDiv(pixel[lane], by)
+					k.checkIndex(i, lane, length)
+					k.Store(quotient, k.at(2, i, lane))
+				}
+				return nil
+			})
+			if _, vectors := count(k.packed(t, target.AVX2), ir.OpSDiv); vectors != 1 {
+				t.Errorf("got %d vector divisions, want 1", vectors)
+			}
+		}
+	}
+}
+
+func TestSliceBoundsTakeOneTest(t *testing.T) {
+	for _, first := range []int{-5, -4, -1, 0, math.MaxInt - 4} {
+		for capacity := range 10 {
+			k := newKernel(ir.Float)
+			k.For(number(0), number(4), func(i *ir.Value) {
+				low, high := k.Add(i, number(first)), k.Add(i, number(first+4))
+				k.Check(k.ICmp(ir.ULE, high, number(capacity)), ir.FaultSliceCap, high, number(capacity))
+				k.Check(k.ICmp(ir.ULE, low, high), ir.FaultSliceOrder, low, high)
+				for lane := range 4 {
+					k.Store(ir.ConstFloat(ir.Float, float64(lane)), k.at(2, low, lane))
+				}
+			})
+			for v := range k.packed(t, target.AVX2).Instructions {
+				if v.Op == ir.OpCheck && first <= 0 && v.Block.Terminator().Op != ir.OpUnreachable {
+					t.Fatalf("a check is left in the loop:\n%v", v.Block.Func)
+				}
+			}
+		}
+	}
+}
+
+func TestAnOddLaneIsBlendedIn(t *testing.T) {
+	k := newKernel(ir.I32)
+	var pixel [4]*ir.Value
+	for lane := range pixel {
+		pixel[lane] = k.load(0, number(0), lane)
+	}
+	for lane, x := range pixel {
+		if lane < 3 {
+			x = k.SDiv(k.Mul(x, pixel[3]), ir.ConstInt(ir.I32, 255))
+		}
+		k.Store(x, k.at(2, number(0), lane))
+	}
+	wantVectors(t, k.packed(t, target.AVX2), ir.OpSDiv, 1)
+}
+
 // A generator writes statements that are alike but for random flaws.
 type generator struct {
 	*kernel
@@ -225,6 +291,8 @@ func (g *generator) combine(kind int, x, y, z *ir.Value) *ir.Value {
 		return g.Select(g.FCmp(ir.FOLT, x, y), z, x)
 	case kind == 0:
 		return g.Select(g.ICmp(ir.SLT, x, y), z, x)
+	case kind == 8 && !float:
+		return g.SDiv(x, ir.ConstInt(g.elem, 3))
 	case kind == 1 && float:
 		return g.FNeg(x)
 	case kind <= 3 && float:
@@ -232,16 +300,19 @@ func (g *generator) combine(kind int, x, y, z *ir.Value) *ir.Value {
 	case float:
 		return g.Op([]ir.Op{ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFMul, ir.OpMinimum}[kind-4], x, y)
 	}
-	return g.Op([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpXor, ir.OpLShr, ir.OpSMax, ir.OpAdd}[kind-1], x, y)
+	return g.Op([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpXor, ir.OpLShr, ir.OpSMax}[kind-1], x, y)
 }
 
 // statements gives each lane a new value, and may store it at once or at the end.
 func (g *generator) statements(random *rand.Rand, old []*ir.Value) []*ir.Value {
 	shape, depth, array, when := random.Uint64(), 1+random.IntN(3), random.IntN(3), random.IntN(4)
-	values := make([]*ir.Value, len(old))
+	values, length := make([]*ir.Value, len(old)), random.IntN(2)*(16+random.IntN(16))
 	store := func(lane int) {
 		if g.flawed() {
 			g.Check(g.ICmp(ir.ULT, g.i, number(4+g.flaws.IntN(40))), ir.FaultIndex, g.i, number(lane))
+		}
+		if length > 0 {
+			g.checkIndex(g.i, lane, length)
 		}
 		g.Store(values[lane], g.at(array, g.i, lane))
 	}

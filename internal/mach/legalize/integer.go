@@ -179,8 +179,17 @@ func (e emitter) multiplyHigh(v *ir.Value) *ir.Value {
 
 // divideAsFloats divides lanes so narrow that a float quotient truncates to the right integer.
 func (e emitter) divideAsFloats(v *ir.Value) *ir.Value {
-	if width(v) > 16 {
+	switch {
+	case width(v) > 32 || width(v) > 16 && !v.Type.IsVector():
 		return nil
+	case width(v) > 16:
+		toFloat := ir.OpSIToFP
+		if v.Op == ir.OpUDiv {
+			toFloat = ir.OpUIToFP
+		}
+		quotient := e.Op(ir.OpFTrunc, e.FDiv(e.convert(toFloat, v.Args[0], ir.Double), e.convert(toFloat, v.Args[1], ir.Double)))
+		// Adding this leaves the integer in the low bits, where MIN / -1 wraps as it should.
+		return e.Convert(ir.OpTrunc, e.asInts(e.FAdd(quotient, ir.ConstFloat(quotient.Type, 0x1.8p52))), v.Type)
 	}
 	float := func(i int) *ir.Value {
 		return e.convert(ir.OpSIToFP, e.resize(extensionFor(v, i), v.Args[i], ir.I32), ir.Float)
