@@ -16,6 +16,7 @@ var properties = map[string]struct {
 	try     func(*trial)
 }{
 	"gemm":  {400, tryGemm},
+	"thin":  {300, tryThinGemm},
 	"symm":  {400, trySymm},
 	"syrk":  {300, trySyrk},
 	"trmm":  {300, tryTrmmAndTrsm},
@@ -39,8 +40,18 @@ func TestRandomCalls(t *testing.T) {
 	}
 }
 
-func tryGemm(t *trial) {
-	tA, tB, m, n, k, alpha, beta := t.transposition(), t.transposition(), t.size(), t.size(), t.size(), t.factor(), t.factor()
+func tryGemm(t *trial) { tryProduct(t, t.size(), t.size(), t.size()) }
+
+// tryThinGemm has few results and long sums, for which there are several kinds of loops.
+func tryThinGemm(t *trial) {
+	for range 6 {
+		few := func() int { return 1 + t.IntN(pick(t, 2, 8, 20, 70)) }
+		tryProduct(t, few(), few(), 30+t.IntN(t.largest))
+	}
+}
+
+func tryProduct(t *trial, m, n, k int) {
+	tA, tB, alpha, beta := t.transposition(), t.transposition(), t.factor(), t.factor()
 	a, b, c := t.random(m, k), t.random(k, n), t.random(m, n)
 	t.call("gemm", tA, tB, m, n, k, alpha, t.inputMatrix(a.op(tA).unreadIfZero(alpha)), t.inputMatrix(b.op(tB)),
 		beta, t.matrix(c.unreadIfZero(beta), combine(alpha, a.times(b), beta, c)))

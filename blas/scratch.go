@@ -13,7 +13,7 @@ type scratch[T float] struct{ data []T }
 type byType [2]sync.Pool
 
 func poolFor[T float](pools *byType) *sync.Pool {
-	if _, narrow := any((*T)(nil)).(*float32); narrow {
+	if isFloat32[T]() {
 		return &pools[0]
 	}
 	return &pools[1]

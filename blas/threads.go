@@ -8,8 +8,8 @@ import (
 // it acts on are independent from start to end, so those are what threads share.
 
 const (
-	// columnUnit keeps each share whole tiles wide, and too wide for [suitsDots], so
-	// that results do not depend on the number of threads.
+	// columnUnit keeps each share whole tiles wide, and so wide that [product] treats all
+	// alike. So results do not depend on the number of threads.
 	columnUnit = 64
 	// minSharedWork is the fewest multiplies and adds that pay for threads.
 	minSharedWork = 1 << 20

@@ -33,6 +33,9 @@ type Options struct {
 	Verify bool
 	// After, unless nil, sees the function after each pass.
 	After func(pass string, f *ir.Function)
+
+	// late holds the constants that [Specialize] leaves for after the loops are planned.
+	late map[*ir.Value]*ir.Value
 }
 
 // A unit is a function on its way through the passes.
@@ -78,7 +81,10 @@ func forCPU(rewrite func(*ir.Function, *target.CPU)) func(*unit) error {
 
 func optimizeLoops(u *unit) error {
 	if !u.NoLoops {
-		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans})
+		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans, Known: u.late})
+	}
+	if u.late != nil {
+		u.f.ReplaceUses(u.late)
 	}
 	return nil
 }
@@ -115,10 +121,21 @@ func Settle(f *ir.Function, o Options) error {
 }
 
 // Specialize replaces instructions of a settled function by constants, and
-// simplifies it again without changing its results.
-func Specialize(f *ir.Function, constants map[*ir.Value]*ir.Value, o Options) error {
+// simplifies it again without changing its results. Other sizes would give sums that may
+// be regrouped another grouping, so there it leaves the constants in o, for [Generate]
+// to put into the plan that the function gets without them.
+func Specialize(f *ir.Function, constants map[*ir.Value]*ir.Value, o *Options) error {
+	if MayRegroup(f) {
+		o.late = constants
+		return nil
+	}
 	f.ReplaceUses(constants)
-	return (&unit{Options: o, f: f}).run(pass{"resimplify", portable(opt.Resimplify)})
+	return (&unit{Options: *o, f: f}).run(pass{"resimplify", portable(opt.Resimplify)})
+}
+
+// MayRegroup reports whether f has a float sum that may be regrouped.
+func MayRegroup(f *ir.Function) bool {
+	return f.Has(func(v *ir.Value) bool { return v.Flags.Has(ir.Reassoc) })
 }
 
 // Result is what [Generate] makes.

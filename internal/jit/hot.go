@@ -104,9 +104,10 @@ func (k *Kernel) specialize(of shape) {
 	name := k.name + s.describe(of)
 	f, constants := s.specialized(of)
 	var code *exec.Code
-	err := compile.Specialize(f, constants, k.options)
+	options := k.options
+	err := compile.Specialize(f, constants, &options)
 	if err == nil {
-		code, err = k.generate(name, f)
+		code, err = k.generate(name, f, options)
 	}
 	if err != nil {
 		code = k.general

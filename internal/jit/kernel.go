@@ -32,7 +32,7 @@ func New(name string, f *ir.Function, o compile.Options, stack *exec.Layout) (*K
 	}
 	start := time.Now()
 	var err error
-	if k.general, err = k.generate(name, f); err != nil {
+	if k.general, err = k.generate(name, f, o); err != nil {
 		return nil, err
 	}
 	if k.shapes != nil {
@@ -41,8 +41,8 @@ func New(name string, f *ir.Function, o compile.Options, stack *exec.Layout) (*K
 	return k, nil
 }
 
-func (k *Kernel) generate(name string, f *ir.Function) (*exec.Code, error) {
-	result, err := compile.Generate(f, k.options)
+func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec.Code, error) {
+	result, err := compile.Generate(f, o)
 	if err != nil {
 		return nil, err
 	}

@@ -60,11 +60,11 @@ type shapes struct {
 	warned      bool
 }
 
-// newShapes returns nil if f has no small shapes, or if their code could give other
-// bits: a sum that may be regrouped must not depend on how often the kernel has run.
+// newShapes returns nil if f has no small shapes, or if looking them up would not pay: a
+// lone sum that may be regrouped keeps its plan, and so gains next to nothing.
 func newShapes(f *ir.Function) *shapes {
 	sizes := findSizes(f)
-	if len(sizes) == 0 || sizes[0].role != bound || f.Has(func(v *ir.Value) bool { return v.Flags.Has(ir.Reassoc) }) {
+	if len(sizes) == 0 || sizes[0].role != bound || compile.MayRegroup(f) && !hasNest(f) {
 		return nil
 	}
 	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)], settled: f.Clone()}
@@ -84,10 +84,14 @@ func newShapes(f *ir.Function) *shapes {
 	return s
 }
 
+// clamp is min(size, large) without the branch that Go gives a minimum whose
+// result leads to an address.
+func clamp(size uint64) shape { return shape(size|uint64(int64(size|(MaxSmall-size))>>63)) & large }
+
 // wideShape and withNarrow give a call's shape. They are apart so that both are inlined.
 func (s *shapes) wideShape(args exec.Block) (of shape) {
 	for _, offset := range s.wide {
-		of = of<<sizeBits + shape(min(args.Word(offset), large))
+		of = of<<sizeBits + clamp(args.Word(offset))
 	}
 	return of
 }

@@ -98,14 +98,13 @@ func TestSizesAreBoundsFlagsAndStrides(t *testing.T) {
 	}
 }
 
-func TestRegroupedSumsAreNotSpecialized(t *testing.T) {
-	if newShapes(settled(t, strings.ReplaceAll(rowSums, "contract", "reassoc"))) != nil {
-		t.Error("a sum's grouping could change as its kernel warms up")
-	}
+func TestShapesKeepTheBits(t *testing.T) {
+	t.Run("in order", func(t *testing.T) { compareShapes(t, rowSums) })
+	t.Run("regrouped", func(t *testing.T) { compareShapes(t, strings.ReplaceAll(rowSums, "contract", "contract reassoc")) })
 }
 
-func TestShapesKeepTheBits(t *testing.T) {
-	k, random := newKernel(t, rowSums), rand.New(rand.NewPCG(4, 4))
+func compareShapes(t *testing.T, text string) {
+	k, random := newKernel(t, text), rand.New(rand.NewPCG(4, 4))
 	x := make([]float32, 5000)
 	for i := range x {
 		x[i] = float32(random.NormFloat64())
@@ -200,3 +199,76 @@ func TestBudgetIsAShareOfTheTime(t *testing.T) {
 }
 
 func (s *shapes) shapeOf(args exec.Block) shape { return s.withNarrow(s.wideShape(args), args) }
+
+// rowProducts sets the m×n matrix c to the dot products of the rows of a and of b.
+const rowProducts = `
+define void @f(i64 %m, i64 %n, i64 %k, ptr %a, ptr %b, ptr %c) {
+entry:
+  br label %rows
+rows:
+  %i = phi i64 [ 0, %entry ], [ %i1, %next ]
+  %more = icmp slt i64 %i, %m
+  br i1 %more, label %cols, label %done
+cols:
+  %j = phi i64 [ 0, %rows ], [ %j1, %store ]
+  %inside = icmp slt i64 %j, %n
+  br i1 %inside, label %terms, label %next
+terms:
+  %p = phi i64 [ 0, %cols ], [ %p1, %add ]
+  %sum = phi float [ 0.0, %cols ], [ %sum1, %add ]
+  %left = icmp slt i64 %p, %k
+  br i1 %left, label %add, label %store
+add:
+  %ik = mul i64 %i, %k
+  %ip = add i64 %ik, %p
+  %pa = getelementptr float, ptr %a, i64 %ip
+  %jk = mul i64 %j, %k
+  %jp = add i64 %jk, %p
+  %pb = getelementptr float, ptr %b, i64 %jp
+  %x = load float, ptr %pa
+  %y = load float, ptr %pb
+  %term = fmul contract reassoc float %x, %y
+  %sum1 = fadd contract reassoc float %sum, %term
+  %p1 = add i64 %p, 1
+  br label %terms
+store:
+  %in = mul i64 %i, %n
+  %ij = add i64 %in, %j
+  %pc = getelementptr float, ptr %c, i64 %ij
+  store float %sum, ptr %pc
+  %j1 = add i64 %j, 1
+  br label %cols
+next:
+  %i1 = add i64 %i, 1
+  br label %rows
+done:
+  ret void
+}`
+
+func TestBlocksOfRegroupedSumsKeepTheBits(t *testing.T) {
+	k, random := newKernel(t, rowProducts), rand.New(rand.NewPCG(5, 5))
+	x := make([]float32, 200*200)
+	for i := range x {
+		x[i] = float32(random.NormFloat64())
+	}
+	size := func() int64 { return 1 + random.Int64N([]int64{4, 17, 200}[random.IntN(3)]) }
+	for range 50 {
+		m, n, terms := size(), size(), size()
+		on := func(c []float32) exec.Block {
+			address, bytes := exec.AddressOf(x), uint64(4*len(x))
+			return exec.BlockOf(&[...]uint64{2: uint64(m), uint64(n), uint64(terms), address, bytes, address + 4, bytes - 4, exec.AddressOf(c), uint64(4 * len(c))})
+		}
+		got, want := make([]float32, m*n), make([]float32, m*n)
+		shape := k.shapes.shapeOf(on(got))
+		k.specialize(shape)
+		code := k.shapes.lookUp(shape).code
+		if code == k.general {
+			t.Fatalf("%s has no code", k.shapes.describe(shape))
+		}
+		code.Call(on(got), nil)
+		k.general.Call(on(want), nil)
+		if !slices.Equal(got, want) || slices.Contains(got, 0) {
+			t.Fatalf("%d×%d×%d:\n got %v\nwant %v", m, n, terms, got, want)
+		}
+	}
+}

@@ -39,6 +39,8 @@ type Options struct {
 	Threads bool
 	// Trace, unless nil, gets the text of each nest's guard and plan.
 	Trace io.Writer
+	// Known holds constants that will replace instructions afterwards.
+	Known map[*ir.Value]*ir.Value
 }
 
 type optimizer struct {
@@ -61,7 +63,7 @@ type optimizer struct {
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
 	opt.full = f.NumValues() + maxGrowth
-	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true}
+	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Known: o.Known}
 	for _, l := range opt.forest.All {
 		opt.closed[l] = !isPlain(l)
 	}

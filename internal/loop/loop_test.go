@@ -18,6 +18,7 @@ import (
 	"github.com/quern/quern/internal/gofront"
 	"github.com/quern/quern/internal/interp"
 	"github.com/quern/quern/internal/loop"
+	"github.com/quern/quern/internal/opt"
 	"github.com/quern/quern/internal/target"
 	"github.com/quern/quern/ir"
 )
@@ -241,9 +242,8 @@ func (c *call) specialize(t *testing.T, settled *ir.Function) *ir.Function {
 			constants[v] = ir.ConstInt(ir.I64, size)
 		}
 	}
-	if err := compile.Specialize(f, constants, compile.Options{}); err != nil {
-		t.Fatal(err)
-	}
+	f.ReplaceUses(constants)
+	opt.Resimplify(f)
 	return f
 }
 

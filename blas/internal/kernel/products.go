@@ -34,6 +34,40 @@ func product[T Float](m, n, k int, alpha T, a []T, aDown, aAlong int, b []T, bDo
 	}
 }
 
+// chainsNN is [ProductNN] for results so few that each sum would wait for its last
+// addition. It keeps four running sums for each.
+//
+//quern:kernel ChainsNN
+func chainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	chains(m, n, k, alpha, a, lda, 1, b, ldb, beta, c, ldc)
+}
+
+// chainsTN is the same for [ProductTN].
+//
+//quern:kernel ChainsTN
+func chainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	chains(m, n, k, alpha, a, 1, lda, b, ldb, beta, c, ldc)
+}
+
+func chains[T Float](m, n, k int, alpha T, a []T, aDown, aAlong int, b []T, ldb int, beta T, c []T, ldc int) {
+	quarter := k / 4
+	for i := range m {
+		for j := range n {
+			var s0, s1, s2, s3 T
+			for p := 4 * quarter; p < k; p++ {
+				s0 += a[i*aDown+p*aAlong] * b[p*ldb+j]
+			}
+			for q := range quarter {
+				s0 += a[i*aDown+4*q*aAlong] * b[4*q*ldb+j]
+				s1 += a[i*aDown+(4*q+1)*aAlong] * b[(4*q+1)*ldb+j]
+				s2 += a[i*aDown+(4*q+2)*aAlong] * b[(4*q+2)*ldb+j]
+				s3 += a[i*aDown+(4*q+3)*aAlong] * b[(4*q+3)*ldb+j]
+			}
+			blend(&c[i*ldc+j], alpha*((s0+s1)+(s2+s3)), beta)
+		}
+	}
+}
+
 // bandNT is [ProductNT] for a band of the n×n matrix c.
 //
 //quern:kernel BandNT

@@ -423,6 +423,79 @@ func ProductTT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	}
 }
 
+// ChainsNN is [ProductNN] for results so few that each sum would wait for its last
+// addition. It keeps four running sums for each.
+func ChainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		m     int
+		n     int
+		k     int
+		alpha T
+		a     []T
+		lda   int
+		b     []T
+		ldb   int
+		beta  T
+		c     []T
+		ldc   int
+	}
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.alpha = alpha
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	quernArgs.beta = beta
+	quernArgs.c = c
+	quernArgs.ldc = ldc
+	if !twin.Run(&quern_ChainsNN[quernInstance], &quernArgs, nil) {
+		chainsNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	}
+}
+
+// ChainsTN is the same for [ProductTN].
+func ChainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		m     int
+		n     int
+		k     int
+		alpha T
+		a     []T
+		lda   int
+		b     []T
+		ldb   int
+		beta  T
+		c     []T
+		ldc   int
+	}
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.alpha = alpha
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	quernArgs.beta = beta
+	quernArgs.c = c
+	quernArgs.ldc = ldc
+	if !twin.Run(&quern_ChainsTN[quernInstance], &quernArgs, nil) {
+		chainsTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	}
+}
+
 // BandNT is [ProductNT] for a band of the n×n matrix c.
 func BandNT[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
 	quernInstance := 0
@@ -3615,6 +3688,860 @@ func quern_ProductTT_stale() error {
 			"productTT":  0xd2d863beb5982ea6,
 			"product":    0x872051a97b88ea56,
 			"stridedDot": 0x5b69b6a9b8c245b7,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"blend": 0xf4c1e3e58467b1fd,
+		}),
+	)
+}
+
+var quern_ChainsNN = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float32]",
+	Format: 1,
+	Stale:  quern_ChainsNN_stale,
+	IR: `
+define void @"ChainsNN[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load float, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %b = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 88
+  %ldb = load i64, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %beta = load float, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 128
+  %ldc = load i64, ptr %12, !quern.invariant !{}
+  %13 = sdiv i64 %k, 4
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
+  %14 = icmp slt i64 %i, %m
+  br i1 %14, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %112, %endif ]
+  %15 = icmp slt i64 %j, %n
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  %16 = mul i64 4, %13
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
+  %17 = icmp slt i64 %p, %k
+  br i1 %17, label %body.2, label %done
+
+body.2:
+  %18 = mul i64 %i, %lda
+  %19 = mul i64 %p, 1
+  %20 = add i64 %18, %19
+  %21 = getelementptr float, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load float, ptr %21
+  %24 = mul i64 %p, %ldb
+  %25 = add i64 %24, %j
+  %26 = getelementptr float, ptr %b, i64 %25
+  %27 = icmp ult i64 %25, %b.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  %28 = load float, ptr %26
+  %29 = fmul contract float %23, %28
+  %30 = fadd contract float %s0, %29
+  %31 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br label %loop.3
+
+loop.3:
+  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
+  %s0.1 = phi float [ %s0, %done ], [ %47, %body.3 ]
+  %s1 = phi float [ 0.000000e+00, %done ], [ %64, %body.3 ]
+  %s2 = phi float [ 0.000000e+00, %done ], [ %81, %body.3 ]
+  %s3 = phi float [ 0.000000e+00, %done ], [ %98, %body.3 ]
+  %32 = icmp slt i64 %q, %13
+  br i1 %32, label %body.3, label %done.1
+
+body.3:
+  %33 = mul i64 %i, %lda
+  %34 = mul i64 4, %q
+  %35 = mul i64 %34, 1
+  %36 = add i64 %33, %35
+  %37 = getelementptr float, ptr %a, i64 %36
+  %38 = icmp ult i64 %36, %a.len
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  %39 = load float, ptr %37
+  %40 = mul i64 4, %q
+  %41 = mul i64 %40, %ldb
+  %42 = add i64 %41, %j
+  %43 = getelementptr float, ptr %b, i64 %42
+  %44 = icmp ult i64 %42, %b.len
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  %45 = load float, ptr %43
+  %46 = fmul contract float %39, %45
+  %47 = fadd contract float %s0.1, %46
+  %48 = mul i64 %i, %lda
+  %49 = mul i64 4, %q
+  %50 = add i64 %49, 1
+  %51 = mul i64 %50, 1
+  %52 = add i64 %48, %51
+  %53 = getelementptr float, ptr %a, i64 %52
+  %54 = icmp ult i64 %52, %a.len
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  %55 = load float, ptr %53
+  %56 = mul i64 4, %q
+  %57 = add i64 %56, 1
+  %58 = mul i64 %57, %ldb
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %b, i64 %59
+  %61 = icmp ult i64 %59, %b.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  %62 = load float, ptr %60
+  %63 = fmul contract float %55, %62
+  %64 = fadd contract float %s1, %63
+  %65 = mul i64 %i, %lda
+  %66 = mul i64 4, %q
+  %67 = add i64 %66, 2
+  %68 = mul i64 %67, 1
+  %69 = add i64 %65, %68
+  %70 = getelementptr float, ptr %a, i64 %69
+  %71 = icmp ult i64 %69, %a.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  %72 = load float, ptr %70
+  %73 = mul i64 4, %q
+  %74 = add i64 %73, 2
+  %75 = mul i64 %74, %ldb
+  %76 = add i64 %75, %j
+  %77 = getelementptr float, ptr %b, i64 %76
+  %78 = icmp ult i64 %76, %b.len
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  %79 = load float, ptr %77
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float %s2, %80
+  %82 = mul i64 %i, %lda
+  %83 = mul i64 4, %q
+  %84 = add i64 %83, 3
+  %85 = mul i64 %84, 1
+  %86 = add i64 %82, %85
+  %87 = getelementptr float, ptr %a, i64 %86
+  %88 = icmp ult i64 %86, %a.len
+  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  %89 = load float, ptr %87
+  %90 = mul i64 4, %q
+  %91 = add i64 %90, 3
+  %92 = mul i64 %91, %ldb
+  %93 = add i64 %92, %j
+  %94 = getelementptr float, ptr %b, i64 %93
+  %95 = icmp ult i64 %93, %b.len
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  %96 = load float, ptr %94
+  %97 = fmul contract float %89, %96
+  %98 = fadd contract float %s3, %97
+  %99 = add i64 %q, 1
+  br label %loop.3
+
+done.1:
+  %100 = mul i64 %i, %ldc
+  %101 = add i64 %100, %j
+  %102 = getelementptr float, ptr %c, i64 %101
+  %103 = icmp ult i64 %101, %c.len
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  %104 = fadd contract float %s0.1, %s1
+  %105 = fadd contract float %s2, %s3
+  %106 = fadd contract float %104, %105
+  %107 = fmul contract float %alpha, %106
+  %108 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %108, label %then, label %else
+
+then:
+  store float %107, ptr %102
+  br label %endif
+
+else:
+  %109 = load float, ptr %102
+  %110 = fmul contract float %beta, %109
+  %111 = fadd contract float %107, %110
+  store float %111, ptr %102
+  br label %endif
+
+endif:
+  %112 = add i64 %j, 1
+  br label %loop.1
+
+done.2:
+  %113 = add i64 %i, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float64]",
+	Format: 1,
+	Stale:  quern_ChainsNN_stale,
+	IR: `
+define void @"ChainsNN[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load double, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %b = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 88
+  %ldb = load i64, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %beta = load double, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 128
+  %ldc = load i64, ptr %12, !quern.invariant !{}
+  %13 = sdiv i64 %k, 4
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
+  %14 = icmp slt i64 %i, %m
+  br i1 %14, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %112, %endif ]
+  %15 = icmp slt i64 %j, %n
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  %16 = mul i64 4, %13
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
+  %17 = icmp slt i64 %p, %k
+  br i1 %17, label %body.2, label %done
+
+body.2:
+  %18 = mul i64 %i, %lda
+  %19 = mul i64 %p, 1
+  %20 = add i64 %18, %19
+  %21 = getelementptr double, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load double, ptr %21
+  %24 = mul i64 %p, %ldb
+  %25 = add i64 %24, %j
+  %26 = getelementptr double, ptr %b, i64 %25
+  %27 = icmp ult i64 %25, %b.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  %28 = load double, ptr %26
+  %29 = fmul contract double %23, %28
+  %30 = fadd contract double %s0, %29
+  %31 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br label %loop.3
+
+loop.3:
+  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
+  %s0.1 = phi double [ %s0, %done ], [ %47, %body.3 ]
+  %s1 = phi double [ 0.000000e+00, %done ], [ %64, %body.3 ]
+  %s2 = phi double [ 0.000000e+00, %done ], [ %81, %body.3 ]
+  %s3 = phi double [ 0.000000e+00, %done ], [ %98, %body.3 ]
+  %32 = icmp slt i64 %q, %13
+  br i1 %32, label %body.3, label %done.1
+
+body.3:
+  %33 = mul i64 %i, %lda
+  %34 = mul i64 4, %q
+  %35 = mul i64 %34, 1
+  %36 = add i64 %33, %35
+  %37 = getelementptr double, ptr %a, i64 %36
+  %38 = icmp ult i64 %36, %a.len
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  %39 = load double, ptr %37
+  %40 = mul i64 4, %q
+  %41 = mul i64 %40, %ldb
+  %42 = add i64 %41, %j
+  %43 = getelementptr double, ptr %b, i64 %42
+  %44 = icmp ult i64 %42, %b.len
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  %45 = load double, ptr %43
+  %46 = fmul contract double %39, %45
+  %47 = fadd contract double %s0.1, %46
+  %48 = mul i64 %i, %lda
+  %49 = mul i64 4, %q
+  %50 = add i64 %49, 1
+  %51 = mul i64 %50, 1
+  %52 = add i64 %48, %51
+  %53 = getelementptr double, ptr %a, i64 %52
+  %54 = icmp ult i64 %52, %a.len
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  %55 = load double, ptr %53
+  %56 = mul i64 4, %q
+  %57 = add i64 %56, 1
+  %58 = mul i64 %57, %ldb
+  %59 = add i64 %58, %j
+  %60 = getelementptr double, ptr %b, i64 %59
+  %61 = icmp ult i64 %59, %b.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  %62 = load double, ptr %60
+  %63 = fmul contract double %55, %62
+  %64 = fadd contract double %s1, %63
+  %65 = mul i64 %i, %lda
+  %66 = mul i64 4, %q
+  %67 = add i64 %66, 2
+  %68 = mul i64 %67, 1
+  %69 = add i64 %65, %68
+  %70 = getelementptr double, ptr %a, i64 %69
+  %71 = icmp ult i64 %69, %a.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  %72 = load double, ptr %70
+  %73 = mul i64 4, %q
+  %74 = add i64 %73, 2
+  %75 = mul i64 %74, %ldb
+  %76 = add i64 %75, %j
+  %77 = getelementptr double, ptr %b, i64 %76
+  %78 = icmp ult i64 %76, %b.len
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  %79 = load double, ptr %77
+  %80 = fmul contract double %72, %79
+  %81 = fadd contract double %s2, %80
+  %82 = mul i64 %i, %lda
+  %83 = mul i64 4, %q
+  %84 = add i64 %83, 3
+  %85 = mul i64 %84, 1
+  %86 = add i64 %82, %85
+  %87 = getelementptr double, ptr %a, i64 %86
+  %88 = icmp ult i64 %86, %a.len
+  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  %89 = load double, ptr %87
+  %90 = mul i64 4, %q
+  %91 = add i64 %90, 3
+  %92 = mul i64 %91, %ldb
+  %93 = add i64 %92, %j
+  %94 = getelementptr double, ptr %b, i64 %93
+  %95 = icmp ult i64 %93, %b.len
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  %96 = load double, ptr %94
+  %97 = fmul contract double %89, %96
+  %98 = fadd contract double %s3, %97
+  %99 = add i64 %q, 1
+  br label %loop.3
+
+done.1:
+  %100 = mul i64 %i, %ldc
+  %101 = add i64 %100, %j
+  %102 = getelementptr double, ptr %c, i64 %101
+  %103 = icmp ult i64 %101, %c.len
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  %104 = fadd contract double %s0.1, %s1
+  %105 = fadd contract double %s2, %s3
+  %106 = fadd contract double %104, %105
+  %107 = fmul contract double %alpha, %106
+  %108 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %108, label %then, label %else
+
+then:
+  store double %107, ptr %102
+  br label %endif
+
+else:
+  %109 = load double, ptr %102
+  %110 = fmul contract double %beta, %109
+  %111 = fadd contract double %107, %110
+  store double %111, ptr %102
+  br label %endif
+
+endif:
+  %112 = add i64 %j, 1
+  br label %loop.1
+
+done.2:
+  %113 = add i64 %i, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}}
+
+func quern_ChainsNN_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_products_go, map[string]uint64{
+			"chainsNN": 0xdc30515e41fb6008,
+			"chains":   0x5cd5a041bb3c244c,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"blend": 0xf4c1e3e58467b1fd,
+		}),
+	)
+}
+
+var quern_ChainsTN = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float32]",
+	Format: 1,
+	Stale:  quern_ChainsTN_stale,
+	IR: `
+define void @"ChainsTN[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load float, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %b = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 88
+  %ldb = load i64, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %beta = load float, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 128
+  %ldc = load i64, ptr %12, !quern.invariant !{}
+  %13 = sdiv i64 %k, 4
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
+  %14 = icmp slt i64 %i, %m
+  br i1 %14, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %112, %endif ]
+  %15 = icmp slt i64 %j, %n
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  %16 = mul i64 4, %13
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
+  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
+  %17 = icmp slt i64 %p, %k
+  br i1 %17, label %body.2, label %done
+
+body.2:
+  %18 = mul i64 %i, 1
+  %19 = mul i64 %p, %lda
+  %20 = add i64 %18, %19
+  %21 = getelementptr float, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load float, ptr %21
+  %24 = mul i64 %p, %ldb
+  %25 = add i64 %24, %j
+  %26 = getelementptr float, ptr %b, i64 %25
+  %27 = icmp ult i64 %25, %b.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  %28 = load float, ptr %26
+  %29 = fmul contract float %23, %28
+  %30 = fadd contract float %s0, %29
+  %31 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br label %loop.3
+
+loop.3:
+  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
+  %s0.1 = phi float [ %s0, %done ], [ %47, %body.3 ]
+  %s1 = phi float [ 0.000000e+00, %done ], [ %64, %body.3 ]
+  %s2 = phi float [ 0.000000e+00, %done ], [ %81, %body.3 ]
+  %s3 = phi float [ 0.000000e+00, %done ], [ %98, %body.3 ]
+  %32 = icmp slt i64 %q, %13
+  br i1 %32, label %body.3, label %done.1
+
+body.3:
+  %33 = mul i64 %i, 1
+  %34 = mul i64 4, %q
+  %35 = mul i64 %34, %lda
+  %36 = add i64 %33, %35
+  %37 = getelementptr float, ptr %a, i64 %36
+  %38 = icmp ult i64 %36, %a.len
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  %39 = load float, ptr %37
+  %40 = mul i64 4, %q
+  %41 = mul i64 %40, %ldb
+  %42 = add i64 %41, %j
+  %43 = getelementptr float, ptr %b, i64 %42
+  %44 = icmp ult i64 %42, %b.len
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  %45 = load float, ptr %43
+  %46 = fmul contract float %39, %45
+  %47 = fadd contract float %s0.1, %46
+  %48 = mul i64 %i, 1
+  %49 = mul i64 4, %q
+  %50 = add i64 %49, 1
+  %51 = mul i64 %50, %lda
+  %52 = add i64 %48, %51
+  %53 = getelementptr float, ptr %a, i64 %52
+  %54 = icmp ult i64 %52, %a.len
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  %55 = load float, ptr %53
+  %56 = mul i64 4, %q
+  %57 = add i64 %56, 1
+  %58 = mul i64 %57, %ldb
+  %59 = add i64 %58, %j
+  %60 = getelementptr float, ptr %b, i64 %59
+  %61 = icmp ult i64 %59, %b.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  %62 = load float, ptr %60
+  %63 = fmul contract float %55, %62
+  %64 = fadd contract float %s1, %63
+  %65 = mul i64 %i, 1
+  %66 = mul i64 4, %q
+  %67 = add i64 %66, 2
+  %68 = mul i64 %67, %lda
+  %69 = add i64 %65, %68
+  %70 = getelementptr float, ptr %a, i64 %69
+  %71 = icmp ult i64 %69, %a.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  %72 = load float, ptr %70
+  %73 = mul i64 4, %q
+  %74 = add i64 %73, 2
+  %75 = mul i64 %74, %ldb
+  %76 = add i64 %75, %j
+  %77 = getelementptr float, ptr %b, i64 %76
+  %78 = icmp ult i64 %76, %b.len
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  %79 = load float, ptr %77
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float %s2, %80
+  %82 = mul i64 %i, 1
+  %83 = mul i64 4, %q
+  %84 = add i64 %83, 3
+  %85 = mul i64 %84, %lda
+  %86 = add i64 %82, %85
+  %87 = getelementptr float, ptr %a, i64 %86
+  %88 = icmp ult i64 %86, %a.len
+  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  %89 = load float, ptr %87
+  %90 = mul i64 4, %q
+  %91 = add i64 %90, 3
+  %92 = mul i64 %91, %ldb
+  %93 = add i64 %92, %j
+  %94 = getelementptr float, ptr %b, i64 %93
+  %95 = icmp ult i64 %93, %b.len
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  %96 = load float, ptr %94
+  %97 = fmul contract float %89, %96
+  %98 = fadd contract float %s3, %97
+  %99 = add i64 %q, 1
+  br label %loop.3
+
+done.1:
+  %100 = mul i64 %i, %ldc
+  %101 = add i64 %100, %j
+  %102 = getelementptr float, ptr %c, i64 %101
+  %103 = icmp ult i64 %101, %c.len
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  %104 = fadd contract float %s0.1, %s1
+  %105 = fadd contract float %s2, %s3
+  %106 = fadd contract float %104, %105
+  %107 = fmul contract float %alpha, %106
+  %108 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %108, label %then, label %else
+
+then:
+  store float %107, ptr %102
+  br label %endif
+
+else:
+  %109 = load float, ptr %102
+  %110 = fmul contract float %beta, %109
+  %111 = fadd contract float %107, %110
+  store float %111, ptr %102
+  br label %endif
+
+endif:
+  %112 = add i64 %j, 1
+  br label %loop.1
+
+done.2:
+  %113 = add i64 %i, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float64]",
+	Format: 1,
+	Stale:  quern_ChainsTN_stale,
+	IR: `
+define void @"ChainsTN[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load double, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %b = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 88
+  %ldb = load i64, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %beta = load double, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 104
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 128
+  %ldc = load i64, ptr %12, !quern.invariant !{}
+  %13 = sdiv i64 %k, 4
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
+  %14 = icmp slt i64 %i, %m
+  br i1 %14, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %112, %endif ]
+  %15 = icmp slt i64 %j, %n
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  %16 = mul i64 4, %13
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
+  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
+  %17 = icmp slt i64 %p, %k
+  br i1 %17, label %body.2, label %done
+
+body.2:
+  %18 = mul i64 %i, 1
+  %19 = mul i64 %p, %lda
+  %20 = add i64 %18, %19
+  %21 = getelementptr double, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load double, ptr %21
+  %24 = mul i64 %p, %ldb
+  %25 = add i64 %24, %j
+  %26 = getelementptr double, ptr %b, i64 %25
+  %27 = icmp ult i64 %25, %b.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  %28 = load double, ptr %26
+  %29 = fmul contract double %23, %28
+  %30 = fadd contract double %s0, %29
+  %31 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br label %loop.3
+
+loop.3:
+  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
+  %s0.1 = phi double [ %s0, %done ], [ %47, %body.3 ]
+  %s1 = phi double [ 0.000000e+00, %done ], [ %64, %body.3 ]
+  %s2 = phi double [ 0.000000e+00, %done ], [ %81, %body.3 ]
+  %s3 = phi double [ 0.000000e+00, %done ], [ %98, %body.3 ]
+  %32 = icmp slt i64 %q, %13
+  br i1 %32, label %body.3, label %done.1
+
+body.3:
+  %33 = mul i64 %i, 1
+  %34 = mul i64 4, %q
+  %35 = mul i64 %34, %lda
+  %36 = add i64 %33, %35
+  %37 = getelementptr double, ptr %a, i64 %36
+  %38 = icmp ult i64 %36, %a.len
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  %39 = load double, ptr %37
+  %40 = mul i64 4, %q
+  %41 = mul i64 %40, %ldb
+  %42 = add i64 %41, %j
+  %43 = getelementptr double, ptr %b, i64 %42
+  %44 = icmp ult i64 %42, %b.len
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  %45 = load double, ptr %43
+  %46 = fmul contract double %39, %45
+  %47 = fadd contract double %s0.1, %46
+  %48 = mul i64 %i, 1
+  %49 = mul i64 4, %q
+  %50 = add i64 %49, 1
+  %51 = mul i64 %50, %lda
+  %52 = add i64 %48, %51
+  %53 = getelementptr double, ptr %a, i64 %52
+  %54 = icmp ult i64 %52, %a.len
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  %55 = load double, ptr %53
+  %56 = mul i64 4, %q
+  %57 = add i64 %56, 1
+  %58 = mul i64 %57, %ldb
+  %59 = add i64 %58, %j
+  %60 = getelementptr double, ptr %b, i64 %59
+  %61 = icmp ult i64 %59, %b.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  %62 = load double, ptr %60
+  %63 = fmul contract double %55, %62
+  %64 = fadd contract double %s1, %63
+  %65 = mul i64 %i, 1
+  %66 = mul i64 4, %q
+  %67 = add i64 %66, 2
+  %68 = mul i64 %67, %lda
+  %69 = add i64 %65, %68
+  %70 = getelementptr double, ptr %a, i64 %69
+  %71 = icmp ult i64 %69, %a.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  %72 = load double, ptr %70
+  %73 = mul i64 4, %q
+  %74 = add i64 %73, 2
+  %75 = mul i64 %74, %ldb
+  %76 = add i64 %75, %j
+  %77 = getelementptr double, ptr %b, i64 %76
+  %78 = icmp ult i64 %76, %b.len
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  %79 = load double, ptr %77
+  %80 = fmul contract double %72, %79
+  %81 = fadd contract double %s2, %80
+  %82 = mul i64 %i, 1
+  %83 = mul i64 4, %q
+  %84 = add i64 %83, 3
+  %85 = mul i64 %84, %lda
+  %86 = add i64 %82, %85
+  %87 = getelementptr double, ptr %a, i64 %86
+  %88 = icmp ult i64 %86, %a.len
+  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  %89 = load double, ptr %87
+  %90 = mul i64 4, %q
+  %91 = add i64 %90, 3
+  %92 = mul i64 %91, %ldb
+  %93 = add i64 %92, %j
+  %94 = getelementptr double, ptr %b, i64 %93
+  %95 = icmp ult i64 %93, %b.len
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  %96 = load double, ptr %94
+  %97 = fmul contract double %89, %96
+  %98 = fadd contract double %s3, %97
+  %99 = add i64 %q, 1
+  br label %loop.3
+
+done.1:
+  %100 = mul i64 %i, %ldc
+  %101 = add i64 %100, %j
+  %102 = getelementptr double, ptr %c, i64 %101
+  %103 = icmp ult i64 %101, %c.len
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  %104 = fadd contract double %s0.1, %s1
+  %105 = fadd contract double %s2, %s3
+  %106 = fadd contract double %104, %105
+  %107 = fmul contract double %alpha, %106
+  %108 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %108, label %then, label %else
+
+then:
+  store double %107, ptr %102
+  br label %endif
+
+else:
+  %109 = load double, ptr %102
+  %110 = fmul contract double %beta, %109
+  %111 = fadd contract double %107, %110
+  store double %111, ptr %102
+  br label %endif
+
+endif:
+  %112 = add i64 %j, 1
+  br label %loop.1
+
+done.2:
+  %113 = add i64 %i, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}}
+
+func quern_ChainsTN_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_products_go, map[string]uint64{
+			"chainsTN": 0x7c4ad01e4480de38,
+			"chains":   0x5cd5a041bb3c244c,
 		}),
 		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
 			"Float": 0x3359b6f8eb99d4a5,

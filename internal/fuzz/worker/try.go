@@ -131,7 +131,7 @@ func specialize(settled *ir.Function, sizes [4]int, cpu *target.CPU) (*build, er
 		}
 	}
 	o := compile.Options{CPU: cpu, Verify: true}
-	if err := compile.Specialize(f, constants, o); err != nil {
+	if err := compile.Specialize(f, constants, &o); err != nil {
 		return nil, withStack(err)
 	}
 	return generate(o.CPU.ISA.String()+" for exact sizes", f, o)

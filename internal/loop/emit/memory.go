@@ -269,7 +269,7 @@ func (e *emitter) store(s *nest.Store) {
 	if e.mask != nil {
 		v |= e.mask.variance
 	}
-	instances := e.instances(v)
+	instances := e.byAddress(e.instances(v), s.Access)
 	values := make([]*ir.Value, len(instances))
 	for i, at := range instances {
 		values[i] = e.shaped(s.Value, at, v)
@@ -281,6 +281,18 @@ func (e *emitter) store(s *nest.Store) {
 	for p := range s.Access.Array.Peers.All {
 		e.changed[p] = e.clock
 	}
+}
+
+// byAddress puts the instances of a block of scalar results row by row, so that
+// neighbours can be packed into one store.
+func (e *emitter) byAddress(instances []instance, a *nest.Access) []instance {
+	if len(e.axes) != 2 || slices.ContainsFunc(e.axes, func(x *axis) bool { return x.lanes > 1 || x.loop.Ordered || !a.Uses.Has(x.loop.Counter.Place) }) {
+		return instances
+	}
+	if step, _ := a.Offset.Coef(e.axes[0].loop.Counter.Atom).Const(); step == a.Size() {
+		slices.Sort(instances)
+	}
+	return instances
 }
 
 // put stores one instance, or leaves it waiting for its neighbours if its lanes are far apart.

@@ -46,6 +46,15 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 	freeMasks := complete && lanes > 1 && l.MaskTail && l.Adjacent && r.cpu.Has(target.MaskedMemory) && !l.IsInnermost()
 	switch {
 	case copies == 1:
+	case l.Rest != nil:
+		if add(pass{copies: copies, lanes: 1, unroll: 1}); *l.Rest > 0 {
+			add(pass{copies: *l.Rest, lanes: 1, unroll: 1})
+		}
+		return passes
+	case l.EveryWidth && lanes > 1:
+		for c := copies; c > 1; c-- {
+			add(pass{copies: c, lanes: lanes, unroll: 1, partial: freeMasks})
+		}
 	case lanes > 1 && !l.IsInnermost() && r.narrowed == 0:
 		for c := copies; c > 1; c /= 2 {
 			// A register tile's main pass has no time to spare for a mask.

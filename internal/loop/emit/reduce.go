@@ -44,7 +44,7 @@ func (e *emitter) split(l *nest.Loop, p pass) *partials {
 		for _, v := range vars {
 			all = all.With(v.Place)
 		}
-		for _, at := range e.instances(e.variance(all)) {
+		for _, at := range e.asStored(e.instances(e.variance(all))) {
 			part := &partial{Reduction: red, vars: vars, at: at}
 			var start tuple
 			for _, v := range vars {
@@ -60,6 +60,17 @@ func (e *emitter) split(l *nest.Loop, p pass) *partials {
 		}
 	}
 	return parts
+}
+
+// asStored orders the instances of a sum as their results will lie in memory, so
+// that neighbours there end up as neighbours in a vector of totals.
+func (e *emitter) asStored(instances []instance) []instance {
+	if len(e.axes) > 0 {
+		for s := range nest.All[*nest.Store](e.axes[len(e.axes)-1].loop.Body) {
+			return e.byAddress(instances, s.Access)
+		}
+	}
+	return instances
 }
 
 // startOf returns what each part starts from: the first value itself where it

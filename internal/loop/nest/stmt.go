@@ -100,6 +100,11 @@ type Schedule struct {
 	Copies int
 	// MaskTail says that the last iterations run as a partial vector, not as scalars.
 	MaskTail bool
+	// EveryWidth gives each count of leftover vectors a pass of its own. That is more
+	// code, for tiles so low that a narrow pass takes as long as a wide one.
+	EveryWidth bool
+	// Rest, if not nil, is the only number of iterations, besides none, that whole passes leave.
+	Rest *int
 	// Adjacent says that the lanes of every access are neighbours, which makes masks cheap.
 	Adjacent bool
 	// Ordered says that iterations depend on each other through memory.

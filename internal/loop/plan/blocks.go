@@ -78,7 +78,9 @@ func (s *staging) blocks() []nest.Stmt {
 	task := s.cut(nil, constant(1), z.columnBlocks.Mul(z.rowBlocks))
 	z.lets = nil
 	columnIndex, rowIndex := task.index, poly.Poly(nil)
-	if !isOne(z.rowBlocks) {
+	if isOne(z.columnBlocks) {
+		columnIndex, rowIndex = nil, task.index
+	} else if !isOne(z.rowBlocks) {
 		columnIndex = z.let(s.Div(task.index, z.rowBlocks))
 		rowIndex = task.index.Sub(columnIndex.Mul(z.rowBlocks))
 	}
@@ -137,9 +139,11 @@ func (s *staging) registerTile(z *sizes, depth, panels strip, partials []*nest.A
 	}
 	isFirst, isLast := s.AtMost(depth.index, nil), s.AtMost(z.sumBlocks, depth.index.Plus(1))
 	vector := clip(s.vector, s.spans[1], panels)
-	vector.Body = slices.Concat(
-		nest.Branch(isFirst, s.before, resume),
-		rewrite.Wrap(sums, slices.Concat(replacer.Stmts(s.update...), s.prefetchRows(panels), s.prefetchStream(z))...),
-		nest.Branch(isLast, s.after, pause))
+	update := slices.Concat(replacer.Stmts(s.update...), s.prefetchRows(panels))
+	summing := rewrite.Wrap(sums, update...)
+	if requests := s.prefetchStream(z); requests != nil {
+		summing = nest.Branch(z.streamed, rewrite.Wrap(sums, slices.Concat(update, requests)...), summing)
+	}
+	vector.Body = slices.Concat(nest.Branch(isFirst, s.before, resume), summing, nest.Branch(isLast, s.after, pause))
 	return panels.each(vector)
 }

@@ -123,7 +123,12 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 		}
 	}
 	gather(stmts)
+	branches := false
 	count := m.Visitor(func(e *nest.Expr) bool {
+		if e.Kind == nest.KindChoose {
+			_, byLane := m.instances(e.Args[0].Uses)
+			branches = branches || byLane == nil
+		}
 		t := &each
 		if l != nil && !e.Uses.Meets(writes) {
 			t = &once
@@ -158,7 +163,12 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 		each.add(m.access(a, accesses, l, false))
 	}
 	for _, a := range stores {
-		each.add(m.access(a, stores, l, true))
+		if branches && l != nil && l.Unroll > 1 {
+			// A store cannot wait for its neighbours across a branch.
+			each.add(m.access(a, nil, nil, true))
+		} else {
+			each.add(m.access(a, stores, l, true))
+		}
 	}
 	return each, once
 }
@@ -269,7 +279,9 @@ func (m *model) loop(l *nest.Loop) tally {
 			// What is left over runs as scalars, each a good part of a pass.
 			vectors = math.Floor(passes/lanes) + math.Mod(passes, min(lanes, 4))/2 + math.Floor(math.Mod(passes, lanes)/4)/2
 		}
-		passes = vectors / float64(max(l.Copies, 1))
+		if passes = vectors / float64(max(l.Copies, 1)); !l.IsInnermost() {
+			passes = max(passes, 1) // inner loops wait as long for part of a tile as for all
+		}
 		for _, red := range l.Reductions {
 			copies, _ := m.instances(nest.Set{}.With(red.Var.Place))
 			extra += 8 + copies*float64((1+3*len(red.Followers))*(bits.Len(uint(l.Lanes))+l.Copies))

@@ -1,17 +1,22 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/loop/rewrite"
+	"github.com/quern/quern/internal/poly"
 	"github.com/quern/quern/ir"
 )
 
-// thinRows is the most rows or columns of results for which sums along the
-// operands beat copying them into tiles.
-const thinRows = 8
+// thinRows is the most rows or columns of results for which sums along the operands
+// beat copying them into tiles. Sums of longSums terms do so for twice as many rows.
+const (
+	thinRows = 8
+	longSums = 128
+)
 
 // bestDots tries vectors along a band's inner sum, with one or two of its free
 // loops jammed around that, so that several sums share their loads.
@@ -69,7 +74,48 @@ func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
 		o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: fmt.Sprintf("%d iterations in step, sharing loads", l.Copies)})
 	}
 	vector.Copies = min(max(room, 1), 2)
-	return p.settled(rewrite.Wrap(loops, body...)[0].(*nest.Loop), o)
+	c := p.settled(rewrite.Wrap(loops, body...)[0].(*nest.Loop), o)
+	if p.Known != nil && len(jammed) == 2 {
+		c.build = func() []nest.Stmt {
+			p.fitDots(loops[len(loops)-2], loops[len(loops)-1], registers*vector.Copies)
+			return rewrite.Wrap(loops, body...)
+		}
+	}
+	return c
+}
+
+// maxDotRows bounds the rows of both operands that a block of sums walks, as each takes a register.
+const maxDotRows = 10
+
+// fitDots sizes a block of sums to the counts that are known, where each sum takes so many registers.
+func (p *planner) fitDots(outer, inner *nest.Loop, registers int) {
+	height, width := p.knownTrips(outer), p.knownTrips(inner)
+	if height == 0 && width == 0 {
+		return
+	}
+	// A row is seldom aligned, and so a load takes as long as two operations.
+	pass := func(r, c float64) float64 { return max(r*c, 2*(r+c), float64(p.CPU.Chains)) + 1 }
+	outer.Copies, inner.Copies = cheapestTile(cmp.Or(height, divisible), cmp.Or(width, divisible), maxDotRows, maxDotRows, pass, func(r, c int) bool {
+		return r+c <= maxDotRows && r*c*registers+c+2 <= p.CPU.VectorRegs && (height > 0 || r <= 4) && (width > 0 || c <= 4)
+	})
+	if height > 0 {
+		outer.Rest = new(int(height) % outer.Copies)
+	}
+	if width > 0 {
+		inner.Rest = new(int(width) % inner.Copies)
+	}
+}
+
+// knownTrips returns how often l runs if that is one of the known constants, and otherwise 0.
+func (p *planner) knownTrips(l *nest.Loop) float64 {
+	spans := l.Spans()
+	if len(spans) != 1 || spans[0].Top() == 0 || !slices.Equal(spans[0], poly.Of(spans[0].Top())) {
+		return 0
+	}
+	if e := p.Unknown(spans[0].Top()).Expr; e != nil && e.Kind == nest.KindOutside && p.Known[e.Value] != nil {
+		return float64(max(p.Known[e.Value].Int(), 0))
+	}
+	return 0
 }
 
 // byThinness picks at run time, from the sizes alone, between tiles and sums along
@@ -85,6 +131,11 @@ func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
 		}
 		thin = p.Or(thin, p.AtMost(p.Min(l.Spans()...), constant(thinRows)))
 	}
+	for l := range nest.All[*nest.Loop](b.body) {
+		if !l.Leftover && !p.Uses(l.Bounds()...).Meets(own) {
+			thin = p.Or(thin, p.And(p.AtMost(p.Min(b.free[0].Spans()...), constant(2*thinRows)), p.AtMost(constant(longSums), p.Min(l.Spans()...))))
+		}
+	}
 	if isThin, known := thin.Int(); known && isThin == 0 {
 		return tiles
 	} else if known {
@@ -92,6 +143,6 @@ func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
 	}
 	o := tiles.Outcome
 	o.Regroups = dots.Regroups
-	o.Notes = append(slices.Clip(o.Notes), Note{Source: b.loops[0].Counter.Source, Text: fmt.Sprintf("vectorized along the sum instead when there are %d rows or columns or fewer", thinRows)})
+	o.Notes = append(slices.Clip(o.Notes), Note{Source: b.loops[0].Counter.Source, Text: "vectorized along the sum instead when there are few rows or columns"})
 	return &choice{tiles.cycles, func() []nest.Stmt { return nest.Branch(thin, dots.build(), tiles.build()) }, o}
 }

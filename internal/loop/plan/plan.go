@@ -21,6 +21,9 @@ type Options struct {
 	Regroup bool
 	// Compact asks for little code, for a path that seldom matters.
 	Compact bool
+	// Known holds constants that will replace instructions once the plan is code. Nothing
+	// that decides how a sum is grouped may look at them.
+	Known map[*ir.Value]*ir.Value
 }
 
 // A Plan is a nest with a schedule on each loop.

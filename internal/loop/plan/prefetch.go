@@ -19,7 +19,7 @@ func (s *staging) hasNextRows() bool {
 // of rows will read along the sum. Each panel asks for two of those rows, which
 // spreads the misses over the time that this tile takes.
 func (s *staging) prefetchRows(panels strip) (requests []nest.Stmt) {
-	if !s.hasNextRows() || len(s.sums) > 1 {
+	if steps, _ := s.sums[0].MaxTrips(); !s.hasNextRows() || len(s.sums) > 1 || steps >= 0 && steps <= shallow {
 		return nil
 	}
 	for _, site := range s.Sites(nil, s.update...) {
@@ -59,7 +59,7 @@ func (s *staging) copyAhead(store *nest.Store, l *nest.Loop, iterations int) (st
 // of a panel, so that loading overlaps with the work of all of them.
 func (s *staging) prefetchStream(z *sizes) (requests []nest.Stmt) {
 	rows, isConst := z.m.Const()
-	if _, decided := z.streamed.Int(); !isConst || decided && z.streamed != s.Bool(true) || s.rows == nil || !s.optional || len(s.columns) != 1 {
+	if _, decided := z.streamed.Int(); !isConst || isOne(z.sumBlocks) || decided && z.streamed != s.Bool(true) || s.rows == nil || !s.optional || len(s.columns) != 1 {
 		return nil
 	}
 	a, sum := s.columns[0].Access, s.sums[0].Counter

@@ -71,12 +71,14 @@ func (p *planner) shape(rows, vector *nest.Loop) (int, int) {
 const (
 	maxTileRows    = 12
 	maxTileVectors = 8
+	// divisible stands for an unknown count, as no tile leaves much of it over.
+	divisible = 5040
 )
 
-func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (bestRows, bestVectors int) {
+func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (int, int) {
 	height, mostRows := 1.0, 1
 	if rows != nil {
-		height, mostRows = 5040, maxTileRows
+		height, mostRows = divisible, maxTileRows
 		if count, _ := rows.MaxTrips(); count >= 0 {
 			height, mostRows = float64(count), min(mostRows, int(count))
 		}
@@ -86,6 +88,10 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (bestRows, bestVec
 		width, exactWidth = math.Ceil(float64(count)/float64(vector.Lanes)), exact
 	}
 	mostVectors := min(maxTileVectors, int(width))
+	if vector.EveryWidth {
+		// The wider a low tile is, the longer are the runs in which it reads memory.
+		mostVectors = min(2*maxTileVectors, int(width))
+	}
 	for l := range nest.All[*nest.Loop](vector.Body) {
 		if l.While != nil {
 			// All lanes wait for the last to stop.
@@ -104,33 +110,39 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (bestRows, bestVec
 		mostRows = min(mostRows, p.CPU.VectorRegs/4)
 	}
 	pass := func(r, c float64) float64 {
-		if r == 0 || c == 0 {
-			return 0
-		}
 		loads := r*float64(d.rowLoads) + c*float64(d.columnLoads) + r*c*float64(d.pairLoads)
 		return max(r*c*float64(d.ops), loads, float64(p.CPU.Chains)) + loads/8 + 1
 	}
-	bestRows, bestVectors = 1, 1
+	return cheapestTile(height, width, mostRows, mostVectors, pass, func(r, c int) bool {
+		// Several operands can take turns in the registers of one.
+		live := r*c*max(d.sums, 1) + c*min(d.columnLoads, 2) + min(d.rowLoads, 2) + min(max(d.ops-1, d.pairLoads), 3)
+		return live <= p.CPU.VectorRegs && (exactWidth || c&(c-1) == 0) && r*c*d.ops <= 400
+	})
+}
+
+// cheapestTile returns the allowed tile that covers an area in the fewest cycles, given those of one pass.
+func cheapestTile(height, width float64, mostRows, mostColumns int, pass func(r, c float64) float64, allowed func(r, c int) bool) (rows, columns int) {
+	rows, columns = 1, 1
 	least := math.Inf(1)
 	for r := 1; r <= mostRows; r++ {
-		for c := 1; c <= mostVectors; c++ {
-			// Several operands can take turns in the registers of one.
-			live := r*c*max(d.sums, 1) + c*min(d.columnLoads, 2) + min(d.rowLoads, 2) + min(max(d.ops-1, d.pairLoads), 3)
-			if live > p.CPU.VectorRegs || !exactWidth && c&(c-1) != 0 || r*c*d.ops > 400 {
+		for c := 1; c <= mostColumns; c++ {
+			if !allowed(r, c) {
 				continue
 			}
 			cycles := 0.0
 			for _, down := range parts(height, float64(r)) {
 				for _, across := range parts(width, float64(c)) {
-					cycles += down.count * across.count * pass(down.size, across.size)
+					if down.size > 0 && across.size > 0 {
+						cycles += down.count * across.count * pass(down.size, across.size)
+					}
 				}
 			}
 			if cycles < least*0.99 {
-				least, bestRows, bestVectors = cycles, r, c
+				least, rows, columns = cycles, r, c
 			}
 		}
 	}
-	return bestRows, bestVectors
+	return rows, columns
 }
 
 type part struct{ count, size float64 }

@@ -20,6 +20,8 @@ const (
 	// threads: little of its time goes into moving data between their caches.
 	tileEagerness = 4
 	pageBytes     = 4096
+	// shallow is the most steps of the sums that are never cut into blocks.
+	shallow = 32
 )
 
 // sizes are the block sizes of a staging. They are worked out at run time, from
@@ -138,6 +140,9 @@ func (s *staging) sizes() *sizes {
 	onePanel := s.AtMost(z.n, constant(width))
 	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), constant(cpu.L2/4/(width*bytes)), constant(deepest))
 	limit := s.Max(s.Div(s.Pick(z.streamed, streamDepth, depth), z.inner), one)
+	if steps, known := z.k.Mul(z.inner).Const(); known && steps <= shallow {
+		limit = z.k
+	}
 	z.depth, z.sumBlocks = z.even(z.k, z.pieces(z.k, z.let(limit)), 1)
 
 	streamWidth := s.Div(constant(cpu.L1/2/keptBytes), z.m)

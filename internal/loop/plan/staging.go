@@ -196,11 +196,17 @@ func (s *staging) choose(direct *choice) *choice {
 	s.vector = s.vector.WithBody(s.vector.Body...)
 	copied := s.vector.WithBody(replacer.Stmts(s.vector.Body...)...)
 	s.vectorize(copied)
+	copied.EveryWidth = s.hasFewRows()
 	s.vector.Schedule = copied.Schedule
 	rows := 1
 	if rows, s.vector.Copies = s.shape(s.rows, copied); s.rows != nil {
 		s.rows = s.rows.WithBody()
 		s.rows.Copies = rows
+		// Blocks start at whole tiles from the span's first row, which must be the loop's.
+		count, exact := s.rows.MaxTrips()
+		if spanned, known := s.spans[0].MaxTrips(); exact && known && spanned == count {
+			s.rows.Rest = new(int(count) % rows)
+		}
 	}
 	if s.isSmall() && s.optional && len(s.scalars) == 0 {
 		return direct
@@ -235,6 +241,19 @@ func (s *staging) choose(direct *choice) *choice {
 		blocked.cycles = min(blocked.cycles, direct.cycles*0.99)
 	}
 	return better(direct, blocked)
+}
+
+// hasFewRows reports whether the results are known to be at most one tile high.
+func (s *staging) hasFewRows() bool {
+	rows := s.rows
+	if rows == nil && len(s.others) > 0 {
+		rows = s.others[len(s.others)-1]
+	}
+	if rows == nil {
+		return false
+	}
+	count, exact := rows.MaxTrips()
+	return exact && count <= maxTileRows
 }
 
 // setupCycles is what it takes to work out the blocks and get their memory.

@@ -145,6 +145,12 @@ func (s *selector) choose(v *ir.Value) mach.Reg {
 func (s *selector) underMask(x, y *ir.Value, mask mach.Reg) mach.Reg {
 	var op mach.Op
 	switch x.Op {
+	case ir.OpFMA:
+		if x.Args[2] == y && s.Foldable(x) {
+			in := s.fma(x, firstTwo)
+			in.Tied = 1 << 2
+			return s.vector(withMask(in, mask, 0))
+		}
 	case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv:
 		op = floatForms[x.Op].of(x.Type)
 	case ir.OpAdd, ir.OpSub, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:

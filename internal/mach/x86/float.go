@@ -28,7 +28,7 @@ func (s *selector) floatOp(v *ir.Value) mach.Reg {
 	case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv:
 		return s.vector(s.binary(floatForms[v.Op].of(t), size, v))
 	case ir.OpFMA:
-		return s.fma(v)
+		return s.vector(s.fma(v, allThree))
 	case ir.OpFNeg:
 		return s.vec(vxor.of(t), size, s.Reg(x), s.signBits(t, false))
 	case ir.OpFAbs:
@@ -68,10 +68,11 @@ func (s *selector) unaryFloat(forms *byFloat, x *ir.Value, size int, imm int64) 
 	return s.vector(withImm(instr(op, size, s.Reg(x), s.Reg(x)), imm))
 }
 
-func (s *selector) fma(v *ir.Value) mach.Reg {
+// fma returns the instruction for v, of whose operands only some may be in memory.
+func (s *selector) fma(v *ir.Value, inMemory mach.ArgSet) mach.Instr {
 	var operands [3]*ir.Value
 	var negated [3]byte
-	mayFold := allThree
+	mayFold := inMemory
 	for i, arg := range v.Args {
 		if operands[i] = arg; arg.Op == ir.OpFNeg {
 			operands[i], negated[i] = arg.Args[0], 1
@@ -81,7 +82,7 @@ func (s *selector) fma(v *ir.Value) mach.Reg {
 		}
 	}
 	op := vfma[negated[0]^negated[1]][negated[2]].of(v.Type)
-	in := mach.Instr{Op: opFMA, Size: uint8(registerSize(v.Type)), Imm: int64(op), Tied: allThree, Memory: allThree}
+	in := mach.Instr{Op: opFMA, Size: uint8(registerSize(v.Type)), Imm: int64(op), Tied: allThree, Memory: inMemory}
 	for i, arg := range operands {
 		if in.Memory != 0 && mayFold.Has(i) {
 			s.read(&in, op, i, arg)
@@ -89,7 +90,7 @@ func (s *selector) fma(v *ir.Value) mach.Reg {
 			in.Args[i] = s.Reg(arg)
 		}
 	}
-	return s.vector(in)
+	return in
 }
 
 // minMax selects Go's min and max. The instructions give their second operand
