@@ -191,17 +191,38 @@ func (s *selector) modifyInPlace(x, p *ir.Value) bool {
 func (s *selector) maskedLoad(v *ir.Value) mach.Reg {
 	elem, size := elemBytes(v.Type), registerSize(v.Type)
 	mask := s.exactMask(v.Args[1], elem, size/elem)
+	size = reach(v.Args[1], elem, size)
+	var in mach.Instr
 	if s.avx512 {
-		return s.vector(withMask(s.access(vmovdqu.at(elem), size, v.Args[0], memory), mask, zeroing))
+		in = withMask(s.access(vmovdqu.at(elem), size, v.Args[0], memory), mask, zeroing)
+	} else {
+		in = s.access(vmaskmov.at(elem), size, v.Args[0], mask, memory)
 	}
-	return s.vector(s.access(vmaskmov.at(elem), size, v.Args[0], mask, memory))
+	in.Dst = s.NewReg(v.Type)
+	return s.Emit(in)
+}
+
+// reach returns the size of the least vector that has all the lanes which a mask may
+// turn on. Lanes that are off cost as much as others when they cross a cache line.
+func reach(mask *ir.Value, elem, size int) int {
+	if mask.Op != ir.OpAggregate {
+		return size
+	}
+	lanes := mask.Type.Len
+	for lanes > 0 && mach.LaneBits(mask, lanes-1) == 0 {
+		lanes--
+	}
+	for size > 16 && lanes*elem <= size/2 {
+		size /= 2
+	}
+	return size
 }
 
 func (s *selector) maskedStore(v *ir.Value) mach.Reg {
 	x, p := v.Args[0], v.Args[1]
 	elem, size := elemBytes(x.Type), registerSize(x.Type)
 	mask := s.exactMask(v.Args[2], elem, size/elem)
-	if s.avx512 {
+	if size = reach(v.Args[2], elem, size); s.avx512 {
 		return s.Emit(withMask(s.access(vmovdquStore.at(elem), size, p, memory, s.Reg(x)), mask, 0))
 	}
 	return s.Emit(s.access(vmaskmovStore.at(elem), size, p, memory, mask, s.Reg(x)))
