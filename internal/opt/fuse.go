@@ -30,6 +30,7 @@ type fuser struct {
 type runningSum struct {
 	loop   *cfg.Loop
 	source *ir.Value // the phi, or the store
+	ragged bool      // see isRagged
 }
 
 func (fu *fuser) rewrite(b *ir.Builder, v *ir.Value) *ir.Value {
@@ -89,8 +90,8 @@ func isRecurrent(product *ir.Value) bool {
 }
 
 // staysSerial reports whether an add continues a sum that has no neighbours to
-// share vectors with: no loop encloses its own, or that loop feeds each result to
-// the next sum, as a triangular solve does.
+// share vectors with: no loop encloses its own, that loop's sums are ragged, or it
+// feeds each result to the next sum, as a triangular solve does.
 func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 	if l := fu.loops.Of(add.Block); l != nil && l.Parent == nil && !add.Flags.Has(ir.Reassoc) {
 		isCarried := func(v *ir.Value) bool { return v.Op == ir.OpPhi && v.Block == l.Header }
@@ -103,7 +104,7 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		return false
 	}
 	outer := sum.loop.Parent
-	if outer == nil {
+	if outer == nil || sum.ragged {
 		return true
 	}
 	return slices.ContainsFunc(writesOf(outer.Blocks), func(store *ir.Value) bool {
@@ -113,6 +114,34 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		result := operandOf(store.Args[1])
 		readsResult := func(v *ir.Value) bool { return v.Op == ir.OpLoad && sameOperand(operandOf(v.Args[0]), result) }
 		return dependsOn(factors[0], readsResult) || dependsOn(factors[1], readsResult)
+	})
+}
+
+// isRagged reports whether l has too few sums to keep the CPU busy, and a bound that
+// is read anew for each iteration of the loop around it, as a sparse matrix's rows have.
+func isRagged(l *cfg.Loop) bool {
+	const enoughSums = 3
+	sums := 0
+	for _, phi := range l.Header.Phis() {
+		if phi.Type.Scalar().IsFloat() {
+			sums++
+		}
+	}
+	isRead := func(v *ir.Value) bool {
+		// Lengths are left out, as the rows of a table mostly have the same.
+		return v.Op == ir.OpLoad && !v.Flags.Has(ir.NonNeg) && !isSteadyAddress(l.Parent, v.Args[0])
+	}
+	return sums < enoughSums && slices.ContainsFunc(l.Exits(), func(exit cfg.Edge) bool {
+		test := exit.From.Terminator()
+		return test.Op == ir.OpCondBr && test.Args[0].Op == ir.OpICmp && slices.ContainsFunc(test.Args[0].Args, func(bound *ir.Value) bool {
+			if bound.Op == ir.OpSub { // the length of columns[starts[i]:starts[i+1]]
+				bound = bound.Args[0]
+			}
+			if bound.Op == ir.OpSExt || bound.Op == ir.OpZExt {
+				bound = bound.Args[0]
+			}
+			return isRead(bound)
+		})
 	})
 }
 
@@ -145,9 +174,10 @@ func dependsOn(v *ir.Value, test func(*ir.Value) bool) bool {
 
 // markSums finds the sums that l carries.
 func (fu *fuser) markSums(l *cfg.Loop) {
+	ragged := l.Parent != nil && isRagged(l)
 	for _, phi := range l.Header.Phis() {
 		if next := phi.Incoming(l.Latches[0]); phi.Type.Scalar().IsFloat() {
-			fu.markChain(&runningSum{l, phi}, next, func(v *ir.Value) bool { return v == phi }, map[*ir.Value]bool{})
+			fu.markChain(&runningSum{l, phi, ragged}, next, func(v *ir.Value) bool { return v == phi }, map[*ir.Value]bool{})
 		}
 	}
 	for _, b := range l.Blocks {
@@ -157,7 +187,7 @@ func (fu *fuser) markSums(l *cfg.Loop) {
 		for _, v := range b.Values {
 			if v.Op == ir.OpStore && v.Args[0].Type.Scalar().IsFloat() && isSteadyAddress(l, v.Args[1]) {
 				written := accessOf(v)
-				fu.markChain(&runningSum{l, v}, v.Args[0], func(load *ir.Value) bool {
+				fu.markChain(&runningSum{l, v, ragged}, v.Args[0], func(load *ir.Value) bool {
 					read := accessOf(load)
 					return load.Op == ir.OpLoad && read.coincides(&written)
 				}, map[*ir.Value]bool{})

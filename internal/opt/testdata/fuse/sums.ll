@@ -62,3 +62,32 @@ row.done:
 done:
   ret void
 }
+
+; Rows whose ends are read from memory cannot share vectors, so their sums stay apart.
+define void @ragged(i64 %n, ptr %ends, ptr %x, ptr %y) {
+entry:
+  br label %rows
+rows:
+  %i = phi i64 [ 0, %entry ], [ %below, %row.done ]
+  %endi = getelementptr i8, ptr %ends, i64 %i
+  %narrow = load i8, ptr %endi
+  %end = sext i8 %narrow to i64
+  br label %row
+row:
+  %j = phi i64 [ 0, %rows ], [ %next, %row ]
+  %sum = phi float [ 0.0, %rows ], [ %total, %row ]
+  %xj = getelementptr float, ptr %x, i64 %j
+  %v = load float, ptr %xj
+  %total = call float @llvm.fmuladd.f32(float %v, float %v, float %sum)
+  %next = add i64 %j, 1
+  %more = icmp slt i64 %next, %end
+  br i1 %more, label %row, label %row.done
+row.done:
+  %yi = getelementptr float, ptr %y, i64 %i
+  store float %total, ptr %yi
+  %below = add i64 %i, 1
+  %again = icmp slt i64 %below, %n
+  br i1 %again, label %rows, label %done
+done:
+  ret void
+}
