@@ -110,7 +110,7 @@ func (l *lifter) exact(e *nest.Expr, unsigned bool) (form, bool) {
 	case e.Type.Bits == 64:
 		f.needs = withNeed(f.needs, nest.Assume{Poly: f.poly, AnySign: !unsigned})
 	case whole && !unsigned:
-	case e.Type != ir.I32 || !l.n.IsPlain(f.poly):
+	case e.Type != ir.I32 || !l.n.IsPlain(f.poly) && !l.picksRow(f.poly):
 		return f, false
 	case whole:
 		f.needs = withNeed(f.needs, nest.Assume{Poly: f.poly})
@@ -120,6 +120,29 @@ func (l *lifter) exact(e *nest.Expr, unsigned bool) (form, bool) {
 		f.needs = withNeed(f.needs, nest.Assume{Poly: f.poly.Plus(-math.MinInt32)}, nest.Assume{Poly: poly.Const(math.MaxInt32).Sub(f.poly)})
 	}
 	return f, true
+}
+
+// picksRow reports whether p has the form of rows[i]*n + j, which is meant as a subscript.
+func (l *lifter) picksRow(p poly.Poly) bool {
+	var scaled, counted bool
+	for _, t := range p {
+		plain := l.n.IsPlain(poly.Poly{t})
+		scaled = scaled || !plain && t.Mono[1] != 0
+		counted = counted || plain && !poly.Poly{t}.IsInvariant()
+	}
+	return scaled && counted
+}
+
+// boundDifference is [lifter.difference] for the test of a loop. An unsigned bound
+// that is read from memory is taken to be small enough to be signed.
+func (l *lifter) boundDifference(p ir.Predicate, x, y *nest.Expr) (form, bool) {
+	d, ok := l.difference(p, x, y)
+	if ok || !p.IsUnsigned() || x.Type != ir.I32 {
+		return d, ok
+	}
+	d, ok = l.difference(ir.SLT, x, y)
+	d.needs = withNeed(d.needs, nest.Assume{Poly: l.affine(x).poly}, nest.Assume{Poly: l.affine(y).poly})
+	return d, ok
 }
 
 // difference returns y - x as a whole number, taking both as the predicate does.

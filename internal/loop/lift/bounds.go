@@ -100,7 +100,7 @@ func (l *lifter) collectBounds(loop *nest.Loop, first poly.Poly, test *ir.Value,
 	if !want {
 		p = p.Not()
 	}
-	d, ok := l.difference(p, l.expr(test.Args[0]), l.expr(test.Args[1]))
+	d, ok := l.boundDifference(p, l.expr(test.Args[0]), l.expr(test.Args[1]))
 	carriedHere := false
 	for _, v := range c.Source.Phis() {
 		e := l.values[v]
