@@ -75,10 +75,15 @@ func (e *emitter) stmts(stmts []nest.Stmt) {
 	outer := e.block
 	e.flushStores()
 	e.block = &statements{list: stmts}
-	for _, s := range stmts {
-		switch s := s.(type) {
+	for i := 0; i < len(stmts); i++ {
+		switch s := stmts[i].(type) {
 		case *nest.Assign:
-			e.assign(s)
+			if branch := e.sharedChoice(stmts[i:]); len(branch.Then) > 1 {
+				e.branch(branch)
+				i += len(branch.Then) - 1
+			} else {
+				e.assign(s)
+			}
 		case *nest.Store:
 			e.store(s)
 		case *nest.If:
@@ -96,6 +101,26 @@ func (e *emitter) stmts(stmts []nest.Stmt) {
 	}
 	e.flushStores()
 	e.block = outer
+}
+
+// sharedChoice returns one if for as many of the first statements as assign choices that
+// would each branch on the same condition.
+func (e *emitter) sharedChoice(stmts []nest.Stmt) *nest.If {
+	branch := &nest.If{}
+	for _, s := range stmts {
+		s, ok := s.(*nest.Assign)
+		if !ok || s.Value.Kind != nest.KindChoose || e.mask != nil {
+			break
+		}
+		cond := s.Value.Args[0]
+		if branch.Cond != nil && cond != branch.Cond || e.variance(cond.Uses) != 0 || cond.Uses.Has(s.Var.Place) {
+			break
+		}
+		branch.Cond = cond
+		branch.Then = append(branch.Then, &nest.Assign{Var: s.Var, Value: s.Value.Args[1]})
+		branch.Else = append(branch.Else, &nest.Assign{Var: s.Var, Value: s.Value.Args[2]})
+	}
+	return branch
 }
 
 func word(n int64) *ir.Value { return ir.ConstInt(ir.I64, n) }

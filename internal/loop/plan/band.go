@@ -11,7 +11,10 @@ import (
 // around runs l one iteration at a time, and plans the loops inside it.
 func (p *planner) around(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
 	inner := p.block(nest.Inside(outer, l), l.Body, maySplit)
-	return &choice{l.Trips()*(inner.cycles+passCycles) + entryCycles, func() []nest.Stmt { return p.sparingShortRuns(l.WithBody(inner.build()...)) }, inner.Outcome}
+	build := func() []nest.Stmt {
+		return p.sparingShortRuns(l.WithBody(p.StartFromFills(nest.Inside(outer, l), inner.build())...))
+	}
+	return &choice{l.Trips()*(inner.cycles+passCycles) + entryCycles, build, inner.Outcome}
 }
 
 // A band is loops that nest perfectly, with what is known about them.
