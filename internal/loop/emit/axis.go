@@ -84,6 +84,8 @@ type mask struct {
 	values   map[instance]*ir.Value
 	// sparse says that whole vectors are often inactive, and lie outside their arrays.
 	sparse bool
+	// hull says that loops do not run under it, but under its parent.
+	hull bool
 }
 
 // narrow returns the current mask and the condition, or its opposite.

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/loop/rewrite"
 	"github.com/quern/quern/internal/poly"
@@ -18,12 +20,17 @@ type runner struct {
 	writes  nest.Set
 	parts   *partials
 	next    *ir.Value // the first iteration that is still to run
+	end     *ir.Value // the first iteration that no instance has
 }
 
 func (e *emitter) loop(l *nest.Loop) {
 	if source := l.Counter.Source; source != nil {
 		defer func(pos ir.Pos) { e.b.Pos = pos }(e.b.Pos)
 		e.b.Pos = source.Terminator().Pos
+	}
+	if m := e.mask; m != nil && m.hull {
+		defer func() { e.mask = m }()
+		e.mask = m.parent
 	}
 	l = e.unrolledForLanes(l)
 	r := &runner{emitter: e, l: l, writes: nest.Writes(l)}
@@ -40,9 +47,12 @@ func (e *emitter) loop(l *nest.Loop) {
 		r.all(lo, hi, true)
 	default:
 		// Only the middle of the range belongs to all instances.
-		r.next = lo
+		r.next, r.end = lo, hi
 		fringe := pass{copies: 1, lanes: max(l.Lanes, 1), unroll: 1, fringe: true}
 		if loVaries {
+			if l.Hull {
+				r.next = r.wholeVectorsTo(lo)
+			}
 			r.run(fringe, e.extreme(ir.OpSMin, e.bound(l.Lo, ir.OpSMax, 1), hi))
 		}
 		if !hiVaries {
@@ -53,6 +63,13 @@ func (e *emitter) loop(l *nest.Loop) {
 		r.run(fringe, hi)
 	}
 	e.touch(r.writes)
+}
+
+// wholeVectorsTo rounds lo down to whole vectors from the lower bounds that all instances share.
+func (r *runner) wholeVectorsTo(lo *ir.Value) *ir.Value {
+	shared := slices.DeleteFunc(slices.Clone(r.l.Lo), func(p poly.Poly) bool { return r.variance(r.n.Uses(p)) != 0 })
+	origin := r.bound(shared, ir.OpSMax, 1)
+	return r.add(origin, r.b.And(r.sub(lo, origin), word(-int64(r.l.Lanes))))
 }
 
 // bound returns the greatest or least of a loop's bounds, by op, for the instance
@@ -205,6 +222,8 @@ func (r *runner) iteration(p pass, i, hi *ir.Value, parts []*ir.Value) []*ir.Val
 		a := &axis{loop: l, varying: r.varying, writes: r.writes, copies: p.copies, lanes: p.lanes}
 		if p.partial {
 			a.tail = r.add(r.sub(hi, i), word(1-p.fewest()))
+		} else if p.fringe && l.Hull {
+			a.tail = r.sub(r.end, i)
 		} else if p.tail > 0 {
 			a.tail = word(int64(p.tail))
 		}
@@ -228,7 +247,7 @@ func (r *runner) iteration(p pass, i, hi *ir.Value, parts []*ir.Value) []*ir.Val
 			}
 		}
 		m := r.narrow(inside, false)
-		m.sparse = true
+		m.sparse, m.hull = true, l.Hull
 		r.under(m, func() { r.stmts(body) })
 	} else {
 		r.stmts(body)

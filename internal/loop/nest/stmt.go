@@ -105,6 +105,10 @@ type Schedule struct {
 	EveryWidth bool
 	// Rest, if not nil, is the only number of iterations, besides none, that whole passes leave.
 	Rest *int
+	// Hull says that where its bounds differ between the rows of a tile, the loops inside
+	// it may run for all the rows in any column that one of them has, and in those before
+	// it as far as their common lower bounds go. Such loops only assign variables.
+	Hull bool
 	// Adjacent says that the lanes of every access are neighbours, which makes masks cheap.
 	Adjacent bool
 	// Ordered says that iterations depend on each other through memory.

@@ -73,6 +73,7 @@ func clip(l, span *nest.Loop, p strip) *nest.Loop {
 //	      for each tile of rows, for each panel: the register tile
 func (s *staging) blocks() []nest.Stmt {
 	*s.blocked = append(*s.blocked, s)
+	some := s.widenToHull()
 	z := s.sizes()
 	stmts := z.lets
 	task := s.cut(nil, constant(1), z.columnBlocks.Mul(z.rowBlocks))
@@ -81,8 +82,9 @@ func (s *staging) blocks() []nest.Stmt {
 	if isOne(z.columnBlocks) {
 		columnIndex, rowIndex = nil, task.index
 	} else if !isOne(z.rowBlocks) {
-		columnIndex = z.let(s.Div(task.index, z.rowBlocks))
-		rowIndex = task.index.Sub(columnIndex.Mul(z.rowBlocks))
+		// Neighbouring tasks share their rows, as it is blocks of columns that differ most in size.
+		rowIndex = z.let(s.Div(task.index, z.columnBlocks))
+		columnIndex = task.index.Sub(rowIndex.Mul(z.columnBlocks))
 	}
 	columns := strip{first: z.let(z.firstColumn.Add(columnIndex.Mul(z.columns))), size: z.columns, whole: isOne(z.columnBlocks)}
 	rows := strip{first: z.let(z.firstRow.Add(rowIndex.Mul(z.rows))), size: z.rows, whole: isOne(z.rowBlocks)}
@@ -101,7 +103,7 @@ func (s *staging) blocks() []nest.Stmt {
 	if !task.whole {
 		body[0].(*nest.Loop).Work = z.work
 	}
-	return append(stmts, body...)
+	return nest.Branch(some, append(stmts, body...), nil)
 }
 
 func isOne(p poly.Poly) bool { return slices.Equal(p, constant(1)) }
@@ -139,6 +141,9 @@ func (s *staging) registerTile(z *sizes, depth, panels strip, partials []*nest.A
 	}
 	isFirst, isLast := s.AtMost(depth.index, nil), s.AtMost(z.sumBlocks, depth.index.Plus(1))
 	vector := clip(s.vector, s.spans[1], panels)
+	if vector.EveryWidth && !panels.whole {
+		vector.Hi = append(vector.Hi, panels.first.Sub(panels.index.Mul(panels.size)).Add(panels.total))
+	}
 	update := slices.Concat(replacer.Stmts(s.update...), s.prefetchRows(panels))
 	summing := rewrite.Wrap(sums, update...)
 	if requests := s.prefetchStream(z); requests != nil {

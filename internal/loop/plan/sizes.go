@@ -20,6 +20,8 @@ const (
 	// threads: little of its time goes into moving data between their caches.
 	tileEagerness = 4
 	pageBytes     = 4096
+	// copyRows is how many rows take as long as a copy of the columns.
+	copyRows = 12
 	// shallow is the most steps of the sums that are never cut into blocks.
 	shallow = 32
 )
@@ -152,6 +154,11 @@ func (s *staging) sizes() *sizes {
 	tallest := s.Max(s.Div(constant(maxPartialBytes/keptBytes), s.Min(widest, z.n).Plus(int64(width))), constant(height))
 	rowBlocks := z.let(s.Pick(s.Or(s.AtMost(z.sumBlocks, one), s.AtMost(z.m, constant(8*height))), one, s.CeilDiv(z.m, tallest)))
 
+	// A low tile is too wide to be the least that a thread gets.
+	unit := width
+	if s.vector.EveryWidth {
+		unit = min(width, 4*s.vector.Lanes)
+	}
 	z.work = s.effort(z.m, z.n, z.k, z.inner).expr(s.Nest)
 	if s.Threads && z.work != nil {
 		// Splitting the rows copies the columns once more for each part, so it
@@ -165,12 +172,16 @@ func (s *staging) sizes() *sizes {
 			tall := s.And(s.AtMost(threads.Scale(16*int64(height)), z.m), s.AtMost(columnBlocks, threads.Scale(2).Plus(-1)))
 			// Columns that are read in place, from a cache, cost nothing to share.
 			shared := s.And(s.Not(z.packed), s.Not(z.streamed), s.AtMost(threads.Scale(4*int64(height)), z.m))
-			byRows = s.Or(tall, shared, s.AtMost(z.n, threads.Plus(-1).Scale(int64(width))))
+			// A few panels may not divide evenly, which costs more than copying them all.
+			round := threads.Scale(int64(unit))
+			m, n := small(z.m), small(z.n)
+			uneven := s.And(s.AtMost(z.n, round.Scale(8)), s.AtMost(n.Mul(m.Add(threads.Scale(copyRows))), s.CeilDiv(n, round).Mul(round).Mul(m.Plus(copyRows))))
+			byRows = s.Or(tall, shared, uneven, s.AtMost(z.n, threads.Plus(-1).Scale(int64(unit))))
 			rowBlocks = z.let(s.Pick(s.And(byRows, s.Not(alone)), multiple(rowBlocks), rowBlocks))
 		}
-		columnBlocks = z.let(s.Pick(s.Or(onePanel, byRows, alone), columnBlocks, multiple(columnBlocks)))
+		columnBlocks = z.let(s.Pick(s.Or(s.AtMost(z.n, constant(unit)), byRows, alone), columnBlocks, multiple(columnBlocks)))
 	}
-	z.columns, z.columnBlocks = z.even(z.n, columnBlocks, width)
+	z.columns, z.columnBlocks = z.even(z.n, columnBlocks, unit)
 	z.rows, z.rowBlocks = z.even(z.m, rowBlocks, height)
 	return z
 }

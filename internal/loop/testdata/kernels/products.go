@@ -257,6 +257,21 @@ func lowerProduct(n, k int, a, c []float64) {
 
 // want: register tile
 //
+//quern:kernel BandOfProduct
+func bandOfProduct(n, k, width int, a, b, c []float32) {
+	for i := range n {
+		for j := max(0, i+2-width); j < n; j++ {
+			s := c[i*n+j]
+			for p := range k {
+				s += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+// want: register tile
+//
 //quern:kernel TriangularProduct
 func triangularProduct(m, n int, a, b, c []float32) {
 	for i := range m {
