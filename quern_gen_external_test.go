@@ -33,7 +33,9 @@ func twinProduct[T float](m, n, k int, a, b, c []T) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_twinProduct[quernInstance], &quernArgs, nil) {
+	if quern_twinProduct[quernInstance].Ready() {
+		twin.Rerun(&quern_twinProduct[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_twinProduct[quernInstance], &quernArgs, nil) {
 		goProduct[T](m, n, k, a, b, c)
 	}
 }
@@ -63,7 +65,9 @@ func serialProduct[T float](m, n, k int, a, b, c []T) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.RunSerial(&quern_serialProduct[quernInstance], &quernArgs, nil) {
+	if quern_serialProduct[quernInstance].Ready() {
+		twin.Rerun(&quern_serialProduct[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_serialProduct[quernInstance], &quernArgs, nil) {
 		goProduct[T](m, n, k, a, b, c)
 	}
 }
@@ -80,7 +84,9 @@ func serialSmooth(x []uint32, rounds int) {
 	}
 	quernArgs.x = x
 	quernArgs.rounds = rounds
-	if !twin.RunSerial(&quern_serialSmooth, &quernArgs, nil) {
+	if quern_serialSmooth.Ready() {
+		twin.Rerun(&quern_serialSmooth, &quernArgs)
+	} else if !twin.RunSerial(&quern_serialSmooth, &quernArgs, nil) {
 		smooth(x, rounds)
 	}
 }

@@ -27,7 +27,9 @@ func Float16sFrom[T float32 | float64](dst []Float16, src []T) {
 	}
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.Run(&quern_Float16sFrom[quernInstance], &quernArgs, nil) {
+	if quern_Float16sFrom[quernInstance].Ready() {
+		twin.Rerun(&quern_Float16sFrom[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Float16sFrom[quernInstance], &quernArgs, nil) {
 		float16sFrom[T](dst, src)
 	}
 }
@@ -50,7 +52,9 @@ func Float16sTo[T float32 | float64](dst []T, src []Float16) {
 	}
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.Run(&quern_Float16sTo[quernInstance], &quernArgs, nil) {
+	if quern_Float16sTo[quernInstance].Ready() {
+		twin.Rerun(&quern_Float16sTo[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Float16sTo[quernInstance], &quernArgs, nil) {
 		float16sTo[T](dst, src)
 	}
 }
@@ -73,7 +77,9 @@ func BFloat16sFrom[T float32 | float64](dst []BFloat16, src []T) {
 	}
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.Run(&quern_BFloat16sFrom[quernInstance], &quernArgs, nil) {
+	if quern_BFloat16sFrom[quernInstance].Ready() {
+		twin.Rerun(&quern_BFloat16sFrom[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BFloat16sFrom[quernInstance], &quernArgs, nil) {
 		bfloat16sFrom[T](dst, src)
 	}
 }
@@ -96,7 +102,9 @@ func BFloat16sTo[T float32 | float64](dst []T, src []BFloat16) {
 	}
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.Run(&quern_BFloat16sTo[quernInstance], &quernArgs, nil) {
+	if quern_BFloat16sTo[quernInstance].Ready() {
+		twin.Rerun(&quern_BFloat16sTo[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BFloat16sTo[quernInstance], &quernArgs, nil) {
 		bfloat16sTo[T](dst, src)
 	}
 }

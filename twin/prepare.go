@@ -24,7 +24,10 @@ func (k *Kernel) prepare(blockType any) *jit.Kernel {
 		}
 		o.Name, o.CompileTime = k.Name, time.Since(start)
 		jit.AddTwin(o)
-		k.ready.Store(o.Kernel)
+		if o.Kernel != nil {
+			k.general = o.Kernel.General()
+			k.ready.Store(o.Kernel)
+		}
 	})
 	if k.outcome.Fallback != nil && jit.Strict().Load() {
 		panic(fmt.Errorf("quern: strict mode forbids running %s as plain Go: %w", k.Name, k.outcome.Fallback))

@@ -9,7 +9,9 @@
 //			by float32
 //		}
 //		args.x, args.by = x, by
-//		if !twin.Run(&scaleKernel, &args, nil) {
+//		if scaleKernel.Ready() {
+//			twin.Rerun(&scaleKernel, &args)
+//		} else if !twin.Run(&scaleKernel, &args, nil) {
 //			scale(x, by)
 //		}
 //	}
@@ -45,6 +47,7 @@ type Kernel struct {
 	ready   atomic.Pointer[jit.Kernel]
 	once    sync.Once
 	outcome jit.Outcome
+	general *exec.Code // of the outcome's kernel
 }
 
 // Run runs k on a block of arguments and results, a struct on the twin's stack. It

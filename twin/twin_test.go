@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	osexec "os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/testenv"
 	"github.com/quern/quern/twin"
 )
 
@@ -63,7 +65,9 @@ func sum(k *twin.Kernel, x []int64, n int) int64 {
 		n      int
 		result int64
 	}{x: x, n: n}
-	if !twin.RunSerial(k, &args, nil) {
+	if k.Ready() {
+		twin.Rerun(k, &args)
+	} else if !twin.RunSerial(k, &args, nil) {
 		return sumGo(x, n)
 	}
 	return args.result
@@ -106,6 +110,23 @@ func TestFirstCallsRace(t *testing.T) {
 	callers.Wait()
 	if d := describe(t, k); d.Fallback != nil || d.CompileTime <= 0 || asked.Load() != 1 {
 		t.Errorf("%+v, compiled %d times", d, asked.Load())
+	}
+}
+
+func TestTheUsualCallIsInlined(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles a package")
+	}
+	build := osexec.Command(testenv.Tool(t, "go"), "build", "-gcflags=-m", "./bench/internal/projects")
+	build.Dir = testenv.Root(t)
+	notes, err := build.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, notes)
+	}
+	for _, name := range []string{"(*Kernel).Ready", "Rerun[go.shape", "RerunGeneral[go.shape"} {
+		if !strings.Contains(string(notes), "inlining call to twin."+name) {
+			t.Errorf("no twin inlines %s", name)
+		}
 	}
 }
 

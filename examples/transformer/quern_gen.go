@@ -20,7 +20,12 @@ func (m *model) Forward(s *session, tokens []int) {
 	quernArgs.m = m
 	quernArgs.s = s
 	quernArgs.tokens = tokens
-	if !twin.Run(&quern_model_Forward, &quernArgs, nil) || quernArgs.declined {
+	if quern_model_Forward.Ready() {
+		twin.RerunGeneral(&quern_model_Forward, &quernArgs)
+	} else if !twin.Run(&quern_model_Forward, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		m.forward(s, tokens)
 	}
 }

@@ -24,7 +24,9 @@ func MatMul(m, n, k int, a, b, c []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_MatMul, &quernArgs, nil) {
+	if quern_MatMul.Ready() {
+		twin.Rerun(&quern_MatMul, &quernArgs)
+	} else if !twin.Run(&quern_MatMul, &quernArgs, nil) {
 		matMul(m, n, k, a, b, c)
 	}
 }

@@ -39,6 +39,9 @@ func init() {
 // what they point to must be on the heap. The callback serves ir.OpCallback.
 func (c *Code) Call(args Block, callback func(index int)) { enter(c, args.p, callback) }
 
+// Enter is [Code.Call] without a callback, at less cost to the inliner.
+func Enter[A any](c *Code, args *A) { enter(c, unsafe.Pointer(args), nil) }
+
 // detour is asked by the trampoline about code that may not suit it. It reports
 // whether it has made the call itself.
 func detour(c *Code, args unsafe.Pointer, callback func(int)) bool {

@@ -12,7 +12,7 @@ import (
 type Code struct {
 	entry      uintptr
 	frameBytes int
-	// mayDetour makes the trampoline ask [detour] first.
+	// mayDetour makes the trampoline ask [detour] first, and heed pollGuard.
 	mayDetour bool
 	// stack is set if operands may lie on the caller's stack.
 	stack *Layout
@@ -32,7 +32,7 @@ func Load(name string, image Image) (*Code, error) {
 	c := &Code{
 		entry:      uintptr(AddressOf(memory)),
 		frameBytes: max(image.FrameBytes, FrameOperands),
-		mayDetour:  image.FrameBytes > StackFrameBytes,
+		mayDetour:  image.FrameBytes > StackFrameBytes || pollGuard != nil,
 		Checked:    new(atomic.Uint64),
 	}
 	mappedBytes.Add(int64(len(memory)))

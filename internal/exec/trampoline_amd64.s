@@ -18,25 +18,21 @@ TEXT ·enter(SB), 0, $4208-24
 	MOVQ c+0(FP), CX
 	CMPB Code_mayDetour(CX), $0
 	JNE ask
+	GOROUTINE(R14)
 run:
 	MOVQ BP, 40(SP)
 	LEAQ (48+63)(SP), BP
 	ANDQ $-64, BP
 	MOVQ args+8(FP), AX
 	MOVQ AX, const_FrameArgs(BP)
-	GOROUTINE(R14)
-	MOVQ ·pollGuard(SB), AX
-	TESTQ AX, AX
-	CMOVQNE AX, R14
 	CALL Code_entry(CX)
-	MOVQ BP, CX
-	MOVQ 40(SP), BP
 	TESTL AX, AX
 	JNZ request
-	RET
+	RET // which restores BP
 request:
+	MOVQ BP, 24(SP)
+	MOVQ 40(SP), BP
 	PASS_ARGUMENTS
-	MOVQ CX, 24(SP)
 	MOVL AX, 32(SP)
 	CALL ·finish(SB)
 	RET
@@ -44,6 +40,10 @@ ask:
 	PASS_ARGUMENTS
 	CALL ·detour(SB)
 	MOVQ c+0(FP), CX
+	GOROUTINE(R14)
+	MOVQ ·pollGuard(SB), AX
+	TESTQ AX, AX
+	CMOVQNE AX, R14
 	CMPB 24(SP), $0
 	JEQ run
 	RET

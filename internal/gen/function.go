@@ -165,11 +165,18 @@ func (w *writer) functionBody(t Twin, variable string, names []string) string {
 	if t.Block.Callbacks != nil {
 		callback = "func(quernIndex int) {\n" + switchOn("quernIndex", 0, t.Block.Callbacks) + "}"
 	}
-	declined := ""
-	if slices.ContainsFunc(t.Block.Fields, func(f gofront.Field) bool { return f.Name == gofront.DeclinedField }) {
-		declined = " || " + block + "." + gofront.DeclinedField
+	if t.Block.Callbacks == nil {
+		rerun := "Rerun"
+		if t.Reassociate {
+			rerun = "RerunGeneral"
+		}
+		fmt.Fprintf(&text, "if %s.Ready() {\n%s.%s(&%[1]s, &%[4]s)\n} else ", variable, w.twinPackage(), rerun, block)
 	}
-	printf("if !%s.%s(&%s, &%s, %s)%s {\n%s\n}", w.twinPackage(), run, variable, block, callback, declined, w.fallback(t, names))
+	printf("if !%s.%s(&%s, &%s, %s) {", w.twinPackage(), run, variable, block, callback)
+	if slices.ContainsFunc(t.Block.Fields, func(f gofront.Field) bool { return f.Name == gofront.DeclinedField }) {
+		printf("%s.%s = true\n}\nif %[1]s.%[2]s {", block, gofront.DeclinedField)
+	}
+	printf("%s\n}", w.fallback(t, names))
 	if t.Block.Exits != nil {
 		text.WriteString(switchOn(block+"."+gofront.ExitField, 1, t.Block.Exits))
 	}

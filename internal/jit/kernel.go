@@ -76,6 +76,9 @@ func (k *Kernel) Call(args exec.Block, callback func(index int)) {
 	code.Call(args, callback)
 }
 
+// General returns the code that serves every shape.
+func (k *Kernel) General() *exec.Code { return k.general }
+
 // CheckedRuns returns how often a guard has chosen the checked path.
 func (k *Kernel) CheckedRuns() uint64 { return k.checked.Load() }
 

@@ -33,7 +33,9 @@ func Products[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Products[quernInstance], &quernArgs, nil) {
+	if quern_Products[quernInstance].Ready() {
+		twin.Rerun(&quern_Products[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Products[quernInstance], &quernArgs, nil) {
 		products[T](count, m, n, k, a, b, c)
 	}
 }
@@ -61,7 +63,9 @@ func TransposedProducts[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_TransposedProducts[quernInstance], &quernArgs, nil) {
+	if quern_TransposedProducts[quernInstance].Ready() {
+		twin.Rerun(&quern_TransposedProducts[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_TransposedProducts[quernInstance], &quernArgs, nil) {
 		transposedProducts[T](count, m, n, k, a, b, c)
 	}
 }
@@ -94,7 +98,12 @@ func Bytes[A Byte, C Result](rows []Row, a Rows[A], w Panels[int8], columns *Col
 	quernArgs.columns = columns
 	quernArgs.o = o
 	quernArgs.c = c
-	if !twin.Run(&quern_Bytes[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_Bytes[quernInstance].Ready() {
+		twin.Rerun(&quern_Bytes[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Bytes[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		bytes[A, C](rows, a, w, columns, o, c)
 	}
 }
@@ -127,7 +136,12 @@ func BytesEdge[A Byte, C Result](rows []Row, a Rows[A], w Edge[int8], columns *C
 	quernArgs.columns = columns
 	quernArgs.o = o
 	quernArgs.c = c
-	if !twin.Run(&quern_BytesEdge[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_BytesEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_BytesEdge[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BytesEdge[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		bytesEdge[A, C](rows, a, w, columns, o, c)
 	}
 }
@@ -151,7 +165,9 @@ func SumRows[A Byte](k int, a Rows[A], rows []Row) {
 	quernArgs.k = k
 	quernArgs.a = a
 	quernArgs.rows = rows
-	if !twin.Run(&quern_SumRows[quernInstance], &quernArgs, nil) {
+	if quern_SumRows[quernInstance].Ready() {
+		twin.Rerun(&quern_SumRows[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_SumRows[quernInstance], &quernArgs, nil) {
 		sumRows[A](k, a, rows)
 	}
 }
@@ -181,7 +197,9 @@ func Recode[A Byte, B Byte](m, k int, a Rows[A], b Rows[B]) {
 	quernArgs.k = k
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_Recode[quernInstance], &quernArgs, nil) {
+	if quern_Recode[quernInstance].Ready() {
+		twin.Rerun(&quern_Recode[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Recode[quernInstance], &quernArgs, nil) {
 		recode[A, B](m, k, a, b)
 	}
 }
@@ -202,7 +220,9 @@ func Float32s(m int, a Rows[float32], w Panels[float32], bias []float32, f Activ
 	quernArgs.bias = bias
 	quernArgs.f = f
 	quernArgs.c = c
-	if !twin.Run(&quern_Float32s, &quernArgs, nil) {
+	if quern_Float32s.Ready() {
+		twin.Rerun(&quern_Float32s, &quernArgs)
+	} else if !twin.Run(&quern_Float32s, &quernArgs, nil) {
 		float32s(m, a, w, bias, f, c)
 	}
 }
@@ -223,7 +243,9 @@ func Float64s(m int, a Rows[float64], w Panels[float64], bias []float64, f Activ
 	quernArgs.bias = bias
 	quernArgs.f = f
 	quernArgs.c = c
-	if !twin.Run(&quern_Float64s, &quernArgs, nil) {
+	if quern_Float64s.Ready() {
+		twin.Rerun(&quern_Float64s, &quernArgs)
+	} else if !twin.Run(&quern_Float64s, &quernArgs, nil) {
 		float64s(m, a, w, bias, f, c)
 	}
 }
@@ -249,7 +271,9 @@ func FloatsEdge[T Float](m int, a Rows[T], w Edge[T], bias []T, f Activation, c 
 	quernArgs.bias = bias
 	quernArgs.f = f
 	quernArgs.c = c
-	if !twin.Run(&quern_FloatsEdge[quernInstance], &quernArgs, nil) {
+	if quern_FloatsEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_FloatsEdge[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_FloatsEdge[quernInstance], &quernArgs, nil) {
 		floatsEdge[T](m, a, w, bias, f, c)
 	}
 }
@@ -275,7 +299,9 @@ func Halves[W Half](m int, a Rows[float32], w Panels[W], bias []float32, f Activ
 	quernArgs.bias = bias
 	quernArgs.f = f
 	quernArgs.c = c
-	if !twin.Run(&quern_Halves[quernInstance], &quernArgs, nil) {
+	if quern_Halves[quernInstance].Ready() {
+		twin.Rerun(&quern_Halves[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Halves[quernInstance], &quernArgs, nil) {
 		halves[W](m, a, w, bias, f, c)
 	}
 }
@@ -301,7 +327,9 @@ func HalvesEdge[W Half](m int, a Rows[float32], w Edge[W], bias []float32, f Act
 	quernArgs.bias = bias
 	quernArgs.f = f
 	quernArgs.c = c
-	if !twin.Run(&quern_HalvesEdge[quernInstance], &quernArgs, nil) {
+	if quern_HalvesEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_HalvesEdge[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_HalvesEdge[quernInstance], &quernArgs, nil) {
 		halvesEdge[W](m, a, w, bias, f, c)
 	}
 }
@@ -320,7 +348,9 @@ func Intervals(k int, x Rows[float32], dst []Interval) {
 	quernArgs.k = k
 	quernArgs.x = x
 	quernArgs.dst = dst
-	if !twin.Run(&quern_Intervals, &quernArgs, nil) {
+	if quern_Intervals.Ready() {
+		twin.Rerun(&quern_Intervals, &quernArgs)
+	} else if !twin.Run(&quern_Intervals, &quernArgs, nil) {
 		intervals(k, x, dst)
 	}
 }
@@ -342,7 +372,9 @@ func QuantizeRows[T Byte](k int, x Rows[float32], quantizers []Quantizer, dst Ro
 	quernArgs.x = x
 	quernArgs.quantizers = quantizers
 	quernArgs.dst = dst
-	if !twin.Run(&quern_QuantizeRows[quernInstance], &quernArgs, nil) {
+	if quern_QuantizeRows[quernInstance].Ready() {
+		twin.Rerun(&quern_QuantizeRows[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_QuantizeRows[quernInstance], &quernArgs, nil) {
 		quantizeRows[T](k, x, quantizers, dst)
 	}
 }
@@ -359,7 +391,9 @@ func QuantizeColumns(k int, x Rows[float32], quantizers []Quantizer, dst Rows[in
 	quernArgs.x = x
 	quernArgs.quantizers = quantizers
 	quernArgs.dst = dst
-	if !twin.Run(&quern_QuantizeColumns, &quernArgs, nil) {
+	if quern_QuantizeColumns.Ready() {
+		twin.Rerun(&quern_QuantizeColumns, &quernArgs)
+	} else if !twin.Run(&quern_QuantizeColumns, &quernArgs, nil) {
 		quantizeColumns(k, x, quantizers, dst)
 	}
 }
@@ -379,7 +413,9 @@ func Quantize[T Byte](dst []T, src []float32, q Quantizer) {
 	quernArgs.dst = dst
 	quernArgs.src = src
 	quernArgs.q = q
-	if !twin.Run(&quern_Quantize[quernInstance], &quernArgs, nil) {
+	if quern_Quantize[quernInstance].Ready() {
+		twin.Rerun(&quern_Quantize[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Quantize[quernInstance], &quernArgs, nil) {
 		quantizeAll[T](dst, src, q)
 	}
 }
@@ -405,7 +441,9 @@ func Dequantize[T Byte](dst []float32, src []T, scale float32, zero int32) {
 	quernArgs.src = src
 	quernArgs.scale = scale
 	quernArgs.zero = zero
-	if !twin.Run(&quern_Dequantize[quernInstance], &quernArgs, nil) {
+	if quern_Dequantize[quernInstance].Ready() {
+		twin.Rerun(&quern_Dequantize[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Dequantize[quernInstance], &quernArgs, nil) {
 		dequantize[T](dst, src, scale, zero)
 	}
 }
@@ -435,7 +473,12 @@ func ApartFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) 
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_ApartFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_ApartFloats[quernInstance].Ready() {
+		twin.Rerun(&quern_ApartFloats[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_ApartFloats[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		apartFloats[T, I](w, cols, n, b, c)
 	}
 }
@@ -465,7 +508,12 @@ func SharedFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SharedFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SharedFloats[quernInstance].Ready() {
+		twin.Rerun(&quern_SharedFloats[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SharedFloats[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		sharedFloats[T, I](w, cols, n, b, c)
 	}
 }
@@ -495,7 +543,12 @@ func SingleFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SingleFloats[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SingleFloats[quernInstance].Ready() {
+		twin.Rerun(&quern_SingleFloats[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SingleFloats[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		singleFloats[T, I](w, cols, n, b, c)
 	}
 }
@@ -521,7 +574,12 @@ func ApartSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_ApartSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_ApartSums[quernInstance].Ready() {
+		twin.Rerun(&quern_ApartSums[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_ApartSums[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		apartSums[I](w, cols, n, b, c)
 	}
 }
@@ -547,7 +605,12 @@ func SharedSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SharedSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SharedSums[quernInstance].Ready() {
+		twin.Rerun(&quern_SharedSums[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SharedSums[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		sharedSums[I](w, cols, n, b, c)
 	}
 }
@@ -573,7 +636,12 @@ func SingleSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	quernArgs.b = b
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SingleSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SingleSums[quernInstance].Ready() {
+		twin.Rerun(&quern_SingleSums[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SingleSums[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		singleSums[I](w, cols, n, b, c)
 	}
 }
@@ -601,7 +669,12 @@ func ApartVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_ApartVector[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_ApartVector[quernInstance].Ready() {
+		twin.Rerun(&quern_ApartVector[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_ApartVector[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		apartVector[T, I](w, cols, x, y)
 	}
 }
@@ -629,7 +702,12 @@ func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SharedVector[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SharedVector[quernInstance].Ready() {
+		twin.Rerun(&quern_SharedVector[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SharedVector[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		sharedVector[T, I](w, cols, x, y)
 	}
 }
@@ -659,7 +737,9 @@ func CopyRows[T Float | Byte](m, n int, from, to Rows[T]) {
 	quernArgs.n = n
 	quernArgs.from = from
 	quernArgs.to = to
-	if !twin.RunSerial(&quern_CopyRows[quernInstance], &quernArgs, nil) {
+	if quern_CopyRows[quernInstance].Ready() {
+		twin.Rerun(&quern_CopyRows[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_CopyRows[quernInstance], &quernArgs, nil) {
 		copyRows[T](m, n, from, to)
 	}
 }
@@ -691,7 +771,12 @@ func ApartResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8]
 	quernArgs.f = f
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_ApartResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_ApartResults[quernInstance].Ready() {
+		twin.Rerun(&quern_ApartResults[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_ApartResults[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		apartResults[C](w, cols, n, b, channels, f, c)
 	}
 }
@@ -723,7 +808,12 @@ func SharedResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	quernArgs.f = f
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SharedResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SharedResults[quernInstance].Ready() {
+		twin.Rerun(&quern_SharedResults[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SharedResults[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		sharedResults[C](w, cols, n, b, channels, f, c)
 	}
 }
@@ -755,7 +845,12 @@ func SingleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	quernArgs.f = f
 	quernArgs.c = c
 	twin.EscapePointee(w)
-	if !twin.RunSerial(&quern_SingleResults[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_SingleResults[quernInstance].Ready() {
+		twin.Rerun(&quern_SingleResults[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SingleResults[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		singleResults[C](w, cols, n, b, channels, f, c)
 	}
 }
@@ -782,7 +877,12 @@ func FinishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing
 	quernArgs.channels = channels
 	quernArgs.finishing = finishing
 	quernArgs.c = c
-	if !twin.RunSerial(&quern_FinishSums[quernInstance], &quernArgs, nil) || quernArgs.declined {
+	if quern_FinishSums[quernInstance].Ready() {
+		twin.Rerun(&quern_FinishSums[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_FinishSums[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		finishSums[C](n, sums, channels, finishing, c)
 	}
 }
@@ -799,7 +899,9 @@ func Bend(f Activation, m, n int, c Rows[float32]) {
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.c = c
-	if !twin.RunSerial(&quern_Bend, &quernArgs, nil) {
+	if quern_Bend.Ready() {
+		twin.Rerun(&quern_Bend, &quernArgs)
+	} else if !twin.RunSerial(&quern_Bend, &quernArgs, nil) {
 		bendRows(f, m, n, c)
 	}
 }
@@ -829,7 +931,9 @@ func PackGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8])
 	quernArgs.n = n
 	quernArgs.from = from
 	quernArgs.to = to
-	if !twin.RunSerial(&quern_PackGroups[quernInstance], &quernArgs, nil) {
+	if quern_PackGroups[quernInstance].Ready() {
+		twin.Rerun(&quern_PackGroups[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_PackGroups[quernInstance], &quernArgs, nil) {
 		packGroups[B](groups, k, n, from, to)
 	}
 }

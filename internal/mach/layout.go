@@ -21,17 +21,21 @@ func layOut(f *Func, bridges []*Block) {
 		}
 	}
 	var warm, aside, cold []*Block
+	lastLooped := -1 // the latest block that is in a loop
 	for _, b := range order {
 		for _, b := range append(before[b.Index], b) {
 			switch {
 			case b != order[0] && isEmpty(b):
 			case b.cold:
 				cold = append(cold, b)
-			case len(warm) > 0 && blocksExit(warm[len(warm)-1], b):
+			case len(warm) > 0 && (blocksExit(warm[len(warm)-1], b) || skipsLoops(warm[len(warm)-1], b, lastLooped)):
 				aside = append(aside, b)
 			default:
 				warm = append(warm, b)
 			}
+		}
+		if b.Depth > 0 {
+			lastLooped = b.Index
 		}
 	}
 	f.Blocks = slices.Concat(warm, aside, cold)
@@ -60,6 +64,12 @@ func bridgesByTarget(blocks int, bridges []*Block) [][]*Block {
 func blocksExit(previous, b *Block) bool {
 	return previous.Depth > b.Depth && len(previous.Succs) == 2 && len(b.Succs) == 1 && !slices.Contains(previous.Succs, b) &&
 		slices.ContainsFunc(previous.Succs, func(exit *Block) bool { return exit == b.Succs[0] || slices.Equal(exit.Succs, b.Succs) })
+}
+
+// skipsLoops reports whether b is a short way round loops, such as an early return,
+// that the way through them would have to jump over.
+func skipsLoops(previous, b *Block, lastLooped int) bool {
+	return b.Depth == 0 && len(b.preds) == 1 && b.preds[0].Index < lastLooped && len(b.Succs) == 1 && slices.Equal(previous.Succs, b.Succs)
 }
 
 // testsAtTop reports whether an innermost loop saves a jump if its header goes last.

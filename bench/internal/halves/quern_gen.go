@@ -24,7 +24,9 @@ func Chain(x, y, z, sum, lost []half.Float16) {
 	quernArgs.z = z
 	quernArgs.sum = sum
 	quernArgs.lost = lost
-	if !twin.Run(&quern_Chain, &quernArgs, nil) {
+	if quern_Chain.Ready() {
+		twin.Rerun(&quern_Chain, &quernArgs)
+	} else if !twin.Run(&quern_Chain, &quernArgs, nil) {
 		chain(x, y, z, sum, lost)
 	}
 }
@@ -39,7 +41,9 @@ func Products3x3(a, b, c []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Products3x3, &quernArgs, nil) {
+	if quern_Products3x3.Ready() {
+		twin.Rerun(&quern_Products3x3, &quernArgs)
+	} else if !twin.Run(&quern_Products3x3, &quernArgs, nil) {
 		products3x3(a, b, c)
 	}
 }
@@ -54,7 +58,9 @@ func Products4x3(a, b, c []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Products4x3, &quernArgs, nil) {
+	if quern_Products4x3.Ready() {
+		twin.Rerun(&quern_Products4x3, &quernArgs)
+	} else if !twin.Run(&quern_Products4x3, &quernArgs, nil) {
 		products4x3(a, b, c)
 	}
 }
@@ -69,7 +75,9 @@ func Products4x4(a, b, c []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Products4x4, &quernArgs, nil) {
+	if quern_Products4x4.Ready() {
+		twin.Rerun(&quern_Products4x4, &quernArgs)
+	} else if !twin.Run(&quern_Products4x4, &quernArgs, nil) {
 		products4x4(a, b, c)
 	}
 }

@@ -21,7 +21,9 @@ func Softmax(m, n int, x, y []float32) {
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Softmax, &quernArgs, nil) {
+	if quern_Softmax.Ready() {
+		twin.Rerun(&quern_Softmax, &quernArgs)
+	} else if !twin.Run(&quern_Softmax, &quernArgs, nil) {
 		softmax(m, n, x, y)
 	}
 }
@@ -42,7 +44,9 @@ func LayerNorm(m, n int, x, gain, bias, y []float32) {
 	quernArgs.gain = gain
 	quernArgs.bias = bias
 	quernArgs.y = y
-	if !twin.Run(&quern_LayerNorm, &quernArgs, nil) {
+	if quern_LayerNorm.Ready() {
+		twin.Rerun(&quern_LayerNorm, &quernArgs)
+	} else if !twin.Run(&quern_LayerNorm, &quernArgs, nil) {
 		layerNorm(m, n, x, gain, bias, y)
 	}
 }
@@ -68,7 +72,9 @@ func Attention(m, n, d int, q, k, v, w, out []float32) {
 	quernArgs.v = v
 	quernArgs.w = w
 	quernArgs.out = out
-	if !twin.Run(&quern_Attention, &quernArgs, nil) {
+	if quern_Attention.Ready() {
+		twin.Rerun(&quern_Attention, &quernArgs)
+	} else if !twin.Run(&quern_Attention, &quernArgs, nil) {
 		attention(m, n, d, q, k, v, w, out)
 	}
 }
@@ -94,7 +100,9 @@ func ConvLayer(inputs, outputs, n, k int, in, filters, bias, out []float32) {
 	quernArgs.filters = filters
 	quernArgs.bias = bias
 	quernArgs.out = out
-	if !twin.Run(&quern_ConvLayer, &quernArgs, nil) {
+	if quern_ConvLayer.Ready() {
+		twin.Rerun(&quern_ConvLayer, &quernArgs)
+	} else if !twin.Run(&quern_ConvLayer, &quernArgs, nil) {
 		convLayer(inputs, outputs, n, k, in, filters, bias, out)
 	}
 }
@@ -119,7 +127,9 @@ func NBody(dt float32, mass, x, y, z, vx, vy, vz []float32) {
 	quernArgs.vx = vx
 	quernArgs.vy = vy
 	quernArgs.vz = vz
-	if !twin.Run(&quern_NBody, &quernArgs, nil) {
+	if quern_NBody.Ready() {
+		twin.Rerun(&quern_NBody, &quernArgs)
+	} else if !twin.Run(&quern_NBody, &quernArgs, nil) {
 		nbody(dt, mass, x, y, z, vx, vy, vz)
 	}
 }
@@ -145,7 +155,9 @@ func ImageFilter(h, w, k int, src []uint8, weights []int32, dst []uint8) {
 	quernArgs.src = src
 	quernArgs.weights = weights
 	quernArgs.dst = dst
-	if !twin.Run(&quern_ImageFilter, &quernArgs, nil) {
+	if quern_ImageFilter.Ready() {
+		twin.Rerun(&quern_ImageFilter, &quernArgs)
+	} else if !twin.Run(&quern_ImageFilter, &quernArgs, nil) {
 		imageFilter(h, w, k, src, weights, dst)
 	}
 }
@@ -164,7 +176,9 @@ func MatVec(m, n int, a, x, y []float32) {
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_MatVec, &quernArgs, nil) {
+	if quern_MatVec.Ready() {
+		twin.Rerun(&quern_MatVec, &quernArgs)
+	} else if !twin.Run(&quern_MatVec, &quernArgs, nil) {
 		matVec(m, n, a, x, y)
 	}
 }
@@ -187,7 +201,9 @@ func Beamform(m, n, k int, signals, gains []float32, delays []int32, out []float
 	quernArgs.gains = gains
 	quernArgs.delays = delays
 	quernArgs.out = out
-	if !twin.Run(&quern_Beamform, &quernArgs, nil) {
+	if quern_Beamform.Ready() {
+		twin.Rerun(&quern_Beamform, &quernArgs)
+	} else if !twin.Run(&quern_Beamform, &quernArgs, nil) {
 		beamform(m, n, k, signals, gains, delays, out)
 	}
 }
@@ -212,7 +228,9 @@ func Spectrogram(m, n, k int, x, window, cos, sin, power []float32) {
 	quernArgs.cos = cos
 	quernArgs.sin = sin
 	quernArgs.power = power
-	if !twin.Run(&quern_Spectrogram, &quernArgs, nil) {
+	if quern_Spectrogram.Ready() {
+		twin.Rerun(&quern_Spectrogram, &quernArgs)
+	} else if !twin.Run(&quern_Spectrogram, &quernArgs, nil) {
 		spectrogram(m, n, k, x, window, cos, sin, power)
 	}
 }
@@ -233,7 +251,9 @@ func Skin(m, n int, points, weights, bones, out []float32) {
 	quernArgs.weights = weights
 	quernArgs.bones = bones
 	quernArgs.out = out
-	if !twin.Run(&quern_Skin, &quernArgs, nil) {
+	if quern_Skin.Ready() {
+		twin.Rerun(&quern_Skin, &quernArgs)
+	} else if !twin.Run(&quern_Skin, &quernArgs, nil) {
 		skin(m, n, points, weights, bones, out)
 	}
 }
@@ -256,7 +276,9 @@ func Metaballs(m, n, k int, xs, ys, radii, image []float32) {
 	quernArgs.ys = ys
 	quernArgs.radii = radii
 	quernArgs.image = image
-	if !twin.Run(&quern_Metaballs, &quernArgs, nil) {
+	if quern_Metaballs.Ready() {
+		twin.Rerun(&quern_Metaballs, &quernArgs)
+	} else if !twin.Run(&quern_Metaballs, &quernArgs, nil) {
 		metaballs(m, n, k, xs, ys, radii, image)
 	}
 }
@@ -277,7 +299,9 @@ func Mahalanobis(m, n int, x, mean, precision, out []float64) {
 	quernArgs.mean = mean
 	quernArgs.precision = precision
 	quernArgs.out = out
-	if !twin.Run(&quern_Mahalanobis, &quernArgs, nil) {
+	if quern_Mahalanobis.Ready() {
+		twin.Rerun(&quern_Mahalanobis, &quernArgs)
+	} else if !twin.Run(&quern_Mahalanobis, &quernArgs, nil) {
 		mahalanobis(m, n, x, mean, precision, out)
 	}
 }
@@ -296,7 +320,9 @@ func WeightedGram(m, n int, x, w, g []float64) {
 	quernArgs.x = x
 	quernArgs.w = w
 	quernArgs.g = g
-	if !twin.Run(&quern_WeightedGram, &quernArgs, nil) {
+	if quern_WeightedGram.Ready() {
+		twin.Rerun(&quern_WeightedGram, &quernArgs)
+	} else if !twin.Run(&quern_WeightedGram, &quernArgs, nil) {
 		weightedGram(m, n, x, w, g)
 	}
 }
@@ -315,7 +341,9 @@ func CommonNeighbours(n int, adjacent []uint8, counts []int32) {
 	quernArgs.n = n
 	quernArgs.adjacent = adjacent
 	quernArgs.counts = counts
-	if !twin.Run(&quern_CommonNeighbours, &quernArgs, nil) {
+	if quern_CommonNeighbours.Ready() {
+		twin.Rerun(&quern_CommonNeighbours, &quernArgs)
+	} else if !twin.Run(&quern_CommonNeighbours, &quernArgs, nil) {
 		commonNeighbours(n, adjacent, counts)
 	}
 }
@@ -334,7 +362,9 @@ func Forward(m, n int, transitions, emissions, alphas []float64) {
 	quernArgs.transitions = transitions
 	quernArgs.emissions = emissions
 	quernArgs.alphas = alphas
-	if !twin.Run(&quern_Forward, &quernArgs, nil) {
+	if quern_Forward.Ready() {
+		twin.Rerun(&quern_Forward, &quernArgs)
+	} else if !twin.Run(&quern_Forward, &quernArgs, nil) {
 		forward(m, n, transitions, emissions, alphas)
 	}
 }
@@ -355,7 +385,9 @@ func Memberships(m, n, k int, points, centres, shares []float32) {
 	quernArgs.points = points
 	quernArgs.centres = centres
 	quernArgs.shares = shares
-	if !twin.Run(&quern_Memberships, &quernArgs, nil) {
+	if quern_Memberships.Ready() {
+		twin.Rerun(&quern_Memberships, &quernArgs)
+	} else if !twin.Run(&quern_Memberships, &quernArgs, nil) {
 		memberships(m, n, k, points, centres, shares)
 	}
 }
@@ -376,7 +408,9 @@ func Densities(m, n int, points []float32, counts []int32) {
 	quernArgs.n = n
 	quernArgs.points = points
 	quernArgs.counts = counts
-	if !twin.Run(&quern_Densities, &quernArgs, nil) {
+	if quern_Densities.Ready() {
+		twin.Rerun(&quern_Densities, &quernArgs)
+	} else if !twin.Run(&quern_Densities, &quernArgs, nil) {
 		densities(m, n, points, counts)
 	}
 }
@@ -401,7 +435,9 @@ func Gemm(m, n, k int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Gemm, &quernArgs, nil) {
+	if quern_Gemm.Ready() {
+		twin.Rerun(&quern_Gemm, &quernArgs)
+	} else if !twin.Run(&quern_Gemm, &quernArgs, nil) {
 		gemm(m, n, k, alpha, beta, a, b, c)
 	}
 }
@@ -434,7 +470,9 @@ func Gemver(n int, alpha, beta float64, u1, v1, u2, v2, y, z, a, x, w []float64)
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.w = w
-	if !twin.Run(&quern_Gemver, &quernArgs, nil) {
+	if quern_Gemver.Ready() {
+		twin.Rerun(&quern_Gemver, &quernArgs)
+	} else if !twin.Run(&quern_Gemver, &quernArgs, nil) {
 		gemver(n, alpha, beta, u1, v1, u2, v2, y, z, a, x, w)
 	}
 }
@@ -457,7 +495,9 @@ func Gesummv(n int, alpha, beta float64, a, b, x, y []float64) {
 	quernArgs.b = b
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Gesummv, &quernArgs, nil) {
+	if quern_Gesummv.Ready() {
+		twin.Rerun(&quern_Gesummv, &quernArgs)
+	} else if !twin.Run(&quern_Gesummv, &quernArgs, nil) {
 		gesummv(n, alpha, beta, a, b, x, y)
 	}
 }
@@ -480,7 +520,9 @@ func Symm(m, n int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Symm, &quernArgs, nil) {
+	if quern_Symm.Ready() {
+		twin.Rerun(&quern_Symm, &quernArgs)
+	} else if !twin.Run(&quern_Symm, &quernArgs, nil) {
 		symm(m, n, alpha, beta, a, b, c)
 	}
 }
@@ -501,7 +543,9 @@ func Syrk(n, k int, alpha, beta float64, a, c []float64) {
 	quernArgs.beta = beta
 	quernArgs.a = a
 	quernArgs.c = c
-	if !twin.Run(&quern_Syrk, &quernArgs, nil) {
+	if quern_Syrk.Ready() {
+		twin.Rerun(&quern_Syrk, &quernArgs)
+	} else if !twin.Run(&quern_Syrk, &quernArgs, nil) {
 		syrk(n, k, alpha, beta, a, c)
 	}
 }
@@ -524,7 +568,9 @@ func Syr2k(n, k int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Syr2k, &quernArgs, nil) {
+	if quern_Syr2k.Ready() {
+		twin.Rerun(&quern_Syr2k, &quernArgs)
+	} else if !twin.Run(&quern_Syr2k, &quernArgs, nil) {
 		syr2k(n, k, alpha, beta, a, b, c)
 	}
 }
@@ -543,7 +589,9 @@ func Trmm(m, n int, alpha float64, a, b []float64) {
 	quernArgs.alpha = alpha
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_Trmm, &quernArgs, nil) {
+	if quern_Trmm.Ready() {
+		twin.Rerun(&quern_Trmm, &quernArgs)
+	} else if !twin.Run(&quern_Trmm, &quernArgs, nil) {
 		trmm(m, n, alpha, a, b)
 	}
 }
@@ -574,7 +622,9 @@ func TwoProducts(m, n, k, l int, alpha, beta float64, a, b, c, ab, d []float64) 
 	quernArgs.c = c
 	quernArgs.ab = ab
 	quernArgs.d = d
-	if !twin.Run(&quern_TwoProducts, &quernArgs, nil) {
+	if quern_TwoProducts.Ready() {
+		twin.Rerun(&quern_TwoProducts, &quernArgs)
+	} else if !twin.Run(&quern_TwoProducts, &quernArgs, nil) {
 		twoProducts(m, n, k, l, alpha, beta, a, b, c, ab, d)
 	}
 }
@@ -605,7 +655,9 @@ func ThreeProducts(m, n, k, l int, a, b, c, d, ab, cd, g []float64) {
 	quernArgs.ab = ab
 	quernArgs.cd = cd
 	quernArgs.g = g
-	if !twin.Run(&quern_ThreeProducts, &quernArgs, nil) {
+	if quern_ThreeProducts.Ready() {
+		twin.Rerun(&quern_ThreeProducts, &quernArgs)
+	} else if !twin.Run(&quern_ThreeProducts, &quernArgs, nil) {
 		threeProducts(m, n, k, l, a, b, c, d, ab, cd, g)
 	}
 }
@@ -624,7 +676,9 @@ func Atax(m, n int, a, x, y []float64) {
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Atax, &quernArgs, nil) {
+	if quern_Atax.Ready() {
+		twin.Rerun(&quern_Atax, &quernArgs)
+	} else if !twin.Run(&quern_Atax, &quernArgs, nil) {
 		atax(m, n, a, x, y)
 	}
 }
@@ -647,7 +701,9 @@ func Bicg(m, n int, a, p, r, q, s []float64) {
 	quernArgs.r = r
 	quernArgs.q = q
 	quernArgs.s = s
-	if !twin.Run(&quern_Bicg, &quernArgs, nil) {
+	if quern_Bicg.Ready() {
+		twin.Rerun(&quern_Bicg, &quernArgs)
+	} else if !twin.Run(&quern_Bicg, &quernArgs, nil) {
 		bicg(m, n, a, p, r, q, s)
 	}
 }
@@ -668,7 +724,9 @@ func Doitgen(m, n, k int, c, a, sum []float64) {
 	quernArgs.c = c
 	quernArgs.a = a
 	quernArgs.sum = sum
-	if !twin.Run(&quern_Doitgen, &quernArgs, nil) {
+	if quern_Doitgen.Ready() {
+		twin.Rerun(&quern_Doitgen, &quernArgs)
+	} else if !twin.Run(&quern_Doitgen, &quernArgs, nil) {
 		doitgen(m, n, k, c, a, sum)
 	}
 }
@@ -689,7 +747,9 @@ func Mvt(n int, a, y1, y2, x1, x2 []float64) {
 	quernArgs.y2 = y2
 	quernArgs.x1 = x1
 	quernArgs.x2 = x2
-	if !twin.Run(&quern_Mvt, &quernArgs, nil) {
+	if quern_Mvt.Ready() {
+		twin.Rerun(&quern_Mvt, &quernArgs)
+	} else if !twin.Run(&quern_Mvt, &quernArgs, nil) {
 		mvt(n, a, y1, y2, x1, x2)
 	}
 }
@@ -703,7 +763,9 @@ func Dot(x, y []float32) float32 {
 	}
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Dot, &quernArgs, nil) {
+	if quern_Dot.Ready() {
+		twin.RerunGeneral(&quern_Dot, &quernArgs)
+	} else if !twin.Run(&quern_Dot, &quernArgs, nil) {
 		return dot(x, y)
 	}
 	return quernArgs.result0
@@ -718,7 +780,9 @@ func SquaredDistance(x, y []float32) float32 {
 	}
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_SquaredDistance, &quernArgs, nil) {
+	if quern_SquaredDistance.Ready() {
+		twin.RerunGeneral(&quern_SquaredDistance, &quernArgs)
+	} else if !twin.Run(&quern_SquaredDistance, &quernArgs, nil) {
 		return squaredDistance(x, y)
 	}
 	return quernArgs.result0
@@ -731,7 +795,9 @@ func Variance(x []float64) float64 {
 		result0 float64
 	}
 	quernArgs.x = x
-	if !twin.Run(&quern_Variance, &quernArgs, nil) {
+	if quern_Variance.Ready() {
+		twin.RerunGeneral(&quern_Variance, &quernArgs)
+	} else if !twin.Run(&quern_Variance, &quernArgs, nil) {
 		return variance(x)
 	}
 	return quernArgs.result0
@@ -744,7 +810,9 @@ func Entropy(p []float64) float64 {
 		result0 float64
 	}
 	quernArgs.p = p
-	if !twin.Run(&quern_Entropy, &quernArgs, nil) {
+	if quern_Entropy.Ready() {
+		twin.RerunGeneral(&quern_Entropy, &quernArgs)
+	} else if !twin.Run(&quern_Entropy, &quernArgs, nil) {
 		return entropy(p)
 	}
 	return quernArgs.result0
@@ -764,7 +832,9 @@ func RegroupedMatVec(m, n int, a, x, y []float32) {
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_RegroupedMatVec, &quernArgs, nil) {
+	if quern_RegroupedMatVec.Ready() {
+		twin.RerunGeneral(&quern_RegroupedMatVec, &quernArgs)
+	} else if !twin.Run(&quern_RegroupedMatVec, &quernArgs, nil) {
 		regroupedMatVec(m, n, a, x, y)
 	}
 }
@@ -785,7 +855,9 @@ func RegroupedLayerNorm(m, n int, x, gain, bias, y []float32) {
 	quernArgs.gain = gain
 	quernArgs.bias = bias
 	quernArgs.y = y
-	if !twin.Run(&quern_RegroupedLayerNorm, &quernArgs, nil) {
+	if quern_RegroupedLayerNorm.Ready() {
+		twin.RerunGeneral(&quern_RegroupedLayerNorm, &quernArgs)
+	} else if !twin.Run(&quern_RegroupedLayerNorm, &quernArgs, nil) {
 		regroupedLayerNorm(m, n, x, gain, bias, y)
 	}
 }
@@ -802,7 +874,9 @@ func RegroupedSoftmax(m, n int, x, y []float32) {
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_RegroupedSoftmax, &quernArgs, nil) {
+	if quern_RegroupedSoftmax.Ready() {
+		twin.RerunGeneral(&quern_RegroupedSoftmax, &quernArgs)
+	} else if !twin.Run(&quern_RegroupedSoftmax, &quernArgs, nil) {
 		regroupedSoftmax(m, n, x, y)
 	}
 }
@@ -823,7 +897,9 @@ func RegroupedDistances(m, n, k int, x, y, out []float32) {
 	quernArgs.x = x
 	quernArgs.y = y
 	quernArgs.out = out
-	if !twin.Run(&quern_RegroupedDistances, &quernArgs, nil) {
+	if quern_RegroupedDistances.Ready() {
+		twin.RerunGeneral(&quern_RegroupedDistances, &quernArgs)
+	} else if !twin.Run(&quern_RegroupedDistances, &quernArgs, nil) {
 		regroupedDistances(m, n, k, x, y, out)
 	}
 }
@@ -844,7 +920,9 @@ func Correlation(m, n int, data, mean, deviation, corr []float64) {
 	quernArgs.mean = mean
 	quernArgs.deviation = deviation
 	quernArgs.corr = corr
-	if !twin.Run(&quern_Correlation, &quernArgs, nil) {
+	if quern_Correlation.Ready() {
+		twin.Rerun(&quern_Correlation, &quernArgs)
+	} else if !twin.Run(&quern_Correlation, &quernArgs, nil) {
 		correlation(m, n, data, mean, deviation, corr)
 	}
 }
@@ -863,7 +941,9 @@ func Covariance(m, n int, data, mean, cov []float64) {
 	quernArgs.data = data
 	quernArgs.mean = mean
 	quernArgs.cov = cov
-	if !twin.Run(&quern_Covariance, &quernArgs, nil) {
+	if quern_Covariance.Ready() {
+		twin.Rerun(&quern_Covariance, &quernArgs)
+	} else if !twin.Run(&quern_Covariance, &quernArgs, nil) {
 		covariance(m, n, data, mean, cov)
 	}
 }
@@ -876,7 +956,9 @@ func Cholesky(n int, a []float64) {
 	}
 	quernArgs.n = n
 	quernArgs.a = a
-	if !twin.Run(&quern_Cholesky, &quernArgs, nil) {
+	if quern_Cholesky.Ready() {
+		twin.Rerun(&quern_Cholesky, &quernArgs)
+	} else if !twin.Run(&quern_Cholesky, &quernArgs, nil) {
 		cholesky(n, a)
 	}
 }
@@ -893,7 +975,9 @@ func Durbin(n int, r, y, z []float64) {
 	quernArgs.r = r
 	quernArgs.y = y
 	quernArgs.z = z
-	if !twin.Run(&quern_Durbin, &quernArgs, nil) {
+	if quern_Durbin.Ready() {
+		twin.Rerun(&quern_Durbin, &quernArgs)
+	} else if !twin.Run(&quern_Durbin, &quernArgs, nil) {
 		durbin(n, r, y, z)
 	}
 }
@@ -912,7 +996,9 @@ func GramSchmidt(m, n int, a, q, r []float64) {
 	quernArgs.a = a
 	quernArgs.q = q
 	quernArgs.r = r
-	if !twin.Run(&quern_GramSchmidt, &quernArgs, nil) {
+	if quern_GramSchmidt.Ready() {
+		twin.Rerun(&quern_GramSchmidt, &quernArgs)
+	} else if !twin.Run(&quern_GramSchmidt, &quernArgs, nil) {
 		gramSchmidt(m, n, a, q, r)
 	}
 }
@@ -925,7 +1011,9 @@ func LU(n int, a []float64) {
 	}
 	quernArgs.n = n
 	quernArgs.a = a
-	if !twin.Run(&quern_LU, &quernArgs, nil) {
+	if quern_LU.Ready() {
+		twin.Rerun(&quern_LU, &quernArgs)
+	} else if !twin.Run(&quern_LU, &quernArgs, nil) {
 		lu(n, a)
 	}
 }
@@ -944,7 +1032,9 @@ func LUSolve(n int, b, a, y, x []float64) {
 	quernArgs.a = a
 	quernArgs.y = y
 	quernArgs.x = x
-	if !twin.Run(&quern_LUSolve, &quernArgs, nil) {
+	if quern_LUSolve.Ready() {
+		twin.Rerun(&quern_LUSolve, &quernArgs)
+	} else if !twin.Run(&quern_LUSolve, &quernArgs, nil) {
 		luSolve(n, b, a, y, x)
 	}
 }
@@ -961,7 +1051,9 @@ func Trisolv(n int, l, b, x []float64) {
 	quernArgs.l = l
 	quernArgs.b = b
 	quernArgs.x = x
-	if !twin.Run(&quern_Trisolv, &quernArgs, nil) {
+	if quern_Trisolv.Ready() {
+		twin.Rerun(&quern_Trisolv, &quernArgs)
+	} else if !twin.Run(&quern_Trisolv, &quernArgs, nil) {
 		trisolv(n, l, b, x)
 	}
 }
@@ -978,7 +1070,9 @@ func FloydWarshall(n int, path []int32) {
 	}
 	quernArgs.n = n
 	quernArgs.path = path
-	if !twin.Run(&quern_FloydWarshall, &quernArgs, nil) {
+	if quern_FloydWarshall.Ready() {
+		twin.Rerun(&quern_FloydWarshall, &quernArgs)
+	} else if !twin.Run(&quern_FloydWarshall, &quernArgs, nil) {
 		floydWarshall(n, path)
 	}
 }
@@ -998,7 +1092,9 @@ func Nussinov(n int, bases []uint8, table []int32) {
 	quernArgs.n = n
 	quernArgs.bases = bases
 	quernArgs.table = table
-	if !twin.Run(&quern_Nussinov, &quernArgs, nil) {
+	if quern_Nussinov.Ready() {
+		twin.Rerun(&quern_Nussinov, &quernArgs)
+	} else if !twin.Run(&quern_Nussinov, &quernArgs, nil) {
 		nussinov(n, bases, table)
 	}
 }
@@ -1022,7 +1118,9 @@ func Deriche(m, n int, alpha float64, in, forward, backward, out []float32) {
 	quernArgs.forward = forward
 	quernArgs.backward = backward
 	quernArgs.out = out
-	if !twin.Run(&quern_Deriche, &quernArgs, nil) {
+	if quern_Deriche.Ready() {
+		twin.Rerun(&quern_Deriche, &quernArgs)
+	} else if !twin.Run(&quern_Deriche, &quernArgs, nil) {
 		deriche(m, n, alpha, in, forward, backward, out)
 	}
 }
@@ -1048,7 +1146,9 @@ func ADI(steps, n int, rx, ry float64, u, v, p, q []float64) {
 	quernArgs.v = v
 	quernArgs.p = p
 	quernArgs.q = q
-	if !twin.Run(&quern_ADI, &quernArgs, nil) {
+	if quern_ADI.Ready() {
+		twin.Rerun(&quern_ADI, &quernArgs)
+	} else if !twin.Run(&quern_ADI, &quernArgs, nil) {
 		adi(steps, n, rx, ry, u, v, p, q)
 	}
 }
@@ -1070,7 +1170,9 @@ func FDTD(m, n int, source, ex, ey, hz []float64) {
 	quernArgs.ex = ex
 	quernArgs.ey = ey
 	quernArgs.hz = hz
-	if !twin.Run(&quern_FDTD, &quernArgs, nil) {
+	if quern_FDTD.Ready() {
+		twin.Rerun(&quern_FDTD, &quernArgs)
+	} else if !twin.Run(&quern_FDTD, &quernArgs, nil) {
 		fdtd(m, n, source, ex, ey, hz)
 	}
 }
@@ -1087,7 +1189,9 @@ func Heat3D(steps, n int, a, b []float64) {
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_Heat3D, &quernArgs, nil) {
+	if quern_Heat3D.Ready() {
+		twin.Rerun(&quern_Heat3D, &quernArgs)
+	} else if !twin.Run(&quern_Heat3D, &quernArgs, nil) {
 		heat3D(steps, n, a, b)
 	}
 }
@@ -1104,7 +1208,9 @@ func Jacobi1D(steps, n int, a, b []float64) {
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_Jacobi1D, &quernArgs, nil) {
+	if quern_Jacobi1D.Ready() {
+		twin.Rerun(&quern_Jacobi1D, &quernArgs)
+	} else if !twin.Run(&quern_Jacobi1D, &quernArgs, nil) {
 		jacobi1D(steps, n, a, b)
 	}
 }
@@ -1121,7 +1227,9 @@ func Jacobi2D(steps, n int, a, b []float64) {
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_Jacobi2D, &quernArgs, nil) {
+	if quern_Jacobi2D.Ready() {
+		twin.Rerun(&quern_Jacobi2D, &quernArgs)
+	} else if !twin.Run(&quern_Jacobi2D, &quernArgs, nil) {
 		jacobi2D(steps, n, a, b)
 	}
 }
@@ -1140,7 +1248,9 @@ func Seidel2D(steps, n int, a []float64) {
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.a = a
-	if !twin.Run(&quern_Seidel2D, &quernArgs, nil) {
+	if quern_Seidel2D.Ready() {
+		twin.Rerun(&quern_Seidel2D, &quernArgs)
+	} else if !twin.Run(&quern_Seidel2D, &quernArgs, nil) {
 		seidel2D(steps, n, a)
 	}
 }
@@ -1163,7 +1273,9 @@ func DenseLayer(m, n, k int, x, w, bias, y []float32) {
 	quernArgs.w = w
 	quernArgs.bias = bias
 	quernArgs.y = y
-	if !twin.Run(&quern_DenseLayer, &quernArgs, nil) {
+	if quern_DenseLayer.Ready() {
+		twin.Rerun(&quern_DenseLayer, &quernArgs)
+	} else if !twin.Run(&quern_DenseLayer, &quernArgs, nil) {
 		denseLayer(m, n, k, x, w, bias, y)
 	}
 }
@@ -1190,7 +1302,9 @@ func ComplexProduct(m, n, k int, ar, ai, br, bi, cr, ci []float32) {
 	quernArgs.bi = bi
 	quernArgs.cr = cr
 	quernArgs.ci = ci
-	if !twin.Run(&quern_ComplexProduct, &quernArgs, nil) {
+	if quern_ComplexProduct.Ready() {
+		twin.Rerun(&quern_ComplexProduct, &quernArgs)
+	} else if !twin.Run(&quern_ComplexProduct, &quernArgs, nil) {
 		complexProduct(m, n, k, ar, ai, br, bi, cr, ci)
 	}
 }
@@ -1211,7 +1325,9 @@ func Contraction(m, n, k int, a, b, c []float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Contraction, &quernArgs, nil) {
+	if quern_Contraction.Ready() {
+		twin.Rerun(&quern_Contraction, &quernArgs)
+	} else if !twin.Run(&quern_Contraction, &quernArgs, nil) {
 		contraction(m, n, k, a, b, c)
 	}
 }
@@ -1236,7 +1352,9 @@ func MinPlus(m, n, k int, a, b, c []int32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_MinPlus, &quernArgs, nil) {
+	if quern_MinPlus.Ready() {
+		twin.Rerun(&quern_MinPlus, &quernArgs)
+	} else if !twin.Run(&quern_MinPlus, &quernArgs, nil) {
 		minPlus(m, n, k, a, b, c)
 	}
 }
@@ -1257,7 +1375,9 @@ func Distances(m, n, k int, x, y, out []float32) {
 	quernArgs.x = x
 	quernArgs.y = y
 	quernArgs.out = out
-	if !twin.Run(&quern_Distances, &quernArgs, nil) {
+	if quern_Distances.Ready() {
+		twin.Rerun(&quern_Distances, &quernArgs)
+	} else if !twin.Run(&quern_Distances, &quernArgs, nil) {
 		distances(m, n, k, x, y, out)
 	}
 }
@@ -1274,7 +1394,9 @@ func Cosines(m int, query, vectors, out []float32) {
 	quernArgs.query = query
 	quernArgs.vectors = vectors
 	quernArgs.out = out
-	if !twin.Run(&quern_Cosines, &quernArgs, nil) {
+	if quern_Cosines.Ready() {
+		twin.Rerun(&quern_Cosines, &quernArgs)
+	} else if !twin.Run(&quern_Cosines, &quernArgs, nil) {
 		cosines(m, query, vectors, out)
 	}
 }
@@ -1295,7 +1417,9 @@ func NearestCentre(m, n, k int, points, centres []float32, labels []int32) {
 	quernArgs.points = points
 	quernArgs.centres = centres
 	quernArgs.labels = labels
-	if !twin.Run(&quern_NearestCentre, &quernArgs, nil) {
+	if quern_NearestCentre.Ready() {
+		twin.Rerun(&quern_NearestCentre, &quernArgs)
+	} else if !twin.Run(&quern_NearestCentre, &quernArgs, nil) {
 		nearestCentre(m, n, k, points, centres, labels)
 	}
 }
@@ -1320,7 +1444,9 @@ func BlockMatch(h, w, k int, image, block []uint8, cost []int32) {
 	quernArgs.image = image
 	quernArgs.block = block
 	quernArgs.cost = cost
-	if !twin.Run(&quern_BlockMatch, &quernArgs, nil) {
+	if quern_BlockMatch.Ready() {
+		twin.Rerun(&quern_BlockMatch, &quernArgs)
+	} else if !twin.Run(&quern_BlockMatch, &quernArgs, nil) {
 		blockMatch(h, w, k, image, block, cost)
 	}
 }
@@ -1335,7 +1461,9 @@ func FIR(x, taps, y []float32) {
 	quernArgs.x = x
 	quernArgs.taps = taps
 	quernArgs.y = y
-	if !twin.Run(&quern_FIR, &quernArgs, nil) {
+	if quern_FIR.Ready() {
+		twin.Rerun(&quern_FIR, &quernArgs)
+	} else if !twin.Run(&quern_FIR, &quernArgs, nil) {
 		fir(x, taps, y)
 	}
 }
@@ -1348,7 +1476,9 @@ func Autocorrelation(x, r []float64) {
 	}
 	quernArgs.x = x
 	quernArgs.r = r
-	if !twin.Run(&quern_Autocorrelation, &quernArgs, nil) {
+	if quern_Autocorrelation.Ready() {
+		twin.Rerun(&quern_Autocorrelation, &quernArgs)
+	} else if !twin.Run(&quern_Autocorrelation, &quernArgs, nil) {
 		autocorrelation(x, r)
 	}
 }
@@ -1369,7 +1499,9 @@ func MatchedFilters(m, n, k int, x, templates, out []float32) {
 	quernArgs.x = x
 	quernArgs.templates = templates
 	quernArgs.out = out
-	if !twin.Run(&quern_MatchedFilters, &quernArgs, nil) {
+	if quern_MatchedFilters.Ready() {
+		twin.Rerun(&quern_MatchedFilters, &quernArgs)
+	} else if !twin.Run(&quern_MatchedFilters, &quernArgs, nil) {
 		matchedFilters(m, n, k, x, templates, out)
 	}
 }
@@ -1387,7 +1519,9 @@ func Differences(m, n int, x, out []float32) {
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.out = out
-	if !twin.Run(&quern_Differences, &quernArgs, nil) {
+	if quern_Differences.Ready() {
+		twin.Rerun(&quern_Differences, &quernArgs)
+	} else if !twin.Run(&quern_Differences, &quernArgs, nil) {
 		differences(m, n, x, out)
 	}
 }
@@ -1406,7 +1540,9 @@ func Lighting(m, n int, normals, lamps, out []float32) {
 	quernArgs.normals = normals
 	quernArgs.lamps = lamps
 	quernArgs.out = out
-	if !twin.Run(&quern_Lighting, &quernArgs, nil) {
+	if quern_Lighting.Ready() {
+		twin.Rerun(&quern_Lighting, &quernArgs)
+	} else if !twin.Run(&quern_Lighting, &quernArgs, nil) {
 		lighting(m, n, normals, lamps, out)
 	}
 }
@@ -1429,7 +1565,9 @@ func Patch(m, n, k int, rowBasis, columnBasis, control, out []float64) {
 	quernArgs.columnBasis = columnBasis
 	quernArgs.control = control
 	quernArgs.out = out
-	if !twin.Run(&quern_Patch, &quernArgs, nil) {
+	if quern_Patch.Ready() {
+		twin.Rerun(&quern_Patch, &quernArgs)
+	} else if !twin.Run(&quern_Patch, &quernArgs, nil) {
 		patch(m, n, k, rowBasis, columnBasis, control, out)
 	}
 }
@@ -1452,7 +1590,9 @@ func Residuals(m, n, k int, x, y, models, out []float64) {
 	quernArgs.y = y
 	quernArgs.models = models
 	quernArgs.out = out
-	if !twin.Run(&quern_Residuals, &quernArgs, nil) {
+	if quern_Residuals.Ready() {
+		twin.Rerun(&quern_Residuals, &quernArgs)
+	} else if !twin.Run(&quern_Residuals, &quernArgs, nil) {
 		residuals(m, n, k, x, y, models, out)
 	}
 }
@@ -1473,7 +1613,9 @@ func ChiSquares(m, n, k int, a, b, out []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.out = out
-	if !twin.Run(&quern_ChiSquares, &quernArgs, nil) {
+	if quern_ChiSquares.Ready() {
+		twin.Rerun(&quern_ChiSquares, &quernArgs)
+	} else if !twin.Run(&quern_ChiSquares, &quernArgs, nil) {
 		chiSquares(m, n, k, a, b, out)
 	}
 }
@@ -1492,7 +1634,9 @@ func WidestPaths(n int, width, out []int32) {
 	quernArgs.n = n
 	quernArgs.width = width
 	quernArgs.out = out
-	if !twin.Run(&quern_WidestPaths, &quernArgs, nil) {
+	if quern_WidestPaths.Ready() {
+		twin.Rerun(&quern_WidestPaths, &quernArgs)
+	} else if !twin.Run(&quern_WidestPaths, &quernArgs, nil) {
 		widestPaths(n, width, out)
 	}
 }
@@ -1509,7 +1653,9 @@ func Hubs(n int, links, hub, authority []float64) {
 	quernArgs.links = links
 	quernArgs.hub = hub
 	quernArgs.authority = authority
-	if !twin.Run(&quern_Hubs, &quernArgs, nil) {
+	if quern_Hubs.Ready() {
+		twin.Rerun(&quern_Hubs, &quernArgs)
+	} else if !twin.Run(&quern_Hubs, &quernArgs, nil) {
 		hubs(n, links, hub, authority)
 	}
 }
@@ -1530,7 +1676,9 @@ func SoftCentres(m, n, k int, points, shares, centres []float32) {
 	quernArgs.points = points
 	quernArgs.shares = shares
 	quernArgs.centres = centres
-	if !twin.Run(&quern_SoftCentres, &quernArgs, nil) {
+	if quern_SoftCentres.Ready() {
+		twin.Rerun(&quern_SoftCentres, &quernArgs)
+	} else if !twin.Run(&quern_SoftCentres, &quernArgs, nil) {
 		softCentres(m, n, k, points, shares, centres)
 	}
 }
@@ -1547,7 +1695,9 @@ func Spreads(m, n int, points, out []float64) {
 	quernArgs.n = n
 	quernArgs.points = points
 	quernArgs.out = out
-	if !twin.Run(&quern_Spreads, &quernArgs, nil) {
+	if quern_Spreads.Ready() {
+		twin.Rerun(&quern_Spreads, &quernArgs)
+	} else if !twin.Run(&quern_Spreads, &quernArgs, nil) {
 		spreads(m, n, points, out)
 	}
 }

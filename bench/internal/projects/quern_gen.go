@@ -24,7 +24,12 @@ func Resize(dst, src *image.NRGBA, taps [][]tap) {
 	twin.EscapePointee(dst)
 	twin.EscapePointee(src)
 	twin.EscapeElements(taps)
-	if !twin.RunSerial(&quern_Resize, &quernArgs, nil) || quernArgs.declined {
+	if quern_Resize.Ready() {
+		twin.Rerun(&quern_Resize, &quernArgs)
+	} else if !twin.RunSerial(&quern_Resize, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		resize(dst, src, taps)
 	}
 }
@@ -45,7 +50,12 @@ func ResizeFixed(dst, src *image.RGBA, first []int, weights []int16) {
 	quernArgs.weights = weights
 	twin.EscapePointee(dst)
 	twin.EscapePointee(src)
-	if !twin.RunSerial(&quern_ResizeFixed, &quernArgs, nil) || quernArgs.declined {
+	if quern_ResizeFixed.Ready() {
+		twin.Rerun(&quern_ResizeFixed, &quernArgs)
+	} else if !twin.RunSerial(&quern_ResizeFixed, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		resizeFixed(dst, src, first, weights)
 	}
 }
@@ -61,7 +71,12 @@ func Grey(dst, src *image.NRGBA) {
 	quernArgs.src = src
 	twin.EscapePointee(dst)
 	twin.EscapePointee(src)
-	if !twin.RunSerial(&quern_Grey, &quernArgs, nil) || quernArgs.declined {
+	if quern_Grey.Ready() {
+		twin.Rerun(&quern_Grey, &quernArgs)
+	} else if !twin.RunSerial(&quern_Grey, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		grey(dst, src)
 	}
 }
@@ -76,7 +91,9 @@ func MatVecQ8(y []float32, weights []byte, x []float32) {
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
-	if !twin.RunSerial(&quern_MatVecQ8, &quernArgs, nil) {
+	if quern_MatVecQ8.Ready() {
+		twin.RerunGeneral(&quern_MatVecQ8, &quernArgs)
+	} else if !twin.RunSerial(&quern_MatVecQ8, &quernArgs, nil) {
 		matVecQ8(y, weights, x)
 	}
 }
@@ -91,7 +108,9 @@ func SharedMatVecQ8(y []float32, weights []byte, x []float32) {
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
-	if !twin.Run(&quern_SharedMatVecQ8, &quernArgs, nil) {
+	if quern_SharedMatVecQ8.Ready() {
+		twin.RerunGeneral(&quern_SharedMatVecQ8, &quernArgs)
+	} else if !twin.Run(&quern_SharedMatVecQ8, &quernArgs, nil) {
 		matVecQ8(y, weights, x)
 	}
 }
@@ -106,7 +125,9 @@ func MatVecQ4(y []float32, weights []byte, x []float32) {
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
-	if !twin.RunSerial(&quern_MatVecQ4, &quernArgs, nil) {
+	if quern_MatVecQ4.Ready() {
+		twin.RerunGeneral(&quern_MatVecQ4, &quernArgs)
+	} else if !twin.RunSerial(&quern_MatVecQ4, &quernArgs, nil) {
 		matVecQ4(y, weights, x)
 	}
 }
@@ -121,7 +142,9 @@ func RMSNorm(y, x, gain []float32) {
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.gain = gain
-	if !twin.RunSerial(&quern_RMSNorm, &quernArgs, nil) {
+	if quern_RMSNorm.Ready() {
+		twin.RerunGeneral(&quern_RMSNorm, &quernArgs)
+	} else if !twin.RunSerial(&quern_RMSNorm, &quernArgs, nil) {
 		rmsNorm(y, x, gain)
 	}
 }
@@ -138,7 +161,9 @@ func Dot(a, b []float32) (float32, error) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.slot4 = &errLengths
-	if !twin.RunSerial(&quern_Dot, &quernArgs, nil) {
+	if quern_Dot.Ready() {
+		twin.RerunGeneral(&quern_Dot, &quernArgs)
+	} else if !twin.RunSerial(&quern_Dot, &quernArgs, nil) {
 		return dot(a, b)
 	}
 	return quernArgs.result0, twin.Detach(quernArgs.result1)
@@ -153,7 +178,9 @@ func Distance(a, b []float32) float32 {
 	}
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.RunSerial(&quern_Distance, &quernArgs, nil) {
+	if quern_Distance.Ready() {
+		twin.RerunGeneral(&quern_Distance, &quernArgs)
+	} else if !twin.RunSerial(&quern_Distance, &quernArgs, nil) {
 		return distance(a, b)
 	}
 	return quernArgs.result0
@@ -168,7 +195,9 @@ func Cosine(a, b []float32) float32 {
 	}
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.RunSerial(&quern_Cosine, &quernArgs, nil) {
+	if quern_Cosine.Ready() {
+		twin.RerunGeneral(&quern_Cosine, &quernArgs)
+	} else if !twin.RunSerial(&quern_Cosine, &quernArgs, nil) {
 		return cosine(a, b)
 	}
 	return quernArgs.result0
@@ -183,7 +212,9 @@ func UnrolledDot(a, b []float32) float32 {
 	}
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.RunSerial(&quern_UnrolledDot, &quernArgs, nil) {
+	if quern_UnrolledDot.Ready() {
+		twin.Rerun(&quern_UnrolledDot, &quernArgs)
+	} else if !twin.RunSerial(&quern_UnrolledDot, &quernArgs, nil) {
 		return unrolledDot(a, b)
 	}
 	return quernArgs.result0
@@ -203,7 +234,9 @@ func Hamming(distances []int32, codes, query []uint64) {
 	quernArgs.distances = distances
 	quernArgs.codes = codes
 	quernArgs.query = query
-	if !twin.RunSerial(&quern_Hamming, &quernArgs, nil) {
+	if quern_Hamming.Ready() {
+		twin.Rerun(&quern_Hamming, &quernArgs)
+	} else if !twin.RunSerial(&quern_Hamming, &quernArgs, nil) {
 		hamming(distances, codes, query)
 	}
 }
@@ -220,7 +253,12 @@ func (t *transform) Forward(dst, src []complex128) {
 	quernArgs.dst = dst
 	quernArgs.src = src
 	twin.EscapePointee(t)
-	if !twin.RunSerial(&quern_transform_Forward, &quernArgs, nil) || quernArgs.declined {
+	if quern_transform_Forward.Ready() {
+		twin.Rerun(&quern_transform_Forward, &quernArgs)
+	} else if !twin.RunSerial(&quern_transform_Forward, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		t.forward(dst, src)
 	}
 }
@@ -235,7 +273,9 @@ func Mix(dst, a, b []complex128) {
 	quernArgs.dst = dst
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.RunSerial(&quern_Mix, &quernArgs, nil) {
+	if quern_Mix.Ready() {
+		twin.Rerun(&quern_Mix, &quernArgs)
+	} else if !twin.RunSerial(&quern_Mix, &quernArgs, nil) {
 		mix(dst, a, b)
 	}
 }
@@ -251,7 +291,12 @@ func (f *biquad) Filter(dst, src [][2]float64) {
 	quernArgs.f = f
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.RunSerial(&quern_biquad_Filter, &quernArgs, nil) || quernArgs.declined {
+	if quern_biquad_Filter.Ready() {
+		twin.Rerun(&quern_biquad_Filter, &quernArgs)
+	} else if !twin.RunSerial(&quern_biquad_Filter, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		f.filter(dst, src)
 	}
 }

@@ -31,7 +31,9 @@ func TwinCSR[T float32 | float64](m, n int, starts, columns []int32, values, b, 
 	quernArgs.values = values
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_TwinCSR[quernInstance], &quernArgs, nil) {
+	if quern_TwinCSR[quernInstance].Ready() {
+		twin.Rerun(&quern_TwinCSR[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_TwinCSR[quernInstance], &quernArgs, nil) {
 		PlainCSR[T](m, n, starts, columns, values, b, c)
 	}
 }
@@ -57,7 +59,9 @@ func TwinCSRVector[T float32 | float64](m int, starts, columns []int32, values, 
 	quernArgs.values = values
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_TwinCSRVector[quernInstance], &quernArgs, nil) {
+	if quern_TwinCSRVector[quernInstance].Ready() {
+		twin.Rerun(&quern_TwinCSRVector[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_TwinCSRVector[quernInstance], &quernArgs, nil) {
 		PlainCSRVector[T](m, starts, columns, values, x, y)
 	}
 }
@@ -82,7 +86,9 @@ func TwinInt8(m, n, k int, a []uint8, b []int8, c []int32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_TwinInt8, &quernArgs, nil) {
+	if quern_TwinInt8.Ready() {
+		twin.Rerun(&quern_TwinInt8, &quernArgs)
+	} else if !twin.Run(&quern_TwinInt8, &quernArgs, nil) {
 		PlainInt8(m, n, k, a, b, c)
 	}
 }
@@ -107,7 +113,9 @@ func TwinInt8Transposed(m, n, k int, a []uint8, b []int8, c []int32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_TwinInt8Transposed, &quernArgs, nil) {
+	if quern_TwinInt8Transposed.Ready() {
+		twin.Rerun(&quern_TwinInt8Transposed, &quernArgs)
+	} else if !twin.Run(&quern_TwinInt8Transposed, &quernArgs, nil) {
 		PlainInt8Transposed(m, n, k, a, b, c)
 	}
 }
@@ -133,7 +141,9 @@ func Twin[T float32 | float64](m, n, k int, a, b, c []T) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Twin[quernInstance], &quernArgs, nil) {
+	if quern_Twin[quernInstance].Ready() {
+		twin.Rerun(&quern_Twin[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Twin[quernInstance], &quernArgs, nil) {
 		Plain[T](m, n, k, a, b, c)
 	}
 }

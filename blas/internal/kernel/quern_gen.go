@@ -34,7 +34,9 @@ func Transpose[T Float](m, n int, a []T, lda int, b []T, ldb int) {
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_Transpose[quernInstance], &quernArgs, nil) {
+	if quern_Transpose[quernInstance].Ready() {
+		twin.Rerun(&quern_Transpose[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Transpose[quernInstance], &quernArgs, nil) {
 		transpose[T](m, n, a, lda, b, ldb)
 	}
 }
@@ -62,7 +64,9 @@ func Mirror[T Float](below, above, n int, a []T, lda int, b []T, ldb int) {
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_Mirror[quernInstance], &quernArgs, nil) {
+	if quern_Mirror[quernInstance].Ready() {
+		twin.Rerun(&quern_Mirror[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Mirror[quernInstance], &quernArgs, nil) {
 		mirror[T](below, above, n, a, lda, b, ldb)
 	}
 }
@@ -88,7 +92,9 @@ func MatVec[T Float](alpha T, a []T, lda int, x []T, beta T, y []T) {
 	quernArgs.x = x
 	quernArgs.beta = beta
 	quernArgs.y = y
-	if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
+	if quern_MatVec[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_MatVec[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
 		matVec[T](alpha, a, lda, x, beta, y)
 	}
 }
@@ -112,7 +118,9 @@ func VecMat[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.lda = lda
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_VecMat[quernInstance], &quernArgs, nil) {
+	if quern_VecMat[quernInstance].Ready() {
+		twin.Rerun(&quern_VecMat[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_VecMat[quernInstance], &quernArgs, nil) {
 		vecMat[T](alpha, a, lda, x, y)
 	}
 }
@@ -136,7 +144,9 @@ func RankOne[T Float](alpha T, x, y, a []T, lda int) {
 	quernArgs.y = y
 	quernArgs.a = a
 	quernArgs.lda = lda
-	if !twin.Run(&quern_RankOne[quernInstance], &quernArgs, nil) {
+	if quern_RankOne[quernInstance].Ready() {
+		twin.Rerun(&quern_RankOne[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_RankOne[quernInstance], &quernArgs, nil) {
 		rankOne[T](alpha, x, y, a, lda)
 	}
 }
@@ -162,7 +172,9 @@ func RankOneBand[T Float](below, above int, alpha T, x, a []T, lda int) {
 	quernArgs.x = x
 	quernArgs.a = a
 	quernArgs.lda = lda
-	if !twin.Run(&quern_RankOneBand[quernInstance], &quernArgs, nil) {
+	if quern_RankOneBand[quernInstance].Ready() {
+		twin.Rerun(&quern_RankOneBand[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_RankOneBand[quernInstance], &quernArgs, nil) {
 		rankOneBand[T](below, above, alpha, x, a, lda)
 	}
 }
@@ -190,7 +202,9 @@ func RankTwoBand[T Float](below, above int, alpha T, x, y, a []T, lda int) {
 	quernArgs.y = y
 	quernArgs.a = a
 	quernArgs.lda = lda
-	if !twin.Run(&quern_RankTwoBand[quernInstance], &quernArgs, nil) {
+	if quern_RankTwoBand[quernInstance].Ready() {
+		twin.Rerun(&quern_RankTwoBand[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_RankTwoBand[quernInstance], &quernArgs, nil) {
 		rankTwoBand[T](below, above, alpha, x, y, a, lda)
 	}
 }
@@ -214,7 +228,9 @@ func UpperSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.lda = lda
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_UpperSymmetricVec[quernInstance], &quernArgs, nil) {
+	if quern_UpperSymmetricVec[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_UpperSymmetricVec[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_UpperSymmetricVec[quernInstance], &quernArgs, nil) {
 		upperSymmetricVec[T](alpha, a, lda, x, y)
 	}
 }
@@ -238,7 +254,9 @@ func LowerSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.lda = lda
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_LowerSymmetricVec[quernInstance], &quernArgs, nil) {
+	if quern_LowerSymmetricVec[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_LowerSymmetricVec[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_LowerSymmetricVec[quernInstance], &quernArgs, nil) {
 		lowerSymmetricVec[T](alpha, a, lda, x, y)
 	}
 }
@@ -274,7 +292,9 @@ func ProductNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ProductNN[quernInstance], &quernArgs, nil) {
+	if quern_ProductNN[quernInstance].Ready() {
+		twin.Rerun(&quern_ProductNN[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ProductNN[quernInstance], &quernArgs, nil) {
 		productNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -310,7 +330,9 @@ func ProductTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ProductTN[quernInstance], &quernArgs, nil) {
+	if quern_ProductTN[quernInstance].Ready() {
+		twin.Rerun(&quern_ProductTN[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ProductTN[quernInstance], &quernArgs, nil) {
 		productTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -346,7 +368,9 @@ func ProductNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ProductNT[quernInstance], &quernArgs, nil) {
+	if quern_ProductNT[quernInstance].Ready() {
+		twin.Rerun(&quern_ProductNT[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ProductNT[quernInstance], &quernArgs, nil) {
 		productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -382,7 +406,9 @@ func DotsNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta 
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_DotsNT[quernInstance], &quernArgs, nil) {
+	if quern_DotsNT[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_DotsNT[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_DotsNT[quernInstance], &quernArgs, nil) {
 		productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -418,7 +444,9 @@ func ProductTT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ProductTT[quernInstance], &quernArgs, nil) {
+	if quern_ProductTT[quernInstance].Ready() {
+		twin.Rerun(&quern_ProductTT[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ProductTT[quernInstance], &quernArgs, nil) {
 		productTT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -455,7 +483,9 @@ func ChainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ChainsNN[quernInstance], &quernArgs, nil) {
+	if quern_ChainsNN[quernInstance].Ready() {
+		twin.Rerun(&quern_ChainsNN[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ChainsNN[quernInstance], &quernArgs, nil) {
 		chainsNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -491,7 +521,9 @@ func ChainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_ChainsTN[quernInstance], &quernArgs, nil) {
+	if quern_ChainsTN[quernInstance].Ready() {
+		twin.Rerun(&quern_ChainsTN[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ChainsTN[quernInstance], &quernArgs, nil) {
 		chainsTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -529,7 +561,9 @@ func BandNT[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_BandNT[quernInstance], &quernArgs, nil) {
+	if quern_BandNT[quernInstance].Ready() {
+		twin.Rerun(&quern_BandNT[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BandNT[quernInstance], &quernArgs, nil) {
 		bandNT[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -567,7 +601,9 @@ func BandTN[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	quernArgs.beta = beta
 	quernArgs.c = c
 	quernArgs.ldc = ldc
-	if !twin.Run(&quern_BandTN[quernInstance], &quernArgs, nil) {
+	if quern_BandTN[quernInstance].Ready() {
+		twin.Rerun(&quern_BandTN[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BandTN[quernInstance], &quernArgs, nil) {
 		bandTN[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
@@ -599,7 +635,9 @@ func SolveLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_SolveLower[quernInstance], &quernArgs, nil) {
+	if quern_SolveLower[quernInstance].Ready() {
+		twin.Rerun(&quern_SolveLower[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_SolveLower[quernInstance], &quernArgs, nil) {
 		solveLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
 	}
 }
@@ -631,7 +669,9 @@ func SolveUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_SolveUpper[quernInstance], &quernArgs, nil) {
+	if quern_SolveUpper[quernInstance].Ready() {
+		twin.Rerun(&quern_SolveUpper[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_SolveUpper[quernInstance], &quernArgs, nil) {
 		solveUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
 	}
 }
@@ -663,7 +703,9 @@ func MultiplyLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_MultiplyLower[quernInstance], &quernArgs, nil) {
+	if quern_MultiplyLower[quernInstance].Ready() {
+		twin.Rerun(&quern_MultiplyLower[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_MultiplyLower[quernInstance], &quernArgs, nil) {
 		multiplyLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
 	}
 }
@@ -695,7 +737,9 @@ func MultiplyUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	quernArgs.lda = lda
 	quernArgs.b = b
 	quernArgs.ldb = ldb
-	if !twin.Run(&quern_MultiplyUpper[quernInstance], &quernArgs, nil) {
+	if quern_MultiplyUpper[quernInstance].Ready() {
+		twin.Rerun(&quern_MultiplyUpper[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_MultiplyUpper[quernInstance], &quernArgs, nil) {
 		multiplyUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
 	}
 }
@@ -714,7 +758,9 @@ func Dot[T Float](x, y []T) (sum T) {
 	}
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Dot[quernInstance], &quernArgs, nil) {
+	if quern_Dot[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_Dot[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Dot[quernInstance], &quernArgs, nil) {
 		return dot[T](x, y)
 	}
 	return quernArgs.result0
@@ -732,7 +778,9 @@ func SumOfSquares[T Float](x []T) (sum float64) {
 		result0 float64
 	}
 	quernArgs.x = x
-	if !twin.Run(&quern_SumOfSquares[quernInstance], &quernArgs, nil) {
+	if quern_SumOfSquares[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_SumOfSquares[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_SumOfSquares[quernInstance], &quernArgs, nil) {
 		return sumOfSquares[T](x)
 	}
 	return quernArgs.result0
@@ -750,7 +798,9 @@ func SumOfMagnitudes[T Float](x []T) (sum T) {
 		result0 T
 	}
 	quernArgs.x = x
-	if !twin.Run(&quern_SumOfMagnitudes[quernInstance], &quernArgs, nil) {
+	if quern_SumOfMagnitudes[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_SumOfMagnitudes[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_SumOfMagnitudes[quernInstance], &quernArgs, nil) {
 		return sumOfMagnitudes[T](x)
 	}
 	return quernArgs.result0
@@ -771,7 +821,9 @@ func Largest[T Float](x []T) (at int) {
 		result0 int
 	}
 	quernArgs.x = x
-	if !twin.Run(&quern_Largest[quernInstance], &quernArgs, nil) {
+	if quern_Largest[quernInstance].Ready() {
+		twin.Rerun(&quern_Largest[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Largest[quernInstance], &quernArgs, nil) {
 		return largest[T](x)
 	}
 	return quernArgs.result0
@@ -792,7 +844,9 @@ func AddScaled[T Float](alpha T, x, y []T) {
 	quernArgs.alpha = alpha
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_AddScaled[quernInstance], &quernArgs, nil) {
+	if quern_AddScaled[quernInstance].Ready() {
+		twin.Rerun(&quern_AddScaled[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_AddScaled[quernInstance], &quernArgs, nil) {
 		addScaled[T](alpha, x, y)
 	}
 }
@@ -814,7 +868,9 @@ func Scale[T Float](beta T, x []T) {
 	}
 	quernArgs.beta = beta
 	quernArgs.x = x
-	if !twin.Run(&quern_Scale[quernInstance], &quernArgs, nil) {
+	if quern_Scale[quernInstance].Ready() {
+		twin.Rerun(&quern_Scale[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Scale[quernInstance], &quernArgs, nil) {
 		scale[T](beta, x)
 	}
 }
@@ -836,7 +892,9 @@ func Swap[T Float](x, y []T) {
 	}
 	quernArgs.x = x
 	quernArgs.y = y
-	if !twin.Run(&quern_Swap[quernInstance], &quernArgs, nil) {
+	if quern_Swap[quernInstance].Ready() {
+		twin.Rerun(&quern_Swap[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Swap[quernInstance], &quernArgs, nil) {
 		swap[T](x, y)
 	}
 }
@@ -858,7 +916,9 @@ func Rotate[T Float](x, y []T, c, s T) {
 	quernArgs.y = y
 	quernArgs.c = c
 	quernArgs.s = s
-	if !twin.Run(&quern_Rotate[quernInstance], &quernArgs, nil) {
+	if quern_Rotate[quernInstance].Ready() {
+		twin.Rerun(&quern_Rotate[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Rotate[quernInstance], &quernArgs, nil) {
 		rotate[T](x, y, c, s)
 	}
 }

@@ -102,7 +102,11 @@ func (r *runner) all(lo, hi *ir.Value, whole bool) {
 }
 
 func (r *runner) passes(passes []pass, hi *ir.Value) {
-	for _, p := range passes {
+	for i, p := range passes {
+		if i == 1 && len(passes) > 2 && r.parts != nil && r.l.IsInnermost() && !p.always && passes[len(passes)-1].partial {
+			r.leftovers(passes[1:], hi)
+			break
+		}
 		switch wide := p.copies*p.lanes > 1; {
 		case wide && r.parts == nil && len(r.l.Reductions) > 0:
 			r.parts = r.split(r.l, p)
@@ -115,6 +119,23 @@ func (r *runner) passes(passes []pass, hi *ir.Value) {
 	if r.parts != nil {
 		r.parts.join()
 	}
+}
+
+// leftovers emits the narrow passes of a reduction behind one test, which is all
+// that a whole number of main passes then pays for them.
+func (r *runner) leftovers(passes []pass, hi *ir.Value) {
+	widest, slots := passes[0], r.parts.without(r.slots(r.l.Body, nil))
+	state := func() []*ir.Value { return append(r.read(slots), r.parts.values(widest)...) }
+	before := state()
+	after := r.choose(r.b.ICmp(ir.SLT, r.next, hi), func() []*ir.Value {
+		for _, p := range passes {
+			r.run(p, hi)
+		}
+		return state()
+	}, func() []*ir.Value { return before })
+	r.write(slots, after)
+	r.parts.update(widest, after[len(slots):])
+	r.next = hi
 }
 
 // run emits one pass, which goes as far towards hi as it can.

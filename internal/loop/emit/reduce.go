@@ -82,6 +82,9 @@ func startOf(op ir.Op, first *ir.Value) *ir.Value {
 	case ir.OpMul:
 		return ir.ConstInt(first.Type, 1)
 	case ir.OpFAdd:
+		if first.IsConst() && first.Bits == 0 {
+			return first
+		}
 		return ir.ConstFloat(first.Type, math.Copysign(0, -1))
 	case ir.OpFMul:
 		return ir.ConstFloat(first.Type, 1)
@@ -185,7 +188,11 @@ func (ps *partials) totals() map[*partial]tuple {
 		for first.Op != ir.OpSelect && 2*count <= min(len(rest), ps.lanes) && !slices.ContainsFunc(rest[:2*count], func(p *partial) bool { return !alike(p) }) {
 			count *= 2
 		}
-		for i, total := range ps.totalsOf(rest[:count]) {
+		group := rest[:count]
+		if count == 2 && len(rest) == 3 && alike(rest[2]) && ps.lanes >= 4 {
+			group, count = []*partial{rest[0], rest[1], rest[2], rest[2]}, 3
+		}
+		for i, total := range ps.totalsOf(group)[:count] {
 			totals[rest[i]] = total
 		}
 		rest = rest[count:]
@@ -213,7 +220,11 @@ func (ps *partials) totalsOf(parts []*partial) (totals []tuple) {
 			halves := func(first int) tuple {
 				return tuple{ps.shuffle(x[0], y[0], ps.lanes, func(lane int) int { return lane/half%2*ps.lanes + lane&^half + first })}
 			}
-			vectors[i] = ps.combine(parts[0], halves(0), halves(half))
+			lower := x // a lone vector has its lower halves in place
+			if len(vectors) > 1 {
+				lower = halves(0)
+			}
+			vectors[i] = ps.combine(parts[0], lower, halves(half))
 		}
 		vectors = vectors[:pairs]
 	}

@@ -22,7 +22,9 @@ func Differences(n int, c, r []int) {
 	quernArgs.n = n
 	quernArgs.c = c
 	quernArgs.r = r
-	if !twin.Run(&quern_Differences, &quernArgs, nil) {
+	if quern_Differences.Ready() {
+		twin.Rerun(&quern_Differences, &quernArgs)
+	} else if !twin.Run(&quern_Differences, &quernArgs, nil) {
 		differences(n, c, r)
 	}
 }
@@ -41,7 +43,9 @@ func AddTransposed(n int, dst, src []int) {
 	quernArgs.n = n
 	quernArgs.dst = dst
 	quernArgs.src = src
-	if !twin.Run(&quern_AddTransposed, &quernArgs, nil) {
+	if quern_AddTransposed.Ready() {
+		twin.Rerun(&quern_AddTransposed, &quernArgs)
+	} else if !twin.Run(&quern_AddTransposed, &quernArgs, nil) {
 		addTransposed(n, dst, src)
 	}
 }
@@ -58,7 +62,9 @@ func AddElement(a []int, p int) {
 	}
 	quernArgs.a = a
 	quernArgs.p = p
-	if !twin.Run(&quern_AddElement, &quernArgs, nil) {
+	if quern_AddElement.Ready() {
+		twin.Rerun(&quern_AddElement, &quernArgs)
+	} else if !twin.Run(&quern_AddElement, &quernArgs, nil) {
 		addElement(a, p)
 	}
 }
@@ -73,7 +79,9 @@ func Fibonacci(out []int) {
 		out []int
 	}
 	quernArgs.out = out
-	if !twin.Run(&quern_Fibonacci, &quernArgs, nil) {
+	if quern_Fibonacci.Ready() {
+		twin.Rerun(&quern_Fibonacci, &quernArgs)
+	} else if !twin.Run(&quern_Fibonacci, &quernArgs, nil) {
 		fibonacci(out)
 	}
 }
@@ -88,7 +96,9 @@ func NoIteration(a []int) {
 		a []int
 	}
 	quernArgs.a = a
-	if !twin.Run(&quern_NoIteration, &quernArgs, nil) {
+	if quern_NoIteration.Ready() {
+		twin.Rerun(&quern_NoIteration, &quernArgs)
+	} else if !twin.Run(&quern_NoIteration, &quernArgs, nil) {
 		noIteration(a)
 	}
 }
@@ -105,7 +115,9 @@ func Divide(y, d []int) {
 	}
 	quernArgs.y = y
 	quernArgs.d = d
-	if !twin.Run(&quern_Divide, &quernArgs, nil) {
+	if quern_Divide.Ready() {
+		twin.Rerun(&quern_Divide, &quernArgs)
+	} else if !twin.Run(&quern_Divide, &quernArgs, nil) {
 		divide(y, d)
 	}
 }
@@ -126,7 +138,9 @@ func Product(m, n, k int, a, b, c []float32) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_Product, &quernArgs, nil) {
+	if quern_Product.Ready() {
+		twin.Rerun(&quern_Product, &quernArgs)
+	} else if !twin.Run(&quern_Product, &quernArgs, nil) {
 		product(m, n, k, a, b, c)
 	}
 }
@@ -141,7 +155,9 @@ func ProductOfRows(a, b, c [][]float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_ProductOfRows, &quernArgs, nil) {
+	if quern_ProductOfRows.Ready() {
+		twin.Rerun(&quern_ProductOfRows, &quernArgs)
+	} else if !twin.Run(&quern_ProductOfRows, &quernArgs, nil) {
 		productOfRows(a, b, c)
 	}
 }
@@ -157,7 +173,12 @@ func ProductOfArrays(a, b, c *[64][64]float64) {
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
-	if !twin.Run(&quern_ProductOfArrays, &quernArgs, nil) || quernArgs.declined {
+	if quern_ProductOfArrays.Ready() {
+		twin.Rerun(&quern_ProductOfArrays, &quernArgs)
+	} else if !twin.Run(&quern_ProductOfArrays, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
 		productOfArrays(a, b, c)
 	}
 }
@@ -170,7 +191,9 @@ func CountFrom(k int, y []int) {
 	}
 	quernArgs.k = k
 	quernArgs.y = y
-	if !twin.Run(&quern_CountFrom, &quernArgs, nil) {
+	if quern_CountFrom.Ready() {
+		twin.Rerun(&quern_CountFrom, &quernArgs)
+	} else if !twin.Run(&quern_CountFrom, &quernArgs, nil) {
 		countFrom(k, y)
 	}
 }
@@ -199,7 +222,9 @@ func SweepWindow(steps, top, bottom, left, right, stride int, a, b []int) {
 	quernArgs.stride = stride
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_SweepWindow, &quernArgs, nil) {
+	if quern_SweepWindow.Ready() {
+		twin.Rerun(&quern_SweepWindow, &quernArgs)
+	} else if !twin.Run(&quern_SweepWindow, &quernArgs, nil) {
 		sweepWindow(steps, top, bottom, left, right, stride, a, b)
 	}
 }
@@ -222,7 +247,9 @@ func ShiftByQuotient(a, b int, x, t, y []int) {
 	quernArgs.x = x
 	quernArgs.t = t
 	quernArgs.y = y
-	if !twin.Run(&quern_ShiftByQuotient, &quernArgs, nil) {
+	if quern_ShiftByQuotient.Ready() {
+		twin.Rerun(&quern_ShiftByQuotient, &quernArgs)
+	} else if !twin.Run(&quern_ShiftByQuotient, &quernArgs, nil) {
 		shiftByQuotient(a, b, x, t, y)
 	}
 }
@@ -239,7 +266,9 @@ func AddClamped(n int, a []int32) {
 	}
 	quernArgs.n = n
 	quernArgs.a = a
-	if !twin.Run(&quern_AddClamped, &quernArgs, nil) {
+	if quern_AddClamped.Ready() {
+		twin.Rerun(&quern_AddClamped, &quernArgs)
+	} else if !twin.Run(&quern_AddClamped, &quernArgs, nil) {
 		addClamped(n, a)
 	}
 }

@@ -20,7 +20,9 @@ func FirstAbove(x []float32, limit float32) int {
 	}
 	quernArgs.x = x
 	quernArgs.limit = limit
-	if !twin.Run(&quern_FirstAbove, &quernArgs, nil) {
+	if quern_FirstAbove.Ready() {
+		twin.Rerun(&quern_FirstAbove, &quernArgs)
+	} else if !twin.Run(&quern_FirstAbove, &quernArgs, nil) {
 		return firstAbove(x, limit)
 	}
 	return quernArgs.result0
@@ -38,7 +40,9 @@ func CommonPrefix(a, b []byte) int {
 	}
 	quernArgs.a = a
 	quernArgs.b = b
-	if !twin.Run(&quern_CommonPrefix, &quernArgs, nil) {
+	if quern_CommonPrefix.Ready() {
+		twin.Rerun(&quern_CommonPrefix, &quernArgs)
+	} else if !twin.Run(&quern_CommonPrefix, &quernArgs, nil) {
 		return commonPrefix(a, b)
 	}
 	return quernArgs.result0
@@ -54,7 +58,9 @@ func IsSorted(x []float64) bool {
 		result0 bool
 	}
 	quernArgs.x = x
-	if !twin.Run(&quern_IsSorted, &quernArgs, nil) {
+	if quern_IsSorted.Ready() {
+		twin.Rerun(&quern_IsSorted, &quernArgs)
+	} else if !twin.Run(&quern_IsSorted, &quernArgs, nil) {
 		return isSorted(x)
 	}
 	return quernArgs.result0
