@@ -93,6 +93,9 @@ func sparseFloatProblem[T float](s sparseProduct) (*bench.Problem, error) {
 		},
 		{Name: "quern", Role: bench.Subject, Start: bench.Compiled(func() (func(), bench.Build, error) {
 			prepared, right, product := sparse.Prepare(a.Matrix), gemm.NewMatrix(s.K, s.N, b), gemm.NewMatrix(s.M, s.N, c)
+			if s.N == 1 {
+				return func() { prepared.MultiplyVector(c, b) }, bench.Build{}, nil
+			}
 			return func() { prepared.Multiply(product, right) }, bench.Build{}, nil
 		})},
 		{Name: "quern, plain loop", Role: bench.Subject, Start: loop(s.M, textbook.TwinCSR, textbook.TwinCSRVector)},
