@@ -227,6 +227,9 @@ func (l *Loop) MaxTrips() (trips int64, exact bool) {
 // UnknownTrips is the guess for a count that is known only at run time.
 const UnknownTrips = 128
 
+// RaggedTrips is the guess for a count that comes from the data, as a sparse row's does.
+const RaggedTrips = 16
+
 // Trips returns a guess at the trip count.
 func (l *Loop) Trips() float64 {
 	if count, exact := l.MaxTrips(); exact || count >= 0 && l.Estimate == 0 {

@@ -67,7 +67,7 @@ func (p *planner) work(l *nest.Loop) effort {
 				span = span.Substitute(c, end)
 			}
 			if e.cycles /= inner.Trips(); p.Uses(span).Meets(own) || span.IsWild() {
-				span = constant(nest.UnknownTrips / 8)
+				span = constant(nest.RaggedTrips)
 				if mean := inner.Counter.MeanTrips; mean != nil {
 					span = mean
 				}
