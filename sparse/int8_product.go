@@ -63,7 +63,7 @@ func (call *byteCall[B, C]) do(t task) {
 func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8], c layer.Rows[C]) {
 	channels, f := call.layer.channels[s.first:][:s.Height], &call.finishing
 	switch {
-	case n < fewestLanes || s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
+	case s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
 		own := borrow[int32](s.Height * b.Stride)
 		sums := layer.Rows[int32]{Data: own.data, Stride: b.Stride}
 		if s.wide != nil {

@@ -109,13 +109,24 @@ func (b *stripeBuilder[T]) arrange(f layer.Form) {
 			left[i] = piece{p.row, p.first + length, p.length - length}
 		}
 		for ; len(pieces) > 0; pieces = slices.DeleteFunc(pieces, isEmpty) {
-			slices.SortStableFunc(pieces, func(p, q piece) int { return cmp.Compare(q.length, p.length) })
+			for near := range slices.Chunk(pieces, sortWindow[T]()) {
+				slices.SortStableFunc(near, func(p, q piece) int { return cmp.Compare(q.length, p.length) })
+			}
 			for members := range slices.Chunk(pieces, f.Cols) {
 				b.addSet(members)
 			}
 		}
 		left = slices.DeleteFunc(left, isEmpty)
 	}
+}
+
+// sortWindow returns how many neighbouring pieces are sorted together. Rows that stay near
+// their places come from memory sooner, but each set of unequal floats costs another pass.
+func sortWindow[T Element]() int {
+	if isFloat[T]() {
+		return math.MaxInt
+	}
+	return 32
 }
 
 // addSet makes a set of pieces, the longest first, and leaves in them what is over.
