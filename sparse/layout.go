@@ -43,6 +43,8 @@ const (
 	stripeWork = 1 << 28
 	// pieceTerms is the least mean length of pieces that repays loading and storing their sums.
 	pieceTerms = 10
+	// tileUses is how often a stripe should read each row of a tile, having loaded it.
+	tileUses = 16
 )
 
 // newLayout numbers the terms' columns by their places in used, unless that is nil.
@@ -52,24 +54,20 @@ func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
 	if used != nil && len(used) < l.depth {
 		l.depth, b.depth, b.used = len(used), len(used), used
 	}
-	// before has the work of the rows before each one: a unit for a row and for a term.
-	before := make([]int, m.rows+1)
+	before := make([]int, m.rows+1) // the work of the rows before each one
 	for i := range m.rows {
 		b.reset()
 		b.addRow(i)
 		l.terms += len(b.cols)
-		before[i+1] = l.terms + i + 1
+		before[i+1] = before[i] + len(b.cols) + rowWork[T]()
 	}
-	count := max(ceilDiv(m.rows, longStripe), ceilDiv(l.terms, stripeWork), min(2*l.terms/threadWork, m.rows/shortStripe, stripesForThreads))
-	if count > 1 {
-		count += count % 2 // an odd one out would leave a thread idle
-	}
+	work, termBytes := before[m.rows], layer.TermSize[T]()*sizeOf[T]()
 	b.tile = l.tileWidth()
-	termBytes := layer.TermSize[T]() * sizeOf[T]()
 	l.panel = min(max(firstCacheRows()/b.tile, 1), widePanel) * panelBytes / termBytes
-	l.threadCols = (ceilDiv(threadWork, max(before[m.rows], 1))-1)*lineBytes/termBytes + 1
+	l.threadCols = (ceilDiv(threadWork, max(work, 1))-1)*lineBytes/termBytes + 1
+	count := l.stripeCount(work, b.tile)
 	for first := 0; first < m.rows; count-- {
-		share := ceilDiv(before[m.rows]-before[first], max(count, 1))
+		share := ceilDiv(work-before[first], max(count, 1))
 		end, _ := slices.BinarySearch(before, before[first]+share)
 		end = first + min(ceilDiv(min(end-first, 2*longStripe), layer.Lanes)*layer.Lanes, m.rows-first)
 		l.stripes = append(l.stripes, b.build(first, end))
@@ -78,18 +76,35 @@ func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
 	return l
 }
 
+// stripeCount returns how many stripes suit that much work, in tiles of that width.
+func (l *layout[T]) stripeCount(work, tile int) int {
+	count := max(ceilDiv(l.rows, longStripe), ceilDiv(work, stripeWork), min(work/threadWork, l.rows/shortStripe, stripesForThreads))
+	// One panel can occupy two threads, if halves of the rows still reuse their tiles.
+	if work >= threadWork*lineBytes/panelBytes && (tile == l.depth || l.terms/l.depth >= 2*tileUses) {
+		count = max(count, 2)
+	}
+	if count > 1 {
+		count += count % 2 // an odd one out would leave a thread idle
+	}
+	return count
+}
+
 // firstCacheRows is how many rows of the narrowest panel stay in the first cache.
-func firstCacheRows() int { return target.Host().L1 * 2 / 3 / panelBytes }
+func firstCacheRows() int { return target.Host().L1 * 3 / 4 / panelBytes }
 
 // tileWidth returns how many terms of a full row make a tile: those whose dense rows
-// fit the first cache, or else the second, unless that leaves the pieces too short.
+// fit the first cache, or else the second, unless that leaves the pieces too short or
+// those rows are seldom read again.
 func (l *layout[T]) tileWidth() int {
+	if l.terms == 0 || l.terms/l.depth < tileUses/4 {
+		return max(l.depth, 1)
+	}
 	for _, width := range []int{firstCacheRows(), target.Host().L2 / 4 / panelBytes} {
-		if l.terms > 0 && float64(width)*float64(l.terms) >= pieceTerms*float64(l.rows)*float64(l.depth) {
+		if float64(width)*float64(l.terms) >= pieceTerms*float64(l.rows)*float64(l.depth) {
 			return ceilDiv(l.depth, max(int(math.Round(float64(l.depth)/float64(width))), 1))
 		}
 	}
-	return max(l.depth, 1)
+	return l.depth
 }
 
 // bytes returns the memory that the layout holds.

@@ -82,7 +82,7 @@ func (b *stripeBuilder[T]) build(first, end int) stripe[T] {
 func (b *stripeBuilder[T]) wastesLanes() bool {
 	const termsPerWrite, shortRow = 2, 16
 	rows, terms := len(b.starts)-1, len(b.cols)
-	affordable := 1.25
+	affordable := 1.5
 	if terms > shortRow*rows {
 		affordable = 1.9
 	}

@@ -6,9 +6,17 @@ import (
 	"github.com/quern/quern/internal/exec"
 )
 
-// threadWork is the least work that is worth threads. A unit is one term or result
-// for one cache line's worth of columns, which takes about a cycle.
-const threadWork = 16_000
+// threadWork is the least work that is worth threads. A unit is one term for one
+// cache line's worth of columns, which takes about a cycle.
+const threadWork = 8_000
+
+// rowWork is the work of writing a row's results, and for int8 of scaling them.
+func rowWork[T Element]() int {
+	if isFloat[T]() {
+		return 1
+	}
+	return 4
+}
 
 // A task is some columns of a product, for some stripes.
 type task struct{ firstCol, width, firstStripe, endStripe int }
