@@ -2,11 +2,11 @@ package sparse
 
 import (
 	"fmt"
+	"math/bits"
 	"reflect"
 	"sync"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/internal/layer"
 	"github.com/quern/quern/internal/memory"
 	"github.com/quern/quern/internal/operand"
@@ -49,16 +49,13 @@ func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (*scratch[T], gemm.Matrix[T])
 	return own, gemm.NewMatrix(m.Rows, m.Cols, own.data)
 }
 
-// padded rounds the length of a row up, so that no vector of it crosses a cache line.
+// padded rounds up the length of a row, which is not empty, so that no vector of it crosses a cache line.
 func padded[T any](n int) int {
-	step := 1
-	for step < n && step*sizeOf[T]() < lineBytes {
-		step *= 2
-	}
+	step := min(1<<bits.Len(uint(min(n, lineBytes)-1)), lineBytes/sizeOf[T]())
 	return (n + step - 1) &^ (step - 1)
 }
 
-func sizeOf[T any]() int { return len(exec.AsBytes(make([]T, 1))) }
+func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
 
 // A scratch is memory with any contents that starts on a cache line.
 type scratch[T any] struct {

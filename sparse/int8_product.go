@@ -39,7 +39,7 @@ type byteCall[B gemm.Byte, C layer.Result] struct {
 	finishing layer.Finishing
 }
 
-// fewestLanes is the fewest columns that are summed in vectors. Sums of padding cost nothing.
+// fewestLanes is how wide a panel is at least, so that its sums fill a vector.
 const fewestLanes = 4
 
 func (call *byteCall[B, C]) do(t task) {
@@ -60,6 +60,7 @@ func (call *byteCall[B, C]) do(t task) {
 	own.giveBack()
 }
 
+// doStripe finishes the sums in registers if one tile makes them, and otherwise afterwards.
 func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8], c layer.Rows[C]) {
 	channels, f := call.layer.channels[s.first:][:s.Height], &call.finishing
 	switch {

@@ -27,7 +27,7 @@ func TestIntegerProductsAreExact(t *testing.T) {
 	for _, p := range patterns() {
 		m, entries := draw(random, p, extreme[int8](random))
 		l := must(sparse.PrepareInt8(m, unscaled, sparse.Options{}))
-		for _, n := range widths() {
+		for _, n := range p.widths() {
 			testIntegers(t, l, entries, n, extreme[uint8](random))
 			if !testing.Short() {
 				testIntegers(t, l, entries, n, extreme[int8](random))
@@ -58,15 +58,24 @@ func TestFusedOutputIsThatOfADenseLayer(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles many kernels")
 	}
-	const size, n = 70, 67
+	staysFast(t)
+	// The last has several tiles, so its sums are finished apart.
+	for _, p := range []pattern{{70, 70, 0.05, 1, 4, true}, {72, 72, 0.1, 1, 4, false}, {72, 72, 0.05, 4, 4, false}, {1000, 1000, 0.1, 1, 4, false}} {
+		testFusedOutput(t, p)
+	}
+}
+
+func testFusedOutput(t *testing.T, p pattern) {
+	size, n := p.rows, 67
 	random := rand.New(rand.NewPCG(3, 4))
-	m, entries := draw(random, pattern{size, size, 0.05, 1, 4, true}, extreme[int8](random))
+	m, entries := draw(random, p, extreme[int8](random))
 	w, bias := gemm.NewMatrix[int8](size, size, nil), dense(1, size, 0, random.Float32).Data
 	for _, e := range entries {
 		w.Data[e.Row*size+e.Col] = e.Value
 	}
 	scales := dense(1, size, 0, func() gemm.Quantization[int8] { return gemm.Quantization[int8]{Scale: (1 + random.Float32()) / 300} }).Data
 	in, out := gemm.Quantization[uint8]{Scale: 0.01, Zero: 120}, gemm.Quantization[uint8]{Scale: 0.02, Zero: 90}
+	out.Scale *= float32(size) / 70
 	for _, f := range []gemm.Activation{gemm.Identity, gemm.ReLU, gemm.GELU} {
 		l := must(sparse.PrepareInt8(m, scales, sparse.Options{Bias: bias, Activation: f}))
 		reference := must(gemm.PackInt8(w, scales, gemm.Options[float32]{Transposed: true, Bias: bias, Activation: f}))

@@ -37,17 +37,22 @@ func patterns() []pattern {
 	list := []pattern{
 		{0, 0, 1, 1, 1, false}, {0, 5, 1, 1, 1, false}, {5, 0, 1, 1, 1, false}, {7, 9, 0, 1, 1, false}, {1, 1, 1, 1, 1, false},
 		{13, 21, 0.3, 1, 1, true}, {10, 23, 0.1, 4, 4, false}, {9, 30, 0.1, 1, 4, true}, {11, 17, 0.1, 3, 5, false}, {6, 403, 0.5, 1, 1, false},
+		{2, 90, 0.1, 1, 4, false}, {24, 35, 0.6, 1, 1, false},
 	}
 	if testing.Short() {
 		return list
 	}
 	return append(list, pattern{3, 2, 1, 8, 8, false}, pattern{301, 1030, 0.2, 1, 1, true}, pattern{2503, 150, 0.03, 1, 1, true},
-		pattern{530, 1101, 0.02, 8, 2, false}, pattern{40, 9001, 0.01, 1, 4, false})
+		pattern{530, 1101, 0.02, 8, 2, false}, pattern{40, 9001, 0.01, 1, 4, false}, pattern{64, 1203, 0.2, 4, 4, false}, pattern{5, 1500, 0.9, 1, 1, false})
 }
 
-func widths() []int {
-	if testing.Short() {
+// widths reach past the widest panel that the pattern gets.
+func (p pattern) widths() []int {
+	switch {
+	case testing.Short():
 		return []int{0, 1, 5, 67}
+	case p.rows*p.cols < 1000:
+		return []int{0, 1, 2, 3, 16, 29, 64, 131, 1100}
 	}
 	return []int{0, 1, 3, 16, 29, 64, 131}
 }
@@ -132,7 +137,7 @@ func testFloatProducts[T sparse.Float](t *testing.T) {
 	for _, p := range patterns() {
 		m, entries := draw(random, p, small)
 		prepared := sparse.Prepare(m)
-		for _, n := range widths() {
+		for _, n := range p.widths() {
 			for _, gap := range []int{0, 3} {
 				b, c := dense(p.cols, n, gap, small), dense(p.rows, n, 2*gap, always[T](0.5))
 				want := product(c, entries, b, 0)
@@ -141,6 +146,22 @@ func testFloatProducts[T sparse.Float](t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestVectors(t *testing.T) {
+	staysFast(t)
+	random := rand.New(rand.NewPCG(13, 14))
+	small := func() float32 { return float32(random.IntN(15) - 7) }
+	for _, p := range patterns() {
+		m, entries := draw(random, p, small)
+		x, y := dense(p.cols, 1, 0, small), dense(p.rows, 1, 0, always[float32](0.5))
+		want := product(y, entries, x, 0)
+		sparse.Prepare(m).MultiplyVector(y.Data, x.Data)
+		equal(t, fmt.Sprintf("%+v", p), y.Data, want)
+	}
+	x := []float32{1, 2, 3}
+	sparse.Prepare(must(sparse.FromDense(3, 3, []float32{0, 1, 0, 0, 0, 1, 1, 0, 0}))).MultiplyVector(x, x)
+	equal(t, "in place", x, []float32{2, 3, 1})
 }
 
 func TestOnlyStoredValuesMeetANaN(t *testing.T) {
@@ -238,6 +259,9 @@ func TestColumnsPastSixteenBits(t *testing.T) {
 			testIntegers(t, must(sparse.PrepareInt8(bytes, unscaled, sparse.Options{})), weights, n, extreme[uint8](random))
 		}
 	}
+	// An int8 layer numbers only the columns that it uses.
+	full, weights := draw(random, pattern{1, cols, 0.7, 1, 1, false}, func() int8 { return int8(random.IntN(9) - 4) })
+	testIntegers(t, must(sparse.PrepareInt8(full, unscaled, sparse.Options{})), weights, 3, extreme[uint8](random))
 }
 
 func TestMisfitsPanic(t *testing.T) {

@@ -86,7 +86,7 @@ func (b *stripeBuilder[T]) wastesLanes() bool {
 	if terms > shortRow*rows {
 		affordable = 1.9
 	}
-	return layer.Lanes*float64(b.draft.Steps+termsPerWrite*b.draft.Sets) > affordable*float64(terms+termsPerWrite*rows)
+	return terms <= stripeWork && layer.Lanes*float64(b.draft.Steps+termsPerWrite*b.draft.Sets) > affordable*float64(terms+termsPerWrite*rows)
 }
 
 // arrange makes a draft of that form, tile by tile.

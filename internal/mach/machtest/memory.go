@@ -69,6 +69,8 @@ func (g *generator) maskedMemory(t *ir.Type) {
 		func(k *kit) (mask, pointer *ir.Value) { return k.Splat(k.input(ir.I1), t.Len), k.at(spareOffset) },
 		func(k *kit) (mask, pointer *ir.Value) { return ramp(maskType, 5), k.at(spareOffset) },
 		func(k *kit) (mask, pointer *ir.Value) { return ir.ConstInt(maskType, 1), k.at(spareOffset) },
+		func(k *kit) (mask, pointer *ir.Value) { return leading(maskType, t.Len/4), k.at(spareOffset) },
+		func(k *kit) (mask, pointer *ir.Value) { return leading(maskType, t.Len/4+1), k.at(spareOffset) },
 	} {
 		g.add(func(k *kit) *ir.Value {
 			mask, pointer := build(k)
@@ -88,6 +90,15 @@ func (g *generator) maskedMemory(t *ir.Type) {
 			}, "gather", t, indexType, kind)
 		}
 	}
+}
+
+// leading returns the constant mask with the first n lanes on.
+func leading(t *ir.Type, n int) *ir.Value {
+	lanes := make([]*ir.Value, t.Len)
+	for i := range lanes {
+		lanes[i] = ir.ConstBool(i < n)
+	}
+	return ir.ConstAggregate(t, lanes...)
 }
 
 func (g *generator) control() {

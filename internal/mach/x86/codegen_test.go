@@ -106,6 +106,10 @@ func TestLoopBodies(t *testing.T) {
 			x := o.x(t)
 			return o.Select(o.FCmp(ir.FOLT, o.sum, x), o.sum, x)
 		}, "vmovups vminps", ""},
+		{"rounding to integers", ir.Float, true, func(o operands, t *ir.Type) *ir.Value {
+			whole := o.Convert(ir.OpFPToSI, o.Emit(ir.OpRoundEven, t, o.sum), ir.Vector(ir.I32, t.Len))
+			return o.Convert(ir.OpSIToFP, whole, t)
+		}, "vcvtps2dq vcvtdq2ps", ""},
 		{"negated product", ir.Double, true, func(o operands, t *ir.Type) *ir.Value {
 			return o.FMA(o.FNeg(o.x(t)), o.y(t), o.sum)
 		}, "vmovups vfnmadd231pd", ""},
