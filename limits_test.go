@@ -31,11 +31,12 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 	refusals := map[string]string{
 		"line 204: in @f: with calls inlined, this loop is nested deeper than the limit of 100": nestedLoops(20_000),
 		"line 200002: this passes the limit of 200000 instructions in a function":               "define void @f() {\n" + strings.Repeat("br label %0\n", 200_001),
-		"limit of 200000 fields, parameters":                                                    "declare void @f(" + strings.Repeat("i8,", 200_001),
+		"limit of 200000 fields or parameters":                                                  "declare void @f(" + strings.Repeat("i8,", 200_001),
 		"limit of 200000 cases":                                                                 "define void @f() { switch i8 0, label %0 [" + strings.Repeat("i8 0, label %0 ", 200_001),
 		"limit of 100000 named types":                                                           numbered(100_001, "%%t%d = type { %%t%d }\n"),
 		"limit of 100000 functions and globals":                                                 numbered(100_001, "@g%d = global i32 %d\n"),
 		"limit of 1000000 instructions in a module":                                             numbered(6, "define void @f%d.%d() {"+strings.Repeat(" ret void", 190_000)+"}"),
+		"limit of 200000 arguments":                                                             "define void @f() { call void @g(" + strings.Repeat("i8 0,", 200_001),
 		"nest more than 200 deep":                                                               "%t = type " + strings.Repeat("[1 x ", 100_000),
 		"limit of 200000 instructions": "define void @f0() {\n ret void\n}\n" +
 			numbered(60, "define void @f%[2]d() {\n call void @f%[1]d()\n call void @f%[1]d()\n ret void\n}\n"),

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/quern/quern/internal/lower"
 	"github.com/quern/quern/ir"
 )
 
@@ -177,24 +178,16 @@ func (s *binder) loadConstants(body []*ir.Block) {
 	for _, block := range body {
 		for _, v := range block.Values {
 			v.Flags &= trustedFlags
-			if v.Op == ir.OpCall {
-				s.refuseCall(v)
+			if v.Op == ir.OpCall && s.err == nil {
+				s.err = lower.RefuseCall(v)
 			}
 			for i, arg := range v.Args {
-				v.Args[i] = s.plain(v, arg)
+				// An error quotes the instruction as it was written.
+				if plain := s.plain(v, arg); s.err == nil {
+					v.Args[i] = plain
+				}
 			}
 		}
-	}
-}
-
-func (s *binder) refuseCall(v *ir.Value) {
-	switch callee := v.Args[0]; {
-	case callee.Op != ir.OpFunc:
-		s.fail(v, "cannot call through a pointer")
-	case len(callee.Func.Blocks) == 0:
-		s.fail(v, "call to @%s, which the module does not define and quern does not know", callee.Func.Name)
-	default:
-		s.fail(v, "call to @%s does not match its signature", callee.Func.Name)
 	}
 }
 

@@ -33,6 +33,7 @@ func (p *parser) call(v *ir.Value) (callee token, understood bool) {
 		if len(v.Args) > 1 {
 			p.expect(",")
 		}
+		p.limit(len(v.Args)-1, maxItems, "arguments")
 		if p.at("metadata") || p.at("label") || p.at("...") {
 			return token{}, false
 		}

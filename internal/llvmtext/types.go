@@ -162,7 +162,7 @@ func (p *parser) list(closing string, item func()) {
 	item()
 	for n := 1; p.accept(","); n++ {
 		if closing != "]" { // an array's type bounds its elements
-			p.limit(n, maxItems, "fields, parameters or arguments")
+			p.limit(n, maxItems, "fields or parameters")
 		}
 		item()
 	}

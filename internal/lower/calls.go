@@ -13,6 +13,7 @@ type call struct {
 	result *ir.Type
 	args   []*ir.Value
 	flags  ir.Flags
+	kept   *ir.Value // the result of a builtin that cannot replace the call after all
 }
 
 // A builtin is an outside function that quern knows.
@@ -24,7 +25,7 @@ type builtin struct {
 	//	v  a vector, the same for every v
 	//	n  a scalar integer
 	//	p  a pointer
-	//	2  a struct or vector of two parts
+	//	2  a struct, array or vector of two parts
 	//	-  nothing
 	//	?  any type; a last * stands for any further arguments
 	shape string
@@ -64,7 +65,7 @@ func inClass(letter byte, t *ir.Type) bool {
 	case 'p':
 		return t.IsPointer()
 	case '2':
-		return (t.IsVector() || t.Kind == ir.StructKind) && t.NumParts() == 2
+		return (t.IsVector() || t.IsAggregate()) && t.NumParts() == 2
 	case '-':
 		return t == ir.Void
 	}
@@ -78,24 +79,9 @@ var hints = []string{
 	"llvm.var.annotation", "llvm.pseudoprobe",
 }
 
-// support holds the functions for memory and for giving up, and the intrinsics
+// support holds the functions for giving up, and the intrinsics
 // whose answer does not matter.
 var support = map[string]builtin{
-	"llvm.memcpy":        {"-:ppn?", copyMemory},
-	"llvm.memcpy.inline": {"-:ppn?", copyMemory},
-	"llvm.memmove":       {"-:ppn?", copyMemory},
-	"llvm.memset":        {"-:pnn?", setMemory},
-	"llvm.memset.inline": {"-:pnn?", setMemory},
-	"memcpy":             {"p:ppn", copyMemory},
-	"memmove":            {"p:ppn", copyMemory},
-	"memset":             {"p:pnn", setMemory},
-
-	// The heap is local variables, which are zeroed and last for the whole call.
-	"malloc":        {"p:n", func(c call) *ir.Value { return c.allocate(c.size(0)) }},
-	"aligned_alloc": {"p:nn", func(c call) *ir.Value { return c.allocate(c.size(1)) }},
-	"calloc":        {"p:nn", allocateArray},
-	"free":          {"-:p", func(call) *ir.Value { return nil }},
-
 	"abort":          {"-:", giveUp},
 	"__assert_fail":  {"-:*", giveUp},
 	"__assert_rtn":   {"-:*", giveUp},
@@ -117,7 +103,7 @@ func findBuiltin(name string) (builtin, bool) {
 	if isIntrinsic {
 		name, base = llvmtext.IntrinsicBase(name), llvmtext.IntrinsicBase(base)
 	}
-	for _, table := range []map[string]builtin{support, integerBuiltins, vectorBuiltins, floatBuiltins} {
+	for _, table := range []map[string]builtin{support, memoryBuiltins, integerBuiltins, vectorBuiltins, floatBuiltins} {
 		if k, ok := table[name]; ok {
 			return k, true
 		}
@@ -151,6 +137,18 @@ func outsideCallee(v *ir.Value) *ir.Function {
 	return callee
 }
 
+// RefuseCall says why a call was neither inlined nor replaced.
+func RefuseCall(v *ir.Value) error {
+	switch callee := v.Args[0]; {
+	case callee.Op != ir.OpFunc:
+		return v.Errorf("cannot call through a pointer")
+	case len(callee.Func.Blocks) == 0:
+		return v.Errorf("call to @%s, which the module does not define and quern does not know", callee.Func.Name)
+	default:
+		return v.Errorf("call to @%s does not match its signature", callee.Func.Name)
+	}
+}
+
 // expandCalls replaces f's calls of builtins, and reports whether it met any.
 func expandCalls(f *ir.Function) bool {
 	if !f.Has(func(v *ir.Value) bool { return outsideCallee(v) != nil || v.IsDebugRecord() }) {
@@ -162,7 +160,7 @@ func expandCalls(f *ir.Function) bool {
 		}
 		if callee := outsideCallee(v); callee != nil && v.Op == ir.OpCall {
 			if k, ok := findBuiltin(callee.Name); ok && k.fits(v.Type, v.Args[1:]) {
-				return k.expand(call{b, v.Type, v.Args[1:], v.Flags & ir.Fast})
+				return k.expand(call{b, v.Type, v.Args[1:], v.Flags & ir.Fast, v})
 			}
 		}
 		return v
@@ -173,32 +171,6 @@ func expandCalls(f *ir.Function) bool {
 func firstArgument(c call) *ir.Value { return c.args[0] }
 
 func zeroResult(c call) *ir.Value { return ir.Zero(c.result) }
-
-// size returns argument i as a number of bytes.
-func (c call) size(i int) *ir.Value { return resize(c.Builder, ir.OpZExt, c.args[i], ir.I64) }
-
-func copyMemory(c call) *ir.Value {
-	c.Emit(ir.OpMemMove, ir.Void, c.args[0], c.args[1], c.size(2))
-	return c.args[0]
-}
-
-func setMemory(c call) *ir.Value {
-	c.Emit(ir.OpMemSet, ir.Void, c.args[0], resize(c.Builder, ir.OpZExt, c.args[1], ir.I8), c.size(2))
-	return c.args[0]
-}
-
-func (c call) allocate(bytes *ir.Value) *ir.Value {
-	memory := c.Emit(ir.OpAlloca, c.result, bytes)
-	memory.Elem = ir.I8
-	return memory
-}
-
-// allocateArray asks for too much if the size overflows.
-func allocateArray(c call) *ir.Value {
-	n, size := c.size(0), c.size(1)
-	fits := c.ICmp(ir.EQ, c.Op(ir.OpUMulHigh, n, size), i64(0))
-	return c.allocate(c.Select(fits, c.Mul(n, size), i64(-1)))
-}
 
 func giveUp(c call) *ir.Value {
 	c.Unreachable()

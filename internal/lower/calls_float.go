@@ -33,11 +33,10 @@ var floatBuiltins = map[string]builtin{
 	"__mulsc3": {"2:ffff", complexOp(doubles.complexProduct)},
 	"__divdc3": {"2:ffff", complexOp(doubles.complexQuotient)},
 	"__divsc3": {"2:ffff", complexOp(doubles.complexQuotient)},
-	"cabs":     {"f:ff", binary(doubles.hypot)},
-	"cabsf": {"f:2", func(c call) *ir.Value {
-		c.args = []*ir.Value{element(c.Builder, c.args[0], 0), element(c.Builder, c.args[0], 1)}
-		return binary(doubles.hypot)(c)
-	}},
+	"cabs":     {"f:?*", ofComplex(doubles.hypot)},
+	"cabsf":    {"f:?*", ofComplex(doubles.hypot)},
+	"carg":     {"f:?*", ofComplex(doubles.phase)},
+	"cargf":    {"f:?*", ofComplex(doubles.phase)},
 }
 
 // mathLibrary holds the functions of libm by their names for double, which LLVM's
@@ -113,12 +112,7 @@ var mathLibrary = map[string]builtin{
 // inDouble returns the means to compute on the first argument's lanes in double.
 func (c call) inDouble() doubles { return doubles{c.Builder, c.args[0].Type.WithScalar(ir.Double)} }
 
-func (c call) wide(i int) *ir.Value {
-	if x := c.args[i]; x.Type.Scalar() != ir.Double {
-		return c.Convert(ir.OpFPExt, x, x.Type.WithScalar(ir.Double))
-	}
-	return c.args[i]
-}
+func (c call) wide(i int) *ir.Value { return c.inDouble().widen(c.args[i]) }
 
 // narrow rounds x to the first argument's type.
 func (c call) narrow(x *ir.Value) *ir.Value {
@@ -134,6 +128,19 @@ func unary(f func(doubles, *ir.Value) *ir.Value) func(call) *ir.Value {
 
 func binary(f func(d doubles, x, y *ir.Value) *ir.Value) func(call) *ir.Value {
 	return func(c call) *ir.Value { return c.narrow(f(c.inDouble(), c.wide(0), c.wide(1))) }
+}
+
+// ofComplex takes a complex number as two arguments or as one pair.
+func ofComplex(f func(d doubles, re, im *ir.Value) *ir.Value) func(call) *ir.Value {
+	return func(c call) *ir.Value {
+		if z := c.args[0]; inClass('2', z.Type) {
+			c.args = []*ir.Value{element(c.Builder, z, 0), element(c.Builder, z, 1)}
+		}
+		if !(builtin{shape: "f:ff"}).fits(c.result, c.args) {
+			return c.kept
+		}
+		return binary(f)(c)
+	}
 }
 
 func complexOp(f func(d doubles, x, y complexValue) complexValue) func(call) *ir.Value {

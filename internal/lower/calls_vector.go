@@ -21,6 +21,9 @@ var vectorBuiltins = map[string]builtin{
 	"llvm.vector.reduce.fadd":     {"f:fv", orderedReduction(ir.OpFAdd)},
 	"llvm.vector.reduce.fmul":     {"f:fv", orderedReduction(ir.OpFMul)},
 
+	"llvm.vector.partial.reduce.add":              {"v:v?", partialSums},
+	"llvm.experimental.vector.partial.reduce.add": {"v:v?", partialSums},
+
 	"llvm.masked.load":          {"v:p??*", maskedLoad},
 	"llvm.masked.store":         {"-:vp?*", maskedStore},
 	"llvm.masked.gather":        {"v:???*", gather},
@@ -31,8 +34,10 @@ var vectorBuiltins = map[string]builtin{
 	"llvm.vector.reverse": {"v:v", func(c call) *ir.Value {
 		return pick(c.Builder, c.args[0], c.result.Len, func(i int) int { return c.result.Len - 1 - i })
 	}},
-	"llvm.stepvector":           {"v:", func(c call) *ir.Value { return laneNumbers(c.result) }},
-	"llvm.get.active.lane.mask": {"v:nn", activeLanes},
+	"llvm.experimental.cttz.elts":                  {"n:vn", firstSetLane},
+	"llvm.experimental.vector.extract.last.active": {"?:v??", lastActiveLane},
+	"llvm.stepvector":                              {"v:", func(c call) *ir.Value { return laneNumbers(c.result) }},
+	"llvm.get.active.lane.mask":                    {"v:nn", activeLanes},
 }
 
 func reduction(op ir.Op) func(call) *ir.Value {
@@ -64,6 +69,18 @@ func orderedReduction(op ir.Op) func(call) *ir.Value {
 		}
 		return c.foldLanes(op, c.args[0], c.args[1], 0)
 	}
+}
+
+// partialSums adds each slice of a long vector to a short one.
+func partialSums(c call) *ir.Value {
+	sums, n := c.args[0], c.result.Len
+	if long := c.args[1].Type; !long.IsVector() || long.Len%n != 0 {
+		return c.kept
+	}
+	for from := 0; from < c.args[1].Type.Len; from += n {
+		sums = c.Add(sums, pick(c.Builder, c.args[1], n, func(i int) int { return from + i }))
+	}
+	return sums
 }
 
 // fromEnd returns the last argument for 1, and so on.
@@ -138,6 +155,21 @@ func expandLoad(c call) *ir.Value {
 
 func compressStore(c call) *ir.Value {
 	return c.storeLanes(c.args[2], c.packedAddresses(c.args[0].Type.Elem, c.args[1], c.args[2]))
+}
+
+// firstSetLane gives the number of lanes if all are zero.
+func firstSetLane(c call) *ir.Value {
+	x := c.args[0]
+	t := x.Type.WithScalar(c.result)
+	return c.reduce(ir.OpUMin, c.Select(c.ICmp(ir.NE, x, like(x, 0)), laneNumbers(t), ir.ConstInt(t, int64(t.Len))))
+}
+
+func lastActiveLane(c call) *ir.Value {
+	last := c.args[2]
+	for i := range c.args[0].Type.Len {
+		last = c.Select(c.lane(c.args[1], i), c.lane(c.args[0], i), last)
+	}
+	return last
 }
 
 func laneNumbers(t *ir.Type) *ir.Value {

@@ -16,6 +16,13 @@ type doubles struct {
 
 func (d doubles) of(x float64) *ir.Value { return ir.ConstFloat(d.t, x) }
 
+func (d doubles) widen(x *ir.Value) *ir.Value {
+	if x.Type.Scalar() == ir.Double {
+		return x
+	}
+	return d.Convert(ir.OpFPExt, x, x.Type.WithScalar(ir.Double))
+}
+
 func (d doubles) is(x *ir.Value, pred ir.Predicate, y float64) *ir.Value {
 	return d.FCmp(pred, x, d.of(y))
 }
@@ -90,6 +97,8 @@ func (d doubles) asin(x *ir.Value) *ir.Value { return d.atan2(x, d.otherLeg(x)) 
 func (d doubles) acos(x *ir.Value) *ir.Value { return d.atan2(d.otherLeg(x), x) }
 
 func (d doubles) atan(x *ir.Value) *ir.Value { return d.atan2(x, d.of(1)) }
+
+func (d doubles) phase(re, im *ir.Value) *ir.Value { return d.atan2(im, re) }
 
 // atan2 folds the plane onto slopes from 0 to 1, and turns those above 1/2 back by π/4.
 func (d doubles) atan2(y, x *ir.Value) *ir.Value {

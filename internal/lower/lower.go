@@ -8,6 +8,7 @@
 package lower
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -40,14 +41,19 @@ func Function(f *ir.Function) error {
 			return err
 		}
 	}
+	localizeTables(f)
 	f.SortBlocks()
 	for v := range f.Instructions {
 		if isOpaque(v) {
 			return v.Errorf("quern cannot run this instruction")
 		}
+		// Other calls are refused later, as promoting variables may yet show their callees.
+		if v.Op == ir.OpCall && touches(v, needsLowering) {
+			return RefuseCall(v)
+		}
 	}
 	for _, stage := range []func(*ir.Function) error{
-		bufferLargeAggregates, splitAggregates, splitPointerVectors, expandOddOps, widenOddInts, splitWideInts,
+		copyCoercedStructs, bufferLargeAggregates, splitAggregates, splitPointerVectors, expandOddOps, widenOddInts, splitWideInts,
 	} {
 		if err := stage(f); err != nil {
 			return err
@@ -57,16 +63,16 @@ func Function(f *ir.Function) error {
 		if v.Type.IsPointer() {
 			v.Type = ir.PointerTo(nil, v.Type.AddrSpace)
 		}
-		// A call that is still here is refused later, by name.
-		if v.Op != ir.OpCall && touches(v, func(t *ir.Type) bool { return !fitsRegisters(t) }) {
+		if touches(v, needsLowering) {
 			return v.Errorf("quern cannot compute with this type")
 		}
 	}
 	return nil
 }
 
-func fitsRegisters(t *ir.Type) bool {
-	return !t.IsAggregate() && t.Kind != ir.ForeignKind && !isPointerVector(t) && !isOddInt(t)
+// needsLowering reports whether no register holds a t.
+func needsLowering(t *ir.Type) bool {
+	return t.IsAggregate() || t.Kind == ir.ForeignKind || isPointerVector(t) || isOddInt(t)
 }
 
 // isOpaque reports whether v, or a constant that it uses, is known only as text.
@@ -98,6 +104,9 @@ var (
 func checkLayout(m *ir.Module) error {
 	if m.Text == nil || strings.Contains(m.Text.Before, `"dxil`) {
 		return nil
+	}
+	if m.Func("wcslen") != nil && strings.Contains(m.Text.After, `"wchar_size", i32 2`) {
+		return errors.New("quern knows wcslen for a 32-bit wchar_t only: compile with -fno-builtin-wcslen")
 	}
 	if layout := dataLayout.FindStringSubmatch(m.Text.Before); layout != nil && otherMachine.MatchString(layout[1]) {
 		return fmt.Errorf("the target datalayout %q is not that of a 64-bit little-endian machine: compile for x86-64 or arm64", layout[1])

@@ -14,7 +14,8 @@ import (
 
 func TestWhatCannotRunIsNamed(t *testing.T) {
 	for body, want := range map[string]string{
-		"%y = call double @lgamma(double %x)":          "@lgamma",
+		"%y = call double @lgamma(double %x)": "@lgamma",
+		"%y = call {double, double} @cexp([2 x double] zeroinitializer)\n%z = extractvalue {double, double} %y, 0": "@cexp",
 		"%y = call i32 @exp(i32 1)":                    "@exp",
 		"%y = call float @llvm.x86.mystery(float 1.0)": "@llvm.x86.mystery",
 		"%y = atomicrmw add ptr %p, i32 1 seq_cst":     "atomicrmw add ptr %p",
@@ -25,7 +26,7 @@ func TestWhatCannotRunIsNamed(t *testing.T) {
 		"%y = inttoptr i64 8 to ptr":                   "inttoptr",
 	} {
 		_, err := quern.CompileLL("define void @f(ptr %p, double %x) {\n" + body + "\nret void\n}\n" +
-			"declare double @lgamma(double)\ndeclare i32 @exp(i32)\n")
+			"declare double @lgamma(double)\ndeclare i32 @exp(i32)\ndeclare {double, double} @cexp([2 x double])\n")
 		if err == nil || !strings.Contains(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want line 2 and %q", body, err, want)
 		}
@@ -132,13 +133,20 @@ func TestIntrinsics(t *testing.T) {
 		loadAll + "%c = icmp sgt <4 x i32> %v, zeroinitializer\n%b = bitcast <4 x i1> %c to i4\n" +
 			"%n = call i4 @llvm.ctlz.i4(i4 %b, i1 false)\n%x = zext i4 %b to i32\n%y = zext i4 %n to i32\n" +
 			"%w = insertelement <4 x i32> %v, i32 %x, i32 0\n%z = insertelement <4 x i32> %w, i32 %y, i32 3" + store: {5, -2, 3, 1},
-		"%z = call <4 x i32> @llvm.fptosi.sat.v4i32.v4f32(<4 x float> <float 1e10, float -1e10, float 0x7FF8000000000000, float -2.5>)" + store: {math.MaxInt32, math.MinInt32, 0, -2},
+		"%z = call <4 x i32> @llvm.fptosi.sat.v4i32.v4f32(<4 x float> <float 1e10, float -1e10, float 0x7FF8000000000000, float -2.5>)" + store:                     {math.MaxInt32, math.MinInt32, 0, -2},
+		loadAll + "%z = call <4 x i32> @llvm.vector.partial.reduce.add.v4i32.v8i32(<4 x i32> %v, <8 x i32> splat (i32 5))" + store:                                  {11, 8, 13, 10},
+		loadAll + "%x = call i32 @llvm.experimental.vector.extract.last.active.v4i32(<4 x i32> %v, <4 x i1> <i1 1, i1 1, i1 0, i1 0>, i32 7)\nstore i32 %x, ptr %p": {-2, -2, 3, 0},
+		"call void @llvm.experimental.memset.pattern.p0.i32.i64(ptr %p, i32 7, i64 3, i1 false)":                                                                    {7, 7, 7, 0},
+		"%x = call float @cabsf([2 x float] [float 3.0, float 4.0])\n%n = fptosi float %x to i32\nstore i32 %n, ptr %p":                                             {5, -2, 3, 0},
+		// On arm64, clang passes a struct of a pointer and a length as two words.
+		"%a = alloca {ptr, i64}\n%b = alloca {ptr, i64}\nstore ptr %p, ptr %a\n%w = load [2 x i64], ptr %a\nstore ptr null, ptr %a\n" +
+			"store [2 x i64] %w, ptr %b\n%q = load ptr, ptr %b\nstore i32 8, ptr %q": {8, -2, 3, 0},
 		"%m = call <4 x i1> @llvm.get.active.lane.mask.v4i1.i32(i32 5, i32 7)\n%s = call <4 x i32> @llvm.stepvector.v4i32()\n" +
 			"%z = select <4 x i1> %m, <4 x i32> %s, <4 x i32> splat (i32 9)" + store: {0, 1, 9, 9},
 	} {
 		for label, options := range engines {
 			got := []int32{1, -2, 3, 0}
-			compileLL[func([]int32)](t, "define void @f(ptr %p) {\n"+body+"\nret void\n}", "f", options...)(got)
+			compileLL[func([]int32)](t, "define void @f(ptr %p) {\n"+body+"\nret void\n}\ndeclare float @cabsf([2 x float])", "f", options...)(got)
 			if !slices.Equal(got, want) {
 				t.Errorf("%s: got %v, want %v from\n%s", label, got, want, body)
 			}

@@ -24,6 +24,8 @@ func isOddInt(t *ir.Type) bool {
 // packsBits reports whether t's lanes need not start at a byte.
 func packsBits(t *ir.Type) bool { return isOddInt(t) || t.Scalar() == ir.I1 }
 
+func hasOddByteLanes(t *ir.Type) bool { return t.IsVector() && isOddInt(t) && t.Elem.Bits%8 == 0 }
+
 func isOddOp(v *ir.Value) bool {
 	return isOddInt(v.Type) || (v.Op == ir.OpBitcast || v.Op == ir.OpLoad || v.Op == ir.OpStore) && touches(v, packsBits)
 }
@@ -43,6 +45,14 @@ func expandOddOp(b *ir.Builder, v *ir.Value) *ir.Value {
 	switch {
 	case v.Op == ir.OpBitcast && touches(v, packsBits):
 		return unpackBits(b, packBits(b, v.Args[0]), v.Type)
+	case v.Op == ir.OpLoad && hasOddByteLanes(v.Type):
+		return assemble(b, v.Type, func(i int) *ir.Value { return b.Load(v.Type.Elem, byteOffset(b, v.Args[0], i*width/8)) })
+	case v.Op == ir.OpStore && hasOddByteLanes(v.Args[0].Type):
+		for i := range v.Args[0].Type.Len {
+			lane := element(b, v.Args[0], i)
+			b.Store(lane, byteOffset(b, v.Args[1], i*lane.Type.Bits/8))
+		}
+		return nil
 	case v.Op == ir.OpLoad && (v.Type == ir.I1 || isPackedVector(v.Type)):
 		return unpackBits(b, b.Load(ir.Int(8*v.Type.StoreSize()), v.Args[0]), v.Type)
 	case v.Op == ir.OpStore && (v.Args[0].Type == ir.I1 || isPackedVector(v.Args[0].Type)):

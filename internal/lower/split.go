@@ -103,7 +103,7 @@ func (s *splitter) instruction(v *ir.Value) {
 	} else {
 		s.update(v)
 	}
-	if !touches(v, s.splits) || v.Op == ir.OpCall { // a call that is still here is refused later, by name
+	if !touches(v, s.splits) {
 		s.Insert(v)
 		return
 	}

@@ -28,12 +28,20 @@ func wideValue(c *ir.Value) (low, high uint64, ok bool) {
 	return 0, 0, false
 }
 
-func constantWords(_ *splitter, c *ir.Value) ([]*ir.Value, bool) {
+func constantWords(s *splitter, c *ir.Value) ([]*ir.Value, bool) {
+	t := c.Type.WithScalar(ir.I64)
+	if c.Op == ir.OpAggregate {
+		all := words{ir.ConstAggregate(t), ir.ConstAggregate(t)}
+		for _, lane := range c.Args {
+			x := s.words(lane)
+			all.low.Args, all.high.Args = append(all.low.Args, x.low), append(all.high.Args, x.high)
+		}
+		return all.parts()
+	}
 	low, high, ok := wideValue(c)
 	if !ok {
 		return nil, false
 	}
-	t := c.Type.WithScalar(ir.I64)
 	return []*ir.Value{ir.ConstBits(t, low), ir.ConstBits(t, high)}, true
 }
 
@@ -82,8 +90,83 @@ func rewriteWideInt(s *splitter, v *ir.Value) ([]*ir.Value, bool) {
 		count := s.words(v.Args[1])
 		n := b.Select(b.ICmp(ir.EQ, count.high, ir.Zero(word)), count.low, ir.ConstInt(word, widestInt))
 		return shiftWords(b, v.Op, s.words(v.Args[0]), n).parts()
+	case ir.OpCtPop, ir.OpCtlz, ir.OpCttz:
+		return words{countBits(b, v.Op, s.words(v.Args[0])), ir.Zero(word)}.parts()
+	case ir.OpBSwap, ir.OpBitReverse:
+		x := s.words(v.Args[0])
+		return words{b.Op(v.Op, x.high), b.Op(v.Op, x.low)}.parts()
+	case ir.OpSIToFP, ir.OpUIToFP:
+		return one(wordsToFloat(b, v.Op, s.words(v.Args[0]), v.Type))
+	case ir.OpFPToSI, ir.OpFPToUI:
+		return floatToWords(b, v.Args[0]).parts()
+	case ir.OpSplat, ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle:
+		if s.splits(v.Type) {
+			return words{s.moveLanes(v, 0), s.moveLanes(v, 1)}.parts()
+		}
 	}
 	return nil, false
+}
+
+// moveLanes does to one word of each lane what v does to whole lanes.
+func (s *splitter) moveLanes(v *ir.Value, word int) *ir.Value {
+	moved := s.Block().Func.CopyValue(v)
+	moved.Type = v.Type.WithScalar(ir.I64)
+	for i, arg := range v.Args {
+		if isIndex := i > 0 && i == len(v.Args)-1 && v.Op != ir.OpShuffle; isIndex {
+			moved.Args[i] = s.of(arg)[0]
+		} else {
+			moved.Args[i] = s.of(arg)[word]
+		}
+	}
+	return s.Insert(moved)
+}
+
+func countBits(b *ir.Builder, op ir.Op, x words) *ir.Value {
+	first, second := x.low, x.high
+	if op == ir.OpCtlz {
+		first, second = second, first
+	}
+	n := b.Op(op, first)
+	both := b.Add(n, b.Op(op, second))
+	if op == ir.OpCtPop {
+		return both
+	}
+	return b.Select(b.ICmp(ir.EQ, first, like(first, 0)), both, n)
+}
+
+// negateWords returns -x where sign is all ones, and x where it is zero.
+func negateWords(b *ir.Builder, x words, sign *ir.Value) words {
+	signs := words{sign, sign}
+	return combineWords(b, ir.OpSub, combineWords(b, ir.OpXor, x, signs), signs)
+}
+
+// wordsToFloat converts the first 64 significant bits, with the last one set if any
+// after it is, so that the result is rounded once.
+func wordsToFloat(b *ir.Builder, op ir.Op, x words, t *ir.Type) *ir.Value {
+	zero, sign := like(x.low, 0), like(x.low, 0)
+	if op == ir.OpSIToFP {
+		sign = b.AShr(x.high, like(zero, 63))
+	}
+	x = negateWords(b, x, sign)
+	spare := b.Op(ir.OpCtlz, x.high)
+	top := shiftWords(b, ir.OpShl, x, spare)
+	y := b.Convert(ir.OpUIToFP, b.Or(top.high, b.Convert(ir.OpZExt, b.ICmp(ir.NE, top.low, zero), zero.Type)), t)
+	// The scale may be 2^64, so it is applied in two steps.
+	n := b.Sub(like(zero, 64), spare)
+	half := b.LShr(n, like(n, 1))
+	for _, step := range []*ir.Value{half, b.Sub(n, half)} {
+		y = b.FMul(y, b.Convert(ir.OpUIToFP, b.Shl(like(n, 1), step), t))
+	}
+	return b.Select(isNegative(b, sign), b.FNeg(y), y)
+}
+
+func floatToWords(b *ir.Builder, x *ir.Value) words {
+	d, word := doubles{b, x.Type.WithScalar(ir.Double)}, x.Type.WithScalar(ir.I64)
+	x = d.widen(x)
+	high := d.Op(ir.OpFTrunc, d.FMul(d.abs(x), d.of(0x1p-64)))
+	low := d.FMA(high, d.of(-0x1p64), d.abs(x))
+	size := words{b.Convert(ir.OpFPToUI, low, word), b.Convert(ir.OpFPToUI, high, word)}
+	return negateWords(b, size, b.Convert(ir.OpSExt, d.is(x, ir.FOLT, 0), word))
 }
 
 func combineWords(b *ir.Builder, op ir.Op, x, y words) words {
@@ -126,8 +209,11 @@ func shiftWords(b *ir.Builder, op ir.Op, x words, n *ir.Value) words {
 // divide gives a quotient or remainder. Past 64 bits it shifts and subtracts, one
 // bit in each turn of a loop.
 func divide(b *ir.Builder, op ir.Op, x, y *ir.Value) *ir.Value {
-	if x.Type.Bits <= 64 {
+	if x.Type.Scalar().Bits <= 64 {
 		return b.Op(op, x, y)
+	}
+	if x.Type.IsVector() {
+		return assemble(b, x.Type, func(i int) *ir.Value { return divide(b, op, element(b, x, i), element(b, y, i)) })
 	}
 	xNegative, yNegative := ir.ConstBool(false), ir.ConstBool(false)
 	if op == ir.OpSDiv || op == ir.OpSRem {

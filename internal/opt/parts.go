@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/quern/quern/ir"
@@ -72,6 +73,9 @@ func (at place) pieces(size int) []part {
 		}
 		if width := p.typ.Lanes() * p.typ.Scalar().Bits; width != 8*p.typ.StoreSize() {
 			continue // its bytes hold more than its value
+		}
+		if !p.typ.IsPointer() && !(isNumeric(p.typ) && bits.OnesCount(uint(p.typ.Scalar().Bits)) == 1) {
+			return nil // no register has this type, and the passes that remove it may have run
 		}
 		padTo(p.offset)
 		pieces, done = append(pieces, p), end
