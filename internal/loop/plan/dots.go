@@ -124,17 +124,26 @@ func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
 	if dots.cycles > 4*tiles.cycles {
 		return tiles
 	}
-	thin, own := p.Bool(false), nest.Writes(b.loops[0])
-	for _, l := range b.free {
-		if p.Uses(l.Bounds()...).Meets(own) {
-			return tiles
+	var sum *nest.Loop
+	for l := range nest.All[*nest.Loop]([]nest.Stmt{b.loops[0]}) {
+		if !l.Leftover && !slices.Contains(b.free, l) {
+			sum = l
 		}
-		thin = p.Or(thin, p.AtMost(p.Min(l.Spans()...), constant(thinRows)))
 	}
-	for l := range nest.All[*nest.Loop](b.body) {
-		if !l.Leftover && !p.Uses(l.Bounds()...).Meets(own) {
-			thin = p.Or(thin, p.And(p.AtMost(p.Min(b.free[0].Spans()...), constant(2*thinRows)), p.AtMost(constant(longSums), p.Min(l.Spans()...))))
+	own := nest.Writes(b.loops[0])
+	if sum == nil || slices.ContainsFunc(b.free, func(l *nest.Loop) bool { return p.Uses(l.Bounds()...).Meets(own) }) {
+		return tiles
+	}
+	apart := slices.DeleteFunc(slices.Clone(b.sites), func(s nest.Site) bool { return p.spacing(s.Access, sum, nil) < strided })
+	thin := p.Bool(false)
+	for _, l := range b.free {
+		// Only the thin operand is small enough to be read across its rows.
+		if !slices.ContainsFunc(apart, func(s nest.Site) bool { return !s.Access.Uses.Has(l.Counter.Place) }) {
+			thin = p.Or(thin, p.AtMost(p.Min(l.Spans()...), constant(thinRows)))
 		}
+	}
+	if len(apart) == 0 && !p.Uses(sum.Bounds()...).Meets(own) {
+		thin = p.Or(thin, p.And(p.AtMost(p.Min(b.free[0].Spans()...), constant(2*thinRows)), p.AtMost(constant(longSums), p.Min(sum.Spans()...))))
 	}
 	if isThin, known := thin.Int(); known && isThin == 0 {
 		return tiles

@@ -154,12 +154,12 @@ func (s *staging) findOperands(own nest.Set) bool {
 	}
 	var inPlace []*nest.Expr
 	for _, e := range s.columns {
-		if load := widened(e); load.Kind == nest.KindLoad && s.isRowOfMatrix(load.Access, s.vector) {
+		if load := s.cheapSource(e); load.Kind == nest.KindLoad && s.isRowOfMatrix(load.Access, s.vector) {
 			inPlace = append(inPlace, load)
 		}
 	}
 	if s.optional = len(inPlace) == len(s.columns); s.optional {
-		s.columns = inPlace
+		s.columns = slices.Compact(inPlace)
 	}
 	if s.rows == nil || s.optional && len(s.sums) > 1 {
 		return s.optional && len(s.sums) == 1 && slices.ContainsFunc(s.columns, func(e *nest.Expr) bool { return s.isFar(e.Access, s.sums[0]) })
@@ -167,12 +167,20 @@ func (s *staging) findOperands(own nest.Set) bool {
 	return len(s.columns) > 0 && len(s.columns) <= maxStaged
 }
 
-// widened returns what e converts, if that is all it does, and otherwise e.
-func widened(e *nest.Expr) *nest.Expr {
+// cheapSource returns what e is computed from, if doing that at each use beats a copy of
+// e: if it only widens, or if it only moves bits and few rows use it. Otherwise it returns e.
+func (s *staging) cheapSource(e *nest.Expr) *nest.Expr {
 	if e.Op.IsConversion() && e.Type.Bits > e.Args[0].Type.Bits {
 		return e.Args[0]
 	}
-	return e
+	if s.rows == nil || s.rows.Trips() > 2*thinRows {
+		return e
+	}
+	source := e
+	for source.Kind == nest.KindOp && source.Type.IsInt() && weight(source) == cheapOp && len(source.Args) == 2 && source.Args[1].Kind == nest.KindOutside {
+		source = source.Args[0]
+	}
+	return source
 }
 
 // isRowOfMatrix reports whether a's elements are neighbours along l, at fixed strides in the sums.
@@ -216,8 +224,12 @@ func (s *staging) choose(direct *choice) *choice {
 	if !s.optional {
 		copying *= 4
 	}
-	if s.rows != nil {
-		copying += s.rows.Trips() * float64(len(s.scalars)) / 4
+	for _, e := range s.scalars {
+		if e.Kind != nest.KindLoad && s.liesAlong(e, s.rows) {
+			copying += s.rows.Trips() // computed a tile's few rows at a time
+		} else {
+			copying += s.rows.Trips() / 4
+		}
 	}
 	for _, l := range s.sums {
 		copying *= l.Trips()

@@ -189,7 +189,7 @@ func factors(products []product) (xs, ys []*nest.Expr) {
 }
 
 // fewUses is how often a word may be used for splitting it at each use to beat a split copy.
-const fewUses = 16
+const fewUses = 2
 
 // splitWords rewrites a sum of the products of two words' bytes for a CPU that multiplies
 // only halves of words: it takes the even bytes, then the odd. It returns nil for other sums.
