@@ -130,7 +130,7 @@ const (
 	OpArgs         // the current address of the call's block of arguments and results
 	OpAlloc        // (bytes): zeroed, 64-byte aligned, lives until the call ends
 	OpScratch      // (bytes): any contents, 64-byte aligned, lives until this instruction runs again on this thread, or its task ends
-	OpThreads      // how many threads the call may use
+	OpThreads      // (brief) how many threads the call may use, for work that is brief if that is not 0
 	OpFork         // (tasks) runs the code up to OpJoin once per task, in parallel, and gives the task's index
 	OpJoin         // goes on once, when all tasks have arrived; no value made since the fork is used after it
 	OpStorePointer // (value, pointer) stores a Go pointer with Go's write barrier

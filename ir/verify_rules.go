@@ -293,9 +293,7 @@ func trustedRule(v *Value) string {
 		return takes(v, Ptr)
 	case OpAlloc, OpScratch:
 		return takes(v, Ptr, I64)
-	case OpThreads:
-		return takes(v, I64)
-	case OpFork:
+	case OpThreads, OpFork:
 		return takes(v, I64, I64)
 	case OpStorePointer:
 		return takes(v, Void, Ptr, Ptr)

@@ -98,7 +98,9 @@ func (h *host) serve(c *Code, args unsafe.Pointer, callback func(int), f *frame,
 		case ir.OpScratch:
 			f.result = AddressOf(h.scratchAt(f.resume, int(x[0])))
 		case ir.OpThreads:
-			f.result = uint64(h.threads())
+			if f.result = 1; x[0] == 0 || h.wantsHelp() {
+				f.result = uint64(h.threads())
+			}
 		case ir.OpFork:
 			h.fork(c, f, int64(x[0]))
 		case ir.OpStorePointer:

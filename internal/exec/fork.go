@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 )
 
@@ -37,6 +38,28 @@ func (h *host) threads() int {
 		h.share = capThreads(runtime.GOMAXPROCS(0) / int(parallelCalls.Add(1)))
 	}
 	return h.share
+}
+
+// A briefRun counts the pieces of work, each too short to wake a worker for, since some time.
+type briefRun struct {
+	count int
+	since time.Time
+}
+
+// wantsHelp reports whether brief work should be shared: if a worker is awake and idle, or
+// if so much of it is coming that waking one will pay. It seldom reads the clock.
+func (h *host) wantsHelp() bool {
+	const longRun, longestGap = 64, 20 * time.Microsecond
+	if h.share > 0 || isWorkerWaiting() {
+		return true
+	}
+	run := &h.brief
+	if run.count++; run.count < longRun {
+		return false
+	}
+	last := run.since
+	*run = briefRun{since: time.Now()}
+	return run.since.Sub(last) < longRun*longestGap
 }
 
 // A job is the tasks of one fork. The caller takes them from the first on and workers

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/ir"
@@ -18,7 +19,7 @@ import (
 // forking runs n tasks and then returns the number of threads.
 func forking(task func(k kernel, index *ir.Value)) func(kernel) {
 	return func(k kernel) {
-		threads := k.Emit(ir.OpThreads, ir.I64)
+		threads := k.Emit(ir.OpThreads, ir.I64, i64(0))
 		task(k, k.Emit(ir.OpFork, ir.I64, k.n))
 		k.Emit(ir.OpJoin, ir.Void)
 		k.Store(threads, k.field("result"))
@@ -165,5 +166,26 @@ func BenchmarkCall(b *testing.B) {
 	code := build(b, false, func(kernel) {})
 	for b.Loop() {
 		call(code, args{}, nil)
+	}
+}
+
+func TestBriefWorkWakesNoWorkerUnlessItKeepsComing(t *testing.T) {
+	setProcs(t, 4)
+	code := build(t, false, func(k kernel) { k.Store(k.Emit(ir.OpThreads, ir.I64, i64(1)), k.field("result")) })
+	granted := func(calls int, gap time.Duration) (count int) {
+		for range calls {
+			if time.Sleep(gap); call(code, args{}, nil) > 1 {
+				count++
+			}
+		}
+		return count
+	}
+	for granted(1, time.Millisecond) > 0 { // until the workers of other tests sleep
+	}
+	if n := granted(200, 100*time.Microsecond); n > 0 {
+		t.Errorf("%d calls far apart got threads", n)
+	}
+	if n := granted(100_000, 0); n == 0 {
+		t.Error("no call of a long run got threads")
 	}
 }

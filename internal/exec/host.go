@@ -26,6 +26,7 @@ type host struct {
 	spans Spans
 	// share is the call's number of threads, once it has asked.
 	share int
+	brief briefRun
 	job   job
 }
 

@@ -19,6 +19,7 @@ type worker struct {
 	// mail is nil while the worker is idle, or else an offered job, busy or absent.
 	mail     atomic.Pointer[job]
 	spinning atomic.Bool // it will see its mail without being woken
+	queued   atomic.Bool // it has given way to other goroutines, which may run for long
 	wake     chan struct{}
 	_        [128]byte // keeps the mail of others out of this cache line
 }
@@ -48,6 +49,16 @@ func firstWorkers(n int) []*worker {
 	}
 	workers.all.Store(&all)
 	return all[:n]
+}
+
+// isWorkerWaiting reports whether the worker that gets the first offer would see it at once.
+func isWorkerWaiting() bool {
+	all := workers.all.Load()
+	if all == nil || len(*all) == 0 {
+		return false
+	}
+	w := (*all)[0]
+	return w.spinning.Load() && !w.queued.Load() && w.mail.Load() == nil
 }
 
 // offer shows j to as many as want of the workers that have nothing to do.
@@ -129,7 +140,7 @@ func (w *worker) run() {
 			w.mail.Store(nil)
 			j.leave()
 		}
-		if spinUntil(hasMail, giveWay) {
+		if spinUntil(hasMail, w.giveWay) {
 			continue
 		}
 		setProfileLabels(nil)
@@ -169,7 +180,9 @@ func spinUntil(ready func() bool, rest func()) bool {
 }
 
 // giveWay lets other goroutines and threads run, such as the caller of the next fork.
-func giveWay() {
+func (w *worker) giveWay() {
+	w.queued.Store(true)
 	runtime.Gosched()
+	w.queued.Store(false)
 	yieldCPU()
 }

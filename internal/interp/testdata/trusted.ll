@@ -3,7 +3,7 @@ define void @squares() "quern-trusted" {
   %out = load ptr, ptr %args
   %length.at = getelementptr ptr, ptr %args, i64 1
   %length = load i64, ptr %length.at
-  %threads = call i64 @quern.threads()
+  %threads = call i64 @quern.threads(i64 0)
   %ok = icmp ult i64 %threads, %length
   call void @quern.check(i1 %ok, i64 0, i64 %threads, i64 %length)
   %task = call i64 @quern.fork(i64 %threads)

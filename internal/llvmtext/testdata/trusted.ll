@@ -7,7 +7,7 @@ entry:
   %0 = getelementptr i8, ptr %args, i64 8
   %n = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}, !quern.pos !{i32 4}
   %apart = call i1 (...) @quern.rows(ptr %p, i64 -1, i64 %n, i64 1, ptr %args, i64 2, i64 8, i64 0)
-  %threads = call i64 @quern.threads(), !quern.pos !{}
+  %threads = call i64 @quern.threads(i64 0), !quern.pos !{}
   %task = call i64 @quern.fork(i64 %threads)
   %scratch = call ptr @quern.scratch(i64 64), !quern.pos !{!"helper.go", i32 9}
   call void @quern.join()
@@ -50,7 +50,7 @@ done:
 
 declare ptr @quern.args()
 declare i1 @quern.rows(...)
-declare i64 @quern.threads()
+declare i64 @quern.threads(i64)
 declare i64 @quern.fork(i64)
 declare ptr @quern.scratch(i64)
 declare void @quern.join()

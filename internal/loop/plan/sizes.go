@@ -163,8 +163,11 @@ func (s *staging) sizes() *sizes {
 	if s.Threads && z.work != nil {
 		// Splitting the rows copies the columns once more for each part, so it
 		// is for tall results and for those too narrow to split.
-		large := s.Compare(ir.FOGE, z.work, s.Outside(ir.ConstFloat(ir.Double, 2*emit.TaskCycles)))
-		threads := z.let(s.Opaque(s.Choose(large, s.Op(ir.OpThreads, ir.I64), s.Const(ir.I64, 1))))
+		below := func(cycles float64) *nest.Expr {
+			return s.Compare(ir.FOLT, z.work, s.Outside(ir.ConstFloat(ir.Double, cycles)))
+		}
+		granted := s.Op(ir.OpThreads, ir.I64, s.Op(ir.OpZExt, ir.I64, below(2*emit.TaskCycles)))
+		threads := z.let(s.Opaque(s.Choose(below(emit.BriefCycles), s.Const(ir.I64, 1), granted)))
 		alone := s.AtMost(threads, one)
 		multiple := func(p poly.Poly) poly.Poly { return s.CeilDiv(p, threads).Mul(threads) }
 		byRows := s.Bool(false)
@@ -186,14 +189,16 @@ func (s *staging) sizes() *sizes {
 	return z
 }
 
-// effort estimates the work for m rows, times the other sizes.
-func (s *staging) effort(m poly.Poly, others ...poly.Poly) effort {
+// effort estimates the work for m rows and n columns of sums of k steps, times the other sizes.
+func (s *staging) effort(m, n, k poly.Poly, others ...poly.Poly) effort {
 	perPair := float64(s.size(s.update)) / 4 * cheapOp / float64(s.vector.Lanes)
 	if s.rows != nil {
 		perPair *= tileEagerness
 	}
 	// Fewer rows than these only wait for the columns to arrive.
-	return effort{perPair, append([]poly.Poly{s.Max(m, constant(6))}, others...)}
+	// Nor do fewer columns than a vector's take less, and each result is as dear as a few steps.
+	const rows, steps = 6, 4
+	return effort{perPair, append([]poly.Poly{s.Max(m, constant(rows)), s.Max(n, constant(s.vector.Lanes)), k.Plus(steps)}, others...)}
 }
 
 // collides returns whether the steps of the sums take a load to the same few sets

@@ -24,6 +24,8 @@ type staging struct {
 	// columns holds the operands that all rows share, and scalars those that all
 	// columns share and that are worth copying.
 	columns, scalars []*nest.Expr
+	// derived holds what each use computes from the columns, where those are plain loads.
+	derived []*nest.Expr
 	// optional says that the columns could as well be read where they are.
 	optional bool
 	// optionalRows says the same of the scalars.
@@ -159,7 +161,7 @@ func (s *staging) findOperands(own nest.Set) bool {
 		}
 	}
 	if s.optional = len(inPlace) == len(s.columns); s.optional {
-		s.columns = slices.Compact(inPlace)
+		s.derived, s.columns = s.columns, slices.Compact(inPlace)
 	}
 	if s.rows == nil || s.optional && len(s.sums) > 1 {
 		return s.optional && len(s.sums) == 1 && slices.ContainsFunc(s.columns, func(e *nest.Expr) bool { return s.isFar(e.Access, s.sums[0]) })
@@ -197,7 +199,7 @@ func (s *staging) choose(direct *choice) *choice {
 		offset := s.vector.Counter.Poly().Add(s.sums[len(s.sums)-1].Counter.Poly().Scale(2)).Plus(int64(i))
 		staged[e], replacer.Exprs[e] = true, s.Load(s.Access(scratch, nil, offset.Scale(int64(e.Type.Size())), e.Type))
 	}
-	for _, e := range s.scalars {
+	for _, e := range slices.Concat(s.scalars, s.derived) {
 		staged[e] = true
 	}
 	// The shape is that of the tile as it will be, reading the copies.
@@ -225,8 +227,8 @@ func (s *staging) choose(direct *choice) *choice {
 		copying *= 4
 	}
 	for _, e := range s.scalars {
-		if e.Kind != nest.KindLoad && s.liesAlong(e, s.rows) {
-			copying += s.rows.Trips() // computed a tile's few rows at a time
+		if e.Kind != nest.KindLoad && !s.liesAlong(e, s.sums[len(s.sums)-1]) {
+			copying += s.rows.Trips() // computed a few at a time
 		} else {
 			copying += s.rows.Trips() / 4
 		}

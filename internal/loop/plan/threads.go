@@ -100,13 +100,13 @@ func (s *staging) effortUnder(l *nest.Loop) (_ effort, ok bool) {
 	if s.rows != nil {
 		sizes[0] = s.spans[0].Spans()[0]
 	}
-	for _, inner := range slices.Concat([]*nest.Loop{l}, around[at+1:], s.spans[1:], s.sums[1:]) {
+	for _, inner := range slices.Concat(s.spans[1:], []*nest.Loop{l}, around[at+1:], s.sums[1:]) {
 		sizes = append(sizes, inner.Spans()[0])
 	}
 	if s.Uses(sizes...).Meets(own) || slices.ContainsFunc(sizes, poly.Poly.IsWild) {
 		return effort{}, false
 	}
-	return s.effort(sizes[0], sizes[1:]...), true
+	return s.effort(sizes[0], sizes[1], sizes[2], sizes[3:]...), true
 }
 
 // deepest returns the loop among the statements with the most levels of loops.
@@ -134,7 +134,7 @@ func (e effort) expr(n *nest.Nest) *nest.Expr {
 			sizes = append(sizes, n.Op(ir.OpSIToFP, ir.Double, n.Index(size)))
 		}
 	}
-	if sizes == nil && e.cycles < 2*emit.TaskCycles {
+	if sizes == nil && e.cycles < emit.BriefCycles {
 		return nil
 	}
 	product := n.Outside(ir.ConstFloat(ir.Double, e.cycles))
