@@ -23,7 +23,7 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 	work := e.value(l.Work, 0)
 	least := 2.0 * TaskCycles
 	for inner := range nest.All[*nest.Loop]([]nest.Stmt{l}) {
-		if inner.Lanes > 1 && !inner.IsInnermost() {
+		if inner.Lanes > 1 && (!inner.IsInnermost() || len(inner.Reductions) > 0) {
 			least = BriefCycles
 		}
 	}

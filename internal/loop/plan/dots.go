@@ -75,9 +75,9 @@ func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
 	}
 	vector.Copies = min(max(room, 1), 2)
 	c := p.settled(rewrite.Wrap(loops, body...)[0].(*nest.Loop), o)
-	if p.Known != nil && len(jammed) == 2 {
+	if len(jammed) == 2 {
 		c.build = func() []nest.Stmt {
-			p.fitDots(loops[len(loops)-2], loops[len(loops)-1], registers*vector.Copies)
+			p.fitDots(loops[len(loops)-2:], registers*vector.Copies)
 			return rewrite.Wrap(loops, body...)
 		}
 	}
@@ -88,10 +88,16 @@ func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
 const maxDotRows = 10
 
 // fitDots sizes a block of sums to the counts that are known, where each sum takes so many registers.
-func (p *planner) fitDots(outer, inner *nest.Loop, registers int) {
+// The longer of its two loops goes outside, where its operand passes by once and threads share it.
+func (p *planner) fitDots(pair []*nest.Loop, registers int) {
+	outer, inner := pair[0], pair[1]
 	height, width := p.knownTrips(outer), p.knownTrips(inner)
-	if height == 0 && width == 0 {
+	if height == 0 && width == 0 || p.Uses(inner.Bounds()...).Has(outer.Counter.Place) {
 		return
+	}
+	if cmp.Or(height, divisible) < cmp.Or(width, divisible) {
+		outer, inner, height, width = inner, outer, width, height
+		pair[0], pair[1], outer.Work, inner.Work = outer, inner, inner.Work, nil
 	}
 	// A row is seldom aligned, and so a load takes as long as two operations.
 	pass := func(r, c float64) float64 { return max(r*c, 2*(r+c), float64(p.CPU.Chains)) + 1 }
@@ -106,8 +112,11 @@ func (p *planner) fitDots(outer, inner *nest.Loop, registers int) {
 	}
 }
 
-// knownTrips returns how often l runs if that is one of the known constants, and otherwise 0.
+// knownTrips returns how often l runs if that is a constant or will be one, and otherwise 0.
 func (p *planner) knownTrips(l *nest.Loop) float64 {
+	if count, exact := l.MaxTrips(); exact {
+		return float64(count)
+	}
 	spans := l.Spans()
 	if len(spans) != 1 || spans[0].Top() == 0 || !slices.Equal(spans[0], poly.Of(spans[0].Top())) {
 		return 0

@@ -157,7 +157,7 @@ func (s *staging) sizes() *sizes {
 	// A low tile is too wide to be the least that a thread gets.
 	unit := width
 	if s.vector.EveryWidth {
-		unit = min(width, 4*s.vector.Lanes)
+		unit = min(width, 2*s.vector.Lanes)
 	}
 	z.work = s.effort(z.m, z.n, z.k, z.inner).expr(s.Nest)
 	if s.Threads && z.work != nil {
@@ -197,7 +197,7 @@ func (s *staging) effort(m, n, k poly.Poly, others ...poly.Poly) effort {
 	}
 	// Fewer rows than these only wait for the columns to arrive.
 	// Nor do fewer columns than a vector's take less, and each result is as dear as a few steps.
-	const rows, steps = 6, 4
+	const rows, steps = 6, 2
 	return effort{perPair, append([]poly.Poly{s.Max(m, constant(rows)), s.Max(n, constant(s.vector.Lanes)), k.Plus(steps)}, others...)}
 }
 

@@ -74,7 +74,7 @@ func (p *planner) work(l *nest.Loop) effort {
 			}
 			e.sizes = append(e.sizes, span)
 		}
-		if inner != l && inner.Lanes > 1 && slices.ContainsFunc(inner.Body, isSums) {
+		if (inner != l || inner.Lanes <= 1) && inner.Width() > 1 && slices.ContainsFunc(inner.Body, isSums) {
 			e.cycles *= tileEagerness
 		}
 		around = append(around, inner)
