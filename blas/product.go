@@ -1,6 +1,7 @@
 package blas
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/quern/quern/blas/internal/kernel"
@@ -33,9 +34,15 @@ func product[T float](transA, transB bool, m, n, k int, alpha T, a []T, lda int,
 	if !transB && n == 1 && ldb == 1 {
 		transB, ldb = true, k
 	}
-	switch lanes := lanesOf[T](); {
-	case lanes == 0:
+	lanes := int(vectorBytes.Load() / 4)
+	if !isFloat32[T]() {
+		lanes /= 2
+	}
+	switch {
+	case lanes == 0 && isPlainGo():
 		byRows(m, n, k, alpha, view(a, lda, transA), view(b, ldb, transB), beta, rowMajor(c, ldc))
+	case lanes == 0:
+		product(transA, transB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	case suitsChains(transA, transB, m, n, k, lanes) && transA:
 		kernel.ChainsTN(m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	case suitsChains(transA, transB, m, n, k, lanes):
@@ -106,28 +113,17 @@ func byRows[T float](m, n, k int, alpha T, a, b matrix[T], beta T, c matrix[T]) 
 	}
 }
 
-// vectorBytes is one more than the width of the CPU's vectors, once that is known.
-// A sync.OnceValue would cost a small product a tenth of its time.
+// vectorBytes is the width of the CPU's vectors, once [isPlainGo] has found that it has some.
+// A call for it would cost a small product a tenth of its time.
 var vectorBytes atomic.Uint32
 
-// lanesOf returns how many Ts a vector holds, or 0 if kernels run as plain Go.
-func lanesOf[T float]() int {
-	if vectorBytes.Load() == 0 {
-		askHost()
+var isPlainGo = sync.OnceValue(func() bool {
+	cpu, _ := jit.Host()
+	if cpu.ISA != target.Off {
+		vectorBytes.Store(uint32(cpu.VectorBytes))
 	}
-	if isFloat32[T]() {
-		return int(vectorBytes.Load() / 4)
-	}
-	return int(vectorBytes.Load() / 8)
-}
-
-func askHost() {
-	if cpu, _ := jit.Host(); cpu.ISA == target.Off {
-		vectorBytes.Store(1)
-	} else {
-		vectorBytes.Store(uint32(cpu.VectorBytes) + 1)
-	}
-}
+	return cpu.ISA == target.Off
+})
 
 func isFloat32[T float]() bool {
 	_, narrow := any((*T)(nil)).(*float32)

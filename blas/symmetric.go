@@ -107,7 +107,7 @@ func triangleOfProduct[T float](ul blas.Uplo, tA blas.Transpose, n, k int, alpha
 	require(holdsMatrix(len(c), n, n, ldc), shortC)
 	below, above := band(upper, n)
 	switch {
-	case alpha == 0 || k == 0 || lanesOf[T]() == 0:
+	case alpha == 0 || k == 0 || isPlainGo():
 		left, right := view(a, lda, transposed), view(b, ldb, transposed)
 		for i := range n {
 			from, to := max(0, i-below), min(n, i+above+1)

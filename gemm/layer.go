@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/internal/layer"
+	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 
 // A Layer is packed float weights, with their bias and activation. It sums in T.

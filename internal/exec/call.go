@@ -10,7 +10,7 @@ import (
 
 // A frame is the start of the memory that generated code keeps its state in.
 type frame struct {
-	args, resume, result uint64
+	args, resume, result, firstOperand uint64
 }
 
 func (f *frame) bytes(c *Code) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(f)), c.frameBytes) }
@@ -42,6 +42,17 @@ func (c *Code) Call(args Block, callback func(index int)) { enter(c, args.p, cal
 // Enter is [Code.Call] without a callback, at less cost to the inliner.
 func Enter[A any](c *Code, args *A) { enter(c, unsafe.Pointer(args), nil) }
 
+// Declined is the fault of a check with which code, before it does anything else, finds
+// that it is not meant for its arguments.
+const Declined ir.Fault = -1
+
+// OnDecline has c hand the calls that it declines to another function. It reports
+// false if c must not be given any such call.
+func (c *Code) OnDecline(otherwise func(Block, func(int))) bool {
+	c.otherwise = otherwise
+	return !c.mayDetour
+}
+
 // detour is asked by the trampoline about code that may not suit it. It reports
 // whether it has made the call itself.
 func detour(c *Code, args unsafe.Pointer, callback func(int)) bool {
@@ -70,6 +81,10 @@ func (c *Code) callWithLargeFrame(args unsafe.Pointer, callback func(int)) {
 //go:nosplit
 //go:norace
 func finish(c *Code, args unsafe.Pointer, callback func(int), f *frame, r Request) {
+	if r.op() == ir.OpCheck && ir.Fault(f.firstOperand) == Declined {
+		c.otherwise(Block{args}, callback)
+		return
+	}
 	if c.stack != nil && c.stack.pointsIntoStack(args) {
 		r = c.runPinned(args, f, r)
 	}

@@ -16,6 +16,8 @@ type Code struct {
 	mayDetour bool
 	// stack is set if operands may lie on the caller's stack.
 	stack *Layout
+	// otherwise makes the calls that the code declines.
+	otherwise func(Block, func(int))
 	// Checked counts the runs of ir.OpCountChecked. It may be replaced before the first call.
 	Checked *atomic.Uint64
 }

@@ -107,6 +107,7 @@ func (k *Kernel) specialize(of shape) {
 	options := k.options
 	err := compile.Specialize(f, constants, &options)
 	if err == nil {
+		s.declineOthers(f, of)
 		code, err = k.generate(name, f, options)
 	}
 	if err != nil {
@@ -117,7 +118,7 @@ func (k *Kernel) specialize(of shape) {
 		}
 	}
 	slot, _ := s.place(of)
-	slot.Store(&variant{of, code})
+	slot.Store(&variant{of, code, err == nil && code.OnDecline(k.unexpected)})
 	s.candidates[of.slot()], s.compileTime = candidate{}, time.Since(start)
 	s.sampleMasks[of.slot()].Store(0)
 }

@@ -16,6 +16,9 @@ import (
 type Kernel struct {
 	general *exec.Code
 	shapes  *shapes // nil if no argument is worth specializing on
+	// expected is the code of a shape that keeps coming. It checks the shape itself, in a
+	// fraction of the time that a look-up takes.
+	expected atomic.Pointer[exec.Code]
 
 	name    string
 	options compile.Options
@@ -59,14 +62,22 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 
 // Call runs the kernel, with code for the shape of its arguments if it has some.
 func (k *Kernel) Call(args exec.Block, callback func(index int)) {
+	if code := k.expected.Load(); code != nil {
+		code.Call(args, callback)
+		return
+	}
 	code := k.general
 	if s := k.shapes; s != nil {
 		if of := s.withNarrow(s.wideShape(args), args); of&s.boundBits != s.largeBounds {
 			// The first way nearly always hits.
-			if v := s.way(of, 0).Load(); v != nil && v.shape == of {
-				code = v.code
-			} else if v := s.lookUp(of); v != nil {
-				code = v.code
+			v := s.way(of, 0).Load()
+			if v == nil || v.shape != of {
+				v = s.lookUp(of)
+			}
+			if v != nil {
+				if code = v.code; exec.Rand()%expectEvery == 0 {
+					k.note(v)
+				}
 			} else if s.wantsSample(of) {
 				k.sample(of, args, callback)
 				return
@@ -74,6 +85,22 @@ func (k *Kernel) Call(args exec.Block, callback func(index int)) {
 		}
 	}
 	code.Call(args, callback)
+}
+
+// One call in expectEvery is noted, as callers on other cores pay for the write.
+const expectEvery = 1024
+
+// note expects a variant from now on, if it was also the last one noted.
+func (k *Kernel) note(v *variant) {
+	if k.shapes.noted.Swap(v) == v && v.declines {
+		k.expected.Store(v.code)
+	}
+}
+
+// unexpected makes a call that the expected code has declined.
+func (k *Kernel) unexpected(args exec.Block, callback func(int)) {
+	k.expected.Store(nil)
+	k.Call(args, callback)
 }
 
 // General returns the code that serves every shape.

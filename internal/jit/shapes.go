@@ -38,6 +38,8 @@ func (s shape) slot() int { return int(s * 0x9e3779b97f4a7c15 >> (64 - slotBits)
 type variant struct {
 	shape shape
 	code  *exec.Code
+	// declines says that the code may be called with any shape.
+	declines bool
 }
 
 // shapes is one kernel's cache of variants.
@@ -51,6 +53,8 @@ type shapes struct {
 	variants               [MaxShapes]atomic.Pointer[variant]
 	// sampleMasks has, by slot, one less than the number of calls of which one is timed.
 	sampleMasks [MaxShapes]atomic.Uint32
+
+	noted atomic.Pointer[variant]
 
 	mu          sync.Mutex // guards the rest
 	settled     *ir.Function
@@ -84,14 +88,10 @@ func newShapes(f *ir.Function) *shapes {
 	return s
 }
 
-// clamp is min(size, large) without the branch that Go gives a minimum whose
-// result leads to an address.
-func clamp(size uint64) shape { return shape(size|uint64(int64(size|(MaxSmall-size))>>63)) & large }
-
 // wideShape and withNarrow give a call's shape. They are apart so that both are inlined.
 func (s *shapes) wideShape(args exec.Block) (of shape) {
 	for _, offset := range s.wide {
-		of = of<<sizeBits + clamp(args.Word(offset))
+		of = of<<sizeBits + shape(min(args.Word(offset), large))
 	}
 	return of
 }
@@ -152,6 +152,24 @@ func (s *shapes) specialized(of shape) (*ir.Function, map[*ir.Value]*ir.Value) {
 		}
 	}
 	return f, constants
+}
+
+// declineOthers starts f with checks that its arguments have a shape.
+func (s *shapes) declineOthers(f *ir.Function, of shape) {
+	entry := f.Entry()
+	rest := entry.Values
+	entry.Values = nil
+	b, zero := ir.NewBuilder(entry), ir.Zero(ir.I64)
+	args := b.Emit(ir.OpArgs, ir.Ptr)
+	for size, value := range s.values(of) {
+		t, is := ir.Int(8*size.bytes), ir.EQ
+		if value == large {
+			is = ir.UGE
+		}
+		given := b.Load(t, b.GEP(ir.I8, args, ir.ConstInt(ir.I64, int64(size.offset))))
+		b.Check(b.ICmp(is, given, ir.ConstInt(t, value)), exec.Declined, zero, zero)
+	}
+	entry.Values = append(entry.Values, rest...)
 }
 
 // describe names a shape for profiles, such as "[4,*,*]".

@@ -166,6 +166,30 @@ func TestOnlyHotSmallShapesGetCode(t *testing.T) {
 	}
 }
 
+func TestExpectedCodeDeclinesOtherShapes(t *testing.T) {
+	k, x := newKernel(t, rowSums), slices.Repeat([]float32{1}, 5000)
+	usual := rowSumsArgs{m: 2, n: 100, step: 3}
+	k.specialize(k.shapes.shapeOf(usual.on(nil, nil)))
+	for _, other := range []rowSumsArgs{
+		{m: 3, n: 100, step: 3}, {m: 2, n: MaxSmall, step: 3}, {m: 2, n: 100, step: 4}, {m: 2, n: 100, step: 3, negate: 1}, {m: 2 - 1<<32, n: 100, step: 3},
+	} {
+		for range 200 * expectEvery {
+			if k.Call(usual.on(x, make([]float32, 2)), nil); k.expected.Load() != nil {
+				break
+			}
+		}
+		if k.expected.Load() == nil && exec.VerifiedRuntime {
+			t.Fatal("the usual shape is not expected")
+		}
+		got, want := make([]float32, 3), make([]float32, 3)
+		k.Call(other.on(x, got), nil)
+		k.general.Call(other.on(x, want), nil)
+		if !slices.Equal(got, want) || k.expected.Load() != nil {
+			t.Errorf("%+v gives %v, want %v; still expected: %t", other, got, want, k.expected.Load() != nil)
+		}
+	}
+}
+
 func TestAFullCacheAsksMoreOfANewcomer(t *testing.T) {
 	s := newShapes(settled(t, rowSums))
 	s.compileTime = time.Millisecond
