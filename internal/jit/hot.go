@@ -14,8 +14,9 @@ import (
 
 const (
 	// sampleEvery is about how long a shape runs between two timed calls. Sampling
-	// keeps clock reads and shared writes out of short calls.
-	sampleEvery = 8 * time.Microsecond
+	// keeps clock reads and shared writes out of short calls, where with cold caches
+	// they take microseconds.
+	sampleEvery = 64 * time.Microsecond
 	maxSampling = 256
 
 	// The first maxEager thin shapes whose call takes longCall need no second one.
