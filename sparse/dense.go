@@ -50,8 +50,8 @@ func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (*scratch[T], gemm.Matrix[T])
 }
 
 // padded rounds up the length of a row, which is not empty, so that no vector of it crosses a cache line.
-func padded[T any](n int) int {
-	step := min(1<<bits.Len(uint(min(n, lineBytes)-1)), lineBytes/sizeOf[T]())
+func padded(n, elemBytes int) int {
+	step := min(1<<bits.Len(uint(min(n, lineBytes)-1)), lineBytes/elemBytes)
 	return (n + step - 1) &^ (step - 1)
 }
 
@@ -63,11 +63,18 @@ type scratch[T any] struct {
 	pool *sync.Pool
 }
 
-// scratches has a pool for each kind of element.
-var scratches [reflect.Float64 + 1]sync.Pool
+// Packed inputs have a pool of their own, which is found without reflection. That
+// takes a microsecond when the caches are cold.
+var (
+	packedInputs sync.Pool
+	scratches    [reflect.Float64 + 1]sync.Pool // by the kind of element
+)
 
 func borrow[T Float | gemm.Byte | int32](n int) *scratch[T] {
-	pool := &scratches[reflect.TypeFor[T]().Kind()]
+	return borrowFrom[T](&scratches[reflect.TypeFor[T]().Kind()], n)
+}
+
+func borrowFrom[T any](pool *sync.Pool, n int) *scratch[T] {
 	s := take[scratch[T]](pool)
 	if cap(s.data) < n {
 		s.data = memory.Aligned[T](n)

@@ -44,11 +44,11 @@ const fewestLanes = 4
 
 func (call *byteCall[B, C]) do(t task) {
 	l := &call.layer.layout
-	widest := padded[int32](max(min(t.width, l.panel), fewestLanes))
-	own := borrow[uint8](max(len(call.layer.groups), 1) * widest * layer.Group)
+	widest := padded(max(min(t.width, l.panel), fewestLanes), layer.Group)
+	own := borrowFrom[uint8](&packedInputs, max(len(call.layer.groups), 1)*widest*layer.Group)
 	for first, end := t.firstCol, t.firstCol+t.width; first < end; first += l.panel {
 		width := min(end-first, l.panel)
-		panel := layer.Rows[uint8]{Data: own.data, Stride: padded[int32](max(width, fewestLanes))}
+		panel := layer.Rows[uint8]{Data: own.data, Stride: padded(max(width, fewestLanes), layer.Group)}
 		if l.terms > 0 {
 			layer.PackGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
 		}

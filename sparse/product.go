@@ -91,10 +91,10 @@ func (call *floatCall[T]) do(t task) {
 		call.sum(t, call.b.From(t.firstCol))
 		return
 	}
-	own := borrow[T](l.cols * padded[T](min(t.width, l.panel)))
+	own := borrow[T](l.cols * padded(min(t.width, l.panel), sizeOf[T]()))
 	for end := t.firstCol + t.width; t.firstCol < end; t.firstCol += l.panel {
 		t.width = min(end-t.firstCol, l.panel)
-		panel := layer.Rows[T]{Data: own.data, Stride: padded[T](t.width)}
+		panel := layer.Rows[T]{Data: own.data, Stride: padded(t.width, sizeOf[T]())}
 		layer.CopyRows(l.cols, t.width, call.b.From(t.firstCol), panel)
 		call.sum(t, panel)
 	}

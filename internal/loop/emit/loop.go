@@ -242,7 +242,7 @@ func (r *runner) iteration(p pass, i, hi *ir.Value, parts []*ir.Value) []*ir.Val
 	if p.copies*p.lanes > 1 {
 		a := &axis{loop: l, varying: r.varying, writes: r.writes, copies: p.copies, lanes: p.lanes}
 		if p.partial {
-			a.tail = r.add(r.sub(hi, i), word(1-p.fewest()))
+			a.tail = r.add(r.sub(hi, i), word(int64(p.lanes)-p.width()))
 		} else if p.fringe && l.Hull {
 			a.tail = r.sub(r.end, i)
 		} else if p.tail > 0 {

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/target"
 )
 
@@ -15,6 +16,7 @@ type pass struct {
 	// fringe says that the loop's own bounds mask it, as they differ between instances.
 	fringe bool
 	tail   int // if not zero, the lanes of its last copy that are real
+	leaves int // how many iterations a partial pass leaves to a narrower one
 }
 
 func (p pass) width() int64 { return int64(p.copies * p.lanes * p.unroll) }
@@ -22,7 +24,7 @@ func (p pass) width() int64 { return int64(p.copies * p.lanes * p.unroll) }
 // fewest returns how many iterations must be left for the pass to run.
 func (p pass) fewest() int64 {
 	if p.partial || p.fringe {
-		return p.width() - int64(p.lanes) + 1
+		return p.width() - int64(p.lanes-p.leaves) + 1
 	}
 	return p.width()
 }
@@ -70,6 +72,10 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 	}
 	switch {
 	case lanes == 1 || !complete:
+	case freeMasks && lanes >= 8 && len(l.Reductions) == 0 && hasRaggedLoop(l):
+		// Short rows that data picks lie anywhere, and idle lanes still cross cache lines.
+		add(pass{copies: 1, lanes: lanes, unroll: 1, partial: true, leaves: lanes / 4})
+		add(pass{copies: 1, lanes: lanes / 4, unroll: 1, partial: true})
 	case l.MaskTail:
 		add(pass{copies: 1, lanes: lanes, unroll: 1, partial: true})
 	default:
@@ -79,6 +85,15 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 		add(pass{copies: 1, lanes: 1, unroll: 1})
 	}
 	return passes
+}
+
+func hasRaggedLoop(l *nest.Loop) bool {
+	for inner := range nest.All[*nest.Loop](l.Body) {
+		if inner.Counter.Ragged {
+			return true
+		}
+	}
+	return false
 }
 
 // exactly returns the passes for a constant count.

@@ -59,7 +59,7 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 	}
 	loop.Body = l.collectBounds(loop, first, end.Args[0], enter == end.Blocks[0])
 	if l.n.Uses(loop.Bounds()...).Meets(l.n.Vars()) {
-		loop.Estimate = nest.RaggedTrips
+		loop.Counter.Ragged, loop.Estimate = true, nest.RaggedTrips
 	}
 	loop.Body = append(loop.Body, l.iteration(early, func() {
 		defer l.enter(l.n.Runs(loop))()

@@ -144,6 +144,8 @@ type Counter struct {
 	Place Place
 	// Source is the header of the loop that it came from; nil if a rewrite made it.
 	Source *ir.Block
+	// Ragged says that the loop's bounds are data.
+	Ragged bool
 	// MeanTrips, if not nil, is what the guard found of a loop whose bounds are data.
 	MeanTrips poly.Poly
 }

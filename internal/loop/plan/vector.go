@@ -241,8 +241,7 @@ func hasNeighbour(a *nest.Access, sites []nest.Site) bool {
 
 // unrollInner unrolls the innermost loops under the vector loop v where the lanes
 // walk rows side by side, so that runs of each row are loaded and transposed, and
-// where a constant count is short or a lone sum's count comes from the data, which
-// leaves the CPU fewer branches to learn. That many rows of a tile run in step.
+// where a constant count is short. That many rows of a tile run in step.
 func (p *planner) unrollInner(v *nest.Loop, rows int) {
 	varying := p.Varying(v)
 	v.Body = nest.Transform(nil, v.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
@@ -258,11 +257,11 @@ func (p *planner) unrollInner(v *nest.Loop, rows int) {
 				}
 			}
 		}
-		if l.Estimate == nest.RaggedTrips && l.Unroll == 0 && rows == 1 && rewrite.IsSums(l) && p.size(l.Body) <= 10 {
-			l.Unroll = 2
-		}
 		if count, exact := l.MaxTrips(); exact && count <= maxUnrolledTrips && int(count)*size <= maxUnrolledSize {
 			l.Unroll = int(count)
+		}
+		if l.Counter.Ragged && l.Unroll == 0 && rows == 1 {
+			l = p.tuneRagged(l, v)
 		}
 		return []nest.Stmt{l}
 	})
