@@ -8,18 +8,22 @@ func (s *staging) hasNextRows() bool {
 	if s.rows == nil || s.isSmall() {
 		return false
 	}
-	if columns, _ := s.vector.MaxTrips(); columns >= 0 && columns <= int64(s.vector.Width()) {
-		return false
-	}
 	count, _ := s.rows.MaxTrips()
-	return count < 0 || count > int64(4*s.rows.Width())
+	return count < 0 || count > int64(4*s.rows.Width()) && s.acrossRows == nil
 }
 
 // prefetchRows returns, for the innermost loop, requests for what the next tile
 // of rows will read along the sum. Each panel asks for two of those rows, which
 // spreads the misses over the time that this tile takes.
 func (s *staging) prefetchRows(panels strip) (requests []nest.Stmt) {
-	if steps, _ := s.sums[0].MaxTrips(); !s.hasNextRows() || len(s.sums) > 1 || steps >= 0 && steps <= shallow {
+	if steps, _ := s.sums[0].MaxTrips(); len(s.sums) > 1 || steps >= 0 && steps <= shallow || !s.hasNextRows() {
+		return nil
+	}
+	if s.acrossRows != nil && len(s.scalars) == 0 {
+		a := s.acrossRows.Access
+		return []nest.Stmt{&nest.Prefetch{Access: s.Access(a.Array, nil, a.Offset.Plus(4*lineBytes), a.Type), Level: 2, First: true}}
+	}
+	if columns, _ := s.vector.MaxTrips(); columns >= 0 && columns <= int64(s.vector.Width()) {
 		return nil
 	}
 	for _, site := range s.Sites(nil, s.update...) {

@@ -111,7 +111,11 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (int, int) {
 	}
 	pass := func(r, c float64) float64 {
 		loads := r*float64(d.rowLoads) + c*float64(d.columnLoads) + r*c*float64(d.pairLoads)
-		return max(r*c*float64(d.ops), loads, float64(p.CPU.Chains)) + loads/8 + 1
+		cycles := max(r*c*float64(d.ops), loads, float64(p.CPU.Chains)) + loads/8 + 1
+		if height < divisible && !exactWidth {
+			cycles += c * float64(d.columnLoads) / 2 // so few rows read the columns where they are, in a far cache
+		}
+		return cycles
 	}
 	return cheapestTile(height, width, mostRows, mostVectors, pass, func(r, c int) bool {
 		// Several operands can take turns in the registers of one.

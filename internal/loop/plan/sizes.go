@@ -141,6 +141,11 @@ func (s *staging) sizes() *sizes {
 	// Rows that meet a single panel need not stay in any cache, and are best read in long runs.
 	onePanel := s.AtMost(z.n, constant(width))
 	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), constant(cpu.L2/4/(width*bytes)), constant(deepest))
+	if s.acrossRows != nil {
+		// Each step takes a cache line, which must last until the next tiles have used it. With
+		// many columns, fetching it again costs little.
+		depth = s.Pick(s.AtMost(constant(reusingColumns), z.n), depth, constant(2*shallow))
+	}
 	limit := s.Max(s.Div(s.Pick(z.streamed, streamDepth, depth), z.inner), one)
 	if steps, known := z.k.Mul(z.inner).Const(); known && steps <= shallow {
 		limit = z.k

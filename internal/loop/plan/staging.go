@@ -30,6 +30,8 @@ type staging struct {
 	optional bool
 	// optionalRows says the same of the scalars.
 	optionalRows bool
+	// acrossRows, if not nil, is such a scalar: one whose rows lie side by side.
+	acrossRows *nest.Expr
 	// kept lists the variables that wait in memory between blocks of the sums.
 	kept []*nest.Var
 	// spans holds the ranges of the rows (nil without), the columns and the
@@ -151,6 +153,9 @@ func (s *staging) findOperands(own nest.Set) bool {
 	s.optionalRows = len(s.scalars) > 0 && len(s.sums) == 1 && !slices.ContainsFunc(s.scalars, func(e *nest.Expr) bool {
 		return e.Kind != nest.KindLoad || !s.isRowOfMatrix(e.Access, s.rows)
 	})
+	if s.optionalRows {
+		s.acrossRows = s.scalars[0]
+	}
 	if few, _ := s.spans[1].MaxTrips(); s.optionalRows && few >= 0 && few < reusingColumns {
 		s.scalars, s.optionalRows = nil, false
 	}
