@@ -196,7 +196,7 @@ func (g *generator) simple() []*node {
 	switch {
 	case g.Reassociate:
 		statements = []*node{g.update(target)}
-	case g.chance(6):
+	case g.chance(10):
 		return []*node{g.idiom()}
 	case g.isWorldly():
 		return []*node{g.guarded(g.compoundStatement())}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/quern/quern/internal/compile"
 	"github.com/quern/quern/internal/exec"
@@ -55,12 +56,14 @@ func try(job *trial.Job, report *trial.Report) error {
 		if in.Work > maxInterpreted {
 			reference, compared = builds[0].run, builds[1:]
 		}
-		if i%3 == 1 || len(job.Inputs) == 1 {
-			special, err := specialize(settled, in.Sizes, cpus[in.Sizes[3]%len(cpus)])
+		general := builds[1+in.Sizes[3]%len(cpus)]
+		alike := []*build{general}
+		if i%3 == 1 || len(job.Inputs) == 1 || job.Reassociate && i%3 == 0 {
+			special, err := specialize(settled, in.Sizes, general.options.CPU)
 			if err != nil {
 				return err
 			}
-			compared = append(compared[:len(compared):len(compared)], special)
+			compared, alike = append(slices.Clip(compared), special), append(alike, special)
 		}
 		fmt.Fprintf(os.Stderr, "input %d, the reference\n", i)
 		want := call(job, in, reference)
@@ -73,9 +76,14 @@ func try(job *trial.Job, report *trial.Report) error {
 		if builds[1].code.Checked.Load() > checked {
 			report.Checked = append(report.Checked, i)
 		}
-		if b := builds[1+in.Sizes[3]%len(cpus)]; in.Work < 10*maxInterpreted {
-			if err := audit(job, in, b.looped); err != nil {
-				return fmt.Errorf("%s, from the loop optimizer: %w", b.name, err)
+		if in.Work < 10*maxInterpreted {
+			if err := audit(job, in, general.looped); err != nil {
+				return fmt.Errorf("%s, from the loop optimizer: %w", general.name, err)
+			}
+		}
+		if job.Reassociate {
+			if err := checkGrouping(*job, *in, alike); err != nil {
+				return err
 			}
 		}
 		report.Outcomes = append(report.Outcomes, want)

@@ -115,7 +115,7 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			if g.upper(s.Poly, in); s.AnySign {
 				g.lower(s.Poly, in)
 			} else {
-				g.need(g.lower(s.Poly, in), in)
+				g.needThroughout(s.Poly, in)
 			}
 		case *nest.Assign:
 			if s.Var.Uniform {
@@ -201,7 +201,7 @@ func (g *guard) check(s *nest.Check, in *scope) {
 		g.refuse("it can end early; a loop that always runs to its end can be optimized")
 	}
 	for _, p := range s.Enough {
-		g.need(g.lower(p, in), in)
+		g.needThroughout(p, in)
 	}
 	switch {
 	case s.OK == nil:

@@ -106,7 +106,8 @@ func (g *guard) intervalByScan(e *nest.Expr, in *scope) interval {
 	return interval{end(ends[0]), end(ends[1])}
 }
 
-// origin returns the outermost scope, of those around in, that computes all of e.
+// origin returns the outermost scope, of those around in, that computes all of e
+// and lies within the conditions on it, as those often keep an index in range.
 func (g *guard) origin(e *nest.Expr, in *scope) *scope {
 	depth := 0
 	g.n.Visitor(func(part *nest.Expr) bool {
@@ -115,7 +116,7 @@ func (g *guard) origin(e *nest.Expr, in *scope) *scope {
 		}
 		return true
 	})(e)
-	for in.depth > depth && (in.loop == nil || !e.Uses.Has(in.loop.Counter.Place)) {
+	for in.depth > depth && (in.loop == nil && !in.cond.Uses.Meets(e.Uses) || in.loop != nil && !e.Uses.Has(in.loop.Counter.Place)) {
 		in = in.parent
 	}
 	return in

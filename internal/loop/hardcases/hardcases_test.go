@@ -136,6 +136,19 @@ func TestOtherSpellingsPassTheirGuards(t *testing.T) {
 	}
 }
 
+func TestSlicesAndPaddingPassTheirGuards(t *testing.T) {
+	const n = 50
+	starts, ids, x := []int{0, 3, 3, 20, 21, 40}, slices.Repeat([]int{2, -1, 0, 7, 5}, 8), upTo(8*n)
+	likeGo(t, 5*n, func(y []int) { SumSlicedRows(n, starts, ids, x, y) }, func(y []int) { sumSlicedRows(n, starts, ids, x, y) })
+	likeGo(t, 40*n, func(y []int) { SumUnlessPadding(n, ids, x, y) }, func(y []int) { sumUnlessPadding(n, ids, x, y) })
+	likeGo(t, 13, func(y []int) { SumChunks(x, y) }, func(y []int) { sumChunks(x, y) })
+	for _, k := range quern.Twins() {
+		if strings.Contains(k.Name, ".Sum") && k.CheckedRuns > 0 {
+			t.Errorf("%s took its checked path", k.Name)
+		}
+	}
+}
+
 func TestCounterWrapsAround(t *testing.T) {
 	const k = math.MaxInt - 5
 	likeGo(t, 100, func(y []int) { CountFrom(k, y) }, func(y []int) { countFrom(k, y) })

@@ -126,3 +126,37 @@ func addClamped(n int, a []int32) {
 		}
 	}
 }
+
+//quern:kernel SumSlicedRows
+func sumSlicedRows(n int, starts, ids, x, y []int) {
+	for i := range len(starts) - 1 {
+		for _, id := range ids[starts[i]:starts[i+1]] {
+			for j := range n {
+				y[i*n+j] += x[(id&7)*n+j]
+			}
+		}
+	}
+}
+
+//quern:kernel SumUnlessPadding
+func sumUnlessPadding(n int, ids, x, y []int) {
+	for i, id := range ids {
+		if id < 0 {
+			continue
+		}
+		for j := range n {
+			y[i*n+j] += x[id*n+j]
+		}
+	}
+}
+
+//quern:kernel SumChunks
+func sumChunks(x, y []int) {
+	for i := 0; i < len(x); i += 32 {
+		sum := 0
+		for _, v := range x[i:min(i+32, len(x))] {
+			sum += v
+		}
+		y[i/32] = sum
+	}
+}

@@ -273,6 +273,65 @@ func AddClamped(n int, a []int32) {
 	}
 }
 
+// SumSlicedRows is the compiled twin of sumSlicedRows.
+func SumSlicedRows(n int, starts, ids, x, y []int) {
+	var quernArgs struct {
+		n      int
+		starts []int
+		ids    []int
+		x      []int
+		y      []int
+	}
+	quernArgs.n = n
+	quernArgs.starts = starts
+	quernArgs.ids = ids
+	quernArgs.x = x
+	quernArgs.y = y
+	if quern_SumSlicedRows.Ready() {
+		twin.Rerun(&quern_SumSlicedRows, &quernArgs)
+	} else if !twin.Run(&quern_SumSlicedRows, &quernArgs, nil) {
+		sumSlicedRows(n, starts, ids, x, y)
+	}
+}
+
+// SumUnlessPadding is the compiled twin of sumUnlessPadding.
+func SumUnlessPadding(n int, ids, x, y []int) {
+	if n <= 3 && len(ids) <= 3 && quern_SumUnlessPadding.MaySkip() {
+		sumUnlessPadding(n, ids, x, y)
+		return
+	}
+	var quernArgs struct {
+		n   int
+		ids []int
+		x   []int
+		y   []int
+	}
+	quernArgs.n = n
+	quernArgs.ids = ids
+	quernArgs.x = x
+	quernArgs.y = y
+	if quern_SumUnlessPadding.Ready() {
+		twin.Rerun(&quern_SumUnlessPadding, &quernArgs)
+	} else if !twin.Run(&quern_SumUnlessPadding, &quernArgs, nil) {
+		sumUnlessPadding(n, ids, x, y)
+	}
+}
+
+// SumChunks is the compiled twin of sumChunks.
+func SumChunks(x, y []int) {
+	var quernArgs struct {
+		x []int
+		y []int
+	}
+	quernArgs.x = x
+	quernArgs.y = y
+	if quern_SumChunks.Ready() {
+		twin.Rerun(&quern_SumChunks, &quernArgs)
+	} else if !twin.Run(&quern_SumChunks, &quernArgs, nil) {
+		sumChunks(x, y)
+	}
+}
+
 var quern_Differences = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/loop/hardcases.Differences",
 	Format: 1,
@@ -1235,6 +1294,263 @@ func quern_AddClamped_stale() error {
 	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
 		"addClamped": 0x784c3fd605fd924c,
+	})
+}
+
+var quern_SumSlicedRows = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/loop/hardcases.SumSlicedRows",
+	Format: 1,
+	Stale:  quern_SumSlicedRows_stale,
+	IR: `
+define void @SumSlicedRows() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %starts = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %starts.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %ids = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 16
+  %ids.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %x = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 80
+  %y = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = sub i64 %starts.len, 1
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %39, %done.1 ]
+  %9 = icmp slt i64 %i, %8
+  br i1 %9, label %body, label %done.2
+
+body:
+  %10 = getelementptr i64, ptr %starts, i64 %i
+  %11 = icmp ult i64 %i, %starts.len
+  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %starts.len)
+  %12 = load i64, ptr %10
+  %13 = add i64 %i, 1
+  %14 = getelementptr i64, ptr %starts, i64 %13
+  %15 = icmp ult i64 %13, %starts.len
+  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %starts.len)
+  %16 = load i64, ptr %14
+  %17 = icmp ule i64 %16, %ids.cap
+  call void @quern.check(i1 %17, i64 2, i64 %16, i64 %ids.cap)
+  %18 = icmp ule i64 %12, %16
+  call void @quern.check(i1 %18, i64 3, i64 %12, i64 %16)
+  %19 = getelementptr i64, ptr %ids, i64 %12
+  %20 = sub i64 %16, %12
+  br label %loop.1
+
+loop.1:
+  %i.1 = phi i64 [ 0, %body ], [ %38, %done ]
+  %21 = icmp slt i64 %i.1, %20
+  br i1 %21, label %body.1, label %done.1
+
+body.1:
+  %22 = getelementptr i64, ptr %19, i64 %i.1
+  %23 = load i64, ptr %22
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %37, %body.2 ]
+  %24 = icmp slt i64 %j, %n
+  br i1 %24, label %body.2, label %done
+
+body.2:
+  %25 = mul i64 %i, %n
+  %26 = add i64 %25, %j
+  %27 = getelementptr i64, ptr %y, i64 %26
+  %28 = icmp ult i64 %26, %y.len
+  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %y.len)
+  %29 = load i64, ptr %27
+  %30 = and i64 %23, 7
+  %31 = mul i64 %30, %n
+  %32 = add i64 %31, %j
+  %33 = getelementptr i64, ptr %x, i64 %32
+  %34 = icmp ult i64 %32, %x.len
+  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %x.len)
+  %35 = load i64, ptr %33
+  %36 = add i64 %29, %35
+  store i64 %36, ptr %27
+  %37 = add i64 %j, 1
+  br label %loop.2
+
+done:
+  %38 = add i64 %i.1, 1
+  br label %loop.1
+
+done.1:
+  %39 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+`,
+}
+
+func quern_SumSlicedRows_stale() error {
+	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
+		"sumSlicedRows": 0x35c6e5392bc01c3a,
+	})
+}
+
+var quern_SumUnlessPadding = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/loop/hardcases.SumUnlessPadding",
+	Format: 1,
+	Stale:  quern_SumUnlessPadding_stale,
+	IR: `
+define void @SumUnlessPadding() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %ids = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %ids.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %x = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %y = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %23, %next ]
+  %6 = icmp slt i64 %i, %ids.len
+  br i1 %6, label %body, label %done.1
+
+body:
+  %7 = getelementptr i64, ptr %ids, i64 %i
+  %8 = load i64, ptr %7
+  %9 = icmp slt i64 %8, 0
+  br i1 %9, label %then, label %endif
+
+then:
+  br label %next
+
+endif:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %endif ], [ %22, %body.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body.1, label %done
+
+body.1:
+  %11 = mul i64 %i, %n
+  %12 = add i64 %11, %j
+  %13 = getelementptr i64, ptr %y, i64 %12
+  %14 = icmp ult i64 %12, %y.len
+  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %y.len)
+  %15 = load i64, ptr %13
+  %16 = mul i64 %8, %n
+  %17 = add i64 %16, %j
+  %18 = getelementptr i64, ptr %x, i64 %17
+  %19 = icmp ult i64 %17, %x.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  %20 = load i64, ptr %18
+  %21 = add i64 %15, %20
+  store i64 %21, ptr %13
+  %22 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  br label %next
+
+next:
+  %23 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}
+
+func quern_SumUnlessPadding_stale() error {
+	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
+		"sumUnlessPadding": 0x891f6fb9fa5317b8,
+	})
+}
+
+var quern_SumChunks = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/loop/hardcases.SumChunks",
+	Format: 1,
+	Stale:  quern_SumChunks_stale,
+	IR: `
+define void @SumChunks() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %x = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %x.cap = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %y = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %19, %done ]
+  %4 = icmp slt i64 %i, %x.len
+  br i1 %4, label %body, label %done.1
+
+body:
+  %5 = add i64 %i, 32
+  %6 = call i64 @llvm.smin.i64(i64 %5, i64 %x.len)
+  %7 = icmp ule i64 %6, %x.cap
+  call void @quern.check(i1 %7, i64 2, i64 %6, i64 %x.cap)
+  %8 = icmp ule i64 %i, %6
+  call void @quern.check(i1 %8, i64 3, i64 %i, i64 %6)
+  %9 = getelementptr i64, ptr %x, i64 %i
+  %10 = sub i64 %6, %i
+  br label %loop.1
+
+loop.1:
+  %i.1 = phi i64 [ 0, %body ], [ %15, %body.1 ]
+  %sum = phi i64 [ 0, %body ], [ %14, %body.1 ]
+  %11 = icmp slt i64 %i.1, %10
+  br i1 %11, label %body.1, label %done
+
+body.1:
+  %12 = getelementptr i64, ptr %9, i64 %i.1
+  %13 = load i64, ptr %12
+  %14 = add i64 %sum, %13
+  %15 = add i64 %i.1, 1
+  br label %loop.1
+
+done:
+  %16 = sdiv i64 %i, 32
+  %17 = getelementptr i64, ptr %y, i64 %16
+  %18 = icmp ult i64 %16, %y.len
+  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %y.len)
+  store i64 %sum, ptr %17
+  %19 = add i64 %i, 32
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}
+
+func quern_SumChunks_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
+		"sumChunks": 0x302b89fe0d3150de,
 	})
 }
 
