@@ -19,7 +19,7 @@ const (
 )
 
 // IsFloat reports whether t is a floating-point type.
-func (t Number) IsFloat() bool { return strings.Contains(strings.ToLower(string(t)), "float") }
+func (t Number) IsFloat() bool { return t == "float32" || t == "float64" || t == Float16 || t == BFloat16 }
 
 // Format returns the format of a floating-point type.
 func (t Number) Format() round.Format {
