@@ -19,7 +19,9 @@ const (
 )
 
 // IsFloat reports whether t is a floating-point type.
-func (t Number) IsFloat() bool { return t == "float32" || t == "float64" || t == Float16 || t == BFloat16 }
+func (t Number) IsFloat() bool {
+	return t == "float32" || t == "float64" || t == Float16 || t == BFloat16
+}
 
 // Format returns the format of a floating-point type.
 func (t Number) Format() round.Format {

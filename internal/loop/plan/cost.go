@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/quern/quern/internal/loop/emit"
 	"github.com/quern/quern/internal/loop/nest"
@@ -36,6 +37,15 @@ func weight(e *nest.Expr) float64 {
 		return 0
 	}
 	return cheapOp
+}
+
+// dividesByLane reports whether a vector of e is taken to cost a scalar division for each lane.
+func dividesByLane(e *nest.Expr) bool {
+	if !e.Op.MayTrap() {
+		return false
+	}
+	_, isConst := e.Args[1].Int()
+	return e.Args[1].Kind != nest.KindOutside || !isConst && e.Type == ir.I64
 }
 
 // delay is how long an operation takes to give its result.
@@ -143,7 +153,7 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 			accesses = append(accesses, e.Access)
 		case e.Kind == nest.KindLoad:
 			t.add(m.access(e.Access, nil, nil, false))
-		case vector != nil && e.Op.MayTrap() && e.Args[1].Kind != nest.KindOutside:
+		case vector != nil && dividesByLane(e):
 			t.arithmetic += copies * float64(vector.loop.Lanes) * (weight(e) + 1)
 		case vector != nil:
 			t.arithmetic += copies * weight(e) * float64(m.registers(e.Type, vector.loop.Lanes))
@@ -163,8 +173,12 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 		each.add(m.access(a, accesses, l, false))
 	}
 	for _, a := range stores {
-		if branches && l != nil && l.Unroll > 1 {
-			// A store cannot wait for its neighbours across a branch.
+		mayRead := func(load *nest.Access) bool {
+			_, known := load.Distance(a)
+			return load.Array == a.Array && !known
+		}
+		if l != nil && l.Unroll > 1 && (branches || slices.ContainsFunc(accesses, mayRead)) {
+			// A store cannot wait for its neighbours across a branch, or a load that may need it.
 			each.add(m.access(a, nil, nil, true))
 		} else {
 			each.add(m.access(a, stores, l, true))

@@ -113,3 +113,32 @@ func flatRows(m, n int, a, sums []float32) {
 		}
 	}
 }
+
+// A scan would double its divisions, which no vector makes cheaper.
+//
+// want: checked as they are used
+//
+//quern:kernel Ring
+func ring(m, n int, history, weights, y []float32) {
+	for i := range m {
+		var sum float32
+		for j := range n {
+			sum += history[(i+j)%n] * weights[j]
+		}
+		y[i] = sum
+	}
+}
+
+// With a row in each lane, every element would be stored by itself.
+//
+// want: vectors would not pay
+//
+//quern:kernel ReverseRows
+func reverseRows(m, n int, a []float32) {
+	for i := range m {
+		row := a[i*n:][:n]
+		for l, r := 0, n-1; l < r; l, r = l+1, r-1 {
+			row[l], row[r] = row[r], row[l]
+		}
+	}
+}
