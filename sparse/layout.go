@@ -20,9 +20,9 @@ type layout[T Element] struct {
 	depth, terms int
 	// panel is how many columns of the dense operand fit the cache that a tile is for.
 	panel int
-	// threadCols is the fewest columns of the dense operand that are worth threads.
-	threadCols int
-	stripes    []stripe[T]
+	// threadCols and wakeCols are the fewest columns that make threadWork and wakeWork.
+	threadCols, wakeCols int
+	stripes              []stripe[T]
 }
 
 // A stripe has its terms' columns in the narrower of two types that can hold them.
@@ -64,7 +64,8 @@ func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
 	work, termBytes := before[m.rows], layer.TermSize[T]()*sizeOf[T]()
 	b.tile = l.tileWidth()
 	l.panel = min(max(firstCacheRows()/b.tile, 1), widePanel) * panelBytes / termBytes
-	l.threadCols = (ceilDiv(threadWork, max(work, 1))-1)*lineBytes/termBytes + 1
+	colsFor := func(total int) int { return (ceilDiv(total, max(work, 1))-1)*lineBytes/termBytes + 1 }
+	l.threadCols, l.wakeCols = colsFor(threadWork), colsFor(wakeWork)
 	count := l.stripeCount(work, b.tile)
 	for first := 0; first < m.rows; count-- {
 		share := ceilDiv(work-before[first], max(count, 1))

@@ -6,9 +6,9 @@ import (
 	"github.com/quern/quern/internal/exec"
 )
 
-// threadWork is the least work that is worth threads. A unit is one term for one
-// cache line's worth of columns, which takes about a cycle.
-const threadWork = 8_000
+// threadWork is the least work that is worth threads, and wakeWork that is worth waking
+// them. A unit is one term for one cache line's worth of columns, which takes about a cycle.
+const threadWork, wakeWork = 8_000, 32_000
 
 // rowWork is the work of writing a row's results, and for int8 of scaling them.
 func rowWork[T Element]() int {
@@ -30,8 +30,11 @@ type split struct {
 
 // threads returns how many threads a product with n columns should have.
 func (l *layout[T]) threads(n int) int {
-	if n < l.threadCols {
+	switch {
+	case n < l.threadCols:
 		return 1
+	case n < l.wakeCols:
+		return exec.BriefThreads()
 	}
 	return exec.Threads()
 }

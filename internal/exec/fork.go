@@ -21,6 +21,16 @@ func SetMaxThreads(n int) int { return int(maxThreads.Swap(int64(max(n, 0)))) }
 // Threads returns how many threads a call may use when it is the only one.
 func Threads() int { return capThreads(runtime.GOMAXPROCS(0)) }
 
+// BriefThreads is [Threads] for work that is too short to wake a worker for.
+func BriefThreads() int {
+	h := hosts.Get().(*host)
+	defer h.release()
+	if !h.wantsHelp() {
+		return 1
+	}
+	return Threads()
+}
+
 func capThreads(n int) int {
 	if limit := int(maxThreads.Load()); limit > 0 {
 		n = min(n, limit)
