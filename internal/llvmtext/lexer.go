@@ -135,6 +135,11 @@ func (l *lexer) scan(start int) (kind tokenKind, end int) {
 		kind, end = quoted, l.endOfString(start)
 	case sigils[c] != 0 && c != '!' && l.byteAt(start+1) == '"':
 		return sigils[c], l.endOfString(start + 1)
+	case c == '!' && (nameBytes[l.byteAt(start+1)] || l.byteAt(start+1) == '\\'):
+		for end = l.endOfName(start + 1); l.byteAt(end) == '\\'; { // these names hold escapes without quotes
+			end = l.endOfName(end + 1)
+		}
+		return metadata, end
 	case sigils[c] != 0 && nameBytes[l.byteAt(start+1)]:
 		if kind, end = sigils[c], l.endOfName(start+1); c != '$' {
 			return kind, end

@@ -224,3 +224,32 @@ func TestLibraryKeepsCastsThatReachCalls(t *testing.T) {
 	irtest.Golden(t, "testdata/library.want", m.String())
 	irtest.LLVMAccepts(t, m)
 }
+
+func TestLibraryPassesMatricesByValue(t *testing.T) {
+	const signature = "define %class.matrix.int.2.3 @change(%class.matrix.int.2.3 %m)"
+	m := irtest.ParseText(t, strings.ReplaceAll(`%M = type { [2 x <3 x i32>] }
+`+signature+` {
+  %row = extractvalue %M %m, 0, 1
+  %changed = insertvalue %M %m, <3 x i32> %row, 0, 0
+  ret %M %changed
+}
+define void @run([6 x i32]* %data) {
+  %p = bitcast [6 x i32]* %data to %M*
+  %m = load %M, %M* %p
+  %changed = call %M @change(%M %m)
+  store %M %changed, %M* %p
+  ret void
+}`, "%M", "%class.matrix.int.2.3"))
+	if err := lowerMatrices(m, true); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(m.String(), signature) {
+		t.Errorf("the signature has changed:\n%v", m)
+	}
+	got := []int32{1, 2, 3, 4, 5, 6}
+	compileLL[func([]int32)](t, m.String(), "run")(got)
+	if want := []int32{4, 5, 6, 4, 5, 6}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	irtest.LLVMAccepts(t, m)
+}

@@ -46,3 +46,4 @@ declare float @llvm.sqrt.f32(float) #0
 
 attributes #0 = { nounwind memory(argmem: readwrite) "target-features"="+avx2,+fullfp16" }
 !0 = !{i32 0, i32 10}
+!\23named\20node = !{!0}
