@@ -509,6 +509,15 @@ func quern_serialSmooth_stale() error {
 	})
 }
 
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ uint32 = twin.Basic{}.Uint32
+}
+
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
 var (
 	//go:embed product_test.go

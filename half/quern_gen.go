@@ -459,6 +459,13 @@ func quern_BFloat16sTo_stale() error {
 	)
 }
 
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ uint16 = twin.Basic{}.Uint16
+}
+
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
 var (
 	//go:embed bulk.go

@@ -45,12 +45,38 @@ func SameConstant(name string, equal bool) error {
 	return nil
 }
 
-// SameLayout checks the fields and size of T.
-func SameLayout[T any](layout string) error {
-	if t := reflect.TypeFor[T](); decls.Layout(t) != layout {
+// SameLayout checks the fields and size of T, or of the private type that a path leads
+// to from T. A step is a field's number, or -1 for an element.
+func SameLayout[T any](layout string, path ...int) error {
+	t := reflect.TypeFor[T]()
+	if inner := decls.Inner(t, path); inner == nil || decls.Layout(inner) != layout {
 		return changed(t.String())
 	}
 	return nil
+}
+
+// Basic has a field of each basic type, by which a generated file asserts that its
+// package has not given that name another meaning.
+type Basic struct {
+	Bool       bool
+	String     string
+	Int        int
+	Int8       int8
+	Int16      int16
+	Int32      int32
+	Int64      int64
+	Uint       uint
+	Uint8      uint8
+	Uint16     uint16
+	Uint32     uint32
+	Uint64     uint64
+	Uintptr    uintptr
+	Byte       byte
+	Rune       rune
+	Float32    float32
+	Float64    float64
+	Complex64  complex64
+	Complex128 complex128
 }
 
 func changed(name string) error {

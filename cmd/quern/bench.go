@@ -148,7 +148,11 @@ func (c *benchCommand) cases() ([]bench.Case, error) {
 		}
 	}
 	if c.Random > 0 {
-		add(suite.Random(int(c.Random), options))
+		random, err := suite.Random(int(c.Random), options)
+		if err != nil {
+			return nil, fmt.Errorf("--random: %w", err)
+		}
+		cases = append(cases, random...)
 	}
 	if failed != nil {
 		return nil, failed

@@ -1283,7 +1283,6 @@ done.49:
 }
 
 func quern_model_Forward_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_forward_go, map[string]uint64{
 			"model.forward":      0xcec2f834b8f0eb98,
@@ -1309,6 +1308,16 @@ func quern_model_Forward_stale() error {
 			"heads":      0x5ad47eb8104172da,
 		}),
 	)
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	const _ = max(0, 1)
+	copy([]uint8{}, "")
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

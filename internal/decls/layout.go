@@ -22,6 +22,24 @@ func Layout(t reflect.Type) string {
 	return fmt.Sprintf("%d{%s}", t.Size(), strings.Join(fields, ", "))
 }
 
+// Element is the step of a path into a pointer, slice or array. Others are fields' numbers.
+const Element = -1
+
+// Inner returns the type that a path leads to from t, or nil if there is none.
+func Inner(t reflect.Type, path []int) reflect.Type {
+	for _, step := range path {
+		switch kind := t.Kind(); {
+		case step == Element && (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array):
+			t = t.Elem()
+		case step >= 0 && kind == reflect.Struct && step < t.NumField():
+			t = t.Field(step).Type
+		default:
+			return nil
+		}
+	}
+	return t
+}
+
 func shape(t reflect.Type, depth int) string {
 	switch kind := t.Kind(); {
 	case depth == 0:

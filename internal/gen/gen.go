@@ -118,6 +118,7 @@ func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
 	for i, t := range w.Twins {
 		w.kernelVariable(t, variables[i])
 	}
+	w.assertPredeclared()
 	w.embeds()
 
 	source := fmt.Appendf(nil, "%s\n\n", gofront.Header)

@@ -2,6 +2,8 @@ package gen
 
 import (
 	"fmt"
+	"go/types"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -75,9 +77,39 @@ func (w *writer) checks(needs gofront.Needs) (checks []string) {
 		checks = append(checks, fmt.Sprintf("%s.SameConstant(%q, %s)", w.twinPackage(), c.Subject, c.Text))
 	}
 	for _, t := range needs.Layouts {
-		checks = append(checks, fmt.Sprintf("%s.SameLayout[%s](%q)", w.twinPackage(), t.Subject, t.Text))
+		args := strconv.Quote(t.Text)
+		for _, step := range t.Path {
+			args += ", " + strconv.Itoa(step)
+		}
+		checks = append(checks, fmt.Sprintf("%s.SameLayout[%s](%s)", w.twinPackage(), t.Root, args))
 	}
 	return checks
+}
+
+// builtinUses holds for each built-in function a use that no declared one allows.
+var builtinUses = map[string]string{
+	"min": "const _ = min(0, 1)", "max": "const _ = max(0, 1)",
+	"len": `const _ = len("")`, "cap": "const _ = cap([0]struct{}{})",
+	"real": "const _ = real(0)", "imag": "const _ = imag(0)", "complex": "const _ = complex(0, 0)",
+	"copy": `copy([]uint8{}, "")`, "clear": "clear([]struct{}{}); clear(map[struct{}]struct{}{})",
+	"append": `_ = append([]uint8{}, ""...)`, "new": "_ = new(struct{})",
+}
+
+// assertPredeclared writes what compiles only while the kernels' predeclared names are Go's own.
+func (w *writer) assertPredeclared() {
+	uses := map[string]bool{}
+	for _, t := range w.Twins {
+		for _, object := range t.Needs.Predeclared {
+			name := object.Name()
+			if use := builtinUses[name]; use != "" {
+				uses[use] = true
+			} else if _, isType := object.(*types.TypeName); isType && !types.IsInterface(object.Type()) {
+				uses[fmt.Sprintf("var _ %s = %s.Basic{}.%s", name, w.twinPackage(), strings.ToUpper(name[:1])+name[1:])] = true
+			}
+		}
+	}
+	w.printf("// This fails to compile if the package comes to declare one of these names itself.\n")
+	w.printf("func _() {\n%s\n}\n\n", strings.Join(slices.Sorted(maps.Keys(uses)), "\n"))
 }
 
 // source returns the variable that embeds a source file.

@@ -177,9 +177,11 @@ func (p *program) isStub(pos token.Pos) bool {
 }
 
 // file returns the syntax of the file that declares an object.
-func (p *program) file(object types.Object) *ast.File {
-	for _, file := range p.packages[object.Pkg()].Syntax {
-		if file.FileStart <= object.Pos() && object.Pos() <= file.FileEnd {
+func (p *program) file(object types.Object) *ast.File { return p.fileAt(object.Pkg(), object.Pos()) }
+
+func (p *program) fileAt(pkg *types.Package, pos token.Pos) *ast.File {
+	for _, file := range p.packages[pkg].Syntax {
+		if file.FileStart <= pos && pos <= file.FileEnd {
 			return file
 		}
 	}

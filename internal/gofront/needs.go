@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
 
@@ -22,9 +21,11 @@ type Needs struct {
 	// Constants are those from elsewhere, each with an expression that is true while
 	// it is unchanged.
 	Constants []Fact
-	// Layouts are the types whose layout their package's source does not settle,
-	// each with its description by [decls.Layout].
-	Layouts []Fact
+	// Layouts are the types whose layout their package's source does not settle.
+	Layouts []Layout
+	// Predeclared are the basic types and built-in functions that it names. The
+	// package could come to declare its own.
+	Predeclared []types.Object
 	// Assertions are declarations that compile only while the rest still holds.
 	Assertions []string
 
@@ -39,7 +40,7 @@ type Declaration struct {
 	Hash       uint64
 }
 
-// A Fact is something about the Go expression or type that Subject names.
+// A Fact is something about the Go expression that Subject names.
 type Fact struct{ Subject, Text string }
 
 func (n *Needs) isNew(object types.Object) bool {
@@ -83,6 +84,12 @@ func (n *Needs) mentionedIn(l *lowerer, code ast.Node) {
 	info := l.kernel.fn.info
 	for node := range ast.Preorder(code) {
 		name, _ := node.(*ast.Ident)
+		if used := info.Uses[name]; used != nil {
+			n.spelling(l, name, used)
+		}
+		if selector, ok := node.(*ast.SelectorExpr); ok && info.Selections[selector] != nil {
+			n.promotion(l, info.Selections[selector])
+		}
 		switch object := info.Uses[name].(type) {
 		case *types.PkgName:
 			if n.isNew(object) {
@@ -94,10 +101,6 @@ func (n *Needs) mentionedIn(l *lowerer, code ast.Node) {
 			if object.IsAlias() || types.IsInterface(object.Type()) {
 				n.typeName(l, object)
 			}
-		case *types.Builtin:
-			if (object.Name() == "min" || object.Name() == "max") && n.isNew(object) {
-				n.Assertions = append(n.Assertions, "const _ = "+object.Name()+"(0, 1) // fails if the package declares its own")
-			}
 		}
 		// len, cap and unsafe.Sizeof make constants out of types.
 		if call, ok := node.(*ast.CallExpr); ok && info.Types[call].Value != nil {
@@ -105,6 +108,51 @@ func (n *Needs) mentionedIn(l *lowerer, code ast.Node) {
 				n.constantOperand(l, arg)
 			}
 		}
+	}
+}
+
+// spelling notes what gives a name its meaning, if no declaration of the package does.
+func (n *Needs) spelling(l *lowerer, name *ast.Ident, object types.Object) {
+	own := l.kernel.Func.Pkg()
+	switch {
+	case object.Parent() == types.Universe:
+		if n.isNew(object) {
+			n.Predeclared = append(n.Predeclared, object)
+		}
+	case object.Pkg() != nil && object.Pkg() != own:
+		if _, meant := own.Scope().Innermost(name.Pos()).LookupParent(name.Name, name.Pos()); meant != object {
+			return
+		}
+		for _, spec := range l.kernel.program.fileAt(own, name.Pos()).Imports {
+			if imported := l.kernel.fn.info.PkgNameOf(spec); imported.Name() == "." && imported.Imported() == object.Pkg() && n.isNew(imported) {
+				n.declaration(l, "the import of "+object.Pkg().Path(), spec.Pos())
+			}
+		}
+	}
+}
+
+// promotion asserts that no new method comes to hide one of an embedded field. A field
+// of that name, put just above the method, then makes the selector ambiguous.
+func (n *Needs) promotion(l *lowerer, s *types.Selection) {
+	outer := l.instance.applyAll(s.Recv())
+	if pointer, ok := outer.Underlying().(*types.Pointer); ok {
+		outer = pointer.Elem()
+	}
+	if s.Kind() == types.FieldVal || l.unnameable(outer) != nil || hasTypeParams(outer) {
+		return
+	}
+	_, path, _ := types.LookupFieldOrMethod(outer, true, s.Obj().Pkg(), s.Obj().Name())
+	depth := len(path) - 1
+	if depth < 1 {
+		return
+	}
+	text := fmt.Sprintf("{ // fails if %s is no longer that of an embedded field\ntype quernOuter = %s\ntype quern1 struct{ %[1]s int }\n", s.Obj().Name(), l.typeText(outer))
+	for i := 2; i <= depth; i++ {
+		text += fmt.Sprintf("type quern%d struct{ quern%d }\n", i, i-1)
+	}
+	text += fmt.Sprintf("var _ int = struct{ quernOuter; quern%d }{}.%s\n}", depth, s.Obj().Name())
+	if !slices.Contains(n.Assertions, text) {
+		n.Assertions = append(n.Assertions, text)
 	}
 }
 
@@ -131,7 +179,13 @@ func (n *Needs) constant(l *lowerer, c *types.Const) {
 	}
 	if !k.alwaysWith(c) {
 		name := qualified(l.qualifier, c)
-		n.Constants = append(n.Constants, Fact{name, name + " == " + constantText(c.Val())})
+		same := name + " == " + constantText(c.Val())
+		// 3 and 3.0 are equal, but do not divide alike.
+		if t := types.Default(c.Type()); t.Underlying().(*types.Basic).Info()&types.IsNumeric != 0 && l.unnameable(t) == nil {
+			same += fmt.Sprintf(" && interface{}(%s*0) == interface{}(%s(0))", name, l.typeText(t))
+			n.layout(l, t)
+		}
+		n.Constants = append(n.Constants, Fact{name, same})
 		return
 	}
 	n.declaration(l, c.Name(), c.Pos())
@@ -156,104 +210,4 @@ func (n *Needs) typeName(l *lowerer, name *types.TypeName) {
 	spec := path[1].(*ast.TypeSpec)
 	n.mentionedIn(l, spec)
 	n.layout(l, k.fn.info.TypeOf(spec.Type))
-}
-
-// layout notes that the IR rests on what t is.
-func (n *Needs) layout(l *lowerer, t types.Type) {
-	named, ok := t.(interface {
-		Obj() *types.TypeName
-		TypeArgs() *types.TypeList
-	})
-	if !ok || n.seenTypes[t] || named.Obj().Pkg() == nil || isLocal(named.Obj()) {
-		return
-	}
-	if n.seenTypes == nil {
-		n.seenTypes = map[types.Type]bool{}
-	}
-	actual := l.instance.applyAll(t)
-	n.seenTypes[t] = actual == t
-	n.typeName(l, named.Obj())
-	if alias, ok := t.(*types.Alias); ok {
-		n.layout(l, alias.Rhs())
-	}
-	if n.settled(l, actual) || l.unnameable(actual) != nil || hasTypeParams(actual) {
-		return
-	}
-	if fact := (Fact{types.TypeString(actual, l.qualifier), layoutOf(actual)}); !slices.Contains(n.Layouts, fact) {
-		n.Layouts = append(n.Layouts, fact)
-	}
-}
-
-// settled reports whether the declarations of the kernel's package fix the size and
-// layout of t, and adds them.
-func (n *Needs) settled(l *lowerer, t types.Type) bool {
-	if named, ok := t.(interface{ Obj() *types.TypeName }); ok && named.Obj().Pkg() != nil && !isLocal(named.Obj()) {
-		if named.Obj().Pkg().Path() == halfPath || types.IsInterface(t) {
-			return true
-		}
-		if !l.kernel.alwaysWith(named.Obj()) {
-			return false
-		}
-		n.typeName(l, named.Obj())
-	}
-	all := true
-	switch u := t.Underlying().(type) {
-	case *types.Array:
-		return n.settled(l, u.Elem())
-	case *types.Struct:
-		for field := range u.Fields() {
-			all = n.settled(l, field.Type()) && all
-		}
-	}
-	return all
-}
-
-// hasTypeParams reports whether t is a generic type, or an instance of one with
-// a helper's type parameters.
-func hasTypeParams(t types.Type) bool {
-	switch t := types.Unalias(t).(type) {
-	case *types.TypeParam:
-		return true
-	case *types.Named:
-		return t.TypeArgs().Len() < t.TypeParams().Len() || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), hasTypeParams)
-	case interface{ Elem() types.Type }:
-		return hasTypeParams(t.Elem())
-	}
-	return false
-}
-
-// layoutOf describes t as [decls.Layout] does at run time.
-func layoutOf(t types.Type) string {
-	s, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return shapeOf(t, decls.LayoutDepth)
-	}
-	var fields []string
-	for i, offset := range sizes.Offsetsof(slices.Collect(s.Fields())) {
-		fields = append(fields, fmt.Sprintf("%d %s %s", offset, s.Field(i).Name(), shapeOf(s.Field(i).Type(), decls.LayoutDepth)))
-	}
-	return fmt.Sprintf("%d{%s}", sizes.Sizeof(t), strings.Join(fields, ", "))
-}
-
-func shapeOf(t types.Type, depth int) string {
-	if depth == 0 {
-		return ""
-	}
-	switch u := t.Underlying().(type) {
-	case *types.Basic:
-		if u.Kind() != types.UnsafePointer {
-			return types.Typ[u.Kind()].Name()
-		}
-	case *types.Pointer:
-		return "*" + shapeOf(u.Elem(), depth-1)
-	case *types.Slice:
-		return "[]" + shapeOf(u.Elem(), depth-1)
-	case *types.Array:
-		return fmt.Sprintf("[%d]%s", u.Len(), shapeOf(u.Elem(), depth-1))
-	case *types.Struct:
-		if named, ok := types.Unalias(t).(*types.Named); ok {
-			return named.Obj().Name()
-		}
-	}
-	return "other"
 }

@@ -8846,8 +8846,6 @@ done.1:
 }
 
 func quern_Intervals_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
-	const _ = max(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows": 0x1e608ebfdef090d8,
@@ -11149,7 +11147,6 @@ done.6:
 }}
 
 func quern_ApartFloats_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -12830,7 +12827,6 @@ done.6:
 }}
 
 func quern_SharedFloats_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -14511,7 +14507,6 @@ done.6:
 }}
 
 func quern_SingleFloats_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -15382,7 +15377,6 @@ done.6:
 }}
 
 func quern_ApartSums_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -16253,7 +16247,6 @@ done.6:
 }}
 
 func quern_SharedSums_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -17124,7 +17117,6 @@ done.6:
 }}
 
 func quern_SingleSums_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -18781,7 +18773,6 @@ done.6:
 }}
 
 func quern_ApartVector_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
 			"apartVector":   0x7271babda7f62c32,
@@ -20438,7 +20429,6 @@ done.6:
 }}
 
 func quern_SharedVector_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
 			"sharedVector":  0xfff04b18a1c9da3f,
@@ -23256,7 +23246,6 @@ done.6:
 }}
 
 func quern_ApartResults_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -25836,7 +25825,6 @@ done.6:
 }}
 
 func quern_SharedResults_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -28416,7 +28404,6 @@ done.6:
 }}
 
 func quern_SingleResults_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
@@ -29485,7 +29472,6 @@ done.1:
 }}
 
 func quern_PackGroups_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows": 0x1e608ebfdef090d8,
@@ -29509,6 +29495,22 @@ func quern_PackGroups_stale() error {
 			"Index":  0xe0153b58a1fde9e4,
 		}),
 	)
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	const _ = max(0, 1)
+	const _ = min(0, 1)
+	var _ bool = twin.Basic{}.Bool
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ int32 = twin.Basic{}.Int32
+	var _ int8 = twin.Basic{}.Int8
+	var _ uint16 = twin.Basic{}.Uint16
+	var _ uint32 = twin.Basic{}.Uint32
+	var _ uint8 = twin.Basic{}.Uint8
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

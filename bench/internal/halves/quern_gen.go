@@ -503,6 +503,13 @@ func quern_Products4x4_stale() error {
 	})
 }
 
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	var _ float32 = twin.Basic{}.Float32
+	var _ int = twin.Basic{}.Int
+}
+
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
 var (
 	//go:embed kernels.go

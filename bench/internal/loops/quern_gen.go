@@ -1823,7 +1823,6 @@ done.3:
 }
 
 func quern_Softmax_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
 		"softmax":            0x3189ed7c50c8008f,
 		"softmaxRow":         0x47b53f682a91a940,
@@ -2192,7 +2191,6 @@ done.7:
 }
 
 func quern_Attention_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
 		"attention":          0x2b67d9fc91c5b81f,
 		"sqrt":               0xfd2533ac37f73120,
@@ -2350,7 +2348,6 @@ done.5:
 }
 
 func quern_ConvLayer_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
 		"convLayer": 0x0341f07172666ba1,
 	})
@@ -2656,8 +2653,6 @@ done.3:
 }
 
 func quern_ImageFilter_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
 		"imageFilter": 0x5f209ecafd185a19,
 	})
@@ -6214,7 +6209,6 @@ done.3:
 }
 
 func quern_RegroupedSoftmax_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
 			"regroupedSoftmax": 0xe32c8d876ada3166,
@@ -7822,7 +7816,6 @@ done.2:
 }
 
 func quern_FloydWarshall_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
 		"floydWarshall": 0xba4fa7176879af6f,
 	})
@@ -7959,7 +7952,6 @@ done.2:
 }
 
 func quern_Nussinov_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
 		"nussinov": 0xbc0eeff1da3d606e,
 	})
@@ -9723,7 +9715,6 @@ done.2:
 }
 
 func quern_DenseLayer_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
 		"denseLayer": 0x1d168f50c383edfd,
 	})
@@ -10086,7 +10077,6 @@ done.2:
 }
 
 func quern_MinPlus_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
 		"minPlus": 0x0081468980e5613f,
 	})
@@ -10929,7 +10919,6 @@ done.1:
 }
 
 func quern_Lighting_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
 		"lighting": 0xae89d0124f1b6e9e,
 	})
@@ -11348,8 +11337,6 @@ done.2:
 }
 
 func quern_WidestPaths_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
 		"widestPaths": 0x047c7f80ed07e565,
 	})
@@ -11670,6 +11657,21 @@ func quern_Spreads_stale() error {
 		"spreads":            0x8ed8bbecd5ab2a46,
 		"the import of math": 0x072aabdf0b607636,
 	})
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	clear([]struct{}{})
+	clear(map[struct{}]struct{}{})
+	const _ = len("")
+	const _ = max(0, 1)
+	const _ = min(0, 1)
+	copy([]uint8{}, "")
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ int32 = twin.Basic{}.Int32
+	var _ uint8 = twin.Basic{}.Uint8
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

@@ -514,8 +514,6 @@ done.2:
 }
 
 func quern_Resize_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
-	const _ = max(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_images_go, map[string]uint64{
 			"resize":              0x539604d9ac869af9,
@@ -754,8 +752,6 @@ done.3:
 }
 
 func quern_ResizeFixed_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
-	const _ = max(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_images_go, map[string]uint64{
 			"resizeFixed":         0x612680bf4e4c90e6,
@@ -2090,6 +2086,25 @@ func quern_biquad_Filter_stale() error {
 		"biquad.filter": 0x00e2c74f3e3fbd10,
 		"biquad":        0xe425de99445cacec,
 	})
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	const _ = max(0, 1)
+	const _ = min(0, 1)
+	var _ byte = twin.Basic{}.Byte
+	var _ complex128 = twin.Basic{}.Complex128
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ int16 = twin.Basic{}.Int16
+	var _ int32 = twin.Basic{}.Int32
+	var _ int64 = twin.Basic{}.Int64
+	var _ int8 = twin.Basic{}.Int8
+	var _ uint32 = twin.Basic{}.Uint32
+	var _ uint64 = twin.Basic{}.Uint64
+	var _ uint8 = twin.Basic{}.Uint8
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

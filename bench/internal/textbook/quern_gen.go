@@ -948,6 +948,18 @@ func quern_Twin_stale() error {
 	})
 }
 
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	clear([]struct{}{})
+	clear(map[struct{}]struct{}{})
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ int32 = twin.Basic{}.Int32
+	var _ int8 = twin.Basic{}.Int8
+	var _ uint8 = twin.Basic{}.Uint8
+}
+
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
 var (
 	//go:embed csr.go

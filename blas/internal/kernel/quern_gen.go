@@ -1283,8 +1283,6 @@ done.3:
 }}
 
 func quern_Mirror_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_copies_go, map[string]uint64{
 			"mirror": 0x3b11c9c17584dffc,
@@ -1935,8 +1933,6 @@ done.1:
 }}
 
 func quern_RankOneBand_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
 			"rankOneBand": 0x2d36743fb80763fc,
@@ -2122,8 +2118,6 @@ done.1:
 }}
 
 func quern_RankTwoBand_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
 			"rankTwoBand": 0x42a53ae050769741,
@@ -4851,8 +4845,6 @@ done.2:
 }}
 
 func quern_BandNT_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_products_go, map[string]uint64{
 			"bandNT":     0x73c061cefb40978a,
@@ -5107,8 +5099,6 @@ done.2:
 }}
 
 func quern_BandTN_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_products_go, map[string]uint64{
 			"bandTN":     0x6bfd5febdcfc0e46,
@@ -7822,6 +7812,19 @@ func quern_Rotate_stale() error {
 			"Float": 0x3359b6f8eb99d4a5,
 		}),
 	)
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	clear([]struct{}{})
+	clear(map[struct{}]struct{}{})
+	const _ = len("")
+	const _ = max(0, 1)
+	const _ = min(0, 1)
+	var _ bool = twin.Basic{}.Bool
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

@@ -1291,7 +1291,6 @@ done.1:
 }
 
 func quern_AddClamped_stale() error {
-	const _ = max(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
 		"addClamped": 0x784c3fd605fd924c,
 	})
@@ -1548,10 +1547,20 @@ done.1:
 }
 
 func quern_SumChunks_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
 		"sumChunks": 0x302b89fe0d3150de,
 	})
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	const _ = max(0, 1)
+	const _ = min(0, 1)
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
+	var _ int32 = twin.Basic{}.Int32
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.

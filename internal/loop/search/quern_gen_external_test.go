@@ -167,7 +167,6 @@ done:
 }
 
 func quern_CommonPrefix_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return twin.SameDeclarations(quern_speed_test_go_external_test, map[string]uint64{
 		"commonPrefix": 0xb2e064ec5371eb1f,
 	})
@@ -229,6 +228,17 @@ func quern_IsSorted_stale() error {
 	return twin.SameDeclarations(quern_speed_test_go_external_test, map[string]uint64{
 		"isSorted": 0x8ea46d7f55c1dbc7,
 	})
+}
+
+// This fails to compile if the package comes to declare one of these names itself.
+func _() {
+	const _ = len("")
+	const _ = min(0, 1)
+	var _ bool = twin.Basic{}.Bool
+	var _ byte = twin.Basic{}.Byte
+	var _ float32 = twin.Basic{}.Float32
+	var _ float64 = twin.Basic{}.Float64
+	var _ int = twin.Basic{}.Int
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
