@@ -37,11 +37,7 @@ func Func[F any](p *Program, name string) (F, error) {
 		return call, fmt.Errorf("quern: cannot call @%s as %v: %w", name, t, err)
 	}
 	if f.Kernel != nil {
-		run := func(args exec.Block) {
-			f.Kernel.Call(args, nil)
-			runtime.KeepAlive(f.globals)
-		}
-		if call, ok := exec.Direct[F](f.globals.Address(), run); ok {
+		if call, ok := exec.Direct[F](f.Kernel, f.globals.Address(), f.globals); ok {
 			return call, nil
 		}
 	}

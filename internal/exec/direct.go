@@ -18,8 +18,16 @@ type direct struct {
 	words    []word
 	pointers []place
 	nilable  []int // which words are the size of what a pointer points to: scale, or 0 for nil
-	first    uint64
-	run      func(Block)
+	// takesFloats says that the stub must save the float registers too.
+	takesFloats bool
+	first       uint64
+	kernel      Caller
+	owner       any
+}
+
+// A Caller is a [Code], or picks one.
+type Caller interface {
+	Call(args Block, callback func(index int))
 }
 
 // A place is where Go passed an argument: a byte offset from the registers that
@@ -33,17 +41,17 @@ type word struct {
 }
 
 // Direct returns a function of type F that puts its arguments into a block of 64-bit
-// words and calls run, without reflection and without allocating. Word 0 receives
-// the result, and word 1 is first. A number follows as one word; a slice or pointer
+// words and calls the kernel, without reflection and without allocating. Word 0 receives
+// the result, and word 1 is first, an address that owner keeps valid. A number follows as one word; a slice or pointer
 // as its address and its size in bytes. F's other parameters, and its one result at
 // most, are numbers, booleans or structs of one integer.
 //
 // Direct declines if F has very many parameters, or Go's convention is not known.
-func Direct[F any](first uint64, run func(Block)) (f F, ok bool) {
+func Direct[F any](kernel Caller, first uint64, owner any) (f F, ok bool) {
 	if !VerifiedRuntime {
 		return f, false
 	}
-	d := &direct{code: funcStubAddress(), first: first, run: run}
+	d := &direct{code: funcStubAddress(), first: first, kernel: kernel, owner: owner}
 	var params assigner
 	for t := range reflect.TypeFor[F]().Ins() {
 		at := params.assign(t)
@@ -61,6 +69,7 @@ func Direct[F any](first uint64, run func(Block)) (f F, ok bool) {
 	if 2+len(d.words) > maxDirectWords || len(d.pointers) > maxDirectPointers {
 		return f, false
 	}
+	d.takesFloats = params.floats > 0
 	*(**direct)(unsafe.Pointer(&f)) = d
 	return f, true
 }
@@ -120,8 +129,9 @@ func (d *direct) call(registers unsafe.Pointer) uint64 {
 	for _, i := range d.nilable {
 		words[i] = min(words[i-1], 1) * d.words[i].scale
 	}
-	// Hidden from escape analysis, which cannot see that run does not keep the block.
+	// Hidden from escape analysis, which cannot see that the kernel does not keep the block.
 	hidden := uintptr(unsafe.Pointer(&block))
-	d.run(*(*Block)(unsafe.Pointer(&hidden)))
+	d.kernel.Call(*(*Block)(unsafe.Pointer(&hidden)), nil)
+	runtime.KeepAlive(d)
 	return block[0]
 }

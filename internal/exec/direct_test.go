@@ -10,12 +10,16 @@ import (
 
 type sixteen struct{ bits uint16 }
 
+type inGo func(Block)
+
+func (run inGo) Call(args Block, _ func(int)) { run(args) }
+
 func mustDirect[F any](t *testing.T, run func(Block)) F {
 	t.Helper()
 	if !VerifiedRuntime {
 		t.Skip("this build has no direct path")
 	}
-	f, ok := Direct[F](77, run)
+	f, ok := Direct[F](inGo(run), 77, nil)
 	if !ok {
 		t.Fatalf("Direct declines %T", f)
 	}

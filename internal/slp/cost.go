@@ -71,6 +71,9 @@ func (g *graph) nodeCost(n *node) float64 {
 	case gather:
 		return laneMoveCost * float64(n.typ.Len)
 	case window:
+		if g.masksPay(n.typ.Len) {
+			return 1
+		}
 		return accessCost(n.typ.Len)
 	case shuffle:
 		if !n.isIdentity() {

@@ -92,7 +92,7 @@ func (g *graph) loads(lanes []*ir.Value, _ int) *node {
 	start, _, _ := ends(around)
 	register := func(v *ir.Value) int64 { return (offset(v) - offset(start)) / int64(g.cpu.VectorBytes) }
 	around = append(slices.DeleteFunc(around, func(v *ir.Value) bool { return register(v) != register(low) }), own...)
-	if wideLow, wideHigh, wide := ends(around); !isRun && wide&(wide-1) == 0 && wide <= g.registerLanes(first.Type) &&
+	if wideLow, wideHigh, wide := ends(around); !isRun && (wide&(wide-1) == 0 || g.masksPay(wide)) && wide <= g.registerLanes(first.Type) &&
 		g.seesSame(own, wideLow, wideHigh) {
 		low, high, count = wideLow, wideHigh, wide
 	}

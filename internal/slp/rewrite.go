@@ -139,7 +139,11 @@ func (r *rewriter) store(root root) {
 	_, last := r.span(root.seed)
 	at, vector := r.after(last), root.node.vector
 	if len(root.seed) < vector.Type.Len {
-		vector = r.shuffle(at, last, vector, vector, []int{0, 1, 2})
+		indices := make([]int, len(root.seed))
+		for i := range indices {
+			indices[i] = i
+		}
+		vector = r.shuffle(at, last, vector, vector, indices)
 	}
 	r.add(at, last, ir.OpStore, ir.Void, vector, root.seed[0].Args[1])
 }

@@ -15,12 +15,12 @@ import (
 type seed []*ir.Value
 
 // cut splits a run into seeds that fit a register. Their lengths are powers of
-// two, or three.
+// two, or three, unless masks make up the difference.
 func (p *packer) cut(seeds []seed, run []*ir.Value, elem *ir.Type) []seed {
 	for len(run) > 1 {
 		n := 1 << (bits.Len(uint(len(run))) - 1)
-		if len(run) == 3 {
-			n = 3
+		if len(run) == 3 || run[0].Op == ir.OpStore && p.masksPay(len(run)) {
+			n = len(run)
 		}
 		n = min(n, p.registerLanes(elem))
 		seeds, run = append(seeds, run[:n]), run[n:]

@@ -106,5 +106,8 @@ func (p *packer) try(seeds []seed) bool {
 // registerLanes returns how many values of type t a register holds.
 func (p *packer) registerLanes(t *ir.Type) int { return p.cpu.VectorBytes / t.Size() }
 
+// masksPay reports whether that many lanes are loaded as a whole, be they a power of two or not.
+func (p *packer) masksPay(lanes int) bool { return lanes > 4 && p.cpu.Has(target.MaskedMemory) }
+
 // isPackable reports whether values of type t can be lanes that are loaded and stored.
 func isPackable(t *ir.Type) bool { return t == ir.Float || t == ir.Double || t.IsInt() && t != ir.I1 }

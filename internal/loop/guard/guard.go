@@ -235,9 +235,14 @@ func (g *guard) isKnown(p poly.Poly) bool {
 	})
 }
 
-// isLength reports whether a symbol is a slice's length or capacity.
+// isLength reports whether a symbol is a slice's length or capacity, or max(that - c, 0).
 func (g *guard) isLength(a poly.Atom) bool {
 	v := g.n.Unknown(a).Expr.Value
+	if v != nil && v.Op == ir.OpSMax && v.Args[1].IsInt(0) {
+		if less := v.Args[0]; less.Op == ir.OpAdd && less.Args[1].IsConst() && less.Args[1].Int() < 0 {
+			v = less.Args[0]
+		}
+	}
 	return v != nil && v.Op == ir.OpLoad && v.Flags.Has(ir.NonNeg)
 }
 

@@ -55,6 +55,9 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 		c.cycles *= 1/float64(lanes) + shuffleShare
 		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements are packed into %d lanes", lanes), Vector: true}}
 	}
+	if p.storesOneVector(l, lanes) {
+		l.Unroll = recordsPerPass
+	}
 	c.build = func() []nest.Stmt { return []nest.Stmt{l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)} }
 	return c
 }

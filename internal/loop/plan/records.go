@@ -34,6 +34,18 @@ func (p *planner) packedLanes(body []nest.Stmt) int {
 	return lanes
 }
 
+// recordsPerPass is how many iterations of a few vector instructions each share a loop's own.
+const recordsPerPass = 4
+
+// storesOneVector reports whether each iteration of l makes one whole register of
+// results in a few steps, given how many lanes its statements are packed into.
+func (p *planner) storesOneVector(l *nest.Loop, lanes int) bool {
+	const mostSteps = 24
+	stores := slices.Collect(nest.All[*nest.Store](l.Body))
+	return !p.Compact && !l.Ordered && l.While == nil && len(stores) == lanes && len(l.Body) == lanes &&
+		lanes*int(stores[0].Access.Size()) == p.CPU.VectorBytes && p.size(l.Body) <= mostSteps*lanes
+}
+
 // areAlike reports whether the expressions do the same to loads that one vector spans.
 func (p *planner) areAlike(lanes []*nest.Expr, steps *int) bool {
 	first, same := lanes[0], true
