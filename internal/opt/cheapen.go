@@ -15,6 +15,9 @@ func Cheapen(f *ir.Function, cpu *target.CPU) {
 	if f.Has(func(v *ir.Value) bool { return signedEvenBytes(v) != nil }) {
 		f.Expand(extendInHalves)
 	}
+	if keepFieldsInWords(f, cpu.VectorBytes) {
+		clean(f, afterLoops)
+	}
 	if narrowVectors(f, 8*cpu.VectorBytes) {
 		clean(f, afterLoops)
 	}

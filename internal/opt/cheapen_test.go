@@ -50,6 +50,29 @@ func checkRewrite(t *testing.T, random *rand.Rand, f *ir.Function, trials int, p
 
 func cheapen(f *ir.Function) { opt.Cheapen(f, target.Default(target.NEON)) }
 
+func TestFieldsStayInTheirWords(t *testing.T) {
+	random, words := rand.New(rand.NewPCG(2, 1)), ir.Vector(ir.I32, 4)
+	for range scaled(300) {
+		narrow := ir.Vector([]*ir.Type{ir.I8, ir.I16}[random.IntN(2)], words.Len)
+		widen := []ir.Op{ir.OpSExt, ir.OpZExt, ir.OpSIToFP, ir.OpUIToFP}[random.IntN(4)]
+		result := ir.Vector([]*ir.Type{ir.I32, ir.I64}[random.IntN(2)], words.Len)
+		if widen == ir.OpSIToFP || widen == ir.OpUIToFP {
+			result = ir.Vector(ir.Float, words.Len)
+		}
+		f := ir.NewModule().NewFunc("f", result, words)
+		b := ir.NewBuilder(f.NewBlock("entry"))
+		field := b.Convert(ir.OpTrunc, b.LShr(f.Params[0], ir.ConstInt(words, random.Int64N(34))), narrow)
+		for range random.IntN(3) {
+			field = b.LShr(b.And(field, ir.ConstBits(narrow, anyBits(random))), ir.ConstInt(narrow, random.Int64N(10)))
+		}
+		b.Ret(b.Convert(widen, field, result))
+		g := checkRewrite(t, random, f, 20, cheapen)
+		if field.Op == ir.OpTrunc && g.Has(func(v *ir.Value) bool { return v.Type == narrow }) {
+			t.Fatalf("the lanes are packed:\n%v", g)
+		}
+	}
+}
+
 func TestDivisionByConstants(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, typ := range []*ir.Type{ir.I8, ir.I16, ir.I32, ir.I64} {

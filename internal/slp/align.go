@@ -23,6 +23,11 @@ func (g *graph) align(lanes []*ir.Value) *shape {
 	if model == nil {
 		return nil
 	}
+	isSum := func(v *ir.Value) bool { return (v.Op == ir.OpFAdd || v.Op == ir.OpFSub) && v.Block == model.Block }
+	if all(lanes, isSum) && !all(lanes, func(v *ir.Value) bool { return v.Op == model.Op }) {
+		// Adding in some lanes and subtracting in others is adding a product with ±1.
+		model = &ir.Value{Op: ir.OpFMA, Type: model.Type, Block: model.Block, Pos: model.Pos, Args: []*ir.Value{model.Args[1], ir.ConstFloat(model.Type, 1), model.Args[0]}}
+	}
 	s := &shape{kind: operation, model: model, replaces: make([]*ir.Value, len(lanes))}
 	for range model.Args {
 		s.operands = append(s.operands, make([]*ir.Value, len(lanes)))

@@ -224,7 +224,7 @@ func (g *graph) choose(lanes []*ir.Value, first *ir.Value, depth int) *node {
 		return &node{kind: splat, at: g.after(first)}
 	}
 	if depth > 0 && len(g.nodes) < maxNodes && g.budget > 0 {
-		for _, way := range [...]func([]*ir.Value, int) *node{g.withConstants, g.loads, g.phis, g.operation, g.withOddOnes} {
+		for _, way := range [...]func([]*ir.Value, int) *node{g.withConstants, g.loads, g.records, g.phis, g.operation, g.withOddOnes} {
 			if n := way(lanes, depth-1); n != nil {
 				return n
 			}

@@ -12,6 +12,8 @@ const (
 	maxMove = 1000
 	// shortestRepeat is the fewest bytes of several elements that a load can broadcast.
 	shortestRepeat = 16
+	// shortestRecord is the fewest bytes that are worth a load and an insertion of their own.
+	shortestRecord = 8
 	// furthestNeighbour is how far apart, in bytes, two loads may be to count as of one record.
 	furthestNeighbour = 1024
 )
@@ -99,12 +101,70 @@ func (g *graph) loads(lanes []*ir.Value, _ int) *node {
 	if count == 1 || count > g.registerLanes(first.Type) || !g.seesSame(own, low, high) {
 		return nil
 	}
+	return pick(g.window(low, high, count), lanes, func(v *ir.Value) int { return int((offset(v) - offset(low)) / size) })
+}
+
+// window returns the load of count elements, from those of one load to another's.
+func (g *graph) window(low, high *ir.Value, count int) *node {
 	w := g.windows[[2]*ir.Value{low, high}]
 	if w == nil {
-		w = &node{kind: window, model: low, typ: ir.Vector(first.Type, count), at: g.later(g.after(low), g.after(high))}
+		w = &node{kind: window, model: low, typ: ir.Vector(low.Type, count), at: g.later(g.after(low), g.after(high))}
 		g.windows[[2]*ir.Value{low, high}], g.nodes = w, append(g.nodes, w)
 	}
-	return pick(w, lanes, func(v *ir.Value) int { return int((offset(v) - offset(low)) / size) })
+	return w
+}
+
+// records takes lanes that are whole records from different places, such as the
+// complex numbers of a strided table, from a load of each.
+func (g *graph) records(lanes []*ir.Value, _ int) *node {
+	if slices.Contains(lanes, nil) || !all(lanes, func(v *ir.Value) bool { return v.Op == ir.OpLoad && isPlain(v, v.Type) }) {
+		return nil
+	}
+	for fields := len(lanes) / 2; fields >= 2 && fields*lanes[0].Type.Size() >= shortestRecord; fields /= 2 {
+		if n := g.recordsOf(fields, lanes); n != nil {
+			return n
+		}
+	}
+	return nil
+}
+
+func (g *graph) recordsOf(fields int, lanes []*ir.Value) *node {
+	var parts []*node
+	index := map[*ir.Value]int{}
+	for record := range slices.Chunk(lanes, fields) {
+		whole := g.loads(record, 0)
+		if whole == nil || whole.operands[0].typ.Len != fields {
+			return nil
+		}
+		for i, v := range record {
+			index[v] = len(parts)*fields + whole.indices[i]
+		}
+		parts = append(parts, whole.operands[0])
+	}
+	return pick(g.joined(parts), lanes, func(v *ir.Value) int { return index[v] })
+}
+
+// joined returns the concatenation of a power of two of like vectors.
+func (g *graph) joined(parts []*node) *node {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	halves := []*node{g.joined(parts[:len(parts)/2]), g.joined(parts[len(parts)/2:])}
+	if i := slices.IndexFunc(g.nodes, func(n *node) bool { return n.lanes == nil && slices.Equal(n.operands, halves) }); i >= 0 {
+		return g.nodes[i]
+	}
+	t := ir.Vector(halves[0].typ.Elem, 2*halves[0].typ.Len)
+	n := &node{kind: shuffle, typ: t, operands: halves, indices: inOrder(t.Len), at: g.later(halves[0].at, halves[1].at)}
+	g.nodes = append(g.nodes, n)
+	return n
+}
+
+func inOrder(count int) []int {
+	indices := make([]int, count)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
 }
 
 // seesSame reports whether a window, read once both its ends have been, holds what the loads read.

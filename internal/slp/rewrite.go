@@ -61,6 +61,17 @@ func (r *rewriter) add(at position, like *ir.Value, op ir.Op, t *ir.Type, args .
 	return v
 }
 
+// source returns an instruction whose line a shuffle takes.
+func (n *node) source() *ir.Value {
+	switch {
+	case n.lanes != nil:
+		return firstOf(n.lanes)
+	case n.model != nil:
+		return n.model
+	}
+	return n.operands[0].source()
+}
+
 // constant returns the vector of n's constant lanes.
 func (n *node) constant() *ir.Value {
 	fill := ir.Zero(n.typ.Elem)
@@ -106,7 +117,7 @@ func (r *rewriter) emit(n *node) *ir.Value {
 			return args[0]
 		}
 		args = append(args, ir.Zero(args[0].Type))
-		return r.shuffle(n.at, firstOf(n.lanes), args[0], args[1], n.indices)
+		return r.shuffle(n.at, n.source(), args[0], args[1], n.indices)
 	case signFlip:
 		return r.flipSigns(n, args[0])
 	case merge:
@@ -139,11 +150,7 @@ func (r *rewriter) store(root root) {
 	_, last := r.span(root.seed)
 	at, vector := r.after(last), root.node.vector
 	if len(root.seed) < vector.Type.Len {
-		indices := make([]int, len(root.seed))
-		for i := range indices {
-			indices[i] = i
-		}
-		vector = r.shuffle(at, last, vector, vector, indices)
+		vector = r.shuffle(at, last, vector, vector, inOrder(len(root.seed)))
 	}
 	r.add(at, last, ir.OpStore, ir.Void, vector, root.seed[0].Args[1])
 }

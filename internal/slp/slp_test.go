@@ -231,6 +231,26 @@ func TestSliceBoundsTakeOneTest(t *testing.T) {
 	}
 }
 
+func TestStridedPairsAreLoadedWholeAndAddedOrSubtracted(t *testing.T) {
+	k := newKernel(ir.Double)
+	k.For(number(0), number(8), func(i *ir.Value) {
+		var results []*ir.Value
+		for pair := range 4 {
+			from := k.Mul(i, number(pair+1))
+			re, im := k.load(0, from, 0), k.load(0, from, 1)
+			x, y := k.load(1, i, 2*pair), k.load(1, i, 2*pair+1)
+			results = append(results, k.FSub(k.FMul(re, x), k.FMul(im, y)), k.FAdd(k.FMul(im, x), k.FMul(re, y)))
+		}
+		for lane, result := range results {
+			k.Store(result, k.at(2, i, lane))
+		}
+	})
+	f := k.packed(t, target.AVX512)
+	wantVectors(t, f, ir.OpFMul, 2)
+	wantVectors(t, f, ir.OpFMA, 1)
+	wantVectors(t, f, ir.OpStore, 1)
+}
+
 func TestAnOddLaneIsBlendedIn(t *testing.T) {
 	k := newKernel(ir.I32)
 	var pixel [4]*ir.Value

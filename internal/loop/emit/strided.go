@@ -111,8 +111,11 @@ func (e *emitter) loadStrided(a *nest.Access, axis *axis, at instance) *ir.Value
 		}
 		columns = e.deinterleave(e.offset(e.address(a, at), first*a.Size()), a.Type, axis.lanes, period, fields)
 	} else {
-		var count int
-		first, count = run(near, axis.lanes)
+		count := axis.lanes
+		if e.movesAsWords(a, axis) {
+			count = max(count, min(blockBytes, axis.lanes*ir.I32.Size())/a.Type.Size())
+		}
+		first, count = run(near, count)
 		columns = e.loadRows(a, axis, at, first, count)
 	}
 	for i, column := range columns {
@@ -141,7 +144,7 @@ func (e *emitter) deinterleave(p *ir.Value, t *ir.Type, lanes, period, fields in
 			words = e.b.Convert(ir.OpBitcast, e.b.Emit(ir.OpMaskedLoad, ir.Vector(t, lanes*period), p, upToLast), wide)
 		}
 		for f := range columns {
-			columns[f] = e.b.Convert(ir.OpTrunc, e.b.LShr(words, ir.ConstInt(words.Type, int64(f*t.Bits))), ir.Vector(t, lanes))
+			columns[f] = e.field(words, t, f)
 		}
 		return columns
 	}
@@ -181,11 +184,37 @@ func (e *emitter) pick(parts []*ir.Value, source func(lane int) (part, index int
 // loadRows loads count neighbouring elements for each lane, and returns them by element.
 // Lanes past the loop's end repeat the last real one.
 func (e *emitter) loadRows(a *nest.Access, axis *axis, at instance, first int64, count int) []*ir.Value {
+	perWord := ir.I32.Size() / a.Type.Size()
+	if !e.movesAsWords(a, axis) || count < perWord {
+		return e.loadRowsOf(a.Type, a, axis, at, first, count)
+	}
+	var columns []*ir.Value
+	for _, words := range e.loadRowsOf(ir.I32, a, axis, at, first, count/perWord) {
+		for field := range perWord {
+			columns = append(columns, e.field(words, a.Type, field))
+		}
+	}
+	return columns
+}
+
+// movesAsWords reports whether a's are narrow integers that will be widened. Those
+// are transposed fastest as the words that hold them.
+func (e *emitter) movesAsWords(a *nest.Access, axis *axis) bool {
+	return a.Type.IsInt() && a.Type.Size() < ir.I32.Size() && axis.lanes*ir.I32.Size() <= e.cpu.VectorBytes
+}
+
+// field returns the i'th integer of type t in each lane of words.
+func (e *emitter) field(words *ir.Value, t *ir.Type, i int) *ir.Value {
+	return e.b.Convert(ir.OpTrunc, e.b.LShr(words, ir.ConstInt(words.Type, int64(i*t.Bits))), ir.Vector(t, words.Type.Len))
+}
+
+// loadRowsOf is loadRows for count elements of another type.
+func (e *emitter) loadRowsOf(elem *ir.Type, a *nest.Access, axis *axis, at instance, first int64, count int) []*ir.Value {
 	rows, last := make([]*ir.Value, count), e.realLanes(axis, at)-1
 	for r := range rows {
 		var pieces []*ir.Value
 		for lane := r; lane < axis.lanes; lane += count {
-			t := a.Type
+			t := elem
 			if count > 1 {
 				t = ir.Vector(t, count)
 			}

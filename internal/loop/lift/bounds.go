@@ -87,6 +87,12 @@ func (l *lifter) alternatives(p poly.Poly, op ir.Op) []poly.Poly {
 	return []poly.Poly{p}
 }
 
+// mayStepFreely reports whether a loop is worth lifting with a step that is not a
+// constant. One around deeper nests cuts them into blocks, and those do better alone.
+func (l *lifter) mayStepFreely(source *cfg.Loop) bool {
+	return !slices.ContainsFunc(source.Children, func(inner *cfg.Loop) bool { return source != l.root || len(inner.Children) > 0 })
+}
+
 // collectBounds sets the loop's upper bounds from its test, and returns what the
 // body must assume for the test to mean that.
 func (l *lifter) collectBounds(loop *nest.Loop, first poly.Poly, test *ir.Value, want bool) []nest.Stmt {
@@ -122,7 +128,7 @@ func (l *lifter) collectBounds(loop *nest.Loop, first poly.Poly, test *ir.Value,
 	}
 	room := slack(p, d.poly)
 	step := room.Coef(c.Atom).Scale(-1)
-	if step.Top() != 0 && len(l.forest.Of(c.Source).Children) > 0 {
+	if step.Top() != 0 && !l.mayStepFreely(l.forest.Of(c.Source)) {
 		l.refuse("it steps by a size that is known only at run time")
 	}
 	room = room.Substitute(c.Atom, first)

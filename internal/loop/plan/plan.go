@@ -180,7 +180,7 @@ func (p *planner) loop(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice 
 	if hindrance.Source, hindrance.Hindrance = l.Counter.Source, true; hindrance.Text != "" {
 		best.Notes = append(best.Notes, hindrance)
 	}
-	best = better(best, vector)
+	best = better(best, p.asPairs(b, vector))
 	best = better(best, p.bestTile(b))
 	if !maySplit {
 		return best

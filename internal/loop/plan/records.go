@@ -5,6 +5,8 @@ import (
 
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/loop/rewrite"
+	"github.com/quern/quern/internal/poly"
+	"github.com/quern/quern/ir"
 )
 
 // shuffleShare is what packed statements spend on moving lanes, as a share of their scalar cost.
@@ -77,16 +79,16 @@ func (p *planner) areAlike(lanes []*nest.Expr, steps *int) bool {
 	return true
 }
 
-// sparingShortRuns gives a loop around a vector loop over records a second version,
-// for when that is too short for one vector, as in the first stages of an FFT. Its
-// iterations then do not pay for setting up vector passes that never run.
+// sparingShortRuns gives a loop around a vector loop over records more versions, for
+// when that is too short for one vector, as in the first stages of an FFT. A power of
+// two of records is then straight code, for package slp to pack as it lies in memory.
 func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 	stmts := []nest.Stmt{l}
-	if len(l.Body) != 1 || p.Compact {
+	if p.Compact || number[*nest.Loop](l.Body) != 1 {
 		return stmts
 	}
-	inner, ok := l.Body[0].(*nest.Loop)
-	if !ok || inner.Lanes <= 1 || inner.MaskTail || !inner.IsInnermost() || len(inner.Reductions) > 0 {
+	inner := slices.Collect(nest.All[*nest.Loop](l.Body))[0]
+	if inner.Width() == 1 || inner.MaskTail || len(inner.Reductions) > 0 {
 		return stmts
 	}
 	spans, stores := inner.Spans(), slices.Collect(nest.All[*nest.Store](inner.Body))
@@ -94,9 +96,26 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 		!slices.ContainsFunc(stores, func(s *nest.Store) bool { return rewrite.Follower(s, stores) != nil }) {
 		return stmts
 	}
-	scalar := inner.WithBody(inner.Body...)
-	scalar.Schedule = nest.Schedule{Ordered: inner.Ordered, Short: true, Leftover: true}
-	short := l.WithBody(scalar)
-	short.Work = nil
-	return nest.Branch(p.Holds(spans[0].Plus(-int64(inner.Lanes))), stmts, []nest.Stmt{short})
+	version := func(hi []poly.Poly, copies int) []nest.Stmt {
+		short := l.WithBody(nest.Transform(nil, l.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
+			if scalar, ok := s.(*nest.Loop); ok {
+				scalar.Hi, scalar.Schedule = hi, nest.Schedule{Copies: copies, Ordered: inner.Ordered, Short: true, Leftover: true}
+			}
+			return []nest.Stmt{s}
+		})...)
+		short.Work = nil
+		return []nest.Stmt{short}
+	}
+	short, enough := version(inner.Hi, 0), inner.Lanes
+	if enough <= 1 {
+		enough = 2 * inner.Copies
+	}
+	for count := 1; count < enough && count*p.size(inner.Body) <= mostJammedSize && !inner.Ordered; count *= 2 {
+		isCount := p.Compare(ir.EQ, p.Index(spans[0]), p.Const(ir.I64, int64(count)))
+		short = nest.Branch(isCount, version([]poly.Poly{inner.Lo[0].Plus(int64(count))}, count), short)
+	}
+	return nest.Branch(p.Holds(spans[0].Plus(-int64(enough))), stmts, short)
 }
+
+// mostJammedSize bounds the operations of a version for a fixed number of records.
+const mostJammedSize = 320

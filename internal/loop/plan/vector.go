@@ -254,6 +254,8 @@ func (p *planner) unrollInner(v *nest.Loop, rows int) {
 			if p.spacing(site.Access, v, varying) == strided && p.spacing(site.Access, l, nil) == adjacent && len(site.Conds) == 0 {
 				if l.Unroll = min(v.Lanes, 16); !rewrite.IsSums(l) || size > 24 {
 					l.Unroll = min(v.Lanes, 8)
+				} else if site.Access.Type == ir.I8 {
+					l.Unroll = 16 // they move four at a time
 				}
 			}
 		}

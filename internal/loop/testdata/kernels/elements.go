@@ -214,3 +214,26 @@ func redChecksum(n int, rgb []uint8) (sum uint8) {
 	}
 	return sum
 }
+
+// want: vectorized
+//
+//quern:kernel Butterflies nofuse
+func butterflies(half, n int, z, roots []float32) {
+	for start := 0; start < n; start += 2 * half {
+		for j := range half {
+			x, y, w := z[2*(start+j):], z[2*(start+j+half):], roots[2*j*n:]
+			xr, xi, re, im := x[0], x[1], y[0]*w[0]-y[1]*w[1], y[0]*w[1]+y[1]*w[0]
+			x[0], x[1], y[0], y[1] = xr+re, xi+im, xr-re, xi-im
+		}
+	}
+}
+
+// want: pairs at a time
+//
+//quern:kernel Turn
+func turn(n int, to, from []float32, sin, cos float32) {
+	for i := range n {
+		x, y := from[2*i], from[2*i+1]
+		to[2*i], to[2*i+1] = x*cos-y*sin, x*sin+y*cos
+	}
+}
