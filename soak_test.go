@@ -148,8 +148,9 @@ func TestMemoryStaysFlatOverCompiles(t *testing.T) {
 	for range compiles {
 		compile()
 	}
-	if grown := memoryInUse() - before; grown > 256<<10 {
-		t.Errorf("%d compiles left %d bytes behind", compiles, grown)
+	grown := memoryInUse() - before
+	if t.Logf("%d compiles left %d bytes behind", compiles, grown); grown > 256<<10 {
+		t.Fail()
 	}
 }
 
@@ -162,8 +163,9 @@ func TestMemoryStaysFlatOverShapes(t *testing.T) {
 	for i := range side * side * side {
 		f(1+i%side, 1+i/side%side, 1+i/side/side, a, b, c)
 	}
-	if grown, shapes := memoryInUse()-before, p.Kernels()[0].Shapes; grown > 2<<20 || shapes > 512 {
-		t.Errorf("%d shapes have code, and memory grew by %d bytes", shapes, grown)
+	grown, shapes := memoryInUse()-before, p.Kernels()[0].Shapes
+	if t.Logf("%d shapes have code, and memory grew by %d bytes", shapes, grown); grown > 2<<20 || shapes > 512 {
+		t.Fail()
 	}
 	runtime.KeepAlive(f)
 }

@@ -15,6 +15,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first program's seed")
 	duration  = flag.Duration("for", 0, "go on with further batches for this long")
+	alone     = flag.Bool("alone", false, "try the first program only")
 	showSlow  = flag.Bool("slow", false, "show the programs whose guards refuse good operands")
 	shrinks   = flag.Int("shrink", 1, "how many failures to shrink; others are only named")
 )
@@ -43,7 +44,9 @@ func run(t *testing.T, m Machine, batch int) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	if *duration > 0 {
+	if *alone {
+		batch = 1
+	} else if *duration > 0 {
 		batch *= 3 // to spend less of the time starting Go's tools
 	}
 	var programs, methods, modules, calls, panics, vectors, threads, slow, failures int

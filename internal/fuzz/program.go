@@ -6,6 +6,8 @@
 // The tests run a few seeded batches. For a long run:
 //
 //	go test ./internal/fuzz -run Nests -for 5m -seed 1000
+//
+// The flag -alone repeats the program of one seed.
 package fuzz
 
 import (

@@ -74,6 +74,8 @@ func newPublic(job *trial.Job) (*public, error) {
 			p.Params, p.words = append(p.Params, parameters[v]), append(p.words, offsetOf(v.Args[0])/8)
 		case v.Op == ir.OpLoad && v.Type == ir.Ptr, v.Op == ir.OpAlloc, v.Op == ir.OpScratch, v.Op == ir.OpStore && inBlock(v.Args[1]):
 			possible = false
+		case v.Op == ir.OpExp, v.Op == ir.OpLog, v.Op == ir.OpTanh, v.Op == ir.OpSin:
+			possible = false // only the compiler would pick their float32 forms
 		}
 		return v
 	})
