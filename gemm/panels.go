@@ -3,6 +3,7 @@ package gemm
 import (
 	"iter"
 
+	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/internal/layer"
 	"github.com/quern/quern/internal/memory"
 )
@@ -57,6 +58,7 @@ type packed[W any] struct {
 func pack[W any](w weights[W], width, group int) packed[W] {
 	depth := (w.k + group - 1) / group
 	data, split := memory.Aligned[W](depth*group*w.n), w.n-w.n%width
+	exec.PreferHugePages(data)
 	for first := 0; first < w.n; first += width {
 		columns, panel := min(width, w.n-first), data[first*depth*group:]
 		for p := range w.k {
