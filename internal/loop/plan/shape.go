@@ -113,7 +113,8 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (int, int) {
 		loads := r*float64(d.rowLoads) + c*float64(d.columnLoads) + r*c*float64(d.pairLoads)
 		cycles := max(r*c*float64(d.ops), loads, float64(p.CPU.Chains)) + loads/8 + 1
 		if height < divisible && !exactWidth {
-			cycles += c * float64(d.columnLoads) / 2 // so few rows read the columns where they are, in a far cache
+			// So few rows read the columns where they are, in a far cache. Many rows lack registers for their addresses.
+			cycles += c*float64(d.columnLoads)/2 + max(r-8, 0)
 		}
 		return cycles
 	}
