@@ -223,7 +223,7 @@ type binding struct {
 func (e *emitter) assign(s *nest.Assign) {
 	variance := e.variance(nest.Set{}.With(s.Var.Place))
 	instances := e.instances(variance)
-	e.stepByStep(s.Value, instances)
+	e.stepByStep(s, instances)
 	values := make([]*ir.Value, len(instances))
 	for i, at := range instances {
 		values[i] = e.shaped(s.Value, at, variance)
@@ -241,21 +241,6 @@ func (e *emitter) assign(s *nest.Assign) {
 	}
 	e.clock++
 	e.changed[s.Var.Place] = e.clock
-}
-
-// stepByStep emits the earlier terms of an unrolled sum in a register tile, each for all
-// instances. One whole sum after another would wait on itself, and hold all operands at once.
-func (e *emitter) stepByStep(sum *nest.Expr, instances []instance) {
-	if !sum.Is(ir.OpFMA) || !sum.Args[2].Is(ir.OpFMA) || len(instances) == 1 || len(e.axes) != 2 || e.cpu.Has(target.LaneOperand) {
-		return
-	}
-	if vector, _ := e.vectorAxis(e.variance(sum.Uses)); vector == nil || !vector.loop.Adjacent {
-		return
-	}
-	e.stepByStep(sum.Args[2], instances)
-	for _, at := range instances {
-		e.value(sum.Args[2], at)
-	}
 }
 
 // slots lists the instances of the variables that the statements assign: those

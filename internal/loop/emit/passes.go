@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/target"
 )
@@ -120,4 +122,27 @@ func (r *runner) exactly(trips int64) []pass {
 	}
 	add(pass{copies: 1, lanes: 1, unroll: 1})
 	return passes
+}
+
+// stepByStep emits the earlier terms of a sum that is unrolled under a vector loop, each for all
+// instances. One whole sum after another would wait on itself, and hold all operands at once.
+func (e *emitter) stepByStep(s *nest.Assign, instances []instance) {
+	vector, _ := e.vectorAxis(e.variance(s.Value.Uses))
+	if vector == nil || !vector.loop.Adjacent || vector.loop.IsInnermost() || len(instances) == 1 || e.cpu.Has(target.LaneOperand) && len(e.axes) > 1 {
+		return
+	}
+	var steps []*nest.Expr
+	for sum := s.Value; sum.Kind == nest.KindOp && sum.Uses.Has(s.Var.Place); {
+		steps = append(steps, sum)
+		earlier := slices.DeleteFunc(slices.Clone(sum.Args), func(arg *nest.Expr) bool { return !arg.Uses.Has(s.Var.Place) })
+		if len(earlier) != 1 {
+			break
+		}
+		sum = earlier[0]
+	}
+	for i := len(steps) - 1; i > 0; i-- {
+		for _, at := range instances {
+			e.value(steps[i], at)
+		}
+	}
 }
