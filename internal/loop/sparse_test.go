@@ -22,6 +22,7 @@ func TestSparsePlans(t *testing.T) {
 		"ClearedSparseProduct": {stores, 1},
 		"ScaledSparseProduct":  {stores, 1},
 		"ShiftedSparseProduct": {stores, 2},
+		"ScatteredSparseBytes": {"prefetch", 1},
 		"ClampedEnds":          {scans, 0},
 		"NarrowSparseProduct":  {gathers, 0},
 	}

@@ -10,6 +10,8 @@ import (
 const (
 	// A ragged loop asks for records of at least recordBytes, stepsAhead before it needs them.
 	recordBytes, stepsAhead = 8, 256
+	// rowsLater is how many iterations ahead scattered rows are asked for.
+	rowsLater = 8
 	// loneSumSize is the most operations that one term of one sum takes.
 	loneSumSize = 10
 )
@@ -34,4 +36,29 @@ func (p *planner) tuneRagged(l, v *nest.Loop) *nest.Loop {
 		}
 	}
 	return l
+}
+
+// prefetchScatter makes v ask early for the rows that it stores narrowed results to, if
+// data picks them. The CPU cannot foresee those, and as it takes several such stores to
+// fill a line, it waits for few lines at a time.
+func (p *planner) prefetchScatter(outer []*nest.Loop, v *nest.Loop) {
+	if len(outer) == 0 || v.IsInnermost() || v.Copies < 2 || p.Compact {
+		return
+	}
+	// A later iteration's indices are read now, so it must be one that reads them itself.
+	around := outer[len(outer)-1]
+	if around.While != nil || p.Conditional || p.Uses(slices.Concat(around.Bounds(), v.Bounds())...).Meets(nest.Writes(around)) {
+		return
+	}
+	later := p.At(around.Counter, p.Min(around.Counter.Poly().Plus(rowsLater), p.Min(around.Hi...).Plus(-1)))
+	var requests []nest.Stmt
+	for _, s := range v.Body {
+		if store, ok := s.(*nest.Store); ok {
+			a := store.Access
+			if !p.IsPlain(a.Offset) && !a.Array.Rows && !a.Uses.Meets(p.Vars()) && int(a.Size())*v.Lanes < p.CPU.VectorBytes && p.spacing(a, v, p.Varying(v)) == adjacent {
+				requests = append(requests, &nest.Prefetch{Access: later.Access(a), Level: 1})
+			}
+		}
+	}
+	v.Body = slices.Concat(requests, v.Body)
 }

@@ -134,7 +134,9 @@ func (p *planner) direct(t *tile) *choice {
 	} else {
 		return nil
 	}
-	p.unrollInner(own.vector, rows)
+	if p.unrollInner(own.vector, rows); rows == 1 {
+		p.prefetchScatter(slices.Concat(t.outer, t.others), own.vector)
+	}
 	p.stream(own.vector)
 	return p.settled(rewrite.Wrap(own.loops(), own.vector.Body...)[0].(*nest.Loop), own.outcome())
 }

@@ -48,6 +48,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 		l.Work = p.marked
 	}
 	p.unrollInner(l, 1)
+	p.prefetchScatter(b.outer, l)
 	p.stream(l)
 	text := "vectorized: " + describe(l)
 	if len(l.Reductions) > 0 {

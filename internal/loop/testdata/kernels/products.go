@@ -419,6 +419,21 @@ func narrowSparseProduct(m, n int, starts, columns []int32, values, b, c []float
 	}
 }
 
+// want: vectorized
+//
+//quern:kernel ScatteredSparseBytes
+func scatteredSparseBytes(m, n, last int, rows, starts, values, b []int32, c []uint8) {
+	for i := range m {
+		for j := range n {
+			var sum int32
+			for p := starts[i]; p < starts[i+1]; p++ {
+				sum += values[p] * b[int(p)*n+j]
+			}
+			c[min(max(int(rows[i]), 0), last)*n+j] = uint8(sum)
+		}
+	}
+}
+
 // Each element starts from its neighbour as it was before any sum.
 //
 //quern:kernel ShiftedSparseProduct
