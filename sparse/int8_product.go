@@ -39,16 +39,13 @@ type byteCall[B gemm.Byte, C layer.Result] struct {
 	finishing layer.Finishing
 }
 
-// fewestLanes is how wide a panel is at least, so that its sums fill a vector.
-const fewestLanes = 4
-
 func (call *byteCall[B, C]) do(t task) {
 	l := &call.layer.layout
-	widest := padded(max(min(t.width, l.panel), fewestLanes), layer.Group)
+	widest := padded(max(min(t.width, l.panel), layer.NarrowWidth), layer.Group)
 	own := borrowFrom[uint8](&packedInputs, max(len(call.layer.groups), 1)*widest*layer.Group)
 	for first, end := t.firstCol, t.firstCol+t.width; first < end; first += l.panel {
 		width := min(end-first, l.panel)
-		panel := layer.Rows[uint8]{Data: own.data, Stride: padded(max(width, fewestLanes), layer.Group)}
+		panel := layer.Rows[uint8]{Data: own.data, Stride: padded(max(width, layer.NarrowWidth), layer.Group)}
 		if l.terms > 0 {
 			layer.PackGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
 		}
@@ -67,13 +64,20 @@ func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8]
 	case s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
 		own := borrow[int32](s.Height * b.Stride)
 		sums := layer.Rows[int32]{Data: own.data, Stride: b.Stride}
-		if s.wide != nil {
+		switch {
+		case s.Steps == 0:
+			clear(sums.Data)
+		case s.wide != nil:
 			sumBytes(s, s.wide, b, sums)
-		} else {
+		case s.form == layer.Apart() && b.Stride == layer.NarrowWidth:
+			layer.NarrowSums(&s.Pieces, s.narrow, b.Data, sums.Data)
+		default:
 			sumBytes(s, s.narrow, b, sums)
 		}
 		layer.FinishSums(n, sums, channels, f, c)
 		own.giveBack()
+	case s.form == layer.Apart() && n == 1:
+		layer.VectorResults(&s.Pieces, s.narrow, b.Data, channels, f, c)
 	case s.form == layer.Apart():
 		layer.ApartResults(&s.Pieces, s.narrow, n, b, channels, f, c)
 	case s.form == layer.Shared():
@@ -87,12 +91,10 @@ func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8]
 }
 
 func sumBytes[I layer.Index](s *stripe[int8], cols []I, b layer.Rows[uint8], c layer.Rows[int32]) {
-	switch {
-	case s.Steps == 0:
-		clear(c.Data)
-	case s.form == layer.Apart():
+	switch s.form {
+	case layer.Apart():
 		layer.ApartSums(&s.Pieces, cols, c.Stride, b, c)
-	case s.form == layer.Shared():
+	case layer.Shared():
 		layer.SharedSums(&s.Pieces, cols, c.Stride, b, c)
 	default:
 		layer.SingleSums(&s.Pieces, cols, c.Stride, b, c)

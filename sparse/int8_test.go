@@ -61,12 +61,13 @@ func TestFusedOutputIsThatOfADenseLayer(t *testing.T) {
 	staysFast(t)
 	// The last has several tiles, so its sums are finished apart.
 	for _, p := range []pattern{{70, 70, 0.05, 1, 4, true}, {72, 72, 0.1, 1, 4, false}, {72, 72, 0.05, 4, 4, false}, {1000, 1000, 0.1, 1, 4, false}} {
-		testFusedOutput(t, p)
+		testFusedOutput(t, p, 1)
+		testFusedOutput(t, p, 67)
 	}
 }
 
-func testFusedOutput(t *testing.T, p pattern) {
-	size, n := p.rows, 67
+func testFusedOutput(t *testing.T, p pattern, n int) {
+	size := p.rows
 	random := rand.New(rand.NewPCG(3, 4))
 	m, entries := draw(random, p, extreme[int8](random))
 	w, bias := gemm.NewMatrix[int8](size, size, nil), dense(1, size, 0, random.Float32).Data

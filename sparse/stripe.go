@@ -126,7 +126,7 @@ func sortWindow[T Element]() int {
 	if isFloat[T]() {
 		return math.MaxInt
 	}
-	return 32
+	return 64
 }
 
 // addSet makes a set of pieces, the longest first, and leaves in them what is over.

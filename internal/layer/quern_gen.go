@@ -712,6 +712,30 @@ func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	}
 }
 
+// NarrowSums is [ApartSums] for that many columns without gaps.
+func NarrowSums(w *Pieces[int8], cols []uint16, b []uint8, c []int32) {
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []uint16
+		b        []uint8
+		c        []int32
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.b = b
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if quern_NarrowSums.Ready() {
+		twin.Rerun(&quern_NarrowSums, &quernArgs)
+	} else if !twin.RunSerial(&quern_NarrowSums, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
+		narrowSums(w, cols, b, c)
+	}
+}
+
 // CopyRows copies n columns of m rows.
 func CopyRows[T Float | Byte](m, n int, from, to Rows[T]) {
 	quernInstance := 0
@@ -852,6 +876,41 @@ func SingleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	}
 	if quernArgs.declined {
 		singleResults[C](w, cols, n, b, channels, f, c)
+	}
+}
+
+// VectorResults is [ApartResults] for one column, in a panel that is [NarrowWidth] wide.
+func VectorResults[C Result](w *Pieces[int8], cols []uint16, b []uint8, channels []Channel, f *Finishing, c Rows[C]) {
+	quernInstance := 0
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs struct {
+		w        *Pieces[int8]
+		cols     []uint16
+		b        []uint8
+		channels []Channel
+		f        *Finishing
+		c        Rows[C]
+		declined bool
+	}
+	quernArgs.w = w
+	quernArgs.cols = cols
+	quernArgs.b = b
+	quernArgs.channels = channels
+	quernArgs.f = f
+	quernArgs.c = c
+	twin.EscapePointee(w)
+	if quern_VectorResults[quernInstance].Ready() {
+		twin.Rerun(&quern_VectorResults[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_VectorResults[quernInstance], &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
+		vectorResults[C](w, cols, b, channels, f, c)
 	}
 }
 
@@ -20454,6 +20513,451 @@ func quern_SharedVector_stale() error {
 	)
 }
 
+var quern_NarrowSums = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/layer.NarrowSums",
+	Format: 1,
+	Stale:  quern_NarrowSums_stale,
+	IR: `
+define void @NarrowSums() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %b = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %b.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %c = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %c.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = icmp eq ptr %w, null
+  br i1 %6, label %decline, label %10, !quern.unlikely !{}
+
+decline:
+  %7 = call ptr @quern.args()
+  %8 = getelementptr inbounds i8, ptr %7, i64 80
+  %9 = zext i1 true to i8
+  store i8 %9, ptr %8
+  ret void
+
+10:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %w, i64 24
+  %Fresh = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %14, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %10 ], [ %214, %done.5 ]
+  %21 = icmp slt i64 %set, %Sets
+  br i1 %21, label %body, label %done.6
+
+body:
+  %22 = mul i64 %set, 4
+  %23 = sdiv i64 4, 4
+  %24 = getelementptr i16, ptr %Rows, i64 %22
+  %25 = icmp ult i64 %22, %Rows.1
+  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  %26 = load i16, ptr %24
+  %27 = zext i16 %26 to i64
+  %28 = sub i64 %Height, 1
+  %29 = call i64 @llvm.smin.i64(i64 %27, i64 %28)
+  %30 = add i64 %22, %23
+  %31 = getelementptr i16, ptr %Rows, i64 %30
+  %32 = icmp ult i64 %30, %Rows.1
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  %33 = load i16, ptr %31
+  %34 = zext i16 %33 to i64
+  %35 = sub i64 %Height, 1
+  %36 = call i64 @llvm.smin.i64(i64 %34, i64 %35)
+  %37 = mul i64 2, %23
+  %38 = add i64 %22, %37
+  %39 = getelementptr i16, ptr %Rows, i64 %38
+  %40 = icmp ult i64 %38, %Rows.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  %41 = load i16, ptr %39
+  %42 = zext i16 %41 to i64
+  %43 = sub i64 %Height, 1
+  %44 = call i64 @llvm.smin.i64(i64 %42, i64 %43)
+  %45 = mul i64 3, %23
+  %46 = add i64 %22, %45
+  %47 = getelementptr i16, ptr %Rows, i64 %46
+  %48 = icmp ult i64 %46, %Rows.1
+  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  %49 = load i16, ptr %47
+  %50 = zext i16 %49 to i64
+  %51 = sub i64 %Height, 1
+  %52 = call i64 @llvm.smin.i64(i64 %50, i64 %51)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %213, %endif.6 ]
+  %53 = icmp slt i64 %j, 4
+  br i1 %53, label %body.1, label %done.5
+
+body.1:
+  %54 = mul i64 %29, 4
+  %55 = add i64 %54, %j
+  %56 = getelementptr i32, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.len
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.len)
+  %58 = mul i64 %36, 4
+  %59 = add i64 %58, %j
+  %60 = getelementptr i32, ptr %c, i64 %59
+  %61 = icmp ult i64 %59, %c.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  %62 = mul i64 %44, 4
+  %63 = add i64 %62, %j
+  %64 = getelementptr i32, ptr %c, i64 %63
+  %65 = icmp ult i64 %63, %c.len
+  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.len)
+  %66 = mul i64 %52, 4
+  %67 = add i64 %66, %j
+  %68 = getelementptr i32, ptr %c, i64 %67
+  %69 = icmp ult i64 %67, %c.len
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.len)
+  %70 = icmp sge i64 %set, %Fresh
+  br i1 %70, label %then, label %endif
+
+then:
+  %71 = load i32, ptr %56
+  %72 = load i32, ptr %60
+  %73 = load i32, ptr %64
+  %74 = load i32, ptr %68
+  br label %endif
+
+endif:
+  %s0 = phi i32 [ 0, %body.1 ], [ %71, %then ]
+  %s1 = phi i32 [ 0, %body.1 ], [ %72, %then ]
+  %s2 = phi i32 [ 0, %body.1 ], [ %73, %then ]
+  %s3 = phi i32 [ 0, %body.1 ], [ %74, %then ]
+  %75 = getelementptr i32, ptr %Starts, i64 %set
+  %76 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  %77 = load i32, ptr %75
+  %78 = add i64 %Steps, 1
+  %79 = zext i32 %77 to i64
+  %80 = sub i64 %78, 1
+  %81 = call i64 @llvm.smin.i64(i64 %79, i64 %80)
+  %82 = add i64 %set, 1
+  %83 = getelementptr i32, ptr %Starts, i64 %82
+  %84 = icmp ult i64 %82, %Starts.1
+  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  %85 = load i32, ptr %83
+  %86 = add i64 %Steps, 1
+  %87 = zext i32 %85 to i64
+  %88 = sub i64 %86, 1
+  %89 = call i64 @llvm.smin.i64(i64 %87, i64 %88)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %81, %endif ], [ %211, %endif.5 ]
+  %s0.1 = phi i32 [ %s0, %endif ], [ %sum, %endif.5 ]
+  %s1.1 = phi i32 [ %s1, %endif ], [ %s1.2, %endif.5 ]
+  %s2.1 = phi i32 [ %s2, %endif ], [ %s2.2, %endif.5 ]
+  %s3.1 = phi i32 [ %s3, %endif ], [ %s3.2, %endif.5 ]
+  %90 = icmp slt i64 %p, %89
+  br i1 %90, label %body.2, label %done.4
+
+body.2:
+  %91 = mul i64 %p, 4
+  %92 = mul i64 %p, 4
+  %93 = sdiv i64 4, 4
+  %94 = getelementptr i16, ptr %cols, i64 %92
+  %95 = icmp ult i64 %92, %cols.len
+  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  %96 = load i16, ptr %94
+  %97 = zext i16 %96 to i64
+  %98 = sub i64 %Depth, 1
+  %99 = call i64 @llvm.smin.i64(i64 %97, i64 %98)
+  %100 = mul i64 %99, 4
+  %101 = add i64 %100, %j
+  %102 = sdiv i8 1, 2
+  %103 = icmp ne i8 %102, 0
+  br i1 %103, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %104 = phi i64 [ 1, %then.1 ], [ 4, %endif.1 ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %120, %body.3 ]
+  %sum = phi i32 [ %s0.1, %return ], [ %119, %body.3 ]
+  %105 = icmp slt i64 %k, %104
+  br i1 %105, label %body.3, label %done
+
+body.3:
+  %106 = mul i64 %91, %104
+  %107 = add i64 %106, %k
+  %108 = getelementptr i8, ptr %Values, i64 %107
+  %109 = icmp ult i64 %107, %Values.1
+  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  %110 = load i8, ptr %108
+  %111 = sext i8 %110 to i32
+  %112 = mul i64 %101, %104
+  %113 = add i64 %112, %k
+  %114 = getelementptr i8, ptr %b, i64 %113
+  %115 = icmp ult i64 %113, %b.len
+  call void @quern.check(i1 %115, i64 0, i64 %113, i64 %b.len)
+  %116 = load i8, ptr %114
+  %117 = zext i8 %116 to i32
+  %118 = mul i32 %111, %117
+  %119 = add i32 %sum, %118
+  %120 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %121 = icmp sgt i64 4, 1
+  br i1 %121, label %then.2, label %endif.5
+
+then.2:
+  %122 = add i64 %92, %93
+  %123 = getelementptr i16, ptr %cols, i64 %122
+  %124 = icmp ult i64 %122, %cols.len
+  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %cols.len)
+  %125 = load i16, ptr %123
+  %126 = zext i16 %125 to i64
+  %127 = sub i64 %Depth, 1
+  %128 = call i64 @llvm.smin.i64(i64 %126, i64 %127)
+  %129 = add i64 %91, 1
+  %130 = mul i64 %128, 4
+  %131 = add i64 %130, %j
+  %132 = sdiv i8 1, 2
+  %133 = icmp ne i8 %132, 0
+  br i1 %133, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %134 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %150, %body.4 ]
+  %sum.1 = phi i32 [ %s1.1, %return.1 ], [ %149, %body.4 ]
+  %135 = icmp slt i64 %k.1, %134
+  br i1 %135, label %body.4, label %done.1
+
+body.4:
+  %136 = mul i64 %129, %134
+  %137 = add i64 %136, %k.1
+  %138 = getelementptr i8, ptr %Values, i64 %137
+  %139 = icmp ult i64 %137, %Values.1
+  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %Values.1)
+  %140 = load i8, ptr %138
+  %141 = sext i8 %140 to i32
+  %142 = mul i64 %131, %134
+  %143 = add i64 %142, %k.1
+  %144 = getelementptr i8, ptr %b, i64 %143
+  %145 = icmp ult i64 %143, %b.len
+  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.len)
+  %146 = load i8, ptr %144
+  %147 = zext i8 %146 to i32
+  %148 = mul i32 %141, %147
+  %149 = add i32 %sum.1, %148
+  %150 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %151 = mul i64 2, %93
+  %152 = add i64 %92, %151
+  %153 = getelementptr i16, ptr %cols, i64 %152
+  %154 = icmp ult i64 %152, %cols.len
+  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %cols.len)
+  %155 = load i16, ptr %153
+  %156 = zext i16 %155 to i64
+  %157 = sub i64 %Depth, 1
+  %158 = call i64 @llvm.smin.i64(i64 %156, i64 %157)
+  %159 = add i64 %91, 2
+  %160 = mul i64 %158, 4
+  %161 = add i64 %160, %j
+  %162 = sdiv i8 1, 2
+  %163 = icmp ne i8 %162, 0
+  br i1 %163, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %164 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %180, %body.5 ]
+  %sum.2 = phi i32 [ %s2.1, %return.2 ], [ %179, %body.5 ]
+  %165 = icmp slt i64 %k.2, %164
+  br i1 %165, label %body.5, label %done.2
+
+body.5:
+  %166 = mul i64 %159, %164
+  %167 = add i64 %166, %k.2
+  %168 = getelementptr i8, ptr %Values, i64 %167
+  %169 = icmp ult i64 %167, %Values.1
+  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %Values.1)
+  %170 = load i8, ptr %168
+  %171 = sext i8 %170 to i32
+  %172 = mul i64 %161, %164
+  %173 = add i64 %172, %k.2
+  %174 = getelementptr i8, ptr %b, i64 %173
+  %175 = icmp ult i64 %173, %b.len
+  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %b.len)
+  %176 = load i8, ptr %174
+  %177 = zext i8 %176 to i32
+  %178 = mul i32 %171, %177
+  %179 = add i32 %sum.2, %178
+  %180 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %181 = mul i64 3, %93
+  %182 = add i64 %92, %181
+  %183 = getelementptr i16, ptr %cols, i64 %182
+  %184 = icmp ult i64 %182, %cols.len
+  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %cols.len)
+  %185 = load i16, ptr %183
+  %186 = zext i16 %185 to i64
+  %187 = sub i64 %Depth, 1
+  %188 = call i64 @llvm.smin.i64(i64 %186, i64 %187)
+  %189 = add i64 %91, 3
+  %190 = mul i64 %188, 4
+  %191 = add i64 %190, %j
+  %192 = sdiv i8 1, 2
+  %193 = icmp ne i8 %192, 0
+  br i1 %193, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %194 = phi i64 [ 1, %then.5 ], [ 4, %endif.4 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %210, %body.6 ]
+  %sum.3 = phi i32 [ %s3.1, %return.3 ], [ %209, %body.6 ]
+  %195 = icmp slt i64 %k.3, %194
+  br i1 %195, label %body.6, label %done.3
+
+body.6:
+  %196 = mul i64 %189, %194
+  %197 = add i64 %196, %k.3
+  %198 = getelementptr i8, ptr %Values, i64 %197
+  %199 = icmp ult i64 %197, %Values.1
+  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %Values.1)
+  %200 = load i8, ptr %198
+  %201 = sext i8 %200 to i32
+  %202 = mul i64 %191, %194
+  %203 = add i64 %202, %k.3
+  %204 = getelementptr i8, ptr %b, i64 %203
+  %205 = icmp ult i64 %203, %b.len
+  call void @quern.check(i1 %205, i64 0, i64 %203, i64 %b.len)
+  %206 = load i8, ptr %204
+  %207 = zext i8 %206 to i32
+  %208 = mul i32 %201, %207
+  %209 = add i32 %sum.3, %208
+  %210 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.5
+
+endif.5:
+  %s1.2 = phi i32 [ %s1.1, %done ], [ %sum.1, %done.3 ]
+  %s2.2 = phi i32 [ %s2.1, %done ], [ %sum.2, %done.3 ]
+  %s3.2 = phi i32 [ %s3.1, %done ], [ %sum.3, %done.3 ]
+  %211 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  store i32 %s0.1, ptr %56
+  %212 = icmp sgt i64 4, 1
+  br i1 %212, label %then.6, label %endif.6
+
+then.6:
+  store i32 %s1.1, ptr %60
+  store i32 %s2.1, ptr %64
+  store i32 %s3.1, ptr %68
+  br label %endif.6
+
+endif.6:
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %214 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}
+
+func quern_NarrowSums_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"narrowSums":    0x45b2cdaf0c053954,
+			"NarrowWidth":   0xdcf28cd1d0d1b3da,
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"sumPieces":     0xe38fa89794bd6ade,
+			"Index":         0xe0153b58a1fde9e4,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
+			"within":        0x77f94b00205ec08e,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"Rows":  0x1e608ebfdef090d8,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
 var quern_CopyRows = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/layer.CopyRows[float32]",
 	Format: 1,
@@ -28435,6 +28939,2575 @@ func quern_SingleResults_stale() error {
 			"Pieces":        0x05bbc49e245de65a,
 			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
 			"Lanes":         0xb3aabdf5b12f910c,
+			"within":        0x77f94b00205ec08e,
+			"Index":         0xe0153b58a1fde9e4,
+			"addSet":        0x3a19cb0298441f6a,
+			"addTerm":       0xb2423cae307fe746,
+			"TermSize":      0x603728486b6746ba,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.floor":   0x4de72b6b2422e8cc,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Group": 0x46849c106a66aedc,
+		}),
+	)
+}
+
+var quern_VectorResults = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/layer.VectorResults[int32]",
+	Format: 1,
+	Stale:  quern_VectorResults_stale,
+	IR: `
+define void @"VectorResults[int32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %b = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %b.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %channels = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %channels.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 80
+  %f = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 88
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %c.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = icmp eq ptr %w, null
+  br i1 %10, label %decline, label %14, !quern.unlikely !{}
+
+decline:
+  %11 = call ptr @quern.args()
+  %12 = getelementptr inbounds i8, ptr %11, i64 120
+  %13 = zext i1 true to i8
+  store i8 %13, ptr %12
+  ret void
+
+14:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = icmp eq ptr %f, null
+  br i1 %24, label %decline.1, label %28, !quern.unlikely !{}
+
+decline.1:
+  %25 = call ptr @quern.args()
+  %26 = getelementptr inbounds i8, ptr %25, i64 120
+  %27 = zext i1 true to i8
+  store i8 %27, ptr %26
+  ret void
+
+28:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %29 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %29, !quern.invariant !{}
+  %30 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %30, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %32, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %28 ], [ %393, %done.5 ]
+  %33 = icmp slt i64 %set, %Sets
+  br i1 %33, label %body, label %done.6
+
+body:
+  %34 = mul i64 %set, 4
+  %35 = sdiv i64 4, 4
+  %36 = getelementptr i16, ptr %Rows, i64 %34
+  %37 = icmp ult i64 %34, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %Height, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = add i64 %34, %35
+  %43 = getelementptr i16, ptr %Rows, i64 %42
+  %44 = icmp ult i64 %42, %Rows.1
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  %45 = load i16, ptr %43
+  %46 = zext i16 %45 to i64
+  %47 = sub i64 %Height, 1
+  %48 = call i64 @llvm.smin.i64(i64 %46, i64 %47)
+  %49 = mul i64 2, %35
+  %50 = add i64 %34, %49
+  %51 = getelementptr i16, ptr %Rows, i64 %50
+  %52 = icmp ult i64 %50, %Rows.1
+  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  %53 = load i16, ptr %51
+  %54 = zext i16 %53 to i64
+  %55 = sub i64 %Height, 1
+  %56 = call i64 @llvm.smin.i64(i64 %54, i64 %55)
+  %57 = mul i64 3, %35
+  %58 = add i64 %34, %57
+  %59 = getelementptr i16, ptr %Rows, i64 %58
+  %60 = icmp ult i64 %58, %Rows.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  %61 = load i16, ptr %59
+  %62 = zext i16 %61 to i64
+  %63 = sub i64 %Height, 1
+  %64 = call i64 @llvm.smin.i64(i64 %62, i64 %63)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %392, %endif.33 ]
+  %65 = icmp slt i64 %j, 1
+  br i1 %65, label %body.1, label %done.5
+
+body.1:
+  %66 = getelementptr [3 x i32], ptr %channels, i64 %41
+  %67 = icmp ult i64 %41, %channels.len
+  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %48
+  %69 = icmp ult i64 %48, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %56
+  %71 = icmp ult i64 %56, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %64
+  %73 = icmp ult i64 %64, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  %74 = sub i32 0, %Zero
+  %75 = getelementptr inbounds i8, ptr %66, i64 8
+  %76 = load i32, ptr %75, !quern.invariant !{}
+  %77 = mul i32 %74, %76
+  %78 = sub i32 0, %Zero
+  %79 = getelementptr inbounds i8, ptr %68, i64 8
+  %80 = load i32, ptr %79, !quern.invariant !{}
+  %81 = mul i32 %78, %80
+  %82 = sub i32 0, %Zero
+  %83 = getelementptr inbounds i8, ptr %70, i64 8
+  %84 = load i32, ptr %83, !quern.invariant !{}
+  %85 = mul i32 %82, %84
+  %86 = sub i32 0, %Zero
+  %87 = getelementptr inbounds i8, ptr %72, i64 8
+  %88 = load i32, ptr %87, !quern.invariant !{}
+  %89 = mul i32 %86, %88
+  %90 = getelementptr i32, ptr %Starts, i64 %set
+  %91 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  %92 = load i32, ptr %90
+  %93 = add i64 %Steps, 1
+  %94 = zext i32 %92 to i64
+  %95 = sub i64 %93, 1
+  %96 = call i64 @llvm.smin.i64(i64 %94, i64 %95)
+  %97 = add i64 %set, 1
+  %98 = getelementptr i32, ptr %Starts, i64 %97
+  %99 = icmp ult i64 %97, %Starts.1
+  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  %100 = load i32, ptr %98
+  %101 = add i64 %Steps, 1
+  %102 = zext i32 %100 to i64
+  %103 = sub i64 %101, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %96, %body.1 ], [ %226, %endif.4 ]
+  %s0 = phi i32 [ %77, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %81, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %85, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %89, %body.1 ], [ %s3.1, %endif.4 ]
+  %105 = icmp slt i64 %p, %104
+  br i1 %105, label %body.2, label %done.4
+
+body.2:
+  %106 = mul i64 %p, 4
+  %107 = mul i64 %p, 4
+  %108 = sdiv i64 4, 4
+  %109 = getelementptr i16, ptr %cols, i64 %107
+  %110 = icmp ult i64 %107, %cols.len
+  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  %111 = load i16, ptr %109
+  %112 = zext i16 %111 to i64
+  %113 = sub i64 %Depth, 1
+  %114 = call i64 @llvm.smin.i64(i64 %112, i64 %113)
+  %115 = mul i64 %114, 4
+  %116 = add i64 %115, %j
+  %117 = sdiv i8 1, 2
+  %118 = icmp ne i8 %117, 0
+  br i1 %118, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %119 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %135, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %134, %body.3 ]
+  %120 = icmp slt i64 %k, %119
+  br i1 %120, label %body.3, label %done
+
+body.3:
+  %121 = mul i64 %106, %119
+  %122 = add i64 %121, %k
+  %123 = getelementptr i8, ptr %Values, i64 %122
+  %124 = icmp ult i64 %122, %Values.1
+  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  %125 = load i8, ptr %123
+  %126 = sext i8 %125 to i32
+  %127 = mul i64 %116, %119
+  %128 = add i64 %127, %k
+  %129 = getelementptr i8, ptr %b, i64 %128
+  %130 = icmp ult i64 %128, %b.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  %131 = load i8, ptr %129
+  %132 = zext i8 %131 to i32
+  %133 = mul i32 %126, %132
+  %134 = add i32 %sum, %133
+  %135 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %136 = icmp sgt i64 4, 1
+  br i1 %136, label %then.1, label %endif.4
+
+then.1:
+  %137 = add i64 %107, %108
+  %138 = getelementptr i16, ptr %cols, i64 %137
+  %139 = icmp ult i64 %137, %cols.len
+  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  %140 = load i16, ptr %138
+  %141 = zext i16 %140 to i64
+  %142 = sub i64 %Depth, 1
+  %143 = call i64 @llvm.smin.i64(i64 %141, i64 %142)
+  %144 = add i64 %106, 1
+  %145 = mul i64 %143, 4
+  %146 = add i64 %145, %j
+  %147 = sdiv i8 1, 2
+  %148 = icmp ne i8 %147, 0
+  br i1 %148, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %149 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %165, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %164, %body.4 ]
+  %150 = icmp slt i64 %k.1, %149
+  br i1 %150, label %body.4, label %done.1
+
+body.4:
+  %151 = mul i64 %144, %149
+  %152 = add i64 %151, %k.1
+  %153 = getelementptr i8, ptr %Values, i64 %152
+  %154 = icmp ult i64 %152, %Values.1
+  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  %155 = load i8, ptr %153
+  %156 = sext i8 %155 to i32
+  %157 = mul i64 %146, %149
+  %158 = add i64 %157, %k.1
+  %159 = getelementptr i8, ptr %b, i64 %158
+  %160 = icmp ult i64 %158, %b.len
+  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  %161 = load i8, ptr %159
+  %162 = zext i8 %161 to i32
+  %163 = mul i32 %156, %162
+  %164 = add i32 %sum.1, %163
+  %165 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %166 = mul i64 2, %108
+  %167 = add i64 %107, %166
+  %168 = getelementptr i16, ptr %cols, i64 %167
+  %169 = icmp ult i64 %167, %cols.len
+  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  %170 = load i16, ptr %168
+  %171 = zext i16 %170 to i64
+  %172 = sub i64 %Depth, 1
+  %173 = call i64 @llvm.smin.i64(i64 %171, i64 %172)
+  %174 = add i64 %106, 2
+  %175 = mul i64 %173, 4
+  %176 = add i64 %175, %j
+  %177 = sdiv i8 1, 2
+  %178 = icmp ne i8 %177, 0
+  br i1 %178, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %179 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %195, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %194, %body.5 ]
+  %180 = icmp slt i64 %k.2, %179
+  br i1 %180, label %body.5, label %done.2
+
+body.5:
+  %181 = mul i64 %174, %179
+  %182 = add i64 %181, %k.2
+  %183 = getelementptr i8, ptr %Values, i64 %182
+  %184 = icmp ult i64 %182, %Values.1
+  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  %185 = load i8, ptr %183
+  %186 = sext i8 %185 to i32
+  %187 = mul i64 %176, %179
+  %188 = add i64 %187, %k.2
+  %189 = getelementptr i8, ptr %b, i64 %188
+  %190 = icmp ult i64 %188, %b.len
+  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  %191 = load i8, ptr %189
+  %192 = zext i8 %191 to i32
+  %193 = mul i32 %186, %192
+  %194 = add i32 %sum.2, %193
+  %195 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %196 = mul i64 3, %108
+  %197 = add i64 %107, %196
+  %198 = getelementptr i16, ptr %cols, i64 %197
+  %199 = icmp ult i64 %197, %cols.len
+  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  %200 = load i16, ptr %198
+  %201 = zext i16 %200 to i64
+  %202 = sub i64 %Depth, 1
+  %203 = call i64 @llvm.smin.i64(i64 %201, i64 %202)
+  %204 = add i64 %106, 3
+  %205 = mul i64 %203, 4
+  %206 = add i64 %205, %j
+  %207 = sdiv i8 1, 2
+  %208 = icmp ne i8 %207, 0
+  br i1 %208, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %209 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %225, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %224, %body.6 ]
+  %210 = icmp slt i64 %k.3, %209
+  br i1 %210, label %body.6, label %done.3
+
+body.6:
+  %211 = mul i64 %204, %209
+  %212 = add i64 %211, %k.3
+  %213 = getelementptr i8, ptr %Values, i64 %212
+  %214 = icmp ult i64 %212, %Values.1
+  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  %215 = load i8, ptr %213
+  %216 = sext i8 %215 to i32
+  %217 = mul i64 %206, %209
+  %218 = add i64 %217, %k.3
+  %219 = getelementptr i8, ptr %b, i64 %218
+  %220 = icmp ult i64 %218, %b.len
+  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  %221 = load i8, ptr %219
+  %222 = zext i8 %221 to i32
+  %223 = mul i32 %216, %222
+  %224 = add i32 %sum.3, %223
+  %225 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %226 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %227 = load float, ptr %66, !quern.invariant !{}
+  %228 = getelementptr inbounds i8, ptr %66, i64 4
+  %229 = load float, ptr %228, !quern.invariant !{}
+  %230 = sub i32 0, 1
+  %231 = icmp slt i32 %230, 0
+  br i1 %231, label %right, label %endif.5
+
+right:
+  %232 = sdiv i32 1, 2
+  %233 = icmp ne i32 %232, 0
+  br i1 %233, label %endif.5, label %then.5
+
+then.5:
+  br label %return.7
+
+endif.5:
+  %234 = icmp eq i8 %Activation, 1
+  br i1 %234, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %235 = icmp sge i64 -1, 0
+  %236 = select i1 %235, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %237 = fptrunc double %236 to float
+  br label %return.4
+
+return.4:
+  %238 = phi float [ 0.000000e+00, %then.6 ], [ %237, %endif.6 ]
+  %239 = sitofp i32 %s0 to float
+  %240 = fmul contract float %239, %Scale
+  %241 = fmul float %240, %227
+  %242 = fadd contract float %241, %229
+  %243 = fcmp olt float %242, %238
+  br i1 %243, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %244 = phi float [ %238, %then.7 ], [ %242, %endif.7 ]
+  %245 = sdiv i32 1, 2
+  %246 = icmp ne i32 %245, 0
+  br i1 %246, label %then.8, label %endif.8
+
+then.8:
+  %247 = fptosi float %244 to i32
+  br label %return.7
+
+endif.8:
+  %248 = sub i8 0, 1
+  %249 = icmp ult i8 %248, 0
+  br i1 %249, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %250 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %251 = sub i32 %250, %Zero.1
+  %252 = sitofp i32 %251 to float
+  %253 = fadd contract float %252, 2.550000e+02
+  %254 = fmul contract float %244, %Inverse
+  %255 = fcmp ogt float %254, %252
+  br i1 %255, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %254, %return.6 ], [ %252, %then.10 ]
+  %256 = fcmp olt float %x, %253
+  br i1 %256, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %253, %then.11 ]
+  %257 = fpext float %x.1 to double
+  %258 = call double @llvm.roundeven.f64(double %257)
+  %259 = fptosi double %258 to i32
+  %260 = add i32 %259, %Zero.1
+  %261 = trunc i32 %260 to i8
+  %262 = zext i8 %261 to i32
+  br label %return.7
+
+return.7:
+  %263 = phi i32 [ %s0, %then.5 ], [ %247, %then.8 ], [ %262, %endif.11 ]
+  %264 = mul i64 %41, %c.2
+  %265 = add i64 %264, %j
+  %266 = getelementptr i32, ptr %c, i64 %265
+  %267 = icmp ult i64 %265, %c.1
+  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  store i32 %263, ptr %266
+  %268 = icmp sgt i64 4, 1
+  br i1 %268, label %then.12, label %endif.33
+
+then.12:
+  %269 = load float, ptr %68, !quern.invariant !{}
+  %270 = getelementptr inbounds i8, ptr %68, i64 4
+  %271 = load float, ptr %270, !quern.invariant !{}
+  %272 = sub i32 0, 1
+  %273 = icmp slt i32 %272, 0
+  br i1 %273, label %right.1, label %endif.12
+
+right.1:
+  %274 = sdiv i32 1, 2
+  %275 = icmp ne i32 %274, 0
+  br i1 %275, label %endif.12, label %then.13
+
+then.13:
+  br label %return.11
+
+endif.12:
+  %276 = icmp eq i8 %Activation, 1
+  br i1 %276, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %277 = icmp sge i64 -1, 0
+  %278 = select i1 %277, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %279 = fptrunc double %278 to float
+  br label %return.8
+
+return.8:
+  %280 = phi float [ 0.000000e+00, %then.14 ], [ %279, %endif.13 ]
+  %281 = sitofp i32 %s1 to float
+  %282 = fmul contract float %281, %Scale
+  %283 = fmul float %282, %269
+  %284 = fadd contract float %283, %271
+  %285 = fcmp olt float %284, %280
+  br i1 %285, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %286 = phi float [ %280, %then.15 ], [ %284, %endif.14 ]
+  %287 = sdiv i32 1, 2
+  %288 = icmp ne i32 %287, 0
+  br i1 %288, label %then.16, label %endif.15
+
+then.16:
+  %289 = fptosi float %286 to i32
+  br label %return.11
+
+endif.15:
+  %290 = sub i8 0, 1
+  %291 = icmp ult i8 %290, 0
+  br i1 %291, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %292 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %293 = sub i32 %292, %Zero.1
+  %294 = sitofp i32 %293 to float
+  %295 = fadd contract float %294, 2.550000e+02
+  %296 = fmul contract float %286, %Inverse
+  %297 = fcmp ogt float %296, %294
+  br i1 %297, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %296, %return.10 ], [ %294, %then.18 ]
+  %298 = fcmp olt float %x.2, %295
+  br i1 %298, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %295, %then.19 ]
+  %299 = fpext float %x.3 to double
+  %300 = call double @llvm.roundeven.f64(double %299)
+  %301 = fptosi double %300 to i32
+  %302 = add i32 %301, %Zero.1
+  %303 = trunc i32 %302 to i8
+  %304 = zext i8 %303 to i32
+  br label %return.11
+
+return.11:
+  %305 = phi i32 [ %s1, %then.13 ], [ %289, %then.16 ], [ %304, %endif.18 ]
+  %306 = mul i64 %48, %c.2
+  %307 = add i64 %306, %j
+  %308 = getelementptr i32, ptr %c, i64 %307
+  %309 = icmp ult i64 %307, %c.1
+  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  store i32 %305, ptr %308
+  %310 = load float, ptr %70, !quern.invariant !{}
+  %311 = getelementptr inbounds i8, ptr %70, i64 4
+  %312 = load float, ptr %311, !quern.invariant !{}
+  %313 = sub i32 0, 1
+  %314 = icmp slt i32 %313, 0
+  br i1 %314, label %right.2, label %endif.19
+
+right.2:
+  %315 = sdiv i32 1, 2
+  %316 = icmp ne i32 %315, 0
+  br i1 %316, label %endif.19, label %then.20
+
+then.20:
+  br label %return.15
+
+endif.19:
+  %317 = icmp eq i8 %Activation, 1
+  br i1 %317, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %318 = icmp sge i64 -1, 0
+  %319 = select i1 %318, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %320 = fptrunc double %319 to float
+  br label %return.12
+
+return.12:
+  %321 = phi float [ 0.000000e+00, %then.21 ], [ %320, %endif.20 ]
+  %322 = sitofp i32 %s2 to float
+  %323 = fmul contract float %322, %Scale
+  %324 = fmul float %323, %310
+  %325 = fadd contract float %324, %312
+  %326 = fcmp olt float %325, %321
+  br i1 %326, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %327 = phi float [ %321, %then.22 ], [ %325, %endif.21 ]
+  %328 = sdiv i32 1, 2
+  %329 = icmp ne i32 %328, 0
+  br i1 %329, label %then.23, label %endif.22
+
+then.23:
+  %330 = fptosi float %327 to i32
+  br label %return.15
+
+endif.22:
+  %331 = sub i8 0, 1
+  %332 = icmp ult i8 %331, 0
+  br i1 %332, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %333 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %334 = sub i32 %333, %Zero.1
+  %335 = sitofp i32 %334 to float
+  %336 = fadd contract float %335, 2.550000e+02
+  %337 = fmul contract float %327, %Inverse
+  %338 = fcmp ogt float %337, %335
+  br i1 %338, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %337, %return.14 ], [ %335, %then.25 ]
+  %339 = fcmp olt float %x.4, %336
+  br i1 %339, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %336, %then.26 ]
+  %340 = fpext float %x.5 to double
+  %341 = call double @llvm.roundeven.f64(double %340)
+  %342 = fptosi double %341 to i32
+  %343 = add i32 %342, %Zero.1
+  %344 = trunc i32 %343 to i8
+  %345 = zext i8 %344 to i32
+  br label %return.15
+
+return.15:
+  %346 = phi i32 [ %s2, %then.20 ], [ %330, %then.23 ], [ %345, %endif.25 ]
+  %347 = mul i64 %56, %c.2
+  %348 = add i64 %347, %j
+  %349 = getelementptr i32, ptr %c, i64 %348
+  %350 = icmp ult i64 %348, %c.1
+  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  store i32 %346, ptr %349
+  %351 = load float, ptr %72, !quern.invariant !{}
+  %352 = getelementptr inbounds i8, ptr %72, i64 4
+  %353 = load float, ptr %352, !quern.invariant !{}
+  %354 = sub i32 0, 1
+  %355 = icmp slt i32 %354, 0
+  br i1 %355, label %right.3, label %endif.26
+
+right.3:
+  %356 = sdiv i32 1, 2
+  %357 = icmp ne i32 %356, 0
+  br i1 %357, label %endif.26, label %then.27
+
+then.27:
+  br label %return.19
+
+endif.26:
+  %358 = icmp eq i8 %Activation, 1
+  br i1 %358, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %359 = icmp sge i64 -1, 0
+  %360 = select i1 %359, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %361 = fptrunc double %360 to float
+  br label %return.16
+
+return.16:
+  %362 = phi float [ 0.000000e+00, %then.28 ], [ %361, %endif.27 ]
+  %363 = sitofp i32 %s3 to float
+  %364 = fmul contract float %363, %Scale
+  %365 = fmul float %364, %351
+  %366 = fadd contract float %365, %353
+  %367 = fcmp olt float %366, %362
+  br i1 %367, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %368 = phi float [ %362, %then.29 ], [ %366, %endif.28 ]
+  %369 = sdiv i32 1, 2
+  %370 = icmp ne i32 %369, 0
+  br i1 %370, label %then.30, label %endif.29
+
+then.30:
+  %371 = fptosi float %368 to i32
+  br label %return.19
+
+endif.29:
+  %372 = sub i8 0, 1
+  %373 = icmp ult i8 %372, 0
+  br i1 %373, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %374 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %375 = sub i32 %374, %Zero.1
+  %376 = sitofp i32 %375 to float
+  %377 = fadd contract float %376, 2.550000e+02
+  %378 = fmul contract float %368, %Inverse
+  %379 = fcmp ogt float %378, %376
+  br i1 %379, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %378, %return.18 ], [ %376, %then.32 ]
+  %380 = fcmp olt float %x.6, %377
+  br i1 %380, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %377, %then.33 ]
+  %381 = fpext float %x.7 to double
+  %382 = call double @llvm.roundeven.f64(double %381)
+  %383 = fptosi double %382 to i32
+  %384 = add i32 %383, %Zero.1
+  %385 = trunc i32 %384 to i8
+  %386 = zext i8 %385 to i32
+  br label %return.19
+
+return.19:
+  %387 = phi i32 [ %s3, %then.27 ], [ %371, %then.30 ], [ %386, %endif.32 ]
+  %388 = mul i64 %64, %c.2
+  %389 = add i64 %388, %j
+  %390 = getelementptr i32, ptr %c, i64 %389
+  %391 = icmp ult i64 %389, %c.1
+  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  store i32 %387, ptr %390
+  br label %endif.33
+
+endif.33:
+  %392 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %393 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.VectorResults[float32]",
+	Format: 1,
+	Stale:  quern_VectorResults_stale,
+	IR: `
+define void @"VectorResults[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %b = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %b.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %channels = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %channels.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 80
+  %f = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 88
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %c.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = icmp eq ptr %w, null
+  br i1 %10, label %decline, label %14, !quern.unlikely !{}
+
+decline:
+  %11 = call ptr @quern.args()
+  %12 = getelementptr inbounds i8, ptr %11, i64 120
+  %13 = zext i1 true to i8
+  store i8 %13, ptr %12
+  ret void
+
+14:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = icmp eq ptr %f, null
+  br i1 %24, label %decline.1, label %28, !quern.unlikely !{}
+
+decline.1:
+  %25 = call ptr @quern.args()
+  %26 = getelementptr inbounds i8, ptr %25, i64 120
+  %27 = zext i1 true to i8
+  store i8 %27, ptr %26
+  ret void
+
+28:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %29 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %29, !quern.invariant !{}
+  %30 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %30, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %32, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %28 ], [ %393, %done.5 ]
+  %33 = icmp slt i64 %set, %Sets
+  br i1 %33, label %body, label %done.6
+
+body:
+  %34 = mul i64 %set, 4
+  %35 = sdiv i64 4, 4
+  %36 = getelementptr i16, ptr %Rows, i64 %34
+  %37 = icmp ult i64 %34, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %Height, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = add i64 %34, %35
+  %43 = getelementptr i16, ptr %Rows, i64 %42
+  %44 = icmp ult i64 %42, %Rows.1
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  %45 = load i16, ptr %43
+  %46 = zext i16 %45 to i64
+  %47 = sub i64 %Height, 1
+  %48 = call i64 @llvm.smin.i64(i64 %46, i64 %47)
+  %49 = mul i64 2, %35
+  %50 = add i64 %34, %49
+  %51 = getelementptr i16, ptr %Rows, i64 %50
+  %52 = icmp ult i64 %50, %Rows.1
+  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  %53 = load i16, ptr %51
+  %54 = zext i16 %53 to i64
+  %55 = sub i64 %Height, 1
+  %56 = call i64 @llvm.smin.i64(i64 %54, i64 %55)
+  %57 = mul i64 3, %35
+  %58 = add i64 %34, %57
+  %59 = getelementptr i16, ptr %Rows, i64 %58
+  %60 = icmp ult i64 %58, %Rows.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  %61 = load i16, ptr %59
+  %62 = zext i16 %61 to i64
+  %63 = sub i64 %Height, 1
+  %64 = call i64 @llvm.smin.i64(i64 %62, i64 %63)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %392, %endif.33 ]
+  %65 = icmp slt i64 %j, 1
+  br i1 %65, label %body.1, label %done.5
+
+body.1:
+  %66 = getelementptr [3 x i32], ptr %channels, i64 %41
+  %67 = icmp ult i64 %41, %channels.len
+  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %48
+  %69 = icmp ult i64 %48, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %56
+  %71 = icmp ult i64 %56, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %64
+  %73 = icmp ult i64 %64, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  %74 = sub i32 0, %Zero
+  %75 = getelementptr inbounds i8, ptr %66, i64 8
+  %76 = load i32, ptr %75, !quern.invariant !{}
+  %77 = mul i32 %74, %76
+  %78 = sub i32 0, %Zero
+  %79 = getelementptr inbounds i8, ptr %68, i64 8
+  %80 = load i32, ptr %79, !quern.invariant !{}
+  %81 = mul i32 %78, %80
+  %82 = sub i32 0, %Zero
+  %83 = getelementptr inbounds i8, ptr %70, i64 8
+  %84 = load i32, ptr %83, !quern.invariant !{}
+  %85 = mul i32 %82, %84
+  %86 = sub i32 0, %Zero
+  %87 = getelementptr inbounds i8, ptr %72, i64 8
+  %88 = load i32, ptr %87, !quern.invariant !{}
+  %89 = mul i32 %86, %88
+  %90 = getelementptr i32, ptr %Starts, i64 %set
+  %91 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  %92 = load i32, ptr %90
+  %93 = add i64 %Steps, 1
+  %94 = zext i32 %92 to i64
+  %95 = sub i64 %93, 1
+  %96 = call i64 @llvm.smin.i64(i64 %94, i64 %95)
+  %97 = add i64 %set, 1
+  %98 = getelementptr i32, ptr %Starts, i64 %97
+  %99 = icmp ult i64 %97, %Starts.1
+  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  %100 = load i32, ptr %98
+  %101 = add i64 %Steps, 1
+  %102 = zext i32 %100 to i64
+  %103 = sub i64 %101, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %96, %body.1 ], [ %226, %endif.4 ]
+  %s0 = phi i32 [ %77, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %81, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %85, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %89, %body.1 ], [ %s3.1, %endif.4 ]
+  %105 = icmp slt i64 %p, %104
+  br i1 %105, label %body.2, label %done.4
+
+body.2:
+  %106 = mul i64 %p, 4
+  %107 = mul i64 %p, 4
+  %108 = sdiv i64 4, 4
+  %109 = getelementptr i16, ptr %cols, i64 %107
+  %110 = icmp ult i64 %107, %cols.len
+  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  %111 = load i16, ptr %109
+  %112 = zext i16 %111 to i64
+  %113 = sub i64 %Depth, 1
+  %114 = call i64 @llvm.smin.i64(i64 %112, i64 %113)
+  %115 = mul i64 %114, 4
+  %116 = add i64 %115, %j
+  %117 = sdiv i8 1, 2
+  %118 = icmp ne i8 %117, 0
+  br i1 %118, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %119 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %135, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %134, %body.3 ]
+  %120 = icmp slt i64 %k, %119
+  br i1 %120, label %body.3, label %done
+
+body.3:
+  %121 = mul i64 %106, %119
+  %122 = add i64 %121, %k
+  %123 = getelementptr i8, ptr %Values, i64 %122
+  %124 = icmp ult i64 %122, %Values.1
+  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  %125 = load i8, ptr %123
+  %126 = sext i8 %125 to i32
+  %127 = mul i64 %116, %119
+  %128 = add i64 %127, %k
+  %129 = getelementptr i8, ptr %b, i64 %128
+  %130 = icmp ult i64 %128, %b.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  %131 = load i8, ptr %129
+  %132 = zext i8 %131 to i32
+  %133 = mul i32 %126, %132
+  %134 = add i32 %sum, %133
+  %135 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %136 = icmp sgt i64 4, 1
+  br i1 %136, label %then.1, label %endif.4
+
+then.1:
+  %137 = add i64 %107, %108
+  %138 = getelementptr i16, ptr %cols, i64 %137
+  %139 = icmp ult i64 %137, %cols.len
+  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  %140 = load i16, ptr %138
+  %141 = zext i16 %140 to i64
+  %142 = sub i64 %Depth, 1
+  %143 = call i64 @llvm.smin.i64(i64 %141, i64 %142)
+  %144 = add i64 %106, 1
+  %145 = mul i64 %143, 4
+  %146 = add i64 %145, %j
+  %147 = sdiv i8 1, 2
+  %148 = icmp ne i8 %147, 0
+  br i1 %148, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %149 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %165, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %164, %body.4 ]
+  %150 = icmp slt i64 %k.1, %149
+  br i1 %150, label %body.4, label %done.1
+
+body.4:
+  %151 = mul i64 %144, %149
+  %152 = add i64 %151, %k.1
+  %153 = getelementptr i8, ptr %Values, i64 %152
+  %154 = icmp ult i64 %152, %Values.1
+  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  %155 = load i8, ptr %153
+  %156 = sext i8 %155 to i32
+  %157 = mul i64 %146, %149
+  %158 = add i64 %157, %k.1
+  %159 = getelementptr i8, ptr %b, i64 %158
+  %160 = icmp ult i64 %158, %b.len
+  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  %161 = load i8, ptr %159
+  %162 = zext i8 %161 to i32
+  %163 = mul i32 %156, %162
+  %164 = add i32 %sum.1, %163
+  %165 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %166 = mul i64 2, %108
+  %167 = add i64 %107, %166
+  %168 = getelementptr i16, ptr %cols, i64 %167
+  %169 = icmp ult i64 %167, %cols.len
+  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  %170 = load i16, ptr %168
+  %171 = zext i16 %170 to i64
+  %172 = sub i64 %Depth, 1
+  %173 = call i64 @llvm.smin.i64(i64 %171, i64 %172)
+  %174 = add i64 %106, 2
+  %175 = mul i64 %173, 4
+  %176 = add i64 %175, %j
+  %177 = sdiv i8 1, 2
+  %178 = icmp ne i8 %177, 0
+  br i1 %178, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %179 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %195, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %194, %body.5 ]
+  %180 = icmp slt i64 %k.2, %179
+  br i1 %180, label %body.5, label %done.2
+
+body.5:
+  %181 = mul i64 %174, %179
+  %182 = add i64 %181, %k.2
+  %183 = getelementptr i8, ptr %Values, i64 %182
+  %184 = icmp ult i64 %182, %Values.1
+  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  %185 = load i8, ptr %183
+  %186 = sext i8 %185 to i32
+  %187 = mul i64 %176, %179
+  %188 = add i64 %187, %k.2
+  %189 = getelementptr i8, ptr %b, i64 %188
+  %190 = icmp ult i64 %188, %b.len
+  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  %191 = load i8, ptr %189
+  %192 = zext i8 %191 to i32
+  %193 = mul i32 %186, %192
+  %194 = add i32 %sum.2, %193
+  %195 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %196 = mul i64 3, %108
+  %197 = add i64 %107, %196
+  %198 = getelementptr i16, ptr %cols, i64 %197
+  %199 = icmp ult i64 %197, %cols.len
+  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  %200 = load i16, ptr %198
+  %201 = zext i16 %200 to i64
+  %202 = sub i64 %Depth, 1
+  %203 = call i64 @llvm.smin.i64(i64 %201, i64 %202)
+  %204 = add i64 %106, 3
+  %205 = mul i64 %203, 4
+  %206 = add i64 %205, %j
+  %207 = sdiv i8 1, 2
+  %208 = icmp ne i8 %207, 0
+  br i1 %208, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %209 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %225, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %224, %body.6 ]
+  %210 = icmp slt i64 %k.3, %209
+  br i1 %210, label %body.6, label %done.3
+
+body.6:
+  %211 = mul i64 %204, %209
+  %212 = add i64 %211, %k.3
+  %213 = getelementptr i8, ptr %Values, i64 %212
+  %214 = icmp ult i64 %212, %Values.1
+  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  %215 = load i8, ptr %213
+  %216 = sext i8 %215 to i32
+  %217 = mul i64 %206, %209
+  %218 = add i64 %217, %k.3
+  %219 = getelementptr i8, ptr %b, i64 %218
+  %220 = icmp ult i64 %218, %b.len
+  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  %221 = load i8, ptr %219
+  %222 = zext i8 %221 to i32
+  %223 = mul i32 %216, %222
+  %224 = add i32 %sum.3, %223
+  %225 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %226 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %227 = load float, ptr %66, !quern.invariant !{}
+  %228 = getelementptr inbounds i8, ptr %66, i64 4
+  %229 = load float, ptr %228, !quern.invariant !{}
+  %230 = fsub contract float 0.000000e+00, 1.000000e+00
+  %231 = fcmp olt float %230, 0.000000e+00
+  br i1 %231, label %right, label %endif.5
+
+right:
+  %232 = fdiv float 1.000000e+00, 2.000000e+00
+  %233 = fcmp une float %232, 0.000000e+00
+  br i1 %233, label %endif.5, label %then.5
+
+then.5:
+  %234 = sitofp i32 %s0 to float
+  br label %return.7
+
+endif.5:
+  %235 = icmp eq i8 %Activation, 1
+  br i1 %235, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %236 = icmp sge i64 -1, 0
+  %237 = select i1 %236, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %238 = fptrunc double %237 to float
+  br label %return.4
+
+return.4:
+  %239 = phi float [ 0.000000e+00, %then.6 ], [ %238, %endif.6 ]
+  %240 = sitofp i32 %s0 to float
+  %241 = fmul contract float %240, %Scale
+  %242 = fmul float %241, %227
+  %243 = fadd contract float %242, %229
+  %244 = fcmp olt float %243, %239
+  br i1 %244, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %245 = phi float [ %239, %then.7 ], [ %243, %endif.7 ]
+  %246 = fdiv float 1.000000e+00, 2.000000e+00
+  %247 = fcmp une float %246, 0.000000e+00
+  br i1 %247, label %then.8, label %endif.8
+
+then.8:
+  br label %return.7
+
+endif.8:
+  %248 = sub i8 0, 1
+  %249 = icmp ult i8 %248, 0
+  br i1 %249, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %250 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %251 = sub i32 %250, %Zero.1
+  %252 = sitofp i32 %251 to float
+  %253 = fadd contract float %252, 2.550000e+02
+  %254 = fmul contract float %245, %Inverse
+  %255 = fcmp ogt float %254, %252
+  br i1 %255, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %254, %return.6 ], [ %252, %then.10 ]
+  %256 = fcmp olt float %x, %253
+  br i1 %256, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %253, %then.11 ]
+  %257 = fpext float %x.1 to double
+  %258 = call double @llvm.roundeven.f64(double %257)
+  %259 = fptosi double %258 to i32
+  %260 = add i32 %259, %Zero.1
+  %261 = trunc i32 %260 to i8
+  %262 = uitofp i8 %261 to float
+  br label %return.7
+
+return.7:
+  %263 = phi float [ %234, %then.5 ], [ %245, %then.8 ], [ %262, %endif.11 ]
+  %264 = mul i64 %41, %c.2
+  %265 = add i64 %264, %j
+  %266 = getelementptr float, ptr %c, i64 %265
+  %267 = icmp ult i64 %265, %c.1
+  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  store float %263, ptr %266
+  %268 = icmp sgt i64 4, 1
+  br i1 %268, label %then.12, label %endif.33
+
+then.12:
+  %269 = load float, ptr %68, !quern.invariant !{}
+  %270 = getelementptr inbounds i8, ptr %68, i64 4
+  %271 = load float, ptr %270, !quern.invariant !{}
+  %272 = fsub contract float 0.000000e+00, 1.000000e+00
+  %273 = fcmp olt float %272, 0.000000e+00
+  br i1 %273, label %right.1, label %endif.12
+
+right.1:
+  %274 = fdiv float 1.000000e+00, 2.000000e+00
+  %275 = fcmp une float %274, 0.000000e+00
+  br i1 %275, label %endif.12, label %then.13
+
+then.13:
+  %276 = sitofp i32 %s1 to float
+  br label %return.11
+
+endif.12:
+  %277 = icmp eq i8 %Activation, 1
+  br i1 %277, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %278 = icmp sge i64 -1, 0
+  %279 = select i1 %278, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %280 = fptrunc double %279 to float
+  br label %return.8
+
+return.8:
+  %281 = phi float [ 0.000000e+00, %then.14 ], [ %280, %endif.13 ]
+  %282 = sitofp i32 %s1 to float
+  %283 = fmul contract float %282, %Scale
+  %284 = fmul float %283, %269
+  %285 = fadd contract float %284, %271
+  %286 = fcmp olt float %285, %281
+  br i1 %286, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %287 = phi float [ %281, %then.15 ], [ %285, %endif.14 ]
+  %288 = fdiv float 1.000000e+00, 2.000000e+00
+  %289 = fcmp une float %288, 0.000000e+00
+  br i1 %289, label %then.16, label %endif.15
+
+then.16:
+  br label %return.11
+
+endif.15:
+  %290 = sub i8 0, 1
+  %291 = icmp ult i8 %290, 0
+  br i1 %291, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %292 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %293 = sub i32 %292, %Zero.1
+  %294 = sitofp i32 %293 to float
+  %295 = fadd contract float %294, 2.550000e+02
+  %296 = fmul contract float %287, %Inverse
+  %297 = fcmp ogt float %296, %294
+  br i1 %297, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %296, %return.10 ], [ %294, %then.18 ]
+  %298 = fcmp olt float %x.2, %295
+  br i1 %298, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %295, %then.19 ]
+  %299 = fpext float %x.3 to double
+  %300 = call double @llvm.roundeven.f64(double %299)
+  %301 = fptosi double %300 to i32
+  %302 = add i32 %301, %Zero.1
+  %303 = trunc i32 %302 to i8
+  %304 = uitofp i8 %303 to float
+  br label %return.11
+
+return.11:
+  %305 = phi float [ %276, %then.13 ], [ %287, %then.16 ], [ %304, %endif.18 ]
+  %306 = mul i64 %48, %c.2
+  %307 = add i64 %306, %j
+  %308 = getelementptr float, ptr %c, i64 %307
+  %309 = icmp ult i64 %307, %c.1
+  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  store float %305, ptr %308
+  %310 = load float, ptr %70, !quern.invariant !{}
+  %311 = getelementptr inbounds i8, ptr %70, i64 4
+  %312 = load float, ptr %311, !quern.invariant !{}
+  %313 = fsub contract float 0.000000e+00, 1.000000e+00
+  %314 = fcmp olt float %313, 0.000000e+00
+  br i1 %314, label %right.2, label %endif.19
+
+right.2:
+  %315 = fdiv float 1.000000e+00, 2.000000e+00
+  %316 = fcmp une float %315, 0.000000e+00
+  br i1 %316, label %endif.19, label %then.20
+
+then.20:
+  %317 = sitofp i32 %s2 to float
+  br label %return.15
+
+endif.19:
+  %318 = icmp eq i8 %Activation, 1
+  br i1 %318, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %319 = icmp sge i64 -1, 0
+  %320 = select i1 %319, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %321 = fptrunc double %320 to float
+  br label %return.12
+
+return.12:
+  %322 = phi float [ 0.000000e+00, %then.21 ], [ %321, %endif.20 ]
+  %323 = sitofp i32 %s2 to float
+  %324 = fmul contract float %323, %Scale
+  %325 = fmul float %324, %310
+  %326 = fadd contract float %325, %312
+  %327 = fcmp olt float %326, %322
+  br i1 %327, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %328 = phi float [ %322, %then.22 ], [ %326, %endif.21 ]
+  %329 = fdiv float 1.000000e+00, 2.000000e+00
+  %330 = fcmp une float %329, 0.000000e+00
+  br i1 %330, label %then.23, label %endif.22
+
+then.23:
+  br label %return.15
+
+endif.22:
+  %331 = sub i8 0, 1
+  %332 = icmp ult i8 %331, 0
+  br i1 %332, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %333 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %334 = sub i32 %333, %Zero.1
+  %335 = sitofp i32 %334 to float
+  %336 = fadd contract float %335, 2.550000e+02
+  %337 = fmul contract float %328, %Inverse
+  %338 = fcmp ogt float %337, %335
+  br i1 %338, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %337, %return.14 ], [ %335, %then.25 ]
+  %339 = fcmp olt float %x.4, %336
+  br i1 %339, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %336, %then.26 ]
+  %340 = fpext float %x.5 to double
+  %341 = call double @llvm.roundeven.f64(double %340)
+  %342 = fptosi double %341 to i32
+  %343 = add i32 %342, %Zero.1
+  %344 = trunc i32 %343 to i8
+  %345 = uitofp i8 %344 to float
+  br label %return.15
+
+return.15:
+  %346 = phi float [ %317, %then.20 ], [ %328, %then.23 ], [ %345, %endif.25 ]
+  %347 = mul i64 %56, %c.2
+  %348 = add i64 %347, %j
+  %349 = getelementptr float, ptr %c, i64 %348
+  %350 = icmp ult i64 %348, %c.1
+  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  store float %346, ptr %349
+  %351 = load float, ptr %72, !quern.invariant !{}
+  %352 = getelementptr inbounds i8, ptr %72, i64 4
+  %353 = load float, ptr %352, !quern.invariant !{}
+  %354 = fsub contract float 0.000000e+00, 1.000000e+00
+  %355 = fcmp olt float %354, 0.000000e+00
+  br i1 %355, label %right.3, label %endif.26
+
+right.3:
+  %356 = fdiv float 1.000000e+00, 2.000000e+00
+  %357 = fcmp une float %356, 0.000000e+00
+  br i1 %357, label %endif.26, label %then.27
+
+then.27:
+  %358 = sitofp i32 %s3 to float
+  br label %return.19
+
+endif.26:
+  %359 = icmp eq i8 %Activation, 1
+  br i1 %359, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %360 = icmp sge i64 -1, 0
+  %361 = select i1 %360, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %362 = fptrunc double %361 to float
+  br label %return.16
+
+return.16:
+  %363 = phi float [ 0.000000e+00, %then.28 ], [ %362, %endif.27 ]
+  %364 = sitofp i32 %s3 to float
+  %365 = fmul contract float %364, %Scale
+  %366 = fmul float %365, %351
+  %367 = fadd contract float %366, %353
+  %368 = fcmp olt float %367, %363
+  br i1 %368, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %369 = phi float [ %363, %then.29 ], [ %367, %endif.28 ]
+  %370 = fdiv float 1.000000e+00, 2.000000e+00
+  %371 = fcmp une float %370, 0.000000e+00
+  br i1 %371, label %then.30, label %endif.29
+
+then.30:
+  br label %return.19
+
+endif.29:
+  %372 = sub i8 0, 1
+  %373 = icmp ult i8 %372, 0
+  br i1 %373, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %374 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %375 = sub i32 %374, %Zero.1
+  %376 = sitofp i32 %375 to float
+  %377 = fadd contract float %376, 2.550000e+02
+  %378 = fmul contract float %369, %Inverse
+  %379 = fcmp ogt float %378, %376
+  br i1 %379, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %378, %return.18 ], [ %376, %then.32 ]
+  %380 = fcmp olt float %x.6, %377
+  br i1 %380, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %377, %then.33 ]
+  %381 = fpext float %x.7 to double
+  %382 = call double @llvm.roundeven.f64(double %381)
+  %383 = fptosi double %382 to i32
+  %384 = add i32 %383, %Zero.1
+  %385 = trunc i32 %384 to i8
+  %386 = uitofp i8 %385 to float
+  br label %return.19
+
+return.19:
+  %387 = phi float [ %358, %then.27 ], [ %369, %then.30 ], [ %386, %endif.32 ]
+  %388 = mul i64 %64, %c.2
+  %389 = add i64 %388, %j
+  %390 = getelementptr float, ptr %c, i64 %389
+  %391 = icmp ult i64 %389, %c.1
+  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  store float %387, ptr %390
+  br label %endif.33
+
+endif.33:
+  %392 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %393 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/layer.VectorResults[uint8]",
+	Format: 1,
+	Stale:  quern_VectorResults_stale,
+	IR: `
+define void @"VectorResults[uint8]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %w = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %cols = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %cols.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %b = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %b.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %channels = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %channels.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 80
+  %f = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 88
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %c.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = icmp eq ptr %w, null
+  br i1 %10, label %decline, label %14, !quern.unlikely !{}
+
+decline:
+  %11 = call ptr @quern.args()
+  %12 = getelementptr inbounds i8, ptr %11, i64 120
+  %13 = zext i1 true to i8
+  store i8 %13, ptr %12
+  ret void
+
+14:
+  %Height = load i64, ptr %w, !quern.invariant !{}
+  %15 = getelementptr inbounds i8, ptr %w, i64 8
+  %Depth = load i64, ptr %15, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %w, i64 16
+  %Sets = load i64, ptr %16, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %w, i64 32
+  %Steps = load i64, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %w, i64 40
+  %Rows = load ptr, ptr %18, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %w, i64 48
+  %Rows.1 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %w, i64 64
+  %Starts = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %w, i64 72
+  %Starts.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %w, i64 88
+  %Values = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %w, i64 96
+  %Values.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = icmp eq ptr %f, null
+  br i1 %24, label %decline.1, label %28, !quern.unlikely !{}
+
+decline.1:
+  %25 = call ptr @quern.args()
+  %26 = getelementptr inbounds i8, ptr %25, i64 120
+  %27 = zext i1 true to i8
+  store i8 %27, ptr %26
+  ret void
+
+28:
+  %Scale = load float, ptr %f, !quern.invariant !{}
+  %29 = getelementptr inbounds i8, ptr %f, i64 4
+  %Zero = load i32, ptr %29, !quern.invariant !{}
+  %30 = getelementptr inbounds i8, ptr %f, i64 8
+  %Activation = load i8, ptr %30, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %f, i64 12
+  %Inverse = load float, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %f, i64 16
+  %Zero.1 = load i32, ptr %32, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %set = phi i64 [ 0, %28 ], [ %393, %done.5 ]
+  %33 = icmp slt i64 %set, %Sets
+  br i1 %33, label %body, label %done.6
+
+body:
+  %34 = mul i64 %set, 4
+  %35 = sdiv i64 4, 4
+  %36 = getelementptr i16, ptr %Rows, i64 %34
+  %37 = icmp ult i64 %34, %Rows.1
+  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  %38 = load i16, ptr %36
+  %39 = zext i16 %38 to i64
+  %40 = sub i64 %Height, 1
+  %41 = call i64 @llvm.smin.i64(i64 %39, i64 %40)
+  %42 = add i64 %34, %35
+  %43 = getelementptr i16, ptr %Rows, i64 %42
+  %44 = icmp ult i64 %42, %Rows.1
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  %45 = load i16, ptr %43
+  %46 = zext i16 %45 to i64
+  %47 = sub i64 %Height, 1
+  %48 = call i64 @llvm.smin.i64(i64 %46, i64 %47)
+  %49 = mul i64 2, %35
+  %50 = add i64 %34, %49
+  %51 = getelementptr i16, ptr %Rows, i64 %50
+  %52 = icmp ult i64 %50, %Rows.1
+  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  %53 = load i16, ptr %51
+  %54 = zext i16 %53 to i64
+  %55 = sub i64 %Height, 1
+  %56 = call i64 @llvm.smin.i64(i64 %54, i64 %55)
+  %57 = mul i64 3, %35
+  %58 = add i64 %34, %57
+  %59 = getelementptr i16, ptr %Rows, i64 %58
+  %60 = icmp ult i64 %58, %Rows.1
+  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  %61 = load i16, ptr %59
+  %62 = zext i16 %61 to i64
+  %63 = sub i64 %Height, 1
+  %64 = call i64 @llvm.smin.i64(i64 %62, i64 %63)
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %392, %endif.33 ]
+  %65 = icmp slt i64 %j, 1
+  br i1 %65, label %body.1, label %done.5
+
+body.1:
+  %66 = getelementptr [3 x i32], ptr %channels, i64 %41
+  %67 = icmp ult i64 %41, %channels.len
+  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  %68 = getelementptr [3 x i32], ptr %channels, i64 %48
+  %69 = icmp ult i64 %48, %channels.len
+  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  %70 = getelementptr [3 x i32], ptr %channels, i64 %56
+  %71 = icmp ult i64 %56, %channels.len
+  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  %72 = getelementptr [3 x i32], ptr %channels, i64 %64
+  %73 = icmp ult i64 %64, %channels.len
+  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  %74 = sub i32 0, %Zero
+  %75 = getelementptr inbounds i8, ptr %66, i64 8
+  %76 = load i32, ptr %75, !quern.invariant !{}
+  %77 = mul i32 %74, %76
+  %78 = sub i32 0, %Zero
+  %79 = getelementptr inbounds i8, ptr %68, i64 8
+  %80 = load i32, ptr %79, !quern.invariant !{}
+  %81 = mul i32 %78, %80
+  %82 = sub i32 0, %Zero
+  %83 = getelementptr inbounds i8, ptr %70, i64 8
+  %84 = load i32, ptr %83, !quern.invariant !{}
+  %85 = mul i32 %82, %84
+  %86 = sub i32 0, %Zero
+  %87 = getelementptr inbounds i8, ptr %72, i64 8
+  %88 = load i32, ptr %87, !quern.invariant !{}
+  %89 = mul i32 %86, %88
+  %90 = getelementptr i32, ptr %Starts, i64 %set
+  %91 = icmp ult i64 %set, %Starts.1
+  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  %92 = load i32, ptr %90
+  %93 = add i64 %Steps, 1
+  %94 = zext i32 %92 to i64
+  %95 = sub i64 %93, 1
+  %96 = call i64 @llvm.smin.i64(i64 %94, i64 %95)
+  %97 = add i64 %set, 1
+  %98 = getelementptr i32, ptr %Starts, i64 %97
+  %99 = icmp ult i64 %97, %Starts.1
+  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  %100 = load i32, ptr %98
+  %101 = add i64 %Steps, 1
+  %102 = zext i32 %100 to i64
+  %103 = sub i64 %101, 1
+  %104 = call i64 @llvm.smin.i64(i64 %102, i64 %103)
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %96, %body.1 ], [ %226, %endif.4 ]
+  %s0 = phi i32 [ %77, %body.1 ], [ %sum, %endif.4 ]
+  %s1 = phi i32 [ %81, %body.1 ], [ %s1.1, %endif.4 ]
+  %s2 = phi i32 [ %85, %body.1 ], [ %s2.1, %endif.4 ]
+  %s3 = phi i32 [ %89, %body.1 ], [ %s3.1, %endif.4 ]
+  %105 = icmp slt i64 %p, %104
+  br i1 %105, label %body.2, label %done.4
+
+body.2:
+  %106 = mul i64 %p, 4
+  %107 = mul i64 %p, 4
+  %108 = sdiv i64 4, 4
+  %109 = getelementptr i16, ptr %cols, i64 %107
+  %110 = icmp ult i64 %107, %cols.len
+  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  %111 = load i16, ptr %109
+  %112 = zext i16 %111 to i64
+  %113 = sub i64 %Depth, 1
+  %114 = call i64 @llvm.smin.i64(i64 %112, i64 %113)
+  %115 = mul i64 %114, 4
+  %116 = add i64 %115, %j
+  %117 = sdiv i8 1, 2
+  %118 = icmp ne i8 %117, 0
+  br i1 %118, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %119 = phi i64 [ 1, %then ], [ 4, %endif ]
+  br label %loop.3
+
+loop.3:
+  %k = phi i64 [ 0, %return ], [ %135, %body.3 ]
+  %sum = phi i32 [ %s0, %return ], [ %134, %body.3 ]
+  %120 = icmp slt i64 %k, %119
+  br i1 %120, label %body.3, label %done
+
+body.3:
+  %121 = mul i64 %106, %119
+  %122 = add i64 %121, %k
+  %123 = getelementptr i8, ptr %Values, i64 %122
+  %124 = icmp ult i64 %122, %Values.1
+  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  %125 = load i8, ptr %123
+  %126 = sext i8 %125 to i32
+  %127 = mul i64 %116, %119
+  %128 = add i64 %127, %k
+  %129 = getelementptr i8, ptr %b, i64 %128
+  %130 = icmp ult i64 %128, %b.len
+  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  %131 = load i8, ptr %129
+  %132 = zext i8 %131 to i32
+  %133 = mul i32 %126, %132
+  %134 = add i32 %sum, %133
+  %135 = add i64 %k, 1
+  br label %loop.3
+
+done:
+  %136 = icmp sgt i64 4, 1
+  br i1 %136, label %then.1, label %endif.4
+
+then.1:
+  %137 = add i64 %107, %108
+  %138 = getelementptr i16, ptr %cols, i64 %137
+  %139 = icmp ult i64 %137, %cols.len
+  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  %140 = load i16, ptr %138
+  %141 = zext i16 %140 to i64
+  %142 = sub i64 %Depth, 1
+  %143 = call i64 @llvm.smin.i64(i64 %141, i64 %142)
+  %144 = add i64 %106, 1
+  %145 = mul i64 %143, 4
+  %146 = add i64 %145, %j
+  %147 = sdiv i8 1, 2
+  %148 = icmp ne i8 %147, 0
+  br i1 %148, label %then.2, label %endif.1
+
+then.2:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %149 = phi i64 [ 1, %then.2 ], [ 4, %endif.1 ]
+  br label %loop.4
+
+loop.4:
+  %k.1 = phi i64 [ 0, %return.1 ], [ %165, %body.4 ]
+  %sum.1 = phi i32 [ %s1, %return.1 ], [ %164, %body.4 ]
+  %150 = icmp slt i64 %k.1, %149
+  br i1 %150, label %body.4, label %done.1
+
+body.4:
+  %151 = mul i64 %144, %149
+  %152 = add i64 %151, %k.1
+  %153 = getelementptr i8, ptr %Values, i64 %152
+  %154 = icmp ult i64 %152, %Values.1
+  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  %155 = load i8, ptr %153
+  %156 = sext i8 %155 to i32
+  %157 = mul i64 %146, %149
+  %158 = add i64 %157, %k.1
+  %159 = getelementptr i8, ptr %b, i64 %158
+  %160 = icmp ult i64 %158, %b.len
+  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  %161 = load i8, ptr %159
+  %162 = zext i8 %161 to i32
+  %163 = mul i32 %156, %162
+  %164 = add i32 %sum.1, %163
+  %165 = add i64 %k.1, 1
+  br label %loop.4
+
+done.1:
+  %166 = mul i64 2, %108
+  %167 = add i64 %107, %166
+  %168 = getelementptr i16, ptr %cols, i64 %167
+  %169 = icmp ult i64 %167, %cols.len
+  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  %170 = load i16, ptr %168
+  %171 = zext i16 %170 to i64
+  %172 = sub i64 %Depth, 1
+  %173 = call i64 @llvm.smin.i64(i64 %171, i64 %172)
+  %174 = add i64 %106, 2
+  %175 = mul i64 %173, 4
+  %176 = add i64 %175, %j
+  %177 = sdiv i8 1, 2
+  %178 = icmp ne i8 %177, 0
+  br i1 %178, label %then.3, label %endif.2
+
+then.3:
+  br label %return.2
+
+endif.2:
+  br label %return.2
+
+return.2:
+  %179 = phi i64 [ 1, %then.3 ], [ 4, %endif.2 ]
+  br label %loop.5
+
+loop.5:
+  %k.2 = phi i64 [ 0, %return.2 ], [ %195, %body.5 ]
+  %sum.2 = phi i32 [ %s2, %return.2 ], [ %194, %body.5 ]
+  %180 = icmp slt i64 %k.2, %179
+  br i1 %180, label %body.5, label %done.2
+
+body.5:
+  %181 = mul i64 %174, %179
+  %182 = add i64 %181, %k.2
+  %183 = getelementptr i8, ptr %Values, i64 %182
+  %184 = icmp ult i64 %182, %Values.1
+  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  %185 = load i8, ptr %183
+  %186 = sext i8 %185 to i32
+  %187 = mul i64 %176, %179
+  %188 = add i64 %187, %k.2
+  %189 = getelementptr i8, ptr %b, i64 %188
+  %190 = icmp ult i64 %188, %b.len
+  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  %191 = load i8, ptr %189
+  %192 = zext i8 %191 to i32
+  %193 = mul i32 %186, %192
+  %194 = add i32 %sum.2, %193
+  %195 = add i64 %k.2, 1
+  br label %loop.5
+
+done.2:
+  %196 = mul i64 3, %108
+  %197 = add i64 %107, %196
+  %198 = getelementptr i16, ptr %cols, i64 %197
+  %199 = icmp ult i64 %197, %cols.len
+  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  %200 = load i16, ptr %198
+  %201 = zext i16 %200 to i64
+  %202 = sub i64 %Depth, 1
+  %203 = call i64 @llvm.smin.i64(i64 %201, i64 %202)
+  %204 = add i64 %106, 3
+  %205 = mul i64 %203, 4
+  %206 = add i64 %205, %j
+  %207 = sdiv i8 1, 2
+  %208 = icmp ne i8 %207, 0
+  br i1 %208, label %then.4, label %endif.3
+
+then.4:
+  br label %return.3
+
+endif.3:
+  br label %return.3
+
+return.3:
+  %209 = phi i64 [ 1, %then.4 ], [ 4, %endif.3 ]
+  br label %loop.6
+
+loop.6:
+  %k.3 = phi i64 [ 0, %return.3 ], [ %225, %body.6 ]
+  %sum.3 = phi i32 [ %s3, %return.3 ], [ %224, %body.6 ]
+  %210 = icmp slt i64 %k.3, %209
+  br i1 %210, label %body.6, label %done.3
+
+body.6:
+  %211 = mul i64 %204, %209
+  %212 = add i64 %211, %k.3
+  %213 = getelementptr i8, ptr %Values, i64 %212
+  %214 = icmp ult i64 %212, %Values.1
+  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  %215 = load i8, ptr %213
+  %216 = sext i8 %215 to i32
+  %217 = mul i64 %206, %209
+  %218 = add i64 %217, %k.3
+  %219 = getelementptr i8, ptr %b, i64 %218
+  %220 = icmp ult i64 %218, %b.len
+  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  %221 = load i8, ptr %219
+  %222 = zext i8 %221 to i32
+  %223 = mul i32 %216, %222
+  %224 = add i32 %sum.3, %223
+  %225 = add i64 %k.3, 1
+  br label %loop.6
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  %s1.1 = phi i32 [ %s1, %done ], [ %sum.1, %done.3 ]
+  %s2.1 = phi i32 [ %s2, %done ], [ %sum.2, %done.3 ]
+  %s3.1 = phi i32 [ %s3, %done ], [ %sum.3, %done.3 ]
+  %226 = add i64 %p, 1
+  br label %loop.2
+
+done.4:
+  %227 = load float, ptr %66, !quern.invariant !{}
+  %228 = getelementptr inbounds i8, ptr %66, i64 4
+  %229 = load float, ptr %228, !quern.invariant !{}
+  %230 = sub i8 0, 1
+  %231 = icmp ult i8 %230, 0
+  br i1 %231, label %right, label %endif.5
+
+right:
+  %232 = udiv i8 1, 2
+  %233 = icmp ne i8 %232, 0
+  br i1 %233, label %endif.5, label %then.5
+
+then.5:
+  %234 = trunc i32 %s0 to i8
+  br label %return.7
+
+endif.5:
+  %235 = icmp eq i8 %Activation, 1
+  br i1 %235, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %236 = icmp sge i64 -1, 0
+  %237 = select i1 %236, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %238 = fptrunc double %237 to float
+  br label %return.4
+
+return.4:
+  %239 = phi float [ 0.000000e+00, %then.6 ], [ %238, %endif.6 ]
+  %240 = sitofp i32 %s0 to float
+  %241 = fmul contract float %240, %Scale
+  %242 = fmul float %241, %227
+  %243 = fadd contract float %242, %229
+  %244 = fcmp olt float %243, %239
+  br i1 %244, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  br label %return.5
+
+return.5:
+  %245 = phi float [ %239, %then.7 ], [ %243, %endif.7 ]
+  %246 = udiv i8 1, 2
+  %247 = icmp ne i8 %246, 0
+  br i1 %247, label %then.8, label %endif.8
+
+then.8:
+  %248 = fptoui float %245 to i8
+  br label %return.7
+
+endif.8:
+  %249 = sub i8 0, 1
+  %250 = icmp ult i8 %249, 0
+  br i1 %250, label %then.9, label %endif.9
+
+then.9:
+  br label %return.6
+
+endif.9:
+  br label %return.6
+
+return.6:
+  %251 = phi i32 [ -128, %then.9 ], [ 0, %endif.9 ]
+  %252 = sub i32 %251, %Zero.1
+  %253 = sitofp i32 %252 to float
+  %254 = fadd contract float %253, 2.550000e+02
+  %255 = fmul contract float %245, %Inverse
+  %256 = fcmp ogt float %255, %253
+  br i1 %256, label %endif.10, label %then.10
+
+then.10:
+  br label %endif.10
+
+endif.10:
+  %x = phi float [ %255, %return.6 ], [ %253, %then.10 ]
+  %257 = fcmp olt float %x, %254
+  br i1 %257, label %endif.11, label %then.11
+
+then.11:
+  br label %endif.11
+
+endif.11:
+  %x.1 = phi float [ %x, %endif.10 ], [ %254, %then.11 ]
+  %258 = fpext float %x.1 to double
+  %259 = call double @llvm.roundeven.f64(double %258)
+  %260 = fptosi double %259 to i32
+  %261 = add i32 %260, %Zero.1
+  %262 = trunc i32 %261 to i8
+  br label %return.7
+
+return.7:
+  %263 = phi i8 [ %234, %then.5 ], [ %248, %then.8 ], [ %262, %endif.11 ]
+  %264 = mul i64 %41, %c.2
+  %265 = add i64 %264, %j
+  %266 = getelementptr i8, ptr %c, i64 %265
+  %267 = icmp ult i64 %265, %c.1
+  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  store i8 %263, ptr %266
+  %268 = icmp sgt i64 4, 1
+  br i1 %268, label %then.12, label %endif.33
+
+then.12:
+  %269 = load float, ptr %68, !quern.invariant !{}
+  %270 = getelementptr inbounds i8, ptr %68, i64 4
+  %271 = load float, ptr %270, !quern.invariant !{}
+  %272 = sub i8 0, 1
+  %273 = icmp ult i8 %272, 0
+  br i1 %273, label %right.1, label %endif.12
+
+right.1:
+  %274 = udiv i8 1, 2
+  %275 = icmp ne i8 %274, 0
+  br i1 %275, label %endif.12, label %then.13
+
+then.13:
+  %276 = trunc i32 %s1 to i8
+  br label %return.11
+
+endif.12:
+  %277 = icmp eq i8 %Activation, 1
+  br i1 %277, label %then.14, label %endif.13
+
+then.14:
+  br label %return.8
+
+endif.13:
+  %278 = icmp sge i64 -1, 0
+  %279 = select i1 %278, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %280 = fptrunc double %279 to float
+  br label %return.8
+
+return.8:
+  %281 = phi float [ 0.000000e+00, %then.14 ], [ %280, %endif.13 ]
+  %282 = sitofp i32 %s1 to float
+  %283 = fmul contract float %282, %Scale
+  %284 = fmul float %283, %269
+  %285 = fadd contract float %284, %271
+  %286 = fcmp olt float %285, %281
+  br i1 %286, label %then.15, label %endif.14
+
+then.15:
+  br label %return.9
+
+endif.14:
+  br label %return.9
+
+return.9:
+  %287 = phi float [ %281, %then.15 ], [ %285, %endif.14 ]
+  %288 = udiv i8 1, 2
+  %289 = icmp ne i8 %288, 0
+  br i1 %289, label %then.16, label %endif.15
+
+then.16:
+  %290 = fptoui float %287 to i8
+  br label %return.11
+
+endif.15:
+  %291 = sub i8 0, 1
+  %292 = icmp ult i8 %291, 0
+  br i1 %292, label %then.17, label %endif.16
+
+then.17:
+  br label %return.10
+
+endif.16:
+  br label %return.10
+
+return.10:
+  %293 = phi i32 [ -128, %then.17 ], [ 0, %endif.16 ]
+  %294 = sub i32 %293, %Zero.1
+  %295 = sitofp i32 %294 to float
+  %296 = fadd contract float %295, 2.550000e+02
+  %297 = fmul contract float %287, %Inverse
+  %298 = fcmp ogt float %297, %295
+  br i1 %298, label %endif.17, label %then.18
+
+then.18:
+  br label %endif.17
+
+endif.17:
+  %x.2 = phi float [ %297, %return.10 ], [ %295, %then.18 ]
+  %299 = fcmp olt float %x.2, %296
+  br i1 %299, label %endif.18, label %then.19
+
+then.19:
+  br label %endif.18
+
+endif.18:
+  %x.3 = phi float [ %x.2, %endif.17 ], [ %296, %then.19 ]
+  %300 = fpext float %x.3 to double
+  %301 = call double @llvm.roundeven.f64(double %300)
+  %302 = fptosi double %301 to i32
+  %303 = add i32 %302, %Zero.1
+  %304 = trunc i32 %303 to i8
+  br label %return.11
+
+return.11:
+  %305 = phi i8 [ %276, %then.13 ], [ %290, %then.16 ], [ %304, %endif.18 ]
+  %306 = mul i64 %48, %c.2
+  %307 = add i64 %306, %j
+  %308 = getelementptr i8, ptr %c, i64 %307
+  %309 = icmp ult i64 %307, %c.1
+  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  store i8 %305, ptr %308
+  %310 = load float, ptr %70, !quern.invariant !{}
+  %311 = getelementptr inbounds i8, ptr %70, i64 4
+  %312 = load float, ptr %311, !quern.invariant !{}
+  %313 = sub i8 0, 1
+  %314 = icmp ult i8 %313, 0
+  br i1 %314, label %right.2, label %endif.19
+
+right.2:
+  %315 = udiv i8 1, 2
+  %316 = icmp ne i8 %315, 0
+  br i1 %316, label %endif.19, label %then.20
+
+then.20:
+  %317 = trunc i32 %s2 to i8
+  br label %return.15
+
+endif.19:
+  %318 = icmp eq i8 %Activation, 1
+  br i1 %318, label %then.21, label %endif.20
+
+then.21:
+  br label %return.12
+
+endif.20:
+  %319 = icmp sge i64 -1, 0
+  %320 = select i1 %319, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %321 = fptrunc double %320 to float
+  br label %return.12
+
+return.12:
+  %322 = phi float [ 0.000000e+00, %then.21 ], [ %321, %endif.20 ]
+  %323 = sitofp i32 %s2 to float
+  %324 = fmul contract float %323, %Scale
+  %325 = fmul float %324, %310
+  %326 = fadd contract float %325, %312
+  %327 = fcmp olt float %326, %322
+  br i1 %327, label %then.22, label %endif.21
+
+then.22:
+  br label %return.13
+
+endif.21:
+  br label %return.13
+
+return.13:
+  %328 = phi float [ %322, %then.22 ], [ %326, %endif.21 ]
+  %329 = udiv i8 1, 2
+  %330 = icmp ne i8 %329, 0
+  br i1 %330, label %then.23, label %endif.22
+
+then.23:
+  %331 = fptoui float %328 to i8
+  br label %return.15
+
+endif.22:
+  %332 = sub i8 0, 1
+  %333 = icmp ult i8 %332, 0
+  br i1 %333, label %then.24, label %endif.23
+
+then.24:
+  br label %return.14
+
+endif.23:
+  br label %return.14
+
+return.14:
+  %334 = phi i32 [ -128, %then.24 ], [ 0, %endif.23 ]
+  %335 = sub i32 %334, %Zero.1
+  %336 = sitofp i32 %335 to float
+  %337 = fadd contract float %336, 2.550000e+02
+  %338 = fmul contract float %328, %Inverse
+  %339 = fcmp ogt float %338, %336
+  br i1 %339, label %endif.24, label %then.25
+
+then.25:
+  br label %endif.24
+
+endif.24:
+  %x.4 = phi float [ %338, %return.14 ], [ %336, %then.25 ]
+  %340 = fcmp olt float %x.4, %337
+  br i1 %340, label %endif.25, label %then.26
+
+then.26:
+  br label %endif.25
+
+endif.25:
+  %x.5 = phi float [ %x.4, %endif.24 ], [ %337, %then.26 ]
+  %341 = fpext float %x.5 to double
+  %342 = call double @llvm.roundeven.f64(double %341)
+  %343 = fptosi double %342 to i32
+  %344 = add i32 %343, %Zero.1
+  %345 = trunc i32 %344 to i8
+  br label %return.15
+
+return.15:
+  %346 = phi i8 [ %317, %then.20 ], [ %331, %then.23 ], [ %345, %endif.25 ]
+  %347 = mul i64 %56, %c.2
+  %348 = add i64 %347, %j
+  %349 = getelementptr i8, ptr %c, i64 %348
+  %350 = icmp ult i64 %348, %c.1
+  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  store i8 %346, ptr %349
+  %351 = load float, ptr %72, !quern.invariant !{}
+  %352 = getelementptr inbounds i8, ptr %72, i64 4
+  %353 = load float, ptr %352, !quern.invariant !{}
+  %354 = sub i8 0, 1
+  %355 = icmp ult i8 %354, 0
+  br i1 %355, label %right.3, label %endif.26
+
+right.3:
+  %356 = udiv i8 1, 2
+  %357 = icmp ne i8 %356, 0
+  br i1 %357, label %endif.26, label %then.27
+
+then.27:
+  %358 = trunc i32 %s3 to i8
+  br label %return.19
+
+endif.26:
+  %359 = icmp eq i8 %Activation, 1
+  br i1 %359, label %then.28, label %endif.27
+
+then.28:
+  br label %return.16
+
+endif.27:
+  %360 = icmp sge i64 -1, 0
+  %361 = select i1 %360, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %362 = fptrunc double %361 to float
+  br label %return.16
+
+return.16:
+  %363 = phi float [ 0.000000e+00, %then.28 ], [ %362, %endif.27 ]
+  %364 = sitofp i32 %s3 to float
+  %365 = fmul contract float %364, %Scale
+  %366 = fmul float %365, %351
+  %367 = fadd contract float %366, %353
+  %368 = fcmp olt float %367, %363
+  br i1 %368, label %then.29, label %endif.28
+
+then.29:
+  br label %return.17
+
+endif.28:
+  br label %return.17
+
+return.17:
+  %369 = phi float [ %363, %then.29 ], [ %367, %endif.28 ]
+  %370 = udiv i8 1, 2
+  %371 = icmp ne i8 %370, 0
+  br i1 %371, label %then.30, label %endif.29
+
+then.30:
+  %372 = fptoui float %369 to i8
+  br label %return.19
+
+endif.29:
+  %373 = sub i8 0, 1
+  %374 = icmp ult i8 %373, 0
+  br i1 %374, label %then.31, label %endif.30
+
+then.31:
+  br label %return.18
+
+endif.30:
+  br label %return.18
+
+return.18:
+  %375 = phi i32 [ -128, %then.31 ], [ 0, %endif.30 ]
+  %376 = sub i32 %375, %Zero.1
+  %377 = sitofp i32 %376 to float
+  %378 = fadd contract float %377, 2.550000e+02
+  %379 = fmul contract float %369, %Inverse
+  %380 = fcmp ogt float %379, %377
+  br i1 %380, label %endif.31, label %then.32
+
+then.32:
+  br label %endif.31
+
+endif.31:
+  %x.6 = phi float [ %379, %return.18 ], [ %377, %then.32 ]
+  %381 = fcmp olt float %x.6, %378
+  br i1 %381, label %endif.32, label %then.33
+
+then.33:
+  br label %endif.32
+
+endif.32:
+  %x.7 = phi float [ %x.6, %endif.31 ], [ %378, %then.33 ]
+  %382 = fpext float %x.7 to double
+  %383 = call double @llvm.roundeven.f64(double %382)
+  %384 = fptosi double %383 to i32
+  %385 = add i32 %384, %Zero.1
+  %386 = trunc i32 %385 to i8
+  br label %return.19
+
+return.19:
+  %387 = phi i8 [ %358, %then.27 ], [ %372, %then.30 ], [ %386, %endif.32 ]
+  %388 = mul i64 %64, %c.2
+  %389 = add i64 %388, %j
+  %390 = getelementptr i8, ptr %c, i64 %389
+  %391 = icmp ult i64 %389, %c.1
+  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  store i8 %387, ptr %390
+  br label %endif.33
+
+endif.33:
+  %392 = add i64 %j, 1
+  br label %loop.1
+
+done.5:
+  %393 = add i64 %set, 1
+  br label %loop
+
+done.6:
+  ret void
+}
+`,
+}}
+
+func quern_VectorResults_stale() error {
+	const _ = min(0, 1) // fails if the package declares its own
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"vectorResults":   0x73449413e4e14670,
+			"Finishing":       0xeca29d8d6882861e,
+			"finishPieces":    0xf08411eb1c38dbe8,
+			"Channel":         0xb1e3d87898a1f62f,
+			"Finishing.start": 0x9acab3bae31dab4d,
+			"finishChannel":   0xd4596144fbfdb755,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result":             0xfca70f53ac602fa4,
+			"Output":             0x01c3977d71a4226c,
+			"Quantizer":          0xc3fc8c4d9a171429,
+			"finish":             0xaa81f89396141293,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"isFloat":            0x07811a12d7c2ba9c,
+			"quantize":           0xfff4dfac9e082ea3,
+			"the import of math": 0x072aabdf0b607636,
+			"Lowest":             0xe1be6865785791f4,
+		}),
+		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
+			"NarrowWidth":   0xdcf28cd1d0d1b3da,
+			"Form":          0x960a7e9fccc35131,
+			"Apart":         0x37b74e4d47d9a010,
+			"Lanes":         0xb3aabdf5b12f910c,
+			"Pieces":        0x05bbc49e245de65a,
+			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
 			"within":        0x77f94b00205ec08e,
 			"Index":         0xe0153b58a1fde9e4,
 			"addSet":        0x3a19cb0298441f6a,

@@ -80,6 +80,16 @@ func sharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	sumPieces(*w, cols, Shared(), 1, Rows[T]{x, 1}, Rows[T]{y, 1})
 }
 
+// NarrowWidth is how many columns of sums fill the least vector.
+const NarrowWidth = 4
+
+// narrowSums is [ApartSums] for that many columns without gaps.
+//
+//quern:kernel NarrowSums serial
+func narrowSums(w *Pieces[int8], cols []uint16, b []uint8, c []int32) {
+	sumPieces(*w, cols, Apart(), NarrowWidth, Rows[uint8]{b, NarrowWidth}, Rows[int32]{c, NarrowWidth})
+}
+
 func sumPieces[W Float | int8, B Float | uint8, C Float | int32, I Index](w Pieces[W], cols []I, f Form, n int, b Rows[B], c Rows[C]) {
 	for set := range w.Sets {
 		i0, i1, i2, i3 := w.rowsOf(set, f)

@@ -42,6 +42,13 @@ func singleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	finishPieces(*w, cols, Single(), n, b, channels, *f, c)
 }
 
+// vectorResults is [ApartResults] for one column, in a panel that is [NarrowWidth] wide.
+//
+//quern:kernel VectorResults serial
+func vectorResults[C Result](w *Pieces[int8], cols []uint16, b []uint8, channels []Channel, f *Finishing, c Rows[C]) {
+	finishPieces(*w, cols, Apart(), 1, Rows[uint8]{b, NarrowWidth}, channels, *f, c)
+}
+
 func finishPieces[C Result](w Pieces[int8], cols []uint16, form Form, n int, b Rows[uint8], channels []Channel, f Finishing, c Rows[C]) {
 	for set := range w.Sets {
 		i0, i1, i2, i3 := w.rowsOf(set, form)
