@@ -20931,7 +20931,6 @@ done.6:
 }
 
 func quern_NarrowSums_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
 			"narrowSums":    0x45b2cdaf0c053954,
@@ -31475,7 +31474,6 @@ done.6:
 }}
 
 func quern_VectorResults_stale() error {
-	const _ = min(0, 1) // fails if the package declares its own
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
 			"Rows":  0x1e608ebfdef090d8,
