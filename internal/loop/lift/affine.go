@@ -2,6 +2,7 @@ package lift
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/quern/quern/internal/loop/nest"
@@ -79,6 +80,11 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 	}
 	y := l.affine(e.Args[1])
 	c, isConst := y.poly.Const()
+	if isConst && len(y.needs) == 0 {
+		if f, ok := l.quotient(e, c); ok {
+			return f, true
+		}
+	}
 	switch {
 	case e.Op == ir.OpAdd:
 		return x.combine(poly.Poly.Add, y), true
@@ -97,6 +103,44 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 		return form{l.n.Opaque(l.n.Like(e, l.n.Index(x.poly), l.n.Index(y.poly))), withNeed(x.needs, y.needs...)}, true
 	}
 	return form{}, false
+}
+
+// quotient takes the counters whose steps a constant divides out of a division or a shift
+// by it, so that x[i/2] moves by whole elements where i goes in twos.
+func (l *lifter) quotient(e *nest.Expr, by int64) (form, bool) {
+	switch e.Op {
+	case ir.OpAShr, ir.OpLShr:
+		if by < 1 || by > 16 {
+			return form{}, false
+		}
+		by = 1 << by
+	case ir.OpSDiv, ir.OpUDiv:
+	default:
+		return form{}, false
+	}
+	x, ok := l.exact(e.Args[0], e.Op != ir.OpAShr && e.Op != ir.OpSDiv)
+	if !ok || by < 2 || by > 1<<16 || !l.n.IsPlain(x.poly) {
+		return form{}, false
+	}
+	rest, constant := x.poly.SplitConst()
+	rest = slices.DeleteFunc(slices.Clone(rest), func(t poly.Term) bool { return t.Coef%by == 0 }).Plus((constant%by + by) % by)
+	whole, _ := x.poly.Sub(rest).DivExact(by)
+	if whole.IsInvariant() || rest.Has(whole.Top()) {
+		return form{}, false
+	}
+	if len(rest) > 0 && e.Op != ir.OpAShr {
+		// Only then does the division round down, for the whole and for the rest.
+		x.needs = withNeed(x.needs, nest.Assume{Poly: x.poly}, nest.Assume{Poly: rest})
+	}
+	if _, isConst := rest.Const(); !isConst {
+		op, operand := ir.OpSDiv, by
+		if e.Op == ir.OpAShr {
+			op, operand = e.Op, int64(bits.TrailingZeros64(uint64(by)))
+		}
+		x.needs = withNeed(x.needs, nest.Assume{Poly: rest, AnySign: true})
+		whole = whole.Add(l.n.Opaque(l.n.Op(op, ir.I64, l.n.Index(rest), l.n.Const(ir.I64, operand))))
+	}
+	return form{whole, x.needs}, true
 }
 
 // exact returns a form that equals e as a whole number, signed or not, or false

@@ -57,6 +57,8 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 	}
 	if p.storesOneVector(l, lanes) {
 		l.Unroll = recordsPerPass
+	} else if lanes <= 1 && p.isTiny(l) {
+		l.Unroll = tinyUnroll
 	}
 	c.build = func() []nest.Stmt { return []nest.Stmt{l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)} }
 	return c

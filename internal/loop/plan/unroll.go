@@ -40,3 +40,12 @@ func number[T nest.Stmt](stmts []nest.Stmt) (n int) {
 	}
 	return n
 }
+
+// tinyUnroll is how many iterations of a tiny loop make one pass.
+const tinyUnroll = 2
+
+// isTiny reports whether a long scalar loop does so little that its counter and branch matter.
+func (p *planner) isTiny(l *nest.Loop) bool {
+	return !p.Compact && !l.Leftover && l.While == nil && l.Trips() >= nest.UnknownTrips && !nest.Contains[*nest.If](l.Body) &&
+		!nest.Contains[*nest.Check](l.Body) && p.size(l.Body) <= 16
+}
