@@ -63,3 +63,10 @@ func ExampleTwins() {
 		log.Printf("%s: compiled in %v, %d checked runs", twin.Name, twin.CompileTime, twin.CheckedRuns)
 	}
 }
+
+func ExampleSetMaxThreads() {
+	// A server that is busy with other requests keeps each kernel on its caller's goroutine.
+	previous := quern.SetMaxThreads(1)
+	fmt.Println(quern.SetMaxThreads(previous))
+	// Output: 1
+}

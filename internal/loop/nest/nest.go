@@ -130,9 +130,6 @@ func (n *Nest) Counters() Set { return n.counters }
 // Vars returns the places of all variables.
 func (n *Nest) Vars() Set { return n.vars }
 
-// NumPlaces returns the length of a table that is indexed by Place.
-func (n *Nest) NumPlaces() int { return n.places }
-
 func (n *Nest) newPlace() Place {
 	n.places++
 	return Place(n.places - 1)

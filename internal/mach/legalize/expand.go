@@ -37,6 +37,10 @@ func (e emitter) expand(v *ir.Value) *ir.Value {
 		if isMask(v.Type) {
 			return e.intsAsMask(e.Splat(e.maskAsInts(v.Args[0], v.Type.Len), v.Type.Len))
 		}
+	case ir.OpBitcast:
+		if isMask(v.Args[0].Type) && v.Type.IsInt() && v.Type.Bits%8 == 0 {
+			return e.maskBits(v.Args[0], v.Type)
+		}
 	case ir.OpFirstLanes:
 		return e.firstLanes(v.Args[0], v.Type.Len)
 	case ir.OpAnyLane:

@@ -21,6 +21,19 @@ func (e emitter) maskAsInts(mask *ir.Value, lanes int) *ir.Value {
 
 func (e emitter) intsAsMask(x *ir.Value) *ir.Value { return e.ICmp(ir.SGT, ir.Zero(x.Type), x) }
 
+// maskBits returns the integer with a bit for each lane. Eight lanes become the bytes
+// of a word, and a product gathers one bit of each in its top byte.
+func (e emitter) maskBits(mask *ir.Value, t *ir.Type) *ir.Value {
+	const ones, weights = 0x0101010101010101, 0x8040201008040201
+	words := e.withConst(ir.OpAnd, e.regroup(e.resize(ir.OpSExt, mask, ir.I8), 64), weights)
+	all := index(0)
+	for i := range words.Type.Lanes() {
+		eight := e.withConst(ir.OpLShr, e.withConst(ir.OpMul, e.lane(words, i), ones), 56)
+		all = e.Or(all, e.withConst(ir.OpShl, eight, uint64(8*i)))
+	}
+	return e.resize(ir.OpZExt, all, t)
+}
+
 // countLanes compares each lane's number with n, which is first clamped to -1..lanes.
 func (e emitter) countLanes(p ir.Predicate, n *ir.Value, lanes int) *ir.Value {
 	clamped := e.Op(ir.OpSMin, e.Op(ir.OpSMax, n, index(-1)), index(lanes))
