@@ -165,6 +165,10 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.
 	if tree == nil {
 		return nil, obstacle
 	}
+	split := false
+	if !options.Compact {
+		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, tree.Body)
+	}
 	guarded, obstacle := guard.Build(tree.Nest, tree.Body)
 	if guarded == nil {
 		return nil, obstacle
@@ -174,7 +178,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.
 		r.Live = r.Live.Union(result.Value.Uses)
 	}
 	v := &version{tree: tree, guarded: guarded, guard: plan.Plan{Stmts: guarded.Guard}}
-	if len(l.Children) == 0 {
+	if len(l.Children) == 0 && !split {
 		guarded.NeedTrips(v.fewestTrips(l))
 	}
 	if guarded.Scans {

@@ -106,6 +106,17 @@ func (r *Replacer) Stmts(stmts ...Stmt) []Stmt {
 			copies = append(copies, &Loop{s.Counter, r.polys(s.Lo), r.polys(s.Hi), r.Stmts(s.Body...), s.Schedule})
 		case *Prefetch:
 			copies = append(copies, &Prefetch{r.Access(s.Access), s.Level, s.First})
+		case *Assume:
+			copies = append(copies, &Assume{r.Poly(s.Poly), s.AnySign})
+		case *Check:
+			check := *s
+			if s.OK != nil {
+				check.OK = r.Expr(s.OK)
+			}
+			if s.Enough != nil {
+				check.Enough = r.polys(s.Enough)
+			}
+			copies = append(copies, &check)
 		default:
 			copies = append(copies, s)
 		}

@@ -88,12 +88,15 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 		return stmts
 	}
 	inner := slices.Collect(nest.All[*nest.Loop](l.Body))[0]
-	if inner.Width() == 1 || inner.MaskTail || len(inner.Reductions) > 0 {
+	if inner.Width() == 1 || len(inner.Reductions) > 0 {
 		return stmts
 	}
 	spans, stores := inner.Spans(), slices.Collect(nest.All[*nest.Store](inner.Body))
-	if trips, _ := inner.MaxTrips(); trips >= 0 || len(spans) != 1 || p.Uses(spans[0]).Meets(nest.Writes(l)) ||
-		!slices.ContainsFunc(stores, func(s *nest.Store) bool { return rewrite.Follower(s, stores) != nil }) {
+	if trips, _ := inner.MaxTrips(); trips >= 0 || len(spans) != 1 || p.Uses(spans[0]).Meets(nest.Writes(l)) {
+		return stmts
+	}
+	stalls := inner.MaskTail && p.updatesAdjoiningRuns(l, spans[0])
+	if !stalls && (inner.MaskTail || !slices.ContainsFunc(stores, func(s *nest.Store) bool { return rewrite.Follower(s, stores) != nil })) {
 		return stmts
 	}
 	version := func(hi []poly.Poly, copies int) []nest.Stmt {
@@ -110,11 +113,21 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 	if enough <= 1 {
 		enough = 2 * inner.Copies
 	}
-	for count := 1; count < enough && count*p.size(inner.Body) <= mostJammedSize && !inner.Ordered; count *= 2 {
+	for count := 1; count < enough && count*p.size(inner.Body) <= mostJammedSize && !inner.Ordered && !stalls; count *= 2 {
 		isCount := p.Compare(ir.EQ, p.Index(spans[0]), p.Const(ir.I64, int64(count)))
 		short = nest.Branch(isCount, version([]poly.Poly{inner.Lo[0].Plus(int64(count))}, count), short)
 	}
 	return nest.Branch(p.Holds(spans[0].Plus(-int64(enough))), stmts, short)
+}
+
+// updatesAdjoiningRuns reports whether each iteration of l updates runs of that length right
+// after those of the one before. A masked load then waits until the last masked store is done.
+func (p *planner) updatesAdjoiningRuns(l *nest.Loop, length poly.Poly) bool {
+	sites := p.Sites(nil, l)
+	return slices.ContainsFunc(sites, func(store nest.Site) bool {
+		return store.Writes && length.Top() != 0 && store.Access.Offset.Coef(l.Counter.Atom).Has(length.Top()) &&
+			slices.ContainsFunc(sites, func(load nest.Site) bool { return !load.Writes && load.Access == store.Access })
+	})
 }
 
 // mostJammedSize bounds the operations of a version for a fixed number of records.

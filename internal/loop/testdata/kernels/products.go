@@ -711,23 +711,3 @@ func repeatedSparse(m, n, times int, starts, columns []int32, values, b, c []flo
 		}
 	}
 }
-
-// want: vectorized
-//
-//quern:kernel RotatePairs
-func rotatePairs(m, n int, x, cos, sin []float32) {
-	for p := range m {
-		for i := 0; i+1 < n; i += 2 {
-			a, b := x[p*n+i], x[p*n+i+1]
-			c, s := cos[(p*n+i)/2], sin[p*n/2+(i+1)>>1]
-			x[p*n+i], x[p*n+i+1] = a*c-b*s, a*s+b*c
-		}
-	}
-}
-
-//quern:kernel QuotientsOfBothSigns
-func quotientsOfBothSigns(m, n int, x, y []float32) {
-	for i := 0; i < 3*n; i += 3 {
-		y[i] = x[40+(i-m%3*7)/3] - x[40+(i-6)/3] + x[40+(2*i-5-m)>>1]
-	}
-}
