@@ -8,6 +8,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/target"
 	"github.com/quern/quern/ir"
@@ -284,7 +286,7 @@ func (e *emitter) branch(s *nest.If) {
 	e.flushStores()
 	if e.variance(s.Cond.Uses) == 0 && (e.mask == nil || !s.Cond.Risky) {
 		inThen, inElse := nest.Writes(s.Then...), nest.Writes(s.Else...)
-		slots := e.slots([]nest.Stmt{s}, func(v *nest.Var) bool { return inThen.Has(v.Place) && inElse.Has(v.Place) })
+		slots := e.slots([]nest.Stmt{s}, func(v *nest.Var) bool { return defines(s.Then, v) && defines(s.Else, v) })
 		arm := func(stmts []nest.Stmt) func() []*ir.Value {
 			return func() []*ir.Value {
 				e.stmts(stmts)
@@ -305,8 +307,19 @@ func (e *emitter) branch(s *nest.If) {
 	}
 }
 
+// defines reports whether the statements assign v outside their loops, whose own variables end with them.
+func defines(stmts []nest.Stmt, v *nest.Var) bool {
+	return slices.ContainsFunc(stmts, func(s nest.Stmt) bool {
+		if branch, ok := s.(*nest.If); ok {
+			return defines(branch.Then, v) || defines(branch.Else, v)
+		}
+		assign, ok := s.(*nest.Assign)
+		return ok && assign.Var == v
+	})
+}
+
 // readOrZero is like read, for the end of an arm in which a variable may have
-// been a temporary of some inner loop.
+// been a temporary of some inner branch.
 func (e *emitter) readOrZero(slots []slot) []*ir.Value {
 	values := e.read(slots)
 	for i, s := range slots {

@@ -1,6 +1,10 @@
 package nest
 
-import "github.com/quern/quern/internal/poly"
+import (
+	"cmp"
+
+	"github.com/quern/quern/internal/poly"
+)
 
 // A Replacer makes copies of trees with some expressions, counters and elements
 // exchanged for others. What it puts in is not searched again.
@@ -10,6 +14,8 @@ type Replacer struct {
 	Exprs map[*Expr]*Expr
 	// Accesses maps elements to the ones that are loaded and stored in their place.
 	Accesses map[*Access]*Access
+	// Vars maps variables to the ones that are assigned in their place; see [Replacer.Rename].
+	Vars map[*Var]*Var
 	// Counter, if not nil, is replaced by Value.
 	Counter *Counter
 	Value   poly.Poly
@@ -23,6 +29,17 @@ func (n *Nest) At(c *Counter, value poly.Poly) *Replacer {
 	r := n.NewReplacer()
 	r.Counter, r.Value = c, value
 	return r
+}
+
+// Rename gives the copies a fresh variable for v, which no loop carries.
+func (r *Replacer) Rename(v *Var) {
+	if r.Vars == nil {
+		r.Vars = map[*Var]*Var{}
+	}
+	if r.Vars[v] == nil {
+		r.Vars[v] = r.n.NewVar(v.Type)
+		r.Exprs[r.n.Read(v)] = r.n.Read(r.Vars[v])
+	}
 }
 
 // Expr returns the copy of e.
@@ -97,7 +114,7 @@ func (r *Replacer) Stmts(stmts ...Stmt) []Stmt {
 	for _, s := range stmts {
 		switch s := s.(type) {
 		case *Assign:
-			copies = append(copies, &Assign{s.Var, r.Expr(s.Value)})
+			copies = append(copies, &Assign{cmp.Or(r.Vars[s.Var], s.Var), r.Expr(s.Value)})
 		case *Store:
 			copies = append(copies, &Store{r.Access(s.Access), r.Expr(s.Value)})
 		case *If:

@@ -92,8 +92,9 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
 	}
 	total, by := l.Hi[0], all[0].by
 	count, isWhole := exactQuotient(total, by)
-	if !isWhole && !l.IsInnermost() {
-		return nil // not worth a second copy of the loops inside
+	assignments := slices.Collect(nest.All[*nest.Assign](l.Body))
+	if !isWhole && (!l.IsInnermost() || slices.ContainsFunc(assignments, func(s *nest.Assign) bool { return s.Var.Uniform })) {
+		return nil // the rest would take a second copy of inner loops, or of what the guard computes once
 	}
 	around := func(count poly.Poly, body func(quotient poly.Poly) []nest.Stmt) *nest.Loop {
 		c := n.NewCounter(l.Counter.Source)
@@ -104,6 +105,11 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
 	}
 	run := func(quotient, length poly.Poly) nest.Stmt {
 		r := n.At(l.Counter, quotient.Mul(by).Add(l.Counter.Poly()))
+		for _, s := range assignments {
+			if !isWhole && len(s.Var.Carried) == 0 {
+				r.Rename(s.Var)
+			}
+		}
 		for _, d := range all {
 			if r.Exprs[d.e] = n.Index(quotient); d.remainder {
 				r.Exprs[d.e] = n.Index(l.Counter.Poly())
