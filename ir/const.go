@@ -66,6 +66,8 @@ func (v *Value) IsInt(n int64) bool {
 func (v *Value) Float() float64 { return v.Type.FloatFormat().Widen(v.Bits) }
 
 // FloatFormat returns the encoding of a float type, or of a vector's lanes.
+//
+//go:noinline
 func (t *Type) FloatFormat() round.Format {
 	switch t.Scalar().Kind {
 	case HalfKind:

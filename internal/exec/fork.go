@@ -53,8 +53,10 @@ func (h *host) threads() int {
 // A briefRun counts the pieces of work, each too short to wake a worker for, since some time.
 type briefRun struct {
 	count int
-	since time.Time
+	since time.Duration // from started; a time.Time here would link all the formatting of dates
 }
+
+var started = time.Now()
 
 // wantsHelp reports whether brief work should be shared: if a worker is awake and idle, or
 // if so much of it is coming that waking one will pay. It seldom reads the clock.
@@ -68,8 +70,8 @@ func (h *host) wantsHelp() bool {
 		return false
 	}
 	last := run.since
-	*run = briefRun{since: time.Now()}
-	return run.since.Sub(last) < longRun*longestGap
+	*run = briefRun{since: time.Since(started)}
+	return last != 0 && run.since-last < longRun*longestGap
 }
 
 // A job is the tasks of one fork. The caller takes them from the first on and workers

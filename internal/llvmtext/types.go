@@ -225,8 +225,8 @@ func (p *parser) typeDefinition() {
 
 // refuseBuriedTypes fails if a definition lies in text that was kept unread, as it would be printed twice.
 func (p *parser) refuseBuriedTypes() {
-	if lines := slices.Sorted(maps.Values(p.types.unmet)); len(lines) > 0 {
-		p.failAt(lines[0], "this type is defined inside another definition; give it a line of its own")
+	if lines := slices.Collect(maps.Values(p.types.unmet)); len(lines) > 0 {
+		p.failAt(slices.Min(lines), "this type is defined inside another definition; give it a line of its own")
 	}
 }
 

@@ -26,6 +26,7 @@ type Remark struct {
 // remarks collects the notes on each loop, by its header.
 type remarks map[*ir.Block][]plan.Note
 
+//go:noinline
 func (r remarks) add(header *ir.Block, note plan.Note) {
 	if note.Source = header; !slices.Contains(r[header], note) {
 		r[header] = append(r[header], note)

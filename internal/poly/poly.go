@@ -86,6 +86,8 @@ var wild = Poly{{1, Monomial{wildAtom}}}
 func (p Poly) IsWild() bool { return len(p) > 0 && p[0].Mono[0] == wildAtom }
 
 // Const returns the constant n.
+//
+//go:noinline
 func Const(n int64) Poly {
 	switch {
 	case n == 0:
@@ -172,6 +174,8 @@ func (p Poly) Mul(q Poly) Poly {
 }
 
 // DivExact returns p / n, if n divides every coefficient.
+//
+//go:noinline
 func (p Poly) DivExact(n int64) (Poly, bool) {
 	quotient := slices.Clone(p)
 	for i := range quotient {

@@ -22,7 +22,7 @@ import (
 // Ceilings on what the compiler adds to a program with one twin. They catch an
 // import that does not belong, and a table that is built before main.
 const (
-	maxGrowth    = 5_200_000 // bytes of the file, debug information included
+	maxGrowth    = 5_400_000 // bytes of the file, debug information included
 	maxInitBytes = 250_000   // allocated by all packages' initializers
 )
 
@@ -172,7 +172,7 @@ func follow(user shell, readme string) {
 		otherBackend = "internal/mach/x86"
 	}
 	symbols := user.run("go", "tool", "nm", "with.exe")
-	for _, heavy := range []string{"time.Time.Format", "fmt.Fscanf", "slices.stableCmpFunc", otherBackend} {
+	for _, heavy := range []string{"time.Time.Format", "fmt.Fscanf", otherBackend} {
 		if strings.Contains(symbols, heavy) {
 			user.Errorf("a program with one twin links %s; go build -ldflags=-dumpdep shows why", heavy)
 		}

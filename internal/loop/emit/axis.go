@@ -32,6 +32,7 @@ func (v variance) has(axis int) bool { return v>>(8*axis)&1 != 0 }
 // on returns the instance that stands for at, for a value of that variance.
 func (at instance) on(v variance) instance { return at & instance(v) }
 
+//go:noinline
 func (e *emitter) variance(uses nest.Set) (v variance) {
 	for k, a := range e.axes {
 		if uses.Meets(a.varying) {
@@ -42,6 +43,8 @@ func (e *emitter) variance(uses nest.Set) (v variance) {
 }
 
 // instances lists the distinct instances for a variance, the last axis fastest.
+//
+//go:noinline
 func (e *emitter) instances(v variance) []instance {
 	list := []instance{0}
 	for k, a := range e.axes {

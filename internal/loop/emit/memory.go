@@ -1,10 +1,12 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/poly"
+	"github.com/quern/quern/internal/stable"
 	"github.com/quern/quern/ir"
 )
 
@@ -290,7 +292,7 @@ func (e *emitter) byAddress(instances []instance, a *nest.Access) []instance {
 		return instances
 	}
 	if step, _ := a.Offset.Coef(e.axes[0].loop.Counter.Atom).Const(); step == a.Size() {
-		slices.Sort(instances)
+		stable.Sort(instances, cmp.Compare)
 	}
 	return instances
 }

@@ -24,6 +24,8 @@ type pass struct {
 func (p pass) width() int64 { return int64(p.copies * p.lanes * p.unroll) }
 
 // fewest returns how many iterations must be left for the pass to run.
+//
+//go:noinline
 func (p pass) fewest() int64 {
 	if p.partial || p.fringe {
 		return p.width() - int64(p.lanes-p.leaves) + 1

@@ -18,6 +18,7 @@ func (s *scoped[K, V]) get(key K) (V, bool) {
 	return v, ok
 }
 
+//go:noinline
 func (s *scoped[K, V]) set(key K, value V) {
 	if s.entries == nil {
 		s.entries = map[K]V{}
@@ -29,6 +30,7 @@ func (s *scoped[K, V]) set(key K, value V) {
 
 func (s *scoped[K, V]) mark() int { return len(s.log) }
 
+//go:noinline
 func (s *scoped[K, V]) restore(mark int) {
 	for len(s.log) > mark {
 		u := s.log[len(s.log)-1]

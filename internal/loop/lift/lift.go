@@ -72,9 +72,12 @@ func Loop(forest *cfg.Forest, root *cfg.Loop, usedAfter []*ir.Value) (tree *Tree
 	return tree, nil
 }
 
+//go:noinline
 func (l *lifter) refuse(what string) { panic(&nest.Obstacle{Pos: l.pos, What: what}) }
 
 // collect returns the statements that lift adds.
+//
+//go:noinline
 func (l *lifter) collect(lift func()) []nest.Stmt {
 	outer := l.out
 	l.out = nil

@@ -110,9 +110,12 @@ func (b *Backend) Place(t *ir.Type) (mach.Class, int) {
 
 func isMask(t *ir.Type) bool { return t.IsVector() && t.Elem == ir.I1 }
 
+//go:noinline
 func elemBytes(t *ir.Type) int { return (t.Scalar().Bits + 7) / 8 }
 
 // registerSize returns the width of the vector register that holds a t.
+//
+//go:noinline
 func registerSize(t *ir.Type) int { return max(t.Lanes()*elemBytes(t), 16) }
 
 // wordSize returns the size of the instructions that compute a scalar integer.

@@ -86,6 +86,8 @@ func update(op mach.Op, size int, sources ...mach.Reg) mach.Instr {
 }
 
 // effect returns an instruction without a result in a register.
+//
+//go:noinline
 func effect(op mach.Op, size int, sources ...mach.Reg) mach.Instr {
 	return withMemory(op, size, formOf(op).rm, sources)
 }
