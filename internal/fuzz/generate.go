@@ -17,6 +17,8 @@ type generator struct {
 	quirks int
 	// worldly is the chance in percent of each use of what [compounds] and [generator.decoded] have.
 	worldly int
+	// narrow, if set, is the 32-bit type of counters and subscripts.
+	narrow string
 	// written holds the elements that statements have stored to, for others to read.
 	written []*node
 }
@@ -34,6 +36,9 @@ func Generate(seed uint64) *Program {
 	g.Cramped = seed%2 == 1
 	g.H, g.F = pick(g.Rand, trial.Float16, trial.BFloat16), pick[trial.Number](g.Rand, "float32", "float64")
 	g.worldly = pick(g.Rand, 0, 0, 0, 10, 30, 70)
+	if g.chance(12) {
+		g.narrow = pick(g.Rand, "int32", "int32", "uint32")
+	}
 	if g.NoFuse && g.chance(50) {
 		g.disguise = g.newDisguise()
 	}
@@ -104,7 +109,7 @@ func (g *generator) inLoop(body func() []*node) *node {
 
 func (g *generator) newLoop() *loop {
 	depth := len(g.loops)
-	l := &loop{counter: [maxDepth]string{"i", "j", "p", "q"}[depth], from: constant(0), step: 1, style: g.IntN(10)}
+	l := &loop{counter: [maxDepth]string{"i", "j", "p", "q"}[depth], from: constant(0), step: 1, style: g.IntN(10), narrow: g.narrow}
 	if depth > 0 && g.chance(6) {
 		return g.writtenOut(l.counter, pick(g.Rand, 2, 3, 4))
 	}
@@ -130,6 +135,8 @@ func (g *generator) newLoop() *loop {
 	}
 	if g.quirk() {
 		l.step = pick(g.Rand, -1, -1, -1, 2, 3, 4, -2)
+	} else if g.quirk() && g.chance(40) {
+		l.stride = pick(g.Rand, "max(k, 1)", "max(ld/8, 1)", "m&3 + 1")
 	}
 	return l
 }

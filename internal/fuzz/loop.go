@@ -14,6 +14,10 @@ type loop struct {
 	style    int // one of several spellings
 	// header, if set, is the text of a loop whose bounds are data within [from, to).
 	header string
+	// narrow, if set, is the 32-bit type in which it counts.
+	narrow string
+	// stride, if set, is a step that is known only at run time. It is at least 1.
+	stride string
 	// copies, if set, unrolls the loop by hand. The variable lane tells them apart.
 	copies int
 	// writtenOut replaces a loop with constant bounds by its iterations.
@@ -38,6 +42,8 @@ func (l *loop) around(body string) string {
 		test := []string{"%s+%d <= %s", "%s <= %[3]s-%[2]d", "%s+%d-1 < %s"}[l.style%3]
 		return fmt.Sprintf("{\n%s := %s\nfor ; %s; %[1]s += %[4]d {\n%s}\nfor ; %[1]s < %[6]s; %[1]s++ {\n%[7]s}\n}",
 			i, l.from, fmt.Sprintf(test, i, l.copies, l.to), l.copies, &text, l.to, body)
+	case l.narrow != "" && l.step > 0:
+		return fmt.Sprintf("for count := %s(%s); count < %[1]s(max(%[3]s, 0)); count += %d {\n%s := int(count)\n%s}", l.narrow, l.from, l.to, l.step, i, body)
 	}
 	return fmt.Sprintf("%s {\n%s}", l.head(), body)
 }
@@ -47,6 +53,8 @@ func (l *loop) head() string {
 	switch {
 	case l.header != "":
 		return l.header
+	case l.stride != "":
+		return fmt.Sprintf("for %s := %s; %[1]s < %[3]s; %[1]s += %[4]s", i, l.from, l.to, l.stride)
 	case l.step < 0:
 		return fmt.Sprintf("for %s := %s - 1; %[1]s >= %[3]s; %[1]s -= %[4]d", i, l.to, l.from, -l.step)
 	case l.style == 0:

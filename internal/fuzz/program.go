@@ -115,6 +115,14 @@ func (x index) String() string {
 	return strings.NewReplacer("+-1*", "-", "+-", "-").Replace(strings.Join(terms, "+"))
 }
 
+// in returns x computed in a narrower type, or as it is for "".
+func (x index) in(narrow string) string {
+	if narrow == "" || slices.ContainsFunc(x, func(t term) bool { return t.coef < 0 }) {
+		return x.String()
+	}
+	return identifier.ReplaceAllString(x.String(), narrow+"($0)")
+}
+
 func (x index) value(of map[string]int) (sum int) {
 	for _, t := range x {
 		product := t.coef

@@ -1,7 +1,5 @@
 package fuzz
 
-import "fmt"
-
 // The nests here are those of libraries for sparse matrices, images, signals and models.
 
 // entries returns a loop over the entries of row i of a sparse matrix, for a body
@@ -12,7 +10,7 @@ func (g *generator) entries(body func(value *node) []*node) *node {
 	need := &access{"starts", []index{i.plus(constant(1))}}
 	value := g.element("a", variable("p"))
 	column := statement("col := int(%s)\n_ = col", g.element("at", variable("p")))
-	switch g.IntN(6) {
+	switch g.IntN(8) {
 	case 0, 1:
 		p.from, p.to, p.header = constant(0), k, "for p, entry := range taps[i]"
 		need, value = &access{"taps", []index{i, k.minus(constant(1))}}, apply("$T", "$T(entry.Weight)")
@@ -23,6 +21,11 @@ func (g *generator) entries(body func(value *node) []*node) *node {
 		p.header = "for p, entry := range at[starts[i]:starts[i+1]]"
 		value.format = "a[starts[i]:starts[i+1]][p]"
 		column = statement("col := int(entry)\n_, _, _ = col, len(%s), len(%s)", g.whole("at", p.to), g.whole("a", p.to))
+	case 4:
+		p.header = pick(g.Rand, "for p := uint32(starts[i]); p < uint32(starts[i+1]); p++", "for p := int(uint32(starts[i])); p < min(int(uint32(starts[i+1])), len(at)); p++")
+	case 5:
+		p.header = "for p := starts[i]; p < starts[i+1]; p++"
+		column = statement("col := min(int(uint32(%s)), n-1)\n_ = col", column.children...)
 	default:
 		p.header = "for p, end := int(starts[i]), int(starts[i+1]); p < end; p++"
 	}
@@ -40,7 +43,7 @@ func (g *generator) sparse() []*node {
 	// picked returns an element of the row, of that width, that the column picks.
 	picked := func(operand string, width, offset index) *node {
 		n := g.element(operand, variable("n").times(width).minus(constant(1)))
-		n.format = fmt.Sprintf("%s[%s]", operand, variable("col").times(width).plus(offset))
+		n.format = operand + "[" + variable("col").times(width).plus(offset).in(g.narrow) + "]"
 		return n
 	}
 	input := pick(g.Rand, "b", "b", "b", "x")
@@ -180,4 +183,40 @@ func (g *generator) butterflies() []*node {
 		i, j = j, i
 	}
 	return []*node{inside(i, inside(j, body...))}
+}
+
+// smallProducts returns a batch of products of matrices with constant sizes.
+func (g *generator) smallProducts() []*node {
+	side := func(counter string) *loop {
+		size := pick(g.Rand, 1, 2, 3, 3, 3, 4, 4, 4, 5, 8)
+		return pick(g.Rand, g.over(counter, constant(0), constant(size)), g.over(counter, constant(0), constant(size)), g.writtenOut(counter, min(size, 4)))
+	}
+	i, j, p, q := g.upTo("i", "m"), side("j"), side("p"), side("q")
+	matrix := func(operand string, axes ...*loop) *node {
+		if g.chance(20) {
+			axes[1], axes[2] = axes[2], axes[1]
+		}
+		return g.element(operand, g.flatten(axes[pick(g.Rand, 0, 0, 0, 0, 1):]))
+	}
+	term, result := times(matrix("a", i, j, q), matrix("b", i, q, p)), g.element("c", g.flatten([]*loop{i, j, p}))
+	g.loops = []*loop{i, j, p}
+	if g.chance(25) {
+		return []*node{inside(i, inside(j, inside(q, inside(p, statement("%s += %s", result, term)))))}
+	}
+	body := g.spoiled(statement("s = 0"), inside(q, statement("s += %s", term)), statement("%s = %s", result, g.finished(sum())))
+	return []*node{inside(i, inside(j, inside(p, body...)))}
+}
+
+// blocked returns a nest that was cut into blocks by hand.
+func (g *generator) blocked() []*node {
+	size := pick(g.Rand, "4", "16", "32", "max(k, 1)", "max(k, 1)")
+	blocks := &loop{counter: "i", from: constant(0), to: constant(1), header: "for i := 0; i < n; i += " + size}
+	j := g.upTo("j", "n")
+	j.narrow, j.header = "", pick(g.Rand, "for j := i; j < min(i+"+size+", n); j++", "for j := i; j < i+"+size+" && j < n; j++")
+	rows := g.upTo("p", "m")
+	if g.loops = []*loop{j}; g.chance(50) {
+		return []*node{inside(blocks, inside(j, g.simple()...))}
+	}
+	g.loops = []*loop{rows, j}
+	return []*node{inside(blocks, inside(rows, inside(j, g.simple()...)))}
 }

@@ -10,14 +10,14 @@ import (
 func (g *generator) shape() []*node {
 	defer func() { g.loops, g.written = nil, nil }()
 	if g.Reassociate {
-		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized)()
+		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized, g.smallProducts)()
 	}
 	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
-		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom)()
+		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked)()
 }
 
 func (g *generator) over(counter string, from, to index) *loop {
-	l := &loop{counter: counter, from: from, to: to, extent: to, step: 1, style: g.IntN(10)}
+	l := &loop{counter: counter, from: from, to: to, extent: to, step: 1, style: g.IntN(10), narrow: g.narrow}
 	if g.quirk() && g.chance(50) {
 		l.step = pick(g.Rand, -1, -1, 2)
 	}

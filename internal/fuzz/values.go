@@ -106,7 +106,7 @@ func (g *generator) element(operand string, subscripts ...index) *node {
 		}
 	}
 	for _, x := range subscripts {
-		n.format += fmt.Sprintf("[%s]", x)
+		n.format += "[" + x.in(g.narrow) + "]"
 	}
 	return n
 }
