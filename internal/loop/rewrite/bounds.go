@@ -17,7 +17,7 @@ func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 		return []nest.Stmt{s}
 	}
 	cond, body := r.condition(l.Body)
-	if trips, exact := l.MaxTrips(); cond == nil || exact && trips <= 16 {
+	if cond == nil || unrolls(l) {
 		return []nest.Stmt{s}
 	}
 	tight, writes := l.WithBody(), nest.Writes(l)
@@ -41,6 +41,41 @@ func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 	}
 	tight.Body = body
 	return nest.Branch(outside, []nest.Stmt{tight}, nil)
+}
+
+func unrolls(l *nest.Loop) bool {
+	trips, exact := l.MaxTrips()
+	return exact && trips <= 16
+}
+
+// splitAtTest cuts a loop in two where a test of its counter picks between inner loops and
+// other work, as the mask of causal attention does.
+func (r *Rewriter) splitAtTest(outer []*nest.Loop, s nest.Stmt) []nest.Stmt {
+	l, ok := s.(*nest.Loop)
+	if !ok || l.While != nil || len(outer) == 0 || unrolls(l) {
+		return []nest.Stmt{s}
+	}
+	hasLoop := func(s nest.Stmt) bool { return nest.Contains[*nest.Loop]([]nest.Stmt{s}) }
+	at := slices.IndexFunc(l.Body, hasLoop)
+	if at < 0 || slices.ContainsFunc(l.Body[at+1:], hasLoop) {
+		return []nest.Stmt{s}
+	}
+	branch, ok := l.Body[at].(*nest.If)
+	if !ok || branch.Cond.Kind != nest.KindHolds {
+		return []nest.Stmt{s}
+	}
+	slope, rest := branch.Cond.Poly.Divide(poly.Monomial{l.Counter.Atom})
+	early, late, cut := branch.Else, branch.Then, rest.Scale(-1)
+	switch step, _ := slope.Const(); {
+	case step != 1 && step != -1 || r.Uses(rest).Meets(nest.Writes(l)):
+		return []nest.Stmt{s}
+	case step == -1:
+		early, late, cut = late, early, rest.Plus(1)
+	}
+	with := func(arm []nest.Stmt) *nest.Loop { return l.WithBody(slices.Concat(l.Body[:at], arm, l.Body[at+1:])...) }
+	first, second := with(early), with(late)
+	first.Hi, second.Lo = append(slices.Clip(l.Hi), cut), append(slices.Clip(l.Lo), cut)
+	return []nest.Stmt{first, second}
 }
 
 // unguard takes a loop out of an if whose other arm runs only when the loop would

@@ -26,7 +26,7 @@ func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
 	if nest.Contains[*nest.If](stmts) {
 		stmts = r.forward(nest.Transform(nil, nest.Transform(nil, stmts, r.unguard), r.flatten))
 	}
-	return nest.Transform(nil, stmts, r.tighten)
+	return nest.Transform(nil, nest.Transform(nil, stmts, r.tighten), r.splitAtTest)
 }
 
 // maxChoices bounds the nesting of choices in a value that is written into its uses.

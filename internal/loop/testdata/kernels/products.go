@@ -711,3 +711,40 @@ func repeatedSparse(m, n, times int, starts, columns []int32, values, b, c []flo
 		}
 	}
 }
+
+// want: cut into blocks
+//
+//quern:kernel CausalScores
+func causalScores(n, d int, q, k, scores []float32) {
+	for i := range n {
+		for j := range n {
+			if j > i {
+				scores[i*n+j] = -1000
+				continue
+			}
+			var s float32
+			for p := range d {
+				s += q[i*d+p] * k[j*d+p]
+			}
+			scores[i*n+j] = s
+		}
+	}
+}
+
+//quern:kernel MaskedTotal
+func maskedTotal(n, d int, q, k, scores []int32) (total int32) {
+	for i := range n {
+		for j := range n {
+			s := scores[i*n+j]
+			if j < i-2 {
+				for p := range d {
+					s += q[i*d+p] * k[j*d+p]
+				}
+			} else {
+				s--
+			}
+			scores[i*n+j], total = s, 3*total+s
+		}
+	}
+	return total
+}
