@@ -102,7 +102,7 @@ type interior struct {
 }
 
 func (in *interior) simplify(e *nest.Expr) bool {
-	if !e.Uses.Has(in.l.Counter.Place) {
+	if !e.Uses.Has(in.l.Counter.Place) || in.isDiagonal(e) {
 		return false
 	}
 	if e.Kind == nest.KindHolds {
@@ -114,6 +114,16 @@ func (in *interior) simplify(e *nest.Expr) bool {
 		return false
 	}
 	return true
+}
+
+// isDiagonal reports whether e tests the counter for equality with an inner one, which holds
+// somewhere in most iterations and so marks no border.
+func (in *interior) isDiagonal(e *nest.Expr) bool {
+	if !e.Is(ir.OpAnd) && !e.Is(ir.OpOr) || e.Args[0].Kind != nest.KindHolds || e.Args[1].Kind != nest.KindHolds {
+		return false
+	}
+	sum, isConst := e.Args[0].Poly.Add(e.Args[1].Poly).Const()
+	return isConst && (sum == 0 || sum == -2) && e.Uses.Meets(nest.Writes(in.l.Body...))
 }
 
 // unclamped returns what a minimum or maximum of subscripts is in the interior.

@@ -748,3 +748,18 @@ func maskedTotal(n, d int, q, k, scores []int32) (total int32) {
 	}
 	return total
 }
+
+// want: runs in order for all lanes
+//
+//quern:kernel JacobiStep
+func jacobiStep(n int, a, x, b, y []float32) {
+	for i := range n {
+		s := b[i]
+		for j := range n {
+			if j != i {
+				s -= a[i*n+j] * x[j]
+			}
+		}
+		y[i] = s
+	}
+}
