@@ -17,6 +17,8 @@ type generator struct {
 	quirks int
 	// worldly is the chance in percent of each use of what [compounds] and [generator.decoded] have.
 	worldly int
+	// quotients is the chance in percent that a subscript divides a counter.
+	quotients int
 	// narrow, if set, is the 32-bit type of counters and subscripts.
 	narrow string
 	// written holds the elements that statements have stored to, for others to read.
@@ -36,6 +38,7 @@ func Generate(seed uint64) *Program {
 	g.Cramped = seed%2 == 1
 	g.H, g.F = pick(g.Rand, trial.Float16, trial.BFloat16), pick[trial.Number](g.Rand, "float32", "float64")
 	g.worldly = pick(g.Rand, 0, 0, 0, 10, 30, 70)
+	g.quotients = pick(g.Rand, 0, 0, 0, 0, 10, 30)
 	if g.chance(12) {
 		g.narrow = pick(g.Rand, "int32", "int32", "uint32")
 	}

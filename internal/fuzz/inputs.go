@@ -49,7 +49,11 @@ func (d *demand) visit(n *node, values map[string]int, runs float64) {
 	if l := n.loop; l != nil {
 		from, to := l.from.value(values), l.to.value(values)
 		for _, i := range []int{from, min(from+1, to-1), max(from, to-2), to - 1} {
-			if values[l.counter] = i; from < to {
+			values[l.counter] = i
+			for _, q := range quotients {
+				values[q.of(l.counter)] = q.most(i, max(values["n"], 1))
+			}
+			if from < to {
 				d.visit(n.children[0], values, runs*float64(to-from)/4)
 			}
 		}

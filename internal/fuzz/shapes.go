@@ -10,10 +10,10 @@ import (
 func (g *generator) shape() []*node {
 	defer func() { g.loops, g.written = nil, nil }()
 	if g.Reassociate {
-		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized, g.smallProducts)()
+		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized, g.smallProducts, g.banded)()
 	}
 	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
-		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked)()
+		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked, g.divided, g.divided, g.banded)()
 }
 
 func (g *generator) over(counter string, from, to index) *loop {
@@ -289,4 +289,18 @@ func (g *generator) records() []*node {
 		return []*node{inside(g.loops[0], statements...)}
 	}
 	return statements
+}
+
+// banded returns a product of which only a triangle or a band is wanted.
+func (g *generator) banded() []*node {
+	i, j, p := g.upTo("i", "n"), g.upTo("j", "n"), g.upTo("p", "k")
+	reach := pick(g.Rand, "0", "1", "5", "m")
+	from := pick(g.Rand, "0", "i", "i+1", "max(i-"+reach+", 0)", "n-1-i")
+	to := pick(g.Rand, "n", "i+1", "min(i+"+reach+"+1, n)", "n-i")
+	j.header, j.narrow = "for j := "+from+"; j < "+to+"; j++", ""
+	left, right := g.element("a", g.flatten([]*loop{i, p})), g.element(pick(g.Rand, "a", "b"), g.flatten(pick(g.Rand, []*loop{j, p}, []*loop{p, j})))
+	result := g.square("c", "i", "j")
+	g.loops = []*loop{i, j}
+	body := g.spoiled(statement("s = 0"), inside(p, statement("s += %s", times(left, right))), statement(pick(g.Rand, "%s = %s", "%s += %s"), result, g.finished(sum())))
+	return []*node{inside(i, inside(j, body...))}
 }

@@ -170,6 +170,8 @@ func (g *generator) flatten(axes []*loop) index {
 		switch {
 		case l.from.String() == "1" && g.chance(50):
 			along = along.plus(constant(pick(g.Rand, -1, 1)))
+		case g.chance(g.quotients):
+			along = variable(pick(g.Rand, quotients...).of(l.counter))
 		case !g.quirk():
 		case g.chance(25):
 			along = along.plus(constant(pick(g.Rand, 1, 1, 2, 7, 17)))

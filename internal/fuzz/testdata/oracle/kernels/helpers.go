@@ -63,3 +63,6 @@ type locals[T, U number, H interface{ Float32() float32 }, C any] struct {
 func (l *locals[T, U, H, C]) text() string {
 	return fmt.Sprintln(l.s, l.t, l.u, l.best, l.pos, l.few, l.hs.Float32(), l.zs, l.vs)
 }
+
+// Mod spares the fuzzer's formats a percent sign.
+func Mod[I int | int32 | uint32](x, y I) I { return x % y }
