@@ -17,6 +17,8 @@ type scope struct {
 	loop   *nest.Loop
 	cond   *nest.Expr
 	depth  int
+	// kept holds its statements so far, without their checks, and preceding those of its parent before it.
+	kept, preceding []nest.Stmt
 	// excuse, which is fixed for the nest, holds if the scope never runs.
 	excuse *nest.Expr
 	space  space
@@ -59,7 +61,7 @@ func (g *guard) inside(in *scope, l *nest.Loop) *scope {
 	known.Lo, known.Hi = g.withoutClamped(l.Lo), g.withoutClamped(l.Hi)
 	s := g.extend(in.space, in, known.Bounds()...)
 	s = space{append(slices.Clip(s.variables), l.Counter.Atom), s.domain.With(known.Domain()...)}
-	return &scope{parent: in, loop: l, depth: in.depth + 1, excuse: in.excuse, space: s}
+	return &scope{parent: in, preceding: in.kept, loop: l, depth: in.depth + 1, excuse: in.excuse, space: s}
 }
 
 // withoutClamped drops the bounds that are just data, if an invariant one clamps them
@@ -81,7 +83,7 @@ func (g *guard) isNarrowData(p poly.Poly) bool {
 }
 
 func (g *guard) under(in *scope, cond *nest.Expr) *scope {
-	s := &scope{parent: in, cond: cond, depth: in.depth + 1, excuse: in.excuse, space: in.space}
+	s := &scope{parent: in, preceding: in.kept, cond: cond, depth: in.depth + 1, excuse: in.excuse, space: in.space}
 	for _, part := range nest.Conjuncts(cond) {
 		if part.Kind == nest.KindHolds && !part.Poly.IsInvariant() {
 			s.space.domain = s.space.domain.With(part.Poly)

@@ -103,7 +103,6 @@ func (g *guard) refuse(what string) { panic(&nest.Obstacle{Pos: g.pos, What: wha
 // block proves the statements' checks in order, so that what the guard loads is
 // covered by the checks before it, and returns the other statements.
 func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
-	var kept []nest.Stmt
 	for _, s := range stmts {
 		switch s := s.(type) {
 		case *nest.Check:
@@ -128,13 +127,13 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			if s.Value.Kind == nest.KindLoad {
 				g.sites = append(g.sites, site{s.Value.Access, in})
 			}
-			kept = append(kept, s)
+			in.kept = append(in.kept, s)
 		case *nest.Store:
 			g.sites = append(g.sites, site{s.Access, in})
-			kept = append(kept, s)
+			in.kept = append(in.kept, s)
 		case *nest.If:
 			then, otherwise := g.block(s.Then, g.under(in, s.Cond)), g.block(s.Else, g.under(in, g.n.Not(s.Cond)))
-			kept = append(kept, nest.Branch(s.Cond, then, otherwise)...)
+			in.kept = append(in.kept, nest.Branch(s.Cond, then, otherwise)...)
 		case *nest.Loop:
 			if source := s.Counter.Source; source != nil {
 				g.pos = source.Terminator().Pos
@@ -142,10 +141,11 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			if in.parent == nil {
 				g.enter(s)
 			}
-			kept = append(kept, s.WithBody(g.block(s.Body, g.inside(in, s))...))
+			body := g.block(s.Body, g.inside(in, s))
+			in.kept = append(in.kept, s.WithBody(body...))
 		}
 	}
-	return kept
+	return in.kept
 }
 
 // enter leaves a nest to the source if it does not run at all, or if an empty loop

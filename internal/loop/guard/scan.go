@@ -113,6 +113,8 @@ func (g *guard) origin(e *nest.Expr, in *scope) *scope {
 	g.n.Visitor(func(part *nest.Expr) bool {
 		if def := g.defs[part.Var]; def.scope != nil {
 			depth = max(depth, def.scope.depth)
+		} else if part.Kind == nest.KindRead && !part.Var.Uniform {
+			depth = in.depth
 		}
 		return true
 	})(e)
@@ -131,7 +133,7 @@ type fold struct {
 // scan folds all the values that e takes in the scope.
 func (g *guard) scan(e *nest.Expr, in *scope, folds ...fold) []*nest.Expr {
 	g.flush()
-	r := g.resolver(e, in)
+	r := g.resolverOf(e, in)
 	var body []nest.Stmt
 	var results []*nest.Expr
 	for _, f := range folds {
@@ -147,8 +149,9 @@ func (g *guard) scan(e *nest.Expr, in *scope, folds ...fold) []*nest.Expr {
 
 // runAhead adds to the guard the body within the loops and conditions of the
 // scope. A loop whose counter does not matter becomes a test that it runs.
-func (g *guard) runAhead(body []nest.Stmt, in *scope, r *nest.Replacer) {
+func (g *guard) runAhead(body []nest.Stmt, in *scope, r *resolver) {
 	for depth := 0; in.parent != nil; in = in.parent {
+		body = slices.Concat(r.replayed[in], body)
 		if in.loop == nil {
 			body = nest.Branch(r.Expr(in.cond), body, nil)
 			continue
@@ -165,7 +168,7 @@ func (g *guard) runAhead(body []nest.Stmt, in *scope, r *nest.Replacer) {
 			body = g.joinRanges(loop)
 		}
 	}
-	g.Guard = append(g.Guard, body...)
+	g.Guard = slices.Concat(g.Guard, r.replayed[in], body)
 }
 
 // joinRanges makes one long scan of many short ones, where each range starts at the
@@ -193,38 +196,6 @@ func (g *guard) joinRanges(outer *nest.Loop) []nest.Stmt {
 	}
 }
 
-// resolver returns a replacer that writes e, and the bounds and conditions of the
-// scope, in terms of counters and of memory that the nest does not change.
-func (g *guard) resolver(e *nest.Expr, in *scope) *nest.Replacer {
-	r := g.n.NewReplacer()
-	var resolve func(*nest.Expr)
-	resolve = g.n.Visitor(func(part *nest.Expr) bool {
-		switch {
-		case part.Kind == nest.KindLoad:
-			if g.written.Meets(part.Access.Array.Peers) || part.Access.Array.Rows {
-				g.refuse("an index or bound comes from a table of rows, or from memory that the loop changes, so it is checked where it is used")
-			}
-			part.Access.Array.Fixed = true
-		case part.Kind == nest.KindRead && !part.Var.Uniform:
-			def := g.defs[part.Var].value
-			if def == nil {
-				g.refuse("an index or bound depends on earlier iterations or on a branch, so it is checked where it is used")
-			}
-			resolve(def)
-			r.Exprs[part] = r.Expr(def)
-		}
-		return true
-	})
-	for resolve(e); in.parent != nil; in = in.parent {
-		if in.loop == nil {
-			resolve(in.cond)
-		} else {
-			g.n.Exprs(in.loop, resolve)
-		}
-	}
-	return r
-}
-
 // uniform computes a variable that has one value for the whole nest, and for a
 // row's length tests that it does.
 func (g *guard) uniform(s *nest.Assign, in *scope) {
@@ -243,5 +214,5 @@ func (g *guard) uniform(s *nest.Assign, in *scope) {
 	g.flush()
 	s.Var.Carried = g.n.Counters()
 	g.Guard = append(g.Guard, &nest.Assign{Var: s.Var, Value: g.n.Outside(ir.Zero(s.Var.Type))})
-	g.runAhead([]nest.Stmt{s}, in, g.resolver(s.Value, in))
+	g.runAhead([]nest.Stmt{s}, in, g.resolverOf(s.Value, in))
 }

@@ -142,3 +142,37 @@ func reverseRows(m, n int, a []float32) {
 		}
 	}
 }
+
+// The guard adds the weights up ahead, to see that no sum of them is zero.
+//
+// want: scanning indices
+//
+//quern:kernel WeightedRows
+func weightedRows(m, n, span int, to, from []uint8, weights []int16) {
+	for i := range m {
+		for j := range n {
+			sum, total := int32(0), int32(1)
+			for k := range span {
+				if w := int32(weights[j*span+k]); w > 0 {
+					sum += w * int32(from[i*(n+span)+j+k])
+					total += w
+				}
+			}
+			to[j*m+i] = uint8(sum / total)
+		}
+	}
+}
+
+// want: scanning indices
+//
+//quern:kernel Subsampled
+func subsampled(n int, halved bool, to, from []float32, order []int32) {
+	for i := range n {
+		at := i
+		if halved {
+			at = int(order[i/2])
+		}
+		x := from[at]
+		to[i] = x*x*x/(1+x*x) + x/3
+	}
+}
