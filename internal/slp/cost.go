@@ -103,6 +103,8 @@ func (g *graph) operationCost(n *node) float64 {
 		return 1.5 * registers * opCost(probe)
 	case registers == 1 && g.supports(probe):
 		return 1
+	case op == ir.OpFPToSI:
+		return 5 * registers // by way of 32 bits
 	case widest == 8 && op.IsConversion() && min(n.typ.Elem.Size(), n.operands[0].typ.Elem.Size()) == 8, op == ir.OpSMulHigh, op == ir.OpUMulHigh:
 		return float64(n.typ.Len) * (2*laneMoveCost + 1) // lane by lane
 	}

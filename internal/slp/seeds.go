@@ -104,7 +104,8 @@ func partition(values []*ir.Value, alike func(x, y *ir.Value) bool) (groups [][]
 	return groups
 }
 
-// ownPlaces returns for each sum what it loads that the fewest others load too.
+// ownPlaces returns for each sum what it loads that the fewest others load too, and
+// among those what is part of the largest record.
 func ownPlaces(l *cfg.Loop, sums []*ir.Value) map[*ir.Value]*opt.Place {
 	const maxVisits = 32
 	loads, readers := make([][]*ir.Value, len(sums)), map[*ir.Value]int{}
@@ -121,10 +122,17 @@ func ownPlaces(l *cfg.Loop, sums []*ir.Value) map[*ir.Value]*opt.Place {
 			}
 		}
 	}
+	places, fields := map[*ir.Value]*opt.Place{}, map[opt.Origin]int{}
+	for load := range readers {
+		places[load] = new(opt.PlaceOf(load))
+		fields[places[load].Origin()]++
+	}
 	own := map[*ir.Value]*opt.Place{}
 	for i, sum := range sums {
 		if own[sum] = new(opt.Place); loads[i] != nil {
-			*own[sum] = opt.PlaceOf(slices.MinFunc(loads[i], func(x, y *ir.Value) int { return readers[x] - readers[y] }))
+			own[sum] = places[slices.MinFunc(loads[i], func(x, y *ir.Value) int {
+				return cmp.Or(readers[x]-readers[y], fields[places[y].Origin()]-fields[places[x].Origin()])
+			})]
 		}
 	}
 	return own

@@ -251,6 +251,26 @@ func TestStridedPairsAreLoadedWholeAndAddedOrSubtracted(t *testing.T) {
 	wantVectors(t, f, ir.OpStore, 1)
 }
 
+func TestSumsAreGroupedByTheRecordThatTheyRead(t *testing.T) {
+	k := newKernel(ir.Float)
+	zeros := slices.Repeat([]*ir.Value{ir.Zero(ir.Float)}, 5)
+	sums := k.Loop(number(0), number(64), number(4), zeros, func(i *ir.Value, sums []*ir.Value) []*ir.Value {
+		weight := k.load(1, i, 0)
+		cover := k.FMul(weight, k.load(0, i, 3))
+		sums[0], sums[1] = k.FAdd(sums[0], weight), k.FAdd(sums[1], cover)
+		for lane := range 3 {
+			sums[4-lane] = k.FAdd(sums[4-lane], k.FMul(k.load(0, i, lane), cover))
+		}
+		return sums
+	})
+	for i, sum := range sums {
+		k.Store(sum, k.at(2, number(0), 2*i))
+	}
+	if all, vectors := count(k.packed(t, target.AVX2), ir.OpFAdd); all != 2 || vectors != 1 {
+		t.Errorf("got %d of %d additions as vectors, want one for the pixel and a scalar for the weights", vectors, all)
+	}
+}
+
 func TestAnOddLaneIsBlendedIn(t *testing.T) {
 	k := newKernel(ir.I32)
 	var pixel [4]*ir.Value

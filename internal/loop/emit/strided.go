@@ -153,6 +153,15 @@ func (e *emitter) deinterleave(p *ir.Value, t *ir.Type, lanes, period, fields in
 		starts[i] = min(i*lanes, (lanes-1)*period+fields-lanes)
 		parts[i] = e.b.Load(ir.Vector(t, lanes), e.offset(p, int64(starts[i]*t.Size())))
 	}
+	if period == 4 && fields == period { // two rounds take fewer shuffles than picking each field
+		for range 2 {
+			old := slices.Clone(parts)
+			for i := range parts {
+				parts[i] = e.shuffle(old[i%2*2], old[i%2*2+1], lanes, func(lane int) int { return 2*lane + i/2 })
+			}
+		}
+		return parts
+	}
 	for f := range columns {
 		columns[f] = e.pick(parts, func(lane int) (part, index int) {
 			element := lane*period + f

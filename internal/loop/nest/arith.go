@@ -34,6 +34,11 @@ func (n *Nest) fold(e *Expr) *Expr {
 			return x
 		}
 		return y
+	case e.Op == ir.OpSub && x.Kind == KindIndex && y.Kind == KindIndex:
+		// Within a sliding window, the distance from its centre is the same for every centre.
+		if distance := x.Poly.Sub(y.Poly); len(distance) < max(len(x.Poly), len(y.Poly)) && !distance.IsWild() {
+			return n.Index(distance)
+		}
 	case !xKnown || !yKnown:
 	case e.Op == ir.OpSMin:
 		return n.Const(e.Type, min(a, b))

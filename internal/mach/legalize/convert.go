@@ -52,10 +52,23 @@ func (e emitter) extend(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 	return nil
 }
 
+// wordFor returns the integers through which narrow ones become floats. If those are as wide
+// as the floats, lanes move only once.
+func (e emitter) wordFor(x *ir.Value, to *ir.Type) *ir.Type {
+	if to != ir.Double || !x.Type.IsVector() || width(x) < 8 {
+		return ir.I32
+	}
+	words := &ir.Value{Op: ir.OpParam, Type: x.Type.WithScalar(ir.I64)}
+	if e.fits(words.Type) && e.machine.Selects(&ir.Value{Op: ir.OpSIToFP, Type: x.Type.WithScalar(to), Args: []*ir.Value{words}}) {
+		return ir.I64
+	}
+	return ir.I32
+}
+
 func (e emitter) signedToFloat(x *ir.Value, to *ir.Type) *ir.Value {
 	switch {
 	case width(x) < 32:
-		return e.convert(ir.OpSIToFP, e.resize(ir.OpSExt, x, ir.I32), to)
+		return e.convert(ir.OpSIToFP, e.resize(ir.OpSExt, x, e.wordFor(x, to)), to)
 	case to == ir.Half: // a float holds every integer that does not overflow a half
 		return e.convert(ir.OpFPTrunc, e.convert(ir.OpSIToFP, x, ir.Float), to)
 	case width(x) == 32 && to == ir.Double:
@@ -70,7 +83,7 @@ func (e emitter) unsignedToFloat(x *ir.Value, to *ir.Type) *ir.Value {
 	signed := func(x *ir.Value) *ir.Value { return e.convert(ir.OpSIToFP, x, to) }
 	switch {
 	case width(x) < 32:
-		return signed(e.resize(ir.OpZExt, x, ir.I32))
+		return signed(e.resize(ir.OpZExt, x, e.wordFor(x, to)))
 	case to == ir.Half:
 		return e.convert(ir.OpFPTrunc, e.convert(ir.OpUIToFP, x, ir.Float), to)
 	case width(x) == 32 && !x.Type.IsVector():
@@ -114,10 +127,23 @@ func (e emitter) floatToInt(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 		return e.convert(op, e.convert(ir.OpFPExt, x, ir.Double), to)
 	case op == ir.OpFPToUI && to.Bits == 32:
 		return e.convert(ir.OpTrunc, e.convert(ir.OpFPToSI, x, ir.I64), to)
+	case op == ir.OpFPToSI && to.Bits == 64 && x.Type.IsVector():
+		return e.doublesToInts(x)
 	case op == ir.OpFPToSI || x.Type.IsVector():
 		return nil
 	}
 	limit := ir.ConstFloat(x.Type, 0x1p63)
 	above := e.withConst(ir.OpOr, e.convert(ir.OpFPToSI, e.FSub(x, limit), to), 1<<63)
 	return e.Select(e.FCmp(ir.FOLT, x, limit), e.convert(ir.OpFPToSI, x, to), above)
+}
+
+// doublesToInts converts by way of 32 bits, which nearly all numbers fit, and else lane by lane.
+func (e emitter) doublesToInts(x *ir.Value) *ir.Value {
+	large := e.FCmp(ir.FUGE, e.Op(ir.OpFAbs, x), ir.ConstFloat(x.Type, 0x1p31))
+	anyLarge, before := e.Emit(ir.OpAnyLane, ir.I1, large), e.Block()
+	result := e.choose(anyLarge, func() *ir.Value {
+		return e.fromLanes(x.Type.WithScalar(ir.I64), func(lane int) *ir.Value { return e.convert(ir.OpFPToSI, e.lane(x, lane), ir.I64) })
+	}, func() *ir.Value { return e.convert(ir.OpSExt, e.convert(ir.OpFPToSI, x, ir.I32), ir.I64) })
+	before.Terminator().With(ir.Unlikely)
+	return result
 }
