@@ -108,7 +108,9 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		return true
 	}
 	return slices.ContainsFunc(writesOf(outer.Blocks), func(store *ir.Value) bool {
-		if store.Op != ir.OpStore || store != sum.source && !dependsOn(store.Args[0], func(v *ir.Value) bool { return fu.sums.get(v) == sum }) {
+		isOfSum := func(v *ir.Value) bool { return fu.sums.get(v) == sum }
+		isInOtherLoop := fu.loops.Of(store.Block) != outer && fu.loops.Of(store.Block) != sum.loop
+		if store.Op != ir.OpStore || store != sum.source && (isInOtherLoop || !dependsOn(store.Args[0], isOfSum)) {
 			return false
 		}
 		result := operandOf(store.Args[1])

@@ -140,7 +140,7 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 		if e.Uses.Meets(varying) && e.Uses.Meets(busy) {
 			if widest = max(widest, e.Type.Size()); e.Type.IsFloat() && e.Kind == nest.KindOp {
 				size = max(size, e.Type.Size(), ir.Float.Size())
-			} else if e.Is(ir.OpMul) && slices.ContainsFunc(e.Args, func(x *nest.Expr) bool { return x.Kind == nest.KindLoad }) {
+			} else if e.Is(ir.OpMul) && slices.ContainsFunc(e.Args, func(x *nest.Expr) bool { return x.Kind == nest.KindLoad || x.Kind == nest.KindRead }) {
 				size = max(size, min(e.Type.Size(), 4)) // a product with a whole word will not narrow
 			}
 		}

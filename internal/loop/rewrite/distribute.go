@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/loop/depend"
 	"github.com/quern/quern/internal/loop/nest"
 )
@@ -17,10 +19,37 @@ func (r *Rewriter) Distribute(outer []*nest.Loop, l *nest.Loop) (stmts []nest.St
 			return []nest.Stmt{s}
 		}
 		pieces := r.split(outer, l)
+		if body, ok := r.reload(nest.Inside(outer, l), l.Body); ok {
+			if more := r.split(outer, l.WithBody(body...)); len(more) > len(pieces) {
+				pieces = more
+			}
+		}
 		split = split || len(pieces) > 1
 		return pieces
 	})
 	return stmts, split
+}
+
+// reload has the loops that follow the store of a variable read the element instead,
+// so that the variable no longer ties them to what made it. It reports whether any do.
+func (r *Rewriter) reload(outer []*nest.Loop, body []nest.Stmt) (_ []nest.Stmt, changed bool) {
+	body = slices.Clone(body)
+	isIrregular := func(s nest.Site) bool { return !r.IsPlain(s.Access.Offset) || !r.IsPlain(s.Access.Row) }
+	for i, s := range body {
+		store, ok := s.(*nest.Store)
+		if !ok || store.Value.Kind != nest.KindRead || !store.Value.Type.IsFloat() {
+			continue
+		}
+		v, element, moving := store.Value.Var, r.Load(store.Access), nest.Writes(body[i+1:]...)
+		for j := i + 1; j < len(body) && !moving.Has(v.Place) && !r.changes(outer, body[j], nest.Writes(body[j]), moving, element); j++ {
+			if _, isLoop := body[j].(*nest.Loop); isLoop && r.Reads(body[j]).Has(v.Place) && !slices.ContainsFunc(r.Sites(nil, body[j]), isIrregular) {
+				replacer := r.NewReplacer()
+				replacer.Exprs[store.Value] = element
+				body[j], changed = replacer.Stmts(body[j])[0], true
+			}
+		}
+	}
+	return body, changed
 }
 
 // split makes a loop of each cycle in the graph of which statement must run before which.

@@ -3,6 +3,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/loop/depend"
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/ir"
@@ -26,7 +28,36 @@ func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
 	if nest.Contains[*nest.If](stmts) {
 		stmts = r.forward(nest.Transform(nil, nest.Transform(nil, stmts, r.unguard), r.flatten))
 	}
-	return nest.Transform(nil, nest.Transform(nil, stmts, r.tighten), r.splitAtTest)
+	for _, change := range []func([]*nest.Loop, nest.Stmt) []nest.Stmt{r.dropOverwritten, r.tighten, r.splitAtTest} {
+		stmts = nest.Transform(nil, stmts, change)
+	}
+	return stmts
+}
+
+// dropOverwritten removes from a loop the stores of constants that it overwrites
+// unread, as LLVM leaves them before a sum that it keeps in a register.
+func (r *Rewriter) dropOverwritten(outer []*nest.Loop, s nest.Stmt) []nest.Stmt {
+	l, ok := s.(*nest.Loop)
+	for i := 0; ok && i < min(len(l.Body), maxDistributed); i++ {
+		first, isStore := l.Body[i].(*nest.Store)
+		if !isStore || len(first.Value.Uses) > 0 {
+			continue
+		}
+		rest, inside := l.Body[i+1:], nest.Inside(outer, l)
+		again := slices.IndexFunc(rest, func(s nest.Stmt) bool {
+			store, ok := s.(*nest.Store)
+			return ok && store.Access == first.Access
+		})
+		if again < 0 || !r.IsPlain(first.Access.Offset) || !r.IsPlain(first.Access.Row) {
+			continue
+		}
+		reads := slices.DeleteFunc(r.Sites(inside, rest[:again+1]...), func(s nest.Site) bool { return s.Writes })
+		if !r.Depend.Any(r.Sites(inside, first), reads, depend.Relation{Moving: nest.Writes(rest[:again+1]...)}) {
+			l, i = l.WithBody(slices.Concat(l.Body[:i], rest)...), i-1
+			s = l
+		}
+	}
+	return []nest.Stmt{s}
 }
 
 // maxChoices bounds the nesting of choices in a value that is written into its uses.

@@ -763,3 +763,22 @@ func jacobiStep(n int, a, x, b, y []float32) {
 		y[i] = s
 	}
 }
+
+// As LLVM leaves it: a store of zero before the sum, which is used again after its own store.
+//
+// want: loops interchanged
+//
+//quern:kernel Deflate
+func deflate(m, n int, a, q, r []float64) {
+	for j := range n {
+		r[j] = 0
+		var sum float64
+		for i := range m {
+			sum += q[i] * a[i*n+j]
+		}
+		r[j] = sum
+		for i := range m {
+			a[i*n+j] -= q[i] * sum
+		}
+	}
+}
