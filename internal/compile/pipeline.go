@@ -6,6 +6,7 @@ package compile
 
 import (
 	"io"
+	"slices"
 
 	"github.com/quern/quern/internal/loop"
 	"github.com/quern/quern/internal/mach"
@@ -56,15 +57,18 @@ var settling = []pass{
 	{"fuse", portable(opt.Fuse)}, // before anything knows the CPU, so that all give the same bits
 }
 
-var generating = []pass{
+var vectorizing = []pass{
 	{"loops", optimizeLoops},
 	{"gather-checks", portable(opt.GatherChecks)}, // those that no guard has replaced, as they keep stores apart
 	{"pack", packStatements},                      // what the loop optimizer left scalar
-	{"expand-math", portable(opt.ExpandMath)},     // after vectorizing, so that one op becomes one sequence
-	{"demote-f16", demoteHalves},                  // after all that makes arithmetic on half
-	{"place-locals", portable(placeLocals)},       // late, as an alloca is known to overlap nothing
-	{"cheapen", forCPU(opt.Cheapen)},              // while vectors may have any size
-	{"fit-records", forCPU(opt.FitRecords)},       // before those of odd sizes are cut up
+}
+
+var generating = []pass{
+	{"expand-math", portable(opt.ExpandMath)}, // after vectorizing, so that one op becomes one sequence
+	{"demote-f16", demoteHalves},              // after all that makes arithmetic on half
+	{"place-locals", portable(placeLocals)},   // late, as an alloca is known to overlap nothing
+	{"cheapen", forCPU(opt.Cheapen)},          // while vectors may have any size
+	{"fit-records", forCPU(opt.FitRecords)},   // before those of odd sizes are cut up
 	{"legalize", makeLegal},
 	{"finish", forCPU(opt.Finish)},         // cleans up after all expansions
 	{"relegalize", makeLegal},              // folding may bring in ops that the back end lacks
@@ -91,8 +95,18 @@ func optimizeLoops(u *unit) error {
 }
 
 func packStatements(u *unit) error {
-	if !u.NoLoops {
-		slp.Pack(u.f, u.CPU, u.Backend.Selects)
+	if u.NoLoops {
+		return nil
+	}
+	selects := func(*ir.Value) bool { return true } // good enough for remarks on another architecture
+	if u.Backend != nil {
+		selects = u.Backend.Selects
+	}
+	summing := slp.Pack(u.f, u.CPU, selects)
+	for i, remark := range u.result.Remarks {
+		if slices.Contains(summing, remark.Pos) {
+			u.result.Remarks[i] = remark.WithPackedSums()
+		}
 	}
 	return nil
 }
@@ -152,7 +166,7 @@ func Generate(f *ir.Function, o Options) (*Result, error) {
 	if u.Backend == nil {
 		u.Backend = ownBackend(o.CPU)
 	}
-	if err := u.run(generating...); err != nil {
+	if err := u.run(slices.Concat(vectorizing, generating)...); err != nil {
 		return nil, err
 	}
 	return &u.result, nil
@@ -162,6 +176,6 @@ func Generate(f *ir.Function, o Options) (*Result, error) {
 // generating code. It uses f up.
 func Remarks(f *ir.Function, o Options) ([]loop.Remark, error) {
 	u := &unit{Options: o, f: f}
-	err := u.run(pass{"loops", optimizeLoops})
+	err := u.run(vectorizing...)
 	return u.result.Remarks, err
 }

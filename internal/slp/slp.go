@@ -38,10 +38,11 @@ type packer struct {
 }
 
 // Pack vectorizes what pays of a trusted function's scalar code. Supports says
-// whether the back end has an instruction.
-func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) {
+// whether the back end has an instruction. It returns the places of the loops whose sums it packed.
+func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) (summing []ir.Pos) {
 	p := &packer{f: f, cpu: cpu, supports: supports, loops: cfg.New(f).Loops(), budget: maxWork}
 	p.number()
+	firstNew := f.NumValues()
 	for _, l := range slices.Backward(p.loops.All) { // inner loops first
 		for _, b := range l.Blocks {
 			if p.loops.Of(b) == l {
@@ -49,12 +50,16 @@ func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) {
 			}
 		}
 		p.attempt(p.sumSeeds(l))
+		if slices.ContainsFunc(l.Header.Phis(), func(phi *ir.Value) bool { return int(phi.ID) >= firstNew }) {
+			summing = append(summing, l.Header.Terminator().Pos)
+		}
 	}
 	for _, b := range p.loops.Graph.Order {
 		if p.loops.Of(b) == nil && b.Terminator().Op != ir.OpUnreachable {
 			p.attempt(p.storeSeeds(b))
 		}
 	}
+	return summing
 }
 
 func (p *packer) number() {

@@ -269,6 +269,8 @@ func (m *model) access(a *nest.Access, others []*nest.Access, l *nest.Loop, isSt
 	default:
 		if m.isPermuted(a, vector.loop) {
 			t.memory, t.arithmetic = t.memory+copies*one, copies*cheapOp
+		} else if a.Size() < 4 { // no instruction gathers these, so each index leaves its vector
+			t.memory += copies * lanes * (one + 4*cheapOp)
 		} else {
 			t.memory += copies * lanes * (one + 2*cheapOp)
 		}

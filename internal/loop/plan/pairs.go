@@ -18,7 +18,14 @@ func (p *planner) asPairs(b *band, apart *choice) *choice {
 		return apart
 	}
 	l := source.WithBody(source.Body...)
-	l.Copies, l.Work, l.Body = p.CPU.VectorBytes/int(2*b.sites[0].Access.Size()), p.marked, p.StoresLast(nest.Inside(b.outer, l), l.Body)
+	widest := 1
+	p.Visit(l.Body, func(e *nest.Expr) bool {
+		if e.Type.IsFloat() {
+			widest = max(widest, e.Type.Size())
+		}
+		return true
+	})
+	l.Copies, l.Work, l.Body = p.CPU.VectorBytes/(2*widest), p.marked, p.StoresLast(nest.Inside(b.outer, l), l.Body)
 	if l.Copies < 2 || l.Copies*p.size(source.Body) > mostJammedSize || len(l.Body) == len(source.Body) {
 		return apart
 	}
@@ -78,6 +85,9 @@ type partMatcher struct {
 	steps  int                      // that it may still take
 }
 
+// pairedOps, with sums, are what complex arithmetic comes to. Go multiplies complex64 in double.
+var pairedOps = []ir.Op{ir.OpFMul, ir.OpFMA, ir.OpFPExt, ir.OpFPTrunc}
+
 // match reports whether x and y do the same, but for signs.
 func (m *partMatcher) match(x, y *nest.Expr) bool {
 	isSum := func(e *nest.Expr) bool { return e.Is(ir.OpFAdd) || e.Is(ir.OpFSub) }
@@ -91,7 +101,7 @@ func (m *partMatcher) match(x, y *nest.Expr) bool {
 		return ok && max(d, -d) <= x.Access.Size()
 	case isFixed(x) && isFixed(y):
 		return true
-	case !(isSum(x) && isSum(y) || x.Is(ir.OpFMul) && y.Is(ir.OpFMul) || x.Is(ir.OpFMA) && y.Is(ir.OpFMA)):
+	case !(isSum(x) && isSum(y)) && !(slices.ContainsFunc(pairedOps, x.Is) && y.Is(x.Op)):
 		return false
 	}
 	return slices.EqualFunc(x.Args, y.Args, m.match)

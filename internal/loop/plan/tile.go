@@ -97,6 +97,9 @@ func (p *planner) tile(b *band, rows, vector *nest.Loop) *choice {
 	if t.vector.Body = body; !p.canRunInStep(t.vector) || !p.vectorize(t.vector) {
 		return nil
 	}
+	if t.vector.IsInnermost() {
+		t.vector.Body = p.StoresLast(nest.Inside(b.outer, loops...), body)
+	}
 	if rows != nil {
 		t.rows, t.vector.Work = loops[len(loops)-2], nil
 		if t.rows.Body = []nest.Stmt{t.vector}; t.vector.IsInnermost() || !p.canRunInStep(t.rows) {

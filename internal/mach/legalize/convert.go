@@ -140,10 +140,6 @@ func (e emitter) floatToInt(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 // doublesToInts converts by way of 32 bits, which nearly all numbers fit, and else lane by lane.
 func (e emitter) doublesToInts(x *ir.Value) *ir.Value {
 	large := e.FCmp(ir.FUGE, e.Op(ir.OpFAbs, x), ir.ConstFloat(x.Type, 0x1p31))
-	anyLarge, before := e.Emit(ir.OpAnyLane, ir.I1, large), e.Block()
-	result := e.choose(anyLarge, func() *ir.Value {
-		return e.fromLanes(x.Type.WithScalar(ir.I64), func(lane int) *ir.Value { return e.convert(ir.OpFPToSI, e.lane(x, lane), ir.I64) })
-	}, func() *ir.Value { return e.convert(ir.OpSExt, e.convert(ir.OpFPToSI, x, ir.I32), ir.I64) })
-	before.Terminator().With(ir.Unlikely)
-	return result
+	whole := &ir.Value{Op: ir.OpFPToSI, Type: x.Type.WithScalar(ir.I64), Args: []*ir.Value{x}}
+	return e.unlessAny(large, whole, func() *ir.Value { return e.convert(ir.OpSExt, e.convert(ir.OpFPToSI, x, ir.I32), ir.I64) })
 }

@@ -86,6 +86,14 @@ func (e emitter) scalarize(v *ir.Value) *ir.Value {
 	})
 }
 
+// unlessAny returns what usual makes, or if a lane is unusual, v worked out lane by lane.
+func (e emitter) unlessAny(unusual, v *ir.Value, usual func() *ir.Value) *ir.Value {
+	isUnusual, before := e.Emit(ir.OpAnyLane, ir.I1, unusual), e.Block()
+	result := e.choose(isUnusual, func() *ir.Value { return e.scalarize(v) }, usual)
+	before.Terminator().With(ir.Unlikely)
+	return result
+}
+
 // compareAnotherWay uses a predicate that the machine has, with the operands
 // exchanged, the result inverted, or both. It returns nil if there is none.
 func (e emitter) compareAnotherWay(v *ir.Value) *ir.Value {

@@ -1,6 +1,10 @@
 package legalize
 
-import "github.com/quern/quern/ir"
+import (
+	"math"
+
+	"github.com/quern/quern/ir"
+)
 
 func (e emitter) expandInteger(v *ir.Value) *ir.Value {
 	var args [3]*ir.Value
@@ -180,8 +184,10 @@ func (e emitter) multiplyHigh(v *ir.Value) *ir.Value {
 // divideAsFloats divides lanes so narrow that a float quotient truncates to the right integer.
 func (e emitter) divideAsFloats(v *ir.Value) *ir.Value {
 	switch {
-	case width(v) > 32 || width(v) > 16 && !v.Type.IsVector():
+	case width(v) > 16 && !v.Type.IsVector():
 		return nil
+	case width(v) == 64:
+		return e.divideWords(v)
 	case width(v) > 16:
 		toFloat := ir.OpSIToFP
 		if v.Op == ir.OpUDiv {
@@ -195,6 +201,20 @@ func (e emitter) divideAsFloats(v *ir.Value) *ir.Value {
 		return e.convert(ir.OpSIToFP, e.resize(extensionFor(v, i), v.Args[i], ir.I32), ir.Float)
 	}
 	return e.Convert(ir.OpTrunc, e.convert(ir.OpFPToSI, e.FDiv(float(0), float(1)), ir.I32), v.Type)
+}
+
+// divideWords divides as doubles if those hold all lanes, as they do for indices, and else lane by lane.
+func (e emitter) divideWords(v *ir.Value) *ir.Value {
+	large := e.ICmp(ir.NE, e.shift(ir.OpLShr, e.Or(v.Args[0], v.Args[1]), 52), ir.Zero(v.Type))
+	return e.unlessAny(large, v, func() *ir.Value {
+		// Such a number is the fraction of a double that is larger by this.
+		bias, biasBits := ir.ConstFloat(v.Type.WithScalar(ir.Double), 0x1p52), math.Float64bits(0x1p52)
+		float := func(x *ir.Value) *ir.Value {
+			return e.FSub(e.bitcast(e.withConst(ir.OpOr, x, biasBits), bias.Type), bias)
+		}
+		quotient := e.Op(ir.OpFTrunc, e.FDiv(float(v.Args[0]), float(v.Args[1])))
+		return e.withConst(ir.OpXor, e.asInts(e.FAdd(quotient, bias)), biasBits)
+	})
 }
 
 func (e emitter) expandShift(v *ir.Value) *ir.Value {

@@ -212,6 +212,8 @@ func (s *selector) insert(x, element *ir.Value, lane int) mach.Reg {
 		return s.vector(withImm(s.reading(vpinsr.at(elem), 16, element, s.Reg(x)), int64(lane)))
 	case size == 16 && elem == 4:
 		return s.vector(withImm(s.reading(vinsertps, 16, element, s.Reg(x)), int64(lane<<4)))
+	case size == 16 && elem == 8 && element.Op == ir.OpLoad && s.Foldable(element):
+		return s.vector(withImm(s.reading(vpinsr.at(elem), 16, element, s.Reg(x)), int64(lane)))
 	}
 	return s.blend(s.Reg(x), s.splat(element, x.Type), size, elem, 1<<lane)
 }
