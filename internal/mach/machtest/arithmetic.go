@@ -41,6 +41,7 @@ func (g *generator) integers() {
 			g.add(func(k *kit) *ir.Value { return k.ICmp(p, k.input(t), k.input(t)) }, "icmp", p, t)
 		}
 	}
+	g.smallNumbers()
 	for _, t := range g.shapes(ir.I32) {
 		for op := ir.OpDot2; op <= ir.OpDot4S; op++ {
 			g.lanewise(op, t, 3)
@@ -49,6 +50,24 @@ func (g *generator) integers() {
 	for _, elem := range intTypes {
 		g.constantOperands(elem)
 		g.constantOperands(ir.Vector(elem, g.cpu.VectorBytes/elem.Size()))
+	}
+}
+
+// smallNumbers adds the operations that take a shorter way when no lane is large.
+func (g *generator) smallNumbers() {
+	for _, t := range g.shapes(ir.I64) {
+		for _, bits := range []int64{9, 31, 52, 53} {
+			small := func(k *kit, bits int64) *ir.Value { return k.And(k.input(t), ir.ConstInt(t, 1<<bits-1)) }
+			for _, op := range []ir.Op{ir.OpSDiv, ir.OpURem} {
+				g.add(func(k *kit) *ir.Value {
+					return k.Op(op, small(k, bits), k.Op(ir.OpUMax, small(k, bits/2), ir.ConstInt(t, 1)))
+				}, op, t, "of bits:", bits)
+			}
+			g.add(func(k *kit) *ir.Value {
+				x := k.Convert(ir.OpSIToFP, k.Sub(small(k, bits), small(k, bits)), t.WithScalar(ir.Double))
+				return k.Convert(ir.OpFPToSI, k.FMul(x, ir.ConstFloat(x.Type, 1.25)), t)
+			}, ir.OpFPToSI, t, "of bits:", bits)
+		}
 	}
 }
 
