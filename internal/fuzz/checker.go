@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quern/quern/internal/fuzz/trial"
 )
@@ -55,6 +56,7 @@ type Verdict struct {
 	Vectors, Threads bool
 	// Method and Public say that it was tried in those forms too.
 	Method, Public bool
+	CompileTime    time.Duration
 }
 
 // A Checker runs cases. Its files go into one scratch folder.
@@ -148,7 +150,7 @@ func (c *Checker) Check(cases []Case, againstGo bool) ([]Verdict, error) {
 }
 
 func (c Case) verdictOf(report trial.Report) Verdict {
-	v := Verdict{Problem: report.Problem, Passed: len(report.Outcomes), Vectors: report.Vectors, Threads: report.Threads, Public: report.Public}
+	v := Verdict{Problem: report.Problem, Passed: len(report.Outcomes), Vectors: report.Vectors, Threads: report.Threads, Public: report.Public, CompileTime: report.CompileTime}
 	for _, outcome := range report.Outcomes {
 		if outcome.Panic != "" {
 			v.Panicked++

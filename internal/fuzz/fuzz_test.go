@@ -66,6 +66,9 @@ func run(t *testing.T, m Machine, batch int) {
 			if slow += count(v.Slow != nil); v.Slow != nil && *showSlow {
 				t.Logf("seed %d takes the checked path:\n%v", seed+uint64(i), Case{cases[i].Program, v.Slow})
 			}
+			if v.CompileTime > 2*time.Second {
+				t.Logf("seed %d takes %v to compile", seed+uint64(i), v.CompileTime)
+			}
 			if v.Problem == "" {
 				continue
 			}

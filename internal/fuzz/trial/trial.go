@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Window is a slice of a buffer, counted in elements.
@@ -57,6 +58,8 @@ type Report struct {
 	Vectors, Threads bool
 	// Public says that the kernel was tried as a user's module.
 	Public bool
+	// CompileTime is the longest that one of its builds took, with all its checking.
+	CompileTime time.Duration
 	// Checked lists the inputs for which a guard chose the checked path.
 	Checked []int
 }

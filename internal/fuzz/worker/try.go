@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/quern/quern/internal/compile"
 	"github.com/quern/quern/internal/exec"
@@ -116,10 +117,12 @@ func buildAll(settled *ir.Function, cpus []*target.CPU, report *trial.Report) ([
 	}
 	builds := []*build{plain}
 	for _, cpu := range cpus {
+		start := time.Now()
 		b, err := generate(cpu.ISA.String(), settled, compile.Options{CPU: cpu})
 		if err != nil {
 			return nil, err
 		}
+		report.CompileTime = max(report.CompileTime, time.Since(start))
 		for v := range b.looped.Instructions {
 			report.Vectors = report.Vectors || v.Type.IsVector()
 			report.Threads = report.Threads || v.Op == ir.OpFork
