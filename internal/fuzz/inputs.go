@@ -38,6 +38,7 @@ func (p *Program) demand(sizes [4]int) demand {
 
 // visit looks at the first and last iteration of each loop, where subscripts have their extremes.
 func (d *demand) visit(n *node, values map[string]int, runs float64) {
+	runs *= float64(max(n.trips.value(values), 1))
 	d.work += runs
 	if a := n.access; a != nil {
 		extent := d.extents[a.operand]

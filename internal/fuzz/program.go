@@ -41,6 +41,8 @@ type node struct {
 	kind   string
 	loop   *loop
 	access *access
+	// trips, unless nil, is about how often a loop in the format runs.
+	trips index
 }
 
 const (
@@ -51,6 +53,11 @@ const (
 
 func statement(format string, children ...*node) *node {
 	return &node{format: format, children: children, kind: statementKind}
+}
+
+func (n *node) repeated(trips index) *node {
+	n.trips = trips
+	return n
 }
 
 func block(statements ...*node) *node { return &node{children: statements, kind: blockKind} }

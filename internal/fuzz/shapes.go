@@ -13,7 +13,7 @@ func (g *generator) shape() []*node {
 		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized, g.smallProducts, g.banded)()
 	}
 	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
-		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked, g.divided, g.divided, g.banded)()
+		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked, g.divided, g.divided, g.banded)()
 }
 
 func (g *generator) over(counter string, from, to index) *loop {
