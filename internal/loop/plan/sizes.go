@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/quern/quern/internal/loop/emit"
 	"github.com/quern/quern/internal/loop/nest"
 	"github.com/quern/quern/internal/poly"
 	"github.com/quern/quern/ir"
@@ -16,12 +15,7 @@ const (
 	capped = 1 << 20
 	// reusingColumns is the fewest columns that pay for a copy of plain rows.
 	reusingColumns = 192
-	// tileEagerness is how much sooner than other loops a register tile gains from
-	// threads: little of its time goes into moving data between their caches.
-	tileEagerness = 4
-	pageBytes     = 4096
-	// copyRows is how many rows take as long as a copy of the columns.
-	copyRows = 12
+	pageBytes      = 4096
 	// shallow is the most steps of the sums that are never cut into blocks.
 	shallow = 32
 )
@@ -79,6 +73,8 @@ func (z *sizes) unless(cond *nest.Expr, easy, hard poly.Poly) poly.Poly {
 	return z.nest.Pick(cond, easy, hard)
 }
 
+func (z *sizes) small(p poly.Poly) poly.Poly { return z.nest.Min(p, constant(capped)) }
+
 // pieces returns how many pieces of at most limit make up total.
 func (z *sizes) pieces(total, limit poly.Poly) poly.Poly {
 	return z.let(z.unless(z.nest.AtMost(total, limit), constant(1), z.nest.CeilDiv(total, limit)))
@@ -102,8 +98,7 @@ func (s *staging) sizes() *sizes {
 	for _, v := range s.kept {
 		keptBytes += v.Type.Size()
 	}
-	small := func(p poly.Poly) poly.Poly { return s.Min(p, constant(capped)) }
-	footprint := z.let(small(z.n).Mul(small(z.k.Mul(z.inner))).Scale(int64(bytes)))
+	footprint := z.let(z.small(z.n).Mul(z.small(z.k.Mul(z.inner))).Scale(int64(bytes)))
 
 	// Columns are copied when enough rows reuse them. If not, and they are too
 	// many for the second cache, a few long rows of them stream by at a time.
@@ -166,44 +161,11 @@ func (s *staging) sizes() *sizes {
 	}
 	z.work = s.effort(z.m, z.n, z.k, z.inner).expr(s.Nest)
 	if s.Threads && z.work != nil {
-		// Splitting the rows copies the columns once more for each part, so it
-		// is for tall results and for those too narrow to split.
-		below := func(cycles float64) *nest.Expr {
-			return s.Compare(ir.FOLT, z.work, s.Outside(ir.ConstFloat(ir.Double, cycles)))
-		}
-		granted := s.Op(ir.OpThreads, ir.I64, s.Op(ir.OpZExt, ir.I64, below(2*emit.TaskCycles)))
-		threads := z.let(s.Opaque(s.Choose(below(emit.BriefCycles), s.Const(ir.I64, 1), granted)))
-		alone := s.AtMost(threads, one)
-		multiple := func(p poly.Poly) poly.Poly { return s.CeilDiv(p, threads).Mul(threads) }
-		byRows := s.Bool(false)
-		if count, _ := z.m.Const(); z.m.Top() != 0 || count > int64(4*height) {
-			tall := s.And(s.AtMost(threads.Scale(16*int64(height)), z.m), s.AtMost(columnBlocks, threads.Scale(2).Plus(-1)))
-			// Columns that are read in place, from a cache, cost nothing to share.
-			shared := s.And(s.Not(z.packed), s.Not(z.streamed), s.AtMost(threads.Scale(4*int64(height)), z.m))
-			// A few panels may not divide evenly, which costs more than copying them all.
-			round := threads.Scale(int64(unit))
-			m, n := small(z.m), small(z.n)
-			uneven := s.And(s.AtMost(z.n, round.Scale(8)), s.AtMost(n.Mul(m.Add(threads.Scale(copyRows))), s.CeilDiv(n, round).Mul(round).Mul(m.Plus(copyRows))))
-			byRows = s.Or(tall, shared, uneven, s.AtMost(z.n, threads.Plus(-1).Scale(int64(unit))))
-			rowBlocks = z.let(s.Pick(s.And(byRows, s.Not(alone)), multiple(rowBlocks), rowBlocks))
-		}
-		columnBlocks = z.let(s.Pick(s.Or(s.AtMost(z.n, constant(unit)), byRows, alone), columnBlocks, multiple(columnBlocks)))
+		rowBlocks, columnBlocks = s.forThreads(z, rowBlocks, columnBlocks, height, unit)
 	}
 	z.columns, z.columnBlocks = z.even(z.n, columnBlocks, unit)
 	z.rows, z.rowBlocks = z.even(z.m, rowBlocks, height)
 	return z
-}
-
-// effort estimates the work for m rows and n columns of sums of k steps, times the other sizes.
-func (s *staging) effort(m, n, k poly.Poly, others ...poly.Poly) effort {
-	perPair := float64(s.size(s.update)) / 4 * cheapOp / float64(s.vector.Lanes)
-	if s.rows != nil {
-		perPair *= tileEagerness
-	}
-	// Fewer rows than these only wait for the columns to arrive.
-	// Nor do fewer columns than a vector's take less, and each result is as dear as a few steps.
-	const rows, steps = 6, 2
-	return effort{perPair, append([]poly.Poly{s.Max(m, constant(rows)), s.Max(n, constant(s.vector.Lanes)), k.Plus(steps)}, others...)}
 }
 
 // collides returns whether the steps of the sums take a load to the same few sets
