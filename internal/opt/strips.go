@@ -12,9 +12,13 @@ const (
 	stripLength = 1024
 )
 
-// cutIntoStrips moves the poll of each tight scalar loop to a loop around it.
+// cutIntoStrips moves the poll of each tight scalar loop to a loop around it, and
+// drops that of a loop over the bits of a word.
 func cutIntoStrips(f *ir.Function, loops *cfg.Forest) (changed bool) {
 	for _, l := range loops.All {
+		if len(l.Children) == 0 && shiftsOut(l) {
+			l.Header.Terminator().With(ir.Bounded)
+		}
 		t, ok := exitTestOf(l, l.Latches[0])
 		if ok && f.Trusted && isTight(l) && t.tested == t.next && t.step.IsConst() && t.pred == strictly(t.step.Int()) &&
 			width(t.phi) >= 32 && exactly(t.step.Int()).within(signedRange(16)) {
@@ -23,6 +27,23 @@ func cutIntoStrips(f *ir.Function, loops *cfg.Forest) (changed bool) {
 		}
 	}
 	return changed
+}
+
+// shiftsOut reports whether l ends at the latest when a word that it shifts right has no bits left.
+func shiftsOut(l *cfg.Loop) bool {
+	latch := l.Latches[0]
+	t := latch.Terminator()
+	if t.Op != ir.OpCondBr || !isScalarComparison(t.Args[0]) || !t.Args[0].Args[1].IsInt(0) {
+		return false
+	}
+	test, exit := t.Args[0], 1
+	if test.Pred == ir.EQ {
+		exit = 0
+	} else if test.Pred != ir.NE {
+		return false
+	}
+	phi, by, ok := constOperand(test.Args[0], ir.OpLShr)
+	return ok && by > 0 && !l.Contains(t.Blocks[exit]) && phi.Op == ir.OpPhi && phi.Block == l.Header && phi.Incoming(latch) == test.Args[0]
 }
 
 func isTight(l *cfg.Loop) bool {

@@ -28,3 +28,18 @@ done:
   store i64 %hash, ptr %counts
   ret void
 }
+
+; A loop over the bits of a word ends soon, and needs no poll.
+define i64 @bits(i64 %word) "quern-trusted" {
+entry:
+  br label %loop
+loop:
+  %rest = phi i64 [ %word, %entry ], [ %fewer, %loop ]
+  %count = phi i64 [ 0, %entry ], [ %more, %loop ]
+  %more = add i64 %count, 1
+  %fewer = lshr i64 %rest, 1
+  %again = icmp ne i64 %fewer, 0
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %more
+}
