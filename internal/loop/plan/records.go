@@ -81,7 +81,8 @@ func (p *planner) areAlike(lanes []*nest.Expr, steps *int) bool {
 
 // sparingShortRuns gives a loop around a vector loop over records more versions, for
 // when that is too short for one vector, as in the first stages of an FFT. A power of
-// two of records is then straight code, for package slp to pack as it lies in memory.
+// two of records is then straight code, for package slp to pack as it lies in memory,
+// and a power of two of single elements is one narrow vector.
 func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 	stmts := []nest.Stmt{l}
 	if p.Compact || number[*nest.Loop](l.Body) != 1 {
@@ -96,13 +97,18 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 		return stmts
 	}
 	stalls := inner.MaskTail && p.updatesAdjoiningRuns(l, spans[0])
-	if !stalls && (inner.MaskTail || !slices.ContainsFunc(stores, func(s *nest.Store) bool { return rewrite.Follower(s, stores) != nil })) {
+	hasRecords := slices.ContainsFunc(stores, func(s *nest.Store) bool { return rewrite.Follower(s, stores) != nil })
+	if !stalls && (inner.MaskTail || !hasRecords && !p.updatesTwoRuns(inner, stores)) {
 		return stmts
 	}
-	version := func(hi []poly.Poly, copies int) []nest.Stmt {
+	version := func(hi []poly.Poly, count int) []nest.Stmt {
+		schedule := nest.Schedule{Copies: count, Ordered: inner.Ordered, Short: true, Leftover: true}
+		if !hasRecords {
+			schedule.Lanes, schedule.Copies = count, 0
+		}
 		short := l.WithBody(nest.Transform(nil, l.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 			if scalar, ok := s.(*nest.Loop); ok {
-				scalar.Hi, scalar.Schedule = hi, nest.Schedule{Copies: copies, Ordered: inner.Ordered, Short: true, Leftover: true}
+				scalar.Hi, scalar.Schedule = hi, schedule
 			}
 			return []nest.Stmt{s}
 		})...)
@@ -118,6 +124,17 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 		short = nest.Branch(isCount, version([]poly.Poly{inner.Lo[0].Plus(int64(count))}, count), short)
 	}
 	return nest.Branch(p.Holds(spans[0].Plus(-int64(enough))), stmts, short)
+}
+
+// updatesTwoRuns reports whether l stores to two runs of one array, a varying
+// distance apart, as butterflies do when the parts of their numbers lie apart.
+func (p *planner) updatesTwoRuns(l *nest.Loop, stores []*nest.Store) bool {
+	return slices.ContainsFunc(stores, func(s *nest.Store) bool {
+		return p.spacing(s.Access, l, nil) == adjacent && slices.ContainsFunc(stores, func(other *nest.Store) bool {
+			_, isFixed := other.Access.Distance(s.Access)
+			return other.Access.Array == s.Access.Array && !isFixed
+		})
+	})
 }
 
 // updatesAdjoiningRuns reports whether each iteration of l updates runs of that length right

@@ -218,7 +218,8 @@ func redChecksum(n int, rgb []uint8) (sum uint8) {
 // want: vectorized
 //
 //quern:kernel Butterflies nofuse
-func butterflies(half, n int, z, roots []float32) {
+func butterflies(size, n int, z, roots []float32) {
+	half := size%19 + 1
 	for start := 0; start < n; start += 2 * half {
 		for j := range half {
 			x, y, w := z[2*(start+j):], z[2*(start+j+half):], roots[2*j*n:]
@@ -235,5 +236,19 @@ func turn(n int, to, from []float32, sin, cos float32) {
 	for i := range n {
 		x, y := from[2*i], from[2*i+1]
 		to[2*i], to[2*i+1] = x*cos-y*sin, x*sin+y*cos
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel SplitButterflies
+func splitButterflies(size, n int, x, roots []float64) {
+	half := size%9 + 1
+	for start := 0; start < n; start += 2 * half {
+		for j := range half {
+			p, q := start+j, start+j+half
+			t := x[q] * roots[j*n] / 3
+			x[p], x[q] = x[p]+t, x[p]-t
+		}
 	}
 }
