@@ -21,7 +21,7 @@ func (m *model) Forward(s *session, tokens []int) {
 	quernArgs.s = s
 	quernArgs.tokens = tokens
 	if quern_model_Forward.Ready() {
-		twin.RerunGeneral(&quern_model_Forward, &quernArgs)
+		twin.Rerun(&quern_model_Forward, &quernArgs)
 	} else if !twin.Run(&quern_model_Forward, &quernArgs, nil) {
 		quernArgs.declined = true
 	}

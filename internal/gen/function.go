@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/quern/quern/internal/gofront"
+	"github.com/quern/quern/internal/jit"
 )
 
 const (
@@ -167,7 +168,7 @@ func (w *writer) functionBody(t Twin, variable string, names []string) string {
 	}
 	if t.Block.Callbacks == nil {
 		rerun := "Rerun"
-		if t.Reassociate {
+		if !slices.ContainsFunc(t.Instances, func(i gofront.Instance) bool { return !jit.IsLoneSum(i.Module.Funcs[0]) }) {
 			rerun = "RerunGeneral"
 		}
 		fmt.Fprintf(&text, "if %s.Ready() {\n%s.%s(&%[1]s, &%[4]s)\n} else ", variable, w.twinPackage(), rerun, block)

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/quern/quern/internal/cfg"
 	"github.com/quern/quern/internal/compile"
 	"github.com/quern/quern/internal/exec"
 	"github.com/quern/quern/internal/stable"
@@ -64,11 +66,16 @@ type shapes struct {
 	warned      bool
 }
 
+// IsLoneSum reports whether f has sums that may be regrouped, and no loop inside another.
+func IsLoneSum(f *ir.Function) bool {
+	return compile.MayRegroup(f) && !slices.ContainsFunc(cfg.New(f).Loops().Roots, func(l *cfg.Loop) bool { return len(l.Children) > 0 })
+}
+
 // newShapes returns nil if f has no small shapes, or if looking them up would not pay: a
 // lone sum that may be regrouped keeps its plan, and so gains next to nothing.
 func newShapes(f *ir.Function) *shapes {
 	sizes := findSizes(f)
-	if len(sizes) == 0 || sizes[0].role != bound || compile.MayRegroup(f) && !hasNest(f) {
+	if len(sizes) == 0 || sizes[0].role != bound || IsLoneSum(f) {
 		return nil
 	}
 	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)], settled: f.Clone()}

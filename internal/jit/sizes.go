@@ -81,7 +81,3 @@ func (r roles) mark(v *ir.Value, as role) {
 		work = append(work, v.Args...)
 	}
 }
-
-func hasNest(f *ir.Function) bool {
-	return slices.ContainsFunc(cfg.New(f).Loops().Roots, func(l *cfg.Loop) bool { return len(l.Children) > 0 })
-}

@@ -833,7 +833,7 @@ func RegroupedMatVec(m, n int, a, x, y []float32) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_RegroupedMatVec.Ready() {
-		twin.RerunGeneral(&quern_RegroupedMatVec, &quernArgs)
+		twin.Rerun(&quern_RegroupedMatVec, &quernArgs)
 	} else if !twin.Run(&quern_RegroupedMatVec, &quernArgs, nil) {
 		regroupedMatVec(m, n, a, x, y)
 	}
@@ -856,7 +856,7 @@ func RegroupedLayerNorm(m, n int, x, gain, bias, y []float32) {
 	quernArgs.bias = bias
 	quernArgs.y = y
 	if quern_RegroupedLayerNorm.Ready() {
-		twin.RerunGeneral(&quern_RegroupedLayerNorm, &quernArgs)
+		twin.Rerun(&quern_RegroupedLayerNorm, &quernArgs)
 	} else if !twin.Run(&quern_RegroupedLayerNorm, &quernArgs, nil) {
 		regroupedLayerNorm(m, n, x, gain, bias, y)
 	}
@@ -875,7 +875,7 @@ func RegroupedSoftmax(m, n int, x, y []float32) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_RegroupedSoftmax.Ready() {
-		twin.RerunGeneral(&quern_RegroupedSoftmax, &quernArgs)
+		twin.Rerun(&quern_RegroupedSoftmax, &quernArgs)
 	} else if !twin.Run(&quern_RegroupedSoftmax, &quernArgs, nil) {
 		regroupedSoftmax(m, n, x, y)
 	}
@@ -898,7 +898,7 @@ func RegroupedDistances(m, n, k int, x, y, out []float32) {
 	quernArgs.y = y
 	quernArgs.out = out
 	if quern_RegroupedDistances.Ready() {
-		twin.RerunGeneral(&quern_RegroupedDistances, &quernArgs)
+		twin.Rerun(&quern_RegroupedDistances, &quernArgs)
 	} else if !twin.Run(&quern_RegroupedDistances, &quernArgs, nil) {
 		regroupedDistances(m, n, k, x, y, out)
 	}

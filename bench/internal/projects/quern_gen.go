@@ -92,7 +92,7 @@ func MatVecQ8(y []float32, weights []byte, x []float32) {
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_MatVecQ8.Ready() {
-		twin.RerunGeneral(&quern_MatVecQ8, &quernArgs)
+		twin.Rerun(&quern_MatVecQ8, &quernArgs)
 	} else if !twin.RunSerial(&quern_MatVecQ8, &quernArgs, nil) {
 		matVecQ8(y, weights, x)
 	}
@@ -109,7 +109,7 @@ func SharedMatVecQ8(y []float32, weights []byte, x []float32) {
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_SharedMatVecQ8.Ready() {
-		twin.RerunGeneral(&quern_SharedMatVecQ8, &quernArgs)
+		twin.Rerun(&quern_SharedMatVecQ8, &quernArgs)
 	} else if !twin.Run(&quern_SharedMatVecQ8, &quernArgs, nil) {
 		matVecQ8(y, weights, x)
 	}
@@ -126,7 +126,7 @@ func MatVecQ4(y []float32, weights []byte, x []float32) {
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_MatVecQ4.Ready() {
-		twin.RerunGeneral(&quern_MatVecQ4, &quernArgs)
+		twin.Rerun(&quern_MatVecQ4, &quernArgs)
 	} else if !twin.RunSerial(&quern_MatVecQ4, &quernArgs, nil) {
 		matVecQ4(y, weights, x)
 	}

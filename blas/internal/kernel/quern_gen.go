@@ -93,7 +93,7 @@ func MatVec[T Float](alpha T, a []T, lda int, x []T, beta T, y []T) {
 	quernArgs.beta = beta
 	quernArgs.y = y
 	if quern_MatVec[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_MatVec[quernInstance], &quernArgs)
+		twin.Rerun(&quern_MatVec[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
 		matVec[T](alpha, a, lda, x, beta, y)
 	}
@@ -229,7 +229,7 @@ func UpperSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_UpperSymmetricVec[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_UpperSymmetricVec[quernInstance], &quernArgs)
+		twin.Rerun(&quern_UpperSymmetricVec[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_UpperSymmetricVec[quernInstance], &quernArgs, nil) {
 		upperSymmetricVec[T](alpha, a, lda, x, y)
 	}
@@ -255,7 +255,7 @@ func LowerSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_LowerSymmetricVec[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_LowerSymmetricVec[quernInstance], &quernArgs)
+		twin.Rerun(&quern_LowerSymmetricVec[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_LowerSymmetricVec[quernInstance], &quernArgs, nil) {
 		lowerSymmetricVec[T](alpha, a, lda, x, y)
 	}
@@ -407,7 +407,7 @@ func DotsNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta 
 	quernArgs.c = c
 	quernArgs.ldc = ldc
 	if quern_DotsNT[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_DotsNT[quernInstance], &quernArgs)
+		twin.Rerun(&quern_DotsNT[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_DotsNT[quernInstance], &quernArgs, nil) {
 		productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
