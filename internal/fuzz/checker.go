@@ -56,7 +56,8 @@ type Verdict struct {
 	Vectors, Threads bool
 	// Method and Public say that it was tried in those forms too.
 	Method, Public bool
-	CompileTime    time.Duration
+	// CompileTime is that of its slowest build.
+	CompileTime time.Duration
 }
 
 // A Checker runs cases. Its files go into one scratch folder.
@@ -121,42 +122,48 @@ func (c *Checker) Check(cases []Case, againstGo bool) ([]Verdict, error) {
 	}
 	verdicts := make([]Verdict, len(cases))
 	for i, each := range cases {
-		job := trial.Job{Name: kernelName(i), IR: texts[i], Types: each.Types, Reassociate: each.Reassociate, Cramped: each.Cramped, Public: each.Public}
-		if each.Passes != "" && c.opt != "" {
-			// The target makes LLVM vectorize, as clang's does.
-			job.Optimizer = []string{c.opt, "-S", "-mtriple=x86_64", "-mcpu=haswell", "-passes=" + each.Passes}
-		}
-		for _, recipe := range each.Recipes {
-			job.Inputs = append(job.Inputs, each.input(recipe))
-		}
-		report, err := c.worker.ask(&job)
+		job := c.jobFor(each, kernelName(i), texts[i])
+		report, err := c.worker.ask(job)
 		if err != nil {
 			return nil, err
 		}
-		verdicts[i] = each.verdictOf(report)
-		if againstGo && each.NoFuse && report.Problem == "" {
-			want, err := oracles[each.Cramped].ask(&job)
+		v := &verdicts[i]
+		if *v = each.verdictOf(report); againstGo && each.NoFuse && v.Problem == "" {
+			want, err := oracles[each.Cramped].ask(job)
 			if err != nil {
 				return nil, err
 			}
-			verdicts[i].compare(&job, report, want)
-			if each.disguise != nil && verdicts[i].Problem == "" && verdicts[i].Slow == nil {
-				verdicts[i].Slow = each.needlesslyChecked(want)
+			v.compare(job, report, want)
+			if v.Method = each.disguise != nil; v.Slow == nil {
+				v.Slow = each.needlesslyChecked(want)
 			}
-			verdicts[i].Method = each.disguise != nil
 		}
 	}
 	return verdicts, nil
 }
 
+func (c *Checker) jobFor(each Case, name, text string) *trial.Job {
+	job := &trial.Job{Name: name, IR: text, Types: each.Types, Reassociate: each.Reassociate, Cramped: each.Cramped, Public: each.Public}
+	if each.Passes != "" && c.opt != "" {
+		// The target makes LLVM vectorize, as clang's does.
+		job.Optimizer = []string{c.opt, "-S", "-mtriple=x86_64", "-mcpu=haswell", "-passes=" + each.Passes}
+	}
+	for _, recipe := range each.Recipes {
+		job.Inputs = append(job.Inputs, each.input(recipe))
+	}
+	return job
+}
+
 func (c Case) verdictOf(report trial.Report) Verdict {
-	v := Verdict{Problem: report.Problem, Passed: len(report.Outcomes), Vectors: report.Vectors, Threads: report.Threads, Public: report.Public, CompileTime: report.CompileTime}
+	v := Verdict{
+		Problem: report.Problem, Passed: len(report.Outcomes), Slow: c.needlesslyChecked(report),
+		Vectors: report.Vectors, Threads: report.Threads, Public: report.Public, CompileTime: report.CompileTime,
+	}
 	for _, outcome := range report.Outcomes {
 		if outcome.Panic != "" {
 			v.Panicked++
 		}
 	}
-	v.Slow = c.needlesslyChecked(report)
 	return v
 }
 

@@ -29,12 +29,12 @@ func newModule(source, dir string) (module, error) {
 	if err := os.CopyFS(dir, os.DirFS(filepath.Join(source, "testdata", "oracle"))); err != nil {
 		return m, err
 	}
-	rootMod, err := os.ReadFile(filepath.Join(root, "go.mod"))
-	_, rest, _ := strings.Cut(string(rootMod), "\ngo ")
-	version, _, _ := strings.Cut(rest, "\n")
-	return m, errors.Join(err,
-		m.write("go.mod", "module github.com/quern/quern/internal/fuzz/scratch\n\ngo "+version+"\n"),
-		m.write("go.work", fmt.Sprintf("go %s\n\nuse (\n.\n%q\n)\n", version, root)))
+	requirements, modErr := os.ReadFile(filepath.Join(root, "go.mod"))
+	sums, sumErr := os.ReadFile(filepath.Join(root, "go.sum"))
+	const quern = "github.com/quern/quern"
+	mod := strings.Replace(string(requirements), quern, quern+"/internal/fuzz/scratch", 1)
+	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", quern, root)
+	return m, errors.Join(modErr, sumErr, m.write("go.mod", mod), m.write("go.sum", string(sums)))
 }
 
 func (m module) write(name, text string) error {
