@@ -80,6 +80,9 @@ func (s *sweeper) foldShuffle(v *ir.Value) *ir.Value {
 		return nil
 	}
 	lanes := v.Args[0].Type.Len
+	if x := v.Args[0]; x == v.Args[1] && x.Op == ir.OpLoad && s.stage == afterLegalize && slices.Max(v.Indices) < lanes {
+		v.Args[1] = ir.Zero(x.Type) // a load with one use can become part of the shuffle
+	}
 	inOrder := v.Type == v.Args[0].Type && first%lanes == 0
 	for i, from := range v.Indices {
 		inOrder = inOrder && from == first+i
