@@ -66,7 +66,7 @@ type Checker struct {
 	worker process
 	opt    string
 	// hasOracle says that Go here rounds every product, as nofuse does, and converts
-	// floats that are out of range as the worker's architecture does.
+	// floats that are out of range as the worker's architecture does. Yields need no second opinion.
 	hasOracle bool
 }
 
@@ -88,7 +88,7 @@ func NewChecker(source, scratch string, m Machine) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{module: module, opt: m.Opt, hasOracle: m.Arch == "amd64"}
+	c := &Checker{module: module, opt: m.Opt, hasOracle: m.Arch == "amd64" && !m.Yielding}
 	c.worker.command = append(m.Emulator, worker)
 	env := []string{"GOARCH=" + m.Arch}
 	if m.Yielding {

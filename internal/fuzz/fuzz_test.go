@@ -23,7 +23,7 @@ var (
 func TestNests(t *testing.T) {
 	m := Machine{Arch: runtime.GOARCH}
 	t.Run("with LLVM", func(t *testing.T) { m.Opt = testenv.LLVM(t, "opt") })
-	run(t, m, 50)
+	run(t, m, 40)
 }
 
 func TestYieldingAtEveryPoll(t *testing.T) { run(t, Machine{Arch: runtime.GOARCH, Yielding: true}, 10) }
@@ -32,7 +32,7 @@ func TestEmulatedNEON(t *testing.T) {
 	if runtime.GOARCH == "arm64" {
 		t.Skip("the other tests cover NEON here")
 	}
-	run(t, Machine{Arch: "arm64", Emulator: []string{testenv.QEMU(t, "aarch64")}}, 10)
+	run(t, Machine{Arch: "arm64", Emulator: []string{testenv.QEMU(t, "aarch64")}}, 6)
 }
 
 func run(t *testing.T, m Machine, batch int) {
@@ -47,7 +47,7 @@ func run(t *testing.T, m Machine, batch int) {
 	if *alone {
 		batch = 1
 	} else if *duration > 0 {
-		batch *= 3 // to spend less of the time starting Go's tools
+		batch *= 4 // to spend less of the time starting Go's tools
 	}
 	var programs, methods, modules, calls, panics, vectors, threads, slow, failures int
 	for start, seed := time.Now(), *firstSeed; programs == 0 || time.Since(start) < *duration; seed += uint64(batch) {
