@@ -47,13 +47,19 @@ func (impl Implementation) Snrm2(n int, x []float32, incX int) float32 {
 	return impl.stock.Snrm2(n, x, incX)
 }
 
-// unscaledNorm fails if x is no run, or if its squares may have overflowed or underflowed.
+// unscaledNorm fails on bad arguments, or if the squares may have overflowed or underflowed.
+// Scaling them takes a division for each, and rounds more often.
 func unscaledNorm[T float](n int, x []T, incX int) (norm T, ok bool) {
-	if !isRun(n, len(x), incX) {
-		return 0, false
+	var sum float64
+	switch {
+	case isRun(n, len(x), incX):
+		sum = kernel.SumOfSquares(x[:n])
+	case n > 1 && incX > 0 && holdsVector(len(x), n, incX):
+		for i := range n {
+			sum += float64(x[i*incX]) * float64(x[i*incX])
+		}
 	}
 	const safe = 0x1p-900 // what underflow loses is far below its last bit
-	sum := kernel.SumOfSquares(x[:n])
 	return T(math.Sqrt(sum)), sum >= safe && sum <= math.MaxFloat64
 }
 
