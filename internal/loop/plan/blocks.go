@@ -145,10 +145,8 @@ func (s *staging) registerTile(z *sizes, depth, panels strip, partials []*nest.A
 		vector.Hi = append(vector.Hi, panels.first.Sub(panels.index.Mul(panels.size)).Add(panels.total))
 	}
 	update := slices.Concat(replacer.Stmts(s.update...), s.prefetchRows(panels))
-	summing := rewrite.Wrap(sums, update...)
-	if requests := s.prefetchStream(z); requests != nil {
-		summing = nest.Branch(z.streamed, rewrite.Wrap(sums, slices.Concat(update, requests)...), summing)
-	}
+	requests, streams := s.prefetchStream(z)
+	summing := nest.Branch(streams, rewrite.Wrap(sums, slices.Concat(update, requests)...), rewrite.Wrap(sums, update...))
 	vector.Body = slices.Concat(nest.Branch(isFirst, s.before, resume), summing, nest.Branch(isLast, s.after, pause))
 	return panels.each(vector)
 }

@@ -60,11 +60,12 @@ func (s *staging) copyAhead(store *nest.Store, l *nest.Loop, iterations int) (st
 
 // prefetchStream returns, for the innermost loop, requests for the next block of
 // columns that stream by unpacked. Each of a few tiles of rows asks for its share
-// of a panel, so that loading overlaps with the work of all of them.
-func (s *staging) prefetchStream(z *sizes) (requests []nest.Stmt) {
+// of a panel, so that loading overlaps with the work of all of them. It also returns
+// when to make them.
+func (s *staging) prefetchStream(z *sizes) (requests []nest.Stmt, when *nest.Expr) {
 	rows, isConst := z.m.Const()
-	if _, decided := z.streamed.Int(); !isConst || isOne(z.sumBlocks) || decided && z.streamed != s.Bool(true) || s.rows == nil || !s.optional || len(s.columns) != 1 {
-		return nil
+	if !isConst || isOne(z.sumBlocks) || s.rows == nil || !s.optional || len(s.columns) != 1 {
+		return nil, s.Bool(false)
 	}
 	a, sum := s.columns[0].Access, s.sums[0].Counter
 	panel := int64(s.vector.Width()) * a.Size()
@@ -73,5 +74,7 @@ func (s *staging) prefetchStream(z *sizes) (requests []nest.Stmt) {
 	for line := int64(0); line*rows < panel*int64(s.rows.Width()); line += lineBytes {
 		requests = append(requests, &nest.Prefetch{Access: s.Access(a.Array, nil, ahead.Plus(line), a.Type), Level: 2, First: true})
 	}
-	return requests
+	// A tile that is narrower than the panels it is given skips lines, which the CPU does not foresee.
+	stride, _ := a.Offset.Coef(sum.Atom).Const()
+	return requests, s.Or(z.streamed, s.Bool(s.isPacked() && stride > panel))
 }
