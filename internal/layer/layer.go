@@ -28,7 +28,7 @@ type Panels[W any] struct {
 
 // An Edge is one narrower panel, for the columns that are left.
 type Edge[W any] struct {
-	// The width is in two parts because hot calls get code for sizes up to 32 only.
+	// The width is in two parts because it can pass the largest size that hot calls get code for.
 	Left, Right int
 	Depth       int
 	Data        []W
