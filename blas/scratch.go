@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/quern/quern/blas/internal/kernel"
+	"github.com/quern/quern/internal/memory"
 )
 
 // A scratch is memory that a call borrows. Its contents are left over from other calls.
@@ -19,17 +20,10 @@ func poolFor[T float](pools *byType) *sync.Pool {
 	return &pools[1]
 }
 
-func take[V any](pool *sync.Pool) *V {
-	if v, ok := pool.Get().(*V); ok {
-		return v
-	}
-	return new(V)
-}
-
 var scratchPools byType
 
 func borrow[T float](n int) *scratch[T] {
-	s := take[scratch[T]](poolFor[T](&scratchPools))
+	s := memory.Take[scratch[T]](poolFor[T](&scratchPools))
 	if cap(s.data) < n {
 		s.data = make([]T, n, n+n/4)
 	}

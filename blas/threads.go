@@ -2,6 +2,7 @@ package blas
 
 import (
 	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/memory"
 )
 
 // A triangle's blocks are too small for threads, and follow one another. The columns that
@@ -30,7 +31,7 @@ func (t triangle[T]) applyOnThreads(m, n int, alpha T, a, b matrix[T]) {
 		t.apply(m, n, alpha, a, b)
 		return
 	}
-	s := take[columnShares[T]](poolFor[T](&sharesPools))
+	s := memory.Take[columnShares[T]](poolFor[T](&sharesPools))
 	*s = columnShares[T]{t, m, n, min(exec.Threads(), n/columnUnit), alpha, a, b}
 	exec.Share(s, s.tasks)
 	*s = columnShares[T]{}

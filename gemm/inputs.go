@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/internal/jit"
 	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/memory"
 	"github.com/quern/quern/internal/target"
 )
 
@@ -67,7 +68,7 @@ func multiplyBytes[A Byte, C layer.Result](l *Int8Layer, c *Matrix[C], o layer.O
 	if q.mustCheck("a"); c.Rows == 0 {
 		return
 	}
-	s := borrow[scratch](&scratches)
+	s := memory.Take[scratch](&scratches)
 	defer scratches.Put(s)
 	rows := reuse(&s.rows, a.Rows)
 	for i := range rows {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/memory"
 )
 
 // An Int8Layer is packed int8 weights, with their bias and activation. Its sums are
@@ -74,7 +75,7 @@ func (l *Int8Layer) Multiply(c, a Matrix[float32]) {
 	if checkProduct(&c, &a, l.k, l.n); c.Rows == 0 {
 		return
 	}
-	s := borrow[scratch](&scratches)
+	s := memory.Take[scratch](&scratches)
 	defer scratches.Put(s)
 	if prefersSigned(false) {
 		quantizeAndMultiply[int8](l, c.rows(), &a, s)
@@ -102,7 +103,7 @@ func MultiplyUint8[A Byte](l *Int8Layer, c Quantized[uint8], a Quantized[A]) {
 		return
 	}
 	checkProduct(&c.Matrix, &a.Matrix, l.k, l.n)
-	s := borrow[scratch](&scratches)
+	s := memory.Take[scratch](&scratches)
 	defer scratches.Put(s)
 	results, quantizers := NewMatrix(c.Rows, c.Cols, reuse(&s.results, c.Rows*c.Cols)), reuse(&s.quantizers, c.Rows)
 	MultiplyFloat32(l, results, a)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/memory"
 	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 
@@ -73,7 +74,7 @@ func (l *Layer[T]) Multiply(c, a Matrix[T]) {
 		l.multiply(a.Rows, c.rows(), a.rows())
 		return
 	}
-	buffer := borrow[[]T](&l.copies)
+	buffer := memory.Take[[]T](&l.copies)
 	defer l.copies.Put(buffer)
 	l.multiply(a.Rows, c.rows(), copied(buffer, &a, a.Cols))
 }

@@ -1,19 +1,9 @@
 package gemm
 
 import (
-	"sync"
-
 	"github.com/quern/quern/internal/layer"
 	"github.com/quern/quern/internal/memory"
 )
-
-// borrow takes a value out of a pool of *T.
-func borrow[T any](pool *sync.Pool) *T {
-	if x, ok := pool.Get().(*T); ok {
-		return x
-	}
-	return new(T)
-}
 
 // reuse returns so many elements of a buffer, which grows if it must. They are left
 // over from earlier uses.

@@ -75,7 +75,7 @@ func borrow[T Float | gemm.Byte | int32](n int) *scratch[T] {
 }
 
 func borrowFrom[T any](pool *sync.Pool, n int) *scratch[T] {
-	s := take[scratch[T]](pool)
+	s := memory.Take[scratch[T]](pool)
 	if cap(s.data) < n {
 		s.data = memory.Aligned[T](n)
 	}
@@ -84,11 +84,3 @@ func borrowFrom[T any](pool *sync.Pool, n int) *scratch[T] {
 }
 
 func (s *scratch[T]) giveBack() { s.pool.Put(s) }
-
-// take returns a value from a pool of *T, or a new one.
-func take[T any](pool *sync.Pool) *T {
-	if x, ok := pool.Get().(*T); ok {
-		return x
-	}
-	return new(T)
-}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/memory"
 )
 
 // threadWork is the least work that is worth threads, and wakeWork that is worth waking
@@ -84,7 +85,7 @@ func (s *sharedCall[C, P]) Run(i int) { P(&s.call).do(s.split.task(i)) }
 
 // share does a call's tasks on threads. The pool is for this type of call alone.
 func share[C any, P call[C]](c C, s split, pool *sync.Pool) {
-	shared := take[sharedCall[C, P]](pool)
+	shared := memory.Take[sharedCall[C, P]](pool)
 	*shared = sharedCall[C, P]{c, s}
 	exec.Share(shared, s.panels*s.parts)
 	*shared = sharedCall[C, P]{}

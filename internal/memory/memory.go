@@ -1,6 +1,6 @@
-// Package memory refuses sizes that cannot fit, before anything is allocated, and
-// allocates on cache lines. Go cannot recover from running out of memory, so a
-// size that comes from a file or a flag is checked here first.
+// Package memory refuses sizes that cannot fit, before anything is allocated. It also
+// allocates on cache lines, and takes from pools. Go cannot recover from running out of
+// memory, so a size that comes from a file or a flag is checked here first.
 package memory
 
 import (
