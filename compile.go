@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quern/quern/internal/bind"
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/intake"
-	"github.com/quern/quern/internal/interp"
-	"github.com/quern/quern/internal/jit"
-	"github.com/quern/quern/internal/llvmtext"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/driver/intake"
+	"github.com/quern/quern/internal/driver/interp"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/front/bind"
+	"github.com/quern/quern/internal/front/llvmtext"
 	"github.com/quern/quern/ir"
 )
 

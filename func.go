@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"runtime"
 
-	"github.com/quern/quern/internal/bind"
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/interp"
+	"github.com/quern/quern/internal/driver/interp"
+	"github.com/quern/quern/internal/front/bind"
+	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/ir"
 )
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/jit"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // An Option changes how [Compile] and [CompileLL] work.

@@ -3,8 +3,8 @@ package quern
 import (
 	"time"
 
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/jit"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // SetMaxThreads caps the threads that one call of any kernel may use, the caller's

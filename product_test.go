@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/quern/quern"
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/testing/testenv"
 	"github.com/quern/quern/ir"
 )
 

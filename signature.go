@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quern/quern/internal/bind"
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/front/bind"
+	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/ir"
 )
 

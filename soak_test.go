@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/quern/quern"
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // Number is an element type that can be generated and measured.

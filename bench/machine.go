@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // A Machine is where results were taken.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Access says what a call does with an operand.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/quern/quern"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	gonum "gonum.org/v1/gonum/blas"
 
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 )
 
 const noTrans, trans = gonum.NoTrans, gonum.Trans

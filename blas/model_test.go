@@ -10,7 +10,7 @@ import (
 
 	gonum "gonum.org/v1/gonum/blas"
 
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 )
 
 // This file is the oracle of the property tests: matrices as their definitions. Their

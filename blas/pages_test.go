@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"testing"
 
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // mapped returns n zeros that end where an unreadable page begins.

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/quern/quern/blas/internal/kernel"
-	"github.com/quern/quern/internal/jit"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // This file picks the loops for a general product. It goes by the sizes and the width of

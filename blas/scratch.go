@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/quern/quern/blas/internal/kernel"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // A scratch is memory that a call borrows. Its contents are left over from other calls.

@@ -1,8 +1,8 @@
 package blas
 
 import (
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // A triangle's blocks are too small for threads, and follow one another. The columns that

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/operand"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
 )
 
 // A Batch is matrices of one shape in one slice. Matrix is the first of them.

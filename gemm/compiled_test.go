@@ -9,7 +9,7 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 )
 
 func isNative() bool {

@@ -12,7 +12,7 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // Float lists the types in which float products are summed.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 )
 
 type shape struct{ m, n, k int }

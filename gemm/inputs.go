@@ -3,10 +3,10 @@ package gemm
 import (
 	"sync"
 
-	"github.com/quern/quern/internal/jit"
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/memory"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // This file brings the inputs of an [Int8Layer] into the form that its kernels read.

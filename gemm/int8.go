@@ -3,8 +3,8 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // An Int8Layer is packed int8 weights, with their bias and activation. Its sums are

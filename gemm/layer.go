@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/memory"
 	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 

@@ -3,8 +3,8 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/operand"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
 )
 
 // A Matrix is a row-major view of a slice: its element i, j is Data[i*Stride+j].

@@ -3,9 +3,9 @@ package gemm
 import (
 	"iter"
 
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // weights is a view of k×n weights, however they are stored.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // Byte lists the types of quantized values.

@@ -1,8 +1,8 @@
 package gemm
 
 import (
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // reuse returns so many elements of a buffer, which grows if it must. They are left

@@ -3,7 +3,7 @@ package half
 import (
 	"math"
 
-	"github.com/quern/quern/internal/round"
+	"github.com/quern/quern/internal/base/round"
 )
 
 // BFloat16 is the upper half of a float32: 8 significant bits, with the same range.

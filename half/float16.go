@@ -3,7 +3,7 @@ package half
 import (
 	"math"
 
-	"github.com/quern/quern/internal/round"
+	"github.com/quern/quern/internal/base/round"
 )
 
 // Float16 is an IEEE 754 binary16 number: 11 significant bits, up to 65504.

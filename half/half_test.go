@@ -8,8 +8,8 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/precise"
-	"github.com/quern/quern/internal/round"
+	"github.com/quern/quern/internal/base/precise"
+	"github.com/quern/quern/internal/base/round"
 )
 
 // number is what both types offer.

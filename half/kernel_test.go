@@ -9,7 +9,7 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 	"github.com/quern/quern/ir"
 )
 

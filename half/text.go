@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"strconv"
 
-	"github.com/quern/quern/internal/round"
+	"github.com/quern/quern/internal/base/round"
 )
 
 // MaxTextLength is the length in bytes of the longest number that can be parsed.

@@ -3,7 +3,7 @@ package ir
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/round"
+	"github.com/quern/quern/internal/base/round"
 )
 
 // ConstBits returns the constant of type t with this bit pattern in every lane.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quern/quern/internal/irtest"
+	"github.com/quern/quern/internal/testing/irtest"
 	"github.com/quern/quern/ir"
 )
 

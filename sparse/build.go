@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quern/quern/internal/memory"
-	"github.com/quern/quern/internal/mtx"
-	"github.com/quern/quern/internal/operand"
+	"github.com/quern/quern/internal/library/mtx"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // MaxDimension is the most rows or columns that a matrix may have.

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/memory"
-	"github.com/quern/quern/internal/operand"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 const lineBytes = 64

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // An Int8Layer is prepared int8 weights with a row for each output, and their bias and

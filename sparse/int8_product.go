@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // byteCalls has a pool for each kind of input and of result.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // A layout is a matrix in the order in which the kernels read it. Its rows are cut

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // striped returns a matrix that has every nth element, in blocks of that height.

@@ -4,9 +4,9 @@ import (
 	"sync"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/layer"
-	"github.com/quern/quern/internal/operand"
+	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Prepared is a float matrix laid out for products.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/testing/testenv"
 	"github.com/quern/quern/sparse"
 )
 

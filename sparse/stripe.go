@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quern/quern/internal/layer"
+	"github.com/quern/quern/internal/library/layer"
 )
 
 // A stripeBuilder lays out one stripe after another, in the same memory.

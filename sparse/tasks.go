@@ -3,8 +3,8 @@ package sparse
 import (
 	"sync"
 
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/memory"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/memory"
 )
 
 // threadWork is the least work that is worth threads, and wakeWork that is worth waking

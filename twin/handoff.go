@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Detach returns a field of the block. Go's escape analysis takes a struct as a

@@ -6,11 +6,11 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/jit"
-	"github.com/quern/quern/internal/llvmtext"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/front/llvmtext"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // prepare compiles k, once. It returns nil if the twin must run as plain Go.

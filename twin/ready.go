@@ -1,8 +1,8 @@
 package twin
 
 import (
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/jit"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Each function here is just small enough to be inlined, which saves a twin's usual

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quern/quern/internal/decls"
+	"github.com/quern/quern/internal/runtime/decls"
 )
 
 // These functions make up a [Kernel]'s Stale. Each returns nil if nothing has changed.

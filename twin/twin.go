@@ -23,8 +23,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/jit"
+	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Format is the newest version of generated files that this package runs.

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/quern/quern"
-	"github.com/quern/quern/internal/exec"
-	"github.com/quern/quern/internal/testenv"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/testing/testenv"
 	"github.com/quern/quern/twin"
 )
 
@@ -117,7 +117,7 @@ func TestTheUsualCallIsInlined(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles a package")
 	}
-	build := osexec.Command(testenv.Tool(t, "go"), "build", "-gcflags=-m", "./bench/internal/projects")
+	build := osexec.Command(testenv.Tool(t, "go"), "build", "-gcflags=-m", "./internal/bench/projects")
 	build.Dir = testenv.Root(t)
 	notes, err := build.CombinedOutput()
 	if err != nil {

@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/cfg"
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/gen"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/front/gen"
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

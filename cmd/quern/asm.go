@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/mach"
-	"github.com/quern/quern/internal/mach/arm64"
-	"github.com/quern/quern/internal/mach/x86"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/backend/arm64"
+	"github.com/quern/quern/internal/backend/mach"
+	"github.com/quern/quern/internal/backend/x86"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/quern/quern/bench"
-	"github.com/quern/quern/bench/chart"
-	"github.com/quern/quern/bench/matfile"
-	"github.com/quern/quern/bench/suite"
+	"github.com/quern/quern/internal/bench/chart"
+	"github.com/quern/quern/internal/bench/matfile"
+	"github.com/quern/quern/internal/bench/suite"
 )
 
 // benchRow is the command table's row for bench.

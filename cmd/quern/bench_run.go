@@ -14,8 +14,8 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/bench"
-	"github.com/quern/quern/bench/chart"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/bench/chart"
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // measure runs the selected cases. A table's rows appear as they are ready.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/quern/quern/internal/cfg"
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/loop"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/loop"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

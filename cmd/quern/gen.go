@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/quern/quern/internal/gen"
-	"github.com/quern/quern/internal/gofront"
+	"github.com/quern/quern/internal/front/gen"
+	"github.com/quern/quern/internal/front/gofront"
 )
 
 type genCommand struct {

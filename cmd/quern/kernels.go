@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quern/quern/internal/gofront"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/front/gofront"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

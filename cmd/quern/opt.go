@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quern/quern/internal/llvmtext"
-	"github.com/quern/quern/internal/lower"
-	"github.com/quern/quern/internal/opt"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/front/llvmtext"
+	"github.com/quern/quern/internal/front/lower"
+	"github.com/quern/quern/internal/optimize/opt"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quern/quern/internal/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Along a band's edges, tiles read whole vectors for rows that do not need them all.

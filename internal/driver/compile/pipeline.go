@@ -1,0 +1,181 @@
+// Package compile runs the compiler's passes on a trusted function, in two stages:
+//
+//	[Settle]    it is simplified, and its rounding is fixed for every CPU
+//	[Generate]  it is optimized for one CPU and becomes machine code
+package compile
+
+import (
+	"io"
+	"slices"
+
+	"github.com/quern/quern/internal/backend/legalize"
+	"github.com/quern/quern/internal/backend/mach"
+	"github.com/quern/quern/internal/optimize/loop"
+	"github.com/quern/quern/internal/optimize/opt"
+	"github.com/quern/quern/internal/optimize/slp"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// Options steer the passes. Only [Generate] needs a CPU.
+type Options struct {
+	CPU *target.CPU
+	// Backend is needed for a CPU of another architecture. A program links only its own.
+	Backend mach.Backend
+	// NoLoops leaves the loop optimizer out.
+	NoLoops bool
+	// NoThreads keeps the function on its caller's goroutine.
+	NoThreads bool
+	// Listing asks for the text of the machine code.
+	Listing bool
+	// Plans, unless nil, gets the text of the loop optimizer's plans.
+	Plans io.Writer
+	// Verify checks the function after each pass.
+	Verify bool
+	// After, unless nil, sees the function after each pass.
+	After func(pass string, f *ir.Function)
+
+	// late holds the constants that [Specialize] leaves for after the loops are planned.
+	late map[*ir.Value]*ir.Value
+}
+
+// A unit is a function on its way through the passes.
+type unit struct {
+	Options
+	f      *ir.Function
+	result Result
+}
+
+type pass struct {
+	name string
+	run  func(*unit) error
+}
+
+var settling = []pass{
+	{"simplify", portable(opt.Simplify)},
+	{"narrow-math", portable(opt.NarrowMath)},
+	{"fuse", portable(opt.Fuse)}, // before anything knows the CPU, so that all give the same bits
+}
+
+var vectorizing = []pass{
+	{"loops", optimizeLoops},
+	{"gather-checks", portable(opt.GatherChecks)}, // those that no guard has replaced, as they keep stores apart
+	{"pack", packStatements},                      // what the loop optimizer left scalar
+}
+
+var generating = []pass{
+	{"expand-math", portable(opt.ExpandMath)}, // after vectorizing, so that one op becomes one sequence
+	{"demote-f16", demoteHalves},              // after all that makes arithmetic on half
+	{"place-locals", portable(placeLocals)},   // late, as an alloca is known to overlap nothing
+	{"cheapen", forCPU(opt.Cheapen)},          // while vectors may have any size
+	{"fit-records", forCPU(opt.FitRecords)},   // before those of odd sizes are cut up
+	{"legalize", makeLegal},
+	{"finish", forCPU(opt.Finish)},         // cleans up after all expansions
+	{"relegalize", makeLegal},              // folding may bring in ops that the back end lacks
+	{"interleave", forCPU(opt.Interleave)}, // last, as other passes care nothing for order
+	{"codegen", emit},
+}
+
+func portable(rewrite func(*ir.Function)) func(*unit) error {
+	return func(u *unit) error { rewrite(u.f); return nil }
+}
+
+func forCPU(rewrite func(*ir.Function, *target.CPU)) func(*unit) error {
+	return func(u *unit) error { rewrite(u.f, u.CPU); return nil }
+}
+
+func optimizeLoops(u *unit) error {
+	if !u.NoLoops {
+		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans, Known: u.late})
+	}
+	if u.late != nil {
+		u.f.ReplaceUses(u.late)
+	}
+	return nil
+}
+
+func packStatements(u *unit) error {
+	if u.NoLoops {
+		return nil
+	}
+	selects := func(*ir.Value) bool { return true } // good enough for remarks on another architecture
+	if u.Backend != nil {
+		selects = u.Backend.Selects
+	}
+	summing := slp.Pack(u.f, u.CPU, selects)
+	for i, remark := range u.result.Remarks {
+		if slices.Contains(summing, remark.Pos) {
+			u.result.Remarks[i] = remark.WithPackedSums()
+		}
+	}
+	return nil
+}
+
+func demoteHalves(u *unit) error { opt.DemoteF16(u.f, u.Backend.Selects); return nil }
+
+func makeLegal(u *unit) error { return legalize.Run(u.f, u.Backend) }
+
+func emit(u *unit) (err error) {
+	u.result.Code, err = mach.Compile(u.f, u.Backend, u.Listing)
+	return err
+}
+
+func (u *unit) run(passes ...pass) error {
+	for _, p := range passes {
+		if err := u.Step(p.name, u.f, func() error { return p.run(u) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Settle simplifies a trusted function and decides what fuses. From here on its
+// results are fixed: the interpreter gives the same bits as any machine code.
+func Settle(f *ir.Function, o Options) error {
+	return (&unit{Options: o, f: f}).run(settling...)
+}
+
+// Specialize replaces instructions of a settled function by constants, and
+// simplifies it again without changing its results. Other sizes would give sums that may
+// be regrouped another grouping, so there it leaves the constants in o, for [Generate]
+// to put into the plan that the function gets without them.
+func Specialize(f *ir.Function, constants map[*ir.Value]*ir.Value, o *Options) error {
+	if MayRegroup(f) {
+		o.late = constants
+		return nil
+	}
+	f.ReplaceUses(constants)
+	return (&unit{Options: *o, f: f}).run(pass{"resimplify", portable(opt.Resimplify)})
+}
+
+// MayRegroup reports whether f has a float sum that may be regrouped.
+func MayRegroup(f *ir.Function) bool {
+	return f.Has(func(v *ir.Value) bool { return v.Flags.Has(ir.Reassoc) })
+}
+
+// Result is what [Generate] makes.
+type Result struct {
+	*mach.Code
+	// Remarks says what became of each loop of the source.
+	Remarks []loop.Remark
+}
+
+// Generate compiles a settled function for o.CPU. It uses f up.
+func Generate(f *ir.Function, o Options) (*Result, error) {
+	u := &unit{Options: o, f: f}
+	if u.Backend == nil {
+		u.Backend = ownBackend(o.CPU)
+	}
+	if err := u.run(slices.Concat(vectorizing, generating)...); err != nil {
+		return nil, err
+	}
+	return &u.result, nil
+}
+
+// Remarks returns what the loop optimizer says of a settled function, without
+// generating code. It uses f up.
+func Remarks(f *ir.Function, o Options) ([]loop.Remark, error) {
+	u := &unit{Options: o, f: f}
+	err := u.run(vectorizing...)
+	return u.result.Remarks, err
+}

@@ -1,0 +1,150 @@
+package jit
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/runtime/exec"
+)
+
+// This file decides when a shape gets code. It must first have run as long as
+// compiling takes, and the process as a whole has a budget for such compiles.
+
+const (
+	// sampleEvery is about how long a shape runs between two timed calls. Sampling
+	// keeps clock reads and shared writes out of short calls, where with cold caches
+	// they take microseconds.
+	sampleEvery = 64 * time.Microsecond
+	maxSampling = 256
+
+	// The first maxEager thin shapes whose call takes longCall need no second one.
+	longCall = 20 * time.Microsecond
+	maxEager = 16
+
+	// evictionFactor is how many compile times a shape must run to displace another.
+	evictionFactor = 16
+
+	// Hot shapes are compiled for one part in budgetFactor of the time, in bursts
+	// of up to budgetBurst.
+	budgetFactor = 10
+	budgetBurst  = 200 * time.Millisecond
+)
+
+// A candidate is the shape that leads in one slot, and by how much running time.
+type candidate struct {
+	shape shape
+	lead  time.Duration
+}
+
+func (s *shapes) wantsSample(of shape) bool {
+	return exec.Rand()&s.sampleMasks[of.slot()].Load() == 0
+}
+
+// sample times one call of the general code, and compiles its shape if that is due.
+// No caller waits for another's compile.
+func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
+	start := time.Now()
+	k.general.Call(args, callback)
+	took := time.Since(start)
+
+	s := k.shapes
+	if !s.mu.TryLock() {
+		return
+	}
+	defer s.mu.Unlock()
+	if ran := s.record(of, took); s.isDue(of, took, ran) {
+		compileBudget.spend(func() { k.specialize(of) })
+	}
+}
+
+// record counts a timed call, and returns about how long its shape has run.
+func (s *shapes) record(of shape, took time.Duration) time.Duration {
+	mask, c := &s.sampleMasks[of.slot()], &s.candidates[of.slot()]
+	// A call that was interrupted must not count for all that it stands for.
+	ran := max(took, min(took*time.Duration(mask.Load()+1), 2*sampleEvery))
+	calls := min(sampleEvery/max(took, 1), maxSampling-1)
+	if next := uint32(1)<<bits.Len(uint(calls)) - 1; next != mask.Load() {
+		mask.Store(next)
+	}
+	switch {
+	case c.shape == of:
+		c.lead += ran
+	case c.lead > ran:
+		c.lead -= ran
+		return 0
+	default:
+		*c = candidate{of, ran}
+	}
+	return c.lead
+}
+
+func (s *shapes) isDue(of shape, took, ran time.Duration) bool {
+	var small, thin bool
+	for size, value := range s.values(of) {
+		small = small || size.role == bound && value > 0 && value < large
+		thin = thin || size.role == bound && value == large
+	}
+	switch _, free := s.place(of); {
+	case !small || s.lookUp(of) != nil:
+		return false
+	case !free:
+		return ran >= evictionFactor*s.compileTime
+	case thin && took >= longCall && s.eager < maxEager:
+		s.eager++
+		return true
+	}
+	return ran >= s.compileTime
+}
+
+// specialize gives a shape its own code. If the compiler fails, the shape keeps the
+// general code and is not tried again.
+func (k *Kernel) specialize(of shape) {
+	s, start := k.shapes, time.Now()
+	name := k.name + s.describe(of)
+	f, constants := s.specialized(of)
+	var code *exec.Code
+	options := k.options
+	err := compile.Specialize(f, constants, &options)
+	if err == nil {
+		s.declineOthers(f, of)
+		code, err = k.generate(name, f, options)
+	}
+	if err != nil {
+		code = k.general
+		if !s.warned {
+			s.warned = true
+			Warn("%s keeps its general code: %v", name, err)
+		}
+	}
+	slot, _ := s.place(of)
+	slot.Store(&variant{of, code, err == nil && code.OnDecline(k.unexpected)})
+	s.candidates[of.slot()], s.compileTime = candidate{}, time.Since(start)
+	s.sampleMasks[of.slot()].Store(0)
+}
+
+// A budget spaces out pieces of work by how long they take.
+type budget struct {
+	mu   sync.Mutex
+	next time.Time // when the next may start
+}
+
+var compileBudget budget
+
+// spend does the work, unless the budget is used up or other work is under way.
+func (b *budget) spend(work func()) {
+	if !b.mu.TryLock() {
+		return
+	}
+	defer b.mu.Unlock()
+	start := time.Now()
+	if start.Before(b.next) {
+		return
+	}
+	work()
+	if earliest := start.Add(-budgetFactor * budgetBurst); b.next.Before(earliest) {
+		b.next = earliest
+	}
+	b.next = b.next.Add(budgetFactor * time.Since(start))
+}

@@ -1,0 +1,121 @@
+// Package jit holds the machine code of running programs. It is what twins and
+// package quern share: a kernel with its code for hot shapes, and the process's
+// choice between generated code and plain Go.
+package jit
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/ir"
+)
+
+// A Kernel is one function's machine code. It is safe for concurrent use.
+type Kernel struct {
+	general *exec.Code
+	shapes  *shapes // nil if no argument is worth specializing on
+	// expected is the code of a shape that keeps coming. It checks the shape itself, in a
+	// fraction of the time that a look-up takes.
+	expected atomic.Pointer[exec.Code]
+
+	name    string
+	options compile.Options
+	stack   *exec.Layout
+	checked atomic.Uint64
+}
+
+// New compiles a settled function, which it uses up. With a layout, the pointers
+// in its block of arguments may point into the caller's stack.
+func New(name string, f *ir.Function, o compile.Options, stack *exec.Layout) (*Kernel, error) {
+	k := &Kernel{name: name, options: o, stack: stack}
+	if !o.NoLoops {
+		k.shapes = newShapes(f)
+	}
+	start := time.Now()
+	var err error
+	if k.general, err = k.generate(name, f, o); err != nil {
+		return nil, err
+	}
+	if k.shapes != nil {
+		k.shapes.compileTime = time.Since(start)
+	}
+	return k, nil
+}
+
+func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec.Code, error) {
+	result, err := compile.Generate(f, o)
+	if err != nil {
+		return nil, err
+	}
+	code, err := exec.Load(name, result.Image)
+	if err != nil {
+		return nil, err
+	}
+	code.Checked = &k.checked
+	if k.stack != nil {
+		code.AllowStack(k.stack, f)
+	}
+	return code, nil
+}
+
+// Call runs the kernel, with code for the shape of its arguments if it has some.
+func (k *Kernel) Call(args exec.Block, callback func(index int)) {
+	if code := k.expected.Load(); code != nil {
+		code.Call(args, callback)
+		return
+	}
+	code := k.general
+	if s := k.shapes; s != nil {
+		if of := s.withNarrow(s.wideShape(args), args); of&s.boundBits != s.largeBounds {
+			// The first way nearly always hits.
+			v := s.way(of, 0).Load()
+			if v == nil || v.shape != of {
+				v = s.lookUp(of)
+			}
+			if v != nil {
+				if code = v.code; exec.Rand()%expectEvery == 0 {
+					k.note(v)
+				}
+			} else if s.wantsSample(of) {
+				k.sample(of, args, callback)
+				return
+			}
+		}
+	}
+	code.Call(args, callback)
+}
+
+// One call in expectEvery is noted, as callers on other cores pay for the write.
+const expectEvery = 1024
+
+// note expects a variant from now on, if it was also the last one noted.
+func (k *Kernel) note(v *variant) {
+	if k.shapes.noted.Swap(v) == v && v.declines {
+		k.expected.Store(v.code)
+	}
+}
+
+// unexpected makes a call that the expected code has declined.
+func (k *Kernel) unexpected(args exec.Block, callback func(int)) {
+	k.expected.Store(nil)
+	k.Call(args, callback)
+}
+
+// General returns the code that serves every shape.
+func (k *Kernel) General() *exec.Code { return k.general }
+
+// CheckedRuns returns how often a guard has chosen the checked path.
+func (k *Kernel) CheckedRuns() uint64 { return k.checked.Load() }
+
+// Shapes returns how many shapes have code of their own now.
+func (k *Kernel) Shapes() int {
+	n := 0
+	for i := 0; k.shapes != nil && i < MaxShapes; i++ {
+		if v := k.shapes.variants[i].Load(); v != nil && v.code != k.general {
+			n++
+		}
+	}
+	return n
+}

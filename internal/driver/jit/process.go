@@ -1,0 +1,76 @@
+package jit
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/target"
+)
+
+// Host returns the CPU that this process generates code for, and why that one. Its
+// instruction set is Off where it generates none.
+func Host() (cpu *target.CPU, why string) {
+	cpu, why = target.Detect()
+	if cpu.ISA == target.Off {
+		return cpu, why
+	}
+	if err := exec.Supported(); err != nil {
+		return target.Baseline(target.Off), err.Error()
+	}
+	return cpu, why
+}
+
+// Strict holds whether a fallback to plain Go or the interpreter is an error.
+func Strict() *atomic.Bool { return &strict }
+
+var strict atomic.Bool
+
+func init() {
+	if text := os.Getenv("QUERN_STRICT"); text != "" {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			Warn("ignoring QUERN_STRICT=%q: want 1 or 0", text)
+		}
+		strict.Store(on)
+	}
+}
+
+// Warn writes one line on stderr.
+func Warn(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "quern:", strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))
+}
+
+// An Outcome says what came of compiling one function.
+type Outcome struct {
+	Name        string
+	CompileTime time.Duration
+	// Kernel is nil if Fallback says why there is no machine code.
+	Kernel   *Kernel
+	Fallback error
+}
+
+var twins struct {
+	sync.Mutex
+	called []*Outcome
+}
+
+// AddTwin records a twin's first call.
+func AddTwin(o *Outcome) {
+	twins.Lock()
+	defer twins.Unlock()
+	twins.called = append(twins.called, o)
+}
+
+// Twins returns the twins that have been called, in the order of their first calls.
+func Twins() []*Outcome {
+	twins.Lock()
+	defer twins.Unlock()
+	return slices.Clone(twins.called)
+}

@@ -1,0 +1,94 @@
+package gen_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/quern/quern/internal/front/gen"
+	"github.com/quern/quern/internal/front/gofront"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// TestLanguage generates the twins of testdata/language, and runs that package's
+// tests, in which Go's compiler is the oracle.
+func TestLanguage(t *testing.T) {
+	packages, err := gofront.Load("testdata/language", "", ".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := gen.Files(packages[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	pairs := ""
+	for _, twin := range files[0].Twins {
+		for _, instance := range twin.Instances {
+			if err := ir.Verify(instance.Module); err != nil {
+				t.Errorf("%v\n%v", err, instance.Module)
+			}
+			pairs += fmt.Sprintf("{%q, %s, %s},\n", instance.Name, funcValue(twin, instance, twin.Func.Name()), funcValue(twin, instance, twin.Twin))
+		}
+	}
+	overlay := overlayFlag(t, map[string]string{
+		files[0].Path: string(files[0].Source),
+		filepath.Join(packages[0].Dir, "pairs_test.go"): "package language\n\nimport \"github.com/quern/quern/half\"\n\nvar pairs = []pair{\n" + pairs + "}\n",
+	})
+	const neverFuse = "-gcflags=-d=fmahash=qn" // as Go does by default on amd64 alone
+	goTest(t, overlay, neverFuse, "./testdata/language")
+}
+
+func goTest(t *testing.T, args ...string) {
+	if testing.Short() {
+		t.Skip("it runs the go command")
+	}
+	if cpu, why := target.Detect(); cpu.ISA == target.Off {
+		t.Skip(why)
+	}
+	test := exec.Command("go", append([]string{"test", "-count=1"}, args...)...)
+	if output, err := test.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// funcValue returns the expression for one instance of a function or method.
+func funcValue(twin gen.Twin, instance gofront.Instance, name string) string {
+	typeArgs := strings.TrimPrefix(instance.Name, twin.Name())
+	if receiver, _, isMethod := strings.Cut(twin.Name(), "."); isMethod {
+		if _, ok := twin.Func.Signature().Recv().Type().(*types.Pointer); ok {
+			receiver = "*" + receiver
+		}
+		return fmt.Sprintf("(%s%s).%s", receiver, typeArgs, name)
+	}
+	return name + typeArgs
+}
+
+// overlayFlag returns the flag that has the go command see these files, by path.
+func overlayFlag(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	write := func(name string, contents []byte) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, contents, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	replace := map[string]string{}
+	for path, contents := range files {
+		replace[path] = write(filepath.Base(path), []byte(contents))
+	}
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return "-overlay=" + write("overlay.json", overlay)
+}
+
+// TestFrozenFormat runs a file that an earlier release generated.
+func TestFrozenFormat(t *testing.T) { goTest(t, "./testdata/format1") }

@@ -1,0 +1,151 @@
+package gofront
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+	"go/version"
+
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/ir"
+)
+
+var one = constant.MakeInt64(1)
+
+// loop builds a loop that is tested at the top. Test ends the header with a branch.
+func (l *lowerer) loop(s ast.Stmt, label string, test func(body, after *ir.Block), body, step func()) {
+	header, first := l.b.NewBlock("loop"), l.b.NewBlock("body")
+	t := target{label: label, next: l.b.NewBlock("next"), after: l.b.NewBlock("done")}
+	l.visit(s)
+	l.jump(header, header)
+	if l.loops++; l.loops > cfg.MaxDepth {
+		panic(l.refuseAt(s, "with helpers inlined, this loop is nested deeper than the limit of %d", cfg.MaxDepth))
+	}
+	test(first, t.after)
+	l.b.SetBlock(first)
+	l.within(t, body)
+	l.visit(s)
+	l.jump(t.next, t.next)
+	step()
+	l.loops--
+	l.jump(header, t.after)
+}
+
+func (l *lowerer) forStmt(s *ast.ForStmt, label string) {
+	before := len(l.sites)
+	l.stmt(s.Init, "")
+	declared := l.sites[before:]
+	l.loop(s, label, func(body, after *ir.Block) {
+		// Go makes these variables afresh for each iteration, which only a pointer shows.
+		l.shareAmongIterations(declared)
+		if s.Cond == nil {
+			l.b.Br(body)
+			return
+		}
+		l.branch(s.Cond, body, after)
+	}, func() { l.stmts(s.Body.List) }, func() { l.stmt(s.Post, "") })
+}
+
+// shareAmongIterations has one copy of each of these loop variables do for the whole
+// loop being built. A pointer to one that outlives its iteration is then an error.
+func (l *lowerer) shareAmongIterations(declared []*site) {
+	for _, site := range declared {
+		if site.name != "" && site.frame == l.frame {
+			site.block, site.reused = l.b.Block(), true
+		}
+	}
+}
+
+// hasOldLoops reports whether the current file asks for a version of Go in which
+// all iterations of a range share its variables.
+func (l *lowerer) hasOldLoops() bool {
+	fn := l.frame.fn
+	asked := fn.info.FileVersions[l.kernel.program.file(fn.object)]
+	return asked != "" && version.Compare(asked, "go1.22") < 0
+}
+
+func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
+	t := l.typeOf(s.X)
+	counterType := types.Type(types.Typ[types.Int])
+	wantsElement := s.Value != nil && !isBlank(s.Value)
+	var over sequence
+	l.callsFirst(s.X)
+	switch u := l.under(t).(type) {
+	case *types.Basic:
+		if l.is(t, types.IsString) {
+			panic(l.refuseAt(s.X, "a kernel cannot range over the runes of a string; range over its length and index its bytes"))
+		}
+		counterType, over.length = t, l.expr(s.X).scalar()
+	case *types.Slice:
+		over = l.sequenceIn(l.expr(s.X))
+	case *types.Array, *types.Pointer:
+		_, isArray := u.(*types.Array)
+		switch {
+		case !wantsElement:
+			over.length = l.arrayLength(s.X)
+		case isArray:
+			over = l.arrayAt(l.hold(l.expr(s.X)))
+		default:
+			over = l.arrayAt(l.pointee(l.expr(s.X)))
+		}
+	default:
+		panic(l.refuseAt(s.X, "a kernel cannot range over a %s; range over a slice, an array or an integer", l.describe(t)))
+	}
+
+	counter := newRegister("i", l.scalarType(counterType))
+	if name, ok := s.Key.(*ast.Ident); ok && !isBlank(name) {
+		counter.name = name.Name
+	}
+	l.set(counter, ir.Zero(counter.typ))
+	var i *ir.Value
+	l.loop(s, label, func(body, after *ir.Block) {
+		i = l.get(counter)
+		below := ir.ULT
+		if l.isSigned(counterType) {
+			below = ir.SLT
+		}
+		l.b.CondBr(l.b.ICmp(below, i, over.length), body, after)
+	}, func() {
+		var left []ast.Expr
+		var values []value
+		if s.Key != nil {
+			left, values = append(left, s.Key), append(values, scalarValue(counterType, i))
+		}
+		if wantsElement {
+			left, values = append(left, s.Value), append(values, l.load(l.at(over, i)))
+		}
+		l.callsFirst(left...)
+		assignees, typs := l.assignees(left)
+		for k, t := range typs {
+			if t != nil {
+				values[k] = l.assignable(values[k], t)
+			}
+		}
+		before := len(l.sites)
+		l.assignAll(assignees, values)
+		if l.hasOldLoops() {
+			l.shareAmongIterations(l.sites[before:])
+		}
+		l.stmts(s.Body.List)
+	}, func() { l.set(counter, l.b.Add(i, ir.ConstInt(counter.typ, 1))) })
+}
+
+// arrayLength returns the length of an array or of one behind a pointer. As in Go,
+// e is evaluated only if it holds a call.
+func (l *lowerer) arrayLength(e ast.Expr) *ir.Value {
+	if l.holds(e, func(call *ast.CallExpr) bool {
+		return l.frame.fn.info.Types[call].Value == nil && !l.isConversion(call)
+	}) {
+		l.expr(e)
+	}
+	t := l.typeOf(e)
+	if _, ok := l.under(t).(*types.Pointer); ok {
+		t = l.elemOf(t)
+	}
+	return i64(l.under(t).(*types.Array).Len())
+}
+
+func isBlank(e ast.Expr) bool {
+	name, ok := e.(*ast.Ident)
+	return ok && name.Name == "_"
+}

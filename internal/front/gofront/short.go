@@ -1,0 +1,174 @@
+package gofront
+
+import (
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/ir"
+)
+
+// shortWork is about how many instructions of IR Go gets through in the time that
+// it takes to enter and leave generated code.
+const shortWork = 240
+
+// A Short describes the calls that are quicker in plain Go, and give the same bits there.
+type Short struct {
+	// Sizes are the parameters, by index, that bound the kernel's loops: integers,
+	// and slices by their length.
+	Sizes []Size
+	// Limit is the most that each of them may be.
+	Limit int64
+	// NeedsUnfused says that the bits are the same only where Go's compiler never fuses.
+	NeedsUnfused bool
+}
+
+// A Size is a parameter, or its length.
+type Size struct {
+	Param  int
+	Length bool
+}
+
+// findShort returns which calls are short, or nil if none can be told or left to Go.
+func (l *lowerer) findShort() *Short {
+	short := &Short{}
+	if !l.sameBitsInGo(short) {
+		return nil
+	}
+	e := estimate{loops: cfg.New(l.f).Loops(), sizes: map[*ir.Value]Size{}}
+	for i, param := range l.kernel.Parameters() {
+		if input, ok := l.inputs[i]; ok && l.is(param.Type(), types.IsInteger) {
+			e.sizes[input.scalar()] = Size{i, false}
+		} else if _, isSlice := l.under(param.Type()).(*types.Slice); ok && isSlice {
+			e.sizes[input.parts[1]] = Size{i, true}
+		}
+	}
+	for short.Limit = 0; short.Limit < 100 && e.work(l.f, short.Limit+1) <= shortWork; {
+		short.Limit++
+	}
+	if e.work(l.f, short.Limit); short.Limit == 0 {
+		return nil
+	}
+	short.Sizes = slices.SortedFunc(maps.Keys(e.used), func(a, b Size) int { return a.Param - b.Param })
+	return short
+}
+
+// sameBitsInGo reports whether the Go function gives exactly the twin's results.
+func (l *lowerer) sameBitsInGo(short *Short) bool {
+	var products, sums []*ir.Value
+	for v := range l.f.Instructions {
+		switch {
+		case v.Op >= ir.OpExp && v.Op <= ir.OpCos, v.Flags.Has(ir.Reassoc):
+			return false
+		case v.Type.Bits <= 16:
+		case v.Op == ir.OpFMul || v.Op == ir.OpFDiv:
+			products = append(products, v)
+		case v.Op == ir.OpFAdd || v.Op == ir.OpFSub:
+			sums = append(sums, v)
+		}
+	}
+	short.NeedsUnfused = products != nil && sums != nil
+	mayFuse := func(v *ir.Value) bool { return v.Flags.Has(ir.Contract) }
+	return !slices.ContainsFunc(products, mayFuse) || !slices.ContainsFunc(sums, mayFuse)
+}
+
+// An estimate guesses a function's work from its loops. A wrong guess costs only time.
+type estimate struct {
+	loops  *cfg.Forest
+	sizes  map[*ir.Value]Size
+	limit  int64
+	used   map[Size]bool
+	bounds map[*ir.Value]int64
+}
+
+// unknown stands for any number too large for a short call.
+const unknown = 1 << 20
+
+// work returns the cost of f when no size is above the limit.
+func (e *estimate) work(f *ir.Function, limit int64) (total int64) {
+	e.limit, e.used, e.bounds = limit, map[Size]bool{}, map[*ir.Value]int64{}
+	for _, block := range f.Blocks[1:] {
+		times := int64(1)
+		for loop := e.loops.Of(block); loop != nil; loop = loop.Parent {
+			times = min(times*e.trips(loop), unknown)
+		}
+		for _, v := range block.Values {
+			total += times * e.cost(v)
+		}
+	}
+	return total
+}
+
+func (e *estimate) cost(v *ir.Value) int64 {
+	switch {
+	case v.Op == ir.OpMemMove || v.Op == ir.OpMemSet:
+		return 1 + e.bound(v.Args[2])/8
+	case v.Type.IsFloat() && v.Type.Bits == 16 && v.Op != ir.OpLoad, v.Op == ir.OpFPExt && v.Args[0].Type.Bits == 16:
+		return 60 // Go has no half arithmetic
+	case v.Op == ir.OpFDiv || v.Op == ir.OpSqrt || v.Op == ir.OpFRem || v.Op >= ir.OpSDiv && v.Op <= ir.OpURem:
+		return 20
+	}
+	return 1
+}
+
+// trips returns the larger end of the range that a loop's counter runs through.
+func (e *estimate) trips(loop *cfg.Loop) int64 {
+	test := loop.Header.Terminator()
+	if test.Op != ir.OpCondBr || test.Args[0].Op != ir.OpICmp || test.Args[0].Args[0].Type == ir.Ptr {
+		return unknown
+	}
+	counter := test.Args[0].Args[0]
+	if counter.Op == ir.OpAdd {
+		counter = counter.Args[0]
+	}
+	if counter.Op != ir.OpPhi || counter.Block != loop.Header {
+		return unknown
+	}
+	most := e.bound(test.Args[0].Args[1])
+	for i, from := range counter.Blocks {
+		if next := counter.Args[i]; !loop.Contains(from) {
+			most = max(most, e.bound(next))
+		} else if next.Op != ir.OpAdd && next.Op != ir.OpSub || next.Args[0] != counter {
+			return unknown
+		}
+	}
+	return most
+}
+
+// bound returns about the most that an integer may be.
+func (e *estimate) bound(v *ir.Value) int64 {
+	if size, ok := e.sizes[v]; ok {
+		e.used[size] = true
+		return e.limit
+	}
+	if known, ok := e.bounds[v]; ok {
+		return known
+	}
+	e.bounds[v] = unknown
+	most := int64(unknown)
+	switch v.Op {
+	case ir.OpConst:
+		most = max(v.Int(), -max(v.Int(), -unknown))
+	case ir.OpSub, ir.OpSMin, ir.OpSDiv, ir.OpUDiv, ir.OpAShr, ir.OpLShr, ir.OpAnd, ir.OpSExt, ir.OpZExt, ir.OpTrunc:
+		most = e.bound(v.Args[0])
+	case ir.OpAdd:
+		most = e.bound(v.Args[0]) + e.bound(v.Args[1])
+	case ir.OpMul:
+		most = e.bound(v.Args[0]) * e.bound(v.Args[1])
+	case ir.OpPhi:
+		if loop := e.loops.Of(v.Block); loop != nil && loop.Header == v.Block {
+			most = e.trips(loop)
+		}
+	}
+	e.bounds[v] = min(most, unknown)
+	return e.bounds[v]
+}
+
+// agree returns the calls that are short for two instances alike.
+func (s *Short) agree(other *Short) *Short {
+	if s == nil || other == nil || !slices.Equal(s.Sizes, other.Sizes) {
+		return nil
+	}
+	return &Short{s.Sizes, min(s.Limit, other.Limit), s.NeedsUnfused || other.NeedsUnfused}
+}

@@ -1,0 +1,243 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/loop/depend"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
+)
+
+const (
+	sliceHeaderBytes = 24
+	// maxBlockTests bounds the pairs of arrays that may be blocks of one matrix.
+	maxBlockTests = 6
+)
+
+// A region is the part of a group that lies in one array.
+type region struct {
+	array   *nest.Array
+	group   *depend.Group
+	sites   []site
+	written bool
+}
+
+// separate makes the guard test what the dependence analysis takes for granted.
+func (g *guard) separate() {
+	var regions []*region
+	for _, group := range g.Depend.Groups {
+		var sites []site
+		first := len(regions)
+		for _, s := range g.sites {
+			if g.Depend.GroupOf(s.access) != group {
+				continue
+			}
+			sites = append(sites, s)
+			i := slices.IndexFunc(regions[first:], func(r *region) bool { return r.array == s.access.Array })
+			if i < 0 {
+				i = len(regions) - first
+				regions = append(regions, &region{array: s.access.Array, group: group, written: group.Written && g.written.Has(s.access.Array.Place)})
+			}
+			r := regions[first+i]
+			if r.sites = append(r.sites, s); r.written && r.array.Fixed {
+				g.refuse("it changes memory that its bounds or slices come from")
+			}
+		}
+		if group.Written {
+			g.keepDimensionsApart(group, sites)
+		}
+	}
+	if slices.ContainsFunc(regions, func(r *region) bool { return r.array.Rows }) {
+		g.separateRows(regions)
+		return
+	}
+	blockTests := 0
+	for i, x := range regions {
+		for _, y := range regions[:i] {
+			if !x.written && !y.written || x.array.Constant || y.array.Constant || distinct(x.array.Base, y.array.Base) {
+				continue
+			}
+			ways := []*nest.Expr{g.apart(x, y)}
+			if x.group == y.group {
+				ways = append(ways, g.n.Compare(ir.EQ, x.array.Base, y.array.Base))
+			}
+			if blockTests < maxBlockTests {
+				if between := g.interleaved(x, y); between != nil {
+					ways = append(ways, between)
+					blockTests++
+				}
+			}
+			g.conds = append(g.conds, g.n.Or(ways...))
+		}
+	}
+}
+
+// distinct reports whether two pointers certainly lead to different memory.
+func distinct(x, y *nest.Expr) bool {
+	fresh := func(e *nest.Expr) bool {
+		return e.Value != nil && (e.Value.Op == ir.OpAlloc || e.Value.Op == ir.OpScratch || e.Value.Op == ir.OpAlloca)
+	}
+	given := func(e *nest.Expr) bool {
+		return e.Value != nil && (e.Value.Op == ir.OpGlobal || e.Value.Op == ir.OpLoad && e.Value.Flags.Has(ir.Invariant))
+	}
+	return x != y && (fresh(x) && (fresh(y) || given(y)) || fresh(y) && given(x))
+}
+
+// extent returns the bytes from lo up to hi that hold the given part of every site.
+func (g *guard) extent(sites []site, part func(*nest.Access) poly.Poly) interval {
+	var los, his []poly.Poly
+	for _, s := range sites {
+		p := part(s.access)
+		los, his = append(los, g.lower(p, s.scope)), append(his, g.upper(p, s.scope).Plus(s.access.Size()))
+	}
+	return interval{g.n.Min(los...), g.n.Max(his...)}
+}
+
+func wholeOffset(a *nest.Access) poly.Poly { return a.Offset }
+
+// below returns what is left of an offset under the first dimensions of a group,
+// and the distance in bytes between neighbours in the last of those.
+func (g *guard) below(group *depend.Group, dimensions int) (rest func(*nest.Access) poly.Poly, pitch poly.Poly) {
+	var unit int64
+	for _, a := range group.Accesses {
+		unit = poly.GCD(unit, g.Depend.Subscripts(a, dimensions)[dimensions-1].Content())
+	}
+	rest = func(a *nest.Access) poly.Poly { return g.Depend.Subscripts(a, dimensions)[dimensions] }
+	return rest, group.Strides[dimensions-1].Scale(unit)
+}
+
+// keepDimensionsApart tests that a row never reaches into the next. Of two unrelated
+// strides, either may be the greater: the heads of an attention layer lie side by side.
+func (g *guard) keepDimensionsApart(group *depend.Group, sites []site) {
+	var slacks, pitches []poly.Poly
+	slack := func(pitch poly.Poly, rest func(*nest.Access) poly.Poly) poly.Poly {
+		row := g.extent(sites, rest)
+		return pitch.Sub(row.hi).Add(row.lo)
+	}
+	for d := range group.Strides {
+		if rest, pitch := g.below(group, d+1); len(pitch) > 0 {
+			g.magnitudes.add(pitch)
+			slacks, pitches = append(slacks, slack(pitch, rest)), append(pitches, pitch)
+		}
+	}
+	if len(group.Strides) != 2 || len(pitches) != 2 || slices.ContainsFunc(pitches, func(p poly.Poly) bool { return len(p) > 1 || p[0].Mono[1] != 0 }) {
+		g.signs = g.signs.With(slacks...)
+		return
+	}
+	innermost, _ := g.below(group, 2)
+	withoutSecond := func(a *nest.Access) poly.Poly {
+		return a.Offset.Sub(g.Depend.Subscripts(a, 2)[1].Mul(group.Strides[1]))
+	}
+	both := func(x, y poly.Poly) *nest.Expr { return g.n.And(g.n.Holds(x), g.n.Holds(y)) }
+	g.conds = append(g.conds, g.n.Or(both(slacks[0], slacks[1]), both(slack(pitches[1], withoutSecond), slack(pitches[0], innermost))))
+}
+
+func (g *guard) start(r *region) poly.Poly {
+	return g.n.Symbol(g.n.Op(ir.OpPtrToInt, ir.I64, r.array.Base))
+}
+
+// apart returns whether one region ends before the other starts.
+func (g *guard) apart(x, y *region) *nest.Expr {
+	xs, ys, gap := g.extent(x.sites, wholeOffset), g.extent(y.sites, wholeOffset), g.start(y).Sub(g.start(x))
+	after, before := gap.Add(ys.lo).Sub(xs.hi), xs.lo.Sub(ys.hi).Sub(gap)
+	either := g.n.Op(ir.OpAnd, ir.I64, g.n.Index(after), g.n.Index(before))
+	return g.n.Compare(ir.SGE, either, g.n.Const(ir.I64, 0))
+}
+
+// columns describes a region as rows that lie pitch bytes apart; a region that is
+// one row has no pitch.
+func (g *guard) columns(r *region) (row interval, pitch poly.Poly) {
+	if len(r.group.Strides) > 0 {
+		rest, pitch := g.below(r.group, 1)
+		g.magnitudes.add(pitch)
+		return g.extent(r.sites, rest), pitch
+	}
+	var widest int64
+	for _, s := range r.sites {
+		varying, _ := s.access.Offset.SplitInvariant()
+		for _, t := range varying {
+			if step := max(t.Coef, -t.Coef); step > s.access.Size() {
+				widest = max(widest, step)
+			}
+		}
+	}
+	return g.extent(r.sites, func(a *nest.Access) poly.Poly {
+		return slices.DeleteFunc(slices.Clone(a.Offset), func(t poly.Term) bool { return widest > 0 && t.Coef%widest == 0 })
+	}), poly.Const(widest)
+}
+
+// interleaved returns whether two regions are different columns of one matrix, or
+// nil if they cannot be.
+func (g *guard) interleaved(x, y *region) *nest.Expr {
+	xRow, pitch := g.columns(x)
+	yRow, yPitch := g.columns(y)
+	switch {
+	case len(pitch)+len(yPitch) == 0:
+		return nil
+	case len(pitch) == 0:
+		pitch = yPitch
+	case len(yPitch) == 0:
+		yPitch = pitch
+	}
+	n := g.n
+	same := n.And(n.AtMost(pitch, yPitch), n.AtMost(yPitch, pitch), n.Holds(pitch.Plus(-1)),
+		n.AtMost(xRow.hi.Sub(xRow.lo).Add(yRow.hi).Sub(yRow.lo), pitch))
+	if possible, known := same.Int(); known && possible == 0 || slices.Equal(xRow.hi.Sub(xRow.lo), pitch) {
+		return nil
+	}
+	// Adding the pitch to a negative remainder gives the column where y starts.
+	distance := g.start(y).Add(yRow.lo).Sub(g.start(x)).Sub(xRow.lo)
+	remainder := n.Op(ir.OpSRem, ir.I64, n.Index(distance), n.Index(n.Max(pitch, poly.Const(1))))
+	negative := n.Compare(ir.SLT, remainder, n.Const(ir.I64, 0))
+	column := n.Op(ir.OpAdd, ir.I64, remainder, n.Choose(negative, n.Index(pitch), n.Const(ir.I64, 0)))
+	return n.And(same, n.Compare(ir.SGE, column, n.Index(xRow.hi.Sub(xRow.lo))),
+		n.Compare(ir.SLE, column, n.Index(pitch.Sub(yRow.hi).Add(yRow.lo))))
+}
+
+// separateRows has the run time compare the rows of tables, and the other regions.
+func (g *guard) separateRows(regions []*region) {
+	n := g.n
+	var operands []*nest.Expr
+	for _, r := range regions {
+		if r.array.Constant {
+			continue
+		}
+		bytes := g.extent(r.sites, wholeOffset)
+		first, rows, length := bytes.lo, poly.Const(-1), bytes.hi.Sub(bytes.lo)
+		if r.array.Rows {
+			var los, his []poly.Poly
+			for _, s := range r.sites {
+				// The bounds of a row under some other condition need not be in the table.
+				if !slices.ContainsFunc(r.sites, func(other site) bool {
+					return slices.Equal(other.access.Row, s.access.Row) && other.scope.isExact() && s.scope.isWithin(other.scope)
+				}) {
+					g.refuse("which rows it uses depends on a condition")
+				}
+				if s.access.Row.Sub(r.sites[0].access.Row).Content()%sliceHeaderBytes != 0 || varyingContent(s.access.Row)%sliceHeaderBytes != 0 {
+					g.refuse("its rows are not those of one table of slices")
+				}
+				los, his = append(los, g.lower(s.access.Row, s.scope)), append(his, g.upper(s.access.Row, s.scope))
+			}
+			first, length = n.Min(los...), bytes.hi
+			rows = n.Max(n.Div(n.Max(his...).Sub(first), poly.Const(sliceHeaderBytes)).Plus(1), nil)
+		}
+		operands = append(operands, n.Op(ir.OpGEP, ir.Ptr, r.array.Base, n.Index(first)), n.Index(rows), n.Index(n.Max(length, nil)), n.Const(ir.I64, b2i(r.written)))
+	}
+	if slices.ContainsFunc(regions, func(r *region) bool { return r.written }) {
+		g.Scans = true
+		g.conds = append(g.conds, n.Op(ir.OpRows, ir.I1, operands...))
+	}
+}
+
+func varyingContent(p poly.Poly) int64 {
+	varying, _ := p.SplitInvariant()
+	return varying.Content()
+}
+
+func b2i(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}

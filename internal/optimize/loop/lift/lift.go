@@ -1,0 +1,226 @@
+// Package lift recovers a loop nest's tree from the control-flow graph.
+package lift
+
+import (
+	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
+)
+
+// maxSteps bounds the instructions lifted for one nest, which keeps the
+// dependence tests, that compare pairs of them, quick.
+const maxSteps = 2000
+
+// A Tree is a loop of the source in the optimizer's form.
+type Tree struct {
+	Nest *nest.Nest
+	Body []nest.Stmt
+	// Results gives, once Body has run, the loop's values that are used after it.
+	Results []Result
+}
+
+// A Result pairs a value of the source with its equal in the tree.
+type Result struct {
+	Source *ir.Value
+	Value  *nest.Expr
+}
+
+type lifter struct {
+	n      *nest.Nest
+	forest *cfg.Forest
+	root   *cfg.Loop
+	out    []nest.Stmt
+	steps  int
+	pos    ir.Pos
+
+	values map[*ir.Value]*nest.Expr
+	forms  map[*nest.Expr]form
+	// needs holds what must be assumed wherever an expression is used.
+	needs    map[*nest.Expr][]nest.Assume
+	loaded   map[*nest.Var]*nest.Access
+	joins    map[*ir.Value]*nest.Var
+	after    map[*ir.Block]*ir.Block
+	carried  map[*cfg.Loop][]carried
+	endings  map[*cfg.Loop]*ending
+	arrays   map[arrayKey]*nest.Array
+	stored   map[*ir.Value]bool // the pointers that stores start from
+	uniforms map[*nest.Access]uniform
+	// entered holds the conditions under which the current statement runs.
+	entered []*nest.Expr
+	// unsteady counts the conditions around the current statement that vary.
+	unsteady int
+}
+
+// Loop lifts root, whose header values usedAfter are needed once it has ended.
+func Loop(forest *cfg.Forest, root *cfg.Loop, usedAfter []*ir.Value) (tree *Tree, obstacle *nest.Obstacle) {
+	l := &lifter{
+		n: nest.New(), forest: forest, root: root,
+		values: map[*ir.Value]*nest.Expr{}, forms: map[*nest.Expr]form{}, needs: map[*nest.Expr][]nest.Assume{},
+		loaded: map[*nest.Var]*nest.Access{}, joins: map[*ir.Value]*nest.Var{}, after: map[*ir.Block]*ir.Block{},
+		arrays: map[arrayKey]*nest.Array{}, stored: map[*ir.Value]bool{},
+		carried: map[*cfg.Loop][]carried{}, endings: map[*cfg.Loop]*ending{}, uniforms: map[*nest.Access]uniform{},
+	}
+	defer nest.Catch(&obstacle)
+	l.survey()
+	l.loop(root)
+	tree = &Tree{Nest: l.n}
+	for _, v := range usedAfter {
+		tree.Results = append(tree.Results, Result{v, l.use(l.expr(v))})
+	}
+	tree.Body = l.out
+	return tree, nil
+}
+
+//go:noinline
+func (l *lifter) refuse(what string) { panic(&nest.Obstacle{Pos: l.pos, What: what}) }
+
+// collect returns the statements that lift adds.
+//
+//go:noinline
+func (l *lifter) collect(lift func()) []nest.Stmt {
+	outer := l.out
+	l.out = nil
+	lift()
+	inner := l.out
+	l.out = outer
+	return inner
+}
+
+func (l *lifter) assign(v *nest.Var, value *nest.Expr) *nest.Expr {
+	l.use(value)
+	l.out = append(l.out, &nest.Assign{Var: v, Value: value})
+	return l.n.Read(v)
+}
+
+// instruction lifts v if its place matters. Pure ones wait until they are used.
+func (l *lifter) instruction(v *ir.Value) {
+	l.pos = v.Pos
+	if v.Flags.Has(ir.Volatile) {
+		l.refuse("it touches volatile memory")
+	}
+	switch {
+	case v.Op.IsPure(), v.Op == ir.OpPrefetch:
+	case v.Op == ir.OpLoad:
+		l.load(v)
+	case v.Op == ir.OpStore:
+		l.store(l.access(v.Args[1], v.Args[0].Type), l.expr(v.Args[0]))
+	case v.Op == ir.OpMemSet, v.Op == ir.OpMemMove:
+		l.bulk(v)
+	case v.Op == ir.OpCheck:
+		l.check(v, true)
+	case v.Op.IsLanewise():
+		if e := l.operation(v); e.Risky {
+			temp := l.n.NewVar(v.Type)
+			temp.Uniform = len(e.Uses) == 0 && l.unsteady == 0
+			l.values[v] = l.assign(temp, e)
+		}
+	case v.Op == ir.OpScratch && l.unsteady == 0 && len(l.expr(v.Args[0]).Uses) == 0:
+		// Nothing is promised about its contents, so all iterations can share it.
+		temp := l.n.NewVar(v.Type)
+		temp.Uniform = true
+		l.values[v] = l.assign(temp, l.n.Op(v.Op, v.Type, l.expr(v.Args[0])))
+	case v.Op == ir.OpAlloc, v.Op == ir.OpScratch:
+		l.refuse("it allocates; make the slice before the loop")
+	case v.Op == ir.OpStorePointer, v.Op == ir.OpCallback:
+		l.refuse("it goes back to Go, to store a slice or pointer or to run Go code")
+	default:
+		l.refuse("it holds a " + v.Op.String())
+	}
+}
+
+// expr returns v as an expression.
+func (l *lifter) expr(v *ir.Value) *nest.Expr {
+	if e := l.values[v]; e != nil {
+		return e
+	}
+	l.needScalar(v.Type)
+	if v.Op == ir.OpUndef || v.Op == ir.OpPoison {
+		v = ir.Zero(v.Type)
+	}
+	if !l.root.Contains(v.Block) {
+		return l.n.Outside(v)
+	}
+	e := l.operation(v)
+	l.values[v] = e
+	return e
+}
+
+func (l *lifter) needScalar(t *ir.Type) {
+	if t = t.Scalar(); t.Bits == 0 || t.Bits != 1 && t.Bits != t.Size()*8 || t.Bits > 64 {
+		l.refuse("it works on aggregates or on integers of odd widths")
+	}
+}
+
+// operation returns v's own operation on its lifted operands.
+func (l *lifter) operation(v *ir.Value) *nest.Expr {
+	switch {
+	case v.Op == ir.OpGEP && len(v.Args) == 2:
+		size := l.n.Const(ir.I64, int64(v.Elem.Size()))
+		return l.n.Op(ir.OpGEP, v.Type, l.expr(v.Args[0]), l.n.Op(ir.OpMul, ir.I64, l.expr(v.Args[1]), size))
+	case v.Op == ir.OpFreeze:
+		return l.expr(v.Args[0])
+	case !v.Op.IsLanewise() && (v.Op < ir.OpExtractElement || v.Op > ir.OpAnyLane):
+		l.refuse("it holds a " + v.Op.String())
+	}
+	args := make([]*nest.Expr, len(v.Args))
+	for i, arg := range v.Args {
+		args[i] = l.expr(arg)
+	}
+	if v.Op == ir.OpICmp {
+		if cond := l.condition(v.Pred, args[0], args[1]); cond != nil {
+			return cond
+		}
+	}
+	if v.Op == ir.OpXor && v.Type == ir.I1 && v.Args[1].IsInt(-1) {
+		not := l.n.Not(args[0])
+		l.require(not, l.needsOf(args[0]))
+		return not
+	}
+	model := nest.Expr{Op: v.Op, Pred: v.Pred, Flags: v.Flags & ir.Fast, Type: v.Type}
+	if v.Op == ir.OpShuffle {
+		model.Shuffle = v
+	}
+	return l.n.Like(&model, args...)
+}
+
+func (l *lifter) require(e *nest.Expr, needs []nest.Assume) {
+	if len(needs) > 0 && len(l.needs[e]) == 0 {
+		l.needs[e] = needs
+		return
+	}
+	for _, need := range needs {
+		l.needs[e] = withNeed(l.needs[e], need)
+	}
+}
+
+func (l *lifter) needsOf(e *nest.Expr) (needs []nest.Assume) {
+	if len(l.needs) > 0 {
+		l.n.Visitor(func(part *nest.Expr) bool {
+			needs = append(needs, l.needs[part]...)
+			return true
+		})(e)
+	}
+	return needs
+}
+
+// use states here what e's meaning rests on.
+func (l *lifter) use(e *nest.Expr) *nest.Expr {
+	l.assume(l.needsOf(e)...)
+	return e
+}
+
+func (l *lifter) assume(needs ...nest.Assume) {
+	for _, need := range needs {
+		if c, ok := need.Poly.Const(); !ok || c < 0 && !need.AnySign {
+			l.out = append(l.out, &need)
+		}
+	}
+}
+
+// settle returns f's polynomial, having stated here what that rests on.
+func (l *lifter) settle(f form) poly.Poly {
+	l.assume(f.needs...)
+	l.n.Hidden(func(e *nest.Expr) { l.use(e) }, f.poly)
+	return f.poly
+}

@@ -1,0 +1,270 @@
+// Package loop is the loop optimizer. For each loop nest it builds a second
+// version, which is tiled, vectorized and free of checks, behind a guard; the
+// source's own loops stay as the path that runs when the guard fails.
+//
+//	lift     control flow to a tree of loops (package nest)
+//	guard    one test in place of the tree's checks (with package depend)
+//	plan     the order, tiles, vectors and threads (with package rewrite)
+//	emit     the tree back to control flow
+//
+// A loop that leaves when it finds something has no such tree; package search serves it.
+package loop
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/loop/emit"
+	"github.com/quern/quern/internal/optimize/loop/guard"
+	"github.com/quern/quern/internal/optimize/loop/lift"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/optimize/loop/plan"
+	"github.com/quern/quern/internal/optimize/loop/rewrite"
+	"github.com/quern/quern/internal/optimize/loop/search"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// maxDepth is the deepest nest that is optimized as a whole.
+const maxDepth = 10
+
+// maxGrowth bounds the instructions that versions add to a function, and with them
+// the compiler's memory: a product's version is 50 times the size of its source.
+const maxGrowth = 300_000
+
+// Options say what the optimizer may do.
+type Options struct {
+	Threads bool
+	// Trace, unless nil, gets the text of each nest's guard and plan.
+	Trace io.Writer
+	// Known holds constants that will replace instructions afterwards.
+	Known map[*ir.Value]*ir.Value
+}
+
+type optimizer struct {
+	f       *ir.Function
+	forest  *cfg.Forest
+	options plan.Options
+	trace   io.Writer
+	// full is the count of values past which no more versions are made.
+	full int
+	// users holds the instructions that use a value outside its loop. Loops get their
+	// versions in order, so no version made so far is among them.
+	users map[*ir.Value][]*ir.Value
+	// closed holds the loops whose values reach the code after them through phis.
+	closed  map[*cfg.Loop]bool
+	remarks remarks
+}
+
+// Optimize optimizes the loops of a trusted function. It returns a remark on
+// each, outer ones first.
+func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
+	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
+	opt.full = f.NumValues() + maxGrowth
+	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Known: o.Known}
+	for _, l := range opt.forest.All {
+		opt.closed[l] = !isPlain(l)
+	}
+	opt.forest.Close(func(l *cfg.Loop) bool { return opt.closed[l] })
+	for v := range f.Instructions {
+		for _, arg := range v.Args {
+			if l := opt.forest.Of(arg.Block); l != nil && !l.Contains(v.Block) {
+				opt.users[arg] = append(opt.users[arg], v)
+			}
+		}
+	}
+	for _, l := range opt.forest.Roots {
+		opt.outermost(l)
+	}
+	return opt.remarks.list(opt.forest)
+}
+
+// isPlain reports whether l ends only at its header, and all that it leaves
+// behind follows from the header's phis.
+func isPlain(l *cfg.Loop) bool {
+	exits, values := l.Exits(), l.Header.Values
+	return len(exits) == 1 && exits[0].From == l.Header &&
+		!slices.ContainsFunc(values[len(l.Header.Phis()):len(values)-1], func(v *ir.Value) bool { return !v.Op.IsPure() })
+}
+
+// outermost optimizes l as a whole if it can, and otherwise the loops inside it.
+func (o *optimizer) outermost(l *cfg.Loop) {
+	v, obstacle := o.prepare(l, o.options)
+	if v != nil && v.guarded.Scans && !v.repaysScans(l) {
+		o.remarks.hindrances(v.body.Notes)
+		v, obstacle = nil, &nest.Obstacle{What: "its indices or rows are checked as they are used"}
+	}
+	if v != nil && slices.ContainsFunc(l.Children, func(inner *cfg.Loop) bool { return search.AlongRows(o.forest.Graph, inner, o.options.CPU) }) {
+		v, obstacle = nil, &nest.Obstacle{What: "its rows are searched one by one"}
+	}
+	if v == nil && o.search(l) {
+		return
+	}
+	if v == nil {
+		o.remarks.blocked(l, obstacle)
+		for _, inner := range l.Children {
+			o.outermost(inner)
+		}
+		return
+	}
+	o.remarks.planned(l, v.guarded, v.body.Notes)
+	if o.trace != nil {
+		fmt.Fprintf(o.trace, "nest at %v:\n%s", l.Header.Terminator().Pos, v.tree.Nest.Format(slices.Concat(v.guard.Stmts, v.body.Stmts)))
+	}
+	o.install(l, v, true)
+	o.innermost(l.Children, v.body.Regroups)
+}
+
+// search vectorizes l if all that it does is look for an element, and reports whether so.
+func (o *optimizer) search(l *cfg.Loop) bool {
+	lanes := search.Skip(o.forest.Graph, l, o.options.CPU)
+	if lanes > 0 {
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time", lanes), Vector: true})
+	}
+	return lanes > 0
+}
+
+// innermost vectorizes the innermost loops of a checked path. Their guards ask
+// less than the whole nest's, so they often pass where that one failed.
+func (o *optimizer) innermost(loops []*cfg.Loop, regroup bool) {
+	for _, l := range loops {
+		if o.innermost(l.Children, regroup); len(l.Children) > 0 || !regroup && hasFloatSum(l) {
+			continue
+		}
+		if v, _ := o.prepare(l, plan.Options{CPU: o.options.CPU, Regroup: regroup, Compact: true}); v != nil && v.body.Vectors && !v.guarded.Scans {
+			o.install(l, v, false)
+		}
+	}
+}
+
+func hasFloatSum(l *cfg.Loop) bool {
+	return slices.ContainsFunc(l.Header.Phis(), func(phi *ir.Value) bool {
+		next := phi.Incoming(l.Latches[0]).Op
+		return next == ir.OpFAdd || next == ir.OpFSub || next == ir.OpFMA
+	})
+}
+
+// A version is a loop's optimized form, ready to be emitted.
+type version struct {
+	tree        *lift.Tree
+	guarded     *guard.Guarded
+	guard, body plan.Plan
+}
+
+func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.Obstacle) {
+	if o.f.NumValues() > o.full {
+		return nil, &nest.Obstacle{What: fmt.Sprintf("the loops before it used up the limit of %d added instructions; split the kernel", maxGrowth)}
+	}
+	if depth(l) > maxDepth {
+		return nil, &nest.Obstacle{What: fmt.Sprintf("it is more than %d loops deep", maxDepth)}
+	}
+	results := slices.DeleteFunc(slices.Clone(l.Header.Values), func(v *ir.Value) bool { return o.users[v] == nil })
+	tree, obstacle := lift.Loop(o.forest, l, results)
+	if tree == nil {
+		return nil, obstacle
+	}
+	split := false
+	if !options.Compact {
+		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, tree.Body)
+	}
+	guarded, obstacle := guard.Build(tree.Nest, tree.Body)
+	if guarded == nil {
+		return nil, obstacle
+	}
+	r := &rewrite.Rewriter{Nest: tree.Nest, Depend: guarded.Depend}
+	for _, result := range tree.Results {
+		r.Live = r.Live.Union(result.Value.Uses)
+	}
+	v := &version{tree: tree, guarded: guarded, guard: plan.Plan{Stmts: guarded.Guard}}
+	if len(l.Children) == 0 && !split {
+		guarded.NeedTrips(v.fewestTrips(l))
+	}
+	if guarded.Scans {
+		v.guard = plan.Make(r, guarded.Guard, plan.Options{CPU: options.CPU, Compact: true})
+	}
+	v.body = plan.Make(r, r.Tidy(guarded.Body), options)
+	return v, nil
+}
+
+// repaysScans reports whether running ahead through the data gains more than
+// checks in place would, or than a guard on each inner loop. If it reads only the
+// bounds of scalar inner loops, dropping their checks is enough.
+func (v *version) repaysScans(l *cfg.Loop) bool {
+	if !v.body.Vectors {
+		return v.guarded.ScanDepth == 1 && !v.guarded.ScansRows && len(l.Children) > 0
+	}
+	isCheap := !v.guarded.ScansRows && v.guard.Cycles < v.body.Cycles/4
+	return (len(l.Children) == 0 && !v.guarded.ScansRows || v.body.Tiles || isCheap) && v.guard.Cycles+v.body.Cycles <= v.body.Unplanned
+}
+
+// fewestTrips returns how many iterations of an innermost loop it takes to repay its guard.
+func (v *version) fewestTrips(l *cfg.Loop) int64 {
+	switch {
+	case v.guarded.Scans:
+		return 32
+	case l.Parent == nil:
+		return 1
+	case len(v.tree.Results) > 0:
+		return 8 // partial results must be joined, too
+	}
+	return 4
+}
+
+func depth(l *cfg.Loop) (levels int) {
+	for _, inner := range l.Children {
+		levels = max(levels, depth(inner))
+	}
+	return levels + 1
+}
+
+// install puts a version before its loop. If counted, a failed guard is recorded.
+func (o *optimizer) install(l *cfg.Loop, v *version, counted bool) {
+	header, preheader := l.Header, l.Preheader()
+	b := ir.NewBuilder(o.f.NewBlock("checked"))
+	b.Pos = header.Terminator().Pos
+	exits := emit.Exits{Counted: b.Block(), Quiet: b.NewBlock("source")}
+	if counted {
+		b.Emit(ir.OpCountChecked, ir.Void)
+	}
+	b.Br(exits.Quiet)
+	b.SetBlock(exits.Quiet)
+	b.Br(header)
+	header.ReplacePred(preheader, exits.Quiet)
+
+	// The source's values give way to phis of both versions' in a new exit block.
+	exit, merge := l.Exits()[0].To, b.NewBlock("after")
+	header.ReplaceSucc(exit, merge)
+	exit.ReplacePred(header, merge)
+	b.SetBlock(merge)
+	b.Br(exit)
+	phis, results := map[*ir.Value]*ir.Value{}, make([]*nest.Expr, len(v.tree.Results))
+	for i, result := range v.tree.Results {
+		phis[result.Source], results[i] = b.Phi(result.Source.Type), result.Value
+	}
+	o.replaceOutside(l, merge, phis)
+
+	b.SetBlock(b.NewBlock("guard"))
+	preheader.ReplaceSucc(header, b.Block())
+	values := emit.Tree(b, v.tree.Nest, o.options.CPU, exits, slices.Concat(v.guard.Stmts, v.body.Stmts), results)
+	for i, result := range v.tree.Results {
+		phis[result.Source].AddIncoming(result.Source, header)
+		phis[result.Source].AddIncoming(values[i], b.Block())
+	}
+	b.Br(merge)
+}
+
+// replaceOutside replaces the uses of l's values after its header has ended it.
+// In a closed loop, those uses are phis.
+func (o *optimizer) replaceOutside(l *cfg.Loop, merge *ir.Block, with map[*ir.Value]*ir.Value) {
+	for source, phi := range with {
+		for _, v := range o.users[source] {
+			for i, arg := range v.Args {
+				if arg == source && (!o.closed[l] || v.Op == ir.OpPhi && v.Blocks[i] == merge) {
+					v.Args[i] = phi
+				}
+			}
+		}
+	}
+}

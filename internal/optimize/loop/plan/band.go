@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/optimize/loop/rewrite"
+)
+
+// around runs l one iteration at a time, and plans the loops inside it.
+func (p *planner) around(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
+	inner := p.block(nest.Inside(outer, l), l.Body, maySplit)
+	build := func() []nest.Stmt {
+		return p.sparingShortRuns(l.WithBody(p.StartFromFills(nest.Inside(outer, l), inner.build())...))
+	}
+	return &choice{l.Trips()*(inner.cycles+passCycles) + entryCycles, build, inner.Outcome}
+}
+
+// A band is loops that nest perfectly, with what is known about them.
+type band struct {
+	outer, loops []*nest.Loop
+	body         []nest.Stmt
+	sites        []nest.Site
+	// independent says that the first loop's iterations share no memory.
+	independent bool
+	// free lists the loops whose iterations can run in any order, anywhere in the band.
+	free []*nest.Loop
+}
+
+func (p *planner) survey(outer []*nest.Loop, l *nest.Loop) *band {
+	b := &band{outer: outer, loops: rewrite.Band(l), sites: p.Sites(outer, l)}
+	b.body = b.loops[len(b.loops)-1].Body
+	b.independent = p.Independent(b.sites, l, l)
+	for _, member := range b.loops {
+		if len(member.Carried()) == 0 && (member == l && b.independent || member != l && p.Independent(b.sites, l, member)) {
+			b.free = append(b.free, member)
+		}
+	}
+	return b
+}
+
+// inOrder runs a band's first loop one iteration at a time.
+func (p *planner) inOrder(b *band, maySplit bool) *choice {
+	l := b.loops[0].WithBody(b.loops[0].Body...)
+	if slices.Contains(b.free, b.loops[0]) {
+		l.Work = p.marked
+	}
+	if !l.IsInnermost() {
+		return p.around(b.outer, l, maySplit)
+	}
+	l.Ordered = !b.independent
+	c, lanes := p.settled(l, Outcome{}), p.packedLanes(l.Body)
+	if lanes > 1 {
+		c.cycles *= 1/float64(lanes) + shuffleShare
+		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements are packed into %d lanes", lanes), Vector: true}}
+	}
+	if p.storesOneVector(l, lanes) {
+		l.Unroll = recordsPerPass
+	} else if lanes <= 1 && p.isTiny(l) {
+		l.Unroll = tinyUnroll
+	}
+	c.build = func() []nest.Stmt { return []nest.Stmt{l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)} }
+	return c
+}

@@ -1,0 +1,211 @@
+// Package plan decides how a nest runs. It tries the legal ways to split, order,
+// tile and vectorize its loops, and keeps the one that a cost model likes best.
+// Every choice follows from which accesses stay fixed along which loop, and from
+// the CPU's record.
+package plan
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/optimize/loop/rewrite"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// Options say what a plan may do.
+type Options struct {
+	CPU     *target.CPU
+	Threads bool
+	// Regroup lets it regroup the float sums that are flagged for that.
+	Regroup bool
+	// Compact asks for little code, for a path that seldom matters.
+	Compact bool
+	// Known holds constants that will replace instructions once the plan is code. Nothing
+	// that decides how a sum is grouped may look at them.
+	Known map[*ir.Value]*ir.Value
+}
+
+// A Plan is a nest with a schedule on each loop.
+type Plan struct {
+	Stmts []nest.Stmt
+	// Cycles is the model's estimate for it, and Unplanned for the statements as they were.
+	Cycles, Unplanned float64
+	Outcome
+}
+
+// An Outcome says what a plan does.
+type Outcome struct {
+	Notes []Note
+	// Vectors says that some loop is vectorized, and Tiles that one with loops
+	// inside it in the source runs several iterations in step.
+	Vectors, Tiles bool
+	// Regroups says that the grouping of a float sum changed.
+	Regroups bool
+}
+
+// A Note says what became of a loop of the source, or why nothing did.
+type Note struct {
+	Source *ir.Block
+	Text   string
+	// Vector says that the loop's work is done with vectors.
+	Vector bool
+	// Hindrance says that Text is a reason, which matters only if the loop's work
+	// is not vectorized some other way.
+	Hindrance bool
+	// FloatOrder says that the reason is the order of a float sum, and nothing else.
+	FloatOrder bool
+}
+
+func (o Outcome) with(other Outcome) Outcome {
+	return Outcome{slices.Concat(o.Notes, other.Notes), o.Vectors || other.Vectors, o.Tiles || other.Tiles, o.Regroups || other.Regroups}
+}
+
+// A choice is one way to run some statements. Only the winner's tree is built.
+type choice struct {
+	cycles float64
+	build  func() []nest.Stmt
+	Outcome
+}
+
+// A change must gain this factor over what it competes with, since the model is
+// rough and each split of a loop is another pass over memory.
+const worthwhile = 0.85
+
+func better(incumbent, challenger *choice) *choice {
+	if challenger != nil && (incumbent == nil || challenger.cycles < incumbent.cycles) {
+		return challenger
+	}
+	return incumbent
+}
+
+func clearlyBetter(incumbent, challenger *choice) *choice {
+	if challenger != nil && (incumbent == nil || challenger.cycles < incumbent.cycles*worthwhile) {
+		return challenger
+	}
+	return incumbent
+}
+
+type planner struct {
+	*rewrite.Rewriter
+	Options
+	// marked is the Work of a loop that could be shared among threads, until
+	// the finished plan says how much work that is.
+	marked *nest.Expr
+	// blocked lists the tiles of the finished plan that are cut into blocks. Copies of the
+	// planner share it.
+	blocked *[]*staging
+	// grouping says that sums take narrow products several at a time.
+	grouping bool
+}
+
+// Make plans the statements.
+func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
+	p := &planner{Rewriter: r, Options: o, marked: r.Bool(true), blocked: new([]*staging)}
+	var best *choice
+	forms := [][]nest.Stmt{stmts}
+	if peeled, ok := p.PeelBorders(stmts); ok && !o.Compact {
+		forms = append(forms, peeled)
+	}
+	for _, form := range forms {
+		for unrolled := true; unrolled; form, unrolled = p.unrollInnermost(form) {
+			best = clearlyBetter(best, p.block(nil, form, !o.Compact))
+			if p.HasProducts(form, p.dotInstructions()) {
+				grouped := *p
+				grouped.grouping = true
+				best = better(best, grouped.block(nil, form, !o.Compact))
+			}
+		}
+	}
+	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(stmts, nil), best.Outcome}
+	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
+	return plan
+}
+
+// size counts the operations of the statements.
+func (p *planner) size(stmts []nest.Stmt) int {
+	size := len(stmts)
+	p.Visit(stmts, func(e *nest.Expr) bool {
+		if e.Kind != nest.KindOutside && e.Kind != nest.KindRead {
+			size += int(max(weight(e)/cheapOp, 1))
+		}
+		return true
+	})
+	return size
+}
+
+// block plans each loop among the statements by itself.
+func (p *planner) block(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *choice {
+	total := &choice{}
+	var parts []func() []nest.Stmt
+	var simple []nest.Stmt
+	for _, s := range p.promote(outer, stmts) {
+		part := &choice{build: func() []nest.Stmt { return []nest.Stmt{s} }}
+		if l, ok := s.(*nest.Loop); ok {
+			part = p.loop(outer, l, maySplit)
+		} else if branch, ok := s.(*nest.If); ok && nest.Contains[*nest.Loop]([]nest.Stmt{s}) {
+			arms := *p
+			arms.Rewriter = new(*p.Rewriter)
+			arms.Conditional = true
+			then, otherwise := arms.block(outer, branch.Then, maySplit), arms.block(outer, branch.Else, maySplit)
+			part = &choice{max(then.cycles, otherwise.cycles), func() []nest.Stmt {
+				return nest.Branch(branch.Cond, then.build(), otherwise.build())
+			}, then.with(otherwise.Outcome)}
+		} else {
+			simple = append(simple, s)
+		}
+		total.cycles, total.Outcome, parts = total.cycles+part.cycles, total.with(part.Outcome), append(parts, part.build)
+	}
+	total.cycles += p.cycles(simple, nil)
+	total.build = func() (stmts []nest.Stmt) {
+		for _, build := range parts {
+			stmts = append(stmts, build()...)
+		}
+		return stmts
+	}
+	return total
+}
+
+// loop returns the best way to run l.
+func (p *planner) loop(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
+	b := p.survey(outer, l)
+	best := p.inOrder(b, maySplit)
+	if l.Leftover || l.While != nil {
+		return best
+	}
+	vector, hindrance := p.inPlace(b)
+	if vector != nil && vector.cycles >= best.cycles {
+		hindrance = Note{Text: "vectors would not pay, as its accesses are scattered or it is too short; let it step through neighbouring elements"}
+	}
+	if hindrance.Source, hindrance.Hindrance = l.Counter.Source, true; hindrance.Text != "" {
+		best.Notes = append(best.Notes, hindrance)
+	}
+	best = better(best, p.asPairs(b, vector))
+	best = better(best, p.bestTile(b))
+	if !maySplit {
+		return best
+	}
+	if pieces, ok := p.Distribute(outer, l); ok {
+		best = clearlyBetter(best, p.block(outer, pieces, false).noting(l, "split into separate loops"))
+	}
+	if l.IsInnermost() && !b.independent {
+		if pieces, ok := p.Isolate(b.sites, l); ok {
+			best = clearlyBetter(best, p.block(outer, pieces, false).noting(l, "cut around the iteration that changes what all others read"))
+		}
+	}
+	if !l.IsInnermost() || !best.Vectors {
+		best = clearlyBetter(best, p.striped(b))
+	}
+	return best
+}
+
+func (c *choice) noting(l *nest.Loop, text string) *choice {
+	c.Notes = append(c.Notes, Note{Source: l.Counter.Source, Text: text})
+	return c
+}
+
+// settled returns the choice of a finished tree.
+func (p *planner) settled(l *nest.Loop, o Outcome) *choice {
+	stmts := []nest.Stmt{l}
+	return &choice{p.cycles(stmts, nil), func() []nest.Stmt { return stmts }, o}
+}

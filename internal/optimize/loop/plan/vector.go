@@ -1,0 +1,271 @@
+package plan
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/optimize/loop/rewrite"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// inPlace vectorizes a band's first loop where it stands, or says why not.
+func (p *planner) inPlace(b *band) (*choice, Note) {
+	l, folding := p.Reductions(b.loops[0])
+	switch {
+	case folding == rewrite.Recurrence:
+		return nil, Note{Text: "each iteration needs a value that the one before computed"}
+	case !b.independent && (!l.IsInnermost() || p.Depend.Backward(b.sites, l, 4) && (len(l.Reductions) > 0 || p.Depend.Safe(b.sites, l, 4) == nil)):
+		return nil, Note{Text: "an iteration may use an element that an earlier one wrote; write to another slice if that is not meant"}
+	case !p.canRunInStep(l):
+		return nil, Note{Text: "its iterations differ in how long their inner loops run, pick between slices, or hold vectors already"}
+	case folding == rewrite.NeedsLeave:
+		return nil, Note{Text: "its float sum must keep its order; the option reassociate lets it be regrouped", FloatOrder: true}
+	case folding == rewrite.Regrouped && !p.Regroup:
+		return nil, Note{}
+	}
+	l.Body = p.promote(nest.Inside(b.outer, l), l.Body)
+	if b.independent && l.IsInnermost() {
+		l.Body = p.StoresLast(nest.Inside(b.outer, l), l.Body)
+	}
+	if !p.vectorize(l) {
+		return nil, Note{}
+	}
+	l.Copies, l.Ordered = p.copies(l), !b.independent
+	if l.Ordered && p.Depend.Backward(b.sites, l, 4) {
+		return p.ifFarApart(b, l), Note{}
+	}
+	for l.Ordered && p.Depend.Backward(b.sites, l, l.Width()) {
+		if l.Copies > 1 {
+			l.Copies /= 2
+		} else {
+			l.Lanes /= 2
+		}
+	}
+	if slices.Contains(b.free, b.loops[0]) {
+		l.Work = p.marked
+	}
+	p.unrollInner(l, 1)
+	p.prefetchScatter(b.outer, l)
+	p.stream(l)
+	text := "vectorized: " + describe(l)
+	if len(l.Reductions) > 0 {
+		text += ", with a partial result in each lane"
+	}
+	return p.settled(l, Outcome{vectorNotes(l, text), true, !l.IsInnermost(), folding == rewrite.Regrouped}), Note{}
+}
+
+// ifFarApart runs the vector loop l when its loads and stores turn out to be far
+// enough from each other, and otherwise the band's loop as it is.
+func (p *planner) ifFarApart(b *band, l *nest.Loop) *choice {
+	l.Copies = min(l.Copies, 2)
+	safe := p.Depend.Safe(b.sites, l, l.Width())
+	if safe == nil {
+		return nil
+	}
+	c := p.settled(l, Outcome{Vectors: true, Notes: vectorNotes(l, "vectorized when its accesses are far enough apart: "+describe(l))})
+	c.build = func() []nest.Stmt { return nest.Branch(safe, []nest.Stmt{l}, []nest.Stmt{b.loops[0]}) }
+	return c
+}
+
+// vectorNotes returns the text for a vector loop, and a note for each loop inside it.
+func vectorNotes(l *nest.Loop, text string) []Note {
+	notes := []Note{{Source: l.Counter.Source, Text: text, Vector: true}}
+	for inner := range nest.All[*nest.Loop](l.Body) {
+		notes = append(notes, Note{Source: inner.Counter.Source, Text: "runs in order for all lanes at once", Vector: true})
+	}
+	return notes
+}
+
+func describe(l *nest.Loop) string {
+	if l.Copies > 1 {
+		return fmt.Sprintf("%d vectors of %d lanes", l.Copies, l.Lanes)
+	}
+	return fmt.Sprintf("%d lanes", l.Lanes)
+}
+
+// canRunInStep reports whether the emitter can run iterations of l together.
+func (p *planner) canRunInStep(l *nest.Loop) bool {
+	varying, ok := p.Varying(l), true
+	for inner := range nest.All[*nest.Loop](l.Body) {
+		for _, bound := range inner.Bounds() {
+			step, regular := p.Stride(bound, l.Counter, varying)
+			_, isConst := step.Const()
+			ok = ok && regular && isConst && (len(step) == 0 || len(inner.Reductions) == 0 && inner.While == nil)
+		}
+	}
+	p.Visit(l.Body, func(e *nest.Expr) bool {
+		ok = ok && !(e.Type.IsPointer() && e.Uses.Meets(varying)) && !e.Type.IsVector()
+		return ok
+	})
+	return ok
+}
+
+// vectorize picks l's lanes and how its last iterations run. It reports false if
+// there are too few iterations.
+func (p *planner) vectorize(l *nest.Loop) bool {
+	varying := p.Varying(l)
+	// Only the innermost loops' types count; the work around them may span registers.
+	busy := nest.Writes(l)
+	if !l.IsInnermost() {
+		busy = nil
+		for inner := range nest.All[*nest.Loop](l.Body) {
+			if inner.IsInnermost() {
+				busy = busy.Union(nest.Writes(inner))
+			}
+		}
+	}
+	size, widest := 1, 1
+	l.Adjacent = true
+	masks := p.CPU.Has(target.MaskedMemory) || p.CPU.Has(target.MaskedWords)
+	affordable := p.maskableApart(l)
+	note := func(a *nest.Access) {
+		s := p.spacing(a, l, varying)
+		l.Adjacent = l.Adjacent && s <= adjacent
+		if s != fixed && a.Uses.Meets(busy) {
+			size = max(size, int(a.Size()))
+			if step, _ := a.Offset.Coef(l.Counter.Atom).Const(); s == interleaved && (step == 2 || step == 4) {
+				size = max(size, int(step)) // a short record is loaded as one lane
+			}
+		}
+		hasMask := s == fixed || s != interleaved && s != strided && (a.Size() >= 4 || p.CPU.Has(target.MaskedMemory))
+		masks = masks && (hasMask || affordable(a))
+	}
+	p.Visit(l.Body, func(e *nest.Expr) bool {
+		if e.Kind == nest.KindLoad {
+			note(e.Access)
+		}
+		if e.Uses.Meets(varying) && e.Uses.Meets(busy) {
+			if widest = max(widest, e.Type.Size()); e.Type.IsFloat() && e.Kind == nest.KindOp {
+				size = max(size, e.Type.Size(), ir.Float.Size())
+			} else if e.Is(ir.OpMul) && slices.ContainsFunc(e.Args, func(x *nest.Expr) bool { return x.Kind == nest.KindLoad || x.Kind == nest.KindRead }) {
+				size = max(size, min(e.Type.Size(), 4)) // a product with a whole word will not narrow
+			}
+		}
+		return e.Uses.Meets(varying)
+	})
+	for s := range nest.Walk(l.Body) {
+		if store, ok := s.(*nest.Store); ok {
+			note(store.Access)
+			masks = masks && p.spacing(store.Access, l, varying) != fixed && p.spacing(store.Access, l, varying) != scattered
+		} else if inner, ok := s.(*nest.Loop); ok {
+			for _, v := range inner.Carried() {
+				size = max(size, min(v.Type.Size(), 4))
+			}
+		}
+	}
+	// Integers that Go computes as int mostly narrow later, so they may span registers.
+	l.Lanes, l.MaskTail = p.CPU.VectorBytes/max(size, widest/2), masks
+	if count, _ := l.MaxTrips(); count >= 0 && count < int64(l.Lanes) {
+		if l.Lanes = 1 << bits.Len64(uint64(max(count, 1)-1)); !masks && int64(l.Lanes) > count {
+			l.Lanes /= 2
+		}
+		if count == 1 && p.grouping && masks && !l.IsInnermost() {
+			l.Lanes = 2 // only vectors have dot instructions
+		}
+	}
+	return l.Lanes > 1
+}
+
+// maskableApart returns a test of whether an access that has no masked instruction can
+// afford a masked last vector of l. With a constant count the idle lanes are simply left out. Any
+// other mask works lane by lane, which is still better than running inner loops that way.
+func (p *planner) maskableApart(l *nest.Loop) func(*nest.Access) bool {
+	_, exact := l.MaxTrips()
+	var inner []nest.Site
+	for loop := range nest.All[*nest.Loop](l.Body) {
+		inner = append(inner, p.Sites(nil, loop)...)
+	}
+	return func(a *nest.Access) bool {
+		return !l.IsInnermost() && (exact || !slices.ContainsFunc(inner, func(s nest.Site) bool { return s.Access == a }))
+	}
+}
+
+// copies picks how many vectors of l run in step when no other loop is jammed with it.
+func (p *planner) copies(l *nest.Loop) int {
+	copies := 1
+	switch size := p.size(l.Body); {
+	case p.Compact && len(l.Reductions) == 0:
+	case !l.IsInnermost():
+		_, copies = p.shape(nil, l)
+	case len(l.Reductions) > 0 && size <= 40:
+		copies = max(p.CPU.Chains/2/len(l.Reductions), 2)
+		copies = 1 << (bits.Len(uint(copies)) - 1)
+	case size <= 8, size <= 30 && p.roundsToHalf(l):
+		copies = 4
+	case size <= 60:
+		copies = 2
+	}
+	if count, _ := l.MaxTrips(); count >= 0 {
+		copies = min(copies, max((int(count)+l.Lanes-1)/l.Lanes, 1))
+	}
+	return copies
+}
+
+// roundsToHalf reports whether l computes in half, where every operation may wait
+// for two conversions.
+func (p *planner) roundsToHalf(l *nest.Loop) (found bool) {
+	p.Visit(l.Body, func(e *nest.Expr) bool {
+		found = found || e.Kind == nest.KindOp && e.Type == ir.Half
+		return !found
+	})
+	return found
+}
+
+// stream tunes an innermost vector loop for how its vectors meet cache lines.
+func (p *planner) stream(l *nest.Loop) {
+	if !l.IsInnermost() || l.Ordered || p.Compact {
+		return
+	}
+	sites := p.Sites(nil, l)
+	l.Slide = p.CPU.Has(target.Slide) && !slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Access.Size() < 4 })
+	if l.Slide && l.Copies == 2 && p.size(l.Body) <= 30 && slices.ContainsFunc(sites, func(s nest.Site) bool { return hasNeighbour(s.Access, sites) }) {
+		l.Copies = 4
+	}
+	for _, s := range sites {
+		// Where a sum starts must not depend on addresses.
+		if step, _ := s.Access.Offset.Coef(l.Counter.Atom).Const(); s.Writes && len(s.Conds) == 0 && step == s.Access.Size() && p.IsPlain(s.Access.Offset) &&
+			int(step)*l.Lanes == lineBytes && l.MaskTail && len(l.Reductions) == 0 && p.size(l.Body) <= 30 {
+			l.Align = s.Access
+		}
+	}
+}
+
+func hasNeighbour(a *nest.Access, sites []nest.Site) bool {
+	return slices.ContainsFunc(sites, func(other nest.Site) bool {
+		d, ok := other.Access.Distance(a)
+		return ok && d == a.Size()
+	})
+}
+
+// unrollInner unrolls the innermost loops under the vector loop v where the lanes
+// walk rows side by side, so that runs of each row are loaded and transposed, and
+// where a constant count is short. That many rows of a tile run in step.
+func (p *planner) unrollInner(v *nest.Loop, rows int) {
+	varying := p.Varying(v)
+	v.Body = nest.Transform(nil, v.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
+		l, ok := s.(*nest.Loop)
+		if !ok || !l.IsInnermost() || l.Leftover || l.While != nil {
+			return []nest.Stmt{s}
+		}
+		size := p.size(l.Body) * v.Copies * rows
+		for _, site := range p.Sites(nil, l) {
+			if p.spacing(site.Access, v, varying) == strided && p.spacing(site.Access, l, nil) == adjacent && len(site.Conds) == 0 {
+				if l.Unroll = min(v.Lanes, 16); !rewrite.IsSums(l) || size > 24 {
+					l.Unroll = min(v.Lanes, 8)
+				} else if site.Access.Type == ir.I8 {
+					l.Unroll = 16 // they move four at a time
+				}
+			}
+		}
+		if count, exact := l.MaxTrips(); exact && count <= maxUnrolledTrips && int(count)*size <= maxUnrolledSize {
+			l.Unroll = int(count)
+		}
+		if l.Counter.Ragged && l.Unroll == 0 && rows == 1 {
+			l = p.tuneRagged(l, v)
+		}
+		return []nest.Stmt{l}
+	})
+}

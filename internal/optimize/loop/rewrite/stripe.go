@@ -1,0 +1,141 @@
+package rewrite
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+)
+
+// Stripe cuts l into stripes of width iterations, and splits the loop over one
+// stripe as [Rewriter.Distribute] would. It can split further than that can:
+//
+//   - a variable that ties statements together gets an element for each iteration;
+//   - a workspace, which each iteration fills and then reads, gets a row for each;
+//   - each heavy expression gets an element too, which frees it from a recurrence;
+//   - an inner loop that runs up to l's counter is cut where the stripe begins,
+//     as its first part then needs nothing from the stripe itself.
+func (r *Rewriter) Stripe(outer []*nest.Loop, l *nest.Loop, width int64, heavy func(*nest.Expr) bool) (*nest.Loop, bool) {
+	if l.While != nil || len(l.Lo) > 1 || l.Trips() <= 4 || r.Uses(l.Bounds()...).Meets(nest.Writes(l)) {
+		return nil, false
+	}
+	size, estimate, body := poly.Const(width), min(float64(width), l.Trips()), l.Body
+	var spaces []workspace
+	if len(l.Hi) == 1 && !r.Conditional {
+		spaces = r.workspaces(outer, l)
+	}
+	for _, w := range spaces {
+		// Enough rows for whole register tiles, as far as the second cache holds them.
+		fit := r.Div(poly.Const(workspaceBytes), w.pitch.Scale(w.element.Size()))
+		size, estimate = r.Max(r.Min(fit, poly.Const(workspaceRows)), poly.Const(1)), min(workspaceRows, l.Trips())
+	}
+	counter := r.NewCounter(l.Counter.Source)
+	first := l.Lo[0].Add(counter.Poly().Mul(size))
+	row := l.Counter.Poly().Sub(first)
+	stripes := nest.Range(counter, nil, r.CeilDiv(r.Min(l.Spans()...), size))
+	stripes.Estimate = l.Trips() / estimate
+	if l.IsInnermost() {
+		body = r.nameHeavy(l, heavy)
+	} else if spaces == nil {
+		body = cutTriangles(l, first, width)
+	}
+	for _, w := range spaces {
+		var array *nest.Array
+		array, body = r.privatize(l, w, row, body)
+		stripes.Locals = append(stripes.Locals, nest.Local{Array: array, Bytes: size.Mul(w.pitch).Scale(w.element.Size())})
+	}
+	changed := len(body) > len(l.Body)
+	for _, v := range r.shared(l, body) {
+		array, bytes := r.NewArray(nil), int64(v.Type.Size())
+		stripes.Locals = append(stripes.Locals, nest.Local{Array: array, Bytes: poly.Const((max(width, workspaceRows)*bytes + 63) &^ 63)})
+		body, changed = r.spill(v, r.Access(array, nil, row.Scale(bytes), v.Type), body), true
+	}
+	if !changed || len(body) > maxDistributed {
+		return nil, false
+	}
+	for _, v := range l.Carried() {
+		v.Carried = v.Carried.With(counter.Place)
+	}
+	stripe := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size)), Body: body}
+	stripe.Estimate = estimate
+	stripes.Body = r.split(nest.Inside(outer, stripes), stripe)
+	return stripes, len(stripes.Body) > 1
+}
+
+// A stripe with workspaces has this many rows, if their copies fit this many bytes.
+const (
+	workspaceRows  = 96
+	workspaceBytes = 256 << 10
+)
+
+// cutTriangles returns l's body with each loop that ends at l's counter cut in two at first.
+func cutTriangles(l *nest.Loop, first poly.Poly, width int64) (body []nest.Stmt) {
+	c := l.Counter.Atom
+	for _, s := range l.Body {
+		inner, ok := s.(*nest.Loop)
+		if !ok || inner.While != nil || len(inner.Spans()) > 1 || inner.Lo[0].Has(c) || !slices.Equal(inner.Hi[0].Coef(c), poly.Const(1)) {
+			body = append(body, s)
+			continue
+		}
+		cut := inner.Hi[0].Substitute(c, first)
+		before, after := nest.Range(inner.Counter, inner.Lo[0], cut, inner.Body...), inner.WithBody(inner.Body...)
+		after.Lo, after.Estimate = append(slices.Clip(inner.Lo), cut), float64(width)/2
+		body = append(body, before, after)
+	}
+	return body
+}
+
+// nameHeavy returns the body of an innermost loop with a variable for each heavy
+// expression that needs nothing that the loop carries.
+func (r *Rewriter) nameHeavy(l *nest.Loop, heavy func(*nest.Expr) bool) (body []nest.Stmt) {
+	var own nest.Set
+	for _, v := range l.Carried() {
+		own = own.With(v.Place)
+	}
+	varying, named := nest.Writes(l), map[*nest.Expr]*nest.Expr{}
+	for _, s := range l.Body {
+		r.Exprs(s, r.Visitor(func(e *nest.Expr) bool {
+			if assign, ok := s.(*nest.Assign); e.Uses.Meets(own) || ok && assign.Value == e {
+				return e.Kind != nest.KindChoose && e.Uses.Meets(own)
+			}
+			if named[e] == nil && e.Uses.Meets(varying) && e.Type.Bits > 1 && heavy(e) {
+				v := r.NewVar(e.Type)
+				body, named[e] = append(body, &nest.Assign{Var: v, Value: e}), r.Read(v)
+			}
+			return false
+		}))
+		replacer, writes := r.NewReplacer(), nest.Writes(s)
+		if _, isBranch := s.(*nest.If); !isBranch {
+			maps.Copy(replacer.Exprs, named)
+		}
+		body = append(body, replacer.Stmts(s)...)
+		maps.DeleteFunc(named, func(e, _ *nest.Expr) bool { return e.Uses.Meets(writes) })
+	}
+	return body
+}
+
+// shared returns the variables of one iteration of l that several of the statements touch.
+func (r *Rewriter) shared(l *nest.Loop, body []nest.Stmt) (vars []*nest.Var) {
+	for i := range body {
+		for s := range nest.All[*nest.Assign](body[i : i+1]) {
+			v := s.Var
+			if !v.Carried.Has(l.Counter.Place) && v.Type.Bits > 1 && !v.Type.IsPointer() && !slices.Contains(vars, v) && r.Reads(body[i+1:]...).Has(v.Place) {
+				vars = append(vars, v)
+			}
+		}
+	}
+	return vars
+}
+
+// spill returns the statements with v kept in an element.
+func (r *Rewriter) spill(v *nest.Var, element *nest.Access, stmts []nest.Stmt) []nest.Stmt {
+	replacer := r.NewReplacer()
+	replacer.Exprs[r.Read(v)] = r.Load(element)
+	return nest.Transform(nil, replacer.Stmts(stmts...), func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
+		if assign, ok := s.(*nest.Assign); ok && assign.Var == v {
+			s = &nest.Store{Access: element, Value: assign.Value}
+		}
+		return []nest.Stmt{s}
+	})
+}
