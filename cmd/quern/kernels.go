@@ -30,10 +30,14 @@ func (f packageFlags) noKernels() error {
 type kernelFlags struct {
 	packageFlags `embed:""`
 	Kernel       string `short:"k" help:"Only this kernel, by the name of its twin or function, such as Dot or 'Dot[float32]'." placeholder:"NAME"`
-	ISA          string `name:"isa" help:"Compile for avx2, avx512 or neon, and not for this machine." placeholder:"ISA"`
+	ISA          string `name:"isa" help:"Compile for avx2, avx512 or neon, and not for this machine." placeholder:"ISA" xor:"cpu"`
+	CPU          string `name:"cpu" help:"Compile for a family of CPUs: ${families}." placeholder:"FAMILY" xor:"cpu"`
 }
 
 func (f kernelFlags) cpu() (*target.CPU, error) {
+	if f.CPU != "" {
+		return target.Typical(f.CPU)
+	}
 	if f.ISA == "" {
 		cpu, why := target.Detect()
 		if cpu.ISA == target.Off {

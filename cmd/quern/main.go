@@ -7,8 +7,11 @@ package main
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/quern/quern/internal/runtime/target"
 )
 
 // commands is the command table. Each command lives in the file of its name,
@@ -32,6 +35,7 @@ func main() {
 		kong.Name("quern"),
 		kong.Description("An optimizing compiler for numeric Go loops."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"families": strings.Join(target.Families(), ", ")},
 	)
 	args := os.Args[1:]
 	if len(args) == 0 {

@@ -18,7 +18,8 @@ func (b *Backend) Selects(v *ir.Value) bool {
 	case ir.OpMaskedStore:
 		return b.avx512 || elemBytes(v.Args[0].Type) >= 4
 	case ir.OpGather:
-		return elemBytes(v.Type) >= 4
+		// Under a mask, scalar loads would take a branch each.
+		return elemBytes(v.Type) >= 4 && (b.cpu.Has(target.Gather) || !v.Args[2].IsInt(-1))
 	case ir.OpExtractElement, ir.OpInsertElement:
 		return !isMask(v.Args[0].Type)
 	case ir.OpShuffle:

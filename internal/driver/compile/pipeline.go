@@ -11,6 +11,7 @@ import (
 	"github.com/quern/quern/internal/backend/legalize"
 	"github.com/quern/quern/internal/backend/mach"
 	"github.com/quern/quern/internal/optimize/loop"
+	"github.com/quern/quern/internal/optimize/loop/plan"
 	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/optimize/slp"
 	"github.com/quern/quern/internal/runtime/target"
@@ -30,6 +31,8 @@ type Options struct {
 	Listing bool
 	// Plans, unless nil, gets the text of the loop optimizer's plans.
 	Plans io.Writer
+	// Probe, unless nil, watches and steers the planner.
+	Probe *plan.Probe
 	// Verify checks the function after each pass.
 	Verify bool
 	// After, unless nil, sees the function after each pass.
@@ -86,7 +89,7 @@ func forCPU(rewrite func(*ir.Function, *target.CPU)) func(*unit) error {
 
 func optimizeLoops(u *unit) error {
 	if !u.NoLoops {
-		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans, Known: u.late})
+		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans, Known: u.late, Probe: u.Probe})
 	}
 	if u.late != nil {
 		u.f.ReplaceUses(u.late)

@@ -41,6 +41,7 @@ type Options struct {
 	Trace io.Writer
 	// Known holds constants that will replace instructions afterwards.
 	Known map[*ir.Value]*ir.Value
+	Probe *plan.Probe
 }
 
 type optimizer struct {
@@ -63,7 +64,7 @@ type optimizer struct {
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
 	opt.full = f.NumValues() + maxGrowth
-	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Known: o.Known}
+	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Known: o.Known, Probe: o.Probe}
 	for _, l := range opt.forest.All {
 		opt.closed[l] = !isPlain(l)
 	}
@@ -112,6 +113,9 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 	o.remarks.planned(l, v.guarded, v.body.Notes)
 	if o.trace != nil {
 		fmt.Fprintf(o.trace, "nest at %v:\n%s", l.Header.Terminator().Pos, v.tree.Nest.Format(slices.Concat(v.guard.Stmts, v.body.Stmts)))
+	}
+	if probe := o.options.Probe; probe != nil && probe.Planned != nil {
+		probe.Planned(v.body)
 	}
 	o.install(l, v, true)
 	o.innermost(l.Children, v.body.Regroups)

@@ -94,6 +94,9 @@ func describe(isa ISA) *CPU {
 		has(HalfArithmetic, cpu.ARM64.HasFPHP && cpu.ARM64.HasASIMDHP || cpuid.CPU.Supports(cpuid.FPHP, cpuid.ASIMDHP))
 		c.Features |= unlistedFeatures()
 	}
+	if f := hostFamily(); f != nil {
+		c.join(f)
+	}
 	c.adoptCaches(cacheSizes())
 	return c
 }

@@ -24,25 +24,30 @@ func ParseISA(name string) (ISA, error) {
 // a typical CPU. AVX2 includes FMA, F16C, BMI1, BMI2, LZCNT and POPCNT; AVX-512
 // adds its F, BW, DQ, CD and VL parts.
 var records = [...]CPU{
-	Off: {Name: "plain Go"},
+	Off: {Name: "plain Go", Tuning: cautious},
 	AVX2: {
 		Name: "generic AVX2", ISA: AVX2, Features: MaskedWords | Gather | Dot2 | IndexedAddress,
-		VectorBytes: 32, VectorRegs: 16, ScalarRegs: 13, Chains: 10,
+		VectorBytes: 32, VectorRegs: 16, ScalarRegs: 13, Tuning: cautious.withChains(10),
 		L1: 32 << 10, L2: 256 << 10, L3: 8 << 20,
 	},
 	AVX512: {
 		Name: "generic AVX-512", ISA: AVX512, Features: MaskedMemory | MaskedWords | Slide | Gather | Dot2 | IndexedAddress,
-		VectorBytes: 64, VectorRegs: 32, ScalarRegs: 13, Chains: 8,
+		VectorBytes: 64, VectorRegs: 32, ScalarRegs: 13, Tuning: cautious.withChains(8),
 		L1: 32 << 10, L2: 1 << 20, L3: 16 << 20,
 	},
 	NEON: {
 		Name: "generic NEON", ISA: NEON, Features: LaneOperand | VectorPopCount | BytePermute,
-		VectorBytes: 16, VectorRegs: 32, ScalarRegs: 23, Chains: 16,
+		VectorBytes: 16, VectorRegs: 32, ScalarRegs: 23, Tuning: cautious.withChains(16),
 		L1: 64 << 10, L2: 1 << 20, L3: 8 << 20,
 	},
 }
 
-// Baseline returns the record of a CPU with none of an instruction set's options.
+func (t Tuning) withChains(chains int) Tuning {
+	t.Chains = chains
+	return t
+}
+
+// Baseline returns the record of an unknown CPU with none of an instruction set's options.
 func Baseline(isa ISA) *CPU { return new(records[isa]) }
 
 // Default returns the record that stands for an instruction set in --isa: the same

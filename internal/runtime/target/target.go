@@ -24,7 +24,7 @@ const (
 	MaskedWords
 	// Slide: one cheap instruction takes a run of 4- or 8-byte lanes from two registers.
 	Slide
-	// Gather: one instruction loads lanes from computed addresses.
+	// Gather: one instruction loads lanes from computed addresses, no slower than scalar loads.
 	Gather
 	// Dot2: ir.OpDot2 takes one or two instructions.
 	Dot2
@@ -52,11 +52,9 @@ type CPU struct {
 	VectorBytes int // the width of a vector register
 	VectorRegs  int // how many the register allocator has to give
 	ScalarRegs  int // likewise for integers and pointers
-	// Chains is the number of independent multiply-adds that keep the FMA units
-	// busy: their latency times their number.
-	Chains int
 	// L1, L2 and L3 are the sizes in bytes of the data caches that one core sees.
 	L1, L2, L3 int
+	Tuning
 }
 
 // Has reports whether the CPU has all of the features.

@@ -5,15 +5,8 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-const (
-	// TaskCycles is the least work that is worth handing to another thread.
-	TaskCycles = 40_000
-	// BriefCycles is the least work of a register tile for which threads are asked for at
-	// all. Below two tasks' worth, the host grants them only when that costs next to nothing.
-	BriefCycles = TaskCycles / 2
-	// tasksPerThread evens out tasks of unequal cost and threads that start late.
-	tasksPerThread = 4
-)
+// tasksPerThread evens out tasks of unequal cost and threads that start late.
+const tasksPerThread = 4
 
 // share emits a loop whose iterations are shared among threads when it has enough
 // work. Tasks start at multiples of the loop's width, so that each iteration runs
@@ -21,10 +14,10 @@ const (
 func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Value)) {
 	b, one, width := e.b, word(1), word(int64(l.Width()))
 	work := e.value(l.Work, 0)
-	least := 2.0 * TaskCycles
+	least := 2.0 * e.cpu.TaskCycles
 	for inner := range nest.All[*nest.Loop]([]nest.Stmt{l}) {
 		if inner.Lanes > 1 && (!inner.IsInnermost() || len(inner.Reductions) > 0) {
-			least = BriefCycles
+			least = e.cpu.BriefCycles()
 		}
 	}
 	worthwhile := b.FCmp(ir.FOGE, work, ir.ConstFloat(ir.Double, least))
@@ -47,11 +40,11 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 	}
 	before := b.Block()
 	split := b.If(worthwhile, func() []*ir.Value {
-		brief := b.FCmp(ir.FOLT, work, ir.ConstFloat(ir.Double, 2*TaskCycles))
+		brief := b.FCmp(ir.FOLT, work, ir.ConstFloat(ir.Double, 2*e.cpu.TaskCycles))
 		threads := b.Emit(ir.OpThreads, ir.I64, b.Convert(ir.OpZExt, brief, ir.I64))
 		units := b.UDiv(b.Add(b.Sub(hi, lo), word(width.Int()-1)), width)
 		cycles := b.Op(ir.OpMinNum, work, ir.ConstFloat(ir.Double, 1<<40))
-		tasks := b.Convert(ir.OpFPToSI, b.FMul(cycles, ir.ConstFloat(ir.Double, 1.0/TaskCycles)), ir.I64)
+		tasks := b.Convert(ir.OpFPToSI, b.FMul(cycles, ir.ConstFloat(ir.Double, 1.0/e.cpu.TaskCycles)), ir.I64)
 		tasks = b.Op(ir.OpSMin, b.Op(ir.OpSMin, b.Op(ir.OpSMax, tasks, word(2)), units), b.Mul(threads, word(tasksPerThread)))
 		// Equal shares for the threads matter more than small tasks.
 		even := b.Sub(tasks, b.URem(tasks, threads))

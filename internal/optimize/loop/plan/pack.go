@@ -90,7 +90,7 @@ func (s *staging) packColumns(z *sizes, depth, panels strip, replacer *nest.Repl
 		across = clip(across, s.spans[1], panels)
 		var copying []nest.Stmt
 		if along {
-			copying = rewrite.Wrap(sums, s.packTiles(across, panels, s.copyAhead(store, sums[len(sums)-1], columnsAhead))...)
+			copying = rewrite.Wrap(sums, s.packTiles(across, panels, s.copyAhead(store, sums[len(sums)-1], s.CPU.PrefetchLines))...)
 		} else {
 			copying = panels.each(s.vectorized(across, rewrite.Wrap(sums, s.copyAhead(store, across, s.vector.Lanes)...)...))
 		}
@@ -151,7 +151,7 @@ func (s *staging) eachRow(z *sizes, depth, rows strip, replacer *nest.Replacer, 
 		across = clip(across, s.spans[0], tile)
 		var loops []nest.Stmt
 		if last := len(sums) - 1; sideBySide {
-			loops = rewrite.Wrap(sums, s.packTiles(across, tile, s.copyAhead(store, sums[last], rowsAhead))...)
+			loops = rewrite.Wrap(sums, s.packTiles(across, tile, s.copyAhead(store, sums[last], 2*s.CPU.PrefetchLines))...)
 		} else {
 			loops = rewrite.Wrap(append([]*nest.Loop{across}, sums[:last]...), s.vectorized(sums[last], store))
 		}

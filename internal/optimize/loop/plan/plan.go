@@ -24,6 +24,7 @@ type Options struct {
 	// Known holds constants that will replace instructions once the plan is code. Nothing
 	// that decides how a sum is grouped may look at them.
 	Known map[*ir.Value]*ir.Value
+	Probe *Probe
 }
 
 // A Plan is a nest with a schedule on each loop.

@@ -40,12 +40,6 @@ func (s *staging) prefetchRows(panels strip) (requests []nest.Stmt) {
 	return requests
 }
 
-// How many steps of the sums ahead the copies of columns and of rows ask for memory.
-const (
-	columnsAhead = 8
-	rowsAhead    = 16
-)
-
 // copyAhead returns a copy's store, after requests for what it will load that many
 // iterations of l later. Its rows are too short for the CPU to see them coming.
 func (s *staging) copyAhead(store *nest.Store, l *nest.Loop, iterations int) (stmts []nest.Stmt) {

@@ -8,10 +8,9 @@ import (
 )
 
 const (
-	// A ragged loop asks for records of at least recordBytes, stepsAhead before it needs them.
-	recordBytes, stepsAhead = 8, 256
-	// rowsLater is how many iterations ahead scattered rows are asked for.
-	rowsLater = 8
+	// A ragged loop asks for records of at least recordBytes, stepsPerMiss early for each
+	// miss that the CPU wants under way.
+	recordBytes, stepsPerMiss = 8, 32
 	// loneSumSize is the most operations that one term of one sum takes.
 	loneSumSize = 10
 )
@@ -25,7 +24,7 @@ func (p *planner) tuneRagged(l, v *nest.Loop) *nest.Loop {
 		l.Unroll = 2
 		return l
 	}
-	later := p.At(l.Counter, l.Counter.Poly().Plus(stepsAhead))
+	later := p.At(l.Counter, l.Counter.Poly().Plus(int64(stepsPerMiss*p.CPU.PrefetchLines)))
 	asked := map[*nest.Array]bool{}
 	for _, site := range p.Sites(nil, l) {
 		a := site.Access
@@ -50,7 +49,7 @@ func (p *planner) prefetchScatter(outer []*nest.Loop, v *nest.Loop) {
 	if around.While != nil || p.Conditional || p.Uses(slices.Concat(around.Bounds(), v.Bounds())...).Meets(nest.Writes(around)) {
 		return
 	}
-	later := p.At(around.Counter, p.Min(around.Counter.Poly().Plus(rowsLater), p.Min(around.Hi...).Plus(-1)))
+	later := p.At(around.Counter, p.Min(around.Counter.Poly().Plus(int64(p.CPU.PrefetchLines)), p.Min(around.Hi...).Plus(-1)))
 	var requests []nest.Stmt
 	for _, s := range v.Body {
 		if store, ok := s.(*nest.Store); ok {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"github.com/quern/quern/internal/base/poly"
-	"github.com/quern/quern/internal/optimize/loop/emit"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/ir"
 )
@@ -23,8 +22,8 @@ func (s *staging) forThreads(z *sizes, rowBlocks, columnBlocks poly.Poly, height
 	below := func(cycles float64) *nest.Expr {
 		return s.Compare(ir.FOLT, z.work, s.Outside(ir.ConstFloat(ir.Double, cycles)))
 	}
-	granted := s.Op(ir.OpThreads, ir.I64, s.Op(ir.OpZExt, ir.I64, below(2*emit.TaskCycles)))
-	threads := z.let(s.Opaque(s.Choose(below(emit.BriefCycles), s.Const(ir.I64, 1), granted)))
+	granted := s.Op(ir.OpThreads, ir.I64, s.Op(ir.OpZExt, ir.I64, below(2*s.CPU.TaskCycles)))
+	threads := z.let(s.Opaque(s.Choose(below(s.CPU.BriefCycles()), s.Const(ir.I64, 1), granted)))
 	alone := s.AtMost(threads, one)
 	multiple := func(p poly.Poly) poly.Poly { return s.CeilDiv(p, threads).Mul(threads) }
 	byRows := s.Bool(false)

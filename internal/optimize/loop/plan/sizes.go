@@ -159,7 +159,7 @@ func (s *staging) sizes() *sizes {
 	if s.vector.EveryWidth {
 		unit = min(width, 2*s.vector.Lanes)
 	}
-	z.work = s.effort(z.m, z.n, z.k, z.inner).expr(s.Nest)
+	z.work = s.effort(z.m, z.n, z.k, z.inner).expr(s.planner)
 	if s.Threads && z.work != nil {
 		rowBlocks, columnBlocks = s.forThreads(z, rowBlocks, columnBlocks, height, unit)
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
-	"github.com/quern/quern/internal/optimize/loop/emit"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 	"github.com/quern/quern/ir"
@@ -23,7 +22,7 @@ func (p *planner) shareWork(stmts []nest.Stmt, around int, o *Outcome) []nest.St
 			if !p.Threads || around > 1 || around == 1 && old.IsInnermost() {
 				l.Work = nil
 			} else if l.Work == p.marked {
-				l.Work = p.work(old).expr(p.Nest)
+				l.Work = p.work(old).expr(p)
 			}
 			if l.Work != nil {
 				inside++
@@ -125,7 +124,7 @@ func deepest(stmts []nest.Stmt) (best *nest.Loop) {
 }
 
 // expr returns the effort as a double, or nil if it is known to be too little for threads.
-func (e effort) expr(n *nest.Nest) *nest.Expr {
+func (e effort) expr(n *planner) *nest.Expr {
 	var sizes []*nest.Expr
 	for _, size := range e.sizes {
 		if c, ok := size.Const(); ok {
@@ -134,7 +133,7 @@ func (e effort) expr(n *nest.Nest) *nest.Expr {
 			sizes = append(sizes, n.Op(ir.OpSIToFP, ir.Double, n.Index(size)))
 		}
 	}
-	if sizes == nil && e.cycles < emit.BriefCycles {
+	if sizes == nil && e.cycles < n.CPU.BriefCycles() {
 		return nil
 	}
 	product := n.Outside(ir.ConstFloat(ir.Double, e.cycles))

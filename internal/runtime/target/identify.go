@@ -1,0 +1,56 @@
+package target
+
+import (
+	"runtime"
+	"slices"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// hostFamily returns the row of this machine, or nil if it has none.
+func hostFamily() *family {
+	if runtime.GOARCH == "arm64" && (runtime.GOOS == "darwin" || runtime.GOOS == "ios") {
+		return familyNamed("apple")
+	}
+	return familyNamed(identify(cpuid.CPU.VendorID, cpuid.CPU.Family, cpuid.CPU.Model))
+}
+
+// Intel's models of family 6, other than its large cores from Alder Lake on. A chip with
+// both kinds of core counts as its large ones.
+var (
+	skylakeModels   = []int{0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56, 0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6, 0x66}
+	icelakeModels   = []int{0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7}
+	gracemontModels = []int{0xbe, 0xaf, 0xb6, 0xdd}
+)
+
+// Arm's part numbers, by the count of their vector units.
+var (
+	twoUnitParts  = []int{0xd0b, 0xd0c, 0xd0d, 0xd41, 0xd47, 0xd49, 0xd4d, 0xd81, 0xd8e}
+	fourUnitParts = []int{0xd40, 0xd44, 0xd48, 0xd4e, 0xd4f, 0xd82, 0xd84, 0xd85}
+)
+
+// identify returns the name of a CPU's family, or "". On Arm, the model is the low half of MIDR_EL1.
+func identify(vendor cpuid.Vendor, family, model int) string {
+	intel, arm := vendor == cpuid.Intel, vendor == cpuid.ARM
+	switch {
+	case vendor == cpuid.AMD && family >= 0x1a:
+		return "zen5"
+	case vendor == cpuid.AMD && family == 0x19 && (model>>4 == 1 || model >= 0x60):
+		return "zen4"
+	case vendor == cpuid.AMD && family >= 0x17:
+		return "zen3"
+	case intel && family == 6 && slices.Contains(skylakeModels, model):
+		return "skylake"
+	case intel && family == 6 && slices.Contains(icelakeModels, model):
+		return "icelake"
+	case intel && family == 6 && slices.Contains(gracemontModels, model):
+		return "gracemont"
+	case intel && (family == 6 && model >= 0x8f || family > 0xf):
+		return "sapphirerapids"
+	case arm && slices.Contains(twoUnitParts, model>>4):
+		return "neoverse-n1"
+	case arm && slices.Contains(fourUnitParts, model>>4):
+		return "neoverse-v2"
+	}
+	return ""
+}
