@@ -19,6 +19,7 @@ func (p *planner) around(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choic
 
 // A band is loops that nest perfectly, with what is known about them.
 type band struct {
+	contest
 	outer, loops []*nest.Loop
 	body         []nest.Stmt
 	sites        []nest.Site
@@ -26,10 +27,16 @@ type band struct {
 	independent bool
 	// free lists the loops whose iterations can run in any order, anywhere in the band.
 	free []*nest.Loop
+
+	// What strategies leave for later ones: the first loop vectorized where it stands, the
+	// register tiles, and the cheapest candidate with vectors along a reduction.
+	vectors *choice
+	tiles   []*tile
+	dots    *choice
 }
 
 func (p *planner) survey(outer []*nest.Loop, l *nest.Loop) *band {
-	b := &band{outer: outer, loops: rewrite.Band(l), sites: p.Sites(outer, l)}
+	b := &band{contest: p.newContest(l.Counter.Source), outer: outer, loops: rewrite.Band(l), sites: p.Sites(outer, l)}
 	b.body = b.loops[len(b.loops)-1].Body
 	b.independent = p.Independent(b.sites, l, l)
 	for _, member := range b.loops {
@@ -50,7 +57,7 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 		return p.around(b.outer, l, maySplit)
 	}
 	l.Ordered = !b.independent
-	c, lanes := p.settled(l, Outcome{}), p.packedLanes(l.Body)
+	c, lanes := p.priced(b.outer, Outcome{}, l), p.packedLanes(l.Body)
 	if lanes > 1 {
 		c.cycles *= 1/float64(lanes) + shuffleShare
 		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements are packed into %d lanes", lanes), Vector: true}}

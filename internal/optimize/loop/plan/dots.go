@@ -18,17 +18,20 @@ const (
 	longSums = 128
 )
 
-// bestDots tries vectors along a band's inner sum, with one or two of its free
+// offerDots tries vectors along a band's inner sum, with one or two of its free
 // loops jammed around that, so that several sums share their loads.
-func (p *planner) bestDots(b *band) *choice {
-	var best *choice
-	for i, u := range b.free {
-		best = better(best, p.dots(b, u))
-		for _, w := range b.free[:i] {
-			best = better(best, p.dots(b, u, w))
+func (p *planner) offerDots(b *band) {
+	offer := func(c *choice) {
+		if b.offer(c); c != nil && (b.dots == nil || c.cycles < b.dots.cycles) {
+			b.dots = c
 		}
 	}
-	return best
+	for i, u := range b.free {
+		offer(p.dots(b, u))
+		for _, w := range b.free[:i] {
+			offer(p.dots(b, u, w))
+		}
+	}
 }
 
 func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
@@ -74,7 +77,7 @@ func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
 		o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: fmt.Sprintf("%d iterations in step, sharing loads", l.Copies)})
 	}
 	vector.Copies = min(max(room, 1), 2)
-	c := p.settled(rewrite.Wrap(loops, body...)[0].(*nest.Loop), o)
+	c := p.priced(b.outer, o, rewrite.Wrap(loops, body...)...)
 	if len(jammed) == 2 {
 		c.build = func() []nest.Stmt {
 			p.fitDots(loops[len(loops)-2:], registers*vector.Copies)
@@ -127,11 +130,12 @@ func (p *planner) knownTrips(l *nest.Loop) float64 {
 	return 0
 }
 
-// byThinness picks at run time, from the sizes alone, between tiles and sums along
+// offerThinVersion picks at run time, from the sizes alone, between tiles and sums along
 // the operands.
-func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
-	if dots.cycles > 4*tiles.cycles {
-		return tiles
+func (p *planner) offerThinVersion(b *band) {
+	tiles, dots := b.best, b.dots
+	if dots == nil || len(b.free) != 2 || !tiles.Tiles || tiles.cycles >= dots.cycles || dots.cycles > 4*tiles.cycles {
+		return
 	}
 	var sum *nest.Loop
 	for l := range nest.All[*nest.Loop]([]nest.Stmt{b.loops[0]}) {
@@ -141,7 +145,7 @@ func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
 	}
 	own := nest.Writes(b.loops[0])
 	if sum == nil || slices.ContainsFunc(b.free, func(l *nest.Loop) bool { return p.Uses(l.Bounds()...).Meets(own) }) {
-		return tiles
+		return
 	}
 	apart := slices.DeleteFunc(slices.Clone(b.sites), func(s nest.Site) bool { return p.spacing(s.Access, sum, nil) < strided })
 	thin := p.Bool(false)
@@ -154,13 +158,9 @@ func (p *planner) byThinness(b *band, tiles, dots *choice) *choice {
 	if len(apart) == 0 && !p.Uses(sum.Bounds()...).Meets(own) {
 		thin = p.Or(thin, p.And(p.AtMost(p.Min(b.free[0].Spans()...), constant(2*thinRows)), p.AtMost(constant(longSums), p.Min(sum.Spans()...))))
 	}
-	if isThin, known := thin.Int(); known && isThin == 0 {
-		return tiles
-	} else if known {
-		return dots
+	if isThin, known := thin.Int(); !known {
+		b.offer(version(thin, dots, tiles).noting(b.loops[0], "vectorized along the sum instead when there are few rows or columns"))
+	} else if isThin != 0 {
+		b.offer(&choice{tiles.cycles, dots.build, dots.Outcome})
 	}
-	o := tiles.Outcome
-	o.Regroups = dots.Regroups
-	o.Notes = append(slices.Clip(o.Notes), Note{Source: b.loops[0].Counter.Source, Text: "vectorized along the sum instead when there are few rows or columns"})
-	return &choice{tiles.cycles, func() []nest.Stmt { return nest.Branch(thin, dots.build(), tiles.build()) }, o}
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// asPairs runs a loop over pairs of floats, such as complex numbers, a register's
+// offerPairs runs a loop over pairs of floats, such as complex numbers, a register's
 // worth at a time, for package slp to pack as they lie in memory. That takes fewer
-// shuffles than the choice that keeps the parts apart, which it returns otherwise.
-func (p *planner) asPairs(b *band, apart *choice) *choice {
+// shuffles than vectors that keep the parts apart.
+func (p *planner) offerPairs(b *band) {
 	source := b.loops[0]
-	if apart == nil || !source.IsInnermost() || !slices.Contains(b.free, source) || !p.walksPairs(b) || !p.storesPairs(source.Body) {
-		return apart
+	if b.vectors == nil || !source.IsInnermost() || !slices.Contains(b.free, source) || !p.walksPairs(b) || !p.storesPairs(source.Body) {
+		return
 	}
 	l := source.WithBody(source.Body...)
 	widest := 1
@@ -27,10 +27,10 @@ func (p *planner) asPairs(b *band, apart *choice) *choice {
 	})
 	l.Copies, l.Work, l.Body = p.CPU.VectorBytes/(2*widest), p.marked, p.StoresLast(nest.Inside(b.outer, l), l.Body)
 	if l.Copies < 2 || l.Copies*p.size(source.Body) > mostJammedSize || len(l.Body) == len(source.Body) {
-		return apart
+		return
 	}
 	notes := vectorNotes(l, fmt.Sprintf("vectorized: %d pairs at a time", l.Copies))
-	return &choice{apart.cycles, func() []nest.Stmt { return []nest.Stmt{l} }, Outcome{Vectors: true, Notes: notes}}
+	b.offer(&choice{b.vectors.cycles, func() []nest.Stmt { return []nest.Stmt{l} }, Outcome{Vectors: true, Notes: notes}})
 }
 
 // walksPairs reports whether a loop goes from pair to pair of one float type. What it

@@ -69,27 +69,10 @@ type choice struct {
 	Outcome
 }
 
-// A change must gain this factor over what it competes with, since the model is
-// rough and each split of a loop is another pass over memory.
-const worthwhile = 0.85
-
-func better(incumbent, challenger *choice) *choice {
-	if challenger != nil && (incumbent == nil || challenger.cycles < incumbent.cycles) {
-		return challenger
-	}
-	return incumbent
-}
-
-func clearlyBetter(incumbent, challenger *choice) *choice {
-	if challenger != nil && (incumbent == nil || challenger.cycles < incumbent.cycles*worthwhile) {
-		return challenger
-	}
-	return incumbent
-}
-
 type planner struct {
 	*rewrite.Rewriter
 	Options
+	strategies []strategy
 	// marked is the Work of a loop that could be shared among threads, until
 	// the finished plan says how much work that is.
 	marked *nest.Expr
@@ -102,22 +85,10 @@ type planner struct {
 
 // Make plans the statements.
 func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
-	p := &planner{Rewriter: r, Options: o, marked: r.Bool(true), blocked: new([]*staging)}
-	var best *choice
-	forms := [][]nest.Stmt{stmts}
-	if peeled, ok := p.PeelBorders(stmts); ok && !o.Compact {
-		forms = append(forms, peeled)
-	}
-	for _, form := range forms {
-		for unrolled := true; unrolled; form, unrolled = p.unrollInnermost(form) {
-			best = clearlyBetter(best, p.block(nil, form, !o.Compact))
-			if p.HasProducts(form, p.dotInstructions()) {
-				grouped := *p
-				grouped.grouping = true
-				best = better(best, grouped.block(nil, form, !o.Compact))
-			}
-		}
-	}
+	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging)}
+	forms := p.newContest(nil)
+	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
+	best := forms.best
 	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(stmts, nil), best.Outcome}
 	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
 	return plan
@@ -135,8 +106,8 @@ func (p *planner) size(stmts []nest.Stmt) int {
 	return size
 }
 
-// block plans each loop among the statements by itself.
-func (p *planner) block(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *choice {
+// oneByOne plans each loop among the statements by itself.
+func (p *planner) oneByOne(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *choice {
 	total := &choice{}
 	var parts []func() []nest.Stmt
 	var simple []nest.Stmt
@@ -167,46 +138,20 @@ func (p *planner) block(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *c
 	return total
 }
 
-// loop returns the best way to run l.
-func (p *planner) loop(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
-	b := p.survey(outer, l)
-	best := p.inOrder(b, maySplit)
-	if l.Leftover || l.While != nil {
-		return best
-	}
-	vector, hindrance := p.inPlace(b)
-	if vector != nil && vector.cycles >= best.cycles {
-		hindrance = Note{Text: "vectors would not pay, as its accesses are scattered or it is too short; let it step through neighbouring elements"}
-	}
-	if hindrance.Source, hindrance.Hindrance = l.Counter.Source, true; hindrance.Text != "" {
-		best.Notes = append(best.Notes, hindrance)
-	}
-	best = better(best, p.asPairs(b, vector))
-	best = better(best, p.bestTile(b))
-	if !maySplit {
-		return best
-	}
-	if pieces, ok := p.Distribute(outer, l); ok {
-		best = clearlyBetter(best, p.block(outer, pieces, false).noting(l, "split into separate loops"))
-	}
-	if l.IsInnermost() && !b.independent {
-		if pieces, ok := p.Isolate(b.sites, l); ok {
-			best = clearlyBetter(best, p.block(outer, pieces, false).noting(l, "cut around the iteration that changes what all others read"))
-		}
-	}
-	if !l.IsInnermost() || !best.Vectors {
-		best = clearlyBetter(best, p.striped(b))
-	}
-	return best
-}
-
 func (c *choice) noting(l *nest.Loop, text string) *choice {
 	c.Notes = append(c.Notes, Note{Source: l.Counter.Source, Text: text})
 	return c
 }
 
-// settled returns the choice of a finished tree.
-func (p *planner) settled(l *nest.Loop, o Outcome) *choice {
-	stmts := []nest.Stmt{l}
+// priced returns the choice of a finished tree inside the outer loops.
+func (p *planner) priced(outer []*nest.Loop, o Outcome, stmts ...nest.Stmt) *choice {
 	return &choice{p.cycles(stmts, nil), func() []nest.Stmt { return stmts }, o}
+}
+
+// version returns a choice that runs special when cond holds at run time, and otherwise
+// general. It has general's price, so cond must pick sizes for which special is the faster.
+func version(cond *nest.Expr, special, general *choice) *choice {
+	o := general.Outcome
+	o.Notes, o.Regroups = slices.Clip(o.Notes), o.Regroups || special.Regroups
+	return &choice{general.cycles, func() []nest.Stmt { return nest.Branch(cond, special.build(), general.build()) }, o}
 }

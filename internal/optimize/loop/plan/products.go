@@ -17,6 +17,12 @@ func (p *planner) promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 	return p.GroupProducts(stmts, p.dotInstructions())
 }
 
+// groupProducts makes the planner take narrow products several at a time.
+func (p *planner) groupProducts(stmts []nest.Stmt) ([]nest.Stmt, bool) {
+	p.grouping = true
+	return stmts, p.HasProducts(stmts, p.dotInstructions())
+}
+
 // dotInstructions counts on two steps of a signed dot product beating the widening of unsigned bytes.
 func (p *planner) dotInstructions() rewrite.Dots {
 	return rewrite.Dots{Words: p.CPU.Has(target.Dot2), Bytes: p.CPU.Has(target.Dot4) || p.CPU.Has(target.Dot4S), SignedBytes: p.CPU.Has(target.Dot4S)}

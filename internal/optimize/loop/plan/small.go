@@ -12,6 +12,16 @@ import (
 // maxCollapsedVectors bounds the size of a block of results that is kept as one run of lanes.
 const maxCollapsedVectors = 8
 
+func (p *planner) offerCollapsed(b *band) {
+	for _, columns := range slices.Backward(b.free) {
+		for _, rows := range slices.Backward(b.free) {
+			if rows != columns {
+				b.offer(p.collapsed(b, rows, columns))
+			}
+		}
+	}
+}
+
 // collapsed vectorizes a small block of results, whose rows are shorter than a
 // register, as a whole: several rows share a vector, and operands are shuffled to match.
 func (p *planner) collapsed(b *band, rows, columns *nest.Loop) *choice {
@@ -40,7 +50,7 @@ func (p *planner) collapsed(b *band, rows, columns *nest.Loop) *choice {
 	}
 	p.unrollInner(l, 1)
 	o := Outcome{Vectors: true, Tiles: true, Notes: vectorNotes(l, fmt.Sprintf("vectorized together with the loop over its rows: %s", describe(l)))}
-	return p.settled(rewrite.Wrap(others, l)[0].(*nest.Loop), o)
+	return p.priced(b.outer, o, rewrite.Wrap(others, l)...)
 }
 
 // isPermuted reports whether the lanes of a along l come from one or two nearby vectors.

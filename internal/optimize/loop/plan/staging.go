@@ -39,6 +39,15 @@ type staging struct {
 	spans [3]*nest.Loop
 }
 
+// offerBlocks cuts each register tile's loops into blocks that fit the caches.
+func (p *planner) offerBlocks(b *band) {
+	for _, t := range b.tiles {
+		if s := p.stagingFor(t); s != nil {
+			b.offer(s.choose())
+		}
+	}
+}
+
 func (p *planner) stagingFor(t *tile) *staging {
 	s := &staging{planner: p, tile: *t}
 	body := t.vector.Body
@@ -196,8 +205,9 @@ func (s *staging) isRowOfMatrix(a *nest.Access, l *nest.Loop) bool {
 	return step == a.Size() && !a.Array.Rows && s.IsPlain(a.Offset)
 }
 
-// choose returns the blocked tile, unless the direct one is as good.
-func (s *staging) choose(direct *choice) *choice {
+// choose returns the blocked tile, or nil if blocks would change nothing.
+func (s *staging) choose() *choice {
+	direct := s.unblocked
 	staged, replacer := map[*nest.Expr]bool{}, s.NewReplacer()
 	scratch := s.NewArray(nil)
 	for i, e := range s.columns {
@@ -224,7 +234,7 @@ func (s *staging) choose(direct *choice) *choice {
 		}
 	}
 	if s.isSmall() && s.optional && len(s.scalars) == 0 {
-		return direct
+		return nil
 	}
 	cycles := s.cycles(rewrite.Wrap(s.loops(), s.vector.Body...), staged)
 	copying := s.vector.Trips() / float64(s.vector.Lanes) * float64(len(s.columns))
@@ -259,7 +269,7 @@ func (s *staging) choose(direct *choice) *choice {
 		// The model does not see the cache misses that blocks save.
 		blocked.cycles = min(blocked.cycles, direct.cycles*0.99)
 	}
-	return better(direct, blocked)
+	return blocked
 }
 
 // hasFewRows reports whether the results are known to be at most one tile high.

@@ -7,12 +7,12 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 )
 
-// stencil runs a few rows of a band's two innermost loops in step, if each row
+// offerStencil runs a few rows of a band's two innermost loops in step, if each row
 // loads what the next one does.
-func (p *planner) stencil(b *band) *choice {
+func (p *planner) offerStencil(b *band) {
 	last := len(b.loops) - 1
 	if last < 1 || !b.loops[last].IsInnermost() || !slices.Contains(b.free, b.loops[last]) || !slices.Contains(b.free, b.loops[last-1]) || p.size(b.body) > 60 {
-		return nil
+		return
 	}
 	t := &tile{outer: b.outer, others: b.loops[:last-1], rows: b.loops[last-1].WithBody(b.loops[last]), vector: b.loops[last].WithBody(b.body...)}
 	next, loads, shared := p.At(t.rows.Counter, t.rows.Counter.Poly().Plus(1)), 0.0, 0.0
@@ -25,7 +25,7 @@ func (p *planner) stencil(b *band) *choice {
 		}
 	}
 	if shared < loads/4 || shared == 0 || !p.canRunInStep(t.rows) || !p.canRunInStep(t.vector) || !p.vectorize(t.vector) {
-		return nil
+		return
 	}
 	t.rows.Copies, t.vector.Copies = p.CPU.VectorRegs/8, p.copies(t.vector)
 	p.stream(t.vector)
@@ -36,7 +36,7 @@ func (p *planner) stencil(b *band) *choice {
 			loops[i].Work = p.marked
 		}
 	}
-	c := p.settled(rewrite.Wrap(loops, b.body...)[0].(*nest.Loop), t.outcome())
+	c := p.priced(b.outer, t.outcome(), rewrite.Wrap(loops, b.body...)...)
 	c.cycles *= 1 - shared/loads/2
-	return c
+	b.offer(c)
 }

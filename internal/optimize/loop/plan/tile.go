@@ -16,6 +16,10 @@ const maxBand = 8
 type tile struct {
 	outer, others []*nest.Loop
 	rows, vector  *nest.Loop
+	// interchanged, if not nil, is the source's first loop, when the order has changed.
+	interchanged *nest.Loop
+	// unblocked runs it on its operands where they are.
+	unblocked *choice
 }
 
 func (t *tile) loops() []*nest.Loop {
@@ -25,33 +29,26 @@ func (t *tile) loops() []*nest.Loop {
 	return nest.Inside(t.others, t.rows, t.vector)
 }
 
-// bestTile tries each free loop of a band as the vector loop, alone and with each
+// offerTiles tries each free loop of a band as the vector loop, alone and with each
 // other one as rows.
-func (p *planner) bestTile(b *band) *choice {
-	if len(b.loops) > maxBand {
-		return nil
-	}
-	var best *choice
+func (p *planner) offerTiles(b *band) {
 	for _, v := range slices.Backward(b.free) {
-		best = better(best, p.tile(b, nil, v))
-		for _, u := range slices.Backward(b.free) {
-			if u != v {
-				best = better(better(best, p.tile(b, u, v)), p.collapsed(b, u, v))
+		for _, u := range slices.Backward(nest.Inside(b.free, nil)) {
+			if t := p.tile(b, u, v); t != nil {
+				t.unblocked, b.tiles = p.direct(t), append(b.tiles, t)
+				b.offer(t.unblocked)
 			}
 		}
 	}
-	best = better(best, p.stencil(b))
-	dots := p.bestDots(b)
-	if best != nil && dots != nil && best.cycles < dots.cycles && len(b.free) == 2 {
-		return p.byThinness(b, best, dots)
-	}
-	return better(best, dots)
 }
 
 // arrange moves the chosen free loops inwards, and under them the loops that only
 // sum into what those pick out. It returns the loops outside the tile followed by
 // the chosen ones, and the body.
 func (p *planner) arrange(b *band, chosen ...*nest.Loop) (loops []*nest.Loop, body []nest.Stmt) {
+	if len(b.loops) > maxBand {
+		return nil, nil
+	}
 	var stored nest.Set
 	for s := range nest.All[*nest.Store](b.body) {
 		stored = stored.Union(s.Access.Uses)
@@ -81,10 +78,10 @@ func (p *planner) arrange(b *band, chosen ...*nest.Loop) (loops []*nest.Loop, bo
 	return loops[:outside], p.promote(nest.Inside(b.outer, loops[:outside]...), rewrite.Wrap(loops[outside:], b.body...))
 }
 
-func (p *planner) tile(b *band, rows, vector *nest.Loop) *choice {
+func (p *planner) tile(b *band, rows, vector *nest.Loop) *tile {
 	chosen := []*nest.Loop{vector}
 	if rows != nil {
-		if !p.isShared(b, rows, vector) {
+		if rows == vector || !p.isShared(b, rows, vector) {
 			return nil
 		}
 		chosen = []*nest.Loop{rows, vector}
@@ -106,15 +103,10 @@ func (p *planner) tile(b *band, rows, vector *nest.Loop) *choice {
 			return nil
 		}
 	}
-	best := p.direct(t)
-	if s := p.stagingFor(t); s != nil {
-		best = s.choose(best)
+	if !slices.EqualFunc(loops, b.loops[:len(loops)], func(a, b *nest.Loop) bool { return a.Counter == b.Counter }) {
+		t.interchanged = b.loops[0]
 	}
-	if best != nil && !slices.EqualFunc(loops, b.loops[:len(loops)], func(a, b *nest.Loop) bool { return a.Counter == b.Counter }) {
-		best.Tiles = true
-		best.Notes = append(best.Notes, Note{Source: b.loops[0].Counter.Source, Text: "loops interchanged"})
-	}
-	return best
+	return t
 }
 
 // isShared reports whether several iterations of rows could share a load that varies by lane.
@@ -141,7 +133,7 @@ func (p *planner) direct(t *tile) *choice {
 		p.prefetchScatter(slices.Concat(t.outer, t.others), own.vector)
 	}
 	p.stream(own.vector)
-	return p.settled(rewrite.Wrap(own.loops(), own.vector.Body...)[0].(*nest.Loop), own.outcome())
+	return p.priced(t.outer, own.outcome(), rewrite.Wrap(own.loops(), own.vector.Body...)...)
 }
 
 func (t *tile) outcome() Outcome {
@@ -149,6 +141,9 @@ func (t *tile) outcome() Outcome {
 	o.Notes = vectorNotes(t.vector, "vectorized: "+describe(t.vector))
 	if t.rows != nil {
 		o.Notes = append(o.Notes, Note{Source: t.rows.Counter.Source, Text: fmt.Sprintf("register tile: %d rows by %d columns", t.rows.Width(), t.vector.Width())})
+	}
+	if t.interchanged != nil {
+		o.Tiles, o.Notes = true, append(o.Notes, Note{Source: t.interchanged.Counter.Source, Text: "loops interchanged"})
 	}
 	return o
 }

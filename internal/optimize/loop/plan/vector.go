@@ -11,6 +11,19 @@ import (
 	"github.com/quern/quern/ir"
 )
 
+// offerVectors vectorizes a band's first loop where it stands, or notes why not.
+func (p *planner) offerVectors(b *band) {
+	vectors, hindrance := p.inPlace(b)
+	if vectors != nil && vectors.cycles >= b.best.cycles {
+		hindrance = Note{Text: "vectors would not pay, as its accesses are scattered or it is too short; let it step through neighbouring elements"}
+	}
+	if hindrance.Source, hindrance.Hindrance = b.loops[0].Counter.Source, true; hindrance.Text != "" {
+		b.best.Notes = append(b.best.Notes, hindrance)
+	}
+	b.vectors = vectors
+	b.offer(vectors)
+}
+
 // inPlace vectorizes a band's first loop where it stands, or says why not.
 func (p *planner) inPlace(b *band) (*choice, Note) {
 	l, folding := p.Reductions(b.loops[0])
@@ -54,7 +67,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 	if len(l.Reductions) > 0 {
 		text += ", with a partial result in each lane"
 	}
-	return p.settled(l, Outcome{vectorNotes(l, text), true, !l.IsInnermost(), folding == rewrite.Regrouped}), Note{}
+	return p.priced(b.outer, Outcome{vectorNotes(l, text), true, !l.IsInnermost(), folding == rewrite.Regrouped}, l), Note{}
 }
 
 // ifFarApart runs the vector loop l when its loads and stores turn out to be far
@@ -65,7 +78,7 @@ func (p *planner) ifFarApart(b *band, l *nest.Loop) *choice {
 	if safe == nil {
 		return nil
 	}
-	c := p.settled(l, Outcome{Vectors: true, Notes: vectorNotes(l, "vectorized when its accesses are far enough apart: "+describe(l))})
+	c := p.priced(b.outer, Outcome{Vectors: true, Notes: vectorNotes(l, "vectorized when its accesses are far enough apart: "+describe(l))}, l)
 	c.build = func() []nest.Stmt { return nest.Branch(safe, []nest.Stmt{l}, []nest.Stmt{b.loops[0]}) }
 	return c
 }

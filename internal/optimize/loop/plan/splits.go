@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/depend"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+)
+
+func (p *planner) peelBorders(stmts []nest.Stmt) ([]nest.Stmt, bool) {
+	if p.Compact {
+		return nil, false
+	}
+	return p.PeelBorders(stmts)
+}
+
+// offerDistributed makes a loop of each part of a band's first loop.
+func (p *planner) offerDistributed(b *band) {
+	if pieces, ok := p.Distribute(b.outer, b.loops[0]); ok {
+		b.offer(p.block(b.outer, pieces, false).noting(b.loops[0], "split into separate loops"))
+	}
+}
+
+// offerIsolated cuts a loop around the one iteration that the others depend on.
+func (p *planner) offerIsolated(b *band) {
+	if l := b.loops[0]; l.IsInnermost() && !b.independent {
+		if pieces, ok := p.Isolate(b.sites, l); ok {
+			b.offer(p.block(b.outer, pieces, false).noting(l, "cut around the iteration that changes what all others read"))
+		}
+	}
+}
+
+// Stripes are a vector or two of rows, or a few vectors of elements: few enough
+// for what one piece leaves for the next to stay in the first cache.
+const (
+	stripeRows     = 16
+	stripeElements = 64
+)
+
+// offerStrips splits a band's first loop within stripes of its iterations.
+func (p *planner) offerStrips(b *band) {
+	l, width := b.loops[0], int64(stripeRows)
+	if l.IsInnermost() && b.best.Vectors {
+		return
+	} else if l.IsInnermost() {
+		width = stripeElements
+	}
+	stripes, ok := p.Stripe(b.outer, l, width, func(e *nest.Expr) bool { return p.size([]nest.Stmt{&nest.If{Cond: e}}) > 10 })
+	if !ok {
+		return
+	}
+	// Each thread has its own local arrays.
+	shared := slices.DeleteFunc(p.Sites(b.outer, stripes), func(s nest.Site) bool {
+		return slices.ContainsFunc(stripes.Locals, func(local nest.Local) bool { return local.Array == s.Access.Array })
+	})
+	if slices.Contains(b.free, l) || len(l.Carried()) == 0 && !p.Depend.Any(shared, shared, depend.Relation{Moving: nest.Writes(stripes), Later: l.Counter}) {
+		stripes.Work = p.marked
+	}
+	b.offer(p.around(b.outer, stripes, false).noting(l, "split into separate loops over stripes of its iterations"))
+}
