@@ -1,6 +1,9 @@
 package blas
 
-import "github.com/quern/quern/blas/internal/kernel"
+import (
+	"github.com/quern/quern/blas/internal/kernel"
+	"github.com/quern/quern/internal/runtime/exec"
+)
 
 // A matrix is a view of row-major memory, or of its transpose.
 type matrix[T float] struct {
@@ -45,13 +48,13 @@ func (a matrix[T]) scale(m, n int, beta T) {
 
 // inRows returns the m×n matrix with no gaps in its rows, and the scratch to release if
 // that took a copy.
-func (a matrix[T]) inRows(m, n int) (matrix[T], *scratch[T]) {
+func (a matrix[T]) inRows(m, n int) (matrix[T], exec.Scratch[T]) {
 	if !a.transposed() || a.ld() == 1 {
-		return rowMajor(a.data, max(a.ld(), n)), nil
+		return rowMajor(a.data, max(a.ld(), n)), exec.Scratch[T]{}
 	}
-	s := borrow[T](m * n)
-	kernel.Transpose(n, m, a.data, a.ld(), s.data, n)
-	return rowMajor(s.data, n), s
+	s := exec.Borrow[T](m * n)
+	kernel.Transpose(n, m, a.data, a.ld(), s.Data, n)
+	return rowMajor(s.Data, n), s
 }
 
 // band returns how far a triangle of an n×n matrix reaches from the diagonal.

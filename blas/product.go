@@ -101,8 +101,8 @@ func dotsOfCopies[T float](m, n, k int, alpha T, a, b matrix[T], beta T, c matri
 	rows, aCopy := a.inRows(m, k)
 	columns, bCopy := b.transpose().inRows(n, k)
 	kernel.DotsNT(m, n, k, alpha, rows.data, rows.ld(), columns.data, columns.ld(), beta, c.data, c.ld())
-	bCopy.release()
-	aCopy.release()
+	bCopy.Release()
+	aCopy.Release()
 }
 
 // byRows reads memory in order, which is all that plain Go can gain from.

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/quern/quern/blas/internal/kernel"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Dsymm sets the m×n matrix C to alpha·A·B + beta·C, or with A on the right to
@@ -41,11 +42,11 @@ const symmetricLeaf = 256
 // symmetricProduct sets the m×n matrix c to alpha·a·b + beta·c.
 func symmetricProduct[T float](upper bool, m, n int, alpha T, a, b matrix[T], beta T, c matrix[T]) {
 	if m <= symmetricLeaf {
-		full := borrow[T](m * m)
+		full := exec.Borrow[T](m * m)
 		below, above := band(upper, m)
-		kernel.Mirror(below, above, m, a.data, a.ld(), full.data, m)
-		multiply(m, n, m, alpha, rowMajor(full.data, m), b, beta, c)
-		full.release()
+		kernel.Mirror(below, above, m, a.data, a.ld(), full.Data, m)
+		multiply(m, n, m, alpha, rowMajor(full.Data, m), b, beta, c)
+		full.Release()
 		return
 	}
 	h := halve(m, symmetricLeaf/4)

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/quern/quern/blas/internal/kernel"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Dtrmm sets the m×n matrix B to alpha·op(A)·B, or with A on the right to
@@ -148,12 +149,12 @@ func (t triangle[T]) leaf(m, n int, alpha T, a, b matrix[T]) {
 // leafOnCopies lays the independent columns of a transposed b side by side, for vectors.
 func (t triangle[T]) leafOnCopies(m, n int, alpha T, a, b matrix[T]) {
 	ld := min(n, leafColumns)
-	s := borrow[T](m * ld)
+	s := exec.Borrow[T](m * ld)
 	for j := 0; j < n; j += ld {
 		columns, part := min(ld, n-j), b.from(0, j)
-		kernel.Transpose(columns, m, part.data, part.ld(), s.data, ld)
-		t.leaf(m, columns, alpha, a, rowMajor(s.data, ld))
-		kernel.Transpose(m, columns, s.data, ld, part.data, part.ld())
+		kernel.Transpose(columns, m, part.data, part.ld(), s.Data, ld)
+		t.leaf(m, columns, alpha, a, rowMajor(s.Data, ld))
+		kernel.Transpose(m, columns, s.Data, ld, part.data, part.ld())
 	}
-	s.release()
+	s.Release()
 }
