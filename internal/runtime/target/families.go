@@ -151,6 +151,14 @@ func (c *CPU) join(f *family) {
 	}
 }
 
+// WithCommonCosts returns c with the costs that all families of its instruction set share.
+func (c *CPU) WithCommonCosts() *CPU {
+	common := *c
+	common.Tuning = records[c.ISA].Tuning
+	common.PrefetchLines, common.TaskCycles = c.PrefetchLines, c.TaskCycles
+	return &common
+}
+
 // Turns returns how many turns of a vector unit an operation on that many bytes takes.
 func (c *CPU) Turns(bytes int) float64 {
 	return float64(max(bytes/min(c.UnitBytes, c.VectorBytes), 1))

@@ -85,6 +85,9 @@ type planner struct {
 
 // Make plans the statements.
 func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
+	if o.Regroup && mayRegroup(r.Nest, stmts) {
+		o.CPU = o.CPU.WithCommonCosts() // a sum's grouping must not depend on the family
+	}
 	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging)}
 	forms := p.newContest(nil)
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
@@ -92,6 +95,14 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(stmts, nil), best.Outcome}
 	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
 	return plan
+}
+
+func mayRegroup(n *nest.Nest, stmts []nest.Stmt) (found bool) {
+	n.Visit(stmts, func(e *nest.Expr) bool {
+		found = found || e.Flags.Has(ir.Reassoc)
+		return !found
+	})
+	return found
 }
 
 // size counts the operations of the statements.
