@@ -28,9 +28,9 @@ type visit struct {
 func audit(job *trial.Job, in *trial.Input, f *ir.Function) error {
 	var a auditor
 	program := interp.Load(f)
-	call(job, in, func(args *arguments) {
-		a.buffers, a.visits = args.buffers[:], make([][]visit, len(args.buffers))
-		program.Run(f, &interp.Host{Args: exec.PointerAddress(&args.words), Threads: manyThreads, Watch: a.watch})
+	call(job, in, func(args *trial.Arguments) {
+		a.buffers, a.visits = args.Buffers[:], make([][]visit, len(args.Buffers))
+		program.Run(f, &interp.Host{Args: exec.PointerAddress(&args.Words), Threads: manyThreads, Watch: a.watch})
 	})
 	return a.finding
 }

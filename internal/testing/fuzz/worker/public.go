@@ -115,12 +115,12 @@ func offsetOf(address *ir.Value) int {
 }
 
 // values returns a number, or else memory, for each parameter.
-func (p *public) values(args *arguments, number func(bits uint64), memory func([]byte)) {
+func (p *public) values(args *trial.Arguments, number func(bits uint64), memory func([]byte)) {
 	for i, word := range p.words {
 		if t := p.Params[i].Type; t == ir.Ptr {
-			memory(args.slices[word])
+			memory(args.Slices[word])
 		} else {
-			number(ir.ConstBits(t, args.words[word]).Bits)
+			number(ir.ConstBits(t, args.Words[word]).Bits)
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (p *public) runners(cpu *target.CPU) (compiled, interpreted runner, err err
 		return nil, nil, err
 	}
 	program := interp.Load(f)
-	return compiled, func(args *arguments) {
+	return compiled, func(args *trial.Arguments) {
 		var words []interp.Word
 		p.values(args,
 			func(bits uint64) { words = append(words, interp.Word{Bits: bits}) },
@@ -157,7 +157,7 @@ func (p *public) compile(m *intake.Module, cpu *target.CPU) (runner, error) {
 		return nil, err
 	}
 	b, err := generate("a user's module", f, o)
-	return func(args *arguments) {
+	return func(args *trial.Arguments) {
 		block := make([]uint64, bind.FirstParamWord)
 		block[bind.GlobalsWord] = m.Memory.Address()
 		p.values(args,

@@ -34,7 +34,7 @@ type build struct {
 	code    *exec.Code
 }
 
-func (b *build) run(args *arguments) { b.code.Call(exec.BlockOf(&args.words), nil) }
+func (b *build) run(args *trial.Arguments) { b.code.Call(exec.BlockOf(&args.Words), nil) }
 
 // try compares all forms of a job's kernel, and returns the first disagreement.
 func try(job *trial.Job, report *trial.Report) error {
