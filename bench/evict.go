@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // An evictor empties the caches by reading a buffer several times their size.
@@ -40,7 +42,7 @@ func together(n, tries int, work func(thread int)) time.Duration {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
 	var arrived atomic.Int64
 	var running sync.WaitGroup
-	epoch, starts, ends := time.Now(), make([]time.Duration, tries*n), make([]time.Duration, tries*n)
+	epoch, starts, ends := exec.Clock(), make([]time.Duration, tries*n), make([]time.Duration, tries*n)
 	for thread := range n {
 		running.Go(func() {
 			for try := range tries {
@@ -48,14 +50,14 @@ func together(n, tries int, work func(thread int)) time.Duration {
 				for arrived.Load() < int64((try+1)*n) {
 					runtime.Gosched()
 				}
-				starts[try*n+thread] = time.Since(epoch)
+				starts[try*n+thread] = exec.Clock()
 				work(thread)
-				ends[try*n+thread] = time.Since(epoch)
+				ends[try*n+thread] = exec.Clock()
 			}
 		})
 	}
 	running.Wait()
-	least := time.Since(epoch)
+	least := exec.Clock() - epoch
 	for try := range tries {
 		least = min(least, slices.Max(ends[try*n:][:n])-slices.Min(starts[try*n:][:n]))
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"runtime"
 	"time"
+
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // Func starts a contender that is a Go function over the problem's operands.
@@ -33,11 +35,11 @@ func Compiled(build func() (func(), Build, error)) Starter {
 // FirstCall calls a function twice and returns how much longer the first call
 // took. For a twin that has not run yet, that is its compile time.
 func FirstCall(call func()) time.Duration {
-	start := time.Now()
+	start := exec.Clock()
 	call()
-	first := time.Since(start)
+	first := exec.Clock() - start
 	call()
-	second := time.Since(start) - first
+	second := exec.Clock() - start - first
 	return max(first-second, 0)
 }
 
@@ -58,25 +60,25 @@ func (r *localRunner) Restore() error {
 func (r *localRunner) Run(warmups, calls int) (total time.Duration, err error) {
 	defer panicToError(&err)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(r.threads))
-	call, epoch := r.call, time.Now()
+	call := r.call
 	for range warmups {
 		call()
 		restore(r.updated)
 	}
 	if len(r.updated) == 0 {
-		start := time.Since(epoch)
+		start := exec.Clock()
 		for range calls {
 			call()
 		}
-		return time.Since(epoch) - start, nil
+		return exec.Clock() - start, nil
 	}
 	for i := range calls {
 		if i > 0 {
 			restore(r.updated)
 		}
-		start := time.Since(epoch)
+		start := exec.Clock()
 		call()
-		total += time.Since(epoch) - start
+		total += exec.Clock() - start
 	}
 	return total, nil
 }

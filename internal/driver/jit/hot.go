@@ -45,9 +45,9 @@ func (s *shapes) wantsSample(of shape) bool {
 // sample times one call of the general code, and compiles its shape if that is due.
 // No caller waits for another's compile.
 func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
-	start := time.Now()
+	start := exec.Clock()
 	k.general.Call(args, callback)
-	took := time.Since(start)
+	took := exec.Clock() - start
 
 	s := k.shapes
 	if !s.mu.TryLock() {
@@ -101,7 +101,7 @@ func (s *shapes) isDue(of shape, took, ran time.Duration) bool {
 // specialize gives a shape its own code. If the compiler fails, the shape keeps the
 // general code and is not tried again.
 func (k *Kernel) specialize(of shape) {
-	s, start := k.shapes, time.Now()
+	s, start := k.shapes, exec.Clock()
 	name := k.name + s.describe(of)
 	f, constants := s.specialized(of)
 	var code *exec.Code
@@ -120,7 +120,7 @@ func (k *Kernel) specialize(of shape) {
 	}
 	slot, _ := s.place(of)
 	slot.Store(&variant{of, code, err == nil && code.OnDecline(k.unexpected)})
-	s.candidates[of.slot()], s.compileTime = candidate{}, time.Since(start)
+	s.candidates[of.slot()], s.compileTime = candidate{}, exec.Clock()-start
 	s.sampleMasks[of.slot()].Store(0)
 }
 

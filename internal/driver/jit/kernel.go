@@ -5,7 +5,6 @@ package jit
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/runtime/exec"
@@ -33,13 +32,13 @@ func New(name string, f *ir.Function, o compile.Options, stack *exec.Layout) (*K
 	if !o.NoLoops {
 		k.shapes = newShapes(f)
 	}
-	start := time.Now()
+	start := exec.Clock()
 	var err error
 	if k.general, err = k.generate(name, f, o); err != nil {
 		return nil, err
 	}
 	if k.shapes != nil {
-		k.shapes.compileTime = time.Since(start)
+		k.shapes.compileTime = exec.Clock() - start
 	}
 	return k, nil
 }

@@ -31,6 +31,7 @@ func Load(name string, image Image) (*Code, error) {
 	if err != nil {
 		return nil, err
 	}
+	synchronizeCores()
 	c := &Code{
 		entry:      uintptr(AddressOf(memory)),
 		frameBytes: max(image.FrameBytes, FrameOperands),

@@ -53,10 +53,8 @@ func (h *host) threads() int {
 // A briefRun counts the pieces of work, each too short to wake a worker for, since some time.
 type briefRun struct {
 	count int
-	since time.Duration // from started; a time.Time here would link all the formatting of dates
+	since time.Duration // by [Clock]
 }
-
-var started = time.Now()
 
 // wantsHelp reports whether brief work should be shared: if a worker is awake and idle, or
 // if so much of it is coming that waking one will pay. It seldom reads the clock.
@@ -70,7 +68,7 @@ func (h *host) wantsHelp() bool {
 		return false
 	}
 	last := run.since
-	*run = briefRun{since: time.Since(started)}
+	*run = briefRun{since: Clock()}
 	return last != 0 && run.since-last < longRun*longestGap
 }
 

@@ -10,7 +10,7 @@ func mapWritable(bytes int) ([]byte, error) {
 	return Bytes(Address(at), bytes), nil
 }
 
-var flushInstructionCache = windows.NewLazySystemDLL("kernel32.dll").NewProc("FlushInstructionCache")
+var flushInstructionCache = kernel32.NewProc("FlushInstructionCache")
 
 func makeExecutable(memory []byte) error {
 	if err := protect(memory, windows.PAGE_EXECUTE_READ); err != nil {

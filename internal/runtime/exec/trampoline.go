@@ -28,11 +28,6 @@ func stackBounds() (low, high uintptr)
 // pause tells the CPU that it is in a spin loop.
 func pause()
 
-// flushInstructions makes freshly written code visible to instruction fetch.
-//
-//go:noescape
-func flushInstructions(code []byte)
-
 // funcStub is the code of the functions that [Direct] makes. It is entered with
 // Go's register convention, and never called by name.
 func funcStub()

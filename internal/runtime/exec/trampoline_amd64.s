@@ -79,10 +79,6 @@ TEXT ·pause(SB), NOSPLIT, $0-0
 	PAUSE
 	RET
 
-// x86 keeps its instruction cache coherent.
-TEXT ·flushInstructions(SB), NOSPLIT, $0-24
-	RET
-
 // The locals are callDirect's arguments and result, and from 32 on the argument
 // registers: 9 integers, then 15 floats. DX is the function value.
 TEXT ·funcStub(SB), NOSPLIT, $224-0

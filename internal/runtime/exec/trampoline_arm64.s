@@ -6,6 +6,11 @@
 
 // The assembler uses R27 for long offsets, so the guard is the last register set.
 
+#define SYNCHRONIZE_IF_YOUNG \
+	MOVW ·youngCode(SB), R1; \
+	CBZW R1, 2(PC); \
+	ISB $15
+
 #define PASS_ARGUMENTS \
 	MOVD c+0(FP), R1; MOVD R1, 8(RSP); \
 	MOVD args+8(FP), R1; MOVD R1, 16(RSP); \
@@ -24,6 +29,7 @@ run:
 	MOVD args+8(FP), R0
 	MOVD R0, const_FrameArgs(R26)
 	MOVD Code_entry(R2), R0
+	SYNCHRONIZE_IF_YOUNG
 	MOVD ·pollGuard(SB), R1
 	CMP $0, R1
 	CSEL EQ, g, R1, R27
@@ -50,6 +56,7 @@ TEXT ·resume(SB), NOSPLIT, $8-28
 	MOVD args+8(FP), R0
 	MOVD R0, const_FrameArgs(R26)
 	MOVD const_FrameResume(R26), R0
+	SYNCHRONIZE_IF_YOUNG
 	MOVD limit+16(FP), R1
 	CMP $0, R1
 	CSEL EQ, g, R1, R27
@@ -72,26 +79,23 @@ TEXT ·pause(SB), NOSPLIT, $0-0
 	ISB $15
 	RET
 
-// The register that gives the size of a cache line traps on macOS, so this takes
-// steps that are smaller than any.
-TEXT ·flushInstructions(SB), NOSPLIT, $0-24
-	MOVD code_base+0(FP), R1
-	MOVD code_len+8(FP), R2
-	ADD R1, R2
-	MOVD R1, R0
-clean:
+TEXT ·cacheType(SB), NOSPLIT, $0-8
+	MRS CTR_EL0, R0
+	MOVD R0, ret+0(FP)
+	RET
+
+TEXT ·cleanDataLine(SB), NOSPLIT, $0-8
+	MOVD at+0(FP), R0
 	DC CVAU, R0
-	ADD $16, R0
-	CMP R2, R0
-	BLO clean
-	DSB $11 // ish
-	MOVD R1, R0
-invalidate:
+	RET
+
+TEXT ·invalidateInstructionLine(SB), NOSPLIT, $0-8
+	MOVD at+0(FP), R0
 	WORD $0xd50b7520 // ic ivau, x0
-	ADD $16, R0
-	CMP R2, R0
-	BLO invalidate
-	DSB $11
+	RET
+
+TEXT ·awaitCaches(SB), NOSPLIT, $0-0
+	DSB $11 // ish
 	ISB $15
 	RET
 

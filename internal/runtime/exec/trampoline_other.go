@@ -12,5 +12,4 @@ func resume(*frame, unsafe.Pointer, *guard) Request { return Done }
 func yield()                                        {}
 func stackBounds() (low, high uintptr)              { return 0, 0 }
 func pause()                                        {}
-func flushInstructions([]byte)                      {}
 func funcStubAddress() uintptr                      { return 0 }

@@ -163,7 +163,7 @@ func spinUntil(ready func() bool, rest func()) bool {
 	if ready() {
 		return true
 	}
-	start := time.Now()
+	start := Clock()
 	for range rounds {
 		for range pauses {
 			if ready() {
@@ -171,7 +171,7 @@ func spinUntil(ready func() bool, rest func()) bool {
 			}
 			pause()
 		}
-		if time.Since(start) > spinTime {
+		if Clock()-start > spinTime {
 			break
 		}
 		rest()

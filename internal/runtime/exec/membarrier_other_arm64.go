@@ -1,0 +1,5 @@
+//go:build (darwin || windows) && !ios && !purego
+
+package exec
+
+func interruptCores() bool { return false }

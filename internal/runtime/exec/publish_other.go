@@ -1,0 +1,8 @@
+//go:build !arm64 || !(linux || darwin || windows) || ios || purego
+
+package exec
+
+// x86 keeps its caches coherent, and no core has fetched from a page before it is executable.
+
+func flushInstructions([]byte) {}
+func synchronizeCores()        {}
