@@ -137,6 +137,11 @@ const (
 	OpCallback     // (index const) runs that piece of a twin's Go code, which talks through the block of arguments
 	OpCountChecked // records that a guard chose the checked path
 	OpRows         // (start, rows, bytes, written const)... is an i1: no written span overlaps another; see [RowSpan]
+	// OpLookup (table, indices, entries const) picks a lane of table for each index. All lanes are
+	// integers of one width. Entries is a power of two, and a longer table repeats after that many
+	// lanes. An index that is not below it gives any value.
+	OpLookup
+	OpCompress // (x, bits): first the lanes of x whose bits are set, then any values; no higher bit may be set
 
 	OpBr     // to Blocks[0]
 	OpCondBr // (condition) to Blocks[0] if true, else Blocks[1]

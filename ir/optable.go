@@ -164,6 +164,8 @@ var ops = [NumOps]opInfo{
 	OpCallback:     {"quern.callback", sigOwn, reads | writes | trustedOnly},
 	OpStorePointer: {"quern.storepointer", sigOwn, writes | trustedOnly},
 	OpRows:         {"quern.rows", sigOwn, reads | trustedOnly},
+	OpLookup:       {"quern.lookup", sigOwn, trustedOnly},
+	OpCompress:     {"quern.compress", sigOwn, trustedOnly},
 
 	OpBr:          {"br", sigOwn, ends},
 	OpCondBr:      {"br", sigOwn, ends},

@@ -246,6 +246,8 @@ func (v *Value) IntrinsicName() string {
 		overloaded = []*Type{v.arg(0).typ()}
 	case OpMatrixMul:
 		overloaded = []*Type{v.arg(0).typ(), v.arg(1).typ()}
+	case OpLookup, OpCompress:
+		overloaded = []*Type{v.Type, v.arg(0).typ()}
 	case OpGather:
 		overloaded = []*Type{v.Type, v.arg(1).typ()}
 	case OpMemSet:

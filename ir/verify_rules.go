@@ -301,6 +301,13 @@ func trustedRule(v *Value) string {
 		return cmp.Or(takes(v, Void, I64), unless(v.arg(0).IsConst(), "the index must be a constant"))
 	case OpRows:
 		return takes(v, I1, slices.Repeat([]*Type{Ptr, I64, I64, I64}, len(v.Args)/RowSpan)...)
+	case OpLookup:
+		t, table, entries := v.Type, v.arg(0).typ(), v.arg(2)
+		return cmp.Or(unless(t.IsVector() && t.Elem.IsInt() && table.IsVector() && table.Elem == t.Elem, "this op needs vectors of one type of integer"),
+			takes(v, t, table, t, I64), unless(entries.IsConst() && entries.Bits > 1 && entries.Bits&(entries.Bits-1) == 0 && uint64(table.Lanes())%entries.Bits == 0,
+				"the entries must be a constant power of two that divides the table"))
+	case OpCompress:
+		return cmp.Or(unless(v.Type.IsVector(), "this op needs a vector"), takes(v, v.Type, v.Type, I64))
 	}
 	return takes(v, Void)
 }

@@ -67,6 +67,8 @@ func (b backend) Selects(v *ir.Value) bool {
 	switch v.Op {
 	case ir.OpLoad, ir.OpStore, ir.OpPrefetch, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpAnyLane, ir.OpAddrSpaceCast:
 		return true
+	case ir.OpLookup:
+		return v.Type.Elem == ir.I8
 	case ir.OpGEP:
 		return len(v.Args) == 2 && v.Args[1].Type == ir.I64 && !v.Type.IsVector()
 	case ir.OpSplat, ir.OpShuffle, ir.OpExtractElement, ir.OpInsertElement, ir.OpBitcast:

@@ -27,6 +27,10 @@ func (e emitter) expand(v *ir.Value) *ir.Value {
 		return e.maskedStore(v.Args[0], v.Args[1], v.Args[2])
 	case ir.OpGather:
 		return e.gather(v.Type, v.Args[0], v.Args[1], v.Args[2])
+	case ir.OpLookup:
+		return e.expandLookup(v.Args[0], v.Args[1], int(v.Args[2].Int()))
+	case ir.OpCompress:
+		return e.expandCompress(v.Args[0], v.Args[1])
 	case ir.OpExtractElement:
 		return e.extractElement(v.Args[0], v.Args[1])
 	case ir.OpInsertElement:

@@ -99,6 +99,10 @@ func (l limits) isIrregular(v *ir.Value) bool {
 	switch v.Op {
 	case ir.OpMemMove, ir.OpMemSet:
 		return true
+	case ir.OpLookup:
+		return v.Args[0].Type != v.Type || int(v.Args[2].Int()) > l.pieceLanes(v.Type) || !isPowerOfTwo(v.Type.Len)
+	case ir.OpCompress:
+		return !l.fits(v.Type)
 	case ir.OpExtractElement, ir.OpInsertElement:
 		lane := v.Args[len(v.Args)-1]
 		return !lane.IsConst() || lane.Bits >= uint64(v.Args[0].Type.Len)

@@ -33,7 +33,7 @@ type Case struct {
 func Cases(cpu *target.CPU) iter.Seq[*Case] {
 	return func(yield func(*Case) bool) {
 		g := &generator{cpu: cpu, yield: yield}
-		for _, family := range []func(){g.integers, g.floats, g.conversions, g.patterns, g.folds, g.masks, g.lanes, g.memory, g.control, g.programs} {
+		for _, family := range []func(){g.integers, g.floats, g.conversions, g.patterns, g.folds, g.masks, g.lanes, g.lookups, g.memory, g.control, g.programs} {
 			family()
 		}
 	}

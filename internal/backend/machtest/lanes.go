@@ -38,7 +38,7 @@ func (g *generator) masks() {
 				lane := k.Splat(k.convert(ir.OpTrunc, k.below(2*t.Len), compared), t.Len)
 				return k.Emit(ir.OpAnyLane, ir.I1, k.And(k.ICmp(ir.NE, x, lane), k.ICmp(ir.EQ, ramp(x.Type, 2), lane)))
 			}, "anylane", t, "of", compared)
-			if t.Len >= 8 && t.Len*compared.Bits <= 128 { // search loops count the lanes of one register
+			if t.Len == 8 || t.Len == 16 { // searches and filters count lanes
 				g.add(func(k *kit) *ir.Value {
 					x := k.input(t.WithScalar(compared))
 					return k.Convert(ir.OpBitcast, k.ICmp(ir.SLT, x, k.input(x.Type)), ir.Int(t.Len))

@@ -140,6 +140,8 @@ var (
 		def3("vpunpckhdq", "VE.66.0F.B 6A"), def3("vpunpckhqdq", "VE.66.0F.E1.B 6D"),
 	}
 	vpshufb    = def3("vpshufb", "VE.66.0F38 00")
+	vpermilps  = def3("vpermilps", "VE.66.0F38.B 0C")
+	vpcompress = bySize{2: def("vpcompressd x,x", "mr E.66.0F38.R 8B"), 3: def("vpcompressq x,x", "mr E.66.0F38.W1.R 8B")}
 	vpshufd    = def("vpshufd x,x,i", "rmi VE.66.0F.B 70")
 	vshufps    = def3i("vshufps", "VE.0F.B C6")
 	vshufpd    = def3i("vshufpd", "VE.66.0F.E1.B C6")

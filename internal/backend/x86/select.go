@@ -38,6 +38,10 @@ func (s *selector) Select(v *ir.Value) mach.Reg {
 		return s.maskedLoad(v)
 	case ir.OpMaskedStore:
 		return s.maskedStore(v)
+	case ir.OpLookup:
+		return s.lookup(v)
+	case ir.OpCompress:
+		return s.compress(v)
 	case ir.OpGather:
 		return s.gather(v)
 	case ir.OpPrefetch:

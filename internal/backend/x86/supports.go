@@ -17,6 +17,10 @@ func (b *Backend) Selects(v *ir.Value) bool {
 		return b.avx512 || elemBytes(v.Type) >= 4
 	case ir.OpMaskedStore:
 		return b.avx512 || elemBytes(v.Args[0].Type) >= 4
+	case ir.OpLookup:
+		return b.lookupForm(v) != 0
+	case ir.OpCompress:
+		return b.has(vpcompress.at(elemBytes(v.Type)))
 	case ir.OpGather:
 		// Under a mask, scalar loads would take a branch each.
 		return elemBytes(v.Type) >= 4 && (b.cpu.Has(target.Gather) || !v.Args[2].IsInt(-1))

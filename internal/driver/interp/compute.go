@@ -60,7 +60,7 @@ func (fr *frame) compute(in *instruction) {
 		result[0] = fr.alloca(in)
 	case ir.OpCall:
 		copy(result, fr.call(in))
-	case ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle, ir.OpSplat, ir.OpFirstLanes, ir.OpAnyLane:
+	case ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle, ir.OpSplat, ir.OpFirstLanes, ir.OpAnyLane, ir.OpLookup, ir.OpCompress:
 		fr.arrangeLanes(in, result)
 	default:
 		fr.serve(in, result)
@@ -92,6 +92,19 @@ func (fr *frame) arrangeLanes(in *instruction, result []Word) {
 		fill(result, x[0])
 	case ir.OpFirstLanes:
 		fill(result[:min(max(int64(x[0].Bits), 0), int64(len(result)))], Word{Bits: 1})
+	case ir.OpLookup:
+		for i, index := range fr.operand(in, 1) {
+			if index.Bits < fr.words[in.z].Bits {
+				result[i] = x[index.Bits]
+			}
+		}
+	case ir.OpCompress:
+		kept := result[:0]
+		for i, lane := range x {
+			if fr.words[in.y].Bits>>i&1 != 0 {
+				kept = append(kept, lane)
+			}
+		}
 	case ir.OpAnyLane:
 		for _, lane := range x {
 			result[0].Bits |= lane.Bits
