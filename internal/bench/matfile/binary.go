@@ -23,6 +23,8 @@ var elementFormats = []element{
 	{"f4", "F32", 4, func(b uint64) float64 { return float64(math.Float32frombits(uint32(b))) }},
 	{"f2", "F16", 2, func(b uint64) float64 { return float64(float16.Frombits(uint16(b)).Float32()) }},
 	{"", "BF16", 2, func(b uint64) float64 { return float64(math.Float32frombits(uint32(b) << 16)) }},
+	{"", "F8_E5M2", 1, func(b uint64) float64 { return float64(float16.Frombits(uint16(b) << 8).Float32()) }},
+	{"", "F8_E4M3", 1, e4m3},
 	{"i8", "I64", 8, integer[int64]},
 	{"i4", "I32", 4, integer[int32]},
 	{"i2", "I16", 2, integer[int16]},
@@ -32,6 +34,15 @@ var elementFormats = []element{
 	{"u2", "U16", 2, integer[uint64]},
 	{"u1", "U8", 1, integer[uint64]},
 	{"b1", "BOOL", 1, integer[uint64]},
+}
+
+// e4m3 decodes the 8-bit float that has no infinities, and one NaN of each sign. Its
+// fields are those of a half, with an exponent that is 8 less.
+func e4m3(bits uint64) float64 {
+	if bits&0x7f == 0x7f {
+		return math.NaN()
+	}
+	return 256 * float64(float16.Frombits(uint16(bits&0x80<<8|bits&0x7f<<7)).Float32())
 }
 
 func integer[T int8 | int16 | int32 | int64 | uint64](bits uint64) float64 { return float64(T(bits)) }

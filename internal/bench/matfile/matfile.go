@@ -31,15 +31,20 @@ func Load(name string) (*Matrix, error) {
 		}
 	}
 	var read func(*os.File) (*Matrix, error)
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".mtx", ".mm":
+	lower := strings.ToLower(path)
+	extension := filepath.Ext(lower)
+	if extension == ".gz" || extension == ".bz2" {
+		extension = filepath.Ext(strings.TrimSuffix(lower, extension)) + " compressed"
+	}
+	switch extension {
+	case ".mtx", ".mm", ".mtx compressed", ".mm compressed":
 		read = readMatrixMarket
 	case ".npy":
 		read = readNumPy
 	case ".safetensors":
 		read = func(f *os.File) (*Matrix, error) { return readTensor(f, tensor) }
 	default:
-		return nil, fmt.Errorf("%s: want an uncompressed FILE.mtx, FILE.npy or FILE.safetensors:tensor", name)
+		return nil, fmt.Errorf("%s: want FILE.mtx, FILE.mtx.gz, FILE.npy or FILE.safetensors:tensor", name)
 	}
 	file, err := os.Open(path)
 	if err != nil {

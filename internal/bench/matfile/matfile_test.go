@@ -14,12 +14,21 @@ import (
 )
 
 func numpyFile(dtype, fortran, shape, data string) string {
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }  \n", dtype, fortran, shape)
-	return string(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header)))) + header + data
+	return numpyWith(1, fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }  \n", dtype, fortran, shape), data)
 }
 
+func numpyWith(version byte, header, data string) string {
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(header)))
+	if version == 1 {
+		length = length[:2]
+	}
+	return numPyMagic + string([]byte{version, 0}) + string(length) + header + data
+}
+
+// tensorFile has empty tensors of narrow types beside the one that is described.
 func tensorFile(dtype, shape string, size int, data string) string {
-	header := fmt.Sprintf(`{"w:0":{"dtype":%q,"shape":%s,"data_offsets":[0,%d]}}`, dtype, shape, size)
+	header := fmt.Sprintf(`{"__metadata__":{"shape":"any"},"w:0":{"dtype":%q,"shape":%s,"data_offsets":[0,%d]},
+"x":{"dtype":"F4","shape":[0],"data_offsets":[0,0]},"y":{"dtype":"F8_E8M0","shape":[0],"data_offsets":[0,0]}}`, dtype, shape, size)
 	return string(binary.LittleEndian.AppendUint64(nil, uint64(len(header)))) + header + data
 }
 
@@ -46,6 +55,13 @@ func TestLoad(t *testing.T) {
 		{"a.npy", numpyFile("<f4", "False", "(2,)", "\x00\x00\xc0\x3f\x00\x00\x00\xc0"), 1, []float64{1.5, -2}},
 		{"a.npy", numpyFile(">f8", "False", "(1, 1)", "\x3f\xf8\x00\x00\x00\x00\x00\x00"), 1, []float64{1.5}},
 		{"a.npy", numpyFile(">i2", "False", "(1, 1)", "\xff\xfe"), 1, []float64{-2}},
+		{"a.npy", numpyFile("int8", "False", "()", "\xfe"), 1, []float64{-2}},
+		{"a.npy", numpyFile("B", "False", "(1,)", "\x07") + numpyFile("B", "False", "(1,)", "\x08"), 1, []float64{7}},
+		{"a.npy", numpyWith(1, "{u'shape': (2L, 1L), u'fortran_order': False, u'descr': '|u1'}\n", "\x01\x02"), 2, []float64{1, 2}},
+		{"a.npy", numpyWith(2, "{\"descr\":\"?\",\n \"shape\":(1,2,),\"fortran_order\":True}", "\x01\x00"), 1, []float64{1, 0}},
+		{"a.npy", numpyWith(3, "{'fortran_order': False, 'shape': (1,), 'descr': '=i2'} # é\n", "\x01\x02"), 1, []float64{513}},
+		{"a.safetensors:w:0", tensorFile("F8_E4M3", "[4]", 4, "\x38\x7e\x01\xc4"), 1, []float64{1, 448, 0x1p-9, -3}},
+		{"a.safetensors:w:0", tensorFile("F8_E5M2", "[3]", 3, "\x3c\x7b\x81"), 1, []float64{1, 57344, -0x1p-16}},
 		{"a.safetensors:w:0", tensorFile("F16", "[2,1]", 4, "\x00\x3e\x00\xc0"), 2, []float64{1.5, -2}},
 		{"a.safetensors:w:0", tensorFile("BF16", "[1,2]", 4, "\xc0\x3f\x00\xc0"), 1, []float64{1.5, -2}},
 	} {
@@ -60,11 +76,15 @@ func TestLoad(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for _, tc := range []struct{ name, content, want string }{
-		{"a.mtx.gz", "", "want an uncompressed"},
+		{"a.npy.gz", "", "want FILE.mtx"},
+		{"a.mtx.gz", "", "file is empty"},
+		{"a.npy", numpyWith(4, "{}", ""), "version 4.0"},
+		{"a.npy", numpyWith(3, "{'descr': [('é', '<f4')], 'fortran_order': False, 'shape': (1,)}", "1234"), "not a real number type"},
+		{"a.safetensors:x", tensorFile("U8", "[1]", 1, "1"), `type "F4" is not supported`},
 		{"a.mtx", "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 0\n", "of memory"},
 		{"a.npy", "some text that is long", "not a NumPy"},
 		{"a.npy", "\x93NUMPY\x02\x00\xff\xff\xff\xff", "cut off"},
-		{"a.npy", "\x93NUMPY\x01\x00\x02\x00{}", "not laid out"},
+		{"a.npy", "\x93NUMPY\x01\x00\x02\x00{}", "not a dictionary"},
 		{"a.npy", numpyFile("<f4", "False", "(2, 2)", "1234"), "cut off"},
 		{"a.npy", numpyFile("<f4", "False", "(1000000000, 1000000000)", ""), "cut off"},
 		{"a.npy", numpyFile("<f4", "False", "(-1, -1)", "1234"), "no elements"},

@@ -4,6 +4,8 @@ package mtx
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -36,12 +38,16 @@ type Matrix struct {
 	Entries    []Entry
 }
 
-// Read reads a matrix in coordinate or array form; real, integer or pattern;
-// general, symmetric or skew-symmetric. Errors begin with name and the line.
+// Read reads a matrix in coordinate or array form, with any field but complex and any
+// symmetry. The file may be compressed by gzip or bzip2. Errors begin with name and the line.
 func Read(name string, src io.Reader) (*Matrix, error) {
-	r := reader{lines: bufio.NewScanner(src)}
+	text, err := uncompressed(bufio.NewReader(src))
+	if err != nil {
+		return nil, fmt.Errorf("%s:1: %w", name, err)
+	}
+	r := reader{lines: bufio.NewScanner(text)}
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)
-	for _, step := range []func() error{r.readBanner, r.readSize, r.readEntries} {
+	for _, step := range []func() error{r.readBanner, r.readSize, r.readEntries, r.checkMirrors} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, max(r.line, 1), err)
 		}
@@ -49,15 +55,26 @@ func Read(name string, src io.Reader) (*Matrix, error) {
 	return &r.matrix, nil
 }
 
+func uncompressed(file *bufio.Reader) (io.Reader, error) {
+	// The scanner meets any error again.
+	switch magic, _ := file.Peek(2); string(magic) {
+	case "\x1f\x8b":
+		return gzip.NewReader(file)
+	case "BZ":
+		return bzip2.NewReader(file), nil
+	}
+	return file, nil
+}
+
 type reader struct {
 	lines  *bufio.Scanner
 	line   int
 	fields [][]byte // the words of the current line
 
-	array, pattern, integer bool
-	mirror                  float64 // what an entry is multiplied by across the diagonal; 0 for a general matrix
-	declared                int64   // lines of entries
-	above, below            bool    // the triangles seen so far
+	array, pattern, integer, unsigned bool
+	mirror                            float64 // what an entry is multiplied by across the diagonal; 0 for a general matrix
+	declared                          int64   // lines of entries
+	above, below                      bool    // the triangles seen so far
 
 	matrix Matrix
 }
@@ -101,7 +118,7 @@ func (r *reader) readBanner() error {
 	line := strings.TrimPrefix(r.lines.Text(), "\ufeff")
 	words := strings.Fields(strings.ToLower(line))
 	switch {
-	case len(words) == 0 || words[0] != "%%matrixmarket":
+	case len(words) == 0 || words[0] != "%%matrixmarket" && words[0] != "%matrixmarket":
 		return fmt.Errorf("want a banner in plain text such as %q, found %.40q", example, line)
 	case len(words) > 5 && strings.Contains(line, "\r"):
 		return errors.New("lines end in a bare CR; save the file with LF or CRLF")
@@ -114,17 +131,21 @@ func (r *reader) readBanner() error {
 	}{
 		{"object", []string{"matrix"}},
 		{"format", []string{"coordinate", "array"}},
-		{"field", []string{"real", "double", "integer", "pattern"}},
-		{"symmetry", []string{"general", "symmetric", "skew-symmetric"}},
+		{"field", []string{"real", "double", "integer", "unsigned-integer", "pattern"}},
+		{"symmetry", []string{"general", "symmetric", "skew-symmetric", "hermitian"}},
 	} {
 		if !slices.Contains(part.choices, words[i+1]) {
 			return fmt.Errorf("%s %.40q is not supported; want one of: %s", part.name, words[i+1], strings.Join(part.choices, ", "))
 		}
 	}
-	r.array, r.pattern, r.integer = words[2] == "array", words[3] == "pattern", words[3] == "integer"
-	r.mirror = map[string]float64{"symmetric": 1, "skew-symmetric": -1}[words[4]]
-	if r.pattern && (r.array || r.mirror < 0) {
-		return errors.New("a pattern matrix must be in coordinate form, and general or symmetric")
+	r.array, r.pattern = words[2] == "array", words[3] == "pattern"
+	r.integer, r.unsigned = strings.HasSuffix(words[3], "integer"), words[3] == "unsigned-integer"
+	r.mirror = map[string]float64{"symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[words[4]]
+	switch {
+	case r.pattern && r.array:
+		return errors.New("a pattern matrix must be in coordinate form")
+	case r.unsigned && r.mirror < 0:
+		return errors.New("an unsigned matrix cannot be skew-symmetric; save it as general")
 	}
 	return nil
 }
@@ -244,14 +265,29 @@ func (r *reader) add(e Entry) error {
 	switch {
 	case r.mirror != 0 && e.Row != e.Col:
 		r.above, r.below = r.above || e.Row < e.Col, r.below || e.Row > e.Col
-		if r.above && r.below {
-			return errors.New("entries lie on both sides of the diagonal, but a matrix with symmetry stores one triangle")
-		}
 		entries = append(entries, Entry{e.Col, e.Row, r.mirror * e.Value})
 	case r.mirror < 0 && e.Value != 0:
 		return errors.New("a skew-symmetric matrix must have zeros on its diagonal")
 	}
 	r.matrix.Entries = entries
+	return nil
+}
+
+// checkMirrors refuses a file that gives an element along with its mirror image. Some
+// writers mean the two to add up, and others mean the same element twice.
+func (r *reader) checkMirrors() error {
+	if !r.above || !r.below {
+		return nil
+	}
+	given := map[[2]int32]bool{}
+	for entries := r.matrix.Entries; len(entries) > 0; entries = entries[1:] {
+		if e := entries[0]; e.Row != e.Col {
+			if given[[2]int32{e.Col, e.Row}] {
+				return fmt.Errorf("entries lie on both sides of the diagonal at row %d, column %d; give one of the two, or say general in the banner", e.Row+1, e.Col+1)
+			}
+			given[[2]int32{e.Row, e.Col}], entries = true, entries[1:]
+		}
+	}
 	return nil
 }
 
@@ -275,6 +311,8 @@ func (r *reader) parseValue(word []byte) (float64, error) {
 		return 0, fmt.Errorf("value %.40q is not a number", word)
 	case r.integer && v != math.Trunc(v):
 		return 0, fmt.Errorf("value %.40q is not whole, but the banner says integer", word)
+	case r.unsigned && v < 0:
+		return 0, fmt.Errorf("value %.40q is negative, but the banner says unsigned", word)
 	}
 	return v, nil
 }

@@ -2,10 +2,12 @@ package mtx
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,26 @@ import (
 )
 
 const banner = "%%MatrixMarket matrix "
+
+func gzipped(text string) string {
+	var file strings.Builder
+	w := gzip.NewWriter(&file)
+	w.Write([]byte(text))
+	w.Close()
+	return file.String()
+}
+
+func TestBzip2(t *testing.T) {
+	compress := exec.Command(testenv.Tool(t, "bzip2"))
+	compress.Stdin = strings.NewReader(banner + "array real general\n1 1\n2.5\n")
+	file, err := compress.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m, err := Read("m.mtx.bz2", bytes.NewReader(file)); err != nil || !slices.Equal(m.Entries, []Entry{{Value: 2.5}}) {
+		t.Errorf("got %v, %v", m, err)
+	}
+}
 
 func TestForms(t *testing.T) {
 	for _, tc := range []struct {
@@ -29,11 +51,17 @@ func TestForms(t *testing.T) {
 		{"array real general\n2 3\n1\n2\n3\n4\n5\n6\n", []float64{1, 3, 5, 2, 4, 6}},
 		{"array integer symmetric\n3 3\n1\n2\n3\n4\n5\n6\n", []float64{1, 2, 3, 2, 4, 5, 3, 5, 6}},
 		{"array real skew-symmetric\n3 3\n1\n2\n3\n", []float64{0, -1, -2, 1, 0, -3, 2, 3, 0}},
+		{"coordinate unsigned-integer general\n1 2 1\n1 2 18446744073709551615\n", []float64{0, 0x1p64}},
+		{"coordinate real hermitian\n2 2 1\n2 1 1.5\n", []float64{0, 1.5, 1.5, 0}},
+		{"array real hermitian\n2 2\n1\n2\n3\n", []float64{1, 2, 2, 3}},
+		{"coordinate pattern skew-symmetric\n2 2 1\n2 1\n", []float64{0, -1, 1, 0}},
+		{"coordinate real symmetric\n3 3 3\n2 1 1\n2 2 5\n1 3 2\n", []float64{0, 1, 2, 1, 5, 0, 2, 0, 0}},
+		{"array real general\n2 1\nInfinity\n-Infinity\n", []float64{math.Inf(1), math.Inf(-1)}},
 		{"array real general\n0 0\n", nil},
 	} {
 		clean := banner + tc.text
 		messy := "\ufeff" + strings.NewReplacer("\n", " \r\n\r\n  % note\r\n\t", " ", " \t").Replace(strings.ToUpper(clean))
-		for _, text := range []string{clean, messy} {
+		for _, text := range []string{clean, messy, clean[1:], gzipped(clean)} {
 			m, err := Read("m.mtx", strings.NewReader(text))
 			if err != nil {
 				t.Errorf("%q: %v", text, err)
@@ -63,6 +91,9 @@ func TestRefusals(t *testing.T) {
 		banner + "coordinate integer general\n1 1 1\n1 1 .5\n":      `m.mtx:3: value ".5" is not whole`,
 		banner + "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n": "m.mtx:4: entries lie on both sides",
 		banner + "coordinate real skew-symmetric\n2 2 1\n1 1 1\n":   "m.mtx:3: a skew-symmetric matrix must have zeros",
+		banner + "array unsigned-integer skew-symmetric\n":          "m.mtx:1: an unsigned matrix cannot",
+		banner + "array unsigned-integer general\n1 1\n-1\n":        `m.mtx:3: value "-1" is negative`,
+		gzipped(general)[:20]:                    "m.mtx:1: ",
 		general:                                  "m.mtx:1: file is cut off before",
 		general + "2 2\n":                        "m.mtx:2: size line has 2 numbers",
 		general + "2 -2 1\n":                     `m.mtx:2: number of columns is "-2"`,
