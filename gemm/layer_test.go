@@ -61,6 +61,27 @@ func TestActivationsOfExtremes(t *testing.T) {
 	}
 }
 
+// Rounding x alone changes GELU by x² units in the last place, far below zero.
+func geluIsAccurate[T gemm.Float](t *testing.T, least, unit float64) {
+	var x []T
+	for v := least; v < 10; v += 1.0 / 67 {
+		x = append(x, T(v), T(v*1e-9))
+	}
+	c := gemm.NewMatrix[T](len(x), 1, nil)
+	must(gemm.Pack(gemm.NewMatrix(1, 1, []T{1}), gemm.Options[T]{Activation: gemm.GELU})).Multiply(c, gemm.NewMatrix(len(x), 1, x))
+	for i, got := range c.Data {
+		v := float64(x[i])
+		if want := activate(gemm.GELU, v); math.Abs(float64(got)-want) > math.Abs(want)*unit*(4+2*v*min(v, 0)) {
+			t.Fatalf("GELU(%v) = %v, want %v", x[i], got, want)
+		}
+	}
+}
+
+func TestGELUKeepsItsDigitsInTheTail(t *testing.T) {
+	geluIsAccurate[float32](t, -12.5, 0x1p-23)
+	geluIsAccurate[float64](t, -37, 0x1p-52)
+}
+
 func TestZeroTimesNaN(t *testing.T) {
 	c := gemm.NewMatrix[float32](1, 1, nil)
 	must(gemm.Pack(gemm.NewMatrix(2, 1, []float32{1, float32(math.NaN())}), gemm.Options[float32]{})).Multiply(c, gemm.NewMatrix(1, 2, []float32{1, 0}))

@@ -51,8 +51,7 @@ func bend[T Float, C Result | float64](f Activation, m, first, n int, c Rows[C])
 func curve[T Float](f Activation, x T) T {
 	switch f {
 	case GELU:
-		x = atLeast(x, -40) // where it has long been zero; −Inf would give NaN
-		return x / 2 * (1 + T(math.Erf(float64(x*(1/math.Sqrt2)))))
+		return gelu(x)
 	case Sigmoid:
 		return 1 / (1 + T(math.Exp(float64(-x))))
 	}

@@ -1567,7 +1567,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %187, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %260, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -1802,17 +1802,17 @@ done.1:
 done.2:
   %151 = sdiv i32 1, 2
   %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -1820,7 +1820,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -1837,8 +1837,12 @@ body.5:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -1847,57 +1851,144 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptosi float %183 to i32
-  store i32 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.5
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
-  %187 = add i64 %panel, 1
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptosi float %256 to i32
+  store i32 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %260 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -1972,7 +2063,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %185, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %258, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -2207,17 +2298,17 @@ done.1:
 done.2:
   %151 = fdiv float 1.000000e+00, 2.000000e+00
   %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %184, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -2225,7 +2316,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %183, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %256, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -2241,8 +2332,12 @@ body.5:
   br i1 %162, label %case, label %switch
 
 case:
-  %163 = fcmp olt float %161, -4.000000e+01
-  br i1 %163, label %then.8, label %endif.8
+  %163 = fpext float %161 to double
+  %164 = call double @llvm.fabs.f64(double %163)
+  %165 = fptrunc double %164 to float
+  %166 = fneg float %165
+  %167 = fcmp olt float %166, -4.000000e+01
+  br i1 %167, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -2251,56 +2346,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %164 = phi float [ -4.000000e+01, %then.8 ], [ %161, %endif.8 ]
-  %165 = fdiv float %164, 2.000000e+00
-  %166 = fmul contract float %164, 0x3FE6A09E60000000
-  %167 = fpext float %166 to double
-  %168 = call double @quern.erf.f64(double %167)
-  %169 = fptrunc double %168 to float
-  %170 = fadd contract float 1.000000e+00, %169
-  %171 = fmul float %165, %170
+  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
+  %169 = fneg float %168
+  %170 = fadd contract float %169, 4.000000e+00
+  %171 = fdiv float 1.000000e+00, %170
+  %172 = fcmp olt float %161, 0.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %172 = icmp eq i8 %o, 3
-  br i1 %172, label %case.1, label %switch.1
-
-case.1:
-  %173 = fneg float %161
-  %174 = fpext float %173 to double
-  %175 = call double @llvm.exp.f64(double %174)
-  %176 = fptrunc double %175 to float
-  %177 = fadd contract float 1.000000e+00, %176
-  %178 = fdiv float 1.000000e+00, %177
-  br label %return.5
-
-switch.1:
-  %179 = fpext float %161 to double
-  %180 = call double @llvm.tanh.f64(double %179)
-  %181 = fptrunc double %180 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %182 = phi float [ %171, %return.4 ], [ %178, %case.1 ], [ %181, %switch.1 ]
-  store float %182, ptr %159
-  %183 = add i64 %j.1, 1
-  br label %loop.5
+  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
+  %174 = fsub contract float %169, 4.000000e+00
+  %175 = fmul contract float %174, %171
+  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %176, label %then.10, label %endif.10
 
-done.3:
-  %184 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %177 = fmul contract float %175, 0xBF20750A60000000
+  %178 = fadd contract float 0x3F28C5ABC0000000, %177
+  %179 = fmul contract float %175, %178
+  %180 = fadd contract float 0x3F59ABFA60000000, %179
+  %181 = fmul contract float %175, %180
+  %182 = fadd contract float 0xBF6CD803E0000000, %181
+  %183 = fmul contract float %175, %182
+  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
+  %185 = fmul contract float %175, %184
+  %186 = fadd contract float 0x3FAEED8F40000000, %185
+  %187 = fmul contract float %175, %186
+  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
+  %189 = fmul contract float %175, %188
+  %190 = fadd contract float 0x3FD8C6D900000000, %189
+  %191 = fmul contract float %175, %190
+  %192 = fadd contract float 0xBFE373E380000000, %191
+  %193 = fmul contract float %175, %192
+  %194 = fadd contract float 0x3FE82B4BC0000000, %193
   br label %return.6
 
-then.9:
+endif.10:
+  %195 = fmul contract float %175, 0x3E40A6D660000000
+  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
+  %197 = fmul contract float %175, %196
+  %198 = fadd contract float 0xBE708B4C00000000, %197
+  %199 = fmul contract float %175, %198
+  %200 = fadd contract float 0xBE84183BC0000000, %199
+  %201 = fmul contract float %175, %200
+  %202 = fadd contract float 0x3E9071B700000000, %201
+  %203 = fmul contract float %175, %202
+  %204 = fadd contract float 0x3EB1005B00000000, %203
+  %205 = fmul contract float %175, %204
+  %206 = fadd contract float 0xBEA4804D40000000, %205
+  %207 = fmul contract float %175, %206
+  %208 = fadd contract float 0xBED8CE18E0000000, %207
+  %209 = fmul contract float %175, %208
+  %210 = fadd contract float 0x3EA7C38E00000000, %209
+  %211 = fmul contract float %175, %210
+  %212 = fadd contract float 0x3F026CAD60000000, %211
+  %213 = fmul contract float %175, %212
+  %214 = fadd contract float 0xBEBFF94B40000000, %213
+  %215 = fmul contract float %175, %214
+  %216 = fadd contract float 0xBF2E4A3C40000000, %215
+  %217 = fmul contract float %175, %216
+  %218 = fadd contract float 0x3F217A4700000000, %217
+  %219 = fmul contract float %175, %218
+  %220 = fadd contract float 0x3F5AB825E0000000, %219
+  %221 = fmul contract float %175, %220
+  %222 = fadd contract float 0xBF6C8171A0000000, %221
+  %223 = fmul contract float %175, %222
+  %224 = fadd contract float 0xBF7EE27600000000, %223
+  %225 = fmul contract float %175, %224
+  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
+  %227 = fmul contract float %175, %226
+  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
+  %229 = fmul contract float %175, %228
+  %230 = fadd contract float 0x3FD8C6DC00000000, %229
+  %231 = fmul contract float %175, %230
+  %232 = fadd contract float 0xBFE373E3A0000000, %231
+  %233 = fmul contract float %175, %232
+  %234 = fadd contract float 0x3FE82B4BC0000000, %233
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
+  %236 = fmul contract float %169, %171
+  %237 = fmul contract float %236, %235
+  %238 = fmul contract float %169, %169
+  %239 = fmul contract float %238, -5.000000e-01
+  %240 = fpext float %239 to double
+  %241 = call double @llvm.exp.f64(double %240)
+  %242 = fptrunc double %241 to float
+  %243 = fmul contract float %237, %242
+  %244 = fsub contract float %173, %243
+  br label %return.7
 
-endif.9:
-  %185 = add i64 %panel, 1
+switch:
+  %245 = icmp eq i8 %o, 3
+  br i1 %245, label %case.1, label %switch.1
+
+case.1:
+  %246 = fneg float %161
+  %247 = fpext float %246 to double
+  %248 = call double @llvm.exp.f64(double %247)
+  %249 = fptrunc double %248 to float
+  %250 = fadd contract float 1.000000e+00, %249
+  %251 = fdiv float 1.000000e+00, %250
+  br label %return.7
+
+switch.1:
+  %252 = fpext float %161 to double
+  %253 = call double @llvm.tanh.f64(double %252)
+  %254 = fptrunc double %253 to float
+  br label %return.7
+
+return.7:
+  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
+  store float %255, ptr %159
+  %256 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %257 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %258 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -2375,7 +2557,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %187, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %260, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -2610,17 +2792,17 @@ done.1:
 done.2:
   %151 = udiv i8 1, 2
   %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -2628,7 +2810,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -2645,8 +2827,12 @@ body.5:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -2655,57 +2841,144 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptoui float %183 to i8
-  store i8 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.5
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
-  %187 = add i64 %panel, 1
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptoui float %256 to i8
+  store i8 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %260 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -2780,7 +3053,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %187, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %260, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -3015,17 +3288,17 @@ done.1:
 done.2:
   %151 = sdiv i32 1, 2
   %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -3033,7 +3306,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -3050,8 +3323,12 @@ body.5:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -3060,57 +3337,144 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptosi float %183 to i32
-  store i32 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.5
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
-  %187 = add i64 %panel, 1
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptosi float %256 to i32
+  store i32 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %260 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -3185,7 +3549,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %185, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %258, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -3420,17 +3784,17 @@ done.1:
 done.2:
   %151 = fdiv float 1.000000e+00, 2.000000e+00
   %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %184, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -3438,7 +3802,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %183, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %256, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -3454,8 +3818,12 @@ body.5:
   br i1 %162, label %case, label %switch
 
 case:
-  %163 = fcmp olt float %161, -4.000000e+01
-  br i1 %163, label %then.8, label %endif.8
+  %163 = fpext float %161 to double
+  %164 = call double @llvm.fabs.f64(double %163)
+  %165 = fptrunc double %164 to float
+  %166 = fneg float %165
+  %167 = fcmp olt float %166, -4.000000e+01
+  br i1 %167, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -3464,56 +3832,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %164 = phi float [ -4.000000e+01, %then.8 ], [ %161, %endif.8 ]
-  %165 = fdiv float %164, 2.000000e+00
-  %166 = fmul contract float %164, 0x3FE6A09E60000000
-  %167 = fpext float %166 to double
-  %168 = call double @quern.erf.f64(double %167)
-  %169 = fptrunc double %168 to float
-  %170 = fadd contract float 1.000000e+00, %169
-  %171 = fmul float %165, %170
+  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
+  %169 = fneg float %168
+  %170 = fadd contract float %169, 4.000000e+00
+  %171 = fdiv float 1.000000e+00, %170
+  %172 = fcmp olt float %161, 0.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %172 = icmp eq i8 %o, 3
-  br i1 %172, label %case.1, label %switch.1
-
-case.1:
-  %173 = fneg float %161
-  %174 = fpext float %173 to double
-  %175 = call double @llvm.exp.f64(double %174)
-  %176 = fptrunc double %175 to float
-  %177 = fadd contract float 1.000000e+00, %176
-  %178 = fdiv float 1.000000e+00, %177
-  br label %return.5
-
-switch.1:
-  %179 = fpext float %161 to double
-  %180 = call double @llvm.tanh.f64(double %179)
-  %181 = fptrunc double %180 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %182 = phi float [ %171, %return.4 ], [ %178, %case.1 ], [ %181, %switch.1 ]
-  store float %182, ptr %159
-  %183 = add i64 %j.1, 1
-  br label %loop.5
+  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
+  %174 = fsub contract float %169, 4.000000e+00
+  %175 = fmul contract float %174, %171
+  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %176, label %then.10, label %endif.10
 
-done.3:
-  %184 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %177 = fmul contract float %175, 0xBF20750A60000000
+  %178 = fadd contract float 0x3F28C5ABC0000000, %177
+  %179 = fmul contract float %175, %178
+  %180 = fadd contract float 0x3F59ABFA60000000, %179
+  %181 = fmul contract float %175, %180
+  %182 = fadd contract float 0xBF6CD803E0000000, %181
+  %183 = fmul contract float %175, %182
+  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
+  %185 = fmul contract float %175, %184
+  %186 = fadd contract float 0x3FAEED8F40000000, %185
+  %187 = fmul contract float %175, %186
+  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
+  %189 = fmul contract float %175, %188
+  %190 = fadd contract float 0x3FD8C6D900000000, %189
+  %191 = fmul contract float %175, %190
+  %192 = fadd contract float 0xBFE373E380000000, %191
+  %193 = fmul contract float %175, %192
+  %194 = fadd contract float 0x3FE82B4BC0000000, %193
   br label %return.6
 
-then.9:
+endif.10:
+  %195 = fmul contract float %175, 0x3E40A6D660000000
+  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
+  %197 = fmul contract float %175, %196
+  %198 = fadd contract float 0xBE708B4C00000000, %197
+  %199 = fmul contract float %175, %198
+  %200 = fadd contract float 0xBE84183BC0000000, %199
+  %201 = fmul contract float %175, %200
+  %202 = fadd contract float 0x3E9071B700000000, %201
+  %203 = fmul contract float %175, %202
+  %204 = fadd contract float 0x3EB1005B00000000, %203
+  %205 = fmul contract float %175, %204
+  %206 = fadd contract float 0xBEA4804D40000000, %205
+  %207 = fmul contract float %175, %206
+  %208 = fadd contract float 0xBED8CE18E0000000, %207
+  %209 = fmul contract float %175, %208
+  %210 = fadd contract float 0x3EA7C38E00000000, %209
+  %211 = fmul contract float %175, %210
+  %212 = fadd contract float 0x3F026CAD60000000, %211
+  %213 = fmul contract float %175, %212
+  %214 = fadd contract float 0xBEBFF94B40000000, %213
+  %215 = fmul contract float %175, %214
+  %216 = fadd contract float 0xBF2E4A3C40000000, %215
+  %217 = fmul contract float %175, %216
+  %218 = fadd contract float 0x3F217A4700000000, %217
+  %219 = fmul contract float %175, %218
+  %220 = fadd contract float 0x3F5AB825E0000000, %219
+  %221 = fmul contract float %175, %220
+  %222 = fadd contract float 0xBF6C8171A0000000, %221
+  %223 = fmul contract float %175, %222
+  %224 = fadd contract float 0xBF7EE27600000000, %223
+  %225 = fmul contract float %175, %224
+  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
+  %227 = fmul contract float %175, %226
+  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
+  %229 = fmul contract float %175, %228
+  %230 = fadd contract float 0x3FD8C6DC00000000, %229
+  %231 = fmul contract float %175, %230
+  %232 = fadd contract float 0xBFE373E3A0000000, %231
+  %233 = fmul contract float %175, %232
+  %234 = fadd contract float 0x3FE82B4BC0000000, %233
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
+  %236 = fmul contract float %169, %171
+  %237 = fmul contract float %236, %235
+  %238 = fmul contract float %169, %169
+  %239 = fmul contract float %238, -5.000000e-01
+  %240 = fpext float %239 to double
+  %241 = call double @llvm.exp.f64(double %240)
+  %242 = fptrunc double %241 to float
+  %243 = fmul contract float %237, %242
+  %244 = fsub contract float %173, %243
+  br label %return.7
 
-endif.9:
-  %185 = add i64 %panel, 1
+switch:
+  %245 = icmp eq i8 %o, 3
+  br i1 %245, label %case.1, label %switch.1
+
+case.1:
+  %246 = fneg float %161
+  %247 = fpext float %246 to double
+  %248 = call double @llvm.exp.f64(double %247)
+  %249 = fptrunc double %248 to float
+  %250 = fadd contract float 1.000000e+00, %249
+  %251 = fdiv float 1.000000e+00, %250
+  br label %return.7
+
+switch.1:
+  %252 = fpext float %161 to double
+  %253 = call double @llvm.tanh.f64(double %252)
+  %254 = fptrunc double %253 to float
+  br label %return.7
+
+return.7:
+  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
+  store float %255, ptr %159
+  %256 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %257 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %258 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -3588,7 +4043,7 @@ decline:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %19 ], [ %187, %endif.9 ]
+  %panel = phi i64 [ 0, %19 ], [ %260, %endif.11 ]
   %27 = icmp slt i64 %panel, %w
   br i1 %27, label %body, label %done.5
 
@@ -3823,17 +4278,17 @@ done.1:
 done.2:
   %151 = udiv i8 1, 2
   %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.4, label %done.4
 
@@ -3841,7 +4296,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, 64
   br i1 %155, label %body.5, label %done.3
 
@@ -3858,8 +4313,12 @@ body.5:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -3868,57 +4327,144 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptoui float %183 to i8
-  store i8 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.5
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
-  %187 = add i64 %panel, 1
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptoui float %256 to i8
+  store i8 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
+  %260 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -3955,7 +4501,7 @@ func quern_Bytes_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -3966,6 +4512,11 @@ func quern_Bytes_stale() error {
 			"dotGroup":  0x5ec7eb6e48eb732f,
 			"Row":       0xbdeb70059e3d42be,
 			"Columns":   0x6b64cb17fcff0493,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -4267,17 +4818,17 @@ done.1:
 done.2:
   %151 = sdiv i32 1, 2
   %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -4285,7 +4836,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -4302,8 +4853,12 @@ body.4:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -4312,56 +4867,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptosi float %183 to i32
-  store i32 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.4
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptosi float %256 to i32
+  store i32 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -4662,17 +5304,17 @@ done.1:
 done.2:
   %151 = fdiv float 1.000000e+00, 2.000000e+00
   %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %184, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -4680,7 +5322,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %183, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -4696,8 +5338,12 @@ body.4:
   br i1 %162, label %case, label %switch
 
 case:
-  %163 = fcmp olt float %161, -4.000000e+01
-  br i1 %163, label %then.8, label %endif.8
+  %163 = fpext float %161 to double
+  %164 = call double @llvm.fabs.f64(double %163)
+  %165 = fptrunc double %164 to float
+  %166 = fneg float %165
+  %167 = fcmp olt float %166, -4.000000e+01
+  br i1 %167, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -4706,55 +5352,142 @@ endif.8:
   br label %return.4
 
 return.4:
-  %164 = phi float [ -4.000000e+01, %then.8 ], [ %161, %endif.8 ]
-  %165 = fdiv float %164, 2.000000e+00
-  %166 = fmul contract float %164, 0x3FE6A09E60000000
-  %167 = fpext float %166 to double
-  %168 = call double @quern.erf.f64(double %167)
-  %169 = fptrunc double %168 to float
-  %170 = fadd contract float 1.000000e+00, %169
-  %171 = fmul float %165, %170
+  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
+  %169 = fneg float %168
+  %170 = fadd contract float %169, 4.000000e+00
+  %171 = fdiv float 1.000000e+00, %170
+  %172 = fcmp olt float %161, 0.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %172 = icmp eq i8 %o, 3
-  br i1 %172, label %case.1, label %switch.1
-
-case.1:
-  %173 = fneg float %161
-  %174 = fpext float %173 to double
-  %175 = call double @llvm.exp.f64(double %174)
-  %176 = fptrunc double %175 to float
-  %177 = fadd contract float 1.000000e+00, %176
-  %178 = fdiv float 1.000000e+00, %177
-  br label %return.5
-
-switch.1:
-  %179 = fpext float %161 to double
-  %180 = call double @llvm.tanh.f64(double %179)
-  %181 = fptrunc double %180 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %182 = phi float [ %171, %return.4 ], [ %178, %case.1 ], [ %181, %switch.1 ]
-  store float %182, ptr %159
-  %183 = add i64 %j.1, 1
-  br label %loop.4
+  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
+  %174 = fsub contract float %169, 4.000000e+00
+  %175 = fmul contract float %174, %171
+  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %176, label %then.10, label %endif.10
 
-done.3:
-  %184 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %177 = fmul contract float %175, 0xBF20750A60000000
+  %178 = fadd contract float 0x3F28C5ABC0000000, %177
+  %179 = fmul contract float %175, %178
+  %180 = fadd contract float 0x3F59ABFA60000000, %179
+  %181 = fmul contract float %175, %180
+  %182 = fadd contract float 0xBF6CD803E0000000, %181
+  %183 = fmul contract float %175, %182
+  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
+  %185 = fmul contract float %175, %184
+  %186 = fadd contract float 0x3FAEED8F40000000, %185
+  %187 = fmul contract float %175, %186
+  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
+  %189 = fmul contract float %175, %188
+  %190 = fadd contract float 0x3FD8C6D900000000, %189
+  %191 = fmul contract float %175, %190
+  %192 = fadd contract float 0xBFE373E380000000, %191
+  %193 = fmul contract float %175, %192
+  %194 = fadd contract float 0x3FE82B4BC0000000, %193
   br label %return.6
 
-then.9:
+endif.10:
+  %195 = fmul contract float %175, 0x3E40A6D660000000
+  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
+  %197 = fmul contract float %175, %196
+  %198 = fadd contract float 0xBE708B4C00000000, %197
+  %199 = fmul contract float %175, %198
+  %200 = fadd contract float 0xBE84183BC0000000, %199
+  %201 = fmul contract float %175, %200
+  %202 = fadd contract float 0x3E9071B700000000, %201
+  %203 = fmul contract float %175, %202
+  %204 = fadd contract float 0x3EB1005B00000000, %203
+  %205 = fmul contract float %175, %204
+  %206 = fadd contract float 0xBEA4804D40000000, %205
+  %207 = fmul contract float %175, %206
+  %208 = fadd contract float 0xBED8CE18E0000000, %207
+  %209 = fmul contract float %175, %208
+  %210 = fadd contract float 0x3EA7C38E00000000, %209
+  %211 = fmul contract float %175, %210
+  %212 = fadd contract float 0x3F026CAD60000000, %211
+  %213 = fmul contract float %175, %212
+  %214 = fadd contract float 0xBEBFF94B40000000, %213
+  %215 = fmul contract float %175, %214
+  %216 = fadd contract float 0xBF2E4A3C40000000, %215
+  %217 = fmul contract float %175, %216
+  %218 = fadd contract float 0x3F217A4700000000, %217
+  %219 = fmul contract float %175, %218
+  %220 = fadd contract float 0x3F5AB825E0000000, %219
+  %221 = fmul contract float %175, %220
+  %222 = fadd contract float 0xBF6C8171A0000000, %221
+  %223 = fmul contract float %175, %222
+  %224 = fadd contract float 0xBF7EE27600000000, %223
+  %225 = fmul contract float %175, %224
+  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
+  %227 = fmul contract float %175, %226
+  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
+  %229 = fmul contract float %175, %228
+  %230 = fadd contract float 0x3FD8C6DC00000000, %229
+  %231 = fmul contract float %175, %230
+  %232 = fadd contract float 0xBFE373E3A0000000, %231
+  %233 = fmul contract float %175, %232
+  %234 = fadd contract float 0x3FE82B4BC0000000, %233
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
+  %236 = fmul contract float %169, %171
+  %237 = fmul contract float %236, %235
+  %238 = fmul contract float %169, %169
+  %239 = fmul contract float %238, -5.000000e-01
+  %240 = fpext float %239 to double
+  %241 = call double @llvm.exp.f64(double %240)
+  %242 = fptrunc double %241 to float
+  %243 = fmul contract float %237, %242
+  %244 = fsub contract float %173, %243
+  br label %return.7
 
-endif.9:
+switch:
+  %245 = icmp eq i8 %o, 3
+  br i1 %245, label %case.1, label %switch.1
+
+case.1:
+  %246 = fneg float %161
+  %247 = fpext float %246 to double
+  %248 = call double @llvm.exp.f64(double %247)
+  %249 = fptrunc double %248 to float
+  %250 = fadd contract float 1.000000e+00, %249
+  %251 = fdiv float 1.000000e+00, %250
+  br label %return.7
+
+switch.1:
+  %252 = fpext float %161 to double
+  %253 = call double @llvm.tanh.f64(double %252)
+  %254 = fptrunc double %253 to float
+  br label %return.7
+
+return.7:
+  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
+  store float %255, ptr %159
+  %256 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %257 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -5055,17 +5788,17 @@ done.1:
 done.2:
   %151 = udiv i8 1, 2
   %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -5073,7 +5806,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -5090,8 +5823,12 @@ body.4:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -5100,56 +5837,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptoui float %183 to i8
-  store i8 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.4
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptoui float %256 to i8
+  store i8 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -5450,17 +6274,17 @@ done.1:
 done.2:
   %151 = sdiv i32 1, 2
   %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -5468,7 +6292,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -5485,8 +6309,12 @@ body.4:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -5495,56 +6323,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptosi float %183 to i32
-  store i32 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.4
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptosi float %256 to i32
+  store i32 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -5845,17 +6760,17 @@ done.1:
 done.2:
   %151 = fdiv float 1.000000e+00, 2.000000e+00
   %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %184, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -5863,7 +6778,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %183, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -5879,8 +6794,12 @@ body.4:
   br i1 %162, label %case, label %switch
 
 case:
-  %163 = fcmp olt float %161, -4.000000e+01
-  br i1 %163, label %then.8, label %endif.8
+  %163 = fpext float %161 to double
+  %164 = call double @llvm.fabs.f64(double %163)
+  %165 = fptrunc double %164 to float
+  %166 = fneg float %165
+  %167 = fcmp olt float %166, -4.000000e+01
+  br i1 %167, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -5889,55 +6808,142 @@ endif.8:
   br label %return.4
 
 return.4:
-  %164 = phi float [ -4.000000e+01, %then.8 ], [ %161, %endif.8 ]
-  %165 = fdiv float %164, 2.000000e+00
-  %166 = fmul contract float %164, 0x3FE6A09E60000000
-  %167 = fpext float %166 to double
-  %168 = call double @quern.erf.f64(double %167)
-  %169 = fptrunc double %168 to float
-  %170 = fadd contract float 1.000000e+00, %169
-  %171 = fmul float %165, %170
+  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
+  %169 = fneg float %168
+  %170 = fadd contract float %169, 4.000000e+00
+  %171 = fdiv float 1.000000e+00, %170
+  %172 = fcmp olt float %161, 0.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %172 = icmp eq i8 %o, 3
-  br i1 %172, label %case.1, label %switch.1
-
-case.1:
-  %173 = fneg float %161
-  %174 = fpext float %173 to double
-  %175 = call double @llvm.exp.f64(double %174)
-  %176 = fptrunc double %175 to float
-  %177 = fadd contract float 1.000000e+00, %176
-  %178 = fdiv float 1.000000e+00, %177
-  br label %return.5
-
-switch.1:
-  %179 = fpext float %161 to double
-  %180 = call double @llvm.tanh.f64(double %179)
-  %181 = fptrunc double %180 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %182 = phi float [ %171, %return.4 ], [ %178, %case.1 ], [ %181, %switch.1 ]
-  store float %182, ptr %159
-  %183 = add i64 %j.1, 1
-  br label %loop.4
+  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
+  %174 = fsub contract float %169, 4.000000e+00
+  %175 = fmul contract float %174, %171
+  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %176, label %then.10, label %endif.10
 
-done.3:
-  %184 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %177 = fmul contract float %175, 0xBF20750A60000000
+  %178 = fadd contract float 0x3F28C5ABC0000000, %177
+  %179 = fmul contract float %175, %178
+  %180 = fadd contract float 0x3F59ABFA60000000, %179
+  %181 = fmul contract float %175, %180
+  %182 = fadd contract float 0xBF6CD803E0000000, %181
+  %183 = fmul contract float %175, %182
+  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
+  %185 = fmul contract float %175, %184
+  %186 = fadd contract float 0x3FAEED8F40000000, %185
+  %187 = fmul contract float %175, %186
+  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
+  %189 = fmul contract float %175, %188
+  %190 = fadd contract float 0x3FD8C6D900000000, %189
+  %191 = fmul contract float %175, %190
+  %192 = fadd contract float 0xBFE373E380000000, %191
+  %193 = fmul contract float %175, %192
+  %194 = fadd contract float 0x3FE82B4BC0000000, %193
   br label %return.6
 
-then.9:
+endif.10:
+  %195 = fmul contract float %175, 0x3E40A6D660000000
+  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
+  %197 = fmul contract float %175, %196
+  %198 = fadd contract float 0xBE708B4C00000000, %197
+  %199 = fmul contract float %175, %198
+  %200 = fadd contract float 0xBE84183BC0000000, %199
+  %201 = fmul contract float %175, %200
+  %202 = fadd contract float 0x3E9071B700000000, %201
+  %203 = fmul contract float %175, %202
+  %204 = fadd contract float 0x3EB1005B00000000, %203
+  %205 = fmul contract float %175, %204
+  %206 = fadd contract float 0xBEA4804D40000000, %205
+  %207 = fmul contract float %175, %206
+  %208 = fadd contract float 0xBED8CE18E0000000, %207
+  %209 = fmul contract float %175, %208
+  %210 = fadd contract float 0x3EA7C38E00000000, %209
+  %211 = fmul contract float %175, %210
+  %212 = fadd contract float 0x3F026CAD60000000, %211
+  %213 = fmul contract float %175, %212
+  %214 = fadd contract float 0xBEBFF94B40000000, %213
+  %215 = fmul contract float %175, %214
+  %216 = fadd contract float 0xBF2E4A3C40000000, %215
+  %217 = fmul contract float %175, %216
+  %218 = fadd contract float 0x3F217A4700000000, %217
+  %219 = fmul contract float %175, %218
+  %220 = fadd contract float 0x3F5AB825E0000000, %219
+  %221 = fmul contract float %175, %220
+  %222 = fadd contract float 0xBF6C8171A0000000, %221
+  %223 = fmul contract float %175, %222
+  %224 = fadd contract float 0xBF7EE27600000000, %223
+  %225 = fmul contract float %175, %224
+  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
+  %227 = fmul contract float %175, %226
+  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
+  %229 = fmul contract float %175, %228
+  %230 = fadd contract float 0x3FD8C6DC00000000, %229
+  %231 = fmul contract float %175, %230
+  %232 = fadd contract float 0xBFE373E3A0000000, %231
+  %233 = fmul contract float %175, %232
+  %234 = fadd contract float 0x3FE82B4BC0000000, %233
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
+  %236 = fmul contract float %169, %171
+  %237 = fmul contract float %236, %235
+  %238 = fmul contract float %169, %169
+  %239 = fmul contract float %238, -5.000000e-01
+  %240 = fpext float %239 to double
+  %241 = call double @llvm.exp.f64(double %240)
+  %242 = fptrunc double %241 to float
+  %243 = fmul contract float %237, %242
+  %244 = fsub contract float %173, %243
+  br label %return.7
 
-endif.9:
+switch:
+  %245 = icmp eq i8 %o, 3
+  br i1 %245, label %case.1, label %switch.1
+
+case.1:
+  %246 = fneg float %161
+  %247 = fpext float %246 to double
+  %248 = call double @llvm.exp.f64(double %247)
+  %249 = fptrunc double %248 to float
+  %250 = fadd contract float 1.000000e+00, %249
+  %251 = fdiv float 1.000000e+00, %250
+  br label %return.7
+
+switch.1:
+  %252 = fpext float %161 to double
+  %253 = call double @llvm.tanh.f64(double %252)
+  %254 = fptrunc double %253 to float
+  br label %return.7
+
+return.7:
+  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
+  store float %255, ptr %159
+  %256 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %257 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -6238,17 +7244,17 @@ done.1:
 done.2:
   %151 = udiv i8 1, 2
   %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.9
+  br i1 %152, label %then.7, label %endif.11
 
 then.7:
   %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.9
+  br i1 %153, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %186, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
   %154 = icmp slt i64 %i.1, %rows.len
   br i1 %154, label %body.3, label %done.4
 
@@ -6256,7 +7262,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %185, %return.5 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
   %155 = icmp slt i64 %j.1, %28
   br i1 %155, label %body.4, label %done.3
 
@@ -6273,8 +7279,12 @@ body.4:
   br i1 %163, label %case, label %switch
 
 case:
-  %164 = fcmp olt float %162, -4.000000e+01
-  br i1 %164, label %then.8, label %endif.8
+  %164 = fpext float %162 to double
+  %165 = call double @llvm.fabs.f64(double %164)
+  %166 = fptrunc double %165 to float
+  %167 = fneg float %166
+  %168 = fcmp olt float %167, -4.000000e+01
+  br i1 %168, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -6283,56 +7293,143 @@ endif.8:
   br label %return.4
 
 return.4:
-  %165 = phi float [ -4.000000e+01, %then.8 ], [ %162, %endif.8 ]
-  %166 = fdiv float %165, 2.000000e+00
-  %167 = fmul contract float %165, 0x3FE6A09E60000000
-  %168 = fpext float %167 to double
-  %169 = call double @quern.erf.f64(double %168)
-  %170 = fptrunc double %169 to float
-  %171 = fadd contract float 1.000000e+00, %170
-  %172 = fmul contract float %166, %171
+  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
+  %170 = fneg float %169
+  %171 = fadd contract float %170, 4.000000e+00
+  %172 = fdiv float 1.000000e+00, %171
+  %173 = fcmp olt float %162, 0.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
   br label %return.5
 
-switch:
-  %173 = icmp eq i8 %o, 3
-  br i1 %173, label %case.1, label %switch.1
-
-case.1:
-  %174 = fneg float %162
-  %175 = fpext float %174 to double
-  %176 = call double @llvm.exp.f64(double %175)
-  %177 = fptrunc double %176 to float
-  %178 = fadd contract float 1.000000e+00, %177
-  %179 = fdiv float 1.000000e+00, %178
-  br label %return.5
-
-switch.1:
-  %180 = fpext float %162 to double
-  %181 = call double @llvm.tanh.f64(double %180)
-  %182 = fptrunc double %181 to float
+endif.9:
   br label %return.5
 
 return.5:
-  %183 = phi float [ %172, %return.4 ], [ %179, %case.1 ], [ %182, %switch.1 ]
-  %184 = fptoui float %183 to i8
-  store i8 %184, ptr %159
-  %185 = add i64 %j.1, 1
-  br label %loop.4
+  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
+  %175 = fsub contract float %170, 4.000000e+00
+  %176 = fmul contract float %175, %172
+  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %177, label %then.10, label %endif.10
 
-done.3:
-  %186 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.10:
+  %178 = fmul contract float %176, 0xBF20750A60000000
+  %179 = fadd contract float 0x3F28C5ABC0000000, %178
+  %180 = fmul contract float %176, %179
+  %181 = fadd contract float 0x3F59ABFA60000000, %180
+  %182 = fmul contract float %176, %181
+  %183 = fadd contract float 0xBF6CD803E0000000, %182
+  %184 = fmul contract float %176, %183
+  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
+  %186 = fmul contract float %176, %185
+  %187 = fadd contract float 0x3FAEED8F40000000, %186
+  %188 = fmul contract float %176, %187
+  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
+  %190 = fmul contract float %176, %189
+  %191 = fadd contract float 0x3FD8C6D900000000, %190
+  %192 = fmul contract float %176, %191
+  %193 = fadd contract float 0xBFE373E380000000, %192
+  %194 = fmul contract float %176, %193
+  %195 = fadd contract float 0x3FE82B4BC0000000, %194
   br label %return.6
 
-then.9:
+endif.10:
+  %196 = fmul contract float %176, 0x3E40A6D660000000
+  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
+  %198 = fmul contract float %176, %197
+  %199 = fadd contract float 0xBE708B4C00000000, %198
+  %200 = fmul contract float %176, %199
+  %201 = fadd contract float 0xBE84183BC0000000, %200
+  %202 = fmul contract float %176, %201
+  %203 = fadd contract float 0x3E9071B700000000, %202
+  %204 = fmul contract float %176, %203
+  %205 = fadd contract float 0x3EB1005B00000000, %204
+  %206 = fmul contract float %176, %205
+  %207 = fadd contract float 0xBEA4804D40000000, %206
+  %208 = fmul contract float %176, %207
+  %209 = fadd contract float 0xBED8CE18E0000000, %208
+  %210 = fmul contract float %176, %209
+  %211 = fadd contract float 0x3EA7C38E00000000, %210
+  %212 = fmul contract float %176, %211
+  %213 = fadd contract float 0x3F026CAD60000000, %212
+  %214 = fmul contract float %176, %213
+  %215 = fadd contract float 0xBEBFF94B40000000, %214
+  %216 = fmul contract float %176, %215
+  %217 = fadd contract float 0xBF2E4A3C40000000, %216
+  %218 = fmul contract float %176, %217
+  %219 = fadd contract float 0x3F217A4700000000, %218
+  %220 = fmul contract float %176, %219
+  %221 = fadd contract float 0x3F5AB825E0000000, %220
+  %222 = fmul contract float %176, %221
+  %223 = fadd contract float 0xBF6C8171A0000000, %222
+  %224 = fmul contract float %176, %223
+  %225 = fadd contract float 0xBF7EE27600000000, %224
+  %226 = fmul contract float %176, %225
+  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
+  %228 = fmul contract float %176, %227
+  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
+  %230 = fmul contract float %176, %229
+  %231 = fadd contract float 0x3FD8C6DC00000000, %230
+  %232 = fmul contract float %176, %231
+  %233 = fadd contract float 0xBFE373E3A0000000, %232
+  %234 = fmul contract float %176, %233
+  %235 = fadd contract float 0x3FE82B4BC0000000, %234
   br label %return.6
 
 return.6:
-  br label %endif.9
+  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
+  %237 = fmul contract float %170, %172
+  %238 = fmul contract float %237, %236
+  %239 = fmul contract float %170, %170
+  %240 = fmul contract float %239, -5.000000e-01
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fmul contract float %238, %243
+  %245 = fsub contract float %174, %244
+  br label %return.7
 
-endif.9:
+switch:
+  %246 = icmp eq i8 %o, 3
+  br i1 %246, label %case.1, label %switch.1
+
+case.1:
+  %247 = fneg float %162
+  %248 = fpext float %247 to double
+  %249 = call double @llvm.exp.f64(double %248)
+  %250 = fptrunc double %249 to float
+  %251 = fadd contract float 1.000000e+00, %250
+  %252 = fdiv float 1.000000e+00, %251
+  br label %return.7
+
+switch.1:
+  %253 = fpext float %162 to double
+  %254 = call double @llvm.tanh.f64(double %253)
+  %255 = fptrunc double %254 to float
+  br label %return.7
+
+return.7:
+  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
+  %257 = fptoui float %256 to i8
+  store i8 %257, ptr %159
+  %258 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %259 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.8
+
+then.11:
+  br label %return.8
+
+return.8:
+  br label %endif.11
+
+endif.11:
   ret void
 }
 `,
@@ -6366,7 +7463,7 @@ func quern_BytesEdge_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -6377,6 +7474,11 @@ func quern_BytesEdge_stale() error {
 			"dotGroup":  0x5ec7eb6e48eb732f,
 			"Row":       0xbdeb70059e3d42be,
 			"Columns":   0x6b64cb17fcff0493,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -6930,7 +8032,7 @@ entry:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %entry ], [ %83, %return.4 ]
+  %panel = phi i64 [ 0, %entry ], [ %156, %return.6 ]
   %13 = icmp slt i64 %panel, %w
   br i1 %13, label %body, label %done.5
 
@@ -7027,13 +8129,13 @@ done.1:
 
 done.2:
   %51 = icmp ugt i8 %f, 1
-  br i1 %51, label %endif.2, label %then.3
+  br i1 %51, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %82, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %155, %done.3 ]
   %52 = icmp slt i64 %i.1, %m
   br i1 %52, label %body.4, label %done.4
 
@@ -7041,7 +8143,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %81, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %154, %return.5 ]
   %53 = icmp slt i64 %j.1, 64
   br i1 %53, label %body.5, label %done.3
 
@@ -7057,8 +8159,12 @@ body.5:
   br i1 %60, label %case, label %switch
 
 case:
-  %61 = fcmp olt float %59, -4.000000e+01
-  br i1 %61, label %then.2, label %endif.3
+  %61 = fpext float %59 to double
+  %62 = call double @llvm.fabs.f64(double %61)
+  %63 = fptrunc double %62 to float
+  %64 = fneg float %63
+  %65 = fcmp olt float %64, -4.000000e+01
+  br i1 %65, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -7067,53 +8173,140 @@ endif.3:
   br label %return.2
 
 return.2:
-  %62 = phi float [ -4.000000e+01, %then.2 ], [ %59, %endif.3 ]
-  %63 = fdiv float %62, 2.000000e+00
-  %64 = fmul contract float %62, 0x3FE6A09E60000000
-  %65 = fpext float %64 to double
-  %66 = call double @quern.erf.f64(double %65)
-  %67 = fptrunc double %66 to float
-  %68 = fadd contract float 1.000000e+00, %67
-  %69 = fmul float %63, %68
+  %66 = phi float [ -4.000000e+01, %then.2 ], [ %64, %endif.3 ]
+  %67 = fneg float %66
+  %68 = fadd contract float %67, 4.000000e+00
+  %69 = fdiv float 1.000000e+00, %68
+  %70 = fcmp olt float %59, 0.000000e+00
+  br i1 %70, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %70 = icmp eq i8 %f, 3
-  br i1 %70, label %case.1, label %switch.1
-
-case.1:
-  %71 = fneg float %59
-  %72 = fpext float %71 to double
-  %73 = call double @llvm.exp.f64(double %72)
-  %74 = fptrunc double %73 to float
-  %75 = fadd contract float 1.000000e+00, %74
-  %76 = fdiv float 1.000000e+00, %75
-  br label %return.3
-
-switch.1:
-  %77 = fpext float %59 to double
-  %78 = call double @llvm.tanh.f64(double %77)
-  %79 = fptrunc double %78 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %80 = phi float [ %69, %return.2 ], [ %76, %case.1 ], [ %79, %switch.1 ]
-  store float %80, ptr %57
-  %81 = add i64 %j.1, 1
-  br label %loop.5
+  %71 = phi float [ 0.000000e+00, %then.3 ], [ %59, %endif.4 ]
+  %72 = fsub contract float %67, 4.000000e+00
+  %73 = fmul contract float %72, %69
+  %74 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %74, label %then.4, label %endif.5
 
-done.3:
-  %82 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.4:
+  %75 = fmul contract float %73, 0xBF20750A60000000
+  %76 = fadd contract float 0x3F28C5ABC0000000, %75
+  %77 = fmul contract float %73, %76
+  %78 = fadd contract float 0x3F59ABFA60000000, %77
+  %79 = fmul contract float %73, %78
+  %80 = fadd contract float 0xBF6CD803E0000000, %79
+  %81 = fmul contract float %73, %80
+  %82 = fadd contract float 0xBF7ED2F4E0000000, %81
+  %83 = fmul contract float %73, %82
+  %84 = fadd contract float 0x3FAEED8F40000000, %83
+  %85 = fmul contract float %73, %84
+  %86 = fadd contract float 0xBFC7DFFEE0000000, %85
+  %87 = fmul contract float %73, %86
+  %88 = fadd contract float 0x3FD8C6D900000000, %87
+  %89 = fmul contract float %73, %88
+  %90 = fadd contract float 0xBFE373E380000000, %89
+  %91 = fmul contract float %73, %90
+  %92 = fadd contract float 0x3FE82B4BC0000000, %91
   br label %return.4
 
-then.3:
+endif.5:
+  %93 = fmul contract float %73, 0x3E40A6D660000000
+  %94 = fadd contract float 0x3E4C9BE8E0000000, %93
+  %95 = fmul contract float %73, %94
+  %96 = fadd contract float 0xBE708B4C00000000, %95
+  %97 = fmul contract float %73, %96
+  %98 = fadd contract float 0xBE84183BC0000000, %97
+  %99 = fmul contract float %73, %98
+  %100 = fadd contract float 0x3E9071B700000000, %99
+  %101 = fmul contract float %73, %100
+  %102 = fadd contract float 0x3EB1005B00000000, %101
+  %103 = fmul contract float %73, %102
+  %104 = fadd contract float 0xBEA4804D40000000, %103
+  %105 = fmul contract float %73, %104
+  %106 = fadd contract float 0xBED8CE18E0000000, %105
+  %107 = fmul contract float %73, %106
+  %108 = fadd contract float 0x3EA7C38E00000000, %107
+  %109 = fmul contract float %73, %108
+  %110 = fadd contract float 0x3F026CAD60000000, %109
+  %111 = fmul contract float %73, %110
+  %112 = fadd contract float 0xBEBFF94B40000000, %111
+  %113 = fmul contract float %73, %112
+  %114 = fadd contract float 0xBF2E4A3C40000000, %113
+  %115 = fmul contract float %73, %114
+  %116 = fadd contract float 0x3F217A4700000000, %115
+  %117 = fmul contract float %73, %116
+  %118 = fadd contract float 0x3F5AB825E0000000, %117
+  %119 = fmul contract float %73, %118
+  %120 = fadd contract float 0xBF6C8171A0000000, %119
+  %121 = fmul contract float %73, %120
+  %122 = fadd contract float 0xBF7EE27600000000, %121
+  %123 = fmul contract float %73, %122
+  %124 = fadd contract float 0x3FAEEC4CC0000000, %123
+  %125 = fmul contract float %73, %124
+  %126 = fadd contract float 0xBFC7DFF2C0000000, %125
+  %127 = fmul contract float %73, %126
+  %128 = fadd contract float 0x3FD8C6DC00000000, %127
+  %129 = fmul contract float %73, %128
+  %130 = fadd contract float 0xBFE373E3A0000000, %129
+  %131 = fmul contract float %73, %130
+  %132 = fadd contract float 0x3FE82B4BC0000000, %131
   br label %return.4
 
 return.4:
-  %83 = add i64 %panel, 1
+  %133 = phi float [ %92, %then.4 ], [ %132, %endif.5 ]
+  %134 = fmul contract float %67, %69
+  %135 = fmul contract float %134, %133
+  %136 = fmul contract float %67, %67
+  %137 = fmul contract float %136, -5.000000e-01
+  %138 = fpext float %137 to double
+  %139 = call double @llvm.exp.f64(double %138)
+  %140 = fptrunc double %139 to float
+  %141 = fmul contract float %135, %140
+  %142 = fsub contract float %71, %141
+  br label %return.5
+
+switch:
+  %143 = icmp eq i8 %f, 3
+  br i1 %143, label %case.1, label %switch.1
+
+case.1:
+  %144 = fneg float %59
+  %145 = fpext float %144 to double
+  %146 = call double @llvm.exp.f64(double %145)
+  %147 = fptrunc double %146 to float
+  %148 = fadd contract float 1.000000e+00, %147
+  %149 = fdiv float 1.000000e+00, %148
+  br label %return.5
+
+switch.1:
+  %150 = fpext float %59 to double
+  %151 = call double @llvm.tanh.f64(double %150)
+  %152 = fptrunc double %151 to float
+  br label %return.5
+
+return.5:
+  %153 = phi float [ %142, %return.4 ], [ %149, %case.1 ], [ %152, %switch.1 ]
+  store float %153, ptr %57
+  %154 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %155 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %156 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -7138,7 +8331,7 @@ func quern_Float32s_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -7148,6 +8341,11 @@ func quern_Float32s_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -7190,7 +8388,7 @@ entry:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %entry ], [ %78, %return.4 ]
+  %panel = phi i64 [ 0, %entry ], [ %149, %return.6 ]
   %13 = icmp slt i64 %panel, %w
   br i1 %13, label %body, label %done.5
 
@@ -7288,13 +8486,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %77, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %148, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.4, label %done.4
 
@@ -7302,7 +8500,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %76, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %147, %return.5 ]
   %54 = icmp slt i64 %j.1, 32
   br i1 %54, label %body.5, label %done.3
 
@@ -7318,8 +8516,10 @@ body.5:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt double %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = call double @llvm.fabs.f64(double %60)
+  %63 = fneg double %62
+  %64 = fcmp olt double %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -7328,47 +8528,134 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi double [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv double %63, 2.000000e+00
-  %65 = fmul double %63, 0x3FE6A09E667F3BCD
-  %66 = call double @quern.erf.f64(double %65)
-  %67 = fadd contract double 1.000000e+00, %66
-  %68 = fmul double %64, %67
+  %65 = phi double [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg double %65
+  %67 = fadd contract double %66, 4.000000e+00
+  %68 = fdiv double 1.000000e+00, %67
+  %69 = fcmp olt double %60, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %69 = icmp eq i8 %f, 3
-  br i1 %69, label %case.1, label %switch.1
-
-case.1:
-  %70 = fneg double %60
-  %71 = call double @llvm.exp.f64(double %70)
-  %72 = fadd contract double 1.000000e+00, %71
-  %73 = fdiv double 1.000000e+00, %72
-  br label %return.3
-
-switch.1:
-  %74 = call double @llvm.tanh.f64(double %60)
+endif.4:
   br label %return.3
 
 return.3:
-  %75 = phi double [ %68, %return.2 ], [ %73, %case.1 ], [ %74, %switch.1 ]
-  store double %75, ptr %58
-  %76 = add i64 %j.1, 1
-  br label %loop.5
+  %70 = phi double [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %71 = fsub contract double %66, 4.000000e+00
+  %72 = fmul contract double %71, %68
+  %73 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
 
-done.3:
-  %77 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.4:
+  %74 = fmul contract double %72, 0xBF20750A52BE5AE9
+  %75 = fadd contract double 0x3F28C5ABBC7FD711, %74
+  %76 = fmul contract double %72, %75
+  %77 = fadd contract double 0x3F59ABFA6760469D, %76
+  %78 = fmul contract double %72, %77
+  %79 = fadd contract double 0xBF6CD803E3958B4A, %78
+  %80 = fmul contract double %72, %79
+  %81 = fadd contract double 0xBF7ED2F4D487BD07, %80
+  %82 = fmul contract double %72, %81
+  %83 = fadd contract double 0x3FAEED8F3E65B022, %82
+  %84 = fmul contract double %72, %83
+  %85 = fadd contract double 0xBFC7DFFEE7C0DDC5, %84
+  %86 = fmul contract double %72, %85
+  %87 = fadd contract double 0x3FD8C6D8F0244867, %86
+  %88 = fmul contract double %72, %87
+  %89 = fadd contract double 0xBFE373E38ED28DA3, %88
+  %90 = fmul contract double %72, %89
+  %91 = fadd contract double 0x3FE82B4BBD651D33, %90
   br label %return.4
 
-then.3:
+endif.5:
+  %92 = fmul contract double %72, 0x3E40A6D6615C8A4F
+  %93 = fadd contract double 0x3E4C9BE8D656118D, %92
+  %94 = fmul contract double %72, %93
+  %95 = fadd contract double 0xBE708B4BF0798A35, %94
+  %96 = fmul contract double %72, %95
+  %97 = fadd contract double 0xBE84183BB9BACE2D, %96
+  %98 = fmul contract double %72, %97
+  %99 = fadd contract double 0x3E9071B6F2A3950D, %98
+  %100 = fmul contract double %72, %99
+  %101 = fadd contract double 0x3EB1005AF6BCD8CF, %100
+  %102 = fmul contract double %72, %101
+  %103 = fadd contract double 0xBEA4804D4DFC6308, %102
+  %104 = fmul contract double %72, %103
+  %105 = fadd contract double 0xBED8CE18DE05ECEA, %104
+  %106 = fmul contract double %72, %105
+  %107 = fadd contract double 0x3EA7C38E0A78C72F, %106
+  %108 = fmul contract double %72, %107
+  %109 = fadd contract double 0x3F026CAD5C838C6B, %108
+  %110 = fmul contract double %72, %109
+  %111 = fadd contract double 0xBEBFF94B4DCDD25B, %110
+  %112 = fmul contract double %72, %111
+  %113 = fadd contract double 0xBF2E4A3C4D02D7D8, %112
+  %114 = fmul contract double %72, %113
+  %115 = fadd contract double 0x3F217A4700A6629F, %114
+  %116 = fmul contract double %72, %115
+  %117 = fadd contract double 0x3F5AB825DE82E687, %116
+  %118 = fmul contract double %72, %117
+  %119 = fadd contract double 0xBF6C81719686577B, %118
+  %120 = fmul contract double %72, %119
+  %121 = fadd contract double 0xBF7EE2760FAC920B, %120
+  %122 = fmul contract double %72, %121
+  %123 = fadd contract double 0x3FAEEC4CC3DE9C11, %122
+  %124 = fmul contract double %72, %123
+  %125 = fadd contract double 0xBFC7DFF2BFF6B16E, %124
+  %126 = fmul contract double %72, %125
+  %127 = fadd contract double 0x3FD8C6DBF2CFC734, %126
+  %128 = fmul contract double %72, %127
+  %129 = fadd contract double 0xBFE373E3A893C26B, %128
+  %130 = fmul contract double %72, %129
+  %131 = fadd contract double 0x3FE82B4BB8C94DCC, %130
   br label %return.4
 
 return.4:
-  %78 = add i64 %panel, 1
+  %132 = phi double [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract double %66, %68
+  %134 = fmul contract double %133, %132
+  %135 = fmul contract double %66, %66
+  %136 = fmul double %135, -5.000000e-01
+  %137 = call double @llvm.exp.f64(double %136)
+  %138 = fmul contract double %134, %137
+  %139 = fsub contract double %70, %138
+  br label %return.5
+
+switch:
+  %140 = icmp eq i8 %f, 3
+  br i1 %140, label %case.1, label %switch.1
+
+case.1:
+  %141 = fneg double %60
+  %142 = call double @llvm.exp.f64(double %141)
+  %143 = fadd contract double 1.000000e+00, %142
+  %144 = fdiv double 1.000000e+00, %143
+  br label %return.5
+
+switch.1:
+  %145 = call double @llvm.tanh.f64(double %60)
+  br label %return.5
+
+return.5:
+  %146 = phi double [ %139, %return.4 ], [ %144, %case.1 ], [ %145, %switch.1 ]
+  store double %146, ptr %58
+  %147 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %148 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %149 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -7393,7 +8680,7 @@ func quern_Float64s_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -7403,6 +8690,11 @@ func quern_Float64s_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -7536,13 +8828,13 @@ done.1:
 
 done.2:
   %51 = icmp ugt i8 %f, 1
-  br i1 %51, label %endif.2, label %then.3
+  br i1 %51, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %82, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %155, %done.3 ]
   %52 = icmp slt i64 %i.1, %m
   br i1 %52, label %body.3, label %done.4
 
@@ -7550,7 +8842,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %81, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %154, %return.5 ]
   %53 = icmp slt i64 %j.1, %14
   br i1 %53, label %body.4, label %done.3
 
@@ -7566,8 +8858,12 @@ body.4:
   br i1 %60, label %case, label %switch
 
 case:
-  %61 = fcmp olt float %59, -4.000000e+01
-  br i1 %61, label %then.2, label %endif.3
+  %61 = fpext float %59 to double
+  %62 = call double @llvm.fabs.f64(double %61)
+  %63 = fptrunc double %62 to float
+  %64 = fneg float %63
+  %65 = fcmp olt float %64, -4.000000e+01
+  br i1 %65, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -7576,52 +8872,139 @@ endif.3:
   br label %return.2
 
 return.2:
-  %62 = phi float [ -4.000000e+01, %then.2 ], [ %59, %endif.3 ]
-  %63 = fdiv float %62, 2.000000e+00
-  %64 = fmul contract float %62, 0x3FE6A09E60000000
-  %65 = fpext float %64 to double
-  %66 = call double @quern.erf.f64(double %65)
-  %67 = fptrunc double %66 to float
-  %68 = fadd contract float 1.000000e+00, %67
-  %69 = fmul float %63, %68
+  %66 = phi float [ -4.000000e+01, %then.2 ], [ %64, %endif.3 ]
+  %67 = fneg float %66
+  %68 = fadd contract float %67, 4.000000e+00
+  %69 = fdiv float 1.000000e+00, %68
+  %70 = fcmp olt float %59, 0.000000e+00
+  br i1 %70, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %70 = icmp eq i8 %f, 3
-  br i1 %70, label %case.1, label %switch.1
-
-case.1:
-  %71 = fneg float %59
-  %72 = fpext float %71 to double
-  %73 = call double @llvm.exp.f64(double %72)
-  %74 = fptrunc double %73 to float
-  %75 = fadd contract float 1.000000e+00, %74
-  %76 = fdiv float 1.000000e+00, %75
-  br label %return.3
-
-switch.1:
-  %77 = fpext float %59 to double
-  %78 = call double @llvm.tanh.f64(double %77)
-  %79 = fptrunc double %78 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %80 = phi float [ %69, %return.2 ], [ %76, %case.1 ], [ %79, %switch.1 ]
-  store float %80, ptr %57
-  %81 = add i64 %j.1, 1
-  br label %loop.4
+  %71 = phi float [ 0.000000e+00, %then.3 ], [ %59, %endif.4 ]
+  %72 = fsub contract float %67, 4.000000e+00
+  %73 = fmul contract float %72, %69
+  %74 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %74, label %then.4, label %endif.5
 
-done.3:
-  %82 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.4:
+  %75 = fmul contract float %73, 0xBF20750A60000000
+  %76 = fadd contract float 0x3F28C5ABC0000000, %75
+  %77 = fmul contract float %73, %76
+  %78 = fadd contract float 0x3F59ABFA60000000, %77
+  %79 = fmul contract float %73, %78
+  %80 = fadd contract float 0xBF6CD803E0000000, %79
+  %81 = fmul contract float %73, %80
+  %82 = fadd contract float 0xBF7ED2F4E0000000, %81
+  %83 = fmul contract float %73, %82
+  %84 = fadd contract float 0x3FAEED8F40000000, %83
+  %85 = fmul contract float %73, %84
+  %86 = fadd contract float 0xBFC7DFFEE0000000, %85
+  %87 = fmul contract float %73, %86
+  %88 = fadd contract float 0x3FD8C6D900000000, %87
+  %89 = fmul contract float %73, %88
+  %90 = fadd contract float 0xBFE373E380000000, %89
+  %91 = fmul contract float %73, %90
+  %92 = fadd contract float 0x3FE82B4BC0000000, %91
   br label %return.4
 
-then.3:
+endif.5:
+  %93 = fmul contract float %73, 0x3E40A6D660000000
+  %94 = fadd contract float 0x3E4C9BE8E0000000, %93
+  %95 = fmul contract float %73, %94
+  %96 = fadd contract float 0xBE708B4C00000000, %95
+  %97 = fmul contract float %73, %96
+  %98 = fadd contract float 0xBE84183BC0000000, %97
+  %99 = fmul contract float %73, %98
+  %100 = fadd contract float 0x3E9071B700000000, %99
+  %101 = fmul contract float %73, %100
+  %102 = fadd contract float 0x3EB1005B00000000, %101
+  %103 = fmul contract float %73, %102
+  %104 = fadd contract float 0xBEA4804D40000000, %103
+  %105 = fmul contract float %73, %104
+  %106 = fadd contract float 0xBED8CE18E0000000, %105
+  %107 = fmul contract float %73, %106
+  %108 = fadd contract float 0x3EA7C38E00000000, %107
+  %109 = fmul contract float %73, %108
+  %110 = fadd contract float 0x3F026CAD60000000, %109
+  %111 = fmul contract float %73, %110
+  %112 = fadd contract float 0xBEBFF94B40000000, %111
+  %113 = fmul contract float %73, %112
+  %114 = fadd contract float 0xBF2E4A3C40000000, %113
+  %115 = fmul contract float %73, %114
+  %116 = fadd contract float 0x3F217A4700000000, %115
+  %117 = fmul contract float %73, %116
+  %118 = fadd contract float 0x3F5AB825E0000000, %117
+  %119 = fmul contract float %73, %118
+  %120 = fadd contract float 0xBF6C8171A0000000, %119
+  %121 = fmul contract float %73, %120
+  %122 = fadd contract float 0xBF7EE27600000000, %121
+  %123 = fmul contract float %73, %122
+  %124 = fadd contract float 0x3FAEEC4CC0000000, %123
+  %125 = fmul contract float %73, %124
+  %126 = fadd contract float 0xBFC7DFF2C0000000, %125
+  %127 = fmul contract float %73, %126
+  %128 = fadd contract float 0x3FD8C6DC00000000, %127
+  %129 = fmul contract float %73, %128
+  %130 = fadd contract float 0xBFE373E3A0000000, %129
+  %131 = fmul contract float %73, %130
+  %132 = fadd contract float 0x3FE82B4BC0000000, %131
   br label %return.4
 
 return.4:
+  %133 = phi float [ %92, %then.4 ], [ %132, %endif.5 ]
+  %134 = fmul contract float %67, %69
+  %135 = fmul contract float %134, %133
+  %136 = fmul contract float %67, %67
+  %137 = fmul contract float %136, -5.000000e-01
+  %138 = fpext float %137 to double
+  %139 = call double @llvm.exp.f64(double %138)
+  %140 = fptrunc double %139 to float
+  %141 = fmul contract float %135, %140
+  %142 = fsub contract float %71, %141
+  br label %return.5
+
+switch:
+  %143 = icmp eq i8 %f, 3
+  br i1 %143, label %case.1, label %switch.1
+
+case.1:
+  %144 = fneg float %59
+  %145 = fpext float %144 to double
+  %146 = call double @llvm.exp.f64(double %145)
+  %147 = fptrunc double %146 to float
+  %148 = fadd contract float 1.000000e+00, %147
+  %149 = fdiv float 1.000000e+00, %148
+  br label %return.5
+
+switch.1:
+  %150 = fpext float %59 to double
+  %151 = call double @llvm.tanh.f64(double %150)
+  %152 = fptrunc double %151 to float
+  br label %return.5
+
+return.5:
+  %153 = phi float [ %142, %return.4 ], [ %149, %case.1 ], [ %152, %switch.1 ]
+  store float %153, ptr %57
+  %154 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %155 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
   ret void
 }
 `,
@@ -7755,13 +9138,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %77, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %148, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.3, label %done.4
 
@@ -7769,7 +9152,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %76, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %147, %return.5 ]
   %54 = icmp slt i64 %j.1, %14
   br i1 %54, label %body.4, label %done.3
 
@@ -7785,8 +9168,10 @@ body.4:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt double %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = call double @llvm.fabs.f64(double %60)
+  %63 = fneg double %62
+  %64 = fcmp olt double %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -7795,46 +9180,133 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi double [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv double %63, 2.000000e+00
-  %65 = fmul double %63, 0x3FE6A09E667F3BCD
-  %66 = call double @quern.erf.f64(double %65)
-  %67 = fadd contract double 1.000000e+00, %66
-  %68 = fmul double %64, %67
+  %65 = phi double [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg double %65
+  %67 = fadd contract double %66, 4.000000e+00
+  %68 = fdiv double 1.000000e+00, %67
+  %69 = fcmp olt double %60, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %69 = icmp eq i8 %f, 3
-  br i1 %69, label %case.1, label %switch.1
-
-case.1:
-  %70 = fneg double %60
-  %71 = call double @llvm.exp.f64(double %70)
-  %72 = fadd contract double 1.000000e+00, %71
-  %73 = fdiv double 1.000000e+00, %72
-  br label %return.3
-
-switch.1:
-  %74 = call double @llvm.tanh.f64(double %60)
+endif.4:
   br label %return.3
 
 return.3:
-  %75 = phi double [ %68, %return.2 ], [ %73, %case.1 ], [ %74, %switch.1 ]
-  store double %75, ptr %58
-  %76 = add i64 %j.1, 1
-  br label %loop.4
+  %70 = phi double [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %71 = fsub contract double %66, 4.000000e+00
+  %72 = fmul contract double %71, %68
+  %73 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
 
-done.3:
-  %77 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.4:
+  %74 = fmul contract double %72, 0xBF20750A52BE5AE9
+  %75 = fadd contract double 0x3F28C5ABBC7FD711, %74
+  %76 = fmul contract double %72, %75
+  %77 = fadd contract double 0x3F59ABFA6760469D, %76
+  %78 = fmul contract double %72, %77
+  %79 = fadd contract double 0xBF6CD803E3958B4A, %78
+  %80 = fmul contract double %72, %79
+  %81 = fadd contract double 0xBF7ED2F4D487BD07, %80
+  %82 = fmul contract double %72, %81
+  %83 = fadd contract double 0x3FAEED8F3E65B022, %82
+  %84 = fmul contract double %72, %83
+  %85 = fadd contract double 0xBFC7DFFEE7C0DDC5, %84
+  %86 = fmul contract double %72, %85
+  %87 = fadd contract double 0x3FD8C6D8F0244867, %86
+  %88 = fmul contract double %72, %87
+  %89 = fadd contract double 0xBFE373E38ED28DA3, %88
+  %90 = fmul contract double %72, %89
+  %91 = fadd contract double 0x3FE82B4BBD651D33, %90
   br label %return.4
 
-then.3:
+endif.5:
+  %92 = fmul contract double %72, 0x3E40A6D6615C8A4F
+  %93 = fadd contract double 0x3E4C9BE8D656118D, %92
+  %94 = fmul contract double %72, %93
+  %95 = fadd contract double 0xBE708B4BF0798A35, %94
+  %96 = fmul contract double %72, %95
+  %97 = fadd contract double 0xBE84183BB9BACE2D, %96
+  %98 = fmul contract double %72, %97
+  %99 = fadd contract double 0x3E9071B6F2A3950D, %98
+  %100 = fmul contract double %72, %99
+  %101 = fadd contract double 0x3EB1005AF6BCD8CF, %100
+  %102 = fmul contract double %72, %101
+  %103 = fadd contract double 0xBEA4804D4DFC6308, %102
+  %104 = fmul contract double %72, %103
+  %105 = fadd contract double 0xBED8CE18DE05ECEA, %104
+  %106 = fmul contract double %72, %105
+  %107 = fadd contract double 0x3EA7C38E0A78C72F, %106
+  %108 = fmul contract double %72, %107
+  %109 = fadd contract double 0x3F026CAD5C838C6B, %108
+  %110 = fmul contract double %72, %109
+  %111 = fadd contract double 0xBEBFF94B4DCDD25B, %110
+  %112 = fmul contract double %72, %111
+  %113 = fadd contract double 0xBF2E4A3C4D02D7D8, %112
+  %114 = fmul contract double %72, %113
+  %115 = fadd contract double 0x3F217A4700A6629F, %114
+  %116 = fmul contract double %72, %115
+  %117 = fadd contract double 0x3F5AB825DE82E687, %116
+  %118 = fmul contract double %72, %117
+  %119 = fadd contract double 0xBF6C81719686577B, %118
+  %120 = fmul contract double %72, %119
+  %121 = fadd contract double 0xBF7EE2760FAC920B, %120
+  %122 = fmul contract double %72, %121
+  %123 = fadd contract double 0x3FAEEC4CC3DE9C11, %122
+  %124 = fmul contract double %72, %123
+  %125 = fadd contract double 0xBFC7DFF2BFF6B16E, %124
+  %126 = fmul contract double %72, %125
+  %127 = fadd contract double 0x3FD8C6DBF2CFC734, %126
+  %128 = fmul contract double %72, %127
+  %129 = fadd contract double 0xBFE373E3A893C26B, %128
+  %130 = fmul contract double %72, %129
+  %131 = fadd contract double 0x3FE82B4BB8C94DCC, %130
   br label %return.4
 
 return.4:
+  %132 = phi double [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract double %66, %68
+  %134 = fmul contract double %133, %132
+  %135 = fmul contract double %66, %66
+  %136 = fmul double %135, -5.000000e-01
+  %137 = call double @llvm.exp.f64(double %136)
+  %138 = fmul contract double %134, %137
+  %139 = fsub contract double %70, %138
+  br label %return.5
+
+switch:
+  %140 = icmp eq i8 %f, 3
+  br i1 %140, label %case.1, label %switch.1
+
+case.1:
+  %141 = fneg double %60
+  %142 = call double @llvm.exp.f64(double %141)
+  %143 = fadd contract double 1.000000e+00, %142
+  %144 = fdiv double 1.000000e+00, %143
+  br label %return.5
+
+switch.1:
+  %145 = call double @llvm.tanh.f64(double %60)
+  br label %return.5
+
+return.5:
+  %146 = phi double [ %139, %return.4 ], [ %144, %case.1 ], [ %145, %switch.1 ]
+  store double %146, ptr %58
+  %147 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %148 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
   ret void
 }
 `,
@@ -7856,7 +9328,7 @@ func quern_FloatsEdge_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -7866,6 +9338,11 @@ func quern_FloatsEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -7908,7 +9385,7 @@ entry:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %entry ], [ %84, %return.4 ]
+  %panel = phi i64 [ 0, %entry ], [ %157, %return.6 ]
   %13 = icmp slt i64 %panel, %w
   br i1 %13, label %body, label %done.5
 
@@ -8006,13 +9483,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %83, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.4, label %done.4
 
@@ -8020,7 +9497,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %82, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %155, %return.5 ]
   %54 = icmp slt i64 %j.1, 64
   br i1 %54, label %body.5, label %done.3
 
@@ -8036,8 +9513,12 @@ body.5:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt float %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -8046,53 +9527,140 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi float [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv float %63, 2.000000e+00
-  %65 = fmul contract float %63, 0x3FE6A09E60000000
-  %66 = fpext float %65 to double
-  %67 = call double @quern.erf.f64(double %66)
-  %68 = fptrunc double %67 to float
-  %69 = fadd contract float 1.000000e+00, %68
-  %70 = fmul float %64, %69
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %71 = icmp eq i8 %f, 3
-  br i1 %71, label %case.1, label %switch.1
-
-case.1:
-  %72 = fneg float %60
-  %73 = fpext float %72 to double
-  %74 = call double @llvm.exp.f64(double %73)
-  %75 = fptrunc double %74 to float
-  %76 = fadd contract float 1.000000e+00, %75
-  %77 = fdiv float 1.000000e+00, %76
-  br label %return.3
-
-switch.1:
-  %78 = fpext float %60 to double
-  %79 = call double @llvm.tanh.f64(double %78)
-  %80 = fptrunc double %79 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %81 = phi float [ %70, %return.2 ], [ %77, %case.1 ], [ %80, %switch.1 ]
-  store float %81, ptr %58
-  %82 = add i64 %j.1, 1
-  br label %loop.5
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
 
-done.3:
-  %83 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
   br label %return.4
 
-then.3:
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
   br label %return.4
 
 return.4:
-  %84 = add i64 %panel, 1
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %157 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -8137,7 +9705,7 @@ entry:
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %entry ], [ %84, %return.4 ]
+  %panel = phi i64 [ 0, %entry ], [ %157, %return.6 ]
   %13 = icmp slt i64 %panel, %w
   br i1 %13, label %body, label %done.5
 
@@ -8235,13 +9803,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %83, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.4, label %done.4
 
@@ -8249,7 +9817,7 @@ body.4:
   br label %loop.5
 
 loop.5:
-  %j.1 = phi i64 [ 0, %body.4 ], [ %82, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.4 ], [ %155, %return.5 ]
   %54 = icmp slt i64 %j.1, 64
   br i1 %54, label %body.5, label %done.3
 
@@ -8265,8 +9833,12 @@ body.5:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt float %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -8275,53 +9847,140 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi float [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv float %63, 2.000000e+00
-  %65 = fmul contract float %63, 0x3FE6A09E60000000
-  %66 = fpext float %65 to double
-  %67 = call double @quern.erf.f64(double %66)
-  %68 = fptrunc double %67 to float
-  %69 = fadd contract float 1.000000e+00, %68
-  %70 = fmul float %64, %69
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %71 = icmp eq i8 %f, 3
-  br i1 %71, label %case.1, label %switch.1
-
-case.1:
-  %72 = fneg float %60
-  %73 = fpext float %72 to double
-  %74 = call double @llvm.exp.f64(double %73)
-  %75 = fptrunc double %74 to float
-  %76 = fadd contract float 1.000000e+00, %75
-  %77 = fdiv float 1.000000e+00, %76
-  br label %return.3
-
-switch.1:
-  %78 = fpext float %60 to double
-  %79 = call double @llvm.tanh.f64(double %78)
-  %80 = fptrunc double %79 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %81 = phi float [ %70, %return.2 ], [ %77, %case.1 ], [ %80, %switch.1 ]
-  store float %81, ptr %58
-  %82 = add i64 %j.1, 1
-  br label %loop.5
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
 
-done.3:
-  %83 = add i64 %i.1, 1
-  br label %loop.4
-
-done.4:
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
   br label %return.4
 
-then.3:
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
   br label %return.4
 
 return.4:
-  %84 = add i64 %panel, 1
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %157 = add i64 %panel, 1
   br label %loop
 
 done.5:
@@ -8346,7 +10005,7 @@ func quern_Halves_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -8358,6 +10017,11 @@ func quern_Halves_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -8492,13 +10156,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %83, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.3, label %done.4
 
@@ -8506,7 +10170,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %82, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %155, %return.5 ]
   %54 = icmp slt i64 %j.1, %14
   br i1 %54, label %body.4, label %done.3
 
@@ -8522,8 +10186,12 @@ body.4:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt float %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -8532,52 +10200,139 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi float [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv float %63, 2.000000e+00
-  %65 = fmul contract float %63, 0x3FE6A09E60000000
-  %66 = fpext float %65 to double
-  %67 = call double @quern.erf.f64(double %66)
-  %68 = fptrunc double %67 to float
-  %69 = fadd contract float 1.000000e+00, %68
-  %70 = fmul float %64, %69
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %71 = icmp eq i8 %f, 3
-  br i1 %71, label %case.1, label %switch.1
-
-case.1:
-  %72 = fneg float %60
-  %73 = fpext float %72 to double
-  %74 = call double @llvm.exp.f64(double %73)
-  %75 = fptrunc double %74 to float
-  %76 = fadd contract float 1.000000e+00, %75
-  %77 = fdiv float 1.000000e+00, %76
-  br label %return.3
-
-switch.1:
-  %78 = fpext float %60 to double
-  %79 = call double @llvm.tanh.f64(double %78)
-  %80 = fptrunc double %79 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %81 = phi float [ %70, %return.2 ], [ %77, %case.1 ], [ %80, %switch.1 ]
-  store float %81, ptr %58
-  %82 = add i64 %j.1, 1
-  br label %loop.4
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
 
-done.3:
-  %83 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
   br label %return.4
 
-then.3:
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
   br label %return.4
 
 return.4:
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
   ret void
 }
 `,
@@ -8711,13 +10466,13 @@ done.1:
 
 done.2:
   %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.3
+  br i1 %52, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %83, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
   %53 = icmp slt i64 %i.1, %m
   br i1 %53, label %body.3, label %done.4
 
@@ -8725,7 +10480,7 @@ body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %82, %return.3 ]
+  %j.1 = phi i64 [ 0, %body.3 ], [ %155, %return.5 ]
   %54 = icmp slt i64 %j.1, %14
   br i1 %54, label %body.4, label %done.3
 
@@ -8741,8 +10496,12 @@ body.4:
   br i1 %61, label %case, label %switch
 
 case:
-  %62 = fcmp olt float %60, -4.000000e+01
-  br i1 %62, label %then.2, label %endif.3
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -8751,52 +10510,139 @@ endif.3:
   br label %return.2
 
 return.2:
-  %63 = phi float [ -4.000000e+01, %then.2 ], [ %60, %endif.3 ]
-  %64 = fdiv float %63, 2.000000e+00
-  %65 = fmul contract float %63, 0x3FE6A09E60000000
-  %66 = fpext float %65 to double
-  %67 = call double @quern.erf.f64(double %66)
-  %68 = fptrunc double %67 to float
-  %69 = fadd contract float 1.000000e+00, %68
-  %70 = fmul float %64, %69
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
   br label %return.3
 
-switch:
-  %71 = icmp eq i8 %f, 3
-  br i1 %71, label %case.1, label %switch.1
-
-case.1:
-  %72 = fneg float %60
-  %73 = fpext float %72 to double
-  %74 = call double @llvm.exp.f64(double %73)
-  %75 = fptrunc double %74 to float
-  %76 = fadd contract float 1.000000e+00, %75
-  %77 = fdiv float 1.000000e+00, %76
-  br label %return.3
-
-switch.1:
-  %78 = fpext float %60 to double
-  %79 = call double @llvm.tanh.f64(double %78)
-  %80 = fptrunc double %79 to float
+endif.4:
   br label %return.3
 
 return.3:
-  %81 = phi float [ %70, %return.2 ], [ %77, %case.1 ], [ %80, %switch.1 ]
-  store float %81, ptr %58
-  %82 = add i64 %j.1, 1
-  br label %loop.4
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
 
-done.3:
-  %83 = add i64 %i.1, 1
-  br label %loop.3
-
-done.4:
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
   br label %return.4
 
-then.3:
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
   br label %return.4
 
 return.4:
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
   ret void
 }
 `,
@@ -8818,7 +10664,7 @@ func quern_HalvesEdge_stale() error {
 			"atLeast":            0x8d48cdcb75377e08,
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
@@ -8830,6 +10676,11 @@ func quern_HalvesEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -32161,13 +34012,13 @@ entry:
   %4 = getelementptr inbounds i8, ptr %2, i64 24
   %c.2 = load i64, ptr %4, !quern.invariant !{}
   %5 = icmp ugt i8 %f, 1
-  br i1 %5, label %endif, label %then.1
+  br i1 %5, label %endif, label %then.3
 
 endif:
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %endif ], [ %36, %done ]
+  %i = phi i64 [ 0, %endif ], [ %109, %done ]
   %6 = icmp slt i64 %i, %m
   br i1 %6, label %body, label %done.1
 
@@ -32175,7 +34026,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %35, %return.1 ]
+  %j = phi i64 [ 0, %body ], [ %108, %return.3 ]
   %7 = icmp slt i64 %j, %n
   br i1 %7, label %body.1, label %done
 
@@ -32191,8 +34042,12 @@ body.1:
   br i1 %14, label %case, label %switch
 
 case:
-  %15 = fcmp olt float %13, -4.000000e+01
-  br i1 %15, label %then, label %endif.1
+  %15 = fpext float %13 to double
+  %16 = call double @llvm.fabs.f64(double %15)
+  %17 = fptrunc double %16 to float
+  %18 = fneg float %17
+  %19 = fcmp olt float %18, -4.000000e+01
+  br i1 %19, label %then, label %endif.1
 
 then:
   br label %return
@@ -32201,52 +34056,139 @@ endif.1:
   br label %return
 
 return:
-  %16 = phi float [ -4.000000e+01, %then ], [ %13, %endif.1 ]
-  %17 = fdiv float %16, 2.000000e+00
-  %18 = fmul contract float %16, 0x3FE6A09E60000000
-  %19 = fpext float %18 to double
-  %20 = call double @quern.erf.f64(double %19)
-  %21 = fptrunc double %20 to float
-  %22 = fadd contract float 1.000000e+00, %21
-  %23 = fmul float %17, %22
+  %20 = phi float [ -4.000000e+01, %then ], [ %18, %endif.1 ]
+  %21 = fneg float %20
+  %22 = fadd contract float %21, 4.000000e+00
+  %23 = fdiv float 1.000000e+00, %22
+  %24 = fcmp olt float %13, 0.000000e+00
+  br i1 %24, label %then.1, label %endif.2
+
+then.1:
   br label %return.1
 
-switch:
-  %24 = icmp eq i8 %f, 3
-  br i1 %24, label %case.1, label %switch.1
-
-case.1:
-  %25 = fneg float %13
-  %26 = fpext float %25 to double
-  %27 = call double @llvm.exp.f64(double %26)
-  %28 = fptrunc double %27 to float
-  %29 = fadd contract float 1.000000e+00, %28
-  %30 = fdiv float 1.000000e+00, %29
-  br label %return.1
-
-switch.1:
-  %31 = fpext float %13 to double
-  %32 = call double @llvm.tanh.f64(double %31)
-  %33 = fptrunc double %32 to float
+endif.2:
   br label %return.1
 
 return.1:
-  %34 = phi float [ %23, %return ], [ %30, %case.1 ], [ %33, %switch.1 ]
-  store float %34, ptr %11
-  %35 = add i64 %j, 1
-  br label %loop.1
+  %25 = phi float [ 0.000000e+00, %then.1 ], [ %13, %endif.2 ]
+  %26 = fsub contract float %21, 4.000000e+00
+  %27 = fmul contract float %26, %23
+  %28 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %28, label %then.2, label %endif.3
 
-done:
-  %36 = add i64 %i, 1
-  br label %loop
-
-done.1:
+then.2:
+  %29 = fmul contract float %27, 0xBF20750A60000000
+  %30 = fadd contract float 0x3F28C5ABC0000000, %29
+  %31 = fmul contract float %27, %30
+  %32 = fadd contract float 0x3F59ABFA60000000, %31
+  %33 = fmul contract float %27, %32
+  %34 = fadd contract float 0xBF6CD803E0000000, %33
+  %35 = fmul contract float %27, %34
+  %36 = fadd contract float 0xBF7ED2F4E0000000, %35
+  %37 = fmul contract float %27, %36
+  %38 = fadd contract float 0x3FAEED8F40000000, %37
+  %39 = fmul contract float %27, %38
+  %40 = fadd contract float 0xBFC7DFFEE0000000, %39
+  %41 = fmul contract float %27, %40
+  %42 = fadd contract float 0x3FD8C6D900000000, %41
+  %43 = fmul contract float %27, %42
+  %44 = fadd contract float 0xBFE373E380000000, %43
+  %45 = fmul contract float %27, %44
+  %46 = fadd contract float 0x3FE82B4BC0000000, %45
   br label %return.2
 
-then.1:
+endif.3:
+  %47 = fmul contract float %27, 0x3E40A6D660000000
+  %48 = fadd contract float 0x3E4C9BE8E0000000, %47
+  %49 = fmul contract float %27, %48
+  %50 = fadd contract float 0xBE708B4C00000000, %49
+  %51 = fmul contract float %27, %50
+  %52 = fadd contract float 0xBE84183BC0000000, %51
+  %53 = fmul contract float %27, %52
+  %54 = fadd contract float 0x3E9071B700000000, %53
+  %55 = fmul contract float %27, %54
+  %56 = fadd contract float 0x3EB1005B00000000, %55
+  %57 = fmul contract float %27, %56
+  %58 = fadd contract float 0xBEA4804D40000000, %57
+  %59 = fmul contract float %27, %58
+  %60 = fadd contract float 0xBED8CE18E0000000, %59
+  %61 = fmul contract float %27, %60
+  %62 = fadd contract float 0x3EA7C38E00000000, %61
+  %63 = fmul contract float %27, %62
+  %64 = fadd contract float 0x3F026CAD60000000, %63
+  %65 = fmul contract float %27, %64
+  %66 = fadd contract float 0xBEBFF94B40000000, %65
+  %67 = fmul contract float %27, %66
+  %68 = fadd contract float 0xBF2E4A3C40000000, %67
+  %69 = fmul contract float %27, %68
+  %70 = fadd contract float 0x3F217A4700000000, %69
+  %71 = fmul contract float %27, %70
+  %72 = fadd contract float 0x3F5AB825E0000000, %71
+  %73 = fmul contract float %27, %72
+  %74 = fadd contract float 0xBF6C8171A0000000, %73
+  %75 = fmul contract float %27, %74
+  %76 = fadd contract float 0xBF7EE27600000000, %75
+  %77 = fmul contract float %27, %76
+  %78 = fadd contract float 0x3FAEEC4CC0000000, %77
+  %79 = fmul contract float %27, %78
+  %80 = fadd contract float 0xBFC7DFF2C0000000, %79
+  %81 = fmul contract float %27, %80
+  %82 = fadd contract float 0x3FD8C6DC00000000, %81
+  %83 = fmul contract float %27, %82
+  %84 = fadd contract float 0xBFE373E3A0000000, %83
+  %85 = fmul contract float %27, %84
+  %86 = fadd contract float 0x3FE82B4BC0000000, %85
   br label %return.2
 
 return.2:
+  %87 = phi float [ %46, %then.2 ], [ %86, %endif.3 ]
+  %88 = fmul contract float %21, %23
+  %89 = fmul contract float %88, %87
+  %90 = fmul contract float %21, %21
+  %91 = fmul contract float %90, -5.000000e-01
+  %92 = fpext float %91 to double
+  %93 = call double @llvm.exp.f64(double %92)
+  %94 = fptrunc double %93 to float
+  %95 = fmul contract float %89, %94
+  %96 = fsub contract float %25, %95
+  br label %return.3
+
+switch:
+  %97 = icmp eq i8 %f, 3
+  br i1 %97, label %case.1, label %switch.1
+
+case.1:
+  %98 = fneg float %13
+  %99 = fpext float %98 to double
+  %100 = call double @llvm.exp.f64(double %99)
+  %101 = fptrunc double %100 to float
+  %102 = fadd contract float 1.000000e+00, %101
+  %103 = fdiv float 1.000000e+00, %102
+  br label %return.3
+
+switch.1:
+  %104 = fpext float %13 to double
+  %105 = call double @llvm.tanh.f64(double %104)
+  %106 = fptrunc double %105 to float
+  br label %return.3
+
+return.3:
+  %107 = phi float [ %96, %return.2 ], [ %103, %case.1 ], [ %106, %switch.1 ]
+  store float %107, ptr %11
+  %108 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %109 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %return.4
+
+then.3:
+  br label %return.4
+
+return.4:
   ret void
 }
 `,
@@ -32259,10 +34201,10 @@ func quern_Bend_stale() error {
 			"bend":               0xf6597d323e67bc25,
 			"Activation.IsCurve": 0x4a052ae66da988f6,
 			"ReLU":               0x23556bac0d14b78b,
-			"curve":              0x47eaf2f468210f01,
+			"curve":              0x137ab510df0cab2c,
 			"GELU":               0x7119962117d38683,
-			"the import of math": 0x072aabdf0b607636,
 			"Sigmoid":            0x5e3cabe883faef2b,
+			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
 		}),
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
@@ -32274,6 +34216,11 @@ func quern_Bend_stale() error {
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
 		}),
 	)
 }
@@ -32596,6 +34543,8 @@ var (
 	quern_activation_go string
 	//go:embed bytes.go
 	quern_bytes_go string
+	//go:embed gelu.go
+	quern_gelu_go string
 	//go:embed floats.go
 	quern_floats_go string
 	//go:embed quantize.go
