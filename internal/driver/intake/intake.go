@@ -59,6 +59,13 @@ func clone(m *ir.Module) *ir.Module {
 			}
 		}
 	}
+	for _, g := range copied.Globals {
+		if g.Init != nil {
+			init := []*ir.Value{g.Init}
+			relink(init)
+			g.Init = init[0]
+		}
+	}
 	for _, f := range copied.Funcs {
 		for v := range f.Instructions {
 			relink(v.Args)

@@ -76,6 +76,10 @@ type binder struct {
 	shadows  map[*ir.Value]*ir.Value // by alloca
 	structs  map[*ir.Type]bool       // whether they hold pointers
 	pending  []func()                // complete the new phis, once all pointers have parts
+
+	// tables lists the shadowed allocas so far of firstBlock, which dominates the rest.
+	tables     []*ir.Value
+	firstBlock *ir.Block
 }
 
 // Run rewrites f, which is [Callable] and has been inlined and lowered.
@@ -91,6 +95,7 @@ func Run(f *ir.Function, globals *Globals) (*Signature, error) {
 	}
 	f.SortBlocks()
 	body := slices.Clone(f.Blocks)
+	s.firstBlock = body[0]
 	entry := f.NewBlock("bind")
 	s.entry = ir.NewBuilder(entry)
 	s.entry.Pos = f.Pos

@@ -35,6 +35,9 @@ func (s *binder) allocateShadow(b *ir.Builder, local, size *ir.Value) {
 	if _, needed := s.shadows[local]; !needed {
 		return
 	}
+	if local.Block == s.firstBlock {
+		s.tables = append(s.tables, local)
+	}
 	if size.IsConst() {
 		s.shadows[local] = b.Alloca(ir.Array(slotType, int(size.Int()/8)))
 		return
@@ -54,10 +57,27 @@ func (s *binder) slot(b *ir.Builder, at *ir.Value) *ir.Value {
 	return b.GEP(slotType, shadow, slots(b, s.parts(at).offset))
 }
 
+// findSlot is slot for a pointer that may be to any of several variables, as one that is
+// read from a table of tables.
+func (s *binder) findSlot(b *ir.Builder, at *ir.Value) *ir.Value {
+	if root := s.root(at); len(s.tables) == 0 || root != mixed && (root.Op != ir.OpLoad || s.made[root]) {
+		return s.slot(b, at)
+	}
+	p, shadow, found := s.parts(at), s.shadows[s.tables[0]], ir.ConstBool(false)
+	for _, table := range s.tables {
+		// An empty variable may share its address with the next.
+		start := s.parts(table)
+		matches := b.And(b.ICmp(ir.EQ, p.base, start.base), b.ICmp(ir.EQ, p.size, start.size))
+		shadow, found = b.Select(matches, s.shadows[table], shadow), b.Or(found, matches)
+	}
+	b.Check(found, ir.FaultAccess, p.offset, i64(0))
+	return b.GEP(slotType, shadow, slots(b, p.offset))
+}
+
 const unshadowed = "%v of a pointer: only a local variable can hold one; pass each slice as a parameter"
 
 func (s *binder) storeExtent(b *ir.Builder, store *ir.Value) {
-	slot := s.slot(b, store.Args[1])
+	slot := s.findSlot(b, store.Args[1])
 	if slot == nil {
 		s.fail(store, unshadowed, store.Op)
 		return
@@ -69,7 +89,7 @@ func (s *binder) storeExtent(b *ir.Builder, store *ir.Value) {
 }
 
 func (s *binder) loadPointer(b *ir.Builder, load *ir.Value) pointer {
-	slot := s.slot(b, load.Args[0])
+	slot := s.findSlot(b, load.Args[0])
 	if slot == nil {
 		s.fail(load, unshadowed, load.Op)
 		return startOf(load, i64(0), i64(0))

@@ -85,6 +85,8 @@ var support = map[string]builtin{
 	"abort":          {"-:", giveUp},
 	"__assert_fail":  {"-:*", giveUp},
 	"__assert_rtn":   {"-:*", giveUp},
+	"_assert":        {"-:*", giveUp},
+	"_wassert":       {"-:*", giveUp},
 	"llvm.trap":      {"-:", giveUp},
 	"llvm.ubsantrap": {"-:n", giveUp},
 
@@ -111,7 +113,12 @@ func findBuiltin(name string) (builtin, bool) {
 	if k, ok := mathLibrary[base]; ok || isIntrinsic {
 		return k, ok
 	}
-	k, ok := mathLibrary[strings.TrimSuffix(name, "f")]
+	// Systems have their own spellings, such as __exp10f, _hypot and __log_finite.
+	name = strings.TrimSuffix(strings.TrimLeft(name, "_"), "_finite")
+	k, ok := mathLibrary[name]
+	if !ok {
+		k, ok = mathLibrary[strings.TrimSuffix(name, "f")]
+	}
 	return k, ok
 }
 

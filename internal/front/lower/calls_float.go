@@ -16,9 +16,9 @@ var floatBuiltins = map[string]builtin{
 	"llvm.fptosi.sat":       {"i:f", saturatedInt(ir.OpFPToSI)},
 	"llvm.fptoui.sat":       {"i:f", saturatedInt(ir.OpFPToUI)},
 	"llvm.powi":             {"f:fn", integerPower},
-	"llvm.sincos": {"2:f", func(c call) *ir.Value {
-		return pair(c.Builder, c.result, c.Op(ir.OpSin, c.args[0]), c.Op(ir.OpCos, c.args[0]))
-	}},
+	"llvm.sincos":           {"2:f", sineAndCosine},
+	"__sincos_stret":        {"2:f", sineAndCosine},
+	"__sincosf_stret":       {"2:f", sineAndCosine},
 	"llvm.modf": {"2:f", func(c call) *ir.Value {
 		fraction, whole := c.modf()
 		return pair(c.Builder, c.result, fraction, whole)
@@ -29,10 +29,10 @@ var floatBuiltins = map[string]builtin{
 	}},
 
 	// C compilers call these for complex numbers. How a pair is passed depends on the target.
-	"__muldc3": {"2:ffff", complexOp(doubles.complexProduct)},
-	"__mulsc3": {"2:ffff", complexOp(doubles.complexProduct)},
-	"__divdc3": {"2:ffff", complexOp(doubles.complexQuotient)},
-	"__divsc3": {"2:ffff", complexOp(doubles.complexQuotient)},
+	"__muldc3": {"*", complexOp(doubles.complexProduct)},
+	"__mulsc3": {"*", complexOp(doubles.complexProduct)},
+	"__divdc3": {"*", complexOp(doubles.complexQuotient)},
+	"__divsc3": {"*", complexOp(doubles.complexQuotient)},
 	"cabs":     {"f:?*", ofComplex(doubles.hypot)},
 	"cabsf":    {"f:?*", ofComplex(doubles.hypot)},
 	"carg":     {"f:?*", ofComplex(doubles.phase)},
@@ -122,6 +122,10 @@ func (c call) narrow(x *ir.Value) *ir.Value {
 	return x
 }
 
+func sineAndCosine(c call) *ir.Value {
+	return pair(c.Builder, c.result, c.Op(ir.OpSin, c.args[0]), c.Op(ir.OpCos, c.args[0]))
+}
+
 func unary(f func(doubles, *ir.Value) *ir.Value) func(call) *ir.Value {
 	return func(c call) *ir.Value { return c.narrow(f(c.inDouble(), c.wide(0))) }
 }
@@ -130,10 +134,17 @@ func binary(f func(d doubles, x, y *ir.Value) *ir.Value) func(call) *ir.Value {
 	return func(c call) *ir.Value { return c.narrow(f(c.inDouble(), c.wide(0), c.wide(1))) }
 }
 
-// ofComplex takes a complex number as two arguments or as one pair.
+// ofComplex takes a complex number as two arguments or as one pair. On Windows, a pair of
+// floats is an integer, and one of doubles is behind a pointer.
 func ofComplex(f func(d doubles, re, im *ir.Value) *ir.Value) func(call) *ir.Value {
 	return func(c call) *ir.Value {
-		if z := c.args[0]; inClass('2', z.Type) {
+		z := c.args[0]
+		if z.Type == ir.I64 {
+			z = bitcast(c.Builder, z, ir.Vector(ir.Float, 2))
+		} else if z.Type.IsPointer() {
+			z = c.Load(ir.Vector(ir.Double, 2), z)
+		}
+		if inClass('2', z.Type) {
 			c.args = []*ir.Value{element(c.Builder, z, 0), element(c.Builder, z, 1)}
 		}
 		if !(builtin{shape: "f:ff"}).fits(c.result, c.args) {
@@ -143,10 +154,26 @@ func ofComplex(f func(d doubles, re, im *ir.Value) *ir.Value) func(call) *ir.Val
 	}
 }
 
+// complexOp gives its result in any of the ways that ofComplex takes one.
 func complexOp(f func(d doubles, x, y complexValue) complexValue) func(call) *ir.Value {
 	return func(c call) *ir.Value {
-		z := f(c.inDouble(), complexValue{c.wide(0), c.wide(1)}, complexValue{c.wide(2), c.wide(3)})
-		return pair(c.Builder, c.result, c.narrow(z.re), c.narrow(z.im))
+		has := func(shape string) bool { return builtin{shape: shape}.fits(c.result, c.args) }
+		compute := func(t *ir.Type) *ir.Value {
+			z := f(c.inDouble(), complexValue{c.wide(0), c.wide(1)}, complexValue{c.wide(2), c.wide(3)})
+			return pair(c.Builder, t, c.narrow(z.re), c.narrow(z.im))
+		}
+		switch {
+		case has("2:ffff"):
+			return compute(c.result)
+		case has("n:ffff") && c.result == ir.I64 && c.args[0].Type == ir.Float:
+			return bitcast(c.Builder, compute(ir.Vector(ir.Float, 2)), ir.I64)
+		case has("-:pffff"):
+			to := c.args[0]
+			c.args = c.args[1:]
+			c.Store(compute(ir.Array(c.args[0].Type, 2)), to)
+			return nil
+		}
+		return c.kept
 	}
 }
 

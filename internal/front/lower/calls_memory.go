@@ -19,6 +19,13 @@ var memoryBuiltins = map[string]builtin{
 	"__memmove_chk": {"p:ppnn", copyMemory},
 	"__memset_chk":  {"p:pnnn", setMemory},
 
+	// Optimizers for Apple's systems make these of plain loops.
+	"bzero":            {"-:pn", zeroMemory},
+	"__bzero":          {"-:pn", zeroMemory},
+	"memset_pattern4":  {"-:ppn", repeatPattern(4)},
+	"memset_pattern8":  {"-:ppn", repeatPattern(8)},
+	"memset_pattern16": {"-:ppn", repeatPattern(16)},
+
 	// Optimizers make these of plain loops and tables.
 	"strlen":                           {"n:p", lengthOf(ir.I8)},
 	"wcslen":                           {"n:p", lengthOf(ir.I32)},
@@ -26,10 +33,12 @@ var memoryBuiltins = map[string]builtin{
 	"llvm.load.relative":               {"p:pn", loadRelative},
 
 	// The heap is local variables, which are zeroed and last for the whole call.
-	"malloc":        {"p:n", func(c call) *ir.Value { return c.allocate(c.size(0)) }},
-	"aligned_alloc": {"p:nn", func(c call) *ir.Value { return c.allocate(c.size(1)) }},
-	"calloc":        {"p:nn", allocateArray},
-	"free":          {"-:p", func(call) *ir.Value { return nil }},
+	"malloc":          {"p:n", func(c call) *ir.Value { return c.allocate(c.size(0)) }},
+	"aligned_alloc":   {"p:nn", func(c call) *ir.Value { return c.allocate(c.size(1)) }},
+	"calloc":          {"p:nn", allocateArray},
+	"_aligned_malloc": {"p:nn", func(c call) *ir.Value { return c.allocate(c.size(0)) }},
+	"_aligned_free":   {"-:p", func(call) *ir.Value { return nil }},
+	"free":            {"-:p", func(call) *ir.Value { return nil }},
 }
 
 // size returns argument i as a number of bytes.
@@ -43,6 +52,22 @@ func copyMemory(c call) *ir.Value {
 func setMemory(c call) *ir.Value {
 	c.Emit(ir.OpMemSet, ir.Void, c.args[0], resize(c.Builder, ir.OpZExt, c.args[1], ir.I8), c.size(2))
 	return c.args[0]
+}
+
+func zeroMemory(c call) *ir.Value {
+	c.Emit(ir.OpMemSet, ir.Void, c.args[0], ir.Zero(ir.I8), c.size(1))
+	return nil
+}
+
+// repeatPattern fills memory with copies of that many bytes, of which the last may be cut short.
+func repeatPattern(bytes int) func(call) *ir.Value {
+	return func(c call) *ir.Value {
+		t := ir.Vector(ir.I32, bytes/4)
+		pattern, whole := c.Load(t, c.args[1]), c.UDiv(c.size(2), i64(bytes))
+		c.For(i64(0), whole, func(i *ir.Value) { c.Store(pattern, c.GEP(t, c.args[0], i)) })
+		c.Emit(ir.OpMemMove, ir.Void, c.GEP(t, c.args[0], whole), c.args[1], c.And(c.size(2), i64(bytes-1)))
+		return nil
+	}
 }
 
 func fillMemory(c call) *ir.Value {

@@ -23,6 +23,8 @@ func Module(m *ir.Module) error {
 	if err := checkLayout(m); err != nil {
 		return err
 	}
+	cutFailures(m)
+	freezeTables(m)
 	if err := newFlattener(m).run(); err != nil {
 		return err
 	}

@@ -107,10 +107,9 @@ func (l *flattener) signature(f *ir.Function) {
 		return
 	}
 	if l.library {
-		for _, t := range append([]*ir.Type{f.Result}, f.Signature().Fields...) {
-			if !t.IsPointer() && l.mentions(t) && !(t.IsMatrix() && l.asValue(t).IsVector()) {
-				l.fail(f.Errorf("a library cannot pass %v by value: pass a pointer to it", t))
-			}
+		f.Result = l.inSignature(f.Result)
+		for _, param := range f.Params {
+			l.keepSignature(param)
 		}
 		return
 	}
@@ -199,6 +198,8 @@ func (l *flattener) instruction(v *ir.Value, types []*ir.Type) *ir.Value {
 			for i, t := range types {
 				v.Args[i] = l.toSignature(v.Args[i], t)
 			}
+			l.keepSignature(v)
+			v.Elem = l.inSignature(v.Elem)
 			return l.fromSignature(l.Insert(v))
 		}
 	case ir.OpOpaque, ir.OpOpaqueBr:
@@ -207,33 +208,6 @@ func (l *flattener) instruction(v *ir.Value, types []*ir.Type) *ir.Value {
 	l.retype(v)
 	v.Elem = l.inMemory(v.Elem)
 	return l.Insert(v)
-}
-
-// toSignature gives a flat value the type t, which a library's signature has kept.
-func (l *flattener) toSignature(flat *ir.Value, t *ir.Type) *ir.Value {
-	if !t.IsMatrix() {
-		return l.cast(flat, t)
-	}
-	matrix := &ir.Value{Op: ir.OpUndef, Type: t}
-	for r := range t.Rows {
-		matrix = l.InsertValue(matrix, pick(l.Builder, flat, t.Cols, func(c int) int { return r*t.Cols + c }), 0, r)
-	}
-	return matrix
-}
-
-// fromSignature undoes toSignature.
-func (l *flattener) fromSignature(v *ir.Value) *ir.Value {
-	t := v.Type
-	if !t.IsMatrix() {
-		return l.flatPointer(v)
-	}
-	var row *ir.Value
-	return assemble(l.Builder, l.asValue(t), func(i int) *ir.Value {
-		if i%t.Cols == 0 {
-			row = l.ExtractValue(v, 0, i/t.Cols)
-		}
-		return element(l.Builder, row, i%t.Cols)
-	})
 }
 
 // flatPointer casts a pointer whose type stays to its flat type.

@@ -253,3 +253,43 @@ define void @run([6 x i32]* %data) {
 	}
 	irtest.LLVMAccepts(t, m)
 }
+
+// DXC passes a whole constant buffer by value to make a handle for it.
+func TestLibraryPassesAggregatesOfMatrices(t *testing.T) {
+	const rows = "%class.matrix.int.2.3"
+	for typ, elements := range map[string]int{
+		"%Buffer": 7, "[2 x %Buffer]": 14, "[2 x [2 x %M]]": 24, "{ i32, [2 x %M], %Buffer }": 20, "%class.matrix.int.9.9": 81,
+	} {
+		typ = strings.ReplaceAll(typ, "%M", rows)
+		signature := "define " + typ + " @same(" + typ + " %x)"
+		m := irtest.ParseText(t, strings.NewReplacer("%M", rows, "%T", typ, "%N", strconv.Itoa(elements)).Replace(`%M = type { [2 x <3 x i32>] }
+%class.matrix.int.9.9 = type { [9 x <9 x i32>] }
+%Buffer = type { %M, i32 }
+`+signature+` {
+  ret %T %x
+}
+define void @run([%N x i32]* %from, [%N x i32]* %to) {
+  %p = bitcast [%N x i32]* %from to %T*
+  %q = bitcast [%N x i32]* %to to %T*
+  %x = load %T, %T* %p
+  %y = call %T @same(%T %x)
+  store %T %y, %T* %q
+  ret void
+}`))
+		if err := lowerMatrices(m, true); err != nil {
+			t.Fatal(err)
+		}
+		irtest.Verify(t, m)
+		if !strings.Contains(m.String(), signature) {
+			t.Errorf("the signature has changed:\n%v", m)
+		}
+		from, to := make([]int32, elements), make([]int32, elements)
+		for i := range from {
+			from[i] = int32(i + 1)
+		}
+		if compileLL[func(from, to []int32)](t, m.String(), "run")(from, to); !slices.Equal(to, from) {
+			t.Errorf("%s: got %v", typ, to)
+		}
+		irtest.LLVMAccepts(t, m)
+	}
+}

@@ -10,6 +10,37 @@ import (
 // Only a local variable can hold a pointer, but C has constant tables of them, and
 // optimizers make such tables of a switch that picks an array.
 
+// freezeTables marks as constant the globals that hold addresses and are only read. C lets
+// a table go without the word const, and only an optimizer would add it.
+func freezeTables(m *ir.Module) {
+	mayChange := map[*ir.Global]bool{}
+	var visit func(v *ir.Value)
+	visit = func(v *ir.Value) {
+		for i, arg := range v.Args {
+			if arg.ID == 0 {
+				visit(arg)
+			}
+			onlyReads := v.Op == ir.OpLoad || v.Op == ir.OpGEP || v.Op == ir.OpBitcast || v.Op == ir.OpMemMove && i == 1
+			if arg.Type.IsPointer() && !onlyReads {
+				mayChange[baseOf(arg).Global] = true
+			}
+		}
+	}
+	for _, g := range m.Globals {
+		if g.Init != nil {
+			visit(&ir.Value{Args: []*ir.Value{g.Init}})
+		}
+	}
+	for _, f := range m.Funcs {
+		for v := range f.Instructions {
+			visit(v)
+		}
+	}
+	for _, g := range m.Globals {
+		g.Constant = g.Constant || g.Init != nil && holdsAddress(g.Init) && !mayChange[g]
+	}
+}
+
 // localizeTables gives f its own copy of each constant global that holds addresses.
 func localizeTables(f *ir.Function) {
 	t := &tables{entry: ir.NewBuilder(&ir.Block{Func: f}), copies: map[*ir.Global]*ir.Value{}}
@@ -52,16 +83,18 @@ func (t *tables) copyOf(g *ir.Global) *ir.Value {
 	if !known {
 		if g.Constant && g.Init != nil && g.AddrSpace == 0 && holdsAddress(g.Init) {
 			local = t.entry.Alloca(g.Type)
+		}
+		// A table may point to itself.
+		if t.copies[g] = local; local != nil {
 			t.fill(local, g.Init)
 		}
-		t.copies[g] = local
 	}
 	return local
 }
 
 func (t *tables) fill(at, c *ir.Value) {
 	if c.Op != ir.OpAggregate || !holdsAddress(c) || c.Type.IsVector() {
-		t.entry.Store(c, at)
+		t.entry.Store(t.localize(c), at)
 		return
 	}
 	for i, part := range c.Args {

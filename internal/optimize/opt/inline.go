@@ -1,9 +1,11 @@
 package opt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quern/quern/ir"
 )
@@ -110,7 +112,7 @@ func inlineCallsOf(block *ir.Block, results map[*ir.Value]*ir.Value) {
 	for _, v := range values {
 		if callee := inlinable(v); callee != nil {
 			b.Pos = v.Pos
-			results[v] = inlineCall(b, callee, v.Args[1:])
+			results[v] = inlineCall(b, callee, v)
 			continue
 		}
 		b.Insert(v)
@@ -122,10 +124,10 @@ func inlineCallsOf(block *ir.Block, results map[*ir.Value]*ir.Value) {
 
 // inlineCall branches to a copy of callee, leaves b where that returns to, and
 // gives its result.
-func inlineCall(b *ir.Builder, callee *ir.Function, args []*ir.Value) *ir.Value {
+func inlineCall(b *ir.Builder, callee *ir.Function, call *ir.Value) *ir.Value {
 	params := map[*ir.Value]*ir.Value{}
 	for i, p := range callee.Params {
-		params[p] = args[i]
+		params[p] = call.Args[1+i]
 	}
 	copied := b.Block().Func.CopyBlocks(callee.Blocks, params)
 	b.Br(copied.Block(callee.Entry()))
@@ -133,7 +135,7 @@ func inlineCall(b *ir.Builder, callee *ir.Function, args []*ir.Value) *ir.Value 
 	b.SetBlock(after)
 	var result *ir.Value
 	for _, original := range callee.Blocks {
-		forgetCallee(copied.Block(original))
+		forgetCallee(copied.Block(original), debugLocation(call))
 		ret := copied.Block(original).Terminator()
 		if ret.Op != ir.OpRet {
 			continue
@@ -152,14 +154,23 @@ func inlineCall(b *ir.Builder, callee *ir.Function, args []*ir.Value) *ir.Value 
 	return result
 }
 
+// debugLocation returns v's attachment "!dbg", if it has one.
+func debugLocation(v *ir.Value) []string {
+	if v.Text == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(v.Text.Metadata), func(attachment string) bool { return !strings.HasPrefix(attachment, "!dbg ") })
+}
+
 // forgetCallee drops what LLVM's text says of a copied block that held only in the
-// function it came from: debug and alias scopes, and that a call is a tail call.
-func forgetCallee(block *ir.Block) {
+// function it came from: debug and alias scopes, and that a call is a tail call. The
+// call's location stands in for its own, as LLVM wants one on each call that is left.
+func forgetCallee(block *ir.Block, location []string) {
 	block.Values = slices.DeleteFunc(block.Values, (*ir.Value).IsDebugRecord)
 	for _, v := range block.Values {
-		if v.Text != nil {
-			v.Text = new(*v.Text)
-			v.Text.Tail, v.Text.Metadata = "", nil
+		if v.Text != nil || len(location) > 0 {
+			v.Text = new(*cmp.Or(v.Text, &ir.Text{}))
+			v.Text.Tail, v.Text.Metadata = "", slices.Clip(location)
 		}
 	}
 }
