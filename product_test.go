@@ -13,7 +13,7 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-//go:generate go run ./cmd/quern gen
+//go:generate go run ./tool/quern gen
 
 type float interface{ float32 | float64 }
 

@@ -1,6 +1,6 @@
 package half
 
-//go:generate go run -tags nobench ../cmd/quern gen
+//go:generate go run ../tool/quern gen
 
 // float16sFrom sets dst[i] to the value nearest to src[i], for all of src. It
 // panics if dst is shorter.

@@ -86,7 +86,7 @@ func (c *count) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (c *benchCommand) Run(con console) error {
+func (c *benchCommand) Run() error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
@@ -94,11 +94,11 @@ func (c *benchCommand) Run(con console) error {
 	if c.From != "" {
 		produce = c.reload
 	}
-	report, err := produce(con)
+	report, err := produce()
 	if err != nil {
 		return err
 	}
-	if err := c.finish(con, report); err != nil {
+	if err := c.finish(report); err != nil {
 		return err
 	}
 	for _, r := range report.Results {

@@ -19,7 +19,7 @@ import (
 )
 
 // measure runs the selected cases. A table's rows appear as they are ready.
-func (c *benchCommand) measure(con console) (*bench.Report, error) {
+func (c *benchCommand) measure() (*bench.Report, error) {
 	cases, err := c.cases()
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (c *benchCommand) measure(con console) (*bench.Report, error) {
 	report := &bench.Report{Machine: bench.ThisMachine(), Cold: c.Cold, Seed: uint64(c.Seed)}
 	// A kernel that falls back to plain Go is a failure, not a slow row.
 	quern.SetStrict(report.Machine.ISA != target.Off.String())
-	meter, table := c.meter(), c.table(con)
+	meter, table := c.meter(), c.table()
 	meter.Machine = &report.Machine
 	// Serial contenders run on one thread whatever --threads says.
 	for _, threads := range slices.Compact(append([]int{1}, meter.Threads...)) {
@@ -44,7 +44,7 @@ func (c *benchCommand) measure(con console) (*bench.Report, error) {
 	}
 
 	const steps = 100 // of the bar, per case
-	bar := newProgressBar(con.err, steps*len(cases))
+	bar := newProgressBar(os.Stderr, steps*len(cases))
 	for i, one := range cases {
 		// A bar that cannot be drawn is no reason to stop measuring.
 		meter.Progress = func(done float64) { _ = bar.Set(steps*i + int(done*(steps-1))) }
@@ -67,7 +67,7 @@ func (c *benchCommand) measure(con console) (*bench.Report, error) {
 }
 
 // reload stands in for measure with a saved report.
-func (c *benchCommand) reload(con console) (*bench.Report, error) {
+func (c *benchCommand) reload() (*bench.Report, error) {
 	file, err := os.Open(c.From)
 	if err != nil {
 		return nil, err
@@ -77,22 +77,22 @@ func (c *benchCommand) reload(con console) (*bench.Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.From, err)
 	}
-	table := c.table(con)
+	table := c.table()
 	return report, errors.Join(table.Head(report), table.Cases(report.Results))
 }
 
 // finish writes what needs the whole report.
-func (c *benchCommand) finish(con console, report *bench.Report) error {
+func (c *benchCommand) finish(report *bench.Report) error {
 	var err error
 	switch c.Format {
 	case "json":
-		err = report.WriteJSON(con.out)
+		err = report.WriteJSON(os.Stdout)
 	case "csv":
-		err = report.WriteCSV(con.out)
+		err = report.WriteCSV(os.Stdout)
 	case "go":
-		err = report.WriteGo(con.out)
+		err = report.WriteGo(os.Stdout)
 	default:
-		err = c.table(con).Foot(report)
+		err = c.table().Foot(report)
 	}
 	if err != nil || c.Plot == "" {
 		return err
@@ -101,11 +101,11 @@ func (c *benchCommand) finish(con console, report *bench.Report) error {
 }
 
 // table writes nowhere unless the format is a table.
-func (c *benchCommand) table(con console) bench.Table {
+func (c *benchCommand) table() bench.Table {
 	if c.Format != "table" && c.Format != "brief" {
 		return bench.Table{Out: io.Discard}
 	}
-	return bench.Table{Out: con.out, Brief: c.Format == "brief"}
+	return bench.Table{Out: os.Stdout, Brief: c.Format == "brief"}
 }
 
 // newProgressBar returns a bar that shows only on a terminal.

@@ -1,47 +1,15 @@
 // Quern generates, explains and measures kernels for the quern compiler.
 //
 // Run "quern --help" for the list of commands, and "quern COMMAND --help" for
-// a command's flags and an example.
+// a command's flags and an example. The program in tool/quern has all of them but
+// bench, and needs far fewer modules.
 package main
 
-import (
-	"io"
-	"os"
-	"strings"
+import "github.com/quern/quern/internal/command"
 
-	"github.com/alecthomas/kong"
-
-	"github.com/quern/quern/internal/runtime/target"
-)
-
-// commands is the command table. Each command lives in the file of its name,
-// as a struct of flags with two methods: Run(console) error, and Help() string,
-// which ends with an example.
 type commands struct {
-	Gen     genCommand     `cmd:"" help:"Write the twins of a package's kernels."`
-	Explain explainCommand `cmd:"" help:"Tell what the optimizer does with each loop of a kernel."`
-	Opt     optCommand     `cmd:"" help:"Run passes over a file of LLVM IR."`
-	Asm     asmCommand     `cmd:"" help:"Show the machine code of a kernel."`
+	command.Table
 	benchRow
 }
 
-// console is where a command writes: results to out, progress and notes to err.
-type console struct {
-	out, err io.Writer
-}
-
-func main() {
-	parser := kong.Must(&commands{},
-		kong.Name("quern"),
-		kong.Description("An optimizing compiler for numeric Go loops."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"families": strings.Join(target.Families(), ", ")},
-	)
-	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run(console{out: os.Stdout, err: os.Stderr}))
-}
+func main() { command.Main(&commands{}) }

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/quern/quern/internal/command"
 	"github.com/quern/quern/internal/testing/testenv"
 )
 
@@ -59,7 +60,7 @@ func replaceText(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEveryCommandsHelpHasAValidExample(t *testing.T) {
-	parser := kong.Must(&commands{})
+	parser := command.Parser(&commands{})
 	for _, command := range parser.Model.Children {
 		examples := regexp.MustCompile(`(?m)^\s+quern (`+command.Name+`\b[^#\n]*)`).FindAllStringSubmatch(command.Detail, -1)
 		if examples == nil {

@@ -2,7 +2,7 @@ package main
 
 import "math"
 
-//go:generate go run github.com/quern/quern/cmd/quern gen
+//go:generate go run github.com/quern/quern/tool/quern gen
 
 // forward reads more tokens, and leaves the scores of the next one in s.
 //

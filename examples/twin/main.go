@@ -9,7 +9,7 @@ import (
 	"github.com/quern/quern"
 )
 
-//go:generate go run github.com/quern/quern/cmd/quern gen
+//go:generate go run github.com/quern/quern/tool/quern gen
 
 // matMul sets the m×n matrix c to the product of a and b.
 //

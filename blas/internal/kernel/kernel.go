@@ -5,7 +5,7 @@
 // the output's old values are not read.
 package kernel
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen
 
 // Float lists the types of elements.
 type Float interface{ float32 | float64 }

@@ -4,7 +4,7 @@ package halves
 
 import "github.com/quern/quern/half"
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen
 
 // chain adds x·y to z, and finds what that addition lost by Knuth's two-sum. That
 // works only if each of its seven operations is rounded.

@@ -5,4 +5,4 @@
 // a row in table.go, then run go generate.
 package loops
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen

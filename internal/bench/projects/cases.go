@@ -19,7 +19,7 @@ import (
 	"github.com/quern/quern/internal/bench/peers"
 )
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen
 
 type setup func(random *bench.Generator, n int) *bench.Problem
 

@@ -9,7 +9,7 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen
 
 // Name is the function's name in [Module] and [Text].
 const Name = "matmul"

@@ -2,7 +2,7 @@
 // because a kernel can call helpers of its own package only. They check no arguments.
 package layer
 
-//go:generate go run -tags nobench ../../../cmd/quern gen
+//go:generate go run ../../../tool/quern gen
 
 // Float lists the types in which float products are summed.
 type Float interface{ float32 | float64 }

@@ -26,6 +26,9 @@ const (
 	maxInitBytes = 250_000   // allocated by all packages' initializers
 )
 
+// maxModules is how many others the README's install may bring into a module.
+const maxModules = 6
+
 // TestREADME follows the README as a new user would. It shares this machine's build
 // and module caches, so that only quern itself is compiled afresh, and only once.
 func TestREADME(t *testing.T) {
@@ -144,6 +147,9 @@ func follow(user shell, readme string) {
 		if command, _, _ := strings.Cut(strings.TrimPrefix(line, "$ "), "#"); strings.HasPrefix(command, "go ") {
 			user.run(strings.Fields(command)...)
 		}
+	}
+	if modules := strings.Count(user.read("go.mod"), " v") - 1; modules > maxModules {
+		user.Errorf("quern brings %d modules, want up to %d:\n%s", modules, maxModules, user.read("go.mod"))
 	}
 	user.run("go", "build", "-o", "with.exe", ".")
 	user.env = append(user.env, "QUERN_STRICT=1")

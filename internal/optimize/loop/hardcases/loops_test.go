@@ -1,6 +1,6 @@
 package hardcases
 
-//go:generate go run ../../../../cmd/quern gen
+//go:generate go run ../../../../tool/quern gen
 
 //quern:kernel Differences
 func differences(n int, c, r []int) {
