@@ -57,6 +57,8 @@ type optimizer struct {
 	// closed holds the loops whose values reach the code after them through phis.
 	closed  map[*cfg.Loop]bool
 	remarks remarks
+	// muted says that the loops at hand are a fallback, of which nothing is reported.
+	muted bool
 }
 
 // Optimize optimizes the loops of a trusted function. It returns a remark on
@@ -92,24 +94,26 @@ func isPlain(l *cfg.Loop) bool {
 
 // outermost optimizes l as a whole if it can, and otherwise the loops inside it.
 func (o *optimizer) outermost(l *cfg.Loop) {
-	v, obstacle := o.prepare(l, o.options)
-	if v != nil && v.guarded.Scans && !v.repaysScans(l) {
-		o.remarks.hindrances(v.body.Notes)
-		v, obstacle = nil, &nest.Obstacle{What: "its indices or rows are checked as they are used"}
-	}
-	if v != nil && slices.ContainsFunc(l.Children, func(inner *cfg.Loop) bool { return search.AlongRows(o.forest.Graph, inner, o.options.CPU) }) {
-		v, obstacle = nil, &nest.Obstacle{What: "its rows are searched one by one"}
-	}
-	if v == nil && o.search(l) {
+	list, obstacle := o.versions(l)
+	if list == nil && o.search(l) {
 		return
 	}
-	if v == nil {
+	if list == nil {
 		o.remarks.blocked(l, obstacle)
 		for _, inner := range l.Children {
 			o.outermost(inner)
 		}
 		return
 	}
+	for _, v := range list {
+		if !v.spare && !o.muted {
+			o.report(l, v)
+		}
+	}
+	o.installAll(l, list)
+}
+
+func (o *optimizer) report(l *cfg.Loop, v *version) {
 	o.remarks.planned(l, v.guarded, v.body.Notes)
 	if o.trace != nil {
 		fmt.Fprintf(o.trace, "nest at %v:\n%s", l.Header.Terminator().Pos, v.tree.Nest.Format(slices.Concat(v.guard.Stmts, v.body.Stmts)))
@@ -117,8 +121,19 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 	if probe := o.options.Probe; probe != nil && probe.Planned != nil {
 		probe.Planned(v.body)
 	}
-	o.install(l, v, true)
-	o.innermost(l.Children, v.body.Regroups)
+}
+
+// whole returns a version for one case of l, unless its inner loops do better by themselves.
+func (o *optimizer) whole(l *cfg.Loop, options plan.Options, c *lift.Case) (*version, *nest.Obstacle) {
+	v, obstacle := o.prepare(l, options, c)
+	if v != nil && v.guarded.Scans && !v.repaysScans(l) {
+		o.remarks.hindrances(v.body.Notes)
+		v, obstacle = nil, &nest.Obstacle{What: "its indices or rows are checked as they are used"}
+	}
+	if v != nil && slices.ContainsFunc(l.Children, func(inner *cfg.Loop) bool { return search.AlongRows(o.forest.Graph, inner, o.options.CPU) }) {
+		v, obstacle = nil, &nest.Obstacle{What: "its rows are searched one by one"}
+	}
+	return v, obstacle
 }
 
 // search vectorizes l if all that it does is look for an element, and reports whether so.
@@ -137,8 +152,8 @@ func (o *optimizer) innermost(loops []*cfg.Loop, regroup bool) {
 		if o.innermost(l.Children, regroup); len(l.Children) > 0 || !regroup && hasFloatSum(l) {
 			continue
 		}
-		if v, _ := o.prepare(l, plan.Options{CPU: o.options.CPU, Regroup: regroup, Compact: true}); v != nil && v.body.Vectors && !v.guarded.Scans {
-			o.install(l, v, false)
+		if v, _ := o.prepare(l, plan.Options{CPU: o.options.CPU, Regroup: regroup, Compact: true}, &lift.Case{}); v != nil && v.body.Vectors && !v.guarded.Scans {
+			o.install(l, []*version{v}, false)
 		}
 	}
 }
@@ -155,9 +170,12 @@ type version struct {
 	tree        *lift.Tree
 	guarded     *guard.Guarded
 	guard, body plan.Plan
+	// hoped says that it asks more of the operands than the source does, and spare that
+	// it is only there for when such hopes fail.
+	hoped, spare bool
 }
 
-func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.Obstacle) {
+func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*version, *nest.Obstacle) {
 	if o.f.NumValues() > o.full {
 		return nil, &nest.Obstacle{What: fmt.Sprintf("the loops before it used up the limit of %d added instructions; split the kernel", maxGrowth)}
 	}
@@ -165,7 +183,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.
 		return nil, &nest.Obstacle{What: fmt.Sprintf("it is more than %d loops deep", maxDepth)}
 	}
 	results := slices.DeleteFunc(slices.Clone(l.Header.Values), func(v *ir.Value) bool { return o.users[v] == nil })
-	tree, obstacle := lift.Loop(o.forest, l, results)
+	tree, obstacle := lift.Loop(o.forest, l, c, results)
 	if tree == nil {
 		return nil, obstacle
 	}
@@ -173,7 +191,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.
 	if !options.Compact {
 		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, tree.Body)
 	}
-	guarded, obstacle := guard.Build(tree.Nest, tree.Body)
+	guarded, obstacle := guard.Build(tree.Nest, tree.Body, c.Hopeful)
 	if guarded == nil {
 		return nil, obstacle
 	}
@@ -181,11 +199,12 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options) (*version, *nest.
 	for _, result := range tree.Results {
 		r.Live = r.Live.Union(result.Value.Uses)
 	}
-	v := &version{tree: tree, guarded: guarded, guard: plan.Plan{Stmts: guarded.Guard}}
+	c.Hoped = c.Hoped || guarded.Hoped
+	v := &version{tree: tree, guarded: guarded, hoped: c.Hoped, guard: plan.Plan{Stmts: guarded.Guard}}
 	if len(l.Children) == 0 && !split {
 		guarded.NeedTrips(v.fewestTrips(l))
 	}
-	if guarded.Scans {
+	if guarded.Scans || nest.Contains[*nest.Loop](guarded.Guard) {
 		v.guard = plan.Make(r, guarded.Guard, plan.Options{CPU: options.CPU, Compact: true})
 	}
 	v.body = plan.Make(r, r.Tidy(guarded.Body), options)
@@ -223,8 +242,9 @@ func depth(l *cfg.Loop) (levels int) {
 	return levels + 1
 }
 
-// install puts a version before its loop. If counted, a failed guard is recorded.
-func (o *optimizer) install(l *cfg.Loop, v *version, counted bool) {
+// install puts versions before their loop. If counted, a failed guard is recorded, unless it
+// only hoped for more than the next one asks.
+func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
 	header, preheader := l.Header, l.Preheader()
 	b := ir.NewBuilder(o.f.NewBlock("checked"))
 	b.Pos = header.Terminator().Pos
@@ -243,20 +263,34 @@ func (o *optimizer) install(l *cfg.Loop, v *version, counted bool) {
 	exit.ReplacePred(header, merge)
 	b.SetBlock(merge)
 	b.Br(exit)
-	phis, results := map[*ir.Value]*ir.Value{}, make([]*nest.Expr, len(v.tree.Results))
-	for i, result := range v.tree.Results {
-		phis[result.Source], results[i] = b.Phi(result.Source.Type), result.Value
+	phis := map[*ir.Value]*ir.Value{}
+	for _, result := range list[0].tree.Results {
+		phis[result.Source] = b.Phi(result.Source.Type)
+		phis[result.Source].AddIncoming(result.Source, header)
 	}
 	o.replaceOutside(l, merge, phis)
 
-	b.SetBlock(b.NewBlock("guard"))
-	preheader.ReplaceSucc(header, b.Block())
-	values := emit.Tree(b, v.tree.Nest, o.options.CPU, exits, slices.Concat(v.guard.Stmts, v.body.Stmts), results)
-	for i, result := range v.tree.Results {
-		phis[result.Source].AddIncoming(result.Source, header)
-		phis[result.Source].AddIncoming(values[i], b.Block())
+	start := b.NewBlock("guard")
+	preheader.ReplaceSucc(header, start)
+	for k, v := range list {
+		b.SetBlock(start)
+		own := exits
+		if k < len(list)-1 {
+			if start = b.NewBlock("guard"); v.hoped {
+				own.Counted = start
+			}
+			own.Quiet = start
+		}
+		results := make([]*nest.Expr, len(v.tree.Results))
+		for i, result := range v.tree.Results {
+			results[i] = result.Value
+		}
+		values := emit.Tree(b, v.tree.Nest, o.options.CPU, own, slices.Concat(v.guard.Stmts, v.body.Stmts), results)
+		for i, result := range v.tree.Results {
+			phis[result.Source].AddIncoming(values[i], b.Block())
+		}
+		b.Br(merge)
 	}
-	b.Br(merge)
 }
 
 // replaceOutside replaces the uses of l's values after its header has ended it.

@@ -11,8 +11,8 @@ import (
 func Simplify(f *ir.Function) { simplify(f, true) }
 
 // Resimplify is Simplify for a function that has been through [Fuse] and has had
-// sizes replaced by constants since. It unrolls no loop, so sums group as they do
-// for other sizes.
+// sizes replaced by constants since. It leaves tiny loops to the loop optimizer, which
+// has seen them as loops for other sizes.
 func Resimplify(f *ir.Function) { simplify(f, false) }
 
 // maxRounds bounds the time spent on absurdly deep nests, which stay as they are.
@@ -27,7 +27,7 @@ func simplify(f *ir.Function, mayUnroll bool) {
 	loops := tidy(f)
 	for range maxRounds {
 		changed := canonicalize(f, loops) || sinkPreheaders(f, loops) || dissolveGuards(loops) ||
-			mayUnroll && unrollTinyLoops(f, loops) || promoteLocals(f)
+			unrollTinyLoops(f, loops, mayUnroll) || fixCopyLengths(f) || promoteLocals(f)
 		if !changed {
 			break
 		}

@@ -11,16 +11,19 @@ const (
 	maxTrips = 4
 	// maxLocalTrips is the longest that is unrolled so that a local array can live in registers.
 	maxLocalTrips = 8
+	// maxLocalBytes is the size of the largest such array.
+	maxLocalBytes = 256
 	// maxUnrolled bounds the instructions that unrolling makes of one nest.
 	maxUnrolled = 1600
 )
 
 // unrollTinyLoops replaces the innermost loops with few, constant iterations by
-// copies of their bodies, and reports whether there were any.
-func unrollTinyLoops(f *ir.Function, loops *cfg.Forest) bool {
+// copies of their bodies, and reports whether there were any. Unless all, it takes
+// only those that hide the subscripts of the loops around them.
+func unrollTinyLoops(f *ir.Function, loops *cfg.Forest, all bool) bool {
 	trips := make([]int, len(loops.All))
 	for i, l := range loops.All {
-		trips[i] = tripsToUnroll(l)
+		trips[i] = tripsToUnroll(l, all)
 	}
 	unrolled := false
 	for i, l := range loops.All {
@@ -33,7 +36,7 @@ func unrollTinyLoops(f *ir.Function, loops *cfg.Forest) bool {
 }
 
 // tripsToUnroll returns how often l runs, or 0 if it should stay a loop.
-func tripsToUnroll(l *cfg.Loop) int {
+func tripsToUnroll(l *cfg.Loop, all bool) int {
 	t, ok := exitTestOf(l, l.Header)
 	if !ok || len(l.Children) > 0 || t.tested != t.phi || !t.start.IsConst() || !t.step.IsConst() || !t.bound.IsConst() {
 		return 0
@@ -41,14 +44,23 @@ func tripsToUnroll(l *cfg.Loop) int {
 	if l.Header == l.Latches[0] || len(l.Exits()) != 1 {
 		return 0
 	}
-	limit := maxTrips
-	if indexesLocal(l) {
-		limit = maxLocalTrips
+	isWorthIt := func(trips int) bool {
+		switch {
+		case trips <= 1 && all, revealsIndices(l, t.phi):
+			return true
+		case indexesLocal(l):
+			// A count that is no whole number of vectors gains more from the loop around it.
+			return all && (trips <= maxLocalTrips || trips%4 != 0 && l.Parent != nil)
+		}
+		return all && trips <= maxTrips && !testsPadding(l, t.phi)
 	}
-	limit = min(limit, maxUnrolled/countInstructions(l.Blocks))
+	limit := min(maxRevealingTrips, maxUnrolled/countInstructions(l.Blocks))
 	test := &ir.Value{Op: ir.OpICmp, Pred: t.pred, Type: ir.I1, Args: []*ir.Value{t.phi, t.bound}}
 	for trips, i := 0, t.start.Bits; trips <= limit; trips++ {
 		if eval.Lane(test, i, t.bound.Bits, 0) == 0 {
+			if !isWorthIt(trips) {
+				break
+			}
 			return trips
 		}
 		i = eval.Lane(t.next, i, t.step.Bits, 0)
@@ -58,13 +70,12 @@ func tripsToUnroll(l *cfg.Loop) int {
 
 // indexesLocal reports whether l steps through a local array small enough to promote.
 func indexesLocal(l *cfg.Loop) bool {
-	const maxBytes = 256
 	for _, b := range l.Blocks {
 		for _, v := range b.Values {
 			if v.Op != ir.OpGEP {
 				continue
 			}
-			if object := objectOf(v); object.Op == ir.OpAlloca && len(object.Args) == 0 && object.Elem.Size() <= maxBytes {
+			if object := objectOf(v); object.Op == ir.OpAlloca && len(object.Args) == 0 && object.Elem.Size() <= maxLocalBytes {
 				return true
 			}
 		}

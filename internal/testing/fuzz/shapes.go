@@ -12,6 +12,9 @@ func (g *generator) shape() []*node {
 	if g.Reassociate {
 		return pick(g.Rand, g.product, g.product, g.sparse, g.unrolledSum, g.quantized, g.smallProducts, g.banded)()
 	}
+	if g.chance(20) {
+		return g.spelling()
+	}
 	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
 		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked, g.divided, g.divided, g.banded)()
 }

@@ -66,7 +66,7 @@ func (a *Analysis) Conflict(first, second nest.Site, r Relation) bool {
 	for _, c := range domainOf(second) {
 		domain = append(domain, prime(c))
 	}
-	return poly.Feasible(zero, domain)
+	return poly.Feasible(a.withWraps(zero, domain, first.Access.Offset, second.Access.Offset, prime))
 }
 
 // pins reports whether gap is zero only where x equals its primed self.

@@ -84,6 +84,16 @@ func (a *Analysis) AddScratch(array *nest.Array, stride poly.Poly) {
 	a.whole[array], a.byKey[groupKey{array: array.Place}] = true, &Group{Strides: []poly.Poly{stride}}
 }
 
+// IsCount reports whether all of a stride's sizes occur in loop bounds.
+func (a *Analysis) IsCount(stride poly.Poly) bool {
+	for atom := range stride.Atoms {
+		if !a.bounding[atom] {
+			return false
+		}
+	}
+	return true
+}
+
 // GroupOf returns the group of an access; scratch memory may have none.
 func (a *Analysis) GroupOf(access *nest.Access) *Group { return a.byKey[a.key(access)] }
 
@@ -173,12 +183,19 @@ func findStrides(accesses []*nest.Access) []poly.Poly {
 			strides = append(strides, c.stride)
 		}
 	}
+	// Strides that no access has together are rival views of the array, and not its dimensions.
+	together := false
 	for _, access := range accesses {
-		for _, sub := range split(access.Offset, strides, nil) {
+		subs := split(access.Offset, strides, nil)
+		for _, sub := range subs {
 			if sub.IsWild() || slices.ContainsFunc(sub, func(t poly.Term) bool { return t.Mono[0].IsVariable() && t.Mono[1] != 0 }) {
 				return nil
 			}
 		}
+		together = together || !slices.ContainsFunc(subs[:len(strides)], func(sub poly.Poly) bool { return len(sub) == 0 })
+	}
+	if !together {
+		return nil
 	}
 	return strides
 }

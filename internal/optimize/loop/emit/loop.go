@@ -77,8 +77,11 @@ func (r *runner) wholeVectorsTo(lo *ir.Value) *ir.Value {
 func (e *emitter) bound(bounds []poly.Poly, op ir.Op, side int64) (value *ir.Value) {
 	for _, p := range bounds {
 		for _, a := range e.axes {
-			if step, _ := p.Coef(a.loop.Counter.Atom).Const(); step*side > 0 {
-				p = p.Plus(step * int64(a.copies*a.lanes-1))
+			// A step that is a size may have either sign.
+			if reach := p.Coef(a.loop.Counter.Atom).Scale(int64(a.copies*a.lanes - 1)); side > 0 {
+				p = p.Add(e.n.Max(reach, nil))
+			} else {
+				p = p.Add(e.n.Min(reach, nil))
 			}
 		}
 		value = e.extreme(op, value, e.sum(p, 0))

@@ -24,6 +24,10 @@ type scope struct {
 	space  space
 	levels []level
 	uppers map[string]poly.Poly
+	// proved holds what its checks have shown not to be negative, and loose says
+	// that the bounds of some of that may be.
+	proved []poly.Poly
+	loose  bool
 }
 
 // A space is some variables and what is known about them. Each is constrained by
@@ -37,6 +41,8 @@ type space struct {
 type level struct {
 	atom         poly.Atom
 	lower, upper []poly.Bound
+	// scaled holds the constraints in which a size multiplies it.
+	scaled poly.Domain
 }
 
 // isExact reports whether the scope's space says all about when it runs.
@@ -60,8 +66,37 @@ func (g *guard) inside(in *scope, l *nest.Loop) *scope {
 	known := l.WithBody()
 	known.Lo, known.Hi = g.withoutClamped(l.Lo), g.withoutClamped(l.Hi)
 	s := g.extend(in.space, in, known.Bounds()...)
-	s = space{append(slices.Clip(s.variables), l.Counter.Atom), s.domain.With(known.Domain()...)}
+	s = space{append(slices.Clip(s.variables), l.Counter.Atom), s.domain.With(append(known.Domain(), g.stepLimits(known)...)...)}
 	return &scope{parent: in, preceding: in.kept, loop: l, depth: in.depth + 1, excuse: in.excuse, space: s}
+}
+
+// stepLimits returns what holds in a loop whose count is a quotient: that many steps fit the dividend.
+func (g *guard) stepLimits(l *nest.Loop) (limits poly.Domain) {
+	for _, span := range l.Spans() {
+		if !span.Top().IsVariable() || !slices.Equal(span, poly.Of(span.Top())) {
+			continue
+		}
+		if e := g.n.Unknown(span.Top()).Expr; e != nil && e.Is(ir.OpSDiv) && e.Args[0].Kind == nest.KindIndex {
+			if step, ok := g.leastDivisor(e.Args[1]); ok {
+				limits = append(limits, e.Args[0].Poly.Sub(span.Mul(step)))
+			}
+		}
+	}
+	return limits
+}
+
+// leastDivisor returns what an invariant divisor that is certainly positive is at least.
+func (g *guard) leastDivisor(by *nest.Expr) (poly.Poly, bool) {
+	if c, isConst := by.Int(); isConst {
+		return poly.Const(c), c > 0 && c < 1<<20
+	}
+	if by.Kind != nest.KindIndex || !by.Poly.IsInvariant() || !slices.Equal(by.Poly, poly.Of(by.Poly.Top())) {
+		return nil, false
+	}
+	if e := g.n.Unknown(by.Poly.Top()).Expr; e.Is(ir.OpSMax) && e.Args[1] == g.n.Const(ir.I64, 1) {
+		return g.n.Opaque(e.Args[0]), true
+	}
+	return nil, false
 }
 
 // withoutClamped drops the bounds that are just data, if an invariant one clamps them
@@ -86,6 +121,7 @@ func (g *guard) under(in *scope, cond *nest.Expr) *scope {
 	s := &scope{parent: in, preceding: in.kept, cond: cond, depth: in.depth + 1, excuse: in.excuse, space: in.space}
 	for _, part := range nest.Conjuncts(cond) {
 		if part.Kind == nest.KindHolds && !part.Poly.IsInvariant() {
+			s.space = g.extend(s.space, in, part.Poly)
 			s.space.domain = s.space.domain.With(part.Poly)
 		} else if len(part.Uses) == 0 {
 			s.excuse = g.n.Or(s.excuse, g.n.Not(part))
@@ -105,7 +141,12 @@ func (g *guard) extend(s space, in *scope, polys ...poly.Poly) space {
 			if e == nil {
 				g.refuse("a subscript depends on a loop that has ended")
 			}
-			span := g.interval(e, in)
+			var span interval
+			if w := g.n.Unknown(a).Wraps; w != nil {
+				span.hi = w.Size.Plus(-1)
+			} else {
+				span = g.interval(e, in)
+			}
 			facts := append(g.definition(a, e), poly.Of(a).Sub(span.lo), span.hi.Sub(poly.Of(a)))
 			if operands, ok := g.operands(e); ok {
 				s = g.extend(s, in, operands...)
@@ -123,13 +164,14 @@ func (g *guard) operands(e *nest.Expr) ([]poly.Poly, bool) {
 	}
 	var polys []poly.Poly
 	for _, arg := range e.Args {
-		if _, isConst := arg.Int(); !isConst && arg.Kind != nest.KindIndex {
+		if len(arg.Uses) > 0 && arg.Kind != nest.KindIndex || arg.Risky && arg.Kind != nest.KindIndex {
 			return nil, false
 		}
 		polys = append(polys, g.n.Opaque(arg))
 	}
 	c, isConst := polys[1].Const()
-	return polys, e.Is(ir.OpSMin) || e.Is(ir.OpSMax) || isConst && (e.Is(ir.OpAShr) && c >= 0 && c < 32 || e.Is(ir.OpSDiv) && c > 0)
+	_, positive := g.leastDivisor(e.Args[1])
+	return polys, e.Is(ir.OpSMin) || e.Is(ir.OpSMax) || isConst && e.Is(ir.OpAShr) && c >= 0 && c < 32 || e.Is(ir.OpSDiv) && (positive || isConst && c > 0)
 }
 
 // definition returns how the atom a for e is tied to e's operands.
@@ -152,7 +194,10 @@ func (s space) levels() []level {
 	var levels []level
 	domain := s.domain
 	for _, a := range slices.Backward(s.variables) {
-		l := level{atom: a}
+		l := level{atom: a, scaled: slices.DeleteFunc(slices.Clone(domain), func(c poly.Poly) bool {
+			coef := c.Coef(a)
+			return len(coef) != 1 || coef.Top() == 0 || !coef.IsInvariant()
+		})}
 		l.lower, l.upper, domain, _ = domain.Eliminate(a)
 		levels = append(levels, l)
 	}
@@ -200,11 +245,12 @@ func (g *guard) maximize(p poly.Poly, levels []level) (poly.Poly, bool) {
 	}
 	at := func(bounds []poly.Bound) (poly.Poly, bool) {
 		var limits []poly.Poly
-		for _, b := range bounds {
-			if times, ok := coef.DivExact(b.Times); ok && len(limits) < maxAlternatives {
-				if limit, ok := g.maximize(rest.Add(times.Mul(b.Limit)), levels[1:]); ok {
-					limits = append(limits, limit)
-				}
+		for _, end := range append(g.ends(coef, bounds), g.scaledEnds(coef, l)...) {
+			if len(limits) == maxAlternatives {
+				break
+			}
+			if limit, ok := g.maximize(rest.Add(end), levels[1:]); ok {
+				limits = append(limits, limit)
 			}
 		}
 		if len(limits) == 0 {
@@ -231,4 +277,33 @@ func (g *guard) maximize(p poly.Poly, levels []level) (poly.Poly, bool) {
 	}
 	g.signs = g.signs.With(size.Scale(-1))
 	return at(l.lower)
+}
+
+// ends returns coef times each of a variable's bounds.
+func (g *guard) ends(coef poly.Poly, bounds []poly.Bound) (ends []poly.Poly) {
+	for _, b := range bounds {
+		if times, ok := coef.DivExact(b.Times); ok {
+			ends = append(ends, times.Mul(b.Limit))
+		} else if b.Limit.IsInvariant() {
+			// Rounding towards zero never leaves an integer on the wrong side of a bound.
+			g.magnitudes.add(b.Limit)
+			ends = append(ends, coef.Mul(g.n.Opaque(g.n.Op(ir.OpSDiv, ir.I64, g.n.Index(b.Limit), g.n.Const(ir.I64, b.Times)))))
+		}
+	}
+	return ends
+}
+
+// scaledEnds returns what coef times a variable is never above, by its scaled
+// constraints: a multiple of one cancels it, as y*stride does in a padded row's number.
+func (g *guard) scaledEnds(coef poly.Poly, l level) (ends []poly.Poly) {
+	for _, c := range l.scaled {
+		own, others := c.Divide(poly.Monomial{l.atom})
+		times, rest := coef.Divide(own[0].Mono)
+		times, ok := times.DivExact(-own[0].Coef)
+		if ok && len(rest) == 0 && !slices.ContainsFunc(times, func(t poly.Term) bool { return t.Coef < 0 }) {
+			g.magnitudes.add(times)
+			g.signs, ends = g.signs.With(times), append(ends, times.Mul(others))
+		}
+	}
+	return ends
 }

@@ -21,8 +21,8 @@ func (g *guard) needThroughout(p poly.Poly, in *scope) {
 		g.upper(p, in) // so that it cannot wrap around
 		e := g.n.Index(p)
 		g.need(g.n.Symbol(g.scan(e, g.origin(e, in), fold{ir.OpSMin, 0})[0]), in)
-	} else {
-		g.need(bound, in)
+	} else if !g.isKnown(bound) {
+		g.needUnless(bound, g.excuseFor(p, in))
 	}
 }
 

@@ -24,10 +24,26 @@ type Guarded struct {
 	Scans, ScansRows bool
 	// ScanDepth is how many of the nest's loops the deepest of those stands for.
 	ScanDepth int
+	// Doubtful says that the guard may well fail where those of the inner loops would
+	// pass: it keeps apart what only different passes touch, or rests on a guess at a shape.
+	Doubtful bool
+	// Hoped says that it asks for more than the source needs.
+	Hoped bool
 
 	n     *nest.Nest
 	root  *nest.Loop
 	entry *nest.Bail
+	// pitches tests that rows are no longer than their distance, where nothing says so.
+	pitches *nest.Bail
+}
+
+// ForgiveOverlappingRows makes it no failure of the guard if the rows of a written
+// array overlap. It reports whether they can.
+func (g *Guarded) ForgiveOverlappingRows() bool {
+	if g.pitches != nil {
+		g.pitches.Quiet = true
+	}
+	return g.pitches != nil
 }
 
 // NeedTrips leaves the nest to the source unless its outermost loop runs at least
@@ -44,11 +60,14 @@ func (g *Guarded) NeedTrips(count int64) {
 
 type guard struct {
 	Guarded
-	pos ir.Pos
+	pos     ir.Pos
+	hopeful bool
 
 	// What the next Bail must test, and what earlier ones have.
 	signs, known poly.Domain
 	conds        []*nest.Expr
+	excused      []excused
+	doubts       []doubt
 	magnitudes   magnitudes
 
 	written   nest.Set
@@ -63,6 +82,12 @@ type guard struct {
 	anyByte bool
 }
 
+// An excused is signs that matter only if the excuse does not hold.
+type excused struct {
+	signs  poly.Domain
+	excuse *nest.Expr
+}
+
 // A definition is a variable's one assignment.
 type definition struct {
 	value *nest.Expr
@@ -74,9 +99,9 @@ type site struct {
 	scope  *scope
 }
 
-// Build makes the guard of a lifted nest.
-func Build(n *nest.Nest, stmts []nest.Stmt) (guarded *Guarded, obstacle *nest.Obstacle) {
-	g := &guard{Guarded: Guarded{n: n}, written: nest.Writes(stmts...), defs: map[*nest.Var]definition{}, intervals: map[intervalKey]interval{}}
+// Build makes the guard of a lifted nest. If hopeful, it may ask for what is nearly always so.
+func Build(n *nest.Nest, stmts []nest.Stmt, hopeful bool) (guarded *Guarded, obstacle *nest.Obstacle) {
+	g := &guard{Guarded: Guarded{n: n}, hopeful: hopeful, written: nest.Writes(stmts...), defs: map[*nest.Var]definition{}, intervals: map[intervalKey]interval{}}
 	defer nest.Catch(&obstacle)
 	g.assignments, g.anyByte = map[*nest.Var]int{}, true
 	for s := range nest.Walk(stmts) {
@@ -94,7 +119,6 @@ func Build(n *nest.Nest, stmts []nest.Stmt) (guarded *Guarded, obstacle *nest.Ob
 	g.Body = g.block(stmts, &scope{excuse: n.Bool(false)})
 	g.Depend = depend.New(n, slices.Concat(g.Body, g.ahead))
 	g.separate()
-	g.flush()
 	return &g.Guarded, nil
 }
 
@@ -107,6 +131,8 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 		switch s := s.(type) {
 		case *nest.Check:
 			g.check(s, in)
+		case *nest.Bail:
+			g.Guard = append(g.Guard, s)
 		case *nest.Assume:
 			if g.isNarrowData(s.Poly) {
 				continue
@@ -201,7 +227,7 @@ func (g *guard) check(s *nest.Check, in *scope) {
 		g.refuse("it can end early; a loop that always runs to its end can be optimized")
 	}
 	for _, p := range s.Enough {
-		g.needThroughout(p, in)
+		g.prove(p, in)
 	}
 	switch {
 	case s.OK == nil:
@@ -214,11 +240,15 @@ func (g *guard) check(s *nest.Check, in *scope) {
 }
 
 // need makes the guard test p >= 0, unless the scope turns out not to run.
-func (g *guard) need(p poly.Poly, in *scope) {
-	if _, never := in.excuse.Int(); never {
+func (g *guard) need(p poly.Poly, in *scope) { g.needUnless(p, in.excuse) }
+
+func (g *guard) needUnless(p poly.Poly, excuse *nest.Expr) {
+	if _, never := excuse.Int(); never {
 		g.signs = g.signs.With(p)
-	} else if !g.isKnown(p) {
-		g.conds = append(g.conds, g.n.Or(in.excuse, g.n.Holds(p)))
+	} else if i := slices.IndexFunc(g.excused, func(e excused) bool { return e.excuse == excuse }); i >= 0 {
+		g.excused[i].signs = g.excused[i].signs.With(p)
+	} else {
+		g.excused = append(g.excused, excused{poly.Domain{p}, excuse})
 	}
 }
 
@@ -250,26 +280,28 @@ func (g *guard) isLength(a poly.Atom) bool {
 // as the sign of their bitwise or.
 func (g *guard) flush() {
 	ok := g.testMagnitudes()
-	var all *nest.Expr
-	for _, p := range g.signs {
-		switch _, isConst := p.Const(); {
-		case isConst:
-			ok = g.n.Holds(p)
-		case g.isKnown(p):
-		case all == nil:
-			all = g.n.Index(p)
-		default:
-			all = g.n.Op(ir.OpOr, ir.I64, all, g.n.Index(p))
-		}
-	}
-	if all != nil {
-		g.bail(g.n.Compare(ir.SGE, all, g.n.Const(ir.I64, 0)))
-	}
+	g.bail(g.allHold(g.signs))
 	g.bail(ok)
+	g.known = g.known.With(g.signs...)
+	for _, e := range g.excused {
+		g.bail(g.n.Or(g.allHold(e.signs), e.excuse))
+	}
 	for _, cond := range g.conds {
 		g.bail(cond)
 	}
-	g.known, g.signs, g.conds = g.known.With(g.signs...), nil, nil
+	for _, d := range g.doubts {
+		g.settle(d)
+	}
+	g.signs, g.conds, g.excused, g.doubts = nil, nil, nil, nil
+}
+
+// allHold returns whether none of the polynomials is negative.
+func (g *guard) allHold(signs poly.Domain) *nest.Expr {
+	signs = slices.DeleteFunc(slices.Clone(signs), g.isKnown)
+	if len(signs) == 0 || slices.ContainsFunc(signs, func(p poly.Poly) bool { return p.Top() == 0 }) {
+		return g.n.Bool(len(signs) == 0)
+	}
+	return g.n.Compare(ir.SGE, g.anySign(signs), g.n.Const(ir.I64, 0))
 }
 
 func (g *guard) bail(ok *nest.Expr) {

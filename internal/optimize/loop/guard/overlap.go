@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
@@ -26,6 +27,7 @@ type region struct {
 // separate makes the guard test what the dependence analysis takes for granted.
 func (g *guard) separate() {
 	var regions []*region
+	var pitches []*nest.Expr
 	for _, group := range g.Depend.Groups {
 		var sites []site
 		first := len(regions)
@@ -45,19 +47,29 @@ func (g *guard) separate() {
 			}
 		}
 		if group.Written {
-			g.keepDimensionsApart(group, sites)
+			pitches = append(pitches, g.dimensionsApart(group, sites))
 		}
 	}
 	if slices.ContainsFunc(regions, func(r *region) bool { return r.array.Rows }) {
 		g.separateRows(regions)
-		return
+	} else {
+		g.separatePairs(regions)
 	}
+	g.flush()
+	tests := len(g.Guard)
+	if g.bail(g.n.And(pitches...)); len(g.Guard) > tests {
+		g.pitches = g.Guard[tests].(*nest.Bail)
+	}
+}
+
+func (g *guard) separatePairs(regions []*region) {
 	blockTests := 0
 	for i, x := range regions {
 		for _, y := range regions[:i] {
-			if !x.written && !y.written || x.array.Constant || y.array.Constant || distinct(x.array.Base, y.array.Base) {
+			if !x.written && !y.written || x.array.Constant || y.array.Constant || distinct(x.array, y.array) {
 				continue
 			}
+			g.Doubtful = g.Doubtful || inOtherPasses(x, y)
 			ways := []*nest.Expr{g.apart(x, y)}
 			if x.group == y.group {
 				ways = append(ways, g.n.Compare(ir.EQ, x.array.Base, y.array.Base))
@@ -73,15 +85,36 @@ func (g *guard) separate() {
 	}
 }
 
-// distinct reports whether two pointers certainly lead to different memory.
-func distinct(x, y *nest.Expr) bool {
+// inOtherPasses reports whether loops inside the root touch two regions, but none touches both.
+func inOtherPasses(x, y *region) bool {
+	for _, a := range x.sites {
+		for _, b := range y.sites {
+			if first, second := a.scope.pass(), b.scope.pass(); first == nil || second == nil || first == second {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// pass returns the outermost loop around the scope that is inside the root, if any.
+func (s *scope) pass() (pass *nest.Loop) {
+	for ; s.depth > 1; s = s.parent {
+		pass = cmp.Or(s.loop, pass)
+	}
+	return pass
+}
+
+// distinct reports whether two arrays are certainly different memory.
+func distinct(a, b *nest.Array) bool {
+	x, y := a.Base, b.Base
 	fresh := func(e *nest.Expr) bool {
 		return e.Value != nil && (e.Value.Op == ir.OpAlloc || e.Value.Op == ir.OpScratch || e.Value.Op == ir.OpAlloca)
 	}
 	given := func(e *nest.Expr) bool {
 		return e.Value != nil && (e.Value.Op == ir.OpGlobal || e.Value.Op == ir.OpLoad && e.Value.Flags.Has(ir.Invariant))
 	}
-	return x != y && (fresh(x) && (fresh(y) || given(y)) || fresh(y) && given(x))
+	return x != y && (a.Temporary || b.Temporary || fresh(x) && (fresh(y) || given(y)) || fresh(y) && given(x))
 }
 
 // extent returns the bytes from lo up to hi that hold the given part of every site.
@@ -89,7 +122,7 @@ func (g *guard) extent(sites []site, part func(*nest.Access) poly.Poly) interval
 	var los, his []poly.Poly
 	for _, s := range sites {
 		p := part(s.access)
-		los, his = append(los, g.lower(p, s.scope)), append(his, g.upper(p, s.scope).Plus(s.access.Size()))
+		los, his = append(los, g.capped(p.Scale(-1), s.scope).Scale(-1)), append(his, g.capped(p, s.scope).Plus(s.access.Size()))
 	}
 	return interval{g.n.Min(los...), g.n.Max(his...)}
 }
@@ -107,9 +140,9 @@ func (g *guard) below(group *depend.Group, dimensions int) (rest func(*nest.Acce
 	return rest, group.Strides[dimensions-1].Scale(unit)
 }
 
-// keepDimensionsApart tests that a row never reaches into the next. Of two unrelated
+// dimensionsApart returns whether no row reaches into the next. Of two unrelated
 // strides, either may be the greater: the heads of an attention layer lie side by side.
-func (g *guard) keepDimensionsApart(group *depend.Group, sites []site) {
+func (g *guard) dimensionsApart(group *depend.Group, sites []site) *nest.Expr {
 	var slacks, pitches []poly.Poly
 	slack := func(pitch poly.Poly, rest func(*nest.Access) poly.Poly) poly.Poly {
 		row := g.extent(sites, rest)
@@ -119,18 +152,31 @@ func (g *guard) keepDimensionsApart(group *depend.Group, sites []site) {
 		if rest, pitch := g.below(group, d+1); len(pitch) > 0 {
 			g.magnitudes.add(pitch)
 			slacks, pitches = append(slacks, slack(pitch, rest)), append(pitches, pitch)
+			// A size that bounds a loop too, but not this row, is no leading dimension.
+			g.Doubtful = g.Doubtful || g.Depend.IsCount(pitch) && slices.ContainsFunc(sites, func(s site) bool {
+				return !isMadeOf(g.upper(rest(s.access), s.scope), pitch)
+			})
 		}
 	}
 	if len(group.Strides) != 2 || len(pitches) != 2 || slices.ContainsFunc(pitches, func(p poly.Poly) bool { return len(p) > 1 || p[0].Mono[1] != 0 }) {
-		g.signs = g.signs.With(slacks...)
-		return
+		return g.allHold(slacks)
 	}
 	innermost, _ := g.below(group, 2)
 	withoutSecond := func(a *nest.Access) poly.Poly {
 		return a.Offset.Sub(g.Depend.Subscripts(a, 2)[1].Mul(group.Strides[1]))
 	}
 	both := func(x, y poly.Poly) *nest.Expr { return g.n.And(g.n.Holds(x), g.n.Holds(y)) }
-	g.conds = append(g.conds, g.n.Or(both(slacks[0], slacks[1]), both(slack(pitches[1], withoutSecond), slack(pitches[0], innermost))))
+	return g.n.Or(both(slacks[0], slacks[1]), both(slack(pitches[1], withoutSecond), slack(pitches[0], innermost)))
+}
+
+// isMadeOf reports whether p has no atoms but those of q.
+func isMadeOf(p, q poly.Poly) bool {
+	for a := range p.Atoms {
+		if !q.Has(a) {
+			return false
+		}
+	}
+	return true
 }
 
 func (g *guard) start(r *region) poly.Poly {

@@ -27,10 +27,15 @@ func (g *guard) interval(e *nest.Expr, in *scope) interval {
 	if span, ok := g.intervalByForm(e, in); ok {
 		return span
 	}
+	if span, ok := g.intervalByTests(e, in); ok {
+		return span
+	}
 	in = g.origin(e, in)
 	span, ok := g.intervals[intervalKey{e, in}]
 	if !ok {
-		span = g.intervalByScan(e, in)
+		if span, ok = g.intervalOfTable(e, in); !ok {
+			span = g.intervalByScan(e, in)
+		}
 		g.intervals[intervalKey{e, in}] = span
 	}
 	return span
@@ -57,7 +62,7 @@ func (g *guard) intervalByForm(e *nest.Expr, in *scope) (interval, bool) {
 			}
 		}
 	}
-	return interval{}, false
+	return g.intervalOfChoice(e, in)
 }
 
 // clamp recognizes data that is held between two invariants: min(x, most) for an x
@@ -199,6 +204,15 @@ func (g *guard) joinRanges(outer *nest.Loop) []nest.Stmt {
 // uniform computes a variable that has one value for the whole nest, and for a
 // row's length tests that it does.
 func (g *guard) uniform(s *nest.Assign, in *scope) {
+	if s.Value.Is(ir.OpScratch) {
+		bytes := g.n.Max(g.upper(g.n.Opaque(s.Value.Args[0]), in), nil)
+		s = &nest.Assign{Var: s.Var, Value: g.n.Like(s.Value, g.n.Index(bytes))}
+		for _, array := range g.n.Arrays {
+			if array.Base.Var == s.Var {
+				array.Bytes = bytes
+			}
+		}
+	}
 	uses := s.Value.Uses
 	if s.Value.Kind == nest.KindLoad {
 		uses = s.Value.Access.Uses

@@ -61,7 +61,12 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 	if e.Is(ir.OpSelect) && e.Type == ir.I64 && len(e.Uses) > 0 {
 		// Where the condition turns out to be known, an arm's polynomial is left.
 		x, y := l.affine(e.Args[1]), l.affine(e.Args[2])
-		return form{l.n.Opaque(l.n.Like(e, e.Args[0], l.n.Index(x.poly), l.n.Index(y.poly))), withNeed(x.needs, y.needs...)}, l.n.IsPlain(x.poly) || l.n.IsPlain(y.poly)
+		if step, ok := poly.Distance(x.poly, y.poly); ok && !e.Args[0].Uses.Within(l.n.Counters()) && max(step, -step) == 1 {
+			// The way down a tree: 2*i or 2*i+1.
+			taken := l.n.Opaque(l.n.Op(ir.OpZExt, ir.I64, e.Args[0]))
+			return form{y.poly.Add(taken.Scale(step)), withNeed(x.needs, y.needs...)}, true
+		}
+		return form{l.n.Opaque(l.n.Like(e, e.Args[0], l.n.Index(x.poly), l.n.Index(y.poly))), withNeed(x.needs, y.needs...)}, l.n.IsPlain(x.poly) || l.n.IsPlain(y.poly) || e.Uses.Within(l.n.Counters())
 	}
 	if e = l.inside(e); e.Kind != nest.KindOp || len(e.Args) > 2 || !e.Args[0].Type.IsInt() {
 		return form{}, false
@@ -227,8 +232,10 @@ func (l *lifter) condition(p ir.Predicate, x, y *nest.Expr) *nest.Expr {
 	}
 	d, ok := l.difference(p, x, y)
 	varying, _ := d.poly.SplitInvariant()
-	if !ok || len(varying) == 0 || !l.n.IsPlain(d.poly) || slices.ContainsFunc(varying, func(t poly.Term) bool {
-		return t.Mono[1] != 0 || max(t.Coef, -t.Coef) > 1024
+	if !ok || len(varying) == 0 || slices.ContainsFunc(varying, func(t poly.Term) bool {
+		// A counter may be scaled by one size, such as a stride; a clamp may stand in for it.
+		hidden := l.n.Unknown(t.Mono[0]).Expr
+		return t.Mono[2] != 0 || len(varying.Coef(t.Mono[0])) > 1 || max(t.Coef, -t.Coef) > 1024 || hidden != nil && !hidden.Is(ir.OpSMin) && !hidden.Is(ir.OpSMax)
 	}) {
 		return nil
 	}

@@ -36,6 +36,7 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 	}
 	lo, first := l.firstValue(source, inductions, end)
 	loop := &nest.Loop{Counter: l.n.NewCounter(header), Lo: lo}
+	l.loops[source] = loop
 	l.carried[source] = l.carry(source, loop.Counter, others)
 	for _, iv := range inductions {
 		l.values[iv.phi] = l.valueAt(iv, loop.Counter.Poly().Sub(first))

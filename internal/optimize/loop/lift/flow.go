@@ -1,6 +1,8 @@
 package lift
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/ir"
@@ -35,6 +37,9 @@ func (l *lifter) survey() {
 			l.refuse("it holds a " + b.Terminator().Op.String())
 		}
 		for _, v := range b.Values {
+			if r := correctedBy(v); r != nil {
+				l.corrected[r] = true
+			}
 			switch v.Op {
 			case ir.OpStore:
 				l.stored[l.origin(v.Args[1])] = true
@@ -122,6 +127,11 @@ func (l *lifter) branch(b *ir.Block, end *ir.Value) {
 		l.edge(b, stay)
 		return
 	}
+	if l.given.Hopeful && end.Flags.Has(ir.Unlikely) && l.hopeAgainst(end) {
+		l.edge(b, end.Blocks[1])
+		l.region(end.Blocks[1], l.after[b])
+		return
+	}
 	cond := l.use(l.expr(end.Args[0]))
 	unsteady := l.unsteady
 	if len(cond.Uses) > 0 {
@@ -129,6 +139,9 @@ func (l *lifter) branch(b *ir.Block, end *ir.Value) {
 	}
 	var arms [2][]nest.Stmt
 	for i, first := range end.Blocks {
+		if !slices.Contains(l.flow.succs(b), first) {
+			continue
+		}
 		arms[i] = l.collect(func() {
 			defer l.enter([]*nest.Expr{cond, l.n.Not(cond)}[i])()
 			if loop := l.forest.Of(b); !loop.Contains(first) {
@@ -141,6 +154,22 @@ func (l *lifter) branch(b *ir.Block, end *ir.Value) {
 	}
 	l.unsteady = unsteady
 	l.out = append(l.out, nest.Branch(cond, arms[0], arms[1])...)
+}
+
+// hopeAgainst has the guard show that a branch on counters never goes its cold way, if it can.
+func (l *lifter) hopeAgainst(end *ir.Value) bool {
+	var s nest.Check
+	var needs []nest.Assume
+	cold := end.Blocks[0]
+	if l.forest.Of(cold) != l.forest.Of(end.Block) || !l.forest.Of(cold).Contains(end.Blocks[1]) ||
+		 !l.enough(end.Args[0], false, &s, &needs) || !l.n.Uses(s.Enough...).Within(l.n.Counters()) {
+		return false
+	}
+	for _, p := range s.Enough {
+		l.settle(form{p, append(needs, nest.Assume{Poly: p})})
+	}
+	l.given.Hoped = true
+	return true
 }
 
 // enter notes a condition of the statements that follow, until its result is called.
@@ -159,7 +188,7 @@ func (l *lifter) edge(from, to *ir.Block) {
 	}
 	for _, phi := range to.Phis() {
 		value := l.expr(phi.Incoming(from))
-		if len(phi.Args) > 1 {
+		if len(l.flow.sources(phi)) > 1 {
 			if l.joins[phi] == nil {
 				l.joins[phi] = l.n.NewVar(phi.Type)
 			}

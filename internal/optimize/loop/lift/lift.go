@@ -30,6 +30,8 @@ type lifter struct {
 	n      *nest.Nest
 	forest *cfg.Forest
 	root   *cfg.Loop
+	given  *Case
+	flow   *flow
 	out    []nest.Stmt
 	steps  int
 	pos    ir.Pos
@@ -46,16 +48,22 @@ type lifter struct {
 	arrays   map[arrayKey]*nest.Array
 	stored   map[*ir.Value]bool // the pointers that stores start from
 	uniforms map[*nest.Access]uniform
+	loops    map[*cfg.Loop]*nest.Loop
+	// corrected holds the remainders that may be negative, as the source goes on to see to that.
+	corrected map[*ir.Value]bool
+	// seenOutside holds the pointers that are not temporaries; it is nil until asked.
+	seenOutside map[*ir.Value]bool
 	// entered holds the conditions under which the current statement runs.
 	entered []*nest.Expr
 	// unsteady counts the conditions around the current statement that vary.
 	unsteady int
 }
 
-// Loop lifts root, whose header values usedAfter are needed once it has ended.
-func Loop(forest *cfg.Forest, root *cfg.Loop, usedAfter []*ir.Value) (tree *Tree, obstacle *nest.Obstacle) {
+// Loop lifts one case of root, whose header values usedAfter are needed once it has ended.
+func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value) (tree *Tree, obstacle *nest.Obstacle) {
 	l := &lifter{
-		n: nest.New(), forest: forest, root: root,
+		n: nest.New(), forest: forest, root: root, given: given, flow: newFlow(forest, root, given.Known),
+		loops: map[*cfg.Loop]*nest.Loop{}, corrected: map[*ir.Value]bool{},
 		values: map[*ir.Value]*nest.Expr{}, forms: map[*nest.Expr]form{}, needs: map[*nest.Expr][]nest.Assume{},
 		loaded: map[*nest.Var]*nest.Access{}, joins: map[*ir.Value]*nest.Var{}, after: map[*ir.Block]*ir.Block{},
 		arrays: map[arrayKey]*nest.Array{}, stored: map[*ir.Value]bool{},
@@ -63,6 +71,16 @@ func Loop(forest *cfg.Forest, root *cfg.Loop, usedAfter []*ir.Value) (tree *Tree
 	}
 	defer nest.Catch(&obstacle)
 	l.survey()
+	if applies := l.n.Bool(true); given.Known != nil {
+		for _, outcome := range given.Known {
+			cond := l.n.Outside(outcome.Cond)
+			if l.values[outcome.Cond] = l.n.Bool(outcome.Holds); !outcome.Holds {
+				cond = l.n.Not(cond)
+			}
+			applies = l.n.And(applies, cond)
+		}
+		l.out = append(l.out, &nest.Bail{OK: applies, Quiet: true})
+	}
 	l.loop(root)
 	tree = &Tree{Nest: l.n}
 	for _, v := range usedAfter {
@@ -115,13 +133,10 @@ func (l *lifter) instruction(v *ir.Value) {
 			temp.Uniform = len(e.Uses) == 0 && l.unsteady == 0
 			l.values[v] = l.assign(temp, e)
 		}
-	case v.Op == ir.OpScratch && l.unsteady == 0 && len(l.expr(v.Args[0]).Uses) == 0:
-		// Nothing is promised about its contents, so all iterations can share it.
-		temp := l.n.NewVar(v.Type)
-		temp.Uniform = true
-		l.values[v] = l.assign(temp, l.n.Op(v.Op, v.Type, l.expr(v.Args[0])))
+	case v.Op == ir.OpScratch && l.unsteady == 0:
+		l.scratch(v)
 	case v.Op == ir.OpAlloc, v.Op == ir.OpScratch:
-		l.refuse("it allocates; make the slice before the loop")
+		l.refuse(allocates)
 	case v.Op == ir.OpStorePointer, v.Op == ir.OpCallback:
 		l.refuse("it goes back to Go, to store a slice or pointer or to run Go code")
 	default:
@@ -154,7 +169,12 @@ func (l *lifter) needScalar(t *ir.Type) {
 
 // operation returns v's own operation on its lifted operands.
 func (l *lifter) operation(v *ir.Value) *nest.Expr {
+	if e := l.wrapped(v); e != nil {
+		return e
+	}
 	switch {
+	case v.Op == ir.OpSelect && len(l.flow.sources(v)) == 1:
+		return l.expr(l.flow.sources(v)[0])
 	case v.Op == ir.OpGEP && len(v.Args) == 2:
 		size := l.n.Const(ir.I64, int64(v.Elem.Size()))
 		return l.n.Op(ir.OpGEP, v.Type, l.expr(v.Args[0]), l.n.Op(ir.OpMul, ir.I64, l.expr(v.Args[1]), size))

@@ -66,6 +66,7 @@ func (l *lifter) array(key arrayKey) *nest.Array {
 		a = l.n.NewArray(key.base)
 		a.Rows, a.Constant = key.rows, true
 		l.arrays[key] = a
+		l.noteOwner(a)
 		l.n.Arrays = append(l.n.Arrays, a)
 	}
 	return a

@@ -35,6 +35,8 @@ func New() *Nest {
 type Unknown struct {
 	Counter *Counter
 	Expr    *Expr
+	// Wraps is nil unless [Nest.Wrap] made it.
+	Wraps *Wrapping
 }
 
 // Unknown returns the meaning of a.
@@ -190,6 +192,11 @@ type Array struct {
 	Constant bool
 	// Peers holds this array and those that may be the very same memory.
 	Peers Set
+	// Temporary says that the kernel made this memory, Bytes of it, and only this nest reads it.
+	Temporary bool
+	Bytes     poly.Poly
+	// MadeIn, if not nil, is the counter of a loop whose iterations each make it anew.
+	MadeIn *Counter
 }
 
 // NewArray returns a fresh array.

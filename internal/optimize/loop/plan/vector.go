@@ -105,8 +105,7 @@ func (p *planner) canRunInStep(l *nest.Loop) bool {
 	for inner := range nest.All[*nest.Loop](l.Body) {
 		for _, bound := range inner.Bounds() {
 			step, regular := p.Stride(bound, l.Counter, varying)
-			_, isConst := step.Const()
-			ok = ok && regular && isConst && (len(step) == 0 || len(inner.Reductions) == 0 && inner.While == nil)
+			ok = ok && regular && step.IsInvariant() && (len(step) == 0 || len(inner.Reductions) == 0 && inner.While == nil)
 		}
 	}
 	p.Visit(l.Body, func(e *nest.Expr) bool {

@@ -26,7 +26,7 @@ func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 	for _, part := range nest.Conjuncts(cond) {
 		slope, rest := part.Poly.Divide(poly.Monomial{l.Counter.Atom})
 		switch step, _ := slope.Const(); {
-		case part.Kind != nest.KindHolds || r.Uses(rest).Meets(writes) || len(slope) > 0 && step != 1 && step != -1:
+		case part.Kind != nest.KindHolds || r.Uses(rest).Meets(writes) || len(slope) > 0 && step != 1 && step != -1 || !r.IsPlain(rest) && len(slope) > 0:
 			inside = r.And(inside, part)
 		case step == 1:
 			tight.Lo = append(tight.Lo, rest.Scale(-1))

@@ -123,7 +123,7 @@ func ring(m, n int, history, weights, y []float32) {
 	for i := range m {
 		var sum float32
 		for j := range n {
-			sum += history[(i+j)%n] * weights[j]
+			sum += history[(i+3*j)%n] * weights[j]
 		}
 		y[i] = sum
 	}
