@@ -73,9 +73,10 @@ func (g *guard) intervalByTests(e *nest.Expr, in *scope) (interval, bool) {
 			}
 		}
 	}
-	if los == nil || his == nil {
+	if los == nil || his == nil || !g.hopeful {
 		return interval{}, false
 	}
+	g.Hoped = true // the data may stay well inside them
 	// A limit so far out that one more or less wraps around fails the test for overflow.
 	g.magnitudes.add(los[0])
 	g.magnitudes.add(his[0])

@@ -154,7 +154,7 @@ func (g *guard) dimensionsApart(group *depend.Group, sites []site) *nest.Expr {
 			slacks, pitches = append(slacks, slack(pitch, rest)), append(pitches, pitch)
 			// A size that bounds a loop too, but not this row, is no leading dimension.
 			g.Doubtful = g.Doubtful || g.Depend.IsCount(pitch) && slices.ContainsFunc(sites, func(s site) bool {
-				return !isMadeOf(g.upper(rest(s.access), s.scope), pitch)
+				return !seemsWithin(g.upper(rest(s.access), s.scope), pitch)
 			})
 		}
 	}
@@ -169,14 +169,10 @@ func (g *guard) dimensionsApart(group *depend.Group, sites []site) *nest.Expr {
 	return g.n.Or(both(slacks[0], slacks[1]), both(slack(pitches[1], withoutSecond), slack(pitches[0], innermost)))
 }
 
-// isMadeOf reports whether p has no atoms but those of q.
-func isMadeOf(p, q poly.Poly) bool {
-	for a := range p.Atoms {
-		if !q.Has(a) {
-			return false
-		}
-	}
-	return true
+// seemsWithin reports whether p <= q for large sizes, going by their terms.
+func seemsWithin(p, q poly.Poly) bool {
+	room, _ := q.Sub(p).SplitConst()
+	return !slices.ContainsFunc(room, func(t poly.Term) bool { return t.Coef < 0 })
 }
 
 func (g *guard) start(r *region) poly.Poly {

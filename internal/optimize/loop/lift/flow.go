@@ -162,7 +162,7 @@ func (l *lifter) hopeAgainst(end *ir.Value) bool {
 	var needs []nest.Assume
 	cold := end.Blocks[0]
 	if l.forest.Of(cold) != l.forest.Of(end.Block) || !l.forest.Of(cold).Contains(end.Blocks[1]) ||
-		 !l.enough(end.Args[0], false, &s, &needs) || !l.n.Uses(s.Enough...).Within(l.n.Counters()) {
+		!l.enough(end.Args[0], false, &s, &needs) || !l.n.Uses(s.Enough...).Within(l.n.Counters()) {
 		return false
 	}
 	for _, p := range s.Enough {
