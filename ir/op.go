@@ -46,6 +46,10 @@ const (
 	OpDot2  // (sum, x, y) on i32: adds the two products of x's and y's int16 halves
 	OpDot4  // (sum, x, y) on i32: adds the four products of x's uint8 and y's int8 bytes
 	OpDot4S // as OpDot4, with x's bytes signed too
+	// OpDotPairs is as OpDot4, but each int16 half of sum gains the two products of its own
+	// bytes. Their total is first clamped to int16, and then added with wrap-around.
+	OpDotPairs
+	OpEvenBytes // (x) on i32: each half becomes its low byte, sign-extended
 
 	OpFAdd
 	OpFSub

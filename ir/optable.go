@@ -78,6 +78,8 @@ var ops = [NumOps]opInfo{
 	OpDot2:       {"quern.dot2", sigInt3, 0},
 	OpDot4:       {"quern.dot4", sigInt3, 0},
 	OpDot4S:      {"quern.dot4s", sigInt3, 0},
+	OpDotPairs:   {"quern.dotpairs", sigInt3, 0},
+	OpEvenBytes:  {"quern.evenbytes", sigInt1, 0},
 
 	OpFAdd:      {"fadd", sigFloat2, commutes},
 	OpFMul:      {"fmul", sigFloat2, commutes},

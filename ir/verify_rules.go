@@ -114,7 +114,7 @@ func integerRule(v *Value) string {
 		return "this op needs integers"
 	case v.Op == OpBSwap:
 		return unless(scalar.Bits%16 == 0, "this op needs an even number of bytes")
-	case v.Op == OpDot2 || v.Op == OpDot4 || v.Op == OpDot4S:
+	case v.Op >= OpDot2 && v.Op <= OpEvenBytes:
 		return unless(scalar == I32, "this op needs i32")
 	}
 	return ""

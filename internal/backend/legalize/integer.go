@@ -52,6 +52,10 @@ func (e emitter) expandInteger(v *ir.Value) *ir.Value {
 		return e.dot2(x, y, z)
 	case ir.OpDot4, ir.OpDot4S:
 		return e.dot4(v.Op, x, y, z)
+	case ir.OpDotPairs:
+		return e.dotPairs(x, y, z)
+	case ir.OpEvenBytes:
+		return e.evenBytes(x)
 	}
 	return nil
 }
@@ -289,4 +293,25 @@ func (e emitter) dot4(op ir.Op, sum, x, y *ir.Value) *ir.Value {
 		return e.Op(ir.OpDot2, sum, e.bitcast(e.Mul(x, y), t), ir.ConstBits(t, repeat(1, 16)))
 	}
 	return add(add(sum, xEven, yEven), xOdd, yOdd)
+}
+
+func (e emitter) dotPairs(sum, x, y *ir.Value) *ir.Value {
+	half := func(shift int) *ir.Value {
+		pair := e.Op(ir.OpDot4, ir.Zero(sum.Type), e.withConst(ir.OpAnd, x, 0xffff<<shift), y)
+		pair = e.Op(ir.OpSMax, e.withConst(ir.OpSMin, pair, math.MaxInt16), ir.ConstInt(sum.Type, math.MinInt16))
+		return e.Add(e.shift(ir.OpLShr, sum, shift), pair)
+	}
+	return e.Or(e.withConst(ir.OpAnd, half(0), 0xffff), e.shift(ir.OpShl, half(16), 16))
+}
+
+func (e emitter) evenBytes(x *ir.Value) *ir.Value {
+	if !x.Type.IsVector() { // each sign bit, times the factor, fills the byte above it
+		signs := e.withConst(ir.OpMul, e.withConst(ir.OpAnd, x, 0x00800080), 0xff00/0x80)
+		return e.Or(e.withConst(ir.OpAnd, x, 0x00ff00ff), signs)
+	}
+	if x.Op == ir.OpLShr && x.Args[1].IsInt(8) {
+		return e.bitcast(e.shift(ir.OpAShr, e.regroup(x.Args[0], 16), 8), x.Type)
+	}
+	even, _ := e.halves(ir.OpAShr, e.regroup(x, 16))
+	return e.bitcast(even, x.Type)
 }

@@ -43,9 +43,11 @@ func (g *generator) integers() {
 	}
 	g.smallNumbers()
 	for _, t := range g.shapes(ir.I32) {
-		for op := ir.OpDot2; op <= ir.OpDot4S; op++ {
+		for op := ir.OpDot2; op <= ir.OpDotPairs; op++ {
 			g.lanewise(op, t, 3)
 		}
+		g.lanewise(ir.OpEvenBytes, t, 1)
+		g.add(func(k *kit) *ir.Value { return k.Op(ir.OpEvenBytes, k.LShr(k.input(t), ir.ConstInt(t, 8))) }, "odd bytes", t)
 	}
 	for _, elem := range intTypes {
 		g.constantOperands(elem)

@@ -86,7 +86,7 @@ func (b *Backend) selectsVector(v *ir.Value) bool {
 		return b.has(byLanes.at(elem)) || v.Args[1].IsConst() && b.has(byConst.at(elem))
 	case ir.OpFShl, ir.OpFShr:
 		return v.Args[0] == v.Args[1] && b.has(vprolv.at(elem))
-	case ir.OpCtPop, ir.OpDot2:
+	case ir.OpCtPop, ir.OpDot2, ir.OpDotPairs:
 		return true
 	case ir.OpDot4:
 		return b.cpu.Has(target.Dot4)

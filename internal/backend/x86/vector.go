@@ -46,7 +46,7 @@ func (s *selector) vectorOp(v *ir.Value) mach.Reg {
 		if !s.avx512 || !s.cpu.Has(target.VectorPopCount) {
 			return s.countByTable(s.Reg(x), elem, size)
 		}
-	case ir.OpDot2, ir.OpDot4:
+	case ir.OpDot2, ir.OpDot4, ir.OpDotPairs:
 		return s.dot(v)
 	case ir.OpMul:
 		switch {
@@ -94,18 +94,21 @@ func (s *selector) countByTable(x mach.Reg, elem, size int) mach.Reg {
 func (s *selector) dot(v *ir.Value) mach.Reg {
 	size, sum, x, y := registerSize(v.Type), v.Args[0], v.Args[1], v.Args[2]
 	op := [2][2]mach.Op{{vpdpwssd, vpdpbusd}, {vpdpwssdE, vpdpbusdE}}[bit(s.avx512)][bit(v.Op == ir.OpDot4)]
-	if !s.cpu.Has(target.Dot4) {
+	add := vpadd[2]
+	if v.Op == ir.OpDotPairs {
+		op, add = vpmaddubsw, vpadd[1]
+	} else if !s.cpu.Has(target.Dot4) {
 		op = vpmaddwd
 	}
 	if v.Op == ir.OpDot2 && s.folds(op, size, x) {
 		x, y = y, x
 	}
-	if op == vpmaddwd {
+	if op == vpmaddwd || op == vpmaddubsw {
 		products := s.vector(s.reading(op, size, y, s.Reg(x)))
 		if isZero(sum) {
 			return products
 		}
-		return s.vec(vpadd[2], size, products, s.Reg(sum))
+		return s.vec(add, size, products, s.Reg(sum))
 	}
 	in := update(op, size, s.Reg(sum), s.Reg(x))
 	s.read(&in, op, 2, y)

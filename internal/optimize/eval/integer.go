@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/quern/quern/ir"
@@ -65,6 +66,10 @@ func (l lane) intOp(op ir.Op, x, y, z uint64) uint64 {
 		return x + dot[uint8, int8](y, z, 8)
 	case ir.OpDot4S:
 		return x + dot[int8, int8](y, z, 8)
+	case ir.OpDotPairs:
+		return addPair(x, y, z) | addPair(x>>16, y>>16, z>>16)<<16
+	case ir.OpEvenBytes:
+		return uint64(uint16(int8(x))) | uint64(uint16(int8(x>>16)))<<16
 	}
 	panic("eval: " + op.String() + " is not an integer operation")
 }
@@ -95,6 +100,12 @@ func dot[X, Y uint8 | int8 | int16](x, y uint64, fieldWidth int) uint64 {
 		sum += int64(X(x>>shift)) * int64(Y(y>>shift))
 	}
 	return uint64(sum)
+}
+
+// addPair is [ir.OpDotPairs] for the low halves.
+func addPair(sum, x, y uint64) uint64 {
+	pair := int64(dot[uint8, int8](x&0xffff, y, 8))
+	return uint64(uint16(sum) + uint16(min(max(pair, math.MinInt16), math.MaxInt16)))
 }
 
 func (l lane) compareInts(p ir.Predicate, x, y uint64) bool {

@@ -26,7 +26,7 @@ const (
 	Slide
 	// Gather: one instruction loads lanes from computed addresses, no slower than scalar loads.
 	Gather
-	// Dot2: ir.OpDot2 takes one or two instructions.
+	// Dot2: ir.OpDot2 and ir.OpDotPairs take one or two instructions.
 	Dot2
 	// Dot4: ir.OpDot4 is one instruction.
 	Dot4

@@ -7,6 +7,7 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/depend"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
+	"github.com/quern/quern/ir"
 )
 
 // maxStaged bounds the operands of each kind that are copied.
@@ -193,7 +194,8 @@ func (s *staging) cheapSource(e *nest.Expr) *nest.Expr {
 		return e
 	}
 	source := e
-	for source.Kind == nest.KindOp && source.Type.IsInt() && weight(source) == cheapOp && len(source.Args) == 2 && source.Args[1].Kind == nest.KindOutside {
+	for source.Kind == nest.KindOp && source.Type.IsInt() && weight(source) == cheapOp &&
+		(source.Is(ir.OpEvenBytes) || len(source.Args) == 2 && source.Args[1].Kind == nest.KindOutside) {
 		source = source.Args[0]
 	}
 	return source

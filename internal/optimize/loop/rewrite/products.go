@@ -224,13 +224,10 @@ func (r *Rewriter) splitWords(outer []*nest.Loop, e *nest.Expr, dots Dots) *nest
 
 // evenBytes widens the first and third bytes of a word to its two halves.
 func (r *Rewriter) evenBytes(word *nest.Expr, extension ir.Op) *nest.Expr {
-	with := func(op ir.Op, x *nest.Expr, c int64) *nest.Expr { return r.Op(op, ir.I32, x, r.Const(ir.I32, c)) }
-	bytes := with(ir.OpAnd, word, 0x00ff00ff)
 	if extension == ir.OpZExt {
-		return bytes
+		return r.Op(ir.OpAnd, ir.I32, word, r.Const(ir.I32, 0x00ff00ff))
 	}
-	// No carry leaves a half: the sum is 0x8000 more than its byte's value.
-	return with(ir.OpXor, with(ir.OpAdd, with(ir.OpXor, bytes, 0x00800080), 0x7f807f80), -0x7fff8000)
+	return r.Op(ir.OpEvenBytes, ir.I32, word)
 }
 
 // pack returns the low bits of the parts side by side in 32 bits. Parts that are
