@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/eval"
 	"github.com/quern/quern/ir"
 )
 
@@ -13,8 +14,8 @@ const maxSplit = 200
 // fold simplifies the logic and the size arithmetic that guards and plans are
 // made of, so that known sizes decide them at compile time. It returns nil if it cannot.
 func (n *Nest) fold(e *Expr) *Expr {
-	if len(e.Args) < 2 {
-		return nil
+	if c := n.foldIntegers(e); c != nil || len(e.Args) < 2 {
+		return c
 	}
 	x, y := e.Args[0], e.Args[1]
 	a, xKnown := x.Int()
@@ -39,17 +40,24 @@ func (n *Nest) fold(e *Expr) *Expr {
 		if distance := x.Poly.Sub(y.Poly); len(distance) < max(len(x.Poly), len(y.Poly)) && !distance.IsWild() {
 			return n.Index(distance)
 		}
-	case !xKnown || !yKnown:
-	case e.Op == ir.OpSMin:
-		return n.Const(e.Type, min(a, b))
-	case e.Op == ir.OpSMax:
-		return n.Const(e.Type, max(a, b))
-	case e.Op == ir.OpSDiv && b > 0:
-		return n.Const(e.Type, a/b)
-	case e.Op == ir.OpAShr:
-		return n.Const(e.Type, a>>y.Value.Bits)
 	}
 	return nil
+}
+
+// foldIntegers returns the result of a lanewise operation on integer constants, or nil.
+func (n *Nest) foldIntegers(e *Expr) *Expr {
+	var operands [3]uint64
+	for i, arg := range e.Args {
+		if _, ok := arg.Int(); !ok || i >= len(operands) {
+			return nil
+		}
+		operands[i] = arg.Value.Bits
+	}
+	if len(e.Args) == 0 || !e.Type.IsInt() || !e.Op.IsLanewise() || e.Op.MayTrap() && operands[1] == 0 {
+		return nil
+	}
+	op := eval.Of(&ir.Value{Op: e.Op, Pred: e.Pred, Type: e.Type, Args: []*ir.Value{e.Args[0].Value}})
+	return n.Outside(ir.ConstBits(e.Type, op.Apply(operands[0], operands[1], operands[2])))
 }
 
 // And returns whether all of the conditions hold.

@@ -79,6 +79,9 @@ type planner struct {
 	// blocked lists the tiles of the finished plan that are cut into blocks. Copies of the
 	// planner share it.
 	blocked *[]*staging
+	// blockSums holds the counters of the loops over blocks that have had their candidate. Other
+	// forms of the nest would get the same one. Copies of the planner share it.
+	blockSums *nest.Set
 	// grouping says that sums take narrow products several at a time.
 	grouping bool
 }
@@ -88,7 +91,7 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	if o.Regroup && mayRegroup(r.Nest, stmts) {
 		o.CPU = o.CPU.WithCommonCosts() // a sum's grouping must not depend on the family
 	}
-	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging)}
+	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging), blockSums: new(nest.Set)}
 	forms := p.newContest(nil)
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
 	best := forms.best

@@ -40,6 +40,7 @@ var strategies = []strategy{
 	{name: "jam stencil rows", loop: (*planner).offerStencil},
 	{name: "jam reductions", loop: (*planner).offerDots},
 	{name: "thin version", loop: (*planner).offerThinVersion, needs: noLoss},
+	{name: "quantized blocks", loop: (*planner).offerBlockProduct},
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},

@@ -1,0 +1,185 @@
+// Package blockdot compiles products of block-quantized matrices: sums over blocks, each
+// of which multiplies a fixed number of small integers and scales the result.
+//
+// It knows no format. It unrolls one block, traces each factor to the bits of memory that
+// it is made of, and collects the products by their scale. Each lane then serves one row
+// of weights: four factors are unpacked at once into the bytes of a word, and a dot
+// instruction multiplies them by four inputs that all lanes share. Integer sums wrap, so
+// regrouping them is exact, and float operations keep their order.
+package blockdot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/nest"
+)
+
+// maxSteps bounds the assignments and iterations of one block.
+const maxSteps = 2048
+
+// A flattener runs statements on expressions in place of numbers.
+type flattener struct {
+	*nest.Nest
+	// values holds what each variable that has been assigned now is.
+	values map[*nest.Var]*nest.Expr
+	steps  int
+}
+
+// flatten returns what one iteration of l makes of the variables that it carries, in terms
+// of their values before it. The loops inside must have constant counts, and store nothing.
+func flatten(n *nest.Nest, l *nest.Loop) (updates []*nest.Assign, ok bool) {
+	f := &flattener{Nest: n, values: map[*nest.Var]*nest.Expr{}}
+	if !f.run(l.Body) {
+		return nil, false
+	}
+	for _, v := range l.Carried() {
+		if value := f.values[v]; value != nil {
+			updates = append(updates, &nest.Assign{Var: v, Value: value})
+		}
+	}
+	return updates, true
+}
+
+func (f *flattener) run(stmts []nest.Stmt) bool {
+	for _, s := range stmts {
+		if f.steps++; f.steps > maxSteps {
+			return false
+		}
+		switch s := s.(type) {
+		case *nest.Assign:
+			f.values[s.Var] = f.now(s.Value)
+		case *nest.If:
+			if !f.branch(s) {
+				return false
+			}
+		case *nest.Loop:
+			trips, exact := s.MaxTrips()
+			if !exact || trips > maxSteps || len(s.Lo) > 1 || s.While != nil || f.Uses(s.Lo...).Meets(f.Vars()) {
+				return false
+			}
+			for i := range trips {
+				if !f.run(f.At(s.Counter, s.Lo[0].Plus(i)).Stmts(s.Body...)) {
+					return false
+				}
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// now returns e with the variables' present values in it.
+func (f *flattener) now(e *nest.Expr) *nest.Expr {
+	replacer := f.NewReplacer()
+	for v, value := range f.values {
+		if e.Uses.Has(v.Place) {
+			replacer.Exprs[f.Read(v)] = value
+		}
+	}
+	return replacer.Expr(e)
+}
+
+// branch runs both arms, and makes a choice of each variable that they leave different.
+func (f *flattener) branch(s *nest.If) bool {
+	cond, before := f.now(s.Cond), f.values
+	if c, known := cond.Int(); known {
+		return c != 0 && f.run(s.Then) || c == 0 && f.run(s.Else)
+	}
+	var after [2]map[*nest.Var]*nest.Expr
+	for i, arm := range [][]nest.Stmt{s.Then, s.Else} {
+		if f.values = maps.Clone(before); !f.run(arm) {
+			return false
+		}
+		after[i] = f.values
+	}
+	f.values = before
+	for a := range nest.All[*nest.Assign]([]nest.Stmt{s}) {
+		old := f.Read(a.Var)
+		f.values[a.Var] = f.Choose(cond, cmp.Or(after[0][a.Var], old), cmp.Or(after[1][a.Var], old))
+	}
+	return true
+}
+
+// A span is the bytes from the first to the last that a block loads at constant distances
+// from one address. They lie in one slice, so those between them can be loaded too.
+type span struct {
+	// origin is one of the loads, which starts at byte 0.
+	origin *nest.Access
+	lo, hi int64
+	// grid, once gridded, is where one of the words starts in which the span is loaded.
+	grid    int64
+	gridded bool
+}
+
+type spans []*span
+
+// find returns the span of a, and where a starts in it.
+func (all spans) find(a *nest.Access) (*span, int64) {
+	for _, s := range all {
+		if at, ok := a.Distance(s.origin); ok && max(at, -at) < maxSpan {
+			return s, at
+		}
+	}
+	return nil, 0
+}
+
+// maxSpan keeps the numbers of a span's bits small.
+const maxSpan = 1 << 20
+
+// findSpans returns the spans of the loads that the updates are certain to make. It reports
+// false unless both arms of every choice could be computed as well.
+func findSpans(n *nest.Nest, updates []*nest.Assign) (all spans, ok bool) {
+	var choices []*nest.Expr
+	var certain func(*nest.Expr)
+	certain = n.Visitor(func(e *nest.Expr) bool {
+		switch e.Kind {
+		case nest.KindLoad:
+			if s, at := all.find(e.Access); s != nil {
+				s.lo, s.hi = min(s.lo, at), max(s.hi, at+e.Access.Size())
+			} else {
+				all = append(all, &span{origin: e.Access, hi: e.Access.Size()})
+			}
+		case nest.KindChoose:
+			choices = append(choices, e)
+			certain(e.Args[0])
+			for _, load := range sharedLoads(n, e.Args[1], e.Args[2]) {
+				certain(load)
+			}
+		}
+		return e.Risky && e.Kind != nest.KindChoose && len(all) <= maxSteps/4
+	})
+	for _, update := range updates {
+		certain(update.Value)
+	}
+	ok = len(all) <= maxSteps/4
+	safe := n.Visitor(func(e *nest.Expr) bool {
+		if e.Kind == nest.KindLoad {
+			s, at := all.find(e.Access)
+			ok = ok && s != nil && s.lo <= at && at+e.Access.Size() <= s.hi
+		} else if e.Kind == nest.KindOp && (!e.Op.IsPure() || e.Op.MayTrap()) {
+			ok = false
+		}
+		return ok && e.Risky
+	})
+	for _, e := range choices {
+		safe(e)
+	}
+	return all, ok
+}
+
+// sharedLoads returns the loads that both x and y are certain to make.
+func sharedLoads(n *nest.Nest, x, y *nest.Expr) []*nest.Expr {
+	var loads [2][]*nest.Expr
+	for i, arm := range []*nest.Expr{x, y} {
+		n.Visitor(func(e *nest.Expr) bool {
+			if e.Kind == nest.KindLoad {
+				loads[i] = append(loads[i], e)
+			}
+			return e.Risky && e.Kind != nest.KindChoose
+		})(arm)
+	}
+	return slices.DeleteFunc(loads[0], func(e *nest.Expr) bool { return !slices.Contains(loads[1], e) })
+}

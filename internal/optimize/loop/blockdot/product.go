@@ -1,0 +1,326 @@
+package blockdot
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// A register tile has so many vectors of rows for each of so many tokens. Its eight chains keep
+// the multipliers busy, and larger tiles measure no faster.
+const (
+	TileVectors = 2
+	TileTokens  = 4
+)
+
+const (
+	// minProducts is how many narrow products make a block.
+	minProducts = 16
+	// chunkTokens is how many tokens' inputs are copied at a time.
+	chunkTokens = 256
+	// maxScratch bounds the bytes of the copies.
+	maxScratch = 64 << 20
+	// prefetchingTiles is among how many tiles of tokens the requests for the next panel are spread.
+	prefetchingTiles = 4
+	lineBytes        = 64
+)
+
+// A Product is a nest that has a result for each row of weights and each token, and sums
+// over blocks for it.
+type Product struct {
+	*regrouper
+	// The loops have no bodies. Without a loop over tokens in the source, it has one iteration.
+	rowLoop, tokenLoop, blockLoop *nest.Loop
+	before, after                 []nest.Stmt
+	// inputs and weights hold what each side alone decides of a block.
+	inputs, weights record
+	// Lanes is how many rows share a vector.
+	Lanes int
+}
+
+// MayHold is a quick test of whether the statements multiply enough integers from memory to make a block.
+func MayHold(n *nest.Nest, stmts []nest.Stmt) bool { return countProducts(n, stmts) >= minProducts }
+
+func countProducts(n *nest.Nest, stmts []nest.Stmt) (products int64) {
+	visitor := n.Visitor(func(e *nest.Expr) bool {
+		if e.Is(ir.OpMul) && e.Args[0].Risky && e.Args[1].Risky {
+			products++
+		}
+		return e.Risky
+	})
+	for _, s := range stmts {
+		if l, ok := s.(*nest.Loop); ok {
+			trips, _ := l.MaxTrips()
+			products += min(max(trips, 1), maxSteps) * min(countProducts(n, l.Body), maxSteps)
+		} else if branch, ok := s.(*nest.If); ok {
+			products += countProducts(n, branch.Then)
+		} else {
+			n.Exprs(s, visitor)
+		}
+	}
+	return products
+}
+
+// Recognize returns the product that has that body inside those loops, or nil. Their
+// iterations must be independent. The loop over tokens may be nil.
+func Recognize(n *nest.Nest, cpu *target.CPU, rows, tokens *nest.Loop, body []nest.Stmt) *Product {
+	at := slices.IndexFunc(body, func(s nest.Stmt) bool { _, ok := s.(*nest.Loop); return ok })
+	if at < 0 || !cpu.Has(target.Dot2) && !cpu.Has(target.Dot4S) {
+		return nil
+	}
+	oneToken := tokens == nil
+	if oneToken {
+		tokens = nest.Range(n.NewCounter(nil), nil, poly.Const(1))
+	}
+	blocks := body[at].(*nest.Loop)
+	p := &Product{rowLoop: rows, tokenLoop: tokens, blockLoop: blocks, before: body[:at], after: body[at+1:], Lanes: cpu.VectorBytes / wordBytes}
+	own := nest.Writes(body...)
+	if !p.isPlain(n, own) {
+		return nil
+	}
+	updates, ok := flatten(n, blocks)
+	if !ok {
+		return nil
+	}
+	spans, ok := findSpans(n, updates)
+	if !ok {
+		return nil
+	}
+	p.regrouper = &regrouper{
+		tracer: newTracer(n, spans), cpu: cpu, words: map[bit]sourceWord{}, done: map[*nest.Expr]*nest.Expr{}, summing: map[*nest.Expr]bool{},
+		rows: nest.Set{}.With(rows.Counter.Place), tokens: nest.Set{}.With(tokens.Counter.Place),
+	}
+	for s := range nest.All[*nest.Assign](body) {
+		p.own = p.own.With(s.Var.Place)
+	}
+	for _, s := range spans {
+		if p.sharesWords(s) {
+			return nil
+		}
+		if oneToken && !s.origin.Uses.Meets(p.rows) {
+			p.tokens = p.tokens.With(s.origin.Array.Place)
+		}
+	}
+	if p.update(updates); p.products < minProducts {
+		return nil
+	}
+	p.findRecords()
+	return p
+}
+
+// isPlain reports whether the loops are a box, and nothing in it changes what the blocks load.
+func (p *Product) isPlain(n *nest.Nest, own nest.Set) bool {
+	counters := own.With(p.rowLoop.Counter.Place).With(p.tokenLoop.Counter.Place)
+	for _, l := range []*nest.Loop{p.rowLoop, p.tokenLoop, p.blockLoop} {
+		if spans := l.Spans(); len(spans) != 1 || spans[0].IsWild() || l.While != nil || n.Uses(l.Bounds()...).Meets(counters) {
+			return false
+		}
+	}
+	reads := n.Reads(p.blockLoop)
+	for s := range nest.All[*nest.Store](p.after) {
+		if reads.Meets(s.Access.Array.Peers) {
+			return false
+		}
+	}
+	rows, _ := p.rowLoop.MaxTrips()
+	return (rows < 0 || rows >= int64(p.Lanes)) && !nest.Contains[*nest.Store](p.before) &&
+		!nest.Contains[*nest.Loop](slices.Concat(p.before, p.after))
+}
+
+// sharesWords reports whether the lanes would load parts of each other's words, as in a
+// filter. Vectors of narrow lanes are better at that.
+func (p *Product) sharesWords(s *span) bool {
+	step, isConst := s.origin.Offset.Coef(p.rowLoop.Counter.Atom).Const()
+	return isConst && step != 0 && max(step, -step) < min(s.hi-s.lo, wordBytes)
+}
+
+// blockCycles estimates a vector of rows times one block of one token.
+func (p *Product) blockCycles() float64 {
+	return 0.4 * float64(len(p.steps))
+}
+
+// Cycles estimates the whole product. Unpacking takes about as long as one more token.
+func (p *Product) Cycles() float64 {
+	return p.blockCycles() * p.blockLoop.Trips() * p.rowLoop.Trips() / float64(p.Lanes) * (p.tokenLoop.Trips() + 1)
+}
+
+// Fits returns whether there is a whole vector of rows, and blocks that are worth copying.
+func (p *Product) Fits() *nest.Expr {
+	blocks, tokens := count(p.blockLoop), p.Min(count(p.tokenLoop), poly.Const(chunkTokens))
+	bytes := tokens.Scale(p.inputs.bytes).Plus(int64(TileVectors*p.Lanes) * p.weights.bytes).Mul(p.Min(blocks, poly.Const(maxScratch)))
+	return p.And(p.AtMost(poly.Const(int64(p.Lanes)), count(p.rowLoop)), p.Runs(p.tokenLoop), p.Runs(p.blockLoop), p.AtMost(bytes, poly.Const(maxScratch)))
+}
+
+// Blocks returns the counter of the loop over blocks.
+func (p *Product) Blocks() *nest.Counter { return p.blockLoop.Counter }
+
+func count(l *nest.Loop) poly.Poly { return l.Spans()[0] }
+
+// Build returns the statements for sizes that fit:
+//
+//	for each chunk of tokens
+//	  copy its inputs, with their sums
+//	  for each panel of rows                      shared among threads
+//	    one token:  unpack the weights in registers as they stream by
+//	    several:    unpack the panel into scratch memory, then run register tiles on that
+func (p *Product) Build(threads bool) []nest.Stmt {
+	c := chunk{Product: p, threads: threads, first: p.tokenLoop.Lo[0], count: count(p.tokenLoop), copies: p.NewArray(nil)}
+	most := p.Min(c.count, poly.Const(chunkTokens))
+	reserve := p.reserve(c.copies, most.Mul(count(p.blockLoop)).Scale(p.inputs.bytes))
+	if tokens, _ := p.tokenLoop.MaxTrips(); tokens >= 0 && tokens <= chunkTokens {
+		return append([]nest.Stmt{reserve}, c.build()...)
+	}
+	chunks := nest.Range(p.NewCounter(nil), nil, p.CeilDiv(c.count, poly.Const(chunkTokens)))
+	done := chunks.Counter.Poly().Scale(chunkTokens)
+	c.first, c.count = c.first.Add(done), p.Min(c.count.Sub(done), poly.Const(chunkTokens))
+	chunks.Body, chunks.Estimate = c.build(), 1
+	return []nest.Stmt{reserve, chunks}
+}
+
+func (p *Product) reserve(array *nest.Array, bytes poly.Poly) *nest.Reserve {
+	return &nest.Reserve{Array: array, Bytes: bytes, Needed: p.Bool(true), Instead: p.Outside(ir.Zero(ir.Ptr))}
+}
+
+// A chunk is the tokens whose inputs are copied together.
+type chunk struct {
+	*Product
+	threads      bool
+	first, count poly.Poly
+	copies       *nest.Array
+}
+
+func (c *chunk) build() []nest.Stmt {
+	token := c.tokenLoop.Counter.Poly().Sub(c.first)
+	record := token.Mul(count(c.blockLoop)).Add(c.block()).Scale(c.inputs.bytes)
+	stores, copied := c.copyInputs(c.copies, record)
+	copying := c.shared(c.eachToken(nil, c.count, c.eachBlock(stores...)), float64(len(stores)), c.count)
+	many := c.And(c.AtMost(poly.Const(2), c.count), c.AtMost(poly.Const(int64(TileVectors*c.Lanes)), count(c.rowLoop)))
+	return append([]nest.Stmt{copying}, nest.Branch(many, c.tiled(copied), c.streamed(copied))...)
+}
+
+// block returns how many blocks came before this one.
+func (p *Product) block() poly.Poly { return p.blockLoop.Counter.Poly().Sub(p.blockLoop.Lo[0]) }
+
+func (p *Product) eachBlock(body ...nest.Stmt) *nest.Loop {
+	l := nest.Range(p.blockLoop.Counter, p.blockLoop.Lo[0], p.blockLoop.Hi[0], body...)
+	l.Short = true // as scratch memory bounds it
+	return l
+}
+
+// eachToken returns a loop over the chunk's tokens from one up to another.
+func (c *chunk) eachToken(from, to poly.Poly, body ...nest.Stmt) *nest.Loop {
+	return nest.Range(c.tokenLoop.Counter, c.first.Add(from), c.first.Add(to), body...)
+}
+
+// shared lets threads share l, which takes so many cycles for each block times the sizes.
+func (c *chunk) shared(l *nest.Loop, cycles float64, sizes ...poly.Poly) *nest.Loop {
+	if c.threads {
+		l.Work = c.Outside(ir.ConstFloat(ir.Double, cycles))
+		for _, size := range append(sizes, count(c.blockLoop)) {
+			l.Work = c.Op(ir.OpFMul, ir.Double, l.Work, c.Op(ir.OpSIToFP, ir.Double, c.Index(size)))
+		}
+	}
+	return l
+}
+
+// A panel is the rows that are summed together. The last one is moved back to be whole,
+// and stores only the rows that the one before has not.
+type panel struct {
+	*chunk
+	loop         *nest.Loop
+	width        int64
+	first, start poly.Poly // of the rows that it sums, and of those that it stores
+}
+
+func (c *chunk) panels(vectors int) *panel {
+	p, rows := &panel{chunk: c, width: int64(vectors * c.Lanes)}, count(c.rowLoop)
+	p.loop = nest.Range(c.NewCounter(c.rowLoop.Counter.Source), nil, c.CeilDiv(rows, poly.Const(p.width)))
+	p.start = c.rowLoop.Lo[0].Add(p.loop.Counter.Poly().Scale(p.width))
+	if p.first = p.start; !isMultiple(rows, p.width) {
+		p.first = c.Min(p.start, c.rowLoop.Hi[0].Plus(-p.width))
+	}
+	c.shared(p.loop, c.blockCycles()/float64(c.Lanes), rows, c.count.Plus(1))
+	return p
+}
+
+func isMultiple(p poly.Poly, of int64) bool {
+	_, ok := p.DivExact(of)
+	return ok
+}
+
+func (p *panel) eachRow(copies int, body ...nest.Stmt) *nest.Loop {
+	l := nest.Range(p.rowLoop.Counter, p.first, p.first.Plus(p.width), body...)
+	l.Lanes, l.Copies = p.Lanes, copies
+	return l
+}
+
+// results returns the loop over the panel's rows for a token, with those steps for each block.
+func (p *panel) results(steps ...nest.Stmt) *nest.Loop {
+	isNew := p.AtMost(p.start, p.rowLoop.Counter.Poly())
+	after := nest.Branch(p.AtMost(p.start, p.first), p.after, nest.Branch(isNew, p.after, nil))
+	return p.eachRow(int(p.width)/p.Lanes, slices.Concat(p.before, []nest.Stmt{p.eachBlock(steps...)}, after)...)
+}
+
+func (c *chunk) streamed(copied *nest.Replacer) []nest.Stmt {
+	p := c.panels(1)
+	steps := spread(p.prefetch(nil, 1), copied.Stmts(c.steps...))
+	return []nest.Stmt{p.loop.WithBody(c.eachToken(nil, c.count, p.results(steps...)))}
+}
+
+func (c *chunk) tiled(copied *nest.Replacer) []nest.Stmt {
+	if most, _ := c.tokenLoop.MaxTrips(); most == 1 {
+		return nil
+	}
+	p, unpacked, replacer := c.panels(TileVectors), c.NewArray(nil), c.NewReplacer()
+	var stores []nest.Stmt
+	for _, f := range c.inputs.fields {
+		replacer.Exprs[f.value] = copied.Exprs[f.value]
+	}
+	for _, f := range c.weights.fields {
+		lane := c.rowLoop.Counter.Poly().Sub(p.first).Scale(int64(f.value.Type.Size()))
+		at := c.Access(unpacked, nil, c.block().Scale(c.weights.bytes).Plus(f.at).Scale(p.width).Add(lane), f.value.Type)
+		stores, replacer.Exprs[f.value] = append(stores, &nest.Store{Access: at, Value: f.value}), c.Load(at)
+	}
+	steps, height := replacer.Stmts(c.steps...), int64(TileTokens)
+	tiles := nest.Range(c.NewCounter(nil), nil, c.Div(c.count, poly.Const(height)))
+	share := c.Min(tiles.Counter.Poly(), poly.Const(prefetchingTiles-1))
+	first := tiles.Counter.Poly().Scale(height)
+	tile := c.eachToken(first, first.Plus(height), p.results(spread(p.prefetch(share, prefetchingTiles), steps)...))
+	tile.Copies = TileTokens
+	return []nest.Stmt{p.loop.WithBody(
+		c.reserve(unpacked, count(c.blockLoop).Scale(c.weights.bytes*p.width)),
+		p.eachRow(1, c.eachBlock(stores...)),
+		tiles.WithBody(tile),
+		c.eachToken(tiles.Hi[0].Scale(height), c.count, p.results(steps...)),
+	)}
+}
+
+// prefetch returns, for each block, requests for one of so many shares of the next panel. It
+// asks in the order of addresses, which memory serves far better than a stream for each lane.
+func (p *panel) prefetch(share poly.Poly, shares int64) (requests []nest.Stmt) {
+	for _, s := range p.spans {
+		a := s.origin
+		step, isConst := a.Offset.Coef(p.blockLoop.Counter.Atom).Const()
+		if p.side(p.Load(a)) != weights || a.Array.Rows || !p.IsPlain(a.Offset) || !isConst || step <= 0 || step > 2*(s.hi-s.lo) {
+			continue
+		}
+		bytes := (step*p.width + shares - 1) / shares
+		next := a.Offset.Substitute(p.rowLoop.Counter.Atom, p.first.Plus(p.width)).Substitute(p.blockLoop.Counter.Atom, p.blockLoop.Lo[0])
+		next = next.Add(share.Mul(count(p.blockLoop)).Add(p.block()).Scale(bytes)).Plus(s.lo)
+		for line := int64(0); line < bytes; line += lineBytes {
+			requests = append(requests, &nest.Prefetch{Access: p.Access(a.Array, nil, next.Plus(line), ir.I8), Level: 1, First: true})
+		}
+	}
+	return requests
+}
+
+// spread puts the requests evenly between the steps, as a burst would fill the queue of misses.
+func spread(requests, steps []nest.Stmt) (stmts []nest.Stmt) {
+	for i, step := range steps {
+		stmts = append(append(stmts, requests[i*len(requests)/len(steps):(i+1)*len(requests)/len(steps)]...), step)
+	}
+	return stmts
+}

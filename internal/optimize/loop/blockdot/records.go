@@ -1,0 +1,157 @@
+package blockdot
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/base/stable"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
+)
+
+// A record holds what one side has to do of a block, so that it is done once.
+type record struct {
+	fields []field
+	bytes  int64
+}
+
+type field struct {
+	value *nest.Expr
+	at    int64
+}
+
+// findRecords collects the largest parts of the steps that need one side only.
+func (p *Product) findRecords() {
+	var parts [both][]*nest.Expr
+	p.Visit(p.steps, func(e *nest.Expr) bool {
+		if !e.Risky || !e.Uses.Has(p.blockLoop.Counter.Place) {
+			return false
+		}
+		side := p.side(e)
+		if side == both || e.Type.Bits < 8 || !e.Type.IsInt() && !e.Type.IsFloat() {
+			return true
+		}
+		parts[side] = append(parts[side], e)
+		return false
+	})
+	// Words that are copied as they are come first, in the order of their addresses.
+	place := func(e *nest.Expr) int64 {
+		if e.Kind == nest.KindLoad {
+			if s, at := p.spans.find(e.Access); s != nil {
+				return int64(slices.Index(p.spans, s))*2*maxSpan + at
+			}
+		}
+		return unbounded
+	}
+	stable.Sort(parts[inputs], func(x, y *nest.Expr) int { return cmp.Compare(place(x), place(y)) })
+	p.inputs, p.weights = newRecord(parts[inputs]), newRecord(parts[weights])
+}
+
+func newRecord(values []*nest.Expr) (r record) {
+	for _, e := range values {
+		r.fields = append(r.fields, field{e, r.bytes})
+		r.bytes += int64(max(e.Type.Size(), wordBytes))
+	}
+	return r
+}
+
+// copyInputs returns the stores that fill the inputs' record at that offset, and a replacer that reads it.
+func (p *Product) copyInputs(array *nest.Array, offset poly.Poly) (stores []nest.Stmt, copied *nest.Replacer) {
+	copied = p.NewReplacer()
+	for _, f := range p.inputs.fields {
+		copied.Exprs[f.value] = p.Load(p.Access(array, nil, offset.Plus(f.at), f.value.Type))
+	}
+	for fields := p.inputs.fields; len(fields) > 0; {
+		var values []*nest.Expr
+		for _, f := range fields[:min(len(fields), p.Lanes)] {
+			values = append(values, f.value)
+		}
+		value, count := values[0], 1
+		if run := neighbours(values); run >= wordBytes && value.Type == ir.I32 {
+			count = 1 << (bits.Len(uint(run)) - 1)
+			value = p.loadWords(value.Access, count)
+		} else {
+			value = p.withVectorSums(value)
+		}
+		stores = append(stores, &nest.Store{Access: p.Access(array, nil, offset.Plus(fields[0].at), value.Type), Value: value})
+		fields = fields[count:]
+	}
+	return stores, copied
+}
+
+// neighbours returns how many of the first values load elements in a row.
+func neighbours(values []*nest.Expr) int {
+	for i, e := range values {
+		if e.Kind != nest.KindLoad || e.Type != values[0].Type {
+			return i
+		}
+		if d, ok := e.Access.Distance(values[0].Access); !ok || d != int64(i)*e.Access.Size() {
+			return i
+		}
+	}
+	return len(values)
+}
+
+func (p *Product) loadWords(first *nest.Access, count int) *nest.Expr {
+	return p.Load(p.Derive(first, first.Row, first.Offset, ir.Vector(ir.I32, count)))
+}
+
+// sumBytes is how many bytes the least vector adds up.
+const sumBytes = 16
+
+// withVectorSums returns e with dot instructions for its sums of neighbouring signed bytes.
+func (p *Product) withVectorSums(e *nest.Expr) *nest.Expr {
+	replacer := p.NewReplacer()
+	p.Visitor(func(e *nest.Expr) bool {
+		if !e.Is(ir.OpAdd) || e.Type != ir.I32 || e.Size > 2*maxSteps {
+			return true
+		}
+		var loads, rest []*nest.Expr
+		for todo := []*nest.Expr{e}; len(todo) > 0; todo = todo[1:] {
+			switch term := todo[0]; {
+			case term.Is(ir.OpAdd):
+				todo = append(todo, term.Args...)
+			case term.Is(ir.OpSExt) && term.Args[0].Kind == nest.KindLoad && term.Args[0].Type == ir.I8:
+				loads = append(loads, term.Args[0])
+			default:
+				rest = append(rest, term)
+			}
+		}
+		if len(loads) >= sumBytes {
+			replacer.Exprs[e] = p.total(append(rest, p.sumLoads(loads)...))
+		}
+		return len(loads) < sumBytes
+	})(e)
+	return replacer.Expr(e)
+}
+
+// sumLoads returns values whose total is that of the loaded bytes.
+func (p *Product) sumLoads(loads []*nest.Expr) (values []*nest.Expr) {
+	origin := loads[0].Access
+	stable.Sort(loads, func(x, y *nest.Expr) int {
+		a, _ := x.Access.Distance(origin)
+		b, _ := y.Access.Distance(origin)
+		return cmp.Compare(a, b)
+	})
+	t, op := ir.Vector(ir.I32, sumBytes/wordBytes), ir.OpDot4
+	if p.cpu.Has(target.Dot4S) {
+		op = ir.OpDot4S
+	}
+	none := p.Outside(ir.Zero(t))
+	sums := none
+	for len(loads) > 0 {
+		if neighbours(loads) < sumBytes {
+			values, loads = append(values, loads[0]), loads[1:]
+			continue
+		}
+		sums = p.Op(op, t, sums, p.Outside(ir.ConstInt(t, 0x01010101)), p.loadWords(loads[0].Access, t.Len))
+		loads = loads[sumBytes:]
+	}
+	for lane := 0; lane < t.Len && sums != none; lane++ {
+		values = append(values, p.Op(ir.OpExtractElement, ir.I32, sums, p.constant(int64(lane))))
+	}
+	return values
+}
