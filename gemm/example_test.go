@@ -66,3 +66,24 @@ func ExampleMultiplyBatch() {
 	fmt.Println(turned.Data)
 	// Output: [0 1 -1 0 -3 2]
 }
+
+// Weights in 4.5 bits each. For a tensor of a GGUF file, fill in a Blocks with its bytes.
+func ExamplePackBlocks() {
+	weights := gemm.NewMatrix[float32](2, 32, nil) // a row for each output
+	for i := range weights.Data {
+		weights.Data[i] = float32(i/32*8 - i%4)
+	}
+	blocks, err := gemm.QuantizeBlocks(weights, true, gemm.Q4_0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	layer, err := gemm.PackBlocks(blocks, gemm.Options[float32]{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	inputs, outputs := gemm.NewMatrix[float32](1, 32, nil), gemm.NewMatrix[float32](1, 2, nil)
+	inputs.Data[3] = 1
+	layer.Multiply(outputs, inputs)
+	fmt.Printf("%d bytes give %.2f\n", len(blocks.Data), outputs.Data)
+	// Output: 36 bytes give [-3.00 5.00]
+}

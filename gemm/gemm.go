@@ -2,12 +2,15 @@
 //
 // A layer packs its weights once, and then computes f(a·w + bias) for any number of
 // inputs a, one in each row. [Pack] takes float32 or float64 weights, [PackHalf]
-// two-byte ones, and [PackInt8] quantized ones. [MultiplyBatch] is for many products
-// of one shape.
+// two-byte ones, [PackInt8] quantized ones, and [PackBlocks] those of GGUF files. Each
+// gives a [Multiplier], as do the functions of the same names in package sparse.
+// [MultiplyBatch] is for many products of one shape.
 //
 // Packing returns an error for bad arguments. Multiplying panics before it writes, and
 // once warm it allocates nothing. Many goroutines may use a layer at once.
 package gemm
+
+//go:generate go run ../tool/quern gen
 
 import (
 	"fmt"
@@ -17,6 +20,16 @@ import (
 
 // Float lists the types in which float products are summed.
 type Float interface{ float32 | float64 }
+
+// A Multiplier is a layer with any kind of weights.
+type Multiplier[T Float] interface {
+	// Dims returns how many columns the layer's inputs and outputs have.
+	Dims() (inputs, outputs int)
+	// Bytes returns about how much memory it holds.
+	Bytes() int
+	// Multiply sets c to f(a·w + bias), for one input in each row of a.
+	Multiply(c, a Matrix[T])
+}
 
 // An Activation is the function applied to each result. All of them keep a NaN.
 type Activation = layer.Activation

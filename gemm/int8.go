@@ -68,6 +68,12 @@ func PackQuantized(w Matrix[float32], o Options[float32]) (*Int8Layer, error) {
 // Dims returns how many columns the layer's inputs and outputs have.
 func (l *Int8Layer) Dims() (inputs, outputs int) { return l.k, l.n }
 
+// Bytes returns how much memory the layer's weights, scales and bias take.
+func (l *Int8Layer) Bytes() int {
+	const perOutput = 16 // a scale, a bias, a zero point and a sum
+	return l.weights.bytes() + perOutput*l.n
+}
+
 // Multiply sets c to about f(a·w + bias). It quantizes each row of a by that row's own
 // range, so a row's results do not depend on the others. A row that holds a NaN or an
 // infinity gives NaNs. The matrices may overlap.

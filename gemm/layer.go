@@ -5,13 +5,15 @@ import (
 
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/memory"
 	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 
-// A Layer is packed float weights, with their bias and activation. It sums in T.
+// A Layer is packed weights, with their bias and activation. It sums in T.
 type Layer[T Float] struct {
 	k, n     int
+	bytes    int
 	multiply func(m int, c, a layer.Rows[T])
 	copies   sync.Pool // of *[]T, for inputs that the results overwrite
 }
@@ -49,7 +51,7 @@ func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[
 		return nil, err
 	}
 	w, f := pack(view, width, 1), o.Activation
-	return &Layer[T]{k: view.k, n: view.n, multiply: func(m int, c, a layer.Rows[T]) {
+	return &Layer[T]{k: view.k, n: view.n, bytes: w.bytes() + len(exec.AsBytes(bias)), multiply: func(m int, c, a layer.Rows[T]) {
 		if w.full.Count > 0 {
 			full(m, a, w.full, bias, f, c)
 		}
@@ -62,9 +64,11 @@ func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[
 // Dims returns how many columns the layer's inputs and outputs have.
 func (l *Layer[T]) Dims() (inputs, outputs int) { return l.k, l.n }
 
-// Multiply sets c to f(a·w + bias). Each sum starts from the bias and adds its
-// products in order, so a row's results do not depend on the other rows or on
-// threads. The matrices may overlap.
+// Bytes returns how much memory the layer's weights and bias take.
+func (l *Layer[T]) Bytes() int { return l.bytes }
+
+// Multiply sets c to f(a·w + bias). Each sum adds its terms in order, so a row's results
+// do not depend on the other rows or on threads. The matrices may overlap.
 func (l *Layer[T]) Multiply(c, a Matrix[T]) {
 	overlap := checkProduct(&c, &a, l.k, l.n)
 	if a.Rows == 0 {

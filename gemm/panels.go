@@ -54,6 +54,10 @@ type packed[W any] struct {
 	split int // the first column of the edge
 }
 
+func (p *packed[W]) bytes() int {
+	return len(exec.AsBytes(p.full.Data)) + len(exec.AsBytes(p.edge.Data))
+}
+
 // pack puts each group of a column's weights side by side. Zeros fill up the last group.
 func pack[W any](w weights[W], width, group int) packed[W] {
 	depth := (w.k + group - 1) / group

@@ -18,8 +18,8 @@ const (
 // register of a tile.
 func (f Activation) IsCurve() bool { return f > ReLU }
 
-// floor returns the least value that f lets through.
-func (f Activation) floor() float32 {
+// Floor returns the least value that f lets through.
+func (f Activation) Floor() float32 {
 	if f == ReLU {
 		return 0
 	}

@@ -30,7 +30,7 @@ func floatPanel[T Float](m int, a Rows[T], w []T, depth, first, width int, bias 
 			for p := range depth {
 				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j]
 			}
-			c.Data[i*c.Stride+first+j] = atLeast(sum, T(f.floor()))
+			c.Data[i*c.Stride+first+j] = atLeast(sum, T(f.Floor()))
 		}
 	}
 	bend[T](f, m, first, width, c)
@@ -61,7 +61,7 @@ func halfPanel[W Half](m int, a Rows[float32], w []W, depth, first, width int, b
 			for p := range depth {
 				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j].Float32()
 			}
-			c.Data[i*c.Stride+first+j] = atLeast(sum, f.floor())
+			c.Data[i*c.Stride+first+j] = atLeast(sum, f.Floor())
 		}
 	}
 	bend[float32](f, m, first, width, c)

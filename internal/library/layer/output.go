@@ -21,7 +21,7 @@ func finish[C Result](sum int32, scaleA, scaleW, bias float32, o Output) C {
 	if isSigned[C]() && !isFloat[C]() {
 		return C(sum)
 	}
-	x := atLeast(float32(float32(sum)*scaleA*scaleW)+bias, o.Activation.floor())
+	x := atLeast(float32(float32(sum)*scaleA*scaleW)+bias, o.Activation.Floor())
 	if isFloat[C]() {
 		return C(x)
 	}

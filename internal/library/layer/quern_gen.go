@@ -965,6 +965,25 @@ func Bend(f Activation, m, n int, c Rows[float32]) {
 	}
 }
 
+// BendOnThreads applies f, if it is a curve, to n columns of m rows.
+func BendOnThreads(f Activation, m, n int, c Rows[float32]) {
+	var quernArgs struct {
+		f Activation
+		m int
+		n int
+		c Rows[float32]
+	}
+	quernArgs.f = f
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.c = c
+	if quern_BendOnThreads.Ready() {
+		twin.Rerun(&quern_BendOnThreads, &quernArgs)
+	} else if !twin.Run(&quern_BendOnThreads, &quernArgs, nil) {
+		bendRows(f, m, n, c)
+	}
+}
+
 // PackGroups makes a row of n groups in to for each of the listed groups of from's k
 // rows. The last row stands in for those past it. Signed values move into the range
 // of uint8.
@@ -4486,7 +4505,7 @@ func quern_Bytes_stale() error {
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
 			"Result":             0xfca70f53ac602fa4,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -4495,7 +4514,7 @@ func quern_Bytes_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -7448,7 +7467,7 @@ func quern_BytesEdge_stale() error {
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
 			"Result":             0xfca70f53ac602fa4,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -7457,7 +7476,7 @@ func quern_BytesEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -8325,7 +8344,7 @@ func quern_Float32s_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -8337,7 +8356,7 @@ func quern_Float32s_stale() error {
 		}),
 		twin.SameDeclarations(quern_floats_go, map[string]uint64{
 			"float32s":   0xe411f1978dbcfa90,
-			"floatPanel": 0xfc04aa1c792861d8,
+			"floatPanel": 0x568a96318552f538,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
@@ -8674,7 +8693,7 @@ func quern_Float64s_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -8686,7 +8705,7 @@ func quern_Float64s_stale() error {
 		}),
 		twin.SameDeclarations(quern_floats_go, map[string]uint64{
 			"float64s":   0xf04162d9983effae,
-			"floatPanel": 0xfc04aa1c792861d8,
+			"floatPanel": 0x568a96318552f538,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
@@ -9322,7 +9341,7 @@ func quern_FloatsEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -9334,7 +9353,7 @@ func quern_FloatsEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_floats_go, map[string]uint64{
 			"floatsEdge": 0x3151a2519d156c2d,
-			"floatPanel": 0xfc04aa1c792861d8,
+			"floatPanel": 0x568a96318552f538,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
@@ -9999,7 +10018,7 @@ func quern_Halves_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -10013,7 +10032,7 @@ func quern_Halves_stale() error {
 			"halves": 0xdaf1fa2da3f3fa0b,
 			"Half":   0xa6150184457bfb49,
 			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"halfPanel": 0x25fd16c132a03701,
+			"halfPanel": 0x6da3b618a6150b21,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
@@ -10658,7 +10677,7 @@ func quern_HalvesEdge_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -10672,7 +10691,7 @@ func quern_HalvesEdge_stale() error {
 			"halvesEdge": 0xbd55a1e320db8a60,
 			"Half":       0xa6150184457bfb49,
 			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"halfPanel": 0x25fd16c132a03701,
+			"halfPanel": 0x6da3b618a6150b21,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,
@@ -25618,7 +25637,7 @@ func quern_ApartResults_stale() error {
 			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -25639,7 +25658,7 @@ func quern_ApartResults_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -28197,7 +28216,7 @@ func quern_SharedResults_stale() error {
 			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -28218,7 +28237,7 @@ func quern_SharedResults_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -30776,7 +30795,7 @@ func quern_SingleResults_stale() error {
 			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -30797,7 +30816,7 @@ func quern_SingleResults_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -33343,7 +33362,7 @@ func quern_VectorResults_stale() error {
 			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -33365,7 +33384,7 @@ func quern_VectorResults_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -33975,7 +33994,7 @@ func quern_FinishSums_stale() error {
 			"Result":             0xfca70f53ac602fa4,
 			"Output":             0x01c3977d71a4226c,
 			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xaa81f89396141293,
+			"finish":             0xde4bdb9bddbd2933,
 			"isSigned":           0x7f0d7821f19f4b9c,
 			"isFloat":            0x07811a12d7c2ba9c,
 			"quantize":           0xfff4dfac9e082ea3,
@@ -33984,7 +34003,7 @@ func quern_FinishSums_stale() error {
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.floor":   0x4de72b6b2422e8cc,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
 			"ReLU":               0x23556bac0d14b78b,
 			"the import of math": 0x072aabdf0b607636,
 			"atLeast":            0x8d48cdcb75377e08,
@@ -34212,7 +34231,240 @@ func quern_Bend_stale() error {
 			"Float": 0x3359b6f8eb99d4a5,
 		}),
 		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"bendRows": 0xc7158b87dc48c97b,
+			"bendRows": 0x8c62fbee935fbd48,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
+		}),
+	)
+}
+
+var quern_BendOnThreads = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/library/layer.BendOnThreads",
+	Format: 1,
+	Stale:  quern_BendOnThreads_stale,
+	IR: `
+define void @BendOnThreads() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %f = load i8, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %c = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %c.1 = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %2, i64 24
+  %c.2 = load i64, ptr %4, !quern.invariant !{}
+  %5 = icmp ugt i8 %f, 1
+  br i1 %5, label %endif, label %then.3
+
+endif:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %endif ], [ %109, %done ]
+  %6 = icmp slt i64 %i, %m
+  br i1 %6, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %108, %return.3 ]
+  %7 = icmp slt i64 %j, %n
+  br i1 %7, label %body.1, label %done
+
+body.1:
+  %8 = mul i64 %i, %c.2
+  %9 = add i64 %8, 0
+  %10 = add i64 %9, %j
+  %11 = getelementptr float, ptr %c, i64 %10
+  %12 = icmp ult i64 %10, %c.1
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %c.1)
+  %13 = load float, ptr %11
+  %14 = icmp eq i8 %f, 2
+  br i1 %14, label %case, label %switch
+
+case:
+  %15 = fpext float %13 to double
+  %16 = call double @llvm.fabs.f64(double %15)
+  %17 = fptrunc double %16 to float
+  %18 = fneg float %17
+  %19 = fcmp olt float %18, -4.000000e+01
+  br i1 %19, label %then, label %endif.1
+
+then:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %20 = phi float [ -4.000000e+01, %then ], [ %18, %endif.1 ]
+  %21 = fneg float %20
+  %22 = fadd contract float %21, 4.000000e+00
+  %23 = fdiv float 1.000000e+00, %22
+  %24 = fcmp olt float %13, 0.000000e+00
+  br i1 %24, label %then.1, label %endif.2
+
+then.1:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %25 = phi float [ 0.000000e+00, %then.1 ], [ %13, %endif.2 ]
+  %26 = fsub contract float %21, 4.000000e+00
+  %27 = fmul contract float %26, %23
+  %28 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %28, label %then.2, label %endif.3
+
+then.2:
+  %29 = fmul contract float %27, 0xBF20750A60000000
+  %30 = fadd contract float 0x3F28C5ABC0000000, %29
+  %31 = fmul contract float %27, %30
+  %32 = fadd contract float 0x3F59ABFA60000000, %31
+  %33 = fmul contract float %27, %32
+  %34 = fadd contract float 0xBF6CD803E0000000, %33
+  %35 = fmul contract float %27, %34
+  %36 = fadd contract float 0xBF7ED2F4E0000000, %35
+  %37 = fmul contract float %27, %36
+  %38 = fadd contract float 0x3FAEED8F40000000, %37
+  %39 = fmul contract float %27, %38
+  %40 = fadd contract float 0xBFC7DFFEE0000000, %39
+  %41 = fmul contract float %27, %40
+  %42 = fadd contract float 0x3FD8C6D900000000, %41
+  %43 = fmul contract float %27, %42
+  %44 = fadd contract float 0xBFE373E380000000, %43
+  %45 = fmul contract float %27, %44
+  %46 = fadd contract float 0x3FE82B4BC0000000, %45
+  br label %return.2
+
+endif.3:
+  %47 = fmul contract float %27, 0x3E40A6D660000000
+  %48 = fadd contract float 0x3E4C9BE8E0000000, %47
+  %49 = fmul contract float %27, %48
+  %50 = fadd contract float 0xBE708B4C00000000, %49
+  %51 = fmul contract float %27, %50
+  %52 = fadd contract float 0xBE84183BC0000000, %51
+  %53 = fmul contract float %27, %52
+  %54 = fadd contract float 0x3E9071B700000000, %53
+  %55 = fmul contract float %27, %54
+  %56 = fadd contract float 0x3EB1005B00000000, %55
+  %57 = fmul contract float %27, %56
+  %58 = fadd contract float 0xBEA4804D40000000, %57
+  %59 = fmul contract float %27, %58
+  %60 = fadd contract float 0xBED8CE18E0000000, %59
+  %61 = fmul contract float %27, %60
+  %62 = fadd contract float 0x3EA7C38E00000000, %61
+  %63 = fmul contract float %27, %62
+  %64 = fadd contract float 0x3F026CAD60000000, %63
+  %65 = fmul contract float %27, %64
+  %66 = fadd contract float 0xBEBFF94B40000000, %65
+  %67 = fmul contract float %27, %66
+  %68 = fadd contract float 0xBF2E4A3C40000000, %67
+  %69 = fmul contract float %27, %68
+  %70 = fadd contract float 0x3F217A4700000000, %69
+  %71 = fmul contract float %27, %70
+  %72 = fadd contract float 0x3F5AB825E0000000, %71
+  %73 = fmul contract float %27, %72
+  %74 = fadd contract float 0xBF6C8171A0000000, %73
+  %75 = fmul contract float %27, %74
+  %76 = fadd contract float 0xBF7EE27600000000, %75
+  %77 = fmul contract float %27, %76
+  %78 = fadd contract float 0x3FAEEC4CC0000000, %77
+  %79 = fmul contract float %27, %78
+  %80 = fadd contract float 0xBFC7DFF2C0000000, %79
+  %81 = fmul contract float %27, %80
+  %82 = fadd contract float 0x3FD8C6DC00000000, %81
+  %83 = fmul contract float %27, %82
+  %84 = fadd contract float 0xBFE373E3A0000000, %83
+  %85 = fmul contract float %27, %84
+  %86 = fadd contract float 0x3FE82B4BC0000000, %85
+  br label %return.2
+
+return.2:
+  %87 = phi float [ %46, %then.2 ], [ %86, %endif.3 ]
+  %88 = fmul contract float %21, %23
+  %89 = fmul contract float %88, %87
+  %90 = fmul contract float %21, %21
+  %91 = fmul contract float %90, -5.000000e-01
+  %92 = fpext float %91 to double
+  %93 = call double @llvm.exp.f64(double %92)
+  %94 = fptrunc double %93 to float
+  %95 = fmul contract float %89, %94
+  %96 = fsub contract float %25, %95
+  br label %return.3
+
+switch:
+  %97 = icmp eq i8 %f, 3
+  br i1 %97, label %case.1, label %switch.1
+
+case.1:
+  %98 = fneg float %13
+  %99 = fpext float %98 to double
+  %100 = call double @llvm.exp.f64(double %99)
+  %101 = fptrunc double %100 to float
+  %102 = fadd contract float 1.000000e+00, %101
+  %103 = fdiv float 1.000000e+00, %102
+  br label %return.3
+
+switch.1:
+  %104 = fpext float %13 to double
+  %105 = call double @llvm.tanh.f64(double %104)
+  %106 = fptrunc double %105 to float
+  br label %return.3
+
+return.3:
+  %107 = phi float [ %96, %return.2 ], [ %103, %case.1 ], [ %106, %switch.1 ]
+  store float %107, ptr %11
+  %108 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %109 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %return.4
+
+then.3:
+  br label %return.4
+
+return.4:
+  ret void
+}
+`,
+}
+
+func quern_BendOnThreads_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"bend":               0xf6597d323e67bc25,
+			"Activation.IsCurve": 0x4a052ae66da988f6,
+			"ReLU":               0x23556bac0d14b78b,
+			"curve":              0x137ab510df0cab2c,
+			"GELU":               0x7119962117d38683,
+			"Sigmoid":            0x5e3cabe883faef2b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+		}),
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"bendRows": 0x8c62fbee935fbd48,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Result": 0xfca70f53ac602fa4,

@@ -79,6 +79,7 @@ func finishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing
 // bendRows applies f, if it is a curve, to n columns of m rows.
 //
 //quern:kernel Bend serial
+//quern:kernel BendOnThreads
 func bendRows(f Activation, m, n int, c Rows[float32]) { bend[float32](f, m, 0, n, c) }
 
 // packGroups makes a row of n groups in to for each of the listed groups of from's k
