@@ -7,6 +7,7 @@
 package peers
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -98,6 +99,7 @@ type Library struct {
 	Flags  []string // for the compiler
 	Link   []string // flags for the linker
 	Serial bool
+	Advice string // how to get it, if install.sh does not
 }
 
 // The libraries.
@@ -109,6 +111,11 @@ var (
 	FBGEMM = Library{
 		Name: "FBGEMM", Folder: "torch", Header: "lib/python3*/site-packages/torch/include/fbgemm",
 		Flags: []string{"-std=c++20", "-fopenmp"}, Link: []string{"-ltorch_cpu", "-lomp", "-lstdc++", "-lm", "-Wl,--allow-shlib-undefined"},
+	}
+	// GGML must be built for the CPU, as its packages leave out AVX2.
+	GGML = Library{
+		Name: "ggml", Header: "include/ggml-cpu.h", Link: []string{"-lggml-cpu", "-lggml-base"},
+		Advice: "build its CPU back end for this CPU, and list its prefix in QUERN_PEERS",
 	}
 )
 
@@ -160,7 +167,7 @@ func (l Library) find() (include, lib string, err error) {
 			return filepath.Join(prefix, filepath.Dir(found[0])), filepath.Join(prefix, "lib"), nil
 		}
 	}
-	return "", "", fmt.Errorf("%s is %w; run peers/install.sh", l.Name, bench.ErrMissing)
+	return "", "", fmt.Errorf("%s is %w; %s", l.Name, bench.ErrMissing, cmp.Or(l.Advice, "run peers/install.sh"))
 }
 
 // capped reports whether QUERN_ISA holds quern to AVX2. The peers are then

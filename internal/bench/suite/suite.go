@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/quern/quern/bench"
+	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/bench/halves"
 	"github.com/quern/quern/internal/bench/loops"
 	"github.com/quern/quern/internal/bench/matfile"
@@ -61,6 +62,11 @@ var types = map[string]func(Product, Options) (*bench.Problem, error){
 	"f16":     float16Problem,
 	"bf16":    bfloat16Problem,
 	"int8":    int8Problem,
+	"q8_0":    blockProblem(gemm.Q8_0),
+	"q4_0":    blockProblem(gemm.Q4_0),
+	"q4_k":    blockProblem(gemm.Q4_K),
+	"q5_k":    blockProblem(gemm.Q5_K),
+	"q6_k":    blockProblem(gemm.Q6_K),
 }
 
 var (
@@ -68,6 +74,8 @@ var (
 	thinShapes = batches([]int{1, 2, 4, 8, 16}, Shape{N: 1000, K: 1000}, Shape{N: 4096, K: 1024}, Shape{N: 4096, K: 4096})
 
 	inferenceShapes = batches([]int{1, 4, 16, 64, 256}, Shape{N: 256, K: 256}, Shape{N: 800, K: 320}, Shape{N: 1536, K: 384}, Shape{N: 768, K: 3072}, Shape{N: 4096, K: 4096})
+	// languageShapes are the layers of a language model with a billion weights.
+	languageShapes = batches([]int{1, 16, 64, 512}, Shape{N: 512, K: 2048}, Shape{N: 2048, K: 2048}, Shape{N: 8192, K: 2048}, Shape{N: 2048, K: 8192})
 )
 
 // suites has a row for each named suite.
@@ -76,6 +84,7 @@ var suites = map[string]func(name string, o Options) ([]bench.Case, error){
 	"tiny":      shapes(tinyShapes...),
 	"thin":      shapes(thinShapes...),
 	"inference": shapes(inferenceShapes...),
+	"language":  shapes(languageShapes...),
 	"awkward":   shapes(Shape{2000, 2000, 2000}, Shape{1999, 2001, 1027}, Shape{2048, 2048, 2048}),
 	"loops":     ofType(loops.Cases),
 	"half":      ofType(halves.Cases),
