@@ -67,11 +67,13 @@ var vectorizing = []pass{
 }
 
 var generating = []pass{
-	{"expand-math", portable(opt.ExpandMath)}, // after vectorizing, so that one op becomes one sequence
-	{"demote-f16", demoteHalves},              // after all that makes arithmetic on half
-	{"place-locals", portable(placeLocals)},   // late, as an alloca is known to overlap nothing
-	{"cheapen", forCPU(opt.Cheapen)},          // while vectors may have any size
-	{"fit-records", forCPU(opt.FitRecords)},   // before those of odd sizes are cut up
+	{"shorten-chains", portable(opt.ShortenChains)}, // after vectorizing, which wants selects
+	{"skip-unwanted", forCPU(opt.SkipUnwanted)},     // while a math function is one op
+	{"expand-math", portable(opt.ExpandMath)},       // after vectorizing, so that one op becomes one sequence
+	{"demote-f16", demoteHalves},                    // after all that makes arithmetic on half
+	{"place-locals", portable(placeLocals)},         // late, as an alloca is known to overlap nothing
+	{"cheapen", forCPU(opt.Cheapen)},                // while vectors may have any size
+	{"fit-records", forCPU(opt.FitRecords)},         // before those of odd sizes are cut up
 	{"legalize", makeLegal},
 	{"finish", forCPU(opt.Finish)},         // cleans up after all expansions
 	{"relegalize", makeLegal},              // folding may bring in ops that the back end lacks

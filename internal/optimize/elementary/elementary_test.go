@@ -217,3 +217,25 @@ func TestVectorsMatchScalars(t *testing.T) {
 		}
 	}
 }
+
+func TestCheapPowers(t *testing.T) {
+	for _, typ := range wideTypes {
+		random := rand.New(rand.NewPCG(5, 6))
+		for _, y := range []float64{0, 1, 2, 3, 4, -1, 0.5, -0.5} {
+			if !elementary.IsCheapExponent(ir.ConstFloat(typ, y)) {
+				t.Errorf("the exponent %v takes the long way", y)
+			}
+			for range 300 {
+				x := mixedValue(random, typ)
+				got, want := apply(ir.OpPow, typ, x, y), rounded(typ, math.Pow(x, y))
+				if isSpecial(x) || math.IsNaN(want) || math.IsInf(want, 0) {
+					if !same(got, want) {
+						t.Errorf("pow(%v, %v) in %d bits = %v, want %v", x, y, typ.Bits, got, want)
+					}
+				} else if miss := ulps(typ, math.Abs(got), precise.Pow(precise.Of(math.Abs(x)), precise.Of(y))); miss >= 1 || math.Signbit(got) != math.Signbit(want) {
+					t.Errorf("pow(%v, %v) in %d bits = %v, which is off by %.3g ULP", x, y, typ.Bits, got, miss)
+				}
+			}
+		}
+	}
+}

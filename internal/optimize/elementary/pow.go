@@ -2,11 +2,81 @@ package elementary
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quern/quern/ir"
 )
 
+// A cheapPower is an exponent that takes a few instructions.
+type cheapPower struct {
+	exponent float64
+	of       func(x num) num
+}
+
+var cheapPowers = []cheapPower{
+	{0, func(x num) num { return x.c(1) }},
+	{1, func(x num) num { return x }},
+	{2, func(x num) num { return x.mul(x) }},
+	{-1, func(x num) num { return x.c(1).div(x) }},
+	{0.5, root},
+	{3, func(x num) num {
+		square := exactProduct(x, x)
+		return ifFinite(square.high.mul(x), square.high.fma(x, square.low.mul(x)))
+	}},
+	{4, func(x num) num {
+		square := exactProduct(x, x)
+		return ifFinite(square.high.mul(square.high), square.high.fma(square.high, square.low.mul(square.high.times(2))))
+	}},
+	{-0.5, func(x num) num {
+		rough := x.c(1).div(root(x))
+		near := exactProduct(x, rough)
+		excess := near.low.fma(rough, near.high.fma(rough, x.c(-1)))
+		return excess.compare(ir.FORD, excess).pick(rough.times(-0.5).fma(excess, rough), rough)
+	}},
+}
+
+// root differs from a square root for -0 and -Inf.
+func root(x num) num {
+	return x.is(ir.FOEQ, math.Inf(-1)).pick(x.c(math.Inf(1)), x.op1(ir.OpSqrt).abs())
+}
+
+// ifFinite returns exact, unless rough shows that its parts have overflowed.
+func ifFinite(rough, exact num) num { return rough.abs().is(ir.FOLT, math.Inf(1)).pick(exact, rough) }
+
+func cheapPowerOf(y *ir.Value) int {
+	return slices.IndexFunc(cheapPowers, func(p cheapPower) bool { return y.IsConst() && y.Float() == p.exponent })
+}
+
+// IsCheapExponent reports whether y is a constant for which [Build] makes a power of a few instructions, with no branch.
+func IsCheapExponent(y *ir.Value) bool { return cheapPowerOf(y) >= 0 && y.Type.Scalar().Bits > 16 }
+
+// pow gives each lane the same bits whether its exponent is known now or only at run time.
 func pow(x, y num) num {
+	if i := cheapPowerOf(y.v); i >= 0 {
+		return cheapPowers[i].of(x)
+	} else if y.v.IsConst() {
+		return anyPower(x, y)
+	}
+	cheap := y.is(ir.FOEQ, cheapPowers[0].exponent)
+	for _, p := range cheapPowers[1:] {
+		cheap = cheap.or(y.is(ir.FOEQ, p.exponent))
+	}
+	result := ifAny(x.with(x.b.Not(cheap.v)), x, func() num { return anyPower(x, y) })
+	return rarely(cheap, []num{result}, func() []num {
+		for _, p := range cheapPowers {
+			wanted := y.is(ir.FOEQ, p.exponent)
+			result = ifAny(wanted, result, func() num { return wanted.pick(p.of(x), result) })
+		}
+		return []num{result}
+	})[0]
+}
+
+// ifAny returns what then builds if the mask holds in some lane, and else otherwise.
+func ifAny(mask, otherwise num, then func() num) num {
+	return mask.with(mask.b.If(mask.anyLane(), func() []*ir.Value { return []*ir.Value{then().v} }, func() []*ir.Value { return []*ir.Value{otherwise.v} })[0])
+}
+
+func anyPower(x, y num) num {
 	a := x.abs()
 	// Beyond 2**64 every exponent is even, and gives 0, 1 or infinity.
 	result := byType(x, pow32, pow64)(a, y.within(-0x1p64, 0x1p64))

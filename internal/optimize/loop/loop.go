@@ -98,8 +98,13 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 	if list == nil && o.search(l) {
 		return
 	}
-	if list == nil {
+	isScalar := list != nil && len(l.Children) == 0 && len(l.Header.Phis()) > 1 && !list[0].body.Vectors
+	if (list == nil || isScalar) && o.skipIdle(l) {
+		list = nil
+	} else if list == nil {
 		o.remarks.blocked(l, obstacle)
+	}
+	if list == nil {
 		for _, inner := range l.Children {
 			o.outermost(inner)
 		}
@@ -141,6 +146,15 @@ func (o *optimizer) search(l *cfg.Loop) bool {
 	lanes := search.Skip(o.forest.Graph, l, o.options.CPU)
 	if lanes > 0 {
 		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time", lanes), Vector: true})
+	}
+	return lanes > 0
+}
+
+// skipIdle has vectors skip the iterations of l that change nothing, and reports whether they can.
+func (o *optimizer) skipIdle(l *cfg.Loop) bool {
+	lanes := search.SkipIdle(o.forest, l, o.options.CPU)
+	if lanes > 0 {
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order", lanes), Vector: true})
 	}
 	return lanes > 0
 }

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -19,9 +20,16 @@ func Cheapen(f *ir.Function, cpu *target.CPU) {
 		clean(f, afterLoops)
 	}
 	if f.Has(isDivisionByConst) {
+		known := facts{loops: cfg.New(f).Loops()}
+		var dividends byValue[interval]
+		for v := range f.Instructions {
+			if isDivisionByConst(v) {
+				dividends.set(v, known.bounds(v.Args[0]))
+			}
+		}
 		f.Expand(func(b *ir.Builder, v *ir.Value) *ir.Value {
 			if isDivisionByConst(v) {
-				return divideByConst(b, v)
+				return divideByConst(b, v, dividends.get(v))
 			}
 			return v
 		})

@@ -13,11 +13,12 @@ func isDivisionByConst(v *ir.Value) bool {
 	return isDivision(v) && isPure(v) && width(v) >= 8 && width(v) <= 64
 }
 
-func divideByConst(b *ir.Builder, v *ir.Value) *ir.Value {
+// divideByConst expands v, whose dividend lies in r.
+func divideByConst(b *ir.Builder, v *ir.Value, r interval) *ir.Value {
 	x, by := v.Args[0], v.Args[1]
 	remainder := v.Op == ir.OpSRem || v.Op == ir.OpURem
 	var quotient *ir.Value
-	switch r := boundsOf(x); {
+	switch {
 	case (v.Op == ir.OpSDiv || v.Op == ir.OpSRem) && (r.lo < 0 || by.Int() < 0):
 		quotient = signedQuotient(b, x, by.Int())
 	case remainder && bits.OnesCount64(by.Bits) == 1:

@@ -12,7 +12,7 @@ import (
 // add waits for the one before, and a fused one takes twice as long.
 func Fuse(f *ir.Function) {
 	loops := cfg.New(f).Loops()
-	fu := fuser{loops: loops}
+	fu := fuser{loops: loops, writes: map[*cfg.Loop][]*ir.Value{}}
 	for _, l := range loops.All {
 		fu.markSums(l)
 	}
@@ -23,7 +23,15 @@ func Fuse(f *ir.Function) {
 type fuser struct {
 	loops *cfg.Forest
 	// sums holds, for each instruction that a running sum passes through, that sum.
-	sums byValue[*runningSum]
+	sums   byValue[*runningSum]
+	writes map[*cfg.Loop][]*ir.Value
+}
+
+func (fu *fuser) writesOf(l *cfg.Loop) []*ir.Value {
+	if _, known := fu.writes[l]; !known {
+		fu.writes[l] = writesOf(l.Blocks)
+	}
+	return fu.writes[l]
 }
 
 // A runningSum is carried round a loop, in a phi or in memory.
@@ -98,16 +106,21 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		if isCarried(addend) && !dependsOn(factors[0], isCarried) && !dependsOn(factors[1], isCarried) {
 			return true // the state of a filter: only the add waits for it
 		}
+		writes := fu.writesOf(l)
+		isLastStored := func(v *ir.Value) bool { return v.Op == ir.OpLoad && readsLastStore(l, v, writes) }
+		if len(writes) <= maxCarryingStores && dependsOn(addend, isLastStored) && !dependsOn(factors[0], isLastStored) && !dependsOn(factors[1], isLastStored) {
+			return true // the same, kept in memory
+		}
 	}
 	sum := fu.sums.get(add)
 	if sum == nil || fu.sums.get(addend) != sum || add.Flags.Has(ir.Reassoc) {
 		return false
 	}
 	outer := sum.loop.Parent
-	if outer == nil || sum.ragged {
+	if sum.ragged || sum.isAlone() {
 		return true
 	}
-	return slices.ContainsFunc(writesOf(outer.Blocks), func(store *ir.Value) bool {
+	return slices.ContainsFunc(fu.writesOf(outer), func(store *ir.Value) bool {
 		isOfSum := func(v *ir.Value) bool { return fu.sums.get(v) == sum }
 		isInOtherLoop := fu.loops.Of(store.Block) != outer && fu.loops.Of(store.Block) != sum.loop
 		if store.Op != ir.OpStore || store != sum.source && (isInOtherLoop || !dependsOn(store.Args[0], isOfSum)) {
@@ -116,6 +129,33 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		result := operandOf(store.Args[1])
 		readsResult := func(v *ir.Value) bool { return v.Op == ir.OpLoad && sameOperand(operandOf(v.Args[0]), result) }
 		return dependsOn(factors[0], readsResult) || dependsOn(factors[1], readsResult)
+	})
+}
+
+// isAlone reports whether the sum goes on through all the loops around its own.
+func (s *runningSum) isAlone() bool {
+	v := s.source
+	for l := s.loop; l.Parent != nil; l = l.Parent {
+		if v.Op == ir.OpStore && !isSteadyAddress(l.Parent, v.Args[1]) {
+			return false
+		} else if v.Op == ir.OpPhi {
+			if v = v.Incoming(l.Preheader()); v == nil || v.Op != ir.OpPhi || v.Block != l.Parent.Header {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// readsLastStore reports whether a load gets what one of the writes stored in l's previous
+// iteration, and computed from this load in turn.
+func readsLastStore(l *cfg.Loop, load *ir.Value, writes []*ir.Value) bool {
+	read := accessOf(load)
+	stride, ok := strideOf(l, &read)
+	read.offset += stride
+	return ok && stride != 0 && slices.ContainsFunc(writes, func(w *ir.Value) bool {
+		written := accessOf(w)
+		return w.Op == ir.OpStore && written.coincides(&read) && dependsOn(w.Args[0], func(v *ir.Value) bool { return v == load })
 	})
 }
 

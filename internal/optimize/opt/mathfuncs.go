@@ -22,8 +22,8 @@ func ExpandMath(f *ir.Function) {
 }
 
 // NarrowMath computes float32(math.Exp(float64(x))) and its kind in float32, as
-// they need to be accurate only in the type they are stored to, and makes a square
-// of math.Pow(x, 2). It may change last bits, so it runs before the interpreter
+// they need to be accurate only in the type they are stored to, and writes out
+// math.Pow(x, 2) and its kind. It may change last bits, so it runs before the interpreter
 // takes its copy.
 func NarrowMath(f *ir.Function) {
 	if !f.Has(isMathCall) {
@@ -49,11 +49,12 @@ func NarrowMath(f *ir.Function) {
 		}
 		return b.Convert(ir.OpFPTrunc, single, v.Type)
 	})
-	for v := range f.Instructions {
-		if v.Op == ir.OpPow && v.Args[1].IsConst() && v.Args[1].Float() == 2 {
-			v.Op, v.Args[1], v.Flags, v.Text = ir.OpFMul, v.Args[0], 0, nil
+	f.Expand(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op == ir.OpPow && elementary.IsCheapExponent(v.Args[1]) {
+			return elementary.Build(b, v.Op, v.Args...)
 		}
-	}
+		return v
+	})
 	removeDead(f)
 }
 

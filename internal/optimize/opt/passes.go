@@ -40,6 +40,8 @@ var Passes = []Pass{
 	{"simplify", "fold, share and hoist values, and put loops in canonical form", eachFunc(Simplify)},
 	{"narrow-math", "compute math functions in float where their result is rounded to it", eachFunc(NarrowMath)},
 	{"fuse", "join multiplies and adds that are flagged contract", eachFunc(Fuse)},
+	{"shorten-chains", "take selects off the chains that loops wait for", eachFunc(ShortenChains)},
+	{"skip-unwanted", "branch around costly values that a select may not take", eachFuncFor(SkipUnwanted)},
 	{"expand-math", "replace exp, log, sin and their kind by ordinary operations", eachFunc(ExpandMath)},
 	{"demote-f16", "compute half and bfloat in float, rounding after every operation", demoteModule},
 	{"cheapen", "narrow integer vectors, and turn divisions by constants into multiplications", eachFuncFor(Cheapen)},

@@ -36,6 +36,7 @@ type emitter struct {
 	bases    map[*nest.Array]*ir.Value
 	// forked, if not nil, says whether this code runs in a task.
 	forked *ir.Value
+	wayOut *wayOut // of the innermost open loop that has one
 
 	cache scoped[cacheKey, cached]
 	clock int
@@ -243,6 +244,10 @@ func (e *emitter) assign(s *nest.Assign) {
 	}
 	e.clock++
 	e.changed[s.Var.Place] = e.clock
+	if e.wayOut != nil && slices.Contains(e.wayOut.stops, s) {
+		e.flushStores()
+		e.leave(e.wayOut, ir.ConstBool(true))
+	}
 }
 
 // slots lists the instances of the variables that the statements assign: those
@@ -301,9 +306,9 @@ func (e *emitter) branch(s *nest.If) {
 	if len(s.Else) > 0 {
 		otherwise = e.narrow(s.Cond, true)
 	}
-	e.under(then, func() { e.stmts(s.Then) })
+	e.arm(s.Cond, then, s.Then)
 	if otherwise != nil {
-		e.under(otherwise, func() { e.stmts(s.Else) })
+		e.arm(s.Cond, otherwise, s.Else)
 	}
 }
 

@@ -39,6 +39,8 @@ func (e *emitter) loop(l *nest.Loop) {
 	}
 	lo, hi := e.bound(l.Lo, ir.OpSMax, -1), e.bound(l.Hi, ir.OpSMin, 1)
 	switch loVaries, hiVaries := e.variance(e.n.Uses(l.Lo...)) != 0, e.variance(e.n.Uses(l.Hi...)) != 0; {
+	case l.While != nil && len(e.axes) == 0 && e.mask == nil:
+		r.whileScalar(lo, hi)
 	case l.While != nil:
 		r.while(lo, hi)
 	case l.Work != nil:

@@ -120,6 +120,9 @@ func (e *emitter) offset(p *ir.Value, bytes int64) *ir.Value {
 // laneStep returns the bytes from one lane of a to the next, if that is regular.
 func (e *emitter) laneStep(a *nest.Access, axis *axis) (poly.Poly, bool) {
 	step, ok := e.n.Stride(a.Offset, axis.loop.Counter, axis.varying)
+	for _, one := range axis.loop.Ones {
+		step = step.Substitute(one, poly.Const(1))
+	}
 	return step, ok && !a.Row.Has(axis.loop.Counter.Atom)
 }
 
@@ -163,6 +166,9 @@ func (e *emitter) fetch(a *nest.Access, at instance) *ir.Value {
 	switch {
 	case regular && isConst && bytes == a.Size():
 		if active == nil {
+			if shifted := e.behindStore(a, axis, at); shifted != nil {
+				return shifted
+			}
 			if window := e.slide(a, axis, at); window != nil {
 				return window
 			}
@@ -316,6 +322,9 @@ func (e *emitter) put(s store, v variance) {
 		e.when(active, func() *ir.Value { return e.b.Store(s.value, e.address(a, at)) })
 	case regular && isConst && bytes == a.Size():
 		e.storeContiguous(a, s.value, active, func() *ir.Value { return e.address(a, at) })
+		if active == nil && axis.loop.Ordered {
+			e.cache.set(wholeStore(a, at), cached{s.value, e.clock + 1})
+		}
 	case regular && isConst && bytes == -a.Size():
 		e.storeContiguous(a, e.reverse(s.value), e.reverse(active), func() *ir.Value { return e.lane(a, axis, at, axis.lanes-1) })
 	case e.mask == nil && e.realLanes(axis, at) > 0 && len(scattered) == 0 && !axis.loop.Ordered && e.n.IsPlain(a.Offset) && v == e.variance(a.Uses):

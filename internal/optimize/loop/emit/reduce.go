@@ -49,7 +49,7 @@ func (e *emitter) split(l *nest.Loop, p pass) *partials {
 			var start tuple
 			for _, v := range vars {
 				known, ok := e.vars.get(e.slotOf(v, at))
-				if !ok {
+				if !ok || red.Latest && v != red.Var {
 					known.value = word(math.MinInt64) // earlier than any iteration
 				}
 				part.initial = append(part.initial, known.value)
@@ -256,6 +256,10 @@ func (ps *partials) half(t tuple, first, lanes int) (half tuple) {
 func (ps *partials) combine(part *partial, x, y tuple) tuple {
 	if part.Op != ir.OpSelect {
 		return tuple{ps.b.Op(part.Op, x[0], y[0])}
+	}
+	if part.Latest {
+		yLater := ps.b.ICmp(ir.SGT, y[1], x[1])
+		return tuple{ps.b.Select(yLater, y[0], x[0]), ps.b.Select(yLater, y[1], x[1])}
 	}
 	compare := ps.b.ICmp
 	if part.Pred.IsFloat() {

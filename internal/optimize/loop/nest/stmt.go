@@ -119,6 +119,8 @@ type Schedule struct {
 	Slide bool
 	// Permute says that loads may be shuffles by patterns that follow from the constant bounds.
 	Permute bool
+	// Ones lists steps that are known to be 1 where the loop runs.
+	Ones []poly.Atom
 	// Reductions lists the variables that each lane and copy keeps its own part of.
 	Reductions []*Reduction
 	// Unroll iterations, if more than one, make one pass of the machine loop.
@@ -153,6 +155,8 @@ type Reduction struct {
 	// all others by Pred.
 	Op   ir.Op
 	Pred ir.Predicate
+	// Latest says that there is no Pred, and the later value always wins.
+	Latest bool
 	// Followers take new values exactly when Var does. The last of them, if there
 	// are any, takes the counter, and decides ties.
 	Followers []*Var

@@ -33,6 +33,8 @@ var strategies = []strategy{
 	{name: "group narrow products", nest: (*planner).groupProducts},
 
 	{name: "vectorize", loop: (*planner).offerVectors},
+	{name: "reorder statements", loop: (*planner).offerReordered},
+	{name: "unit stride", loop: (*planner).offerUnitStride, needs: noLoss},
 	{name: "jam pairs", loop: (*planner).offerPairs, needs: noLoss},
 	{name: "register tile", loop: (*planner).offerTiles},
 	{name: "cache blocks", loop: (*planner).offerBlocks},

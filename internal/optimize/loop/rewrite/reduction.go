@@ -31,6 +31,10 @@ func (r *Rewriter) Reductions(l *nest.Loop) (*nest.Loop, Folding) {
 		}
 	}
 	for _, v := range left {
+		if red, own := r.latest(l, v); red != nil {
+			l.Reductions, owners = append(l.Reductions, red), append(owners, own...)
+			continue
+		}
 		f := folder{v: v, seen: map[*nest.Expr]bool{}}
 		for s := range nest.All[*nest.Assign](l.Body) {
 			if s.Var == v {

@@ -1,0 +1,198 @@
+package branchy
+
+import "math"
+
+// Each kernel tests elements of x against limit. It rounds as Go does, so results are compared exactly.
+
+//quern:kernel Soften nofuse
+func soften(y, x []float64, limit float64) float64 {
+	for i, v := range x {
+		if v > limit {
+			v = limit + math.Sqrt(v-limit)/(1+v)/(2+v)
+		}
+		y[i] = v
+	}
+	return 0
+}
+
+//quern:kernel Nested nofuse
+func nested(y, x []float64, limit float64) float64 {
+	for i, v := range x {
+		if v > limit {
+			if r := math.Sqrt(v) / (1 + v); r > 0.49 {
+				y[i] = math.Sqrt(r) / y[i]
+			} else {
+				y[i] -= r
+			}
+		}
+	}
+	return 0
+}
+
+//quern:kernel Cap nofuse
+func capAt(y, x []float64, limit float64) float64 {
+	for i := range x {
+		if x[i] > limit {
+			y[i] = limit
+		}
+	}
+	return 0
+}
+
+//quern:kernel Neighbourhood nofuse
+func neighbourhood(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 20 {
+		s := -1.0
+		if x[i] > limit {
+			for _, v := range x[i : i+20] {
+				s += v
+			}
+		}
+		y[i] = s
+	}
+	return 0
+}
+
+//quern:kernel Peak nofuse
+func peak(y, x []float64, limit float64) float64 {
+	best := int(limit * 3)
+	for i := range x {
+		if math.Abs(x[i]-limit) > math.Abs(x[best]-limit) {
+			best = i
+		}
+	}
+	return float64(best)
+}
+
+//quern:kernel RowPeaks nofuse
+func rowPeaks(y, x []float64, limit float64) float64 {
+	n := 3 + int(40*limit)
+	for r := range len(x) / n {
+		best := 0
+		for j := 1; j < n; j++ {
+			if x[r*n+best] <= x[r*n+j] {
+				best = j
+			}
+		}
+		y[r] = float64(best)
+	}
+	return 0
+}
+
+//quern:kernel Last nofuse
+func last(y, x []float64, limit float64) float64 {
+	at, value := -1, -1.0
+	for i, v := range x {
+		if v > limit {
+			at, value = i, y[i]
+		}
+	}
+	return float64(at) + value
+}
+
+//quern:kernel Outliers nofuse
+func outliers(y, x []float64, limit float64) (sum float64) {
+	sum = math.Copysign(0, -1)
+	for i, v := range x {
+		if v > limit {
+			sum += y[i]
+		}
+	}
+	return sum
+}
+
+//quern:kernel Best nofuse
+func best(y, x []float64, limit float64) float64 {
+	top := y[:min(5, len(y))]
+	clear(top)
+	for _, v := range x {
+		if v <= top[0] || v <= limit {
+			continue
+		}
+		i := 0
+		for ; i+1 < len(top) && top[i+1] < v; i++ {
+			top[i] = top[i+1]
+		}
+		top[i] = v
+	}
+	return 0
+}
+
+//quern:kernel Records nofuse
+func records(y, x []float64, limit float64) float64 {
+	at := -1
+	for i := 0; i+1 < len(x); i += 2 {
+		if x[i] > limit {
+			limit, at = x[i], i
+		}
+		if x[i+1] > limit {
+			limit, at = x[i+1], i+1
+		}
+		y[i] = limit
+	}
+	return float64(at)
+}
+
+//quern:kernel Ring nofuse
+func ring(y, x []float64, limit float64) float64 {
+	j, k := len(x)-1, len(x)-2
+	for i := range x {
+		y[i] = x[i] - x[j]*x[k]
+		j, k = i, j
+	}
+	return 0
+}
+
+//quern:kernel Either nofuse
+func either(y, x []float64, limit float64) float64 {
+	j := -1
+	for i := range x {
+		if x[i] > limit {
+			j++
+			y[j] = x[i]
+		} else {
+			j++
+			y[j] += limit
+		}
+	}
+	return float64(j)
+}
+
+//quern:kernel Ahead nofuse
+func ahead(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 1 {
+		y[i] = x[i] * limit
+		x[i] = y[i] + y[i+1]
+	}
+	return 0
+}
+
+//quern:kernel Behind nofuse
+func behind(y, x []float64, limit float64) float64 {
+	for i := 2; i < len(x)-1; i++ {
+		y[i] = x[i-1] - x[i-2]*limit
+		x[i] = x[i+1] * limit
+	}
+	return 0
+}
+
+//quern:kernel Stepped nofuse
+func stepped(y, x []float64, limit float64) float64 {
+	step := max(int(3*limit), 1)
+	for i := range len(x) / step {
+		y[i*step] += x[i*step] * limit
+	}
+	return 0
+}
+
+//quern:kernel Sorted nofuse
+func sorted(y, x []float64, limit float64) float64 {
+	for r := range len(x) / 7 {
+		for i := 1; i < 7+int(limit)/9; i++ {
+			for j := i; j > 0 && x[7*r+j] < x[7*r+j-1]; j-- {
+				x[7*r+j], x[7*r+j-1] = x[7*r+j-1], x[7*r+j]
+			}
+		}
+	}
+	return 0
+}

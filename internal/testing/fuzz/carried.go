@@ -1,0 +1,31 @@
+package fuzz
+
+// carrying returns a loop that carries an index, or in which most iterations change nothing.
+func (g *generator) carrying() []*node {
+	i := g.upTo("i", "n")
+	g.loops = []*loop{i}
+	at := func(operand string, offset int) *node {
+		return g.element(operand, variable("i").plus(constant(offset)))
+	}
+	whole := func(operand string) *node { return g.whole(operand, variable("n")) }
+	test := pick(g.Rand, "<", "<=", ">", ">=")
+	var start string
+	var body []*node
+	switch g.IntN(6) {
+	case 0:
+		start = pick(g.Rand, "best = 0", "best = n/2", "best = k")
+		body = []*node{statement("if %s "+test+" %s[best] {\nbest = i\n}", at("a", 0), whole("a"))}
+	case 1:
+		start = pick(g.Rand, "best, pos = n-1, max(n-2, 0)", "best, pos = 0, 0")
+		body = []*node{statement("%s += %s[best] - %s[pos]\nbest, pos = i, best", g.target(), whole(pick(g.Rand, "a", "c")), whole("b"))}
+	case 2:
+		body = []*node{statement("if %s {\n"+pick(g.Rand, "best, s = i, %s", "s += %s", "s -= %s", "best, s = best+1, s*%s")+"\n}", g.condition(), g.value("$T", 1))}
+	case 3:
+		body = []*node{statement("if v := %s; v "+test+" %[2]s {\n%[2]s, %[3]s = v, %[2]s\n}", at("a", 0), g.element("c", constant(0)), g.element("c", constant(1)))}
+	default:
+		for range 2 + g.IntN(2) {
+			body = append(body, statement("%s = %s", at(pick(g.Rand, "c", "d"), g.IntN(3)), g.binary(at(pick(g.Rand, "c", "d"), g.IntN(3)), at(pick(g.Rand, "a", "c", "d"), g.IntN(3)))))
+		}
+	}
+	return []*node{statement(start), inside(i, g.spoiled(body...)...), statement("%s = s + $T(best)", g.element("d", constant(0)))}
+}
