@@ -2,6 +2,7 @@ package loops
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,13 +29,20 @@ type setup func(w *workload, m, n, k int) (ops int, c call)
 // A call runs one version of a kernel on its operands.
 type call func(version)
 
-type version bool
+// A version is a kernel's Go function or its twin, unless there is a substitute for the function.
+type version struct {
+	twin       bool
+	substitute func(plain reflect.Value) reflect.Value
+}
 
-const plainGo, compiled version = false, true
+var plainGo, compiled = version{}, version{twin: true}
 
 func pick[F any](v version, plain, twin F) F {
-	if v == compiled {
+	switch {
+	case v.twin:
 		return twin
+	case v.substitute != nil:
+		return v.substitute(reflect.ValueOf(plain)).Interface().(F)
 	}
 	return plain
 }
