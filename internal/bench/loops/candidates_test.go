@@ -216,7 +216,7 @@ func allPlans(b *testing.B, f *ir.Function) (plans []*timedPlan) {
 		var tree strings.Builder
 		options := compile.Options{CPU: target.Host(), NoThreads: true, Probe: probe, Plans: &tree}
 		if _, err := compile.Remarks(f.Clone(), options); err != nil {
-			b.Fatal(err)
+			b.Fatalf("%s: %v", p.name, err)
 		}
 		for line := range strings.Lines(tree.String()) {
 			if _, schedule, isLoop := strings.Cut(line, ": "); isLoop && strings.HasPrefix(strings.TrimSpace(line), "for ") {

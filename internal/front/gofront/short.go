@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/ir"
 )
 
@@ -106,10 +107,8 @@ func (e *estimate) cost(v *ir.Value) int64 {
 		return 1 + e.bound(v.Args[2])/8
 	case v.Type.IsFloat() && v.Type.Bits == 16 && v.Op != ir.OpLoad, v.Op == ir.OpFPExt && v.Args[0].Type.Bits == 16:
 		return 60 // Go has no half arithmetic
-	case v.Op == ir.OpFDiv || v.Op == ir.OpSqrt || v.Op == ir.OpFRem || v.Op >= ir.OpSDiv && v.Op <= ir.OpURem:
-		return 20
 	}
-	return 1
+	return int64(cost.Of(v).Size())
 }
 
 // trips returns the larger end of the range that a loop's counter runs through.

@@ -4,43 +4,17 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/ir"
 )
 
-// Costs count in simple instructions.
-const (
-	laneMoveCost = 1.5 // into or out of a vector
-	// worthwhile is the most that the vectors may cost, as a share of what they free.
-	worthwhile = 0.85
-)
-
-func opCost(v *ir.Value) float64 {
-	switch v.Op {
-	case ir.OpPhi:
-		return 0
-	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpBitcast, ir.OpFNeg, ir.OpExtractElement:
-		return 0.5 // often part of another instruction
-	case ir.OpSIToFP, ir.OpUIToFP, ir.OpFPToSI, ir.OpFPToUI, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
-		return 2
-	case ir.OpFDiv, ir.OpSqrt:
-		return 6
-	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
-		if v.Args[1].IsConst() {
-			return 3
-		}
-		return 12
-	}
-	if isExpanded(v.Op) {
-		return 20
-	}
-	return 1
-}
-
-// isExpanded reports whether op becomes a long run of simple ones, for any number of lanes.
-func isExpanded(op ir.Op) bool { return op >= ir.OpExp && op <= ir.OpCos }
+// worthwhile is the most that the vectors may cost, as a share of what they free.
+const worthwhile = 0.85
 
 // accessCost is that of a load or store, which goes in pieces unless its lanes are a power of two.
-func accessCost(lanes int) float64 { return float64(3*bits.OnesCount(uint(lanes)) - 2) }
+func (g *graph) accessCost(lanes int) float64 {
+	return float64(3*bits.OnesCount(uint(lanes))-2) * g.cpu.Op
+}
 
 // frequency estimates how often a block runs.
 func (g *graph) frequency(b *ir.Block) float64 {
@@ -60,24 +34,24 @@ func (n *node) isIdentity() bool {
 }
 
 func (g *graph) nodeCost(n *node) float64 {
-	registers := float64(max(n.typ.StoreSize()/g.cpu.VectorBytes, 1))
+	turns := g.cpu.Turns(n.typ.StoreSize())
 	switch n.kind {
 	case splat:
 		if firstOf(n.lanes).Op != ir.OpLoad { // a load can broadcast
-			return registers
+			return turns * g.cpu.Shuffle
 		}
 	case signFlip:
-		return registers
+		return turns * g.cpu.Op
 	case gather:
-		return laneMoveCost * float64(n.typ.Len)
+		return cost.LaneMove(g.cpu) * float64(n.typ.Len)
 	case window:
 		if g.masksPay(n.typ.Len) {
-			return 1
+			return g.cpu.Op
 		}
-		return accessCost(n.typ.Len)
+		return g.accessCost(n.typ.Len)
 	case shuffle:
 		if !n.isIdentity() {
-			return registers
+			return turns * g.cpu.Shuffle
 		}
 	case operation:
 		return g.operationCost(n)
@@ -87,7 +61,7 @@ func (g *graph) nodeCost(n *node) float64 {
 
 func (g *graph) operationCost(n *node) float64 {
 	widest := max(n.typ.Elem.Size(), n.operands[0].typ.Elem.Size())
-	registers := float64(max(n.typ.Len*widest/g.cpu.VectorBytes, 1))
+	simple := g.cpu.Turns(n.typ.Len*widest) * g.cpu.Op
 	probe := &ir.Value{Op: n.model.Op, Pred: n.model.Pred, Type: n.typ}
 	for _, operand := range n.operands {
 		arg := &ir.Value{Op: ir.OpParam, Type: operand.typ}
@@ -97,48 +71,46 @@ func (g *graph) operationCost(n *node) float64 {
 		probe.Args = append(probe.Args, arg)
 	}
 	switch op := probe.Op; {
-	case op == ir.OpFDiv || op == ir.OpSqrt || isExpanded(op):
-		return registers * opCost(probe)
-	case op.MayTrap():
-		return 1.5 * registers * opCost(probe)
-	case registers == 1 && g.supports(probe):
-		return 1
+	case op == ir.OpFDiv || op == ir.OpSqrt || cost.IsFunction(op) || op.MayTrap():
+		return cost.Of(probe).Cycles(g.cpu)
+	case n.typ.Len*widest <= g.cpu.VectorBytes && g.supports(probe):
+		return simple
 	case op == ir.OpFPToSI:
-		return 5 * registers // by way of 32 bits
+		return 5 * simple // by way of 32 bits
 	case widest == 8 && op.IsConversion() && min(n.typ.Elem.Size(), n.operands[0].typ.Elem.Size()) == 8, op == ir.OpSMulHigh, op == ir.OpUMulHigh:
-		return float64(n.typ.Len) * (2*laneMoveCost + 1) // lane by lane
+		return float64(n.typ.Len) * (2*cost.LaneMove(g.cpu) + g.cpu.Op) // lane by lane
 	}
-	return 2 * registers
+	return 2 * simple
 }
 
 // vectorCost returns what the graph's own instructions cost.
-func (g *graph) vectorCost() (cost float64) {
+func (g *graph) vectorCost() (cycles float64) {
 	for _, n := range g.nodes {
-		cost += g.nodeCost(n) * g.frequency(n.at.block)
+		cycles += g.nodeCost(n) * g.frequency(n.at.block)
 	}
 	for _, r := range g.roots {
 		if r.merged {
-			cost += accessCost(len(r.seed)) * g.frequency(r.seed[0].Block)
+			cycles += g.accessCost(len(r.seed)) * g.frequency(r.seed[0].Block)
 		}
 	}
-	return cost
+	return cycles
 }
 
 // freedCost returns what the scalars cost that are no longer computed.
-func (g *graph) freedCost() (cost float64) {
+func (g *graph) freedCost() (cycles float64) {
 	for _, n := range g.nodes {
 		for i, v := range n.replaces {
 			if v != nil && g.replaced[v] == (lane{n, i}) && !g.kept[v] {
-				cost += opCost(v) * g.frequency(v.Block)
+				cycles += cost.Of(v).Cycles(g.cpu) * g.frequency(v.Block)
 			}
 		}
 	}
 	for _, r := range g.roots {
 		if r.merged {
-			cost += float64(len(r.seed)) * g.frequency(r.seed[0].Block)
+			cycles += float64(len(r.seed)) * g.cpu.Op * g.frequency(r.seed[0].Block)
 		}
 	}
-	return cost
+	return cycles
 }
 
 // mayPay reports whether the graph pays if nothing else needs its scalars.
@@ -157,7 +129,7 @@ func (g *graph) mayPay() bool {
 // pays is mayPay with the scalars' other users taken into account. Each takes its
 // operand out of the vector if that is there in time, and else keeps the scalar.
 func (g *graph) pays() bool {
-	cost, extracted := g.vectorCost(), map[extraction]bool{}
+	cycles, extracted := g.vectorCost(), map[extraction]bool{}
 	var keep, visit func(v *ir.Value)
 	keep = func(v *ir.Value) {
 		if _, replaced := g.replaced[v]; replaced && !g.kept[v] {
@@ -171,7 +143,7 @@ func (g *graph) pays() bool {
 				keep(arg)
 			} else if !extracted[e] {
 				extracted[e] = true
-				cost += laneMoveCost * g.frequency(e.at.block)
+				cycles += cost.LaneMove(g.cpu) * g.frequency(e.at.block)
 			}
 		}
 	}
@@ -188,7 +160,7 @@ func (g *graph) pays() bool {
 			visit(v)
 		}
 	}
-	return cost < worthwhile*g.freedCost()
+	return cycles < worthwhile*g.freedCost()
 }
 
 // An extraction takes a scalar out of the vector that replaces it.

@@ -239,6 +239,9 @@ func (l *Loop) Trips() float64 {
 	if count, exact := l.MaxTrips(); exact || count >= 0 && l.Estimate == 0 {
 		return float64(count)
 	}
+	if l.Estimate == 0 && slices.ContainsFunc(l.Spans(), func(span poly.Poly) bool { return span.Top().IsVariable() }) {
+		return UnknownTrips / 2 // a side of a triangle
+	}
 	return cmp.Or(l.Estimate, UnknownTrips)
 }
 

@@ -59,7 +59,6 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 	l.Ordered = !b.independent
 	c, lanes := p.priced(b.outer, Outcome{}, l), p.packedLanes(l.Body)
 	if lanes > 1 {
-		c.cycles *= 1/float64(lanes) + shuffleShare
 		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements are packed into %d lanes", lanes), Vector: true}}
 	}
 	if p.storesOneVector(l, lanes) {

@@ -2,71 +2,51 @@ package plan
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"github.com/quern/quern/internal/base/poly"
-	"github.com/quern/quern/internal/optimize/loop/emit"
+	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/internal/optimize/loop/nest"
-	"github.com/quern/quern/internal/runtime/target"
-	"github.com/quern/quern/ir"
 )
 
-// Rough costs in cycles, for a current out-of-order core.
-const (
-	cheapOp     = 0.4
-	loadCycles  = 0.5
-	storeCycles = 1.0
-	// farCycles is added for an access that meets a new cache line in every iteration.
-	farCycles   = 2.0
-	passCycles  = 0.5
-	entryCycles = 4.0
-	lineBytes   = 64
-)
+// This file and traffic.go are the cost model. It estimates the cycles of a scheduled tree by
+// counting what the emitter would make, at the prices of package cost.
 
-// weight is how long an operation occupies the core.
-func weight(e *nest.Expr) float64 {
-	switch e.Op {
-	case ir.OpFDiv, ir.OpSqrt:
-		return float64(e.Type.Size())
-	case ir.OpExp, ir.OpExp2, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpErf, ir.OpPow, ir.OpFRem:
-		return 12
-	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
-		return 4
-	case ir.OpBitcast:
-		return 0
+// Cycles of a loop's counter and branch, and of getting into a loop and out of it.
+const passCycles, entryCycles = 0.5, 4.0
+
+// operation describes that many lanes of e.
+func operation(e *nest.Expr, lanes int) cost.Op {
+	o := cost.Op{Op: e.Op, Elem: e.Type.Scalar(), Lanes: lanes}
+	if !cost.IsDivision(e.Op) || e.Args[1].Kind != nest.KindOutside {
+		return o
 	}
-	return cheapOp
+	if o.Divisor = cost.Invariant; e.Args[1].Value.IsConst() {
+		o.Divisor = cost.Constant
+	}
+	return o
 }
 
-// dividesByLane reports whether a vector of e is taken to cost a scalar division for each lane.
-func dividesByLane(e *nest.Expr) bool {
-	if !e.Op.MayTrap() {
-		return false
-	}
-	_, isConst := e.Args[1].Int()
-	return e.Args[1].Kind != nest.KindOutside || !isConst && e.Type == ir.I64
+// size counts the operations of the statements.
+func (p *planner) size(stmts []nest.Stmt) int {
+	size := len(stmts)
+	p.Visit(stmts, func(e *nest.Expr) bool {
+		if e.Kind != nest.KindOutside && e.Kind != nest.KindRead {
+			size += operation(e, 1).Size()
+		}
+		return true
+	})
+	return size
 }
 
-// delay is how long an operation takes to give its result.
-func delay(e *nest.Expr) float64 {
-	switch {
-	case e.Kind == nest.KindLoad:
-		return 5
-	case weight(e) > 1:
-		return 3 * weight(e)
-	case e.Type.IsFloat():
-		return 3.5
-	}
-	return 1
-}
-
-// A model estimates the cycles of a scheduled tree by counting what the emitter would make.
 type model struct {
 	*planner
-	axes []modelAxis
-	// staged holds the operands that will be loaded from a copy in the best layout.
-	staged map[*nest.Expr]bool
+	// loops lists those around the present statement, and axes those of them that run iterations in step.
+	loops []*nest.Loop
+	axes  []modelAxis
+	// blocked says that the loops will be cut into cache blocks. Staged holds the operands
+	// that may then be packed, which they are in any case if packed, and else only where that gains.
+	blocked, packed bool
+	staged          map[*nest.Expr]bool
 }
 
 type modelAxis struct {
@@ -77,19 +57,26 @@ type modelAxis struct {
 // A tally is the work of a piece of code, by what limits it.
 type tally struct {
 	arithmetic, memory float64
+	traffic            float64 // lines from beyond the first cache
 	loops              float64 // whole inner loops, which overlap with nothing
 }
 
-func (t *tally) add(u tally) {
-	t.arithmetic, t.memory, t.loops = t.arithmetic+u.arithmetic, t.memory+u.memory, t.loops+u.loops
+func (t *tally) add(times float64, u tally) {
+	*t = tally{t.arithmetic + times*u.arithmetic, t.memory + times*u.memory, t.traffic + times*u.traffic, t.loops + times*u.loops}
 }
 
+// cycles lets the busier of the core's resources hide most of the other's work, and some traffic.
 func (t tally) cycles() float64 {
-	return max(t.arithmetic, t.memory) + min(t.arithmetic, t.memory)/4 + t.loops
+	core := max(t.arithmetic, t.memory) + min(t.arithmetic, t.memory)/4
+	return core + max(t.traffic-core/8, 0) + t.loops
 }
 
-func (p *planner) cycles(stmts []nest.Stmt, staged map[*nest.Expr]bool) float64 {
-	m := model{planner: p, staged: staged}
+// cycles prices statements that lie inside the outer loops.
+func (p *planner) cycles(outer []*nest.Loop, stmts []nest.Stmt) float64 {
+	return (&model{planner: p, loops: slices.Clip(outer)}).cycles(stmts)
+}
+
+func (m *model) cycles(stmts []nest.Stmt) float64 {
 	each, _ := m.block(stmts, nil)
 	return each.cycles()
 }
@@ -108,186 +95,122 @@ func (m *model) instances(uses nest.Set) (count float64, vector *modelAxis) {
 	return count, vector
 }
 
+// A chance says how code is reached: in what share of the passes, and whether under a mask.
+type chance struct {
+	share  float64
+	masked bool
+}
+
+// A use is a load or a store in a pass.
+type use struct {
+	*nest.Access
+	chance
+	isStore bool
+}
+
+// A passTally counts the body of a loop l, or of none.
+type passTally struct {
+	*model
+	l             *nest.Loop
+	writes        nest.Set
+	each, once    tally
+	loads, stores []use
+	at            chance
+	count         func(*nest.Expr)
+	branches      bool // some choice is a branch and no mask
+}
+
 // block returns the work of one pass of the statements, which are l's unless that
 // is nil, and the work that l does only once.
 func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
-	var writes nest.Set
-	if l != nil {
-		writes = nest.Writes(l)
+	t := &passTally{model: m, l: l}
+	if t.count = m.Visitor(t.expr); l != nil {
+		t.writes = nest.Writes(l)
 	}
-	var accesses []*nest.Access
-	var straight []nest.Stmt
-	var gather func([]nest.Stmt)
-	gather = func(stmts []nest.Stmt) {
-		for _, s := range stmts {
-			if inner, ok := s.(*nest.Loop); ok {
-				each.add(m.loop(inner))
-				continue
-			}
-			straight = append(straight, s)
-			if branch, ok := s.(*nest.If); ok {
-				each.arithmetic += 1
-				gather(branch.Then)
-				gather(branch.Else)
-			}
-		}
+	t.stmts(stmts, chance{share: 1})
+	for _, u := range t.loads {
+		t.each.add(u.share, m.access(u, t.loads, l))
 	}
-	gather(stmts)
-	branches := false
-	count := m.Visitor(func(e *nest.Expr) bool {
-		if e.Kind == nest.KindChoose {
-			_, byLane := m.instances(e.Args[0].Uses)
-			branches = branches || byLane == nil
+	for _, u := range t.stores {
+		mayRead := func(load use) bool {
+			_, known := load.Distance(u.Access)
+			return load.Array == u.Array && !known
 		}
-		t := &each
-		if l != nil && !e.Uses.Meets(writes) {
-			t = &once
-		}
-		copies, vector := m.instances(e.Uses)
-		switch {
-		case m.staged[e]:
-			t.memory += copies * loadCycles
-			return false
-		case e.Kind == nest.KindOutside || e.Kind == nest.KindRead:
-		case e.Kind == nest.KindLoad && t == &each:
-			accesses = append(accesses, e.Access)
-		case e.Kind == nest.KindLoad:
-			t.add(m.access(e.Access, nil, nil, false))
-		case vector != nil && dividesByLane(e):
-			t.arithmetic += copies * float64(vector.loop.Lanes) * (weight(e) + 1)
-		case vector != nil:
-			t.arithmetic += copies * weight(e) * float64(m.registers(e.Type, vector.loop.Lanes))
-		default:
-			t.arithmetic += copies * weight(e)
-		}
-		return true
-	})
-	var stores []*nest.Access
-	for _, s := range straight {
-		m.Exprs(s, count)
-		if store, ok := s.(*nest.Store); ok {
-			stores = append(stores, store.Access)
-		}
-	}
-	for _, a := range accesses {
-		each.add(m.access(a, accesses, l, false))
-	}
-	for _, a := range stores {
-		mayRead := func(load *nest.Access) bool {
-			_, known := load.Distance(a)
-			return load.Array == a.Array && !known
-		}
-		if l != nil && l.Unroll > 1 && (branches || slices.ContainsFunc(accesses, mayRead)) {
+		if l != nil && l.Unroll > 1 && (t.branches || slices.ContainsFunc(t.loads, mayRead)) {
 			// A store cannot wait for its neighbours across a branch, or a load that may need it.
-			each.add(m.access(a, nil, nil, true))
+			t.each.add(u.share, m.access(u, nil, nil))
 		} else {
-			each.add(m.access(a, stores, l, true))
+			t.each.add(u.share, m.access(u, t.stores, l))
 		}
 	}
-	return each, once
+	if l != nil && (m.staged == nil || !l.IsInnermost()) { // blocks keep their sums in the caches
+		t.each.traffic += m.traffic(slices.Concat(t.loads, t.stores), l)
+	}
+	return t.each, t.once
 }
 
-// registers returns how many registers that many lanes of t fill.
-func (p *planner) registers(t *ir.Type, lanes int) int {
-	return max(t.Size()*lanes/p.CPU.VectorBytes, 1)
+func (t *passTally) stmts(stmts []nest.Stmt, at chance) {
+	for _, s := range stmts {
+		if inner, ok := s.(*nest.Loop); ok {
+			t.each.add(1, t.loop(inner))
+			continue
+		}
+		t.at = at
+		t.Exprs(s, t.count)
+		switch s := s.(type) {
+		case *nest.Store:
+			t.stores = append(t.stores, use{s.Access, at, true})
+		case *nest.If:
+			// Lanes run both arms. A branch runs one, but may be mispredicted.
+			arms := chance{at.share, true}
+			_, byLane := t.instances(s.Cond.Uses)
+			if byLane == nil {
+				arms = chance{at.share / 2, at.masked}
+			}
+			t.each.arithmetic += at.share * cost.Branch(t.CPU, byLane == nil && s.Cond.Risky)
+			before := t.each.loops
+			t.stmts(s.Then, arms)
+			then := t.each.loops - before
+			if t.stmts(s.Else, arms); byLane == nil {
+				t.each.loops -= min(then, t.each.loops-before-then) // of two versions, the slower counts
+			}
+		}
+	}
 }
 
-// A spacing is how an access moves from lane to lane.
-type spacing uint8
-
-const (
-	fixed spacing = iota
-	adjacent
-	interleaved // by a few elements
-	strided
-	scattered
-)
-
-// spacing classifies a along l, with whose iterations the varying places change.
-func (p *planner) spacing(a *nest.Access, l *nest.Loop, varying nest.Set) spacing {
-	step, regular := p.Stride(a.Offset, l.Counter, varying)
-	bytes, isConst := step.Const()
+func (t *passTally) expr(e *nest.Expr) bool {
+	if e.Kind == nest.KindChoose {
+		_, byLane := t.instances(e.Args[0].Uses)
+		t.branches = t.branches || byLane == nil
+	}
+	into := &t.each
+	if t.l != nil && !e.Uses.Meets(t.writes) {
+		into = &t.once
+	}
+	copies, vector := t.instances(e.Uses)
 	switch {
-	case !regular:
-		return scattered
-	case a.Row.Has(l.Counter.Atom) || !isConst:
-		return strided
-	case bytes == 0:
-		return fixed
-	case bytes == a.Size() || bytes == -a.Size():
-		return adjacent
-	case bytes > 0 && bytes%a.Size() == 0 && bytes <= emit.MaxInterleave*a.Size():
-		return interleaved
-	}
-	return strided
-}
-
-// access returns the work of all instances of a, which stands among the others in
-// the body of l.
-func (m *model) access(a *nest.Access, others []*nest.Access, l *nest.Loop, isStore bool) (t tally) {
-	copies, vector := m.instances(a.Uses)
-	one := loadCycles
-	if isStore {
-		one = storeCycles
-	}
-	if l != nil && m.isFar(a, l) {
-		t.memory += copies * farCycles
-	}
-	if vector == nil {
-		t.memory += copies * one
-		return t
-	}
-	lanes := float64(vector.loop.Lanes)
-	together := 0.0
-	for _, other := range others {
-		if d, ok := other.Distance(a); ok && max(d, -d) < int64(len(others))*a.Size() {
-			together++
+	case t.staged[e]:
+		if into.memory += copies * t.CPU.Load; vector != nil && t.packed {
+			into.traffic += copies * float64(e.Type.Size()*vector.loop.Lanes) / lineBytes * t.CPU.L2Line
 		}
-	}
-	if l != nil && l.Unroll > 1 && m.spacing(a, l, nil) <= interleaved {
-		together *= float64(l.Unroll)
-	}
-	together = min(max(together, 1), lanes)
-	switch m.spacing(a, vector.loop, vector.varying) {
-	case adjacent:
-		t.memory += copies * one * 1.2 * float64(m.registers(a.Type, vector.loop.Lanes))
-	case interleaved:
-		step, _ := a.Offset.Coef(vector.loop.Counter.Atom).Const()
-		period := float64(step / a.Size())
-		if isStore && together < period && !m.CPU.Has(target.MaskedMemory) {
-			t.memory += copies * lanes * (one + cheapOp)
-			break
-		}
-		t.memory += copies * one * period / min(together, period)
-		t.arithmetic += copies * cheapOp * (period - 1)
-	case strided:
-		if isStore {
-			one *= 3 // each lane's line must be fetched, and is filled in parts
-		}
-		t.memory += copies * (one + 0.2) * lanes / together
-		t.arithmetic += copies * cheapOp * (lanes/together - 1 + math.Log2(together))
+		return false
+	case e.Kind == nest.KindOutside || e.Kind == nest.KindRead:
+	case e.Kind == nest.KindLoad && into == &t.each:
+		t.loads = append(t.loads, use{e.Access, t.at, false})
+	case e.Kind == nest.KindLoad:
+		into.add(1, t.access(use{Access: e.Access}, nil, nil))
+	case vector != nil:
+		into.arithmetic += t.at.share * copies * operation(e, vector.loop.Lanes).Cycles(t.CPU)
 	default:
-		if m.isPermuted(a, vector.loop) {
-			t.memory, t.arithmetic = t.memory+copies*one, copies*cheapOp
-		} else if a.Size() < 4 { // no instruction gathers these, so each index leaves its vector
-			t.memory += copies * lanes * (one + 4*cheapOp)
-		} else {
-			t.memory += copies * lanes * (one + 2*cheapOp)
-		}
+		into.arithmetic += t.at.share * copies * operation(e, 1).Cycles(t.CPU)
 	}
-	return t
-}
-
-// isFar reports whether each iteration of l takes a to another cache line.
-func (p *planner) isFar(a *nest.Access, l *nest.Loop) bool {
-	step, regular := p.Stride(a.Offset, l.Counter, nil)
-	bytes, isConst := step.Const()
-	// What a short loop touches stays in the cache for its next run.
-	return regular && l.Lanes <= 1 && l.Trips() > 16 && (a.Row.Has(l.Counter.Atom) || !isConst || max(bytes, -bytes) > 4*lineBytes)
+	return true
 }
 
 func (m *model) loop(l *nest.Loop) tally {
 	passes, extra := l.Trips(), 0.0
+	m.loops = append(m.loops, l)
+	defer func(axes int) { m.loops, m.axes = m.loops[:len(m.loops)-1], m.axes[:axes] }(len(m.axes))
 	if l.Width() > 1 {
 		lanes := float64(max(l.Lanes, 1))
 		vectors := math.Ceil(passes / lanes)
@@ -295,20 +218,26 @@ func (m *model) loop(l *nest.Loop) tally {
 			// What is left over runs as scalars, each a good part of a pass.
 			vectors = math.Floor(passes/lanes) + math.Mod(passes, min(lanes, 4))/2 + math.Floor(math.Mod(passes, lanes)/4)/2
 		}
+		if l.Counter.Ragged && l.Lanes > 1 {
+			vectors += 0.5 // such counts are seldom whole vectors
+		}
 		if passes = vectors / float64(max(l.Copies, 1)); !l.IsInnermost() {
 			passes = max(passes, 1) // inner loops wait as long for part of a tile as for all
 		}
 		for _, red := range l.Reductions {
 			copies, _ := m.instances(nest.Set{}.With(red.Var.Place))
-			extra += 8 + copies*float64((1+3*len(red.Followers))*(bits.Len(uint(l.Lanes))+l.Copies))
+			join := math.Log2(lanes)*(m.CPU.Shuffle+m.CPU.Op) + float64(l.Copies)*m.CPU.Op
+			extra += 8 + copies*float64(1+3*len(red.Followers))*join
 		}
 		m.axes = append(m.axes, modelAxis{l, m.Varying(l)})
-		defer func() { m.axes = m.axes[:len(m.axes)-1] }()
 	}
 	each, once := m.block(l.Body, l)
 	pass := each.cycles() + passCycles
 	if l.IsInnermost() {
 		pass = max(pass, m.latency(l))
+		if lanes := m.packedLanes(l.Body); lanes > 1 && len(m.axes) == 0 {
+			pass *= 1/float64(lanes) + shuffleShare
+		}
 	}
 	if passes > 1 {
 		extra += entryCycles
@@ -316,6 +245,9 @@ func (m *model) loop(l *nest.Loop) tally {
 	once.loops += passes*pass + extra
 	return once
 }
+
+// shuffleShare is what packed statements spend on moving lanes, as a share of their scalar cost.
+const shuffleShare = 0.06
 
 // latency returns how long one pass of an innermost loop must wait for the last.
 func (m *model) latency(l *nest.Loop) float64 {
@@ -334,7 +266,11 @@ func (m *model) latency(l *nest.Loop) float64 {
 			for _, arg := range e.Args {
 				d = max(d, depth(arg))
 			}
-			d += delay(e)
+			if e.Kind == nest.KindLoad {
+				d += m.CPU.LoadLatency
+			} else {
+				d += operation(e, 1).Latency(m.CPU)
+			}
 			ready[e] = d
 		}
 		return d
@@ -346,5 +282,8 @@ func (m *model) latency(l *nest.Loop) float64 {
 	return longest
 }
 
-// constant returns n as a polynomial.
-func constant(n int) poly.Poly { return poly.Const(int64(n)) }
+// tilePass prices one pass of a micro-kernel, for the search among its shapes. It counts in
+// turns of a unit, of which a core has about two a cycle for arithmetic and two for loads.
+func (p *planner) tilePass(operations, loads float64) float64 {
+	return max(operations, loads, float64(p.CPU.Chains)) + 1
+}

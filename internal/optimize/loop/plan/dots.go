@@ -103,7 +103,7 @@ func (p *planner) fitDots(pair []*nest.Loop, registers int) {
 		pair[0], pair[1], outer.Work, inner.Work = outer, inner, inner.Work, nil
 	}
 	// A row is seldom aligned, and so a load takes as long as two operations.
-	pass := func(r, c float64) float64 { return max(r*c, 2*(r+c), float64(p.CPU.Chains)) + 1 }
+	pass := func(r, c float64) float64 { return p.tilePass(r*c, 2*(r+c)) }
 	outer.Copies, inner.Copies = cheapestTile(cmp.Or(height, divisible), cmp.Or(width, divisible), maxDotRows, maxDotRows, pass, func(r, c int) bool {
 		return r+c <= maxDotRows && r*c*registers+c+2 <= p.CPU.VectorRegs && (height > 0 || r <= 4) && (width > 0 || c <= 4)
 	})
@@ -134,7 +134,7 @@ func (p *planner) knownTrips(l *nest.Loop) float64 {
 // the operands.
 func (p *planner) offerThinVersion(b *band) {
 	tiles, dots := b.best, b.dots
-	if dots == nil || len(b.free) != 2 || !tiles.Tiles || tiles.cycles >= dots.cycles || dots.cycles > 4*tiles.cycles {
+	if dots == nil || len(b.free) != 2 || !tiles.Tiles || tiles.cycles >= dots.cycles {
 		return
 	}
 	var sum *nest.Loop
@@ -148,6 +148,9 @@ func (p *planner) offerThinVersion(b *band) {
 		return
 	}
 	apart := slices.DeleteFunc(slices.Clone(b.sites), func(s nest.Site) bool { return p.spacing(s.Access, sum, nil) < strided })
+	if len(apart) > 0 && dots.cycles > 4*tiles.cycles {
+		return
+	}
 	thin := p.Bool(false)
 	for _, l := range b.free {
 		// Only the thin operand is small enough to be read across its rows.

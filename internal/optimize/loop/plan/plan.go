@@ -7,6 +7,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 	"github.com/quern/quern/internal/runtime/target"
@@ -73,6 +74,10 @@ type planner struct {
 	*rewrite.Rewriter
 	Options
 	strategies []strategy
+	// caches holds the bytes of the first two, as the model takes them.
+	caches [2]float64
+	// touched holds the places that loops read or write, once asked for.
+	touched map[*nest.Loop]nest.Set
 	// marked is the Work of a loop that could be shared among threads, until
 	// the finished plan says how much work that is.
 	marked *nest.Expr
@@ -88,14 +93,17 @@ type planner struct {
 
 // Make plans the statements.
 func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
+	priced := o.CPU
 	if o.Regroup && mayRegroup(r.Nest, stmts) {
-		o.CPU = o.CPU.WithCommonCosts() // a sum's grouping must not depend on the family
+		// A sum's grouping must follow from the instruction set alone.
+		o.CPU, priced = o.CPU.WithCommonCosts(), target.Baseline(o.CPU.ISA)
 	}
 	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging), blockSums: new(nest.Set)}
+	p.caches, p.touched = [2]float64{float64(priced.L1), float64(priced.L2)}, map[*nest.Loop]nest.Set{}
 	forms := p.newContest(nil)
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
 	best := forms.best
-	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(stmts, nil), best.Outcome}
+	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(nil, stmts), best.Outcome}
 	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
 	return plan
 }
@@ -106,18 +114,6 @@ func mayRegroup(n *nest.Nest, stmts []nest.Stmt) (found bool) {
 		return !found
 	})
 	return found
-}
-
-// size counts the operations of the statements.
-func (p *planner) size(stmts []nest.Stmt) int {
-	size := len(stmts)
-	p.Visit(stmts, func(e *nest.Expr) bool {
-		if e.Kind != nest.KindOutside && e.Kind != nest.KindRead {
-			size += int(max(weight(e)/cheapOp, 1))
-		}
-		return true
-	})
-	return size
 }
 
 // oneByOne plans each loop among the statements by itself.
@@ -142,7 +138,7 @@ func (p *planner) oneByOne(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool)
 		}
 		total.cycles, total.Outcome, parts = total.cycles+part.cycles, total.with(part.Outcome), append(parts, part.build)
 	}
-	total.cycles += p.cycles(simple, nil)
+	total.cycles += p.cycles(outer, simple)
 	total.build = func() (stmts []nest.Stmt) {
 		for _, build := range parts {
 			stmts = append(stmts, build()...)
@@ -159,8 +155,11 @@ func (c *choice) noting(l *nest.Loop, text string) *choice {
 
 // priced returns the choice of a finished tree inside the outer loops.
 func (p *planner) priced(outer []*nest.Loop, o Outcome, stmts ...nest.Stmt) *choice {
-	return &choice{p.cycles(stmts, nil), func() []nest.Stmt { return stmts }, o}
+	return &choice{p.cycles(outer, stmts), func() []nest.Stmt { return stmts }, o}
 }
+
+// constant returns n as a polynomial.
+func constant(n int) poly.Poly { return poly.Const(int64(n)) }
 
 // version returns a choice that runs special when cond holds at run time, and otherwise
 // general. It has general's price, so cond must pick sizes for which special is the faster.

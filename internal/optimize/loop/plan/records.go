@@ -9,9 +9,6 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// shuffleShare is what packed statements spend on moving lanes, as a share of their scalar cost.
-const shuffleShare = 0.06
-
 // packedLanes returns how many statements of a body will share each vector
 // instruction once package slp has packed them: up to a register's worth if all
 // are stores of like values to neighbouring elements, and otherwise 1.

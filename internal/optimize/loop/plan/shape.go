@@ -111,7 +111,7 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (int, int) {
 	}
 	pass := func(r, c float64) float64 {
 		loads := r*float64(d.rowLoads) + c*float64(d.columnLoads) + r*c*float64(d.pairLoads)
-		cycles := max(r*c*float64(d.ops), loads, float64(p.CPU.Chains)) + loads/8 + 1
+		cycles := p.tilePass(r*c*float64(d.ops), loads) + loads/8
 		if height < divisible && !exactWidth {
 			// So few rows read the columns where they are, in a far cache. Many rows lack registers for their addresses.
 			cycles += c*float64(d.columnLoads)/2 + max(r-8, 0)

@@ -43,7 +43,7 @@ func (s *staging) forThreads(z *sizes, rowBlocks, columnBlocks poly.Poly, height
 
 // effort estimates the work for m rows and n columns of sums of k steps, times the other sizes.
 func (s *staging) effort(m, n, k poly.Poly, others ...poly.Poly) effort {
-	perPair := float64(s.size(s.update)) / 4 * cheapOp / float64(s.vector.Lanes)
+	perPair := s.termCycles
 	if s.rows != nil {
 		perPair *= tileEagerness
 	}

@@ -38,6 +38,8 @@ type staging struct {
 	// spans holds the ranges of the rows (nil without), the columns and the
 	// outermost sum, over all values of the others.
 	spans [3]*nest.Loop
+	// termCycles is what the model says of one term of one sum.
+	termCycles float64
 }
 
 // offerBlocks cuts each register tile's loops into blocks that fit the caches.
@@ -194,7 +196,7 @@ func (s *staging) cheapSource(e *nest.Expr) *nest.Expr {
 		return e
 	}
 	source := e
-	for source.Kind == nest.KindOp && source.Type.IsInt() && weight(source) == cheapOp &&
+	for source.Kind == nest.KindOp && source.Type.IsInt() && operation(source, 1).Size() <= 2 &&
 		(source.Is(ir.OpEvenBytes) || len(source.Args) == 2 && source.Args[1].Kind == nest.KindOutside) {
 		source = source.Args[0]
 	}
@@ -209,7 +211,6 @@ func (s *staging) isRowOfMatrix(a *nest.Access, l *nest.Loop) bool {
 
 // choose returns the blocked tile, or nil if blocks would change nothing.
 func (s *staging) choose() *choice {
-	direct := s.unblocked
 	staged, replacer := map[*nest.Expr]bool{}, s.NewReplacer()
 	scratch := s.NewArray(nil)
 	for i, e := range s.columns {
@@ -235,10 +236,19 @@ func (s *staging) choose() *choice {
 			s.rows.Rest = new(int(count) % rows)
 		}
 	}
-	if s.isSmall() && s.optional && len(s.scalars) == 0 {
+	columns, _ := s.vector.MaxTrips()
+	if onePanel := columns >= 0 && columns <= int64(s.vector.Width()); s.optional && len(s.scalars) == 0 && (s.isSmall() || onePanel && s.rows == nil) {
 		return nil
 	}
-	cycles := s.cycles(rewrite.Wrap(s.loops(), s.vector.Body...), staged)
+	if s.rows == nil {
+		staged = nil // without rows to share a copy, blocks only walk memory in a better order
+	}
+	m := model{planner: s.planner, loops: slices.Clip(s.outer), blocked: true, packed: !s.optional, staged: staged}
+	cycles := m.cycles(rewrite.Wrap(s.loops(), s.vector.Body...))
+	s.termCycles = cycles
+	for _, l := range slices.Concat(s.loops(), s.sums) {
+		s.termCycles /= max(l.Trips(), 1)
+	}
 	copying := s.vector.Trips() / float64(s.vector.Lanes) * float64(len(s.columns))
 	if !s.optional {
 		copying *= 4
@@ -263,15 +273,7 @@ func (s *staging) choose() *choice {
 		text += fmt.Sprintf(", with %d of its operands packed when they are reused enough", len(s.columns)+len(s.scalars))
 	}
 	o.Notes = append(o.Notes, Note{Source: s.sums[0].Counter.Source, Text: text})
-	blocked := &choice{cycles + copying, func() []nest.Stmt { return rewrite.Wrap(s.others, s.blocks()...) }, o}
-	if direct == nil {
-		return blocked
-	}
-	if !s.isSmall() && (s.optional || s.rows.Trips() > thinRows) {
-		// The model does not see the cache misses that blocks save.
-		blocked.cycles = min(blocked.cycles, direct.cycles*0.99)
-	}
-	return blocked
+	return &choice{cycles + copying, func() []nest.Stmt { return rewrite.Wrap(s.others, s.blocks()...) }, o}
 }
 
 // hasFewRows reports whether the results are known to be at most one tile high.

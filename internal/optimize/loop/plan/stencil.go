@@ -36,7 +36,5 @@ func (p *planner) offerStencil(b *band) {
 			loops[i].Work = p.marked
 		}
 	}
-	c := p.priced(b.outer, t.outcome(), rewrite.Wrap(loops, b.body...)...)
-	c.cycles *= 1 - shared/loads/2
-	b.offer(c)
+	b.offer(p.priced(b.outer, t.outcome(), rewrite.Wrap(loops, b.body...)...))
 }

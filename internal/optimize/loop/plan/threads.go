@@ -52,7 +52,7 @@ func (p *planner) work(l *nest.Loop) effort {
 			return e
 		}
 	}
-	e := effort{cycles: p.cycles([]nest.Stmt{l}, nil)}
+	e := effort{cycles: p.cycles(nil, []nest.Stmt{l})}
 	var around []*nest.Loop
 	own := nest.Writes(l)
 	for inner := l; inner != nil; inner = deepest(inner.Body) {

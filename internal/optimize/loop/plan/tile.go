@@ -18,8 +18,6 @@ type tile struct {
 	rows, vector  *nest.Loop
 	// interchanged, if not nil, is the source's first loop, when the order has changed.
 	interchanged *nest.Loop
-	// unblocked runs it on its operands where they are.
-	unblocked *choice
 }
 
 func (t *tile) loops() []*nest.Loop {
@@ -35,8 +33,8 @@ func (p *planner) offerTiles(b *band) {
 	for _, v := range slices.Backward(b.free) {
 		for _, u := range slices.Backward(nest.Inside(b.free, nil)) {
 			if t := p.tile(b, u, v); t != nil {
-				t.unblocked, b.tiles = p.direct(t), append(b.tiles, t)
-				b.offer(t.unblocked)
+				b.tiles = append(b.tiles, t)
+				b.offer(p.direct(t))
 			}
 		}
 	}

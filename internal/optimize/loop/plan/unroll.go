@@ -46,6 +46,6 @@ const tinyUnroll = 2
 
 // isTiny reports whether a long scalar loop does so little that its counter and branch matter.
 func (p *planner) isTiny(l *nest.Loop) bool {
-	return !p.Compact && !l.Leftover && l.While == nil && l.Trips() >= nest.UnknownTrips && !nest.Contains[*nest.If](l.Body) &&
+	return !p.Compact && !l.Leftover && l.While == nil && l.Trips() >= nest.UnknownTrips/2 && !nest.Contains[*nest.If](l.Body) &&
 		!nest.Contains[*nest.Check](l.Body) && p.size(l.Body) <= 16
 }
