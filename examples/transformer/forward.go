@@ -7,33 +7,54 @@ import "math"
 // forward reads more tokens, and leaves the scores of the next one in s.
 //
 //quern:kernel Forward reassociate
-func (m *model) forward(s *session, tokens []int) {
+func (m *model) forward(s *session, tokens []int) { m.read(pass{s, false}, tokens) }
+
+// forwardFourBits is [model.forward] with the quantized weights.
+//
+//quern:kernel ForwardFourBits reassociate
+func (m *model) forwardFourBits(s *session, tokens []int) { m.read(pass{s, true}, tokens) }
+
+// A pass is a session, and which form of the weights it uses.
+type pass struct {
+	*session
+	fourBits bool
+}
+
+func (s pass) linear(n, inputs, outputs int, y, x []float32, weights *matrix) {
+	if s.fourBits {
+		linearFourBits(n, inputs, outputs, y, x, weights.blocks, s.blocks)
+	} else {
+		linear(n, inputs, outputs, y, x, weights.floats)
+	}
+}
+
+func (m *model) read(s pass, tokens []int) {
 	n, past := len(tokens), s.length
 	for t, token := range tokens {
-		copy(s.state[t*width:][:width], m.embedding[token*width:])
+		copy(s.state[t*width:][:width], m.embedding.floats[token*width:])
 	}
 	for i := range m.layers {
 		l := &m.layers[i]
 		keys, values := s.keys[i], s.values[i]
 
 		normalize(n, s.normed, s.state, l.attentionGain)
-		linear(n, width, width, s.queries, s.normed, l.query)
-		linear(n, width, width, keys[past*width:], s.normed, l.key)
-		linear(n, width, width, values[past*width:], s.normed, l.value)
+		s.linear(n, width, width, s.queries, s.normed, &l.query)
+		s.linear(n, width, width, keys[past*width:], s.normed, &l.key)
+		s.linear(n, width, width, values[past*width:], s.normed, &l.value)
 		rotate(n, past, s.queries, keys[past*width:])
 		attend(n, past, s.mixed, s.queries, keys, values)
-		linear(n, width, width, s.change, s.mixed, l.output)
+		s.linear(n, width, width, s.change, s.mixed, &l.output)
 		add(s.state[:n*width], s.change)
 
 		normalize(n, s.normed, s.state, l.feedGain)
-		linear(n, width, hidden, s.gates, s.normed, l.gate)
-		linear(n, width, hidden, s.ups, s.normed, l.up)
+		s.linear(n, width, hidden, s.gates, s.normed, &l.gate)
+		s.linear(n, width, hidden, s.ups, s.normed, &l.up)
 		gate(s.ups[:n*hidden], s.gates)
-		linear(n, hidden, width, s.change, s.ups, l.down)
+		s.linear(n, hidden, width, s.change, s.ups, &l.down)
 		add(s.state[:n*width], s.change)
 	}
 	normalize(1, s.normed, s.state[(n-1)*width:], m.finalGain)
-	linear(1, width, vocabulary, s.scores, s.normed, m.embedding)
+	s.linear(1, width, vocabulary, s.scores, s.normed, &m.embedding)
 	s.length += n
 }
 

@@ -1,6 +1,7 @@
 // Transformer runs a small language model with random weights, as plain Go and as
-// its twin, and prints the tokens per second of each. The whole forward pass, in
-// forward.go, is one kernel.
+// its twin, in float32 and in four bits, and prints the tokens per second of each.
+// The whole forward pass, in forward.go, is one kernel. In four bits the answers may
+// part ways, as the last bit of a regrouped sum can change how an input is rounded.
 package main
 
 import (
@@ -29,6 +30,12 @@ func answer(forward forwardPass, prompt []int, length int) (tokens []int, readin
 	return tokens, reading, time.Since(start) - reading
 }
 
+func firstCall(forward forwardPass) time.Duration {
+	start := time.Now()
+	forward(newSession(1), []int{0})
+	return time.Since(start).Round(time.Millisecond)
+}
+
 func main() {
 	m := randomModel()
 	prompt := make([]int, promptTokens)
@@ -36,16 +43,16 @@ func main() {
 		prompt[i] = i * i % vocabulary
 	}
 
-	start := time.Now()
-	m.Forward(newSession(1), prompt[:1])
 	isa, _ := quern.Backend()
-	fmt.Printf("the first call, which compiles for %s, took %v\n\n", isa, time.Since(start).Round(time.Millisecond))
+	fmt.Printf("the first calls, which compile for %s, took %v and %v\n\n", isa, firstCall(m.Forward), firstCall(m.ForwardFourBits))
 
-	fmt.Printf("%-10s %9s %9s   %s\n", "tokens/s", "reading", "writing", "the answer ends with")
+	fmt.Printf("%-18s %9s %9s   %s\n", "tokens/s", "reading", "writing", "the answer ends with")
 	measure := func(name string, forward forwardPass) {
 		tokens, reading, writing := answer(forward, prompt, answerTokens)
-		fmt.Printf("%-10s %9.0f %9.0f   %v\n", name, promptTokens/reading.Seconds(), answerTokens/writing.Seconds(), tokens[len(tokens)-5:])
+		fmt.Printf("%-18s %9.0f %9.0f   %v\n", name, promptTokens/reading.Seconds(), answerTokens/writing.Seconds(), tokens[len(tokens)-5:])
 	}
 	measure("plain Go", m.forward)
 	measure("quern", m.Forward)
+	measure("plain Go, 4 bits", m.forwardFourBits)
+	measure("quern, 4 bits", m.ForwardFourBits)
 }

@@ -15,14 +15,20 @@ const (
 	vocabulary = 8192
 )
 
-// A layer's matrices have one row for each output.
+// A matrix has one row of weights for each output, in both forms.
+type matrix struct {
+	floats []float32
+	blocks []weightBlock
+}
+
 type layer struct {
-	attentionGain, query, key, value, output []float32
-	feedGain, gate, up, down                 []float32
+	attentionGain, feedGain   []float32
+	query, key, value, output matrix
+	gate, up, down            matrix
 }
 
 type model struct {
-	embedding []float32 // also turns the last state into scores
+	embedding matrix // also turns the last state into scores
 	layers    [depth]layer
 	finalGain []float32
 }
@@ -37,8 +43,9 @@ func randomModel() *model {
 		return x
 	}
 	gain := func() []float32 { return normal(width, 1, 0.1) }
-	matrix := func(outputs, inputs int) []float32 {
-		return normal(outputs*inputs, 0, 1/math.Sqrt(float64(inputs)))
+	matrix := func(outputs, inputs int) matrix {
+		floats := normal(outputs*inputs, 0, 1/math.Sqrt(float64(inputs)))
+		return matrix{floats, quantizeWeights(floats)}
 	}
 	m := &model{embedding: matrix(vocabulary, width), finalGain: gain()}
 	for i := range m.layers {
@@ -57,6 +64,7 @@ type session struct {
 	keys, values [depth][]float32
 
 	state, normed, queries, mixed, change, gates, ups []float32
+	blocks                                            []inputBlock
 	// scores has one entry for each token that could come next.
 	scores []float32
 }
@@ -65,7 +73,7 @@ func newSession(mostTokens int) *session {
 	rows := func(columns int) []float32 { return make([]float32, mostTokens*columns) }
 	s := &session{
 		state: rows(width), normed: rows(width), queries: rows(width), mixed: rows(width), change: rows(width),
-		gates: rows(hidden), ups: rows(hidden), scores: make([]float32, vocabulary),
+		gates: rows(hidden), ups: rows(hidden), blocks: make([]inputBlock, mostTokens*hidden/blockSize), scores: make([]float32, vocabulary),
 	}
 	for i := range depth {
 		s.keys[i], s.values[i] = rows(width), rows(width)

@@ -30,6 +30,27 @@ func (m *model) Forward(s *session, tokens []int) {
 	}
 }
 
+// ForwardFourBits is [model.forward] with the quantized weights.
+func (m *model) ForwardFourBits(s *session, tokens []int) {
+	var quernArgs struct {
+		m        *model
+		s        *session
+		tokens   []int
+		declined bool
+	}
+	quernArgs.m = m
+	quernArgs.s = s
+	quernArgs.tokens = tokens
+	if quern_model_ForwardFourBits.Ready() {
+		twin.Rerun(&quern_model_ForwardFourBits, &quernArgs)
+	} else if !twin.Run(&quern_model_ForwardFourBits, &quernArgs, nil) {
+		quernArgs.declined = true
+	}
+	if quernArgs.declined {
+		m.forwardFourBits(s, tokens)
+	}
+}
+
 var quern_model_Forward = twin.Kernel{
 	Name:   "github.com/quern/quern/examples/transformer.model.Forward",
 	Format: 1,
@@ -73,9 +94,9 @@ decline.1:
   ret void
 
 15:
-  %embedding = load ptr, ptr %m, !quern.invariant !{}
+  %floats = load ptr, ptr %m, !quern.invariant !{}
   %16 = getelementptr inbounds i8, ptr %m, i64 8
-  %embedding.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %floats.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
   %17 = getelementptr inbounds i8, ptr %s, i64 320
   %normed = load ptr, ptr %17, !quern.invariant !{}
   %18 = getelementptr inbounds i8, ptr %s, i64 328
@@ -84,1199 +105,2719 @@ decline.1:
   %queries = load ptr, ptr %19, !quern.invariant !{}
   %20 = getelementptr inbounds i8, ptr %s, i64 352
   %queries.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
-  %21 = getelementptr inbounds i8, ptr %s, i64 368
-  %mixed = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %s, i64 376
-  %mixed.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %s, i64 392
-  %change = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %s, i64 400
-  %change.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %s, i64 416
-  %gates = load ptr, ptr %25, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %s, i64 424
-  %gates.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %s, i64 440
-  %ups = load ptr, ptr %27, !quern.invariant !{}
-  %28 = getelementptr inbounds i8, ptr %s, i64 448
-  %ups.1 = load i64, ptr %28, !quern.nneg !{}, !quern.invariant !{}
-  %29 = getelementptr inbounds i8, ptr %s, i64 456
-  %ups.2 = load i64, ptr %29, !quern.nneg !{}, !quern.invariant !{}
-  %30 = getelementptr inbounds i8, ptr %m, i64 1320
-  %finalGain = load ptr, ptr %30, !quern.invariant !{}
-  %31 = getelementptr inbounds i8, ptr %m, i64 1328
-  %finalGain.1 = load i64, ptr %31, !quern.nneg !{}, !quern.invariant !{}
-  %32 = getelementptr inbounds i8, ptr %s, i64 464
-  %scores = load ptr, ptr %32, !quern.invariant !{}
-  %33 = getelementptr inbounds i8, ptr %s, i64 472
-  %scores.1 = load i64, ptr %33, !quern.nneg !{}, !quern.invariant !{}
-  %34 = load i64, ptr %s
+  %21 = getelementptr inbounds i8, ptr %s, i64 336
+  %normed.2 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %s, i64 464
+  %blocks = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %s, i64 472
+  %blocks.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %s, i64 368
+  %mixed = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %s, i64 376
+  %mixed.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %s, i64 392
+  %change = load ptr, ptr %26, !quern.invariant !{}
+  %27 = getelementptr inbounds i8, ptr %s, i64 400
+  %change.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
+  %28 = getelementptr inbounds i8, ptr %s, i64 384
+  %mixed.2 = load i64, ptr %28, !quern.nneg !{}, !quern.invariant !{}
+  %29 = getelementptr inbounds i8, ptr %s, i64 416
+  %gates = load ptr, ptr %29, !quern.invariant !{}
+  %30 = getelementptr inbounds i8, ptr %s, i64 424
+  %gates.1 = load i64, ptr %30, !quern.nneg !{}, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %s, i64 440
+  %ups = load ptr, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %s, i64 448
+  %ups.1 = load i64, ptr %32, !quern.nneg !{}, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %s, i64 456
+  %ups.2 = load i64, ptr %33, !quern.nneg !{}, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %m, i64 2352
+  %finalGain = load ptr, ptr %34, !quern.invariant !{}
+  %35 = getelementptr inbounds i8, ptr %m, i64 2360
+  %finalGain.1 = load i64, ptr %35, !quern.nneg !{}, !quern.invariant !{}
+  %36 = getelementptr inbounds i8, ptr %s, i64 488
+  %scores = load ptr, ptr %36, !quern.invariant !{}
+  %37 = getelementptr inbounds i8, ptr %s, i64 496
+  %scores.1 = load i64, ptr %37, !quern.nneg !{}, !quern.invariant !{}
+  %38 = getelementptr inbounds i8, ptr %m, i64 24
+  %blocks.2 = load ptr, ptr %38, !quern.invariant !{}
+  %39 = getelementptr inbounds i8, ptr %m, i64 32
+  %blocks.3 = load i64, ptr %39, !quern.nneg !{}, !quern.invariant !{}
+  %40 = load i64, ptr %s
   br label %loop
 
 loop:
-  %t = phi i64 [ 0, %15 ], [ %49, %body ]
-  %35 = icmp slt i64 %t, %tokens.len
-  br i1 %35, label %body, label %done
+  %t = phi i64 [ 0, %15 ], [ %55, %body ]
+  %41 = icmp slt i64 %t, %tokens.len
+  br i1 %41, label %body, label %done
 
 body:
-  %36 = getelementptr i64, ptr %tokens, i64 %t
-  %37 = load i64, ptr %36
-  %38 = mul i64 %t, 384
-  %39 = icmp ule i64 %38, %state.1
-  call void @quern.check(i1 %39, i64 3, i64 %38, i64 %state.1)
-  %40 = getelementptr float, ptr %state, i64 %38
-  %41 = sub i64 %state.2, %38
-  %42 = icmp ule i64 384, %41
-  call void @quern.check(i1 %42, i64 2, i64 384, i64 %41)
-  %43 = mul i64 %37, 384
-  %44 = icmp ule i64 %43, %embedding.1
-  call void @quern.check(i1 %44, i64 3, i64 %43, i64 %embedding.1)
-  %45 = getelementptr float, ptr %embedding, i64 %43
-  %46 = sub i64 %embedding.1, %43
-  %47 = call i64 @llvm.smin.i64(i64 384, i64 %46)
-  %48 = mul i64 %47, 4
-  call void @llvm.memmove.p0.p0.i64(ptr %40, ptr %45, i64 %48, i1 false)
-  %49 = add i64 %t, 1
+  %42 = getelementptr i64, ptr %tokens, i64 %t
+  %43 = load i64, ptr %42
+  %44 = mul i64 %t, 384
+  %45 = icmp ule i64 %44, %state.1
+  call void @quern.check(i1 %45, i64 3, i64 %44, i64 %state.1)
+  %46 = getelementptr float, ptr %state, i64 %44
+  %47 = sub i64 %state.2, %44
+  %48 = icmp ule i64 384, %47
+  call void @quern.check(i1 %48, i64 2, i64 384, i64 %47)
+  %49 = mul i64 %43, 384
+  %50 = icmp ule i64 %49, %floats.1
+  call void @quern.check(i1 %50, i64 3, i64 %49, i64 %floats.1)
+  %51 = getelementptr float, ptr %floats, i64 %49
+  %52 = sub i64 %floats.1, %49
+  %53 = call i64 @llvm.smin.i64(i64 384, i64 %52)
+  %54 = mul i64 %53, 4
+  call void @llvm.memmove.p0.p0.i64(ptr %46, ptr %51, i64 %54, i1 false)
+  %55 = add i64 %t, 1
   br label %loop
 
 done:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %done ], [ %520, %done.42 ]
-  %50 = icmp slt i64 %i, 6
-  br i1 %50, label %body.1, label %done.43
+  %i = phi i64 [ 0, %done ], [ %1177, %done.91 ]
+  %56 = icmp slt i64 %i, 6
+  br i1 %56, label %body.1, label %done.92
 
 body.1:
-  %51 = getelementptr inbounds i8, ptr %m, i64 24
-  %52 = getelementptr [27 x i64], ptr %51, i64 %i
-  %53 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %53, i64 0, i64 %i, i64 6)
-  %54 = getelementptr inbounds i8, ptr %s, i64 8
-  %55 = getelementptr [3 x i64], ptr %54, i64 %i
-  %56 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %56, i64 0, i64 %i, i64 6)
-  %57 = load ptr, ptr %55, !quern.invariant !{}
-  %58 = getelementptr inbounds i8, ptr %55, i64 8
-  %59 = load i64, ptr %58, !quern.nneg !{}, !quern.invariant !{}
-  %60 = getelementptr inbounds i8, ptr %s, i64 152
+  %57 = getelementptr inbounds i8, ptr %m, i64 48
+  %58 = getelementptr [48 x i64], ptr %57, i64 %i
+  %59 = icmp ult i64 %i, 6
+  call void @quern.check(i1 %59, i64 0, i64 %i, i64 6)
+  %60 = getelementptr inbounds i8, ptr %s, i64 8
   %61 = getelementptr [3 x i64], ptr %60, i64 %i
   %62 = icmp ult i64 %i, 6
   call void @quern.check(i1 %62, i64 0, i64 %i, i64 6)
   %63 = load ptr, ptr %61, !quern.invariant !{}
   %64 = getelementptr inbounds i8, ptr %61, i64 8
   %65 = load i64, ptr %64, !quern.nneg !{}, !quern.invariant !{}
-  %66 = load ptr, ptr %52, !quern.invariant !{}
-  %67 = getelementptr inbounds i8, ptr %52, i64 8
-  %68 = load i64, ptr %67, !quern.nneg !{}, !quern.invariant !{}
+  %66 = getelementptr inbounds i8, ptr %s, i64 152
+  %67 = getelementptr [3 x i64], ptr %66, i64 %i
+  %68 = icmp ult i64 %i, 6
+  call void @quern.check(i1 %68, i64 0, i64 %i, i64 6)
+  %69 = load ptr, ptr %67, !quern.invariant !{}
+  %70 = getelementptr inbounds i8, ptr %67, i64 8
+  %71 = load i64, ptr %70, !quern.nneg !{}, !quern.invariant !{}
+  %72 = load ptr, ptr %58, !quern.invariant !{}
+  %73 = getelementptr inbounds i8, ptr %58, i64 8
+  %74 = load i64, ptr %73, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.2
 
 loop.2:
-  %t.1 = phi i64 [ 0, %body.1 ], [ %100, %done.2 ]
-  %69 = icmp slt i64 %t.1, %tokens.len
-  br i1 %69, label %body.2, label %done.3
+  %t.1 = phi i64 [ 0, %body.1 ], [ %106, %done.2 ]
+  %75 = icmp slt i64 %t.1, %tokens.len
+  br i1 %75, label %body.2, label %done.3
 
 body.2:
-  %70 = mul i64 %t.1, 384
-  %71 = icmp ule i64 %70, %state.1
-  call void @quern.check(i1 %71, i64 3, i64 %70, i64 %state.1)
-  %72 = getelementptr float, ptr %state, i64 %70
-  %73 = sub i64 %state.2, %70
-  %74 = icmp ule i64 384, %73
-  call void @quern.check(i1 %74, i64 2, i64 384, i64 %73)
+  %76 = mul i64 %t.1, 384
+  %77 = icmp ule i64 %76, %state.1
+  call void @quern.check(i1 %77, i64 3, i64 %76, i64 %state.1)
+  %78 = getelementptr float, ptr %state, i64 %76
+  %79 = sub i64 %state.2, %76
+  %80 = icmp ule i64 384, %79
+  call void @quern.check(i1 %80, i64 2, i64 384, i64 %79)
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %body.2 ], [ %80, %body.3 ]
-  %squares = phi float [ 0.000000e+00, %body.2 ], [ %79, %body.3 ]
-  %75 = icmp slt i64 %i.1, 384
-  br i1 %75, label %body.3, label %done.1
+  %i.1 = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %squares = phi float [ 0.000000e+00, %body.2 ], [ %85, %body.3 ]
+  %81 = icmp slt i64 %i.1, 384
+  br i1 %81, label %body.3, label %done.1
 
 body.3:
-  %76 = getelementptr float, ptr %72, i64 %i.1
-  %77 = load float, ptr %76
-  %78 = fmul reassoc contract float %77, %77
-  %79 = fadd reassoc contract float %squares, %78
-  %80 = add i64 %i.1, 1
+  %82 = getelementptr float, ptr %78, i64 %i.1
+  %83 = load float, ptr %82
+  %84 = fmul reassoc contract float %83, %83
+  %85 = fadd reassoc contract float %squares, %84
+  %86 = add i64 %i.1, 1
   br label %loop.3
 
 done.1:
-  %81 = fdiv float %squares, 3.840000e+02
-  %82 = fadd reassoc contract float %81, 0x3EE4F8B580000000
-  %83 = fpext float %82 to double
-  %84 = call double @llvm.sqrt.f64(double %83)
-  %85 = fdiv double 1.000000e+00, %84
-  %86 = fptrunc double %85 to float
+  %87 = fdiv float %squares, 3.840000e+02
+  %88 = fadd reassoc contract float %87, 0x3EE4F8B580000000
+  %89 = fpext float %88 to double
+  %90 = call double @llvm.sqrt.f64(double %89)
+  %91 = fdiv double 1.000000e+00, %90
+  %92 = fptrunc double %91 to float
   br label %loop.4
 
 loop.4:
-  %i.2 = phi i64 [ 0, %done.1 ], [ %99, %body.4 ]
-  %87 = icmp slt i64 %i.2, 384
-  br i1 %87, label %body.4, label %done.2
+  %i.2 = phi i64 [ 0, %done.1 ], [ %105, %body.4 ]
+  %93 = icmp slt i64 %i.2, 384
+  br i1 %93, label %body.4, label %done.2
 
 body.4:
-  %88 = getelementptr float, ptr %72, i64 %i.2
-  %89 = load float, ptr %88
-  %90 = mul i64 %t.1, 384
-  %91 = add i64 %90, %i.2
-  %92 = getelementptr float, ptr %normed, i64 %91
-  %93 = icmp ult i64 %91, %normed.1
-  %94 = fmul reassoc contract float %89, %86
-  %95 = getelementptr float, ptr %66, i64 %i.2
-  %96 = icmp ult i64 %i.2, %68
-  call void @quern.check(i1 %96, i64 0, i64 %i.2, i64 %68)
-  %97 = load float, ptr %95
-  %98 = fmul reassoc contract float %94, %97
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %normed.1)
-  store float %98, ptr %92
-  %99 = add i64 %i.2, 1
+  %94 = getelementptr float, ptr %78, i64 %i.2
+  %95 = load float, ptr %94
+  %96 = mul i64 %t.1, 384
+  %97 = add i64 %96, %i.2
+  %98 = getelementptr float, ptr %normed, i64 %97
+  %99 = icmp ult i64 %97, %normed.1
+  %100 = fmul reassoc contract float %95, %92
+  %101 = getelementptr float, ptr %72, i64 %i.2
+  %102 = icmp ult i64 %i.2, %74
+  call void @quern.check(i1 %102, i64 0, i64 %i.2, i64 %74)
+  %103 = load float, ptr %101
+  %104 = fmul reassoc contract float %100, %103
+  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %normed.1)
+  store float %104, ptr %98
+  %105 = add i64 %i.2, 1
   br label %loop.4
 
 done.2:
-  %100 = add i64 %t.1, 1
+  %106 = add i64 %t.1, 1
   br label %loop.2
 
 done.3:
-  %101 = getelementptr inbounds i8, ptr %52, i64 24
-  %102 = load ptr, ptr %101, !quern.invariant !{}
-  %103 = getelementptr inbounds i8, ptr %101, i64 8
-  %104 = load i64, ptr %103, !quern.nneg !{}, !quern.invariant !{}
+  %107 = getelementptr inbounds i8, ptr %58, i64 48
+  br i1 false, label %then, label %else
+
+then:
+  %108 = getelementptr inbounds i8, ptr %107, i64 24
+  %109 = load ptr, ptr %108, !quern.invariant !{}
+  %110 = getelementptr inbounds i8, ptr %108, i64 8
+  %111 = load i64, ptr %110, !quern.nneg !{}, !quern.invariant !{}
+  %112 = sdiv i64 384, 32
+  %113 = mul i64 %tokens.len, %112
   br label %loop.5
 
 loop.5:
-  %t.2 = phi i64 [ 0, %done.3 ], [ %126, %done.5 ]
-  %105 = icmp slt i64 %t.2, %tokens.len
-  br i1 %105, label %body.5, label %done.6
+  %p = phi i64 [ 0, %then ], [ %149, %done.5 ]
+  %114 = icmp slt i64 %p, %113
+  br i1 %114, label %body.5, label %done.6
 
 body.5:
+  %115 = mul i64 %p, 32
+  %116 = icmp ule i64 %115, %normed.1
+  call void @quern.check(i1 %116, i64 3, i64 %115, i64 %normed.1)
+  %117 = getelementptr float, ptr %normed, i64 %115
+  %118 = sub i64 %normed.2, %115
+  %119 = icmp ule i64 32, %118
+  call void @quern.check(i1 %119, i64 2, i64 32, i64 %118)
   br label %loop.6
 
 loop.6:
-  %o = phi i64 [ 0, %body.5 ], [ %125, %done.4 ]
-  %106 = icmp slt i64 %o, 384
-  br i1 %106, label %body.6, label %done.5
+  %i.3 = phi i64 [ 0, %body.5 ], [ %127, %body.6 ]
+  %top = phi float [ 0x3BC79CA100000000, %body.5 ], [ %126, %body.6 ]
+  %120 = icmp slt i64 %i.3, 32
+  br i1 %120, label %body.6, label %done.4
 
 body.6:
+  %121 = getelementptr float, ptr %117, i64 %i.3
+  %122 = load float, ptr %121
+  %123 = fpext float %122 to double
+  %124 = call double @llvm.fabs.f64(double %123)
+  %125 = fptrunc double %124 to float
+  %126 = call float @llvm.maximum.f32(float %top, float %125)
+  %127 = add i64 %i.3, 1
+  br label %loop.6
+
+done.4:
+  %128 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %129 = icmp ult i64 %p, %blocks.1
+  %130 = fdiv float %top, 1.270000e+02
+  call void @quern.check(i1 %129, i64 0, i64 %p, i64 %blocks.1)
+  store float %130, ptr %128
+  %131 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %132 = icmp ult i64 %p, %blocks.1
+  call void @quern.check(i1 %132, i64 0, i64 %p, i64 %blocks.1)
+  %133 = load float, ptr %131
+  %134 = fdiv float 1.000000e+00, %133
   br label %loop.7
 
 loop.7:
-  %i.3 = phi i64 [ 0, %body.6 ], [ %120, %body.7 ]
-  %sum = phi float [ 0.000000e+00, %body.6 ], [ %119, %body.7 ]
-  %107 = icmp slt i64 %i.3, 384
-  br i1 %107, label %body.7, label %done.4
+  %i.4 = phi i64 [ 0, %done.4 ], [ %148, %body.7 ]
+  %135 = icmp slt i64 %i.4, 32
+  br i1 %135, label %body.7, label %done.5
 
 body.7:
-  %108 = mul i64 %t.2, 384
-  %109 = add i64 %108, %i.3
-  %110 = getelementptr float, ptr %normed, i64 %109
-  %111 = icmp ult i64 %109, %normed.1
-  call void @quern.check(i1 %111, i64 0, i64 %109, i64 %normed.1)
-  %112 = load float, ptr %110
-  %113 = mul i64 %o, 384
-  %114 = add i64 %113, %i.3
-  %115 = getelementptr float, ptr %102, i64 %114
-  %116 = icmp ult i64 %114, %104
-  call void @quern.check(i1 %116, i64 0, i64 %114, i64 %104)
-  %117 = load float, ptr %115
-  %118 = fmul reassoc contract float %112, %117
-  %119 = fadd reassoc contract float %sum, %118
-  %120 = add i64 %i.3, 1
+  %136 = getelementptr float, ptr %117, i64 %i.4
+  %137 = load float, ptr %136
+  %138 = fmul reassoc contract float %137, %134
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.roundeven.f64(double %139)
+  %141 = fptosi double %140 to i32
+  %142 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %143 = icmp ult i64 %p, %blocks.1
+  %144 = getelementptr inbounds i8, ptr %142, i64 4
+  %145 = getelementptr i8, ptr %144, i64 %i.4
+  %146 = icmp ult i64 %i.4, 32
+  %147 = trunc i32 %141 to i8
+  call void @quern.check(i1 %143, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %146, i64 0, i64 %i.4, i64 32)
+  store i8 %147, ptr %145
+  %148 = add i64 %i.4, 1
   br label %loop.7
 
-done.4:
-  %121 = mul i64 %t.2, 384
-  %122 = add i64 %121, %o
-  %123 = getelementptr float, ptr %queries, i64 %122
-  %124 = icmp ult i64 %122, %queries.1
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %queries.1)
-  store float %sum, ptr %123
-  %125 = add i64 %o, 1
-  br label %loop.6
-
 done.5:
-  %126 = add i64 %t.2, 1
+  %149 = add i64 %p, 1
   br label %loop.5
 
 done.6:
-  %127 = mul i64 %34, 384
-  %128 = icmp ule i64 %127, %59
-  call void @quern.check(i1 %128, i64 3, i64 %127, i64 %59)
-  %129 = getelementptr float, ptr %57, i64 %127
-  %130 = sub i64 %59, %127
-  %131 = getelementptr inbounds i8, ptr %52, i64 48
-  %132 = load ptr, ptr %131, !quern.invariant !{}
-  %133 = getelementptr inbounds i8, ptr %131, i64 8
-  %134 = load i64, ptr %133, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.8
 
 loop.8:
-  %t.3 = phi i64 [ 0, %done.6 ], [ %156, %done.8 ]
-  %135 = icmp slt i64 %t.3, %tokens.len
-  br i1 %135, label %body.8, label %done.9
+  %t.2 = phi i64 [ 0, %done.6 ], [ %200, %done.9 ]
+  %150 = icmp slt i64 %t.2, %tokens.len
+  br i1 %150, label %body.8, label %done.10
 
 body.8:
   br label %loop.9
 
 loop.9:
-  %o.1 = phi i64 [ 0, %body.8 ], [ %155, %done.7 ]
-  %136 = icmp slt i64 %o.1, 384
-  br i1 %136, label %body.9, label %done.8
+  %o = phi i64 [ 0, %body.8 ], [ %199, %done.8 ]
+  %151 = icmp slt i64 %o, 384
+  br i1 %151, label %body.9, label %done.9
 
 body.9:
   br label %loop.10
 
 loop.10:
-  %i.4 = phi i64 [ 0, %body.9 ], [ %150, %body.10 ]
-  %sum.1 = phi float [ 0.000000e+00, %body.9 ], [ %149, %body.10 ]
-  %137 = icmp slt i64 %i.4, 384
-  br i1 %137, label %body.10, label %done.7
+  %p.1 = phi i64 [ 0, %body.9 ], [ %194, %done.7 ]
+  %sum = phi float [ 0.000000e+00, %body.9 ], [ %193, %done.7 ]
+  %152 = icmp slt i64 %p.1, %112
+  br i1 %152, label %body.10, label %done.8
 
 body.10:
-  %138 = mul i64 %t.3, 384
-  %139 = add i64 %138, %i.4
-  %140 = getelementptr float, ptr %normed, i64 %139
-  %141 = icmp ult i64 %139, %normed.1
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %normed.1)
-  %142 = load float, ptr %140
-  %143 = mul i64 %o.1, 384
-  %144 = add i64 %143, %i.4
-  %145 = getelementptr float, ptr %132, i64 %144
-  %146 = icmp ult i64 %144, %134
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %134)
-  %147 = load float, ptr %145
-  %148 = fmul reassoc contract float %142, %147
-  %149 = fadd reassoc contract float %sum.1, %148
-  %150 = add i64 %i.4, 1
-  br label %loop.10
-
-done.7:
-  %151 = mul i64 %t.3, 384
-  %152 = add i64 %151, %o.1
-  %153 = getelementptr float, ptr %129, i64 %152
-  %154 = icmp ult i64 %152, %130
-  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %130)
-  store float %sum.1, ptr %153
-  %155 = add i64 %o.1, 1
-  br label %loop.9
-
-done.8:
-  %156 = add i64 %t.3, 1
-  br label %loop.8
-
-done.9:
-  %157 = mul i64 %34, 384
-  %158 = icmp ule i64 %157, %65
-  call void @quern.check(i1 %158, i64 3, i64 %157, i64 %65)
-  %159 = getelementptr float, ptr %63, i64 %157
-  %160 = sub i64 %65, %157
-  %161 = getelementptr inbounds i8, ptr %52, i64 72
-  %162 = load ptr, ptr %161, !quern.invariant !{}
-  %163 = getelementptr inbounds i8, ptr %161, i64 8
-  %164 = load i64, ptr %163, !quern.nneg !{}, !quern.invariant !{}
+  %153 = mul i64 %o, %112
+  %154 = add i64 %153, %p.1
+  %155 = getelementptr [9 x i16], ptr %109, i64 %154
+  %156 = icmp ult i64 %154, %111
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %111)
+  %157 = mul i64 %t.2, %112
+  %158 = add i64 %157, %p.1
+  %159 = getelementptr [9 x i32], ptr %blocks, i64 %158
+  %160 = icmp ult i64 %158, %blocks.1
+  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %blocks.1)
+  %161 = getelementptr inbounds i8, ptr %155, i64 2
   br label %loop.11
 
 loop.11:
-  %t.4 = phi i64 [ 0, %done.9 ], [ %186, %done.11 ]
-  %165 = icmp slt i64 %t.4, %tokens.len
-  br i1 %165, label %body.11, label %done.12
+  %i.5 = phi i64 [ 0, %body.10 ], [ %186, %body.11 ]
+  %dot = phi i32 [ 0, %body.10 ], [ %185, %body.11 ]
+  %162 = icmp slt i64 %i.5, 16
+  br i1 %162, label %body.11, label %done.7
 
 body.11:
+  %163 = getelementptr i8, ptr %161, i64 %i.5
+  %164 = load i8, ptr %163
+  %165 = and i8 %164, 15
+  %166 = zext i8 %165 to i32
+  %167 = sub i32 %166, 8
+  %168 = getelementptr inbounds i8, ptr %159, i64 4
+  %169 = getelementptr i8, ptr %168, i64 %i.5
+  %170 = icmp ult i64 %i.5, 32
+  call void @quern.check(i1 %170, i64 0, i64 %i.5, i64 32)
+  %171 = load i8, ptr %169
+  %172 = sext i8 %171 to i32
+  %173 = mul i32 %167, %172
+  %174 = lshr i8 %164, 4
+  %175 = zext i8 %174 to i32
+  %176 = sub i32 %175, 8
+  %177 = getelementptr inbounds i8, ptr %159, i64 4
+  %178 = add i64 %i.5, 16
+  %179 = getelementptr i8, ptr %177, i64 %178
+  %180 = icmp ult i64 %178, 32
+  call void @quern.check(i1 %180, i64 0, i64 %178, i64 32)
+  %181 = load i8, ptr %179
+  %182 = sext i8 %181 to i32
+  %183 = mul i32 %176, %182
+  %184 = add i32 %173, %183
+  %185 = add i32 %dot, %184
+  %186 = add i64 %i.5, 1
+  br label %loop.11
+
+done.7:
+  %187 = sitofp i32 %dot to float
+  %188 = load half, ptr %155, !quern.invariant !{}
+  %189 = fpext half %188 to float
+  %190 = fmul reassoc contract float %187, %189
+  %191 = load float, ptr %159
+  %192 = fmul reassoc contract float %190, %191
+  %193 = fadd reassoc contract float %sum, %192
+  %194 = add i64 %p.1, 1
+  br label %loop.10
+
+done.8:
+  %195 = mul i64 %t.2, 384
+  %196 = add i64 %195, %o
+  %197 = getelementptr float, ptr %queries, i64 %196
+  %198 = icmp ult i64 %196, %queries.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %queries.1)
+  store float %sum, ptr %197
+  %199 = add i64 %o, 1
+  br label %loop.9
+
+done.9:
+  %200 = add i64 %t.2, 1
+  br label %loop.8
+
+done.10:
+  br label %endif
+
+else:
+  %201 = load ptr, ptr %107, !quern.invariant !{}
+  %202 = getelementptr inbounds i8, ptr %107, i64 8
+  %203 = load i64, ptr %202, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.12
 
 loop.12:
-  %o.2 = phi i64 [ 0, %body.11 ], [ %185, %done.10 ]
-  %166 = icmp slt i64 %o.2, 384
-  br i1 %166, label %body.12, label %done.11
+  %t.3 = phi i64 [ 0, %else ], [ %225, %done.12 ]
+  %204 = icmp slt i64 %t.3, %tokens.len
+  br i1 %204, label %body.12, label %done.13
 
 body.12:
   br label %loop.13
 
 loop.13:
-  %i.5 = phi i64 [ 0, %body.12 ], [ %180, %body.13 ]
-  %sum.2 = phi float [ 0.000000e+00, %body.12 ], [ %179, %body.13 ]
-  %167 = icmp slt i64 %i.5, 384
-  br i1 %167, label %body.13, label %done.10
+  %o.1 = phi i64 [ 0, %body.12 ], [ %224, %done.11 ]
+  %205 = icmp slt i64 %o.1, 384
+  br i1 %205, label %body.13, label %done.12
 
 body.13:
-  %168 = mul i64 %t.4, 384
-  %169 = add i64 %168, %i.5
-  %170 = getelementptr float, ptr %normed, i64 %169
-  %171 = icmp ult i64 %169, %normed.1
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %normed.1)
-  %172 = load float, ptr %170
-  %173 = mul i64 %o.2, 384
-  %174 = add i64 %173, %i.5
-  %175 = getelementptr float, ptr %162, i64 %174
-  %176 = icmp ult i64 %174, %164
-  call void @quern.check(i1 %176, i64 0, i64 %174, i64 %164)
-  %177 = load float, ptr %175
-  %178 = fmul reassoc contract float %172, %177
-  %179 = fadd reassoc contract float %sum.2, %178
-  %180 = add i64 %i.5, 1
-  br label %loop.13
-
-done.10:
-  %181 = mul i64 %t.4, 384
-  %182 = add i64 %181, %o.2
-  %183 = getelementptr float, ptr %159, i64 %182
-  %184 = icmp ult i64 %182, %160
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %160)
-  store float %sum.2, ptr %183
-  %185 = add i64 %o.2, 1
-  br label %loop.12
-
-done.11:
-  %186 = add i64 %t.4, 1
-  br label %loop.11
-
-done.12:
-  %187 = mul i64 %34, 384
-  %188 = icmp ule i64 %187, %59
-  call void @quern.check(i1 %188, i64 3, i64 %187, i64 %59)
-  %189 = getelementptr float, ptr %57, i64 %187
-  %190 = sub i64 %59, %187
   br label %loop.14
 
 loop.14:
-  %t.5 = phi i64 [ 0, %done.12 ], [ %256, %done.14 ]
-  %191 = icmp slt i64 %t.5, %tokens.len
-  br i1 %191, label %body.14, label %done.15
+  %i.6 = phi i64 [ 0, %body.13 ], [ %219, %body.14 ]
+  %sum.1 = phi float [ 0.000000e+00, %body.13 ], [ %218, %body.14 ]
+  %206 = icmp slt i64 %i.6, 384
+  br i1 %206, label %body.14, label %done.11
 
 body.14:
+  %207 = mul i64 %t.3, 384
+  %208 = add i64 %207, %i.6
+  %209 = getelementptr float, ptr %normed, i64 %208
+  %210 = icmp ult i64 %208, %normed.1
+  call void @quern.check(i1 %210, i64 0, i64 %208, i64 %normed.1)
+  %211 = load float, ptr %209
+  %212 = mul i64 %o.1, 384
+  %213 = add i64 %212, %i.6
+  %214 = getelementptr float, ptr %201, i64 %213
+  %215 = icmp ult i64 %213, %203
+  call void @quern.check(i1 %215, i64 0, i64 %213, i64 %203)
+  %216 = load float, ptr %214
+  %217 = fmul reassoc contract float %211, %216
+  %218 = fadd reassoc contract float %sum.1, %217
+  %219 = add i64 %i.6, 1
+  br label %loop.14
+
+done.11:
+  %220 = mul i64 %t.3, 384
+  %221 = add i64 %220, %o.1
+  %222 = getelementptr float, ptr %queries, i64 %221
+  %223 = icmp ult i64 %221, %queries.1
+  call void @quern.check(i1 %223, i64 0, i64 %221, i64 %queries.1)
+  store float %sum.1, ptr %222
+  %224 = add i64 %o.1, 1
+  br label %loop.13
+
+done.12:
+  %225 = add i64 %t.3, 1
+  br label %loop.12
+
+done.13:
+  br label %endif
+
+endif:
+  %226 = mul i64 %40, 384
+  %227 = icmp ule i64 %226, %65
+  call void @quern.check(i1 %227, i64 3, i64 %226, i64 %65)
+  %228 = getelementptr float, ptr %63, i64 %226
+  %229 = sub i64 %65, %226
+  %230 = getelementptr inbounds i8, ptr %58, i64 96
+  br i1 false, label %then.1, label %else.1
+
+then.1:
+  %231 = getelementptr inbounds i8, ptr %230, i64 24
+  %232 = load ptr, ptr %231, !quern.invariant !{}
+  %233 = getelementptr inbounds i8, ptr %231, i64 8
+  %234 = load i64, ptr %233, !quern.nneg !{}, !quern.invariant !{}
+  %235 = sdiv i64 384, 32
+  %236 = mul i64 %tokens.len, %235
   br label %loop.15
 
 loop.15:
-  %p = phi i64 [ 0, %body.14 ], [ %255, %done.13 ]
-  %192 = icmp slt i64 %p, 32
-  br i1 %192, label %body.15, label %done.14
+  %p.2 = phi i64 [ 0, %then.1 ], [ %272, %done.15 ]
+  %237 = icmp slt i64 %p.2, %236
+  br i1 %237, label %body.15, label %done.16
 
 body.15:
-  %193 = add i64 %34, %t.5
-  %194 = sitofp i64 %193 to double
-  %195 = sitofp i64 %p to double
-  %196 = fneg double %195
-  %197 = fdiv double %196, 3.200000e+01
-  %198 = call double @llvm.pow.f64(double 1.000000e+04, double %197)
-  %199 = fmul reassoc contract double %194, %198
-  %200 = call double @llvm.sin.f64(double %199)
-  %201 = fptrunc double %200 to float
-  %202 = call double @llvm.cos.f64(double %199)
-  %203 = fptrunc double %202 to float
+  %238 = mul i64 %p.2, 32
+  %239 = icmp ule i64 %238, %normed.1
+  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %normed.1)
+  %240 = getelementptr float, ptr %normed, i64 %238
+  %241 = sub i64 %normed.2, %238
+  %242 = icmp ule i64 32, %241
+  call void @quern.check(i1 %242, i64 2, i64 32, i64 %241)
   br label %loop.16
 
 loop.16:
-  %h = phi i64 [ 0, %body.15 ], [ %254, %body.16 ]
-  %204 = icmp slt i64 %h, 6
-  br i1 %204, label %body.16, label %done.13
+  %i.7 = phi i64 [ 0, %body.15 ], [ %250, %body.16 ]
+  %top.1 = phi float [ 0x3BC79CA100000000, %body.15 ], [ %249, %body.16 ]
+  %243 = icmp slt i64 %i.7, 32
+  br i1 %243, label %body.16, label %done.14
 
 body.16:
-  %205 = mul i64 %t.5, 384
-  %206 = mul i64 %h, 64
-  %207 = add i64 %205, %206
-  %208 = add i64 %207, %p
-  %209 = add i64 %208, 32
-  %210 = getelementptr float, ptr %queries, i64 %208
-  %211 = icmp ult i64 %208, %queries.1
-  %212 = getelementptr float, ptr %queries, i64 %209
-  %213 = icmp ult i64 %209, %queries.1
-  %214 = getelementptr float, ptr %queries, i64 %208
-  %215 = icmp ult i64 %208, %queries.1
-  call void @quern.check(i1 %215, i64 0, i64 %208, i64 %queries.1)
-  %216 = load float, ptr %214
-  %217 = fmul reassoc contract float %216, %203
-  %218 = getelementptr float, ptr %queries, i64 %209
-  %219 = icmp ult i64 %209, %queries.1
-  call void @quern.check(i1 %219, i64 0, i64 %209, i64 %queries.1)
-  %220 = load float, ptr %218
-  %221 = fmul reassoc contract float %220, %201
-  %222 = fsub reassoc contract float %217, %221
-  %223 = getelementptr float, ptr %queries, i64 %208
-  %224 = icmp ult i64 %208, %queries.1
-  call void @quern.check(i1 %224, i64 0, i64 %208, i64 %queries.1)
-  %225 = load float, ptr %223
-  %226 = fmul reassoc contract float %225, %201
-  %227 = getelementptr float, ptr %queries, i64 %209
-  %228 = icmp ult i64 %209, %queries.1
-  call void @quern.check(i1 %228, i64 0, i64 %209, i64 %queries.1)
-  %229 = load float, ptr %227
-  %230 = fmul reassoc contract float %229, %203
-  %231 = fadd reassoc contract float %226, %230
-  call void @quern.check(i1 %211, i64 0, i64 %208, i64 %queries.1)
-  store float %222, ptr %210
-  call void @quern.check(i1 %213, i64 0, i64 %209, i64 %queries.1)
-  store float %231, ptr %212
-  %232 = getelementptr float, ptr %189, i64 %208
-  %233 = icmp ult i64 %208, %190
-  %234 = getelementptr float, ptr %189, i64 %209
-  %235 = icmp ult i64 %209, %190
-  %236 = getelementptr float, ptr %189, i64 %208
-  %237 = icmp ult i64 %208, %190
-  call void @quern.check(i1 %237, i64 0, i64 %208, i64 %190)
-  %238 = load float, ptr %236
-  %239 = fmul reassoc contract float %238, %203
-  %240 = getelementptr float, ptr %189, i64 %209
-  %241 = icmp ult i64 %209, %190
-  call void @quern.check(i1 %241, i64 0, i64 %209, i64 %190)
-  %242 = load float, ptr %240
-  %243 = fmul reassoc contract float %242, %201
-  %244 = fsub reassoc contract float %239, %243
-  %245 = getelementptr float, ptr %189, i64 %208
-  %246 = icmp ult i64 %208, %190
-  call void @quern.check(i1 %246, i64 0, i64 %208, i64 %190)
-  %247 = load float, ptr %245
-  %248 = fmul reassoc contract float %247, %201
-  %249 = getelementptr float, ptr %189, i64 %209
-  %250 = icmp ult i64 %209, %190
-  call void @quern.check(i1 %250, i64 0, i64 %209, i64 %190)
-  %251 = load float, ptr %249
-  %252 = fmul reassoc contract float %251, %203
-  %253 = fadd reassoc contract float %248, %252
-  call void @quern.check(i1 %233, i64 0, i64 %208, i64 %190)
-  store float %244, ptr %232
-  call void @quern.check(i1 %235, i64 0, i64 %209, i64 %190)
-  store float %253, ptr %234
-  %254 = add i64 %h, 1
+  %244 = getelementptr float, ptr %240, i64 %i.7
+  %245 = load float, ptr %244
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.fabs.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = call float @llvm.maximum.f32(float %top.1, float %248)
+  %250 = add i64 %i.7, 1
   br label %loop.16
 
-done.13:
-  %255 = add i64 %p, 1
-  br label %loop.15
-
 done.14:
-  %256 = add i64 %t.5, 1
-  br label %loop.14
-
-done.15:
+  %251 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %252 = icmp ult i64 %p.2, %blocks.1
+  %253 = fdiv float %top.1, 1.270000e+02
+  call void @quern.check(i1 %252, i64 0, i64 %p.2, i64 %blocks.1)
+  store float %253, ptr %251
+  %254 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %255 = icmp ult i64 %p.2, %blocks.1
+  call void @quern.check(i1 %255, i64 0, i64 %p.2, i64 %blocks.1)
+  %256 = load float, ptr %254
+  %257 = fdiv float 1.000000e+00, %256
   br label %loop.17
 
 loop.17:
-  %t.6 = phi i64 [ 0, %done.15 ], [ %337, %done.23 ]
-  %257 = icmp slt i64 %t.6, %tokens.len
-  br i1 %257, label %body.17, label %done.24
+  %i.8 = phi i64 [ 0, %done.14 ], [ %271, %body.17 ]
+  %258 = icmp slt i64 %i.8, 32
+  br i1 %258, label %body.17, label %done.15
 
 body.17:
+  %259 = getelementptr float, ptr %240, i64 %i.8
+  %260 = load float, ptr %259
+  %261 = fmul reassoc contract float %260, %257
+  %262 = fpext float %261 to double
+  %263 = call double @llvm.roundeven.f64(double %262)
+  %264 = fptosi double %263 to i32
+  %265 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %266 = icmp ult i64 %p.2, %blocks.1
+  %267 = getelementptr inbounds i8, ptr %265, i64 4
+  %268 = getelementptr i8, ptr %267, i64 %i.8
+  %269 = icmp ult i64 %i.8, 32
+  %270 = trunc i32 %264 to i8
+  call void @quern.check(i1 %266, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %269, i64 0, i64 %i.8, i64 32)
+  store i8 %270, ptr %268
+  %271 = add i64 %i.8, 1
+  br label %loop.17
+
+done.15:
+  %272 = add i64 %p.2, 1
+  br label %loop.15
+
+done.16:
   br label %loop.18
 
 loop.18:
-  %h.1 = phi i64 [ 0, %body.17 ], [ %336, %done.22 ]
-  %258 = icmp slt i64 %h.1, 6
-  br i1 %258, label %body.18, label %done.23
+  %t.4 = phi i64 [ 0, %done.16 ], [ %323, %done.19 ]
+  %273 = icmp slt i64 %t.4, %tokens.len
+  br i1 %273, label %body.18, label %done.20
 
 body.18:
-  %259 = mul i64 %t.6, 384
-  %260 = mul i64 %h.1, 64
-  %261 = add i64 %259, %260
-  %262 = add i64 %34, %t.6
-  %263 = add i64 %262, 1
-  %264 = icmp ule i64 %263, 70368744177664
-  call void @quern.check(i1 %264, i64 11, i64 %263, i64 70368744177664)
-  %265 = mul i64 %263, 4
-  %266 = call ptr @quern.scratch(i64 %265)
-  %267 = mul i64 %263, 4
-  call void @llvm.memset.p0.i64(ptr %266, i8 0, i64 %267, i1 false)
   br label %loop.19
 
 loop.19:
-  %u = phi i64 [ 0, %body.18 ], [ %289, %done.16 ]
-  %268 = icmp slt i64 %u, %263
-  br i1 %268, label %body.19, label %done.17
+  %o.2 = phi i64 [ 0, %body.18 ], [ %322, %done.18 ]
+  %274 = icmp slt i64 %o.2, 384
+  br i1 %274, label %body.19, label %done.19
 
 body.19:
   br label %loop.20
 
 loop.20:
-  %i.6 = phi i64 [ 0, %body.19 ], [ %283, %body.20 ]
-  %dot = phi float [ 0.000000e+00, %body.19 ], [ %282, %body.20 ]
-  %269 = icmp slt i64 %i.6, 64
-  br i1 %269, label %body.20, label %done.16
+  %p.3 = phi i64 [ 0, %body.19 ], [ %317, %done.17 ]
+  %sum.2 = phi float [ 0.000000e+00, %body.19 ], [ %316, %done.17 ]
+  %275 = icmp slt i64 %p.3, %235
+  br i1 %275, label %body.20, label %done.18
 
 body.20:
-  %270 = add i64 %261, %i.6
-  %271 = getelementptr float, ptr %queries, i64 %270
-  %272 = icmp ult i64 %270, %queries.1
-  call void @quern.check(i1 %272, i64 0, i64 %270, i64 %queries.1)
-  %273 = load float, ptr %271
-  %274 = mul i64 %u, 384
-  %275 = mul i64 %h.1, 64
-  %276 = add i64 %274, %275
-  %277 = add i64 %276, %i.6
-  %278 = getelementptr float, ptr %57, i64 %277
-  %279 = icmp ult i64 %277, %59
-  call void @quern.check(i1 %279, i64 0, i64 %277, i64 %59)
-  %280 = load float, ptr %278
-  %281 = fmul reassoc contract float %273, %280
-  %282 = fadd reassoc contract float %dot, %281
-  %283 = add i64 %i.6, 1
-  br label %loop.20
-
-done.16:
-  %284 = getelementptr float, ptr %266, i64 %u
-  %285 = icmp ult i64 %u, %263
-  %286 = call double @llvm.sqrt.f64(double 6.400000e+01)
-  %287 = fptrunc double %286 to float
-  %288 = fdiv float %dot, %287
-  call void @quern.check(i1 %285, i64 0, i64 %u, i64 %263)
-  store float %288, ptr %284
-  %289 = add i64 %u, 1
-  br label %loop.19
-
-done.17:
-  %290 = getelementptr float, ptr %266, i64 0
-  %291 = icmp ult i64 0, %263
-  call void @quern.check(i1 %291, i64 0, i64 0, i64 %263)
-  %292 = load float, ptr %290
+  %276 = mul i64 %o.2, %235
+  %277 = add i64 %276, %p.3
+  %278 = getelementptr [9 x i16], ptr %232, i64 %277
+  %279 = icmp ult i64 %277, %234
+  call void @quern.check(i1 %279, i64 0, i64 %277, i64 %234)
+  %280 = mul i64 %t.4, %235
+  %281 = add i64 %280, %p.3
+  %282 = getelementptr [9 x i32], ptr %blocks, i64 %281
+  %283 = icmp ult i64 %281, %blocks.1
+  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %blocks.1)
+  %284 = getelementptr inbounds i8, ptr %278, i64 2
   br label %loop.21
 
 loop.21:
-  %i.7 = phi i64 [ 0, %done.17 ], [ %297, %body.21 ]
-  %top = phi float [ %292, %done.17 ], [ %296, %body.21 ]
-  %293 = icmp slt i64 %i.7, %263
-  br i1 %293, label %body.21, label %done.18
+  %i.9 = phi i64 [ 0, %body.20 ], [ %309, %body.21 ]
+  %dot.1 = phi i32 [ 0, %body.20 ], [ %308, %body.21 ]
+  %285 = icmp slt i64 %i.9, 16
+  br i1 %285, label %body.21, label %done.17
 
 body.21:
-  %294 = getelementptr float, ptr %266, i64 %i.7
-  %295 = load float, ptr %294
-  %296 = call float @llvm.maximum.f32(float %top, float %295)
-  %297 = add i64 %i.7, 1
+  %286 = getelementptr i8, ptr %284, i64 %i.9
+  %287 = load i8, ptr %286
+  %288 = and i8 %287, 15
+  %289 = zext i8 %288 to i32
+  %290 = sub i32 %289, 8
+  %291 = getelementptr inbounds i8, ptr %282, i64 4
+  %292 = getelementptr i8, ptr %291, i64 %i.9
+  %293 = icmp ult i64 %i.9, 32
+  call void @quern.check(i1 %293, i64 0, i64 %i.9, i64 32)
+  %294 = load i8, ptr %292
+  %295 = sext i8 %294 to i32
+  %296 = mul i32 %290, %295
+  %297 = lshr i8 %287, 4
+  %298 = zext i8 %297 to i32
+  %299 = sub i32 %298, 8
+  %300 = getelementptr inbounds i8, ptr %282, i64 4
+  %301 = add i64 %i.9, 16
+  %302 = getelementptr i8, ptr %300, i64 %301
+  %303 = icmp ult i64 %301, 32
+  call void @quern.check(i1 %303, i64 0, i64 %301, i64 32)
+  %304 = load i8, ptr %302
+  %305 = sext i8 %304 to i32
+  %306 = mul i32 %299, %305
+  %307 = add i32 %296, %306
+  %308 = add i32 %dot.1, %307
+  %309 = add i64 %i.9, 1
   br label %loop.21
 
+done.17:
+  %310 = sitofp i32 %dot.1 to float
+  %311 = load half, ptr %278, !quern.invariant !{}
+  %312 = fpext half %311 to float
+  %313 = fmul reassoc contract float %310, %312
+  %314 = load float, ptr %282
+  %315 = fmul reassoc contract float %313, %314
+  %316 = fadd reassoc contract float %sum.2, %315
+  %317 = add i64 %p.3, 1
+  br label %loop.20
+
 done.18:
+  %318 = mul i64 %t.4, 384
+  %319 = add i64 %318, %o.2
+  %320 = getelementptr float, ptr %228, i64 %319
+  %321 = icmp ult i64 %319, %229
+  call void @quern.check(i1 %321, i64 0, i64 %319, i64 %229)
+  store float %sum.2, ptr %320
+  %322 = add i64 %o.2, 1
+  br label %loop.19
+
+done.19:
+  %323 = add i64 %t.4, 1
+  br label %loop.18
+
+done.20:
+  br label %endif.1
+
+else.1:
+  %324 = load ptr, ptr %230, !quern.invariant !{}
+  %325 = getelementptr inbounds i8, ptr %230, i64 8
+  %326 = load i64, ptr %325, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.22
 
 loop.22:
-  %i.8 = phi i64 [ 0, %done.18 ], [ %311, %body.22 ]
-  %total = phi float [ 0.000000e+00, %done.18 ], [ %310, %body.22 ]
-  %298 = icmp slt i64 %i.8, %263
-  br i1 %298, label %body.22, label %done.19
+  %t.5 = phi i64 [ 0, %else.1 ], [ %348, %done.22 ]
+  %327 = icmp slt i64 %t.5, %tokens.len
+  br i1 %327, label %body.22, label %done.23
 
 body.22:
-  %299 = getelementptr float, ptr %266, i64 %i.8
-  %300 = load float, ptr %299
-  %301 = fsub reassoc contract float %300, %top
-  %302 = fpext float %301 to double
-  %303 = call double @llvm.exp.f64(double %302)
-  %304 = fptrunc double %303 to float
-  %305 = getelementptr float, ptr %266, i64 %i.8
-  %306 = icmp ult i64 %i.8, %263
-  call void @quern.check(i1 %306, i64 0, i64 %i.8, i64 %263)
-  store float %304, ptr %305
-  %307 = getelementptr float, ptr %266, i64 %i.8
-  %308 = icmp ult i64 %i.8, %263
-  call void @quern.check(i1 %308, i64 0, i64 %i.8, i64 %263)
-  %309 = load float, ptr %307
-  %310 = fadd reassoc contract float %total, %309
-  %311 = add i64 %i.8, 1
-  br label %loop.22
-
-done.19:
   br label %loop.23
 
 loop.23:
-  %i.9 = phi i64 [ 0, %done.19 ], [ %317, %body.23 ]
-  %312 = icmp slt i64 %i.9, %263
-  br i1 %312, label %body.23, label %done.20
+  %o.3 = phi i64 [ 0, %body.22 ], [ %347, %done.21 ]
+  %328 = icmp slt i64 %o.3, 384
+  br i1 %328, label %body.23, label %done.22
 
 body.23:
-  %313 = getelementptr float, ptr %266, i64 %i.9
-  %314 = icmp ult i64 %i.9, %263
-  call void @quern.check(i1 %314, i64 0, i64 %i.9, i64 %263)
-  %315 = load float, ptr %313
-  %316 = fdiv float %315, %total
-  store float %316, ptr %313
-  %317 = add i64 %i.9, 1
-  br label %loop.23
-
-done.20:
   br label %loop.24
 
 loop.24:
-  %i.10 = phi i64 [ 0, %done.20 ], [ %335, %done.21 ]
-  %318 = icmp slt i64 %i.10, 64
-  br i1 %318, label %body.24, label %done.22
+  %i.10 = phi i64 [ 0, %body.23 ], [ %342, %body.24 ]
+  %sum.3 = phi float [ 0.000000e+00, %body.23 ], [ %341, %body.24 ]
+  %329 = icmp slt i64 %i.10, 384
+  br i1 %329, label %body.24, label %done.21
 
 body.24:
+  %330 = mul i64 %t.5, 384
+  %331 = add i64 %330, %i.10
+  %332 = getelementptr float, ptr %normed, i64 %331
+  %333 = icmp ult i64 %331, %normed.1
+  call void @quern.check(i1 %333, i64 0, i64 %331, i64 %normed.1)
+  %334 = load float, ptr %332
+  %335 = mul i64 %o.3, 384
+  %336 = add i64 %335, %i.10
+  %337 = getelementptr float, ptr %324, i64 %336
+  %338 = icmp ult i64 %336, %326
+  call void @quern.check(i1 %338, i64 0, i64 %336, i64 %326)
+  %339 = load float, ptr %337
+  %340 = fmul reassoc contract float %334, %339
+  %341 = fadd reassoc contract float %sum.3, %340
+  %342 = add i64 %i.10, 1
+  br label %loop.24
+
+done.21:
+  %343 = mul i64 %t.5, 384
+  %344 = add i64 %343, %o.3
+  %345 = getelementptr float, ptr %228, i64 %344
+  %346 = icmp ult i64 %344, %229
+  call void @quern.check(i1 %346, i64 0, i64 %344, i64 %229)
+  store float %sum.3, ptr %345
+  %347 = add i64 %o.3, 1
+  br label %loop.23
+
+done.22:
+  %348 = add i64 %t.5, 1
+  br label %loop.22
+
+done.23:
+  br label %endif.1
+
+endif.1:
+  %349 = mul i64 %40, 384
+  %350 = icmp ule i64 %349, %71
+  call void @quern.check(i1 %350, i64 3, i64 %349, i64 %71)
+  %351 = getelementptr float, ptr %69, i64 %349
+  %352 = sub i64 %71, %349
+  %353 = getelementptr inbounds i8, ptr %58, i64 144
+  br i1 false, label %then.2, label %else.2
+
+then.2:
+  %354 = getelementptr inbounds i8, ptr %353, i64 24
+  %355 = load ptr, ptr %354, !quern.invariant !{}
+  %356 = getelementptr inbounds i8, ptr %354, i64 8
+  %357 = load i64, ptr %356, !quern.nneg !{}, !quern.invariant !{}
+  %358 = sdiv i64 384, 32
+  %359 = mul i64 %tokens.len, %358
   br label %loop.25
 
 loop.25:
-  %u.1 = phi i64 [ 0, %body.24 ], [ %331, %body.25 ]
-  %sum.3 = phi float [ 0.000000e+00, %body.24 ], [ %330, %body.25 ]
-  %319 = icmp slt i64 %u.1, %263
-  br i1 %319, label %body.25, label %done.21
+  %p.4 = phi i64 [ 0, %then.2 ], [ %395, %done.25 ]
+  %360 = icmp slt i64 %p.4, %359
+  br i1 %360, label %body.25, label %done.26
 
 body.25:
-  %320 = getelementptr float, ptr %266, i64 %u.1
-  %321 = load float, ptr %320
-  %322 = mul i64 %u.1, 384
-  %323 = mul i64 %h.1, 64
-  %324 = add i64 %322, %323
-  %325 = add i64 %324, %i.10
-  %326 = getelementptr float, ptr %63, i64 %325
-  %327 = icmp ult i64 %325, %65
-  call void @quern.check(i1 %327, i64 0, i64 %325, i64 %65)
-  %328 = load float, ptr %326
-  %329 = fmul reassoc contract float %321, %328
-  %330 = fadd reassoc contract float %sum.3, %329
-  %331 = add i64 %u.1, 1
-  br label %loop.25
-
-done.21:
-  %332 = add i64 %261, %i.10
-  %333 = getelementptr float, ptr %mixed, i64 %332
-  %334 = icmp ult i64 %332, %mixed.1
-  call void @quern.check(i1 %334, i64 0, i64 %332, i64 %mixed.1)
-  store float %sum.3, ptr %333
-  %335 = add i64 %i.10, 1
-  br label %loop.24
-
-done.22:
-  %336 = add i64 %h.1, 1
-  br label %loop.18
-
-done.23:
-  %337 = add i64 %t.6, 1
-  br label %loop.17
-
-done.24:
-  %338 = getelementptr inbounds i8, ptr %52, i64 96
-  %339 = load ptr, ptr %338, !quern.invariant !{}
-  %340 = getelementptr inbounds i8, ptr %338, i64 8
-  %341 = load i64, ptr %340, !quern.nneg !{}, !quern.invariant !{}
+  %361 = mul i64 %p.4, 32
+  %362 = icmp ule i64 %361, %normed.1
+  call void @quern.check(i1 %362, i64 3, i64 %361, i64 %normed.1)
+  %363 = getelementptr float, ptr %normed, i64 %361
+  %364 = sub i64 %normed.2, %361
+  %365 = icmp ule i64 32, %364
+  call void @quern.check(i1 %365, i64 2, i64 32, i64 %364)
   br label %loop.26
 
 loop.26:
-  %t.7 = phi i64 [ 0, %done.24 ], [ %363, %done.26 ]
-  %342 = icmp slt i64 %t.7, %tokens.len
-  br i1 %342, label %body.26, label %done.27
+  %i.11 = phi i64 [ 0, %body.25 ], [ %373, %body.26 ]
+  %top.2 = phi float [ 0x3BC79CA100000000, %body.25 ], [ %372, %body.26 ]
+  %366 = icmp slt i64 %i.11, 32
+  br i1 %366, label %body.26, label %done.24
 
 body.26:
+  %367 = getelementptr float, ptr %363, i64 %i.11
+  %368 = load float, ptr %367
+  %369 = fpext float %368 to double
+  %370 = call double @llvm.fabs.f64(double %369)
+  %371 = fptrunc double %370 to float
+  %372 = call float @llvm.maximum.f32(float %top.2, float %371)
+  %373 = add i64 %i.11, 1
+  br label %loop.26
+
+done.24:
+  %374 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %375 = icmp ult i64 %p.4, %blocks.1
+  %376 = fdiv float %top.2, 1.270000e+02
+  call void @quern.check(i1 %375, i64 0, i64 %p.4, i64 %blocks.1)
+  store float %376, ptr %374
+  %377 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %378 = icmp ult i64 %p.4, %blocks.1
+  call void @quern.check(i1 %378, i64 0, i64 %p.4, i64 %blocks.1)
+  %379 = load float, ptr %377
+  %380 = fdiv float 1.000000e+00, %379
   br label %loop.27
 
 loop.27:
-  %o.3 = phi i64 [ 0, %body.26 ], [ %362, %done.25 ]
-  %343 = icmp slt i64 %o.3, 384
-  br i1 %343, label %body.27, label %done.26
+  %i.12 = phi i64 [ 0, %done.24 ], [ %394, %body.27 ]
+  %381 = icmp slt i64 %i.12, 32
+  br i1 %381, label %body.27, label %done.25
 
 body.27:
+  %382 = getelementptr float, ptr %363, i64 %i.12
+  %383 = load float, ptr %382
+  %384 = fmul reassoc contract float %383, %380
+  %385 = fpext float %384 to double
+  %386 = call double @llvm.roundeven.f64(double %385)
+  %387 = fptosi double %386 to i32
+  %388 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %389 = icmp ult i64 %p.4, %blocks.1
+  %390 = getelementptr inbounds i8, ptr %388, i64 4
+  %391 = getelementptr i8, ptr %390, i64 %i.12
+  %392 = icmp ult i64 %i.12, 32
+  %393 = trunc i32 %387 to i8
+  call void @quern.check(i1 %389, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %392, i64 0, i64 %i.12, i64 32)
+  store i8 %393, ptr %391
+  %394 = add i64 %i.12, 1
+  br label %loop.27
+
+done.25:
+  %395 = add i64 %p.4, 1
+  br label %loop.25
+
+done.26:
   br label %loop.28
 
 loop.28:
-  %i.11 = phi i64 [ 0, %body.27 ], [ %357, %body.28 ]
-  %sum.4 = phi float [ 0.000000e+00, %body.27 ], [ %356, %body.28 ]
-  %344 = icmp slt i64 %i.11, 384
-  br i1 %344, label %body.28, label %done.25
+  %t.6 = phi i64 [ 0, %done.26 ], [ %446, %done.29 ]
+  %396 = icmp slt i64 %t.6, %tokens.len
+  br i1 %396, label %body.28, label %done.30
 
 body.28:
-  %345 = mul i64 %t.7, 384
-  %346 = add i64 %345, %i.11
-  %347 = getelementptr float, ptr %mixed, i64 %346
-  %348 = icmp ult i64 %346, %mixed.1
-  call void @quern.check(i1 %348, i64 0, i64 %346, i64 %mixed.1)
-  %349 = load float, ptr %347
-  %350 = mul i64 %o.3, 384
-  %351 = add i64 %350, %i.11
-  %352 = getelementptr float, ptr %339, i64 %351
-  %353 = icmp ult i64 %351, %341
-  call void @quern.check(i1 %353, i64 0, i64 %351, i64 %341)
-  %354 = load float, ptr %352
-  %355 = fmul reassoc contract float %349, %354
-  %356 = fadd reassoc contract float %sum.4, %355
-  %357 = add i64 %i.11, 1
-  br label %loop.28
-
-done.25:
-  %358 = mul i64 %t.7, 384
-  %359 = add i64 %358, %o.3
-  %360 = getelementptr float, ptr %change, i64 %359
-  %361 = icmp ult i64 %359, %change.1
-  call void @quern.check(i1 %361, i64 0, i64 %359, i64 %change.1)
-  store float %sum.4, ptr %360
-  %362 = add i64 %o.3, 1
-  br label %loop.27
-
-done.26:
-  %363 = add i64 %t.7, 1
-  br label %loop.26
-
-done.27:
-  %364 = mul i64 %tokens.len, 384
-  %365 = icmp ule i64 %364, %state.2
-  call void @quern.check(i1 %365, i64 2, i64 %364, i64 %state.2)
   br label %loop.29
 
 loop.29:
-  %i.12 = phi i64 [ 0, %done.27 ], [ %374, %body.29 ]
-  %366 = icmp slt i64 %i.12, %364
-  br i1 %366, label %body.29, label %done.28
+  %o.4 = phi i64 [ 0, %body.28 ], [ %445, %done.28 ]
+  %397 = icmp slt i64 %o.4, 384
+  br i1 %397, label %body.29, label %done.29
 
 body.29:
-  %367 = getelementptr float, ptr %state, i64 %i.12
-  %368 = icmp ult i64 %i.12, %364
-  call void @quern.check(i1 %368, i64 0, i64 %i.12, i64 %364)
-  %369 = load float, ptr %367
-  %370 = getelementptr float, ptr %change, i64 %i.12
-  %371 = icmp ult i64 %i.12, %change.1
-  call void @quern.check(i1 %371, i64 0, i64 %i.12, i64 %change.1)
-  %372 = load float, ptr %370
-  %373 = fadd reassoc contract float %369, %372
-  store float %373, ptr %367
-  %374 = add i64 %i.12, 1
-  br label %loop.29
-
-done.28:
-  %375 = getelementptr inbounds i8, ptr %52, i64 120
-  %376 = load ptr, ptr %375, !quern.invariant !{}
-  %377 = getelementptr inbounds i8, ptr %375, i64 8
-  %378 = load i64, ptr %377, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.30
 
 loop.30:
-  %t.8 = phi i64 [ 0, %done.28 ], [ %410, %done.30 ]
-  %379 = icmp slt i64 %t.8, %tokens.len
-  br i1 %379, label %body.30, label %done.31
+  %p.5 = phi i64 [ 0, %body.29 ], [ %440, %done.27 ]
+  %sum.4 = phi float [ 0.000000e+00, %body.29 ], [ %439, %done.27 ]
+  %398 = icmp slt i64 %p.5, %358
+  br i1 %398, label %body.30, label %done.28
 
 body.30:
-  %380 = mul i64 %t.8, 384
-  %381 = icmp ule i64 %380, %state.1
-  call void @quern.check(i1 %381, i64 3, i64 %380, i64 %state.1)
-  %382 = getelementptr float, ptr %state, i64 %380
-  %383 = sub i64 %state.2, %380
-  %384 = icmp ule i64 384, %383
-  call void @quern.check(i1 %384, i64 2, i64 384, i64 %383)
+  %399 = mul i64 %o.4, %358
+  %400 = add i64 %399, %p.5
+  %401 = getelementptr [9 x i16], ptr %355, i64 %400
+  %402 = icmp ult i64 %400, %357
+  call void @quern.check(i1 %402, i64 0, i64 %400, i64 %357)
+  %403 = mul i64 %t.6, %358
+  %404 = add i64 %403, %p.5
+  %405 = getelementptr [9 x i32], ptr %blocks, i64 %404
+  %406 = icmp ult i64 %404, %blocks.1
+  call void @quern.check(i1 %406, i64 0, i64 %404, i64 %blocks.1)
+  %407 = getelementptr inbounds i8, ptr %401, i64 2
   br label %loop.31
 
 loop.31:
-  %i.13 = phi i64 [ 0, %body.30 ], [ %390, %body.31 ]
-  %squares.1 = phi float [ 0.000000e+00, %body.30 ], [ %389, %body.31 ]
-  %385 = icmp slt i64 %i.13, 384
-  br i1 %385, label %body.31, label %done.29
+  %i.13 = phi i64 [ 0, %body.30 ], [ %432, %body.31 ]
+  %dot.2 = phi i32 [ 0, %body.30 ], [ %431, %body.31 ]
+  %408 = icmp slt i64 %i.13, 16
+  br i1 %408, label %body.31, label %done.27
 
 body.31:
-  %386 = getelementptr float, ptr %382, i64 %i.13
-  %387 = load float, ptr %386
-  %388 = fmul reassoc contract float %387, %387
-  %389 = fadd reassoc contract float %squares.1, %388
-  %390 = add i64 %i.13, 1
+  %409 = getelementptr i8, ptr %407, i64 %i.13
+  %410 = load i8, ptr %409
+  %411 = and i8 %410, 15
+  %412 = zext i8 %411 to i32
+  %413 = sub i32 %412, 8
+  %414 = getelementptr inbounds i8, ptr %405, i64 4
+  %415 = getelementptr i8, ptr %414, i64 %i.13
+  %416 = icmp ult i64 %i.13, 32
+  call void @quern.check(i1 %416, i64 0, i64 %i.13, i64 32)
+  %417 = load i8, ptr %415
+  %418 = sext i8 %417 to i32
+  %419 = mul i32 %413, %418
+  %420 = lshr i8 %410, 4
+  %421 = zext i8 %420 to i32
+  %422 = sub i32 %421, 8
+  %423 = getelementptr inbounds i8, ptr %405, i64 4
+  %424 = add i64 %i.13, 16
+  %425 = getelementptr i8, ptr %423, i64 %424
+  %426 = icmp ult i64 %424, 32
+  call void @quern.check(i1 %426, i64 0, i64 %424, i64 32)
+  %427 = load i8, ptr %425
+  %428 = sext i8 %427 to i32
+  %429 = mul i32 %422, %428
+  %430 = add i32 %419, %429
+  %431 = add i32 %dot.2, %430
+  %432 = add i64 %i.13, 1
   br label %loop.31
 
+done.27:
+  %433 = sitofp i32 %dot.2 to float
+  %434 = load half, ptr %401, !quern.invariant !{}
+  %435 = fpext half %434 to float
+  %436 = fmul reassoc contract float %433, %435
+  %437 = load float, ptr %405
+  %438 = fmul reassoc contract float %436, %437
+  %439 = fadd reassoc contract float %sum.4, %438
+  %440 = add i64 %p.5, 1
+  br label %loop.30
+
+done.28:
+  %441 = mul i64 %t.6, 384
+  %442 = add i64 %441, %o.4
+  %443 = getelementptr float, ptr %351, i64 %442
+  %444 = icmp ult i64 %442, %352
+  call void @quern.check(i1 %444, i64 0, i64 %442, i64 %352)
+  store float %sum.4, ptr %443
+  %445 = add i64 %o.4, 1
+  br label %loop.29
+
 done.29:
-  %391 = fdiv float %squares.1, 3.840000e+02
-  %392 = fadd reassoc contract float %391, 0x3EE4F8B580000000
-  %393 = fpext float %392 to double
-  %394 = call double @llvm.sqrt.f64(double %393)
-  %395 = fdiv double 1.000000e+00, %394
-  %396 = fptrunc double %395 to float
+  %446 = add i64 %t.6, 1
+  br label %loop.28
+
+done.30:
+  br label %endif.2
+
+else.2:
+  %447 = load ptr, ptr %353, !quern.invariant !{}
+  %448 = getelementptr inbounds i8, ptr %353, i64 8
+  %449 = load i64, ptr %448, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.32
 
 loop.32:
-  %i.14 = phi i64 [ 0, %done.29 ], [ %409, %body.32 ]
-  %397 = icmp slt i64 %i.14, 384
-  br i1 %397, label %body.32, label %done.30
+  %t.7 = phi i64 [ 0, %else.2 ], [ %471, %done.32 ]
+  %450 = icmp slt i64 %t.7, %tokens.len
+  br i1 %450, label %body.32, label %done.33
 
 body.32:
-  %398 = getelementptr float, ptr %382, i64 %i.14
-  %399 = load float, ptr %398
-  %400 = mul i64 %t.8, 384
-  %401 = add i64 %400, %i.14
-  %402 = getelementptr float, ptr %normed, i64 %401
-  %403 = icmp ult i64 %401, %normed.1
-  %404 = fmul reassoc contract float %399, %396
-  %405 = getelementptr float, ptr %376, i64 %i.14
-  %406 = icmp ult i64 %i.14, %378
-  call void @quern.check(i1 %406, i64 0, i64 %i.14, i64 %378)
-  %407 = load float, ptr %405
-  %408 = fmul reassoc contract float %404, %407
-  call void @quern.check(i1 %403, i64 0, i64 %401, i64 %normed.1)
-  store float %408, ptr %402
-  %409 = add i64 %i.14, 1
-  br label %loop.32
-
-done.30:
-  %410 = add i64 %t.8, 1
-  br label %loop.30
-
-done.31:
-  %411 = getelementptr inbounds i8, ptr %52, i64 144
-  %412 = load ptr, ptr %411, !quern.invariant !{}
-  %413 = getelementptr inbounds i8, ptr %411, i64 8
-  %414 = load i64, ptr %413, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.33
 
 loop.33:
-  %t.9 = phi i64 [ 0, %done.31 ], [ %436, %done.33 ]
-  %415 = icmp slt i64 %t.9, %tokens.len
-  br i1 %415, label %body.33, label %done.34
+  %o.5 = phi i64 [ 0, %body.32 ], [ %470, %done.31 ]
+  %451 = icmp slt i64 %o.5, 384
+  br i1 %451, label %body.33, label %done.32
 
 body.33:
   br label %loop.34
 
 loop.34:
-  %o.4 = phi i64 [ 0, %body.33 ], [ %435, %done.32 ]
-  %416 = icmp slt i64 %o.4, 1024
-  br i1 %416, label %body.34, label %done.33
+  %i.14 = phi i64 [ 0, %body.33 ], [ %465, %body.34 ]
+  %sum.5 = phi float [ 0.000000e+00, %body.33 ], [ %464, %body.34 ]
+  %452 = icmp slt i64 %i.14, 384
+  br i1 %452, label %body.34, label %done.31
 
 body.34:
+  %453 = mul i64 %t.7, 384
+  %454 = add i64 %453, %i.14
+  %455 = getelementptr float, ptr %normed, i64 %454
+  %456 = icmp ult i64 %454, %normed.1
+  call void @quern.check(i1 %456, i64 0, i64 %454, i64 %normed.1)
+  %457 = load float, ptr %455
+  %458 = mul i64 %o.5, 384
+  %459 = add i64 %458, %i.14
+  %460 = getelementptr float, ptr %447, i64 %459
+  %461 = icmp ult i64 %459, %449
+  call void @quern.check(i1 %461, i64 0, i64 %459, i64 %449)
+  %462 = load float, ptr %460
+  %463 = fmul reassoc contract float %457, %462
+  %464 = fadd reassoc contract float %sum.5, %463
+  %465 = add i64 %i.14, 1
+  br label %loop.34
+
+done.31:
+  %466 = mul i64 %t.7, 384
+  %467 = add i64 %466, %o.5
+  %468 = getelementptr float, ptr %351, i64 %467
+  %469 = icmp ult i64 %467, %352
+  call void @quern.check(i1 %469, i64 0, i64 %467, i64 %352)
+  store float %sum.5, ptr %468
+  %470 = add i64 %o.5, 1
+  br label %loop.33
+
+done.32:
+  %471 = add i64 %t.7, 1
+  br label %loop.32
+
+done.33:
+  br label %endif.2
+
+endif.2:
+  %472 = mul i64 %40, 384
+  %473 = icmp ule i64 %472, %65
+  call void @quern.check(i1 %473, i64 3, i64 %472, i64 %65)
+  %474 = getelementptr float, ptr %63, i64 %472
+  %475 = sub i64 %65, %472
   br label %loop.35
 
 loop.35:
-  %i.15 = phi i64 [ 0, %body.34 ], [ %430, %body.35 ]
-  %sum.5 = phi float [ 0.000000e+00, %body.34 ], [ %429, %body.35 ]
-  %417 = icmp slt i64 %i.15, 384
-  br i1 %417, label %body.35, label %done.32
+  %t.8 = phi i64 [ 0, %endif.2 ], [ %541, %done.35 ]
+  %476 = icmp slt i64 %t.8, %tokens.len
+  br i1 %476, label %body.35, label %done.36
 
 body.35:
-  %418 = mul i64 %t.9, 384
-  %419 = add i64 %418, %i.15
-  %420 = getelementptr float, ptr %normed, i64 %419
-  %421 = icmp ult i64 %419, %normed.1
-  call void @quern.check(i1 %421, i64 0, i64 %419, i64 %normed.1)
-  %422 = load float, ptr %420
-  %423 = mul i64 %o.4, 384
-  %424 = add i64 %423, %i.15
-  %425 = getelementptr float, ptr %412, i64 %424
-  %426 = icmp ult i64 %424, %414
-  call void @quern.check(i1 %426, i64 0, i64 %424, i64 %414)
-  %427 = load float, ptr %425
-  %428 = fmul reassoc contract float %422, %427
-  %429 = fadd reassoc contract float %sum.5, %428
-  %430 = add i64 %i.15, 1
-  br label %loop.35
-
-done.32:
-  %431 = mul i64 %t.9, 1024
-  %432 = add i64 %431, %o.4
-  %433 = getelementptr float, ptr %gates, i64 %432
-  %434 = icmp ult i64 %432, %gates.1
-  call void @quern.check(i1 %434, i64 0, i64 %432, i64 %gates.1)
-  store float %sum.5, ptr %433
-  %435 = add i64 %o.4, 1
-  br label %loop.34
-
-done.33:
-  %436 = add i64 %t.9, 1
-  br label %loop.33
-
-done.34:
-  %437 = getelementptr inbounds i8, ptr %52, i64 168
-  %438 = load ptr, ptr %437, !quern.invariant !{}
-  %439 = getelementptr inbounds i8, ptr %437, i64 8
-  %440 = load i64, ptr %439, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.36
 
 loop.36:
-  %t.10 = phi i64 [ 0, %done.34 ], [ %462, %done.36 ]
-  %441 = icmp slt i64 %t.10, %tokens.len
-  br i1 %441, label %body.36, label %done.37
+  %p.6 = phi i64 [ 0, %body.35 ], [ %540, %done.34 ]
+  %477 = icmp slt i64 %p.6, 32
+  br i1 %477, label %body.36, label %done.35
 
 body.36:
+  %478 = add i64 %40, %t.8
+  %479 = sitofp i64 %478 to double
+  %480 = sitofp i64 %p.6 to double
+  %481 = fneg double %480
+  %482 = fdiv double %481, 3.200000e+01
+  %483 = call double @llvm.pow.f64(double 1.000000e+04, double %482)
+  %484 = fmul reassoc contract double %479, %483
+  %485 = call double @llvm.sin.f64(double %484)
+  %486 = fptrunc double %485 to float
+  %487 = call double @llvm.cos.f64(double %484)
+  %488 = fptrunc double %487 to float
   br label %loop.37
 
 loop.37:
-  %o.5 = phi i64 [ 0, %body.36 ], [ %461, %done.35 ]
-  %442 = icmp slt i64 %o.5, 1024
-  br i1 %442, label %body.37, label %done.36
+  %h = phi i64 [ 0, %body.36 ], [ %539, %body.37 ]
+  %489 = icmp slt i64 %h, 6
+  br i1 %489, label %body.37, label %done.34
 
 body.37:
+  %490 = mul i64 %t.8, 384
+  %491 = mul i64 %h, 64
+  %492 = add i64 %490, %491
+  %493 = add i64 %492, %p.6
+  %494 = add i64 %493, 32
+  %495 = getelementptr float, ptr %queries, i64 %493
+  %496 = icmp ult i64 %493, %queries.1
+  %497 = getelementptr float, ptr %queries, i64 %494
+  %498 = icmp ult i64 %494, %queries.1
+  %499 = getelementptr float, ptr %queries, i64 %493
+  %500 = icmp ult i64 %493, %queries.1
+  call void @quern.check(i1 %500, i64 0, i64 %493, i64 %queries.1)
+  %501 = load float, ptr %499
+  %502 = fmul reassoc contract float %501, %488
+  %503 = getelementptr float, ptr %queries, i64 %494
+  %504 = icmp ult i64 %494, %queries.1
+  call void @quern.check(i1 %504, i64 0, i64 %494, i64 %queries.1)
+  %505 = load float, ptr %503
+  %506 = fmul reassoc contract float %505, %486
+  %507 = fsub reassoc contract float %502, %506
+  %508 = getelementptr float, ptr %queries, i64 %493
+  %509 = icmp ult i64 %493, %queries.1
+  call void @quern.check(i1 %509, i64 0, i64 %493, i64 %queries.1)
+  %510 = load float, ptr %508
+  %511 = fmul reassoc contract float %510, %486
+  %512 = getelementptr float, ptr %queries, i64 %494
+  %513 = icmp ult i64 %494, %queries.1
+  call void @quern.check(i1 %513, i64 0, i64 %494, i64 %queries.1)
+  %514 = load float, ptr %512
+  %515 = fmul reassoc contract float %514, %488
+  %516 = fadd reassoc contract float %511, %515
+  call void @quern.check(i1 %496, i64 0, i64 %493, i64 %queries.1)
+  store float %507, ptr %495
+  call void @quern.check(i1 %498, i64 0, i64 %494, i64 %queries.1)
+  store float %516, ptr %497
+  %517 = getelementptr float, ptr %474, i64 %493
+  %518 = icmp ult i64 %493, %475
+  %519 = getelementptr float, ptr %474, i64 %494
+  %520 = icmp ult i64 %494, %475
+  %521 = getelementptr float, ptr %474, i64 %493
+  %522 = icmp ult i64 %493, %475
+  call void @quern.check(i1 %522, i64 0, i64 %493, i64 %475)
+  %523 = load float, ptr %521
+  %524 = fmul reassoc contract float %523, %488
+  %525 = getelementptr float, ptr %474, i64 %494
+  %526 = icmp ult i64 %494, %475
+  call void @quern.check(i1 %526, i64 0, i64 %494, i64 %475)
+  %527 = load float, ptr %525
+  %528 = fmul reassoc contract float %527, %486
+  %529 = fsub reassoc contract float %524, %528
+  %530 = getelementptr float, ptr %474, i64 %493
+  %531 = icmp ult i64 %493, %475
+  call void @quern.check(i1 %531, i64 0, i64 %493, i64 %475)
+  %532 = load float, ptr %530
+  %533 = fmul reassoc contract float %532, %486
+  %534 = getelementptr float, ptr %474, i64 %494
+  %535 = icmp ult i64 %494, %475
+  call void @quern.check(i1 %535, i64 0, i64 %494, i64 %475)
+  %536 = load float, ptr %534
+  %537 = fmul reassoc contract float %536, %488
+  %538 = fadd reassoc contract float %533, %537
+  call void @quern.check(i1 %518, i64 0, i64 %493, i64 %475)
+  store float %529, ptr %517
+  call void @quern.check(i1 %520, i64 0, i64 %494, i64 %475)
+  store float %538, ptr %519
+  %539 = add i64 %h, 1
+  br label %loop.37
+
+done.34:
+  %540 = add i64 %p.6, 1
+  br label %loop.36
+
+done.35:
+  %541 = add i64 %t.8, 1
+  br label %loop.35
+
+done.36:
   br label %loop.38
 
 loop.38:
-  %i.16 = phi i64 [ 0, %body.37 ], [ %456, %body.38 ]
-  %sum.6 = phi float [ 0.000000e+00, %body.37 ], [ %455, %body.38 ]
-  %443 = icmp slt i64 %i.16, 384
-  br i1 %443, label %body.38, label %done.35
+  %t.9 = phi i64 [ 0, %done.36 ], [ %622, %done.44 ]
+  %542 = icmp slt i64 %t.9, %tokens.len
+  br i1 %542, label %body.38, label %done.45
 
 body.38:
-  %444 = mul i64 %t.10, 384
-  %445 = add i64 %444, %i.16
-  %446 = getelementptr float, ptr %normed, i64 %445
-  %447 = icmp ult i64 %445, %normed.1
-  call void @quern.check(i1 %447, i64 0, i64 %445, i64 %normed.1)
-  %448 = load float, ptr %446
-  %449 = mul i64 %o.5, 384
-  %450 = add i64 %449, %i.16
-  %451 = getelementptr float, ptr %438, i64 %450
-  %452 = icmp ult i64 %450, %440
-  call void @quern.check(i1 %452, i64 0, i64 %450, i64 %440)
-  %453 = load float, ptr %451
-  %454 = fmul reassoc contract float %448, %453
-  %455 = fadd reassoc contract float %sum.6, %454
-  %456 = add i64 %i.16, 1
-  br label %loop.38
-
-done.35:
-  %457 = mul i64 %t.10, 1024
-  %458 = add i64 %457, %o.5
-  %459 = getelementptr float, ptr %ups, i64 %458
-  %460 = icmp ult i64 %458, %ups.1
-  call void @quern.check(i1 %460, i64 0, i64 %458, i64 %ups.1)
-  store float %sum.6, ptr %459
-  %461 = add i64 %o.5, 1
-  br label %loop.37
-
-done.36:
-  %462 = add i64 %t.10, 1
-  br label %loop.36
-
-done.37:
-  %463 = mul i64 %tokens.len, 1024
-  %464 = icmp ule i64 %463, %ups.2
-  call void @quern.check(i1 %464, i64 2, i64 %463, i64 %ups.2)
   br label %loop.39
 
 loop.39:
-  %i.17 = phi i64 [ 0, %done.37 ], [ %482, %body.39 ]
-  %465 = icmp slt i64 %i.17, %463
-  br i1 %465, label %body.39, label %done.38
+  %h.1 = phi i64 [ 0, %body.38 ], [ %621, %done.43 ]
+  %543 = icmp slt i64 %h.1, 6
+  br i1 %543, label %body.39, label %done.44
 
 body.39:
-  %466 = getelementptr float, ptr %gates, i64 %i.17
-  %467 = icmp ult i64 %i.17, %gates.1
-  call void @quern.check(i1 %467, i64 0, i64 %i.17, i64 %gates.1)
-  %468 = load float, ptr %466
-  %469 = fneg float %468
-  %470 = fpext float %469 to double
-  %471 = call double @llvm.exp.f64(double %470)
-  %472 = fptrunc double %471 to float
-  %473 = getelementptr float, ptr %ups, i64 %i.17
-  %474 = icmp ult i64 %i.17, %463
-  call void @quern.check(i1 %474, i64 0, i64 %i.17, i64 %463)
-  %475 = load float, ptr %473
-  %476 = getelementptr float, ptr %gates, i64 %i.17
-  %477 = icmp ult i64 %i.17, %gates.1
-  call void @quern.check(i1 %477, i64 0, i64 %i.17, i64 %gates.1)
-  %478 = load float, ptr %476
-  %479 = fadd reassoc contract float 1.000000e+00, %472
-  %480 = fdiv float %478, %479
-  %481 = fmul reassoc contract float %475, %480
-  store float %481, ptr %473
-  %482 = add i64 %i.17, 1
-  br label %loop.39
-
-done.38:
-  %483 = getelementptr inbounds i8, ptr %52, i64 192
-  %484 = load ptr, ptr %483, !quern.invariant !{}
-  %485 = getelementptr inbounds i8, ptr %483, i64 8
-  %486 = load i64, ptr %485, !quern.nneg !{}, !quern.invariant !{}
+  %544 = mul i64 %t.9, 384
+  %545 = mul i64 %h.1, 64
+  %546 = add i64 %544, %545
+  %547 = add i64 %40, %t.9
+  %548 = add i64 %547, 1
+  %549 = icmp ule i64 %548, 70368744177664
+  call void @quern.check(i1 %549, i64 11, i64 %548, i64 70368744177664)
+  %550 = mul i64 %548, 4
+  %551 = call ptr @quern.scratch(i64 %550)
+  %552 = mul i64 %548, 4
+  call void @llvm.memset.p0.i64(ptr %551, i8 0, i64 %552, i1 false)
   br label %loop.40
 
 loop.40:
-  %t.11 = phi i64 [ 0, %done.38 ], [ %508, %done.40 ]
-  %487 = icmp slt i64 %t.11, %tokens.len
-  br i1 %487, label %body.40, label %done.41
+  %u = phi i64 [ 0, %body.39 ], [ %574, %done.37 ]
+  %553 = icmp slt i64 %u, %548
+  br i1 %553, label %body.40, label %done.38
 
 body.40:
   br label %loop.41
 
 loop.41:
-  %o.6 = phi i64 [ 0, %body.40 ], [ %507, %done.39 ]
-  %488 = icmp slt i64 %o.6, 384
-  br i1 %488, label %body.41, label %done.40
+  %i.15 = phi i64 [ 0, %body.40 ], [ %568, %body.41 ]
+  %dot.3 = phi float [ 0.000000e+00, %body.40 ], [ %567, %body.41 ]
+  %554 = icmp slt i64 %i.15, 64
+  br i1 %554, label %body.41, label %done.37
 
 body.41:
+  %555 = add i64 %546, %i.15
+  %556 = getelementptr float, ptr %queries, i64 %555
+  %557 = icmp ult i64 %555, %queries.1
+  call void @quern.check(i1 %557, i64 0, i64 %555, i64 %queries.1)
+  %558 = load float, ptr %556
+  %559 = mul i64 %u, 384
+  %560 = mul i64 %h.1, 64
+  %561 = add i64 %559, %560
+  %562 = add i64 %561, %i.15
+  %563 = getelementptr float, ptr %63, i64 %562
+  %564 = icmp ult i64 %562, %65
+  call void @quern.check(i1 %564, i64 0, i64 %562, i64 %65)
+  %565 = load float, ptr %563
+  %566 = fmul reassoc contract float %558, %565
+  %567 = fadd reassoc contract float %dot.3, %566
+  %568 = add i64 %i.15, 1
+  br label %loop.41
+
+done.37:
+  %569 = getelementptr float, ptr %551, i64 %u
+  %570 = icmp ult i64 %u, %548
+  %571 = call double @llvm.sqrt.f64(double 6.400000e+01)
+  %572 = fptrunc double %571 to float
+  %573 = fdiv float %dot.3, %572
+  call void @quern.check(i1 %570, i64 0, i64 %u, i64 %548)
+  store float %573, ptr %569
+  %574 = add i64 %u, 1
+  br label %loop.40
+
+done.38:
+  %575 = getelementptr float, ptr %551, i64 0
+  %576 = icmp ult i64 0, %548
+  call void @quern.check(i1 %576, i64 0, i64 0, i64 %548)
+  %577 = load float, ptr %575
   br label %loop.42
 
 loop.42:
-  %i.18 = phi i64 [ 0, %body.41 ], [ %502, %body.42 ]
-  %sum.7 = phi float [ 0.000000e+00, %body.41 ], [ %501, %body.42 ]
-  %489 = icmp slt i64 %i.18, 1024
-  br i1 %489, label %body.42, label %done.39
+  %i.16 = phi i64 [ 0, %done.38 ], [ %582, %body.42 ]
+  %top.3 = phi float [ %577, %done.38 ], [ %581, %body.42 ]
+  %578 = icmp slt i64 %i.16, %548
+  br i1 %578, label %body.42, label %done.39
 
 body.42:
-  %490 = mul i64 %t.11, 1024
-  %491 = add i64 %490, %i.18
-  %492 = getelementptr float, ptr %ups, i64 %491
-  %493 = icmp ult i64 %491, %ups.1
-  call void @quern.check(i1 %493, i64 0, i64 %491, i64 %ups.1)
-  %494 = load float, ptr %492
-  %495 = mul i64 %o.6, 1024
-  %496 = add i64 %495, %i.18
-  %497 = getelementptr float, ptr %484, i64 %496
-  %498 = icmp ult i64 %496, %486
-  call void @quern.check(i1 %498, i64 0, i64 %496, i64 %486)
-  %499 = load float, ptr %497
-  %500 = fmul reassoc contract float %494, %499
-  %501 = fadd reassoc contract float %sum.7, %500
-  %502 = add i64 %i.18, 1
+  %579 = getelementptr float, ptr %551, i64 %i.16
+  %580 = load float, ptr %579
+  %581 = call float @llvm.maximum.f32(float %top.3, float %580)
+  %582 = add i64 %i.16, 1
   br label %loop.42
 
 done.39:
-  %503 = mul i64 %t.11, 384
-  %504 = add i64 %503, %o.6
-  %505 = getelementptr float, ptr %change, i64 %504
-  %506 = icmp ult i64 %504, %change.1
-  call void @quern.check(i1 %506, i64 0, i64 %504, i64 %change.1)
-  store float %sum.7, ptr %505
-  %507 = add i64 %o.6, 1
-  br label %loop.41
-
-done.40:
-  %508 = add i64 %t.11, 1
-  br label %loop.40
-
-done.41:
-  %509 = mul i64 %tokens.len, 384
-  %510 = icmp ule i64 %509, %state.2
-  call void @quern.check(i1 %510, i64 2, i64 %509, i64 %state.2)
   br label %loop.43
 
 loop.43:
-  %i.19 = phi i64 [ 0, %done.41 ], [ %519, %body.43 ]
-  %511 = icmp slt i64 %i.19, %509
-  br i1 %511, label %body.43, label %done.42
+  %i.17 = phi i64 [ 0, %done.39 ], [ %596, %body.43 ]
+  %total = phi float [ 0.000000e+00, %done.39 ], [ %595, %body.43 ]
+  %583 = icmp slt i64 %i.17, %548
+  br i1 %583, label %body.43, label %done.40
 
 body.43:
-  %512 = getelementptr float, ptr %state, i64 %i.19
-  %513 = icmp ult i64 %i.19, %509
-  call void @quern.check(i1 %513, i64 0, i64 %i.19, i64 %509)
-  %514 = load float, ptr %512
-  %515 = getelementptr float, ptr %change, i64 %i.19
-  %516 = icmp ult i64 %i.19, %change.1
-  call void @quern.check(i1 %516, i64 0, i64 %i.19, i64 %change.1)
-  %517 = load float, ptr %515
-  %518 = fadd reassoc contract float %514, %517
-  store float %518, ptr %512
-  %519 = add i64 %i.19, 1
+  %584 = getelementptr float, ptr %551, i64 %i.17
+  %585 = load float, ptr %584
+  %586 = fsub reassoc contract float %585, %top.3
+  %587 = fpext float %586 to double
+  %588 = call double @llvm.exp.f64(double %587)
+  %589 = fptrunc double %588 to float
+  %590 = getelementptr float, ptr %551, i64 %i.17
+  %591 = icmp ult i64 %i.17, %548
+  call void @quern.check(i1 %591, i64 0, i64 %i.17, i64 %548)
+  store float %589, ptr %590
+  %592 = getelementptr float, ptr %551, i64 %i.17
+  %593 = icmp ult i64 %i.17, %548
+  call void @quern.check(i1 %593, i64 0, i64 %i.17, i64 %548)
+  %594 = load float, ptr %592
+  %595 = fadd reassoc contract float %total, %594
+  %596 = add i64 %i.17, 1
   br label %loop.43
 
-done.42:
-  %520 = add i64 %i, 1
-  br label %loop.1
-
-done.43:
-  %521 = sub i64 %tokens.len, 1
-  %522 = mul i64 %521, 384
-  %523 = icmp ule i64 %522, %state.1
-  call void @quern.check(i1 %523, i64 3, i64 %522, i64 %state.1)
-  %524 = getelementptr float, ptr %state, i64 %522
-  %525 = sub i64 %state.1, %522
-  %526 = sub i64 %state.2, %522
+done.40:
   br label %loop.44
 
 loop.44:
-  %t.12 = phi i64 [ 0, %done.43 ], [ %558, %done.45 ]
-  %527 = icmp slt i64 %t.12, 1
-  br i1 %527, label %body.44, label %done.46
+  %i.18 = phi i64 [ 0, %done.40 ], [ %602, %body.44 ]
+  %597 = icmp slt i64 %i.18, %548
+  br i1 %597, label %body.44, label %done.41
 
 body.44:
-  %528 = mul i64 %t.12, 384
-  %529 = icmp ule i64 %528, %525
-  call void @quern.check(i1 %529, i64 3, i64 %528, i64 %525)
-  %530 = getelementptr float, ptr %524, i64 %528
-  %531 = sub i64 %526, %528
-  %532 = icmp ule i64 384, %531
-  call void @quern.check(i1 %532, i64 2, i64 384, i64 %531)
+  %598 = getelementptr float, ptr %551, i64 %i.18
+  %599 = icmp ult i64 %i.18, %548
+  call void @quern.check(i1 %599, i64 0, i64 %i.18, i64 %548)
+  %600 = load float, ptr %598
+  %601 = fdiv float %600, %total
+  store float %601, ptr %598
+  %602 = add i64 %i.18, 1
+  br label %loop.44
+
+done.41:
   br label %loop.45
 
 loop.45:
-  %i.20 = phi i64 [ 0, %body.44 ], [ %538, %body.45 ]
-  %squares.2 = phi float [ 0.000000e+00, %body.44 ], [ %537, %body.45 ]
-  %533 = icmp slt i64 %i.20, 384
-  br i1 %533, label %body.45, label %done.44
+  %i.19 = phi i64 [ 0, %done.41 ], [ %620, %done.42 ]
+  %603 = icmp slt i64 %i.19, 64
+  br i1 %603, label %body.45, label %done.43
 
 body.45:
-  %534 = getelementptr float, ptr %530, i64 %i.20
-  %535 = load float, ptr %534
-  %536 = fmul reassoc contract float %535, %535
-  %537 = fadd reassoc contract float %squares.2, %536
-  %538 = add i64 %i.20, 1
-  br label %loop.45
-
-done.44:
-  %539 = fdiv float %squares.2, 3.840000e+02
-  %540 = fadd reassoc contract float %539, 0x3EE4F8B580000000
-  %541 = fpext float %540 to double
-  %542 = call double @llvm.sqrt.f64(double %541)
-  %543 = fdiv double 1.000000e+00, %542
-  %544 = fptrunc double %543 to float
   br label %loop.46
 
 loop.46:
-  %i.21 = phi i64 [ 0, %done.44 ], [ %557, %body.46 ]
-  %545 = icmp slt i64 %i.21, 384
-  br i1 %545, label %body.46, label %done.45
+  %u.1 = phi i64 [ 0, %body.45 ], [ %616, %body.46 ]
+  %sum.6 = phi float [ 0.000000e+00, %body.45 ], [ %615, %body.46 ]
+  %604 = icmp slt i64 %u.1, %548
+  br i1 %604, label %body.46, label %done.42
 
 body.46:
-  %546 = getelementptr float, ptr %530, i64 %i.21
-  %547 = load float, ptr %546
-  %548 = mul i64 %t.12, 384
-  %549 = add i64 %548, %i.21
-  %550 = getelementptr float, ptr %normed, i64 %549
-  %551 = icmp ult i64 %549, %normed.1
-  %552 = fmul reassoc contract float %547, %544
-  %553 = getelementptr float, ptr %finalGain, i64 %i.21
-  %554 = icmp ult i64 %i.21, %finalGain.1
-  call void @quern.check(i1 %554, i64 0, i64 %i.21, i64 %finalGain.1)
-  %555 = load float, ptr %553
-  %556 = fmul reassoc contract float %552, %555
-  call void @quern.check(i1 %551, i64 0, i64 %549, i64 %normed.1)
-  store float %556, ptr %550
-  %557 = add i64 %i.21, 1
+  %605 = getelementptr float, ptr %551, i64 %u.1
+  %606 = load float, ptr %605
+  %607 = mul i64 %u.1, 384
+  %608 = mul i64 %h.1, 64
+  %609 = add i64 %607, %608
+  %610 = add i64 %609, %i.19
+  %611 = getelementptr float, ptr %69, i64 %610
+  %612 = icmp ult i64 %610, %71
+  call void @quern.check(i1 %612, i64 0, i64 %610, i64 %71)
+  %613 = load float, ptr %611
+  %614 = fmul reassoc contract float %606, %613
+  %615 = fadd reassoc contract float %sum.6, %614
+  %616 = add i64 %u.1, 1
   br label %loop.46
 
-done.45:
-  %558 = add i64 %t.12, 1
-  br label %loop.44
+done.42:
+  %617 = add i64 %546, %i.19
+  %618 = getelementptr float, ptr %mixed, i64 %617
+  %619 = icmp ult i64 %617, %mixed.1
+  call void @quern.check(i1 %619, i64 0, i64 %617, i64 %mixed.1)
+  store float %sum.6, ptr %618
+  %620 = add i64 %i.19, 1
+  br label %loop.45
 
-done.46:
+done.43:
+  %621 = add i64 %h.1, 1
+  br label %loop.39
+
+done.44:
+  %622 = add i64 %t.9, 1
+  br label %loop.38
+
+done.45:
+  %623 = getelementptr inbounds i8, ptr %58, i64 192
+  br i1 false, label %then.3, label %else.3
+
+then.3:
+  %624 = getelementptr inbounds i8, ptr %623, i64 24
+  %625 = load ptr, ptr %624, !quern.invariant !{}
+  %626 = getelementptr inbounds i8, ptr %624, i64 8
+  %627 = load i64, ptr %626, !quern.nneg !{}, !quern.invariant !{}
+  %628 = sdiv i64 384, 32
+  %629 = mul i64 %tokens.len, %628
   br label %loop.47
 
 loop.47:
-  %t.13 = phi i64 [ 0, %done.46 ], [ %580, %done.48 ]
-  %559 = icmp slt i64 %t.13, 1
-  br i1 %559, label %body.47, label %done.49
+  %p.7 = phi i64 [ 0, %then.3 ], [ %665, %done.47 ]
+  %630 = icmp slt i64 %p.7, %629
+  br i1 %630, label %body.47, label %done.48
 
 body.47:
+  %631 = mul i64 %p.7, 32
+  %632 = icmp ule i64 %631, %mixed.1
+  call void @quern.check(i1 %632, i64 3, i64 %631, i64 %mixed.1)
+  %633 = getelementptr float, ptr %mixed, i64 %631
+  %634 = sub i64 %mixed.2, %631
+  %635 = icmp ule i64 32, %634
+  call void @quern.check(i1 %635, i64 2, i64 32, i64 %634)
   br label %loop.48
 
 loop.48:
-  %o.7 = phi i64 [ 0, %body.47 ], [ %579, %done.47 ]
-  %560 = icmp slt i64 %o.7, 8192
-  br i1 %560, label %body.48, label %done.48
+  %i.20 = phi i64 [ 0, %body.47 ], [ %643, %body.48 ]
+  %top.4 = phi float [ 0x3BC79CA100000000, %body.47 ], [ %642, %body.48 ]
+  %636 = icmp slt i64 %i.20, 32
+  br i1 %636, label %body.48, label %done.46
 
 body.48:
+  %637 = getelementptr float, ptr %633, i64 %i.20
+  %638 = load float, ptr %637
+  %639 = fpext float %638 to double
+  %640 = call double @llvm.fabs.f64(double %639)
+  %641 = fptrunc double %640 to float
+  %642 = call float @llvm.maximum.f32(float %top.4, float %641)
+  %643 = add i64 %i.20, 1
+  br label %loop.48
+
+done.46:
+  %644 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %645 = icmp ult i64 %p.7, %blocks.1
+  %646 = fdiv float %top.4, 1.270000e+02
+  call void @quern.check(i1 %645, i64 0, i64 %p.7, i64 %blocks.1)
+  store float %646, ptr %644
+  %647 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %648 = icmp ult i64 %p.7, %blocks.1
+  call void @quern.check(i1 %648, i64 0, i64 %p.7, i64 %blocks.1)
+  %649 = load float, ptr %647
+  %650 = fdiv float 1.000000e+00, %649
   br label %loop.49
 
 loop.49:
-  %i.22 = phi i64 [ 0, %body.48 ], [ %574, %body.49 ]
-  %sum.8 = phi float [ 0.000000e+00, %body.48 ], [ %573, %body.49 ]
-  %561 = icmp slt i64 %i.22, 384
-  br i1 %561, label %body.49, label %done.47
+  %i.21 = phi i64 [ 0, %done.46 ], [ %664, %body.49 ]
+  %651 = icmp slt i64 %i.21, 32
+  br i1 %651, label %body.49, label %done.47
 
 body.49:
-  %562 = mul i64 %t.13, 384
-  %563 = add i64 %562, %i.22
-  %564 = getelementptr float, ptr %normed, i64 %563
-  %565 = icmp ult i64 %563, %normed.1
-  call void @quern.check(i1 %565, i64 0, i64 %563, i64 %normed.1)
-  %566 = load float, ptr %564
-  %567 = mul i64 %o.7, 384
-  %568 = add i64 %567, %i.22
-  %569 = getelementptr float, ptr %embedding, i64 %568
-  %570 = icmp ult i64 %568, %embedding.1
-  call void @quern.check(i1 %570, i64 0, i64 %568, i64 %embedding.1)
-  %571 = load float, ptr %569
-  %572 = fmul reassoc contract float %566, %571
-  %573 = fadd reassoc contract float %sum.8, %572
-  %574 = add i64 %i.22, 1
+  %652 = getelementptr float, ptr %633, i64 %i.21
+  %653 = load float, ptr %652
+  %654 = fmul reassoc contract float %653, %650
+  %655 = fpext float %654 to double
+  %656 = call double @llvm.roundeven.f64(double %655)
+  %657 = fptosi double %656 to i32
+  %658 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %659 = icmp ult i64 %p.7, %blocks.1
+  %660 = getelementptr inbounds i8, ptr %658, i64 4
+  %661 = getelementptr i8, ptr %660, i64 %i.21
+  %662 = icmp ult i64 %i.21, 32
+  %663 = trunc i32 %657 to i8
+  call void @quern.check(i1 %659, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %662, i64 0, i64 %i.21, i64 32)
+  store i8 %663, ptr %661
+  %664 = add i64 %i.21, 1
   br label %loop.49
 
 done.47:
-  %575 = mul i64 %t.13, 8192
-  %576 = add i64 %575, %o.7
-  %577 = getelementptr float, ptr %scores, i64 %576
-  %578 = icmp ult i64 %576, %scores.1
-  call void @quern.check(i1 %578, i64 0, i64 %576, i64 %scores.1)
-  store float %sum.8, ptr %577
-  %579 = add i64 %o.7, 1
-  br label %loop.48
-
-done.48:
-  %580 = add i64 %t.13, 1
+  %665 = add i64 %p.7, 1
   br label %loop.47
 
+done.48:
+  br label %loop.50
+
+loop.50:
+  %t.10 = phi i64 [ 0, %done.48 ], [ %716, %done.51 ]
+  %666 = icmp slt i64 %t.10, %tokens.len
+  br i1 %666, label %body.50, label %done.52
+
+body.50:
+  br label %loop.51
+
+loop.51:
+  %o.6 = phi i64 [ 0, %body.50 ], [ %715, %done.50 ]
+  %667 = icmp slt i64 %o.6, 384
+  br i1 %667, label %body.51, label %done.51
+
+body.51:
+  br label %loop.52
+
+loop.52:
+  %p.8 = phi i64 [ 0, %body.51 ], [ %710, %done.49 ]
+  %sum.7 = phi float [ 0.000000e+00, %body.51 ], [ %709, %done.49 ]
+  %668 = icmp slt i64 %p.8, %628
+  br i1 %668, label %body.52, label %done.50
+
+body.52:
+  %669 = mul i64 %o.6, %628
+  %670 = add i64 %669, %p.8
+  %671 = getelementptr [9 x i16], ptr %625, i64 %670
+  %672 = icmp ult i64 %670, %627
+  call void @quern.check(i1 %672, i64 0, i64 %670, i64 %627)
+  %673 = mul i64 %t.10, %628
+  %674 = add i64 %673, %p.8
+  %675 = getelementptr [9 x i32], ptr %blocks, i64 %674
+  %676 = icmp ult i64 %674, %blocks.1
+  call void @quern.check(i1 %676, i64 0, i64 %674, i64 %blocks.1)
+  %677 = getelementptr inbounds i8, ptr %671, i64 2
+  br label %loop.53
+
+loop.53:
+  %i.22 = phi i64 [ 0, %body.52 ], [ %702, %body.53 ]
+  %dot.4 = phi i32 [ 0, %body.52 ], [ %701, %body.53 ]
+  %678 = icmp slt i64 %i.22, 16
+  br i1 %678, label %body.53, label %done.49
+
+body.53:
+  %679 = getelementptr i8, ptr %677, i64 %i.22
+  %680 = load i8, ptr %679
+  %681 = and i8 %680, 15
+  %682 = zext i8 %681 to i32
+  %683 = sub i32 %682, 8
+  %684 = getelementptr inbounds i8, ptr %675, i64 4
+  %685 = getelementptr i8, ptr %684, i64 %i.22
+  %686 = icmp ult i64 %i.22, 32
+  call void @quern.check(i1 %686, i64 0, i64 %i.22, i64 32)
+  %687 = load i8, ptr %685
+  %688 = sext i8 %687 to i32
+  %689 = mul i32 %683, %688
+  %690 = lshr i8 %680, 4
+  %691 = zext i8 %690 to i32
+  %692 = sub i32 %691, 8
+  %693 = getelementptr inbounds i8, ptr %675, i64 4
+  %694 = add i64 %i.22, 16
+  %695 = getelementptr i8, ptr %693, i64 %694
+  %696 = icmp ult i64 %694, 32
+  call void @quern.check(i1 %696, i64 0, i64 %694, i64 32)
+  %697 = load i8, ptr %695
+  %698 = sext i8 %697 to i32
+  %699 = mul i32 %692, %698
+  %700 = add i32 %689, %699
+  %701 = add i32 %dot.4, %700
+  %702 = add i64 %i.22, 1
+  br label %loop.53
+
 done.49:
-  %581 = load i64, ptr %s
-  %582 = add i64 %581, %tokens.len
-  store i64 %582, ptr %s
+  %703 = sitofp i32 %dot.4 to float
+  %704 = load half, ptr %671, !quern.invariant !{}
+  %705 = fpext half %704 to float
+  %706 = fmul reassoc contract float %703, %705
+  %707 = load float, ptr %675
+  %708 = fmul reassoc contract float %706, %707
+  %709 = fadd reassoc contract float %sum.7, %708
+  %710 = add i64 %p.8, 1
+  br label %loop.52
+
+done.50:
+  %711 = mul i64 %t.10, 384
+  %712 = add i64 %711, %o.6
+  %713 = getelementptr float, ptr %change, i64 %712
+  %714 = icmp ult i64 %712, %change.1
+  call void @quern.check(i1 %714, i64 0, i64 %712, i64 %change.1)
+  store float %sum.7, ptr %713
+  %715 = add i64 %o.6, 1
+  br label %loop.51
+
+done.51:
+  %716 = add i64 %t.10, 1
+  br label %loop.50
+
+done.52:
+  br label %endif.3
+
+else.3:
+  %717 = load ptr, ptr %623, !quern.invariant !{}
+  %718 = getelementptr inbounds i8, ptr %623, i64 8
+  %719 = load i64, ptr %718, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.54
+
+loop.54:
+  %t.11 = phi i64 [ 0, %else.3 ], [ %741, %done.54 ]
+  %720 = icmp slt i64 %t.11, %tokens.len
+  br i1 %720, label %body.54, label %done.55
+
+body.54:
+  br label %loop.55
+
+loop.55:
+  %o.7 = phi i64 [ 0, %body.54 ], [ %740, %done.53 ]
+  %721 = icmp slt i64 %o.7, 384
+  br i1 %721, label %body.55, label %done.54
+
+body.55:
+  br label %loop.56
+
+loop.56:
+  %i.23 = phi i64 [ 0, %body.55 ], [ %735, %body.56 ]
+  %sum.8 = phi float [ 0.000000e+00, %body.55 ], [ %734, %body.56 ]
+  %722 = icmp slt i64 %i.23, 384
+  br i1 %722, label %body.56, label %done.53
+
+body.56:
+  %723 = mul i64 %t.11, 384
+  %724 = add i64 %723, %i.23
+  %725 = getelementptr float, ptr %mixed, i64 %724
+  %726 = icmp ult i64 %724, %mixed.1
+  call void @quern.check(i1 %726, i64 0, i64 %724, i64 %mixed.1)
+  %727 = load float, ptr %725
+  %728 = mul i64 %o.7, 384
+  %729 = add i64 %728, %i.23
+  %730 = getelementptr float, ptr %717, i64 %729
+  %731 = icmp ult i64 %729, %719
+  call void @quern.check(i1 %731, i64 0, i64 %729, i64 %719)
+  %732 = load float, ptr %730
+  %733 = fmul reassoc contract float %727, %732
+  %734 = fadd reassoc contract float %sum.8, %733
+  %735 = add i64 %i.23, 1
+  br label %loop.56
+
+done.53:
+  %736 = mul i64 %t.11, 384
+  %737 = add i64 %736, %o.7
+  %738 = getelementptr float, ptr %change, i64 %737
+  %739 = icmp ult i64 %737, %change.1
+  call void @quern.check(i1 %739, i64 0, i64 %737, i64 %change.1)
+  store float %sum.8, ptr %738
+  %740 = add i64 %o.7, 1
+  br label %loop.55
+
+done.54:
+  %741 = add i64 %t.11, 1
+  br label %loop.54
+
+done.55:
+  br label %endif.3
+
+endif.3:
+  %742 = mul i64 %tokens.len, 384
+  %743 = icmp ule i64 %742, %state.2
+  call void @quern.check(i1 %743, i64 2, i64 %742, i64 %state.2)
+  br label %loop.57
+
+loop.57:
+  %i.24 = phi i64 [ 0, %endif.3 ], [ %752, %body.57 ]
+  %744 = icmp slt i64 %i.24, %742
+  br i1 %744, label %body.57, label %done.56
+
+body.57:
+  %745 = getelementptr float, ptr %state, i64 %i.24
+  %746 = icmp ult i64 %i.24, %742
+  call void @quern.check(i1 %746, i64 0, i64 %i.24, i64 %742)
+  %747 = load float, ptr %745
+  %748 = getelementptr float, ptr %change, i64 %i.24
+  %749 = icmp ult i64 %i.24, %change.1
+  call void @quern.check(i1 %749, i64 0, i64 %i.24, i64 %change.1)
+  %750 = load float, ptr %748
+  %751 = fadd reassoc contract float %747, %750
+  store float %751, ptr %745
+  %752 = add i64 %i.24, 1
+  br label %loop.57
+
+done.56:
+  %753 = getelementptr inbounds i8, ptr %58, i64 24
+  %754 = load ptr, ptr %753, !quern.invariant !{}
+  %755 = getelementptr inbounds i8, ptr %753, i64 8
+  %756 = load i64, ptr %755, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.58
+
+loop.58:
+  %t.12 = phi i64 [ 0, %done.56 ], [ %788, %done.58 ]
+  %757 = icmp slt i64 %t.12, %tokens.len
+  br i1 %757, label %body.58, label %done.59
+
+body.58:
+  %758 = mul i64 %t.12, 384
+  %759 = icmp ule i64 %758, %state.1
+  call void @quern.check(i1 %759, i64 3, i64 %758, i64 %state.1)
+  %760 = getelementptr float, ptr %state, i64 %758
+  %761 = sub i64 %state.2, %758
+  %762 = icmp ule i64 384, %761
+  call void @quern.check(i1 %762, i64 2, i64 384, i64 %761)
+  br label %loop.59
+
+loop.59:
+  %i.25 = phi i64 [ 0, %body.58 ], [ %768, %body.59 ]
+  %squares.1 = phi float [ 0.000000e+00, %body.58 ], [ %767, %body.59 ]
+  %763 = icmp slt i64 %i.25, 384
+  br i1 %763, label %body.59, label %done.57
+
+body.59:
+  %764 = getelementptr float, ptr %760, i64 %i.25
+  %765 = load float, ptr %764
+  %766 = fmul reassoc contract float %765, %765
+  %767 = fadd reassoc contract float %squares.1, %766
+  %768 = add i64 %i.25, 1
+  br label %loop.59
+
+done.57:
+  %769 = fdiv float %squares.1, 3.840000e+02
+  %770 = fadd reassoc contract float %769, 0x3EE4F8B580000000
+  %771 = fpext float %770 to double
+  %772 = call double @llvm.sqrt.f64(double %771)
+  %773 = fdiv double 1.000000e+00, %772
+  %774 = fptrunc double %773 to float
+  br label %loop.60
+
+loop.60:
+  %i.26 = phi i64 [ 0, %done.57 ], [ %787, %body.60 ]
+  %775 = icmp slt i64 %i.26, 384
+  br i1 %775, label %body.60, label %done.58
+
+body.60:
+  %776 = getelementptr float, ptr %760, i64 %i.26
+  %777 = load float, ptr %776
+  %778 = mul i64 %t.12, 384
+  %779 = add i64 %778, %i.26
+  %780 = getelementptr float, ptr %normed, i64 %779
+  %781 = icmp ult i64 %779, %normed.1
+  %782 = fmul reassoc contract float %777, %774
+  %783 = getelementptr float, ptr %754, i64 %i.26
+  %784 = icmp ult i64 %i.26, %756
+  call void @quern.check(i1 %784, i64 0, i64 %i.26, i64 %756)
+  %785 = load float, ptr %783
+  %786 = fmul reassoc contract float %782, %785
+  call void @quern.check(i1 %781, i64 0, i64 %779, i64 %normed.1)
+  store float %786, ptr %780
+  %787 = add i64 %i.26, 1
+  br label %loop.60
+
+done.58:
+  %788 = add i64 %t.12, 1
+  br label %loop.58
+
+done.59:
+  %789 = getelementptr inbounds i8, ptr %58, i64 240
+  br i1 false, label %then.4, label %else.4
+
+then.4:
+  %790 = getelementptr inbounds i8, ptr %789, i64 24
+  %791 = load ptr, ptr %790, !quern.invariant !{}
+  %792 = getelementptr inbounds i8, ptr %790, i64 8
+  %793 = load i64, ptr %792, !quern.nneg !{}, !quern.invariant !{}
+  %794 = sdiv i64 384, 32
+  %795 = mul i64 %tokens.len, %794
+  br label %loop.61
+
+loop.61:
+  %p.9 = phi i64 [ 0, %then.4 ], [ %831, %done.61 ]
+  %796 = icmp slt i64 %p.9, %795
+  br i1 %796, label %body.61, label %done.62
+
+body.61:
+  %797 = mul i64 %p.9, 32
+  %798 = icmp ule i64 %797, %normed.1
+  call void @quern.check(i1 %798, i64 3, i64 %797, i64 %normed.1)
+  %799 = getelementptr float, ptr %normed, i64 %797
+  %800 = sub i64 %normed.2, %797
+  %801 = icmp ule i64 32, %800
+  call void @quern.check(i1 %801, i64 2, i64 32, i64 %800)
+  br label %loop.62
+
+loop.62:
+  %i.27 = phi i64 [ 0, %body.61 ], [ %809, %body.62 ]
+  %top.5 = phi float [ 0x3BC79CA100000000, %body.61 ], [ %808, %body.62 ]
+  %802 = icmp slt i64 %i.27, 32
+  br i1 %802, label %body.62, label %done.60
+
+body.62:
+  %803 = getelementptr float, ptr %799, i64 %i.27
+  %804 = load float, ptr %803
+  %805 = fpext float %804 to double
+  %806 = call double @llvm.fabs.f64(double %805)
+  %807 = fptrunc double %806 to float
+  %808 = call float @llvm.maximum.f32(float %top.5, float %807)
+  %809 = add i64 %i.27, 1
+  br label %loop.62
+
+done.60:
+  %810 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %811 = icmp ult i64 %p.9, %blocks.1
+  %812 = fdiv float %top.5, 1.270000e+02
+  call void @quern.check(i1 %811, i64 0, i64 %p.9, i64 %blocks.1)
+  store float %812, ptr %810
+  %813 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %814 = icmp ult i64 %p.9, %blocks.1
+  call void @quern.check(i1 %814, i64 0, i64 %p.9, i64 %blocks.1)
+  %815 = load float, ptr %813
+  %816 = fdiv float 1.000000e+00, %815
+  br label %loop.63
+
+loop.63:
+  %i.28 = phi i64 [ 0, %done.60 ], [ %830, %body.63 ]
+  %817 = icmp slt i64 %i.28, 32
+  br i1 %817, label %body.63, label %done.61
+
+body.63:
+  %818 = getelementptr float, ptr %799, i64 %i.28
+  %819 = load float, ptr %818
+  %820 = fmul reassoc contract float %819, %816
+  %821 = fpext float %820 to double
+  %822 = call double @llvm.roundeven.f64(double %821)
+  %823 = fptosi double %822 to i32
+  %824 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %825 = icmp ult i64 %p.9, %blocks.1
+  %826 = getelementptr inbounds i8, ptr %824, i64 4
+  %827 = getelementptr i8, ptr %826, i64 %i.28
+  %828 = icmp ult i64 %i.28, 32
+  %829 = trunc i32 %823 to i8
+  call void @quern.check(i1 %825, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %828, i64 0, i64 %i.28, i64 32)
+  store i8 %829, ptr %827
+  %830 = add i64 %i.28, 1
+  br label %loop.63
+
+done.61:
+  %831 = add i64 %p.9, 1
+  br label %loop.61
+
+done.62:
+  br label %loop.64
+
+loop.64:
+  %t.13 = phi i64 [ 0, %done.62 ], [ %882, %done.65 ]
+  %832 = icmp slt i64 %t.13, %tokens.len
+  br i1 %832, label %body.64, label %done.66
+
+body.64:
+  br label %loop.65
+
+loop.65:
+  %o.8 = phi i64 [ 0, %body.64 ], [ %881, %done.64 ]
+  %833 = icmp slt i64 %o.8, 1024
+  br i1 %833, label %body.65, label %done.65
+
+body.65:
+  br label %loop.66
+
+loop.66:
+  %p.10 = phi i64 [ 0, %body.65 ], [ %876, %done.63 ]
+  %sum.9 = phi float [ 0.000000e+00, %body.65 ], [ %875, %done.63 ]
+  %834 = icmp slt i64 %p.10, %794
+  br i1 %834, label %body.66, label %done.64
+
+body.66:
+  %835 = mul i64 %o.8, %794
+  %836 = add i64 %835, %p.10
+  %837 = getelementptr [9 x i16], ptr %791, i64 %836
+  %838 = icmp ult i64 %836, %793
+  call void @quern.check(i1 %838, i64 0, i64 %836, i64 %793)
+  %839 = mul i64 %t.13, %794
+  %840 = add i64 %839, %p.10
+  %841 = getelementptr [9 x i32], ptr %blocks, i64 %840
+  %842 = icmp ult i64 %840, %blocks.1
+  call void @quern.check(i1 %842, i64 0, i64 %840, i64 %blocks.1)
+  %843 = getelementptr inbounds i8, ptr %837, i64 2
+  br label %loop.67
+
+loop.67:
+  %i.29 = phi i64 [ 0, %body.66 ], [ %868, %body.67 ]
+  %dot.5 = phi i32 [ 0, %body.66 ], [ %867, %body.67 ]
+  %844 = icmp slt i64 %i.29, 16
+  br i1 %844, label %body.67, label %done.63
+
+body.67:
+  %845 = getelementptr i8, ptr %843, i64 %i.29
+  %846 = load i8, ptr %845
+  %847 = and i8 %846, 15
+  %848 = zext i8 %847 to i32
+  %849 = sub i32 %848, 8
+  %850 = getelementptr inbounds i8, ptr %841, i64 4
+  %851 = getelementptr i8, ptr %850, i64 %i.29
+  %852 = icmp ult i64 %i.29, 32
+  call void @quern.check(i1 %852, i64 0, i64 %i.29, i64 32)
+  %853 = load i8, ptr %851
+  %854 = sext i8 %853 to i32
+  %855 = mul i32 %849, %854
+  %856 = lshr i8 %846, 4
+  %857 = zext i8 %856 to i32
+  %858 = sub i32 %857, 8
+  %859 = getelementptr inbounds i8, ptr %841, i64 4
+  %860 = add i64 %i.29, 16
+  %861 = getelementptr i8, ptr %859, i64 %860
+  %862 = icmp ult i64 %860, 32
+  call void @quern.check(i1 %862, i64 0, i64 %860, i64 32)
+  %863 = load i8, ptr %861
+  %864 = sext i8 %863 to i32
+  %865 = mul i32 %858, %864
+  %866 = add i32 %855, %865
+  %867 = add i32 %dot.5, %866
+  %868 = add i64 %i.29, 1
+  br label %loop.67
+
+done.63:
+  %869 = sitofp i32 %dot.5 to float
+  %870 = load half, ptr %837, !quern.invariant !{}
+  %871 = fpext half %870 to float
+  %872 = fmul reassoc contract float %869, %871
+  %873 = load float, ptr %841
+  %874 = fmul reassoc contract float %872, %873
+  %875 = fadd reassoc contract float %sum.9, %874
+  %876 = add i64 %p.10, 1
+  br label %loop.66
+
+done.64:
+  %877 = mul i64 %t.13, 1024
+  %878 = add i64 %877, %o.8
+  %879 = getelementptr float, ptr %gates, i64 %878
+  %880 = icmp ult i64 %878, %gates.1
+  call void @quern.check(i1 %880, i64 0, i64 %878, i64 %gates.1)
+  store float %sum.9, ptr %879
+  %881 = add i64 %o.8, 1
+  br label %loop.65
+
+done.65:
+  %882 = add i64 %t.13, 1
+  br label %loop.64
+
+done.66:
+  br label %endif.4
+
+else.4:
+  %883 = load ptr, ptr %789, !quern.invariant !{}
+  %884 = getelementptr inbounds i8, ptr %789, i64 8
+  %885 = load i64, ptr %884, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.68
+
+loop.68:
+  %t.14 = phi i64 [ 0, %else.4 ], [ %907, %done.68 ]
+  %886 = icmp slt i64 %t.14, %tokens.len
+  br i1 %886, label %body.68, label %done.69
+
+body.68:
+  br label %loop.69
+
+loop.69:
+  %o.9 = phi i64 [ 0, %body.68 ], [ %906, %done.67 ]
+  %887 = icmp slt i64 %o.9, 1024
+  br i1 %887, label %body.69, label %done.68
+
+body.69:
+  br label %loop.70
+
+loop.70:
+  %i.30 = phi i64 [ 0, %body.69 ], [ %901, %body.70 ]
+  %sum.10 = phi float [ 0.000000e+00, %body.69 ], [ %900, %body.70 ]
+  %888 = icmp slt i64 %i.30, 384
+  br i1 %888, label %body.70, label %done.67
+
+body.70:
+  %889 = mul i64 %t.14, 384
+  %890 = add i64 %889, %i.30
+  %891 = getelementptr float, ptr %normed, i64 %890
+  %892 = icmp ult i64 %890, %normed.1
+  call void @quern.check(i1 %892, i64 0, i64 %890, i64 %normed.1)
+  %893 = load float, ptr %891
+  %894 = mul i64 %o.9, 384
+  %895 = add i64 %894, %i.30
+  %896 = getelementptr float, ptr %883, i64 %895
+  %897 = icmp ult i64 %895, %885
+  call void @quern.check(i1 %897, i64 0, i64 %895, i64 %885)
+  %898 = load float, ptr %896
+  %899 = fmul reassoc contract float %893, %898
+  %900 = fadd reassoc contract float %sum.10, %899
+  %901 = add i64 %i.30, 1
+  br label %loop.70
+
+done.67:
+  %902 = mul i64 %t.14, 1024
+  %903 = add i64 %902, %o.9
+  %904 = getelementptr float, ptr %gates, i64 %903
+  %905 = icmp ult i64 %903, %gates.1
+  call void @quern.check(i1 %905, i64 0, i64 %903, i64 %gates.1)
+  store float %sum.10, ptr %904
+  %906 = add i64 %o.9, 1
+  br label %loop.69
+
+done.68:
+  %907 = add i64 %t.14, 1
+  br label %loop.68
+
+done.69:
+  br label %endif.4
+
+endif.4:
+  %908 = getelementptr inbounds i8, ptr %58, i64 288
+  br i1 false, label %then.5, label %else.5
+
+then.5:
+  %909 = getelementptr inbounds i8, ptr %908, i64 24
+  %910 = load ptr, ptr %909, !quern.invariant !{}
+  %911 = getelementptr inbounds i8, ptr %909, i64 8
+  %912 = load i64, ptr %911, !quern.nneg !{}, !quern.invariant !{}
+  %913 = sdiv i64 384, 32
+  %914 = mul i64 %tokens.len, %913
+  br label %loop.71
+
+loop.71:
+  %p.11 = phi i64 [ 0, %then.5 ], [ %950, %done.71 ]
+  %915 = icmp slt i64 %p.11, %914
+  br i1 %915, label %body.71, label %done.72
+
+body.71:
+  %916 = mul i64 %p.11, 32
+  %917 = icmp ule i64 %916, %normed.1
+  call void @quern.check(i1 %917, i64 3, i64 %916, i64 %normed.1)
+  %918 = getelementptr float, ptr %normed, i64 %916
+  %919 = sub i64 %normed.2, %916
+  %920 = icmp ule i64 32, %919
+  call void @quern.check(i1 %920, i64 2, i64 32, i64 %919)
+  br label %loop.72
+
+loop.72:
+  %i.31 = phi i64 [ 0, %body.71 ], [ %928, %body.72 ]
+  %top.6 = phi float [ 0x3BC79CA100000000, %body.71 ], [ %927, %body.72 ]
+  %921 = icmp slt i64 %i.31, 32
+  br i1 %921, label %body.72, label %done.70
+
+body.72:
+  %922 = getelementptr float, ptr %918, i64 %i.31
+  %923 = load float, ptr %922
+  %924 = fpext float %923 to double
+  %925 = call double @llvm.fabs.f64(double %924)
+  %926 = fptrunc double %925 to float
+  %927 = call float @llvm.maximum.f32(float %top.6, float %926)
+  %928 = add i64 %i.31, 1
+  br label %loop.72
+
+done.70:
+  %929 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %930 = icmp ult i64 %p.11, %blocks.1
+  %931 = fdiv float %top.6, 1.270000e+02
+  call void @quern.check(i1 %930, i64 0, i64 %p.11, i64 %blocks.1)
+  store float %931, ptr %929
+  %932 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %933 = icmp ult i64 %p.11, %blocks.1
+  call void @quern.check(i1 %933, i64 0, i64 %p.11, i64 %blocks.1)
+  %934 = load float, ptr %932
+  %935 = fdiv float 1.000000e+00, %934
+  br label %loop.73
+
+loop.73:
+  %i.32 = phi i64 [ 0, %done.70 ], [ %949, %body.73 ]
+  %936 = icmp slt i64 %i.32, 32
+  br i1 %936, label %body.73, label %done.71
+
+body.73:
+  %937 = getelementptr float, ptr %918, i64 %i.32
+  %938 = load float, ptr %937
+  %939 = fmul reassoc contract float %938, %935
+  %940 = fpext float %939 to double
+  %941 = call double @llvm.roundeven.f64(double %940)
+  %942 = fptosi double %941 to i32
+  %943 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %944 = icmp ult i64 %p.11, %blocks.1
+  %945 = getelementptr inbounds i8, ptr %943, i64 4
+  %946 = getelementptr i8, ptr %945, i64 %i.32
+  %947 = icmp ult i64 %i.32, 32
+  %948 = trunc i32 %942 to i8
+  call void @quern.check(i1 %944, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %947, i64 0, i64 %i.32, i64 32)
+  store i8 %948, ptr %946
+  %949 = add i64 %i.32, 1
+  br label %loop.73
+
+done.71:
+  %950 = add i64 %p.11, 1
+  br label %loop.71
+
+done.72:
+  br label %loop.74
+
+loop.74:
+  %t.15 = phi i64 [ 0, %done.72 ], [ %1001, %done.75 ]
+  %951 = icmp slt i64 %t.15, %tokens.len
+  br i1 %951, label %body.74, label %done.76
+
+body.74:
+  br label %loop.75
+
+loop.75:
+  %o.10 = phi i64 [ 0, %body.74 ], [ %1000, %done.74 ]
+  %952 = icmp slt i64 %o.10, 1024
+  br i1 %952, label %body.75, label %done.75
+
+body.75:
+  br label %loop.76
+
+loop.76:
+  %p.12 = phi i64 [ 0, %body.75 ], [ %995, %done.73 ]
+  %sum.11 = phi float [ 0.000000e+00, %body.75 ], [ %994, %done.73 ]
+  %953 = icmp slt i64 %p.12, %913
+  br i1 %953, label %body.76, label %done.74
+
+body.76:
+  %954 = mul i64 %o.10, %913
+  %955 = add i64 %954, %p.12
+  %956 = getelementptr [9 x i16], ptr %910, i64 %955
+  %957 = icmp ult i64 %955, %912
+  call void @quern.check(i1 %957, i64 0, i64 %955, i64 %912)
+  %958 = mul i64 %t.15, %913
+  %959 = add i64 %958, %p.12
+  %960 = getelementptr [9 x i32], ptr %blocks, i64 %959
+  %961 = icmp ult i64 %959, %blocks.1
+  call void @quern.check(i1 %961, i64 0, i64 %959, i64 %blocks.1)
+  %962 = getelementptr inbounds i8, ptr %956, i64 2
+  br label %loop.77
+
+loop.77:
+  %i.33 = phi i64 [ 0, %body.76 ], [ %987, %body.77 ]
+  %dot.6 = phi i32 [ 0, %body.76 ], [ %986, %body.77 ]
+  %963 = icmp slt i64 %i.33, 16
+  br i1 %963, label %body.77, label %done.73
+
+body.77:
+  %964 = getelementptr i8, ptr %962, i64 %i.33
+  %965 = load i8, ptr %964
+  %966 = and i8 %965, 15
+  %967 = zext i8 %966 to i32
+  %968 = sub i32 %967, 8
+  %969 = getelementptr inbounds i8, ptr %960, i64 4
+  %970 = getelementptr i8, ptr %969, i64 %i.33
+  %971 = icmp ult i64 %i.33, 32
+  call void @quern.check(i1 %971, i64 0, i64 %i.33, i64 32)
+  %972 = load i8, ptr %970
+  %973 = sext i8 %972 to i32
+  %974 = mul i32 %968, %973
+  %975 = lshr i8 %965, 4
+  %976 = zext i8 %975 to i32
+  %977 = sub i32 %976, 8
+  %978 = getelementptr inbounds i8, ptr %960, i64 4
+  %979 = add i64 %i.33, 16
+  %980 = getelementptr i8, ptr %978, i64 %979
+  %981 = icmp ult i64 %979, 32
+  call void @quern.check(i1 %981, i64 0, i64 %979, i64 32)
+  %982 = load i8, ptr %980
+  %983 = sext i8 %982 to i32
+  %984 = mul i32 %977, %983
+  %985 = add i32 %974, %984
+  %986 = add i32 %dot.6, %985
+  %987 = add i64 %i.33, 1
+  br label %loop.77
+
+done.73:
+  %988 = sitofp i32 %dot.6 to float
+  %989 = load half, ptr %956, !quern.invariant !{}
+  %990 = fpext half %989 to float
+  %991 = fmul reassoc contract float %988, %990
+  %992 = load float, ptr %960
+  %993 = fmul reassoc contract float %991, %992
+  %994 = fadd reassoc contract float %sum.11, %993
+  %995 = add i64 %p.12, 1
+  br label %loop.76
+
+done.74:
+  %996 = mul i64 %t.15, 1024
+  %997 = add i64 %996, %o.10
+  %998 = getelementptr float, ptr %ups, i64 %997
+  %999 = icmp ult i64 %997, %ups.1
+  call void @quern.check(i1 %999, i64 0, i64 %997, i64 %ups.1)
+  store float %sum.11, ptr %998
+  %1000 = add i64 %o.10, 1
+  br label %loop.75
+
+done.75:
+  %1001 = add i64 %t.15, 1
+  br label %loop.74
+
+done.76:
+  br label %endif.5
+
+else.5:
+  %1002 = load ptr, ptr %908, !quern.invariant !{}
+  %1003 = getelementptr inbounds i8, ptr %908, i64 8
+  %1004 = load i64, ptr %1003, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.78
+
+loop.78:
+  %t.16 = phi i64 [ 0, %else.5 ], [ %1026, %done.78 ]
+  %1005 = icmp slt i64 %t.16, %tokens.len
+  br i1 %1005, label %body.78, label %done.79
+
+body.78:
+  br label %loop.79
+
+loop.79:
+  %o.11 = phi i64 [ 0, %body.78 ], [ %1025, %done.77 ]
+  %1006 = icmp slt i64 %o.11, 1024
+  br i1 %1006, label %body.79, label %done.78
+
+body.79:
+  br label %loop.80
+
+loop.80:
+  %i.34 = phi i64 [ 0, %body.79 ], [ %1020, %body.80 ]
+  %sum.12 = phi float [ 0.000000e+00, %body.79 ], [ %1019, %body.80 ]
+  %1007 = icmp slt i64 %i.34, 384
+  br i1 %1007, label %body.80, label %done.77
+
+body.80:
+  %1008 = mul i64 %t.16, 384
+  %1009 = add i64 %1008, %i.34
+  %1010 = getelementptr float, ptr %normed, i64 %1009
+  %1011 = icmp ult i64 %1009, %normed.1
+  call void @quern.check(i1 %1011, i64 0, i64 %1009, i64 %normed.1)
+  %1012 = load float, ptr %1010
+  %1013 = mul i64 %o.11, 384
+  %1014 = add i64 %1013, %i.34
+  %1015 = getelementptr float, ptr %1002, i64 %1014
+  %1016 = icmp ult i64 %1014, %1004
+  call void @quern.check(i1 %1016, i64 0, i64 %1014, i64 %1004)
+  %1017 = load float, ptr %1015
+  %1018 = fmul reassoc contract float %1012, %1017
+  %1019 = fadd reassoc contract float %sum.12, %1018
+  %1020 = add i64 %i.34, 1
+  br label %loop.80
+
+done.77:
+  %1021 = mul i64 %t.16, 1024
+  %1022 = add i64 %1021, %o.11
+  %1023 = getelementptr float, ptr %ups, i64 %1022
+  %1024 = icmp ult i64 %1022, %ups.1
+  call void @quern.check(i1 %1024, i64 0, i64 %1022, i64 %ups.1)
+  store float %sum.12, ptr %1023
+  %1025 = add i64 %o.11, 1
+  br label %loop.79
+
+done.78:
+  %1026 = add i64 %t.16, 1
+  br label %loop.78
+
+done.79:
+  br label %endif.5
+
+endif.5:
+  %1027 = mul i64 %tokens.len, 1024
+  %1028 = icmp ule i64 %1027, %ups.2
+  call void @quern.check(i1 %1028, i64 2, i64 %1027, i64 %ups.2)
+  br label %loop.81
+
+loop.81:
+  %i.35 = phi i64 [ 0, %endif.5 ], [ %1046, %body.81 ]
+  %1029 = icmp slt i64 %i.35, %1027
+  br i1 %1029, label %body.81, label %done.80
+
+body.81:
+  %1030 = getelementptr float, ptr %gates, i64 %i.35
+  %1031 = icmp ult i64 %i.35, %gates.1
+  call void @quern.check(i1 %1031, i64 0, i64 %i.35, i64 %gates.1)
+  %1032 = load float, ptr %1030
+  %1033 = fneg float %1032
+  %1034 = fpext float %1033 to double
+  %1035 = call double @llvm.exp.f64(double %1034)
+  %1036 = fptrunc double %1035 to float
+  %1037 = getelementptr float, ptr %ups, i64 %i.35
+  %1038 = icmp ult i64 %i.35, %1027
+  call void @quern.check(i1 %1038, i64 0, i64 %i.35, i64 %1027)
+  %1039 = load float, ptr %1037
+  %1040 = getelementptr float, ptr %gates, i64 %i.35
+  %1041 = icmp ult i64 %i.35, %gates.1
+  call void @quern.check(i1 %1041, i64 0, i64 %i.35, i64 %gates.1)
+  %1042 = load float, ptr %1040
+  %1043 = fadd reassoc contract float 1.000000e+00, %1036
+  %1044 = fdiv float %1042, %1043
+  %1045 = fmul reassoc contract float %1039, %1044
+  store float %1045, ptr %1037
+  %1046 = add i64 %i.35, 1
+  br label %loop.81
+
+done.80:
+  %1047 = getelementptr inbounds i8, ptr %58, i64 336
+  br i1 false, label %then.6, label %else.6
+
+then.6:
+  %1048 = getelementptr inbounds i8, ptr %1047, i64 24
+  %1049 = load ptr, ptr %1048, !quern.invariant !{}
+  %1050 = getelementptr inbounds i8, ptr %1048, i64 8
+  %1051 = load i64, ptr %1050, !quern.nneg !{}, !quern.invariant !{}
+  %1052 = sdiv i64 1024, 32
+  %1053 = mul i64 %tokens.len, %1052
+  br label %loop.82
+
+loop.82:
+  %p.13 = phi i64 [ 0, %then.6 ], [ %1089, %done.82 ]
+  %1054 = icmp slt i64 %p.13, %1053
+  br i1 %1054, label %body.82, label %done.83
+
+body.82:
+  %1055 = mul i64 %p.13, 32
+  %1056 = icmp ule i64 %1055, %ups.1
+  call void @quern.check(i1 %1056, i64 3, i64 %1055, i64 %ups.1)
+  %1057 = getelementptr float, ptr %ups, i64 %1055
+  %1058 = sub i64 %ups.2, %1055
+  %1059 = icmp ule i64 32, %1058
+  call void @quern.check(i1 %1059, i64 2, i64 32, i64 %1058)
+  br label %loop.83
+
+loop.83:
+  %i.36 = phi i64 [ 0, %body.82 ], [ %1067, %body.83 ]
+  %top.7 = phi float [ 0x3BC79CA100000000, %body.82 ], [ %1066, %body.83 ]
+  %1060 = icmp slt i64 %i.36, 32
+  br i1 %1060, label %body.83, label %done.81
+
+body.83:
+  %1061 = getelementptr float, ptr %1057, i64 %i.36
+  %1062 = load float, ptr %1061
+  %1063 = fpext float %1062 to double
+  %1064 = call double @llvm.fabs.f64(double %1063)
+  %1065 = fptrunc double %1064 to float
+  %1066 = call float @llvm.maximum.f32(float %top.7, float %1065)
+  %1067 = add i64 %i.36, 1
+  br label %loop.83
+
+done.81:
+  %1068 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1069 = icmp ult i64 %p.13, %blocks.1
+  %1070 = fdiv float %top.7, 1.270000e+02
+  call void @quern.check(i1 %1069, i64 0, i64 %p.13, i64 %blocks.1)
+  store float %1070, ptr %1068
+  %1071 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1072 = icmp ult i64 %p.13, %blocks.1
+  call void @quern.check(i1 %1072, i64 0, i64 %p.13, i64 %blocks.1)
+  %1073 = load float, ptr %1071
+  %1074 = fdiv float 1.000000e+00, %1073
+  br label %loop.84
+
+loop.84:
+  %i.37 = phi i64 [ 0, %done.81 ], [ %1088, %body.84 ]
+  %1075 = icmp slt i64 %i.37, 32
+  br i1 %1075, label %body.84, label %done.82
+
+body.84:
+  %1076 = getelementptr float, ptr %1057, i64 %i.37
+  %1077 = load float, ptr %1076
+  %1078 = fmul reassoc contract float %1077, %1074
+  %1079 = fpext float %1078 to double
+  %1080 = call double @llvm.roundeven.f64(double %1079)
+  %1081 = fptosi double %1080 to i32
+  %1082 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1083 = icmp ult i64 %p.13, %blocks.1
+  %1084 = getelementptr inbounds i8, ptr %1082, i64 4
+  %1085 = getelementptr i8, ptr %1084, i64 %i.37
+  %1086 = icmp ult i64 %i.37, 32
+  %1087 = trunc i32 %1081 to i8
+  call void @quern.check(i1 %1083, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1086, i64 0, i64 %i.37, i64 32)
+  store i8 %1087, ptr %1085
+  %1088 = add i64 %i.37, 1
+  br label %loop.84
+
+done.82:
+  %1089 = add i64 %p.13, 1
+  br label %loop.82
+
+done.83:
+  br label %loop.85
+
+loop.85:
+  %t.17 = phi i64 [ 0, %done.83 ], [ %1140, %done.86 ]
+  %1090 = icmp slt i64 %t.17, %tokens.len
+  br i1 %1090, label %body.85, label %done.87
+
+body.85:
+  br label %loop.86
+
+loop.86:
+  %o.12 = phi i64 [ 0, %body.85 ], [ %1139, %done.85 ]
+  %1091 = icmp slt i64 %o.12, 384
+  br i1 %1091, label %body.86, label %done.86
+
+body.86:
+  br label %loop.87
+
+loop.87:
+  %p.14 = phi i64 [ 0, %body.86 ], [ %1134, %done.84 ]
+  %sum.13 = phi float [ 0.000000e+00, %body.86 ], [ %1133, %done.84 ]
+  %1092 = icmp slt i64 %p.14, %1052
+  br i1 %1092, label %body.87, label %done.85
+
+body.87:
+  %1093 = mul i64 %o.12, %1052
+  %1094 = add i64 %1093, %p.14
+  %1095 = getelementptr [9 x i16], ptr %1049, i64 %1094
+  %1096 = icmp ult i64 %1094, %1051
+  call void @quern.check(i1 %1096, i64 0, i64 %1094, i64 %1051)
+  %1097 = mul i64 %t.17, %1052
+  %1098 = add i64 %1097, %p.14
+  %1099 = getelementptr [9 x i32], ptr %blocks, i64 %1098
+  %1100 = icmp ult i64 %1098, %blocks.1
+  call void @quern.check(i1 %1100, i64 0, i64 %1098, i64 %blocks.1)
+  %1101 = getelementptr inbounds i8, ptr %1095, i64 2
+  br label %loop.88
+
+loop.88:
+  %i.38 = phi i64 [ 0, %body.87 ], [ %1126, %body.88 ]
+  %dot.7 = phi i32 [ 0, %body.87 ], [ %1125, %body.88 ]
+  %1102 = icmp slt i64 %i.38, 16
+  br i1 %1102, label %body.88, label %done.84
+
+body.88:
+  %1103 = getelementptr i8, ptr %1101, i64 %i.38
+  %1104 = load i8, ptr %1103
+  %1105 = and i8 %1104, 15
+  %1106 = zext i8 %1105 to i32
+  %1107 = sub i32 %1106, 8
+  %1108 = getelementptr inbounds i8, ptr %1099, i64 4
+  %1109 = getelementptr i8, ptr %1108, i64 %i.38
+  %1110 = icmp ult i64 %i.38, 32
+  call void @quern.check(i1 %1110, i64 0, i64 %i.38, i64 32)
+  %1111 = load i8, ptr %1109
+  %1112 = sext i8 %1111 to i32
+  %1113 = mul i32 %1107, %1112
+  %1114 = lshr i8 %1104, 4
+  %1115 = zext i8 %1114 to i32
+  %1116 = sub i32 %1115, 8
+  %1117 = getelementptr inbounds i8, ptr %1099, i64 4
+  %1118 = add i64 %i.38, 16
+  %1119 = getelementptr i8, ptr %1117, i64 %1118
+  %1120 = icmp ult i64 %1118, 32
+  call void @quern.check(i1 %1120, i64 0, i64 %1118, i64 32)
+  %1121 = load i8, ptr %1119
+  %1122 = sext i8 %1121 to i32
+  %1123 = mul i32 %1116, %1122
+  %1124 = add i32 %1113, %1123
+  %1125 = add i32 %dot.7, %1124
+  %1126 = add i64 %i.38, 1
+  br label %loop.88
+
+done.84:
+  %1127 = sitofp i32 %dot.7 to float
+  %1128 = load half, ptr %1095, !quern.invariant !{}
+  %1129 = fpext half %1128 to float
+  %1130 = fmul reassoc contract float %1127, %1129
+  %1131 = load float, ptr %1099
+  %1132 = fmul reassoc contract float %1130, %1131
+  %1133 = fadd reassoc contract float %sum.13, %1132
+  %1134 = add i64 %p.14, 1
+  br label %loop.87
+
+done.85:
+  %1135 = mul i64 %t.17, 384
+  %1136 = add i64 %1135, %o.12
+  %1137 = getelementptr float, ptr %change, i64 %1136
+  %1138 = icmp ult i64 %1136, %change.1
+  call void @quern.check(i1 %1138, i64 0, i64 %1136, i64 %change.1)
+  store float %sum.13, ptr %1137
+  %1139 = add i64 %o.12, 1
+  br label %loop.86
+
+done.86:
+  %1140 = add i64 %t.17, 1
+  br label %loop.85
+
+done.87:
+  br label %endif.6
+
+else.6:
+  %1141 = load ptr, ptr %1047, !quern.invariant !{}
+  %1142 = getelementptr inbounds i8, ptr %1047, i64 8
+  %1143 = load i64, ptr %1142, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.89
+
+loop.89:
+  %t.18 = phi i64 [ 0, %else.6 ], [ %1165, %done.89 ]
+  %1144 = icmp slt i64 %t.18, %tokens.len
+  br i1 %1144, label %body.89, label %done.90
+
+body.89:
+  br label %loop.90
+
+loop.90:
+  %o.13 = phi i64 [ 0, %body.89 ], [ %1164, %done.88 ]
+  %1145 = icmp slt i64 %o.13, 384
+  br i1 %1145, label %body.90, label %done.89
+
+body.90:
+  br label %loop.91
+
+loop.91:
+  %i.39 = phi i64 [ 0, %body.90 ], [ %1159, %body.91 ]
+  %sum.14 = phi float [ 0.000000e+00, %body.90 ], [ %1158, %body.91 ]
+  %1146 = icmp slt i64 %i.39, 1024
+  br i1 %1146, label %body.91, label %done.88
+
+body.91:
+  %1147 = mul i64 %t.18, 1024
+  %1148 = add i64 %1147, %i.39
+  %1149 = getelementptr float, ptr %ups, i64 %1148
+  %1150 = icmp ult i64 %1148, %ups.1
+  call void @quern.check(i1 %1150, i64 0, i64 %1148, i64 %ups.1)
+  %1151 = load float, ptr %1149
+  %1152 = mul i64 %o.13, 1024
+  %1153 = add i64 %1152, %i.39
+  %1154 = getelementptr float, ptr %1141, i64 %1153
+  %1155 = icmp ult i64 %1153, %1143
+  call void @quern.check(i1 %1155, i64 0, i64 %1153, i64 %1143)
+  %1156 = load float, ptr %1154
+  %1157 = fmul reassoc contract float %1151, %1156
+  %1158 = fadd reassoc contract float %sum.14, %1157
+  %1159 = add i64 %i.39, 1
+  br label %loop.91
+
+done.88:
+  %1160 = mul i64 %t.18, 384
+  %1161 = add i64 %1160, %o.13
+  %1162 = getelementptr float, ptr %change, i64 %1161
+  %1163 = icmp ult i64 %1161, %change.1
+  call void @quern.check(i1 %1163, i64 0, i64 %1161, i64 %change.1)
+  store float %sum.14, ptr %1162
+  %1164 = add i64 %o.13, 1
+  br label %loop.90
+
+done.89:
+  %1165 = add i64 %t.18, 1
+  br label %loop.89
+
+done.90:
+  br label %endif.6
+
+endif.6:
+  %1166 = mul i64 %tokens.len, 384
+  %1167 = icmp ule i64 %1166, %state.2
+  call void @quern.check(i1 %1167, i64 2, i64 %1166, i64 %state.2)
+  br label %loop.92
+
+loop.92:
+  %i.40 = phi i64 [ 0, %endif.6 ], [ %1176, %body.92 ]
+  %1168 = icmp slt i64 %i.40, %1166
+  br i1 %1168, label %body.92, label %done.91
+
+body.92:
+  %1169 = getelementptr float, ptr %state, i64 %i.40
+  %1170 = icmp ult i64 %i.40, %1166
+  call void @quern.check(i1 %1170, i64 0, i64 %i.40, i64 %1166)
+  %1171 = load float, ptr %1169
+  %1172 = getelementptr float, ptr %change, i64 %i.40
+  %1173 = icmp ult i64 %i.40, %change.1
+  call void @quern.check(i1 %1173, i64 0, i64 %i.40, i64 %change.1)
+  %1174 = load float, ptr %1172
+  %1175 = fadd reassoc contract float %1171, %1174
+  store float %1175, ptr %1169
+  %1176 = add i64 %i.40, 1
+  br label %loop.92
+
+done.91:
+  %1177 = add i64 %i, 1
+  br label %loop.1
+
+done.92:
+  %1178 = sub i64 %tokens.len, 1
+  %1179 = mul i64 %1178, 384
+  %1180 = icmp ule i64 %1179, %state.1
+  call void @quern.check(i1 %1180, i64 3, i64 %1179, i64 %state.1)
+  %1181 = getelementptr float, ptr %state, i64 %1179
+  %1182 = sub i64 %state.1, %1179
+  %1183 = sub i64 %state.2, %1179
+  br label %loop.93
+
+loop.93:
+  %t.19 = phi i64 [ 0, %done.92 ], [ %1215, %done.94 ]
+  %1184 = icmp slt i64 %t.19, 1
+  br i1 %1184, label %body.93, label %done.95
+
+body.93:
+  %1185 = mul i64 %t.19, 384
+  %1186 = icmp ule i64 %1185, %1182
+  call void @quern.check(i1 %1186, i64 3, i64 %1185, i64 %1182)
+  %1187 = getelementptr float, ptr %1181, i64 %1185
+  %1188 = sub i64 %1183, %1185
+  %1189 = icmp ule i64 384, %1188
+  call void @quern.check(i1 %1189, i64 2, i64 384, i64 %1188)
+  br label %loop.94
+
+loop.94:
+  %i.41 = phi i64 [ 0, %body.93 ], [ %1195, %body.94 ]
+  %squares.2 = phi float [ 0.000000e+00, %body.93 ], [ %1194, %body.94 ]
+  %1190 = icmp slt i64 %i.41, 384
+  br i1 %1190, label %body.94, label %done.93
+
+body.94:
+  %1191 = getelementptr float, ptr %1187, i64 %i.41
+  %1192 = load float, ptr %1191
+  %1193 = fmul reassoc contract float %1192, %1192
+  %1194 = fadd reassoc contract float %squares.2, %1193
+  %1195 = add i64 %i.41, 1
+  br label %loop.94
+
+done.93:
+  %1196 = fdiv float %squares.2, 3.840000e+02
+  %1197 = fadd reassoc contract float %1196, 0x3EE4F8B580000000
+  %1198 = fpext float %1197 to double
+  %1199 = call double @llvm.sqrt.f64(double %1198)
+  %1200 = fdiv double 1.000000e+00, %1199
+  %1201 = fptrunc double %1200 to float
+  br label %loop.95
+
+loop.95:
+  %i.42 = phi i64 [ 0, %done.93 ], [ %1214, %body.95 ]
+  %1202 = icmp slt i64 %i.42, 384
+  br i1 %1202, label %body.95, label %done.94
+
+body.95:
+  %1203 = getelementptr float, ptr %1187, i64 %i.42
+  %1204 = load float, ptr %1203
+  %1205 = mul i64 %t.19, 384
+  %1206 = add i64 %1205, %i.42
+  %1207 = getelementptr float, ptr %normed, i64 %1206
+  %1208 = icmp ult i64 %1206, %normed.1
+  %1209 = fmul reassoc contract float %1204, %1201
+  %1210 = getelementptr float, ptr %finalGain, i64 %i.42
+  %1211 = icmp ult i64 %i.42, %finalGain.1
+  call void @quern.check(i1 %1211, i64 0, i64 %i.42, i64 %finalGain.1)
+  %1212 = load float, ptr %1210
+  %1213 = fmul reassoc contract float %1209, %1212
+  call void @quern.check(i1 %1208, i64 0, i64 %1206, i64 %normed.1)
+  store float %1213, ptr %1207
+  %1214 = add i64 %i.42, 1
+  br label %loop.95
+
+done.94:
+  %1215 = add i64 %t.19, 1
+  br label %loop.93
+
+done.95:
+  br i1 false, label %then.7, label %else.7
+
+then.7:
+  %1216 = sdiv i64 384, 32
+  %1217 = mul i64 1, %1216
+  br label %loop.96
+
+loop.96:
+  %p.15 = phi i64 [ 0, %then.7 ], [ %1253, %done.97 ]
+  %1218 = icmp slt i64 %p.15, %1217
+  br i1 %1218, label %body.96, label %done.98
+
+body.96:
+  %1219 = mul i64 %p.15, 32
+  %1220 = icmp ule i64 %1219, %normed.1
+  call void @quern.check(i1 %1220, i64 3, i64 %1219, i64 %normed.1)
+  %1221 = getelementptr float, ptr %normed, i64 %1219
+  %1222 = sub i64 %normed.2, %1219
+  %1223 = icmp ule i64 32, %1222
+  call void @quern.check(i1 %1223, i64 2, i64 32, i64 %1222)
+  br label %loop.97
+
+loop.97:
+  %i.43 = phi i64 [ 0, %body.96 ], [ %1231, %body.97 ]
+  %top.8 = phi float [ 0x3BC79CA100000000, %body.96 ], [ %1230, %body.97 ]
+  %1224 = icmp slt i64 %i.43, 32
+  br i1 %1224, label %body.97, label %done.96
+
+body.97:
+  %1225 = getelementptr float, ptr %1221, i64 %i.43
+  %1226 = load float, ptr %1225
+  %1227 = fpext float %1226 to double
+  %1228 = call double @llvm.fabs.f64(double %1227)
+  %1229 = fptrunc double %1228 to float
+  %1230 = call float @llvm.maximum.f32(float %top.8, float %1229)
+  %1231 = add i64 %i.43, 1
+  br label %loop.97
+
+done.96:
+  %1232 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1233 = icmp ult i64 %p.15, %blocks.1
+  %1234 = fdiv float %top.8, 1.270000e+02
+  call void @quern.check(i1 %1233, i64 0, i64 %p.15, i64 %blocks.1)
+  store float %1234, ptr %1232
+  %1235 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1236 = icmp ult i64 %p.15, %blocks.1
+  call void @quern.check(i1 %1236, i64 0, i64 %p.15, i64 %blocks.1)
+  %1237 = load float, ptr %1235
+  %1238 = fdiv float 1.000000e+00, %1237
+  br label %loop.98
+
+loop.98:
+  %i.44 = phi i64 [ 0, %done.96 ], [ %1252, %body.98 ]
+  %1239 = icmp slt i64 %i.44, 32
+  br i1 %1239, label %body.98, label %done.97
+
+body.98:
+  %1240 = getelementptr float, ptr %1221, i64 %i.44
+  %1241 = load float, ptr %1240
+  %1242 = fmul reassoc contract float %1241, %1238
+  %1243 = fpext float %1242 to double
+  %1244 = call double @llvm.roundeven.f64(double %1243)
+  %1245 = fptosi double %1244 to i32
+  %1246 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1247 = icmp ult i64 %p.15, %blocks.1
+  %1248 = getelementptr inbounds i8, ptr %1246, i64 4
+  %1249 = getelementptr i8, ptr %1248, i64 %i.44
+  %1250 = icmp ult i64 %i.44, 32
+  %1251 = trunc i32 %1245 to i8
+  call void @quern.check(i1 %1247, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1250, i64 0, i64 %i.44, i64 32)
+  store i8 %1251, ptr %1249
+  %1252 = add i64 %i.44, 1
+  br label %loop.98
+
+done.97:
+  %1253 = add i64 %p.15, 1
+  br label %loop.96
+
+done.98:
+  br label %loop.99
+
+loop.99:
+  %t.20 = phi i64 [ 0, %done.98 ], [ %1304, %done.101 ]
+  %1254 = icmp slt i64 %t.20, 1
+  br i1 %1254, label %body.99, label %done.102
+
+body.99:
+  br label %loop.100
+
+loop.100:
+  %o.14 = phi i64 [ 0, %body.99 ], [ %1303, %done.100 ]
+  %1255 = icmp slt i64 %o.14, 8192
+  br i1 %1255, label %body.100, label %done.101
+
+body.100:
+  br label %loop.101
+
+loop.101:
+  %p.16 = phi i64 [ 0, %body.100 ], [ %1298, %done.99 ]
+  %sum.15 = phi float [ 0.000000e+00, %body.100 ], [ %1297, %done.99 ]
+  %1256 = icmp slt i64 %p.16, %1216
+  br i1 %1256, label %body.101, label %done.100
+
+body.101:
+  %1257 = mul i64 %o.14, %1216
+  %1258 = add i64 %1257, %p.16
+  %1259 = getelementptr [9 x i16], ptr %blocks.2, i64 %1258
+  %1260 = icmp ult i64 %1258, %blocks.3
+  call void @quern.check(i1 %1260, i64 0, i64 %1258, i64 %blocks.3)
+  %1261 = mul i64 %t.20, %1216
+  %1262 = add i64 %1261, %p.16
+  %1263 = getelementptr [9 x i32], ptr %blocks, i64 %1262
+  %1264 = icmp ult i64 %1262, %blocks.1
+  call void @quern.check(i1 %1264, i64 0, i64 %1262, i64 %blocks.1)
+  %1265 = getelementptr inbounds i8, ptr %1259, i64 2
+  br label %loop.102
+
+loop.102:
+  %i.45 = phi i64 [ 0, %body.101 ], [ %1290, %body.102 ]
+  %dot.8 = phi i32 [ 0, %body.101 ], [ %1289, %body.102 ]
+  %1266 = icmp slt i64 %i.45, 16
+  br i1 %1266, label %body.102, label %done.99
+
+body.102:
+  %1267 = getelementptr i8, ptr %1265, i64 %i.45
+  %1268 = load i8, ptr %1267
+  %1269 = and i8 %1268, 15
+  %1270 = zext i8 %1269 to i32
+  %1271 = sub i32 %1270, 8
+  %1272 = getelementptr inbounds i8, ptr %1263, i64 4
+  %1273 = getelementptr i8, ptr %1272, i64 %i.45
+  %1274 = icmp ult i64 %i.45, 32
+  call void @quern.check(i1 %1274, i64 0, i64 %i.45, i64 32)
+  %1275 = load i8, ptr %1273
+  %1276 = sext i8 %1275 to i32
+  %1277 = mul i32 %1271, %1276
+  %1278 = lshr i8 %1268, 4
+  %1279 = zext i8 %1278 to i32
+  %1280 = sub i32 %1279, 8
+  %1281 = getelementptr inbounds i8, ptr %1263, i64 4
+  %1282 = add i64 %i.45, 16
+  %1283 = getelementptr i8, ptr %1281, i64 %1282
+  %1284 = icmp ult i64 %1282, 32
+  call void @quern.check(i1 %1284, i64 0, i64 %1282, i64 32)
+  %1285 = load i8, ptr %1283
+  %1286 = sext i8 %1285 to i32
+  %1287 = mul i32 %1280, %1286
+  %1288 = add i32 %1277, %1287
+  %1289 = add i32 %dot.8, %1288
+  %1290 = add i64 %i.45, 1
+  br label %loop.102
+
+done.99:
+  %1291 = sitofp i32 %dot.8 to float
+  %1292 = load half, ptr %1259, !quern.invariant !{}
+  %1293 = fpext half %1292 to float
+  %1294 = fmul reassoc contract float %1291, %1293
+  %1295 = load float, ptr %1263
+  %1296 = fmul reassoc contract float %1294, %1295
+  %1297 = fadd reassoc contract float %sum.15, %1296
+  %1298 = add i64 %p.16, 1
+  br label %loop.101
+
+done.100:
+  %1299 = mul i64 %t.20, 8192
+  %1300 = add i64 %1299, %o.14
+  %1301 = getelementptr float, ptr %scores, i64 %1300
+  %1302 = icmp ult i64 %1300, %scores.1
+  call void @quern.check(i1 %1302, i64 0, i64 %1300, i64 %scores.1)
+  store float %sum.15, ptr %1301
+  %1303 = add i64 %o.14, 1
+  br label %loop.100
+
+done.101:
+  %1304 = add i64 %t.20, 1
+  br label %loop.99
+
+done.102:
+  br label %endif.7
+
+else.7:
+  br label %loop.103
+
+loop.103:
+  %t.21 = phi i64 [ 0, %else.7 ], [ %1326, %done.104 ]
+  %1305 = icmp slt i64 %t.21, 1
+  br i1 %1305, label %body.103, label %done.105
+
+body.103:
+  br label %loop.104
+
+loop.104:
+  %o.15 = phi i64 [ 0, %body.103 ], [ %1325, %done.103 ]
+  %1306 = icmp slt i64 %o.15, 8192
+  br i1 %1306, label %body.104, label %done.104
+
+body.104:
+  br label %loop.105
+
+loop.105:
+  %i.46 = phi i64 [ 0, %body.104 ], [ %1320, %body.105 ]
+  %sum.16 = phi float [ 0.000000e+00, %body.104 ], [ %1319, %body.105 ]
+  %1307 = icmp slt i64 %i.46, 384
+  br i1 %1307, label %body.105, label %done.103
+
+body.105:
+  %1308 = mul i64 %t.21, 384
+  %1309 = add i64 %1308, %i.46
+  %1310 = getelementptr float, ptr %normed, i64 %1309
+  %1311 = icmp ult i64 %1309, %normed.1
+  call void @quern.check(i1 %1311, i64 0, i64 %1309, i64 %normed.1)
+  %1312 = load float, ptr %1310
+  %1313 = mul i64 %o.15, 384
+  %1314 = add i64 %1313, %i.46
+  %1315 = getelementptr float, ptr %floats, i64 %1314
+  %1316 = icmp ult i64 %1314, %floats.1
+  call void @quern.check(i1 %1316, i64 0, i64 %1314, i64 %floats.1)
+  %1317 = load float, ptr %1315
+  %1318 = fmul reassoc contract float %1312, %1317
+  %1319 = fadd reassoc contract float %sum.16, %1318
+  %1320 = add i64 %i.46, 1
+  br label %loop.105
+
+done.103:
+  %1321 = mul i64 %t.21, 8192
+  %1322 = add i64 %1321, %o.15
+  %1323 = getelementptr float, ptr %scores, i64 %1322
+  %1324 = icmp ult i64 %1322, %scores.1
+  call void @quern.check(i1 %1324, i64 0, i64 %1322, i64 %scores.1)
+  store float %sum.16, ptr %1323
+  %1325 = add i64 %o.15, 1
+  br label %loop.104
+
+done.104:
+  %1326 = add i64 %t.21, 1
+  br label %loop.103
+
+done.105:
+  br label %endif.7
+
+endif.7:
+  %1327 = load i64, ptr %s
+  %1328 = add i64 %1327, %tokens.len
+  store i64 %1328, ptr %s
   ret void
 }
 `,
@@ -1285,9 +2826,12 @@ done.49:
 func quern_model_Forward_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_forward_go, map[string]uint64{
-			"model.forward":      0xcec2f834b8f0eb98,
+			"model.forward":      0x0aacb390cfd82281,
+			"pass":               0xf94097a44f4b2a6e,
+			"model.read":         0xf3b2bfaa420c30a9,
 			"normalize":          0x9d9ecdff4cf494dc,
 			"the import of math": 0x072aabdf0b607636,
+			"pass.linear":        0x29917885afb1e8e1,
 			"linear":             0xd5b9e5c72f7bf07b,
 			"rotate":             0x49871b44339d3571,
 			"attend":             0xf881853c10bc8013,
@@ -1297,15 +2841,2840 @@ func quern_model_Forward_stale() error {
 			"gate":               0x2883b1fc3843553f,
 		}),
 		twin.SameDeclarations(quern_model_go, map[string]uint64{
+			"model":      0x19fbb93c6fd6a235,
+			"depth":      0x8d82813eea15f928,
+			"matrix":     0x0b380e89d1cf75c1,
+			"layer":      0x209c781ceccced47,
 			"width":      0x285d7056fd12b2d6,
 			"hidden":     0x87d7284d239679d2,
 			"vocabulary": 0xa375443dde5f8909,
-			"session":    0xcd57b88300739f58,
-			"depth":      0x8d82813eea15f928,
-			"model":      0x8d75dfe6ef6a594f,
-			"layer":      0x39120aaaf1168acb,
+			"session":    0xd1ea335879e93948,
 			"headWidth":  0xdc7b7fc575cf13db,
 			"heads":      0x5ad47eb8104172da,
+		}),
+		twin.SameDeclarations(quern_four_bits_go, map[string]uint64{
+			"linearFourBits":     0x0340c3936aa3e926,
+			"blockSize":          0x068c2f8490356b0c,
+			"the import of math": 0x072aabdf0b607636,
+			"largest":            0xaa9c2a8e020b8864,
+			"inputBlock":         0xb2379d91bfca18a1,
+			"round":              0x090634bbbfd2a565,
+			"weightBlock":        0x8f4226cc6d70b540,
+			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
+		}),
+	)
+}
+
+var quern_model_ForwardFourBits = twin.Kernel{
+	Name:   "github.com/quern/quern/examples/transformer.model.ForwardFourBits",
+	Format: 1,
+	Stale:  quern_model_ForwardFourBits_stale,
+	IR: `
+define void @model.ForwardFourBits() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %s = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %tokens = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %tokens.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = icmp eq ptr %s, null
+  br i1 %3, label %decline, label %7, !quern.unlikely !{}
+
+decline:
+  %4 = call ptr @quern.args()
+  %5 = getelementptr inbounds i8, ptr %4, i64 40
+  %6 = zext i1 true to i8
+  store i8 %6, ptr %5
+  ret void
+
+7:
+  %8 = getelementptr inbounds i8, ptr %s, i64 296
+  %state = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %s, i64 304
+  %state.1 = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %s, i64 312
+  %state.2 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
+  %11 = icmp eq ptr %m, null
+  br i1 %11, label %decline.1, label %15, !quern.unlikely !{}
+
+decline.1:
+  %12 = call ptr @quern.args()
+  %13 = getelementptr inbounds i8, ptr %12, i64 40
+  %14 = zext i1 true to i8
+  store i8 %14, ptr %13
+  ret void
+
+15:
+  %floats = load ptr, ptr %m, !quern.invariant !{}
+  %16 = getelementptr inbounds i8, ptr %m, i64 8
+  %floats.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
+  %17 = getelementptr inbounds i8, ptr %s, i64 320
+  %normed = load ptr, ptr %17, !quern.invariant !{}
+  %18 = getelementptr inbounds i8, ptr %s, i64 328
+  %normed.1 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
+  %19 = getelementptr inbounds i8, ptr %s, i64 344
+  %queries = load ptr, ptr %19, !quern.invariant !{}
+  %20 = getelementptr inbounds i8, ptr %s, i64 352
+  %queries.1 = load i64, ptr %20, !quern.nneg !{}, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %s, i64 336
+  %normed.2 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %s, i64 464
+  %blocks = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %s, i64 472
+  %blocks.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %s, i64 368
+  %mixed = load ptr, ptr %24, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %s, i64 376
+  %mixed.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %s, i64 392
+  %change = load ptr, ptr %26, !quern.invariant !{}
+  %27 = getelementptr inbounds i8, ptr %s, i64 400
+  %change.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
+  %28 = getelementptr inbounds i8, ptr %s, i64 384
+  %mixed.2 = load i64, ptr %28, !quern.nneg !{}, !quern.invariant !{}
+  %29 = getelementptr inbounds i8, ptr %s, i64 416
+  %gates = load ptr, ptr %29, !quern.invariant !{}
+  %30 = getelementptr inbounds i8, ptr %s, i64 424
+  %gates.1 = load i64, ptr %30, !quern.nneg !{}, !quern.invariant !{}
+  %31 = getelementptr inbounds i8, ptr %s, i64 440
+  %ups = load ptr, ptr %31, !quern.invariant !{}
+  %32 = getelementptr inbounds i8, ptr %s, i64 448
+  %ups.1 = load i64, ptr %32, !quern.nneg !{}, !quern.invariant !{}
+  %33 = getelementptr inbounds i8, ptr %s, i64 456
+  %ups.2 = load i64, ptr %33, !quern.nneg !{}, !quern.invariant !{}
+  %34 = getelementptr inbounds i8, ptr %m, i64 2352
+  %finalGain = load ptr, ptr %34, !quern.invariant !{}
+  %35 = getelementptr inbounds i8, ptr %m, i64 2360
+  %finalGain.1 = load i64, ptr %35, !quern.nneg !{}, !quern.invariant !{}
+  %36 = getelementptr inbounds i8, ptr %s, i64 488
+  %scores = load ptr, ptr %36, !quern.invariant !{}
+  %37 = getelementptr inbounds i8, ptr %s, i64 496
+  %scores.1 = load i64, ptr %37, !quern.nneg !{}, !quern.invariant !{}
+  %38 = getelementptr inbounds i8, ptr %m, i64 24
+  %blocks.2 = load ptr, ptr %38, !quern.invariant !{}
+  %39 = getelementptr inbounds i8, ptr %m, i64 32
+  %blocks.3 = load i64, ptr %39, !quern.nneg !{}, !quern.invariant !{}
+  %40 = load i64, ptr %s
+  br label %loop
+
+loop:
+  %t = phi i64 [ 0, %15 ], [ %55, %body ]
+  %41 = icmp slt i64 %t, %tokens.len
+  br i1 %41, label %body, label %done
+
+body:
+  %42 = getelementptr i64, ptr %tokens, i64 %t
+  %43 = load i64, ptr %42
+  %44 = mul i64 %t, 384
+  %45 = icmp ule i64 %44, %state.1
+  call void @quern.check(i1 %45, i64 3, i64 %44, i64 %state.1)
+  %46 = getelementptr float, ptr %state, i64 %44
+  %47 = sub i64 %state.2, %44
+  %48 = icmp ule i64 384, %47
+  call void @quern.check(i1 %48, i64 2, i64 384, i64 %47)
+  %49 = mul i64 %43, 384
+  %50 = icmp ule i64 %49, %floats.1
+  call void @quern.check(i1 %50, i64 3, i64 %49, i64 %floats.1)
+  %51 = getelementptr float, ptr %floats, i64 %49
+  %52 = sub i64 %floats.1, %49
+  %53 = call i64 @llvm.smin.i64(i64 384, i64 %52)
+  %54 = mul i64 %53, 4
+  call void @llvm.memmove.p0.p0.i64(ptr %46, ptr %51, i64 %54, i1 false)
+  %55 = add i64 %t, 1
+  br label %loop
+
+done:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %done ], [ %1177, %done.91 ]
+  %56 = icmp slt i64 %i, 6
+  br i1 %56, label %body.1, label %done.92
+
+body.1:
+  %57 = getelementptr inbounds i8, ptr %m, i64 48
+  %58 = getelementptr [48 x i64], ptr %57, i64 %i
+  %59 = icmp ult i64 %i, 6
+  call void @quern.check(i1 %59, i64 0, i64 %i, i64 6)
+  %60 = getelementptr inbounds i8, ptr %s, i64 8
+  %61 = getelementptr [3 x i64], ptr %60, i64 %i
+  %62 = icmp ult i64 %i, 6
+  call void @quern.check(i1 %62, i64 0, i64 %i, i64 6)
+  %63 = load ptr, ptr %61, !quern.invariant !{}
+  %64 = getelementptr inbounds i8, ptr %61, i64 8
+  %65 = load i64, ptr %64, !quern.nneg !{}, !quern.invariant !{}
+  %66 = getelementptr inbounds i8, ptr %s, i64 152
+  %67 = getelementptr [3 x i64], ptr %66, i64 %i
+  %68 = icmp ult i64 %i, 6
+  call void @quern.check(i1 %68, i64 0, i64 %i, i64 6)
+  %69 = load ptr, ptr %67, !quern.invariant !{}
+  %70 = getelementptr inbounds i8, ptr %67, i64 8
+  %71 = load i64, ptr %70, !quern.nneg !{}, !quern.invariant !{}
+  %72 = load ptr, ptr %58, !quern.invariant !{}
+  %73 = getelementptr inbounds i8, ptr %58, i64 8
+  %74 = load i64, ptr %73, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.2
+
+loop.2:
+  %t.1 = phi i64 [ 0, %body.1 ], [ %106, %done.2 ]
+  %75 = icmp slt i64 %t.1, %tokens.len
+  br i1 %75, label %body.2, label %done.3
+
+body.2:
+  %76 = mul i64 %t.1, 384
+  %77 = icmp ule i64 %76, %state.1
+  call void @quern.check(i1 %77, i64 3, i64 %76, i64 %state.1)
+  %78 = getelementptr float, ptr %state, i64 %76
+  %79 = sub i64 %state.2, %76
+  %80 = icmp ule i64 384, %79
+  call void @quern.check(i1 %80, i64 2, i64 384, i64 %79)
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %squares = phi float [ 0.000000e+00, %body.2 ], [ %85, %body.3 ]
+  %81 = icmp slt i64 %i.1, 384
+  br i1 %81, label %body.3, label %done.1
+
+body.3:
+  %82 = getelementptr float, ptr %78, i64 %i.1
+  %83 = load float, ptr %82
+  %84 = fmul reassoc contract float %83, %83
+  %85 = fadd reassoc contract float %squares, %84
+  %86 = add i64 %i.1, 1
+  br label %loop.3
+
+done.1:
+  %87 = fdiv float %squares, 3.840000e+02
+  %88 = fadd reassoc contract float %87, 0x3EE4F8B580000000
+  %89 = fpext float %88 to double
+  %90 = call double @llvm.sqrt.f64(double %89)
+  %91 = fdiv double 1.000000e+00, %90
+  %92 = fptrunc double %91 to float
+  br label %loop.4
+
+loop.4:
+  %i.2 = phi i64 [ 0, %done.1 ], [ %105, %body.4 ]
+  %93 = icmp slt i64 %i.2, 384
+  br i1 %93, label %body.4, label %done.2
+
+body.4:
+  %94 = getelementptr float, ptr %78, i64 %i.2
+  %95 = load float, ptr %94
+  %96 = mul i64 %t.1, 384
+  %97 = add i64 %96, %i.2
+  %98 = getelementptr float, ptr %normed, i64 %97
+  %99 = icmp ult i64 %97, %normed.1
+  %100 = fmul reassoc contract float %95, %92
+  %101 = getelementptr float, ptr %72, i64 %i.2
+  %102 = icmp ult i64 %i.2, %74
+  call void @quern.check(i1 %102, i64 0, i64 %i.2, i64 %74)
+  %103 = load float, ptr %101
+  %104 = fmul reassoc contract float %100, %103
+  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %normed.1)
+  store float %104, ptr %98
+  %105 = add i64 %i.2, 1
+  br label %loop.4
+
+done.2:
+  %106 = add i64 %t.1, 1
+  br label %loop.2
+
+done.3:
+  %107 = getelementptr inbounds i8, ptr %58, i64 48
+  br i1 true, label %then, label %else
+
+then:
+  %108 = getelementptr inbounds i8, ptr %107, i64 24
+  %109 = load ptr, ptr %108, !quern.invariant !{}
+  %110 = getelementptr inbounds i8, ptr %108, i64 8
+  %111 = load i64, ptr %110, !quern.nneg !{}, !quern.invariant !{}
+  %112 = sdiv i64 384, 32
+  %113 = mul i64 %tokens.len, %112
+  br label %loop.5
+
+loop.5:
+  %p = phi i64 [ 0, %then ], [ %149, %done.5 ]
+  %114 = icmp slt i64 %p, %113
+  br i1 %114, label %body.5, label %done.6
+
+body.5:
+  %115 = mul i64 %p, 32
+  %116 = icmp ule i64 %115, %normed.1
+  call void @quern.check(i1 %116, i64 3, i64 %115, i64 %normed.1)
+  %117 = getelementptr float, ptr %normed, i64 %115
+  %118 = sub i64 %normed.2, %115
+  %119 = icmp ule i64 32, %118
+  call void @quern.check(i1 %119, i64 2, i64 32, i64 %118)
+  br label %loop.6
+
+loop.6:
+  %i.3 = phi i64 [ 0, %body.5 ], [ %127, %body.6 ]
+  %top = phi float [ 0x3BC79CA100000000, %body.5 ], [ %126, %body.6 ]
+  %120 = icmp slt i64 %i.3, 32
+  br i1 %120, label %body.6, label %done.4
+
+body.6:
+  %121 = getelementptr float, ptr %117, i64 %i.3
+  %122 = load float, ptr %121
+  %123 = fpext float %122 to double
+  %124 = call double @llvm.fabs.f64(double %123)
+  %125 = fptrunc double %124 to float
+  %126 = call float @llvm.maximum.f32(float %top, float %125)
+  %127 = add i64 %i.3, 1
+  br label %loop.6
+
+done.4:
+  %128 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %129 = icmp ult i64 %p, %blocks.1
+  %130 = fdiv float %top, 1.270000e+02
+  call void @quern.check(i1 %129, i64 0, i64 %p, i64 %blocks.1)
+  store float %130, ptr %128
+  %131 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %132 = icmp ult i64 %p, %blocks.1
+  call void @quern.check(i1 %132, i64 0, i64 %p, i64 %blocks.1)
+  %133 = load float, ptr %131
+  %134 = fdiv float 1.000000e+00, %133
+  br label %loop.7
+
+loop.7:
+  %i.4 = phi i64 [ 0, %done.4 ], [ %148, %body.7 ]
+  %135 = icmp slt i64 %i.4, 32
+  br i1 %135, label %body.7, label %done.5
+
+body.7:
+  %136 = getelementptr float, ptr %117, i64 %i.4
+  %137 = load float, ptr %136
+  %138 = fmul reassoc contract float %137, %134
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.roundeven.f64(double %139)
+  %141 = fptosi double %140 to i32
+  %142 = getelementptr [9 x i32], ptr %blocks, i64 %p
+  %143 = icmp ult i64 %p, %blocks.1
+  %144 = getelementptr inbounds i8, ptr %142, i64 4
+  %145 = getelementptr i8, ptr %144, i64 %i.4
+  %146 = icmp ult i64 %i.4, 32
+  %147 = trunc i32 %141 to i8
+  call void @quern.check(i1 %143, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %146, i64 0, i64 %i.4, i64 32)
+  store i8 %147, ptr %145
+  %148 = add i64 %i.4, 1
+  br label %loop.7
+
+done.5:
+  %149 = add i64 %p, 1
+  br label %loop.5
+
+done.6:
+  br label %loop.8
+
+loop.8:
+  %t.2 = phi i64 [ 0, %done.6 ], [ %200, %done.9 ]
+  %150 = icmp slt i64 %t.2, %tokens.len
+  br i1 %150, label %body.8, label %done.10
+
+body.8:
+  br label %loop.9
+
+loop.9:
+  %o = phi i64 [ 0, %body.8 ], [ %199, %done.8 ]
+  %151 = icmp slt i64 %o, 384
+  br i1 %151, label %body.9, label %done.9
+
+body.9:
+  br label %loop.10
+
+loop.10:
+  %p.1 = phi i64 [ 0, %body.9 ], [ %194, %done.7 ]
+  %sum = phi float [ 0.000000e+00, %body.9 ], [ %193, %done.7 ]
+  %152 = icmp slt i64 %p.1, %112
+  br i1 %152, label %body.10, label %done.8
+
+body.10:
+  %153 = mul i64 %o, %112
+  %154 = add i64 %153, %p.1
+  %155 = getelementptr [9 x i16], ptr %109, i64 %154
+  %156 = icmp ult i64 %154, %111
+  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %111)
+  %157 = mul i64 %t.2, %112
+  %158 = add i64 %157, %p.1
+  %159 = getelementptr [9 x i32], ptr %blocks, i64 %158
+  %160 = icmp ult i64 %158, %blocks.1
+  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %blocks.1)
+  %161 = getelementptr inbounds i8, ptr %155, i64 2
+  br label %loop.11
+
+loop.11:
+  %i.5 = phi i64 [ 0, %body.10 ], [ %186, %body.11 ]
+  %dot = phi i32 [ 0, %body.10 ], [ %185, %body.11 ]
+  %162 = icmp slt i64 %i.5, 16
+  br i1 %162, label %body.11, label %done.7
+
+body.11:
+  %163 = getelementptr i8, ptr %161, i64 %i.5
+  %164 = load i8, ptr %163
+  %165 = and i8 %164, 15
+  %166 = zext i8 %165 to i32
+  %167 = sub i32 %166, 8
+  %168 = getelementptr inbounds i8, ptr %159, i64 4
+  %169 = getelementptr i8, ptr %168, i64 %i.5
+  %170 = icmp ult i64 %i.5, 32
+  call void @quern.check(i1 %170, i64 0, i64 %i.5, i64 32)
+  %171 = load i8, ptr %169
+  %172 = sext i8 %171 to i32
+  %173 = mul i32 %167, %172
+  %174 = lshr i8 %164, 4
+  %175 = zext i8 %174 to i32
+  %176 = sub i32 %175, 8
+  %177 = getelementptr inbounds i8, ptr %159, i64 4
+  %178 = add i64 %i.5, 16
+  %179 = getelementptr i8, ptr %177, i64 %178
+  %180 = icmp ult i64 %178, 32
+  call void @quern.check(i1 %180, i64 0, i64 %178, i64 32)
+  %181 = load i8, ptr %179
+  %182 = sext i8 %181 to i32
+  %183 = mul i32 %176, %182
+  %184 = add i32 %173, %183
+  %185 = add i32 %dot, %184
+  %186 = add i64 %i.5, 1
+  br label %loop.11
+
+done.7:
+  %187 = sitofp i32 %dot to float
+  %188 = load half, ptr %155, !quern.invariant !{}
+  %189 = fpext half %188 to float
+  %190 = fmul reassoc contract float %187, %189
+  %191 = load float, ptr %159
+  %192 = fmul reassoc contract float %190, %191
+  %193 = fadd reassoc contract float %sum, %192
+  %194 = add i64 %p.1, 1
+  br label %loop.10
+
+done.8:
+  %195 = mul i64 %t.2, 384
+  %196 = add i64 %195, %o
+  %197 = getelementptr float, ptr %queries, i64 %196
+  %198 = icmp ult i64 %196, %queries.1
+  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %queries.1)
+  store float %sum, ptr %197
+  %199 = add i64 %o, 1
+  br label %loop.9
+
+done.9:
+  %200 = add i64 %t.2, 1
+  br label %loop.8
+
+done.10:
+  br label %endif
+
+else:
+  %201 = load ptr, ptr %107, !quern.invariant !{}
+  %202 = getelementptr inbounds i8, ptr %107, i64 8
+  %203 = load i64, ptr %202, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.12
+
+loop.12:
+  %t.3 = phi i64 [ 0, %else ], [ %225, %done.12 ]
+  %204 = icmp slt i64 %t.3, %tokens.len
+  br i1 %204, label %body.12, label %done.13
+
+body.12:
+  br label %loop.13
+
+loop.13:
+  %o.1 = phi i64 [ 0, %body.12 ], [ %224, %done.11 ]
+  %205 = icmp slt i64 %o.1, 384
+  br i1 %205, label %body.13, label %done.12
+
+body.13:
+  br label %loop.14
+
+loop.14:
+  %i.6 = phi i64 [ 0, %body.13 ], [ %219, %body.14 ]
+  %sum.1 = phi float [ 0.000000e+00, %body.13 ], [ %218, %body.14 ]
+  %206 = icmp slt i64 %i.6, 384
+  br i1 %206, label %body.14, label %done.11
+
+body.14:
+  %207 = mul i64 %t.3, 384
+  %208 = add i64 %207, %i.6
+  %209 = getelementptr float, ptr %normed, i64 %208
+  %210 = icmp ult i64 %208, %normed.1
+  call void @quern.check(i1 %210, i64 0, i64 %208, i64 %normed.1)
+  %211 = load float, ptr %209
+  %212 = mul i64 %o.1, 384
+  %213 = add i64 %212, %i.6
+  %214 = getelementptr float, ptr %201, i64 %213
+  %215 = icmp ult i64 %213, %203
+  call void @quern.check(i1 %215, i64 0, i64 %213, i64 %203)
+  %216 = load float, ptr %214
+  %217 = fmul reassoc contract float %211, %216
+  %218 = fadd reassoc contract float %sum.1, %217
+  %219 = add i64 %i.6, 1
+  br label %loop.14
+
+done.11:
+  %220 = mul i64 %t.3, 384
+  %221 = add i64 %220, %o.1
+  %222 = getelementptr float, ptr %queries, i64 %221
+  %223 = icmp ult i64 %221, %queries.1
+  call void @quern.check(i1 %223, i64 0, i64 %221, i64 %queries.1)
+  store float %sum.1, ptr %222
+  %224 = add i64 %o.1, 1
+  br label %loop.13
+
+done.12:
+  %225 = add i64 %t.3, 1
+  br label %loop.12
+
+done.13:
+  br label %endif
+
+endif:
+  %226 = mul i64 %40, 384
+  %227 = icmp ule i64 %226, %65
+  call void @quern.check(i1 %227, i64 3, i64 %226, i64 %65)
+  %228 = getelementptr float, ptr %63, i64 %226
+  %229 = sub i64 %65, %226
+  %230 = getelementptr inbounds i8, ptr %58, i64 96
+  br i1 true, label %then.1, label %else.1
+
+then.1:
+  %231 = getelementptr inbounds i8, ptr %230, i64 24
+  %232 = load ptr, ptr %231, !quern.invariant !{}
+  %233 = getelementptr inbounds i8, ptr %231, i64 8
+  %234 = load i64, ptr %233, !quern.nneg !{}, !quern.invariant !{}
+  %235 = sdiv i64 384, 32
+  %236 = mul i64 %tokens.len, %235
+  br label %loop.15
+
+loop.15:
+  %p.2 = phi i64 [ 0, %then.1 ], [ %272, %done.15 ]
+  %237 = icmp slt i64 %p.2, %236
+  br i1 %237, label %body.15, label %done.16
+
+body.15:
+  %238 = mul i64 %p.2, 32
+  %239 = icmp ule i64 %238, %normed.1
+  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %normed.1)
+  %240 = getelementptr float, ptr %normed, i64 %238
+  %241 = sub i64 %normed.2, %238
+  %242 = icmp ule i64 32, %241
+  call void @quern.check(i1 %242, i64 2, i64 32, i64 %241)
+  br label %loop.16
+
+loop.16:
+  %i.7 = phi i64 [ 0, %body.15 ], [ %250, %body.16 ]
+  %top.1 = phi float [ 0x3BC79CA100000000, %body.15 ], [ %249, %body.16 ]
+  %243 = icmp slt i64 %i.7, 32
+  br i1 %243, label %body.16, label %done.14
+
+body.16:
+  %244 = getelementptr float, ptr %240, i64 %i.7
+  %245 = load float, ptr %244
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.fabs.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = call float @llvm.maximum.f32(float %top.1, float %248)
+  %250 = add i64 %i.7, 1
+  br label %loop.16
+
+done.14:
+  %251 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %252 = icmp ult i64 %p.2, %blocks.1
+  %253 = fdiv float %top.1, 1.270000e+02
+  call void @quern.check(i1 %252, i64 0, i64 %p.2, i64 %blocks.1)
+  store float %253, ptr %251
+  %254 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %255 = icmp ult i64 %p.2, %blocks.1
+  call void @quern.check(i1 %255, i64 0, i64 %p.2, i64 %blocks.1)
+  %256 = load float, ptr %254
+  %257 = fdiv float 1.000000e+00, %256
+  br label %loop.17
+
+loop.17:
+  %i.8 = phi i64 [ 0, %done.14 ], [ %271, %body.17 ]
+  %258 = icmp slt i64 %i.8, 32
+  br i1 %258, label %body.17, label %done.15
+
+body.17:
+  %259 = getelementptr float, ptr %240, i64 %i.8
+  %260 = load float, ptr %259
+  %261 = fmul reassoc contract float %260, %257
+  %262 = fpext float %261 to double
+  %263 = call double @llvm.roundeven.f64(double %262)
+  %264 = fptosi double %263 to i32
+  %265 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
+  %266 = icmp ult i64 %p.2, %blocks.1
+  %267 = getelementptr inbounds i8, ptr %265, i64 4
+  %268 = getelementptr i8, ptr %267, i64 %i.8
+  %269 = icmp ult i64 %i.8, 32
+  %270 = trunc i32 %264 to i8
+  call void @quern.check(i1 %266, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %269, i64 0, i64 %i.8, i64 32)
+  store i8 %270, ptr %268
+  %271 = add i64 %i.8, 1
+  br label %loop.17
+
+done.15:
+  %272 = add i64 %p.2, 1
+  br label %loop.15
+
+done.16:
+  br label %loop.18
+
+loop.18:
+  %t.4 = phi i64 [ 0, %done.16 ], [ %323, %done.19 ]
+  %273 = icmp slt i64 %t.4, %tokens.len
+  br i1 %273, label %body.18, label %done.20
+
+body.18:
+  br label %loop.19
+
+loop.19:
+  %o.2 = phi i64 [ 0, %body.18 ], [ %322, %done.18 ]
+  %274 = icmp slt i64 %o.2, 384
+  br i1 %274, label %body.19, label %done.19
+
+body.19:
+  br label %loop.20
+
+loop.20:
+  %p.3 = phi i64 [ 0, %body.19 ], [ %317, %done.17 ]
+  %sum.2 = phi float [ 0.000000e+00, %body.19 ], [ %316, %done.17 ]
+  %275 = icmp slt i64 %p.3, %235
+  br i1 %275, label %body.20, label %done.18
+
+body.20:
+  %276 = mul i64 %o.2, %235
+  %277 = add i64 %276, %p.3
+  %278 = getelementptr [9 x i16], ptr %232, i64 %277
+  %279 = icmp ult i64 %277, %234
+  call void @quern.check(i1 %279, i64 0, i64 %277, i64 %234)
+  %280 = mul i64 %t.4, %235
+  %281 = add i64 %280, %p.3
+  %282 = getelementptr [9 x i32], ptr %blocks, i64 %281
+  %283 = icmp ult i64 %281, %blocks.1
+  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %blocks.1)
+  %284 = getelementptr inbounds i8, ptr %278, i64 2
+  br label %loop.21
+
+loop.21:
+  %i.9 = phi i64 [ 0, %body.20 ], [ %309, %body.21 ]
+  %dot.1 = phi i32 [ 0, %body.20 ], [ %308, %body.21 ]
+  %285 = icmp slt i64 %i.9, 16
+  br i1 %285, label %body.21, label %done.17
+
+body.21:
+  %286 = getelementptr i8, ptr %284, i64 %i.9
+  %287 = load i8, ptr %286
+  %288 = and i8 %287, 15
+  %289 = zext i8 %288 to i32
+  %290 = sub i32 %289, 8
+  %291 = getelementptr inbounds i8, ptr %282, i64 4
+  %292 = getelementptr i8, ptr %291, i64 %i.9
+  %293 = icmp ult i64 %i.9, 32
+  call void @quern.check(i1 %293, i64 0, i64 %i.9, i64 32)
+  %294 = load i8, ptr %292
+  %295 = sext i8 %294 to i32
+  %296 = mul i32 %290, %295
+  %297 = lshr i8 %287, 4
+  %298 = zext i8 %297 to i32
+  %299 = sub i32 %298, 8
+  %300 = getelementptr inbounds i8, ptr %282, i64 4
+  %301 = add i64 %i.9, 16
+  %302 = getelementptr i8, ptr %300, i64 %301
+  %303 = icmp ult i64 %301, 32
+  call void @quern.check(i1 %303, i64 0, i64 %301, i64 32)
+  %304 = load i8, ptr %302
+  %305 = sext i8 %304 to i32
+  %306 = mul i32 %299, %305
+  %307 = add i32 %296, %306
+  %308 = add i32 %dot.1, %307
+  %309 = add i64 %i.9, 1
+  br label %loop.21
+
+done.17:
+  %310 = sitofp i32 %dot.1 to float
+  %311 = load half, ptr %278, !quern.invariant !{}
+  %312 = fpext half %311 to float
+  %313 = fmul reassoc contract float %310, %312
+  %314 = load float, ptr %282
+  %315 = fmul reassoc contract float %313, %314
+  %316 = fadd reassoc contract float %sum.2, %315
+  %317 = add i64 %p.3, 1
+  br label %loop.20
+
+done.18:
+  %318 = mul i64 %t.4, 384
+  %319 = add i64 %318, %o.2
+  %320 = getelementptr float, ptr %228, i64 %319
+  %321 = icmp ult i64 %319, %229
+  call void @quern.check(i1 %321, i64 0, i64 %319, i64 %229)
+  store float %sum.2, ptr %320
+  %322 = add i64 %o.2, 1
+  br label %loop.19
+
+done.19:
+  %323 = add i64 %t.4, 1
+  br label %loop.18
+
+done.20:
+  br label %endif.1
+
+else.1:
+  %324 = load ptr, ptr %230, !quern.invariant !{}
+  %325 = getelementptr inbounds i8, ptr %230, i64 8
+  %326 = load i64, ptr %325, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.22
+
+loop.22:
+  %t.5 = phi i64 [ 0, %else.1 ], [ %348, %done.22 ]
+  %327 = icmp slt i64 %t.5, %tokens.len
+  br i1 %327, label %body.22, label %done.23
+
+body.22:
+  br label %loop.23
+
+loop.23:
+  %o.3 = phi i64 [ 0, %body.22 ], [ %347, %done.21 ]
+  %328 = icmp slt i64 %o.3, 384
+  br i1 %328, label %body.23, label %done.22
+
+body.23:
+  br label %loop.24
+
+loop.24:
+  %i.10 = phi i64 [ 0, %body.23 ], [ %342, %body.24 ]
+  %sum.3 = phi float [ 0.000000e+00, %body.23 ], [ %341, %body.24 ]
+  %329 = icmp slt i64 %i.10, 384
+  br i1 %329, label %body.24, label %done.21
+
+body.24:
+  %330 = mul i64 %t.5, 384
+  %331 = add i64 %330, %i.10
+  %332 = getelementptr float, ptr %normed, i64 %331
+  %333 = icmp ult i64 %331, %normed.1
+  call void @quern.check(i1 %333, i64 0, i64 %331, i64 %normed.1)
+  %334 = load float, ptr %332
+  %335 = mul i64 %o.3, 384
+  %336 = add i64 %335, %i.10
+  %337 = getelementptr float, ptr %324, i64 %336
+  %338 = icmp ult i64 %336, %326
+  call void @quern.check(i1 %338, i64 0, i64 %336, i64 %326)
+  %339 = load float, ptr %337
+  %340 = fmul reassoc contract float %334, %339
+  %341 = fadd reassoc contract float %sum.3, %340
+  %342 = add i64 %i.10, 1
+  br label %loop.24
+
+done.21:
+  %343 = mul i64 %t.5, 384
+  %344 = add i64 %343, %o.3
+  %345 = getelementptr float, ptr %228, i64 %344
+  %346 = icmp ult i64 %344, %229
+  call void @quern.check(i1 %346, i64 0, i64 %344, i64 %229)
+  store float %sum.3, ptr %345
+  %347 = add i64 %o.3, 1
+  br label %loop.23
+
+done.22:
+  %348 = add i64 %t.5, 1
+  br label %loop.22
+
+done.23:
+  br label %endif.1
+
+endif.1:
+  %349 = mul i64 %40, 384
+  %350 = icmp ule i64 %349, %71
+  call void @quern.check(i1 %350, i64 3, i64 %349, i64 %71)
+  %351 = getelementptr float, ptr %69, i64 %349
+  %352 = sub i64 %71, %349
+  %353 = getelementptr inbounds i8, ptr %58, i64 144
+  br i1 true, label %then.2, label %else.2
+
+then.2:
+  %354 = getelementptr inbounds i8, ptr %353, i64 24
+  %355 = load ptr, ptr %354, !quern.invariant !{}
+  %356 = getelementptr inbounds i8, ptr %354, i64 8
+  %357 = load i64, ptr %356, !quern.nneg !{}, !quern.invariant !{}
+  %358 = sdiv i64 384, 32
+  %359 = mul i64 %tokens.len, %358
+  br label %loop.25
+
+loop.25:
+  %p.4 = phi i64 [ 0, %then.2 ], [ %395, %done.25 ]
+  %360 = icmp slt i64 %p.4, %359
+  br i1 %360, label %body.25, label %done.26
+
+body.25:
+  %361 = mul i64 %p.4, 32
+  %362 = icmp ule i64 %361, %normed.1
+  call void @quern.check(i1 %362, i64 3, i64 %361, i64 %normed.1)
+  %363 = getelementptr float, ptr %normed, i64 %361
+  %364 = sub i64 %normed.2, %361
+  %365 = icmp ule i64 32, %364
+  call void @quern.check(i1 %365, i64 2, i64 32, i64 %364)
+  br label %loop.26
+
+loop.26:
+  %i.11 = phi i64 [ 0, %body.25 ], [ %373, %body.26 ]
+  %top.2 = phi float [ 0x3BC79CA100000000, %body.25 ], [ %372, %body.26 ]
+  %366 = icmp slt i64 %i.11, 32
+  br i1 %366, label %body.26, label %done.24
+
+body.26:
+  %367 = getelementptr float, ptr %363, i64 %i.11
+  %368 = load float, ptr %367
+  %369 = fpext float %368 to double
+  %370 = call double @llvm.fabs.f64(double %369)
+  %371 = fptrunc double %370 to float
+  %372 = call float @llvm.maximum.f32(float %top.2, float %371)
+  %373 = add i64 %i.11, 1
+  br label %loop.26
+
+done.24:
+  %374 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %375 = icmp ult i64 %p.4, %blocks.1
+  %376 = fdiv float %top.2, 1.270000e+02
+  call void @quern.check(i1 %375, i64 0, i64 %p.4, i64 %blocks.1)
+  store float %376, ptr %374
+  %377 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %378 = icmp ult i64 %p.4, %blocks.1
+  call void @quern.check(i1 %378, i64 0, i64 %p.4, i64 %blocks.1)
+  %379 = load float, ptr %377
+  %380 = fdiv float 1.000000e+00, %379
+  br label %loop.27
+
+loop.27:
+  %i.12 = phi i64 [ 0, %done.24 ], [ %394, %body.27 ]
+  %381 = icmp slt i64 %i.12, 32
+  br i1 %381, label %body.27, label %done.25
+
+body.27:
+  %382 = getelementptr float, ptr %363, i64 %i.12
+  %383 = load float, ptr %382
+  %384 = fmul reassoc contract float %383, %380
+  %385 = fpext float %384 to double
+  %386 = call double @llvm.roundeven.f64(double %385)
+  %387 = fptosi double %386 to i32
+  %388 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
+  %389 = icmp ult i64 %p.4, %blocks.1
+  %390 = getelementptr inbounds i8, ptr %388, i64 4
+  %391 = getelementptr i8, ptr %390, i64 %i.12
+  %392 = icmp ult i64 %i.12, 32
+  %393 = trunc i32 %387 to i8
+  call void @quern.check(i1 %389, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %392, i64 0, i64 %i.12, i64 32)
+  store i8 %393, ptr %391
+  %394 = add i64 %i.12, 1
+  br label %loop.27
+
+done.25:
+  %395 = add i64 %p.4, 1
+  br label %loop.25
+
+done.26:
+  br label %loop.28
+
+loop.28:
+  %t.6 = phi i64 [ 0, %done.26 ], [ %446, %done.29 ]
+  %396 = icmp slt i64 %t.6, %tokens.len
+  br i1 %396, label %body.28, label %done.30
+
+body.28:
+  br label %loop.29
+
+loop.29:
+  %o.4 = phi i64 [ 0, %body.28 ], [ %445, %done.28 ]
+  %397 = icmp slt i64 %o.4, 384
+  br i1 %397, label %body.29, label %done.29
+
+body.29:
+  br label %loop.30
+
+loop.30:
+  %p.5 = phi i64 [ 0, %body.29 ], [ %440, %done.27 ]
+  %sum.4 = phi float [ 0.000000e+00, %body.29 ], [ %439, %done.27 ]
+  %398 = icmp slt i64 %p.5, %358
+  br i1 %398, label %body.30, label %done.28
+
+body.30:
+  %399 = mul i64 %o.4, %358
+  %400 = add i64 %399, %p.5
+  %401 = getelementptr [9 x i16], ptr %355, i64 %400
+  %402 = icmp ult i64 %400, %357
+  call void @quern.check(i1 %402, i64 0, i64 %400, i64 %357)
+  %403 = mul i64 %t.6, %358
+  %404 = add i64 %403, %p.5
+  %405 = getelementptr [9 x i32], ptr %blocks, i64 %404
+  %406 = icmp ult i64 %404, %blocks.1
+  call void @quern.check(i1 %406, i64 0, i64 %404, i64 %blocks.1)
+  %407 = getelementptr inbounds i8, ptr %401, i64 2
+  br label %loop.31
+
+loop.31:
+  %i.13 = phi i64 [ 0, %body.30 ], [ %432, %body.31 ]
+  %dot.2 = phi i32 [ 0, %body.30 ], [ %431, %body.31 ]
+  %408 = icmp slt i64 %i.13, 16
+  br i1 %408, label %body.31, label %done.27
+
+body.31:
+  %409 = getelementptr i8, ptr %407, i64 %i.13
+  %410 = load i8, ptr %409
+  %411 = and i8 %410, 15
+  %412 = zext i8 %411 to i32
+  %413 = sub i32 %412, 8
+  %414 = getelementptr inbounds i8, ptr %405, i64 4
+  %415 = getelementptr i8, ptr %414, i64 %i.13
+  %416 = icmp ult i64 %i.13, 32
+  call void @quern.check(i1 %416, i64 0, i64 %i.13, i64 32)
+  %417 = load i8, ptr %415
+  %418 = sext i8 %417 to i32
+  %419 = mul i32 %413, %418
+  %420 = lshr i8 %410, 4
+  %421 = zext i8 %420 to i32
+  %422 = sub i32 %421, 8
+  %423 = getelementptr inbounds i8, ptr %405, i64 4
+  %424 = add i64 %i.13, 16
+  %425 = getelementptr i8, ptr %423, i64 %424
+  %426 = icmp ult i64 %424, 32
+  call void @quern.check(i1 %426, i64 0, i64 %424, i64 32)
+  %427 = load i8, ptr %425
+  %428 = sext i8 %427 to i32
+  %429 = mul i32 %422, %428
+  %430 = add i32 %419, %429
+  %431 = add i32 %dot.2, %430
+  %432 = add i64 %i.13, 1
+  br label %loop.31
+
+done.27:
+  %433 = sitofp i32 %dot.2 to float
+  %434 = load half, ptr %401, !quern.invariant !{}
+  %435 = fpext half %434 to float
+  %436 = fmul reassoc contract float %433, %435
+  %437 = load float, ptr %405
+  %438 = fmul reassoc contract float %436, %437
+  %439 = fadd reassoc contract float %sum.4, %438
+  %440 = add i64 %p.5, 1
+  br label %loop.30
+
+done.28:
+  %441 = mul i64 %t.6, 384
+  %442 = add i64 %441, %o.4
+  %443 = getelementptr float, ptr %351, i64 %442
+  %444 = icmp ult i64 %442, %352
+  call void @quern.check(i1 %444, i64 0, i64 %442, i64 %352)
+  store float %sum.4, ptr %443
+  %445 = add i64 %o.4, 1
+  br label %loop.29
+
+done.29:
+  %446 = add i64 %t.6, 1
+  br label %loop.28
+
+done.30:
+  br label %endif.2
+
+else.2:
+  %447 = load ptr, ptr %353, !quern.invariant !{}
+  %448 = getelementptr inbounds i8, ptr %353, i64 8
+  %449 = load i64, ptr %448, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.32
+
+loop.32:
+  %t.7 = phi i64 [ 0, %else.2 ], [ %471, %done.32 ]
+  %450 = icmp slt i64 %t.7, %tokens.len
+  br i1 %450, label %body.32, label %done.33
+
+body.32:
+  br label %loop.33
+
+loop.33:
+  %o.5 = phi i64 [ 0, %body.32 ], [ %470, %done.31 ]
+  %451 = icmp slt i64 %o.5, 384
+  br i1 %451, label %body.33, label %done.32
+
+body.33:
+  br label %loop.34
+
+loop.34:
+  %i.14 = phi i64 [ 0, %body.33 ], [ %465, %body.34 ]
+  %sum.5 = phi float [ 0.000000e+00, %body.33 ], [ %464, %body.34 ]
+  %452 = icmp slt i64 %i.14, 384
+  br i1 %452, label %body.34, label %done.31
+
+body.34:
+  %453 = mul i64 %t.7, 384
+  %454 = add i64 %453, %i.14
+  %455 = getelementptr float, ptr %normed, i64 %454
+  %456 = icmp ult i64 %454, %normed.1
+  call void @quern.check(i1 %456, i64 0, i64 %454, i64 %normed.1)
+  %457 = load float, ptr %455
+  %458 = mul i64 %o.5, 384
+  %459 = add i64 %458, %i.14
+  %460 = getelementptr float, ptr %447, i64 %459
+  %461 = icmp ult i64 %459, %449
+  call void @quern.check(i1 %461, i64 0, i64 %459, i64 %449)
+  %462 = load float, ptr %460
+  %463 = fmul reassoc contract float %457, %462
+  %464 = fadd reassoc contract float %sum.5, %463
+  %465 = add i64 %i.14, 1
+  br label %loop.34
+
+done.31:
+  %466 = mul i64 %t.7, 384
+  %467 = add i64 %466, %o.5
+  %468 = getelementptr float, ptr %351, i64 %467
+  %469 = icmp ult i64 %467, %352
+  call void @quern.check(i1 %469, i64 0, i64 %467, i64 %352)
+  store float %sum.5, ptr %468
+  %470 = add i64 %o.5, 1
+  br label %loop.33
+
+done.32:
+  %471 = add i64 %t.7, 1
+  br label %loop.32
+
+done.33:
+  br label %endif.2
+
+endif.2:
+  %472 = mul i64 %40, 384
+  %473 = icmp ule i64 %472, %65
+  call void @quern.check(i1 %473, i64 3, i64 %472, i64 %65)
+  %474 = getelementptr float, ptr %63, i64 %472
+  %475 = sub i64 %65, %472
+  br label %loop.35
+
+loop.35:
+  %t.8 = phi i64 [ 0, %endif.2 ], [ %541, %done.35 ]
+  %476 = icmp slt i64 %t.8, %tokens.len
+  br i1 %476, label %body.35, label %done.36
+
+body.35:
+  br label %loop.36
+
+loop.36:
+  %p.6 = phi i64 [ 0, %body.35 ], [ %540, %done.34 ]
+  %477 = icmp slt i64 %p.6, 32
+  br i1 %477, label %body.36, label %done.35
+
+body.36:
+  %478 = add i64 %40, %t.8
+  %479 = sitofp i64 %478 to double
+  %480 = sitofp i64 %p.6 to double
+  %481 = fneg double %480
+  %482 = fdiv double %481, 3.200000e+01
+  %483 = call double @llvm.pow.f64(double 1.000000e+04, double %482)
+  %484 = fmul reassoc contract double %479, %483
+  %485 = call double @llvm.sin.f64(double %484)
+  %486 = fptrunc double %485 to float
+  %487 = call double @llvm.cos.f64(double %484)
+  %488 = fptrunc double %487 to float
+  br label %loop.37
+
+loop.37:
+  %h = phi i64 [ 0, %body.36 ], [ %539, %body.37 ]
+  %489 = icmp slt i64 %h, 6
+  br i1 %489, label %body.37, label %done.34
+
+body.37:
+  %490 = mul i64 %t.8, 384
+  %491 = mul i64 %h, 64
+  %492 = add i64 %490, %491
+  %493 = add i64 %492, %p.6
+  %494 = add i64 %493, 32
+  %495 = getelementptr float, ptr %queries, i64 %493
+  %496 = icmp ult i64 %493, %queries.1
+  %497 = getelementptr float, ptr %queries, i64 %494
+  %498 = icmp ult i64 %494, %queries.1
+  %499 = getelementptr float, ptr %queries, i64 %493
+  %500 = icmp ult i64 %493, %queries.1
+  call void @quern.check(i1 %500, i64 0, i64 %493, i64 %queries.1)
+  %501 = load float, ptr %499
+  %502 = fmul reassoc contract float %501, %488
+  %503 = getelementptr float, ptr %queries, i64 %494
+  %504 = icmp ult i64 %494, %queries.1
+  call void @quern.check(i1 %504, i64 0, i64 %494, i64 %queries.1)
+  %505 = load float, ptr %503
+  %506 = fmul reassoc contract float %505, %486
+  %507 = fsub reassoc contract float %502, %506
+  %508 = getelementptr float, ptr %queries, i64 %493
+  %509 = icmp ult i64 %493, %queries.1
+  call void @quern.check(i1 %509, i64 0, i64 %493, i64 %queries.1)
+  %510 = load float, ptr %508
+  %511 = fmul reassoc contract float %510, %486
+  %512 = getelementptr float, ptr %queries, i64 %494
+  %513 = icmp ult i64 %494, %queries.1
+  call void @quern.check(i1 %513, i64 0, i64 %494, i64 %queries.1)
+  %514 = load float, ptr %512
+  %515 = fmul reassoc contract float %514, %488
+  %516 = fadd reassoc contract float %511, %515
+  call void @quern.check(i1 %496, i64 0, i64 %493, i64 %queries.1)
+  store float %507, ptr %495
+  call void @quern.check(i1 %498, i64 0, i64 %494, i64 %queries.1)
+  store float %516, ptr %497
+  %517 = getelementptr float, ptr %474, i64 %493
+  %518 = icmp ult i64 %493, %475
+  %519 = getelementptr float, ptr %474, i64 %494
+  %520 = icmp ult i64 %494, %475
+  %521 = getelementptr float, ptr %474, i64 %493
+  %522 = icmp ult i64 %493, %475
+  call void @quern.check(i1 %522, i64 0, i64 %493, i64 %475)
+  %523 = load float, ptr %521
+  %524 = fmul reassoc contract float %523, %488
+  %525 = getelementptr float, ptr %474, i64 %494
+  %526 = icmp ult i64 %494, %475
+  call void @quern.check(i1 %526, i64 0, i64 %494, i64 %475)
+  %527 = load float, ptr %525
+  %528 = fmul reassoc contract float %527, %486
+  %529 = fsub reassoc contract float %524, %528
+  %530 = getelementptr float, ptr %474, i64 %493
+  %531 = icmp ult i64 %493, %475
+  call void @quern.check(i1 %531, i64 0, i64 %493, i64 %475)
+  %532 = load float, ptr %530
+  %533 = fmul reassoc contract float %532, %486
+  %534 = getelementptr float, ptr %474, i64 %494
+  %535 = icmp ult i64 %494, %475
+  call void @quern.check(i1 %535, i64 0, i64 %494, i64 %475)
+  %536 = load float, ptr %534
+  %537 = fmul reassoc contract float %536, %488
+  %538 = fadd reassoc contract float %533, %537
+  call void @quern.check(i1 %518, i64 0, i64 %493, i64 %475)
+  store float %529, ptr %517
+  call void @quern.check(i1 %520, i64 0, i64 %494, i64 %475)
+  store float %538, ptr %519
+  %539 = add i64 %h, 1
+  br label %loop.37
+
+done.34:
+  %540 = add i64 %p.6, 1
+  br label %loop.36
+
+done.35:
+  %541 = add i64 %t.8, 1
+  br label %loop.35
+
+done.36:
+  br label %loop.38
+
+loop.38:
+  %t.9 = phi i64 [ 0, %done.36 ], [ %622, %done.44 ]
+  %542 = icmp slt i64 %t.9, %tokens.len
+  br i1 %542, label %body.38, label %done.45
+
+body.38:
+  br label %loop.39
+
+loop.39:
+  %h.1 = phi i64 [ 0, %body.38 ], [ %621, %done.43 ]
+  %543 = icmp slt i64 %h.1, 6
+  br i1 %543, label %body.39, label %done.44
+
+body.39:
+  %544 = mul i64 %t.9, 384
+  %545 = mul i64 %h.1, 64
+  %546 = add i64 %544, %545
+  %547 = add i64 %40, %t.9
+  %548 = add i64 %547, 1
+  %549 = icmp ule i64 %548, 70368744177664
+  call void @quern.check(i1 %549, i64 11, i64 %548, i64 70368744177664)
+  %550 = mul i64 %548, 4
+  %551 = call ptr @quern.scratch(i64 %550)
+  %552 = mul i64 %548, 4
+  call void @llvm.memset.p0.i64(ptr %551, i8 0, i64 %552, i1 false)
+  br label %loop.40
+
+loop.40:
+  %u = phi i64 [ 0, %body.39 ], [ %574, %done.37 ]
+  %553 = icmp slt i64 %u, %548
+  br i1 %553, label %body.40, label %done.38
+
+body.40:
+  br label %loop.41
+
+loop.41:
+  %i.15 = phi i64 [ 0, %body.40 ], [ %568, %body.41 ]
+  %dot.3 = phi float [ 0.000000e+00, %body.40 ], [ %567, %body.41 ]
+  %554 = icmp slt i64 %i.15, 64
+  br i1 %554, label %body.41, label %done.37
+
+body.41:
+  %555 = add i64 %546, %i.15
+  %556 = getelementptr float, ptr %queries, i64 %555
+  %557 = icmp ult i64 %555, %queries.1
+  call void @quern.check(i1 %557, i64 0, i64 %555, i64 %queries.1)
+  %558 = load float, ptr %556
+  %559 = mul i64 %u, 384
+  %560 = mul i64 %h.1, 64
+  %561 = add i64 %559, %560
+  %562 = add i64 %561, %i.15
+  %563 = getelementptr float, ptr %63, i64 %562
+  %564 = icmp ult i64 %562, %65
+  call void @quern.check(i1 %564, i64 0, i64 %562, i64 %65)
+  %565 = load float, ptr %563
+  %566 = fmul reassoc contract float %558, %565
+  %567 = fadd reassoc contract float %dot.3, %566
+  %568 = add i64 %i.15, 1
+  br label %loop.41
+
+done.37:
+  %569 = getelementptr float, ptr %551, i64 %u
+  %570 = icmp ult i64 %u, %548
+  %571 = call double @llvm.sqrt.f64(double 6.400000e+01)
+  %572 = fptrunc double %571 to float
+  %573 = fdiv float %dot.3, %572
+  call void @quern.check(i1 %570, i64 0, i64 %u, i64 %548)
+  store float %573, ptr %569
+  %574 = add i64 %u, 1
+  br label %loop.40
+
+done.38:
+  %575 = getelementptr float, ptr %551, i64 0
+  %576 = icmp ult i64 0, %548
+  call void @quern.check(i1 %576, i64 0, i64 0, i64 %548)
+  %577 = load float, ptr %575
+  br label %loop.42
+
+loop.42:
+  %i.16 = phi i64 [ 0, %done.38 ], [ %582, %body.42 ]
+  %top.3 = phi float [ %577, %done.38 ], [ %581, %body.42 ]
+  %578 = icmp slt i64 %i.16, %548
+  br i1 %578, label %body.42, label %done.39
+
+body.42:
+  %579 = getelementptr float, ptr %551, i64 %i.16
+  %580 = load float, ptr %579
+  %581 = call float @llvm.maximum.f32(float %top.3, float %580)
+  %582 = add i64 %i.16, 1
+  br label %loop.42
+
+done.39:
+  br label %loop.43
+
+loop.43:
+  %i.17 = phi i64 [ 0, %done.39 ], [ %596, %body.43 ]
+  %total = phi float [ 0.000000e+00, %done.39 ], [ %595, %body.43 ]
+  %583 = icmp slt i64 %i.17, %548
+  br i1 %583, label %body.43, label %done.40
+
+body.43:
+  %584 = getelementptr float, ptr %551, i64 %i.17
+  %585 = load float, ptr %584
+  %586 = fsub reassoc contract float %585, %top.3
+  %587 = fpext float %586 to double
+  %588 = call double @llvm.exp.f64(double %587)
+  %589 = fptrunc double %588 to float
+  %590 = getelementptr float, ptr %551, i64 %i.17
+  %591 = icmp ult i64 %i.17, %548
+  call void @quern.check(i1 %591, i64 0, i64 %i.17, i64 %548)
+  store float %589, ptr %590
+  %592 = getelementptr float, ptr %551, i64 %i.17
+  %593 = icmp ult i64 %i.17, %548
+  call void @quern.check(i1 %593, i64 0, i64 %i.17, i64 %548)
+  %594 = load float, ptr %592
+  %595 = fadd reassoc contract float %total, %594
+  %596 = add i64 %i.17, 1
+  br label %loop.43
+
+done.40:
+  br label %loop.44
+
+loop.44:
+  %i.18 = phi i64 [ 0, %done.40 ], [ %602, %body.44 ]
+  %597 = icmp slt i64 %i.18, %548
+  br i1 %597, label %body.44, label %done.41
+
+body.44:
+  %598 = getelementptr float, ptr %551, i64 %i.18
+  %599 = icmp ult i64 %i.18, %548
+  call void @quern.check(i1 %599, i64 0, i64 %i.18, i64 %548)
+  %600 = load float, ptr %598
+  %601 = fdiv float %600, %total
+  store float %601, ptr %598
+  %602 = add i64 %i.18, 1
+  br label %loop.44
+
+done.41:
+  br label %loop.45
+
+loop.45:
+  %i.19 = phi i64 [ 0, %done.41 ], [ %620, %done.42 ]
+  %603 = icmp slt i64 %i.19, 64
+  br i1 %603, label %body.45, label %done.43
+
+body.45:
+  br label %loop.46
+
+loop.46:
+  %u.1 = phi i64 [ 0, %body.45 ], [ %616, %body.46 ]
+  %sum.6 = phi float [ 0.000000e+00, %body.45 ], [ %615, %body.46 ]
+  %604 = icmp slt i64 %u.1, %548
+  br i1 %604, label %body.46, label %done.42
+
+body.46:
+  %605 = getelementptr float, ptr %551, i64 %u.1
+  %606 = load float, ptr %605
+  %607 = mul i64 %u.1, 384
+  %608 = mul i64 %h.1, 64
+  %609 = add i64 %607, %608
+  %610 = add i64 %609, %i.19
+  %611 = getelementptr float, ptr %69, i64 %610
+  %612 = icmp ult i64 %610, %71
+  call void @quern.check(i1 %612, i64 0, i64 %610, i64 %71)
+  %613 = load float, ptr %611
+  %614 = fmul reassoc contract float %606, %613
+  %615 = fadd reassoc contract float %sum.6, %614
+  %616 = add i64 %u.1, 1
+  br label %loop.46
+
+done.42:
+  %617 = add i64 %546, %i.19
+  %618 = getelementptr float, ptr %mixed, i64 %617
+  %619 = icmp ult i64 %617, %mixed.1
+  call void @quern.check(i1 %619, i64 0, i64 %617, i64 %mixed.1)
+  store float %sum.6, ptr %618
+  %620 = add i64 %i.19, 1
+  br label %loop.45
+
+done.43:
+  %621 = add i64 %h.1, 1
+  br label %loop.39
+
+done.44:
+  %622 = add i64 %t.9, 1
+  br label %loop.38
+
+done.45:
+  %623 = getelementptr inbounds i8, ptr %58, i64 192
+  br i1 true, label %then.3, label %else.3
+
+then.3:
+  %624 = getelementptr inbounds i8, ptr %623, i64 24
+  %625 = load ptr, ptr %624, !quern.invariant !{}
+  %626 = getelementptr inbounds i8, ptr %624, i64 8
+  %627 = load i64, ptr %626, !quern.nneg !{}, !quern.invariant !{}
+  %628 = sdiv i64 384, 32
+  %629 = mul i64 %tokens.len, %628
+  br label %loop.47
+
+loop.47:
+  %p.7 = phi i64 [ 0, %then.3 ], [ %665, %done.47 ]
+  %630 = icmp slt i64 %p.7, %629
+  br i1 %630, label %body.47, label %done.48
+
+body.47:
+  %631 = mul i64 %p.7, 32
+  %632 = icmp ule i64 %631, %mixed.1
+  call void @quern.check(i1 %632, i64 3, i64 %631, i64 %mixed.1)
+  %633 = getelementptr float, ptr %mixed, i64 %631
+  %634 = sub i64 %mixed.2, %631
+  %635 = icmp ule i64 32, %634
+  call void @quern.check(i1 %635, i64 2, i64 32, i64 %634)
+  br label %loop.48
+
+loop.48:
+  %i.20 = phi i64 [ 0, %body.47 ], [ %643, %body.48 ]
+  %top.4 = phi float [ 0x3BC79CA100000000, %body.47 ], [ %642, %body.48 ]
+  %636 = icmp slt i64 %i.20, 32
+  br i1 %636, label %body.48, label %done.46
+
+body.48:
+  %637 = getelementptr float, ptr %633, i64 %i.20
+  %638 = load float, ptr %637
+  %639 = fpext float %638 to double
+  %640 = call double @llvm.fabs.f64(double %639)
+  %641 = fptrunc double %640 to float
+  %642 = call float @llvm.maximum.f32(float %top.4, float %641)
+  %643 = add i64 %i.20, 1
+  br label %loop.48
+
+done.46:
+  %644 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %645 = icmp ult i64 %p.7, %blocks.1
+  %646 = fdiv float %top.4, 1.270000e+02
+  call void @quern.check(i1 %645, i64 0, i64 %p.7, i64 %blocks.1)
+  store float %646, ptr %644
+  %647 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %648 = icmp ult i64 %p.7, %blocks.1
+  call void @quern.check(i1 %648, i64 0, i64 %p.7, i64 %blocks.1)
+  %649 = load float, ptr %647
+  %650 = fdiv float 1.000000e+00, %649
+  br label %loop.49
+
+loop.49:
+  %i.21 = phi i64 [ 0, %done.46 ], [ %664, %body.49 ]
+  %651 = icmp slt i64 %i.21, 32
+  br i1 %651, label %body.49, label %done.47
+
+body.49:
+  %652 = getelementptr float, ptr %633, i64 %i.21
+  %653 = load float, ptr %652
+  %654 = fmul reassoc contract float %653, %650
+  %655 = fpext float %654 to double
+  %656 = call double @llvm.roundeven.f64(double %655)
+  %657 = fptosi double %656 to i32
+  %658 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
+  %659 = icmp ult i64 %p.7, %blocks.1
+  %660 = getelementptr inbounds i8, ptr %658, i64 4
+  %661 = getelementptr i8, ptr %660, i64 %i.21
+  %662 = icmp ult i64 %i.21, 32
+  %663 = trunc i32 %657 to i8
+  call void @quern.check(i1 %659, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %662, i64 0, i64 %i.21, i64 32)
+  store i8 %663, ptr %661
+  %664 = add i64 %i.21, 1
+  br label %loop.49
+
+done.47:
+  %665 = add i64 %p.7, 1
+  br label %loop.47
+
+done.48:
+  br label %loop.50
+
+loop.50:
+  %t.10 = phi i64 [ 0, %done.48 ], [ %716, %done.51 ]
+  %666 = icmp slt i64 %t.10, %tokens.len
+  br i1 %666, label %body.50, label %done.52
+
+body.50:
+  br label %loop.51
+
+loop.51:
+  %o.6 = phi i64 [ 0, %body.50 ], [ %715, %done.50 ]
+  %667 = icmp slt i64 %o.6, 384
+  br i1 %667, label %body.51, label %done.51
+
+body.51:
+  br label %loop.52
+
+loop.52:
+  %p.8 = phi i64 [ 0, %body.51 ], [ %710, %done.49 ]
+  %sum.7 = phi float [ 0.000000e+00, %body.51 ], [ %709, %done.49 ]
+  %668 = icmp slt i64 %p.8, %628
+  br i1 %668, label %body.52, label %done.50
+
+body.52:
+  %669 = mul i64 %o.6, %628
+  %670 = add i64 %669, %p.8
+  %671 = getelementptr [9 x i16], ptr %625, i64 %670
+  %672 = icmp ult i64 %670, %627
+  call void @quern.check(i1 %672, i64 0, i64 %670, i64 %627)
+  %673 = mul i64 %t.10, %628
+  %674 = add i64 %673, %p.8
+  %675 = getelementptr [9 x i32], ptr %blocks, i64 %674
+  %676 = icmp ult i64 %674, %blocks.1
+  call void @quern.check(i1 %676, i64 0, i64 %674, i64 %blocks.1)
+  %677 = getelementptr inbounds i8, ptr %671, i64 2
+  br label %loop.53
+
+loop.53:
+  %i.22 = phi i64 [ 0, %body.52 ], [ %702, %body.53 ]
+  %dot.4 = phi i32 [ 0, %body.52 ], [ %701, %body.53 ]
+  %678 = icmp slt i64 %i.22, 16
+  br i1 %678, label %body.53, label %done.49
+
+body.53:
+  %679 = getelementptr i8, ptr %677, i64 %i.22
+  %680 = load i8, ptr %679
+  %681 = and i8 %680, 15
+  %682 = zext i8 %681 to i32
+  %683 = sub i32 %682, 8
+  %684 = getelementptr inbounds i8, ptr %675, i64 4
+  %685 = getelementptr i8, ptr %684, i64 %i.22
+  %686 = icmp ult i64 %i.22, 32
+  call void @quern.check(i1 %686, i64 0, i64 %i.22, i64 32)
+  %687 = load i8, ptr %685
+  %688 = sext i8 %687 to i32
+  %689 = mul i32 %683, %688
+  %690 = lshr i8 %680, 4
+  %691 = zext i8 %690 to i32
+  %692 = sub i32 %691, 8
+  %693 = getelementptr inbounds i8, ptr %675, i64 4
+  %694 = add i64 %i.22, 16
+  %695 = getelementptr i8, ptr %693, i64 %694
+  %696 = icmp ult i64 %694, 32
+  call void @quern.check(i1 %696, i64 0, i64 %694, i64 32)
+  %697 = load i8, ptr %695
+  %698 = sext i8 %697 to i32
+  %699 = mul i32 %692, %698
+  %700 = add i32 %689, %699
+  %701 = add i32 %dot.4, %700
+  %702 = add i64 %i.22, 1
+  br label %loop.53
+
+done.49:
+  %703 = sitofp i32 %dot.4 to float
+  %704 = load half, ptr %671, !quern.invariant !{}
+  %705 = fpext half %704 to float
+  %706 = fmul reassoc contract float %703, %705
+  %707 = load float, ptr %675
+  %708 = fmul reassoc contract float %706, %707
+  %709 = fadd reassoc contract float %sum.7, %708
+  %710 = add i64 %p.8, 1
+  br label %loop.52
+
+done.50:
+  %711 = mul i64 %t.10, 384
+  %712 = add i64 %711, %o.6
+  %713 = getelementptr float, ptr %change, i64 %712
+  %714 = icmp ult i64 %712, %change.1
+  call void @quern.check(i1 %714, i64 0, i64 %712, i64 %change.1)
+  store float %sum.7, ptr %713
+  %715 = add i64 %o.6, 1
+  br label %loop.51
+
+done.51:
+  %716 = add i64 %t.10, 1
+  br label %loop.50
+
+done.52:
+  br label %endif.3
+
+else.3:
+  %717 = load ptr, ptr %623, !quern.invariant !{}
+  %718 = getelementptr inbounds i8, ptr %623, i64 8
+  %719 = load i64, ptr %718, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.54
+
+loop.54:
+  %t.11 = phi i64 [ 0, %else.3 ], [ %741, %done.54 ]
+  %720 = icmp slt i64 %t.11, %tokens.len
+  br i1 %720, label %body.54, label %done.55
+
+body.54:
+  br label %loop.55
+
+loop.55:
+  %o.7 = phi i64 [ 0, %body.54 ], [ %740, %done.53 ]
+  %721 = icmp slt i64 %o.7, 384
+  br i1 %721, label %body.55, label %done.54
+
+body.55:
+  br label %loop.56
+
+loop.56:
+  %i.23 = phi i64 [ 0, %body.55 ], [ %735, %body.56 ]
+  %sum.8 = phi float [ 0.000000e+00, %body.55 ], [ %734, %body.56 ]
+  %722 = icmp slt i64 %i.23, 384
+  br i1 %722, label %body.56, label %done.53
+
+body.56:
+  %723 = mul i64 %t.11, 384
+  %724 = add i64 %723, %i.23
+  %725 = getelementptr float, ptr %mixed, i64 %724
+  %726 = icmp ult i64 %724, %mixed.1
+  call void @quern.check(i1 %726, i64 0, i64 %724, i64 %mixed.1)
+  %727 = load float, ptr %725
+  %728 = mul i64 %o.7, 384
+  %729 = add i64 %728, %i.23
+  %730 = getelementptr float, ptr %717, i64 %729
+  %731 = icmp ult i64 %729, %719
+  call void @quern.check(i1 %731, i64 0, i64 %729, i64 %719)
+  %732 = load float, ptr %730
+  %733 = fmul reassoc contract float %727, %732
+  %734 = fadd reassoc contract float %sum.8, %733
+  %735 = add i64 %i.23, 1
+  br label %loop.56
+
+done.53:
+  %736 = mul i64 %t.11, 384
+  %737 = add i64 %736, %o.7
+  %738 = getelementptr float, ptr %change, i64 %737
+  %739 = icmp ult i64 %737, %change.1
+  call void @quern.check(i1 %739, i64 0, i64 %737, i64 %change.1)
+  store float %sum.8, ptr %738
+  %740 = add i64 %o.7, 1
+  br label %loop.55
+
+done.54:
+  %741 = add i64 %t.11, 1
+  br label %loop.54
+
+done.55:
+  br label %endif.3
+
+endif.3:
+  %742 = mul i64 %tokens.len, 384
+  %743 = icmp ule i64 %742, %state.2
+  call void @quern.check(i1 %743, i64 2, i64 %742, i64 %state.2)
+  br label %loop.57
+
+loop.57:
+  %i.24 = phi i64 [ 0, %endif.3 ], [ %752, %body.57 ]
+  %744 = icmp slt i64 %i.24, %742
+  br i1 %744, label %body.57, label %done.56
+
+body.57:
+  %745 = getelementptr float, ptr %state, i64 %i.24
+  %746 = icmp ult i64 %i.24, %742
+  call void @quern.check(i1 %746, i64 0, i64 %i.24, i64 %742)
+  %747 = load float, ptr %745
+  %748 = getelementptr float, ptr %change, i64 %i.24
+  %749 = icmp ult i64 %i.24, %change.1
+  call void @quern.check(i1 %749, i64 0, i64 %i.24, i64 %change.1)
+  %750 = load float, ptr %748
+  %751 = fadd reassoc contract float %747, %750
+  store float %751, ptr %745
+  %752 = add i64 %i.24, 1
+  br label %loop.57
+
+done.56:
+  %753 = getelementptr inbounds i8, ptr %58, i64 24
+  %754 = load ptr, ptr %753, !quern.invariant !{}
+  %755 = getelementptr inbounds i8, ptr %753, i64 8
+  %756 = load i64, ptr %755, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.58
+
+loop.58:
+  %t.12 = phi i64 [ 0, %done.56 ], [ %788, %done.58 ]
+  %757 = icmp slt i64 %t.12, %tokens.len
+  br i1 %757, label %body.58, label %done.59
+
+body.58:
+  %758 = mul i64 %t.12, 384
+  %759 = icmp ule i64 %758, %state.1
+  call void @quern.check(i1 %759, i64 3, i64 %758, i64 %state.1)
+  %760 = getelementptr float, ptr %state, i64 %758
+  %761 = sub i64 %state.2, %758
+  %762 = icmp ule i64 384, %761
+  call void @quern.check(i1 %762, i64 2, i64 384, i64 %761)
+  br label %loop.59
+
+loop.59:
+  %i.25 = phi i64 [ 0, %body.58 ], [ %768, %body.59 ]
+  %squares.1 = phi float [ 0.000000e+00, %body.58 ], [ %767, %body.59 ]
+  %763 = icmp slt i64 %i.25, 384
+  br i1 %763, label %body.59, label %done.57
+
+body.59:
+  %764 = getelementptr float, ptr %760, i64 %i.25
+  %765 = load float, ptr %764
+  %766 = fmul reassoc contract float %765, %765
+  %767 = fadd reassoc contract float %squares.1, %766
+  %768 = add i64 %i.25, 1
+  br label %loop.59
+
+done.57:
+  %769 = fdiv float %squares.1, 3.840000e+02
+  %770 = fadd reassoc contract float %769, 0x3EE4F8B580000000
+  %771 = fpext float %770 to double
+  %772 = call double @llvm.sqrt.f64(double %771)
+  %773 = fdiv double 1.000000e+00, %772
+  %774 = fptrunc double %773 to float
+  br label %loop.60
+
+loop.60:
+  %i.26 = phi i64 [ 0, %done.57 ], [ %787, %body.60 ]
+  %775 = icmp slt i64 %i.26, 384
+  br i1 %775, label %body.60, label %done.58
+
+body.60:
+  %776 = getelementptr float, ptr %760, i64 %i.26
+  %777 = load float, ptr %776
+  %778 = mul i64 %t.12, 384
+  %779 = add i64 %778, %i.26
+  %780 = getelementptr float, ptr %normed, i64 %779
+  %781 = icmp ult i64 %779, %normed.1
+  %782 = fmul reassoc contract float %777, %774
+  %783 = getelementptr float, ptr %754, i64 %i.26
+  %784 = icmp ult i64 %i.26, %756
+  call void @quern.check(i1 %784, i64 0, i64 %i.26, i64 %756)
+  %785 = load float, ptr %783
+  %786 = fmul reassoc contract float %782, %785
+  call void @quern.check(i1 %781, i64 0, i64 %779, i64 %normed.1)
+  store float %786, ptr %780
+  %787 = add i64 %i.26, 1
+  br label %loop.60
+
+done.58:
+  %788 = add i64 %t.12, 1
+  br label %loop.58
+
+done.59:
+  %789 = getelementptr inbounds i8, ptr %58, i64 240
+  br i1 true, label %then.4, label %else.4
+
+then.4:
+  %790 = getelementptr inbounds i8, ptr %789, i64 24
+  %791 = load ptr, ptr %790, !quern.invariant !{}
+  %792 = getelementptr inbounds i8, ptr %790, i64 8
+  %793 = load i64, ptr %792, !quern.nneg !{}, !quern.invariant !{}
+  %794 = sdiv i64 384, 32
+  %795 = mul i64 %tokens.len, %794
+  br label %loop.61
+
+loop.61:
+  %p.9 = phi i64 [ 0, %then.4 ], [ %831, %done.61 ]
+  %796 = icmp slt i64 %p.9, %795
+  br i1 %796, label %body.61, label %done.62
+
+body.61:
+  %797 = mul i64 %p.9, 32
+  %798 = icmp ule i64 %797, %normed.1
+  call void @quern.check(i1 %798, i64 3, i64 %797, i64 %normed.1)
+  %799 = getelementptr float, ptr %normed, i64 %797
+  %800 = sub i64 %normed.2, %797
+  %801 = icmp ule i64 32, %800
+  call void @quern.check(i1 %801, i64 2, i64 32, i64 %800)
+  br label %loop.62
+
+loop.62:
+  %i.27 = phi i64 [ 0, %body.61 ], [ %809, %body.62 ]
+  %top.5 = phi float [ 0x3BC79CA100000000, %body.61 ], [ %808, %body.62 ]
+  %802 = icmp slt i64 %i.27, 32
+  br i1 %802, label %body.62, label %done.60
+
+body.62:
+  %803 = getelementptr float, ptr %799, i64 %i.27
+  %804 = load float, ptr %803
+  %805 = fpext float %804 to double
+  %806 = call double @llvm.fabs.f64(double %805)
+  %807 = fptrunc double %806 to float
+  %808 = call float @llvm.maximum.f32(float %top.5, float %807)
+  %809 = add i64 %i.27, 1
+  br label %loop.62
+
+done.60:
+  %810 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %811 = icmp ult i64 %p.9, %blocks.1
+  %812 = fdiv float %top.5, 1.270000e+02
+  call void @quern.check(i1 %811, i64 0, i64 %p.9, i64 %blocks.1)
+  store float %812, ptr %810
+  %813 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %814 = icmp ult i64 %p.9, %blocks.1
+  call void @quern.check(i1 %814, i64 0, i64 %p.9, i64 %blocks.1)
+  %815 = load float, ptr %813
+  %816 = fdiv float 1.000000e+00, %815
+  br label %loop.63
+
+loop.63:
+  %i.28 = phi i64 [ 0, %done.60 ], [ %830, %body.63 ]
+  %817 = icmp slt i64 %i.28, 32
+  br i1 %817, label %body.63, label %done.61
+
+body.63:
+  %818 = getelementptr float, ptr %799, i64 %i.28
+  %819 = load float, ptr %818
+  %820 = fmul reassoc contract float %819, %816
+  %821 = fpext float %820 to double
+  %822 = call double @llvm.roundeven.f64(double %821)
+  %823 = fptosi double %822 to i32
+  %824 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
+  %825 = icmp ult i64 %p.9, %blocks.1
+  %826 = getelementptr inbounds i8, ptr %824, i64 4
+  %827 = getelementptr i8, ptr %826, i64 %i.28
+  %828 = icmp ult i64 %i.28, 32
+  %829 = trunc i32 %823 to i8
+  call void @quern.check(i1 %825, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %828, i64 0, i64 %i.28, i64 32)
+  store i8 %829, ptr %827
+  %830 = add i64 %i.28, 1
+  br label %loop.63
+
+done.61:
+  %831 = add i64 %p.9, 1
+  br label %loop.61
+
+done.62:
+  br label %loop.64
+
+loop.64:
+  %t.13 = phi i64 [ 0, %done.62 ], [ %882, %done.65 ]
+  %832 = icmp slt i64 %t.13, %tokens.len
+  br i1 %832, label %body.64, label %done.66
+
+body.64:
+  br label %loop.65
+
+loop.65:
+  %o.8 = phi i64 [ 0, %body.64 ], [ %881, %done.64 ]
+  %833 = icmp slt i64 %o.8, 1024
+  br i1 %833, label %body.65, label %done.65
+
+body.65:
+  br label %loop.66
+
+loop.66:
+  %p.10 = phi i64 [ 0, %body.65 ], [ %876, %done.63 ]
+  %sum.9 = phi float [ 0.000000e+00, %body.65 ], [ %875, %done.63 ]
+  %834 = icmp slt i64 %p.10, %794
+  br i1 %834, label %body.66, label %done.64
+
+body.66:
+  %835 = mul i64 %o.8, %794
+  %836 = add i64 %835, %p.10
+  %837 = getelementptr [9 x i16], ptr %791, i64 %836
+  %838 = icmp ult i64 %836, %793
+  call void @quern.check(i1 %838, i64 0, i64 %836, i64 %793)
+  %839 = mul i64 %t.13, %794
+  %840 = add i64 %839, %p.10
+  %841 = getelementptr [9 x i32], ptr %blocks, i64 %840
+  %842 = icmp ult i64 %840, %blocks.1
+  call void @quern.check(i1 %842, i64 0, i64 %840, i64 %blocks.1)
+  %843 = getelementptr inbounds i8, ptr %837, i64 2
+  br label %loop.67
+
+loop.67:
+  %i.29 = phi i64 [ 0, %body.66 ], [ %868, %body.67 ]
+  %dot.5 = phi i32 [ 0, %body.66 ], [ %867, %body.67 ]
+  %844 = icmp slt i64 %i.29, 16
+  br i1 %844, label %body.67, label %done.63
+
+body.67:
+  %845 = getelementptr i8, ptr %843, i64 %i.29
+  %846 = load i8, ptr %845
+  %847 = and i8 %846, 15
+  %848 = zext i8 %847 to i32
+  %849 = sub i32 %848, 8
+  %850 = getelementptr inbounds i8, ptr %841, i64 4
+  %851 = getelementptr i8, ptr %850, i64 %i.29
+  %852 = icmp ult i64 %i.29, 32
+  call void @quern.check(i1 %852, i64 0, i64 %i.29, i64 32)
+  %853 = load i8, ptr %851
+  %854 = sext i8 %853 to i32
+  %855 = mul i32 %849, %854
+  %856 = lshr i8 %846, 4
+  %857 = zext i8 %856 to i32
+  %858 = sub i32 %857, 8
+  %859 = getelementptr inbounds i8, ptr %841, i64 4
+  %860 = add i64 %i.29, 16
+  %861 = getelementptr i8, ptr %859, i64 %860
+  %862 = icmp ult i64 %860, 32
+  call void @quern.check(i1 %862, i64 0, i64 %860, i64 32)
+  %863 = load i8, ptr %861
+  %864 = sext i8 %863 to i32
+  %865 = mul i32 %858, %864
+  %866 = add i32 %855, %865
+  %867 = add i32 %dot.5, %866
+  %868 = add i64 %i.29, 1
+  br label %loop.67
+
+done.63:
+  %869 = sitofp i32 %dot.5 to float
+  %870 = load half, ptr %837, !quern.invariant !{}
+  %871 = fpext half %870 to float
+  %872 = fmul reassoc contract float %869, %871
+  %873 = load float, ptr %841
+  %874 = fmul reassoc contract float %872, %873
+  %875 = fadd reassoc contract float %sum.9, %874
+  %876 = add i64 %p.10, 1
+  br label %loop.66
+
+done.64:
+  %877 = mul i64 %t.13, 1024
+  %878 = add i64 %877, %o.8
+  %879 = getelementptr float, ptr %gates, i64 %878
+  %880 = icmp ult i64 %878, %gates.1
+  call void @quern.check(i1 %880, i64 0, i64 %878, i64 %gates.1)
+  store float %sum.9, ptr %879
+  %881 = add i64 %o.8, 1
+  br label %loop.65
+
+done.65:
+  %882 = add i64 %t.13, 1
+  br label %loop.64
+
+done.66:
+  br label %endif.4
+
+else.4:
+  %883 = load ptr, ptr %789, !quern.invariant !{}
+  %884 = getelementptr inbounds i8, ptr %789, i64 8
+  %885 = load i64, ptr %884, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.68
+
+loop.68:
+  %t.14 = phi i64 [ 0, %else.4 ], [ %907, %done.68 ]
+  %886 = icmp slt i64 %t.14, %tokens.len
+  br i1 %886, label %body.68, label %done.69
+
+body.68:
+  br label %loop.69
+
+loop.69:
+  %o.9 = phi i64 [ 0, %body.68 ], [ %906, %done.67 ]
+  %887 = icmp slt i64 %o.9, 1024
+  br i1 %887, label %body.69, label %done.68
+
+body.69:
+  br label %loop.70
+
+loop.70:
+  %i.30 = phi i64 [ 0, %body.69 ], [ %901, %body.70 ]
+  %sum.10 = phi float [ 0.000000e+00, %body.69 ], [ %900, %body.70 ]
+  %888 = icmp slt i64 %i.30, 384
+  br i1 %888, label %body.70, label %done.67
+
+body.70:
+  %889 = mul i64 %t.14, 384
+  %890 = add i64 %889, %i.30
+  %891 = getelementptr float, ptr %normed, i64 %890
+  %892 = icmp ult i64 %890, %normed.1
+  call void @quern.check(i1 %892, i64 0, i64 %890, i64 %normed.1)
+  %893 = load float, ptr %891
+  %894 = mul i64 %o.9, 384
+  %895 = add i64 %894, %i.30
+  %896 = getelementptr float, ptr %883, i64 %895
+  %897 = icmp ult i64 %895, %885
+  call void @quern.check(i1 %897, i64 0, i64 %895, i64 %885)
+  %898 = load float, ptr %896
+  %899 = fmul reassoc contract float %893, %898
+  %900 = fadd reassoc contract float %sum.10, %899
+  %901 = add i64 %i.30, 1
+  br label %loop.70
+
+done.67:
+  %902 = mul i64 %t.14, 1024
+  %903 = add i64 %902, %o.9
+  %904 = getelementptr float, ptr %gates, i64 %903
+  %905 = icmp ult i64 %903, %gates.1
+  call void @quern.check(i1 %905, i64 0, i64 %903, i64 %gates.1)
+  store float %sum.10, ptr %904
+  %906 = add i64 %o.9, 1
+  br label %loop.69
+
+done.68:
+  %907 = add i64 %t.14, 1
+  br label %loop.68
+
+done.69:
+  br label %endif.4
+
+endif.4:
+  %908 = getelementptr inbounds i8, ptr %58, i64 288
+  br i1 true, label %then.5, label %else.5
+
+then.5:
+  %909 = getelementptr inbounds i8, ptr %908, i64 24
+  %910 = load ptr, ptr %909, !quern.invariant !{}
+  %911 = getelementptr inbounds i8, ptr %909, i64 8
+  %912 = load i64, ptr %911, !quern.nneg !{}, !quern.invariant !{}
+  %913 = sdiv i64 384, 32
+  %914 = mul i64 %tokens.len, %913
+  br label %loop.71
+
+loop.71:
+  %p.11 = phi i64 [ 0, %then.5 ], [ %950, %done.71 ]
+  %915 = icmp slt i64 %p.11, %914
+  br i1 %915, label %body.71, label %done.72
+
+body.71:
+  %916 = mul i64 %p.11, 32
+  %917 = icmp ule i64 %916, %normed.1
+  call void @quern.check(i1 %917, i64 3, i64 %916, i64 %normed.1)
+  %918 = getelementptr float, ptr %normed, i64 %916
+  %919 = sub i64 %normed.2, %916
+  %920 = icmp ule i64 32, %919
+  call void @quern.check(i1 %920, i64 2, i64 32, i64 %919)
+  br label %loop.72
+
+loop.72:
+  %i.31 = phi i64 [ 0, %body.71 ], [ %928, %body.72 ]
+  %top.6 = phi float [ 0x3BC79CA100000000, %body.71 ], [ %927, %body.72 ]
+  %921 = icmp slt i64 %i.31, 32
+  br i1 %921, label %body.72, label %done.70
+
+body.72:
+  %922 = getelementptr float, ptr %918, i64 %i.31
+  %923 = load float, ptr %922
+  %924 = fpext float %923 to double
+  %925 = call double @llvm.fabs.f64(double %924)
+  %926 = fptrunc double %925 to float
+  %927 = call float @llvm.maximum.f32(float %top.6, float %926)
+  %928 = add i64 %i.31, 1
+  br label %loop.72
+
+done.70:
+  %929 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %930 = icmp ult i64 %p.11, %blocks.1
+  %931 = fdiv float %top.6, 1.270000e+02
+  call void @quern.check(i1 %930, i64 0, i64 %p.11, i64 %blocks.1)
+  store float %931, ptr %929
+  %932 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %933 = icmp ult i64 %p.11, %blocks.1
+  call void @quern.check(i1 %933, i64 0, i64 %p.11, i64 %blocks.1)
+  %934 = load float, ptr %932
+  %935 = fdiv float 1.000000e+00, %934
+  br label %loop.73
+
+loop.73:
+  %i.32 = phi i64 [ 0, %done.70 ], [ %949, %body.73 ]
+  %936 = icmp slt i64 %i.32, 32
+  br i1 %936, label %body.73, label %done.71
+
+body.73:
+  %937 = getelementptr float, ptr %918, i64 %i.32
+  %938 = load float, ptr %937
+  %939 = fmul reassoc contract float %938, %935
+  %940 = fpext float %939 to double
+  %941 = call double @llvm.roundeven.f64(double %940)
+  %942 = fptosi double %941 to i32
+  %943 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
+  %944 = icmp ult i64 %p.11, %blocks.1
+  %945 = getelementptr inbounds i8, ptr %943, i64 4
+  %946 = getelementptr i8, ptr %945, i64 %i.32
+  %947 = icmp ult i64 %i.32, 32
+  %948 = trunc i32 %942 to i8
+  call void @quern.check(i1 %944, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %947, i64 0, i64 %i.32, i64 32)
+  store i8 %948, ptr %946
+  %949 = add i64 %i.32, 1
+  br label %loop.73
+
+done.71:
+  %950 = add i64 %p.11, 1
+  br label %loop.71
+
+done.72:
+  br label %loop.74
+
+loop.74:
+  %t.15 = phi i64 [ 0, %done.72 ], [ %1001, %done.75 ]
+  %951 = icmp slt i64 %t.15, %tokens.len
+  br i1 %951, label %body.74, label %done.76
+
+body.74:
+  br label %loop.75
+
+loop.75:
+  %o.10 = phi i64 [ 0, %body.74 ], [ %1000, %done.74 ]
+  %952 = icmp slt i64 %o.10, 1024
+  br i1 %952, label %body.75, label %done.75
+
+body.75:
+  br label %loop.76
+
+loop.76:
+  %p.12 = phi i64 [ 0, %body.75 ], [ %995, %done.73 ]
+  %sum.11 = phi float [ 0.000000e+00, %body.75 ], [ %994, %done.73 ]
+  %953 = icmp slt i64 %p.12, %913
+  br i1 %953, label %body.76, label %done.74
+
+body.76:
+  %954 = mul i64 %o.10, %913
+  %955 = add i64 %954, %p.12
+  %956 = getelementptr [9 x i16], ptr %910, i64 %955
+  %957 = icmp ult i64 %955, %912
+  call void @quern.check(i1 %957, i64 0, i64 %955, i64 %912)
+  %958 = mul i64 %t.15, %913
+  %959 = add i64 %958, %p.12
+  %960 = getelementptr [9 x i32], ptr %blocks, i64 %959
+  %961 = icmp ult i64 %959, %blocks.1
+  call void @quern.check(i1 %961, i64 0, i64 %959, i64 %blocks.1)
+  %962 = getelementptr inbounds i8, ptr %956, i64 2
+  br label %loop.77
+
+loop.77:
+  %i.33 = phi i64 [ 0, %body.76 ], [ %987, %body.77 ]
+  %dot.6 = phi i32 [ 0, %body.76 ], [ %986, %body.77 ]
+  %963 = icmp slt i64 %i.33, 16
+  br i1 %963, label %body.77, label %done.73
+
+body.77:
+  %964 = getelementptr i8, ptr %962, i64 %i.33
+  %965 = load i8, ptr %964
+  %966 = and i8 %965, 15
+  %967 = zext i8 %966 to i32
+  %968 = sub i32 %967, 8
+  %969 = getelementptr inbounds i8, ptr %960, i64 4
+  %970 = getelementptr i8, ptr %969, i64 %i.33
+  %971 = icmp ult i64 %i.33, 32
+  call void @quern.check(i1 %971, i64 0, i64 %i.33, i64 32)
+  %972 = load i8, ptr %970
+  %973 = sext i8 %972 to i32
+  %974 = mul i32 %968, %973
+  %975 = lshr i8 %965, 4
+  %976 = zext i8 %975 to i32
+  %977 = sub i32 %976, 8
+  %978 = getelementptr inbounds i8, ptr %960, i64 4
+  %979 = add i64 %i.33, 16
+  %980 = getelementptr i8, ptr %978, i64 %979
+  %981 = icmp ult i64 %979, 32
+  call void @quern.check(i1 %981, i64 0, i64 %979, i64 32)
+  %982 = load i8, ptr %980
+  %983 = sext i8 %982 to i32
+  %984 = mul i32 %977, %983
+  %985 = add i32 %974, %984
+  %986 = add i32 %dot.6, %985
+  %987 = add i64 %i.33, 1
+  br label %loop.77
+
+done.73:
+  %988 = sitofp i32 %dot.6 to float
+  %989 = load half, ptr %956, !quern.invariant !{}
+  %990 = fpext half %989 to float
+  %991 = fmul reassoc contract float %988, %990
+  %992 = load float, ptr %960
+  %993 = fmul reassoc contract float %991, %992
+  %994 = fadd reassoc contract float %sum.11, %993
+  %995 = add i64 %p.12, 1
+  br label %loop.76
+
+done.74:
+  %996 = mul i64 %t.15, 1024
+  %997 = add i64 %996, %o.10
+  %998 = getelementptr float, ptr %ups, i64 %997
+  %999 = icmp ult i64 %997, %ups.1
+  call void @quern.check(i1 %999, i64 0, i64 %997, i64 %ups.1)
+  store float %sum.11, ptr %998
+  %1000 = add i64 %o.10, 1
+  br label %loop.75
+
+done.75:
+  %1001 = add i64 %t.15, 1
+  br label %loop.74
+
+done.76:
+  br label %endif.5
+
+else.5:
+  %1002 = load ptr, ptr %908, !quern.invariant !{}
+  %1003 = getelementptr inbounds i8, ptr %908, i64 8
+  %1004 = load i64, ptr %1003, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.78
+
+loop.78:
+  %t.16 = phi i64 [ 0, %else.5 ], [ %1026, %done.78 ]
+  %1005 = icmp slt i64 %t.16, %tokens.len
+  br i1 %1005, label %body.78, label %done.79
+
+body.78:
+  br label %loop.79
+
+loop.79:
+  %o.11 = phi i64 [ 0, %body.78 ], [ %1025, %done.77 ]
+  %1006 = icmp slt i64 %o.11, 1024
+  br i1 %1006, label %body.79, label %done.78
+
+body.79:
+  br label %loop.80
+
+loop.80:
+  %i.34 = phi i64 [ 0, %body.79 ], [ %1020, %body.80 ]
+  %sum.12 = phi float [ 0.000000e+00, %body.79 ], [ %1019, %body.80 ]
+  %1007 = icmp slt i64 %i.34, 384
+  br i1 %1007, label %body.80, label %done.77
+
+body.80:
+  %1008 = mul i64 %t.16, 384
+  %1009 = add i64 %1008, %i.34
+  %1010 = getelementptr float, ptr %normed, i64 %1009
+  %1011 = icmp ult i64 %1009, %normed.1
+  call void @quern.check(i1 %1011, i64 0, i64 %1009, i64 %normed.1)
+  %1012 = load float, ptr %1010
+  %1013 = mul i64 %o.11, 384
+  %1014 = add i64 %1013, %i.34
+  %1015 = getelementptr float, ptr %1002, i64 %1014
+  %1016 = icmp ult i64 %1014, %1004
+  call void @quern.check(i1 %1016, i64 0, i64 %1014, i64 %1004)
+  %1017 = load float, ptr %1015
+  %1018 = fmul reassoc contract float %1012, %1017
+  %1019 = fadd reassoc contract float %sum.12, %1018
+  %1020 = add i64 %i.34, 1
+  br label %loop.80
+
+done.77:
+  %1021 = mul i64 %t.16, 1024
+  %1022 = add i64 %1021, %o.11
+  %1023 = getelementptr float, ptr %ups, i64 %1022
+  %1024 = icmp ult i64 %1022, %ups.1
+  call void @quern.check(i1 %1024, i64 0, i64 %1022, i64 %ups.1)
+  store float %sum.12, ptr %1023
+  %1025 = add i64 %o.11, 1
+  br label %loop.79
+
+done.78:
+  %1026 = add i64 %t.16, 1
+  br label %loop.78
+
+done.79:
+  br label %endif.5
+
+endif.5:
+  %1027 = mul i64 %tokens.len, 1024
+  %1028 = icmp ule i64 %1027, %ups.2
+  call void @quern.check(i1 %1028, i64 2, i64 %1027, i64 %ups.2)
+  br label %loop.81
+
+loop.81:
+  %i.35 = phi i64 [ 0, %endif.5 ], [ %1046, %body.81 ]
+  %1029 = icmp slt i64 %i.35, %1027
+  br i1 %1029, label %body.81, label %done.80
+
+body.81:
+  %1030 = getelementptr float, ptr %gates, i64 %i.35
+  %1031 = icmp ult i64 %i.35, %gates.1
+  call void @quern.check(i1 %1031, i64 0, i64 %i.35, i64 %gates.1)
+  %1032 = load float, ptr %1030
+  %1033 = fneg float %1032
+  %1034 = fpext float %1033 to double
+  %1035 = call double @llvm.exp.f64(double %1034)
+  %1036 = fptrunc double %1035 to float
+  %1037 = getelementptr float, ptr %ups, i64 %i.35
+  %1038 = icmp ult i64 %i.35, %1027
+  call void @quern.check(i1 %1038, i64 0, i64 %i.35, i64 %1027)
+  %1039 = load float, ptr %1037
+  %1040 = getelementptr float, ptr %gates, i64 %i.35
+  %1041 = icmp ult i64 %i.35, %gates.1
+  call void @quern.check(i1 %1041, i64 0, i64 %i.35, i64 %gates.1)
+  %1042 = load float, ptr %1040
+  %1043 = fadd reassoc contract float 1.000000e+00, %1036
+  %1044 = fdiv float %1042, %1043
+  %1045 = fmul reassoc contract float %1039, %1044
+  store float %1045, ptr %1037
+  %1046 = add i64 %i.35, 1
+  br label %loop.81
+
+done.80:
+  %1047 = getelementptr inbounds i8, ptr %58, i64 336
+  br i1 true, label %then.6, label %else.6
+
+then.6:
+  %1048 = getelementptr inbounds i8, ptr %1047, i64 24
+  %1049 = load ptr, ptr %1048, !quern.invariant !{}
+  %1050 = getelementptr inbounds i8, ptr %1048, i64 8
+  %1051 = load i64, ptr %1050, !quern.nneg !{}, !quern.invariant !{}
+  %1052 = sdiv i64 1024, 32
+  %1053 = mul i64 %tokens.len, %1052
+  br label %loop.82
+
+loop.82:
+  %p.13 = phi i64 [ 0, %then.6 ], [ %1089, %done.82 ]
+  %1054 = icmp slt i64 %p.13, %1053
+  br i1 %1054, label %body.82, label %done.83
+
+body.82:
+  %1055 = mul i64 %p.13, 32
+  %1056 = icmp ule i64 %1055, %ups.1
+  call void @quern.check(i1 %1056, i64 3, i64 %1055, i64 %ups.1)
+  %1057 = getelementptr float, ptr %ups, i64 %1055
+  %1058 = sub i64 %ups.2, %1055
+  %1059 = icmp ule i64 32, %1058
+  call void @quern.check(i1 %1059, i64 2, i64 32, i64 %1058)
+  br label %loop.83
+
+loop.83:
+  %i.36 = phi i64 [ 0, %body.82 ], [ %1067, %body.83 ]
+  %top.7 = phi float [ 0x3BC79CA100000000, %body.82 ], [ %1066, %body.83 ]
+  %1060 = icmp slt i64 %i.36, 32
+  br i1 %1060, label %body.83, label %done.81
+
+body.83:
+  %1061 = getelementptr float, ptr %1057, i64 %i.36
+  %1062 = load float, ptr %1061
+  %1063 = fpext float %1062 to double
+  %1064 = call double @llvm.fabs.f64(double %1063)
+  %1065 = fptrunc double %1064 to float
+  %1066 = call float @llvm.maximum.f32(float %top.7, float %1065)
+  %1067 = add i64 %i.36, 1
+  br label %loop.83
+
+done.81:
+  %1068 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1069 = icmp ult i64 %p.13, %blocks.1
+  %1070 = fdiv float %top.7, 1.270000e+02
+  call void @quern.check(i1 %1069, i64 0, i64 %p.13, i64 %blocks.1)
+  store float %1070, ptr %1068
+  %1071 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1072 = icmp ult i64 %p.13, %blocks.1
+  call void @quern.check(i1 %1072, i64 0, i64 %p.13, i64 %blocks.1)
+  %1073 = load float, ptr %1071
+  %1074 = fdiv float 1.000000e+00, %1073
+  br label %loop.84
+
+loop.84:
+  %i.37 = phi i64 [ 0, %done.81 ], [ %1088, %body.84 ]
+  %1075 = icmp slt i64 %i.37, 32
+  br i1 %1075, label %body.84, label %done.82
+
+body.84:
+  %1076 = getelementptr float, ptr %1057, i64 %i.37
+  %1077 = load float, ptr %1076
+  %1078 = fmul reassoc contract float %1077, %1074
+  %1079 = fpext float %1078 to double
+  %1080 = call double @llvm.roundeven.f64(double %1079)
+  %1081 = fptosi double %1080 to i32
+  %1082 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
+  %1083 = icmp ult i64 %p.13, %blocks.1
+  %1084 = getelementptr inbounds i8, ptr %1082, i64 4
+  %1085 = getelementptr i8, ptr %1084, i64 %i.37
+  %1086 = icmp ult i64 %i.37, 32
+  %1087 = trunc i32 %1081 to i8
+  call void @quern.check(i1 %1083, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1086, i64 0, i64 %i.37, i64 32)
+  store i8 %1087, ptr %1085
+  %1088 = add i64 %i.37, 1
+  br label %loop.84
+
+done.82:
+  %1089 = add i64 %p.13, 1
+  br label %loop.82
+
+done.83:
+  br label %loop.85
+
+loop.85:
+  %t.17 = phi i64 [ 0, %done.83 ], [ %1140, %done.86 ]
+  %1090 = icmp slt i64 %t.17, %tokens.len
+  br i1 %1090, label %body.85, label %done.87
+
+body.85:
+  br label %loop.86
+
+loop.86:
+  %o.12 = phi i64 [ 0, %body.85 ], [ %1139, %done.85 ]
+  %1091 = icmp slt i64 %o.12, 384
+  br i1 %1091, label %body.86, label %done.86
+
+body.86:
+  br label %loop.87
+
+loop.87:
+  %p.14 = phi i64 [ 0, %body.86 ], [ %1134, %done.84 ]
+  %sum.13 = phi float [ 0.000000e+00, %body.86 ], [ %1133, %done.84 ]
+  %1092 = icmp slt i64 %p.14, %1052
+  br i1 %1092, label %body.87, label %done.85
+
+body.87:
+  %1093 = mul i64 %o.12, %1052
+  %1094 = add i64 %1093, %p.14
+  %1095 = getelementptr [9 x i16], ptr %1049, i64 %1094
+  %1096 = icmp ult i64 %1094, %1051
+  call void @quern.check(i1 %1096, i64 0, i64 %1094, i64 %1051)
+  %1097 = mul i64 %t.17, %1052
+  %1098 = add i64 %1097, %p.14
+  %1099 = getelementptr [9 x i32], ptr %blocks, i64 %1098
+  %1100 = icmp ult i64 %1098, %blocks.1
+  call void @quern.check(i1 %1100, i64 0, i64 %1098, i64 %blocks.1)
+  %1101 = getelementptr inbounds i8, ptr %1095, i64 2
+  br label %loop.88
+
+loop.88:
+  %i.38 = phi i64 [ 0, %body.87 ], [ %1126, %body.88 ]
+  %dot.7 = phi i32 [ 0, %body.87 ], [ %1125, %body.88 ]
+  %1102 = icmp slt i64 %i.38, 16
+  br i1 %1102, label %body.88, label %done.84
+
+body.88:
+  %1103 = getelementptr i8, ptr %1101, i64 %i.38
+  %1104 = load i8, ptr %1103
+  %1105 = and i8 %1104, 15
+  %1106 = zext i8 %1105 to i32
+  %1107 = sub i32 %1106, 8
+  %1108 = getelementptr inbounds i8, ptr %1099, i64 4
+  %1109 = getelementptr i8, ptr %1108, i64 %i.38
+  %1110 = icmp ult i64 %i.38, 32
+  call void @quern.check(i1 %1110, i64 0, i64 %i.38, i64 32)
+  %1111 = load i8, ptr %1109
+  %1112 = sext i8 %1111 to i32
+  %1113 = mul i32 %1107, %1112
+  %1114 = lshr i8 %1104, 4
+  %1115 = zext i8 %1114 to i32
+  %1116 = sub i32 %1115, 8
+  %1117 = getelementptr inbounds i8, ptr %1099, i64 4
+  %1118 = add i64 %i.38, 16
+  %1119 = getelementptr i8, ptr %1117, i64 %1118
+  %1120 = icmp ult i64 %1118, 32
+  call void @quern.check(i1 %1120, i64 0, i64 %1118, i64 32)
+  %1121 = load i8, ptr %1119
+  %1122 = sext i8 %1121 to i32
+  %1123 = mul i32 %1116, %1122
+  %1124 = add i32 %1113, %1123
+  %1125 = add i32 %dot.7, %1124
+  %1126 = add i64 %i.38, 1
+  br label %loop.88
+
+done.84:
+  %1127 = sitofp i32 %dot.7 to float
+  %1128 = load half, ptr %1095, !quern.invariant !{}
+  %1129 = fpext half %1128 to float
+  %1130 = fmul reassoc contract float %1127, %1129
+  %1131 = load float, ptr %1099
+  %1132 = fmul reassoc contract float %1130, %1131
+  %1133 = fadd reassoc contract float %sum.13, %1132
+  %1134 = add i64 %p.14, 1
+  br label %loop.87
+
+done.85:
+  %1135 = mul i64 %t.17, 384
+  %1136 = add i64 %1135, %o.12
+  %1137 = getelementptr float, ptr %change, i64 %1136
+  %1138 = icmp ult i64 %1136, %change.1
+  call void @quern.check(i1 %1138, i64 0, i64 %1136, i64 %change.1)
+  store float %sum.13, ptr %1137
+  %1139 = add i64 %o.12, 1
+  br label %loop.86
+
+done.86:
+  %1140 = add i64 %t.17, 1
+  br label %loop.85
+
+done.87:
+  br label %endif.6
+
+else.6:
+  %1141 = load ptr, ptr %1047, !quern.invariant !{}
+  %1142 = getelementptr inbounds i8, ptr %1047, i64 8
+  %1143 = load i64, ptr %1142, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop.89
+
+loop.89:
+  %t.18 = phi i64 [ 0, %else.6 ], [ %1165, %done.89 ]
+  %1144 = icmp slt i64 %t.18, %tokens.len
+  br i1 %1144, label %body.89, label %done.90
+
+body.89:
+  br label %loop.90
+
+loop.90:
+  %o.13 = phi i64 [ 0, %body.89 ], [ %1164, %done.88 ]
+  %1145 = icmp slt i64 %o.13, 384
+  br i1 %1145, label %body.90, label %done.89
+
+body.90:
+  br label %loop.91
+
+loop.91:
+  %i.39 = phi i64 [ 0, %body.90 ], [ %1159, %body.91 ]
+  %sum.14 = phi float [ 0.000000e+00, %body.90 ], [ %1158, %body.91 ]
+  %1146 = icmp slt i64 %i.39, 1024
+  br i1 %1146, label %body.91, label %done.88
+
+body.91:
+  %1147 = mul i64 %t.18, 1024
+  %1148 = add i64 %1147, %i.39
+  %1149 = getelementptr float, ptr %ups, i64 %1148
+  %1150 = icmp ult i64 %1148, %ups.1
+  call void @quern.check(i1 %1150, i64 0, i64 %1148, i64 %ups.1)
+  %1151 = load float, ptr %1149
+  %1152 = mul i64 %o.13, 1024
+  %1153 = add i64 %1152, %i.39
+  %1154 = getelementptr float, ptr %1141, i64 %1153
+  %1155 = icmp ult i64 %1153, %1143
+  call void @quern.check(i1 %1155, i64 0, i64 %1153, i64 %1143)
+  %1156 = load float, ptr %1154
+  %1157 = fmul reassoc contract float %1151, %1156
+  %1158 = fadd reassoc contract float %sum.14, %1157
+  %1159 = add i64 %i.39, 1
+  br label %loop.91
+
+done.88:
+  %1160 = mul i64 %t.18, 384
+  %1161 = add i64 %1160, %o.13
+  %1162 = getelementptr float, ptr %change, i64 %1161
+  %1163 = icmp ult i64 %1161, %change.1
+  call void @quern.check(i1 %1163, i64 0, i64 %1161, i64 %change.1)
+  store float %sum.14, ptr %1162
+  %1164 = add i64 %o.13, 1
+  br label %loop.90
+
+done.89:
+  %1165 = add i64 %t.18, 1
+  br label %loop.89
+
+done.90:
+  br label %endif.6
+
+endif.6:
+  %1166 = mul i64 %tokens.len, 384
+  %1167 = icmp ule i64 %1166, %state.2
+  call void @quern.check(i1 %1167, i64 2, i64 %1166, i64 %state.2)
+  br label %loop.92
+
+loop.92:
+  %i.40 = phi i64 [ 0, %endif.6 ], [ %1176, %body.92 ]
+  %1168 = icmp slt i64 %i.40, %1166
+  br i1 %1168, label %body.92, label %done.91
+
+body.92:
+  %1169 = getelementptr float, ptr %state, i64 %i.40
+  %1170 = icmp ult i64 %i.40, %1166
+  call void @quern.check(i1 %1170, i64 0, i64 %i.40, i64 %1166)
+  %1171 = load float, ptr %1169
+  %1172 = getelementptr float, ptr %change, i64 %i.40
+  %1173 = icmp ult i64 %i.40, %change.1
+  call void @quern.check(i1 %1173, i64 0, i64 %i.40, i64 %change.1)
+  %1174 = load float, ptr %1172
+  %1175 = fadd reassoc contract float %1171, %1174
+  store float %1175, ptr %1169
+  %1176 = add i64 %i.40, 1
+  br label %loop.92
+
+done.91:
+  %1177 = add i64 %i, 1
+  br label %loop.1
+
+done.92:
+  %1178 = sub i64 %tokens.len, 1
+  %1179 = mul i64 %1178, 384
+  %1180 = icmp ule i64 %1179, %state.1
+  call void @quern.check(i1 %1180, i64 3, i64 %1179, i64 %state.1)
+  %1181 = getelementptr float, ptr %state, i64 %1179
+  %1182 = sub i64 %state.1, %1179
+  %1183 = sub i64 %state.2, %1179
+  br label %loop.93
+
+loop.93:
+  %t.19 = phi i64 [ 0, %done.92 ], [ %1215, %done.94 ]
+  %1184 = icmp slt i64 %t.19, 1
+  br i1 %1184, label %body.93, label %done.95
+
+body.93:
+  %1185 = mul i64 %t.19, 384
+  %1186 = icmp ule i64 %1185, %1182
+  call void @quern.check(i1 %1186, i64 3, i64 %1185, i64 %1182)
+  %1187 = getelementptr float, ptr %1181, i64 %1185
+  %1188 = sub i64 %1183, %1185
+  %1189 = icmp ule i64 384, %1188
+  call void @quern.check(i1 %1189, i64 2, i64 384, i64 %1188)
+  br label %loop.94
+
+loop.94:
+  %i.41 = phi i64 [ 0, %body.93 ], [ %1195, %body.94 ]
+  %squares.2 = phi float [ 0.000000e+00, %body.93 ], [ %1194, %body.94 ]
+  %1190 = icmp slt i64 %i.41, 384
+  br i1 %1190, label %body.94, label %done.93
+
+body.94:
+  %1191 = getelementptr float, ptr %1187, i64 %i.41
+  %1192 = load float, ptr %1191
+  %1193 = fmul reassoc contract float %1192, %1192
+  %1194 = fadd reassoc contract float %squares.2, %1193
+  %1195 = add i64 %i.41, 1
+  br label %loop.94
+
+done.93:
+  %1196 = fdiv float %squares.2, 3.840000e+02
+  %1197 = fadd reassoc contract float %1196, 0x3EE4F8B580000000
+  %1198 = fpext float %1197 to double
+  %1199 = call double @llvm.sqrt.f64(double %1198)
+  %1200 = fdiv double 1.000000e+00, %1199
+  %1201 = fptrunc double %1200 to float
+  br label %loop.95
+
+loop.95:
+  %i.42 = phi i64 [ 0, %done.93 ], [ %1214, %body.95 ]
+  %1202 = icmp slt i64 %i.42, 384
+  br i1 %1202, label %body.95, label %done.94
+
+body.95:
+  %1203 = getelementptr float, ptr %1187, i64 %i.42
+  %1204 = load float, ptr %1203
+  %1205 = mul i64 %t.19, 384
+  %1206 = add i64 %1205, %i.42
+  %1207 = getelementptr float, ptr %normed, i64 %1206
+  %1208 = icmp ult i64 %1206, %normed.1
+  %1209 = fmul reassoc contract float %1204, %1201
+  %1210 = getelementptr float, ptr %finalGain, i64 %i.42
+  %1211 = icmp ult i64 %i.42, %finalGain.1
+  call void @quern.check(i1 %1211, i64 0, i64 %i.42, i64 %finalGain.1)
+  %1212 = load float, ptr %1210
+  %1213 = fmul reassoc contract float %1209, %1212
+  call void @quern.check(i1 %1208, i64 0, i64 %1206, i64 %normed.1)
+  store float %1213, ptr %1207
+  %1214 = add i64 %i.42, 1
+  br label %loop.95
+
+done.94:
+  %1215 = add i64 %t.19, 1
+  br label %loop.93
+
+done.95:
+  br i1 true, label %then.7, label %else.7
+
+then.7:
+  %1216 = sdiv i64 384, 32
+  %1217 = mul i64 1, %1216
+  br label %loop.96
+
+loop.96:
+  %p.15 = phi i64 [ 0, %then.7 ], [ %1253, %done.97 ]
+  %1218 = icmp slt i64 %p.15, %1217
+  br i1 %1218, label %body.96, label %done.98
+
+body.96:
+  %1219 = mul i64 %p.15, 32
+  %1220 = icmp ule i64 %1219, %normed.1
+  call void @quern.check(i1 %1220, i64 3, i64 %1219, i64 %normed.1)
+  %1221 = getelementptr float, ptr %normed, i64 %1219
+  %1222 = sub i64 %normed.2, %1219
+  %1223 = icmp ule i64 32, %1222
+  call void @quern.check(i1 %1223, i64 2, i64 32, i64 %1222)
+  br label %loop.97
+
+loop.97:
+  %i.43 = phi i64 [ 0, %body.96 ], [ %1231, %body.97 ]
+  %top.8 = phi float [ 0x3BC79CA100000000, %body.96 ], [ %1230, %body.97 ]
+  %1224 = icmp slt i64 %i.43, 32
+  br i1 %1224, label %body.97, label %done.96
+
+body.97:
+  %1225 = getelementptr float, ptr %1221, i64 %i.43
+  %1226 = load float, ptr %1225
+  %1227 = fpext float %1226 to double
+  %1228 = call double @llvm.fabs.f64(double %1227)
+  %1229 = fptrunc double %1228 to float
+  %1230 = call float @llvm.maximum.f32(float %top.8, float %1229)
+  %1231 = add i64 %i.43, 1
+  br label %loop.97
+
+done.96:
+  %1232 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1233 = icmp ult i64 %p.15, %blocks.1
+  %1234 = fdiv float %top.8, 1.270000e+02
+  call void @quern.check(i1 %1233, i64 0, i64 %p.15, i64 %blocks.1)
+  store float %1234, ptr %1232
+  %1235 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1236 = icmp ult i64 %p.15, %blocks.1
+  call void @quern.check(i1 %1236, i64 0, i64 %p.15, i64 %blocks.1)
+  %1237 = load float, ptr %1235
+  %1238 = fdiv float 1.000000e+00, %1237
+  br label %loop.98
+
+loop.98:
+  %i.44 = phi i64 [ 0, %done.96 ], [ %1252, %body.98 ]
+  %1239 = icmp slt i64 %i.44, 32
+  br i1 %1239, label %body.98, label %done.97
+
+body.98:
+  %1240 = getelementptr float, ptr %1221, i64 %i.44
+  %1241 = load float, ptr %1240
+  %1242 = fmul reassoc contract float %1241, %1238
+  %1243 = fpext float %1242 to double
+  %1244 = call double @llvm.roundeven.f64(double %1243)
+  %1245 = fptosi double %1244 to i32
+  %1246 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
+  %1247 = icmp ult i64 %p.15, %blocks.1
+  %1248 = getelementptr inbounds i8, ptr %1246, i64 4
+  %1249 = getelementptr i8, ptr %1248, i64 %i.44
+  %1250 = icmp ult i64 %i.44, 32
+  %1251 = trunc i32 %1245 to i8
+  call void @quern.check(i1 %1247, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1250, i64 0, i64 %i.44, i64 32)
+  store i8 %1251, ptr %1249
+  %1252 = add i64 %i.44, 1
+  br label %loop.98
+
+done.97:
+  %1253 = add i64 %p.15, 1
+  br label %loop.96
+
+done.98:
+  br label %loop.99
+
+loop.99:
+  %t.20 = phi i64 [ 0, %done.98 ], [ %1304, %done.101 ]
+  %1254 = icmp slt i64 %t.20, 1
+  br i1 %1254, label %body.99, label %done.102
+
+body.99:
+  br label %loop.100
+
+loop.100:
+  %o.14 = phi i64 [ 0, %body.99 ], [ %1303, %done.100 ]
+  %1255 = icmp slt i64 %o.14, 8192
+  br i1 %1255, label %body.100, label %done.101
+
+body.100:
+  br label %loop.101
+
+loop.101:
+  %p.16 = phi i64 [ 0, %body.100 ], [ %1298, %done.99 ]
+  %sum.15 = phi float [ 0.000000e+00, %body.100 ], [ %1297, %done.99 ]
+  %1256 = icmp slt i64 %p.16, %1216
+  br i1 %1256, label %body.101, label %done.100
+
+body.101:
+  %1257 = mul i64 %o.14, %1216
+  %1258 = add i64 %1257, %p.16
+  %1259 = getelementptr [9 x i16], ptr %blocks.2, i64 %1258
+  %1260 = icmp ult i64 %1258, %blocks.3
+  call void @quern.check(i1 %1260, i64 0, i64 %1258, i64 %blocks.3)
+  %1261 = mul i64 %t.20, %1216
+  %1262 = add i64 %1261, %p.16
+  %1263 = getelementptr [9 x i32], ptr %blocks, i64 %1262
+  %1264 = icmp ult i64 %1262, %blocks.1
+  call void @quern.check(i1 %1264, i64 0, i64 %1262, i64 %blocks.1)
+  %1265 = getelementptr inbounds i8, ptr %1259, i64 2
+  br label %loop.102
+
+loop.102:
+  %i.45 = phi i64 [ 0, %body.101 ], [ %1290, %body.102 ]
+  %dot.8 = phi i32 [ 0, %body.101 ], [ %1289, %body.102 ]
+  %1266 = icmp slt i64 %i.45, 16
+  br i1 %1266, label %body.102, label %done.99
+
+body.102:
+  %1267 = getelementptr i8, ptr %1265, i64 %i.45
+  %1268 = load i8, ptr %1267
+  %1269 = and i8 %1268, 15
+  %1270 = zext i8 %1269 to i32
+  %1271 = sub i32 %1270, 8
+  %1272 = getelementptr inbounds i8, ptr %1263, i64 4
+  %1273 = getelementptr i8, ptr %1272, i64 %i.45
+  %1274 = icmp ult i64 %i.45, 32
+  call void @quern.check(i1 %1274, i64 0, i64 %i.45, i64 32)
+  %1275 = load i8, ptr %1273
+  %1276 = sext i8 %1275 to i32
+  %1277 = mul i32 %1271, %1276
+  %1278 = lshr i8 %1268, 4
+  %1279 = zext i8 %1278 to i32
+  %1280 = sub i32 %1279, 8
+  %1281 = getelementptr inbounds i8, ptr %1263, i64 4
+  %1282 = add i64 %i.45, 16
+  %1283 = getelementptr i8, ptr %1281, i64 %1282
+  %1284 = icmp ult i64 %1282, 32
+  call void @quern.check(i1 %1284, i64 0, i64 %1282, i64 32)
+  %1285 = load i8, ptr %1283
+  %1286 = sext i8 %1285 to i32
+  %1287 = mul i32 %1280, %1286
+  %1288 = add i32 %1277, %1287
+  %1289 = add i32 %dot.8, %1288
+  %1290 = add i64 %i.45, 1
+  br label %loop.102
+
+done.99:
+  %1291 = sitofp i32 %dot.8 to float
+  %1292 = load half, ptr %1259, !quern.invariant !{}
+  %1293 = fpext half %1292 to float
+  %1294 = fmul reassoc contract float %1291, %1293
+  %1295 = load float, ptr %1263
+  %1296 = fmul reassoc contract float %1294, %1295
+  %1297 = fadd reassoc contract float %sum.15, %1296
+  %1298 = add i64 %p.16, 1
+  br label %loop.101
+
+done.100:
+  %1299 = mul i64 %t.20, 8192
+  %1300 = add i64 %1299, %o.14
+  %1301 = getelementptr float, ptr %scores, i64 %1300
+  %1302 = icmp ult i64 %1300, %scores.1
+  call void @quern.check(i1 %1302, i64 0, i64 %1300, i64 %scores.1)
+  store float %sum.15, ptr %1301
+  %1303 = add i64 %o.14, 1
+  br label %loop.100
+
+done.101:
+  %1304 = add i64 %t.20, 1
+  br label %loop.99
+
+done.102:
+  br label %endif.7
+
+else.7:
+  br label %loop.103
+
+loop.103:
+  %t.21 = phi i64 [ 0, %else.7 ], [ %1326, %done.104 ]
+  %1305 = icmp slt i64 %t.21, 1
+  br i1 %1305, label %body.103, label %done.105
+
+body.103:
+  br label %loop.104
+
+loop.104:
+  %o.15 = phi i64 [ 0, %body.103 ], [ %1325, %done.103 ]
+  %1306 = icmp slt i64 %o.15, 8192
+  br i1 %1306, label %body.104, label %done.104
+
+body.104:
+  br label %loop.105
+
+loop.105:
+  %i.46 = phi i64 [ 0, %body.104 ], [ %1320, %body.105 ]
+  %sum.16 = phi float [ 0.000000e+00, %body.104 ], [ %1319, %body.105 ]
+  %1307 = icmp slt i64 %i.46, 384
+  br i1 %1307, label %body.105, label %done.103
+
+body.105:
+  %1308 = mul i64 %t.21, 384
+  %1309 = add i64 %1308, %i.46
+  %1310 = getelementptr float, ptr %normed, i64 %1309
+  %1311 = icmp ult i64 %1309, %normed.1
+  call void @quern.check(i1 %1311, i64 0, i64 %1309, i64 %normed.1)
+  %1312 = load float, ptr %1310
+  %1313 = mul i64 %o.15, 384
+  %1314 = add i64 %1313, %i.46
+  %1315 = getelementptr float, ptr %floats, i64 %1314
+  %1316 = icmp ult i64 %1314, %floats.1
+  call void @quern.check(i1 %1316, i64 0, i64 %1314, i64 %floats.1)
+  %1317 = load float, ptr %1315
+  %1318 = fmul reassoc contract float %1312, %1317
+  %1319 = fadd reassoc contract float %sum.16, %1318
+  %1320 = add i64 %i.46, 1
+  br label %loop.105
+
+done.103:
+  %1321 = mul i64 %t.21, 8192
+  %1322 = add i64 %1321, %o.15
+  %1323 = getelementptr float, ptr %scores, i64 %1322
+  %1324 = icmp ult i64 %1322, %scores.1
+  call void @quern.check(i1 %1324, i64 0, i64 %1322, i64 %scores.1)
+  store float %sum.16, ptr %1323
+  %1325 = add i64 %o.15, 1
+  br label %loop.104
+
+done.104:
+  %1326 = add i64 %t.21, 1
+  br label %loop.103
+
+done.105:
+  br label %endif.7
+
+endif.7:
+  %1327 = load i64, ptr %s
+  %1328 = add i64 %1327, %tokens.len
+  store i64 %1328, ptr %s
+  ret void
+}
+`,
+}
+
+func quern_model_ForwardFourBits_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_forward_go, map[string]uint64{
+			"model.forwardFourBits": 0x02594df2f13ada4e,
+			"pass":                  0xf94097a44f4b2a6e,
+			"model.read":            0xf3b2bfaa420c30a9,
+			"normalize":             0x9d9ecdff4cf494dc,
+			"the import of math":    0x072aabdf0b607636,
+			"pass.linear":           0x29917885afb1e8e1,
+			"linear":                0xd5b9e5c72f7bf07b,
+			"rotate":                0x49871b44339d3571,
+			"attend":                0xf881853c10bc8013,
+			"softmax":               0x7e9482280fbcaf2c,
+			"exp":                   0xbe4f4b7a17288a4a,
+			"add":                   0xc7d3f4f73cdcffe6,
+			"gate":                  0x2883b1fc3843553f,
+		}),
+		twin.SameDeclarations(quern_model_go, map[string]uint64{
+			"model":      0x19fbb93c6fd6a235,
+			"depth":      0x8d82813eea15f928,
+			"matrix":     0x0b380e89d1cf75c1,
+			"layer":      0x209c781ceccced47,
+			"width":      0x285d7056fd12b2d6,
+			"hidden":     0x87d7284d239679d2,
+			"vocabulary": 0xa375443dde5f8909,
+			"session":    0xd1ea335879e93948,
+			"headWidth":  0xdc7b7fc575cf13db,
+			"heads":      0x5ad47eb8104172da,
+		}),
+		twin.SameDeclarations(quern_four_bits_go, map[string]uint64{
+			"linearFourBits":     0x0340c3936aa3e926,
+			"blockSize":          0x068c2f8490356b0c,
+			"the import of math": 0x072aabdf0b607636,
+			"largest":            0xaa9c2a8e020b8864,
+			"inputBlock":         0xb2379d91bfca18a1,
+			"round":              0x090634bbbfd2a565,
+			"weightBlock":        0x8f4226cc6d70b540,
+			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
 		}),
 	)
 }
@@ -1315,9 +5684,13 @@ func _() {
 	const _ = len("")
 	const _ = max(0, 1)
 	copy([]uint8{}, "")
+	var _ bool = twin.Basic{}.Bool
 	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
+	var _ int32 = twin.Basic{}.Int32
+	var _ int8 = twin.Basic{}.Int8
+	var _ uint8 = twin.Basic{}.Uint8
 }
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
@@ -1326,4 +5699,6 @@ var (
 	quern_forward_go string
 	//go:embed model.go
 	quern_model_go string
+	//go:embed four_bits.go
+	quern_four_bits_go string
 )
