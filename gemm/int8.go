@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/quern/quern/internal/library/layer"
-	"github.com/quern/quern/internal/runtime/memory"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // An Int8Layer is packed int8 weights, with their bias and activation. Its sums are
@@ -81,12 +81,10 @@ func (l *Int8Layer) Multiply(c, a Matrix[float32]) {
 	if checkProduct(&c, &a, l.k, l.n); c.Rows == 0 {
 		return
 	}
-	s := memory.Take[scratch](&scratches)
-	defer scratches.Put(s)
 	if prefersSigned(false) {
-		quantizeAndMultiply[int8](l, c.rows(), &a, s)
+		quantizeAndMultiply[int8](l, c.rows(), &a)
 	} else {
-		quantizeAndMultiply[uint8](l, c.rows(), &a, s)
+		quantizeAndMultiply[uint8](l, c.rows(), &a)
 	}
 }
 
@@ -109,12 +107,13 @@ func MultiplyUint8[A Byte](l *Int8Layer, c Quantized[uint8], a Quantized[A]) {
 		return
 	}
 	checkProduct(&c.Matrix, &a.Matrix, l.k, l.n)
-	s := memory.Take[scratch](&scratches)
-	defer scratches.Put(s)
-	results, quantizers := NewMatrix(c.Rows, c.Cols, reuse(&s.results, c.Rows*c.Cols)), reuse(&s.quantizers, c.Rows)
+	own, quantizers := exec.Borrow[float32](c.Rows*c.Cols), exec.Borrow[layer.Quantizer](c.Rows)
+	defer own.Release()
+	defer quantizers.Release()
+	results := NewMatrix(c.Rows, c.Cols, own.Data)
 	MultiplyFloat32(l, results, a)
-	for i := range quantizers {
-		quantizers[i] = c.quantizer()
+	for i := range quantizers.Data {
+		quantizers.Data[i] = c.quantizer()
 	}
-	layer.QuantizeRows(c.Cols, results.rows(), quantizers, c.rows())
+	layer.QuantizeRows(c.Cols, results.rows(), quantizers.Data, c.rows())
 }

@@ -1,12 +1,9 @@
 package gemm
 
 import (
-	"sync"
-
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/runtime/exec"
-	"github.com/quern/quern/internal/runtime/memory"
 	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 
@@ -15,7 +12,6 @@ type Layer[T Float] struct {
 	k, n     int
 	bytes    int
 	multiply func(m int, c, a layer.Rows[T])
-	copies   sync.Pool // of *[]T, for inputs that the results overwrite
 }
 
 // Pack returns a layer with a copy of the weights w.
@@ -55,7 +51,7 @@ func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[
 		if w.full.Count > 0 {
 			full(m, a, w.full, bias, f, c)
 		}
-		if w.edge.Width() > 0 {
+		if w.edge.Width > 0 {
 			edge(m, a, w.edge, bias[w.split:], f, c.From(w.split))
 		}
 	}}, nil
@@ -78,7 +74,7 @@ func (l *Layer[T]) Multiply(c, a Matrix[T]) {
 		l.multiply(a.Rows, c.rows(), a.rows())
 		return
 	}
-	buffer := memory.Take[[]T](&l.copies)
-	defer l.copies.Put(buffer)
-	l.multiply(a.Rows, c.rows(), copied(buffer, &a, a.Cols))
+	own := copied(&a, a.Cols)
+	defer own.Release()
+	l.multiply(a.Rows, c.rows(), layer.Rows[T]{Data: own.Data, Stride: a.Cols})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // A Matrix is a row-major view of a slice: its element i, j is Data[i*Stride+j].
@@ -43,6 +44,15 @@ func (m *Matrix[T]) mustCheck(name string) []T {
 
 // rows returns m as a kernel takes it.
 func (m *Matrix[T]) rows() layer.Rows[T] { return layer.Rows[T]{Data: m.Data, Stride: m.Stride} }
+
+// copied returns a copy of m with another stride, in borrowed memory.
+func copied[T any](m *Matrix[T], stride int) exec.Scratch[T] {
+	own := exec.Borrow[T](m.Rows * stride)
+	for i := range m.Rows {
+		copy(own.Data[i*stride:], m.Data[i*m.Stride:][:m.Cols])
+	}
+	return own
+}
 
 // checkProduct panics unless c = a·w fits weights w of k×n. It reports whether
 // writing c might change a.

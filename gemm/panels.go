@@ -72,10 +72,9 @@ func pack[W any](w weights[W], width, group int) packed[W] {
 			}
 		}
 	}
-	left := (w.n - split) / 2
 	return packed[W]{
 		full:  layer.Panels[W]{Count: w.n / width, Depth: depth, Data: data[:split*depth*group]},
-		edge:  layer.Edge[W]{Left: left, Right: w.n - split - left, Depth: depth, Data: data[split*depth*group:]},
+		edge:  layer.Edge[W]{Width: w.n - split, Depth: depth, Data: data[split*depth*group:]},
 		split: split,
 	}
 }

@@ -40,29 +40,12 @@ func (q Quantization[T]) quantizer() layer.Quantizer {
 func Calibrate[T Byte](samples []float32) (Quantization[T], error) {
 	in := make([]layer.Interval, 1)
 	layer.Intervals(len(samples), layer.Rows[float32]{Data: samples}, in)
-	q := covering[T](in[0])
+	scale, zero := layer.Covering[T](in[0])
+	q := Quantization[T]{scale, T(zero)}
 	if q.check() != nil {
 		return Quantization[T]{}, errors.New("gemm: cannot calibrate on samples that include a NaN or an infinity")
 	}
 	return q, nil
-}
-
-// covering returns a scale of NaN for an interval that is not finite.
-func covering[T Byte](in layer.Interval) Quantization[T] {
-	width := float64(in.High) - float64(in.Low)
-	if !(width <= math.MaxFloat64) {
-		return Quantization[T]{Scale: float32(math.NaN())}
-	}
-	scale := scaleFor(width, math.MaxUint8)
-	return Quantization[T]{scale, T(layer.Lowest[T]() + int32(math.RoundToEven(float64(-in.Low/scale))))}
-}
-
-// scaleFor divides a width into steps. Any scale would suit a width of zero.
-func scaleFor(width, steps float64) float32 {
-	if width == 0 {
-		return 1
-	}
-	return max(float32(width/steps), layer.LeastScale)
 }
 
 // Quantize sets each dst[i] to src[i]·(1/Scale), rounded to nearest with ties to even,
@@ -102,7 +85,7 @@ func QuantizeWeights(w Matrix[float32], transposed bool) (Matrix[int8], []Quanti
 	}
 	outputs, quantizers := make([]Quantization[int8], view.n), make([]layer.Quantizer, view.n)
 	for j := range outputs {
-		outputs[j].Scale = scaleFor(float64(largest[j]), math.MaxInt8)
+		outputs[j].Scale = layer.ScaleFor(float64(largest[j]), math.MaxInt8)
 		quantizers[j] = outputs[j].quantizer()
 	}
 	q := NewMatrix[int8](w.Rows, w.Cols, nil)

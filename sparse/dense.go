@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"math/bits"
 	"reflect"
-	"sync"
 
 	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
-	"github.com/quern/quern/internal/runtime/memory"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 const lineBytes = 64
@@ -43,10 +42,10 @@ func rowsOf[T any](m *gemm.Matrix[T]) layer.Rows[T] {
 }
 
 // copyOf returns a copy of m, and the memory that it is in.
-func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (*scratch[T], gemm.Matrix[T]) {
-	own := borrow[T](m.Rows * m.Cols)
-	layer.CopyRows(m.Rows, m.Cols, rowsOf(&m), layer.Rows[T]{Data: own.data, Stride: m.Cols})
-	return own, gemm.NewMatrix(m.Rows, m.Cols, own.data)
+func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (exec.Scratch[T], gemm.Matrix[T]) {
+	own := exec.Borrow[T](m.Rows * m.Cols)
+	layer.CopyRows(m.Rows, m.Cols, rowsOf(&m), layer.Rows[T]{Data: own.Data, Stride: m.Cols})
+	return own, gemm.NewMatrix(m.Rows, m.Cols, own.Data)
 }
 
 // padded rounds up the length of a row, which is not empty, so that no vector of it crosses a cache line.
@@ -56,31 +55,3 @@ func padded(n, elemBytes int) int {
 }
 
 func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
-
-// A scratch is memory with any contents that starts on a cache line.
-type scratch[T any] struct {
-	data []T
-	pool *sync.Pool
-}
-
-// Packed inputs have a pool of their own, which is found without reflection. That
-// takes a microsecond when the caches are cold.
-var (
-	packedInputs sync.Pool
-	scratches    [reflect.Float64 + 1]sync.Pool // by the kind of element
-)
-
-func borrow[T Float | gemm.Byte | int32](n int) *scratch[T] {
-	return borrowFrom[T](&scratches[reflect.TypeFor[T]().Kind()], n)
-}
-
-func borrowFrom[T any](pool *sync.Pool, n int) *scratch[T] {
-	s := memory.Take[scratch[T]](pool)
-	if cap(s.data) < n {
-		s.data = memory.Aligned[T](n)
-	}
-	s.data, s.pool = s.data[:n], pool
-	return s
-}
-
-func (s *scratch[T]) giveBack() { s.pool.Put(s) }

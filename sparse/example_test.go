@@ -52,3 +52,26 @@ func ExamplePrepareInt8() {
 	fmt.Println(output.Data)
 	// Output: [11 0]
 }
+
+// A pruned layer takes the same options and operands as a dense one.
+func ExamplePack() {
+	weights, err := sparse.FromDense(3, 2, []float32{
+		1, 0,
+		0, 0,
+		3, -3,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var layer gemm.Multiplier[float32]
+	if layer, err = sparse.Pack(weights, gemm.Options[float32]{Bias: []float32{0.5, 1}, Activation: gemm.ReLU}); err != nil {
+		log.Fatal(err)
+	}
+	outputs := gemm.NewMatrix[float32](2, 2, nil)
+	layer.Multiply(outputs, gemm.NewMatrix(2, 3, []float32{
+		1, 0, 0,
+		1, 1, 1,
+	}))
+	fmt.Println(outputs.Data)
+	// Output: [1.5 1 4.5 0]
+}

@@ -8,11 +8,12 @@ import (
 
 	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // An Int8Layer is prepared int8 weights with a row for each output, and their bias and
-// activation. Its inputs and outputs are columns. Its results have the same bits as
-// those of a [gemm.Int8Layer].
+// activation. Its inputs and outputs are columns, so bytes can pass from one such layer to the
+// next as they are. Its results have the same bits as those of a [gemm.Int8Layer].
 type Int8Layer struct {
 	layout layout[int8]
 	// groups lists the groups of columns that have weights. The layout has only those.
@@ -34,8 +35,13 @@ type Options struct {
 //
 // It is an error if some input could make the sum of a row overflow int32.
 func PrepareInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o Options) (*Int8Layer, error) {
+	return prepareInt8(w, quantizations, o, "row")
+}
+
+// prepareInt8 takes the word by which its errors call a row.
+func prepareInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o Options, row string) (*Int8Layer, error) {
 	if len(quantizations) != 1 && len(quantizations) != w.rows {
-		return nil, fmt.Errorf("sparse: weights with %d rows take 1 or %d quantizations, not %d", w.rows, w.rows, len(quantizations))
+		return nil, fmt.Errorf("sparse: weights with %d %ss take 1 or %d quantizations, not %d", w.rows, row, w.rows, len(quantizations))
 	}
 	bias, err := layer.OwnBias(o.Bias, o.Activation, w.rows)
 	if err != nil {
@@ -51,11 +57,11 @@ func PrepareInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o Opt
 		})
 		switch err := layer.CheckScale(q.Scale); {
 		case err != nil:
-			return nil, fmt.Errorf("sparse: the weights of row %d: %w", i, err)
+			return nil, fmt.Errorf("sparse: the weights of %s %d: %w", row, i, err)
 		case q.Zero != 0:
-			return nil, fmt.Errorf("sparse: the weights of row %d have a zero point of %d, but absent weights are 0", i, q.Zero)
+			return nil, fmt.Errorf("sparse: the weights of %s %d have a zero point of %d, but absent weights are 0", row, i, q.Zero)
 		case magnitude > maxMagnitude:
-			return nil, fmt.Errorf("sparse: the sum of row %d could overflow int32: its weights' magnitudes add up to %d, past %d", i, magnitude, maxMagnitude)
+			return nil, fmt.Errorf("sparse: the sum of %s %d could overflow int32: its weights' magnitudes add up to %d, past %d", row, i, magnitude, maxMagnitude)
 		}
 		channels[i].Scale, channels[i].Bias = q.Scale, bias[i]
 	}
@@ -109,11 +115,11 @@ func MultiplyUint8[B gemm.Byte](l *Int8Layer, c gemm.Quantized[uint8], b gemm.Qu
 	if checkProduct(&c.Matrix, &b.Matrix, l.layout.rows, l.layout.cols); c.Cols == 0 {
 		return
 	}
-	results := borrow[float32](c.Rows * c.Cols)
-	defer results.giveBack()
-	MultiplyFloat32(l, gemm.NewMatrix(c.Rows, c.Cols, results.data), b)
+	results := exec.Borrow[float32](c.Rows * c.Cols)
+	defer results.Release()
+	MultiplyFloat32(l, gemm.NewMatrix(c.Rows, c.Cols, results.Data), b)
 	for i := range c.Rows {
-		c.Quantize(c.Data[i*c.Stride:][:c.Cols], results.data[i*c.Cols:][:c.Cols])
+		c.Quantize(c.Data[i*c.Stride:][:c.Cols], results.Data[i*c.Cols:][:c.Cols])
 	}
 }
 

@@ -1,15 +1,10 @@
 package sparse
 
 import (
-	"reflect"
-	"sync"
-
 	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/runtime/exec"
 )
-
-// byteCalls has a pool for each kind of input and of result.
-var byteCalls [reflect.Uint8 + 1][reflect.Float32 + 1]sync.Pool
 
 func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C], o layer.Output, b *gemm.Matrix[B], q gemm.Quantization[B]) {
 	n, overlap := c.Cols, checkProduct(c, b, l.layout.rows, l.layout.cols)
@@ -19,13 +14,14 @@ func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C],
 	if overlap {
 		own, copied := copyOf(*b)
 		multiplyBytes(l, c, o, &copied, q)
-		own.giveBack()
+		own.Release()
 		return
 	}
 	// Signed inputs move into the range of uint8, and their zero point with them.
 	call := byteCall[B, C]{l, rowsOf(c), rowsOf(b), layer.Finishing{Scale: q.Scale, Zero: int32(q.Zero) - layer.Lowest[B](), Output: o}}
 	if threads := l.layout.threads(n); threads > 1 {
-		share(call, l.layout.split(n, threads, true), &byteCalls[reflect.TypeFor[B]().Kind()][reflect.TypeFor[C]().Kind()])
+		s := l.layout.split(n, threads, true)
+		exec.Split(byteTasks[B, C]{call, s}, s.tasks(), 1, s.tasks())
 	} else {
 		call.do(task{0, n, 0, len(l.layout.stripes)})
 	}
@@ -39,13 +35,26 @@ type byteCall[B gemm.Byte, C layer.Result] struct {
 	finishing layer.Finishing
 }
 
+// byteTasks is a product for threads.
+type byteTasks[B gemm.Byte, C layer.Result] struct {
+	byteCall[B, C]
+	split split
+}
+
+// Do implements [exec.Range].
+func (t byteTasks[B, C]) Do(from, to int) {
+	for i := from; i < to; i++ {
+		t.do(t.split.task(i))
+	}
+}
+
 func (call *byteCall[B, C]) do(t task) {
 	l := &call.layer.layout
 	widest := padded(max(min(t.width, l.panel), layer.NarrowWidth), layer.Group)
-	own := borrowFrom[uint8](&packedInputs, max(len(call.layer.groups), 1)*widest*layer.Group)
+	own := exec.Borrow[uint8](max(len(call.layer.groups), 1) * widest * layer.Group)
 	for first, end := t.firstCol, t.firstCol+t.width; first < end; first += l.panel {
 		width := min(end-first, l.panel)
-		panel := layer.Rows[uint8]{Data: own.data, Stride: padded(max(width, layer.NarrowWidth), layer.Group)}
+		panel := layer.Rows[uint8]{Data: own.Data, Stride: padded(max(width, layer.NarrowWidth), layer.Group)}
 		if l.terms > 0 {
 			layer.PackGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
 		}
@@ -54,7 +63,7 @@ func (call *byteCall[B, C]) do(t task) {
 			call.doStripe(s, width, panel, call.c.From(s.first*call.c.Stride+first))
 		}
 	}
-	own.giveBack()
+	own.Release()
 }
 
 // doStripe finishes the sums in registers if one tile makes them, and otherwise afterwards.
@@ -62,8 +71,8 @@ func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8]
 	channels, f := call.layer.channels[s.first:][:s.Height], &call.finishing
 	switch {
 	case s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
-		own := borrow[int32](s.Height * b.Stride)
-		sums := layer.Rows[int32]{Data: own.data, Stride: b.Stride}
+		own := exec.Borrow[int32](s.Height * b.Stride)
+		sums := layer.Rows[int32]{Data: own.Data, Stride: b.Stride}
 		switch {
 		case s.Steps == 0:
 			clear(sums.Data)
@@ -75,7 +84,7 @@ func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8]
 			sumBytes(s, s.narrow, b, sums)
 		}
 		layer.FinishSums(n, sums, channels, f, c)
-		own.giveBack()
+		own.Release()
 	case s.form == layer.Apart() && n == 1:
 		layer.VectorResults(&s.Pieces, s.narrow, b.Data, channels, f, c)
 	case s.form == layer.Apart():

@@ -1,8 +1,6 @@
 package sparse
 
 import (
-	"sync"
-
 	"github.com/quern/quern/gemm"
 	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
@@ -14,7 +12,6 @@ type Prepared[T Float] struct {
 	layout layout[T]
 	// reuses says that products read each row of the dense operand often enough to repay a copy.
 	reuses bool
-	calls  sync.Pool
 }
 
 // packUses is how many reads of a row that takes.
@@ -58,13 +55,14 @@ func (p *Prepared[T]) Multiply(c, b gemm.Matrix[T]) {
 	case overlap:
 		own, copied := copyOf(b)
 		p.Multiply(c, copied)
-		own.giveBack()
+		own.Release()
 	case len(l.stripes) == 1 && !p.reuses && n < l.threadCols:
 		sumFloats(&l.stripes[0], n, rowsOf(&b), rowsOf(&c))
 	default:
 		call := floatCall[T]{l, rowsOf(&c), rowsOf(&b), p.reuses && gainsByCopy(rowsOf(&b))}
 		if threads := l.threads(n); threads > 1 {
-			share(call, l.split(n, threads, call.packs), &p.calls)
+			s := l.split(n, threads, call.packs)
+			exec.Split(floatTasks[T]{call, s}, s.tasks(), 1, s.tasks())
 		} else {
 			call.do(task{0, n, 0, len(l.stripes)})
 		}
@@ -85,20 +83,33 @@ type floatCall[T Float] struct {
 	packs  bool
 }
 
+// floatTasks is a product for threads.
+type floatTasks[T Float] struct {
+	floatCall[T]
+	split split
+}
+
+// Do implements [exec.Range].
+func (t floatTasks[T]) Do(from, to int) {
+	for i := from; i < to; i++ {
+		t.do(t.split.task(i))
+	}
+}
+
 func (call *floatCall[T]) do(t task) {
 	l := call.layout
 	if !call.packs {
 		call.sum(t, call.b.From(t.firstCol))
 		return
 	}
-	own := borrow[T](l.cols * padded(min(t.width, l.panel), sizeOf[T]()))
+	own := exec.Borrow[T](l.cols * padded(min(t.width, l.panel), sizeOf[T]()))
 	for end := t.firstCol + t.width; t.firstCol < end; t.firstCol += l.panel {
 		t.width = min(end-t.firstCol, l.panel)
-		panel := layer.Rows[T]{Data: own.data, Stride: padded(t.width, sizeOf[T]())}
+		panel := layer.Rows[T]{Data: own.Data, Stride: padded(t.width, sizeOf[T]())}
 		layer.CopyRows(l.cols, t.width, call.b.From(t.firstCol), panel)
 		call.sum(t, panel)
 	}
-	own.giveBack()
+	own.Release()
 }
 
 // sum does a task whose columns of the dense operand are those of b.

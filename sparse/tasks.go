@@ -1,11 +1,6 @@
 package sparse
 
-import (
-	"sync"
-
-	"github.com/quern/quern/internal/runtime/exec"
-	"github.com/quern/quern/internal/runtime/memory"
-)
+import "github.com/quern/quern/internal/runtime/exec"
 
 // threadWork is the least work that is worth threads, and wakeWork that is worth waking
 // them. A unit is one term for one cache line's worth of columns, which takes about a cycle.
@@ -69,25 +64,4 @@ func (s split) task(i int) task {
 	return task{first, min(s.width, s.n-first), at(part), at(part + 1)}
 }
 
-// A call is one product, which P can do a task of.
-type call[C any] interface {
-	*C
-	do(task)
-}
-
-// A sharedCall is a call where other threads can see it.
-type sharedCall[C any, P call[C]] struct {
-	call  C
-	split split
-}
-
-func (s *sharedCall[C, P]) Run(i int) { P(&s.call).do(s.split.task(i)) }
-
-// share does a call's tasks on threads. The pool is for this type of call alone.
-func share[C any, P call[C]](c C, s split, pool *sync.Pool) {
-	shared := memory.Take[sharedCall[C, P]](pool)
-	*shared = sharedCall[C, P]{c, s}
-	exec.Share(shared, s.panels*s.parts)
-	*shared = sharedCall[C, P]{}
-	pool.Put(shared)
-}
+func (s split) tasks() int { return s.panels * s.parts }

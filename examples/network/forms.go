@@ -5,9 +5,9 @@ import (
 	"github.com/quern/quern/half"
 )
 
-// dense returns the form whose layers are packed in that way. All of them take and
+// packedBy returns the form whose layers are packed in that way. All of them take and
 // give float32.
-func dense[L interface{ Multiply(c, a matrix) }](pack func(matrix, gemm.Options[float32]) (L, error)) form {
+func packedBy[L gemm.Multiplier[float32]](pack func(matrix, gemm.Options[float32]) (L, error)) form {
 	return func(network []layer, inputs matrix) (func(), matrix, error) {
 		layers, values := make([]L, len(network)), []matrix{inputs}
 		for i, l := range network {
@@ -31,4 +31,12 @@ func packHalves(w matrix, o gemm.Options[float32]) (*gemm.Layer[float32], error)
 		halves.Data[i] = half.Float16From(v)
 	}
 	return gemm.PackHalf(halves, o)
+}
+
+func packFourBits(w matrix, o gemm.Options[float32]) (*gemm.Layer[float32], error) {
+	blocks, err := gemm.QuantizeBlocks(w, o.Transposed, gemm.Q4_0)
+	if err != nil {
+		return nil, err
+	}
+	return gemm.PackBlocks(blocks, o)
 }

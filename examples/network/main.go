@@ -1,4 +1,4 @@
-// Network runs one small network in float32, f16, int8 and pruned form, and prints
+// Network runs one small network in float32, f16, int8, 4-bit and pruned form, and prints
 // the speed and error of each.
 package main
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/sparse"
 )
 
 const batch = 64
@@ -46,10 +47,12 @@ func main() {
 		name    string
 		prepare form
 	}{
-		{"float32", dense(gemm.Pack[float32])},
-		{"f16", dense(packHalves)},
-		{"int8", dense(gemm.PackQuantized)},
-		{"int8, pruned", pruned},
+		{"float32", packedBy(gemm.Pack[float32])},
+		{"f16", packedBy(packHalves)},
+		{"int8", packedBy(gemm.PackQuantized)},
+		{"4 bits", packedBy(packFourBits)},
+		{"float32, pruned", packedBy(pruned(sparse.Pack[float32]))},
+		{"int8, pruned", packedBy(pruned(sparse.PackQuantized))},
 	} {
 		run, outputs, err := f.prepare(network, inputs)
 		if err != nil {

@@ -37,7 +37,7 @@ func bytes[A Byte, C Result](rows []Row, a Rows[A], w Panels[int8], columns *Col
 
 //quern:kernel BytesEdge
 func bytesEdge[A Byte, C Result](rows []Row, a Rows[A], w Edge[int8], columns *Columns, o Output, c Rows[C]) {
-	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width(), columns, o, c)
+	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width, columns, o, c)
 }
 
 func bytePanel[A Byte, C Result](rows []Row, a Rows[A], w []int8, depth, first, width int, columns *Columns, o Output, c Rows[C]) {

@@ -20,7 +20,7 @@ func float64s(m int, a Rows[float64], w Panels[float64], bias []float64, f Activ
 
 //quern:kernel FloatsEdge
 func floatsEdge[T Float](m int, a Rows[T], w Edge[T], bias []T, f Activation, c Rows[T]) {
-	floatPanel(m, a, w.Data, w.Depth, 0, w.Width(), bias, f, c)
+	floatPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
 }
 
 func floatPanel[T Float](m int, a Rows[T], w []T, depth, first, width int, bias []T, f Activation, c Rows[T]) {
@@ -51,7 +51,7 @@ func halves[W Half](m int, a Rows[float32], w Panels[W], bias []float32, f Activ
 
 //quern:kernel HalvesEdge
 func halvesEdge[W Half](m int, a Rows[float32], w Edge[W], bias []float32, f Activation, c Rows[float32]) {
-	halfPanel(m, a, w.Data, w.Depth, 0, w.Width(), bias, f, c)
+	halfPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
 }
 
 func halfPanel[W Half](m int, a Rows[float32], w []W, depth, first, width int, bias []float32, f Activation, c Rows[float32]) {

@@ -28,14 +28,9 @@ type Panels[W any] struct {
 
 // An Edge is one narrower panel, for the columns that are left.
 type Edge[W any] struct {
-	// The width is in two parts because it can pass the largest size that hot calls get code for.
-	Left, Right int
-	Depth       int
-	Data        []W
+	Width, Depth int
+	Data         []W
 }
-
-// Width returns how many columns e has.
-func (e Edge[W]) Width() int { return e.Left + e.Right }
 
 // The widths of full panels: four vectors of sums at the widest.
 const (

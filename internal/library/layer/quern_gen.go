@@ -1016,6 +1016,83 @@ func PackGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8])
 	}
 }
 
+// ToColumns sets the columns of to to m rows of k values.
+func ToColumns[T Float | uint8](m, k int, from, to Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	if m <= 3 && k <= 3 && quern_ToColumns[quernInstance].MaySkip() {
+		toColumns[T](m, k, from, to)
+		return
+	}
+	var quernArgs struct {
+		m    int
+		k    int
+		from Rows[T]
+		to   Rows[T]
+	}
+	quernArgs.m = m
+	quernArgs.k = k
+	quernArgs.from = from
+	quernArgs.to = to
+	if quern_ToColumns[quernInstance].Ready() {
+		twin.Rerun(&quern_ToColumns[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ToColumns[quernInstance], &quernArgs, nil) {
+		toColumns[T](m, k, from, to)
+	}
+}
+
+// BiasedRows sets m rows of c to f of the columns of sums plus the bias.
+func BiasedRows[T Float](m int, sums Rows[T], bias []T, f Activation, c Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		m    int
+		sums Rows[T]
+		bias []T
+		f    Activation
+		c    Rows[T]
+	}
+	quernArgs.m = m
+	quernArgs.sums = sums
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_BiasedRows[quernInstance].Ready() {
+		twin.Rerun(&quern_BiasedRows[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_BiasedRows[quernInstance], &quernArgs, nil) {
+		biasedRows[T](m, sums, bias, f, c)
+	}
+}
+
+// FinishedRows sets a row of c for each of rows, from a column of the sums of its stored values.
+func FinishedRows(rows []Row, sums Rows[int32], channels []Channel, f Activation, c Rows[float32]) {
+	var quernArgs struct {
+		rows     []Row
+		sums     Rows[int32]
+		channels []Channel
+		f        Activation
+		c        Rows[float32]
+	}
+	quernArgs.rows = rows
+	quernArgs.sums = sums
+	quernArgs.channels = channels
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_FinishedRows.Ready() {
+		twin.Rerun(&quern_FinishedRows, &quernArgs)
+	} else if !twin.Run(&quern_FinishedRows, &quernArgs, nil) {
+		finishedRows(rows, sums, channels, f, c)
+	}
+}
+
 var quern_Products = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Products[float32]",
 	Format: 1,
@@ -4562,205 +4639,202 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = zext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = zext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = zext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = zext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = sub i32 0, 1
-  %112 = icmp slt i32 %111, 0
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i32 0, 1
+  %110 = icmp slt i32 %109, 0
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = sdiv i32 1, 2
-  %114 = icmp ne i32 %113, 0
-  br i1 %114, label %endif, label %then
+  %111 = sdiv i32 1, 2
+  %112 = icmp ne i32 %111, 0
+  br i1 %112, label %endif, label %then
 
 then:
   br label %return.3
 
 endif:
-  %115 = icmp eq i8 %o, 1
-  br i1 %115, label %then.1, label %endif.1
+  %113 = icmp eq i8 %o, 1
+  br i1 %113, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %116 = icmp sge i64 -1, 0
-  %117 = select i1 %116, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %118 = fptrunc double %117 to float
+  %114 = icmp sge i64 -1, 0
+  %115 = select i1 %114, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %116 = fptrunc double %115 to float
   br label %return
 
 return:
-  %119 = phi float [ 0.000000e+00, %then.1 ], [ %118, %endif.1 ]
-  %120 = sitofp i32 %103 to float
-  %121 = fmul contract float %120, %104
-  %122 = fmul float %121, %107
-  %123 = fadd contract float %122, %110
-  %124 = fcmp olt float %123, %119
-  br i1 %124, label %then.2, label %endif.2
+  %117 = phi float [ 0.000000e+00, %then.1 ], [ %116, %endif.1 ]
+  %118 = sitofp i32 %101 to float
+  %119 = fmul contract float %118, %102
+  %120 = fmul float %119, %105
+  %121 = fadd contract float %120, %108
+  %122 = fcmp olt float %121, %117
+  br i1 %122, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -4769,19 +4843,19 @@ endif.2:
   br label %return.1
 
 return.1:
-  %125 = phi float [ %119, %then.2 ], [ %123, %endif.2 ]
-  %126 = sdiv i32 1, 2
-  %127 = icmp ne i32 %126, 0
-  br i1 %127, label %then.3, label %endif.3
+  %123 = phi float [ %117, %then.2 ], [ %121, %endif.2 ]
+  %124 = sdiv i32 1, 2
+  %125 = icmp ne i32 %124, 0
+  br i1 %125, label %then.3, label %endif.3
 
 then.3:
-  %128 = fptosi float %125 to i32
+  %126 = fptosi float %123 to i32
   br label %return.3
 
 endif.3:
-  %129 = sub i8 0, 1
-  %130 = icmp ult i8 %129, 0
-  br i1 %130, label %then.4, label %endif.4
+  %127 = sub i8 0, 1
+  %128 = icmp ult i8 %127, 0
+  br i1 %128, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -4790,94 +4864,94 @@ endif.4:
   br label %return.2
 
 return.2:
-  %131 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %132 = sub i32 %131, %o.2
-  %133 = sitofp i32 %132 to float
-  %134 = fadd contract float %133, 2.550000e+02
-  %135 = fmul contract float %125, %o.1
-  %136 = fcmp ogt float %135, %133
-  br i1 %136, label %endif.5, label %then.5
+  %129 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %130 = sub i32 %129, %o.2
+  %131 = sitofp i32 %130 to float
+  %132 = fadd contract float %131, 2.550000e+02
+  %133 = fmul contract float %123, %o.1
+  %134 = fcmp ogt float %133, %131
+  br i1 %134, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %135, %return.2 ], [ %133, %then.5 ]
-  %137 = fcmp olt float %x, %134
-  br i1 %137, label %endif.6, label %then.6
+  %x = phi float [ %133, %return.2 ], [ %131, %then.5 ]
+  %135 = fcmp olt float %x, %132
+  br i1 %135, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %134, %then.6 ]
-  %138 = fpext float %x.1 to double
-  %139 = call double @llvm.roundeven.f64(double %138)
-  %140 = fptosi double %139 to i32
-  %141 = add i32 %140, %o.2
-  %142 = trunc i32 %141 to i8
-  %143 = zext i8 %142 to i32
+  %x.1 = phi float [ %x, %endif.5 ], [ %132, %then.6 ]
+  %136 = fpext float %x.1 to double
+  %137 = call double @llvm.roundeven.f64(double %136)
+  %138 = fptosi double %137 to i32
+  %139 = add i32 %138, %o.2
+  %140 = trunc i32 %139 to i8
+  %141 = zext i8 %140 to i32
   br label %return.3
 
 return.3:
-  %144 = phi i32 [ %103, %then ], [ %128, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr i32, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store i32 %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi i32 [ %101, %then ], [ %126, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr i32, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store i32 %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = sdiv i32 1, 2
-  %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.11
+  %149 = sdiv i32 1, 2
+  %150 = icmp ne i32 %149, 0
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr i32, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load i32, ptr %159
-  %162 = sitofp i32 %161 to float
-  %163 = icmp eq i8 %o, 2
-  br i1 %163, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr i32, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load i32, ptr %157
+  %160 = sitofp i32 %159 to float
+  %161 = icmp eq i8 %o, 2
+  br i1 %161, label %case, label %switch
 
 case:
-  %164 = fpext float %162 to double
-  %165 = call double @llvm.fabs.f64(double %164)
-  %166 = fptrunc double %165 to float
-  %167 = fneg float %166
-  %168 = fcmp olt float %167, -4.000000e+01
-  br i1 %168, label %then.8, label %endif.8
+  %162 = fpext float %160 to double
+  %163 = call double @llvm.fabs.f64(double %162)
+  %164 = fptrunc double %163 to float
+  %165 = fneg float %164
+  %166 = fcmp olt float %165, -4.000000e+01
+  br i1 %166, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -4886,12 +4960,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
-  %170 = fneg float %169
-  %171 = fadd contract float %170, 4.000000e+00
-  %172 = fdiv float 1.000000e+00, %171
-  %173 = fcmp olt float %162, 0.000000e+00
-  br i1 %173, label %then.9, label %endif.9
+  %167 = phi float [ -4.000000e+01, %then.8 ], [ %165, %endif.8 ]
+  %168 = fneg float %167
+  %169 = fadd contract float %168, 4.000000e+00
+  %170 = fdiv float 1.000000e+00, %169
+  %171 = fcmp olt float %160, 0.000000e+00
+  br i1 %171, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -4900,117 +4974,117 @@ endif.9:
   br label %return.5
 
 return.5:
-  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
-  %175 = fsub contract float %170, 4.000000e+00
-  %176 = fmul contract float %175, %172
-  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %177, label %then.10, label %endif.10
+  %172 = phi float [ 0.000000e+00, %then.9 ], [ %160, %endif.9 ]
+  %173 = fsub contract float %168, 4.000000e+00
+  %174 = fmul contract float %173, %170
+  %175 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %175, label %then.10, label %endif.10
 
 then.10:
-  %178 = fmul contract float %176, 0xBF20750A60000000
-  %179 = fadd contract float 0x3F28C5ABC0000000, %178
-  %180 = fmul contract float %176, %179
-  %181 = fadd contract float 0x3F59ABFA60000000, %180
-  %182 = fmul contract float %176, %181
-  %183 = fadd contract float 0xBF6CD803E0000000, %182
-  %184 = fmul contract float %176, %183
-  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
-  %186 = fmul contract float %176, %185
-  %187 = fadd contract float 0x3FAEED8F40000000, %186
-  %188 = fmul contract float %176, %187
-  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
-  %190 = fmul contract float %176, %189
-  %191 = fadd contract float 0x3FD8C6D900000000, %190
-  %192 = fmul contract float %176, %191
-  %193 = fadd contract float 0xBFE373E380000000, %192
-  %194 = fmul contract float %176, %193
-  %195 = fadd contract float 0x3FE82B4BC0000000, %194
+  %176 = fmul contract float %174, 0xBF20750A60000000
+  %177 = fadd contract float 0x3F28C5ABC0000000, %176
+  %178 = fmul contract float %174, %177
+  %179 = fadd contract float 0x3F59ABFA60000000, %178
+  %180 = fmul contract float %174, %179
+  %181 = fadd contract float 0xBF6CD803E0000000, %180
+  %182 = fmul contract float %174, %181
+  %183 = fadd contract float 0xBF7ED2F4E0000000, %182
+  %184 = fmul contract float %174, %183
+  %185 = fadd contract float 0x3FAEED8F40000000, %184
+  %186 = fmul contract float %174, %185
+  %187 = fadd contract float 0xBFC7DFFEE0000000, %186
+  %188 = fmul contract float %174, %187
+  %189 = fadd contract float 0x3FD8C6D900000000, %188
+  %190 = fmul contract float %174, %189
+  %191 = fadd contract float 0xBFE373E380000000, %190
+  %192 = fmul contract float %174, %191
+  %193 = fadd contract float 0x3FE82B4BC0000000, %192
   br label %return.6
 
 endif.10:
-  %196 = fmul contract float %176, 0x3E40A6D660000000
-  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
-  %198 = fmul contract float %176, %197
-  %199 = fadd contract float 0xBE708B4C00000000, %198
-  %200 = fmul contract float %176, %199
-  %201 = fadd contract float 0xBE84183BC0000000, %200
-  %202 = fmul contract float %176, %201
-  %203 = fadd contract float 0x3E9071B700000000, %202
-  %204 = fmul contract float %176, %203
-  %205 = fadd contract float 0x3EB1005B00000000, %204
-  %206 = fmul contract float %176, %205
-  %207 = fadd contract float 0xBEA4804D40000000, %206
-  %208 = fmul contract float %176, %207
-  %209 = fadd contract float 0xBED8CE18E0000000, %208
-  %210 = fmul contract float %176, %209
-  %211 = fadd contract float 0x3EA7C38E00000000, %210
-  %212 = fmul contract float %176, %211
-  %213 = fadd contract float 0x3F026CAD60000000, %212
-  %214 = fmul contract float %176, %213
-  %215 = fadd contract float 0xBEBFF94B40000000, %214
-  %216 = fmul contract float %176, %215
-  %217 = fadd contract float 0xBF2E4A3C40000000, %216
-  %218 = fmul contract float %176, %217
-  %219 = fadd contract float 0x3F217A4700000000, %218
-  %220 = fmul contract float %176, %219
-  %221 = fadd contract float 0x3F5AB825E0000000, %220
-  %222 = fmul contract float %176, %221
-  %223 = fadd contract float 0xBF6C8171A0000000, %222
-  %224 = fmul contract float %176, %223
-  %225 = fadd contract float 0xBF7EE27600000000, %224
-  %226 = fmul contract float %176, %225
-  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
-  %228 = fmul contract float %176, %227
-  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
-  %230 = fmul contract float %176, %229
-  %231 = fadd contract float 0x3FD8C6DC00000000, %230
-  %232 = fmul contract float %176, %231
-  %233 = fadd contract float 0xBFE373E3A0000000, %232
-  %234 = fmul contract float %176, %233
-  %235 = fadd contract float 0x3FE82B4BC0000000, %234
+  %194 = fmul contract float %174, 0x3E40A6D660000000
+  %195 = fadd contract float 0x3E4C9BE8E0000000, %194
+  %196 = fmul contract float %174, %195
+  %197 = fadd contract float 0xBE708B4C00000000, %196
+  %198 = fmul contract float %174, %197
+  %199 = fadd contract float 0xBE84183BC0000000, %198
+  %200 = fmul contract float %174, %199
+  %201 = fadd contract float 0x3E9071B700000000, %200
+  %202 = fmul contract float %174, %201
+  %203 = fadd contract float 0x3EB1005B00000000, %202
+  %204 = fmul contract float %174, %203
+  %205 = fadd contract float 0xBEA4804D40000000, %204
+  %206 = fmul contract float %174, %205
+  %207 = fadd contract float 0xBED8CE18E0000000, %206
+  %208 = fmul contract float %174, %207
+  %209 = fadd contract float 0x3EA7C38E00000000, %208
+  %210 = fmul contract float %174, %209
+  %211 = fadd contract float 0x3F026CAD60000000, %210
+  %212 = fmul contract float %174, %211
+  %213 = fadd contract float 0xBEBFF94B40000000, %212
+  %214 = fmul contract float %174, %213
+  %215 = fadd contract float 0xBF2E4A3C40000000, %214
+  %216 = fmul contract float %174, %215
+  %217 = fadd contract float 0x3F217A4700000000, %216
+  %218 = fmul contract float %174, %217
+  %219 = fadd contract float 0x3F5AB825E0000000, %218
+  %220 = fmul contract float %174, %219
+  %221 = fadd contract float 0xBF6C8171A0000000, %220
+  %222 = fmul contract float %174, %221
+  %223 = fadd contract float 0xBF7EE27600000000, %222
+  %224 = fmul contract float %174, %223
+  %225 = fadd contract float 0x3FAEEC4CC0000000, %224
+  %226 = fmul contract float %174, %225
+  %227 = fadd contract float 0xBFC7DFF2C0000000, %226
+  %228 = fmul contract float %174, %227
+  %229 = fadd contract float 0x3FD8C6DC00000000, %228
+  %230 = fmul contract float %174, %229
+  %231 = fadd contract float 0xBFE373E3A0000000, %230
+  %232 = fmul contract float %174, %231
+  %233 = fadd contract float 0x3FE82B4BC0000000, %232
   br label %return.6
 
 return.6:
-  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
-  %237 = fmul contract float %170, %172
-  %238 = fmul contract float %237, %236
-  %239 = fmul contract float %170, %170
-  %240 = fmul contract float %239, -5.000000e-01
-  %241 = fpext float %240 to double
-  %242 = call double @llvm.exp.f64(double %241)
-  %243 = fptrunc double %242 to float
-  %244 = fmul contract float %238, %243
-  %245 = fsub contract float %174, %244
+  %234 = phi float [ %193, %then.10 ], [ %233, %endif.10 ]
+  %235 = fmul contract float %168, %170
+  %236 = fmul contract float %235, %234
+  %237 = fmul contract float %168, %168
+  %238 = fmul contract float %237, -5.000000e-01
+  %239 = fpext float %238 to double
+  %240 = call double @llvm.exp.f64(double %239)
+  %241 = fptrunc double %240 to float
+  %242 = fmul contract float %236, %241
+  %243 = fsub contract float %172, %242
   br label %return.7
 
 switch:
-  %246 = icmp eq i8 %o, 3
-  br i1 %246, label %case.1, label %switch.1
+  %244 = icmp eq i8 %o, 3
+  br i1 %244, label %case.1, label %switch.1
 
 case.1:
-  %247 = fneg float %162
-  %248 = fpext float %247 to double
-  %249 = call double @llvm.exp.f64(double %248)
-  %250 = fptrunc double %249 to float
-  %251 = fadd contract float 1.000000e+00, %250
-  %252 = fdiv float 1.000000e+00, %251
+  %245 = fneg float %160
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.exp.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = fadd contract float 1.000000e+00, %248
+  %250 = fdiv float 1.000000e+00, %249
   br label %return.7
 
 switch.1:
-  %253 = fpext float %162 to double
-  %254 = call double @llvm.tanh.f64(double %253)
-  %255 = fptrunc double %254 to float
+  %251 = fpext float %160 to double
+  %252 = call double @llvm.tanh.f64(double %251)
+  %253 = fptrunc double %252 to float
   br label %return.7
 
 return.7:
-  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
-  %257 = fptosi float %256 to i32
-  store i32 %257, ptr %159
-  %258 = add i64 %j.1, 1
+  %254 = phi float [ %243, %return.6 ], [ %250, %case.1 ], [ %253, %switch.1 ]
+  %255 = fptosi float %254 to i32
+  store i32 %255, ptr %157
+  %256 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %259 = add i64 %i.1, 1
+  %257 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -5048,206 +5122,203 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = zext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = zext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = zext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = zext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = fsub contract float 0.000000e+00, 1.000000e+00
-  %112 = fcmp olt float %111, 0.000000e+00
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = fsub contract float 0.000000e+00, 1.000000e+00
+  %110 = fcmp olt float %109, 0.000000e+00
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = fdiv float 1.000000e+00, 2.000000e+00
-  %114 = fcmp une float %113, 0.000000e+00
-  br i1 %114, label %endif, label %then
+  %111 = fdiv float 1.000000e+00, 2.000000e+00
+  %112 = fcmp une float %111, 0.000000e+00
+  br i1 %112, label %endif, label %then
 
 then:
-  %115 = sitofp i32 %103 to float
+  %113 = sitofp i32 %101 to float
   br label %return.3
 
 endif:
-  %116 = icmp eq i8 %o, 1
-  br i1 %116, label %then.1, label %endif.1
+  %114 = icmp eq i8 %o, 1
+  br i1 %114, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %117 = icmp sge i64 -1, 0
-  %118 = select i1 %117, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %119 = fptrunc double %118 to float
+  %115 = icmp sge i64 -1, 0
+  %116 = select i1 %115, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %117 = fptrunc double %116 to float
   br label %return
 
 return:
-  %120 = phi float [ 0.000000e+00, %then.1 ], [ %119, %endif.1 ]
-  %121 = sitofp i32 %103 to float
-  %122 = fmul contract float %121, %104
-  %123 = fmul float %122, %107
-  %124 = fadd contract float %123, %110
-  %125 = fcmp olt float %124, %120
-  br i1 %125, label %then.2, label %endif.2
+  %118 = phi float [ 0.000000e+00, %then.1 ], [ %117, %endif.1 ]
+  %119 = sitofp i32 %101 to float
+  %120 = fmul contract float %119, %102
+  %121 = fmul float %120, %105
+  %122 = fadd contract float %121, %108
+  %123 = fcmp olt float %122, %118
+  br i1 %123, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -5256,18 +5327,18 @@ endif.2:
   br label %return.1
 
 return.1:
-  %126 = phi float [ %120, %then.2 ], [ %124, %endif.2 ]
-  %127 = fdiv float 1.000000e+00, 2.000000e+00
-  %128 = fcmp une float %127, 0.000000e+00
-  br i1 %128, label %then.3, label %endif.3
+  %124 = phi float [ %118, %then.2 ], [ %122, %endif.2 ]
+  %125 = fdiv float 1.000000e+00, 2.000000e+00
+  %126 = fcmp une float %125, 0.000000e+00
+  br i1 %126, label %then.3, label %endif.3
 
 then.3:
   br label %return.3
 
 endif.3:
-  %129 = sub i8 0, 1
-  %130 = icmp ult i8 %129, 0
-  br i1 %130, label %then.4, label %endif.4
+  %127 = sub i8 0, 1
+  %128 = icmp ult i8 %127, 0
+  br i1 %128, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -5276,93 +5347,93 @@ endif.4:
   br label %return.2
 
 return.2:
-  %131 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %132 = sub i32 %131, %o.2
-  %133 = sitofp i32 %132 to float
-  %134 = fadd contract float %133, 2.550000e+02
-  %135 = fmul contract float %126, %o.1
-  %136 = fcmp ogt float %135, %133
-  br i1 %136, label %endif.5, label %then.5
+  %129 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %130 = sub i32 %129, %o.2
+  %131 = sitofp i32 %130 to float
+  %132 = fadd contract float %131, 2.550000e+02
+  %133 = fmul contract float %124, %o.1
+  %134 = fcmp ogt float %133, %131
+  br i1 %134, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %135, %return.2 ], [ %133, %then.5 ]
-  %137 = fcmp olt float %x, %134
-  br i1 %137, label %endif.6, label %then.6
+  %x = phi float [ %133, %return.2 ], [ %131, %then.5 ]
+  %135 = fcmp olt float %x, %132
+  br i1 %135, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %134, %then.6 ]
-  %138 = fpext float %x.1 to double
-  %139 = call double @llvm.roundeven.f64(double %138)
-  %140 = fptosi double %139 to i32
-  %141 = add i32 %140, %o.2
-  %142 = trunc i32 %141 to i8
-  %143 = uitofp i8 %142 to float
+  %x.1 = phi float [ %x, %endif.5 ], [ %132, %then.6 ]
+  %136 = fpext float %x.1 to double
+  %137 = call double @llvm.roundeven.f64(double %136)
+  %138 = fptosi double %137 to i32
+  %139 = add i32 %138, %o.2
+  %140 = trunc i32 %139 to i8
+  %141 = uitofp i8 %140 to float
   br label %return.3
 
 return.3:
-  %144 = phi float [ %115, %then ], [ %126, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr float, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store float %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi float [ %113, %then ], [ %124, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr float, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store float %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = fdiv float 1.000000e+00, 2.000000e+00
-  %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.11
+  %149 = fdiv float 1.000000e+00, 2.000000e+00
+  %150 = fcmp une float %149, 0.000000e+00
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %255, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %254, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr float, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load float, ptr %159
-  %162 = icmp eq i8 %o, 2
-  br i1 %162, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr float, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load float, ptr %157
+  %160 = icmp eq i8 %o, 2
+  br i1 %160, label %case, label %switch
 
 case:
-  %163 = fpext float %161 to double
-  %164 = call double @llvm.fabs.f64(double %163)
-  %165 = fptrunc double %164 to float
-  %166 = fneg float %165
-  %167 = fcmp olt float %166, -4.000000e+01
-  br i1 %167, label %then.8, label %endif.8
+  %161 = fpext float %159 to double
+  %162 = call double @llvm.fabs.f64(double %161)
+  %163 = fptrunc double %162 to float
+  %164 = fneg float %163
+  %165 = fcmp olt float %164, -4.000000e+01
+  br i1 %165, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -5371,12 +5442,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
-  %169 = fneg float %168
-  %170 = fadd contract float %169, 4.000000e+00
-  %171 = fdiv float 1.000000e+00, %170
-  %172 = fcmp olt float %161, 0.000000e+00
-  br i1 %172, label %then.9, label %endif.9
+  %166 = phi float [ -4.000000e+01, %then.8 ], [ %164, %endif.8 ]
+  %167 = fneg float %166
+  %168 = fadd contract float %167, 4.000000e+00
+  %169 = fdiv float 1.000000e+00, %168
+  %170 = fcmp olt float %159, 0.000000e+00
+  br i1 %170, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -5385,116 +5456,116 @@ endif.9:
   br label %return.5
 
 return.5:
-  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
-  %174 = fsub contract float %169, 4.000000e+00
-  %175 = fmul contract float %174, %171
-  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %176, label %then.10, label %endif.10
+  %171 = phi float [ 0.000000e+00, %then.9 ], [ %159, %endif.9 ]
+  %172 = fsub contract float %167, 4.000000e+00
+  %173 = fmul contract float %172, %169
+  %174 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %174, label %then.10, label %endif.10
 
 then.10:
-  %177 = fmul contract float %175, 0xBF20750A60000000
-  %178 = fadd contract float 0x3F28C5ABC0000000, %177
-  %179 = fmul contract float %175, %178
-  %180 = fadd contract float 0x3F59ABFA60000000, %179
-  %181 = fmul contract float %175, %180
-  %182 = fadd contract float 0xBF6CD803E0000000, %181
-  %183 = fmul contract float %175, %182
-  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
-  %185 = fmul contract float %175, %184
-  %186 = fadd contract float 0x3FAEED8F40000000, %185
-  %187 = fmul contract float %175, %186
-  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
-  %189 = fmul contract float %175, %188
-  %190 = fadd contract float 0x3FD8C6D900000000, %189
-  %191 = fmul contract float %175, %190
-  %192 = fadd contract float 0xBFE373E380000000, %191
-  %193 = fmul contract float %175, %192
-  %194 = fadd contract float 0x3FE82B4BC0000000, %193
+  %175 = fmul contract float %173, 0xBF20750A60000000
+  %176 = fadd contract float 0x3F28C5ABC0000000, %175
+  %177 = fmul contract float %173, %176
+  %178 = fadd contract float 0x3F59ABFA60000000, %177
+  %179 = fmul contract float %173, %178
+  %180 = fadd contract float 0xBF6CD803E0000000, %179
+  %181 = fmul contract float %173, %180
+  %182 = fadd contract float 0xBF7ED2F4E0000000, %181
+  %183 = fmul contract float %173, %182
+  %184 = fadd contract float 0x3FAEED8F40000000, %183
+  %185 = fmul contract float %173, %184
+  %186 = fadd contract float 0xBFC7DFFEE0000000, %185
+  %187 = fmul contract float %173, %186
+  %188 = fadd contract float 0x3FD8C6D900000000, %187
+  %189 = fmul contract float %173, %188
+  %190 = fadd contract float 0xBFE373E380000000, %189
+  %191 = fmul contract float %173, %190
+  %192 = fadd contract float 0x3FE82B4BC0000000, %191
   br label %return.6
 
 endif.10:
-  %195 = fmul contract float %175, 0x3E40A6D660000000
-  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
-  %197 = fmul contract float %175, %196
-  %198 = fadd contract float 0xBE708B4C00000000, %197
-  %199 = fmul contract float %175, %198
-  %200 = fadd contract float 0xBE84183BC0000000, %199
-  %201 = fmul contract float %175, %200
-  %202 = fadd contract float 0x3E9071B700000000, %201
-  %203 = fmul contract float %175, %202
-  %204 = fadd contract float 0x3EB1005B00000000, %203
-  %205 = fmul contract float %175, %204
-  %206 = fadd contract float 0xBEA4804D40000000, %205
-  %207 = fmul contract float %175, %206
-  %208 = fadd contract float 0xBED8CE18E0000000, %207
-  %209 = fmul contract float %175, %208
-  %210 = fadd contract float 0x3EA7C38E00000000, %209
-  %211 = fmul contract float %175, %210
-  %212 = fadd contract float 0x3F026CAD60000000, %211
-  %213 = fmul contract float %175, %212
-  %214 = fadd contract float 0xBEBFF94B40000000, %213
-  %215 = fmul contract float %175, %214
-  %216 = fadd contract float 0xBF2E4A3C40000000, %215
-  %217 = fmul contract float %175, %216
-  %218 = fadd contract float 0x3F217A4700000000, %217
-  %219 = fmul contract float %175, %218
-  %220 = fadd contract float 0x3F5AB825E0000000, %219
-  %221 = fmul contract float %175, %220
-  %222 = fadd contract float 0xBF6C8171A0000000, %221
-  %223 = fmul contract float %175, %222
-  %224 = fadd contract float 0xBF7EE27600000000, %223
-  %225 = fmul contract float %175, %224
-  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
-  %227 = fmul contract float %175, %226
-  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
-  %229 = fmul contract float %175, %228
-  %230 = fadd contract float 0x3FD8C6DC00000000, %229
-  %231 = fmul contract float %175, %230
-  %232 = fadd contract float 0xBFE373E3A0000000, %231
-  %233 = fmul contract float %175, %232
-  %234 = fadd contract float 0x3FE82B4BC0000000, %233
+  %193 = fmul contract float %173, 0x3E40A6D660000000
+  %194 = fadd contract float 0x3E4C9BE8E0000000, %193
+  %195 = fmul contract float %173, %194
+  %196 = fadd contract float 0xBE708B4C00000000, %195
+  %197 = fmul contract float %173, %196
+  %198 = fadd contract float 0xBE84183BC0000000, %197
+  %199 = fmul contract float %173, %198
+  %200 = fadd contract float 0x3E9071B700000000, %199
+  %201 = fmul contract float %173, %200
+  %202 = fadd contract float 0x3EB1005B00000000, %201
+  %203 = fmul contract float %173, %202
+  %204 = fadd contract float 0xBEA4804D40000000, %203
+  %205 = fmul contract float %173, %204
+  %206 = fadd contract float 0xBED8CE18E0000000, %205
+  %207 = fmul contract float %173, %206
+  %208 = fadd contract float 0x3EA7C38E00000000, %207
+  %209 = fmul contract float %173, %208
+  %210 = fadd contract float 0x3F026CAD60000000, %209
+  %211 = fmul contract float %173, %210
+  %212 = fadd contract float 0xBEBFF94B40000000, %211
+  %213 = fmul contract float %173, %212
+  %214 = fadd contract float 0xBF2E4A3C40000000, %213
+  %215 = fmul contract float %173, %214
+  %216 = fadd contract float 0x3F217A4700000000, %215
+  %217 = fmul contract float %173, %216
+  %218 = fadd contract float 0x3F5AB825E0000000, %217
+  %219 = fmul contract float %173, %218
+  %220 = fadd contract float 0xBF6C8171A0000000, %219
+  %221 = fmul contract float %173, %220
+  %222 = fadd contract float 0xBF7EE27600000000, %221
+  %223 = fmul contract float %173, %222
+  %224 = fadd contract float 0x3FAEEC4CC0000000, %223
+  %225 = fmul contract float %173, %224
+  %226 = fadd contract float 0xBFC7DFF2C0000000, %225
+  %227 = fmul contract float %173, %226
+  %228 = fadd contract float 0x3FD8C6DC00000000, %227
+  %229 = fmul contract float %173, %228
+  %230 = fadd contract float 0xBFE373E3A0000000, %229
+  %231 = fmul contract float %173, %230
+  %232 = fadd contract float 0x3FE82B4BC0000000, %231
   br label %return.6
 
 return.6:
-  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
-  %236 = fmul contract float %169, %171
-  %237 = fmul contract float %236, %235
-  %238 = fmul contract float %169, %169
-  %239 = fmul contract float %238, -5.000000e-01
-  %240 = fpext float %239 to double
-  %241 = call double @llvm.exp.f64(double %240)
-  %242 = fptrunc double %241 to float
-  %243 = fmul contract float %237, %242
-  %244 = fsub contract float %173, %243
+  %233 = phi float [ %192, %then.10 ], [ %232, %endif.10 ]
+  %234 = fmul contract float %167, %169
+  %235 = fmul contract float %234, %233
+  %236 = fmul contract float %167, %167
+  %237 = fmul contract float %236, -5.000000e-01
+  %238 = fpext float %237 to double
+  %239 = call double @llvm.exp.f64(double %238)
+  %240 = fptrunc double %239 to float
+  %241 = fmul contract float %235, %240
+  %242 = fsub contract float %171, %241
   br label %return.7
 
 switch:
-  %245 = icmp eq i8 %o, 3
-  br i1 %245, label %case.1, label %switch.1
+  %243 = icmp eq i8 %o, 3
+  br i1 %243, label %case.1, label %switch.1
 
 case.1:
-  %246 = fneg float %161
-  %247 = fpext float %246 to double
-  %248 = call double @llvm.exp.f64(double %247)
-  %249 = fptrunc double %248 to float
-  %250 = fadd contract float 1.000000e+00, %249
-  %251 = fdiv float 1.000000e+00, %250
+  %244 = fneg float %159
+  %245 = fpext float %244 to double
+  %246 = call double @llvm.exp.f64(double %245)
+  %247 = fptrunc double %246 to float
+  %248 = fadd contract float 1.000000e+00, %247
+  %249 = fdiv float 1.000000e+00, %248
   br label %return.7
 
 switch.1:
-  %252 = fpext float %161 to double
-  %253 = call double @llvm.tanh.f64(double %252)
-  %254 = fptrunc double %253 to float
+  %250 = fpext float %159 to double
+  %251 = call double @llvm.tanh.f64(double %250)
+  %252 = fptrunc double %251 to float
   br label %return.7
 
 return.7:
-  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
-  store float %255, ptr %159
-  %256 = add i64 %j.1, 1
+  %253 = phi float [ %242, %return.6 ], [ %249, %case.1 ], [ %252, %switch.1 ]
+  store float %253, ptr %157
+  %254 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %257 = add i64 %i.1, 1
+  %255 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -5532,206 +5603,203 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = zext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = zext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = zext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = zext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90, !quern.invariant !{}
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96, !quern.invariant !{}
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87, !quern.invariant !{}
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = sub i8 0, 1
-  %112 = icmp ult i8 %111, 0
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88, !quern.invariant !{}
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94, !quern.invariant !{}
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85, !quern.invariant !{}
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i8 0, 1
+  %110 = icmp ult i8 %109, 0
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = udiv i8 1, 2
-  %114 = icmp ne i8 %113, 0
-  br i1 %114, label %endif, label %then
+  %111 = udiv i8 1, 2
+  %112 = icmp ne i8 %111, 0
+  br i1 %112, label %endif, label %then
 
 then:
-  %115 = trunc i32 %103 to i8
+  %113 = trunc i32 %101 to i8
   br label %return.3
 
 endif:
-  %116 = icmp eq i8 %o, 1
-  br i1 %116, label %then.1, label %endif.1
+  %114 = icmp eq i8 %o, 1
+  br i1 %114, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %117 = icmp sge i64 -1, 0
-  %118 = select i1 %117, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %119 = fptrunc double %118 to float
+  %115 = icmp sge i64 -1, 0
+  %116 = select i1 %115, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %117 = fptrunc double %116 to float
   br label %return
 
 return:
-  %120 = phi float [ 0.000000e+00, %then.1 ], [ %119, %endif.1 ]
-  %121 = sitofp i32 %103 to float
-  %122 = fmul contract float %121, %104
-  %123 = fmul float %122, %107
-  %124 = fadd contract float %123, %110
-  %125 = fcmp olt float %124, %120
-  br i1 %125, label %then.2, label %endif.2
+  %118 = phi float [ 0.000000e+00, %then.1 ], [ %117, %endif.1 ]
+  %119 = sitofp i32 %101 to float
+  %120 = fmul contract float %119, %102
+  %121 = fmul float %120, %105
+  %122 = fadd contract float %121, %108
+  %123 = fcmp olt float %122, %118
+  br i1 %123, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -5740,19 +5808,19 @@ endif.2:
   br label %return.1
 
 return.1:
-  %126 = phi float [ %120, %then.2 ], [ %124, %endif.2 ]
-  %127 = udiv i8 1, 2
-  %128 = icmp ne i8 %127, 0
-  br i1 %128, label %then.3, label %endif.3
+  %124 = phi float [ %118, %then.2 ], [ %122, %endif.2 ]
+  %125 = udiv i8 1, 2
+  %126 = icmp ne i8 %125, 0
+  br i1 %126, label %then.3, label %endif.3
 
 then.3:
-  %129 = fptoui float %126 to i8
+  %127 = fptoui float %124 to i8
   br label %return.3
 
 endif.3:
-  %130 = sub i8 0, 1
-  %131 = icmp ult i8 %130, 0
-  br i1 %131, label %then.4, label %endif.4
+  %128 = sub i8 0, 1
+  %129 = icmp ult i8 %128, 0
+  br i1 %129, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -5761,93 +5829,93 @@ endif.4:
   br label %return.2
 
 return.2:
-  %132 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %133 = sub i32 %132, %o.2
-  %134 = sitofp i32 %133 to float
-  %135 = fadd contract float %134, 2.550000e+02
-  %136 = fmul contract float %126, %o.1
-  %137 = fcmp ogt float %136, %134
-  br i1 %137, label %endif.5, label %then.5
+  %130 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %131 = sub i32 %130, %o.2
+  %132 = sitofp i32 %131 to float
+  %133 = fadd contract float %132, 2.550000e+02
+  %134 = fmul contract float %124, %o.1
+  %135 = fcmp ogt float %134, %132
+  br i1 %135, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %136, %return.2 ], [ %134, %then.5 ]
-  %138 = fcmp olt float %x, %135
-  br i1 %138, label %endif.6, label %then.6
+  %x = phi float [ %134, %return.2 ], [ %132, %then.5 ]
+  %136 = fcmp olt float %x, %133
+  br i1 %136, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %135, %then.6 ]
-  %139 = fpext float %x.1 to double
-  %140 = call double @llvm.roundeven.f64(double %139)
-  %141 = fptosi double %140 to i32
-  %142 = add i32 %141, %o.2
-  %143 = trunc i32 %142 to i8
+  %x.1 = phi float [ %x, %endif.5 ], [ %133, %then.6 ]
+  %137 = fpext float %x.1 to double
+  %138 = call double @llvm.roundeven.f64(double %137)
+  %139 = fptosi double %138 to i32
+  %140 = add i32 %139, %o.2
+  %141 = trunc i32 %140 to i8
   br label %return.3
 
 return.3:
-  %144 = phi i8 [ %115, %then ], [ %129, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr i8, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store i8 %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi i8 [ %113, %then ], [ %127, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr i8, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store i8 %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = udiv i8 1, 2
-  %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.11
+  %149 = udiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr i8, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load i8, ptr %159
-  %162 = uitofp i8 %161 to float
-  %163 = icmp eq i8 %o, 2
-  br i1 %163, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr i8, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load i8, ptr %157
+  %160 = uitofp i8 %159 to float
+  %161 = icmp eq i8 %o, 2
+  br i1 %161, label %case, label %switch
 
 case:
-  %164 = fpext float %162 to double
-  %165 = call double @llvm.fabs.f64(double %164)
-  %166 = fptrunc double %165 to float
-  %167 = fneg float %166
-  %168 = fcmp olt float %167, -4.000000e+01
-  br i1 %168, label %then.8, label %endif.8
+  %162 = fpext float %160 to double
+  %163 = call double @llvm.fabs.f64(double %162)
+  %164 = fptrunc double %163 to float
+  %165 = fneg float %164
+  %166 = fcmp olt float %165, -4.000000e+01
+  br i1 %166, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -5856,12 +5924,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
-  %170 = fneg float %169
-  %171 = fadd contract float %170, 4.000000e+00
-  %172 = fdiv float 1.000000e+00, %171
-  %173 = fcmp olt float %162, 0.000000e+00
-  br i1 %173, label %then.9, label %endif.9
+  %167 = phi float [ -4.000000e+01, %then.8 ], [ %165, %endif.8 ]
+  %168 = fneg float %167
+  %169 = fadd contract float %168, 4.000000e+00
+  %170 = fdiv float 1.000000e+00, %169
+  %171 = fcmp olt float %160, 0.000000e+00
+  br i1 %171, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -5870,117 +5938,117 @@ endif.9:
   br label %return.5
 
 return.5:
-  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
-  %175 = fsub contract float %170, 4.000000e+00
-  %176 = fmul contract float %175, %172
-  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %177, label %then.10, label %endif.10
+  %172 = phi float [ 0.000000e+00, %then.9 ], [ %160, %endif.9 ]
+  %173 = fsub contract float %168, 4.000000e+00
+  %174 = fmul contract float %173, %170
+  %175 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %175, label %then.10, label %endif.10
 
 then.10:
-  %178 = fmul contract float %176, 0xBF20750A60000000
-  %179 = fadd contract float 0x3F28C5ABC0000000, %178
-  %180 = fmul contract float %176, %179
-  %181 = fadd contract float 0x3F59ABFA60000000, %180
-  %182 = fmul contract float %176, %181
-  %183 = fadd contract float 0xBF6CD803E0000000, %182
-  %184 = fmul contract float %176, %183
-  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
-  %186 = fmul contract float %176, %185
-  %187 = fadd contract float 0x3FAEED8F40000000, %186
-  %188 = fmul contract float %176, %187
-  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
-  %190 = fmul contract float %176, %189
-  %191 = fadd contract float 0x3FD8C6D900000000, %190
-  %192 = fmul contract float %176, %191
-  %193 = fadd contract float 0xBFE373E380000000, %192
-  %194 = fmul contract float %176, %193
-  %195 = fadd contract float 0x3FE82B4BC0000000, %194
+  %176 = fmul contract float %174, 0xBF20750A60000000
+  %177 = fadd contract float 0x3F28C5ABC0000000, %176
+  %178 = fmul contract float %174, %177
+  %179 = fadd contract float 0x3F59ABFA60000000, %178
+  %180 = fmul contract float %174, %179
+  %181 = fadd contract float 0xBF6CD803E0000000, %180
+  %182 = fmul contract float %174, %181
+  %183 = fadd contract float 0xBF7ED2F4E0000000, %182
+  %184 = fmul contract float %174, %183
+  %185 = fadd contract float 0x3FAEED8F40000000, %184
+  %186 = fmul contract float %174, %185
+  %187 = fadd contract float 0xBFC7DFFEE0000000, %186
+  %188 = fmul contract float %174, %187
+  %189 = fadd contract float 0x3FD8C6D900000000, %188
+  %190 = fmul contract float %174, %189
+  %191 = fadd contract float 0xBFE373E380000000, %190
+  %192 = fmul contract float %174, %191
+  %193 = fadd contract float 0x3FE82B4BC0000000, %192
   br label %return.6
 
 endif.10:
-  %196 = fmul contract float %176, 0x3E40A6D660000000
-  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
-  %198 = fmul contract float %176, %197
-  %199 = fadd contract float 0xBE708B4C00000000, %198
-  %200 = fmul contract float %176, %199
-  %201 = fadd contract float 0xBE84183BC0000000, %200
-  %202 = fmul contract float %176, %201
-  %203 = fadd contract float 0x3E9071B700000000, %202
-  %204 = fmul contract float %176, %203
-  %205 = fadd contract float 0x3EB1005B00000000, %204
-  %206 = fmul contract float %176, %205
-  %207 = fadd contract float 0xBEA4804D40000000, %206
-  %208 = fmul contract float %176, %207
-  %209 = fadd contract float 0xBED8CE18E0000000, %208
-  %210 = fmul contract float %176, %209
-  %211 = fadd contract float 0x3EA7C38E00000000, %210
-  %212 = fmul contract float %176, %211
-  %213 = fadd contract float 0x3F026CAD60000000, %212
-  %214 = fmul contract float %176, %213
-  %215 = fadd contract float 0xBEBFF94B40000000, %214
-  %216 = fmul contract float %176, %215
-  %217 = fadd contract float 0xBF2E4A3C40000000, %216
-  %218 = fmul contract float %176, %217
-  %219 = fadd contract float 0x3F217A4700000000, %218
-  %220 = fmul contract float %176, %219
-  %221 = fadd contract float 0x3F5AB825E0000000, %220
-  %222 = fmul contract float %176, %221
-  %223 = fadd contract float 0xBF6C8171A0000000, %222
-  %224 = fmul contract float %176, %223
-  %225 = fadd contract float 0xBF7EE27600000000, %224
-  %226 = fmul contract float %176, %225
-  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
-  %228 = fmul contract float %176, %227
-  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
-  %230 = fmul contract float %176, %229
-  %231 = fadd contract float 0x3FD8C6DC00000000, %230
-  %232 = fmul contract float %176, %231
-  %233 = fadd contract float 0xBFE373E3A0000000, %232
-  %234 = fmul contract float %176, %233
-  %235 = fadd contract float 0x3FE82B4BC0000000, %234
+  %194 = fmul contract float %174, 0x3E40A6D660000000
+  %195 = fadd contract float 0x3E4C9BE8E0000000, %194
+  %196 = fmul contract float %174, %195
+  %197 = fadd contract float 0xBE708B4C00000000, %196
+  %198 = fmul contract float %174, %197
+  %199 = fadd contract float 0xBE84183BC0000000, %198
+  %200 = fmul contract float %174, %199
+  %201 = fadd contract float 0x3E9071B700000000, %200
+  %202 = fmul contract float %174, %201
+  %203 = fadd contract float 0x3EB1005B00000000, %202
+  %204 = fmul contract float %174, %203
+  %205 = fadd contract float 0xBEA4804D40000000, %204
+  %206 = fmul contract float %174, %205
+  %207 = fadd contract float 0xBED8CE18E0000000, %206
+  %208 = fmul contract float %174, %207
+  %209 = fadd contract float 0x3EA7C38E00000000, %208
+  %210 = fmul contract float %174, %209
+  %211 = fadd contract float 0x3F026CAD60000000, %210
+  %212 = fmul contract float %174, %211
+  %213 = fadd contract float 0xBEBFF94B40000000, %212
+  %214 = fmul contract float %174, %213
+  %215 = fadd contract float 0xBF2E4A3C40000000, %214
+  %216 = fmul contract float %174, %215
+  %217 = fadd contract float 0x3F217A4700000000, %216
+  %218 = fmul contract float %174, %217
+  %219 = fadd contract float 0x3F5AB825E0000000, %218
+  %220 = fmul contract float %174, %219
+  %221 = fadd contract float 0xBF6C8171A0000000, %220
+  %222 = fmul contract float %174, %221
+  %223 = fadd contract float 0xBF7EE27600000000, %222
+  %224 = fmul contract float %174, %223
+  %225 = fadd contract float 0x3FAEEC4CC0000000, %224
+  %226 = fmul contract float %174, %225
+  %227 = fadd contract float 0xBFC7DFF2C0000000, %226
+  %228 = fmul contract float %174, %227
+  %229 = fadd contract float 0x3FD8C6DC00000000, %228
+  %230 = fmul contract float %174, %229
+  %231 = fadd contract float 0xBFE373E3A0000000, %230
+  %232 = fmul contract float %174, %231
+  %233 = fadd contract float 0x3FE82B4BC0000000, %232
   br label %return.6
 
 return.6:
-  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
-  %237 = fmul contract float %170, %172
-  %238 = fmul contract float %237, %236
-  %239 = fmul contract float %170, %170
-  %240 = fmul contract float %239, -5.000000e-01
-  %241 = fpext float %240 to double
-  %242 = call double @llvm.exp.f64(double %241)
-  %243 = fptrunc double %242 to float
-  %244 = fmul contract float %238, %243
-  %245 = fsub contract float %174, %244
+  %234 = phi float [ %193, %then.10 ], [ %233, %endif.10 ]
+  %235 = fmul contract float %168, %170
+  %236 = fmul contract float %235, %234
+  %237 = fmul contract float %168, %168
+  %238 = fmul contract float %237, -5.000000e-01
+  %239 = fpext float %238 to double
+  %240 = call double @llvm.exp.f64(double %239)
+  %241 = fptrunc double %240 to float
+  %242 = fmul contract float %236, %241
+  %243 = fsub contract float %172, %242
   br label %return.7
 
 switch:
-  %246 = icmp eq i8 %o, 3
-  br i1 %246, label %case.1, label %switch.1
+  %244 = icmp eq i8 %o, 3
+  br i1 %244, label %case.1, label %switch.1
 
 case.1:
-  %247 = fneg float %162
-  %248 = fpext float %247 to double
-  %249 = call double @llvm.exp.f64(double %248)
-  %250 = fptrunc double %249 to float
-  %251 = fadd contract float 1.000000e+00, %250
-  %252 = fdiv float 1.000000e+00, %251
+  %245 = fneg float %160
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.exp.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = fadd contract float 1.000000e+00, %248
+  %250 = fdiv float 1.000000e+00, %249
   br label %return.7
 
 switch.1:
-  %253 = fpext float %162 to double
-  %254 = call double @llvm.tanh.f64(double %253)
-  %255 = fptrunc double %254 to float
+  %251 = fpext float %160 to double
+  %252 = call double @llvm.tanh.f64(double %251)
+  %253 = fptrunc double %252 to float
   br label %return.7
 
 return.7:
-  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
-  %257 = fptoui float %256 to i8
-  store i8 %257, ptr %159
-  %258 = add i64 %j.1, 1
+  %254 = phi float [ %243, %return.6 ], [ %250, %case.1 ], [ %253, %switch.1 ]
+  %255 = fptoui float %254 to i8
+  store i8 %255, ptr %157
+  %256 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %259 = add i64 %i.1, 1
+  %257 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -6018,205 +6086,202 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = sext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = sext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = sext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = sext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = sub i32 0, 1
-  %112 = icmp slt i32 %111, 0
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i32 0, 1
+  %110 = icmp slt i32 %109, 0
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = sdiv i32 1, 2
-  %114 = icmp ne i32 %113, 0
-  br i1 %114, label %endif, label %then
+  %111 = sdiv i32 1, 2
+  %112 = icmp ne i32 %111, 0
+  br i1 %112, label %endif, label %then
 
 then:
   br label %return.3
 
 endif:
-  %115 = icmp eq i8 %o, 1
-  br i1 %115, label %then.1, label %endif.1
+  %113 = icmp eq i8 %o, 1
+  br i1 %113, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %116 = icmp sge i64 -1, 0
-  %117 = select i1 %116, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %118 = fptrunc double %117 to float
+  %114 = icmp sge i64 -1, 0
+  %115 = select i1 %114, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %116 = fptrunc double %115 to float
   br label %return
 
 return:
-  %119 = phi float [ 0.000000e+00, %then.1 ], [ %118, %endif.1 ]
-  %120 = sitofp i32 %103 to float
-  %121 = fmul contract float %120, %104
-  %122 = fmul float %121, %107
-  %123 = fadd contract float %122, %110
-  %124 = fcmp olt float %123, %119
-  br i1 %124, label %then.2, label %endif.2
+  %117 = phi float [ 0.000000e+00, %then.1 ], [ %116, %endif.1 ]
+  %118 = sitofp i32 %101 to float
+  %119 = fmul contract float %118, %102
+  %120 = fmul float %119, %105
+  %121 = fadd contract float %120, %108
+  %122 = fcmp olt float %121, %117
+  br i1 %122, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -6225,19 +6290,19 @@ endif.2:
   br label %return.1
 
 return.1:
-  %125 = phi float [ %119, %then.2 ], [ %123, %endif.2 ]
-  %126 = sdiv i32 1, 2
-  %127 = icmp ne i32 %126, 0
-  br i1 %127, label %then.3, label %endif.3
+  %123 = phi float [ %117, %then.2 ], [ %121, %endif.2 ]
+  %124 = sdiv i32 1, 2
+  %125 = icmp ne i32 %124, 0
+  br i1 %125, label %then.3, label %endif.3
 
 then.3:
-  %128 = fptosi float %125 to i32
+  %126 = fptosi float %123 to i32
   br label %return.3
 
 endif.3:
-  %129 = sub i8 0, 1
-  %130 = icmp ult i8 %129, 0
-  br i1 %130, label %then.4, label %endif.4
+  %127 = sub i8 0, 1
+  %128 = icmp ult i8 %127, 0
+  br i1 %128, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -6246,94 +6311,94 @@ endif.4:
   br label %return.2
 
 return.2:
-  %131 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %132 = sub i32 %131, %o.2
-  %133 = sitofp i32 %132 to float
-  %134 = fadd contract float %133, 2.550000e+02
-  %135 = fmul contract float %125, %o.1
-  %136 = fcmp ogt float %135, %133
-  br i1 %136, label %endif.5, label %then.5
+  %129 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %130 = sub i32 %129, %o.2
+  %131 = sitofp i32 %130 to float
+  %132 = fadd contract float %131, 2.550000e+02
+  %133 = fmul contract float %123, %o.1
+  %134 = fcmp ogt float %133, %131
+  br i1 %134, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %135, %return.2 ], [ %133, %then.5 ]
-  %137 = fcmp olt float %x, %134
-  br i1 %137, label %endif.6, label %then.6
+  %x = phi float [ %133, %return.2 ], [ %131, %then.5 ]
+  %135 = fcmp olt float %x, %132
+  br i1 %135, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %134, %then.6 ]
-  %138 = fpext float %x.1 to double
-  %139 = call double @llvm.roundeven.f64(double %138)
-  %140 = fptosi double %139 to i32
-  %141 = add i32 %140, %o.2
-  %142 = trunc i32 %141 to i8
-  %143 = zext i8 %142 to i32
+  %x.1 = phi float [ %x, %endif.5 ], [ %132, %then.6 ]
+  %136 = fpext float %x.1 to double
+  %137 = call double @llvm.roundeven.f64(double %136)
+  %138 = fptosi double %137 to i32
+  %139 = add i32 %138, %o.2
+  %140 = trunc i32 %139 to i8
+  %141 = zext i8 %140 to i32
   br label %return.3
 
 return.3:
-  %144 = phi i32 [ %103, %then ], [ %128, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr i32, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store i32 %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi i32 [ %101, %then ], [ %126, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr i32, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store i32 %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = sdiv i32 1, 2
-  %152 = icmp ne i32 %151, 0
-  br i1 %152, label %then.7, label %endif.11
+  %149 = sdiv i32 1, 2
+  %150 = icmp ne i32 %149, 0
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr i32, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load i32, ptr %159
-  %162 = sitofp i32 %161 to float
-  %163 = icmp eq i8 %o, 2
-  br i1 %163, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr i32, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load i32, ptr %157
+  %160 = sitofp i32 %159 to float
+  %161 = icmp eq i8 %o, 2
+  br i1 %161, label %case, label %switch
 
 case:
-  %164 = fpext float %162 to double
-  %165 = call double @llvm.fabs.f64(double %164)
-  %166 = fptrunc double %165 to float
-  %167 = fneg float %166
-  %168 = fcmp olt float %167, -4.000000e+01
-  br i1 %168, label %then.8, label %endif.8
+  %162 = fpext float %160 to double
+  %163 = call double @llvm.fabs.f64(double %162)
+  %164 = fptrunc double %163 to float
+  %165 = fneg float %164
+  %166 = fcmp olt float %165, -4.000000e+01
+  br i1 %166, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -6342,12 +6407,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
-  %170 = fneg float %169
-  %171 = fadd contract float %170, 4.000000e+00
-  %172 = fdiv float 1.000000e+00, %171
-  %173 = fcmp olt float %162, 0.000000e+00
-  br i1 %173, label %then.9, label %endif.9
+  %167 = phi float [ -4.000000e+01, %then.8 ], [ %165, %endif.8 ]
+  %168 = fneg float %167
+  %169 = fadd contract float %168, 4.000000e+00
+  %170 = fdiv float 1.000000e+00, %169
+  %171 = fcmp olt float %160, 0.000000e+00
+  br i1 %171, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -6356,117 +6421,117 @@ endif.9:
   br label %return.5
 
 return.5:
-  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
-  %175 = fsub contract float %170, 4.000000e+00
-  %176 = fmul contract float %175, %172
-  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %177, label %then.10, label %endif.10
+  %172 = phi float [ 0.000000e+00, %then.9 ], [ %160, %endif.9 ]
+  %173 = fsub contract float %168, 4.000000e+00
+  %174 = fmul contract float %173, %170
+  %175 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %175, label %then.10, label %endif.10
 
 then.10:
-  %178 = fmul contract float %176, 0xBF20750A60000000
-  %179 = fadd contract float 0x3F28C5ABC0000000, %178
-  %180 = fmul contract float %176, %179
-  %181 = fadd contract float 0x3F59ABFA60000000, %180
-  %182 = fmul contract float %176, %181
-  %183 = fadd contract float 0xBF6CD803E0000000, %182
-  %184 = fmul contract float %176, %183
-  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
-  %186 = fmul contract float %176, %185
-  %187 = fadd contract float 0x3FAEED8F40000000, %186
-  %188 = fmul contract float %176, %187
-  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
-  %190 = fmul contract float %176, %189
-  %191 = fadd contract float 0x3FD8C6D900000000, %190
-  %192 = fmul contract float %176, %191
-  %193 = fadd contract float 0xBFE373E380000000, %192
-  %194 = fmul contract float %176, %193
-  %195 = fadd contract float 0x3FE82B4BC0000000, %194
+  %176 = fmul contract float %174, 0xBF20750A60000000
+  %177 = fadd contract float 0x3F28C5ABC0000000, %176
+  %178 = fmul contract float %174, %177
+  %179 = fadd contract float 0x3F59ABFA60000000, %178
+  %180 = fmul contract float %174, %179
+  %181 = fadd contract float 0xBF6CD803E0000000, %180
+  %182 = fmul contract float %174, %181
+  %183 = fadd contract float 0xBF7ED2F4E0000000, %182
+  %184 = fmul contract float %174, %183
+  %185 = fadd contract float 0x3FAEED8F40000000, %184
+  %186 = fmul contract float %174, %185
+  %187 = fadd contract float 0xBFC7DFFEE0000000, %186
+  %188 = fmul contract float %174, %187
+  %189 = fadd contract float 0x3FD8C6D900000000, %188
+  %190 = fmul contract float %174, %189
+  %191 = fadd contract float 0xBFE373E380000000, %190
+  %192 = fmul contract float %174, %191
+  %193 = fadd contract float 0x3FE82B4BC0000000, %192
   br label %return.6
 
 endif.10:
-  %196 = fmul contract float %176, 0x3E40A6D660000000
-  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
-  %198 = fmul contract float %176, %197
-  %199 = fadd contract float 0xBE708B4C00000000, %198
-  %200 = fmul contract float %176, %199
-  %201 = fadd contract float 0xBE84183BC0000000, %200
-  %202 = fmul contract float %176, %201
-  %203 = fadd contract float 0x3E9071B700000000, %202
-  %204 = fmul contract float %176, %203
-  %205 = fadd contract float 0x3EB1005B00000000, %204
-  %206 = fmul contract float %176, %205
-  %207 = fadd contract float 0xBEA4804D40000000, %206
-  %208 = fmul contract float %176, %207
-  %209 = fadd contract float 0xBED8CE18E0000000, %208
-  %210 = fmul contract float %176, %209
-  %211 = fadd contract float 0x3EA7C38E00000000, %210
-  %212 = fmul contract float %176, %211
-  %213 = fadd contract float 0x3F026CAD60000000, %212
-  %214 = fmul contract float %176, %213
-  %215 = fadd contract float 0xBEBFF94B40000000, %214
-  %216 = fmul contract float %176, %215
-  %217 = fadd contract float 0xBF2E4A3C40000000, %216
-  %218 = fmul contract float %176, %217
-  %219 = fadd contract float 0x3F217A4700000000, %218
-  %220 = fmul contract float %176, %219
-  %221 = fadd contract float 0x3F5AB825E0000000, %220
-  %222 = fmul contract float %176, %221
-  %223 = fadd contract float 0xBF6C8171A0000000, %222
-  %224 = fmul contract float %176, %223
-  %225 = fadd contract float 0xBF7EE27600000000, %224
-  %226 = fmul contract float %176, %225
-  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
-  %228 = fmul contract float %176, %227
-  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
-  %230 = fmul contract float %176, %229
-  %231 = fadd contract float 0x3FD8C6DC00000000, %230
-  %232 = fmul contract float %176, %231
-  %233 = fadd contract float 0xBFE373E3A0000000, %232
-  %234 = fmul contract float %176, %233
-  %235 = fadd contract float 0x3FE82B4BC0000000, %234
+  %194 = fmul contract float %174, 0x3E40A6D660000000
+  %195 = fadd contract float 0x3E4C9BE8E0000000, %194
+  %196 = fmul contract float %174, %195
+  %197 = fadd contract float 0xBE708B4C00000000, %196
+  %198 = fmul contract float %174, %197
+  %199 = fadd contract float 0xBE84183BC0000000, %198
+  %200 = fmul contract float %174, %199
+  %201 = fadd contract float 0x3E9071B700000000, %200
+  %202 = fmul contract float %174, %201
+  %203 = fadd contract float 0x3EB1005B00000000, %202
+  %204 = fmul contract float %174, %203
+  %205 = fadd contract float 0xBEA4804D40000000, %204
+  %206 = fmul contract float %174, %205
+  %207 = fadd contract float 0xBED8CE18E0000000, %206
+  %208 = fmul contract float %174, %207
+  %209 = fadd contract float 0x3EA7C38E00000000, %208
+  %210 = fmul contract float %174, %209
+  %211 = fadd contract float 0x3F026CAD60000000, %210
+  %212 = fmul contract float %174, %211
+  %213 = fadd contract float 0xBEBFF94B40000000, %212
+  %214 = fmul contract float %174, %213
+  %215 = fadd contract float 0xBF2E4A3C40000000, %214
+  %216 = fmul contract float %174, %215
+  %217 = fadd contract float 0x3F217A4700000000, %216
+  %218 = fmul contract float %174, %217
+  %219 = fadd contract float 0x3F5AB825E0000000, %218
+  %220 = fmul contract float %174, %219
+  %221 = fadd contract float 0xBF6C8171A0000000, %220
+  %222 = fmul contract float %174, %221
+  %223 = fadd contract float 0xBF7EE27600000000, %222
+  %224 = fmul contract float %174, %223
+  %225 = fadd contract float 0x3FAEEC4CC0000000, %224
+  %226 = fmul contract float %174, %225
+  %227 = fadd contract float 0xBFC7DFF2C0000000, %226
+  %228 = fmul contract float %174, %227
+  %229 = fadd contract float 0x3FD8C6DC00000000, %228
+  %230 = fmul contract float %174, %229
+  %231 = fadd contract float 0xBFE373E3A0000000, %230
+  %232 = fmul contract float %174, %231
+  %233 = fadd contract float 0x3FE82B4BC0000000, %232
   br label %return.6
 
 return.6:
-  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
-  %237 = fmul contract float %170, %172
-  %238 = fmul contract float %237, %236
-  %239 = fmul contract float %170, %170
-  %240 = fmul contract float %239, -5.000000e-01
-  %241 = fpext float %240 to double
-  %242 = call double @llvm.exp.f64(double %241)
-  %243 = fptrunc double %242 to float
-  %244 = fmul contract float %238, %243
-  %245 = fsub contract float %174, %244
+  %234 = phi float [ %193, %then.10 ], [ %233, %endif.10 ]
+  %235 = fmul contract float %168, %170
+  %236 = fmul contract float %235, %234
+  %237 = fmul contract float %168, %168
+  %238 = fmul contract float %237, -5.000000e-01
+  %239 = fpext float %238 to double
+  %240 = call double @llvm.exp.f64(double %239)
+  %241 = fptrunc double %240 to float
+  %242 = fmul contract float %236, %241
+  %243 = fsub contract float %172, %242
   br label %return.7
 
 switch:
-  %246 = icmp eq i8 %o, 3
-  br i1 %246, label %case.1, label %switch.1
+  %244 = icmp eq i8 %o, 3
+  br i1 %244, label %case.1, label %switch.1
 
 case.1:
-  %247 = fneg float %162
-  %248 = fpext float %247 to double
-  %249 = call double @llvm.exp.f64(double %248)
-  %250 = fptrunc double %249 to float
-  %251 = fadd contract float 1.000000e+00, %250
-  %252 = fdiv float 1.000000e+00, %251
+  %245 = fneg float %160
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.exp.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = fadd contract float 1.000000e+00, %248
+  %250 = fdiv float 1.000000e+00, %249
   br label %return.7
 
 switch.1:
-  %253 = fpext float %162 to double
-  %254 = call double @llvm.tanh.f64(double %253)
-  %255 = fptrunc double %254 to float
+  %251 = fpext float %160 to double
+  %252 = call double @llvm.tanh.f64(double %251)
+  %253 = fptrunc double %252 to float
   br label %return.7
 
 return.7:
-  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
-  %257 = fptosi float %256 to i32
-  store i32 %257, ptr %159
-  %258 = add i64 %j.1, 1
+  %254 = phi float [ %243, %return.6 ], [ %250, %case.1 ], [ %253, %switch.1 ]
+  %255 = fptosi float %254 to i32
+  store i32 %255, ptr %157
+  %256 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %259 = add i64 %i.1, 1
+  %257 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -6504,206 +6569,203 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = sext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = sext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = sext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = sext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = fsub contract float 0.000000e+00, 1.000000e+00
-  %112 = fcmp olt float %111, 0.000000e+00
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = fsub contract float 0.000000e+00, 1.000000e+00
+  %110 = fcmp olt float %109, 0.000000e+00
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = fdiv float 1.000000e+00, 2.000000e+00
-  %114 = fcmp une float %113, 0.000000e+00
-  br i1 %114, label %endif, label %then
+  %111 = fdiv float 1.000000e+00, 2.000000e+00
+  %112 = fcmp une float %111, 0.000000e+00
+  br i1 %112, label %endif, label %then
 
 then:
-  %115 = sitofp i32 %103 to float
+  %113 = sitofp i32 %101 to float
   br label %return.3
 
 endif:
-  %116 = icmp eq i8 %o, 1
-  br i1 %116, label %then.1, label %endif.1
+  %114 = icmp eq i8 %o, 1
+  br i1 %114, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %117 = icmp sge i64 -1, 0
-  %118 = select i1 %117, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %119 = fptrunc double %118 to float
+  %115 = icmp sge i64 -1, 0
+  %116 = select i1 %115, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %117 = fptrunc double %116 to float
   br label %return
 
 return:
-  %120 = phi float [ 0.000000e+00, %then.1 ], [ %119, %endif.1 ]
-  %121 = sitofp i32 %103 to float
-  %122 = fmul contract float %121, %104
-  %123 = fmul float %122, %107
-  %124 = fadd contract float %123, %110
-  %125 = fcmp olt float %124, %120
-  br i1 %125, label %then.2, label %endif.2
+  %118 = phi float [ 0.000000e+00, %then.1 ], [ %117, %endif.1 ]
+  %119 = sitofp i32 %101 to float
+  %120 = fmul contract float %119, %102
+  %121 = fmul float %120, %105
+  %122 = fadd contract float %121, %108
+  %123 = fcmp olt float %122, %118
+  br i1 %123, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -6712,18 +6774,18 @@ endif.2:
   br label %return.1
 
 return.1:
-  %126 = phi float [ %120, %then.2 ], [ %124, %endif.2 ]
-  %127 = fdiv float 1.000000e+00, 2.000000e+00
-  %128 = fcmp une float %127, 0.000000e+00
-  br i1 %128, label %then.3, label %endif.3
+  %124 = phi float [ %118, %then.2 ], [ %122, %endif.2 ]
+  %125 = fdiv float 1.000000e+00, 2.000000e+00
+  %126 = fcmp une float %125, 0.000000e+00
+  br i1 %126, label %then.3, label %endif.3
 
 then.3:
   br label %return.3
 
 endif.3:
-  %129 = sub i8 0, 1
-  %130 = icmp ult i8 %129, 0
-  br i1 %130, label %then.4, label %endif.4
+  %127 = sub i8 0, 1
+  %128 = icmp ult i8 %127, 0
+  br i1 %128, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -6732,93 +6794,93 @@ endif.4:
   br label %return.2
 
 return.2:
-  %131 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %132 = sub i32 %131, %o.2
-  %133 = sitofp i32 %132 to float
-  %134 = fadd contract float %133, 2.550000e+02
-  %135 = fmul contract float %126, %o.1
-  %136 = fcmp ogt float %135, %133
-  br i1 %136, label %endif.5, label %then.5
+  %129 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %130 = sub i32 %129, %o.2
+  %131 = sitofp i32 %130 to float
+  %132 = fadd contract float %131, 2.550000e+02
+  %133 = fmul contract float %124, %o.1
+  %134 = fcmp ogt float %133, %131
+  br i1 %134, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %135, %return.2 ], [ %133, %then.5 ]
-  %137 = fcmp olt float %x, %134
-  br i1 %137, label %endif.6, label %then.6
+  %x = phi float [ %133, %return.2 ], [ %131, %then.5 ]
+  %135 = fcmp olt float %x, %132
+  br i1 %135, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %134, %then.6 ]
-  %138 = fpext float %x.1 to double
-  %139 = call double @llvm.roundeven.f64(double %138)
-  %140 = fptosi double %139 to i32
-  %141 = add i32 %140, %o.2
-  %142 = trunc i32 %141 to i8
-  %143 = uitofp i8 %142 to float
+  %x.1 = phi float [ %x, %endif.5 ], [ %132, %then.6 ]
+  %136 = fpext float %x.1 to double
+  %137 = call double @llvm.roundeven.f64(double %136)
+  %138 = fptosi double %137 to i32
+  %139 = add i32 %138, %o.2
+  %140 = trunc i32 %139 to i8
+  %141 = uitofp i8 %140 to float
   br label %return.3
 
 return.3:
-  %144 = phi float [ %115, %then ], [ %126, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr float, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store float %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi float [ %113, %then ], [ %124, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr float, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store float %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = fdiv float 1.000000e+00, 2.000000e+00
-  %152 = fcmp une float %151, 0.000000e+00
-  br i1 %152, label %then.7, label %endif.11
+  %149 = fdiv float 1.000000e+00, 2.000000e+00
+  %150 = fcmp une float %149, 0.000000e+00
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %255, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %254, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr float, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load float, ptr %159
-  %162 = icmp eq i8 %o, 2
-  br i1 %162, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr float, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load float, ptr %157
+  %160 = icmp eq i8 %o, 2
+  br i1 %160, label %case, label %switch
 
 case:
-  %163 = fpext float %161 to double
-  %164 = call double @llvm.fabs.f64(double %163)
-  %165 = fptrunc double %164 to float
-  %166 = fneg float %165
-  %167 = fcmp olt float %166, -4.000000e+01
-  br i1 %167, label %then.8, label %endif.8
+  %161 = fpext float %159 to double
+  %162 = call double @llvm.fabs.f64(double %161)
+  %163 = fptrunc double %162 to float
+  %164 = fneg float %163
+  %165 = fcmp olt float %164, -4.000000e+01
+  br i1 %165, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -6827,12 +6889,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %168 = phi float [ -4.000000e+01, %then.8 ], [ %166, %endif.8 ]
-  %169 = fneg float %168
-  %170 = fadd contract float %169, 4.000000e+00
-  %171 = fdiv float 1.000000e+00, %170
-  %172 = fcmp olt float %161, 0.000000e+00
-  br i1 %172, label %then.9, label %endif.9
+  %166 = phi float [ -4.000000e+01, %then.8 ], [ %164, %endif.8 ]
+  %167 = fneg float %166
+  %168 = fadd contract float %167, 4.000000e+00
+  %169 = fdiv float 1.000000e+00, %168
+  %170 = fcmp olt float %159, 0.000000e+00
+  br i1 %170, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -6841,116 +6903,116 @@ endif.9:
   br label %return.5
 
 return.5:
-  %173 = phi float [ 0.000000e+00, %then.9 ], [ %161, %endif.9 ]
-  %174 = fsub contract float %169, 4.000000e+00
-  %175 = fmul contract float %174, %171
-  %176 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %176, label %then.10, label %endif.10
+  %171 = phi float [ 0.000000e+00, %then.9 ], [ %159, %endif.9 ]
+  %172 = fsub contract float %167, 4.000000e+00
+  %173 = fmul contract float %172, %169
+  %174 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %174, label %then.10, label %endif.10
 
 then.10:
-  %177 = fmul contract float %175, 0xBF20750A60000000
-  %178 = fadd contract float 0x3F28C5ABC0000000, %177
-  %179 = fmul contract float %175, %178
-  %180 = fadd contract float 0x3F59ABFA60000000, %179
-  %181 = fmul contract float %175, %180
-  %182 = fadd contract float 0xBF6CD803E0000000, %181
-  %183 = fmul contract float %175, %182
-  %184 = fadd contract float 0xBF7ED2F4E0000000, %183
-  %185 = fmul contract float %175, %184
-  %186 = fadd contract float 0x3FAEED8F40000000, %185
-  %187 = fmul contract float %175, %186
-  %188 = fadd contract float 0xBFC7DFFEE0000000, %187
-  %189 = fmul contract float %175, %188
-  %190 = fadd contract float 0x3FD8C6D900000000, %189
-  %191 = fmul contract float %175, %190
-  %192 = fadd contract float 0xBFE373E380000000, %191
-  %193 = fmul contract float %175, %192
-  %194 = fadd contract float 0x3FE82B4BC0000000, %193
+  %175 = fmul contract float %173, 0xBF20750A60000000
+  %176 = fadd contract float 0x3F28C5ABC0000000, %175
+  %177 = fmul contract float %173, %176
+  %178 = fadd contract float 0x3F59ABFA60000000, %177
+  %179 = fmul contract float %173, %178
+  %180 = fadd contract float 0xBF6CD803E0000000, %179
+  %181 = fmul contract float %173, %180
+  %182 = fadd contract float 0xBF7ED2F4E0000000, %181
+  %183 = fmul contract float %173, %182
+  %184 = fadd contract float 0x3FAEED8F40000000, %183
+  %185 = fmul contract float %173, %184
+  %186 = fadd contract float 0xBFC7DFFEE0000000, %185
+  %187 = fmul contract float %173, %186
+  %188 = fadd contract float 0x3FD8C6D900000000, %187
+  %189 = fmul contract float %173, %188
+  %190 = fadd contract float 0xBFE373E380000000, %189
+  %191 = fmul contract float %173, %190
+  %192 = fadd contract float 0x3FE82B4BC0000000, %191
   br label %return.6
 
 endif.10:
-  %195 = fmul contract float %175, 0x3E40A6D660000000
-  %196 = fadd contract float 0x3E4C9BE8E0000000, %195
-  %197 = fmul contract float %175, %196
-  %198 = fadd contract float 0xBE708B4C00000000, %197
-  %199 = fmul contract float %175, %198
-  %200 = fadd contract float 0xBE84183BC0000000, %199
-  %201 = fmul contract float %175, %200
-  %202 = fadd contract float 0x3E9071B700000000, %201
-  %203 = fmul contract float %175, %202
-  %204 = fadd contract float 0x3EB1005B00000000, %203
-  %205 = fmul contract float %175, %204
-  %206 = fadd contract float 0xBEA4804D40000000, %205
-  %207 = fmul contract float %175, %206
-  %208 = fadd contract float 0xBED8CE18E0000000, %207
-  %209 = fmul contract float %175, %208
-  %210 = fadd contract float 0x3EA7C38E00000000, %209
-  %211 = fmul contract float %175, %210
-  %212 = fadd contract float 0x3F026CAD60000000, %211
-  %213 = fmul contract float %175, %212
-  %214 = fadd contract float 0xBEBFF94B40000000, %213
-  %215 = fmul contract float %175, %214
-  %216 = fadd contract float 0xBF2E4A3C40000000, %215
-  %217 = fmul contract float %175, %216
-  %218 = fadd contract float 0x3F217A4700000000, %217
-  %219 = fmul contract float %175, %218
-  %220 = fadd contract float 0x3F5AB825E0000000, %219
-  %221 = fmul contract float %175, %220
-  %222 = fadd contract float 0xBF6C8171A0000000, %221
-  %223 = fmul contract float %175, %222
-  %224 = fadd contract float 0xBF7EE27600000000, %223
-  %225 = fmul contract float %175, %224
-  %226 = fadd contract float 0x3FAEEC4CC0000000, %225
-  %227 = fmul contract float %175, %226
-  %228 = fadd contract float 0xBFC7DFF2C0000000, %227
-  %229 = fmul contract float %175, %228
-  %230 = fadd contract float 0x3FD8C6DC00000000, %229
-  %231 = fmul contract float %175, %230
-  %232 = fadd contract float 0xBFE373E3A0000000, %231
-  %233 = fmul contract float %175, %232
-  %234 = fadd contract float 0x3FE82B4BC0000000, %233
+  %193 = fmul contract float %173, 0x3E40A6D660000000
+  %194 = fadd contract float 0x3E4C9BE8E0000000, %193
+  %195 = fmul contract float %173, %194
+  %196 = fadd contract float 0xBE708B4C00000000, %195
+  %197 = fmul contract float %173, %196
+  %198 = fadd contract float 0xBE84183BC0000000, %197
+  %199 = fmul contract float %173, %198
+  %200 = fadd contract float 0x3E9071B700000000, %199
+  %201 = fmul contract float %173, %200
+  %202 = fadd contract float 0x3EB1005B00000000, %201
+  %203 = fmul contract float %173, %202
+  %204 = fadd contract float 0xBEA4804D40000000, %203
+  %205 = fmul contract float %173, %204
+  %206 = fadd contract float 0xBED8CE18E0000000, %205
+  %207 = fmul contract float %173, %206
+  %208 = fadd contract float 0x3EA7C38E00000000, %207
+  %209 = fmul contract float %173, %208
+  %210 = fadd contract float 0x3F026CAD60000000, %209
+  %211 = fmul contract float %173, %210
+  %212 = fadd contract float 0xBEBFF94B40000000, %211
+  %213 = fmul contract float %173, %212
+  %214 = fadd contract float 0xBF2E4A3C40000000, %213
+  %215 = fmul contract float %173, %214
+  %216 = fadd contract float 0x3F217A4700000000, %215
+  %217 = fmul contract float %173, %216
+  %218 = fadd contract float 0x3F5AB825E0000000, %217
+  %219 = fmul contract float %173, %218
+  %220 = fadd contract float 0xBF6C8171A0000000, %219
+  %221 = fmul contract float %173, %220
+  %222 = fadd contract float 0xBF7EE27600000000, %221
+  %223 = fmul contract float %173, %222
+  %224 = fadd contract float 0x3FAEEC4CC0000000, %223
+  %225 = fmul contract float %173, %224
+  %226 = fadd contract float 0xBFC7DFF2C0000000, %225
+  %227 = fmul contract float %173, %226
+  %228 = fadd contract float 0x3FD8C6DC00000000, %227
+  %229 = fmul contract float %173, %228
+  %230 = fadd contract float 0xBFE373E3A0000000, %229
+  %231 = fmul contract float %173, %230
+  %232 = fadd contract float 0x3FE82B4BC0000000, %231
   br label %return.6
 
 return.6:
-  %235 = phi float [ %194, %then.10 ], [ %234, %endif.10 ]
-  %236 = fmul contract float %169, %171
-  %237 = fmul contract float %236, %235
-  %238 = fmul contract float %169, %169
-  %239 = fmul contract float %238, -5.000000e-01
-  %240 = fpext float %239 to double
-  %241 = call double @llvm.exp.f64(double %240)
-  %242 = fptrunc double %241 to float
-  %243 = fmul contract float %237, %242
-  %244 = fsub contract float %173, %243
+  %233 = phi float [ %192, %then.10 ], [ %232, %endif.10 ]
+  %234 = fmul contract float %167, %169
+  %235 = fmul contract float %234, %233
+  %236 = fmul contract float %167, %167
+  %237 = fmul contract float %236, -5.000000e-01
+  %238 = fpext float %237 to double
+  %239 = call double @llvm.exp.f64(double %238)
+  %240 = fptrunc double %239 to float
+  %241 = fmul contract float %235, %240
+  %242 = fsub contract float %171, %241
   br label %return.7
 
 switch:
-  %245 = icmp eq i8 %o, 3
-  br i1 %245, label %case.1, label %switch.1
+  %243 = icmp eq i8 %o, 3
+  br i1 %243, label %case.1, label %switch.1
 
 case.1:
-  %246 = fneg float %161
-  %247 = fpext float %246 to double
-  %248 = call double @llvm.exp.f64(double %247)
-  %249 = fptrunc double %248 to float
-  %250 = fadd contract float 1.000000e+00, %249
-  %251 = fdiv float 1.000000e+00, %250
+  %244 = fneg float %159
+  %245 = fpext float %244 to double
+  %246 = call double @llvm.exp.f64(double %245)
+  %247 = fptrunc double %246 to float
+  %248 = fadd contract float 1.000000e+00, %247
+  %249 = fdiv float 1.000000e+00, %248
   br label %return.7
 
 switch.1:
-  %252 = fpext float %161 to double
-  %253 = call double @llvm.tanh.f64(double %252)
-  %254 = fptrunc double %253 to float
+  %250 = fpext float %159 to double
+  %251 = call double @llvm.tanh.f64(double %250)
+  %252 = fptrunc double %251 to float
   br label %return.7
 
 return.7:
-  %255 = phi float [ %244, %return.6 ], [ %251, %case.1 ], [ %254, %switch.1 ]
-  store float %255, ptr %159
-  %256 = add i64 %j.1, 1
+  %253 = phi float [ %242, %return.6 ], [ %249, %case.1 ], [ %252, %switch.1 ]
+  store float %253, ptr %157
+  %254 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %257 = add i64 %i.1, 1
+  %255 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -6988,206 +7050,203 @@ entry:
   %5 = getelementptr inbounds i8, ptr %4, i64 8
   %w.1 = load i64, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %4, i64 16
-  %w.2 = load i64, ptr %6, !quern.invariant !{}
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
   %7 = getelementptr inbounds i8, ptr %4, i64 24
-  %w.3 = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %4, i64 32
-  %w.4 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
   %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %columns = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %o = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 4
-  %o.1 = load float, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %10, i64 8
-  %o.2 = load i32, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 128
-  %c = load ptr, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %13, i64 8
-  %c.1 = load i64, ptr %14, !quern.nneg !{}, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %13, i64 24
-  %c.2 = load i64, ptr %15, !quern.invariant !{}
-  %16 = icmp eq ptr %columns, null
-  br i1 %16, label %decline, label %20, !quern.unlikely !{}
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
 
 decline:
-  %17 = call ptr @quern.args()
-  %18 = getelementptr inbounds i8, ptr %17, i64 160
-  %19 = zext i1 true to i8
-  store i8 %19, ptr %18
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
   ret void
 
-20:
-  %21 = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %21, !quern.invariant !{}
-  %22 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %22, !quern.nneg !{}, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %23, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %25 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %25, !quern.nneg !{}, !quern.invariant !{}
-  %26 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %26, !quern.invariant !{}
-  %27 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %27, !quern.nneg !{}, !quern.invariant !{}
-  %28 = add i64 %w, %w.1
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %20 ], [ %150, %done.1 ]
-  %29 = icmp slt i64 %i, %rows.len
-  br i1 %29, label %body, label %done.2
+  %i = phi i64 [ 0, %19 ], [ %148, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %149, %return.3 ]
-  %30 = icmp slt i64 %j, %28
-  br i1 %30, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %147, %return.3 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %86, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %85, %body.2 ]
-  %31 = icmp slt i64 %p, %w.2
-  br i1 %31, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
 
 body.2:
-  %32 = mul i64 %i, %a.2
-  %33 = mul i64 %p, 4
-  %34 = add i64 %32, %33
-  %35 = mul i64 0, %w.2
-  %36 = mul i64 %p, %28
-  %37 = add i64 %35, %36
-  %38 = add i64 %37, %j
-  %39 = mul i64 %38, 4
-  %40 = getelementptr i8, ptr %a, i64 %34
-  %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
-  %42 = load i8, ptr %40
-  %43 = sext i8 %42 to i32
-  %44 = getelementptr i8, ptr %w.3, i64 %39
-  %45 = icmp ult i64 %39, %w.4
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.4)
-  %46 = load i8, ptr %44
-  %47 = sext i8 %46 to i32
-  %48 = mul i32 %43, %47
-  %49 = add i64 %34, 1
-  %50 = getelementptr i8, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
-  %52 = load i8, ptr %50
-  %53 = sext i8 %52 to i32
-  %54 = add i64 %39, 1
-  %55 = getelementptr i8, ptr %w.3, i64 %54
-  %56 = icmp ult i64 %54, %w.4
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.4)
-  %57 = load i8, ptr %55
-  %58 = sext i8 %57 to i32
-  %59 = mul i32 %53, %58
-  %60 = add i32 %48, %59
-  %61 = add i64 %34, 2
-  %62 = getelementptr i8, ptr %a, i64 %61
-  %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
-  %64 = load i8, ptr %62
-  %65 = sext i8 %64 to i32
-  %66 = add i64 %39, 2
-  %67 = getelementptr i8, ptr %w.3, i64 %66
-  %68 = icmp ult i64 %66, %w.4
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.4)
-  %69 = load i8, ptr %67
-  %70 = sext i8 %69 to i32
-  %71 = mul i32 %65, %70
-  %72 = add i32 %60, %71
-  %73 = add i64 %34, 3
-  %74 = getelementptr i8, ptr %a, i64 %73
-  %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
-  %76 = load i8, ptr %74
-  %77 = sext i8 %76 to i32
-  %78 = add i64 %39, 3
-  %79 = getelementptr i8, ptr %w.3, i64 %78
-  %80 = icmp ult i64 %78, %w.4
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.4)
-  %81 = load i8, ptr %79
-  %82 = sext i8 %81 to i32
-  %83 = mul i32 %77, %82
-  %84 = add i32 %72, %83
-  %85 = add i32 %sum, %84
-  %86 = add i64 %p, 1
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
-  %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
-  %89 = add i64 0, %j
-  %90 = getelementptr inbounds i8, ptr %87, i64 4
-  %91 = load i32, ptr %90, !quern.invariant !{}
-  %92 = getelementptr i32, ptr %Sums, i64 %89
-  %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
-  %94 = load i32, ptr %92
-  %95 = mul i32 %91, %94
-  %96 = getelementptr inbounds i8, ptr %87, i64 8
-  %97 = load i32, ptr %96, !quern.invariant !{}
-  %98 = getelementptr i32, ptr %Zeros, i64 %89
-  %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
-  %100 = load i32, ptr %98
-  %101 = mul i32 %97, %100
-  %102 = add i32 %95, %101
-  %103 = sub i32 %sum, %102
-  %104 = load float, ptr %87, !quern.invariant !{}
-  %105 = getelementptr float, ptr %Scales, i64 %89
-  %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
-  %107 = load float, ptr %105
-  %108 = getelementptr float, ptr %Bias, i64 %89
-  %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
-  %110 = load float, ptr %108
-  %111 = sub i8 0, 1
-  %112 = icmp ult i8 %111, 0
-  br i1 %112, label %right, label %endif
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88, !quern.invariant !{}
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94, !quern.invariant !{}
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85, !quern.invariant !{}
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i8 0, 1
+  %110 = icmp ult i8 %109, 0
+  br i1 %110, label %right, label %endif
 
 right:
-  %113 = udiv i8 1, 2
-  %114 = icmp ne i8 %113, 0
-  br i1 %114, label %endif, label %then
+  %111 = udiv i8 1, 2
+  %112 = icmp ne i8 %111, 0
+  br i1 %112, label %endif, label %then
 
 then:
-  %115 = trunc i32 %103 to i8
+  %113 = trunc i32 %101 to i8
   br label %return.3
 
 endif:
-  %116 = icmp eq i8 %o, 1
-  br i1 %116, label %then.1, label %endif.1
+  %114 = icmp eq i8 %o, 1
+  br i1 %114, label %then.1, label %endif.1
 
 then.1:
   br label %return
 
 endif.1:
-  %117 = icmp sge i64 -1, 0
-  %118 = select i1 %117, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %119 = fptrunc double %118 to float
+  %115 = icmp sge i64 -1, 0
+  %116 = select i1 %115, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %117 = fptrunc double %116 to float
   br label %return
 
 return:
-  %120 = phi float [ 0.000000e+00, %then.1 ], [ %119, %endif.1 ]
-  %121 = sitofp i32 %103 to float
-  %122 = fmul contract float %121, %104
-  %123 = fmul float %122, %107
-  %124 = fadd contract float %123, %110
-  %125 = fcmp olt float %124, %120
-  br i1 %125, label %then.2, label %endif.2
+  %118 = phi float [ 0.000000e+00, %then.1 ], [ %117, %endif.1 ]
+  %119 = sitofp i32 %101 to float
+  %120 = fmul contract float %119, %102
+  %121 = fmul float %120, %105
+  %122 = fadd contract float %121, %108
+  %123 = fcmp olt float %122, %118
+  br i1 %123, label %then.2, label %endif.2
 
 then.2:
   br label %return.1
@@ -7196,19 +7255,19 @@ endif.2:
   br label %return.1
 
 return.1:
-  %126 = phi float [ %120, %then.2 ], [ %124, %endif.2 ]
-  %127 = udiv i8 1, 2
-  %128 = icmp ne i8 %127, 0
-  br i1 %128, label %then.3, label %endif.3
+  %124 = phi float [ %118, %then.2 ], [ %122, %endif.2 ]
+  %125 = udiv i8 1, 2
+  %126 = icmp ne i8 %125, 0
+  br i1 %126, label %then.3, label %endif.3
 
 then.3:
-  %129 = fptoui float %126 to i8
+  %127 = fptoui float %124 to i8
   br label %return.3
 
 endif.3:
-  %130 = sub i8 0, 1
-  %131 = icmp ult i8 %130, 0
-  br i1 %131, label %then.4, label %endif.4
+  %128 = sub i8 0, 1
+  %129 = icmp ult i8 %128, 0
+  br i1 %129, label %then.4, label %endif.4
 
 then.4:
   br label %return.2
@@ -7217,93 +7276,93 @@ endif.4:
   br label %return.2
 
 return.2:
-  %132 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
-  %133 = sub i32 %132, %o.2
-  %134 = sitofp i32 %133 to float
-  %135 = fadd contract float %134, 2.550000e+02
-  %136 = fmul contract float %126, %o.1
-  %137 = fcmp ogt float %136, %134
-  br i1 %137, label %endif.5, label %then.5
+  %130 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %131 = sub i32 %130, %o.2
+  %132 = sitofp i32 %131 to float
+  %133 = fadd contract float %132, 2.550000e+02
+  %134 = fmul contract float %124, %o.1
+  %135 = fcmp ogt float %134, %132
+  br i1 %135, label %endif.5, label %then.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x = phi float [ %136, %return.2 ], [ %134, %then.5 ]
-  %138 = fcmp olt float %x, %135
-  br i1 %138, label %endif.6, label %then.6
+  %x = phi float [ %134, %return.2 ], [ %132, %then.5 ]
+  %136 = fcmp olt float %x, %133
+  br i1 %136, label %endif.6, label %then.6
 
 then.6:
   br label %endif.6
 
 endif.6:
-  %x.1 = phi float [ %x, %endif.5 ], [ %135, %then.6 ]
-  %139 = fpext float %x.1 to double
-  %140 = call double @llvm.roundeven.f64(double %139)
-  %141 = fptosi double %140 to i32
-  %142 = add i32 %141, %o.2
-  %143 = trunc i32 %142 to i8
+  %x.1 = phi float [ %x, %endif.5 ], [ %133, %then.6 ]
+  %137 = fpext float %x.1 to double
+  %138 = call double @llvm.roundeven.f64(double %137)
+  %139 = fptosi double %138 to i32
+  %140 = add i32 %139, %o.2
+  %141 = trunc i32 %140 to i8
   br label %return.3
 
 return.3:
-  %144 = phi i8 [ %115, %then ], [ %129, %then.3 ], [ %143, %endif.6 ]
-  %145 = mul i64 %i, %c.2
-  %146 = add i64 %145, %89
-  %147 = getelementptr i8, ptr %c, i64 %146
-  %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
-  store i8 %144, ptr %147
-  %149 = add i64 %j, 1
+  %142 = phi i8 [ %113, %then ], [ %127, %then.3 ], [ %141, %endif.6 ]
+  %143 = mul i64 %i, %c.2
+  %144 = add i64 %143, %87
+  %145 = getelementptr i8, ptr %c, i64 %144
+  %146 = icmp ult i64 %144, %c.1
+  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  store i8 %142, ptr %145
+  %147 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %150 = add i64 %i, 1
+  %148 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %151 = udiv i8 1, 2
-  %152 = icmp ne i8 %151, 0
-  br i1 %152, label %then.7, label %endif.11
+  %149 = udiv i8 1, 2
+  %150 = icmp ne i8 %149, 0
+  br i1 %150, label %then.7, label %endif.11
 
 then.7:
-  %153 = icmp ugt i8 %o, 1
-  br i1 %153, label %endif.7, label %then.11
+  %151 = icmp ugt i8 %o, 1
+  br i1 %151, label %endif.7, label %then.11
 
 endif.7:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.7 ], [ %259, %done.3 ]
-  %154 = icmp slt i64 %i.1, %rows.len
-  br i1 %154, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %257, %done.3 ]
+  %152 = icmp slt i64 %i.1, %rows.len
+  br i1 %152, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %258, %return.7 ]
-  %155 = icmp slt i64 %j.1, %28
-  br i1 %155, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %256, %return.7 ]
+  %153 = icmp slt i64 %j.1, %w
+  br i1 %153, label %body.4, label %done.3
 
 body.4:
-  %156 = mul i64 %i.1, %c.2
-  %157 = add i64 %156, 0
-  %158 = add i64 %157, %j.1
-  %159 = getelementptr i8, ptr %c, i64 %158
-  %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
-  %161 = load i8, ptr %159
-  %162 = uitofp i8 %161 to float
-  %163 = icmp eq i8 %o, 2
-  br i1 %163, label %case, label %switch
+  %154 = mul i64 %i.1, %c.2
+  %155 = add i64 %154, 0
+  %156 = add i64 %155, %j.1
+  %157 = getelementptr i8, ptr %c, i64 %156
+  %158 = icmp ult i64 %156, %c.1
+  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  %159 = load i8, ptr %157
+  %160 = uitofp i8 %159 to float
+  %161 = icmp eq i8 %o, 2
+  br i1 %161, label %case, label %switch
 
 case:
-  %164 = fpext float %162 to double
-  %165 = call double @llvm.fabs.f64(double %164)
-  %166 = fptrunc double %165 to float
-  %167 = fneg float %166
-  %168 = fcmp olt float %167, -4.000000e+01
-  br i1 %168, label %then.8, label %endif.8
+  %162 = fpext float %160 to double
+  %163 = call double @llvm.fabs.f64(double %162)
+  %164 = fptrunc double %163 to float
+  %165 = fneg float %164
+  %166 = fcmp olt float %165, -4.000000e+01
+  br i1 %166, label %then.8, label %endif.8
 
 then.8:
   br label %return.4
@@ -7312,12 +7371,12 @@ endif.8:
   br label %return.4
 
 return.4:
-  %169 = phi float [ -4.000000e+01, %then.8 ], [ %167, %endif.8 ]
-  %170 = fneg float %169
-  %171 = fadd contract float %170, 4.000000e+00
-  %172 = fdiv float 1.000000e+00, %171
-  %173 = fcmp olt float %162, 0.000000e+00
-  br i1 %173, label %then.9, label %endif.9
+  %167 = phi float [ -4.000000e+01, %then.8 ], [ %165, %endif.8 ]
+  %168 = fneg float %167
+  %169 = fadd contract float %168, 4.000000e+00
+  %170 = fdiv float 1.000000e+00, %169
+  %171 = fcmp olt float %160, 0.000000e+00
+  br i1 %171, label %then.9, label %endif.9
 
 then.9:
   br label %return.5
@@ -7326,117 +7385,117 @@ endif.9:
   br label %return.5
 
 return.5:
-  %174 = phi float [ 0.000000e+00, %then.9 ], [ %162, %endif.9 ]
-  %175 = fsub contract float %170, 4.000000e+00
-  %176 = fmul contract float %175, %172
-  %177 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %177, label %then.10, label %endif.10
+  %172 = phi float [ 0.000000e+00, %then.9 ], [ %160, %endif.9 ]
+  %173 = fsub contract float %168, 4.000000e+00
+  %174 = fmul contract float %173, %170
+  %175 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %175, label %then.10, label %endif.10
 
 then.10:
-  %178 = fmul contract float %176, 0xBF20750A60000000
-  %179 = fadd contract float 0x3F28C5ABC0000000, %178
-  %180 = fmul contract float %176, %179
-  %181 = fadd contract float 0x3F59ABFA60000000, %180
-  %182 = fmul contract float %176, %181
-  %183 = fadd contract float 0xBF6CD803E0000000, %182
-  %184 = fmul contract float %176, %183
-  %185 = fadd contract float 0xBF7ED2F4E0000000, %184
-  %186 = fmul contract float %176, %185
-  %187 = fadd contract float 0x3FAEED8F40000000, %186
-  %188 = fmul contract float %176, %187
-  %189 = fadd contract float 0xBFC7DFFEE0000000, %188
-  %190 = fmul contract float %176, %189
-  %191 = fadd contract float 0x3FD8C6D900000000, %190
-  %192 = fmul contract float %176, %191
-  %193 = fadd contract float 0xBFE373E380000000, %192
-  %194 = fmul contract float %176, %193
-  %195 = fadd contract float 0x3FE82B4BC0000000, %194
+  %176 = fmul contract float %174, 0xBF20750A60000000
+  %177 = fadd contract float 0x3F28C5ABC0000000, %176
+  %178 = fmul contract float %174, %177
+  %179 = fadd contract float 0x3F59ABFA60000000, %178
+  %180 = fmul contract float %174, %179
+  %181 = fadd contract float 0xBF6CD803E0000000, %180
+  %182 = fmul contract float %174, %181
+  %183 = fadd contract float 0xBF7ED2F4E0000000, %182
+  %184 = fmul contract float %174, %183
+  %185 = fadd contract float 0x3FAEED8F40000000, %184
+  %186 = fmul contract float %174, %185
+  %187 = fadd contract float 0xBFC7DFFEE0000000, %186
+  %188 = fmul contract float %174, %187
+  %189 = fadd contract float 0x3FD8C6D900000000, %188
+  %190 = fmul contract float %174, %189
+  %191 = fadd contract float 0xBFE373E380000000, %190
+  %192 = fmul contract float %174, %191
+  %193 = fadd contract float 0x3FE82B4BC0000000, %192
   br label %return.6
 
 endif.10:
-  %196 = fmul contract float %176, 0x3E40A6D660000000
-  %197 = fadd contract float 0x3E4C9BE8E0000000, %196
-  %198 = fmul contract float %176, %197
-  %199 = fadd contract float 0xBE708B4C00000000, %198
-  %200 = fmul contract float %176, %199
-  %201 = fadd contract float 0xBE84183BC0000000, %200
-  %202 = fmul contract float %176, %201
-  %203 = fadd contract float 0x3E9071B700000000, %202
-  %204 = fmul contract float %176, %203
-  %205 = fadd contract float 0x3EB1005B00000000, %204
-  %206 = fmul contract float %176, %205
-  %207 = fadd contract float 0xBEA4804D40000000, %206
-  %208 = fmul contract float %176, %207
-  %209 = fadd contract float 0xBED8CE18E0000000, %208
-  %210 = fmul contract float %176, %209
-  %211 = fadd contract float 0x3EA7C38E00000000, %210
-  %212 = fmul contract float %176, %211
-  %213 = fadd contract float 0x3F026CAD60000000, %212
-  %214 = fmul contract float %176, %213
-  %215 = fadd contract float 0xBEBFF94B40000000, %214
-  %216 = fmul contract float %176, %215
-  %217 = fadd contract float 0xBF2E4A3C40000000, %216
-  %218 = fmul contract float %176, %217
-  %219 = fadd contract float 0x3F217A4700000000, %218
-  %220 = fmul contract float %176, %219
-  %221 = fadd contract float 0x3F5AB825E0000000, %220
-  %222 = fmul contract float %176, %221
-  %223 = fadd contract float 0xBF6C8171A0000000, %222
-  %224 = fmul contract float %176, %223
-  %225 = fadd contract float 0xBF7EE27600000000, %224
-  %226 = fmul contract float %176, %225
-  %227 = fadd contract float 0x3FAEEC4CC0000000, %226
-  %228 = fmul contract float %176, %227
-  %229 = fadd contract float 0xBFC7DFF2C0000000, %228
-  %230 = fmul contract float %176, %229
-  %231 = fadd contract float 0x3FD8C6DC00000000, %230
-  %232 = fmul contract float %176, %231
-  %233 = fadd contract float 0xBFE373E3A0000000, %232
-  %234 = fmul contract float %176, %233
-  %235 = fadd contract float 0x3FE82B4BC0000000, %234
+  %194 = fmul contract float %174, 0x3E40A6D660000000
+  %195 = fadd contract float 0x3E4C9BE8E0000000, %194
+  %196 = fmul contract float %174, %195
+  %197 = fadd contract float 0xBE708B4C00000000, %196
+  %198 = fmul contract float %174, %197
+  %199 = fadd contract float 0xBE84183BC0000000, %198
+  %200 = fmul contract float %174, %199
+  %201 = fadd contract float 0x3E9071B700000000, %200
+  %202 = fmul contract float %174, %201
+  %203 = fadd contract float 0x3EB1005B00000000, %202
+  %204 = fmul contract float %174, %203
+  %205 = fadd contract float 0xBEA4804D40000000, %204
+  %206 = fmul contract float %174, %205
+  %207 = fadd contract float 0xBED8CE18E0000000, %206
+  %208 = fmul contract float %174, %207
+  %209 = fadd contract float 0x3EA7C38E00000000, %208
+  %210 = fmul contract float %174, %209
+  %211 = fadd contract float 0x3F026CAD60000000, %210
+  %212 = fmul contract float %174, %211
+  %213 = fadd contract float 0xBEBFF94B40000000, %212
+  %214 = fmul contract float %174, %213
+  %215 = fadd contract float 0xBF2E4A3C40000000, %214
+  %216 = fmul contract float %174, %215
+  %217 = fadd contract float 0x3F217A4700000000, %216
+  %218 = fmul contract float %174, %217
+  %219 = fadd contract float 0x3F5AB825E0000000, %218
+  %220 = fmul contract float %174, %219
+  %221 = fadd contract float 0xBF6C8171A0000000, %220
+  %222 = fmul contract float %174, %221
+  %223 = fadd contract float 0xBF7EE27600000000, %222
+  %224 = fmul contract float %174, %223
+  %225 = fadd contract float 0x3FAEEC4CC0000000, %224
+  %226 = fmul contract float %174, %225
+  %227 = fadd contract float 0xBFC7DFF2C0000000, %226
+  %228 = fmul contract float %174, %227
+  %229 = fadd contract float 0x3FD8C6DC00000000, %228
+  %230 = fmul contract float %174, %229
+  %231 = fadd contract float 0xBFE373E3A0000000, %230
+  %232 = fmul contract float %174, %231
+  %233 = fadd contract float 0x3FE82B4BC0000000, %232
   br label %return.6
 
 return.6:
-  %236 = phi float [ %195, %then.10 ], [ %235, %endif.10 ]
-  %237 = fmul contract float %170, %172
-  %238 = fmul contract float %237, %236
-  %239 = fmul contract float %170, %170
-  %240 = fmul contract float %239, -5.000000e-01
-  %241 = fpext float %240 to double
-  %242 = call double @llvm.exp.f64(double %241)
-  %243 = fptrunc double %242 to float
-  %244 = fmul contract float %238, %243
-  %245 = fsub contract float %174, %244
+  %234 = phi float [ %193, %then.10 ], [ %233, %endif.10 ]
+  %235 = fmul contract float %168, %170
+  %236 = fmul contract float %235, %234
+  %237 = fmul contract float %168, %168
+  %238 = fmul contract float %237, -5.000000e-01
+  %239 = fpext float %238 to double
+  %240 = call double @llvm.exp.f64(double %239)
+  %241 = fptrunc double %240 to float
+  %242 = fmul contract float %236, %241
+  %243 = fsub contract float %172, %242
   br label %return.7
 
 switch:
-  %246 = icmp eq i8 %o, 3
-  br i1 %246, label %case.1, label %switch.1
+  %244 = icmp eq i8 %o, 3
+  br i1 %244, label %case.1, label %switch.1
 
 case.1:
-  %247 = fneg float %162
-  %248 = fpext float %247 to double
-  %249 = call double @llvm.exp.f64(double %248)
-  %250 = fptrunc double %249 to float
-  %251 = fadd contract float 1.000000e+00, %250
-  %252 = fdiv float 1.000000e+00, %251
+  %245 = fneg float %160
+  %246 = fpext float %245 to double
+  %247 = call double @llvm.exp.f64(double %246)
+  %248 = fptrunc double %247 to float
+  %249 = fadd contract float 1.000000e+00, %248
+  %250 = fdiv float 1.000000e+00, %249
   br label %return.7
 
 switch.1:
-  %253 = fpext float %162 to double
-  %254 = call double @llvm.tanh.f64(double %253)
-  %255 = fptrunc double %254 to float
+  %251 = fpext float %160 to double
+  %252 = call double @llvm.tanh.f64(double %251)
+  %253 = fptrunc double %252 to float
   br label %return.7
 
 return.7:
-  %256 = phi float [ %245, %return.6 ], [ %252, %case.1 ], [ %255, %switch.1 ]
-  %257 = fptoui float %256 to i8
-  store i8 %257, ptr %159
-  %258 = add i64 %j.1, 1
+  %254 = phi float [ %243, %return.6 ], [ %250, %case.1 ], [ %253, %switch.1 ]
+  %255 = fptoui float %254 to i8
+  store i8 %255, ptr %157
+  %256 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %259 = add i64 %i.1, 1
+  %257 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -7457,11 +7516,10 @@ endif.11:
 func quern_BytesEdge_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Edge":       0x4df0096683900ebb,
-			"Byte":       0xb837f7eb55ddf7bd,
-			"Edge.Width": 0x7339cdc64be092a7,
-			"Float":      0x3359b6f8eb99d4a5,
+			"Rows":  0x1e608ebfdef090d8,
+			"Edge":  0x546040e59903927c,
+			"Byte":  0xb837f7eb55ddf7bd,
+			"Float": 0x3359b6f8eb99d4a5,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
 			"Output":             0x01c3977d71a4226c,
@@ -7487,7 +7545,7 @@ func quern_BytesEdge_stale() error {
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
 		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"bytesEdge": 0xedd302775a8253e6,
+			"bytesEdge": 0xd3ab3bbb78a08e51,
 			"bytePanel": 0xbd6c7d59a3d4e5f3,
 			"Group":     0x46849c106a66aedc,
 			"dotGroup":  0x5ec7eb6e48eb732f,
@@ -8738,90 +8796,87 @@ entry:
   %4 = getelementptr inbounds i8, ptr %3, i64 8
   %w.1 = load i64, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %3, i64 16
-  %w.2 = load i64, ptr %5, !quern.invariant !{}
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %3, i64 24
-  %w.3 = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %3, i64 32
-  %w.4 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %bias = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %bias.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
   %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %f = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 120
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %11, i64 24
-  %c.2 = load i64, ptr %13, !quern.invariant !{}
-  %14 = add i64 %w, %w.1
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %50, %done.1 ]
-  %15 = icmp slt i64 %i, %m
-  br i1 %15, label %body, label %done.2
+  %i = phi i64 [ 0, %entry ], [ %48, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %49, %return.1 ]
-  %16 = icmp slt i64 %j, %14
-  br i1 %16, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %47, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
 
 body.1:
-  %17 = add i64 0, %j
-  %18 = getelementptr float, ptr %bias, i64 %17
-  %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
-  %20 = load float, ptr %18
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi float [ %20, %body.1 ], [ %35, %body.2 ]
-  %21 = icmp slt i64 %p, %w.2
-  br i1 %21, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %34, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %33, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
 
 body.2:
-  %22 = mul i64 %i, %a.2
-  %23 = add i64 %22, %p
-  %24 = getelementptr float, ptr %a, i64 %23
-  %25 = icmp ult i64 %23, %a.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.1)
-  %26 = load float, ptr %24
-  %27 = mul i64 0, %w.2
-  %28 = mul i64 %p, %14
-  %29 = add i64 %27, %28
-  %30 = add i64 %29, %j
-  %31 = getelementptr float, ptr %w.3, i64 %30
-  %32 = icmp ult i64 %30, %w.4
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %w.4)
-  %33 = load float, ptr %31
-  %34 = fmul contract float %26, %33
-  %35 = fadd contract float %sum, %34
-  %36 = add i64 %p, 1
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %20, %p
+  %22 = getelementptr float, ptr %a, i64 %21
+  %23 = icmp ult i64 %21, %a.1
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.1)
+  %24 = load float, ptr %22
+  %25 = mul i64 0, %w.1
+  %26 = mul i64 %p, %w
+  %27 = add i64 %25, %26
+  %28 = add i64 %27, %j
+  %29 = getelementptr float, ptr %w.2, i64 %28
+  %30 = icmp ult i64 %28, %w.3
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %w.3)
+  %31 = load float, ptr %29
+  %32 = fmul contract float %24, %31
+  %33 = fadd contract float %sum, %32
+  %34 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %37 = icmp eq i8 %f, 1
-  br i1 %37, label %then, label %endif
+  %35 = icmp eq i8 %f, 1
+  br i1 %35, label %then, label %endif
 
 then:
   br label %return
 
 endif:
-  %38 = icmp sge i64 -1, 0
-  %39 = select i1 %38, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %40 = fptrunc double %39 to float
+  %36 = icmp sge i64 -1, 0
+  %37 = select i1 %36, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %38 = fptrunc double %37 to float
   br label %return
 
 return:
-  %41 = phi float [ 0.000000e+00, %then ], [ %40, %endif ]
-  %42 = fcmp olt float %sum, %41
-  br i1 %42, label %then.1, label %endif.1
+  %39 = phi float [ 0.000000e+00, %then ], [ %38, %endif ]
+  %40 = fcmp olt float %sum, %39
+  br i1 %40, label %then.1, label %endif.1
 
 then.1:
   br label %return.1
@@ -8830,59 +8885,59 @@ endif.1:
   br label %return.1
 
 return.1:
-  %43 = phi float [ %41, %then.1 ], [ %sum, %endif.1 ]
-  %44 = mul i64 %i, %c.2
-  %45 = add i64 %44, 0
-  %46 = add i64 %45, %j
-  %47 = getelementptr float, ptr %c, i64 %46
-  %48 = icmp ult i64 %46, %c.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %c.1)
-  store float %43, ptr %47
-  %49 = add i64 %j, 1
+  %41 = phi float [ %39, %then.1 ], [ %sum, %endif.1 ]
+  %42 = mul i64 %i, %c.2
+  %43 = add i64 %42, 0
+  %44 = add i64 %43, %j
+  %45 = getelementptr float, ptr %c, i64 %44
+  %46 = icmp ult i64 %44, %c.1
+  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %c.1)
+  store float %41, ptr %45
+  %47 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %50 = add i64 %i, 1
+  %48 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %51 = icmp ugt i8 %f, 1
-  br i1 %51, label %endif.2, label %then.5
+  %49 = icmp ugt i8 %f, 1
+  br i1 %49, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %155, %done.3 ]
-  %52 = icmp slt i64 %i.1, %m
-  br i1 %52, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %153, %done.3 ]
+  %50 = icmp slt i64 %i.1, %m
+  br i1 %50, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %154, %return.5 ]
-  %53 = icmp slt i64 %j.1, %14
-  br i1 %53, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %152, %return.5 ]
+  %51 = icmp slt i64 %j.1, %w
+  br i1 %51, label %body.4, label %done.3
 
 body.4:
-  %54 = mul i64 %i.1, %c.2
-  %55 = add i64 %54, 0
-  %56 = add i64 %55, %j.1
-  %57 = getelementptr float, ptr %c, i64 %56
-  %58 = icmp ult i64 %56, %c.1
-  call void @quern.check(i1 %58, i64 0, i64 %56, i64 %c.1)
-  %59 = load float, ptr %57
-  %60 = icmp eq i8 %f, 2
-  br i1 %60, label %case, label %switch
+  %52 = mul i64 %i.1, %c.2
+  %53 = add i64 %52, 0
+  %54 = add i64 %53, %j.1
+  %55 = getelementptr float, ptr %c, i64 %54
+  %56 = icmp ult i64 %54, %c.1
+  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %c.1)
+  %57 = load float, ptr %55
+  %58 = icmp eq i8 %f, 2
+  br i1 %58, label %case, label %switch
 
 case:
-  %61 = fpext float %59 to double
-  %62 = call double @llvm.fabs.f64(double %61)
-  %63 = fptrunc double %62 to float
-  %64 = fneg float %63
-  %65 = fcmp olt float %64, -4.000000e+01
-  br i1 %65, label %then.2, label %endif.3
+  %59 = fpext float %57 to double
+  %60 = call double @llvm.fabs.f64(double %59)
+  %61 = fptrunc double %60 to float
+  %62 = fneg float %61
+  %63 = fcmp olt float %62, -4.000000e+01
+  br i1 %63, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -8891,12 +8946,12 @@ endif.3:
   br label %return.2
 
 return.2:
-  %66 = phi float [ -4.000000e+01, %then.2 ], [ %64, %endif.3 ]
-  %67 = fneg float %66
-  %68 = fadd contract float %67, 4.000000e+00
-  %69 = fdiv float 1.000000e+00, %68
-  %70 = fcmp olt float %59, 0.000000e+00
-  br i1 %70, label %then.3, label %endif.4
+  %64 = phi float [ -4.000000e+01, %then.2 ], [ %62, %endif.3 ]
+  %65 = fneg float %64
+  %66 = fadd contract float %65, 4.000000e+00
+  %67 = fdiv float 1.000000e+00, %66
+  %68 = fcmp olt float %57, 0.000000e+00
+  br i1 %68, label %then.3, label %endif.4
 
 then.3:
   br label %return.3
@@ -8905,116 +8960,116 @@ endif.4:
   br label %return.3
 
 return.3:
-  %71 = phi float [ 0.000000e+00, %then.3 ], [ %59, %endif.4 ]
-  %72 = fsub contract float %67, 4.000000e+00
-  %73 = fmul contract float %72, %69
-  %74 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %74, label %then.4, label %endif.5
+  %69 = phi float [ 0.000000e+00, %then.3 ], [ %57, %endif.4 ]
+  %70 = fsub contract float %65, 4.000000e+00
+  %71 = fmul contract float %70, %67
+  %72 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %72, label %then.4, label %endif.5
 
 then.4:
-  %75 = fmul contract float %73, 0xBF20750A60000000
-  %76 = fadd contract float 0x3F28C5ABC0000000, %75
-  %77 = fmul contract float %73, %76
-  %78 = fadd contract float 0x3F59ABFA60000000, %77
-  %79 = fmul contract float %73, %78
-  %80 = fadd contract float 0xBF6CD803E0000000, %79
-  %81 = fmul contract float %73, %80
-  %82 = fadd contract float 0xBF7ED2F4E0000000, %81
-  %83 = fmul contract float %73, %82
-  %84 = fadd contract float 0x3FAEED8F40000000, %83
-  %85 = fmul contract float %73, %84
-  %86 = fadd contract float 0xBFC7DFFEE0000000, %85
-  %87 = fmul contract float %73, %86
-  %88 = fadd contract float 0x3FD8C6D900000000, %87
-  %89 = fmul contract float %73, %88
-  %90 = fadd contract float 0xBFE373E380000000, %89
-  %91 = fmul contract float %73, %90
-  %92 = fadd contract float 0x3FE82B4BC0000000, %91
+  %73 = fmul contract float %71, 0xBF20750A60000000
+  %74 = fadd contract float 0x3F28C5ABC0000000, %73
+  %75 = fmul contract float %71, %74
+  %76 = fadd contract float 0x3F59ABFA60000000, %75
+  %77 = fmul contract float %71, %76
+  %78 = fadd contract float 0xBF6CD803E0000000, %77
+  %79 = fmul contract float %71, %78
+  %80 = fadd contract float 0xBF7ED2F4E0000000, %79
+  %81 = fmul contract float %71, %80
+  %82 = fadd contract float 0x3FAEED8F40000000, %81
+  %83 = fmul contract float %71, %82
+  %84 = fadd contract float 0xBFC7DFFEE0000000, %83
+  %85 = fmul contract float %71, %84
+  %86 = fadd contract float 0x3FD8C6D900000000, %85
+  %87 = fmul contract float %71, %86
+  %88 = fadd contract float 0xBFE373E380000000, %87
+  %89 = fmul contract float %71, %88
+  %90 = fadd contract float 0x3FE82B4BC0000000, %89
   br label %return.4
 
 endif.5:
-  %93 = fmul contract float %73, 0x3E40A6D660000000
-  %94 = fadd contract float 0x3E4C9BE8E0000000, %93
-  %95 = fmul contract float %73, %94
-  %96 = fadd contract float 0xBE708B4C00000000, %95
-  %97 = fmul contract float %73, %96
-  %98 = fadd contract float 0xBE84183BC0000000, %97
-  %99 = fmul contract float %73, %98
-  %100 = fadd contract float 0x3E9071B700000000, %99
-  %101 = fmul contract float %73, %100
-  %102 = fadd contract float 0x3EB1005B00000000, %101
-  %103 = fmul contract float %73, %102
-  %104 = fadd contract float 0xBEA4804D40000000, %103
-  %105 = fmul contract float %73, %104
-  %106 = fadd contract float 0xBED8CE18E0000000, %105
-  %107 = fmul contract float %73, %106
-  %108 = fadd contract float 0x3EA7C38E00000000, %107
-  %109 = fmul contract float %73, %108
-  %110 = fadd contract float 0x3F026CAD60000000, %109
-  %111 = fmul contract float %73, %110
-  %112 = fadd contract float 0xBEBFF94B40000000, %111
-  %113 = fmul contract float %73, %112
-  %114 = fadd contract float 0xBF2E4A3C40000000, %113
-  %115 = fmul contract float %73, %114
-  %116 = fadd contract float 0x3F217A4700000000, %115
-  %117 = fmul contract float %73, %116
-  %118 = fadd contract float 0x3F5AB825E0000000, %117
-  %119 = fmul contract float %73, %118
-  %120 = fadd contract float 0xBF6C8171A0000000, %119
-  %121 = fmul contract float %73, %120
-  %122 = fadd contract float 0xBF7EE27600000000, %121
-  %123 = fmul contract float %73, %122
-  %124 = fadd contract float 0x3FAEEC4CC0000000, %123
-  %125 = fmul contract float %73, %124
-  %126 = fadd contract float 0xBFC7DFF2C0000000, %125
-  %127 = fmul contract float %73, %126
-  %128 = fadd contract float 0x3FD8C6DC00000000, %127
-  %129 = fmul contract float %73, %128
-  %130 = fadd contract float 0xBFE373E3A0000000, %129
-  %131 = fmul contract float %73, %130
-  %132 = fadd contract float 0x3FE82B4BC0000000, %131
+  %91 = fmul contract float %71, 0x3E40A6D660000000
+  %92 = fadd contract float 0x3E4C9BE8E0000000, %91
+  %93 = fmul contract float %71, %92
+  %94 = fadd contract float 0xBE708B4C00000000, %93
+  %95 = fmul contract float %71, %94
+  %96 = fadd contract float 0xBE84183BC0000000, %95
+  %97 = fmul contract float %71, %96
+  %98 = fadd contract float 0x3E9071B700000000, %97
+  %99 = fmul contract float %71, %98
+  %100 = fadd contract float 0x3EB1005B00000000, %99
+  %101 = fmul contract float %71, %100
+  %102 = fadd contract float 0xBEA4804D40000000, %101
+  %103 = fmul contract float %71, %102
+  %104 = fadd contract float 0xBED8CE18E0000000, %103
+  %105 = fmul contract float %71, %104
+  %106 = fadd contract float 0x3EA7C38E00000000, %105
+  %107 = fmul contract float %71, %106
+  %108 = fadd contract float 0x3F026CAD60000000, %107
+  %109 = fmul contract float %71, %108
+  %110 = fadd contract float 0xBEBFF94B40000000, %109
+  %111 = fmul contract float %71, %110
+  %112 = fadd contract float 0xBF2E4A3C40000000, %111
+  %113 = fmul contract float %71, %112
+  %114 = fadd contract float 0x3F217A4700000000, %113
+  %115 = fmul contract float %71, %114
+  %116 = fadd contract float 0x3F5AB825E0000000, %115
+  %117 = fmul contract float %71, %116
+  %118 = fadd contract float 0xBF6C8171A0000000, %117
+  %119 = fmul contract float %71, %118
+  %120 = fadd contract float 0xBF7EE27600000000, %119
+  %121 = fmul contract float %71, %120
+  %122 = fadd contract float 0x3FAEEC4CC0000000, %121
+  %123 = fmul contract float %71, %122
+  %124 = fadd contract float 0xBFC7DFF2C0000000, %123
+  %125 = fmul contract float %71, %124
+  %126 = fadd contract float 0x3FD8C6DC00000000, %125
+  %127 = fmul contract float %71, %126
+  %128 = fadd contract float 0xBFE373E3A0000000, %127
+  %129 = fmul contract float %71, %128
+  %130 = fadd contract float 0x3FE82B4BC0000000, %129
   br label %return.4
 
 return.4:
-  %133 = phi float [ %92, %then.4 ], [ %132, %endif.5 ]
-  %134 = fmul contract float %67, %69
-  %135 = fmul contract float %134, %133
-  %136 = fmul contract float %67, %67
-  %137 = fmul contract float %136, -5.000000e-01
-  %138 = fpext float %137 to double
-  %139 = call double @llvm.exp.f64(double %138)
-  %140 = fptrunc double %139 to float
-  %141 = fmul contract float %135, %140
-  %142 = fsub contract float %71, %141
+  %131 = phi float [ %90, %then.4 ], [ %130, %endif.5 ]
+  %132 = fmul contract float %65, %67
+  %133 = fmul contract float %132, %131
+  %134 = fmul contract float %65, %65
+  %135 = fmul contract float %134, -5.000000e-01
+  %136 = fpext float %135 to double
+  %137 = call double @llvm.exp.f64(double %136)
+  %138 = fptrunc double %137 to float
+  %139 = fmul contract float %133, %138
+  %140 = fsub contract float %69, %139
   br label %return.5
 
 switch:
-  %143 = icmp eq i8 %f, 3
-  br i1 %143, label %case.1, label %switch.1
+  %141 = icmp eq i8 %f, 3
+  br i1 %141, label %case.1, label %switch.1
 
 case.1:
-  %144 = fneg float %59
-  %145 = fpext float %144 to double
-  %146 = call double @llvm.exp.f64(double %145)
-  %147 = fptrunc double %146 to float
-  %148 = fadd contract float 1.000000e+00, %147
-  %149 = fdiv float 1.000000e+00, %148
+  %142 = fneg float %57
+  %143 = fpext float %142 to double
+  %144 = call double @llvm.exp.f64(double %143)
+  %145 = fptrunc double %144 to float
+  %146 = fadd contract float 1.000000e+00, %145
+  %147 = fdiv float 1.000000e+00, %146
   br label %return.5
 
 switch.1:
-  %150 = fpext float %59 to double
-  %151 = call double @llvm.tanh.f64(double %150)
-  %152 = fptrunc double %151 to float
+  %148 = fpext float %57 to double
+  %149 = call double @llvm.tanh.f64(double %148)
+  %150 = fptrunc double %149 to float
   br label %return.5
 
 return.5:
-  %153 = phi float [ %142, %return.4 ], [ %149, %case.1 ], [ %152, %switch.1 ]
-  store float %153, ptr %57
-  %154 = add i64 %j.1, 1
+  %151 = phi float [ %140, %return.4 ], [ %147, %case.1 ], [ %150, %switch.1 ]
+  store float %151, ptr %55
+  %152 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %155 = add i64 %i.1, 1
+  %153 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -9047,91 +9102,88 @@ entry:
   %4 = getelementptr inbounds i8, ptr %3, i64 8
   %w.1 = load i64, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %3, i64 16
-  %w.2 = load i64, ptr %5, !quern.invariant !{}
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %3, i64 24
-  %w.3 = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %3, i64 32
-  %w.4 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %bias = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %bias.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
   %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %f = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 120
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %11, i64 24
-  %c.2 = load i64, ptr %13, !quern.invariant !{}
-  %14 = add i64 %w, %w.1
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %51, %done.1 ]
-  %15 = icmp slt i64 %i, %m
-  br i1 %15, label %body, label %done.2
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %50, %return.1 ]
-  %16 = icmp slt i64 %j, %14
-  br i1 %16, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
 
 body.1:
-  %17 = add i64 0, %j
-  %18 = getelementptr double, ptr %bias, i64 %17
-  %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
-  %20 = load double, ptr %18
+  %15 = add i64 0, %j
+  %16 = getelementptr double, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  %18 = load double, ptr %16
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi double [ %20, %body.1 ], [ %35, %body.2 ]
-  %21 = icmp slt i64 %p, %w.2
-  br i1 %21, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %34, %body.2 ]
+  %sum = phi double [ %18, %body.1 ], [ %33, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
 
 body.2:
-  %22 = mul i64 %i, %a.2
-  %23 = add i64 %22, %p
-  %24 = getelementptr double, ptr %a, i64 %23
-  %25 = icmp ult i64 %23, %a.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.1)
-  %26 = load double, ptr %24
-  %27 = mul i64 0, %w.2
-  %28 = mul i64 %p, %14
-  %29 = add i64 %27, %28
-  %30 = add i64 %29, %j
-  %31 = getelementptr double, ptr %w.3, i64 %30
-  %32 = icmp ult i64 %30, %w.4
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %w.4)
-  %33 = load double, ptr %31
-  %34 = fmul contract double %26, %33
-  %35 = fadd contract double %sum, %34
-  %36 = add i64 %p, 1
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %20, %p
+  %22 = getelementptr double, ptr %a, i64 %21
+  %23 = icmp ult i64 %21, %a.1
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.1)
+  %24 = load double, ptr %22
+  %25 = mul i64 0, %w.1
+  %26 = mul i64 %p, %w
+  %27 = add i64 %25, %26
+  %28 = add i64 %27, %j
+  %29 = getelementptr double, ptr %w.2, i64 %28
+  %30 = icmp ult i64 %28, %w.3
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %w.3)
+  %31 = load double, ptr %29
+  %32 = fmul contract double %24, %31
+  %33 = fadd contract double %sum, %32
+  %34 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %37 = icmp eq i8 %f, 1
-  br i1 %37, label %then, label %endif
+  %35 = icmp eq i8 %f, 1
+  br i1 %35, label %then, label %endif
 
 then:
   br label %return
 
 endif:
-  %38 = icmp sge i64 -1, 0
-  %39 = select i1 %38, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %40 = fptrunc double %39 to float
+  %36 = icmp sge i64 -1, 0
+  %37 = select i1 %36, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %38 = fptrunc double %37 to float
   br label %return
 
 return:
-  %41 = phi float [ 0.000000e+00, %then ], [ %40, %endif ]
-  %42 = fpext float %41 to double
-  %43 = fcmp olt double %sum, %42
-  br i1 %43, label %then.1, label %endif.1
+  %39 = phi float [ 0.000000e+00, %then ], [ %38, %endif ]
+  %40 = fpext float %39 to double
+  %41 = fcmp olt double %sum, %40
+  br i1 %41, label %then.1, label %endif.1
 
 then.1:
   br label %return.1
@@ -9140,57 +9192,57 @@ endif.1:
   br label %return.1
 
 return.1:
-  %44 = phi double [ %42, %then.1 ], [ %sum, %endif.1 ]
-  %45 = mul i64 %i, %c.2
-  %46 = add i64 %45, 0
-  %47 = add i64 %46, %j
-  %48 = getelementptr double, ptr %c, i64 %47
-  %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
-  store double %44, ptr %48
-  %50 = add i64 %j, 1
+  %42 = phi double [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr double, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  store double %42, ptr %46
+  %48 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %51 = add i64 %i, 1
+  %49 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.5
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %148, %done.3 ]
-  %53 = icmp slt i64 %i.1, %m
-  br i1 %53, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %146, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %147, %return.5 ]
-  %54 = icmp slt i64 %j.1, %14
-  br i1 %54, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %145, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
 
 body.4:
-  %55 = mul i64 %i.1, %c.2
-  %56 = add i64 %55, 0
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr double, ptr %c, i64 %57
-  %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
-  %60 = load double, ptr %58
-  %61 = icmp eq i8 %f, 2
-  br i1 %61, label %case, label %switch
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr double, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  %58 = load double, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
 
 case:
-  %62 = call double @llvm.fabs.f64(double %60)
-  %63 = fneg double %62
-  %64 = fcmp olt double %63, -4.000000e+01
-  br i1 %64, label %then.2, label %endif.3
+  %60 = call double @llvm.fabs.f64(double %58)
+  %61 = fneg double %60
+  %62 = fcmp olt double %61, -4.000000e+01
+  br i1 %62, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -9199,12 +9251,12 @@ endif.3:
   br label %return.2
 
 return.2:
-  %65 = phi double [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
-  %66 = fneg double %65
-  %67 = fadd contract double %66, 4.000000e+00
-  %68 = fdiv double 1.000000e+00, %67
-  %69 = fcmp olt double %60, 0.000000e+00
-  br i1 %69, label %then.3, label %endif.4
+  %63 = phi double [ -4.000000e+01, %then.2 ], [ %61, %endif.3 ]
+  %64 = fneg double %63
+  %65 = fadd contract double %64, 4.000000e+00
+  %66 = fdiv double 1.000000e+00, %65
+  %67 = fcmp olt double %58, 0.000000e+00
+  br i1 %67, label %then.3, label %endif.4
 
 then.3:
   br label %return.3
@@ -9213,110 +9265,110 @@ endif.4:
   br label %return.3
 
 return.3:
-  %70 = phi double [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
-  %71 = fsub contract double %66, 4.000000e+00
-  %72 = fmul contract double %71, %68
-  %73 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
-  br i1 %73, label %then.4, label %endif.5
+  %68 = phi double [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %69 = fsub contract double %64, 4.000000e+00
+  %70 = fmul contract double %69, %66
+  %71 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %71, label %then.4, label %endif.5
 
 then.4:
-  %74 = fmul contract double %72, 0xBF20750A52BE5AE9
-  %75 = fadd contract double 0x3F28C5ABBC7FD711, %74
-  %76 = fmul contract double %72, %75
-  %77 = fadd contract double 0x3F59ABFA6760469D, %76
-  %78 = fmul contract double %72, %77
-  %79 = fadd contract double 0xBF6CD803E3958B4A, %78
-  %80 = fmul contract double %72, %79
-  %81 = fadd contract double 0xBF7ED2F4D487BD07, %80
-  %82 = fmul contract double %72, %81
-  %83 = fadd contract double 0x3FAEED8F3E65B022, %82
-  %84 = fmul contract double %72, %83
-  %85 = fadd contract double 0xBFC7DFFEE7C0DDC5, %84
-  %86 = fmul contract double %72, %85
-  %87 = fadd contract double 0x3FD8C6D8F0244867, %86
-  %88 = fmul contract double %72, %87
-  %89 = fadd contract double 0xBFE373E38ED28DA3, %88
-  %90 = fmul contract double %72, %89
-  %91 = fadd contract double 0x3FE82B4BBD651D33, %90
+  %72 = fmul contract double %70, 0xBF20750A52BE5AE9
+  %73 = fadd contract double 0x3F28C5ABBC7FD711, %72
+  %74 = fmul contract double %70, %73
+  %75 = fadd contract double 0x3F59ABFA6760469D, %74
+  %76 = fmul contract double %70, %75
+  %77 = fadd contract double 0xBF6CD803E3958B4A, %76
+  %78 = fmul contract double %70, %77
+  %79 = fadd contract double 0xBF7ED2F4D487BD07, %78
+  %80 = fmul contract double %70, %79
+  %81 = fadd contract double 0x3FAEED8F3E65B022, %80
+  %82 = fmul contract double %70, %81
+  %83 = fadd contract double 0xBFC7DFFEE7C0DDC5, %82
+  %84 = fmul contract double %70, %83
+  %85 = fadd contract double 0x3FD8C6D8F0244867, %84
+  %86 = fmul contract double %70, %85
+  %87 = fadd contract double 0xBFE373E38ED28DA3, %86
+  %88 = fmul contract double %70, %87
+  %89 = fadd contract double 0x3FE82B4BBD651D33, %88
   br label %return.4
 
 endif.5:
-  %92 = fmul contract double %72, 0x3E40A6D6615C8A4F
-  %93 = fadd contract double 0x3E4C9BE8D656118D, %92
-  %94 = fmul contract double %72, %93
-  %95 = fadd contract double 0xBE708B4BF0798A35, %94
-  %96 = fmul contract double %72, %95
-  %97 = fadd contract double 0xBE84183BB9BACE2D, %96
-  %98 = fmul contract double %72, %97
-  %99 = fadd contract double 0x3E9071B6F2A3950D, %98
-  %100 = fmul contract double %72, %99
-  %101 = fadd contract double 0x3EB1005AF6BCD8CF, %100
-  %102 = fmul contract double %72, %101
-  %103 = fadd contract double 0xBEA4804D4DFC6308, %102
-  %104 = fmul contract double %72, %103
-  %105 = fadd contract double 0xBED8CE18DE05ECEA, %104
-  %106 = fmul contract double %72, %105
-  %107 = fadd contract double 0x3EA7C38E0A78C72F, %106
-  %108 = fmul contract double %72, %107
-  %109 = fadd contract double 0x3F026CAD5C838C6B, %108
-  %110 = fmul contract double %72, %109
-  %111 = fadd contract double 0xBEBFF94B4DCDD25B, %110
-  %112 = fmul contract double %72, %111
-  %113 = fadd contract double 0xBF2E4A3C4D02D7D8, %112
-  %114 = fmul contract double %72, %113
-  %115 = fadd contract double 0x3F217A4700A6629F, %114
-  %116 = fmul contract double %72, %115
-  %117 = fadd contract double 0x3F5AB825DE82E687, %116
-  %118 = fmul contract double %72, %117
-  %119 = fadd contract double 0xBF6C81719686577B, %118
-  %120 = fmul contract double %72, %119
-  %121 = fadd contract double 0xBF7EE2760FAC920B, %120
-  %122 = fmul contract double %72, %121
-  %123 = fadd contract double 0x3FAEEC4CC3DE9C11, %122
-  %124 = fmul contract double %72, %123
-  %125 = fadd contract double 0xBFC7DFF2BFF6B16E, %124
-  %126 = fmul contract double %72, %125
-  %127 = fadd contract double 0x3FD8C6DBF2CFC734, %126
-  %128 = fmul contract double %72, %127
-  %129 = fadd contract double 0xBFE373E3A893C26B, %128
-  %130 = fmul contract double %72, %129
-  %131 = fadd contract double 0x3FE82B4BB8C94DCC, %130
+  %90 = fmul contract double %70, 0x3E40A6D6615C8A4F
+  %91 = fadd contract double 0x3E4C9BE8D656118D, %90
+  %92 = fmul contract double %70, %91
+  %93 = fadd contract double 0xBE708B4BF0798A35, %92
+  %94 = fmul contract double %70, %93
+  %95 = fadd contract double 0xBE84183BB9BACE2D, %94
+  %96 = fmul contract double %70, %95
+  %97 = fadd contract double 0x3E9071B6F2A3950D, %96
+  %98 = fmul contract double %70, %97
+  %99 = fadd contract double 0x3EB1005AF6BCD8CF, %98
+  %100 = fmul contract double %70, %99
+  %101 = fadd contract double 0xBEA4804D4DFC6308, %100
+  %102 = fmul contract double %70, %101
+  %103 = fadd contract double 0xBED8CE18DE05ECEA, %102
+  %104 = fmul contract double %70, %103
+  %105 = fadd contract double 0x3EA7C38E0A78C72F, %104
+  %106 = fmul contract double %70, %105
+  %107 = fadd contract double 0x3F026CAD5C838C6B, %106
+  %108 = fmul contract double %70, %107
+  %109 = fadd contract double 0xBEBFF94B4DCDD25B, %108
+  %110 = fmul contract double %70, %109
+  %111 = fadd contract double 0xBF2E4A3C4D02D7D8, %110
+  %112 = fmul contract double %70, %111
+  %113 = fadd contract double 0x3F217A4700A6629F, %112
+  %114 = fmul contract double %70, %113
+  %115 = fadd contract double 0x3F5AB825DE82E687, %114
+  %116 = fmul contract double %70, %115
+  %117 = fadd contract double 0xBF6C81719686577B, %116
+  %118 = fmul contract double %70, %117
+  %119 = fadd contract double 0xBF7EE2760FAC920B, %118
+  %120 = fmul contract double %70, %119
+  %121 = fadd contract double 0x3FAEEC4CC3DE9C11, %120
+  %122 = fmul contract double %70, %121
+  %123 = fadd contract double 0xBFC7DFF2BFF6B16E, %122
+  %124 = fmul contract double %70, %123
+  %125 = fadd contract double 0x3FD8C6DBF2CFC734, %124
+  %126 = fmul contract double %70, %125
+  %127 = fadd contract double 0xBFE373E3A893C26B, %126
+  %128 = fmul contract double %70, %127
+  %129 = fadd contract double 0x3FE82B4BB8C94DCC, %128
   br label %return.4
 
 return.4:
-  %132 = phi double [ %91, %then.4 ], [ %131, %endif.5 ]
-  %133 = fmul contract double %66, %68
-  %134 = fmul contract double %133, %132
-  %135 = fmul contract double %66, %66
-  %136 = fmul double %135, -5.000000e-01
-  %137 = call double @llvm.exp.f64(double %136)
-  %138 = fmul contract double %134, %137
-  %139 = fsub contract double %70, %138
+  %130 = phi double [ %89, %then.4 ], [ %129, %endif.5 ]
+  %131 = fmul contract double %64, %66
+  %132 = fmul contract double %131, %130
+  %133 = fmul contract double %64, %64
+  %134 = fmul double %133, -5.000000e-01
+  %135 = call double @llvm.exp.f64(double %134)
+  %136 = fmul contract double %132, %135
+  %137 = fsub contract double %68, %136
   br label %return.5
 
 switch:
-  %140 = icmp eq i8 %f, 3
-  br i1 %140, label %case.1, label %switch.1
+  %138 = icmp eq i8 %f, 3
+  br i1 %138, label %case.1, label %switch.1
 
 case.1:
-  %141 = fneg double %60
-  %142 = call double @llvm.exp.f64(double %141)
-  %143 = fadd contract double 1.000000e+00, %142
-  %144 = fdiv double 1.000000e+00, %143
+  %139 = fneg double %58
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fadd contract double 1.000000e+00, %140
+  %142 = fdiv double 1.000000e+00, %141
   br label %return.5
 
 switch.1:
-  %145 = call double @llvm.tanh.f64(double %60)
+  %143 = call double @llvm.tanh.f64(double %58)
   br label %return.5
 
 return.5:
-  %146 = phi double [ %139, %return.4 ], [ %144, %case.1 ], [ %145, %switch.1 ]
-  store double %146, ptr %58
-  %147 = add i64 %j.1, 1
+  %144 = phi double [ %137, %return.4 ], [ %142, %case.1 ], [ %143, %switch.1 ]
+  store double %144, ptr %56
+  %145 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %148 = add i64 %i.1, 1
+  %146 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -9334,10 +9386,9 @@ return.6:
 func quern_FloatsEdge_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Edge":       0x4df0096683900ebb,
-			"Float":      0x3359b6f8eb99d4a5,
-			"Edge.Width": 0x7339cdc64be092a7,
+			"Rows":  0x1e608ebfdef090d8,
+			"Edge":  0x546040e59903927c,
+			"Float": 0x3359b6f8eb99d4a5,
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
@@ -9352,7 +9403,7 @@ func quern_FloatsEdge_stale() error {
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
 		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"floatsEdge": 0x3151a2519d156c2d,
+			"floatsEdge": 0x321dac48fec95044,
 			"floatPanel": 0x568a96318552f538,
 		}),
 		twin.SameDeclarations(quern_output_go, map[string]uint64{
@@ -10065,91 +10116,88 @@ entry:
   %4 = getelementptr inbounds i8, ptr %3, i64 8
   %w.1 = load i64, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %3, i64 16
-  %w.2 = load i64, ptr %5, !quern.invariant !{}
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %3, i64 24
-  %w.3 = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %3, i64 32
-  %w.4 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %bias = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %bias.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
   %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %f = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 120
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %11, i64 24
-  %c.2 = load i64, ptr %13, !quern.invariant !{}
-  %14 = add i64 %w, %w.1
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %51, %done.1 ]
-  %15 = icmp slt i64 %i, %m
-  br i1 %15, label %body, label %done.2
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %50, %return.1 ]
-  %16 = icmp slt i64 %j, %14
-  br i1 %16, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
 
 body.1:
-  %17 = add i64 0, %j
-  %18 = getelementptr float, ptr %bias, i64 %17
-  %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
-  %20 = load float, ptr %18
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %37, %body.2 ]
-  %sum = phi float [ %20, %body.1 ], [ %36, %body.2 ]
-  %21 = icmp slt i64 %p, %w.2
-  br i1 %21, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %35, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %34, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
 
 body.2:
-  %22 = mul i64 0, %w.2
-  %23 = mul i64 %p, %14
-  %24 = add i64 %22, %23
-  %25 = add i64 %24, %j
-  %26 = getelementptr half, ptr %w.3, i64 %25
-  %27 = icmp ult i64 %25, %w.4
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %w.4)
-  %28 = load half, ptr %26
-  %29 = fpext half %28 to float
-  %30 = mul i64 %i, %a.2
-  %31 = add i64 %30, %p
-  %32 = getelementptr float, ptr %a, i64 %31
-  %33 = icmp ult i64 %31, %a.1
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.1)
-  %34 = load float, ptr %32
-  %35 = fmul contract float %34, %29
-  %36 = fadd contract float %sum, %35
-  %37 = add i64 %p, 1
+  %20 = mul i64 0, %w.1
+  %21 = mul i64 %p, %w
+  %22 = add i64 %20, %21
+  %23 = add i64 %22, %j
+  %24 = getelementptr half, ptr %w.2, i64 %23
+  %25 = icmp ult i64 %23, %w.3
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %w.3)
+  %26 = load half, ptr %24
+  %27 = fpext half %26 to float
+  %28 = mul i64 %i, %a.2
+  %29 = add i64 %28, %p
+  %30 = getelementptr float, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.1
+  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.1)
+  %32 = load float, ptr %30
+  %33 = fmul contract float %32, %27
+  %34 = fadd contract float %sum, %33
+  %35 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %38 = icmp eq i8 %f, 1
-  br i1 %38, label %then, label %endif
+  %36 = icmp eq i8 %f, 1
+  br i1 %36, label %then, label %endif
 
 then:
   br label %return
 
 endif:
-  %39 = icmp sge i64 -1, 0
-  %40 = select i1 %39, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %41 = fptrunc double %40 to float
+  %37 = icmp sge i64 -1, 0
+  %38 = select i1 %37, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %39 = fptrunc double %38 to float
   br label %return
 
 return:
-  %42 = phi float [ 0.000000e+00, %then ], [ %41, %endif ]
-  %43 = fcmp olt float %sum, %42
-  br i1 %43, label %then.1, label %endif.1
+  %40 = phi float [ 0.000000e+00, %then ], [ %39, %endif ]
+  %41 = fcmp olt float %sum, %40
+  br i1 %41, label %then.1, label %endif.1
 
 then.1:
   br label %return.1
@@ -10158,59 +10206,59 @@ endif.1:
   br label %return.1
 
 return.1:
-  %44 = phi float [ %42, %then.1 ], [ %sum, %endif.1 ]
-  %45 = mul i64 %i, %c.2
-  %46 = add i64 %45, 0
-  %47 = add i64 %46, %j
-  %48 = getelementptr float, ptr %c, i64 %47
-  %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
-  store float %44, ptr %48
-  %50 = add i64 %j, 1
+  %42 = phi float [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr float, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  store float %42, ptr %46
+  %48 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %51 = add i64 %i, 1
+  %49 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.5
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
-  %53 = icmp slt i64 %i.1, %m
-  br i1 %53, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %154, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %155, %return.5 ]
-  %54 = icmp slt i64 %j.1, %14
-  br i1 %54, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %153, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
 
 body.4:
-  %55 = mul i64 %i.1, %c.2
-  %56 = add i64 %55, 0
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr float, ptr %c, i64 %57
-  %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
-  %60 = load float, ptr %58
-  %61 = icmp eq i8 %f, 2
-  br i1 %61, label %case, label %switch
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr float, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  %58 = load float, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
 
 case:
-  %62 = fpext float %60 to double
-  %63 = call double @llvm.fabs.f64(double %62)
-  %64 = fptrunc double %63 to float
-  %65 = fneg float %64
-  %66 = fcmp olt float %65, -4.000000e+01
-  br i1 %66, label %then.2, label %endif.3
+  %60 = fpext float %58 to double
+  %61 = call double @llvm.fabs.f64(double %60)
+  %62 = fptrunc double %61 to float
+  %63 = fneg float %62
+  %64 = fcmp olt float %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -10219,12 +10267,12 @@ endif.3:
   br label %return.2
 
 return.2:
-  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
-  %68 = fneg float %67
-  %69 = fadd contract float %68, 4.000000e+00
-  %70 = fdiv float 1.000000e+00, %69
-  %71 = fcmp olt float %60, 0.000000e+00
-  br i1 %71, label %then.3, label %endif.4
+  %65 = phi float [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg float %65
+  %67 = fadd contract float %66, 4.000000e+00
+  %68 = fdiv float 1.000000e+00, %67
+  %69 = fcmp olt float %58, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
 
 then.3:
   br label %return.3
@@ -10233,116 +10281,116 @@ endif.4:
   br label %return.3
 
 return.3:
-  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
-  %73 = fsub contract float %68, 4.000000e+00
-  %74 = fmul contract float %73, %70
-  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %75, label %then.4, label %endif.5
+  %70 = phi float [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %71 = fsub contract float %66, 4.000000e+00
+  %72 = fmul contract float %71, %68
+  %73 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
 
 then.4:
-  %76 = fmul contract float %74, 0xBF20750A60000000
-  %77 = fadd contract float 0x3F28C5ABC0000000, %76
-  %78 = fmul contract float %74, %77
-  %79 = fadd contract float 0x3F59ABFA60000000, %78
-  %80 = fmul contract float %74, %79
-  %81 = fadd contract float 0xBF6CD803E0000000, %80
-  %82 = fmul contract float %74, %81
-  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
-  %84 = fmul contract float %74, %83
-  %85 = fadd contract float 0x3FAEED8F40000000, %84
-  %86 = fmul contract float %74, %85
-  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
-  %88 = fmul contract float %74, %87
-  %89 = fadd contract float 0x3FD8C6D900000000, %88
-  %90 = fmul contract float %74, %89
-  %91 = fadd contract float 0xBFE373E380000000, %90
-  %92 = fmul contract float %74, %91
-  %93 = fadd contract float 0x3FE82B4BC0000000, %92
+  %74 = fmul contract float %72, 0xBF20750A60000000
+  %75 = fadd contract float 0x3F28C5ABC0000000, %74
+  %76 = fmul contract float %72, %75
+  %77 = fadd contract float 0x3F59ABFA60000000, %76
+  %78 = fmul contract float %72, %77
+  %79 = fadd contract float 0xBF6CD803E0000000, %78
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float 0xBF7ED2F4E0000000, %80
+  %82 = fmul contract float %72, %81
+  %83 = fadd contract float 0x3FAEED8F40000000, %82
+  %84 = fmul contract float %72, %83
+  %85 = fadd contract float 0xBFC7DFFEE0000000, %84
+  %86 = fmul contract float %72, %85
+  %87 = fadd contract float 0x3FD8C6D900000000, %86
+  %88 = fmul contract float %72, %87
+  %89 = fadd contract float 0xBFE373E380000000, %88
+  %90 = fmul contract float %72, %89
+  %91 = fadd contract float 0x3FE82B4BC0000000, %90
   br label %return.4
 
 endif.5:
-  %94 = fmul contract float %74, 0x3E40A6D660000000
-  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
-  %96 = fmul contract float %74, %95
-  %97 = fadd contract float 0xBE708B4C00000000, %96
-  %98 = fmul contract float %74, %97
-  %99 = fadd contract float 0xBE84183BC0000000, %98
-  %100 = fmul contract float %74, %99
-  %101 = fadd contract float 0x3E9071B700000000, %100
-  %102 = fmul contract float %74, %101
-  %103 = fadd contract float 0x3EB1005B00000000, %102
-  %104 = fmul contract float %74, %103
-  %105 = fadd contract float 0xBEA4804D40000000, %104
-  %106 = fmul contract float %74, %105
-  %107 = fadd contract float 0xBED8CE18E0000000, %106
-  %108 = fmul contract float %74, %107
-  %109 = fadd contract float 0x3EA7C38E00000000, %108
-  %110 = fmul contract float %74, %109
-  %111 = fadd contract float 0x3F026CAD60000000, %110
-  %112 = fmul contract float %74, %111
-  %113 = fadd contract float 0xBEBFF94B40000000, %112
-  %114 = fmul contract float %74, %113
-  %115 = fadd contract float 0xBF2E4A3C40000000, %114
-  %116 = fmul contract float %74, %115
-  %117 = fadd contract float 0x3F217A4700000000, %116
-  %118 = fmul contract float %74, %117
-  %119 = fadd contract float 0x3F5AB825E0000000, %118
-  %120 = fmul contract float %74, %119
-  %121 = fadd contract float 0xBF6C8171A0000000, %120
-  %122 = fmul contract float %74, %121
-  %123 = fadd contract float 0xBF7EE27600000000, %122
-  %124 = fmul contract float %74, %123
-  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
-  %126 = fmul contract float %74, %125
-  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
-  %128 = fmul contract float %74, %127
-  %129 = fadd contract float 0x3FD8C6DC00000000, %128
-  %130 = fmul contract float %74, %129
-  %131 = fadd contract float 0xBFE373E3A0000000, %130
-  %132 = fmul contract float %74, %131
-  %133 = fadd contract float 0x3FE82B4BC0000000, %132
+  %92 = fmul contract float %72, 0x3E40A6D660000000
+  %93 = fadd contract float 0x3E4C9BE8E0000000, %92
+  %94 = fmul contract float %72, %93
+  %95 = fadd contract float 0xBE708B4C00000000, %94
+  %96 = fmul contract float %72, %95
+  %97 = fadd contract float 0xBE84183BC0000000, %96
+  %98 = fmul contract float %72, %97
+  %99 = fadd contract float 0x3E9071B700000000, %98
+  %100 = fmul contract float %72, %99
+  %101 = fadd contract float 0x3EB1005B00000000, %100
+  %102 = fmul contract float %72, %101
+  %103 = fadd contract float 0xBEA4804D40000000, %102
+  %104 = fmul contract float %72, %103
+  %105 = fadd contract float 0xBED8CE18E0000000, %104
+  %106 = fmul contract float %72, %105
+  %107 = fadd contract float 0x3EA7C38E00000000, %106
+  %108 = fmul contract float %72, %107
+  %109 = fadd contract float 0x3F026CAD60000000, %108
+  %110 = fmul contract float %72, %109
+  %111 = fadd contract float 0xBEBFF94B40000000, %110
+  %112 = fmul contract float %72, %111
+  %113 = fadd contract float 0xBF2E4A3C40000000, %112
+  %114 = fmul contract float %72, %113
+  %115 = fadd contract float 0x3F217A4700000000, %114
+  %116 = fmul contract float %72, %115
+  %117 = fadd contract float 0x3F5AB825E0000000, %116
+  %118 = fmul contract float %72, %117
+  %119 = fadd contract float 0xBF6C8171A0000000, %118
+  %120 = fmul contract float %72, %119
+  %121 = fadd contract float 0xBF7EE27600000000, %120
+  %122 = fmul contract float %72, %121
+  %123 = fadd contract float 0x3FAEEC4CC0000000, %122
+  %124 = fmul contract float %72, %123
+  %125 = fadd contract float 0xBFC7DFF2C0000000, %124
+  %126 = fmul contract float %72, %125
+  %127 = fadd contract float 0x3FD8C6DC00000000, %126
+  %128 = fmul contract float %72, %127
+  %129 = fadd contract float 0xBFE373E3A0000000, %128
+  %130 = fmul contract float %72, %129
+  %131 = fadd contract float 0x3FE82B4BC0000000, %130
   br label %return.4
 
 return.4:
-  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
-  %135 = fmul contract float %68, %70
-  %136 = fmul contract float %135, %134
-  %137 = fmul contract float %68, %68
-  %138 = fmul contract float %137, -5.000000e-01
-  %139 = fpext float %138 to double
-  %140 = call double @llvm.exp.f64(double %139)
-  %141 = fptrunc double %140 to float
-  %142 = fmul contract float %136, %141
-  %143 = fsub contract float %72, %142
+  %132 = phi float [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract float %66, %68
+  %134 = fmul contract float %133, %132
+  %135 = fmul contract float %66, %66
+  %136 = fmul contract float %135, -5.000000e-01
+  %137 = fpext float %136 to double
+  %138 = call double @llvm.exp.f64(double %137)
+  %139 = fptrunc double %138 to float
+  %140 = fmul contract float %134, %139
+  %141 = fsub contract float %70, %140
   br label %return.5
 
 switch:
-  %144 = icmp eq i8 %f, 3
-  br i1 %144, label %case.1, label %switch.1
+  %142 = icmp eq i8 %f, 3
+  br i1 %142, label %case.1, label %switch.1
 
 case.1:
-  %145 = fneg float %60
-  %146 = fpext float %145 to double
-  %147 = call double @llvm.exp.f64(double %146)
-  %148 = fptrunc double %147 to float
-  %149 = fadd contract float 1.000000e+00, %148
-  %150 = fdiv float 1.000000e+00, %149
+  %143 = fneg float %58
+  %144 = fpext float %143 to double
+  %145 = call double @llvm.exp.f64(double %144)
+  %146 = fptrunc double %145 to float
+  %147 = fadd contract float 1.000000e+00, %146
+  %148 = fdiv float 1.000000e+00, %147
   br label %return.5
 
 switch.1:
-  %151 = fpext float %60 to double
-  %152 = call double @llvm.tanh.f64(double %151)
-  %153 = fptrunc double %152 to float
+  %149 = fpext float %58 to double
+  %150 = call double @llvm.tanh.f64(double %149)
+  %151 = fptrunc double %150 to float
   br label %return.5
 
 return.5:
-  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
-  store float %154, ptr %58
-  %155 = add i64 %j.1, 1
+  %152 = phi float [ %141, %return.4 ], [ %148, %case.1 ], [ %151, %switch.1 ]
+  store float %152, ptr %56
+  %153 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %156 = add i64 %i.1, 1
+  %154 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -10375,91 +10423,88 @@ entry:
   %4 = getelementptr inbounds i8, ptr %3, i64 8
   %w.1 = load i64, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %3, i64 16
-  %w.2 = load i64, ptr %5, !quern.invariant !{}
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %3, i64 24
-  %w.3 = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %3, i64 32
-  %w.4 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %bias = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %bias.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
   %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %f = load i8, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 120
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %11, i64 24
-  %c.2 = load i64, ptr %13, !quern.invariant !{}
-  %14 = add i64 %w, %w.1
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %51, %done.1 ]
-  %15 = icmp slt i64 %i, %m
-  br i1 %15, label %body, label %done.2
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
 
 body:
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %50, %return.1 ]
-  %16 = icmp slt i64 %j, %14
-  br i1 %16, label %body.1, label %done.1
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
 
 body.1:
-  %17 = add i64 0, %j
-  %18 = getelementptr float, ptr %bias, i64 %17
-  %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
-  %20 = load float, ptr %18
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %37, %body.2 ]
-  %sum = phi float [ %20, %body.1 ], [ %36, %body.2 ]
-  %21 = icmp slt i64 %p, %w.2
-  br i1 %21, label %body.2, label %done
+  %p = phi i64 [ 0, %body.1 ], [ %35, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %34, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
 
 body.2:
-  %22 = mul i64 0, %w.2
-  %23 = mul i64 %p, %14
-  %24 = add i64 %22, %23
-  %25 = add i64 %24, %j
-  %26 = getelementptr bfloat, ptr %w.3, i64 %25
-  %27 = icmp ult i64 %25, %w.4
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %w.4)
-  %28 = load bfloat, ptr %26
-  %29 = fpext bfloat %28 to float
-  %30 = mul i64 %i, %a.2
-  %31 = add i64 %30, %p
-  %32 = getelementptr float, ptr %a, i64 %31
-  %33 = icmp ult i64 %31, %a.1
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.1)
-  %34 = load float, ptr %32
-  %35 = fmul contract float %34, %29
-  %36 = fadd contract float %sum, %35
-  %37 = add i64 %p, 1
+  %20 = mul i64 0, %w.1
+  %21 = mul i64 %p, %w
+  %22 = add i64 %20, %21
+  %23 = add i64 %22, %j
+  %24 = getelementptr bfloat, ptr %w.2, i64 %23
+  %25 = icmp ult i64 %23, %w.3
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %w.3)
+  %26 = load bfloat, ptr %24
+  %27 = fpext bfloat %26 to float
+  %28 = mul i64 %i, %a.2
+  %29 = add i64 %28, %p
+  %30 = getelementptr float, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.1
+  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.1)
+  %32 = load float, ptr %30
+  %33 = fmul contract float %32, %27
+  %34 = fadd contract float %sum, %33
+  %35 = add i64 %p, 1
   br label %loop.2
 
 done:
-  %38 = icmp eq i8 %f, 1
-  br i1 %38, label %then, label %endif
+  %36 = icmp eq i8 %f, 1
+  br i1 %36, label %then, label %endif
 
 then:
   br label %return
 
 endif:
-  %39 = icmp sge i64 -1, 0
-  %40 = select i1 %39, double 0x7FF0000000000000, double 0xFFF0000000000000
-  %41 = fptrunc double %40 to float
+  %37 = icmp sge i64 -1, 0
+  %38 = select i1 %37, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %39 = fptrunc double %38 to float
   br label %return
 
 return:
-  %42 = phi float [ 0.000000e+00, %then ], [ %41, %endif ]
-  %43 = fcmp olt float %sum, %42
-  br i1 %43, label %then.1, label %endif.1
+  %40 = phi float [ 0.000000e+00, %then ], [ %39, %endif ]
+  %41 = fcmp olt float %sum, %40
+  br i1 %41, label %then.1, label %endif.1
 
 then.1:
   br label %return.1
@@ -10468,59 +10513,59 @@ endif.1:
   br label %return.1
 
 return.1:
-  %44 = phi float [ %42, %then.1 ], [ %sum, %endif.1 ]
-  %45 = mul i64 %i, %c.2
-  %46 = add i64 %45, 0
-  %47 = add i64 %46, %j
-  %48 = getelementptr float, ptr %c, i64 %47
-  %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
-  store float %44, ptr %48
-  %50 = add i64 %j, 1
+  %42 = phi float [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr float, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  store float %42, ptr %46
+  %48 = add i64 %j, 1
   br label %loop.1
 
 done.1:
-  %51 = add i64 %i, 1
+  %49 = add i64 %i, 1
   br label %loop
 
 done.2:
-  %52 = icmp ugt i8 %f, 1
-  br i1 %52, label %endif.2, label %then.5
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
 
 endif.2:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
-  %53 = icmp slt i64 %i.1, %m
-  br i1 %53, label %body.3, label %done.4
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %154, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
 
 body.3:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %155, %return.5 ]
-  %54 = icmp slt i64 %j.1, %14
-  br i1 %54, label %body.4, label %done.3
+  %j.1 = phi i64 [ 0, %body.3 ], [ %153, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
 
 body.4:
-  %55 = mul i64 %i.1, %c.2
-  %56 = add i64 %55, 0
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr float, ptr %c, i64 %57
-  %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
-  %60 = load float, ptr %58
-  %61 = icmp eq i8 %f, 2
-  br i1 %61, label %case, label %switch
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr float, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  %58 = load float, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
 
 case:
-  %62 = fpext float %60 to double
-  %63 = call double @llvm.fabs.f64(double %62)
-  %64 = fptrunc double %63 to float
-  %65 = fneg float %64
-  %66 = fcmp olt float %65, -4.000000e+01
-  br i1 %66, label %then.2, label %endif.3
+  %60 = fpext float %58 to double
+  %61 = call double @llvm.fabs.f64(double %60)
+  %62 = fptrunc double %61 to float
+  %63 = fneg float %62
+  %64 = fcmp olt float %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
 
 then.2:
   br label %return.2
@@ -10529,12 +10574,12 @@ endif.3:
   br label %return.2
 
 return.2:
-  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
-  %68 = fneg float %67
-  %69 = fadd contract float %68, 4.000000e+00
-  %70 = fdiv float 1.000000e+00, %69
-  %71 = fcmp olt float %60, 0.000000e+00
-  br i1 %71, label %then.3, label %endif.4
+  %65 = phi float [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg float %65
+  %67 = fadd contract float %66, 4.000000e+00
+  %68 = fdiv float 1.000000e+00, %67
+  %69 = fcmp olt float %58, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
 
 then.3:
   br label %return.3
@@ -10543,116 +10588,116 @@ endif.4:
   br label %return.3
 
 return.3:
-  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
-  %73 = fsub contract float %68, 4.000000e+00
-  %74 = fmul contract float %73, %70
-  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %75, label %then.4, label %endif.5
+  %70 = phi float [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %71 = fsub contract float %66, 4.000000e+00
+  %72 = fmul contract float %71, %68
+  %73 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
 
 then.4:
-  %76 = fmul contract float %74, 0xBF20750A60000000
-  %77 = fadd contract float 0x3F28C5ABC0000000, %76
-  %78 = fmul contract float %74, %77
-  %79 = fadd contract float 0x3F59ABFA60000000, %78
-  %80 = fmul contract float %74, %79
-  %81 = fadd contract float 0xBF6CD803E0000000, %80
-  %82 = fmul contract float %74, %81
-  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
-  %84 = fmul contract float %74, %83
-  %85 = fadd contract float 0x3FAEED8F40000000, %84
-  %86 = fmul contract float %74, %85
-  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
-  %88 = fmul contract float %74, %87
-  %89 = fadd contract float 0x3FD8C6D900000000, %88
-  %90 = fmul contract float %74, %89
-  %91 = fadd contract float 0xBFE373E380000000, %90
-  %92 = fmul contract float %74, %91
-  %93 = fadd contract float 0x3FE82B4BC0000000, %92
+  %74 = fmul contract float %72, 0xBF20750A60000000
+  %75 = fadd contract float 0x3F28C5ABC0000000, %74
+  %76 = fmul contract float %72, %75
+  %77 = fadd contract float 0x3F59ABFA60000000, %76
+  %78 = fmul contract float %72, %77
+  %79 = fadd contract float 0xBF6CD803E0000000, %78
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float 0xBF7ED2F4E0000000, %80
+  %82 = fmul contract float %72, %81
+  %83 = fadd contract float 0x3FAEED8F40000000, %82
+  %84 = fmul contract float %72, %83
+  %85 = fadd contract float 0xBFC7DFFEE0000000, %84
+  %86 = fmul contract float %72, %85
+  %87 = fadd contract float 0x3FD8C6D900000000, %86
+  %88 = fmul contract float %72, %87
+  %89 = fadd contract float 0xBFE373E380000000, %88
+  %90 = fmul contract float %72, %89
+  %91 = fadd contract float 0x3FE82B4BC0000000, %90
   br label %return.4
 
 endif.5:
-  %94 = fmul contract float %74, 0x3E40A6D660000000
-  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
-  %96 = fmul contract float %74, %95
-  %97 = fadd contract float 0xBE708B4C00000000, %96
-  %98 = fmul contract float %74, %97
-  %99 = fadd contract float 0xBE84183BC0000000, %98
-  %100 = fmul contract float %74, %99
-  %101 = fadd contract float 0x3E9071B700000000, %100
-  %102 = fmul contract float %74, %101
-  %103 = fadd contract float 0x3EB1005B00000000, %102
-  %104 = fmul contract float %74, %103
-  %105 = fadd contract float 0xBEA4804D40000000, %104
-  %106 = fmul contract float %74, %105
-  %107 = fadd contract float 0xBED8CE18E0000000, %106
-  %108 = fmul contract float %74, %107
-  %109 = fadd contract float 0x3EA7C38E00000000, %108
-  %110 = fmul contract float %74, %109
-  %111 = fadd contract float 0x3F026CAD60000000, %110
-  %112 = fmul contract float %74, %111
-  %113 = fadd contract float 0xBEBFF94B40000000, %112
-  %114 = fmul contract float %74, %113
-  %115 = fadd contract float 0xBF2E4A3C40000000, %114
-  %116 = fmul contract float %74, %115
-  %117 = fadd contract float 0x3F217A4700000000, %116
-  %118 = fmul contract float %74, %117
-  %119 = fadd contract float 0x3F5AB825E0000000, %118
-  %120 = fmul contract float %74, %119
-  %121 = fadd contract float 0xBF6C8171A0000000, %120
-  %122 = fmul contract float %74, %121
-  %123 = fadd contract float 0xBF7EE27600000000, %122
-  %124 = fmul contract float %74, %123
-  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
-  %126 = fmul contract float %74, %125
-  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
-  %128 = fmul contract float %74, %127
-  %129 = fadd contract float 0x3FD8C6DC00000000, %128
-  %130 = fmul contract float %74, %129
-  %131 = fadd contract float 0xBFE373E3A0000000, %130
-  %132 = fmul contract float %74, %131
-  %133 = fadd contract float 0x3FE82B4BC0000000, %132
+  %92 = fmul contract float %72, 0x3E40A6D660000000
+  %93 = fadd contract float 0x3E4C9BE8E0000000, %92
+  %94 = fmul contract float %72, %93
+  %95 = fadd contract float 0xBE708B4C00000000, %94
+  %96 = fmul contract float %72, %95
+  %97 = fadd contract float 0xBE84183BC0000000, %96
+  %98 = fmul contract float %72, %97
+  %99 = fadd contract float 0x3E9071B700000000, %98
+  %100 = fmul contract float %72, %99
+  %101 = fadd contract float 0x3EB1005B00000000, %100
+  %102 = fmul contract float %72, %101
+  %103 = fadd contract float 0xBEA4804D40000000, %102
+  %104 = fmul contract float %72, %103
+  %105 = fadd contract float 0xBED8CE18E0000000, %104
+  %106 = fmul contract float %72, %105
+  %107 = fadd contract float 0x3EA7C38E00000000, %106
+  %108 = fmul contract float %72, %107
+  %109 = fadd contract float 0x3F026CAD60000000, %108
+  %110 = fmul contract float %72, %109
+  %111 = fadd contract float 0xBEBFF94B40000000, %110
+  %112 = fmul contract float %72, %111
+  %113 = fadd contract float 0xBF2E4A3C40000000, %112
+  %114 = fmul contract float %72, %113
+  %115 = fadd contract float 0x3F217A4700000000, %114
+  %116 = fmul contract float %72, %115
+  %117 = fadd contract float 0x3F5AB825E0000000, %116
+  %118 = fmul contract float %72, %117
+  %119 = fadd contract float 0xBF6C8171A0000000, %118
+  %120 = fmul contract float %72, %119
+  %121 = fadd contract float 0xBF7EE27600000000, %120
+  %122 = fmul contract float %72, %121
+  %123 = fadd contract float 0x3FAEEC4CC0000000, %122
+  %124 = fmul contract float %72, %123
+  %125 = fadd contract float 0xBFC7DFF2C0000000, %124
+  %126 = fmul contract float %72, %125
+  %127 = fadd contract float 0x3FD8C6DC00000000, %126
+  %128 = fmul contract float %72, %127
+  %129 = fadd contract float 0xBFE373E3A0000000, %128
+  %130 = fmul contract float %72, %129
+  %131 = fadd contract float 0x3FE82B4BC0000000, %130
   br label %return.4
 
 return.4:
-  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
-  %135 = fmul contract float %68, %70
-  %136 = fmul contract float %135, %134
-  %137 = fmul contract float %68, %68
-  %138 = fmul contract float %137, -5.000000e-01
-  %139 = fpext float %138 to double
-  %140 = call double @llvm.exp.f64(double %139)
-  %141 = fptrunc double %140 to float
-  %142 = fmul contract float %136, %141
-  %143 = fsub contract float %72, %142
+  %132 = phi float [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract float %66, %68
+  %134 = fmul contract float %133, %132
+  %135 = fmul contract float %66, %66
+  %136 = fmul contract float %135, -5.000000e-01
+  %137 = fpext float %136 to double
+  %138 = call double @llvm.exp.f64(double %137)
+  %139 = fptrunc double %138 to float
+  %140 = fmul contract float %134, %139
+  %141 = fsub contract float %70, %140
   br label %return.5
 
 switch:
-  %144 = icmp eq i8 %f, 3
-  br i1 %144, label %case.1, label %switch.1
+  %142 = icmp eq i8 %f, 3
+  br i1 %142, label %case.1, label %switch.1
 
 case.1:
-  %145 = fneg float %60
-  %146 = fpext float %145 to double
-  %147 = call double @llvm.exp.f64(double %146)
-  %148 = fptrunc double %147 to float
-  %149 = fadd contract float 1.000000e+00, %148
-  %150 = fdiv float 1.000000e+00, %149
+  %143 = fneg float %58
+  %144 = fpext float %143 to double
+  %145 = call double @llvm.exp.f64(double %144)
+  %146 = fptrunc double %145 to float
+  %147 = fadd contract float 1.000000e+00, %146
+  %148 = fdiv float 1.000000e+00, %147
   br label %return.5
 
 switch.1:
-  %151 = fpext float %60 to double
-  %152 = call double @llvm.tanh.f64(double %151)
-  %153 = fptrunc double %152 to float
+  %149 = fpext float %58 to double
+  %150 = call double @llvm.tanh.f64(double %149)
+  %151 = fptrunc double %150 to float
   br label %return.5
 
 return.5:
-  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
-  store float %154, ptr %58
-  %155 = add i64 %j.1, 1
+  %152 = phi float [ %141, %return.4 ], [ %148, %case.1 ], [ %151, %switch.1 ]
+  store float %152, ptr %56
+  %153 = add i64 %j.1, 1
   br label %loop.4
 
 done.3:
-  %156 = add i64 %i.1, 1
+  %154 = add i64 %i.1, 1
   br label %loop.3
 
 done.4:
@@ -10670,10 +10715,9 @@ return.6:
 func quern_HalvesEdge_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Edge":       0x4df0096683900ebb,
-			"Edge.Width": 0x7339cdc64be092a7,
-			"Float":      0x3359b6f8eb99d4a5,
+			"Rows":  0x1e608ebfdef090d8,
+			"Edge":  0x546040e59903927c,
+			"Float": 0x3359b6f8eb99d4a5,
 		}),
 		twin.SameDeclarations(quern_activation_go, map[string]uint64{
 			"Activation":         0xdefb10f6706b1c5b,
@@ -10688,7 +10732,7 @@ func quern_HalvesEdge_stale() error {
 			"Sigmoid":            0x5e3cabe883faef2b,
 		}),
 		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"halvesEdge": 0xbd55a1e320db8a60,
+			"halvesEdge": 0x8be3d62d8d194369,
 			"Half":       0xa6150184457bfb49,
 			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
 			"halfPanel": 0x6da3b618a6150b21,
@@ -34767,6 +34811,1181 @@ func quern_PackGroups_stale() error {
 	)
 }
 
+var quern_ToColumns = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[float32]",
+	Format: 1,
+	Stale:  quern_ToColumns_stale,
+	IR: `
+define void @"ToColumns[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %p, %k
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %i, %m
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %p, %to.2
+  %10 = add i64 %9, %i
+  %11 = getelementptr float, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %p
+  %15 = getelementptr float, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load float, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store float %17, ptr %11
+  %18 = add i64 %i, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[float64]",
+	Format: 1,
+	Stale:  quern_ToColumns_stale,
+	IR: `
+define void @"ToColumns[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %p, %k
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %i, %m
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %p, %to.2
+  %10 = add i64 %9, %i
+  %11 = getelementptr double, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %p
+  %15 = getelementptr double, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load double, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store double %17, ptr %11
+  %18 = add i64 %i, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[uint8]",
+	Format: 1,
+	Stale:  quern_ToColumns_stale,
+	IR: `
+define void @"ToColumns[uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %from = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %from.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %from.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %to = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %to.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %to.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %19, %done ]
+  %7 = icmp slt i64 %p, %k
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %18, %body.1 ]
+  %8 = icmp slt i64 %i, %m
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = mul i64 %p, %to.2
+  %10 = add i64 %9, %i
+  %11 = getelementptr i8, ptr %to, i64 %10
+  %12 = icmp ult i64 %10, %to.1
+  %13 = mul i64 %i, %from.2
+  %14 = add i64 %13, %p
+  %15 = getelementptr i8, ptr %from, i64 %14
+  %16 = icmp ult i64 %14, %from.1
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  %17 = load i8, ptr %15
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  store i8 %17, ptr %11
+  %18 = add i64 %i, 1
+  br label %loop.1
+
+done:
+  %19 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_ToColumns_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
+			"toColumns": 0x7350720e6c2754c7,
+		}),
+	)
+}
+
+var quern_BiasedRows = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/internal/library/layer.BiasedRows[float32]",
+	Format: 1,
+	Stale:  quern_BiasedRows_stale,
+	IR: `
+define void @"BiasedRows[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %sums = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %sums.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %sums.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %bias = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %bias.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %f = load i8, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %31, %done ]
+  %9 = icmp slt i64 %i, %m
+  br i1 %9, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %30, %return.1 ]
+  %10 = icmp slt i64 %j, %bias.len
+  br i1 %10, label %body.1, label %done
+
+body.1:
+  %11 = getelementptr float, ptr %bias, i64 %j
+  %12 = load float, ptr %11
+  %13 = icmp eq i8 %f, 1
+  br i1 %13, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %14 = icmp sge i64 -1, 0
+  %15 = select i1 %14, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %16 = fptrunc double %15 to float
+  br label %return
+
+return:
+  %17 = phi float [ 0.000000e+00, %then ], [ %16, %endif ]
+  %18 = mul i64 %j, %sums.2
+  %19 = add i64 %18, %i
+  %20 = getelementptr float, ptr %sums, i64 %19
+  %21 = icmp ult i64 %19, %sums.1
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %sums.1)
+  %22 = load float, ptr %20
+  %23 = fadd contract float %22, %12
+  %24 = fcmp olt float %23, %17
+  br i1 %24, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %25 = phi float [ %17, %then.1 ], [ %23, %endif.1 ]
+  %26 = mul i64 %i, %c.2
+  %27 = add i64 %26, %j
+  %28 = getelementptr float, ptr %c, i64 %27
+  %29 = icmp ult i64 %27, %c.1
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %c.1)
+  store float %25, ptr %28
+  %30 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %31 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  %32 = icmp ugt i8 %f, 1
+  br i1 %32, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.2
+
+loop.2:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %136, %done.2 ]
+  %33 = icmp slt i64 %i.1, %m
+  br i1 %33, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %body.2 ], [ %135, %return.5 ]
+  %34 = icmp slt i64 %j.1, %bias.len
+  br i1 %34, label %body.3, label %done.2
+
+body.3:
+  %35 = mul i64 %i.1, %c.2
+  %36 = add i64 %35, 0
+  %37 = add i64 %36, %j.1
+  %38 = getelementptr float, ptr %c, i64 %37
+  %39 = icmp ult i64 %37, %c.1
+  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %c.1)
+  %40 = load float, ptr %38
+  %41 = icmp eq i8 %f, 2
+  br i1 %41, label %case, label %switch
+
+case:
+  %42 = fpext float %40 to double
+  %43 = call double @llvm.fabs.f64(double %42)
+  %44 = fptrunc double %43 to float
+  %45 = fneg float %44
+  %46 = fcmp olt float %45, -4.000000e+01
+  br i1 %46, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %47 = phi float [ -4.000000e+01, %then.2 ], [ %45, %endif.3 ]
+  %48 = fneg float %47
+  %49 = fadd contract float %48, 4.000000e+00
+  %50 = fdiv float 1.000000e+00, %49
+  %51 = fcmp olt float %40, 0.000000e+00
+  br i1 %51, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %52 = phi float [ 0.000000e+00, %then.3 ], [ %40, %endif.4 ]
+  %53 = fsub contract float %48, 4.000000e+00
+  %54 = fmul contract float %53, %50
+  %55 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %55, label %then.4, label %endif.5
+
+then.4:
+  %56 = fmul contract float %54, 0xBF20750A60000000
+  %57 = fadd contract float 0x3F28C5ABC0000000, %56
+  %58 = fmul contract float %54, %57
+  %59 = fadd contract float 0x3F59ABFA60000000, %58
+  %60 = fmul contract float %54, %59
+  %61 = fadd contract float 0xBF6CD803E0000000, %60
+  %62 = fmul contract float %54, %61
+  %63 = fadd contract float 0xBF7ED2F4E0000000, %62
+  %64 = fmul contract float %54, %63
+  %65 = fadd contract float 0x3FAEED8F40000000, %64
+  %66 = fmul contract float %54, %65
+  %67 = fadd contract float 0xBFC7DFFEE0000000, %66
+  %68 = fmul contract float %54, %67
+  %69 = fadd contract float 0x3FD8C6D900000000, %68
+  %70 = fmul contract float %54, %69
+  %71 = fadd contract float 0xBFE373E380000000, %70
+  %72 = fmul contract float %54, %71
+  %73 = fadd contract float 0x3FE82B4BC0000000, %72
+  br label %return.4
+
+endif.5:
+  %74 = fmul contract float %54, 0x3E40A6D660000000
+  %75 = fadd contract float 0x3E4C9BE8E0000000, %74
+  %76 = fmul contract float %54, %75
+  %77 = fadd contract float 0xBE708B4C00000000, %76
+  %78 = fmul contract float %54, %77
+  %79 = fadd contract float 0xBE84183BC0000000, %78
+  %80 = fmul contract float %54, %79
+  %81 = fadd contract float 0x3E9071B700000000, %80
+  %82 = fmul contract float %54, %81
+  %83 = fadd contract float 0x3EB1005B00000000, %82
+  %84 = fmul contract float %54, %83
+  %85 = fadd contract float 0xBEA4804D40000000, %84
+  %86 = fmul contract float %54, %85
+  %87 = fadd contract float 0xBED8CE18E0000000, %86
+  %88 = fmul contract float %54, %87
+  %89 = fadd contract float 0x3EA7C38E00000000, %88
+  %90 = fmul contract float %54, %89
+  %91 = fadd contract float 0x3F026CAD60000000, %90
+  %92 = fmul contract float %54, %91
+  %93 = fadd contract float 0xBEBFF94B40000000, %92
+  %94 = fmul contract float %54, %93
+  %95 = fadd contract float 0xBF2E4A3C40000000, %94
+  %96 = fmul contract float %54, %95
+  %97 = fadd contract float 0x3F217A4700000000, %96
+  %98 = fmul contract float %54, %97
+  %99 = fadd contract float 0x3F5AB825E0000000, %98
+  %100 = fmul contract float %54, %99
+  %101 = fadd contract float 0xBF6C8171A0000000, %100
+  %102 = fmul contract float %54, %101
+  %103 = fadd contract float 0xBF7EE27600000000, %102
+  %104 = fmul contract float %54, %103
+  %105 = fadd contract float 0x3FAEEC4CC0000000, %104
+  %106 = fmul contract float %54, %105
+  %107 = fadd contract float 0xBFC7DFF2C0000000, %106
+  %108 = fmul contract float %54, %107
+  %109 = fadd contract float 0x3FD8C6DC00000000, %108
+  %110 = fmul contract float %54, %109
+  %111 = fadd contract float 0xBFE373E3A0000000, %110
+  %112 = fmul contract float %54, %111
+  %113 = fadd contract float 0x3FE82B4BC0000000, %112
+  br label %return.4
+
+return.4:
+  %114 = phi float [ %73, %then.4 ], [ %113, %endif.5 ]
+  %115 = fmul contract float %48, %50
+  %116 = fmul contract float %115, %114
+  %117 = fmul contract float %48, %48
+  %118 = fmul contract float %117, -5.000000e-01
+  %119 = fpext float %118 to double
+  %120 = call double @llvm.exp.f64(double %119)
+  %121 = fptrunc double %120 to float
+  %122 = fmul contract float %116, %121
+  %123 = fsub contract float %52, %122
+  br label %return.5
+
+switch:
+  %124 = icmp eq i8 %f, 3
+  br i1 %124, label %case.1, label %switch.1
+
+case.1:
+  %125 = fneg float %40
+  %126 = fpext float %125 to double
+  %127 = call double @llvm.exp.f64(double %126)
+  %128 = fptrunc double %127 to float
+  %129 = fadd contract float 1.000000e+00, %128
+  %130 = fdiv float 1.000000e+00, %129
+  br label %return.5
+
+switch.1:
+  %131 = fpext float %40 to double
+  %132 = call double @llvm.tanh.f64(double %131)
+  %133 = fptrunc double %132 to float
+  br label %return.5
+
+return.5:
+  %134 = phi float [ %123, %return.4 ], [ %130, %case.1 ], [ %133, %switch.1 ]
+  store float %134, ptr %38
+  %135 = add i64 %j.1, 1
+  br label %loop.3
+
+done.2:
+  %136 = add i64 %i.1, 1
+  br label %loop.2
+
+done.3:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/internal/library/layer.BiasedRows[float64]",
+	Format: 1,
+	Stale:  quern_BiasedRows_stale,
+	IR: `
+define void @"BiasedRows[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %sums = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %sums.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %sums.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %bias = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %bias.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %f = load i8, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %c.1 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 24
+  %c.2 = load i64, ptr %8, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %32, %done ]
+  %9 = icmp slt i64 %i, %m
+  br i1 %9, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %31, %return.1 ]
+  %10 = icmp slt i64 %j, %bias.len
+  br i1 %10, label %body.1, label %done
+
+body.1:
+  %11 = getelementptr double, ptr %bias, i64 %j
+  %12 = load double, ptr %11
+  %13 = icmp eq i8 %f, 1
+  br i1 %13, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %14 = icmp sge i64 -1, 0
+  %15 = select i1 %14, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %16 = fptrunc double %15 to float
+  br label %return
+
+return:
+  %17 = phi float [ 0.000000e+00, %then ], [ %16, %endif ]
+  %18 = mul i64 %j, %sums.2
+  %19 = add i64 %18, %i
+  %20 = getelementptr double, ptr %sums, i64 %19
+  %21 = icmp ult i64 %19, %sums.1
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %sums.1)
+  %22 = load double, ptr %20
+  %23 = fadd contract double %22, %12
+  %24 = fpext float %17 to double
+  %25 = fcmp olt double %23, %24
+  br i1 %25, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %26 = phi double [ %24, %then.1 ], [ %23, %endif.1 ]
+  %27 = mul i64 %i, %c.2
+  %28 = add i64 %27, %j
+  %29 = getelementptr double, ptr %c, i64 %28
+  %30 = icmp ult i64 %28, %c.1
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %c.1)
+  store double %26, ptr %29
+  %31 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %32 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  %33 = icmp ugt i8 %f, 1
+  br i1 %33, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.2
+
+loop.2:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %129, %done.2 ]
+  %34 = icmp slt i64 %i.1, %m
+  br i1 %34, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %body.2 ], [ %128, %return.5 ]
+  %35 = icmp slt i64 %j.1, %bias.len
+  br i1 %35, label %body.3, label %done.2
+
+body.3:
+  %36 = mul i64 %i.1, %c.2
+  %37 = add i64 %36, 0
+  %38 = add i64 %37, %j.1
+  %39 = getelementptr double, ptr %c, i64 %38
+  %40 = icmp ult i64 %38, %c.1
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.1)
+  %41 = load double, ptr %39
+  %42 = icmp eq i8 %f, 2
+  br i1 %42, label %case, label %switch
+
+case:
+  %43 = call double @llvm.fabs.f64(double %41)
+  %44 = fneg double %43
+  %45 = fcmp olt double %44, -4.000000e+01
+  br i1 %45, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %46 = phi double [ -4.000000e+01, %then.2 ], [ %44, %endif.3 ]
+  %47 = fneg double %46
+  %48 = fadd contract double %47, 4.000000e+00
+  %49 = fdiv double 1.000000e+00, %48
+  %50 = fcmp olt double %41, 0.000000e+00
+  br i1 %50, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %51 = phi double [ 0.000000e+00, %then.3 ], [ %41, %endif.4 ]
+  %52 = fsub contract double %47, 4.000000e+00
+  %53 = fmul contract double %52, %49
+  %54 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %54, label %then.4, label %endif.5
+
+then.4:
+  %55 = fmul contract double %53, 0xBF20750A52BE5AE9
+  %56 = fadd contract double 0x3F28C5ABBC7FD711, %55
+  %57 = fmul contract double %53, %56
+  %58 = fadd contract double 0x3F59ABFA6760469D, %57
+  %59 = fmul contract double %53, %58
+  %60 = fadd contract double 0xBF6CD803E3958B4A, %59
+  %61 = fmul contract double %53, %60
+  %62 = fadd contract double 0xBF7ED2F4D487BD07, %61
+  %63 = fmul contract double %53, %62
+  %64 = fadd contract double 0x3FAEED8F3E65B022, %63
+  %65 = fmul contract double %53, %64
+  %66 = fadd contract double 0xBFC7DFFEE7C0DDC5, %65
+  %67 = fmul contract double %53, %66
+  %68 = fadd contract double 0x3FD8C6D8F0244867, %67
+  %69 = fmul contract double %53, %68
+  %70 = fadd contract double 0xBFE373E38ED28DA3, %69
+  %71 = fmul contract double %53, %70
+  %72 = fadd contract double 0x3FE82B4BBD651D33, %71
+  br label %return.4
+
+endif.5:
+  %73 = fmul contract double %53, 0x3E40A6D6615C8A4F
+  %74 = fadd contract double 0x3E4C9BE8D656118D, %73
+  %75 = fmul contract double %53, %74
+  %76 = fadd contract double 0xBE708B4BF0798A35, %75
+  %77 = fmul contract double %53, %76
+  %78 = fadd contract double 0xBE84183BB9BACE2D, %77
+  %79 = fmul contract double %53, %78
+  %80 = fadd contract double 0x3E9071B6F2A3950D, %79
+  %81 = fmul contract double %53, %80
+  %82 = fadd contract double 0x3EB1005AF6BCD8CF, %81
+  %83 = fmul contract double %53, %82
+  %84 = fadd contract double 0xBEA4804D4DFC6308, %83
+  %85 = fmul contract double %53, %84
+  %86 = fadd contract double 0xBED8CE18DE05ECEA, %85
+  %87 = fmul contract double %53, %86
+  %88 = fadd contract double 0x3EA7C38E0A78C72F, %87
+  %89 = fmul contract double %53, %88
+  %90 = fadd contract double 0x3F026CAD5C838C6B, %89
+  %91 = fmul contract double %53, %90
+  %92 = fadd contract double 0xBEBFF94B4DCDD25B, %91
+  %93 = fmul contract double %53, %92
+  %94 = fadd contract double 0xBF2E4A3C4D02D7D8, %93
+  %95 = fmul contract double %53, %94
+  %96 = fadd contract double 0x3F217A4700A6629F, %95
+  %97 = fmul contract double %53, %96
+  %98 = fadd contract double 0x3F5AB825DE82E687, %97
+  %99 = fmul contract double %53, %98
+  %100 = fadd contract double 0xBF6C81719686577B, %99
+  %101 = fmul contract double %53, %100
+  %102 = fadd contract double 0xBF7EE2760FAC920B, %101
+  %103 = fmul contract double %53, %102
+  %104 = fadd contract double 0x3FAEEC4CC3DE9C11, %103
+  %105 = fmul contract double %53, %104
+  %106 = fadd contract double 0xBFC7DFF2BFF6B16E, %105
+  %107 = fmul contract double %53, %106
+  %108 = fadd contract double 0x3FD8C6DBF2CFC734, %107
+  %109 = fmul contract double %53, %108
+  %110 = fadd contract double 0xBFE373E3A893C26B, %109
+  %111 = fmul contract double %53, %110
+  %112 = fadd contract double 0x3FE82B4BB8C94DCC, %111
+  br label %return.4
+
+return.4:
+  %113 = phi double [ %72, %then.4 ], [ %112, %endif.5 ]
+  %114 = fmul contract double %47, %49
+  %115 = fmul contract double %114, %113
+  %116 = fmul contract double %47, %47
+  %117 = fmul double %116, -5.000000e-01
+  %118 = call double @llvm.exp.f64(double %117)
+  %119 = fmul contract double %115, %118
+  %120 = fsub contract double %51, %119
+  br label %return.5
+
+switch:
+  %121 = icmp eq i8 %f, 3
+  br i1 %121, label %case.1, label %switch.1
+
+case.1:
+  %122 = fneg double %41
+  %123 = call double @llvm.exp.f64(double %122)
+  %124 = fadd contract double 1.000000e+00, %123
+  %125 = fdiv double 1.000000e+00, %124
+  br label %return.5
+
+switch.1:
+  %126 = call double @llvm.tanh.f64(double %41)
+  br label %return.5
+
+return.5:
+  %127 = phi double [ %120, %return.4 ], [ %125, %case.1 ], [ %126, %switch.1 ]
+  store double %127, ptr %39
+  %128 = add i64 %j.1, 1
+  br label %loop.3
+
+done.2:
+  %129 = add i64 %i.1, 1
+  br label %loop.2
+
+done.3:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}}
+
+func quern_BiasedRows_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+			"bend":               0xf6597d323e67bc25,
+			"Activation.IsCurve": 0x4a052ae66da988f6,
+			"curve":              0x137ab510df0cab2c,
+			"GELU":               0x7119962117d38683,
+			"Sigmoid":            0x5e3cabe883faef2b,
+		}),
+		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
+			"biasedRows": 0x13ecf69fe2069c88,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Result": 0xfca70f53ac602fa4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
+		}),
+	)
+}
+
+var quern_FinishedRows = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/library/layer.FinishedRows",
+	Format: 1,
+	Stale:  quern_FinishedRows_stale,
+	IR: `
+define void @FinishedRows() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %sums = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %sums.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %sums.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %channels = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %channels.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 80
+  %f = load i8, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 88
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %c.2 = load i64, ptr %9, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %70, %done ]
+  %10 = icmp slt i64 %i, %rows.len
+  br i1 %10, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %69, %return.3 ]
+  %11 = icmp slt i64 %j, %channels.len
+  br i1 %11, label %body.1, label %done
+
+body.1:
+  %12 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %13 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %rows.len)
+  %14 = getelementptr [3 x i32], ptr %channels, i64 %j
+  %15 = icmp ult i64 %j, %channels.len
+  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %channels.len)
+  %16 = mul i64 %j, %sums.2
+  %17 = add i64 %16, %i
+  %18 = getelementptr i32, ptr %sums, i64 %17
+  %19 = icmp ult i64 %17, %sums.1
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %sums.1)
+  %20 = load i32, ptr %18
+  %21 = getelementptr inbounds i8, ptr %12, i64 4
+  %22 = load i32, ptr %21
+  %23 = getelementptr inbounds i8, ptr %14, i64 8
+  %24 = load i32, ptr %23
+  %25 = mul i32 %22, %24
+  %26 = sub i32 %20, %25
+  %27 = load float, ptr %12
+  %28 = load float, ptr %14
+  %29 = getelementptr inbounds i8, ptr %14, i64 4
+  %30 = load float, ptr %29
+  %31 = fsub contract float 0.000000e+00, 1.000000e+00
+  %32 = fcmp olt float %31, 0.000000e+00
+  br i1 %32, label %right, label %endif
+
+right:
+  %33 = fdiv float 1.000000e+00, 2.000000e+00
+  %34 = fcmp une float %33, 0.000000e+00
+  br i1 %34, label %endif, label %then
+
+then:
+  %35 = sitofp i32 %26 to float
+  br label %return.3
+
+endif:
+  %36 = icmp eq i8 %f, 1
+  br i1 %36, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %37 = icmp sge i64 -1, 0
+  %38 = select i1 %37, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %39 = fptrunc double %38 to float
+  br label %return
+
+return:
+  %40 = phi float [ 0.000000e+00, %then.1 ], [ %39, %endif.1 ]
+  %41 = sitofp i32 %26 to float
+  %42 = fmul contract float %41, %27
+  %43 = fmul float %42, %28
+  %44 = fadd contract float %43, %30
+  %45 = fcmp olt float %44, %40
+  br i1 %45, label %then.2, label %endif.2
+
+then.2:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %46 = phi float [ %40, %then.2 ], [ %44, %endif.2 ]
+  %47 = fdiv float 1.000000e+00, 2.000000e+00
+  %48 = fcmp une float %47, 0.000000e+00
+  br i1 %48, label %then.3, label %endif.3
+
+then.3:
+  br label %return.3
+
+endif.3:
+  %49 = sub i8 0, 1
+  %50 = icmp ult i8 %49, 0
+  br i1 %50, label %then.4, label %endif.4
+
+then.4:
+  br label %return.2
+
+endif.4:
+  br label %return.2
+
+return.2:
+  %51 = phi i32 [ -128, %then.4 ], [ 0, %endif.4 ]
+  %52 = sub i32 %51, 0
+  %53 = sitofp i32 %52 to float
+  %54 = fadd contract float %53, 2.550000e+02
+  %55 = fmul contract float %46, 0.000000e+00
+  %56 = fcmp ogt float %55, %53
+  br i1 %56, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x = phi float [ %55, %return.2 ], [ %53, %then.5 ]
+  %57 = fcmp olt float %x, %54
+  br i1 %57, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %x, %endif.5 ], [ %54, %then.6 ]
+  %58 = fpext float %x.1 to double
+  %59 = call double @llvm.roundeven.f64(double %58)
+  %60 = fptosi double %59 to i32
+  %61 = add i32 %60, 0
+  %62 = trunc i32 %61 to i8
+  %63 = uitofp i8 %62 to float
+  br label %return.3
+
+return.3:
+  %64 = phi float [ %35, %then ], [ %46, %then.3 ], [ %63, %endif.6 ]
+  %65 = mul i64 %i, %c.2
+  %66 = add i64 %65, %j
+  %67 = getelementptr float, ptr %c, i64 %66
+  %68 = icmp ult i64 %66, %c.1
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  store float %64, ptr %67
+  %69 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %70 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  %71 = icmp ugt i8 %f, 1
+  br i1 %71, label %endif.7, label %then.10
+
+endif.7:
+  br label %loop.2
+
+loop.2:
+  %i.1 = phi i64 [ 0, %endif.7 ], [ %175, %done.2 ]
+  %72 = icmp slt i64 %i.1, %rows.len
+  br i1 %72, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %body.2 ], [ %174, %return.7 ]
+  %73 = icmp slt i64 %j.1, %channels.len
+  br i1 %73, label %body.3, label %done.2
+
+body.3:
+  %74 = mul i64 %i.1, %c.2
+  %75 = add i64 %74, 0
+  %76 = add i64 %75, %j.1
+  %77 = getelementptr float, ptr %c, i64 %76
+  %78 = icmp ult i64 %76, %c.1
+  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %c.1)
+  %79 = load float, ptr %77
+  %80 = icmp eq i8 %f, 2
+  br i1 %80, label %case, label %switch
+
+case:
+  %81 = fpext float %79 to double
+  %82 = call double @llvm.fabs.f64(double %81)
+  %83 = fptrunc double %82 to float
+  %84 = fneg float %83
+  %85 = fcmp olt float %84, -4.000000e+01
+  br i1 %85, label %then.7, label %endif.8
+
+then.7:
+  br label %return.4
+
+endif.8:
+  br label %return.4
+
+return.4:
+  %86 = phi float [ -4.000000e+01, %then.7 ], [ %84, %endif.8 ]
+  %87 = fneg float %86
+  %88 = fadd contract float %87, 4.000000e+00
+  %89 = fdiv float 1.000000e+00, %88
+  %90 = fcmp olt float %79, 0.000000e+00
+  br i1 %90, label %then.8, label %endif.9
+
+then.8:
+  br label %return.5
+
+endif.9:
+  br label %return.5
+
+return.5:
+  %91 = phi float [ 0.000000e+00, %then.8 ], [ %79, %endif.9 ]
+  %92 = fsub contract float %87, 4.000000e+00
+  %93 = fmul contract float %92, %89
+  %94 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %94, label %then.9, label %endif.10
+
+then.9:
+  %95 = fmul contract float %93, 0xBF20750A60000000
+  %96 = fadd contract float 0x3F28C5ABC0000000, %95
+  %97 = fmul contract float %93, %96
+  %98 = fadd contract float 0x3F59ABFA60000000, %97
+  %99 = fmul contract float %93, %98
+  %100 = fadd contract float 0xBF6CD803E0000000, %99
+  %101 = fmul contract float %93, %100
+  %102 = fadd contract float 0xBF7ED2F4E0000000, %101
+  %103 = fmul contract float %93, %102
+  %104 = fadd contract float 0x3FAEED8F40000000, %103
+  %105 = fmul contract float %93, %104
+  %106 = fadd contract float 0xBFC7DFFEE0000000, %105
+  %107 = fmul contract float %93, %106
+  %108 = fadd contract float 0x3FD8C6D900000000, %107
+  %109 = fmul contract float %93, %108
+  %110 = fadd contract float 0xBFE373E380000000, %109
+  %111 = fmul contract float %93, %110
+  %112 = fadd contract float 0x3FE82B4BC0000000, %111
+  br label %return.6
+
+endif.10:
+  %113 = fmul contract float %93, 0x3E40A6D660000000
+  %114 = fadd contract float 0x3E4C9BE8E0000000, %113
+  %115 = fmul contract float %93, %114
+  %116 = fadd contract float 0xBE708B4C00000000, %115
+  %117 = fmul contract float %93, %116
+  %118 = fadd contract float 0xBE84183BC0000000, %117
+  %119 = fmul contract float %93, %118
+  %120 = fadd contract float 0x3E9071B700000000, %119
+  %121 = fmul contract float %93, %120
+  %122 = fadd contract float 0x3EB1005B00000000, %121
+  %123 = fmul contract float %93, %122
+  %124 = fadd contract float 0xBEA4804D40000000, %123
+  %125 = fmul contract float %93, %124
+  %126 = fadd contract float 0xBED8CE18E0000000, %125
+  %127 = fmul contract float %93, %126
+  %128 = fadd contract float 0x3EA7C38E00000000, %127
+  %129 = fmul contract float %93, %128
+  %130 = fadd contract float 0x3F026CAD60000000, %129
+  %131 = fmul contract float %93, %130
+  %132 = fadd contract float 0xBEBFF94B40000000, %131
+  %133 = fmul contract float %93, %132
+  %134 = fadd contract float 0xBF2E4A3C40000000, %133
+  %135 = fmul contract float %93, %134
+  %136 = fadd contract float 0x3F217A4700000000, %135
+  %137 = fmul contract float %93, %136
+  %138 = fadd contract float 0x3F5AB825E0000000, %137
+  %139 = fmul contract float %93, %138
+  %140 = fadd contract float 0xBF6C8171A0000000, %139
+  %141 = fmul contract float %93, %140
+  %142 = fadd contract float 0xBF7EE27600000000, %141
+  %143 = fmul contract float %93, %142
+  %144 = fadd contract float 0x3FAEEC4CC0000000, %143
+  %145 = fmul contract float %93, %144
+  %146 = fadd contract float 0xBFC7DFF2C0000000, %145
+  %147 = fmul contract float %93, %146
+  %148 = fadd contract float 0x3FD8C6DC00000000, %147
+  %149 = fmul contract float %93, %148
+  %150 = fadd contract float 0xBFE373E3A0000000, %149
+  %151 = fmul contract float %93, %150
+  %152 = fadd contract float 0x3FE82B4BC0000000, %151
+  br label %return.6
+
+return.6:
+  %153 = phi float [ %112, %then.9 ], [ %152, %endif.10 ]
+  %154 = fmul contract float %87, %89
+  %155 = fmul contract float %154, %153
+  %156 = fmul contract float %87, %87
+  %157 = fmul contract float %156, -5.000000e-01
+  %158 = fpext float %157 to double
+  %159 = call double @llvm.exp.f64(double %158)
+  %160 = fptrunc double %159 to float
+  %161 = fmul contract float %155, %160
+  %162 = fsub contract float %91, %161
+  br label %return.7
+
+switch:
+  %163 = icmp eq i8 %f, 3
+  br i1 %163, label %case.1, label %switch.1
+
+case.1:
+  %164 = fneg float %79
+  %165 = fpext float %164 to double
+  %166 = call double @llvm.exp.f64(double %165)
+  %167 = fptrunc double %166 to float
+  %168 = fadd contract float 1.000000e+00, %167
+  %169 = fdiv float 1.000000e+00, %168
+  br label %return.7
+
+switch.1:
+  %170 = fpext float %79 to double
+  %171 = call double @llvm.tanh.f64(double %170)
+  %172 = fptrunc double %171 to float
+  br label %return.7
+
+return.7:
+  %173 = phi float [ %162, %return.6 ], [ %169, %case.1 ], [ %172, %switch.1 ]
+  store float %173, ptr %77
+  %174 = add i64 %j.1, 1
+  br label %loop.3
+
+done.2:
+  %175 = add i64 %i.1, 1
+  br label %loop.2
+
+done.3:
+  br label %return.8
+
+then.10:
+  br label %return.8
+
+return.8:
+  ret void
+}
+`,
+}
+
+func quern_FinishedRows_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_layer_go, map[string]uint64{
+			"Rows":  0x1e608ebfdef090d8,
+			"Float": 0x3359b6f8eb99d4a5,
+			"Byte":  0xb837f7eb55ddf7bd,
+		}),
+		twin.SameDeclarations(quern_activation_go, map[string]uint64{
+			"Activation":         0xdefb10f6706b1c5b,
+			"Activation.Floor":   0xcd8f74227ee93b6c,
+			"ReLU":               0x23556bac0d14b78b,
+			"the import of math": 0x072aabdf0b607636,
+			"atLeast":            0x8d48cdcb75377e08,
+			"bend":               0xf6597d323e67bc25,
+			"Activation.IsCurve": 0x4a052ae66da988f6,
+			"curve":              0x137ab510df0cab2c,
+			"GELU":               0x7119962117d38683,
+			"Sigmoid":            0x5e3cabe883faef2b,
+		}),
+		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
+			"finishedRows": 0x615d3aa7bb831082,
+		}),
+		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
+			"Row": 0xbdeb70059e3d42be,
+		}),
+		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
+			"Channel": 0xb1e3d87898a1f62f,
+		}),
+		twin.SameDeclarations(quern_output_go, map[string]uint64{
+			"Output":             0x01c3977d71a4226c,
+			"Quantizer":          0xc3fc8c4d9a171429,
+			"finish":             0xde4bdb9bddbd2933,
+			"Result":             0xfca70f53ac602fa4,
+			"isSigned":           0x7f0d7821f19f4b9c,
+			"isFloat":            0x07811a12d7c2ba9c,
+			"quantize":           0xfff4dfac9e082ea3,
+			"the import of math": 0x072aabdf0b607636,
+			"Lowest":             0xe1be6865785791f4,
+		}),
+		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
+			"gelu":               0x71150ce322fb960d,
+			"the import of math": 0x072aabdf0b607636,
+			"scaledTail":         0xd750a9f3175a8770,
+		}),
+	)
+}
+
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
 	const _ = len("")
@@ -34805,4 +36024,6 @@ var (
 	quern_sparse_go string
 	//go:embed sparse_bytes.go
 	quern_sparse_bytes_go string
+	//go:embed sparse_rows.go
+	quern_sparse_rows_go string
 )
