@@ -427,7 +427,7 @@ func Dequantize[T Byte](dst []float32, src []T, scale float32, zero int32) {
 	case *int8:
 		quernInstance += 1
 	}
-	if len(src) <= 15 && quern_Dequantize[quernInstance].MaySkip() {
+	if len(src) <= 14 && quern_Dequantize[quernInstance].MaySkip() {
 		dequantize[T](dst, src, scale, zero)
 		return
 	}
