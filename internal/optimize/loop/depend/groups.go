@@ -151,8 +151,7 @@ func (a *Analysis) findPeers(sites []nest.Site) {
 func findStrides(accesses []*nest.Access) []poly.Poly {
 	type candidate struct {
 		stride poly.Poly
-		count  int
-		first  poly.Atom
+		users  []poly.Atom // the variables that it multiplies
 	}
 	var candidates []candidate
 	for _, access := range accesses {
@@ -166,16 +165,16 @@ func findStrides(accesses []*nest.Access) []poly.Poly {
 			if !ok {
 				return nil
 			}
-			if i := slices.IndexFunc(candidates, func(c candidate) bool { return slices.Equal(c.stride, stride) }); i >= 0 {
-				candidates[i].count++
-			} else {
-				candidates = append(candidates, candidate{stride, 1, t.Mono[0]})
+			if i := slices.IndexFunc(candidates, func(c candidate) bool { return slices.Equal(c.stride, stride) }); i < 0 {
+				candidates = append(candidates, candidate{stride, []poly.Atom{t.Mono[0]}})
+			} else if !slices.Contains(candidates[i].users, t.Mono[0]) {
+				candidates[i].users = append(candidates[i].users, t.Mono[0])
 			}
 		}
 	}
-	// Of n and n+1, the rarer one walks a diagonal.
+	// Of n and n+1, the one with fewer variables walks a diagonal, however often it occurs.
 	stable.Sort(candidates, func(x, y candidate) int {
-		return cmp.Or(len(y.stride[0].Mono.Atoms())-len(x.stride[0].Mono.Atoms()), y.count-x.count, len(x.stride)-len(y.stride), int(x.first)-int(y.first))
+		return cmp.Or(len(y.stride[0].Mono.Atoms())-len(x.stride[0].Mono.Atoms()), len(y.users)-len(x.users), len(x.stride)-len(y.stride), int(x.users[0])-int(y.users[0]))
 	})
 	var strides []poly.Poly
 	for _, c := range candidates {
