@@ -2,6 +2,8 @@
 //
 //	blas64.Use(blas.Implementation{})
 //	blas32.Use(blas.Implementation{})
+//	cblas128.Use(blas.Implementation{})
+//	cblas64.Use(blas.Implementation{})
 //
 // From then on gonum's mat and lapack packages use it. Each routine is compiled on
 // its first call, may be called from many goroutines at once, and allocates nothing
@@ -16,7 +18,7 @@ import (
 )
 
 // Implementation implements gonum's BLAS interfaces. The methods that this package
-// does not declare, such as those for banded, packed and complex matrices, are
+// does not declare, such as those for banded and packed matrices, are
 // gonum's own.
 type Implementation struct {
 	stock
@@ -31,6 +33,8 @@ type (
 )
 
 var (
-	_ blas.Float32 = Implementation{}
-	_ blas.Float64 = Implementation{}
+	_ blas.Float32    = Implementation{}
+	_ blas.Float64    = Implementation{}
+	_ blas.Complex64  = Implementation{}
+	_ blas.Complex128 = Implementation{}
 )

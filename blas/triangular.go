@@ -90,7 +90,14 @@ func triangularVector[T float](act action, ul blas.Uplo, tA blas.Transpose, d bl
 	require(holdsMatrix(len(a), n, n, lda), shortA)
 	require(holdsVector(len(x), n, incX), shortX)
 	t, v := triangle[T]{act, upper != transposed, unit}, gather(n, x, incX)
-	t.apply(n, 1, 1, view(a, lda, transposed), rowMajor(v.data, 1))
+	switch {
+	case act == multiplying:
+		t.apply(n, 1, 1, view(a, lda, transposed), rowMajor(v.data, 1))
+	case transposed:
+		kernel.SolveByColumns(t.upper, unit, a, lda, v.data)
+	default:
+		kernel.SolveByDots(t.upper, unit, a, lda, v.data)
+	}
 	v.scatter(x, incX)
 }
 
@@ -113,12 +120,7 @@ func (t triangle[T]) apply(m, n int, alpha T, a, b matrix[T]) {
 		t.leaf(m, n, alpha, a, b)
 		return
 	}
-	// One part of b's rows depends on itself alone, and the other on both.
-	h := halve(m, triangleLeaf)
-	alone, aloneRows, both, bothRows := 0, h, h, m-h
-	if t.upper {
-		alone, aloneRows, both, bothRows = both, bothRows, alone, aloneRows
-	}
+	alone, aloneRows, both, bothRows := t.halves(m, triangleLeaf)
 	corner, bAlone, bBoth := a.from(both, alone), b.from(alone, 0), b.from(both, 0)
 	if t.action == solving {
 		t.apply(aloneRows, n, alpha, a.from(alone, alone), bAlone)
@@ -129,6 +131,16 @@ func (t triangle[T]) apply(m, n int, alpha T, a, b matrix[T]) {
 		multiply(bothRows, n, aloneRows, alpha, corner, bAlone, 1, bBoth)
 		t.apply(aloneRows, n, alpha, a.from(alone, alone), bAlone)
 	}
+}
+
+// halves cuts m rows into two parts, of which one depends on itself alone and the other on both.
+// It returns the first row and the size of each.
+func (t triangle[T]) halves(m, leaf int) (alone, aloneRows, both, bothRows int) {
+	h := halve(m, leaf)
+	if t.upper {
+		return h, m - h, 0, h
+	}
+	return 0, h, h, m - h
 }
 
 func (t triangle[T]) leaf(m, n int, alpha T, a, b matrix[T]) {

@@ -9,6 +9,236 @@ import (
 	"github.com/quern/quern/twin"
 )
 
+// AddPairs sets the m×n matrix c to a + beta·c. One of a's strides must be 2.
+func AddPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, ldc int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		m     int
+		n     int
+		sign  T
+		a     []T
+		down  int
+		along int
+		beta  T
+		c     []T
+		ldc   int
+	}
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.sign = sign
+	quernArgs.a = a
+	quernArgs.down = down
+	quernArgs.along = along
+	quernArgs.beta = beta
+	quernArgs.c = c
+	quernArgs.ldc = ldc
+	if quern_AddPairs[quernInstance].Ready() {
+		twin.Rerun(&quern_AddPairs[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_AddPairs[quernInstance], &quernArgs, nil) {
+		addPairs[T](m, n, sign, a, down, along, beta, c, ldc)
+	}
+}
+
+// Expand sets each two rows of the real matrix e to a row of the k×n matrix b, and to that times
+// turn·i. Then a complex product with b is a real one with e.
+func Expand[T Float](k, n int, sign, turn T, b []T, ldb int, e []T, lde int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	if k <= 2 && n <= 2 && quern_Expand[quernInstance].MaySkip() {
+		expand[T](k, n, sign, turn, b, ldb, e, lde)
+		return
+	}
+	var quernArgs struct {
+		k    int
+		n    int
+		sign T
+		turn T
+		b    []T
+		ldb  int
+		e    []T
+		lde  int
+	}
+	quernArgs.k = k
+	quernArgs.n = n
+	quernArgs.sign = sign
+	quernArgs.turn = turn
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	quernArgs.e = e
+	quernArgs.lde = lde
+	if quern_Expand[quernInstance].Ready() {
+		twin.Rerun(&quern_Expand[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Expand[quernInstance], &quernArgs, nil) {
+		expand[T](k, n, sign, turn, b, ldb, e, lde)
+	}
+}
+
+// Join sets y to p + i·q + beta·y, or to the conjugate of p + i·q in its place.
+func Join[T Float](sign T, p, q []T, beta T, y []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		sign T
+		p    []T
+		q    []T
+		beta T
+		y    []T
+	}
+	quernArgs.sign = sign
+	quernArgs.p = p
+	quernArgs.q = q
+	quernArgs.beta = beta
+	quernArgs.y = y
+	if quern_Join[quernInstance].Ready() {
+		twin.Rerun(&quern_Join[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_Join[quernInstance], &quernArgs, nil) {
+		join[T](sign, p, q, beta, y)
+	}
+}
+
+// ScalePairs multiplies the m×n matrix a by alpha.
+func ScalePairs[T Float](m, n int, alpha Pair[T], a []T, lda int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		m     int
+		n     int
+		alpha Pair[T]
+		a     []T
+		lda   int
+	}
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.alpha = alpha
+	quernArgs.a = a
+	quernArgs.lda = lda
+	if quern_ScalePairs[quernInstance].Ready() {
+		twin.Rerun(&quern_ScalePairs[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_ScalePairs[quernInstance], &quernArgs, nil) {
+		scalePairs[T](m, n, alpha, a, lda)
+	}
+}
+
+// AddScaledPairs adds alpha·x to y.
+func AddScaledPairs[T Float](alpha Pair[T], x, y []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		alpha Pair[T]
+		x     []T
+		y     []T
+	}
+	quernArgs.alpha = alpha
+	quernArgs.x = x
+	quernArgs.y = y
+	if quern_AddScaledPairs[quernInstance].Ready() {
+		twin.Rerun(&quern_AddScaledPairs[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_AddScaledPairs[quernInstance], &quernArgs, nil) {
+		addScaledPairs[T](alpha, x, y)
+	}
+}
+
+// DotPairs returns xᵀ·y.
+func DotPairs[T Float](sign T, x, y []T) (re, im T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		sign    T
+		x       []T
+		y       []T
+		result0 T
+		result1 T
+	}
+	quernArgs.sign = sign
+	quernArgs.x = x
+	quernArgs.y = y
+	if quern_DotPairs[quernInstance].Ready() {
+		twin.RerunGeneral(&quern_DotPairs[quernInstance], &quernArgs)
+	} else if !twin.Run(&quern_DotPairs[quernInstance], &quernArgs, nil) {
+		return dotPairs[T](sign, x, y)
+	}
+	return quernArgs.result0, quernArgs.result1
+}
+
+// SolvePairs sets the m×n matrix b to a⁻¹·b. The m×m triangle a holds the reciprocals of its diagonal.
+func SolvePairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		m     int
+		n     int
+		a     []T
+		b     []T
+		ldb   int
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.a = a
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	if quern_SolvePairs[quernInstance].Ready() {
+		twin.Rerun(&quern_SolvePairs[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SolvePairs[quernInstance], &quernArgs, nil) {
+		solvePairs[T](upper, unit, m, n, a, b, ldb)
+	}
+}
+
+// MultiplyPairs sets the m×n matrix b to a·b, for an m×m triangle a.
+func MultiplyPairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		m     int
+		n     int
+		a     []T
+		b     []T
+		ldb   int
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.a = a
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	if quern_MultiplyPairs[quernInstance].Ready() {
+		twin.Rerun(&quern_MultiplyPairs[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_MultiplyPairs[quernInstance], &quernArgs, nil) {
+		multiplyPairs[T](upper, unit, m, n, a, b, ldb)
+	}
+}
+
 // Transpose sets the n×m matrix b to the transpose of the m×n matrix a.
 func Transpose[T Float](m, n int, a []T, lda int, b []T, ldb int) {
 	quernInstance := 0
@@ -744,6 +974,58 @@ func MultiplyUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	}
 }
 
+// SolveByDots sets x to a⁻¹·x, for a triangle that is stored by rows.
+func SolveByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		a     []T
+		lda   int
+		x     []T
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.x = x
+	if quern_SolveByDots[quernInstance].Ready() {
+		twin.Rerun(&quern_SolveByDots[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SolveByDots[quernInstance], &quernArgs, nil) {
+		solveByDots[T](upper, unit, a, lda, x)
+	}
+}
+
+// SolveByColumns is [SolveByDots] for a triangle that is stored by columns.
+func SolveByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		a     []T
+		lda   int
+		x     []T
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.x = x
+	if quern_SolveByColumns[quernInstance].Ready() {
+		twin.Rerun(&quern_SolveByColumns[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_SolveByColumns[quernInstance], &quernArgs, nil) {
+		solveByColumns[T](upper, unit, a, lda, x)
+	}
+}
+
 // Dot returns xᵀ·y.
 func Dot[T Float](x, y []T) (sum T) {
 	quernInstance := 0
@@ -921,6 +1203,2072 @@ func Rotate[T Float](x, y []T, c, s T) {
 	} else if !twin.Run(&quern_Rotate[quernInstance], &quernArgs, nil) {
 		rotate[T](x, y, c, s)
 	}
+}
+
+var quern_AddPairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float32]",
+	Format: 1,
+	Stale:  quern_AddPairs_stale,
+	IR: `
+define void @"AddPairs[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %sign = load float, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %down = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %along = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %beta = load float, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %ldc = load i64, ptr %9, !quern.invariant !{}
+  %10 = icmp eq i64 %along, 2
+  br i1 %10, label %then, label %else.2
+
+then:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %then ], [ %44, %done ]
+  %11 = icmp slt i64 %i, %m
+  br i1 %11, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %43, %endif.1 ]
+  %12 = icmp slt i64 %j, %n
+  br i1 %12, label %body.1, label %done
+
+body.1:
+  %13 = mul i64 %i, %down
+  %14 = mul i64 %j, 2
+  %15 = add i64 %13, %14
+  %16 = getelementptr float, ptr %a, i64 %15
+  %17 = icmp ult i64 %15, %a.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  %18 = load float, ptr %16
+  %19 = add i64 %15, 1
+  %20 = getelementptr float, ptr %a, i64 %19
+  %21 = icmp ult i64 %19, %a.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  %22 = load float, ptr %20
+  %23 = mul i64 %i, %ldc
+  %24 = mul i64 2, %j
+  %25 = add i64 %23, %24
+  %26 = getelementptr float, ptr %c, i64 %25
+  %27 = icmp ult i64 %25, %c.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  %28 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %28, label %then.1, label %else
+
+then.1:
+  store float %18, ptr %26
+  br label %endif
+
+else:
+  %29 = load float, ptr %26
+  %30 = fmul contract float %beta, %29
+  %31 = fadd contract float %18, %30
+  store float %31, ptr %26
+  br label %endif
+
+endif:
+  %32 = mul i64 %i, %ldc
+  %33 = mul i64 2, %j
+  %34 = add i64 %32, %33
+  %35 = add i64 %34, 1
+  %36 = getelementptr float, ptr %c, i64 %35
+  %37 = icmp ult i64 %35, %c.len
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  %38 = fmul contract float %sign, %22
+  %39 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %39, label %then.2, label %else.1
+
+then.2:
+  store float %38, ptr %36
+  br label %endif.1
+
+else.1:
+  %40 = load float, ptr %36
+  %41 = fmul contract float %beta, %40
+  %42 = fadd contract float %38, %41
+  store float %42, ptr %36
+  br label %endif.1
+
+endif.1:
+  %43 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %44 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %endif.4
+
+else.2:
+  br label %loop.2
+
+loop.2:
+  %i.1 = phi i64 [ 0, %else.2 ], [ %78, %done.2 ]
+  %45 = icmp slt i64 %i.1, %m
+  br i1 %45, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %body.2 ], [ %77, %endif.3 ]
+  %46 = icmp slt i64 %j.1, %n
+  br i1 %46, label %body.3, label %done.2
+
+body.3:
+  %47 = mul i64 %i.1, 2
+  %48 = mul i64 %j.1, %along
+  %49 = add i64 %47, %48
+  %50 = getelementptr float, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.len
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  %52 = load float, ptr %50
+  %53 = add i64 %49, 1
+  %54 = getelementptr float, ptr %a, i64 %53
+  %55 = icmp ult i64 %53, %a.len
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %a.len)
+  %56 = load float, ptr %54
+  %57 = mul i64 %i.1, %ldc
+  %58 = mul i64 2, %j.1
+  %59 = add i64 %57, %58
+  %60 = getelementptr float, ptr %c, i64 %59
+  %61 = icmp ult i64 %59, %c.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  %62 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %62, label %then.3, label %else.3
+
+then.3:
+  store float %52, ptr %60
+  br label %endif.2
+
+else.3:
+  %63 = load float, ptr %60
+  %64 = fmul contract float %beta, %63
+  %65 = fadd contract float %52, %64
+  store float %65, ptr %60
+  br label %endif.2
+
+endif.2:
+  %66 = mul i64 %i.1, %ldc
+  %67 = mul i64 2, %j.1
+  %68 = add i64 %66, %67
+  %69 = add i64 %68, 1
+  %70 = getelementptr float, ptr %c, i64 %69
+  %71 = icmp ult i64 %69, %c.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %c.len)
+  %72 = fmul contract float %sign, %56
+  %73 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %73, label %then.4, label %else.4
+
+then.4:
+  store float %72, ptr %70
+  br label %endif.3
+
+else.4:
+  %74 = load float, ptr %70
+  %75 = fmul contract float %beta, %74
+  %76 = fadd contract float %72, %75
+  store float %76, ptr %70
+  br label %endif.3
+
+endif.3:
+  %77 = add i64 %j.1, 1
+  br label %loop.3
+
+done.2:
+  %78 = add i64 %i.1, 1
+  br label %loop.2
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float64]",
+	Format: 1,
+	Stale:  quern_AddPairs_stale,
+	IR: `
+define void @"AddPairs[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %sign = load double, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %down = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %along = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %beta = load double, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %c = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %c.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 96
+  %ldc = load i64, ptr %9, !quern.invariant !{}
+  %10 = icmp eq i64 %along, 2
+  br i1 %10, label %then, label %else.2
+
+then:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %then ], [ %44, %done ]
+  %11 = icmp slt i64 %i, %m
+  br i1 %11, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %43, %endif.1 ]
+  %12 = icmp slt i64 %j, %n
+  br i1 %12, label %body.1, label %done
+
+body.1:
+  %13 = mul i64 %i, %down
+  %14 = mul i64 %j, 2
+  %15 = add i64 %13, %14
+  %16 = getelementptr double, ptr %a, i64 %15
+  %17 = icmp ult i64 %15, %a.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  %18 = load double, ptr %16
+  %19 = add i64 %15, 1
+  %20 = getelementptr double, ptr %a, i64 %19
+  %21 = icmp ult i64 %19, %a.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  %22 = load double, ptr %20
+  %23 = mul i64 %i, %ldc
+  %24 = mul i64 2, %j
+  %25 = add i64 %23, %24
+  %26 = getelementptr double, ptr %c, i64 %25
+  %27 = icmp ult i64 %25, %c.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  %28 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %28, label %then.1, label %else
+
+then.1:
+  store double %18, ptr %26
+  br label %endif
+
+else:
+  %29 = load double, ptr %26
+  %30 = fmul contract double %beta, %29
+  %31 = fadd contract double %18, %30
+  store double %31, ptr %26
+  br label %endif
+
+endif:
+  %32 = mul i64 %i, %ldc
+  %33 = mul i64 2, %j
+  %34 = add i64 %32, %33
+  %35 = add i64 %34, 1
+  %36 = getelementptr double, ptr %c, i64 %35
+  %37 = icmp ult i64 %35, %c.len
+  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  %38 = fmul contract double %sign, %22
+  %39 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %39, label %then.2, label %else.1
+
+then.2:
+  store double %38, ptr %36
+  br label %endif.1
+
+else.1:
+  %40 = load double, ptr %36
+  %41 = fmul contract double %beta, %40
+  %42 = fadd contract double %38, %41
+  store double %42, ptr %36
+  br label %endif.1
+
+endif.1:
+  %43 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %44 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %endif.4
+
+else.2:
+  br label %loop.2
+
+loop.2:
+  %i.1 = phi i64 [ 0, %else.2 ], [ %78, %done.2 ]
+  %45 = icmp slt i64 %i.1, %m
+  br i1 %45, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %body.2 ], [ %77, %endif.3 ]
+  %46 = icmp slt i64 %j.1, %n
+  br i1 %46, label %body.3, label %done.2
+
+body.3:
+  %47 = mul i64 %i.1, 2
+  %48 = mul i64 %j.1, %along
+  %49 = add i64 %47, %48
+  %50 = getelementptr double, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.len
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  %52 = load double, ptr %50
+  %53 = add i64 %49, 1
+  %54 = getelementptr double, ptr %a, i64 %53
+  %55 = icmp ult i64 %53, %a.len
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %a.len)
+  %56 = load double, ptr %54
+  %57 = mul i64 %i.1, %ldc
+  %58 = mul i64 2, %j.1
+  %59 = add i64 %57, %58
+  %60 = getelementptr double, ptr %c, i64 %59
+  %61 = icmp ult i64 %59, %c.len
+  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  %62 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %62, label %then.3, label %else.3
+
+then.3:
+  store double %52, ptr %60
+  br label %endif.2
+
+else.3:
+  %63 = load double, ptr %60
+  %64 = fmul contract double %beta, %63
+  %65 = fadd contract double %52, %64
+  store double %65, ptr %60
+  br label %endif.2
+
+endif.2:
+  %66 = mul i64 %i.1, %ldc
+  %67 = mul i64 2, %j.1
+  %68 = add i64 %66, %67
+  %69 = add i64 %68, 1
+  %70 = getelementptr double, ptr %c, i64 %69
+  %71 = icmp ult i64 %69, %c.len
+  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %c.len)
+  %72 = fmul contract double %sign, %56
+  %73 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %73, label %then.4, label %else.4
+
+then.4:
+  store double %72, ptr %70
+  br label %endif.3
+
+else.4:
+  %74 = load double, ptr %70
+  %75 = fmul contract double %beta, %74
+  %76 = fadd contract double %72, %75
+  store double %76, ptr %70
+  br label %endif.3
+
+endif.3:
+  %77 = add i64 %j.1, 1
+  br label %loop.3
+
+done.2:
+  %78 = add i64 %i.1, 1
+  br label %loop.2
+
+done.3:
+  br label %endif.4
+
+endif.4:
+  ret void
+}
+`,
+}}
+
+func quern_AddPairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"addPairs":        0x75fab29017711941,
+			"addStridedPairs": 0xcd96d62305a1e398,
+			"Pair":            0xf634fd734a20b40f,
+			"load":            0x9bdcb116e7cbd6d8,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"blend": 0xf4c1e3e58467b1fd,
+		}),
+	)
+}
+
+var quern_Expand = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float32]",
+	Format: 1,
+	Stale:  quern_Expand_stale,
+	IR: `
+define void @"Expand[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %k = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %sign = load float, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 20
+  %turn = load float, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 24
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 48
+  %ldb = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 56
+  %e = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %e.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 80
+  %lde = load i64, ptr %8, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %46, %done ]
+  %9 = icmp slt i64 %p, %k
+  br i1 %9, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %45, %body.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body.1, label %done
+
+body.1:
+  %11 = mul i64 %p, %ldb
+  %12 = mul i64 2, %j
+  %13 = add i64 %11, %12
+  %14 = getelementptr float, ptr %b, i64 %13
+  %15 = icmp ult i64 %13, %b.len
+  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %b.len)
+  %16 = load float, ptr %14
+  %17 = add i64 %13, 1
+  %18 = getelementptr float, ptr %b, i64 %17
+  %19 = icmp ult i64 %17, %b.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  %20 = load float, ptr %18
+  %21 = mul i64 2, %p
+  %22 = mul i64 %21, %lde
+  %23 = mul i64 2, %j
+  %24 = add i64 %22, %23
+  %25 = fmul contract float %sign, %20
+  %26 = getelementptr float, ptr %e, i64 %24
+  %27 = icmp ult i64 %24, %e.len
+  %28 = add i64 %24, 1
+  %29 = getelementptr float, ptr %e, i64 %28
+  %30 = icmp ult i64 %28, %e.len
+  call void @quern.check(i1 %27, i64 0, i64 %24, i64 %e.len)
+  store float %16, ptr %26
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %e.len)
+  store float %25, ptr %29
+  %31 = mul i64 2, %p
+  %32 = add i64 %31, 1
+  %33 = mul i64 %32, %lde
+  %34 = mul i64 2, %j
+  %35 = add i64 %33, %34
+  %36 = fneg float %turn
+  %37 = fmul contract float %36, %sign
+  %38 = fmul contract float %37, %20
+  %39 = fmul contract float %turn, %16
+  %40 = getelementptr float, ptr %e, i64 %35
+  %41 = icmp ult i64 %35, %e.len
+  %42 = add i64 %35, 1
+  %43 = getelementptr float, ptr %e, i64 %42
+  %44 = icmp ult i64 %42, %e.len
+  call void @quern.check(i1 %41, i64 0, i64 %35, i64 %e.len)
+  store float %38, ptr %40
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %e.len)
+  store float %39, ptr %43
+  %45 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %46 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float64]",
+	Format: 1,
+	Stale:  quern_Expand_stale,
+	IR: `
+define void @"Expand[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %k = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %sign = load double, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %turn = load double, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %b = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %b.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %ldb = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 64
+  %e = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %e.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 88
+  %lde = load i64, ptr %8, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %46, %done ]
+  %9 = icmp slt i64 %p, %k
+  br i1 %9, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %45, %body.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body.1, label %done
+
+body.1:
+  %11 = mul i64 %p, %ldb
+  %12 = mul i64 2, %j
+  %13 = add i64 %11, %12
+  %14 = getelementptr double, ptr %b, i64 %13
+  %15 = icmp ult i64 %13, %b.len
+  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %b.len)
+  %16 = load double, ptr %14
+  %17 = add i64 %13, 1
+  %18 = getelementptr double, ptr %b, i64 %17
+  %19 = icmp ult i64 %17, %b.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  %20 = load double, ptr %18
+  %21 = mul i64 2, %p
+  %22 = mul i64 %21, %lde
+  %23 = mul i64 2, %j
+  %24 = add i64 %22, %23
+  %25 = fmul contract double %sign, %20
+  %26 = getelementptr double, ptr %e, i64 %24
+  %27 = icmp ult i64 %24, %e.len
+  %28 = add i64 %24, 1
+  %29 = getelementptr double, ptr %e, i64 %28
+  %30 = icmp ult i64 %28, %e.len
+  call void @quern.check(i1 %27, i64 0, i64 %24, i64 %e.len)
+  store double %16, ptr %26
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %e.len)
+  store double %25, ptr %29
+  %31 = mul i64 2, %p
+  %32 = add i64 %31, 1
+  %33 = mul i64 %32, %lde
+  %34 = mul i64 2, %j
+  %35 = add i64 %33, %34
+  %36 = fneg double %turn
+  %37 = fmul contract double %36, %sign
+  %38 = fmul contract double %37, %20
+  %39 = fmul contract double %turn, %16
+  %40 = getelementptr double, ptr %e, i64 %35
+  %41 = icmp ult i64 %35, %e.len
+  %42 = add i64 %35, 1
+  %43 = getelementptr double, ptr %e, i64 %42
+  %44 = icmp ult i64 %42, %e.len
+  call void @quern.check(i1 %41, i64 0, i64 %35, i64 %e.len)
+  store double %38, ptr %40
+  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %e.len)
+  store double %39, ptr %43
+  %45 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %46 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_Expand_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"expand": 0xd8ecead156f6232e,
+			"Pair":   0xf634fd734a20b40f,
+			"load":   0x9bdcb116e7cbd6d8,
+			"store":  0x8a2629b60be36fdb,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_Join = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float32]",
+	Format: 1,
+	Stale:  quern_Join_stale,
+	IR: `
+define void @"Join[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %sign = load float, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %p = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %p.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %q = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %q.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %beta = load float, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %y = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = sdiv i64 %y.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %43, %endif.1 ]
+  %8 = icmp slt i64 %j, %7
+  br i1 %8, label %body, label %done
+
+body:
+  %9 = mul i64 2, %j
+  %10 = getelementptr float, ptr %p, i64 %9
+  %11 = icmp ult i64 %9, %p.len
+  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %p.len)
+  %12 = load float, ptr %10
+  %13 = add i64 %9, 1
+  %14 = getelementptr float, ptr %p, i64 %13
+  %15 = icmp ult i64 %13, %p.len
+  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %p.len)
+  %16 = load float, ptr %14
+  %17 = mul i64 2, %j
+  %18 = getelementptr float, ptr %q, i64 %17
+  %19 = icmp ult i64 %17, %q.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %q.len)
+  %20 = load float, ptr %18
+  %21 = add i64 %17, 1
+  %22 = getelementptr float, ptr %q, i64 %21
+  %23 = icmp ult i64 %21, %q.len
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %q.len)
+  %24 = load float, ptr %22
+  %25 = mul i64 2, %j
+  %26 = getelementptr float, ptr %y, i64 %25
+  %27 = icmp ult i64 %25, %y.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %y.len)
+  %28 = fsub contract float %12, %24
+  %29 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %29, label %then, label %else
+
+then:
+  store float %28, ptr %26
+  br label %endif
+
+else:
+  %30 = load float, ptr %26
+  %31 = fmul contract float %beta, %30
+  %32 = fadd contract float %28, %31
+  store float %32, ptr %26
+  br label %endif
+
+endif:
+  %33 = mul i64 2, %j
+  %34 = add i64 %33, 1
+  %35 = getelementptr float, ptr %y, i64 %34
+  %36 = icmp ult i64 %34, %y.len
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  %37 = fadd contract float %16, %20
+  %38 = fmul contract float %sign, %37
+  %39 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %39, label %then.1, label %else.1
+
+then.1:
+  store float %38, ptr %35
+  br label %endif.1
+
+else.1:
+  %40 = load float, ptr %35
+  %41 = fmul contract float %beta, %40
+  %42 = fadd contract float %38, %41
+  store float %42, ptr %35
+  br label %endif.1
+
+endif.1:
+  %43 = add i64 %j, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float64]",
+	Format: 1,
+	Stale:  quern_Join_stale,
+	IR: `
+define void @"Join[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %sign = load double, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %p = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %p.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %q = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %q.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %beta = load double, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %y = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = sdiv i64 %y.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %43, %endif.1 ]
+  %8 = icmp slt i64 %j, %7
+  br i1 %8, label %body, label %done
+
+body:
+  %9 = mul i64 2, %j
+  %10 = getelementptr double, ptr %p, i64 %9
+  %11 = icmp ult i64 %9, %p.len
+  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %p.len)
+  %12 = load double, ptr %10
+  %13 = add i64 %9, 1
+  %14 = getelementptr double, ptr %p, i64 %13
+  %15 = icmp ult i64 %13, %p.len
+  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %p.len)
+  %16 = load double, ptr %14
+  %17 = mul i64 2, %j
+  %18 = getelementptr double, ptr %q, i64 %17
+  %19 = icmp ult i64 %17, %q.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %q.len)
+  %20 = load double, ptr %18
+  %21 = add i64 %17, 1
+  %22 = getelementptr double, ptr %q, i64 %21
+  %23 = icmp ult i64 %21, %q.len
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %q.len)
+  %24 = load double, ptr %22
+  %25 = mul i64 2, %j
+  %26 = getelementptr double, ptr %y, i64 %25
+  %27 = icmp ult i64 %25, %y.len
+  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %y.len)
+  %28 = fsub contract double %12, %24
+  %29 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %29, label %then, label %else
+
+then:
+  store double %28, ptr %26
+  br label %endif
+
+else:
+  %30 = load double, ptr %26
+  %31 = fmul contract double %beta, %30
+  %32 = fadd contract double %28, %31
+  store double %32, ptr %26
+  br label %endif
+
+endif:
+  %33 = mul i64 2, %j
+  %34 = add i64 %33, 1
+  %35 = getelementptr double, ptr %y, i64 %34
+  %36 = icmp ult i64 %34, %y.len
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  %37 = fadd contract double %16, %20
+  %38 = fmul contract double %sign, %37
+  %39 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %39, label %then.1, label %else.1
+
+then.1:
+  store double %38, ptr %35
+  br label %endif.1
+
+else.1:
+  %40 = load double, ptr %35
+  %41 = fmul contract double %beta, %40
+  %42 = fadd contract double %38, %41
+  store double %42, ptr %35
+  br label %endif.1
+
+endif.1:
+  %43 = add i64 %j, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}}
+
+func quern_Join_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"join": 0xd7ba249661b81931,
+			"Pair": 0xf634fd734a20b40f,
+			"load": 0x9bdcb116e7cbd6d8,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+			"blend": 0xf4c1e3e58467b1fd,
+		}),
+	)
+}
+
+var quern_ScalePairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float32]",
+	Format: 1,
+	Stale:  quern_ScalePairs_stale,
+	IR: `
+define void @"ScalePairs[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %alpha = load float, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 4
+  %alpha.1 = load float, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 48
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %33, %done ]
+  %6 = icmp slt i64 %i, %m
+  br i1 %6, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %32, %body.1 ]
+  %7 = icmp slt i64 %j, %n
+  br i1 %7, label %body.1, label %done
+
+body.1:
+  %8 = mul i64 %i, %lda
+  %9 = mul i64 2, %j
+  %10 = add i64 %8, %9
+  %11 = getelementptr float, ptr %a, i64 %10
+  %12 = icmp ult i64 %10, %a.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  %13 = load float, ptr %11
+  %14 = add i64 %10, 1
+  %15 = getelementptr float, ptr %a, i64 %14
+  %16 = icmp ult i64 %14, %a.len
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  %17 = load float, ptr %15
+  %18 = fmul contract float %alpha, %13
+  %19 = fmul contract float %alpha.1, %17
+  %20 = fsub contract float %18, %19
+  %21 = fmul contract float %alpha, %17
+  %22 = fmul contract float %alpha.1, %13
+  %23 = fadd contract float %21, %22
+  %24 = mul i64 %i, %lda
+  %25 = mul i64 2, %j
+  %26 = add i64 %24, %25
+  %27 = getelementptr float, ptr %a, i64 %26
+  %28 = icmp ult i64 %26, %a.len
+  %29 = add i64 %26, 1
+  %30 = getelementptr float, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.len
+  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  store float %20, ptr %27
+  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  store float %23, ptr %30
+  %32 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %33 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float64]",
+	Format: 1,
+	Stale:  quern_ScalePairs_stale,
+	IR: `
+define void @"ScalePairs[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %alpha = load double, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %alpha.1 = load double, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 56
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %33, %done ]
+  %6 = icmp slt i64 %i, %m
+  br i1 %6, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %32, %body.1 ]
+  %7 = icmp slt i64 %j, %n
+  br i1 %7, label %body.1, label %done
+
+body.1:
+  %8 = mul i64 %i, %lda
+  %9 = mul i64 2, %j
+  %10 = add i64 %8, %9
+  %11 = getelementptr double, ptr %a, i64 %10
+  %12 = icmp ult i64 %10, %a.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  %13 = load double, ptr %11
+  %14 = add i64 %10, 1
+  %15 = getelementptr double, ptr %a, i64 %14
+  %16 = icmp ult i64 %14, %a.len
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  %17 = load double, ptr %15
+  %18 = fmul contract double %alpha, %13
+  %19 = fmul contract double %alpha.1, %17
+  %20 = fsub contract double %18, %19
+  %21 = fmul contract double %alpha, %17
+  %22 = fmul contract double %alpha.1, %13
+  %23 = fadd contract double %21, %22
+  %24 = mul i64 %i, %lda
+  %25 = mul i64 2, %j
+  %26 = add i64 %24, %25
+  %27 = getelementptr double, ptr %a, i64 %26
+  %28 = icmp ult i64 %26, %a.len
+  %29 = add i64 %26, 1
+  %30 = getelementptr double, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.len
+  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  store double %20, ptr %27
+  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  store double %23, ptr %30
+  %32 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %33 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_ScalePairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"Pair":       0xf634fd734a20b40f,
+			"scalePairs": 0x6df0a8f05501483f,
+			"load":       0x9bdcb116e7cbd6d8,
+			"Pair.times": 0xe9633be43e599d8e,
+			"store":      0x8a2629b60be36fdb,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_AddScaledPairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float32]",
+	Format: 1,
+	Stale:  quern_AddScaledPairs_stale,
+	IR: `
+define void @"AddScaledPairs[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %alpha = load float, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 4
+  %alpha.1 = load float, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 8
+  %x = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %y = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %y.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = sdiv i64 %x.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %37, %body ]
+  %6 = icmp slt i64 %j, %5
+  br i1 %6, label %body, label %done
+
+body:
+  %7 = mul i64 2, %j
+  %8 = getelementptr float, ptr %y, i64 %7
+  %9 = icmp ult i64 %7, %y.len
+  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %y.len)
+  %10 = load float, ptr %8
+  %11 = add i64 %7, 1
+  %12 = getelementptr float, ptr %y, i64 %11
+  %13 = icmp ult i64 %11, %y.len
+  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %y.len)
+  %14 = load float, ptr %12
+  %15 = mul i64 2, %j
+  %16 = getelementptr float, ptr %x, i64 %15
+  %17 = icmp ult i64 %15, %x.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.len)
+  %18 = load float, ptr %16
+  %19 = add i64 %15, 1
+  %20 = getelementptr float, ptr %x, i64 %19
+  %21 = icmp ult i64 %19, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %x.len)
+  %22 = load float, ptr %20
+  %23 = fmul contract float %alpha, %18
+  %24 = fadd contract float %10, %23
+  %25 = fmul contract float %alpha.1, %22
+  %26 = fsub contract float %24, %25
+  %27 = fmul contract float %alpha, %22
+  %28 = fadd contract float %14, %27
+  %29 = fmul contract float %alpha.1, %18
+  %30 = fadd contract float %28, %29
+  %31 = mul i64 2, %j
+  %32 = getelementptr float, ptr %y, i64 %31
+  %33 = icmp ult i64 %31, %y.len
+  %34 = add i64 %31, 1
+  %35 = getelementptr float, ptr %y, i64 %34
+  %36 = icmp ult i64 %34, %y.len
+  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %y.len)
+  store float %26, ptr %32
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  store float %30, ptr %35
+  %37 = add i64 %j, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float64]",
+	Format: 1,
+	Stale:  quern_AddScaledPairs_stale,
+	IR: `
+define void @"AddScaledPairs[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %alpha = load double, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %alpha.1 = load double, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %x = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %y = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %y.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = sdiv i64 %x.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %37, %body ]
+  %6 = icmp slt i64 %j, %5
+  br i1 %6, label %body, label %done
+
+body:
+  %7 = mul i64 2, %j
+  %8 = getelementptr double, ptr %y, i64 %7
+  %9 = icmp ult i64 %7, %y.len
+  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %y.len)
+  %10 = load double, ptr %8
+  %11 = add i64 %7, 1
+  %12 = getelementptr double, ptr %y, i64 %11
+  %13 = icmp ult i64 %11, %y.len
+  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %y.len)
+  %14 = load double, ptr %12
+  %15 = mul i64 2, %j
+  %16 = getelementptr double, ptr %x, i64 %15
+  %17 = icmp ult i64 %15, %x.len
+  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.len)
+  %18 = load double, ptr %16
+  %19 = add i64 %15, 1
+  %20 = getelementptr double, ptr %x, i64 %19
+  %21 = icmp ult i64 %19, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %x.len)
+  %22 = load double, ptr %20
+  %23 = fmul contract double %alpha, %18
+  %24 = fadd contract double %10, %23
+  %25 = fmul contract double %alpha.1, %22
+  %26 = fsub contract double %24, %25
+  %27 = fmul contract double %alpha, %22
+  %28 = fadd contract double %14, %27
+  %29 = fmul contract double %alpha.1, %18
+  %30 = fadd contract double %28, %29
+  %31 = mul i64 2, %j
+  %32 = getelementptr double, ptr %y, i64 %31
+  %33 = icmp ult i64 %31, %y.len
+  %34 = add i64 %31, 1
+  %35 = getelementptr double, ptr %y, i64 %34
+  %36 = icmp ult i64 %34, %y.len
+  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %y.len)
+  store double %26, ptr %32
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  store double %30, ptr %35
+  %37 = add i64 %j, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}}
+
+func quern_AddScaledPairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"Pair":             0xf634fd734a20b40f,
+			"addScaledPairs":   0xe7d5f4c160bbfc9d,
+			"load":             0x9bdcb116e7cbd6d8,
+			"Pair.plusProduct": 0xaab4e50d2d126181,
+			"store":            0x8a2629b60be36fdb,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_DotPairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float32]",
+	Format: 1,
+	Stale:  quern_DotPairs_stale,
+	IR: `
+define void @"DotPairs[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %sign = load float, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %x = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %y = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = sdiv i64 %x.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %30, %body ]
+  %reRe = phi float [ 0.000000e+00, %entry ], [ %23, %body ]
+  %imIm = phi float [ 0.000000e+00, %entry ], [ %25, %body ]
+  %reIm = phi float [ 0.000000e+00, %entry ], [ %27, %body ]
+  %imRe = phi float [ 0.000000e+00, %entry ], [ %29, %body ]
+  %5 = icmp slt i64 %j, %4
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = mul i64 2, %j
+  %7 = getelementptr float, ptr %x, i64 %6
+  %8 = icmp ult i64 %6, %x.len
+  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %x.len)
+  %9 = load float, ptr %7
+  %10 = add i64 %6, 1
+  %11 = getelementptr float, ptr %x, i64 %10
+  %12 = icmp ult i64 %10, %x.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  %13 = load float, ptr %11
+  %14 = mul i64 2, %j
+  %15 = getelementptr float, ptr %y, i64 %14
+  %16 = icmp ult i64 %14, %y.len
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %y.len)
+  %17 = load float, ptr %15
+  %18 = add i64 %14, 1
+  %19 = getelementptr float, ptr %y, i64 %18
+  %20 = icmp ult i64 %18, %y.len
+  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %y.len)
+  %21 = load float, ptr %19
+  %22 = fmul reassoc contract float %9, %17
+  %23 = fadd reassoc contract float %reRe, %22
+  %24 = fmul reassoc contract float %13, %21
+  %25 = fadd reassoc contract float %imIm, %24
+  %26 = fmul reassoc contract float %9, %21
+  %27 = fadd reassoc contract float %reIm, %26
+  %28 = fmul reassoc contract float %13, %17
+  %29 = fadd reassoc contract float %imRe, %28
+  %30 = add i64 %j, 1
+  br label %loop
+
+done:
+  %31 = fmul reassoc contract float %sign, %imIm
+  %32 = fsub reassoc contract float %reRe, %31
+  %33 = fmul reassoc contract float %sign, %imRe
+  %34 = fadd reassoc contract float %reIm, %33
+  %35 = call ptr @quern.args()
+  %36 = getelementptr inbounds i8, ptr %35, i64 56
+  store float %32, ptr %36
+  %37 = call ptr @quern.args()
+  %38 = getelementptr inbounds i8, ptr %37, i64 60
+  store float %34, ptr %38
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float64]",
+	Format: 1,
+	Stale:  quern_DotPairs_stale,
+	IR: `
+define void @"DotPairs[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %sign = load double, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %x = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 32
+  %y = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = sdiv i64 %x.len, 2
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %30, %body ]
+  %reRe = phi double [ 0.000000e+00, %entry ], [ %23, %body ]
+  %imIm = phi double [ 0.000000e+00, %entry ], [ %25, %body ]
+  %reIm = phi double [ 0.000000e+00, %entry ], [ %27, %body ]
+  %imRe = phi double [ 0.000000e+00, %entry ], [ %29, %body ]
+  %5 = icmp slt i64 %j, %4
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = mul i64 2, %j
+  %7 = getelementptr double, ptr %x, i64 %6
+  %8 = icmp ult i64 %6, %x.len
+  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %x.len)
+  %9 = load double, ptr %7
+  %10 = add i64 %6, 1
+  %11 = getelementptr double, ptr %x, i64 %10
+  %12 = icmp ult i64 %10, %x.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  %13 = load double, ptr %11
+  %14 = mul i64 2, %j
+  %15 = getelementptr double, ptr %y, i64 %14
+  %16 = icmp ult i64 %14, %y.len
+  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %y.len)
+  %17 = load double, ptr %15
+  %18 = add i64 %14, 1
+  %19 = getelementptr double, ptr %y, i64 %18
+  %20 = icmp ult i64 %18, %y.len
+  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %y.len)
+  %21 = load double, ptr %19
+  %22 = fmul reassoc contract double %9, %17
+  %23 = fadd reassoc contract double %reRe, %22
+  %24 = fmul reassoc contract double %13, %21
+  %25 = fadd reassoc contract double %imIm, %24
+  %26 = fmul reassoc contract double %9, %21
+  %27 = fadd reassoc contract double %reIm, %26
+  %28 = fmul reassoc contract double %13, %17
+  %29 = fadd reassoc contract double %imRe, %28
+  %30 = add i64 %j, 1
+  br label %loop
+
+done:
+  %31 = fmul reassoc contract double %sign, %imIm
+  %32 = fsub reassoc contract double %reRe, %31
+  %33 = fmul reassoc contract double %sign, %imRe
+  %34 = fadd reassoc contract double %reIm, %33
+  %35 = call ptr @quern.args()
+  %36 = getelementptr inbounds i8, ptr %35, i64 56
+  store double %32, ptr %36
+  %37 = call ptr @quern.args()
+  %38 = getelementptr inbounds i8, ptr %37, i64 64
+  store double %34, ptr %38
+  ret void
+}
+`,
+}}
+
+func quern_DotPairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"dotPairs": 0xdbb59dae3a28b081,
+			"Pair":     0xf634fd734a20b40f,
+			"load":     0x9bdcb116e7cbd6d8,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_SolvePairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float32]",
+	Format: 1,
+	Stale:  quern_SolvePairs_stale,
+	IR: `
+define void @"SolvePairs[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 72
+  %ldb = load i64, ptr %9, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %85, %done.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %step = phi i64 [ 0, %body ], [ %84, %endif.1 ]
+  %11 = icmp slt i64 %step, %m
+  br i1 %11, label %body.1, label %done.1
+
+body.1:
+  br i1 %upper, label %then, label %endif
+
+then:
+  %12 = sub i64 %m, 1
+  %13 = sub i64 %12, %step
+  %14 = sub i64 %m, %step
+  br label %endif
+
+endif:
+  %i = phi i64 [ %step, %body.1 ], [ %13, %then ]
+  %from = phi i64 [ 0, %body.1 ], [ %14, %then ]
+  %to = phi i64 [ %step, %body.1 ], [ %m, %then ]
+  %15 = mul i64 %i, %ldb
+  %16 = mul i64 2, %j
+  %17 = add i64 %15, %16
+  %18 = getelementptr float, ptr %b, i64 %17
+  %19 = icmp ult i64 %17, %b.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  %20 = load float, ptr %18
+  %21 = add i64 %17, 1
+  %22 = getelementptr float, ptr %b, i64 %21
+  %23 = icmp ult i64 %21, %b.len
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %b.len)
+  %24 = load float, ptr %22
+  %25 = mul i64 2, %i
+  %26 = mul i64 %25, %m
+  %27 = icmp ule i64 %26, %a.len
+  call void @quern.check(i1 %27, i64 3, i64 %26, i64 %a.len)
+  %28 = getelementptr float, ptr %a, i64 %26
+  %29 = sub i64 %a.len, %26
+  %30 = mul i64 2, %j
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %from, %endif ], [ %57, %body.2 ]
+  %sum = phi float [ 0.000000e+00, %endif ], [ %52, %body.2 ]
+  %sum.1 = phi float [ 0.000000e+00, %endif ], [ %56, %body.2 ]
+  %31 = icmp slt i64 %p, %to
+  br i1 %31, label %body.2, label %done
+
+body.2:
+  %32 = mul i64 2, %p
+  %33 = getelementptr float, ptr %28, i64 %32
+  %34 = icmp ult i64 %32, %29
+  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %29)
+  %35 = load float, ptr %33
+  %36 = add i64 %32, 1
+  %37 = getelementptr float, ptr %28, i64 %36
+  %38 = icmp ult i64 %36, %29
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %29)
+  %39 = load float, ptr %37
+  %40 = mul i64 %p, %ldb
+  %41 = add i64 %40, %30
+  %42 = getelementptr float, ptr %b, i64 %41
+  %43 = icmp ult i64 %41, %b.len
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %b.len)
+  %44 = load float, ptr %42
+  %45 = add i64 %41, 1
+  %46 = getelementptr float, ptr %b, i64 %45
+  %47 = icmp ult i64 %45, %b.len
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %b.len)
+  %48 = load float, ptr %46
+  %49 = fmul contract float %35, %44
+  %50 = fadd contract float %sum, %49
+  %51 = fmul contract float %39, %48
+  %52 = fsub contract float %50, %51
+  %53 = fmul contract float %35, %48
+  %54 = fadd contract float %sum.1, %53
+  %55 = fmul contract float %39, %44
+  %56 = fadd contract float %54, %55
+  %57 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %58 = fsub contract float %20, %sum
+  %59 = fsub contract float %24, %sum.1
+  br i1 %unit, label %endif.1, label %then.1
+
+then.1:
+  %60 = mul i64 %i, %m
+  %61 = add i64 %60, %i
+  %62 = mul i64 2, %61
+  %63 = getelementptr float, ptr %a, i64 %62
+  %64 = icmp ult i64 %62, %a.len
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  %65 = load float, ptr %63
+  %66 = add i64 %62, 1
+  %67 = getelementptr float, ptr %a, i64 %66
+  %68 = icmp ult i64 %66, %a.len
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  %69 = load float, ptr %67
+  %70 = fmul contract float %58, %65
+  %71 = fmul contract float %59, %69
+  %72 = fsub contract float %70, %71
+  %73 = fmul contract float %58, %69
+  %74 = fmul contract float %59, %65
+  %75 = fadd contract float %73, %74
+  br label %endif.1
+
+endif.1:
+  %own = phi float [ %58, %done ], [ %72, %then.1 ]
+  %own.1 = phi float [ %59, %done ], [ %75, %then.1 ]
+  %76 = mul i64 %i, %ldb
+  %77 = mul i64 2, %j
+  %78 = add i64 %76, %77
+  %79 = getelementptr float, ptr %b, i64 %78
+  %80 = icmp ult i64 %78, %b.len
+  %81 = add i64 %78, 1
+  %82 = getelementptr float, ptr %b, i64 %81
+  %83 = icmp ult i64 %81, %b.len
+  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %b.len)
+  store float %own, ptr %79
+  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %b.len)
+  store float %own.1, ptr %82
+  %84 = add i64 %step, 1
+  br label %loop.1
+
+done.1:
+  %85 = add i64 %j, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float64]",
+	Format: 1,
+	Stale:  quern_SolvePairs_stale,
+	IR: `
+define void @"SolvePairs[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 72
+  %ldb = load i64, ptr %9, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %85, %done.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %step = phi i64 [ 0, %body ], [ %84, %endif.1 ]
+  %11 = icmp slt i64 %step, %m
+  br i1 %11, label %body.1, label %done.1
+
+body.1:
+  br i1 %upper, label %then, label %endif
+
+then:
+  %12 = sub i64 %m, 1
+  %13 = sub i64 %12, %step
+  %14 = sub i64 %m, %step
+  br label %endif
+
+endif:
+  %i = phi i64 [ %step, %body.1 ], [ %13, %then ]
+  %from = phi i64 [ 0, %body.1 ], [ %14, %then ]
+  %to = phi i64 [ %step, %body.1 ], [ %m, %then ]
+  %15 = mul i64 %i, %ldb
+  %16 = mul i64 2, %j
+  %17 = add i64 %15, %16
+  %18 = getelementptr double, ptr %b, i64 %17
+  %19 = icmp ult i64 %17, %b.len
+  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  %20 = load double, ptr %18
+  %21 = add i64 %17, 1
+  %22 = getelementptr double, ptr %b, i64 %21
+  %23 = icmp ult i64 %21, %b.len
+  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %b.len)
+  %24 = load double, ptr %22
+  %25 = mul i64 2, %i
+  %26 = mul i64 %25, %m
+  %27 = icmp ule i64 %26, %a.len
+  call void @quern.check(i1 %27, i64 3, i64 %26, i64 %a.len)
+  %28 = getelementptr double, ptr %a, i64 %26
+  %29 = sub i64 %a.len, %26
+  %30 = mul i64 2, %j
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %from, %endif ], [ %57, %body.2 ]
+  %sum = phi double [ 0.000000e+00, %endif ], [ %52, %body.2 ]
+  %sum.1 = phi double [ 0.000000e+00, %endif ], [ %56, %body.2 ]
+  %31 = icmp slt i64 %p, %to
+  br i1 %31, label %body.2, label %done
+
+body.2:
+  %32 = mul i64 2, %p
+  %33 = getelementptr double, ptr %28, i64 %32
+  %34 = icmp ult i64 %32, %29
+  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %29)
+  %35 = load double, ptr %33
+  %36 = add i64 %32, 1
+  %37 = getelementptr double, ptr %28, i64 %36
+  %38 = icmp ult i64 %36, %29
+  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %29)
+  %39 = load double, ptr %37
+  %40 = mul i64 %p, %ldb
+  %41 = add i64 %40, %30
+  %42 = getelementptr double, ptr %b, i64 %41
+  %43 = icmp ult i64 %41, %b.len
+  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %b.len)
+  %44 = load double, ptr %42
+  %45 = add i64 %41, 1
+  %46 = getelementptr double, ptr %b, i64 %45
+  %47 = icmp ult i64 %45, %b.len
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %b.len)
+  %48 = load double, ptr %46
+  %49 = fmul contract double %35, %44
+  %50 = fadd contract double %sum, %49
+  %51 = fmul contract double %39, %48
+  %52 = fsub contract double %50, %51
+  %53 = fmul contract double %35, %48
+  %54 = fadd contract double %sum.1, %53
+  %55 = fmul contract double %39, %44
+  %56 = fadd contract double %54, %55
+  %57 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %58 = fsub contract double %20, %sum
+  %59 = fsub contract double %24, %sum.1
+  br i1 %unit, label %endif.1, label %then.1
+
+then.1:
+  %60 = mul i64 %i, %m
+  %61 = add i64 %60, %i
+  %62 = mul i64 2, %61
+  %63 = getelementptr double, ptr %a, i64 %62
+  %64 = icmp ult i64 %62, %a.len
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  %65 = load double, ptr %63
+  %66 = add i64 %62, 1
+  %67 = getelementptr double, ptr %a, i64 %66
+  %68 = icmp ult i64 %66, %a.len
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  %69 = load double, ptr %67
+  %70 = fmul contract double %58, %65
+  %71 = fmul contract double %59, %69
+  %72 = fsub contract double %70, %71
+  %73 = fmul contract double %58, %69
+  %74 = fmul contract double %59, %65
+  %75 = fadd contract double %73, %74
+  br label %endif.1
+
+endif.1:
+  %own = phi double [ %58, %done ], [ %72, %then.1 ]
+  %own.1 = phi double [ %59, %done ], [ %75, %then.1 ]
+  %76 = mul i64 %i, %ldb
+  %77 = mul i64 2, %j
+  %78 = add i64 %76, %77
+  %79 = getelementptr double, ptr %b, i64 %78
+  %80 = icmp ult i64 %78, %b.len
+  %81 = add i64 %78, 1
+  %82 = getelementptr double, ptr %b, i64 %81
+  %83 = icmp ult i64 %81, %b.len
+  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %b.len)
+  store double %own, ptr %79
+  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %b.len)
+  store double %own.1, ptr %82
+  %84 = add i64 %step, 1
+  br label %loop.1
+
+done.1:
+  %85 = add i64 %j, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+`,
+}}
+
+func quern_SolvePairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"solvePairs":       0x7020d061cd567943,
+			"Pair":             0xf634fd734a20b40f,
+			"load":             0x9bdcb116e7cbd6d8,
+			"dotDown":          0x0b5596079690e9b3,
+			"Pair.plusProduct": 0xaab4e50d2d126181,
+			"Pair.times":       0xe9633be43e599d8e,
+			"store":            0x8a2629b60be36fdb,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_MultiplyPairs = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float32]",
+	Format: 1,
+	Stale:  quern_MultiplyPairs_stale,
+	IR: `
+define void @"MultiplyPairs[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 72
+  %ldb = load i64, ptr %9, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %87, %done.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %step = phi i64 [ 0, %body ], [ %86, %endif.1 ]
+  %11 = icmp slt i64 %step, %m
+  br i1 %11, label %body.1, label %done.1
+
+body.1:
+  %12 = sub i64 %m, 1
+  %13 = sub i64 %12, %step
+  %14 = sub i64 %m, 1
+  %15 = sub i64 %14, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  %16 = add i64 %step, 1
+  br label %endif
+
+endif:
+  %i = phi i64 [ %13, %body.1 ], [ %step, %then ]
+  %from = phi i64 [ 0, %body.1 ], [ %16, %then ]
+  %to = phi i64 [ %15, %body.1 ], [ %m, %then ]
+  %17 = mul i64 %i, %ldb
+  %18 = mul i64 2, %j
+  %19 = add i64 %17, %18
+  %20 = getelementptr float, ptr %b, i64 %19
+  %21 = icmp ult i64 %19, %b.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %b.len)
+  %22 = load float, ptr %20
+  %23 = add i64 %19, 1
+  %24 = getelementptr float, ptr %b, i64 %23
+  %25 = icmp ult i64 %23, %b.len
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.len)
+  %26 = load float, ptr %24
+  %27 = mul i64 2, %i
+  %28 = mul i64 %27, %m
+  %29 = icmp ule i64 %28, %a.len
+  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %a.len)
+  %30 = getelementptr float, ptr %a, i64 %28
+  %31 = sub i64 %a.len, %28
+  %32 = mul i64 2, %j
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %from, %endif ], [ %59, %body.2 ]
+  %sum = phi float [ 0.000000e+00, %endif ], [ %54, %body.2 ]
+  %sum.1 = phi float [ 0.000000e+00, %endif ], [ %58, %body.2 ]
+  %33 = icmp slt i64 %p, %to
+  br i1 %33, label %body.2, label %done
+
+body.2:
+  %34 = mul i64 2, %p
+  %35 = getelementptr float, ptr %30, i64 %34
+  %36 = icmp ult i64 %34, %31
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %31)
+  %37 = load float, ptr %35
+  %38 = add i64 %34, 1
+  %39 = getelementptr float, ptr %30, i64 %38
+  %40 = icmp ult i64 %38, %31
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %31)
+  %41 = load float, ptr %39
+  %42 = mul i64 %p, %ldb
+  %43 = add i64 %42, %32
+  %44 = getelementptr float, ptr %b, i64 %43
+  %45 = icmp ult i64 %43, %b.len
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %b.len)
+  %46 = load float, ptr %44
+  %47 = add i64 %43, 1
+  %48 = getelementptr float, ptr %b, i64 %47
+  %49 = icmp ult i64 %47, %b.len
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  %50 = load float, ptr %48
+  %51 = fmul contract float %37, %46
+  %52 = fadd contract float %sum, %51
+  %53 = fmul contract float %41, %50
+  %54 = fsub contract float %52, %53
+  %55 = fmul contract float %37, %50
+  %56 = fadd contract float %sum.1, %55
+  %57 = fmul contract float %41, %46
+  %58 = fadd contract float %56, %57
+  %59 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br i1 %unit, label %endif.1, label %then.1
+
+then.1:
+  %60 = mul i64 %i, %m
+  %61 = add i64 %60, %i
+  %62 = mul i64 2, %61
+  %63 = getelementptr float, ptr %a, i64 %62
+  %64 = icmp ult i64 %62, %a.len
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  %65 = load float, ptr %63
+  %66 = add i64 %62, 1
+  %67 = getelementptr float, ptr %a, i64 %66
+  %68 = icmp ult i64 %66, %a.len
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  %69 = load float, ptr %67
+  %70 = fmul contract float %22, %65
+  %71 = fmul contract float %26, %69
+  %72 = fsub contract float %70, %71
+  %73 = fmul contract float %22, %69
+  %74 = fmul contract float %26, %65
+  %75 = fadd contract float %73, %74
+  br label %endif.1
+
+endif.1:
+  %own = phi float [ %22, %done ], [ %72, %then.1 ]
+  %own.1 = phi float [ %26, %done ], [ %75, %then.1 ]
+  %76 = mul i64 %i, %ldb
+  %77 = mul i64 2, %j
+  %78 = add i64 %76, %77
+  %79 = fadd contract float %own, %sum
+  %80 = fadd contract float %own.1, %sum.1
+  %81 = getelementptr float, ptr %b, i64 %78
+  %82 = icmp ult i64 %78, %b.len
+  %83 = add i64 %78, 1
+  %84 = getelementptr float, ptr %b, i64 %83
+  %85 = icmp ult i64 %83, %b.len
+  call void @quern.check(i1 %82, i64 0, i64 %78, i64 %b.len)
+  store float %79, ptr %81
+  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %b.len)
+  store float %80, ptr %84
+  %86 = add i64 %step, 1
+  br label %loop.1
+
+done.1:
+  %87 = add i64 %j, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float64]",
+	Format: 1,
+	Stale:  quern_MultiplyPairs_stale,
+	IR: `
+define void @"MultiplyPairs[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 72
+  %ldb = load i64, ptr %9, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %87, %done.1 ]
+  %10 = icmp slt i64 %j, %n
+  br i1 %10, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %step = phi i64 [ 0, %body ], [ %86, %endif.1 ]
+  %11 = icmp slt i64 %step, %m
+  br i1 %11, label %body.1, label %done.1
+
+body.1:
+  %12 = sub i64 %m, 1
+  %13 = sub i64 %12, %step
+  %14 = sub i64 %m, 1
+  %15 = sub i64 %14, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  %16 = add i64 %step, 1
+  br label %endif
+
+endif:
+  %i = phi i64 [ %13, %body.1 ], [ %step, %then ]
+  %from = phi i64 [ 0, %body.1 ], [ %16, %then ]
+  %to = phi i64 [ %15, %body.1 ], [ %m, %then ]
+  %17 = mul i64 %i, %ldb
+  %18 = mul i64 2, %j
+  %19 = add i64 %17, %18
+  %20 = getelementptr double, ptr %b, i64 %19
+  %21 = icmp ult i64 %19, %b.len
+  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %b.len)
+  %22 = load double, ptr %20
+  %23 = add i64 %19, 1
+  %24 = getelementptr double, ptr %b, i64 %23
+  %25 = icmp ult i64 %23, %b.len
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.len)
+  %26 = load double, ptr %24
+  %27 = mul i64 2, %i
+  %28 = mul i64 %27, %m
+  %29 = icmp ule i64 %28, %a.len
+  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %a.len)
+  %30 = getelementptr double, ptr %a, i64 %28
+  %31 = sub i64 %a.len, %28
+  %32 = mul i64 2, %j
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ %from, %endif ], [ %59, %body.2 ]
+  %sum = phi double [ 0.000000e+00, %endif ], [ %54, %body.2 ]
+  %sum.1 = phi double [ 0.000000e+00, %endif ], [ %58, %body.2 ]
+  %33 = icmp slt i64 %p, %to
+  br i1 %33, label %body.2, label %done
+
+body.2:
+  %34 = mul i64 2, %p
+  %35 = getelementptr double, ptr %30, i64 %34
+  %36 = icmp ult i64 %34, %31
+  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %31)
+  %37 = load double, ptr %35
+  %38 = add i64 %34, 1
+  %39 = getelementptr double, ptr %30, i64 %38
+  %40 = icmp ult i64 %38, %31
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %31)
+  %41 = load double, ptr %39
+  %42 = mul i64 %p, %ldb
+  %43 = add i64 %42, %32
+  %44 = getelementptr double, ptr %b, i64 %43
+  %45 = icmp ult i64 %43, %b.len
+  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %b.len)
+  %46 = load double, ptr %44
+  %47 = add i64 %43, 1
+  %48 = getelementptr double, ptr %b, i64 %47
+  %49 = icmp ult i64 %47, %b.len
+  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  %50 = load double, ptr %48
+  %51 = fmul contract double %37, %46
+  %52 = fadd contract double %sum, %51
+  %53 = fmul contract double %41, %50
+  %54 = fsub contract double %52, %53
+  %55 = fmul contract double %37, %50
+  %56 = fadd contract double %sum.1, %55
+  %57 = fmul contract double %41, %46
+  %58 = fadd contract double %56, %57
+  %59 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  br i1 %unit, label %endif.1, label %then.1
+
+then.1:
+  %60 = mul i64 %i, %m
+  %61 = add i64 %60, %i
+  %62 = mul i64 2, %61
+  %63 = getelementptr double, ptr %a, i64 %62
+  %64 = icmp ult i64 %62, %a.len
+  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  %65 = load double, ptr %63
+  %66 = add i64 %62, 1
+  %67 = getelementptr double, ptr %a, i64 %66
+  %68 = icmp ult i64 %66, %a.len
+  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  %69 = load double, ptr %67
+  %70 = fmul contract double %22, %65
+  %71 = fmul contract double %26, %69
+  %72 = fsub contract double %70, %71
+  %73 = fmul contract double %22, %69
+  %74 = fmul contract double %26, %65
+  %75 = fadd contract double %73, %74
+  br label %endif.1
+
+endif.1:
+  %own = phi double [ %22, %done ], [ %72, %then.1 ]
+  %own.1 = phi double [ %26, %done ], [ %75, %then.1 ]
+  %76 = mul i64 %i, %ldb
+  %77 = mul i64 2, %j
+  %78 = add i64 %76, %77
+  %79 = fadd contract double %own, %sum
+  %80 = fadd contract double %own.1, %sum.1
+  %81 = getelementptr double, ptr %b, i64 %78
+  %82 = icmp ult i64 %78, %b.len
+  %83 = add i64 %78, 1
+  %84 = getelementptr double, ptr %b, i64 %83
+  %85 = icmp ult i64 %83, %b.len
+  call void @quern.check(i1 %82, i64 0, i64 %78, i64 %b.len)
+  store double %79, ptr %81
+  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %b.len)
+  store double %80, ptr %84
+  %86 = add i64 %step, 1
+  br label %loop.1
+
+done.1:
+  %87 = add i64 %j, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+`,
+}}
+
+func quern_MultiplyPairs_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_complex_go, map[string]uint64{
+			"multiplyPairs":    0x8595a295392a1dcf,
+			"Pair":             0xf634fd734a20b40f,
+			"load":             0x9bdcb116e7cbd6d8,
+			"dotDown":          0x0b5596079690e9b3,
+			"Pair.plusProduct": 0xaab4e50d2d126181,
+			"Pair.times":       0xe9633be43e599d8e,
+			"store":            0x8a2629b60be36fdb,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
 }
 
 var quern_Transpose = [...]twin.Kernel{{
@@ -7000,6 +9348,1955 @@ func quern_MultiplyUpper_stale() error {
 	)
 }
 
+var quern_SolveByDots = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float32]",
+	Format: 1,
+	Stale:  quern_SolveByDots_stale,
+	IR: `
+define void @"SolveByDots[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 16
+  %x.cap = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %done = phi i64 [ 0, %entry ], [ %226, %return.8 ]
+  %9 = add i64 %done, 4
+  %10 = icmp sle i64 %9, %x.len
+  br i1 %10, label %body, label %done.2
+
+body:
+  br i1 %upper, label %then, label %endif
+
+then:
+  %11 = sub i64 %x.len, 4
+  %12 = sub i64 %11, %done
+  %13 = sub i64 %x.len, %done
+  br label %endif
+
+endif:
+  %from = phi i64 [ 0, %body ], [ %13, %then ]
+  %to = phi i64 [ %done, %body ], [ %x.len, %then ]
+  %i = phi i64 [ %done, %body ], [ %12, %then ]
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %58, %body.1 ]
+  %s0 = phi float [ 0.000000e+00, %endif ], [ %24, %body.1 ]
+  %s1 = phi float [ 0.000000e+00, %endif ], [ %35, %body.1 ]
+  %s2 = phi float [ 0.000000e+00, %endif ], [ %46, %body.1 ]
+  %s3 = phi float [ 0.000000e+00, %endif ], [ %57, %body.1 ]
+  %14 = icmp slt i64 %j, %to
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %j
+  %17 = getelementptr float, ptr %a, i64 %16
+  %18 = icmp ult i64 %16, %a.len
+  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  %19 = load float, ptr %17
+  %20 = getelementptr float, ptr %x, i64 %j
+  %21 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  %22 = load float, ptr %20
+  %23 = fmul reassoc contract float %19, %22
+  %24 = fadd reassoc contract float %s0, %23
+  %25 = add i64 %i, 1
+  %26 = mul i64 %25, %lda
+  %27 = add i64 %26, %j
+  %28 = getelementptr float, ptr %a, i64 %27
+  %29 = icmp ult i64 %27, %a.len
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  %30 = load float, ptr %28
+  %31 = getelementptr float, ptr %x, i64 %j
+  %32 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %x.len)
+  %33 = load float, ptr %31
+  %34 = fmul reassoc contract float %30, %33
+  %35 = fadd reassoc contract float %s1, %34
+  %36 = add i64 %i, 2
+  %37 = mul i64 %36, %lda
+  %38 = add i64 %37, %j
+  %39 = getelementptr float, ptr %a, i64 %38
+  %40 = icmp ult i64 %38, %a.len
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  %41 = load float, ptr %39
+  %42 = getelementptr float, ptr %x, i64 %j
+  %43 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %43, i64 0, i64 %j, i64 %x.len)
+  %44 = load float, ptr %42
+  %45 = fmul reassoc contract float %41, %44
+  %46 = fadd reassoc contract float %s2, %45
+  %47 = add i64 %i, 3
+  %48 = mul i64 %47, %lda
+  %49 = add i64 %48, %j
+  %50 = getelementptr float, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.len
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  %52 = load float, ptr %50
+  %53 = getelementptr float, ptr %x, i64 %j
+  %54 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %54, i64 0, i64 %j, i64 %x.len)
+  %55 = load float, ptr %53
+  %56 = fmul reassoc contract float %52, %55
+  %57 = fadd reassoc contract float %s3, %56
+  %58 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %59 = mul i64 %i, %lda
+  %60 = add i64 %59, %i
+  %61 = icmp ule i64 %60, %a.len
+  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %a.len)
+  %62 = getelementptr float, ptr %a, i64 %60
+  %63 = sub i64 %a.len, %60
+  %64 = getelementptr float, ptr %x, i64 %i
+  %65 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %65, i64 0, i64 %i, i64 %x.len)
+  %66 = load float, ptr %64
+  %67 = fsub reassoc contract float %66, %s0
+  %68 = add i64 %i, 1
+  %69 = getelementptr float, ptr %x, i64 %68
+  %70 = icmp ult i64 %68, %x.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %x.len)
+  %71 = load float, ptr %69
+  %72 = fsub reassoc contract float %71, %s1
+  %73 = add i64 %i, 2
+  %74 = getelementptr float, ptr %x, i64 %73
+  %75 = icmp ult i64 %73, %x.len
+  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %x.len)
+  %76 = load float, ptr %74
+  %77 = fsub reassoc contract float %76, %s2
+  %78 = add i64 %i, 3
+  %79 = getelementptr float, ptr %x, i64 %78
+  %80 = icmp ult i64 %78, %x.len
+  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %x.len)
+  %81 = load float, ptr %79
+  %82 = fsub reassoc contract float %81, %s3
+  br i1 %upper, label %then.1, label %endif.5
+
+then.1:
+  %83 = mul i64 3, %lda
+  %84 = mul i64 3, 1
+  %85 = add i64 %83, %84
+  br i1 %unit, label %then.2, label %endif.1
+
+then.2:
+  br label %return
+
+endif.1:
+  %86 = getelementptr float, ptr %62, i64 %85
+  %87 = icmp ult i64 %85, %63
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %63)
+  %88 = load float, ptr %86
+  %89 = fdiv float %82, %88
+  br label %return
+
+return:
+  %90 = phi float [ %82, %then.2 ], [ %89, %endif.1 ]
+  %91 = mul i64 2, %lda
+  %92 = mul i64 3, 1
+  %93 = add i64 %91, %92
+  %94 = getelementptr float, ptr %62, i64 %93
+  %95 = icmp ult i64 %93, %63
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %63)
+  %96 = load float, ptr %94
+  %97 = fmul reassoc contract float %96, %90
+  %98 = fsub reassoc contract float %77, %97
+  %99 = mul i64 2, %lda
+  %100 = mul i64 2, 1
+  %101 = add i64 %99, %100
+  br i1 %unit, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  %102 = getelementptr float, ptr %62, i64 %101
+  %103 = icmp ult i64 %101, %63
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %63)
+  %104 = load float, ptr %102
+  %105 = fdiv float %98, %104
+  br label %return.1
+
+return.1:
+  %106 = phi float [ %98, %then.3 ], [ %105, %endif.2 ]
+  %107 = mul i64 3, 1
+  %108 = add i64 %lda, %107
+  %109 = getelementptr float, ptr %62, i64 %108
+  %110 = icmp ult i64 %108, %63
+  call void @quern.check(i1 %110, i64 0, i64 %108, i64 %63)
+  %111 = load float, ptr %109
+  %112 = fmul reassoc contract float %111, %90
+  %113 = fsub reassoc contract float %72, %112
+  %114 = mul i64 2, 1
+  %115 = add i64 %lda, %114
+  %116 = getelementptr float, ptr %62, i64 %115
+  %117 = icmp ult i64 %115, %63
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %63)
+  %118 = load float, ptr %116
+  %119 = fmul reassoc contract float %118, %106
+  %120 = fsub reassoc contract float %113, %119
+  %121 = add i64 %lda, 1
+  br i1 %unit, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  %122 = getelementptr float, ptr %62, i64 %121
+  %123 = icmp ult i64 %121, %63
+  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %63)
+  %124 = load float, ptr %122
+  %125 = fdiv float %120, %124
+  br label %return.2
+
+return.2:
+  %126 = phi float [ %120, %then.4 ], [ %125, %endif.3 ]
+  %127 = mul i64 3, 1
+  %128 = getelementptr float, ptr %62, i64 %127
+  %129 = icmp ult i64 %127, %63
+  call void @quern.check(i1 %129, i64 0, i64 %127, i64 %63)
+  %130 = load float, ptr %128
+  %131 = fmul reassoc contract float %130, %90
+  %132 = fsub reassoc contract float %67, %131
+  %133 = mul i64 2, 1
+  %134 = getelementptr float, ptr %62, i64 %133
+  %135 = icmp ult i64 %133, %63
+  call void @quern.check(i1 %135, i64 0, i64 %133, i64 %63)
+  %136 = load float, ptr %134
+  %137 = fmul reassoc contract float %136, %106
+  %138 = fsub reassoc contract float %132, %137
+  %139 = getelementptr float, ptr %62, i64 1
+  %140 = icmp ult i64 1, %63
+  call void @quern.check(i1 %140, i64 0, i64 1, i64 %63)
+  %141 = load float, ptr %139
+  %142 = fmul reassoc contract float %141, %126
+  %143 = fsub reassoc contract float %138, %142
+  br i1 %unit, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  %144 = getelementptr float, ptr %62, i64 0
+  %145 = icmp ult i64 0, %63
+  call void @quern.check(i1 %145, i64 0, i64 0, i64 %63)
+  %146 = load float, ptr %144
+  %147 = fdiv float %143, %146
+  br label %return.3
+
+return.3:
+  %148 = phi float [ %143, %then.5 ], [ %147, %endif.4 ]
+  br label %return.8
+
+endif.5:
+  br i1 %unit, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %149 = getelementptr float, ptr %62, i64 0
+  %150 = icmp ult i64 0, %63
+  call void @quern.check(i1 %150, i64 0, i64 0, i64 %63)
+  %151 = load float, ptr %149
+  %152 = fdiv float %67, %151
+  br label %return.4
+
+return.4:
+  %153 = phi float [ %67, %then.6 ], [ %152, %endif.6 ]
+  %154 = getelementptr float, ptr %62, i64 %lda
+  %155 = icmp ult i64 %lda, %63
+  call void @quern.check(i1 %155, i64 0, i64 %lda, i64 %63)
+  %156 = load float, ptr %154
+  %157 = fmul reassoc contract float %156, %153
+  %158 = fsub reassoc contract float %72, %157
+  %159 = add i64 %lda, 1
+  br i1 %unit, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  %160 = getelementptr float, ptr %62, i64 %159
+  %161 = icmp ult i64 %159, %63
+  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %63)
+  %162 = load float, ptr %160
+  %163 = fdiv float %158, %162
+  br label %return.5
+
+return.5:
+  %164 = phi float [ %158, %then.7 ], [ %163, %endif.7 ]
+  %165 = mul i64 2, %lda
+  %166 = getelementptr float, ptr %62, i64 %165
+  %167 = icmp ult i64 %165, %63
+  call void @quern.check(i1 %167, i64 0, i64 %165, i64 %63)
+  %168 = load float, ptr %166
+  %169 = fmul reassoc contract float %168, %153
+  %170 = fsub reassoc contract float %77, %169
+  %171 = mul i64 2, %lda
+  %172 = add i64 %171, 1
+  %173 = getelementptr float, ptr %62, i64 %172
+  %174 = icmp ult i64 %172, %63
+  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %63)
+  %175 = load float, ptr %173
+  %176 = fmul reassoc contract float %175, %164
+  %177 = fsub reassoc contract float %170, %176
+  %178 = mul i64 2, %lda
+  %179 = mul i64 2, 1
+  %180 = add i64 %178, %179
+  br i1 %unit, label %then.8, label %endif.8
+
+then.8:
+  br label %return.6
+
+endif.8:
+  %181 = getelementptr float, ptr %62, i64 %180
+  %182 = icmp ult i64 %180, %63
+  call void @quern.check(i1 %182, i64 0, i64 %180, i64 %63)
+  %183 = load float, ptr %181
+  %184 = fdiv float %177, %183
+  br label %return.6
+
+return.6:
+  %185 = phi float [ %177, %then.8 ], [ %184, %endif.8 ]
+  %186 = mul i64 3, %lda
+  %187 = getelementptr float, ptr %62, i64 %186
+  %188 = icmp ult i64 %186, %63
+  call void @quern.check(i1 %188, i64 0, i64 %186, i64 %63)
+  %189 = load float, ptr %187
+  %190 = fmul reassoc contract float %189, %153
+  %191 = fsub reassoc contract float %82, %190
+  %192 = mul i64 3, %lda
+  %193 = add i64 %192, 1
+  %194 = getelementptr float, ptr %62, i64 %193
+  %195 = icmp ult i64 %193, %63
+  call void @quern.check(i1 %195, i64 0, i64 %193, i64 %63)
+  %196 = load float, ptr %194
+  %197 = fmul reassoc contract float %196, %164
+  %198 = fsub reassoc contract float %191, %197
+  %199 = mul i64 3, %lda
+  %200 = mul i64 2, 1
+  %201 = add i64 %199, %200
+  %202 = getelementptr float, ptr %62, i64 %201
+  %203 = icmp ult i64 %201, %63
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %63)
+  %204 = load float, ptr %202
+  %205 = fmul reassoc contract float %204, %185
+  %206 = fsub reassoc contract float %198, %205
+  %207 = mul i64 3, %lda
+  %208 = mul i64 3, 1
+  %209 = add i64 %207, %208
+  br i1 %unit, label %then.9, label %endif.9
+
+then.9:
+  br label %return.7
+
+endif.9:
+  %210 = getelementptr float, ptr %62, i64 %209
+  %211 = icmp ult i64 %209, %63
+  call void @quern.check(i1 %211, i64 0, i64 %209, i64 %63)
+  %212 = load float, ptr %210
+  %213 = fdiv float %206, %212
+  br label %return.7
+
+return.7:
+  %214 = phi float [ %206, %then.9 ], [ %213, %endif.9 ]
+  br label %return.8
+
+return.8:
+  %_ = phi float [ %148, %return.3 ], [ %153, %return.7 ]
+  %_.1 = phi float [ %126, %return.3 ], [ %164, %return.7 ]
+  %_.2 = phi float [ %106, %return.3 ], [ %185, %return.7 ]
+  %_.3 = phi float [ %90, %return.3 ], [ %214, %return.7 ]
+  %215 = getelementptr float, ptr %x, i64 %i
+  %216 = icmp ult i64 %i, %x.len
+  %217 = add i64 %i, 1
+  %218 = getelementptr float, ptr %x, i64 %217
+  %219 = icmp ult i64 %217, %x.len
+  %220 = add i64 %i, 2
+  %221 = getelementptr float, ptr %x, i64 %220
+  %222 = icmp ult i64 %220, %x.len
+  %223 = add i64 %i, 3
+  %224 = getelementptr float, ptr %x, i64 %223
+  %225 = icmp ult i64 %223, %x.len
+  call void @quern.check(i1 %216, i64 0, i64 %i, i64 %x.len)
+  store float %_, ptr %215
+  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %x.len)
+  store float %_.1, ptr %218
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %x.len)
+  store float %_.2, ptr %221
+  call void @quern.check(i1 %225, i64 0, i64 %223, i64 %x.len)
+  store float %_.3, ptr %224
+  %226 = add i64 %done, 4
+  br label %loop
+
+done.2:
+  %227 = xor i64 3, -1
+  %228 = and i64 %x.len, %227
+  br label %loop.2
+
+loop.2:
+  %done.3 = phi i64 [ %228, %done.2 ], [ %264, %return.9 ]
+  %229 = icmp slt i64 %done.3, %x.len
+  br i1 %229, label %body.2, label %done.5
+
+body.2:
+  br i1 %upper, label %then.10, label %endif.10
+
+then.10:
+  %230 = sub i64 %x.len, 1
+  %231 = sub i64 %230, %done.3
+  %232 = sub i64 %x.len, %done.3
+  br label %endif.10
+
+endif.10:
+  %from.1 = phi i64 [ 0, %body.2 ], [ %232, %then.10 ]
+  %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
+  %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
+  %233 = icmp ule i64 %to.1, %x.cap
+  call void @quern.check(i1 %233, i64 2, i64 %to.1, i64 %x.cap)
+  %234 = icmp ule i64 %from.1, %to.1
+  call void @quern.check(i1 %234, i64 3, i64 %from.1, i64 %to.1)
+  %235 = getelementptr float, ptr %x, i64 %from.1
+  %236 = sub i64 %to.1, %from.1
+  %237 = mul i64 %i.1, %lda
+  %238 = add i64 %237, %from.1
+  %239 = icmp ule i64 %238, %a.len
+  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %a.len)
+  %240 = getelementptr float, ptr %a, i64 %238
+  %241 = sub i64 %a.len, %238
+  br label %loop.3
+
+loop.3:
+  %i.2 = phi i64 [ 0, %endif.10 ], [ %250, %body.3 ]
+  %sum = phi float [ 0.000000e+00, %endif.10 ], [ %249, %body.3 ]
+  %242 = icmp slt i64 %i.2, %236
+  br i1 %242, label %body.3, label %done.4
+
+body.3:
+  %243 = getelementptr float, ptr %235, i64 %i.2
+  %244 = load float, ptr %243
+  %245 = getelementptr float, ptr %240, i64 %i.2
+  %246 = icmp ult i64 %i.2, %241
+  call void @quern.check(i1 %246, i64 0, i64 %i.2, i64 %241)
+  %247 = load float, ptr %245
+  %248 = fmul reassoc contract float %244, %247
+  %249 = fadd reassoc contract float %sum, %248
+  %250 = add i64 %i.2, 1
+  br label %loop.3
+
+done.4:
+  %251 = getelementptr float, ptr %x, i64 %i.1
+  %252 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %252, i64 0, i64 %i.1, i64 %x.len)
+  %253 = load float, ptr %251
+  %254 = fsub reassoc contract float %253, %sum
+  %255 = mul i64 %i.1, %lda
+  %256 = add i64 %255, %i.1
+  br i1 %unit, label %then.11, label %endif.11
+
+then.11:
+  br label %return.9
+
+endif.11:
+  %257 = getelementptr float, ptr %a, i64 %256
+  %258 = icmp ult i64 %256, %a.len
+  call void @quern.check(i1 %258, i64 0, i64 %256, i64 %a.len)
+  %259 = load float, ptr %257
+  %260 = fdiv float %254, %259
+  br label %return.9
+
+return.9:
+  %261 = phi float [ %254, %then.11 ], [ %260, %endif.11 ]
+  %262 = getelementptr float, ptr %x, i64 %i.1
+  %263 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %263, i64 0, i64 %i.1, i64 %x.len)
+  store float %261, ptr %262
+  %264 = add i64 %done.3, 1
+  br label %loop.2
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float64]",
+	Format: 1,
+	Stale:  quern_SolveByDots_stale,
+	IR: `
+define void @"SolveByDots[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %6, i64 16
+  %x.cap = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %done = phi i64 [ 0, %entry ], [ %226, %return.8 ]
+  %9 = add i64 %done, 4
+  %10 = icmp sle i64 %9, %x.len
+  br i1 %10, label %body, label %done.2
+
+body:
+  br i1 %upper, label %then, label %endif
+
+then:
+  %11 = sub i64 %x.len, 4
+  %12 = sub i64 %11, %done
+  %13 = sub i64 %x.len, %done
+  br label %endif
+
+endif:
+  %from = phi i64 [ 0, %body ], [ %13, %then ]
+  %to = phi i64 [ %done, %body ], [ %x.len, %then ]
+  %i = phi i64 [ %done, %body ], [ %12, %then ]
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %58, %body.1 ]
+  %s0 = phi double [ 0.000000e+00, %endif ], [ %24, %body.1 ]
+  %s1 = phi double [ 0.000000e+00, %endif ], [ %35, %body.1 ]
+  %s2 = phi double [ 0.000000e+00, %endif ], [ %46, %body.1 ]
+  %s3 = phi double [ 0.000000e+00, %endif ], [ %57, %body.1 ]
+  %14 = icmp slt i64 %j, %to
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %j
+  %17 = getelementptr double, ptr %a, i64 %16
+  %18 = icmp ult i64 %16, %a.len
+  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  %19 = load double, ptr %17
+  %20 = getelementptr double, ptr %x, i64 %j
+  %21 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  %22 = load double, ptr %20
+  %23 = fmul reassoc contract double %19, %22
+  %24 = fadd reassoc contract double %s0, %23
+  %25 = add i64 %i, 1
+  %26 = mul i64 %25, %lda
+  %27 = add i64 %26, %j
+  %28 = getelementptr double, ptr %a, i64 %27
+  %29 = icmp ult i64 %27, %a.len
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  %30 = load double, ptr %28
+  %31 = getelementptr double, ptr %x, i64 %j
+  %32 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %x.len)
+  %33 = load double, ptr %31
+  %34 = fmul reassoc contract double %30, %33
+  %35 = fadd reassoc contract double %s1, %34
+  %36 = add i64 %i, 2
+  %37 = mul i64 %36, %lda
+  %38 = add i64 %37, %j
+  %39 = getelementptr double, ptr %a, i64 %38
+  %40 = icmp ult i64 %38, %a.len
+  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  %41 = load double, ptr %39
+  %42 = getelementptr double, ptr %x, i64 %j
+  %43 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %43, i64 0, i64 %j, i64 %x.len)
+  %44 = load double, ptr %42
+  %45 = fmul reassoc contract double %41, %44
+  %46 = fadd reassoc contract double %s2, %45
+  %47 = add i64 %i, 3
+  %48 = mul i64 %47, %lda
+  %49 = add i64 %48, %j
+  %50 = getelementptr double, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.len
+  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  %52 = load double, ptr %50
+  %53 = getelementptr double, ptr %x, i64 %j
+  %54 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %54, i64 0, i64 %j, i64 %x.len)
+  %55 = load double, ptr %53
+  %56 = fmul reassoc contract double %52, %55
+  %57 = fadd reassoc contract double %s3, %56
+  %58 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %59 = mul i64 %i, %lda
+  %60 = add i64 %59, %i
+  %61 = icmp ule i64 %60, %a.len
+  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %a.len)
+  %62 = getelementptr double, ptr %a, i64 %60
+  %63 = sub i64 %a.len, %60
+  %64 = getelementptr double, ptr %x, i64 %i
+  %65 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %65, i64 0, i64 %i, i64 %x.len)
+  %66 = load double, ptr %64
+  %67 = fsub reassoc contract double %66, %s0
+  %68 = add i64 %i, 1
+  %69 = getelementptr double, ptr %x, i64 %68
+  %70 = icmp ult i64 %68, %x.len
+  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %x.len)
+  %71 = load double, ptr %69
+  %72 = fsub reassoc contract double %71, %s1
+  %73 = add i64 %i, 2
+  %74 = getelementptr double, ptr %x, i64 %73
+  %75 = icmp ult i64 %73, %x.len
+  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %x.len)
+  %76 = load double, ptr %74
+  %77 = fsub reassoc contract double %76, %s2
+  %78 = add i64 %i, 3
+  %79 = getelementptr double, ptr %x, i64 %78
+  %80 = icmp ult i64 %78, %x.len
+  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %x.len)
+  %81 = load double, ptr %79
+  %82 = fsub reassoc contract double %81, %s3
+  br i1 %upper, label %then.1, label %endif.5
+
+then.1:
+  %83 = mul i64 3, %lda
+  %84 = mul i64 3, 1
+  %85 = add i64 %83, %84
+  br i1 %unit, label %then.2, label %endif.1
+
+then.2:
+  br label %return
+
+endif.1:
+  %86 = getelementptr double, ptr %62, i64 %85
+  %87 = icmp ult i64 %85, %63
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %63)
+  %88 = load double, ptr %86
+  %89 = fdiv double %82, %88
+  br label %return
+
+return:
+  %90 = phi double [ %82, %then.2 ], [ %89, %endif.1 ]
+  %91 = mul i64 2, %lda
+  %92 = mul i64 3, 1
+  %93 = add i64 %91, %92
+  %94 = getelementptr double, ptr %62, i64 %93
+  %95 = icmp ult i64 %93, %63
+  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %63)
+  %96 = load double, ptr %94
+  %97 = fmul reassoc contract double %96, %90
+  %98 = fsub reassoc contract double %77, %97
+  %99 = mul i64 2, %lda
+  %100 = mul i64 2, 1
+  %101 = add i64 %99, %100
+  br i1 %unit, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  %102 = getelementptr double, ptr %62, i64 %101
+  %103 = icmp ult i64 %101, %63
+  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %63)
+  %104 = load double, ptr %102
+  %105 = fdiv double %98, %104
+  br label %return.1
+
+return.1:
+  %106 = phi double [ %98, %then.3 ], [ %105, %endif.2 ]
+  %107 = mul i64 3, 1
+  %108 = add i64 %lda, %107
+  %109 = getelementptr double, ptr %62, i64 %108
+  %110 = icmp ult i64 %108, %63
+  call void @quern.check(i1 %110, i64 0, i64 %108, i64 %63)
+  %111 = load double, ptr %109
+  %112 = fmul reassoc contract double %111, %90
+  %113 = fsub reassoc contract double %72, %112
+  %114 = mul i64 2, 1
+  %115 = add i64 %lda, %114
+  %116 = getelementptr double, ptr %62, i64 %115
+  %117 = icmp ult i64 %115, %63
+  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %63)
+  %118 = load double, ptr %116
+  %119 = fmul reassoc contract double %118, %106
+  %120 = fsub reassoc contract double %113, %119
+  %121 = add i64 %lda, 1
+  br i1 %unit, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  %122 = getelementptr double, ptr %62, i64 %121
+  %123 = icmp ult i64 %121, %63
+  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %63)
+  %124 = load double, ptr %122
+  %125 = fdiv double %120, %124
+  br label %return.2
+
+return.2:
+  %126 = phi double [ %120, %then.4 ], [ %125, %endif.3 ]
+  %127 = mul i64 3, 1
+  %128 = getelementptr double, ptr %62, i64 %127
+  %129 = icmp ult i64 %127, %63
+  call void @quern.check(i1 %129, i64 0, i64 %127, i64 %63)
+  %130 = load double, ptr %128
+  %131 = fmul reassoc contract double %130, %90
+  %132 = fsub reassoc contract double %67, %131
+  %133 = mul i64 2, 1
+  %134 = getelementptr double, ptr %62, i64 %133
+  %135 = icmp ult i64 %133, %63
+  call void @quern.check(i1 %135, i64 0, i64 %133, i64 %63)
+  %136 = load double, ptr %134
+  %137 = fmul reassoc contract double %136, %106
+  %138 = fsub reassoc contract double %132, %137
+  %139 = getelementptr double, ptr %62, i64 1
+  %140 = icmp ult i64 1, %63
+  call void @quern.check(i1 %140, i64 0, i64 1, i64 %63)
+  %141 = load double, ptr %139
+  %142 = fmul reassoc contract double %141, %126
+  %143 = fsub reassoc contract double %138, %142
+  br i1 %unit, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  %144 = getelementptr double, ptr %62, i64 0
+  %145 = icmp ult i64 0, %63
+  call void @quern.check(i1 %145, i64 0, i64 0, i64 %63)
+  %146 = load double, ptr %144
+  %147 = fdiv double %143, %146
+  br label %return.3
+
+return.3:
+  %148 = phi double [ %143, %then.5 ], [ %147, %endif.4 ]
+  br label %return.8
+
+endif.5:
+  br i1 %unit, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %149 = getelementptr double, ptr %62, i64 0
+  %150 = icmp ult i64 0, %63
+  call void @quern.check(i1 %150, i64 0, i64 0, i64 %63)
+  %151 = load double, ptr %149
+  %152 = fdiv double %67, %151
+  br label %return.4
+
+return.4:
+  %153 = phi double [ %67, %then.6 ], [ %152, %endif.6 ]
+  %154 = getelementptr double, ptr %62, i64 %lda
+  %155 = icmp ult i64 %lda, %63
+  call void @quern.check(i1 %155, i64 0, i64 %lda, i64 %63)
+  %156 = load double, ptr %154
+  %157 = fmul reassoc contract double %156, %153
+  %158 = fsub reassoc contract double %72, %157
+  %159 = add i64 %lda, 1
+  br i1 %unit, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  %160 = getelementptr double, ptr %62, i64 %159
+  %161 = icmp ult i64 %159, %63
+  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %63)
+  %162 = load double, ptr %160
+  %163 = fdiv double %158, %162
+  br label %return.5
+
+return.5:
+  %164 = phi double [ %158, %then.7 ], [ %163, %endif.7 ]
+  %165 = mul i64 2, %lda
+  %166 = getelementptr double, ptr %62, i64 %165
+  %167 = icmp ult i64 %165, %63
+  call void @quern.check(i1 %167, i64 0, i64 %165, i64 %63)
+  %168 = load double, ptr %166
+  %169 = fmul reassoc contract double %168, %153
+  %170 = fsub reassoc contract double %77, %169
+  %171 = mul i64 2, %lda
+  %172 = add i64 %171, 1
+  %173 = getelementptr double, ptr %62, i64 %172
+  %174 = icmp ult i64 %172, %63
+  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %63)
+  %175 = load double, ptr %173
+  %176 = fmul reassoc contract double %175, %164
+  %177 = fsub reassoc contract double %170, %176
+  %178 = mul i64 2, %lda
+  %179 = mul i64 2, 1
+  %180 = add i64 %178, %179
+  br i1 %unit, label %then.8, label %endif.8
+
+then.8:
+  br label %return.6
+
+endif.8:
+  %181 = getelementptr double, ptr %62, i64 %180
+  %182 = icmp ult i64 %180, %63
+  call void @quern.check(i1 %182, i64 0, i64 %180, i64 %63)
+  %183 = load double, ptr %181
+  %184 = fdiv double %177, %183
+  br label %return.6
+
+return.6:
+  %185 = phi double [ %177, %then.8 ], [ %184, %endif.8 ]
+  %186 = mul i64 3, %lda
+  %187 = getelementptr double, ptr %62, i64 %186
+  %188 = icmp ult i64 %186, %63
+  call void @quern.check(i1 %188, i64 0, i64 %186, i64 %63)
+  %189 = load double, ptr %187
+  %190 = fmul reassoc contract double %189, %153
+  %191 = fsub reassoc contract double %82, %190
+  %192 = mul i64 3, %lda
+  %193 = add i64 %192, 1
+  %194 = getelementptr double, ptr %62, i64 %193
+  %195 = icmp ult i64 %193, %63
+  call void @quern.check(i1 %195, i64 0, i64 %193, i64 %63)
+  %196 = load double, ptr %194
+  %197 = fmul reassoc contract double %196, %164
+  %198 = fsub reassoc contract double %191, %197
+  %199 = mul i64 3, %lda
+  %200 = mul i64 2, 1
+  %201 = add i64 %199, %200
+  %202 = getelementptr double, ptr %62, i64 %201
+  %203 = icmp ult i64 %201, %63
+  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %63)
+  %204 = load double, ptr %202
+  %205 = fmul reassoc contract double %204, %185
+  %206 = fsub reassoc contract double %198, %205
+  %207 = mul i64 3, %lda
+  %208 = mul i64 3, 1
+  %209 = add i64 %207, %208
+  br i1 %unit, label %then.9, label %endif.9
+
+then.9:
+  br label %return.7
+
+endif.9:
+  %210 = getelementptr double, ptr %62, i64 %209
+  %211 = icmp ult i64 %209, %63
+  call void @quern.check(i1 %211, i64 0, i64 %209, i64 %63)
+  %212 = load double, ptr %210
+  %213 = fdiv double %206, %212
+  br label %return.7
+
+return.7:
+  %214 = phi double [ %206, %then.9 ], [ %213, %endif.9 ]
+  br label %return.8
+
+return.8:
+  %_ = phi double [ %148, %return.3 ], [ %153, %return.7 ]
+  %_.1 = phi double [ %126, %return.3 ], [ %164, %return.7 ]
+  %_.2 = phi double [ %106, %return.3 ], [ %185, %return.7 ]
+  %_.3 = phi double [ %90, %return.3 ], [ %214, %return.7 ]
+  %215 = getelementptr double, ptr %x, i64 %i
+  %216 = icmp ult i64 %i, %x.len
+  %217 = add i64 %i, 1
+  %218 = getelementptr double, ptr %x, i64 %217
+  %219 = icmp ult i64 %217, %x.len
+  %220 = add i64 %i, 2
+  %221 = getelementptr double, ptr %x, i64 %220
+  %222 = icmp ult i64 %220, %x.len
+  %223 = add i64 %i, 3
+  %224 = getelementptr double, ptr %x, i64 %223
+  %225 = icmp ult i64 %223, %x.len
+  call void @quern.check(i1 %216, i64 0, i64 %i, i64 %x.len)
+  store double %_, ptr %215
+  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %x.len)
+  store double %_.1, ptr %218
+  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %x.len)
+  store double %_.2, ptr %221
+  call void @quern.check(i1 %225, i64 0, i64 %223, i64 %x.len)
+  store double %_.3, ptr %224
+  %226 = add i64 %done, 4
+  br label %loop
+
+done.2:
+  %227 = xor i64 3, -1
+  %228 = and i64 %x.len, %227
+  br label %loop.2
+
+loop.2:
+  %done.3 = phi i64 [ %228, %done.2 ], [ %264, %return.9 ]
+  %229 = icmp slt i64 %done.3, %x.len
+  br i1 %229, label %body.2, label %done.5
+
+body.2:
+  br i1 %upper, label %then.10, label %endif.10
+
+then.10:
+  %230 = sub i64 %x.len, 1
+  %231 = sub i64 %230, %done.3
+  %232 = sub i64 %x.len, %done.3
+  br label %endif.10
+
+endif.10:
+  %from.1 = phi i64 [ 0, %body.2 ], [ %232, %then.10 ]
+  %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
+  %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
+  %233 = icmp ule i64 %to.1, %x.cap
+  call void @quern.check(i1 %233, i64 2, i64 %to.1, i64 %x.cap)
+  %234 = icmp ule i64 %from.1, %to.1
+  call void @quern.check(i1 %234, i64 3, i64 %from.1, i64 %to.1)
+  %235 = getelementptr double, ptr %x, i64 %from.1
+  %236 = sub i64 %to.1, %from.1
+  %237 = mul i64 %i.1, %lda
+  %238 = add i64 %237, %from.1
+  %239 = icmp ule i64 %238, %a.len
+  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %a.len)
+  %240 = getelementptr double, ptr %a, i64 %238
+  %241 = sub i64 %a.len, %238
+  br label %loop.3
+
+loop.3:
+  %i.2 = phi i64 [ 0, %endif.10 ], [ %250, %body.3 ]
+  %sum = phi double [ 0.000000e+00, %endif.10 ], [ %249, %body.3 ]
+  %242 = icmp slt i64 %i.2, %236
+  br i1 %242, label %body.3, label %done.4
+
+body.3:
+  %243 = getelementptr double, ptr %235, i64 %i.2
+  %244 = load double, ptr %243
+  %245 = getelementptr double, ptr %240, i64 %i.2
+  %246 = icmp ult i64 %i.2, %241
+  call void @quern.check(i1 %246, i64 0, i64 %i.2, i64 %241)
+  %247 = load double, ptr %245
+  %248 = fmul reassoc contract double %244, %247
+  %249 = fadd reassoc contract double %sum, %248
+  %250 = add i64 %i.2, 1
+  br label %loop.3
+
+done.4:
+  %251 = getelementptr double, ptr %x, i64 %i.1
+  %252 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %252, i64 0, i64 %i.1, i64 %x.len)
+  %253 = load double, ptr %251
+  %254 = fsub reassoc contract double %253, %sum
+  %255 = mul i64 %i.1, %lda
+  %256 = add i64 %255, %i.1
+  br i1 %unit, label %then.11, label %endif.11
+
+then.11:
+  br label %return.9
+
+endif.11:
+  %257 = getelementptr double, ptr %a, i64 %256
+  %258 = icmp ult i64 %256, %a.len
+  call void @quern.check(i1 %258, i64 0, i64 %256, i64 %a.len)
+  %259 = load double, ptr %257
+  %260 = fdiv double %254, %259
+  br label %return.9
+
+return.9:
+  %261 = phi double [ %254, %then.11 ], [ %260, %endif.11 ]
+  %262 = getelementptr double, ptr %x, i64 %i.1
+  %263 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %263, i64 0, i64 %i.1, i64 %x.len)
+  store double %261, ptr %262
+  %264 = add i64 %done.3, 1
+  br label %loop.2
+
+done.5:
+  ret void
+}
+`,
+}}
+
+func quern_SolveByDots_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
+			"solveByDots": 0x763aa2a765ec2704,
+			"solveFour":   0xc62df3f9781fdbca,
+			"divided":     0x275c22147c7e42e7,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
+			"dot": 0x23375fa4c63b3e75,
+		}),
+	)
+}
+
+var quern_SolveByColumns = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float32]",
+	Format: 1,
+	Stale:  quern_SolveByColumns_stale,
+	IR: `
+define void @"SolveByColumns[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %done = phi i64 [ 0, %entry ], [ %214, %done.1 ]
+  %8 = add i64 %done, 4
+  %9 = icmp sle i64 %8, %x.len
+  br i1 %9, label %body, label %done.2
+
+body:
+  %10 = add i64 %done, 4
+  br i1 %upper, label %then, label %endif
+
+then:
+  %11 = sub i64 %x.len, 4
+  %12 = sub i64 %11, %done
+  %13 = sub i64 %x.len, 4
+  %14 = sub i64 %13, %done
+  br label %endif
+
+endif:
+  %i = phi i64 [ %done, %body ], [ %12, %then ]
+  %from = phi i64 [ %10, %body ], [ 0, %then ]
+  %to = phi i64 [ %x.len, %body ], [ %14, %then ]
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %i
+  %17 = icmp ule i64 %16, %a.len
+  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  %18 = getelementptr float, ptr %a, i64 %16
+  %19 = sub i64 %a.len, %16
+  %20 = getelementptr float, ptr %x, i64 %i
+  %21 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  %22 = load float, ptr %20
+  %23 = add i64 %i, 1
+  %24 = getelementptr float, ptr %x, i64 %23
+  %25 = icmp ult i64 %23, %x.len
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %x.len)
+  %26 = load float, ptr %24
+  %27 = add i64 %i, 2
+  %28 = getelementptr float, ptr %x, i64 %27
+  %29 = icmp ult i64 %27, %x.len
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  %30 = load float, ptr %28
+  %31 = add i64 %i, 3
+  %32 = getelementptr float, ptr %x, i64 %31
+  %33 = icmp ult i64 %31, %x.len
+  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %x.len)
+  %34 = load float, ptr %32
+  br i1 %upper, label %then.1, label %endif.5
+
+then.1:
+  %35 = mul i64 3, 1
+  %36 = mul i64 3, %lda
+  %37 = add i64 %35, %36
+  br i1 %unit, label %then.2, label %endif.1
+
+then.2:
+  br label %return
+
+endif.1:
+  %38 = getelementptr float, ptr %18, i64 %37
+  %39 = icmp ult i64 %37, %19
+  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %19)
+  %40 = load float, ptr %38
+  %41 = fdiv float %34, %40
+  br label %return
+
+return:
+  %42 = phi float [ %34, %then.2 ], [ %41, %endif.1 ]
+  %43 = mul i64 2, 1
+  %44 = mul i64 3, %lda
+  %45 = add i64 %43, %44
+  %46 = getelementptr float, ptr %18, i64 %45
+  %47 = icmp ult i64 %45, %19
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %19)
+  %48 = load float, ptr %46
+  %49 = fmul contract float %48, %42
+  %50 = fsub contract float %30, %49
+  %51 = mul i64 2, 1
+  %52 = mul i64 2, %lda
+  %53 = add i64 %51, %52
+  br i1 %unit, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  %54 = getelementptr float, ptr %18, i64 %53
+  %55 = icmp ult i64 %53, %19
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %19)
+  %56 = load float, ptr %54
+  %57 = fdiv float %50, %56
+  br label %return.1
+
+return.1:
+  %58 = phi float [ %50, %then.3 ], [ %57, %endif.2 ]
+  %59 = mul i64 3, %lda
+  %60 = add i64 1, %59
+  %61 = getelementptr float, ptr %18, i64 %60
+  %62 = icmp ult i64 %60, %19
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %19)
+  %63 = load float, ptr %61
+  %64 = fmul contract float %63, %42
+  %65 = fsub contract float %26, %64
+  %66 = mul i64 2, %lda
+  %67 = add i64 1, %66
+  %68 = getelementptr float, ptr %18, i64 %67
+  %69 = icmp ult i64 %67, %19
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %19)
+  %70 = load float, ptr %68
+  %71 = fmul contract float %70, %58
+  %72 = fsub contract float %65, %71
+  %73 = add i64 1, %lda
+  br i1 %unit, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  %74 = getelementptr float, ptr %18, i64 %73
+  %75 = icmp ult i64 %73, %19
+  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %19)
+  %76 = load float, ptr %74
+  %77 = fdiv float %72, %76
+  br label %return.2
+
+return.2:
+  %78 = phi float [ %72, %then.4 ], [ %77, %endif.3 ]
+  %79 = mul i64 3, %lda
+  %80 = getelementptr float, ptr %18, i64 %79
+  %81 = icmp ult i64 %79, %19
+  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %19)
+  %82 = load float, ptr %80
+  %83 = fmul contract float %82, %42
+  %84 = fsub contract float %22, %83
+  %85 = mul i64 2, %lda
+  %86 = getelementptr float, ptr %18, i64 %85
+  %87 = icmp ult i64 %85, %19
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %19)
+  %88 = load float, ptr %86
+  %89 = fmul contract float %88, %58
+  %90 = fsub contract float %84, %89
+  %91 = getelementptr float, ptr %18, i64 %lda
+  %92 = icmp ult i64 %lda, %19
+  call void @quern.check(i1 %92, i64 0, i64 %lda, i64 %19)
+  %93 = load float, ptr %91
+  %94 = fmul contract float %93, %78
+  %95 = fsub contract float %90, %94
+  br i1 %unit, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  %96 = getelementptr float, ptr %18, i64 0
+  %97 = icmp ult i64 0, %19
+  call void @quern.check(i1 %97, i64 0, i64 0, i64 %19)
+  %98 = load float, ptr %96
+  %99 = fdiv float %95, %98
+  br label %return.3
+
+return.3:
+  %100 = phi float [ %95, %then.5 ], [ %99, %endif.4 ]
+  br label %return.8
+
+endif.5:
+  br i1 %unit, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %101 = getelementptr float, ptr %18, i64 0
+  %102 = icmp ult i64 0, %19
+  call void @quern.check(i1 %102, i64 0, i64 0, i64 %19)
+  %103 = load float, ptr %101
+  %104 = fdiv float %22, %103
+  br label %return.4
+
+return.4:
+  %105 = phi float [ %22, %then.6 ], [ %104, %endif.6 ]
+  %106 = getelementptr float, ptr %18, i64 1
+  %107 = icmp ult i64 1, %19
+  call void @quern.check(i1 %107, i64 0, i64 1, i64 %19)
+  %108 = load float, ptr %106
+  %109 = fmul contract float %108, %105
+  %110 = fsub contract float %26, %109
+  %111 = add i64 1, %lda
+  br i1 %unit, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  %112 = getelementptr float, ptr %18, i64 %111
+  %113 = icmp ult i64 %111, %19
+  call void @quern.check(i1 %113, i64 0, i64 %111, i64 %19)
+  %114 = load float, ptr %112
+  %115 = fdiv float %110, %114
+  br label %return.5
+
+return.5:
+  %116 = phi float [ %110, %then.7 ], [ %115, %endif.7 ]
+  %117 = mul i64 2, 1
+  %118 = getelementptr float, ptr %18, i64 %117
+  %119 = icmp ult i64 %117, %19
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %19)
+  %120 = load float, ptr %118
+  %121 = fmul contract float %120, %105
+  %122 = fsub contract float %30, %121
+  %123 = mul i64 2, 1
+  %124 = add i64 %123, %lda
+  %125 = getelementptr float, ptr %18, i64 %124
+  %126 = icmp ult i64 %124, %19
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %19)
+  %127 = load float, ptr %125
+  %128 = fmul contract float %127, %116
+  %129 = fsub contract float %122, %128
+  %130 = mul i64 2, 1
+  %131 = mul i64 2, %lda
+  %132 = add i64 %130, %131
+  br i1 %unit, label %then.8, label %endif.8
+
+then.8:
+  br label %return.6
+
+endif.8:
+  %133 = getelementptr float, ptr %18, i64 %132
+  %134 = icmp ult i64 %132, %19
+  call void @quern.check(i1 %134, i64 0, i64 %132, i64 %19)
+  %135 = load float, ptr %133
+  %136 = fdiv float %129, %135
+  br label %return.6
+
+return.6:
+  %137 = phi float [ %129, %then.8 ], [ %136, %endif.8 ]
+  %138 = mul i64 3, 1
+  %139 = getelementptr float, ptr %18, i64 %138
+  %140 = icmp ult i64 %138, %19
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %19)
+  %141 = load float, ptr %139
+  %142 = fmul contract float %141, %105
+  %143 = fsub contract float %34, %142
+  %144 = mul i64 3, 1
+  %145 = add i64 %144, %lda
+  %146 = getelementptr float, ptr %18, i64 %145
+  %147 = icmp ult i64 %145, %19
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %19)
+  %148 = load float, ptr %146
+  %149 = fmul contract float %148, %116
+  %150 = fsub contract float %143, %149
+  %151 = mul i64 3, 1
+  %152 = mul i64 2, %lda
+  %153 = add i64 %151, %152
+  %154 = getelementptr float, ptr %18, i64 %153
+  %155 = icmp ult i64 %153, %19
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %19)
+  %156 = load float, ptr %154
+  %157 = fmul contract float %156, %137
+  %158 = fsub contract float %150, %157
+  %159 = mul i64 3, 1
+  %160 = mul i64 3, %lda
+  %161 = add i64 %159, %160
+  br i1 %unit, label %then.9, label %endif.9
+
+then.9:
+  br label %return.7
+
+endif.9:
+  %162 = getelementptr float, ptr %18, i64 %161
+  %163 = icmp ult i64 %161, %19
+  call void @quern.check(i1 %163, i64 0, i64 %161, i64 %19)
+  %164 = load float, ptr %162
+  %165 = fdiv float %158, %164
+  br label %return.7
+
+return.7:
+  %166 = phi float [ %158, %then.9 ], [ %165, %endif.9 ]
+  br label %return.8
+
+return.8:
+  %_ = phi float [ %100, %return.3 ], [ %105, %return.7 ]
+  %_.1 = phi float [ %78, %return.3 ], [ %116, %return.7 ]
+  %_.2 = phi float [ %58, %return.3 ], [ %137, %return.7 ]
+  %_.3 = phi float [ %42, %return.3 ], [ %166, %return.7 ]
+  %167 = getelementptr float, ptr %x, i64 %i
+  %168 = icmp ult i64 %i, %x.len
+  %169 = add i64 %i, 1
+  %170 = getelementptr float, ptr %x, i64 %169
+  %171 = icmp ult i64 %169, %x.len
+  %172 = add i64 %i, 2
+  %173 = getelementptr float, ptr %x, i64 %172
+  %174 = icmp ult i64 %172, %x.len
+  %175 = add i64 %i, 3
+  %176 = getelementptr float, ptr %x, i64 %175
+  %177 = icmp ult i64 %175, %x.len
+  call void @quern.check(i1 %168, i64 0, i64 %i, i64 %x.len)
+  store float %_, ptr %167
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %x.len)
+  store float %_.1, ptr %170
+  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %x.len)
+  store float %_.2, ptr %173
+  call void @quern.check(i1 %177, i64 0, i64 %175, i64 %x.len)
+  store float %_.3, ptr %176
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %return.8 ], [ %213, %body.1 ]
+  %178 = icmp slt i64 %j, %to
+  br i1 %178, label %body.1, label %done.1
+
+body.1:
+  %179 = getelementptr float, ptr %x, i64 %j
+  %180 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %180, i64 0, i64 %j, i64 %x.len)
+  %181 = load float, ptr %179
+  %182 = mul i64 %i, %lda
+  %183 = add i64 %182, %j
+  %184 = getelementptr float, ptr %a, i64 %183
+  %185 = icmp ult i64 %183, %a.len
+  call void @quern.check(i1 %185, i64 0, i64 %183, i64 %a.len)
+  %186 = load float, ptr %184
+  %187 = fmul contract float %_, %186
+  %188 = add i64 %i, 1
+  %189 = mul i64 %188, %lda
+  %190 = add i64 %189, %j
+  %191 = getelementptr float, ptr %a, i64 %190
+  %192 = icmp ult i64 %190, %a.len
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %a.len)
+  %193 = load float, ptr %191
+  %194 = fmul contract float %_.1, %193
+  %195 = fadd contract float %187, %194
+  %196 = add i64 %i, 2
+  %197 = mul i64 %196, %lda
+  %198 = add i64 %197, %j
+  %199 = getelementptr float, ptr %a, i64 %198
+  %200 = icmp ult i64 %198, %a.len
+  call void @quern.check(i1 %200, i64 0, i64 %198, i64 %a.len)
+  %201 = load float, ptr %199
+  %202 = fmul contract float %_.2, %201
+  %203 = add i64 %i, 3
+  %204 = mul i64 %203, %lda
+  %205 = add i64 %204, %j
+  %206 = getelementptr float, ptr %a, i64 %205
+  %207 = icmp ult i64 %205, %a.len
+  call void @quern.check(i1 %207, i64 0, i64 %205, i64 %a.len)
+  %208 = load float, ptr %206
+  %209 = fmul contract float %_.3, %208
+  %210 = fadd contract float %202, %209
+  %211 = fadd contract float %195, %210
+  %212 = fsub contract float %181, %211
+  store float %212, ptr %179
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %214 = add i64 %done, 4
+  br label %loop
+
+done.2:
+  %215 = xor i64 3, -1
+  %216 = and i64 %x.len, %215
+  br label %loop.2
+
+loop.2:
+  %done.3 = phi i64 [ %216, %done.2 ], [ %250, %done.4 ]
+  %217 = icmp slt i64 %done.3, %x.len
+  br i1 %217, label %body.2, label %done.5
+
+body.2:
+  %218 = add i64 %done.3, 1
+  br i1 %upper, label %then.10, label %endif.10
+
+then.10:
+  %219 = sub i64 %x.len, 1
+  %220 = sub i64 %219, %done.3
+  %221 = sub i64 %x.len, 1
+  %222 = sub i64 %221, %done.3
+  br label %endif.10
+
+endif.10:
+  %i.1 = phi i64 [ %done.3, %body.2 ], [ %220, %then.10 ]
+  %from.1 = phi i64 [ %218, %body.2 ], [ 0, %then.10 ]
+  %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
+  %223 = getelementptr float, ptr %x, i64 %i.1
+  %224 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %224, i64 0, i64 %i.1, i64 %x.len)
+  %225 = load float, ptr %223
+  %226 = mul i64 %i.1, %lda
+  %227 = add i64 %226, %i.1
+  br i1 %unit, label %then.11, label %endif.11
+
+then.11:
+  br label %return.9
+
+endif.11:
+  %228 = getelementptr float, ptr %a, i64 %227
+  %229 = icmp ult i64 %227, %a.len
+  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %a.len)
+  %230 = load float, ptr %228
+  %231 = fdiv float %225, %230
+  br label %return.9
+
+return.9:
+  %232 = phi float [ %225, %then.11 ], [ %231, %endif.11 ]
+  %233 = getelementptr float, ptr %x, i64 %i.1
+  %234 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %234, i64 0, i64 %i.1, i64 %x.len)
+  store float %232, ptr %233
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ %from.1, %return.9 ], [ %249, %body.3 ]
+  %235 = icmp slt i64 %j.1, %to.1
+  br i1 %235, label %body.3, label %done.4
+
+body.3:
+  %236 = getelementptr float, ptr %x, i64 %j.1
+  %237 = icmp ult i64 %j.1, %x.len
+  call void @quern.check(i1 %237, i64 0, i64 %j.1, i64 %x.len)
+  %238 = load float, ptr %236
+  %239 = getelementptr float, ptr %x, i64 %i.1
+  %240 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %240, i64 0, i64 %i.1, i64 %x.len)
+  %241 = load float, ptr %239
+  %242 = mul i64 %i.1, %lda
+  %243 = add i64 %242, %j.1
+  %244 = getelementptr float, ptr %a, i64 %243
+  %245 = icmp ult i64 %243, %a.len
+  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %a.len)
+  %246 = load float, ptr %244
+  %247 = fmul contract float %241, %246
+  %248 = fsub contract float %238, %247
+  store float %248, ptr %236
+  %249 = add i64 %j.1, 1
+  br label %loop.3
+
+done.4:
+  %250 = add i64 %done.3, 1
+  br label %loop.2
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float64]",
+	Format: 1,
+	Stale:  quern_SolveByColumns_stale,
+	IR: `
+define void @"SolveByColumns[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %done = phi i64 [ 0, %entry ], [ %214, %done.1 ]
+  %8 = add i64 %done, 4
+  %9 = icmp sle i64 %8, %x.len
+  br i1 %9, label %body, label %done.2
+
+body:
+  %10 = add i64 %done, 4
+  br i1 %upper, label %then, label %endif
+
+then:
+  %11 = sub i64 %x.len, 4
+  %12 = sub i64 %11, %done
+  %13 = sub i64 %x.len, 4
+  %14 = sub i64 %13, %done
+  br label %endif
+
+endif:
+  %i = phi i64 [ %done, %body ], [ %12, %then ]
+  %from = phi i64 [ %10, %body ], [ 0, %then ]
+  %to = phi i64 [ %x.len, %body ], [ %14, %then ]
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %i
+  %17 = icmp ule i64 %16, %a.len
+  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  %18 = getelementptr double, ptr %a, i64 %16
+  %19 = sub i64 %a.len, %16
+  %20 = getelementptr double, ptr %x, i64 %i
+  %21 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  %22 = load double, ptr %20
+  %23 = add i64 %i, 1
+  %24 = getelementptr double, ptr %x, i64 %23
+  %25 = icmp ult i64 %23, %x.len
+  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %x.len)
+  %26 = load double, ptr %24
+  %27 = add i64 %i, 2
+  %28 = getelementptr double, ptr %x, i64 %27
+  %29 = icmp ult i64 %27, %x.len
+  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  %30 = load double, ptr %28
+  %31 = add i64 %i, 3
+  %32 = getelementptr double, ptr %x, i64 %31
+  %33 = icmp ult i64 %31, %x.len
+  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %x.len)
+  %34 = load double, ptr %32
+  br i1 %upper, label %then.1, label %endif.5
+
+then.1:
+  %35 = mul i64 3, 1
+  %36 = mul i64 3, %lda
+  %37 = add i64 %35, %36
+  br i1 %unit, label %then.2, label %endif.1
+
+then.2:
+  br label %return
+
+endif.1:
+  %38 = getelementptr double, ptr %18, i64 %37
+  %39 = icmp ult i64 %37, %19
+  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %19)
+  %40 = load double, ptr %38
+  %41 = fdiv double %34, %40
+  br label %return
+
+return:
+  %42 = phi double [ %34, %then.2 ], [ %41, %endif.1 ]
+  %43 = mul i64 2, 1
+  %44 = mul i64 3, %lda
+  %45 = add i64 %43, %44
+  %46 = getelementptr double, ptr %18, i64 %45
+  %47 = icmp ult i64 %45, %19
+  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %19)
+  %48 = load double, ptr %46
+  %49 = fmul contract double %48, %42
+  %50 = fsub contract double %30, %49
+  %51 = mul i64 2, 1
+  %52 = mul i64 2, %lda
+  %53 = add i64 %51, %52
+  br i1 %unit, label %then.3, label %endif.2
+
+then.3:
+  br label %return.1
+
+endif.2:
+  %54 = getelementptr double, ptr %18, i64 %53
+  %55 = icmp ult i64 %53, %19
+  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %19)
+  %56 = load double, ptr %54
+  %57 = fdiv double %50, %56
+  br label %return.1
+
+return.1:
+  %58 = phi double [ %50, %then.3 ], [ %57, %endif.2 ]
+  %59 = mul i64 3, %lda
+  %60 = add i64 1, %59
+  %61 = getelementptr double, ptr %18, i64 %60
+  %62 = icmp ult i64 %60, %19
+  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %19)
+  %63 = load double, ptr %61
+  %64 = fmul contract double %63, %42
+  %65 = fsub contract double %26, %64
+  %66 = mul i64 2, %lda
+  %67 = add i64 1, %66
+  %68 = getelementptr double, ptr %18, i64 %67
+  %69 = icmp ult i64 %67, %19
+  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %19)
+  %70 = load double, ptr %68
+  %71 = fmul contract double %70, %58
+  %72 = fsub contract double %65, %71
+  %73 = add i64 1, %lda
+  br i1 %unit, label %then.4, label %endif.3
+
+then.4:
+  br label %return.2
+
+endif.3:
+  %74 = getelementptr double, ptr %18, i64 %73
+  %75 = icmp ult i64 %73, %19
+  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %19)
+  %76 = load double, ptr %74
+  %77 = fdiv double %72, %76
+  br label %return.2
+
+return.2:
+  %78 = phi double [ %72, %then.4 ], [ %77, %endif.3 ]
+  %79 = mul i64 3, %lda
+  %80 = getelementptr double, ptr %18, i64 %79
+  %81 = icmp ult i64 %79, %19
+  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %19)
+  %82 = load double, ptr %80
+  %83 = fmul contract double %82, %42
+  %84 = fsub contract double %22, %83
+  %85 = mul i64 2, %lda
+  %86 = getelementptr double, ptr %18, i64 %85
+  %87 = icmp ult i64 %85, %19
+  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %19)
+  %88 = load double, ptr %86
+  %89 = fmul contract double %88, %58
+  %90 = fsub contract double %84, %89
+  %91 = getelementptr double, ptr %18, i64 %lda
+  %92 = icmp ult i64 %lda, %19
+  call void @quern.check(i1 %92, i64 0, i64 %lda, i64 %19)
+  %93 = load double, ptr %91
+  %94 = fmul contract double %93, %78
+  %95 = fsub contract double %90, %94
+  br i1 %unit, label %then.5, label %endif.4
+
+then.5:
+  br label %return.3
+
+endif.4:
+  %96 = getelementptr double, ptr %18, i64 0
+  %97 = icmp ult i64 0, %19
+  call void @quern.check(i1 %97, i64 0, i64 0, i64 %19)
+  %98 = load double, ptr %96
+  %99 = fdiv double %95, %98
+  br label %return.3
+
+return.3:
+  %100 = phi double [ %95, %then.5 ], [ %99, %endif.4 ]
+  br label %return.8
+
+endif.5:
+  br i1 %unit, label %then.6, label %endif.6
+
+then.6:
+  br label %return.4
+
+endif.6:
+  %101 = getelementptr double, ptr %18, i64 0
+  %102 = icmp ult i64 0, %19
+  call void @quern.check(i1 %102, i64 0, i64 0, i64 %19)
+  %103 = load double, ptr %101
+  %104 = fdiv double %22, %103
+  br label %return.4
+
+return.4:
+  %105 = phi double [ %22, %then.6 ], [ %104, %endif.6 ]
+  %106 = getelementptr double, ptr %18, i64 1
+  %107 = icmp ult i64 1, %19
+  call void @quern.check(i1 %107, i64 0, i64 1, i64 %19)
+  %108 = load double, ptr %106
+  %109 = fmul contract double %108, %105
+  %110 = fsub contract double %26, %109
+  %111 = add i64 1, %lda
+  br i1 %unit, label %then.7, label %endif.7
+
+then.7:
+  br label %return.5
+
+endif.7:
+  %112 = getelementptr double, ptr %18, i64 %111
+  %113 = icmp ult i64 %111, %19
+  call void @quern.check(i1 %113, i64 0, i64 %111, i64 %19)
+  %114 = load double, ptr %112
+  %115 = fdiv double %110, %114
+  br label %return.5
+
+return.5:
+  %116 = phi double [ %110, %then.7 ], [ %115, %endif.7 ]
+  %117 = mul i64 2, 1
+  %118 = getelementptr double, ptr %18, i64 %117
+  %119 = icmp ult i64 %117, %19
+  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %19)
+  %120 = load double, ptr %118
+  %121 = fmul contract double %120, %105
+  %122 = fsub contract double %30, %121
+  %123 = mul i64 2, 1
+  %124 = add i64 %123, %lda
+  %125 = getelementptr double, ptr %18, i64 %124
+  %126 = icmp ult i64 %124, %19
+  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %19)
+  %127 = load double, ptr %125
+  %128 = fmul contract double %127, %116
+  %129 = fsub contract double %122, %128
+  %130 = mul i64 2, 1
+  %131 = mul i64 2, %lda
+  %132 = add i64 %130, %131
+  br i1 %unit, label %then.8, label %endif.8
+
+then.8:
+  br label %return.6
+
+endif.8:
+  %133 = getelementptr double, ptr %18, i64 %132
+  %134 = icmp ult i64 %132, %19
+  call void @quern.check(i1 %134, i64 0, i64 %132, i64 %19)
+  %135 = load double, ptr %133
+  %136 = fdiv double %129, %135
+  br label %return.6
+
+return.6:
+  %137 = phi double [ %129, %then.8 ], [ %136, %endif.8 ]
+  %138 = mul i64 3, 1
+  %139 = getelementptr double, ptr %18, i64 %138
+  %140 = icmp ult i64 %138, %19
+  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %19)
+  %141 = load double, ptr %139
+  %142 = fmul contract double %141, %105
+  %143 = fsub contract double %34, %142
+  %144 = mul i64 3, 1
+  %145 = add i64 %144, %lda
+  %146 = getelementptr double, ptr %18, i64 %145
+  %147 = icmp ult i64 %145, %19
+  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %19)
+  %148 = load double, ptr %146
+  %149 = fmul contract double %148, %116
+  %150 = fsub contract double %143, %149
+  %151 = mul i64 3, 1
+  %152 = mul i64 2, %lda
+  %153 = add i64 %151, %152
+  %154 = getelementptr double, ptr %18, i64 %153
+  %155 = icmp ult i64 %153, %19
+  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %19)
+  %156 = load double, ptr %154
+  %157 = fmul contract double %156, %137
+  %158 = fsub contract double %150, %157
+  %159 = mul i64 3, 1
+  %160 = mul i64 3, %lda
+  %161 = add i64 %159, %160
+  br i1 %unit, label %then.9, label %endif.9
+
+then.9:
+  br label %return.7
+
+endif.9:
+  %162 = getelementptr double, ptr %18, i64 %161
+  %163 = icmp ult i64 %161, %19
+  call void @quern.check(i1 %163, i64 0, i64 %161, i64 %19)
+  %164 = load double, ptr %162
+  %165 = fdiv double %158, %164
+  br label %return.7
+
+return.7:
+  %166 = phi double [ %158, %then.9 ], [ %165, %endif.9 ]
+  br label %return.8
+
+return.8:
+  %_ = phi double [ %100, %return.3 ], [ %105, %return.7 ]
+  %_.1 = phi double [ %78, %return.3 ], [ %116, %return.7 ]
+  %_.2 = phi double [ %58, %return.3 ], [ %137, %return.7 ]
+  %_.3 = phi double [ %42, %return.3 ], [ %166, %return.7 ]
+  %167 = getelementptr double, ptr %x, i64 %i
+  %168 = icmp ult i64 %i, %x.len
+  %169 = add i64 %i, 1
+  %170 = getelementptr double, ptr %x, i64 %169
+  %171 = icmp ult i64 %169, %x.len
+  %172 = add i64 %i, 2
+  %173 = getelementptr double, ptr %x, i64 %172
+  %174 = icmp ult i64 %172, %x.len
+  %175 = add i64 %i, 3
+  %176 = getelementptr double, ptr %x, i64 %175
+  %177 = icmp ult i64 %175, %x.len
+  call void @quern.check(i1 %168, i64 0, i64 %i, i64 %x.len)
+  store double %_, ptr %167
+  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %x.len)
+  store double %_.1, ptr %170
+  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %x.len)
+  store double %_.2, ptr %173
+  call void @quern.check(i1 %177, i64 0, i64 %175, i64 %x.len)
+  store double %_.3, ptr %176
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %return.8 ], [ %213, %body.1 ]
+  %178 = icmp slt i64 %j, %to
+  br i1 %178, label %body.1, label %done.1
+
+body.1:
+  %179 = getelementptr double, ptr %x, i64 %j
+  %180 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %180, i64 0, i64 %j, i64 %x.len)
+  %181 = load double, ptr %179
+  %182 = mul i64 %i, %lda
+  %183 = add i64 %182, %j
+  %184 = getelementptr double, ptr %a, i64 %183
+  %185 = icmp ult i64 %183, %a.len
+  call void @quern.check(i1 %185, i64 0, i64 %183, i64 %a.len)
+  %186 = load double, ptr %184
+  %187 = fmul contract double %_, %186
+  %188 = add i64 %i, 1
+  %189 = mul i64 %188, %lda
+  %190 = add i64 %189, %j
+  %191 = getelementptr double, ptr %a, i64 %190
+  %192 = icmp ult i64 %190, %a.len
+  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %a.len)
+  %193 = load double, ptr %191
+  %194 = fmul contract double %_.1, %193
+  %195 = fadd contract double %187, %194
+  %196 = add i64 %i, 2
+  %197 = mul i64 %196, %lda
+  %198 = add i64 %197, %j
+  %199 = getelementptr double, ptr %a, i64 %198
+  %200 = icmp ult i64 %198, %a.len
+  call void @quern.check(i1 %200, i64 0, i64 %198, i64 %a.len)
+  %201 = load double, ptr %199
+  %202 = fmul contract double %_.2, %201
+  %203 = add i64 %i, 3
+  %204 = mul i64 %203, %lda
+  %205 = add i64 %204, %j
+  %206 = getelementptr double, ptr %a, i64 %205
+  %207 = icmp ult i64 %205, %a.len
+  call void @quern.check(i1 %207, i64 0, i64 %205, i64 %a.len)
+  %208 = load double, ptr %206
+  %209 = fmul contract double %_.3, %208
+  %210 = fadd contract double %202, %209
+  %211 = fadd contract double %195, %210
+  %212 = fsub contract double %181, %211
+  store double %212, ptr %179
+  %213 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %214 = add i64 %done, 4
+  br label %loop
+
+done.2:
+  %215 = xor i64 3, -1
+  %216 = and i64 %x.len, %215
+  br label %loop.2
+
+loop.2:
+  %done.3 = phi i64 [ %216, %done.2 ], [ %250, %done.4 ]
+  %217 = icmp slt i64 %done.3, %x.len
+  br i1 %217, label %body.2, label %done.5
+
+body.2:
+  %218 = add i64 %done.3, 1
+  br i1 %upper, label %then.10, label %endif.10
+
+then.10:
+  %219 = sub i64 %x.len, 1
+  %220 = sub i64 %219, %done.3
+  %221 = sub i64 %x.len, 1
+  %222 = sub i64 %221, %done.3
+  br label %endif.10
+
+endif.10:
+  %i.1 = phi i64 [ %done.3, %body.2 ], [ %220, %then.10 ]
+  %from.1 = phi i64 [ %218, %body.2 ], [ 0, %then.10 ]
+  %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
+  %223 = getelementptr double, ptr %x, i64 %i.1
+  %224 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %224, i64 0, i64 %i.1, i64 %x.len)
+  %225 = load double, ptr %223
+  %226 = mul i64 %i.1, %lda
+  %227 = add i64 %226, %i.1
+  br i1 %unit, label %then.11, label %endif.11
+
+then.11:
+  br label %return.9
+
+endif.11:
+  %228 = getelementptr double, ptr %a, i64 %227
+  %229 = icmp ult i64 %227, %a.len
+  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %a.len)
+  %230 = load double, ptr %228
+  %231 = fdiv double %225, %230
+  br label %return.9
+
+return.9:
+  %232 = phi double [ %225, %then.11 ], [ %231, %endif.11 ]
+  %233 = getelementptr double, ptr %x, i64 %i.1
+  %234 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %234, i64 0, i64 %i.1, i64 %x.len)
+  store double %232, ptr %233
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ %from.1, %return.9 ], [ %249, %body.3 ]
+  %235 = icmp slt i64 %j.1, %to.1
+  br i1 %235, label %body.3, label %done.4
+
+body.3:
+  %236 = getelementptr double, ptr %x, i64 %j.1
+  %237 = icmp ult i64 %j.1, %x.len
+  call void @quern.check(i1 %237, i64 0, i64 %j.1, i64 %x.len)
+  %238 = load double, ptr %236
+  %239 = getelementptr double, ptr %x, i64 %i.1
+  %240 = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %240, i64 0, i64 %i.1, i64 %x.len)
+  %241 = load double, ptr %239
+  %242 = mul i64 %i.1, %lda
+  %243 = add i64 %242, %j.1
+  %244 = getelementptr double, ptr %a, i64 %243
+  %245 = icmp ult i64 %243, %a.len
+  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %a.len)
+  %246 = load double, ptr %244
+  %247 = fmul contract double %241, %246
+  %248 = fsub contract double %238, %247
+  store double %248, ptr %236
+  %249 = add i64 %j.1, 1
+  br label %loop.3
+
+done.4:
+  %250 = add i64 %done.3, 1
+  br label %loop.2
+
+done.5:
+  ret void
+}
+`,
+}}
+
+func quern_SolveByColumns_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
+			"solveByColumns": 0xdc3ddcb68197a378,
+			"solveFour":      0xc62df3f9781fdbca,
+			"divided":        0x275c22147c7e42e7,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
 var quern_Dot = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Dot[float32]",
 	Format: 1,
@@ -7829,10 +12126,12 @@ func _() {
 
 // The twins check these files for changes. The build tag quern_nosource leaves them out.
 var (
-	//go:embed copies.go
-	quern_copies_go string
+	//go:embed complex.go
+	quern_complex_go string
 	//go:embed kernel.go
 	quern_kernel_go string
+	//go:embed copies.go
+	quern_copies_go string
 	//go:embed matvec.go
 	quern_matvec_go string
 	//go:embed vectors.go

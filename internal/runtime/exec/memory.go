@@ -67,6 +67,12 @@ func AsBytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(elem)))
 }
 
+// Reinterpret returns the memory of a slice as elements of another type, such as the parts of
+// complex numbers. Neither type may hold pointers, and To must need no more alignment than From.
+func Reinterpret[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
+}
+
 // SliceBytes is [AsBytes] for a slice whose type is known only at run time.
 func SliceBytes(s reflect.Value) []byte {
 	return unsafe.Slice((*byte)(s.UnsafePointer()), s.Len()*int(s.Type().Elem().Size()))
