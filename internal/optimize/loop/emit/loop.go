@@ -19,6 +19,7 @@ type runner struct {
 	varying nest.Set
 	writes  nest.Set
 	parts   *partials
+	first   *ir.Value // the first iteration, if all instances have the same
 	next    *ir.Value // the first iteration that is still to run
 	end     *ir.Value // the first iteration that no instance has
 }
@@ -93,7 +94,7 @@ func (e *emitter) bound(bounds []poly.Poly, op ir.Op, side int64) (value *ir.Val
 
 // all emits the iterations from lo up to hi, which are the loop's own if whole.
 func (r *runner) all(lo, hi *ir.Value, whole bool) {
-	r.next = lo
+	r.first, r.next = lo, lo
 	trips, exact := r.l.MaxTrips()
 	if r.l.Align != nil && r.mask == nil && (trips < 0 || trips >= int64(r.l.Lanes*alignVectors)) {
 		r.align(hi)
@@ -153,6 +154,13 @@ func (r *runner) run(p pass, hi *ir.Value) {
 	state := append(r.read(slots), r.parts.values(p)...)
 	body := func(i *ir.Value, state []*ir.Value) []*ir.Value { return r.step(p, i, hi, slots, state) }
 	first, step := r.next, word(p.width())
+	if p.overlaps {
+		last := r.sub(hi, step)
+		body = func(i *ir.Value, state []*ir.Value) []*ir.Value {
+			return r.step(p, r.extreme(ir.OpSMin, i, last), hi, slots, state)
+		}
+		end = r.b.Select(r.b.ICmp(ir.SLT, r.first, end), hi, first)
+	}
 	switch {
 	case p.once && p.always:
 		state, r.next = body(first, state), r.add(first, step)

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
@@ -17,8 +18,10 @@ type pass struct {
 	partial bool
 	// fringe says that the loop's own bounds mask it, as they differ between instances.
 	fringe bool
-	tail   int // if not zero, the lanes of its last copy that are real
-	leaves int // how many iterations a partial pass leaves to a narrower one
+	// overlaps says that its last vector ends where the loop does, and repeats some iterations.
+	overlaps bool
+	tail     int // if not zero, the lanes of its last copy that are real
+	leaves   int // how many iterations a partial pass leaves to a narrower one
 }
 
 func (p pass) width() int64 { return int64(p.copies * p.lanes * p.unroll) }
@@ -41,7 +44,7 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 	var passes []pass
 	add := func(p pass) {
 		if limit < 0 || p.fewest() <= limit {
-			p.once = limit >= 0 && limit < p.width()+p.fewest()
+			p.once = limit >= 0 && limit < p.width()+p.fewest() && !p.overlaps
 			passes, limit = append(passes, p), p.fewest()-1
 		}
 	}
@@ -72,7 +75,7 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 		}
 	}
 	if !freeMasks {
-		add(pass{copies: 1, lanes: lanes, unroll: 1})
+		add(pass{copies: 1, lanes: lanes, unroll: 1, overlaps: complete && lanes > 1 && r.mayRepeat()})
 	}
 	switch {
 	case lanes == 1 || !complete:
@@ -90,6 +93,9 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 	}
 	return passes
 }
+
+// mayRepeat reports whether iterations may run twice here.
+func (r *runner) mayRepeat() bool { return r.l.Repeatable && r.mask == nil && r.first != nil }
 
 func hasRaggedLoop(l *nest.Loop) bool {
 	for inner := range nest.All[*nest.Loop](l.Body) {
@@ -114,6 +120,13 @@ func (r *runner) exactly(trips int64) []pass {
 	add(pass{copies: max(l.Copies, 1), lanes: lanes, unroll: max(l.Unroll, 1)})
 	if l.Width() == 1 {
 		add(pass{copies: 1, lanes: 1, unroll: int(trips)})
+	}
+	if tail := int(trips) % lanes; tail > 0 && l.IsInnermost() && len(l.Reductions) == 0 && !l.Permute && (len(passes) > 0 || int(trips) > lanes) {
+		// A narrow vector needs no mask, and meets fewer cache lines.
+		if narrow := 1 << bits.Len(uint(tail-1)); narrow == tail || r.mayRepeat() {
+			add(pass{copies: int(trips) / lanes, lanes: lanes, unroll: 1})
+			return append(passes, pass{copies: 1, lanes: narrow, unroll: 1, once: true, always: true, overlaps: true})
+		}
 	}
 	if tail := int(trips) % lanes; l.MaskTail && tail > 0 && trips < int64(l.Width()) {
 		return append(passes, pass{copies: int(trips)/lanes + 1, lanes: lanes, unroll: 1, once: true, always: true, tail: tail})

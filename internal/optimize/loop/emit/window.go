@@ -59,7 +59,11 @@ func (r *runner) align(hi *ir.Value) {
 	r.cache.restore(mark)
 	delete(r.counters, l.Counter)
 	end := b.Add(r.next, count)
-	r.run(pass{copies: 1, lanes: l.Lanes, unroll: 1, partial: true, once: true}, end)
+	if r.mayRepeat() {
+		r.run(pass{copies: 1, lanes: l.Lanes, unroll: 1, once: true}, b.Add(end, word(int64(l.Lanes-1))))
+	} else {
+		r.run(pass{copies: 1, lanes: l.Lanes, unroll: 1, partial: true, once: true}, end)
+	}
 	r.next = end
 }
 

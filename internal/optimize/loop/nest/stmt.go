@@ -100,6 +100,9 @@ type Schedule struct {
 	Copies int
 	// MaskTail says that the last iterations run as a partial vector, not as scalars.
 	MaskTail bool
+	// Repeatable says that an iteration may run twice, so a whole vector that overlaps
+	// its neighbour can stand in for a partial one.
+	Repeatable bool
 	// EveryWidth gives each count of leftover vectors a pass of its own. That is more
 	// code, for tiles so low that a narrow pass takes as long as a wide one.
 	EveryWidth bool
