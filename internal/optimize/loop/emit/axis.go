@@ -17,6 +17,8 @@ type axis struct {
 	// tail, if not nil, is how many lanes of the last copy are real iterations;
 	// it is at least 1.
 	tail *ir.Value
+	// carries holds what the loop's scans pass on to its next turn.
+	carries []*ir.Value
 }
 
 // An instance picks a copy along each axis, a byte for each.

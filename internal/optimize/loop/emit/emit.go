@@ -224,6 +224,9 @@ type binding struct {
 }
 
 func (e *emitter) assign(s *nest.Assign) {
+	if e.scan(s) {
+		return
+	}
 	variance := e.variance(nest.Set{}.With(s.Var.Place))
 	instances := e.instances(variance)
 	e.stepByStep(s, instances)

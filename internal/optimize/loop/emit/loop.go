@@ -146,6 +146,7 @@ func (r *runner) leftovers(passes []pass, hi *ir.Value) {
 
 // run emits one pass, which goes as far towards hi as it can.
 func (r *runner) run(p pass, hi *ir.Value) {
+	defer r.spreadScans(p)()
 	end := r.add(hi, word(1-p.fewest()))
 	slots := r.slots(r.l.Body, nil)
 	if r.parts != nil {
@@ -262,7 +263,7 @@ func (r *runner) iteration(p pass, i, hi *ir.Value, parts []*ir.Value) []*ir.Val
 			a.tail = word(int64(p.tail))
 		}
 		r.axes = append(r.axes, a)
-		defer func() { r.axes = r.axes[:len(r.axes)-1] }()
+		defer func() { r.axes = r.axes[:len(r.axes)-1]; r.passOnScans(a) }()
 	}
 	if p.copies*p.lanes < l.Width() {
 		r.narrowed++

@@ -180,6 +180,9 @@ func (e *emitter) fetch(a *nest.Access, at instance) *ir.Value {
 	if shuffled := e.permuted(a, axis, at); shuffled != nil {
 		return shuffled
 	}
+	if found := e.lookedUp(a, axis, at); found != nil {
+		return found
+	}
 	_, scattered := e.byLane(a.Offset)
 	if e.mask == nil && e.realLanes(axis, at) > 0 && len(scattered) == 0 {
 		return e.loadStrided(a, axis, at)

@@ -119,6 +119,7 @@ func Build(n *nest.Nest, stmts []nest.Stmt, hopeful bool) (guarded *Guarded, obs
 	g.Body = g.block(stmts, &scope{excuse: n.Bool(false)})
 	g.Depend = depend.New(n, slices.Concat(g.Body, g.ahead))
 	g.separate()
+	n.AnyData = !g.Scans && !nest.Contains[*nest.Loop](g.Guard)
 	return &g.Guarded, nil
 }
 

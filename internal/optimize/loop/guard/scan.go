@@ -46,7 +46,9 @@ func (g *guard) intervalByForm(e *nest.Expr, in *scope) (interval, bool) {
 		g.need(most.Sub(least), in)
 		return interval{least, most}, true
 	}
-	switch {
+	switch most, isBits := nest.AllOnes(e, func(*nest.Expr) bool { return true }); {
+	case isBits && most < 64: // a few bits, as in digits[b>>4]
+		return interval{nil, poly.Const(int64(most))}, true
 	case e.Is(ir.OpZExt) && e.Args[0].Type == ir.I1:
 		return interval{nil, poly.Const(1)}, true
 	case e.Is(ir.OpZExt) && e.Args[0].Type == ir.I8 && g.anyByte:

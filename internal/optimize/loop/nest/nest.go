@@ -14,6 +14,8 @@ type Nest struct {
 	Arrays []*Array
 	// Positive lists the spans that the guard tests before all else.
 	Positive []poly.Poly
+	// AnyData says that the guard passes whatever the arrays hold.
+	AnyData bool
 
 	symbols   []*Unknown
 	variables []*Unknown

@@ -126,6 +126,8 @@ type Schedule struct {
 	Ones []poly.Atom
 	// Reductions lists the variables that each lane and copy keeps its own part of.
 	Reductions []*Reduction
+	// Scans lists the variables whose running values it uses, in the order of their statements.
+	Scans []*Scan
 	// Unroll iterations, if more than one, make one pass of the machine loop.
 	Unroll int
 	// While, if not nil, is a variable that stays false once it is. The body then

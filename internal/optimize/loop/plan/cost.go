@@ -232,6 +232,7 @@ func (m *model) loop(l *nest.Loop) tally {
 		m.axes = append(m.axes, modelAxis{l, m.Varying(l)})
 	}
 	each, once := m.block(l.Body, l)
+	each.arithmetic += m.scanCycles(l)
 	pass := each.cycles() + passCycles
 	if l.IsInnermost() {
 		pass = max(pass, m.latency(l))

@@ -35,6 +35,7 @@ var strategies = []strategy{
 	{name: "vectorize", loop: (*planner).offerVectors},
 	{name: "reorder statements", loop: (*planner).offerReordered},
 	{name: "unit stride", loop: (*planner).offerUnitStride, needs: noLoss},
+	{name: "scan", loop: (*planner).offerScans},
 	{name: "jam pairs", loop: (*planner).offerPairs, needs: noLoss},
 	{name: "register tile", loop: (*planner).offerTiles},
 	{name: "cache blocks", loop: (*planner).offerBlocks},

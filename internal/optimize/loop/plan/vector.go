@@ -11,6 +11,8 @@ import (
 	"github.com/quern/quern/ir"
 )
 
+const keepsOrder = "its float sum must keep its order; the option reassociate lets it be regrouped"
+
 // offerVectors vectorizes a band's first loop where it stands, or notes why not.
 func (p *planner) offerVectors(b *band) {
 	vectors, hindrance := p.inPlace(b)
@@ -35,7 +37,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 	case !p.canRunInStep(l):
 		return nil, Note{Text: "its iterations differ in how long their inner loops run, pick between slices, or hold vectors already"}
 	case folding == rewrite.NeedsLeave:
-		return nil, Note{Text: "its float sum must keep its order; the option reassociate lets it be regrouped", FloatOrder: true}
+		return nil, Note{Text: keepsOrder, FloatOrder: true}
 	case folding == rewrite.Regrouped && !p.Regroup:
 		return nil, Note{}
 	}
@@ -145,8 +147,14 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 		hasMask := s == fixed || s != interleaved && s != strided && (a.Size() >= 4 || p.CPU.Has(target.MaskedMemory))
 		masks = masks && (hasMask || affordable(a))
 	}
-	p.Visit(l.Body, func(e *nest.Expr) bool {
+	var visit func(*nest.Expr)
+	visit = p.Visitor(func(e *nest.Expr) bool {
 		if e.Kind == nest.KindLoad {
+			if t, shuffles := p.table(e.Access, varying); shuffles > 0 {
+				size = max(size, e.Type.Size())
+				visit(t.Index)
+				return false
+			}
 			note(e.Access)
 		}
 		if e.Uses.Meets(varying) && e.Uses.Meets(busy) {
@@ -159,6 +167,7 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 		return e.Uses.Meets(varying)
 	})
 	for s := range nest.Walk(l.Body) {
+		p.Exprs(s, visit)
 		if store, ok := s.(*nest.Store); ok {
 			note(store.Access)
 			masks = masks && p.spacing(store.Access, l, varying) != fixed && p.spacing(store.Access, l, varying) != scattered

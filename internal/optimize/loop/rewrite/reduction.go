@@ -91,18 +91,25 @@ func (f *folder) follow(e *nest.Expr) {
 	if len(through) == 1 {
 		op = joiningOp(e.Op, through[0])
 	}
+	if f.join(op, e.Flags) {
+		f.follow(e.Args[through[0]])
+	}
+}
+
+// join notes one more operation on the variable, and reports whether it fits the others.
+func (f *folder) join(op ir.Op, flags ir.Flags) bool {
 	switch {
 	case op == ir.OpInvalid || f.op != ir.OpInvalid && f.op != op:
 		f.outcome = Recurrence
-		return
+		return false
 	case op != ir.OpFAdd && op != ir.OpFMul:
-	case e.Flags.Has(ir.Reassoc):
+	case flags.Has(ir.Reassoc):
 		f.outcome = max(f.outcome, Regrouped)
 	default:
 		f.outcome = max(f.outcome, NeedsLeave)
 	}
 	f.op = op
-	f.follow(e.Args[through[0]])
+	return true
 }
 
 // joiningOp returns the operation that joins two partial results of op, when the

@@ -110,7 +110,7 @@ func farRecurrence(x []int16) {
 	}
 }
 
-// want: may use an element
+// want: vectorized as a scan
 //
 //quern:kernel PrefixSum
 func prefixSum(x []int64) {

@@ -1,0 +1,137 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
+)
+
+// A loop with scans is innermost, and its axis is the only one. From one turn of a
+// vector pass to the next, a scan's variable has its value in all lanes.
+
+// spreadScans prepares the scans for a pass. Its result undoes that.
+func (r *runner) spreadScans(p pass) (collapse func()) {
+	each := func(change func(*ir.Value) *ir.Value) {
+		for _, s := range r.l.Scans {
+			if own := []slot{{s.Var, 0}}; p.lanes > 1 {
+				r.write(own, []*ir.Value{change(r.read(own)[0])})
+			}
+		}
+	}
+	each(func(x *ir.Value) *ir.Value { return r.b.Splat(x, p.lanes) })
+	return func() { each(func(x *ir.Value) *ir.Value { return r.b.ExtractElement(x, word(0)) }) }
+}
+
+// scan emits s if it is a step of a scan in a vector pass, and reports whether so.
+func (e *emitter) scan(s *nest.Assign) bool {
+	if len(e.axes) == 0 {
+		return false
+	}
+	a := e.axes[0]
+	at := slices.IndexFunc(a.loop.Scans, func(scan *nest.Scan) bool { return scan.Var == s.Var || scan.Before == s.Var })
+	if at < 0 {
+		return false
+	}
+	if scan := a.loop.Scans[at]; s.Var == scan.Before {
+		own := slot{scan.Var, 0}
+		a.carries = append(a.carries, (&scanner{e, scan, a}).run(e.read([]slot{own})[0]))
+		e.touch(nest.Set{}.With(scan.Var.Place).With(scan.Before.Place))
+	}
+	return true
+}
+
+// passOnScans ends a turn of a vector pass.
+func (e *emitter) passOnScans(a *axis) {
+	for i, carry := range a.carries {
+		e.write([]slot{{a.loop.Scans[i].Var, 0}}, []*ir.Value{carry})
+	}
+}
+
+type scanner struct {
+	*emitter
+	*nest.Scan
+	axis *axis
+}
+
+// A stretch holds in each lane what some iterations do together. Keep is 0 or -1, or nil.
+type stretch struct{ term, keep *ir.Value }
+
+// run gives Before and Var their values in all copies, and returns what they leave.
+func (s *scanner) run(carry *ir.Value) *ir.Value {
+	lanes, all := s.axis.lanes, ^variance(0)
+	for _, at := range s.instances(all) {
+		local := stretch{term: s.shaped(s.n.Read(s.Term), at, all)}
+		if s.Keep != nil {
+			local.keep = s.b.Convert(ir.OpSExt, s.shaped(s.n.Read(s.Keep), at, all), ir.Vector(ir.Int(s.Var.Type.Bits), lanes))
+		}
+		local = s.prefixes(local)
+		after := s.apply(carry, local, func(lane int64) int64 { return lane + 1 })
+		before := s.shuffle(carry, after, lanes, func(lane int) int { return lanes - 1 + lane })
+		s.write([]slot{{s.Before, at}, {s.Var, at}}, []*ir.Value{before, after})
+		if s.axis.tail != nil && at.copy(0) == s.axis.copies-1 {
+			return s.b.Splat(s.b.ExtractElement(after, s.b.Op(ir.OpSMin, s.sub(s.axis.tail, word(1)), word(int64(lanes-1)))), lanes)
+		}
+		// The last lane of after would be the same, but puts a shuffle into the chain.
+		carry = s.apply(carry, s.moved(local, local, func(int) int { return lanes - 1 }), func(int64) int64 { return int64(lanes) })
+	}
+	return carry
+}
+
+// prefixes turns each lane's own step into that of all lanes up to it. It doubles the
+// blocks within which that holds: the upper half of each takes in the last lane of the lower.
+func (s *scanner) prefixes(x stretch) stretch {
+	lanes := s.axis.lanes
+	nothing := stretch{term: ir.ConstBits(x.term.Type, s.Identity.Bits)}
+	if x.keep != nil {
+		nothing.keep = ir.ConstInt(x.keep.Type, -1)
+	}
+	for half := 1; half < lanes && s.Factor != 0; half *= 2 {
+		earlier := s.moved(x, nothing, func(lane int) int {
+			if lane&half == 0 {
+				return lanes + lane
+			}
+			return lane&^(half-1) - 1
+		})
+		x.term = s.apply(earlier.term, x, func(lane int64) int64 { return lane&int64(half-1) + 1 })
+		if x.keep != nil {
+			x.keep = s.b.And(earlier.keep, x.keep)
+		}
+	}
+	return x
+}
+
+// moved picks lanes of x followed by y.
+func (s *scanner) moved(x, y stretch, source func(lane int) int) stretch {
+	x.term = s.shuffle(x.term, y.term, s.axis.lanes, source)
+	if x.keep != nil {
+		x.keep = s.shuffle(x.keep, y.keep, s.axis.lanes, source)
+	}
+	return x
+}
+
+// apply returns what a stretch of that many iterations makes of the values before it.
+func (s *scanner) apply(before *ir.Value, x stretch, iterations func(lane int64) int64) *ir.Value {
+	switch {
+	case s.Factor == 0:
+		return x.term
+	case s.Factor != 1:
+		before = s.b.Mul(before, constants(before.Type, func(lane int64) int64 {
+			power := int64(1)
+			for range iterations(lane) {
+				power *= s.Factor
+			}
+			return power
+		}))
+	}
+	after := before
+	if s.Op == ir.OpSelect {
+		after = s.b.Select(s.b.FCmp(s.Pred, x.term, before), x.term, before)
+	} else if s.Op != ir.OpInvalid {
+		after = s.b.Op(s.Op, before, x.term)
+	}
+	if x.keep != nil {
+		after = s.b.Select(s.b.ICmp(ir.SLT, x.keep, ir.Zero(x.keep.Type)), after, x.term)
+	}
+	return after
+}

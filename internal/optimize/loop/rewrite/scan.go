@@ -1,0 +1,324 @@
+package rewrite
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/quern/quern/internal/optimize/loop/depend"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
+)
+
+// maxScans bounds the scans of one loop.
+const maxScans = 6
+
+// CarryStores keeps in a variable each element that an iteration of an innermost loop
+// stores and the next one loads, as in p[i] = p[i-1] + x[i]. It returns the statements
+// that must come before the new loop, which are none if nothing changed.
+func (r *Rewriter) CarryStores(outer []*nest.Loop, l *nest.Loop) (before []nest.Stmt, _ *nest.Loop) {
+	if len(l.Lo) > 1 || l.While != nil {
+		return nil, l
+	}
+	for i := 0; i < len(l.Body); i++ {
+		store, ok := l.Body[i].(*nest.Store)
+		if !ok || !r.IsPlain(store.Access.Offset) || store.Access.Row.Has(l.Counter.Atom) {
+			continue
+		}
+		last, sites := r.At(l.Counter, l.Counter.Poly().Plus(-1)).Access(store.Access), r.Sites(outer, l)
+		step, _ := store.Access.Distance(last)
+		load := slices.IndexFunc(sites, func(s nest.Site) bool { return s.Access == last && !s.Writes && len(s.Conds) == 0 })
+		if max(step, -step) < last.Size() || load < 0 {
+			continue
+		}
+		others := r.Sites(outer, l.WithBody(slices.Concat(l.Body[:i], l.Body[i+1:])...))
+		if r.Depend.Any(sites[load:load+1], others, depend.Relation{Moving: nest.Writes(l)}) {
+			continue
+		}
+		v, old := r.NewVar(last.Type), r.NewVar(last.Type)
+		v.Carried = v.Carried.With(l.Counter.Place)
+		before = append(before, &nest.Assign{Var: v, Value: r.Choose(r.Runs(l), r.Load(r.At(l.Counter, l.Lo[0]).Access(last)), r.Outside(ir.Zero(last.Type)))})
+		replacer := r.NewReplacer()
+		replacer.Exprs[r.Load(last)] = r.Read(old)
+		l = l.WithBody(slices.Concat(
+			[]nest.Stmt{&nest.Assign{Var: old, Value: r.Read(v)}}, replacer.Stmts(l.Body[:i]...),
+			[]nest.Stmt{&nest.Assign{Var: v, Value: replacer.Expr(store.Value)}, &nest.Store{Access: store.Access, Value: r.Read(v)}}, replacer.Stmts(l.Body[i+1:]...))...)
+		i += 2
+	}
+	return before, l
+}
+
+// Scans is like [Rewriter.Reductions] for an innermost loop, and sets its Scans too.
+func (r *Rewriter) Scans(outer []*nest.Loop, l *nest.Loop) (*nest.Loop, Folding) {
+	var head []nest.Stmt
+	var scans []*nest.Scan
+	worst := Exact
+	for range maxScans + 1 {
+		if folded, folding := r.Reductions(l); folding != Recurrence {
+			folded.Body, folded.Scans = slices.Concat(head, folded.Body), scans
+			return folded, max(worst, folding)
+		}
+		s := r.nextScan(nest.Inside(outer, l), l)
+		if s == nil {
+			break
+		}
+		head, scans, worst = append(head, s.statements()...), append(scans, s.scan), max(worst, s.folding)
+		l = l.WithBody(s.rest(nest.Inside(outer, l), l.Body)...)
+	}
+	return nil, Recurrence
+}
+
+// A scanner takes apart what one iteration does to a variable.
+type scanner struct {
+	*Rewriter
+	scan    *nest.Scan
+	next    *nest.Expr // the variable's value after the iteration
+	step    step
+	folding Folding
+	failed  bool
+}
+
+// A step is the value keep ? factor*v op term : term. A nil term is the identity.
+type step struct {
+	keep, term *nest.Expr
+	factor     int64
+}
+
+// nextScan returns a scan among l's variables that needs no other of them, or nil. A
+// variable that nothing else reads comes last, as it may be a reduction, which is cheaper.
+func (r *Rewriter) nextScan(inside []*nest.Loop, l *nest.Loop) (found *scanner) {
+	values, carried := r.atEnd(inside, l.Body), l.Carried()
+	for _, v := range carried {
+		s := &scanner{Rewriter: r, scan: &nest.Scan{Var: v}, next: values[r.Read(v)]}
+		if s.next == nil || v.Type.Bits < 8 || v.Type.IsPointer() || v.Type.IsVector() ||
+			slices.ContainsFunc(carried, func(w *nest.Var) bool { return w != v && s.next.Uses.Has(w.Place) }) || !s.recognize() {
+			continue
+		}
+		others := slices.DeleteFunc(slices.Clone(l.Body), func(stmt nest.Stmt) bool { a, ok := stmt.(*nest.Assign); return ok && a.Var == v })
+		if r.Reads(others...).Has(v.Place) {
+			return s
+		}
+		if _, folding := r.Reductions(l.WithBody(&nest.Assign{Var: v, Value: s.next})); found == nil || folding == Recurrence {
+			found = s
+		}
+	}
+	return found
+}
+
+// atEnd returns, by their reads, what variables hold after an iteration in terms of the
+// state before it. One whose value needs a store of that iteration has nil.
+func (r *Rewriter) atEnd(inside []*nest.Loop, body []nest.Stmt) map[*nest.Expr]*nest.Expr {
+	var stores []nest.Stmt
+	moving := nest.Writes(body...)
+	valueOf := func(e *nest.Expr, values map[*nest.Expr]*nest.Expr) *nest.Expr {
+		replacer := r.NewReplacer()
+		for read, value := range values {
+			if value == nil && e.Uses.Has(read.Var.Place) {
+				return nil
+			}
+			replacer.Exprs[read] = value
+		}
+		if r.Depend.Any(r.Sites(inside, &nest.If{Cond: e}), r.Sites(inside, stores...), depend.Relation{Moving: moving}) {
+			return nil
+		}
+		return replacer.Expr(e)
+	}
+	var run func([]nest.Stmt, map[*nest.Expr]*nest.Expr) map[*nest.Expr]*nest.Expr
+	run = func(stmts []nest.Stmt, values map[*nest.Expr]*nest.Expr) map[*nest.Expr]*nest.Expr {
+		for _, s := range stmts {
+			switch s := s.(type) {
+			case *nest.Assign:
+				values[r.Read(s.Var)] = valueOf(s.Value, values)
+			case *nest.Store:
+				stores = append(stores, &nest.Store{Access: s.Access, Value: r.Bool(true)})
+			case *nest.If:
+				cond := valueOf(s.Cond, values)
+				then, otherwise := run(s.Then, maps.Clone(values)), run(s.Else, maps.Clone(values))
+				for assign := range nest.All[*nest.Assign]([]nest.Stmt{s}) {
+					read := r.Read(assign.Var)
+					x, y := r.heldIn(then, read, inside), r.heldIn(otherwise, read, inside)
+					if values[read] = nil; cond != nil && x != nil && y != nil {
+						values[read] = r.Choose(cond, x, y)
+					}
+				}
+			}
+		}
+		return values
+	}
+	return run(body, map[*nest.Expr]*nest.Expr{})
+}
+
+// heldIn returns a variable's entry, which for one that the loop carries is at first its own value.
+func (r *Rewriter) heldIn(values map[*nest.Expr]*nest.Expr, read *nest.Expr, inside []*nest.Loop) *nest.Expr {
+	if value, assigned := values[read]; assigned || !read.Var.Carried.Has(inside[len(inside)-1].Counter.Place) {
+		return value
+	}
+	return read
+}
+
+func (s *scanner) recognize() bool {
+	if c, value := s.contestFor(s.scan.Var, &nest.Assign{Var: s.scan.Var, Value: s.next}); value != nil && value == c.challenger && c.pred.IsFloat() && s.scan.Var.Type.Bits >= 32 {
+		// A NaN never wins, so it stands for the infinity that never does.
+		worst := math.Inf(1)
+		if c.pred == ir.FOGT || c.pred == ir.FOGE {
+			worst = -worst
+		}
+		s.scan.Op, s.scan.Pred, s.scan.Identity = ir.OpSelect, c.pred, ir.ConstFloat(s.scan.Var.Type, worst)
+		s.step = step{s.Bool(true), s.Choose(s.And(c.others, s.Compare(ir.FORD, value, value)), value, s.Outside(s.scan.Identity)), 1}
+		return true
+	}
+	f := folder{v: s.scan.Var}
+	s.findOp(s.next, &f)
+	if s.scan.Op, s.folding, s.scan.Identity = f.op, f.outcome, identity(f.op, s.scan.Var.Type); s.scan.Identity == nil || s.folding == Recurrence || s.next.Size > maxScanSize {
+		return false
+	}
+	s.step = s.decompose(s.next)
+	if keep, known := s.step.keep.Int(); known && keep == 0 {
+		s.step.keep, s.step.factor = s.Bool(true), 0
+	}
+	return !s.failed && s.step.term != nil && (s.step.factor == 1 || s.step.keep == s.Bool(true))
+}
+
+// maxScanSize bounds the operations of an update, which is walked as a tree.
+const maxScanSize = 400
+
+// through returns the one operand of e that depends on the variable, or -1.
+func (s *scanner) through(e *nest.Expr) int {
+	uses := func(arg *nest.Expr) bool { return arg.Uses.Has(s.scan.Var.Place) }
+	if i := slices.IndexFunc(e.Args, uses); !slices.ContainsFunc(e.Args[i+1:], uses) {
+		return i
+	}
+	return -1
+}
+
+// scale returns the constant that e multiplies its first operand by.
+func scale(e *nest.Expr) (factor int64, ok bool) {
+	if !e.Is(ir.OpMul) && !e.Is(ir.OpShl) {
+		return 0, false
+	}
+	if factor, ok = e.Args[1].Int(); ok && e.Is(ir.OpShl) {
+		factor = 1 << e.Args[1].Value.Bits
+	}
+	return factor, ok
+}
+
+func (s *scanner) findOp(e *nest.Expr, f *folder) {
+	if !e.Uses.Has(s.scan.Var.Place) || e.Var == s.scan.Var || e.Size > maxScanSize {
+		return
+	}
+	if e.Is(ir.OpSelect) && !e.Args[0].Uses.Has(s.scan.Var.Place) {
+		s.findOp(e.Args[1], f)
+		s.findOp(e.Args[2], f)
+		return
+	}
+	at, op := s.through(e), ir.OpAdd
+	if _, isScaled := scale(e); !isScaled {
+		op = joiningOp(e.Op, at)
+	}
+	if at < 0 {
+		op = ir.OpInvalid
+	}
+	if f.join(op, e.Flags) {
+		s.findOp(e.Args[at], f)
+	}
+}
+
+func (s *scanner) decompose(e *nest.Expr) step {
+	switch {
+	case e.Var == s.scan.Var:
+		return step{s.Bool(true), nil, 1}
+	case !e.Uses.Has(s.scan.Var.Place):
+		return step{s.Bool(false), e, 1}
+	case e.Is(ir.OpSelect):
+		x, y := s.decompose(e.Args[1]), s.decompose(e.Args[2])
+		s.failed = s.failed || x.factor != y.factor
+		return step{s.Choose(e.Args[0], x.keep, y.keep), s.Choose(e.Args[0], s.termOf(x), s.termOf(y)), x.factor}
+	}
+	at := s.through(e)
+	x, args := s.decompose(e.Args[at]), slices.Clone(e.Args)
+	if factor, isScaled := scale(e); isScaled {
+		if x.factor *= factor; x.term == nil {
+			return x
+		}
+	} else if x.term == nil && e.Is(s.scan.Op) {
+		return step{x.keep, args[1-at], x.factor}
+	}
+	args[at] = s.termOf(x)
+	return step{x.keep, s.Like(e, args...), x.factor}
+}
+
+func (s *scanner) termOf(x step) *nest.Expr {
+	if x.term == nil {
+		return s.Outside(s.scan.Identity)
+	}
+	return x.term
+}
+
+// identity returns the value that op leaves every other as it is with, or nil.
+func identity(op ir.Op, t *ir.Type) *ir.Value {
+	switch op {
+	case ir.OpInvalid, ir.OpAdd, ir.OpOr, ir.OpXor, ir.OpUMax:
+		return ir.Zero(t)
+	case ir.OpAnd, ir.OpUMin:
+		return ir.ConstInt(t, -1)
+	case ir.OpMul:
+		return ir.ConstInt(t, 1)
+	case ir.OpSMax:
+		return ir.ConstBits(t, 1<<(t.Bits-1))
+	case ir.OpSMin:
+		return ir.ConstBits(t, 1<<(t.Bits-1)-1)
+	case ir.OpFAdd:
+		return ir.ConstFloat(t, math.Copysign(0, -1))
+	case ir.OpFMul:
+		return ir.ConstFloat(t, 1)
+	case ir.OpMinimum:
+		return ir.ConstFloat(t, math.Inf(1))
+	case ir.OpMaximum:
+		return ir.ConstFloat(t, math.Inf(-1))
+	}
+	return nil
+}
+
+// statements returns the scan's part of the body, in the form that [nest.Scan] describes.
+func (s *scanner) statements() []nest.Stmt {
+	t := s.scan.Var.Type
+	s.scan.Before, s.scan.Term, s.scan.Factor = s.NewVar(t), s.NewVar(t), s.step.factor
+	stmts := []nest.Stmt{&nest.Assign{Var: s.scan.Term, Value: s.step.term}}
+	after, term := s.Read(s.scan.Before), s.Read(s.scan.Term)
+	if s.scan.Factor != 1 && s.scan.Factor != 0 {
+		after = s.Op(ir.OpMul, t, after, s.Const(t, s.scan.Factor))
+	}
+	switch {
+	case s.scan.Factor == 0:
+		after = term
+	case s.scan.Op == ir.OpSelect:
+		after = s.Choose(s.Compare(s.scan.Pred, term, after), term, after)
+	case s.scan.Op != ir.OpInvalid:
+		after = s.Op(s.scan.Op, t, after, term)
+	}
+	if s.step.keep != s.Bool(true) {
+		s.scan.Keep = s.NewVar(ir.I1)
+		stmts, after = append(stmts, &nest.Assign{Var: s.scan.Keep, Value: s.step.keep}), s.Choose(s.Read(s.scan.Keep), after, term)
+	}
+	return append(stmts, &nest.Assign{Var: s.scan.Before, Value: s.Read(s.scan.Var)}, &nest.Assign{Var: s.scan.Var, Value: after})
+}
+
+// rest returns the body with a variable of each iteration's own in place of the scan's.
+func (s *scanner) rest(inside []*nest.Loop, body []nest.Stmt) []nest.Stmt {
+	renamed, shortened := s.NewReplacer(), s.NewReplacer()
+	renamed.Rename(s.scan.Var)
+	shortened.Vars, shortened.Exprs = renamed.Vars, maps.Clone(renamed.Exprs)
+	shortened.Exprs[s.next] = s.Read(s.scan.Var)
+	rest := []nest.Stmt{&nest.Assign{Var: renamed.Vars[s.scan.Var], Value: s.Read(s.scan.Before)}}
+	for _, stmt := range body {
+		// Until something changes its operands, the update is known already.
+		disturbs := s.changes(inside, stmt, nest.Writes(stmt), nest.Writes(body...), s.next)
+		if _, isBranch := stmt.(*nest.If); isBranch && disturbs {
+			shortened = renamed
+		}
+		if rest = append(rest, shortened.Stmts(stmt)...); disturbs {
+			shortened = renamed
+		}
+	}
+	return rest
+}
