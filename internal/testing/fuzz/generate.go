@@ -50,6 +50,10 @@ func Generate(seed uint64) *Program {
 	}
 	g.body = block()
 	for range pick(g.Rand, 1, 1, 1, 2) {
+		if seed >= ReorderedSeeds || seed%7 == 3 {
+			g.body.children = append(g.body.children, g.reordered()...)
+			continue
+		}
 		if g.chance(45) {
 			g.body.children = append(g.body.children, g.shape()...)
 			continue

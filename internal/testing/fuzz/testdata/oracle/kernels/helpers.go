@@ -66,3 +66,10 @@ func (l *locals[T, U, H, C]) text() string {
 
 // Mod spares the fuzzer's formats a percent sign.
 func Mod[I int | int32 | uint32](x, y I) I { return x % y }
+
+func unequal[T comparable](x, y T) int8 {
+	if x == y {
+		return 0
+	}
+	return 1
+}
