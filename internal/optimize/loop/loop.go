@@ -95,7 +95,7 @@ func isPlain(l *cfg.Loop) bool {
 // outermost optimizes l as a whole if it can, and otherwise the loops inside it.
 func (o *optimizer) outermost(l *cfg.Loop) {
 	list, obstacle := o.versions(l)
-	if list == nil && o.search(l) {
+	if list == nil && o.search(l) || !slices.ContainsFunc(list, func(v *version) bool { return v.body.Vectors }) && o.filter(l) {
 		return
 	}
 	isScalar := list != nil && len(l.Children) == 0 && len(l.Header.Phis()) > 1 && !list[0].body.Vectors
@@ -155,6 +155,15 @@ func (o *optimizer) skipIdle(l *cfg.Loop) bool {
 	lanes := search.SkipIdle(o.forest, l, o.options.CPU)
 	if lanes > 0 {
 		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order", lanes), Vector: true})
+	}
+	return lanes > 0
+}
+
+// filter runs l's tests and index arithmetic on vectors if its effects must stay in order, and reports whether so.
+func (o *optimizer) filter(l *cfg.Loop) bool {
+	lanes := search.Filter(o.forest.Graph, l, o.options.CPU)
+	if lanes > 0 {
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized as a filter: works out %d elements at a time, then acts on those that pass", lanes), Vector: true})
 	}
 	return lanes > 0
 }

@@ -63,33 +63,50 @@ func (e *emitter) firstOf(v *ir.Value) *ir.Value {
 	return v
 }
 
-// safeIterations returns how many iterations pass all checks and bounds. It goes
-// through the first one in order, as those may be what makes its fixed loads safe.
+// safeIterations returns how many iterations pass all checks and bounds.
 func (e *emitter) safeIterations() *ir.Value {
-	further := word(math.MaxInt64 / 2)
-	need := func(cond *ir.Value, want bool) {
-		b, moves := e.boundOf(cond, want)
-		if !moves {
-			e.resumeUnless(e.ICmp(ir.EQ, e.firstOf(cond), ir.ConstBool(want)), word(0))
-			return
-		}
-		b.moving, b.limit = e.firstOf(b.moving), e.firstOf(b.limit)
-		e.resumeUnless(e.ICmp(b.pred, b.moving, b.limit), word(0))
-		further = e.Op(ir.OpUMin, further, e.UDiv(e.room(b), word(max(b.step, -b.step))))
-	}
+	var bounds []wanted
 	for _, b := range e.loop.Blocks {
 		for _, v := range b.Values {
-			if _, regular := e.steps[v]; regular && v != e.counter {
-				e.first[v] = e.copyOf(v, v.Type, e.firstOf)
-			} else if v.Op == ir.OpCheck {
-				need(v.Args[0], true)
+			if v.Op == ir.OpCheck {
+				bounds = append(bounds, wanted{v.Args[0], true})
 			}
 		}
 		if cond, stays := e.stayCondition(b); cond != nil && !e.readsData(cond) {
-			need(cond, stays)
+			bounds = append(bounds, wanted{cond, stays})
+		}
+	}
+	return e.safeIterationsOf(bounds)
+}
+
+// safeIterationsOf returns how many iterations meet the bounds, which are in the loop's order.
+// It goes through the first iteration in that order, as they may be what makes its fixed loads safe.
+func (e *emitter) safeIterationsOf(bounds []wanted) *ir.Value {
+	further := word(math.MaxInt64 / 2)
+	for _, b := range e.loop.Blocks {
+		for _, v := range b.Values {
+			if _, regular := e.steps[v]; regular && v.Op != ir.OpPhi {
+				e.first[v] = e.copyOf(v, v.Type, e.firstOf)
+			} else if tests := v.Op == ir.OpCheck || v.Op == ir.OpCondBr; tests && len(bounds) > 0 && v.Args[0] == bounds[0].cond {
+				holds, more := e.lasting(bounds[0])
+				if e.resumeUnless(holds, word(0)); more != nil {
+					further = e.Op(ir.OpUMin, further, more)
+				}
+				bounds = bounds[1:]
+			}
 		}
 	}
 	return e.Add(further, word(1))
+}
+
+// lasting returns whether a bound holds in the first iteration and, unless it is fixed, for how many more.
+func (e *emitter) lasting(w wanted) (holds, further *ir.Value) {
+	b, moves := e.boundOf(w.cond, w.is)
+	if !moves {
+		return e.ICmp(ir.EQ, e.firstOf(w.cond), ir.ConstBool(w.is)), nil
+	}
+	b.moving, b.limit = e.firstOf(b.moving), e.firstOf(b.limit)
+	return e.ICmp(b.pred, b.moving, b.limit), e.UDiv(e.room(b), word(max(b.step, -b.step)))
 }
 
 // room returns how far a bound that holds can move and still hold, as an unsigned number.
@@ -239,11 +256,7 @@ func (e *emitter) widen(v, at *ir.Value, vector func(*ir.Value) *ir.Value) *ir.V
 	case regular && step == 0:
 		return e.Splat(e.firstOf(v), e.lanes)
 	case regular:
-		offsets := ir.ConstAggregate(t)
-		for lane := range int64(e.lanes) {
-			offsets.Args = append(offsets.Args, word(lane*step))
-		}
-		return e.Add(e.Splat(e.Add(e.firstOf(v), e.Mul(at, word(step))), e.lanes), offsets)
+		return e.Add(e.Splat(e.Add(e.firstOf(v), e.Mul(at, word(step))), e.lanes), e.ramp(v.Type, step))
 	case v.Op != ir.OpLoad:
 		return e.copyOf(v, t, vector)
 	}
@@ -257,4 +270,13 @@ func (e *emitter) widen(v, at *ir.Value, vector func(*ir.Value) *ir.Value) *ir.V
 		order[lane] = e.lanes - 1 - lane
 	}
 	return e.Shuffle(backwards, backwards, order...)
+}
+
+// ramp returns each lane's number times step.
+func (e *emitter) ramp(t *ir.Type, step int64) *ir.Value {
+	lanes := ir.ConstAggregate(ir.Vector(t, e.lanes))
+	for lane := range int64(e.lanes) {
+		lanes.Args = append(lanes.Args, ir.ConstInt(t, lane*step))
+	}
+	return lanes
 }

@@ -2,6 +2,8 @@
 // loop runs ahead of such a loop and skips the iterations that would not leave it.
 // The loop itself then starts from the first that would, so it alone makes results
 // and panics.
+//
+// A filter, which acts on what it finds and goes on, is served in the same way: see [Filter].
 package search
 
 import (
