@@ -6,8 +6,8 @@ import (
 	"github.com/quern/quern/blas/internal/kernel"
 )
 
-// Vector instructions gain nothing on elements that are few or far apart. Those calls
-// go to gonum, and so do those with bad arguments, for its panics.
+// Vector instructions gain nothing on elements that are few or far apart. Those calls go to
+// gonum, unless they are [isShort], and so do those with bad arguments, for its panics.
 
 // minRun is the fewest elements that pay for entering a kernel.
 const minRun = 32
@@ -17,6 +17,9 @@ func isRun(n, length, inc int) bool { return inc == 1 && n >= minRun && length >
 
 // Ddot returns xᵀ·y.
 func (impl Implementation) Ddot(n int, x []float64, incX int, y []float64, incY int) float64 {
+	if isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		return shortDot(n, x, incX, y, incY)
+	}
 	if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		return kernel.Dot(x[:n], y)
 	}
@@ -25,6 +28,9 @@ func (impl Implementation) Ddot(n int, x []float64, incX int, y []float64, incY 
 
 // Sdot is [Implementation.Ddot] for float32.
 func (impl Implementation) Sdot(n int, x []float32, incX int, y []float32, incY int) float32 {
+	if isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		return shortDot(n, x, incX, y, incY)
+	}
 	if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		return kernel.Dot(x[:n], y)
 	}
@@ -65,6 +71,9 @@ func unscaledNorm[T float](n int, x []T, incX int) (norm T, ok bool) {
 
 // Dasum returns the sum of all |x[i]|.
 func (impl Implementation) Dasum(n int, x []float64, incX int) float64 {
+	if isShort(n, len(x), incX) {
+		return shortAsum(n, x, incX)
+	}
 	if isRun(n, len(x), incX) {
 		return kernel.SumOfMagnitudes(x[:n])
 	}
@@ -73,6 +82,9 @@ func (impl Implementation) Dasum(n int, x []float64, incX int) float64 {
 
 // Sasum is [Implementation.Dasum] for float32.
 func (impl Implementation) Sasum(n int, x []float32, incX int) float32 {
+	if isShort(n, len(x), incX) {
+		return shortAsum(n, x, incX)
+	}
 	if isRun(n, len(x), incX) {
 		return kernel.SumOfMagnitudes(x[:n])
 	}
@@ -81,6 +93,9 @@ func (impl Implementation) Sasum(n int, x []float32, incX int) float32 {
 
 // Idamax returns the first index at which |x[i]| is greatest, or -1 if n is 0.
 func (impl Implementation) Idamax(n int, x []float64, incX int) int {
+	if isShort(n, len(x), incX) {
+		return shortIamax(n, x, incX)
+	}
 	if isRun(n, len(x), incX) {
 		return kernel.Largest(x[:n])
 	}
@@ -89,6 +104,9 @@ func (impl Implementation) Idamax(n int, x []float64, incX int) int {
 
 // Isamax is [Implementation.Idamax] for float32.
 func (impl Implementation) Isamax(n int, x []float32, incX int) int {
+	if isShort(n, len(x), incX) {
+		return shortIamax(n, x, incX)
+	}
 	if isRun(n, len(x), incX) {
 		return kernel.Largest(x[:n])
 	}
@@ -97,7 +115,9 @@ func (impl Implementation) Isamax(n int, x []float32, incX int) int {
 
 // Daxpy adds alpha·x to y.
 func (impl Implementation) Daxpy(n int, alpha float64, x []float64, incX int, y []float64, incY int) {
-	if alpha != 0 && isRun(n, len(x), incX) && isRun(n, len(y), incY) {
+	if alpha != 0 && isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		shortAxpy(n, alpha, x, incX, y, incY)
+	} else if alpha != 0 && n >= 2*minRun && isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		kernel.AddScaled(alpha, x[:n], y)
 	} else {
 		impl.stock.Daxpy(n, alpha, x, incX, y, incY)
@@ -106,7 +126,9 @@ func (impl Implementation) Daxpy(n int, alpha float64, x []float64, incX int, y 
 
 // Saxpy is [Implementation.Daxpy] for float32.
 func (impl Implementation) Saxpy(n int, alpha float32, x []float32, incX int, y []float32, incY int) {
-	if alpha != 0 && isRun(n, len(x), incX) && isRun(n, len(y), incY) {
+	if alpha != 0 && isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		shortAxpy(n, alpha, x, incX, y, incY)
+	} else if alpha != 0 && n >= 2*minRun && isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		kernel.AddScaled(alpha, x[:n], y)
 	} else {
 		impl.stock.Saxpy(n, alpha, x, incX, y, incY)
@@ -115,7 +137,9 @@ func (impl Implementation) Saxpy(n int, alpha float32, x []float32, incX int, y 
 
 // Dscal multiplies x by alpha. Zero clears it.
 func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
-	if isRun(n, len(x), incX) {
+	if alpha != 0 && isShort(n, len(x), incX) {
+		shortScal(n, alpha, x, incX)
+	} else if isRun(n, len(x), incX) {
 		kernel.Scale(alpha, x[:n])
 	} else {
 		impl.stock.Dscal(n, alpha, x, incX)
@@ -124,7 +148,9 @@ func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
 
 // Sscal is [Implementation.Dscal] for float32.
 func (impl Implementation) Sscal(n int, alpha float32, x []float32, incX int) {
-	if isRun(n, len(x), incX) {
+	if alpha != 0 && isShort(n, len(x), incX) {
+		shortScal(n, alpha, x, incX)
+	} else if isRun(n, len(x), incX) {
 		kernel.Scale(alpha, x[:n])
 	} else {
 		impl.stock.Sscal(n, alpha, x, incX)
@@ -133,7 +159,9 @@ func (impl Implementation) Sscal(n int, alpha float32, x []float32, incX int) {
 
 // Dswap exchanges x and y.
 func (impl Implementation) Dswap(n int, x []float64, incX int, y []float64, incY int) {
-	if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
+	if isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		shortSwap(n, x, incX, y, incY)
+	} else if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		kernel.Swap(x[:n], y)
 	} else {
 		impl.stock.Dswap(n, x, incX, y, incY)
@@ -142,7 +170,9 @@ func (impl Implementation) Dswap(n int, x []float64, incX int, y []float64, incY
 
 // Sswap is [Implementation.Dswap] for float32.
 func (impl Implementation) Sswap(n int, x []float32, incX int, y []float32, incY int) {
-	if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
+	if isShort(n, len(x), incX) && isShort(n, len(y), incY) {
+		shortSwap(n, x, incX, y, incY)
+	} else if isRun(n, len(x), incX) && isRun(n, len(y), incY) {
 		kernel.Swap(x[:n], y)
 	} else {
 		impl.stock.Sswap(n, x, incX, y, incY)

@@ -6,8 +6,19 @@ import (
 	"github.com/quern/quern/blas/internal/kernel"
 )
 
+// Up to so many elements, gonum's routines are done before a kernel is well under way.
+// They mishandle negative increments.
+const (
+	stockProduct = 700
+	stockRankOne = 2000
+)
+
 // Dgemv sets y to alpha·op(A)·x + beta·y, where A is m×n and op transposes or not.
-func (Implementation) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
+func (impl Implementation) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
+	if m*n <= stockProduct && min(incX, incY) > 0 && alpha != 0 {
+		impl.stock.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+		return
+	}
 	gemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
 }
 
@@ -35,18 +46,27 @@ func gemv[T float](tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, 
 
 // matVec sets y to alpha·a·x + beta·y, for an m×n view.
 func matVec[T float](m, n int, alpha T, a matrix[T], x []T, incX int, beta T, y []T, incY int) {
-	in, out := gather(n, x, incX), gather(m, y, incY)
-	switch {
-	case alpha == 0:
-		out.scale(beta)
-	case a.transposed():
-		out.scale(beta)
-		kernel.VecMat(alpha, a.data, a.ld(), in.data, out.data)
-	default:
-		kernel.MatVec(alpha, a.data, a.ld(), in.data, beta, out.data)
+	if min(incX, incY) < 0 {
+		in, out := gather(n, x, incX), gather(m, y, incY)
+		matVec(m, n, alpha, a, in.Data, 1, beta, out.Data, 1)
+		scatter(out, y, incY)
+		in.Release()
+		return
 	}
-	out.scatter(y, incY)
-	in.release()
+	if alpha != 0 && !a.transposed() {
+		in := gather(n, x, incX)
+		kernel.MatVec(m, alpha, a.data, a.ld(), in.Data, beta, y, incY)
+		in.Release()
+		return
+	}
+	out := gather(m, y, incY)
+	if beta != 1 {
+		kernel.Scale(beta, out.Data)
+	}
+	if alpha != 0 {
+		kernel.VecMat(n, alpha, a.data, a.ld(), x, incX, out.Data)
+	}
+	scatter(out, y, incY)
 }
 
 // Dsymv sets y to alpha·A·x + beta·y. It reads one triangle of the symmetric matrix A.
@@ -71,21 +91,31 @@ func symv[T float](ul blas.Uplo, n int, alpha T, a []T, lda int, x []T, incX int
 	require(holdsMatrix(len(a), n, n, lda), shortA)
 	require(holdsVector(len(x), n, incX), shortX)
 	require(holdsVector(len(y), n, incY), shortY)
+	if n <= shortTriangle && min(incX, incY) > 0 && alpha != 0 {
+		shortSymv(upper, n, alpha, a, lda, x, incX, beta, y, incY)
+		return
+	}
 	in, out := gather(n, x, incX), gather(n, y, incY)
-	out.scale(beta)
+	if beta != 1 {
+		kernel.Scale(beta, out.Data)
+	}
 	switch {
 	case alpha == 0:
 	case upper:
-		kernel.UpperSymmetricVec(alpha, a, lda, in.data, out.data)
+		kernel.UpperSymmetricVec(alpha, a, lda, in.Data, out.Data)
 	default:
-		kernel.LowerSymmetricVec(alpha, a, lda, in.data, out.data)
+		kernel.LowerSymmetricVec(alpha, a, lda, in.Data, out.Data)
 	}
-	out.scatter(y, incY)
-	in.release()
+	scatter(out, y, incY)
+	in.Release()
 }
 
 // Dger adds alpha·x·yᵀ to the m×n matrix A.
-func (Implementation) Dger(m, n int, alpha float64, x []float64, incX int, y []float64, incY int, a []float64, lda int) {
+func (impl Implementation) Dger(m, n int, alpha float64, x []float64, incX int, y []float64, incY int, a []float64, lda int) {
+	if m*n <= stockRankOne && min(incX, incY) > 0 {
+		impl.stock.Dger(m, n, alpha, x, incX, y, incY, a, lda)
+		return
+	}
 	ger(m, n, alpha, x, incX, y, incY, a, lda)
 }
 
@@ -109,10 +139,15 @@ func ger[T float](m, n int, alpha T, x []T, incX int, y []T, incY int, a []T, ld
 	if alpha == 0 {
 		return
 	}
-	u, v := gather(m, x, incX), gather(n, y, incY)
-	kernel.RankOne(alpha, u.data, v.data, a, lda)
-	v.release()
-	u.release()
+	if incX < 0 {
+		u := gather(m, x, incX)
+		ger(m, n, alpha, u.Data, 1, y, incY, a, lda)
+		u.Release()
+		return
+	}
+	v := gather(n, y, incY)
+	kernel.RankOne(m, alpha, x, incX, v.Data, a, lda)
+	v.Release()
 }
 
 // Dsyr adds alpha·x·xᵀ to one triangle of A.
@@ -138,9 +173,13 @@ func syr[T float](ul blas.Uplo, n int, alpha T, x []T, incX int, a []T, lda int)
 	if alpha == 0 {
 		return
 	}
+	if n <= shortTriangle && incX > 0 {
+		shortSyr(below, above, n, alpha, x, incX, a, lda)
+		return
+	}
 	u := gather(n, x, incX)
-	kernel.RankOneBand(below, above, alpha, u.data, a, lda)
-	u.release()
+	kernel.RankOneBand(below, above, alpha, u.Data, a, lda)
+	u.Release()
 }
 
 // Dsyr2 adds alpha·(x·yᵀ + y·xᵀ) to one triangle of A.
@@ -168,8 +207,12 @@ func syr2[T float](ul blas.Uplo, n int, alpha T, x []T, incX int, y []T, incY in
 	if alpha == 0 {
 		return
 	}
+	if n <= shortTriangle && min(incX, incY) > 0 {
+		shortSyr2(below, above, n, alpha, x, incX, y, incY, a, lda)
+		return
+	}
 	u, v := gather(n, x, incX), gather(n, y, incY)
-	kernel.RankTwoBand(below, above, alpha, u.data, v.data, a, lda)
-	v.release()
-	u.release()
+	kernel.RankTwoBand(below, above, alpha, u.Data, v.Data, a, lda)
+	v.Release()
+	u.Release()
 }

@@ -33,6 +33,14 @@ func symm[T float](s blas.Side, ul blas.Uplo, m, n int, alpha T, a []T, lda int,
 	require(holdsMatrix(len(a), order, order, lda), shortA)
 	require(holdsMatrix(len(b), m, n, ldb), shortB)
 	require(holdsMatrix(len(c), m, n, ldc), shortC)
+	if max(m, n) <= shortProduct && alpha != 0 {
+		incB, nextB := stored(!left, ldb, 1)
+		incC, nextC := stored(!left, ldc, 1)
+		for j := range others {
+			shortSymv(upper, order, alpha, a, lda, b[j*nextB:], incB, beta, c[j*nextC:], incC)
+		}
+		return
+	}
 	symmetricProduct(upper, order, others, alpha, rowMajor(a, lda), view(b, ldb, !left), beta, view(c, ldc, !left))
 }
 
@@ -116,6 +124,14 @@ func triangleOfProduct[T float](ul blas.Uplo, tA blas.Transpose, n, k int, alpha
 				row.scale(1, to-from, beta)
 			} else {
 				multiply(1, to-from, k, alpha, left.from(i, 0), right.from(from, 0).transpose(), beta, row)
+			}
+		}
+	case max(n, k) <= shortProduct+1:
+		aDown, aAlong := stored(transposed, lda, 1)
+		bDown, bAlong := stored(transposed, ldb, 1)
+		for i := range n {
+			for j := max(0, i-below); j < min(n, i+above+1); j++ {
+				blend(&c[i*ldc+j], alpha*shortDot(k, a[i*aDown:], aAlong, b[j*bDown:], bAlong), beta)
 			}
 		}
 	case transposed:

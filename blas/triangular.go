@@ -76,6 +76,13 @@ func triangularMatrix[T float](act action, s blas.Side, ul blas.Uplo, tA blas.Tr
 		return
 	}
 	t := triangle[T]{act, upper != transposed, unit}
+	if alpha == 1 && (others == 1 || max(m, n) < shortProduct) {
+		inc, next := stored(!left, ldb, 1)
+		for j := range others {
+			t.applyToVector(order, view(a, lda, transposed), b[j*next:], inc)
+		}
+		return
+	}
 	t.applyOnThreads(order, others, alpha, view(a, lda, transposed), view(b, ldb, !left))
 }
 
@@ -89,16 +96,27 @@ func triangularVector[T float](act action, ul blas.Uplo, tA blas.Transpose, d bl
 	}
 	require(holdsMatrix(len(a), n, n, lda), shortA)
 	require(holdsVector(len(x), n, incX), shortX)
-	t, v := triangle[T]{act, upper != transposed, unit}, gather(n, x, incX)
-	switch {
-	case act == multiplying:
-		t.apply(n, 1, 1, view(a, lda, transposed), rowMajor(v.data, 1))
-	case transposed:
-		kernel.SolveByColumns(t.upper, unit, a, lda, v.data)
-	default:
-		kernel.SolveByDots(t.upper, unit, a, lda, v.data)
+	triangle[T]{act, upper != transposed, unit}.applyToVector(n, view(a, lda, transposed), x, incX)
+}
+
+func (t triangle[T]) applyToVector(n int, a matrix[T], x []T, incX int) {
+	if incX > 0 && (n <= shortTriangle || n <= shortSolve && t.action == solving) {
+		down, along := a.strides()
+		t.applyShort(n, a.data, down, along, x, incX)
+		return
 	}
-	v.scatter(x, incX)
+	v := gather(n, x, incX)
+	switch {
+	case t.action == solving && a.transposed():
+		kernel.SolveByColumns(t.upper, t.unit, a.data, a.ld(), v.Data)
+	case t.action == solving:
+		kernel.SolveByDots(t.upper, t.unit, a.data, a.ld(), v.Data)
+	case a.transposed():
+		kernel.MultiplyByColumns(t.upper, t.unit, a.data, a.ld(), v.Data)
+	default:
+		kernel.MultiplyByDots(t.upper, t.unit, a.data, a.ld(), v.Data)
+	}
+	scatter(v, x, incX)
 }
 
 // A triangle says how to apply a triangular matrix from the left.

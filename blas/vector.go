@@ -1,48 +1,31 @@
 package blas
 
-import (
-	"github.com/quern/quern/blas/internal/kernel"
-	"github.com/quern/quern/internal/runtime/exec"
-)
+import "github.com/quern/quern/internal/runtime/exec"
 
-// A vector is a BLAS vector without gaps: the caller's own elements if their
-// increment is 1, and otherwise a copy.
-type vector[T float] struct {
-	data []T
-	copy exec.Scratch[T]
-}
-
-func gather[T float](n int, x []T, inc int) vector[T] {
+// gather returns a BLAS vector without gaps, to be released: the caller's own elements if
+// their increment is 1, and otherwise a copy.
+func gather[T float](n int, x []T, inc int) exec.Scratch[T] {
 	if inc == 1 {
-		return vector[T]{data: x[:n]}
+		return exec.Scratch[T]{Data: x[:n]}
 	}
-	s := exec.Borrow[T](n)
-	data, first := s.Data, firstIndex(n, inc)
-	for i := range data {
-		data[i] = x[first+i*inc]
+	s, first := exec.Borrow[T](n), firstIndex(n, inc)
+	for i := range s.Data {
+		s.Data[i] = x[first+i*inc]
 	}
-	return vector[T]{data, s}
+	return s
 }
 
-func (v vector[T]) scale(beta T) {
-	if beta != 1 {
-		kernel.Scale(beta, v.data)
-	}
-}
-
-// scatter puts the elements back where they were gathered from, and releases v.
-func (v vector[T]) scatter(x []T, inc int) {
-	if v.copy.Data == nil {
+// scatter puts the elements back where they were gathered from, and releases them.
+func scatter[T float](v exec.Scratch[T], x []T, inc int) {
+	if inc == 1 {
 		return
 	}
-	first := firstIndex(len(v.data), inc)
-	for i, value := range v.data {
+	first := firstIndex(len(v.Data), inc)
+	for i, value := range v.Data {
 		x[first+i*inc] = value
 	}
-	v.release()
+	v.Release()
 }
-
-func (v vector[T]) release() { v.copy.Release() }
 
 // firstIndex is where a vector starts: at the far end, if its increment is negative.
 func firstIndex(n, inc int) int { return max(0, (1-n)*inc) }

@@ -1,29 +1,31 @@
 package kernel
 
-// matVec sets y to alpha·a·x + beta·y.
+// A vector whose elements are used one at a time may have gaps. It comes with its positive increment.
+
+// matVec sets y to alpha·a·x + beta·y, where a has m rows.
 //
 //quern:kernel MatVec reassociate
-func matVec[T Float](alpha T, a []T, lda int, x []T, beta T, y []T) {
-	for i := range y {
-		blend(&y[i], alpha*dot(x, a[i*lda:]), beta)
+func matVec[T Float](m int, alpha T, a []T, lda int, x []T, beta T, y []T, inc int) {
+	for i := range m {
+		blend(&y[i*inc], alpha*dot(x, a[i*lda:]), beta)
 	}
 }
 
-// vecMat adds alpha·aᵀ·x to y.
+// vecMat adds alpha·aᵀ·x to y, where a has m rows.
 //
 //quern:kernel VecMat
-func vecMat[T Float](alpha T, a []T, lda int, x, y []T) {
-	for i, v := range x {
-		addScaled(alpha*v, a[i*lda:][:len(y)], y)
+func vecMat[T Float](m int, alpha T, a []T, lda int, x []T, inc int, y []T) {
+	for i := range m {
+		addScaled(alpha*x[i*inc], a[i*lda:][:len(y)], y)
 	}
 }
 
-// rankOne adds alpha·x·yᵀ to a.
+// rankOne adds alpha·x·yᵀ to a, which has m rows.
 //
 //quern:kernel RankOne
-func rankOne[T Float](alpha T, x, y, a []T, lda int) {
-	for i, v := range x {
-		addScaled(alpha*v, y, a[i*lda:])
+func rankOne[T Float](m int, alpha T, x []T, inc int, y, a []T, lda int) {
+	for i := range m {
+		addScaled(alpha*x[i*inc], y, a[i*lda:])
 	}
 }
 

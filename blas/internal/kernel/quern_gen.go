@@ -301,83 +301,95 @@ func Mirror[T Float](below, above, n int, a []T, lda int, b []T, ldb int) {
 	}
 }
 
-// MatVec sets y to alpha·a·x + beta·y.
-func MatVec[T Float](alpha T, a []T, lda int, x []T, beta T, y []T) {
+// MatVec sets y to alpha·a·x + beta·y, where a has m rows.
+func MatVec[T Float](m int, alpha T, a []T, lda int, x []T, beta T, y []T, inc int) {
 	quernInstance := 0
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		quernInstance += 1
 	}
 	var quernArgs struct {
+		m     int
 		alpha T
 		a     []T
 		lda   int
 		x     []T
 		beta  T
 		y     []T
+		inc   int
 	}
+	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.a = a
 	quernArgs.lda = lda
 	quernArgs.x = x
 	quernArgs.beta = beta
 	quernArgs.y = y
+	quernArgs.inc = inc
 	if quern_MatVec[quernInstance].Ready() {
 		twin.Rerun(&quern_MatVec[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
-		matVec[T](alpha, a, lda, x, beta, y)
+		matVec[T](m, alpha, a, lda, x, beta, y, inc)
 	}
 }
 
-// VecMat adds alpha·aᵀ·x to y.
-func VecMat[T Float](alpha T, a []T, lda int, x, y []T) {
+// VecMat adds alpha·aᵀ·x to y, where a has m rows.
+func VecMat[T Float](m int, alpha T, a []T, lda int, x []T, inc int, y []T) {
 	quernInstance := 0
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		quernInstance += 1
 	}
 	var quernArgs struct {
+		m     int
 		alpha T
 		a     []T
 		lda   int
 		x     []T
+		inc   int
 		y     []T
 	}
+	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.a = a
 	quernArgs.lda = lda
 	quernArgs.x = x
+	quernArgs.inc = inc
 	quernArgs.y = y
 	if quern_VecMat[quernInstance].Ready() {
 		twin.Rerun(&quern_VecMat[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_VecMat[quernInstance], &quernArgs, nil) {
-		vecMat[T](alpha, a, lda, x, y)
+		vecMat[T](m, alpha, a, lda, x, inc, y)
 	}
 }
 
-// RankOne adds alpha·x·yᵀ to a.
-func RankOne[T Float](alpha T, x, y, a []T, lda int) {
+// RankOne adds alpha·x·yᵀ to a, which has m rows.
+func RankOne[T Float](m int, alpha T, x []T, inc int, y, a []T, lda int) {
 	quernInstance := 0
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		quernInstance += 1
 	}
 	var quernArgs struct {
+		m     int
 		alpha T
 		x     []T
+		inc   int
 		y     []T
 		a     []T
 		lda   int
 	}
+	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.x = x
+	quernArgs.inc = inc
 	quernArgs.y = y
 	quernArgs.a = a
 	quernArgs.lda = lda
 	if quern_RankOne[quernInstance].Ready() {
 		twin.Rerun(&quern_RankOne[quernInstance], &quernArgs)
 	} else if !twin.Run(&quern_RankOne[quernInstance], &quernArgs, nil) {
-		rankOne[T](alpha, x, y, a, lda)
+		rankOne[T](m, alpha, x, inc, y, a, lda)
 	}
 }
 
@@ -1023,6 +1035,58 @@ func SolveByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
 		twin.Rerun(&quern_SolveByColumns[quernInstance], &quernArgs)
 	} else if !twin.RunSerial(&quern_SolveByColumns[quernInstance], &quernArgs, nil) {
 		solveByColumns[T](upper, unit, a, lda, x)
+	}
+}
+
+// MultiplyByDots sets x to a·x, for a triangle that is stored by rows.
+func MultiplyByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		a     []T
+		lda   int
+		x     []T
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.x = x
+	if quern_MultiplyByDots[quernInstance].Ready() {
+		twin.Rerun(&quern_MultiplyByDots[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_MultiplyByDots[quernInstance], &quernArgs, nil) {
+		multiplyByDots[T](upper, unit, a, lda, x)
+	}
+}
+
+// MultiplyByColumns is [MultiplyByDots] for a triangle that is stored by columns.
+func MultiplyByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs struct {
+		upper bool
+		unit  bool
+		a     []T
+		lda   int
+		x     []T
+	}
+	quernArgs.upper = upper
+	quernArgs.unit = unit
+	quernArgs.a = a
+	quernArgs.lda = lda
+	quernArgs.x = x
+	if quern_MultiplyByColumns[quernInstance].Ready() {
+		twin.Rerun(&quern_MultiplyByColumns[quernInstance], &quernArgs)
+	} else if !twin.RunSerial(&quern_MultiplyByColumns[quernInstance], &quernArgs, nil) {
+		multiplyByColumns[T](upper, unit, a, lda, x)
 	}
 }
 
@@ -3649,77 +3713,82 @@ var quern_MatVec = [...]twin.Kernel{{
 define void @"MatVec[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
+  %alpha = load float, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
   %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %beta = load float, ptr %5, !quern.invariant !{}
+  %lda = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %x = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %y = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %beta = load float, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %y = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %y.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %inc = load i64, ptr %9, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %endif ]
-  %8 = icmp slt i64 %i, %y.len
-  br i1 %8, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %32, %endif ]
+  %10 = icmp slt i64 %i, %m
+  br i1 %10, label %body, label %done.1
 
 body:
-  %9 = mul i64 %i, %lda
-  %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 3, i64 %9, i64 %a.len)
-  %11 = getelementptr float, ptr %a, i64 %9
-  %12 = sub i64 %a.len, %9
+  %11 = mul i64 %i, %lda
+  %12 = icmp ule i64 %11, %a.len
+  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
+  %13 = getelementptr float, ptr %a, i64 %11
+  %14 = sub i64 %a.len, %11
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %21, %body.1 ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %20, %body.1 ]
-  %13 = icmp slt i64 %i.1, %x.len
-  br i1 %13, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
+  %sum = phi float [ 0.000000e+00, %body ], [ %22, %body.1 ]
+  %15 = icmp slt i64 %i.1, %x.len
+  br i1 %15, label %body.1, label %done
 
 body.1:
-  %14 = getelementptr float, ptr %x, i64 %i.1
-  %15 = load float, ptr %14
-  %16 = getelementptr float, ptr %11, i64 %i.1
-  %17 = icmp ult i64 %i.1, %12
-  call void @quern.check(i1 %17, i64 0, i64 %i.1, i64 %12)
-  %18 = load float, ptr %16
-  %19 = fmul reassoc contract float %15, %18
-  %20 = fadd reassoc contract float %sum, %19
-  %21 = add i64 %i.1, 1
+  %16 = getelementptr float, ptr %x, i64 %i.1
+  %17 = load float, ptr %16
+  %18 = getelementptr float, ptr %13, i64 %i.1
+  %19 = icmp ult i64 %i.1, %14
+  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
+  %20 = load float, ptr %18
+  %21 = fmul reassoc contract float %17, %20
+  %22 = fadd reassoc contract float %sum, %21
+  %23 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %22 = getelementptr float, ptr %y, i64 %i
-  %23 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %y.len)
-  %24 = fmul reassoc contract float %alpha, %sum
-  %25 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %25, label %then, label %else
+  %24 = mul i64 %i, %inc
+  %25 = getelementptr float, ptr %y, i64 %24
+  %26 = icmp ult i64 %24, %y.len
+  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %y.len)
+  %27 = fmul reassoc contract float %alpha, %sum
+  %28 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %28, label %then, label %else
 
 then:
-  store float %24, ptr %22
+  store float %27, ptr %25
   br label %endif
 
 else:
-  %26 = load float, ptr %22
-  %27 = fmul reassoc contract float %beta, %26
-  %28 = fadd reassoc contract float %24, %27
-  store float %28, ptr %22
+  %29 = load float, ptr %25
+  %30 = fmul reassoc contract float %beta, %29
+  %31 = fadd reassoc contract float %27, %30
+  store float %31, ptr %25
   br label %endif
 
 endif:
-  %29 = add i64 %i, 1
+  %32 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -3734,77 +3803,82 @@ done.1:
 define void @"MatVec[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
+  %alpha = load double, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
   %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %beta = load double, ptr %5, !quern.invariant !{}
+  %lda = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %x = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
   %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %y = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %beta = load double, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %y = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %y.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %inc = load i64, ptr %9, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %endif ]
-  %8 = icmp slt i64 %i, %y.len
-  br i1 %8, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %32, %endif ]
+  %10 = icmp slt i64 %i, %m
+  br i1 %10, label %body, label %done.1
 
 body:
-  %9 = mul i64 %i, %lda
-  %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 3, i64 %9, i64 %a.len)
-  %11 = getelementptr double, ptr %a, i64 %9
-  %12 = sub i64 %a.len, %9
+  %11 = mul i64 %i, %lda
+  %12 = icmp ule i64 %11, %a.len
+  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
+  %13 = getelementptr double, ptr %a, i64 %11
+  %14 = sub i64 %a.len, %11
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %21, %body.1 ]
-  %sum = phi double [ 0.000000e+00, %body ], [ %20, %body.1 ]
-  %13 = icmp slt i64 %i.1, %x.len
-  br i1 %13, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
+  %sum = phi double [ 0.000000e+00, %body ], [ %22, %body.1 ]
+  %15 = icmp slt i64 %i.1, %x.len
+  br i1 %15, label %body.1, label %done
 
 body.1:
-  %14 = getelementptr double, ptr %x, i64 %i.1
-  %15 = load double, ptr %14
-  %16 = getelementptr double, ptr %11, i64 %i.1
-  %17 = icmp ult i64 %i.1, %12
-  call void @quern.check(i1 %17, i64 0, i64 %i.1, i64 %12)
-  %18 = load double, ptr %16
-  %19 = fmul reassoc contract double %15, %18
-  %20 = fadd reassoc contract double %sum, %19
-  %21 = add i64 %i.1, 1
+  %16 = getelementptr double, ptr %x, i64 %i.1
+  %17 = load double, ptr %16
+  %18 = getelementptr double, ptr %13, i64 %i.1
+  %19 = icmp ult i64 %i.1, %14
+  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
+  %20 = load double, ptr %18
+  %21 = fmul reassoc contract double %17, %20
+  %22 = fadd reassoc contract double %sum, %21
+  %23 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %22 = getelementptr double, ptr %y, i64 %i
-  %23 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %y.len)
-  %24 = fmul reassoc contract double %alpha, %sum
-  %25 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %25, label %then, label %else
+  %24 = mul i64 %i, %inc
+  %25 = getelementptr double, ptr %y, i64 %24
+  %26 = icmp ult i64 %24, %y.len
+  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %y.len)
+  %27 = fmul reassoc contract double %alpha, %sum
+  %28 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %28, label %then, label %else
 
 then:
-  store double %24, ptr %22
+  store double %27, ptr %25
   br label %endif
 
 else:
-  %26 = load double, ptr %22
-  %27 = fmul reassoc contract double %beta, %26
-  %28 = fadd reassoc contract double %24, %27
-  store double %28, ptr %22
+  %29 = load double, ptr %25
+  %30 = fmul reassoc contract double %beta, %29
+  %31 = fadd reassoc contract double %27, %30
+  store double %31, ptr %25
   br label %endif
 
 endif:
-  %29 = add i64 %i, 1
+  %32 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -3816,7 +3890,7 @@ done.1:
 func quern_MatVec_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"matVec": 0xe5c9f34c6988982b,
+			"matVec": 0xc011c132de4de42a,
 		}),
 		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
 			"Float": 0x3359b6f8eb99d4a5,
@@ -3836,63 +3910,70 @@ var quern_VecMat = [...]twin.Kernel{{
 define void @"VecMat[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %0, i64 16
-  %a.cap = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %3, !quern.invariant !{}
+  %alpha = load float, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 16
+  %a.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
   %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %lda = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 48
+  %x = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %x.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %inc = load i64, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 80
+  %y = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %8, i64 8
+  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %26, %done ]
-  %8 = icmp slt i64 %i, %x.len
-  br i1 %8, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %30, %done ]
+  %10 = icmp slt i64 %i, %m
+  br i1 %10, label %body, label %done.1
 
 body:
-  %9 = getelementptr float, ptr %x, i64 %i
-  %10 = load float, ptr %9
-  %11 = fmul contract float %alpha, %10
-  %12 = mul i64 %i, %lda
-  %13 = icmp ule i64 %12, %a.len
-  call void @quern.check(i1 %13, i64 3, i64 %12, i64 %a.len)
-  %14 = getelementptr float, ptr %a, i64 %12
-  %15 = sub i64 %a.cap, %12
-  %16 = icmp ule i64 %y.len, %15
-  call void @quern.check(i1 %16, i64 2, i64 %y.len, i64 %15)
+  %11 = mul i64 %i, %inc
+  %12 = getelementptr float, ptr %x, i64 %11
+  %13 = icmp ult i64 %11, %x.len
+  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  %14 = load float, ptr %12
+  %15 = fmul contract float %alpha, %14
+  %16 = mul i64 %i, %lda
+  %17 = icmp ule i64 %16, %a.len
+  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  %18 = getelementptr float, ptr %a, i64 %16
+  %19 = sub i64 %a.cap, %16
+  %20 = icmp ule i64 %y.len, %19
+  call void @quern.check(i1 %20, i64 2, i64 %y.len, i64 %19)
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %25, %body.1 ]
-  %17 = icmp slt i64 %i.1, %y.len
-  br i1 %17, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %29, %body.1 ]
+  %21 = icmp slt i64 %i.1, %y.len
+  br i1 %21, label %body.1, label %done
 
 body.1:
-  %18 = getelementptr float, ptr %14, i64 %i.1
-  %19 = load float, ptr %18
-  %20 = getelementptr float, ptr %y, i64 %i.1
-  %21 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %21, i64 0, i64 %i.1, i64 %y.len)
-  %22 = load float, ptr %20
-  %23 = fmul contract float %11, %19
-  %24 = fadd contract float %22, %23
-  store float %24, ptr %20
-  %25 = add i64 %i.1, 1
+  %22 = getelementptr float, ptr %18, i64 %i.1
+  %23 = load float, ptr %22
+  %24 = getelementptr float, ptr %y, i64 %i.1
+  %25 = icmp ult i64 %i.1, %y.len
+  call void @quern.check(i1 %25, i64 0, i64 %i.1, i64 %y.len)
+  %26 = load float, ptr %24
+  %27 = fmul contract float %15, %23
+  %28 = fadd contract float %26, %27
+  store float %28, ptr %24
+  %29 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %26 = add i64 %i, 1
+  %30 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -3907,63 +3988,70 @@ done.1:
 define void @"VecMat[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %0, i64 16
-  %a.cap = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %3, !quern.invariant !{}
+  %alpha = load double, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 16
+  %a.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
   %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %lda = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 48
+  %x = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %x.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %inc = load i64, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 80
+  %y = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %8, i64 8
+  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %26, %done ]
-  %8 = icmp slt i64 %i, %x.len
-  br i1 %8, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %30, %done ]
+  %10 = icmp slt i64 %i, %m
+  br i1 %10, label %body, label %done.1
 
 body:
-  %9 = getelementptr double, ptr %x, i64 %i
-  %10 = load double, ptr %9
-  %11 = fmul contract double %alpha, %10
-  %12 = mul i64 %i, %lda
-  %13 = icmp ule i64 %12, %a.len
-  call void @quern.check(i1 %13, i64 3, i64 %12, i64 %a.len)
-  %14 = getelementptr double, ptr %a, i64 %12
-  %15 = sub i64 %a.cap, %12
-  %16 = icmp ule i64 %y.len, %15
-  call void @quern.check(i1 %16, i64 2, i64 %y.len, i64 %15)
+  %11 = mul i64 %i, %inc
+  %12 = getelementptr double, ptr %x, i64 %11
+  %13 = icmp ult i64 %11, %x.len
+  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  %14 = load double, ptr %12
+  %15 = fmul contract double %alpha, %14
+  %16 = mul i64 %i, %lda
+  %17 = icmp ule i64 %16, %a.len
+  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  %18 = getelementptr double, ptr %a, i64 %16
+  %19 = sub i64 %a.cap, %16
+  %20 = icmp ule i64 %y.len, %19
+  call void @quern.check(i1 %20, i64 2, i64 %y.len, i64 %19)
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %25, %body.1 ]
-  %17 = icmp slt i64 %i.1, %y.len
-  br i1 %17, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %29, %body.1 ]
+  %21 = icmp slt i64 %i.1, %y.len
+  br i1 %21, label %body.1, label %done
 
 body.1:
-  %18 = getelementptr double, ptr %14, i64 %i.1
-  %19 = load double, ptr %18
-  %20 = getelementptr double, ptr %y, i64 %i.1
-  %21 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %21, i64 0, i64 %i.1, i64 %y.len)
-  %22 = load double, ptr %20
-  %23 = fmul contract double %11, %19
-  %24 = fadd contract double %22, %23
-  store double %24, ptr %20
-  %25 = add i64 %i.1, 1
+  %22 = getelementptr double, ptr %18, i64 %i.1
+  %23 = load double, ptr %22
+  %24 = getelementptr double, ptr %y, i64 %i.1
+  %25 = icmp ult i64 %i.1, %y.len
+  call void @quern.check(i1 %25, i64 0, i64 %i.1, i64 %y.len)
+  %26 = load double, ptr %24
+  %27 = fmul contract double %15, %23
+  %28 = fadd contract double %26, %27
+  store double %28, ptr %24
+  %29 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %26 = add i64 %i, 1
+  %30 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -3975,7 +4063,7 @@ done.1:
 func quern_VecMat_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"vecMat": 0xf7f6f75bc4b500c5,
+			"vecMat": 0x935b1533df7bda5e,
 		}),
 		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
 			"Float": 0x3359b6f8eb99d4a5,
@@ -3994,59 +4082,66 @@ var quern_RankOne = [...]twin.Kernel{{
 define void @"RankOne[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %a = load ptr, ptr %4, !quern.invariant !{}
+  %alpha = load float, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %x = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %inc = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %y = load ptr, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 80
-  %lda = load i64, ptr %6, !quern.invariant !{}
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %a = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %lda = load i64, ptr %8, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %24, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %9 = icmp slt i64 %i, %m
+  br i1 %9, label %body, label %done.1
 
 body:
-  %8 = getelementptr float, ptr %x, i64 %i
-  %9 = load float, ptr %8
-  %10 = fmul contract float %alpha, %9
-  %11 = mul i64 %i, %lda
-  %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
-  %13 = getelementptr float, ptr %a, i64 %11
-  %14 = sub i64 %a.len, %11
+  %10 = mul i64 %i, %inc
+  %11 = getelementptr float, ptr %x, i64 %10
+  %12 = icmp ult i64 %10, %x.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  %13 = load float, ptr %11
+  %14 = fmul contract float %alpha, %13
+  %15 = mul i64 %i, %lda
+  %16 = icmp ule i64 %15, %a.len
+  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %a.len)
+  %17 = getelementptr float, ptr %a, i64 %15
+  %18 = sub i64 %a.len, %15
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
-  %15 = icmp slt i64 %i.1, %y.len
-  br i1 %15, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %27, %body.1 ]
+  %19 = icmp slt i64 %i.1, %y.len
+  br i1 %19, label %body.1, label %done
 
 body.1:
-  %16 = getelementptr float, ptr %y, i64 %i.1
-  %17 = load float, ptr %16
-  %18 = getelementptr float, ptr %13, i64 %i.1
-  %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %10, %17
-  %22 = fadd contract float %20, %21
-  store float %22, ptr %18
-  %23 = add i64 %i.1, 1
+  %20 = getelementptr float, ptr %y, i64 %i.1
+  %21 = load float, ptr %20
+  %22 = getelementptr float, ptr %17, i64 %i.1
+  %23 = icmp ult i64 %i.1, %18
+  call void @quern.check(i1 %23, i64 0, i64 %i.1, i64 %18)
+  %24 = load float, ptr %22
+  %25 = fmul contract float %14, %21
+  %26 = fadd contract float %24, %25
+  store float %26, ptr %22
+  %27 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %24 = add i64 %i, 1
+  %28 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -4061,59 +4156,66 @@ done.1:
 define void @"RankOne[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
+  %m = load i64, ptr %args, !quern.invariant !{}
   %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %a = load ptr, ptr %4, !quern.invariant !{}
+  %alpha = load double, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %x = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %inc = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %y = load ptr, ptr %4, !quern.invariant !{}
   %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 80
-  %lda = load i64, ptr %6, !quern.invariant !{}
+  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 72
+  %a = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %lda = load i64, ptr %8, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %24, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %9 = icmp slt i64 %i, %m
+  br i1 %9, label %body, label %done.1
 
 body:
-  %8 = getelementptr double, ptr %x, i64 %i
-  %9 = load double, ptr %8
-  %10 = fmul contract double %alpha, %9
-  %11 = mul i64 %i, %lda
-  %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
-  %13 = getelementptr double, ptr %a, i64 %11
-  %14 = sub i64 %a.len, %11
+  %10 = mul i64 %i, %inc
+  %11 = getelementptr double, ptr %x, i64 %10
+  %12 = icmp ult i64 %10, %x.len
+  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  %13 = load double, ptr %11
+  %14 = fmul contract double %alpha, %13
+  %15 = mul i64 %i, %lda
+  %16 = icmp ule i64 %15, %a.len
+  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %a.len)
+  %17 = getelementptr double, ptr %a, i64 %15
+  %18 = sub i64 %a.len, %15
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
-  %15 = icmp slt i64 %i.1, %y.len
-  br i1 %15, label %body.1, label %done
+  %i.1 = phi i64 [ 0, %body ], [ %27, %body.1 ]
+  %19 = icmp slt i64 %i.1, %y.len
+  br i1 %19, label %body.1, label %done
 
 body.1:
-  %16 = getelementptr double, ptr %y, i64 %i.1
-  %17 = load double, ptr %16
-  %18 = getelementptr double, ptr %13, i64 %i.1
-  %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
-  %20 = load double, ptr %18
-  %21 = fmul contract double %10, %17
-  %22 = fadd contract double %20, %21
-  store double %22, ptr %18
-  %23 = add i64 %i.1, 1
+  %20 = getelementptr double, ptr %y, i64 %i.1
+  %21 = load double, ptr %20
+  %22 = getelementptr double, ptr %17, i64 %i.1
+  %23 = icmp ult i64 %i.1, %18
+  call void @quern.check(i1 %23, i64 0, i64 %i.1, i64 %18)
+  %24 = load double, ptr %22
+  %25 = fmul contract double %14, %21
+  %26 = fadd contract double %24, %25
+  store double %26, ptr %22
+  %27 = add i64 %i.1, 1
   br label %loop.1
 
 done:
-  %24 = add i64 %i, 1
+  %28 = add i64 %i, 1
   br label %loop
 
 done.1:
@@ -4125,7 +4227,7 @@ done.1:
 func quern_RankOne_stale() error {
 	return cmp.Or(
 		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"rankOne": 0xd24a6edbc1de12c8,
+			"rankOne": 0x151b109cb8d08463,
 		}),
 		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
 			"Float": 0x3359b6f8eb99d4a5,
@@ -11290,6 +11392,440 @@ func quern_SolveByColumns_stale() error {
 			"solveByColumns": 0xdc3ddcb68197a378,
 			"solveFour":      0xc62df3f9781fdbca,
 			"divided":        0x275c22147c7e42e7,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_MultiplyByDots = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float32]",
+	Format: 1,
+	Stale:  quern_MultiplyByDots_stale,
+	IR: `
+define void @"MultiplyByDots[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %step = phi i64 [ 0, %entry ], [ %39, %return ]
+  %8 = icmp slt i64 %step, %x.len
+  br i1 %8, label %body, label %done.1
+
+body:
+  %9 = sub i64 %x.len, 1
+  %10 = sub i64 %9, %step
+  %11 = sub i64 %x.len, 1
+  %12 = sub i64 %11, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  %13 = add i64 %step, 1
+  br label %endif
+
+endif:
+  %from = phi i64 [ 0, %body ], [ %13, %then ]
+  %to = phi i64 [ %12, %body ], [ %x.len, %then ]
+  %i = phi i64 [ %10, %body ], [ %step, %then ]
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %25, %body.1 ]
+  %sum = phi float [ 0.000000e+00, %endif ], [ %24, %body.1 ]
+  %14 = icmp slt i64 %j, %to
+  br i1 %14, label %body.1, label %done
+
+body.1:
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %j
+  %17 = getelementptr float, ptr %a, i64 %16
+  %18 = icmp ult i64 %16, %a.len
+  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  %19 = load float, ptr %17
+  %20 = getelementptr float, ptr %x, i64 %j
+  %21 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  %22 = load float, ptr %20
+  %23 = fmul reassoc contract float %19, %22
+  %24 = fadd reassoc contract float %sum, %23
+  %25 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %26 = getelementptr float, ptr %x, i64 %i
+  %27 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %27, i64 0, i64 %i, i64 %x.len)
+  %28 = load float, ptr %26
+  %29 = mul i64 %i, %lda
+  %30 = add i64 %29, %i
+  br i1 %unit, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %31 = getelementptr float, ptr %a, i64 %30
+  %32 = icmp ult i64 %30, %a.len
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  %33 = load float, ptr %31
+  %34 = fmul reassoc contract float %28, %33
+  br label %return
+
+return:
+  %35 = phi float [ %28, %then.1 ], [ %34, %endif.1 ]
+  %36 = getelementptr float, ptr %x, i64 %i
+  %37 = icmp ult i64 %i, %x.len
+  %38 = fadd reassoc contract float %35, %sum
+  call void @quern.check(i1 %37, i64 0, i64 %i, i64 %x.len)
+  store float %38, ptr %36
+  %39 = add i64 %step, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float64]",
+	Format: 1,
+	Stale:  quern_MultiplyByDots_stale,
+	IR: `
+define void @"MultiplyByDots[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %step = phi i64 [ 0, %entry ], [ %39, %return ]
+  %8 = icmp slt i64 %step, %x.len
+  br i1 %8, label %body, label %done.1
+
+body:
+  %9 = sub i64 %x.len, 1
+  %10 = sub i64 %9, %step
+  %11 = sub i64 %x.len, 1
+  %12 = sub i64 %11, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  %13 = add i64 %step, 1
+  br label %endif
+
+endif:
+  %from = phi i64 [ 0, %body ], [ %13, %then ]
+  %to = phi i64 [ %12, %body ], [ %x.len, %then ]
+  %i = phi i64 [ %10, %body ], [ %step, %then ]
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %25, %body.1 ]
+  %sum = phi double [ 0.000000e+00, %endif ], [ %24, %body.1 ]
+  %14 = icmp slt i64 %j, %to
+  br i1 %14, label %body.1, label %done
+
+body.1:
+  %15 = mul i64 %i, %lda
+  %16 = add i64 %15, %j
+  %17 = getelementptr double, ptr %a, i64 %16
+  %18 = icmp ult i64 %16, %a.len
+  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  %19 = load double, ptr %17
+  %20 = getelementptr double, ptr %x, i64 %j
+  %21 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  %22 = load double, ptr %20
+  %23 = fmul reassoc contract double %19, %22
+  %24 = fadd reassoc contract double %sum, %23
+  %25 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %26 = getelementptr double, ptr %x, i64 %i
+  %27 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %27, i64 0, i64 %i, i64 %x.len)
+  %28 = load double, ptr %26
+  %29 = mul i64 %i, %lda
+  %30 = add i64 %29, %i
+  br i1 %unit, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %31 = getelementptr double, ptr %a, i64 %30
+  %32 = icmp ult i64 %30, %a.len
+  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  %33 = load double, ptr %31
+  %34 = fmul reassoc contract double %28, %33
+  br label %return
+
+return:
+  %35 = phi double [ %28, %then.1 ], [ %34, %endif.1 ]
+  %36 = getelementptr double, ptr %x, i64 %i
+  %37 = icmp ult i64 %i, %x.len
+  %38 = fadd reassoc contract double %35, %sum
+  call void @quern.check(i1 %37, i64 0, i64 %i, i64 %x.len)
+  store double %38, ptr %36
+  %39 = add i64 %step, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_MultiplyByDots_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
+			"multiplyByDots": 0x09206768b81ecf22,
+			"multiplied":     0xd1c18895e52ff13a,
+		}),
+		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
+			"Float": 0x3359b6f8eb99d4a5,
+		}),
+	)
+}
+
+var quern_MultiplyByColumns = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float32]",
+	Format: 1,
+	Stale:  quern_MultiplyByColumns_stale,
+	IR: `
+define void @"MultiplyByColumns[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %step = phi i64 [ 0, %entry ], [ %36, %return ]
+  %8 = icmp slt i64 %step, %x.len
+  br i1 %8, label %body, label %done.1
+
+body:
+  %9 = sub i64 %x.len, 1
+  %10 = sub i64 %9, %step
+  %11 = sub i64 %x.len, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %i = phi i64 [ %10, %body ], [ %step, %then ]
+  %from = phi i64 [ %11, %body ], [ 0, %then ]
+  %to = phi i64 [ %x.len, %body ], [ %step, %then ]
+  %12 = getelementptr float, ptr %x, i64 %i
+  %13 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  %14 = load float, ptr %12
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %26, %body.1 ]
+  %15 = icmp slt i64 %j, %to
+  br i1 %15, label %body.1, label %done
+
+body.1:
+  %16 = getelementptr float, ptr %x, i64 %j
+  %17 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %x.len)
+  %18 = load float, ptr %16
+  %19 = mul i64 %i, %lda
+  %20 = add i64 %19, %j
+  %21 = getelementptr float, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load float, ptr %21
+  %24 = fmul contract float %14, %23
+  %25 = fadd contract float %18, %24
+  store float %25, ptr %16
+  %26 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %27 = mul i64 %i, %lda
+  %28 = add i64 %27, %i
+  br i1 %unit, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %29 = getelementptr float, ptr %a, i64 %28
+  %30 = icmp ult i64 %28, %a.len
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %a.len)
+  %31 = load float, ptr %29
+  %32 = fmul contract float %14, %31
+  br label %return
+
+return:
+  %33 = phi float [ %14, %then.1 ], [ %32, %endif.1 ]
+  %34 = getelementptr float, ptr %x, i64 %i
+  %35 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %x.len)
+  store float %33, ptr %34
+  %36 = add i64 %step, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float64]",
+	Format: 1,
+	Stale:  quern_MultiplyByColumns_stale,
+	IR: `
+define void @"MultiplyByColumns[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %0 = load i8, ptr %args, !quern.invariant !{}
+  %upper = icmp ne i8 %0, 0
+  %1 = getelementptr inbounds i8, ptr %args, i64 1
+  %2 = load i8, ptr %1, !quern.invariant !{}
+  %unit = icmp ne i8 %2, 0
+  %3 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 32
+  %lda = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %args, i64 40
+  %x = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %6, i64 8
+  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %step = phi i64 [ 0, %entry ], [ %36, %return ]
+  %8 = icmp slt i64 %step, %x.len
+  br i1 %8, label %body, label %done.1
+
+body:
+  %9 = sub i64 %x.len, 1
+  %10 = sub i64 %9, %step
+  %11 = sub i64 %x.len, %step
+  br i1 %upper, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %i = phi i64 [ %10, %body ], [ %step, %then ]
+  %from = phi i64 [ %11, %body ], [ 0, %then ]
+  %to = phi i64 [ %x.len, %body ], [ %step, %then ]
+  %12 = getelementptr double, ptr %x, i64 %i
+  %13 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  %14 = load double, ptr %12
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ %from, %endif ], [ %26, %body.1 ]
+  %15 = icmp slt i64 %j, %to
+  br i1 %15, label %body.1, label %done
+
+body.1:
+  %16 = getelementptr double, ptr %x, i64 %j
+  %17 = icmp ult i64 %j, %x.len
+  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %x.len)
+  %18 = load double, ptr %16
+  %19 = mul i64 %i, %lda
+  %20 = add i64 %19, %j
+  %21 = getelementptr double, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.len
+  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  %23 = load double, ptr %21
+  %24 = fmul contract double %14, %23
+  %25 = fadd contract double %18, %24
+  store double %25, ptr %16
+  %26 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %27 = mul i64 %i, %lda
+  %28 = add i64 %27, %i
+  br i1 %unit, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %29 = getelementptr double, ptr %a, i64 %28
+  %30 = icmp ult i64 %28, %a.len
+  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %a.len)
+  %31 = load double, ptr %29
+  %32 = fmul contract double %14, %31
+  br label %return
+
+return:
+  %33 = phi double [ %14, %then.1 ], [ %32, %endif.1 ]
+  %34 = getelementptr double, ptr %x, i64 %i
+  %35 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %x.len)
+  store double %33, ptr %34
+  %36 = add i64 %step, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_MultiplyByColumns_stale() error {
+	return cmp.Or(
+		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
+			"multiplyByColumns": 0xd19aab9d4ada8163,
+			"multiplied":        0xd1c18895e52ff13a,
 		}),
 		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
 			"Float": 0x3359b6f8eb99d4a5,

@@ -164,3 +164,44 @@ func divided[T Float](unit bool, v T, a []T, at int) T {
 	}
 	return v / a[at]
 }
+
+// multiplyByDots sets x to a·x, for a triangle that is stored by rows.
+//
+//quern:kernel MultiplyByDots reassociate serial
+func multiplyByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
+	for step := range x {
+		i, from, to := len(x)-1-step, 0, len(x)-1-step
+		if upper {
+			i, from, to = step, step+1, len(x)
+		}
+		var sum T
+		for j := from; j < to; j++ {
+			sum += a[i*lda+j] * x[j]
+		}
+		x[i] = multiplied(unit, x[i], a, i*lda+i) + sum
+	}
+}
+
+// multiplyByColumns is [MultiplyByDots] for a triangle that is stored by columns.
+//
+//quern:kernel MultiplyByColumns serial
+func multiplyByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
+	for step := range x {
+		i, from, to := len(x)-1-step, len(x)-step, len(x)
+		if upper {
+			i, from, to = step, 0, step
+		}
+		v := x[i]
+		for j := from; j < to; j++ {
+			x[j] += v * a[i*lda+j]
+		}
+		x[i] = multiplied(unit, v, a, i*lda+i)
+	}
+}
+
+func multiplied[T Float](unit bool, v T, a []T, at int) T {
+	if unit {
+		return v
+	}
+	return v * a[at]
+}
