@@ -15,14 +15,15 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 	return triangle{view(a, n, n, lda), ul, blas.NonUnit}.asUpper(cholesky)
 }
 
-var choleskyLeaf = 32
+// choleskyLeaf is the largest order that is factored in one kernel.
+const choleskyLeaf = 64
 
 func cholesky(u triangle) (ok bool) {
 	n := u.Rows
 	if n <= choleskyLeaf {
 		return kernel.Cholesky(u.matrix)
 	}
-	first, corner, second := u.split(halve(n, choleskyLeaf))
+	first, corner, second := u.split(halve(n, choleskyLeaf/2))
 	if !cholesky(first) {
 		return false
 	}

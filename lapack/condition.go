@@ -82,7 +82,7 @@ func (f *factored) solve(x []float64) {
 }
 
 // exactOrder is the largest at which the whole inverse takes less time than an estimate of its norm.
-var exactOrder = 64
+const exactOrder = 48
 
 // reciprocalCondition takes the norm of the matrix, and fails near the ends of the range.
 func (f *factored) reciprocalCondition(norm lapack.MatrixNorm, ofMatrix float64, work []float64) (_ float64, ok bool) {

@@ -25,9 +25,9 @@ func (impl Implementation) Dgetrf(m, n int, a []float64, lda int, ipiv []int) (o
 	return ok
 }
 
-var (
-	smallLU = 16 // rows
-	luPanel = 16 // columns
+const (
+	smallLU = 32 // the most rows that are factored in one kernel
+	luPanel = 16 // the columns that are factored at a time in a taller matrix
 )
 
 // factorColumns factors a range of columns that has had the updates from those before it.

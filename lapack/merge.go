@@ -198,6 +198,16 @@ func (w *workspace) gather(a matrix, chosen []int) matrix {
 	return b
 }
 
+// gatherColumns sets the columns of b to some rows of a.
+func (w *workspace) gatherColumns(b, a matrix, chosen []int) {
+	const strip = 32
+	for from := 0; from < len(chosen); from += strip {
+		before, to := w.mark(), min(from+strip, len(chosen))
+		kernel.Transpose(columns(b, from, to), w.gather(a, chosen[from:to]))
+		w.takeBack(before)
+	}
+}
+
 // sortedIndices returns the indices of x by rising value.
 func (w *workspace) sortedIndices(x []float64) []int {
 	order := w.ints(len(x))

@@ -12,14 +12,13 @@ import (
 // at finding the eigenvalues that have converged in a window at the bottom, and at sweeps with
 // that window's other eigenvalues as shifts.
 
-var (
-	multishiftOrder = 75
-	windowFactor    = 20
-	shiftShare      = 33
-	chainBulges     = 10
-	chainStride     = 32
-	maxFailures     = 4
-	nibble          = 14
+const (
+	// multishiftOrder is the least at which this is faster.
+	multishiftOrder = 120
+	// A chain has so many bulges at most, and moves so many rows at a time.
+	chainBulges, chainStride = 10, 32
+	// maxFailures ends the search for eigenvalues that have converged.
+	maxFailures = 4
 )
 
 // converge is [workspace.iterate] for any order.
@@ -27,7 +26,7 @@ func (w *workspace) converge(s *schur, low, high int) int {
 	if high-low < multishiftOrder {
 		return w.iterate(s, low, high)
 	}
-	usual := int(float64(windowFactor) / 10 * math.Sqrt(float64(high-low)))
+	usual := int(2 * math.Sqrt(float64(high-low)))
 	shifts := make([]kernel.Shifts, 0, usual)
 	for idle := 0; high >= low && idle <= 2*kernel.SweepsPerValue; {
 		start := s.blockStart(low, high)
@@ -45,7 +44,7 @@ func (w *workspace) converge(s *schur, low, high int) int {
 		if found > 0 {
 			idle = 0
 		}
-		if 100*found > nibble*size || high-start < 2 { // the next window is likely to gain without a sweep
+		if 4*found > size || high-start < 2 { // the next window is likely to gain without a sweep
 			continue
 		}
 		if idle%6 == 5 || len(shifts) == 0 {
@@ -54,7 +53,7 @@ func (w *workspace) converge(s *schur, low, high int) int {
 				shifts = append(shifts, s.exceptionalShifts(k, k-1))
 			}
 		}
-		shifts = shifts[:min(len(shifts), usual*shiftShare/100+1)]
+		shifts = shifts[:min(len(shifts), usual/2)]
 		chains := (len(shifts) + chainBulges - 1) / chainBulges
 		for chain := range chains {
 			w.sweep(s, start, high, shifts[len(shifts)*chain/chains:len(shifts)*(chain+1)/chains])
@@ -65,11 +64,9 @@ func (w *workspace) converge(s *schur, low, high int) int {
 
 // A chainMove is the steps that each bulge of a chain took in one window, for the rest of the matrix.
 type chainMove struct {
-	steps  [mostBulges][]kernel.Step
-	firsts [mostBulges]int // counted from the top of the window
+	steps  [chainBulges][]kernel.Step
+	firsts [chainBulges]int // counted from the top of the window
 }
-
-const mostBulges = 32
 
 // sweep chases a chain of bulges through a block. They move a stretch at a time, changing only a window
 // on the diagonal. Then their steps are replayed on strips of all else, which stay in the first cache.

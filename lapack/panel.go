@@ -19,15 +19,12 @@ type panel struct {
 	passes  int
 }
 
-var panelStepsV = [2]int{16, 32}
-var partElements = 1 << 15
-
 // panelSteps returns how many steps to put off, in a matrix of that order.
 func panelSteps(order int) int {
 	if order < 600 {
-		return panelStepsV[0]
+		return 16
 	}
-	return panelStepsV[1]
+	return 32
 }
 
 // panel starts one on a, which must reach to the ends of a [workspace.padded] matrix.
@@ -83,7 +80,10 @@ func (p *panel) update(i, j int) {
 }
 
 // A pass over a large matrix is cut into parts by its size alone, so that threads change no sum.
-const mostParts = 16
+const (
+	partElements = 1 << 15
+	mostParts    = 16
+)
 
 func partsFor(elements int) int { return max(1, min(elements/partElements, mostParts)&^1) }
 

@@ -12,7 +12,7 @@ func (impl Implementation) Dgeqrf(m, n int, a []float64, lda int, tau, work []fl
 	switch {
 	case spans(m, n, lda) && answered(work, lwork, n):
 	case holds(a, m, n, lda) && len(tau) == min(m, n) && accepts(work, lwork, n):
-		if m <= smallQR {
+		if m <= kernel.SmallRows && n <= kernel.SmallRows {
 			kernel.SmallQR(view(a, m, n, lda), tau)
 			return
 		}
@@ -57,11 +57,12 @@ func (w *workspace) factorQR(a matrix, tau []float64) reflectors {
 	return reflectors{columns(a, 0, len(tau)), tau, true}
 }
 
-var smallQR = 8
-var lqLeaf = 16
-var lqSmall = 48 * 48 * 48
+// lqLeaf is how many rows are factored in one kernel, however long they are.
+const lqLeaf = 16
 
-func isSmallLQ(rows, cols int) bool { return rows <= lqLeaf || rows*rows*cols <= lqSmall }
+func isSmallLQ(rows, cols int) bool {
+	return rows <= lqLeaf || float64(rows)*float64(rows)*float64(cols) <= 1<<15
+}
 
 // factorLQ returns the Q with a·Q = L.
 func (w *workspace) factorLQ(a matrix, tau []float64) reflectors {
@@ -71,7 +72,7 @@ func (w *workspace) factorLQ(a matrix, tau []float64) reflectors {
 			kernel.SmallLQ(rest, tau[from:])
 			break
 		}
-		height := min(max(blockSize(rest.Cols, rest.Rows), lqLeaf), halve(rest.Rows, lqLeaf), len(tau)-from)
+		height := min(blockSize(rest.Cols, rest.Rows), halve(rest.Rows, lqLeaf), len(tau)-from)
 		q := w.factorLQ(rows(rest, 0, height), tau[from:from+height])
 		w.reflect(q, blas.Right, plain, rest.From(height, 0))
 		from += height

@@ -12,7 +12,7 @@ import (
 // one kernel. Its reflectors are rows. Those that leave the first coordinate alone are
 // returned without it.
 
-var unblockedOrder = 48
+const unblockedOrder = 48
 
 // tridiagonalize returns the Q with a = Q·T·Qᵀ, and sets d and e to the diagonal and the
 // off-diagonal of T. Both triangles of a must be given.

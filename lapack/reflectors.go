@@ -32,25 +32,25 @@ func (q reflectors) part(from, to int) reflectors {
 	return reflectors{v, q.tau[from:to], q.inColumns}
 }
 
-var blockSizes = [4]int{16, 32, 64, 96}
-var unblockedWork = 40 * 40 * 40
-
 // blockSize returns how many reflectors to apply at once, to so many vectors of a length.
 // The more they are the faster the products, but the more of them is spent on the block itself.
 func blockSize(length, vectors int) int {
 	switch size := min(length, vectors); {
-	case size < 96:
-		return blockSizes[0]
-	case size < 400:
-		return blockSizes[1]
+	case size < 256:
+		return 16
+	case size < 512:
+		return 32
 	case size < 1200:
-		return blockSizes[2]
+		return 64
 	}
-	return blockSizes[3]
+	return 96
 }
 
-// fewVectors is the most to which reflectors are always applied one by one.
-const fewVectors = 7
+// Reflectors are applied one by one to this few vectors, and where they make this few products.
+const (
+	fewVectors    = 7
+	unblockedWork = 16_000
+)
 
 // reflect sets c to op(Q)·c, or on the right to c·op(Q).
 func (w *workspace) reflect(q reflectors, side blas.Side, op blas.Transpose, c matrix) {
@@ -69,7 +69,7 @@ func (w *workspace) reflect(q reflectors, side blas.Side, op blas.Transpose, c m
 		return
 	}
 	backward, count := left == (op == plain), len(q.tau)
-	singly := vectors <= fewVectors || count < 4 || count*c.Rows*c.Cols <= unblockedWork
+	singly := vectors <= fewVectors || count < 4 || c.Rows*c.Cols <= unblockedWork/count
 	size := blockSize(q.length(), vectors)
 	if singly && (!q.inColumns || count <= 64) {
 		size = count

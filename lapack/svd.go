@@ -133,9 +133,7 @@ func (w *workspace) svd(a matrix, s []float64, u, vt matrix) (ok bool) {
 		if u.Rows > n {
 			kernel.SetDiagonal(u, 1)
 		}
-		before := w.mark()
-		kernel.Transpose(square(u, 0, n), w.gather(b.left, order))
-		w.takeBack(before)
+		w.gatherColumns(square(u, 0, n), b.left, order)
 		w.reflect(q, blas.Left, plain, u.From(skipLeft, 0))
 	}
 	if !isEmpty(vt) {

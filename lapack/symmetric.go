@@ -60,7 +60,7 @@ func (w *workspace) symmetricEigen(half triangle, values []float64, wantVectors 
 		return true
 	}
 	vectors := half.matrix
-	kernel.Transpose(vectors, w.gather(t.z, order))
+	w.gatherColumns(vectors, t.z, order)
 	w.reflect(q, blas.Left, plain, vectors.From(1, 0))
 	if reversed {
 		kernel.ReverseRows(vectors)

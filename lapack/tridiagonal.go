@@ -39,10 +39,10 @@ func (w *workspace) solveTridiagonal(t tridiagonal) (ok bool) {
 	return true
 }
 
-var divideLeaf = 16
-
-// sharedOrder is the least whose halves pay for threads.
-const sharedOrder = 96
+const (
+	divideLeaf  = 16 // the largest order that is not divided
+	sharedOrder = 96 // the least whose halves pay for threads
+)
 
 // divideTridiagonal is Cuppen's method: the matrix is two halves and a term of rank one.
 func (w *workspace) divideTridiagonal(t tridiagonal) (ok bool) {

@@ -1,4 +1,4 @@
-// Gonum solves a linear system twice: with gonum's own BLAS, then with quern's.
+// Gonum finds the principal components of some data twice: on gonum alone, then on quern.
 package main
 
 import (
@@ -7,37 +7,41 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
-	"github.com/quern/quern/blas"
+	"github.com/quern/quern/lapack"
 )
 
 func main() {
-	const n = 1000
-	a, b := random(n), random(n)
+	// A few hidden causes drive many noisy measurements.
+	const samples, measurements, causes = 2000, 500, 5
+	var data mat.Dense
+	data.Mul(random(samples, causes), random(causes, measurements))
+	data.Add(&data, random(samples, measurements))
 
-	solve("before", a, b)
-	blas64.Use(blas.Implementation{}) // the only change
-	solve("after, with compiling", a, b)
-	solve("after", a, b)
+	analyze("before", &data, causes)
+	lapack.Use() // the only change
+	analyze("after, with compiling", &data, causes)
+	analyze("after", &data, causes)
 }
 
-func solve(label string, a, b *mat.Dense) {
+func analyze(label string, data *mat.Dense, components int) {
 	start := time.Now()
-	var x, residual mat.Dense
-	if err := x.Solve(a, b); err != nil {
-		log.Fatal(err)
+	var pca stat.PC
+	if !pca.PrincipalComponents(data, nil) {
+		log.Fatal("the analysis failed")
 	}
 	took := time.Since(start)
 
-	residual.Mul(a, &x)
-	residual.Sub(&residual, b)
-	fmt.Printf("%-22s %4d ms, residual %.0e\n", label, took.Milliseconds(), residual.Norm(2)/b.Norm(2))
+	variances := pca.VarsTo(nil)
+	share := floats.Sum(variances[:components]) / floats.Sum(variances)
+	fmt.Printf("%-22s %4d ms, %d components explain %.6f of the variance\n", label, took.Milliseconds(), components, share)
 }
 
-func random(n int) *mat.Dense {
-	m := mat.NewDense(n, n, nil)
+func random(rows, columns int) *mat.Dense {
+	m := mat.NewDense(rows, columns, nil)
 	m.Apply(func(int, int, float64) float64 { return rand.NormFloat64() }, m)
 	return m
 }

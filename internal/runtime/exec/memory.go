@@ -68,7 +68,7 @@ func AsBytes[T any](s []T) []byte {
 }
 
 // Reinterpret returns the memory of a slice as elements of another type, such as the parts of
-// complex numbers. Neither type may hold pointers, and To must need no more alignment than From.
+// complex numbers. Neither type may hold pointers, and the memory must be aligned for both.
 func Reinterpret[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
 }
