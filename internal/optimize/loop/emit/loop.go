@@ -97,6 +97,9 @@ func (r *runner) all(lo, hi *ir.Value, whole bool) {
 	r.first, r.next = lo, lo
 	trips, exact := r.l.MaxTrips()
 	if r.l.Align != nil && r.mask == nil && (trips < 0 || trips >= int64(r.l.Lanes*alignVectors)) {
+		if len(r.l.Reductions) > 0 {
+			r.parts = r.split(r.l, pass{copies: max(r.l.Copies, 1), lanes: r.l.Lanes})
+		}
 		r.align(hi)
 		trips, exact = -1, false
 	}

@@ -182,3 +182,19 @@ func TestClampedColumnStaysInItsRow(t *testing.T) {
 		}
 	}
 }
+
+// Counts pass what narrow lanes hold, and the least lies before, at and after a cache line's start.
+func TestLongFoldsFromAnyAddress(t *testing.T) {
+	text, x := make([]byte, 200_000), upTo(1200)
+	for start := range 70 {
+		n := []int{1<<15 - 1, 1 << 15, 1<<16 + 1, 199_000}[start%4]
+		for at := range 10 {
+			x[start+at] = -5
+			if zeros, least := CountAndLeast(text[start:][:n], x[start:]); zeros != n || least != -5 {
+				t.Fatalf("from %d: got %d and %d, want %d and -5", start, zeros, least, n)
+			}
+			x[start+at] = 0
+		}
+		x[start] = -9 // outside the next slice
+	}
+}

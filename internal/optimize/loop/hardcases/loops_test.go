@@ -160,3 +160,16 @@ func sumChunks(x, y []int) {
 		y[i/32] = sum
 	}
 }
+
+//quern:kernel CountAndLeast
+func countAndLeast(text []byte, x []int) (zeros, least int) {
+	for _, b := range text {
+		if b == 0 {
+			zeros++
+		}
+	}
+	for _, v := range x {
+		least = min(least, v)
+	}
+	return zeros, least
+}

@@ -105,7 +105,7 @@ func NoIteration(a []int) {
 
 // Divide is the compiled twin of divide.
 func Divide(y, d []int) {
-	if len(y) <= 6 && quern_Divide.MaySkip() {
+	if len(y) <= 7 && quern_Divide.MaySkip() {
 		divide(y, d)
 		return
 	}
@@ -330,6 +330,27 @@ func SumChunks(x, y []int) {
 	} else if !twin.Run(&quern_SumChunks, &quernArgs, nil) {
 		sumChunks(x, y)
 	}
+}
+
+// CountAndLeast is the compiled twin of countAndLeast.
+func CountAndLeast(text []byte, x []int) (zeros, least int) {
+	if len(text) <= 10 && len(x) <= 10 && quern_CountAndLeast.MaySkip() {
+		return countAndLeast(text, x)
+	}
+	var quernArgs struct {
+		text    []byte
+		x       []int
+		result0 int
+		result1 int
+	}
+	quernArgs.text = text
+	quernArgs.x = x
+	if quern_CountAndLeast.Ready() {
+		twin.Rerun(&quern_CountAndLeast, &quernArgs)
+	} else if !twin.Run(&quern_CountAndLeast, &quernArgs, nil) {
+		return countAndLeast(text, x)
+	}
+	return quernArgs.result0, quernArgs.result1
 }
 
 var quern_Differences = twin.Kernel{
@@ -1552,11 +1573,84 @@ func quern_SumChunks_stale() error {
 	})
 }
 
+var quern_CountAndLeast = twin.Kernel{
+	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.CountAndLeast",
+	Format: 1,
+	Stale:  quern_CountAndLeast_stale,
+	IR: `
+define void @CountAndLeast() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %text = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %text.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %8, %endif ]
+  %zeros = phi i64 [ 0, %entry ], [ %zeros.1, %endif ]
+  %3 = icmp slt i64 %i, %text.len
+  br i1 %3, label %body, label %done
+
+body:
+  %4 = getelementptr i8, ptr %text, i64 %i
+  %5 = load i8, ptr %4
+  %6 = icmp eq i8 %5, 0
+  br i1 %6, label %then, label %endif
+
+then:
+  %7 = add i64 %zeros, 1
+  br label %endif
+
+endif:
+  %zeros.1 = phi i64 [ %zeros, %body ], [ %7, %then ]
+  %8 = add i64 %i, 1
+  br label %loop
+
+done:
+  br label %loop.1
+
+loop.1:
+  %i.1 = phi i64 [ 0, %done ], [ %13, %body.1 ]
+  %least = phi i64 [ 0, %done ], [ %12, %body.1 ]
+  %9 = icmp slt i64 %i.1, %x.len
+  br i1 %9, label %body.1, label %done.1
+
+body.1:
+  %10 = getelementptr i64, ptr %x, i64 %i.1
+  %11 = load i64, ptr %10
+  %12 = call i64 @llvm.smin.i64(i64 %least, i64 %11)
+  %13 = add i64 %i.1, 1
+  br label %loop.1
+
+done.1:
+  %14 = call ptr @quern.args()
+  %15 = getelementptr inbounds i8, ptr %14, i64 48
+  store i64 %zeros, ptr %15
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 56
+  store i64 %least, ptr %17
+  ret void
+}
+`,
+}
+
+func quern_CountAndLeast_stale() error {
+	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
+		"countAndLeast": 0xbece424fa7e2771b,
+	})
+}
+
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
 	const _ = len("")
 	const _ = max(0, 1)
 	const _ = min(0, 1)
+	var _ byte = twin.Basic{}.Byte
 	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int

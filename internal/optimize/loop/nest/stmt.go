@@ -116,7 +116,7 @@ type Schedule struct {
 	Adjacent bool
 	// Ordered says that iterations depend on each other through memory.
 	Ordered bool
-	// Align, if not nil, is a store that a first, partial vector brings to a cache line's start.
+	// Align, if not nil, is an access that a first, partial vector brings to a cache line's start.
 	Align *Access
 	// Slide says that loads which overlap may be made from each other by shuffles.
 	Slide bool

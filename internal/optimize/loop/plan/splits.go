@@ -30,6 +30,13 @@ func (p *planner) offerIsolated(b *band) {
 	}
 }
 
+// offerNarrowCounts counts in narrow lanes, one strip of a loop at a time.
+func (p *planner) offerNarrowCounts(b *band) {
+	if strips, ok := p.NarrowCounts(b.loops[0]); ok {
+		b.offer(p.around(b.outer, strips, false).noting(b.loops[0], "counted in narrow lanes, a strip at a time"))
+	}
+}
+
 // Stripes are a vector or two of rows, or a few vectors of elements: few enough
 // for what one piece leaves for the next to stay in the first cache.
 const (

@@ -44,6 +44,7 @@ var strategies = []strategy{
 	{name: "jam reductions", loop: (*planner).offerDots},
 	{name: "thin version", loop: (*planner).offerThinVersion, needs: noLoss},
 	{name: "quantized blocks", loop: (*planner).offerBlockProduct},
+	{name: "narrow counts", loop: (*planner).offerNarrowCounts, splits: true, needs: clearGain},
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},

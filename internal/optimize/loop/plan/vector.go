@@ -255,6 +255,26 @@ func (p *planner) stream(l *nest.Loop) {
 			l.Align = s.Access
 		}
 	}
+	if a := p.loneStream(l, sites); a != nil {
+		l.Align = a
+	}
+}
+
+// loneStream returns the one load of a long loop that only folds it, exactly, into
+// variables. Such a loop waits for nothing else, so straddling cache lines halves its speed.
+func (p *planner) loneStream(l *nest.Loop, sites []nest.Site) *nest.Access {
+	rounds := func(r *nest.Reduction) bool { return r.Op == ir.OpFAdd || r.Op == ir.OpFMul }
+	if trips, _ := l.MaxTrips(); trips >= 0 && trips < 1024 || len(sites) == 0 || len(l.Reductions) == 0 || len(l.Scans) > 0 ||
+		!l.MaskTail || slices.ContainsFunc(l.Reductions, rounds) || p.size(l.Body) > 8 {
+		return nil
+	}
+	a := sites[0].Access
+	step, _ := a.Offset.Coef(l.Counter.Atom).Const()
+	if step != a.Size() || int(step)*l.Lanes != p.CPU.VectorBytes || !p.IsPlain(a.Offset) ||
+		slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Writes || s.Access != a || len(s.Conds) > 0 }) {
+		return nil
+	}
+	return a
 }
 
 func hasNeighbour(a *nest.Access, sites []nest.Site) bool {

@@ -309,3 +309,34 @@ func bytesFilter(n, taps int, x []uint8, h []int8, y []int32) {
 		}
 	}
 }
+
+// want: counted in narrow lanes
+//
+//quern:kernel CountBytes
+func countBytes(x []uint8, low uint8) (below, others int) {
+	for _, v := range x {
+		if v < low {
+			below++
+		}
+		if v&3 != 1 {
+			others++
+		}
+	}
+	return below, others
+}
+
+// It starts at the second element, and so off a cache line.
+//
+//quern:kernel BoundsOfRest
+func boundsOfRest(x []int64, y []float32) (least, most int64, top float32) {
+	least, most, top = x[0], x[0], y[0]
+	for _, v := range x[1:] {
+		least, most = min(least, v), max(most, v)
+	}
+	for _, v := range y[1:] {
+		if v > top {
+			top = v
+		}
+	}
+	return least, most, top
+}
