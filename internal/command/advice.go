@@ -1,38 +1,62 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/gen"
 	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 
-// slowPaths are what gen points out unasked. Each finder may use its kernel up.
-var slowPaths = []struct {
-	find   func(*ir.Function) (at ir.Pos, found bool)
-	advice string // takes the twin's name
-}{
-	{goInInnerLoop, "%s goes back to Go here in every iteration, which is slower than plain Go; move that out of the loop"},
-	{orderedMainLoop, "the order of a float sum keeps this loop of %s scalar; add reassociate to the directive if the sum may be regrouped"},
-}
-
-// advise notes each kind of slow path once for each twin that has it.
+// advise notes, once for each twin, what keeps it from being much faster than its function.
 func advise(console console, files []*gen.File) {
 	for _, file := range files {
 		for _, twin := range file.Twins {
-			for _, slow := range slowPaths {
-				for _, instance := range twin.Instances {
-					if at, found := slow.find(withShortPaths(instance.Module.Funcs[0])); found {
-						fmt.Fprintf(console.err, "%v: note: %s\n", at, fmt.Sprintf(slow.advice, twin.Name()))
-						break
-					}
+			for _, instance := range twin.Instances {
+				if at, text := adviceOn(withShortPaths(instance.Module.Funcs[0]), twin.Name()); text != "" {
+					fmt.Fprintf(console.err, "%v: note: %s\n", at, text)
+					break
 				}
 			}
 		}
 	}
+}
+
+// adviceOn uses a kernel up. It returns no text if there is nothing to say.
+func adviceOn(f *ir.Function, twin string) (at ir.Pos, text string) {
+	if at, found := goInInnerLoop(f); found {
+		return at, twin + " goes back to Go here in every iteration, which is slower than plain Go; move that out of the loop"
+	}
+	// The advice is the same on every machine; the twin itself reports an internal error.
+	remarks, err := remarksOn(f, compile.Options{CPU: target.Default(target.AVX2)})
+	if err != nil {
+		return at, ""
+	}
+	var main loop.Remark // a deepest loop
+	gains := f.Has(isFasterThanGo)
+	for _, r := range remarks {
+		if gains = gains || r.Vectorized || r.Threads; r.Depth > main.Depth || r.Depth == main.Depth && r.NeedsReassociate && !main.NeedsReassociate {
+			main = r
+		}
+	}
+	switch {
+	case main.NeedsReassociate:
+		return main.Pos, "the order of a float sum keeps this loop of " + twin + " scalar; add reassociate to the directive if the sum may be regrouped"
+	case gains:
+		return at, ""
+	case remarks == nil:
+		return f.Pos, twin + " will gain nothing over its function, as it has no loop to speed up; mark the function whose loop calls it"
+	}
+	return main.Pos, twin + " will gain little or nothing over its function: no loop gets vectors or threads, this one as " + cmp.Or(main.Hindrance, "each iteration waits for the one before")
+}
+
+// isFasterThanGo reports whether v gains even outside a vector loop.
+func isFasterThanGo(v *ir.Value) bool {
+	return v.Type.IsVector() || v.Type == ir.Half
 }
 
 // goInInnerLoop finds Go code that every iteration of an innermost loop runs.
@@ -41,22 +65,6 @@ func goInInnerLoop(f *ir.Function) (at ir.Pos, found bool) {
 	for v := range f.Instructions {
 		if l := loops.Of(v.Block); v.Op == ir.OpCallback && l != nil && l.Children == nil && loops.Graph.Dominates(v.Block, l.Latches[0]) {
 			return v.Pos, true
-		}
-	}
-	return at, false
-}
-
-// orderedMainLoop finds a deepest loop that only the order of a float sum keeps scalar.
-func orderedMainLoop(f *ir.Function) (at ir.Pos, found bool) {
-	// The advice is the same on every machine; the twin itself reports an internal error.
-	remarks, _ := remarksOn(f, compile.Options{CPU: target.Default(target.AVX2)})
-	deepest := 0
-	for _, remark := range remarks {
-		deepest = max(deepest, remark.Depth)
-	}
-	for _, remark := range remarks {
-		if remark.Depth == deepest && remark.NeedsReassociate {
-			return remark.Pos, true
 		}
 	}
 	return at, false

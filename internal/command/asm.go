@@ -7,6 +7,7 @@ import (
 	"github.com/quern/quern/internal/backend/mach"
 	"github.com/quern/quern/internal/backend/x86"
 	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -25,7 +26,7 @@ Example:
 }
 
 func (c asmCommand) Run(console console) error {
-	return c.eachKernel(console, func(f *ir.Function, cpu *target.CPU) error {
+	return c.eachKernel(console, func(f *ir.Function, _ []gofront.InlinedLoop, cpu *target.CPU) error {
 		options := compile.Options{CPU: cpu, Backend: backendFor(cpu), Listing: true}
 		if err := compile.Settle(f, options); err != nil {
 			return err

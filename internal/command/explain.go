@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/target"
@@ -20,7 +21,7 @@ type explainCommand struct {
 
 func (explainCommand) Help() string {
 	return `For each loop of a package's kernels, by line: its tiles, vectors, threads and
-guards, or what prevented them. Loops of helpers appear where they are called.
+guards, or what prevented them. Loops of helpers appear with the line that calls them.
 
 Example:
 
@@ -28,8 +29,8 @@ Example:
 }
 
 func (c explainCommand) Run(console console) error {
-	return c.eachKernel(console, func(f *ir.Function, cpu *target.CPU) error {
-		loops := sourceLoops(f)
+	return c.eachKernel(console, func(f *ir.Function, inlined []gofront.InlinedLoop, cpu *target.CPU) error {
+		loops := sourceLoops(f, inlined)
 		options := compile.Options{CPU: cpu}
 		if c.Plan {
 			options.Plans = console.out
@@ -49,8 +50,30 @@ func (c explainCommand) Run(console console) error {
 	})
 }
 
-// remarksOn runs a kernel, which it uses up, through the loop optimizer.
+// remarksOn runs a kernel, which it uses up, through the loop optimizer. It advises
+// reassociate only for the loops that a trial with it vectorizes.
 func remarksOn(f *ir.Function, options compile.Options) ([]loop.Remark, error) {
+	trial := f.Clone()
+	remarks, err := settledRemarks(f, options)
+	if err != nil || !slices.ContainsFunc(remarks, func(r loop.Remark) bool { return r.NeedsReassociate }) {
+		return remarks, err
+	}
+	for v := range trial.Instructions {
+		if v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpFMul {
+			v.With(ir.Reassoc)
+		}
+	}
+	regrouped, err := settledRemarks(trial, compile.Options{CPU: options.CPU})
+	for i, r := range remarks {
+		helps := r.NeedsReassociate && slices.ContainsFunc(regrouped, func(other loop.Remark) bool { return other.Pos == r.Pos && other.Vectorized })
+		if remarks[i].NeedsReassociate = helps; helps {
+			remarks[i].Text = strings.Replace(r.Text, r.Hindrance, r.Hindrance+", unless the option reassociate lets it be regrouped", 1)
+		}
+	}
+	return remarks, err
+}
+
+func settledRemarks(f *ir.Function, options compile.Options) ([]loop.Remark, error) {
 	if err := compile.Settle(f, options); err != nil {
 		return nil, err
 	}
@@ -58,11 +81,24 @@ func remarksOn(f *ir.Function, options compile.Options) ([]loop.Remark, error) {
 }
 
 // sourceLoops returns the loops of a kernel as it is written, each before those inside it.
-func sourceLoops(f *ir.Function) (loops []loop.Remark) {
+// The text of a helper's loop names its call.
+func sourceLoops(f *ir.Function, inlined []gofront.InlinedLoop) (loops []loop.Remark) {
+	callOf := func(at ir.Pos) string {
+		i := slices.IndexFunc(inlined, func(l gofront.InlinedLoop) bool {
+			return l.Loop.Line == at.Line && gofront.ShortPath(l.Loop.File) == at.File
+		})
+		if i < 0 {
+			return ""
+		}
+		call := inlined[i].Call
+		inlined = slices.Concat(inlined[:i], inlined[i+1:])
+		return fmt.Sprintf("(called at %s:%d) ", gofront.ShortPath(call.File), call.Line)
+	}
 	var add func([]*cfg.Loop)
 	add = func(siblings []*cfg.Loop) {
 		for _, l := range siblings {
-			loops = append(loops, loop.Remark{Pos: l.Header.Terminator().Pos, Depth: l.Depth})
+			at := l.Header.Terminator().Pos
+			loops = append(loops, loop.Remark{Pos: at, Depth: l.Depth, Text: callOf(at)})
 			add(l.Children)
 		}
 	}
@@ -77,15 +113,15 @@ func annotate(loops, remarks []loop.Remark) []loop.Remark {
 	for i, source := range loops {
 		here := func(r loop.Remark) bool { return r.Pos == source.Pos }
 		isLast := !slices.ContainsFunc(loops[i+1:], here)
-		start := len(all)
+		start, call := len(all), source.Text
 		for at := slices.IndexFunc(remarks, here); at >= 0 && (isLast || len(all) == start); at = slices.IndexFunc(remarks, here) {
-			if source.Text = remarks[at].Text; !slices.Contains(all[start:], source) {
+			if source.Text = call + remarks[at].Text; !slices.Contains(all[start:], source) {
 				all = append(all, source)
 			}
 			remarks = slices.Delete(remarks, at, at+1)
 		}
 		if len(all) == start {
-			source.Text = "unrolled completely, or not needed"
+			source.Text = call + "unrolled completely, or not needed"
 			all = append(all, source)
 		}
 	}

@@ -53,7 +53,7 @@ func (f kernelFlags) cpu() (*target.CPU, error) {
 }
 
 // eachKernel shows each instance of the chosen kernels under a heading.
-func (f kernelFlags) eachKernel(console console, show func(*ir.Function, *target.CPU) error) error {
+func (f kernelFlags) eachKernel(console console, show func(*ir.Function, []gofront.InlinedLoop, *target.CPU) error) error {
 	cpu, err := f.cpu()
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (f kernelFlags) eachKernel(console console, show func(*ir.Function, *target
 			}
 			function := withShortPaths(instance.Module.Funcs[0])
 			fmt.Fprintf(console.out, "%s (%v) for %v\n", instance.Name, function.Pos, cpu.ISA)
-			if err := show(function, cpu); err != nil {
+			if err := show(function, instance.Inlined, cpu); err != nil {
 				return fmt.Errorf("%s: %w", instance.Name, err)
 			}
 		}

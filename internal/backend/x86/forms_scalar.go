@@ -38,6 +38,7 @@ var (
 	xor = defALU("xor", "33", "31", "/6")
 	cmp = defALU("cmp", "3B", "39", "/7")
 
+	adcImm  = def("adc r,I", "mi L.w.s 81 /2")
 	test    = def("test r,r", "mr L.w 85")
 	testImm = def("test r,I", "mi L.w F7 /0")
 	not     = def("not r", "m L.w F7 /2")

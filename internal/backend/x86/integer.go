@@ -102,7 +102,23 @@ func (s *selector) inAccumulator(in mach.Instr, x, y *ir.Value) mach.Reg {
 	return s.word(in)
 }
 
+// isCarry reports whether v is 1 if one integer is below another, and has no other use.
+func (s *selector) isCarry(v *ir.Value) bool {
+	return v.Op == ir.OpZExt && s.Foldable(v) && v.Args[0].Op == ir.OpICmp && v.Args[0].Pred == ir.ULT && s.Foldable(v.Args[0]) && v.Args[0].Args[0].Type.Bits >= 32
+}
+
 func (s *selector) add(x, y *ir.Value, size int) mach.Reg {
+	if s.isCarry(x) {
+		x, y = y, x
+	}
+	if s.isCarry(y) {
+		var more int64
+		if x.Op == ir.OpAdd && isImmediate(x.Args[1]) && s.Foldable(x) {
+			x, more = x.Args[0], x.Args[1].Int()
+		}
+		s.Emit(effect(cmp.from, elemBytes(y.Args[0].Args[0].Type), s.Reg(y.Args[0].Args[0]), s.Reg(y.Args[0].Args[1])))
+		return s.word(withImm(update(adcImm, size, s.Reg(x)), more))
+	}
 	a := sum{base: x, index: y, scale: 1}
 	if isImmediate(y) {
 		a = sum{base: x, scale: 1, disp: y.Int()}

@@ -47,6 +47,8 @@ type unit struct {
 	Options
 	f      *ir.Function
 	result Result
+	// explain asks for remarks with all their reasons.
+	explain bool
 }
 
 type pass struct {
@@ -91,7 +93,7 @@ func forCPU(rewrite func(*ir.Function, *target.CPU)) func(*unit) error {
 
 func optimizeLoops(u *unit) error {
 	if !u.NoLoops {
-		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Trace: u.Plans, Known: u.late, Probe: u.Probe})
+		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Explain: u.explain, Trace: u.Plans, Known: u.late, Probe: u.Probe})
 	}
 	if u.late != nil {
 		u.f.ReplaceUses(u.late)
@@ -180,7 +182,7 @@ func Generate(f *ir.Function, o Options) (*Result, error) {
 // Remarks returns what the loop optimizer says of a settled function, without
 // generating code. It uses f up.
 func Remarks(f *ir.Function, o Options) ([]loop.Remark, error) {
-	u := &unit{Options: o, f: f}
+	u := &unit{Options: o, f: f, explain: true}
 	err := u.run(vectorizing...)
 	return u.result.Remarks, err
 }

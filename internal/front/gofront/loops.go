@@ -17,6 +17,7 @@ func (l *lowerer) loop(s ast.Stmt, label string, test func(body, after *ir.Block
 	header, first := l.b.NewBlock("loop"), l.b.NewBlock("body")
 	t := target{label: label, next: l.b.NewBlock("next"), after: l.b.NewBlock("done")}
 	l.visit(s)
+	l.noteCallSite()
 	l.jump(header, header)
 	if l.loops++; l.loops > cfg.MaxDepth {
 		panic(l.refuseAt(s, "with helpers inlined, this loop is nested deeper than the limit of %d", cfg.MaxDepth))

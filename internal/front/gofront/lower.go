@@ -30,6 +30,8 @@ type Instance struct {
 	Name string
 	// Module holds one trusted function.
 	Module *ir.Module
+	// Inlined lists the loops of helpers, in the order of the calls.
+	Inlined []InlinedLoop
 }
 
 // A lowerer builds one instance.
@@ -49,6 +51,7 @@ type lowerer struct {
 	loops      int // how many enclose the code being built
 	conditions int // likewise for the arms of if and switch statements
 
+	inlined     []InlinedLoop
 	openPhis    []openPhi
 	accesses    map[*ir.Value]access
 	nilChecks   map[*ir.Value]bool // true for those that no condition guards
@@ -126,7 +129,7 @@ func (k *Kernel) lowerInstance(result *Lowered, instance substitution, qualifier
 			result.Short = result.Short.agree(short)
 		}
 		module.Funcs[0] = l.f.Clone()
-		return Instance{name, module}
+		return Instance{name, module, l.inlined}
 	}
 }
 

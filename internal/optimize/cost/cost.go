@@ -59,6 +59,8 @@ func (o Op) Cycles(cpu *target.CPU) float64 {
 		return turns * functionOps * cpu.Op
 	case IsDivision(op):
 		return o.division(cpu, turns)
+	case o.Lanes > 1 && o.Elem == ir.I64 && (op == ir.OpSMulHigh || op == ir.OpUMulHigh):
+		return float64(o.Lanes) * (1 + 3*LaneMove(cpu))
 	case o.Lanes > 1:
 		return turns * cpu.Op
 	}
@@ -67,6 +69,9 @@ func (o Op) Cycles(cpu *target.CPU) float64 {
 		return cpu.Op / 2 // often part of another instruction
 	case ir.OpSIToFP, ir.OpUIToFP, ir.OpFPToSI, ir.OpFPToUI, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
 		return 2 * cpu.Op
+	}
+	if o.Elem == ir.I64 {
+		return 0.7 * cpu.Op // a core has more units for words than for vectors
 	}
 	return cpu.Op
 }
@@ -94,6 +99,8 @@ func (o Op) Latency(cpu *target.CPU) float64 {
 		return 3 * cycles
 	case o.Elem.IsFloat():
 		return cpu.FloatLatency
+	case o.Op == ir.OpMul || o.Op == ir.OpSMulHigh || o.Op == ir.OpUMulHigh:
+		return 3
 	}
 	return 1
 }

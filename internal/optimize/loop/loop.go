@@ -37,6 +37,8 @@ const maxGrowth = 300_000
 // Options say what the optimizer may do.
 type Options struct {
 	Threads bool
+	// Explain asks for the reasons that take time to work out.
+	Explain bool
 	// Trace, unless nil, gets the text of each nest's guard and plan.
 	Trace io.Writer
 	// Known holds constants that will replace instructions afterwards.
@@ -66,7 +68,7 @@ type optimizer struct {
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
 	opt.full = f.NumValues() + maxGrowth
-	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Known: o.Known, Probe: o.Probe}
+	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe}
 	for _, l := range opt.forest.All {
 		opt.closed[l] = !isPlain(l)
 	}
@@ -119,7 +121,11 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 }
 
 func (o *optimizer) report(l *cfg.Loop, v *version) {
-	o.remarks.planned(l, v.guarded, v.body.Notes)
+	notes := v.body.Notes
+	if o.options.Explain {
+		notes = slices.Concat(notes, v.body.Reasons(v.guarded.Body))
+	}
+	o.remarks.planned(l, v.guarded, notes)
 	if o.trace != nil {
 		fmt.Fprintf(o.trace, "nest at %v:\n%s", l.Header.Terminator().Pos, v.tree.Nest.Format(slices.Concat(v.guard.Stmts, v.body.Stmts)))
 	}
@@ -133,7 +139,7 @@ func (o *optimizer) whole(l *cfg.Loop, options plan.Options, c *lift.Case) (*ver
 	v, obstacle := o.prepare(l, options, c)
 	if v != nil && v.guarded.Scans && !v.repaysScans(l) {
 		o.remarks.hindrances(v.body.Notes)
-		v, obstacle = nil, &nest.Obstacle{What: "its indices or rows are checked as they are used"}
+		v, obstacle = nil, &nest.Obstacle{What: "its indices or rows come from memory, and checking them all beforehand would cost more than it gains"}
 	}
 	if v != nil && slices.ContainsFunc(l.Children, func(inner *cfg.Loop) bool { return search.AlongRows(o.forest.Graph, inner, o.options.CPU) }) {
 		v, obstacle = nil, &nest.Obstacle{What: "its rows are searched one by one"}
@@ -145,7 +151,7 @@ func (o *optimizer) whole(l *cfg.Loop, options plan.Options, c *lift.Case) (*ver
 func (o *optimizer) search(l *cfg.Loop) bool {
 	lanes := search.Skip(o.forest.Graph, l, o.options.CPU)
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time", lanes), Vector: true})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time; on one thread, as it stops at the first match", lanes), Vector: true})
 	}
 	return lanes > 0
 }
@@ -154,7 +160,7 @@ func (o *optimizer) search(l *cfg.Loop) bool {
 func (o *optimizer) skipIdle(l *cfg.Loop) bool {
 	lanes := search.SkipIdle(o.forest, l, o.options.CPU)
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order", lanes), Vector: true})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order, on one thread", lanes), Vector: true})
 	}
 	return lanes > 0
 }

@@ -19,6 +19,10 @@ type Remark struct {
 	Text  string
 	// Vectorized says that the loop's work is done with vectors, along it or along another loop.
 	Vectorized bool
+	// Threads says that its iterations, or those of a loop inside it, may be shared among threads.
+	Threads bool
+	// Hindrance is why it is not vectorized.
+	Hindrance string
 	// NeedsReassociate says that only the order of a float sum keeps it scalar.
 	NeedsReassociate bool
 }
@@ -48,8 +52,11 @@ func (r remarks) blocked(l *cfg.Loop, obstacle *nest.Obstacle) {
 		text += fmt.Sprintf(" (line %d)", at.Line)
 	}
 	if len(l.Children) > 0 {
-		r.add(l.Header, plan.Note{Text: "not optimized as a whole: " + text})
+		r.add(l.Header, plan.Note{Text: "not optimized as a whole, so on one thread: " + text})
 	} else {
+		if l.Parent == nil {
+			text += "; on one thread for that reason"
+		}
 		r.add(l.Header, plan.Note{Text: text, Hindrance: true})
 	}
 }
@@ -82,17 +89,20 @@ func (r remarks) planned(l *cfg.Loop, g *guard.Guarded, notes []plan.Note) {
 func (r remarks) list(forest *cfg.Forest) []Remark {
 	var list []Remark
 	for _, l := range forest.All {
-		remark := Remark{Pos: l.Header.Terminator().Pos, Depth: l.Depth, Vectorized: r.isVectorized(l)}
+		remark := Remark{Pos: l.Header.Terminator().Pos, Depth: l.Depth, Vectorized: r.any(l, func(n plan.Note) bool { return n.Vector })}
+		remark.Threads = r.any(l, func(n plan.Note) bool { return n.Threads })
 		var texts []string
 		hindered := false
 		for _, note := range r[l.Header] {
 			switch {
+			case hindered && note.Text == plan.OneThread+remark.Hindrance:
+				texts = append(texts, "on one thread for that reason")
 			case !note.Hindrance:
 				texts = append(texts, note.Text)
 			case !remark.Vectorized && !hindered:
 				hindered = true
 				texts = append(texts, "not vectorized: "+note.Text)
-				remark.NeedsReassociate = note.FloatOrder
+				remark.Hindrance, remark.NeedsReassociate = note.Text, note.FloatOrder
 			}
 		}
 		if texts == nil {
@@ -104,6 +114,7 @@ func (r remarks) list(forest *cfg.Forest) []Remark {
 	return list
 }
 
-func (r remarks) isVectorized(l *cfg.Loop) bool {
-	return slices.ContainsFunc(r[l.Header], func(n plan.Note) bool { return n.Vector }) || slices.ContainsFunc(l.Children, r.isVectorized)
+// any reports whether a note on l, or on a loop inside it, passes the test.
+func (r remarks) any(l *cfg.Loop, test func(plan.Note) bool) bool {
+	return slices.ContainsFunc(r[l.Header], test) || slices.ContainsFunc(l.Children, func(inner *cfg.Loop) bool { return r.any(inner, test) })
 }

@@ -11,11 +11,18 @@ import (
 // ShortenChains takes scalar selects off the chains by which each iteration of a loop
 // waits for the last. A running minimum or maximum seldom changes, so it gets a branch,
 // which the CPU predicts. A conditional sum adds in every iteration, and selects what.
+// Of several integers, the one that the last iteration left is added last.
 func ShortenChains(f *ir.Function) {
-	if hasForeignEdges(f) || !f.Has(func(v *ir.Value) bool { return v.Op == ir.OpSelect && !v.Type.IsVector() }) {
+	if hasForeignEdges(f) {
 		return
 	}
-	c := chains{rare: map[*ir.Value]bool{}}
+	removeDead(f)
+	c := chains{rare: map[*ir.Value]bool{}, uses: make([]int32, f.NumValues())}
+	for v := range f.Instructions {
+		for _, arg := range v.Args {
+			c.uses[arg.ID]++
+		}
+	}
 	var blocks []*ir.Block
 	for _, l := range cfg.New(f).Loops().All {
 		if len(l.Children) > 0 || len(l.Latches) != 1 {
@@ -25,6 +32,7 @@ func ShortenChains(f *ir.Function) {
 		for _, phi := range l.Header.Phis() {
 			if !phi.Type.IsVector() {
 				c.follow(l, phi)
+				c.addLast(l, phi)
 			}
 		}
 		if len(c.rare) > known {
@@ -42,6 +50,7 @@ type chains struct {
 	// rare holds the conditions that get a branch, each with the outcome that is rare.
 	rare     map[*ir.Value]bool
 	replaced replacements
+	uses     []int32 // by ID
 }
 
 // keptBy returns the operand of a select that makes its way to phi unchanged, and its number.
@@ -90,6 +99,44 @@ func (c *chains) follow(l *cfg.Loop, phi *ir.Value) {
 			addAlways(v, kept, arm)
 		}
 		v = kept
+	}
+}
+
+// addLast turns (x + a) + b into x + (a + b), where only x waits for phi and phi for the sum.
+func (c *chains) addLast(l *cfg.Loop, phi *ir.Value) {
+	const maxVisits = 256
+	waits := map[*ir.Value]bool{phi: true}
+	var visit func(v *ir.Value) bool
+	visit = func(v *ir.Value) bool {
+		if known, ok := waits[v]; ok || v.Op == ir.OpPhi || !l.Contains(v.Block) || len(waits) > maxVisits {
+			return known
+		}
+		waits[v] = false
+		var late []int
+		for i, arg := range v.Args {
+			if visit(arg) {
+				late = append(late, i)
+			}
+		}
+		if waits[v] = late != nil; v.Op != ir.OpAdd || len(late) != 1 {
+			return waits[v]
+		}
+		sum, b := v.Args[late[0]], v.Args[1-late[0]]
+		if sum.Op != ir.OpAdd || sum.Block != v.Block || c.uses[sum.ID] != 1 || waits[sum.Args[0]] == waits[sum.Args[1]] {
+			return true
+		}
+		x, a := sum.Args[0], sum.Args[1]
+		if waits[a] {
+			x, a = a, x
+		}
+		sum.Args, sum.Flags, v.Args, v.Flags, waits[sum] = []*ir.Value{a, b}, 0, []*ir.Value{x, sum}, 0, false
+		from, to := slices.Index(v.Block.Values, sum), slices.Index(v.Block.Values, v)
+		copy(v.Block.Values[from:], v.Block.Values[from+1:to])
+		v.Block.Values[to-1] = sum
+		return true
+	}
+	if _, isCounter := counterOf(l, phi); phi.Type.IsInt() && !isCounter {
+		visit(phi.Incoming(l.Latches[0]))
 	}
 }
 

@@ -106,6 +106,10 @@ func (s *sweeper) foldConstOperand(v, x, y *ir.Value) *ir.Value {
 		if r := boundsOf(x); c&(c+1) == 0 && r.lo >= 0 && r.hi <= c {
 			return x
 		}
+	case ir.OpLShr:
+		if c == 63 && v.Type == ir.I64 && s.stage == beforeLoops {
+			return s.foldCarry(x)
+		}
 	case ir.OpSDiv:
 		if c == -1 {
 			return s.op(ir.OpSub, ir.Zero(v.Type), x)

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -74,8 +75,8 @@ func (d *demand) or(other *demand) *demand {
 func (d *demand) decide() (found bool) {
 	for _, child := range d.children {
 		found = child.decide() || found
-		// Go takes about a cycle for each lane's test alone.
-		if child.skipped = child.cycles >= max(leastSkipped, float64(child.cond.Type.Lanes())); !child.skipped {
+		// Go takes half a cycle or more for each lane's test alone.
+		if child.skipped = child.cycles >= max(leastSkipped, float64(child.cond.Type.Lanes())/2); !child.skipped {
 			d.cycles += child.cycles
 		}
 		found = found || child.skipped
@@ -112,7 +113,9 @@ func (s *skipper) survey(b *ir.Block, always *demand) bool {
 			d = always
 			s.demands.set(v, d)
 		}
-		d.cycles += s.cycles(v)
+		if d != always && v.Op.IsLanewise() {
+			d.cycles += cost.Of(v).Cycles(s.cpu)
+		}
 		for i, arg := range v.Args {
 			if arg.Block != b || arg.Op == ir.OpPhi {
 				continue
@@ -127,24 +130,6 @@ func (s *skipper) survey(b *ir.Block, always *demand) bool {
 		}
 	}
 	return always.decide()
-}
-
-// cycles estimates for how long v occupies the core.
-func (s *skipper) cycles(v *ir.Value) float64 {
-	registers := float64(max(v.Type.Lanes()*width(v)/8/s.cpu.VectorBytes, 1))
-	switch {
-	case v.Op == ir.OpRound:
-		return 2 * registers
-	case isMathCall(v):
-		return 16 * registers
-	case v.Op == ir.OpFDiv || v.Op == ir.OpSqrt:
-		return float64(width(v)) / 8 * registers
-	case isDivision(v) && !isPure(v):
-		return 4 * float64(v.Type.Lanes())
-	case v.Type.IsVector():
-		return registers / 3
-	}
-	return 0.25
 }
 
 // place adds values that are all wanted at that level. Those with a branch of their

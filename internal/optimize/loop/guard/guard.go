@@ -225,7 +225,7 @@ func (g *guard) check(s *nest.Check, in *scope) {
 	g.pos = s.Source.Pos
 	// A way out that depends on the data or a counter is probably meant to be taken.
 	if s.Source.Op != ir.OpCheck && (s.OK != nil && len(s.OK.Uses) > 0 || len(g.n.Uses(s.Enough...)) > 0) {
-		g.refuse("it can end early; a loop that always runs to its end can be optimized")
+		g.refuse("it can end early")
 	}
 	for _, p := range s.Enough {
 		g.prove(p, in)

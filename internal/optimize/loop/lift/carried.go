@@ -26,6 +26,7 @@ func (l *lifter) carry(source *cfg.Loop, c *nest.Counter, phis []*ir.Value) []ca
 		if source == l.root || v == nil || start.Op != ir.OpPhi || start.Block != source.Parent.Header ||
 			!v.Carried.Meets(l.n.Counters()) || countUses(source.Parent, start) != 1 {
 			v = l.n.NewVar(phi.Type)
+			v.Name = phi.Name
 			l.assign(v, value)
 		}
 		v.Carried = v.Carried.With(c.Place)

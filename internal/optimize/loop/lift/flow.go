@@ -34,7 +34,7 @@ func (l *lifter) survey() {
 			}
 		}
 		if l.after[b] = meet; meet == nil {
-			l.refuse("it holds a " + b.Terminator().Op.String())
+			l.refuse(whatItDoes(b.Terminator().Op))
 		}
 		for _, v := range b.Values {
 			if r := correctedBy(v); r != nil {
@@ -103,7 +103,7 @@ func (l *lifter) block(b *ir.Block) {
 	case ir.OpCondBr:
 		l.branch(b, end)
 	default:
-		l.refuse("it holds a " + end.Op.String())
+		l.refuse(whatItDoes(end.Op))
 	}
 }
 

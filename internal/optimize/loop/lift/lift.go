@@ -93,6 +93,23 @@ func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value
 //go:noinline
 func (l *lifter) refuse(what string) { panic(&nest.Obstacle{Pos: l.pos, What: what}) }
 
+// whatItDoes says, in the source's terms, what a loop with an op that has no place in a tree does.
+func whatItDoes(op ir.Op) string {
+	switch op {
+	case ir.OpArgs:
+		return "it goes back to Go, to append, to store a slice or pointer, or to run Go code"
+	case ir.OpAlloca:
+		return "it declares an array or struct that is too large for registers"
+	case ir.OpRet, ir.OpUnreachable, ir.OpBr, ir.OpCondBr:
+		return "it can return or panic from within an inner loop"
+	case ir.OpCall, ir.OpOpaque, ir.OpOpaqueBr:
+		return "it calls a function that is not inlined"
+	case ir.OpPhi:
+		return "it uses a value that an inner loop leaves behind"
+	}
+	return "it has the instruction " + op.String() + ", which only single iterations can run"
+}
+
 // collect returns the statements that lift adds.
 //
 //go:noinline
@@ -138,9 +155,9 @@ func (l *lifter) instruction(v *ir.Value) {
 	case v.Op == ir.OpAlloc, v.Op == ir.OpScratch:
 		l.refuse(allocates)
 	case v.Op == ir.OpStorePointer, v.Op == ir.OpCallback:
-		l.refuse("it goes back to Go, to store a slice or pointer or to run Go code")
+		l.refuse(whatItDoes(ir.OpArgs))
 	default:
-		l.refuse("it holds a " + v.Op.String())
+		l.refuse(whatItDoes(v.Op))
 	}
 }
 
@@ -163,7 +180,7 @@ func (l *lifter) expr(v *ir.Value) *nest.Expr {
 
 func (l *lifter) needScalar(t *ir.Type) {
 	if t = t.Scalar(); t.Bits == 0 || t.Bits != 1 && t.Bits != t.Size()*8 || t.Bits > 64 {
-		l.refuse("it works on aggregates or on integers of odd widths")
+		l.refuse("it works on whole structs or arrays, or on integers of odd widths")
 	}
 }
 
@@ -181,7 +198,7 @@ func (l *lifter) operation(v *ir.Value) *nest.Expr {
 	case v.Op == ir.OpFreeze:
 		return l.expr(v.Args[0])
 	case !v.Op.IsLanewise() && (v.Op < ir.OpExtractElement || v.Op > ir.OpAnyLane):
-		l.refuse("it holds a " + v.Op.String())
+		l.refuse(whatItDoes(v.Op))
 	}
 	args := make([]*nest.Expr, len(v.Args))
 	for i, arg := range v.Args {

@@ -78,6 +78,7 @@ func (l *lifter) load(v *ir.Value) {
 	a := l.access(v.Args[0], v.Type)
 	a.Array.Constant = a.Array.Constant && v.Flags.Has(ir.Invariant)
 	temp := l.n.NewVar(v.Type)
+	temp.Name = v.Name
 	if (v.Type.IsInt() || v.Type.IsPointer()) && !l.stored[l.origin(v.Args[0])] {
 		isLength := v.Flags.Has(ir.NonNeg) && a.Uses.Within(l.n.Counters())
 		temp.Uniform = isLength || len(a.Uses) == 0 && l.unsteady == 0

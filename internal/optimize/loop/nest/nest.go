@@ -166,6 +166,7 @@ func (c *Counter) Poly() poly.Poly { return poly.Of(c.Atom) }
 type Var struct {
 	Place Place
 	Type  *ir.Type
+	Name  string // in the source, if it has one
 	// Carried holds the counters of the loops that pass its value from one
 	// iteration to the next. In other loops each iteration has its own.
 	Carried Set

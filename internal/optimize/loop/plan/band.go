@@ -66,6 +66,13 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 	} else if lanes <= 1 && p.isTiny(l) {
 		l.Unroll = tinyUnroll
 	}
-	c.build = func() []nest.Stmt { return []nest.Stmt{l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)} }
+	c.build = func() []nest.Stmt {
+		l := l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)
+		if !l.Ordered || lanes > 1 {
+			return []nest.Stmt{l}
+		}
+		before, l := p.CarryStores(b.outer, l)
+		return append(before, l)
+	}
 	return c
 }

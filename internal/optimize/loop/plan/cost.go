@@ -6,6 +6,8 @@ import (
 
 	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
 )
 
 // This file and traffic.go are the cost model. It estimates the cycles of a scheduled tree by
@@ -200,11 +202,39 @@ func (t *passTally) expr(e *nest.Expr) bool {
 	case e.Kind == nest.KindLoad:
 		into.add(1, t.access(use{Access: e.Access}, nil, nil))
 	case vector != nil:
-		into.arithmetic += t.at.share * copies * operation(e, vector.loop.Lanes).Cycles(t.CPU)
+		into.arithmetic += t.at.share * copies * operation(e, vector.loop.Lanes).Cycles(t.CPU) * t.pieces(e)
 	default:
 		into.arithmetic += t.at.share * copies * operation(e, 1).Cycles(t.CPU)
 	}
 	return true
+}
+
+// pieces returns how many instructions make a vector of e. Only AVX-512 multiplies whole
+// 64-bit lanes; those of extended or small numbers are narrowed later.
+func (m *model) pieces(e *nest.Expr) float64 {
+	isNarrow := func(x *nest.Expr) bool {
+		c, isConst := x.Int()
+		return x.Is(ir.OpSExt) || x.Is(ir.OpZExt) || x.Kind == nest.KindIndex || isConst && c == int64(int32(c))
+	}
+	if e.Is(ir.OpMul) && e.Type == ir.I64 && m.CPU.ISA != target.AVX512 && !slices.ContainsFunc(e.Args, isNarrow) {
+		return 7
+	}
+	return 1
+}
+
+// revisit returns the least that a run of l takes if the next run loads what this one stores,
+// as each then waits for the one before.
+func (m *model) revisit(l *nest.Loop) float64 {
+	if len(m.loops) < 2 || !l.IsInnermost() {
+		return 0
+	}
+	moving := nest.Set{}.With(m.loops[len(m.loops)-2].Counter.Place)
+	for s := range nest.All[*nest.Store](l.Body) {
+		if s.Value.Uses.Has(s.Access.Array.Place) && !s.Access.Uses.Meets(moving) && !m.Uses(l.Bounds()...).Meets(moving) {
+			return 2*m.CPU.LoadLatency + m.CPU.FloatLatency
+		}
+	}
+	return 0
 }
 
 func (m *model) loop(l *nest.Loop) tally {
@@ -231,6 +261,9 @@ func (m *model) loop(l *nest.Loop) tally {
 		}
 		m.axes = append(m.axes, modelAxis{l, m.Varying(l)})
 	}
+	if _, vector := m.instances(nest.Writes(l)); l.While != nil && vector != nil {
+		passes *= 1 + math.Log2(float64(vector.loop.Lanes))/4 // all lanes wait for the last to stop
+	}
 	each, once := m.block(l.Body, l)
 	each.arithmetic += m.scanCycles(l)
 	pass := each.cycles() + passCycles
@@ -243,22 +276,28 @@ func (m *model) loop(l *nest.Loop) tally {
 	if passes > 1 {
 		extra += entryCycles
 	}
-	once.loops += passes*pass + extra
+	once.loops += max(passes*pass+extra, m.revisit(l))
 	return once
 }
 
 // shuffleShare is what packed statements spend on moving lanes, as a share of their scalar cost.
 const shuffleShare = 0.06
 
-// latency returns how long one pass of an innermost loop must wait for the last.
-func (m *model) latency(l *nest.Loop) float64 {
-	var carried nest.Set
-	for _, v := range l.Carried() {
-		carried = carried.With(v.Place)
-	}
+// latency returns how long one pass of an innermost loop must wait for the last. What
+// only uses a recurrence's values adds nothing to that.
+func (m *model) latency(l *nest.Loop) (longest float64) {
 	if l.Ordered && l.Lanes <= 1 {
-		carried = nest.Writes(l.Body...)
+		return m.chain(l, nest.Writes(l.Body...), nil)
 	}
+	for _, v := range l.Carried() {
+		longest = max(longest, m.chain(l, nest.Set{}.With(v.Place), v))
+	}
+	return longest
+}
+
+// chain returns the longest way in l's body from the carried places to an assignment
+// of the variable, or to anything if that is nil.
+func (m *model) chain(l *nest.Loop, carried nest.Set, to *nest.Var) float64 {
 	ready := map[*nest.Expr]float64{}
 	var depth func(*nest.Expr) float64
 	depth = func(e *nest.Expr) float64 {
@@ -278,7 +317,13 @@ func (m *model) latency(l *nest.Loop) float64 {
 	}
 	longest := 0.0
 	for s := range nest.Walk(l.Body) {
-		m.Exprs(s, func(e *nest.Expr) { longest = max(longest, depth(e)) })
+		if assign, ok := s.(*nest.Assign); to == nil || ok && assign.Var == to {
+			m.Exprs(s, func(e *nest.Expr) { longest = max(longest, depth(e)) })
+		}
+		// A variable that a stripe keeps in memory goes on being part of the chain.
+		if store, ok := s.(*nest.Store); ok && store.Access.Array.Base == nil && store.Value.Kind == nest.KindRead && store.Value.Uses.Meets(carried) {
+			carried, ready[m.Load(store.Access)] = carried.With(store.Access.Array.Place), 0
+		}
 	}
 	return longest
 }

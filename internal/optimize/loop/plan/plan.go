@@ -20,6 +20,8 @@ type Options struct {
 	Threads bool
 	// Regroup lets it regroup the float sums that are flagged for that.
 	Regroup bool
+	// Explain asks for notes that take time to work out.
+	Explain bool
 	// Compact asks for little code, for a path that seldom matters.
 	Compact bool
 	// Known holds constants that will replace instructions once the plan is code. Nothing
@@ -34,6 +36,8 @@ type Plan struct {
 	// Cycles is the model's estimate for it, and Unplanned for the statements as they were.
 	Cycles, Unplanned float64
 	Outcome
+
+	planner *planner
 }
 
 // An Outcome says what a plan does.
@@ -52,6 +56,8 @@ type Note struct {
 	Text   string
 	// Vector says that the loop's work is done with vectors.
 	Vector bool
+	// Threads says that its iterations may be shared among threads.
+	Threads bool
 	// Hindrance says that Text is a reason, which matters only if the loop's work
 	// is not vectorized some other way.
 	Hindrance bool
@@ -103,7 +109,7 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	forms := p.newContest(nil)
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
 	best := forms.best
-	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(nil, stmts), best.Outcome}
+	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(nil, stmts), best.Outcome, p}
 	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
 	return plan
 }

@@ -26,7 +26,7 @@ func (p *planner) shareWork(stmts []nest.Stmt, around int, o *Outcome) []nest.St
 			}
 			if l.Work != nil {
 				inside++
-				o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: "shared among threads when there is enough work"})
+				o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: "shared among threads when there is enough work", Threads: true})
 			}
 			if l.Width() > 1 {
 				inside = 2

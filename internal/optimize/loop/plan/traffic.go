@@ -103,10 +103,18 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		together *= float64(l.Unroll)
 	}
 	together = min(max(together, 1), lanes)
-	switch m.spacing(a, vector.loop, vector.varying) {
+	spacing := m.spacing(a, vector.loop, vector.varying)
+	if u.masked && spacing > adjacent {
+		// Neighbours do not merge under a mask, and each lane's store has a branch.
+		if spacing = scattered; u.isStore {
+			t.arithmetic += copies * lanes * (cost.Branch(cpu, true) + cost.LaneMove(cpu))
+		}
+	}
+	switch spacing {
 	case adjacent:
 		if u.isStore && u.masked {
-			one = cost.MaskedStore(cpu, a.Type, vector.loop.Lanes)
+			// A slow one is spared when the lanes agree. When they do not, scalars would mispredict.
+			one = (one + cost.MaskedStore(cpu, a.Type, vector.loop.Lanes)) / 2
 		}
 		t.memory += copies * one * 1.2 * cpu.Turns(a.Type.Size()*vector.loop.Lanes) // some straddle two lines
 	case interleaved:

@@ -11,13 +11,13 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-const keepsOrder = "its float sum must keep its order; the option reassociate lets it be regrouped"
+const keepsOrder = "its float sum must keep its order"
 
 // offerVectors vectorizes a band's first loop where it stands, or notes why not.
 func (p *planner) offerVectors(b *band) {
 	vectors, hindrance := p.inPlace(b)
 	if vectors != nil && vectors.cycles >= b.best.cycles {
-		hindrance = Note{Text: "vectors would not pay, as its accesses are scattered or it is too short; let it step through neighbouring elements"}
+		hindrance = Note{Text: whyVectorsLose(b)}
 	}
 	if hindrance.Source, hindrance.Hindrance = b.loops[0].Counter.Source, true; hindrance.Text != "" {
 		b.best.Notes = append(b.best.Notes, hindrance)
@@ -31,9 +31,9 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 	l, folding := p.Reductions(b.loops[0])
 	switch {
 	case folding == rewrite.Recurrence:
-		return nil, Note{Text: "each iteration needs a value that the one before computed"}
+		return nil, Note{Text: recurrenceOf(b.loops[0])}
 	case !b.independent && (!l.IsInnermost() || p.Depend.Backward(b.sites, l, 4) && (len(l.Reductions) > 0 || p.Depend.Safe(b.sites, l, 4) == nil)):
-		return nil, Note{Text: "an iteration may use an element that an earlier one wrote; write to another slice if that is not meant"}
+		return nil, Note{Text: p.conflictIn(b)}
 	case !p.canRunInStep(l):
 		return nil, Note{Text: "its iterations differ in how long their inner loops run, pick between slices, or hold vectors already"}
 	case folding == rewrite.NeedsLeave:
@@ -46,7 +46,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 		l.Body = p.StoresLast(nest.Inside(b.outer, l), l.Body)
 	}
 	if !p.vectorize(l) {
-		return nil, Note{}
+		return nil, Note{Text: "it has too few iterations"}
 	}
 	l.Copies, l.Ordered = p.copies(l), !b.independent
 	if l.Ordered && p.Depend.Backward(b.sites, l, 4) {

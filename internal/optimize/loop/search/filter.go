@@ -78,7 +78,7 @@ func Filter(graph *cfg.Graph, l *cfg.Loop, cpu *target.CPU) (lanes int) {
 			return 0
 		}
 	}
-	if !f.pays() {
+	if !f.pays() || f.storesOnlyInStep() {
 		return 0
 	}
 	f.lanes = 8
@@ -87,6 +87,20 @@ func Filter(graph *cfg.Graph, l *cfg.Loop, cpu *target.CPU) (lanes int) {
 	}
 	f.emit(cpu)
 	return f.lanes
+}
+
+// storesOnlyInStep reports whether the loop stores, and the counters alone say where. If that
+// is not vectorized, it is a recurrence, and no strip would pass the test for overlap.
+func (f *filter) storesOnlyInStep() (stores bool) {
+	for _, a := range f.arms {
+		for _, v := range a.late {
+			if v.Op == ir.OpStore && f.steps[v.Args[1]] == 0 {
+				return false
+			}
+			stores = stores || v.Op == ir.OpStore
+		}
+	}
+	return stores
 }
 
 func (f *filter) sortPhis() bool {

@@ -119,7 +119,7 @@ func prefixSum(x []int64) {
 	}
 }
 
-// want: needs a value
+// want: from the one before
 //
 //quern:kernel Fibonacci
 func fibonacci(out []int64) {

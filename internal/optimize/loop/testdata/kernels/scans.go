@@ -42,7 +42,7 @@ func runningTotal(y, x, w []float32) {
 	}
 }
 
-// want: the option reassociate
+// want: must keep its order
 //
 //quern:kernel OrderedTotal
 func orderedTotal(y, x []float32) {

@@ -13,7 +13,7 @@ func dot(x, y []float32) float32 {
 	return s
 }
 
-// want: the option reassociate
+// want: must keep its order
 //
 //quern:kernel OrderedDot
 func orderedDot(x, y []float32) (s float32) {
