@@ -169,7 +169,8 @@ func (t *passTally) stmts(stmts []nest.Stmt, at chance) {
 			if byLane == nil {
 				arms = chance{at.share / 2, at.masked}
 			}
-			t.each.arithmetic += at.share * cost.Branch(t.CPU, byLane == nil && s.Cond.Risky)
+			byData := s.Cond.Kind != nest.KindRead && !s.Cond.Uses.Within(t.Counters())
+			t.each.arithmetic += at.share * cost.Branch(t.CPU, byLane == nil && byData)
 			before := t.each.loops
 			t.stmts(s.Then, arms)
 			then := t.each.loops - before

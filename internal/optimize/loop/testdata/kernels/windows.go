@@ -116,7 +116,7 @@ func flatRows(m, n int, a, sums []float32) {
 
 // A scan would double its divisions, which no vector makes cheaper.
 //
-// want: checked as they are used
+// want: come from memory
 //
 //quern:kernel Ring
 func ring(m, n int, history, weights, y []float32) {
