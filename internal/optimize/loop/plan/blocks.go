@@ -145,8 +145,7 @@ func (s *staging) registerTile(z *sizes, depth, panels strip, partials []*nest.A
 		vector.Hi = append(vector.Hi, panels.first.Sub(panels.index.Mul(panels.size)).Add(panels.total))
 	}
 	update := slices.Concat(replacer.Stmts(s.update...), s.prefetchRows(panels))
-	requests, streams := s.prefetchStream(z)
-	summing := nest.Branch(streams, rewrite.Wrap(sums, slices.Concat(update, requests)...), rewrite.Wrap(sums, update...))
+	summing := s.prefetchStream(z, func(requests ...nest.Stmt) []nest.Stmt { return rewrite.Wrap(sums, slices.Concat(update, requests)...) })
 	vector.Body = slices.Concat(nest.Branch(isFirst, s.before, resume), summing, nest.Branch(isLast, s.after, pause))
 	return panels.each(vector)
 }

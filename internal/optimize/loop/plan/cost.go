@@ -274,6 +274,7 @@ func (m *model) loop(l *nest.Loop) tally {
 			pass *= 1/float64(lanes) + shuffleShare
 		}
 	}
+	extra += m.fringes(l)
 	if passes > 1 {
 		extra += entryCycles
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 )
 
@@ -52,23 +53,29 @@ func (s *staging) copyAhead(store *nest.Store, l *nest.Loop, iterations int) (st
 	return append(stmts, store)
 }
 
-// prefetchStream returns, for the innermost loop, requests for the next block of
-// columns that stream by unpacked. Each of a few tiles of rows asks for its share
-// of a panel, so that loading overlaps with the work of all of them. It also returns
-// when to make them.
-func (s *staging) prefetchStream(z *sizes) (requests []nest.Stmt, when *nest.Expr) {
+// prefetchStream returns the sums of a tile, with versions that ask ahead for columns
+// which stream by unpacked. Summing makes their loops, with more statements in the innermost.
+func (s *staging) prefetchStream(z *sizes, summing func(...nest.Stmt) []nest.Stmt) []nest.Stmt {
 	rows, isConst := z.m.Const()
 	if !isConst || isOne(z.sumBlocks) || s.rows == nil || !s.optional || len(s.columns) != 1 {
-		return nil, s.Bool(false)
+		return summing()
 	}
-	a, sum := s.columns[0].Access, s.sums[0].Counter
-	panel := int64(s.vector.Width()) * a.Size()
-	share := s.rows.Counter.Poly().Sub(z.firstRow).Scale(panel / rows)
-	ahead := a.Offset.Add(a.Offset.Coef(sum.Atom).Mul(z.depth)).Add(share)
-	for line := int64(0); line*rows < panel*int64(s.rows.Width()); line += lineBytes {
-		requests = append(requests, &nest.Prefetch{Access: s.Access(a.Array, nil, ahead.Plus(line), a.Type), Level: 2, First: true})
+	a, height := s.columns[0].Access, int64(s.rows.Width())
+	panel, stride := int64(s.vector.Width())*a.Size(), a.Offset.Coef(s.sums[0].Counter.Atom)
+	// Each of a few tiles of rows asks for its share of a panel, so that loading overlaps with the work of all.
+	asking := func(ahead poly.Poly, level int64) []nest.Stmt {
+		var requests []nest.Stmt
+		ahead = ahead.Add(a.Offset).Add(s.rows.Counter.Poly().Sub(z.firstRow).Scale(panel / rows))
+		for line := int64(0); line*rows < panel*height; line += lineBytes {
+			requests = append(requests, &nest.Prefetch{Access: s.Access(a.Array, nil, ahead.Plus(line), a.Type), Level: level, First: true})
+		}
+		return summing(requests...)
 	}
-	// A tile that is narrower than the panels it is given skips lines, which the CPU does not foresee.
-	stride, _ := a.Offset.Coef(sum.Atom).Const()
-	return requests, s.Or(z.streamed, s.Bool(s.isPacked() && stride > panel))
+	nextBlock := asking(stride.Mul(z.depth), 2)
+	if rows <= height && !s.isPacked() {
+		// From the last cache, a lone tile has time to fetch its next panel all the way.
+		nextBlock = nest.Branch(z.fromMemory, nextBlock, asking(poly.Const(panel), 1))
+	}
+	bytes, _ := stride.Const()
+	return nest.Branch(s.Or(z.streamed, s.Bool(s.isPacked() && bytes > panel)), nextBlock, summing())
 }

@@ -33,6 +33,7 @@ type sizes struct {
 	packed                             *nest.Expr // whether the columns are copied
 	packedRows                         *nest.Expr // whether the scalars are
 	streamed                           *nest.Expr // whether they pass by once, a few rows at a time
+	fromMemory                         *nest.Expr // whether they are too many for the last cache
 	rows, columns, depth               poly.Poly  // of a block
 	rowBlocks, columnBlocks, sumBlocks poly.Poly
 	work                               *nest.Expr
@@ -112,6 +113,7 @@ func (s *staging) sizes() *sizes {
 		z.packed = s.And(reused, s.AtMost(constant(cpu.L1), footprint))
 	}
 	z.streamed = s.And(s.Not(z.packed), s.AtMost(constant(cpu.L2), footprint), s.Bool(!s.isPacked()))
+	z.fromMemory = s.AtMost(constant(cpu.L3/2), footprint)
 
 	// Rows that lie side by side are copied only if each step of the sums meets another page.
 	z.packedRows = s.Bool(len(s.scalars) > 0)
@@ -132,7 +134,7 @@ func (s *staging) sizes() *sizes {
 		deepest = max(deepest/2, min(deepest, 128))
 	}
 	// More rows spend more on unfinished sums; memory prefers few streams.
-	streamDepth := s.Pick(s.AtMost(z.m, constant(4*height)), s.Pick(s.And(s.AtMost(z.m, constant(height)), s.AtMost(constant(cpu.L3/2), footprint)), constant(16), constant(32)), constant(128))
+	streamDepth := s.Pick(s.AtMost(z.m, constant(4*height)), s.Pick(s.And(s.AtMost(z.m, constant(height)), z.fromMemory), constant(16), constant(32)), constant(128))
 	// Rows that meet a single panel need not stay in any cache, and are best read in long runs.
 	onePanel := s.AtMost(z.n, constant(width))
 	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), constant(cpu.L2/4/(width*bytes)), constant(deepest))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/optimize/cost"
 	"github.com/quern/quern/internal/optimize/loop/emit"
 	"github.com/quern/quern/internal/optimize/loop/nest"
@@ -145,6 +146,23 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		}
 	}
 	return t
+}
+
+// fringes returns what it adds that an innermost loop's bounds differ by lane. The iterations
+// that only some lanes have run under a mask, and must gather what is otherwise transposed.
+func (m *model) fringes(l *nest.Loop) (cycles float64) {
+	for _, bounds := range [][]poly.Poly{l.Lo, l.Hi} {
+		copies, vector := m.instances(m.Uses(bounds...))
+		if vector == nil || !l.IsInnermost() {
+			continue
+		}
+		for _, s := range m.Sites(nil, l) {
+			if m.spacing(s.Access, vector.loop, vector.varying) == strided {
+				cycles += float64(vector.loop.Width()) * copies * float64(vector.loop.Lanes) * m.CPU.GatherLane
+			}
+		}
+	}
+	return cycles
 }
 
 // traffic returns the cycles in which one pass of l gets its cache lines.
