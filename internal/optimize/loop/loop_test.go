@@ -17,6 +17,7 @@ import (
 	"github.com/quern/quern/internal/driver/interp"
 	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/optimize/loop"
+	"github.com/quern/quern/internal/optimize/loop/plan"
 	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/target"
@@ -86,6 +87,10 @@ func testKernel(t *testing.T, k *gofront.Kernel, settled *ir.Function, cpu *targ
 		if trial%3 == 2 {
 			f = after.specialize(t, settled)
 			optimize(t, f, cpu)
+		} else if trial%6 == 1 {
+			// Candidates that the model passes over must be right too.
+			f = settled.Clone()
+			optimizeWith(t, f, cpu, &plan.Probe{Price: func(c plan.Candidate) float64 { return c.Cycles * math.Exp(2*after.random.NormFloat64()) }})
 		}
 		want, _ := before.run(settled)
 		got, checked := after.run(f)
@@ -108,12 +113,17 @@ func testKernel(t *testing.T, k *gofront.Kernel, settled *ir.Function, cpu *targ
 
 func optimize(t *testing.T, f *ir.Function, cpu *target.CPU) []loop.Remark {
 	t.Helper()
+	return optimizeWith(t, f, cpu, nil)
+}
+
+func optimizeWith(t *testing.T, f *ir.Function, cpu *target.CPU, probe *plan.Probe) []loop.Remark {
+	t.Helper()
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.Fatalf("%v\n%s", cause, debug.Stack())
 		}
 	}()
-	remarks := loop.Optimize(f, cpu, loop.Options{Threads: true})
+	remarks := loop.Optimize(f, cpu, loop.Options{Threads: true, Probe: probe})
 	if err := f.Verify(); err != nil {
 		t.Fatal(err)
 	}

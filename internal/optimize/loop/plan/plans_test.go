@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/types"
+	"math"
 	"path"
 	"reflect"
 	"slices"
@@ -162,4 +163,33 @@ func schedule(l *nest.Loop, source int) string {
 		}
 	}
 	return text
+}
+
+// TestEachStrategyMatters switches off one strategy at a time, which must change the plan of some kernel.
+func TestEachStrategyMatters(t *testing.T) {
+	t.Parallel()
+	idle := plan.Strategies()
+	for _, pkg := range load(t, "../testdata/kernels", module+"internal/bench/projects", module+"internal/bench/loops") {
+		for _, k := range kernelsOf(t, pkg) {
+			for _, isa := range []target.ISA{target.AVX512, target.AVX2} {
+				var offered []string
+				all := outlineFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
+					offered = append(offered, c.Strategy)
+					return c.Cycles
+				})
+				idle = slices.DeleteFunc(idle, func(off string) bool {
+					return slices.Contains(offered, off) && all != outlineFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
+						if c.Strategy == off {
+							return math.Inf(1)
+						}
+						return c.Cycles
+					})
+				})
+				if len(idle) == 0 {
+					return
+				}
+			}
+		}
+	}
+	t.Errorf("no kernel needs the strategies %q", idle)
 }
