@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/llvmtext"
 	"github.com/quern/quern/internal/front/lower"
 	"github.com/quern/quern/internal/optimize/opt"
@@ -23,7 +24,7 @@ type optCommand struct {
 	File    string   `arg:"" help:"A file of LLVM IR as text, or - for standard input."`
 }
 
-var optPasses = append([]opt.Pass{lower.MatrixPass}, opt.Passes...)
+var optPasses = append([]opt.Pass{lower.MatrixPass}, compile.Passes()...)
 
 func (*optCommand) Help() string {
 	var help strings.Builder

@@ -54,33 +54,67 @@ type unit struct {
 type pass struct {
 	name string
 	run  func(*unit) error
+	// summary is empty for a pass that cannot run by itself.
+	summary string
 }
 
 var settling = []pass{
-	{"simplify", portable(opt.Simplify)},
-	{"narrow-math", portable(opt.NarrowMath)},
-	{"fuse", portable(opt.Fuse)}, // before anything knows the CPU, so that all give the same bits
+	{"simplify", portable(opt.Simplify), "fold, share and hoist values, and put loops in canonical form"},
+	{"narrow-math", portable(opt.NarrowMath), "compute math functions in float where their result is rounded to it"},
+	// Before anything knows the CPU, so that all give the same bits.
+	{"fuse", portable(opt.Fuse), "join multiplies and adds that are flagged contract"},
 }
 
 var vectorizing = []pass{
-	{"loops", optimizeLoops},
-	{"gather-checks", portable(opt.GatherChecks)}, // those that no guard has replaced, as they keep stores apart
-	{"pack", packStatements},                      // what the loop optimizer left scalar
+	{name: "loops", run: optimizeLoops},
+	{name: "gather-checks", run: portable(opt.GatherChecks)}, // those that no guard has replaced, as they keep stores apart
+	{name: "slp", run: vectorizeStatements},                  // what the loop optimizer left scalar
 }
 
 var generating = []pass{
-	{"shorten-chains", portable(opt.ShortenChains)}, // after vectorizing, which wants selects
-	{"skip-unwanted", forCPU(opt.SkipUnwanted)},     // while a math function is one op
-	{"expand-math", portable(opt.ExpandMath)},       // after vectorizing, so that one op becomes one sequence
-	{"demote-f16", demoteHalves},                    // after all that makes arithmetic on half
-	{"place-locals", portable(placeLocals)},         // late, as an alloca is known to overlap nothing
-	{"cheapen", forCPU(opt.Cheapen)},                // while vectors may have any size
-	{"fit-records", forCPU(opt.FitRecords)},         // before those of odd sizes are cut up
-	{"legalize", makeLegal},
-	{"finish", forCPU(opt.Finish)},         // cleans up after all expansions
-	{"relegalize", makeLegal},              // folding may bring in ops that the back end lacks
-	{"interleave", forCPU(opt.Interleave)}, // last, as other passes care nothing for order
-	{"codegen", emit},
+	// After vectorizing, which wants selects.
+	{"shorten-chains", portable(opt.ShortenChains), "take selects off the chains that loops wait for"},
+	// While a math function is one op.
+	{"skip-unwanted", forCPU(opt.SkipUnwanted), "branch around costly values that a select may not take"},
+	// After vectorizing, so that one op becomes one sequence.
+	{"expand-math", portable(opt.ExpandMath), "replace exp, log, sin and their kind by ordinary operations"},
+	{name: "demote-f16", run: demoteHalves},            // after all that makes arithmetic on half
+	{name: "place-locals", run: portable(placeLocals)}, // late, as an alloca is known to overlap nothing
+	// While vectors may have any size.
+	{"cheapen", forCPU(opt.Cheapen), "narrow integer vectors, and turn divisions by constants into multiplications"},
+	{name: "fit-records", run: forCPU(opt.FitRecords)}, // before those of odd sizes are cut up
+	{name: "legalize", run: makeLegal},
+	// Cleans up after all expansions.
+	{"finish", forCPU(opt.Finish), "make addresses and loops cheap to run"},
+	{name: "relegalize", run: makeLegal},              // folding may bring in ops that the back end lacks
+	{name: "interleave", run: forCPU(opt.Interleave)}, // last, as other passes care nothing for order
+	{name: "codegen", run: emit},
+}
+
+// Passes returns those that can run by themselves on a module, in the compiler's order.
+func Passes() []opt.Pass {
+	passes := []opt.Pass{opt.InlinePass}
+	promote := pass{"promote", portable(opt.Promote), "keep local variables, arrays and structs in registers"}
+	for _, p := range slices.Concat([]pass{promote}, settling, vectorizing, generating) {
+		if p.name == opt.DemotePass.Name {
+			passes = append(passes, opt.DemotePass)
+		} else if p.summary != "" {
+			passes = append(passes, opt.Pass{Name: p.name, Summary: p.summary, Run: p.runOnModule})
+		}
+	}
+	return passes
+}
+
+func (p pass) runOnModule(m *ir.Module, o opt.Options) error {
+	for _, f := range m.Funcs {
+		if len(f.Blocks) == 0 {
+			continue
+		}
+		if err := p.run(&unit{Options: Options{CPU: o.CPU}, f: f}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func portable(rewrite func(*ir.Function)) func(*unit) error {
@@ -101,7 +135,7 @@ func optimizeLoops(u *unit) error {
 	return nil
 }
 
-func packStatements(u *unit) error {
+func vectorizeStatements(u *unit) error {
 	if u.NoLoops {
 		return nil
 	}
@@ -109,10 +143,10 @@ func packStatements(u *unit) error {
 	if u.Backend != nil {
 		selects = u.Backend.Selects
 	}
-	summing := slp.Pack(u.f, u.CPU, selects)
+	summing := slp.Vectorize(u.f, u.CPU, selects)
 	for i, remark := range u.result.Remarks {
 		if slices.Contains(summing, remark.Pos) {
-			u.result.Remarks[i] = remark.WithPackedSums()
+			u.result.Remarks[i] = remark.WithSharedSums()
 		}
 	}
 	return nil
@@ -152,7 +186,7 @@ func Specialize(f *ir.Function, constants map[*ir.Value]*ir.Value, o *Options) e
 		return nil
 	}
 	f.ReplaceUses(constants)
-	return (&unit{Options: *o, f: f}).run(pass{"resimplify", portable(opt.Resimplify)})
+	return (&unit{Options: *o, f: f}).run(pass{name: "resimplify", run: portable(opt.Resimplify)})
 }
 
 // MayRegroup reports whether f has a float sum that may be regrouped.

@@ -10,8 +10,8 @@ import (
 
 func TestAFaultyPassIsNamed(t *testing.T) {
 	for _, faulty := range []pass{
-		{"panics", portable(func(f *ir.Function) { _ = f.Blocks[1] })},
-		{"breaks", portable(func(f *ir.Function) { f.Entry().Values = nil })},
+		{name: "panics", run: portable(func(f *ir.Function) { _ = f.Blocks[1] })},
+		{name: "breaks", run: portable(func(f *ir.Function) { f.Entry().Values = nil })},
 	} {
 		u := &unit{Options: Options{Verify: true}, f: irtest.ParseText(t, "define void @f() {\nret void\n}").Funcs[0]}
 		err := u.run(settling[0], faulty, settling[0])

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/quern/quern"
+	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/lower"
 	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/runtime/target"
@@ -63,7 +64,7 @@ func TestPassesOnC(t *testing.T) {
 			want := runInQuern(t, emitLLVM(t, path, "-O2"), quern.MaxISA("off"))
 			text := emitLLVM(t, path, "-O2 -include testdata/main.c")
 			file := filepath.Join(t.TempDir(), "program.ll")
-			for _, pass := range opt.Passes {
+			for _, pass := range compile.Passes() {
 				m := irtest.ParseText(t, text)
 				if err := pass.Run(m, opt.Options{CPU: target.Default(target.AVX2)}); err != nil {
 					t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// MatrixPass runs [Matrices]. It is not in [opt.Passes], so that programs which
+// MatrixPass runs [Matrices]. It is not in the compiler's table, so that programs which
 // only call twins do not link this package.
 var MatrixPass = opt.Pass{Name: "lower-matrix", Summary: "flatten matrices, and arrays of them, to arrays of their elements", Run: Matrices}
 

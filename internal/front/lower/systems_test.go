@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/testing/irtest"
 	"github.com/quern/quern/internal/testing/testenv"
@@ -101,7 +102,7 @@ func TestPassesKeepDebugInformationValid(t *testing.T) {
 		static int more(int n) { return n > 0 ? twice(n) + 1 : first(0); }
 		int top(int n) { return more(n) * twice(n + 1); }`
 	m := irtest.ParseText(t, irtest.LLVM(t, source, "clang", "-g", "-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-xc", "-o", "-", "-"))
-	for _, pass := range opt.Passes {
+	for _, pass := range compile.Passes() {
 		if pass.Name != "inline" && pass.Name != "simplify" {
 			continue
 		}

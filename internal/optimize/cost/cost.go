@@ -1,5 +1,5 @@
 // Package cost prices single operations in cycles, from a CPU's record. The loop
-// planner, statement packing and the test for short calls all count with it.
+// planner, package slp and the test for short calls all count with it.
 package cost
 
 import (

@@ -27,8 +27,8 @@ type Remark struct {
 	NeedsReassociate bool
 }
 
-// WithPackedSums returns the remark on a loop once a later pass has put its sums into the lanes of a vector.
-func (r Remark) WithPackedSums() Remark {
+// WithSharedSums returns the remark on a loop once a later pass has put its sums into the lanes of a vector.
+func (r Remark) WithSharedSums() Remark {
 	if !r.Vectorized {
 		r.Text = "its sums share one vector; " + strings.Replace(r.Text, "not vectorized", "not vectorized further", 1)
 		r.Vectorized, r.NeedsReassociate = true, false

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/driver/interp"
 	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/runtime/exec"
@@ -35,11 +36,12 @@ func TestPassFiles(t *testing.T) {
 
 func runPass(t testing.TB, name string, m *ir.Module) {
 	t.Helper()
-	pass, ok := opt.Lookup(name)
-	if !ok {
+	passes := compile.Passes()
+	at := slices.IndexFunc(passes, func(p opt.Pass) bool { return p.Name == name })
+	if at < 0 {
 		t.Fatalf("no pass is named %s", name)
 	}
-	if err := pass.Run(m, opt.Options{CPU: target.Default(target.AVX512)}); err != nil {
+	if err := passes[at].Run(m, opt.Options{CPU: target.Default(target.AVX512)}); err != nil {
 		t.Fatal(err)
 	}
 	irtest.Verify(t, m)

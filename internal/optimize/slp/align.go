@@ -96,7 +96,7 @@ func commonest(lanes []*ir.Value) (model *ir.Value) {
 	return model
 }
 
-func isScalar(v *ir.Value) bool { return isPackable(v.Type) || v.Type == ir.I1 }
+func isScalar(v *ir.Value) bool { return fitsLanes(v.Type) || v.Type == ir.I1 }
 
 // asCaseOf returns the operands with which model's operation gives v, or nil, and
 // whether that does v's own work too.

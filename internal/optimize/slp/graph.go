@@ -27,7 +27,7 @@ const (
 	merge              // a phi
 )
 
-// A node is a vector that the packed code would compute.
+// A node is a vector that the vectorized code would compute.
 type node struct {
 	kind  nodeKind
 	lanes []*ir.Value // the scalars that it equals; nil for a free lane
@@ -64,7 +64,7 @@ type root struct {
 }
 
 type graph struct {
-	*packer
+	*vectorizer
 	roots   []root
 	nodes   []*node // each after its operands, except for merges
 	byFirst map[*ir.Value][]*node
@@ -79,8 +79,8 @@ type graph struct {
 
 // grow builds the graph for the seeds. It returns nil if a vector would come too
 // late for its stores.
-func (p *packer) grow(seeds []seed) *graph {
-	g := &graph{packer: p, byFirst: map[*ir.Value][]*node{}, holder: map[*ir.Value]lane{}}
+func (p *vectorizer) grow(seeds []seed) *graph {
+	g := &graph{vectorizer: p, byFirst: map[*ir.Value][]*node{}, holder: map[*ir.Value]lane{}}
 	for _, s := range seeds {
 		g.roots = append(g.roots, root{seed: s, merged: s[0].Op == ir.OpStore && g.storesMerge(s)})
 	}
@@ -271,7 +271,7 @@ func pick(source *node, lanes []*ir.Value, index func(*ir.Value) int) *node {
 	return n
 }
 
-// withConstants packs the lanes that are not constants, and blends those in.
+// withConstants vectorizes the lanes that are not constants, and blends those in.
 func (g *graph) withConstants(lanes []*ir.Value, depth int) *node {
 	if all(lanes, func(v *ir.Value) bool { return !v.IsConst() }) {
 		return nil
@@ -279,7 +279,7 @@ func (g *graph) withConstants(lanes []*ir.Value, depth int) *node {
 	return g.blend(lanes, depth, (*ir.Value).IsConst)
 }
 
-// withOddOnes packs the lanes that are alike, and blends the others in, as a pixel's alpha may need.
+// withOddOnes vectorizes the lanes that are alike, and blends the others in, as a pixel's alpha may need.
 func (g *graph) withOddOnes(lanes []*ir.Value, depth int) *node {
 	model := commonest(lanes)
 	isOdd := func(v *ir.Value) bool { return v != nil && !isAlike(model, v) }
@@ -292,7 +292,7 @@ func (g *graph) withOddOnes(lanes []*ir.Value, depth int) *node {
 	return g.blend(lanes, depth, isOdd)
 }
 
-// blend packs the lanes that pass a test apart from the others.
+// blend vectorizes the lanes that pass a test apart from the others.
 func (g *graph) blend(lanes []*ir.Value, depth int, isApart func(*ir.Value) bool) *node {
 	parts := [2][]*ir.Value{make([]*ir.Value, len(lanes)), make([]*ir.Value, len(lanes))}
 	n := &node{kind: shuffle, indices: slices.Repeat([]int{-1}, len(lanes))}
@@ -329,7 +329,7 @@ func (g *graph) phis(lanes []*ir.Value, _ int) *node {
 	return n
 }
 
-// operation packs lanes that do the same, or can be made to.
+// operation vectorizes lanes that do the same, or can be made to.
 func (g *graph) operation(lanes []*ir.Value, depth int) *node {
 	s := g.align(lanes)
 	if s == nil {

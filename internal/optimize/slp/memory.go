@@ -22,7 +22,7 @@ const (
 type memory struct {
 	windows  map[[2]*ir.Value]*node // by their lowest and highest loads
 	places   map[*ir.Value]*opt.Place
-	deadline position // when the stores being packed need their values
+	deadline position // when the stores being vectorized need their values
 }
 
 func (m *memory) place(v *ir.Value) *opt.Place {
@@ -60,7 +60,7 @@ func (g *graph) storesMerge(stores seed) bool {
 // elements that are read can be read, so only its ends need loads of their own.
 func (g *graph) loads(lanes []*ir.Value, _ int) *node {
 	first := firstOf(lanes)
-	if first.Op != ir.OpLoad || !isPackable(first.Type) {
+	if first.Op != ir.OpLoad || !fitsLanes(first.Type) {
 		return nil
 	}
 	origin, size := g.place(first).Origin(), int64(first.Type.Size())

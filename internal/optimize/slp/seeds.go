@@ -16,7 +16,7 @@ type seed []*ir.Value
 
 // cut splits a run into seeds that fit a register. Their lengths are powers of
 // two, or three, unless masks make up the difference.
-func (p *packer) cut(seeds []seed, run []*ir.Value, elem *ir.Type) []seed {
+func (p *vectorizer) cut(seeds []seed, run []*ir.Value, elem *ir.Type) []seed {
 	for len(run) > 1 {
 		n := 1 << (bits.Len(uint(len(run))) - 1)
 		if len(run) == 3 || run[0].Op == ir.OpStore && p.masksPay(len(run)) {
@@ -29,10 +29,10 @@ func (p *packer) cut(seeds []seed, run []*ir.Value, elem *ir.Type) []seed {
 }
 
 func isPlain(access *ir.Value, elem *ir.Type) bool {
-	return isPackable(elem) && !access.Flags.Has(ir.Volatile)
+	return fitsLanes(elem) && !access.Flags.Has(ir.Volatile)
 }
 
-func (p *packer) storeSeeds(b *ir.Block) (seeds []seed) {
+func (p *vectorizer) storeSeeds(b *ir.Block) (seeds []seed) {
 	type store struct {
 		v      *ir.Value
 		group  int
@@ -73,7 +73,7 @@ func (p *packer) storeSeeds(b *ir.Block) (seeds []seed) {
 }
 
 // sumSeeds groups a loop's sums by type. Those that read one record go together, in its order.
-func (p *packer) sumSeeds(l *cfg.Loop) (seeds []seed) {
+func (p *vectorizer) sumSeeds(l *cfg.Loop) (seeds []seed) {
 	sums := slices.DeleteFunc(slices.Clone(l.Header.Phis()), func(phi *ir.Value) bool { return !isSum(l, phi) })
 	if len(sums) < 2 {
 		return nil
@@ -159,5 +159,5 @@ func isSum(l *cfg.Loop, phi *ir.Value) bool {
 		}
 		return false
 	}
-	return isPackable(phi.Type) && len(l.Latches) == 1 && continues(phi.Incoming(l.Latches[0]), longestChain)
+	return fitsLanes(phi.Type) && len(l.Latches) == 1 && continues(phi.Incoming(l.Latches[0]), longestChain)
 }

@@ -1,4 +1,4 @@
-// Package slp packs similar scalar statements into the lanes of vectors: the
+// Package slp puts similar scalar statements into the lanes of vectors: the
 // channels of a pixel, the parts of a complex number, sums unrolled by hand. This
 // is superword-level parallelism, after Larsen and Amarasinghe. Each lane does
 // what its statement did, so no result changes.
@@ -23,12 +23,12 @@ const (
 	// maxWork bounds the instructions that are looked at, as each graph takes sweeps
 	// over its blocks and over the function.
 	maxWork = 1 << 21
-	// maxSeeds is how many seeds are packed together.
+	// maxSeeds is how many seeds are vectorized together.
 	maxSeeds = 16
 )
 
-// A packer holds what is known about one function.
-type packer struct {
+// A vectorizer holds what is known about one function.
+type vectorizer struct {
 	f        *ir.Function
 	cpu      *target.CPU
 	supports func(*ir.Value) bool
@@ -37,10 +37,10 @@ type packer struct {
 	budget   int
 }
 
-// Pack vectorizes what pays of a trusted function's scalar code. Supports says
-// whether the back end has an instruction. It returns the places of the loops whose sums it packed.
-func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) (summing []ir.Pos) {
-	p := &packer{f: f, cpu: cpu, supports: supports, loops: cfg.New(f).Loops(), budget: maxWork}
+// Vectorize makes vectors of what pays in a trusted function's scalar code. Supports says
+// whether the back end has an instruction. It returns the places of the loops whose sums it vectorized.
+func Vectorize(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) (summing []ir.Pos) {
+	p := &vectorizer{f: f, cpu: cpu, supports: supports, loops: cfg.New(f).Loops(), budget: maxWork}
 	p.number()
 	firstNew := f.NumValues()
 	for _, l := range slices.Backward(p.loops.All) { // inner loops first
@@ -62,7 +62,7 @@ func Pack(f *ir.Function, cpu *target.CPU, supports func(*ir.Value) bool) (summi
 	return summing
 }
 
-func (p *packer) number() {
+func (p *vectorizer) number() {
 	p.index = make([]int32, p.f.NumValues())
 	for _, b := range p.f.Blocks {
 		for i, v := range b.Values {
@@ -71,9 +71,9 @@ func (p *packer) number() {
 	}
 }
 
-// attempt packs the seeds together, as they often share their operands, or else
+// attempt vectorizes the seeds together, as they often share their operands, or else
 // each that pays by itself.
-func (p *packer) attempt(seeds []seed) {
+func (p *vectorizer) attempt(seeds []seed) {
 	for some := range slices.Chunk(seeds, maxSeeds) {
 		if !p.try(some) && len(some) > 1 {
 			for i := range some {
@@ -84,14 +84,14 @@ func (p *packer) attempt(seeds []seed) {
 }
 
 // isGone reports whether an earlier graph has replaced part of a seed.
-func (p *packer) isGone(s seed) bool {
+func (p *vectorizer) isGone(s seed) bool {
 	return !all(s, func(v *ir.Value) bool {
 		i := int(p.index[v.ID])
 		return i < len(v.Block.Values) && v.Block.Values[i] == v
 	})
 }
 
-func (p *packer) try(seeds []seed) bool {
+func (p *vectorizer) try(seeds []seed) bool {
 	if p.budget <= 0 || slices.ContainsFunc(seeds, p.isGone) {
 		return false
 	}
@@ -109,10 +109,10 @@ func (p *packer) try(seeds []seed) bool {
 }
 
 // registerLanes returns how many values of type t a register holds.
-func (p *packer) registerLanes(t *ir.Type) int { return p.cpu.VectorBytes / t.Size() }
+func (p *vectorizer) registerLanes(t *ir.Type) int { return p.cpu.VectorBytes / t.Size() }
 
 // masksPay reports whether that many lanes are loaded as a whole, be they a power of two or not.
-func (p *packer) masksPay(lanes int) bool { return lanes > 4 && p.cpu.Has(target.MaskedMemory) }
+func (p *vectorizer) masksPay(lanes int) bool { return lanes > 4 && p.cpu.Has(target.MaskedMemory) }
 
-// isPackable reports whether values of type t can be lanes that are loaded and stored.
-func isPackable(t *ir.Type) bool { return t == ir.Float || t == ir.Double || t.IsInt() && t != ir.I1 }
+// fitsLanes reports whether values of type t can be lanes that are loaded and stored.
+func fitsLanes(t *ir.Type) bool { return t == ir.Float || t == ir.Double || t.IsInt() && t != ir.I1 }

@@ -48,23 +48,23 @@ func (k *kernel) load(array int, i *ir.Value, offset int) *ir.Value {
 	return k.Load(k.elem, k.at(array, i, offset))
 }
 
-// packed ends the kernel and returns a packed copy, having checked that both do
+// vectorized ends the kernel and returns a vectorized copy, having checked that both do
 // the same however the arrays overlap.
-func (k *kernel) packed(t *testing.T, isa target.ISA) *ir.Function {
+func (k *kernel) vectorized(t *testing.T, isa target.ISA) *ir.Function {
 	t.Helper()
 	k.Ret()
-	packed := k.f.Clone()
-	opt.GatherChecks(packed)
-	slp.Pack(packed, target.Baseline(isa), func(*ir.Value) bool { return true })
-	if err := packed.Verify(); err != nil {
-		t.Fatalf("%v\n%v\nwas\n%v", err, packed, k.f)
+	vectorized := k.f.Clone()
+	opt.GatherChecks(vectorized)
+	slp.Vectorize(vectorized, target.Baseline(isa), func(*ir.Value) bool { return true })
+	if err := vectorized.Verify(); err != nil {
+		t.Fatalf("%v\n%v\nwas\n%v", err, vectorized, k.f)
 	}
 	for _, gap := range []int{elements, 0, 1, 3} {
-		if got, want := k.run(packed, gap), k.run(k.f, gap); got != want {
-			t.Fatalf("with arrays %d apart\n got %s\nwant %s\n%v\nwas\n%v", gap, got, want, packed, k.f)
+		if got, want := k.run(vectorized, gap), k.run(k.f, gap); got != want {
+			t.Fatalf("with arrays %d apart\n got %s\nwant %s\n%v\nwas\n%v", gap, got, want, vectorized, k.f)
 		}
 	}
-	return packed
+	return vectorized
 }
 
 // run returns the memory that f leaves, and its panic.
@@ -127,7 +127,7 @@ func TestSumsSideBySideShareAVector(t *testing.T) {
 		return sums
 	})
 	k.Store(k.FAdd(k.FAdd(sums[0], sums[1]), k.FAdd(sums[2], sums[3])), k.arrays[2])
-	wantVectors(t, k.packed(t, target.AVX2), ir.OpFMA, 1)
+	wantVectors(t, k.vectorized(t, target.AVX2), ir.OpFMA, 1)
 }
 
 func TestComplexProductIsOneMultiplyAndOneFMA(t *testing.T) {
@@ -139,7 +139,7 @@ func TestComplexProductIsOneMultiplyAndOneFMA(t *testing.T) {
 		k.Store(re, k.at(2, i, 0))
 		k.Store(im, k.at(2, i, 1))
 	})
-	f := k.packed(t, target.NEON)
+	f := k.vectorized(t, target.NEON)
 	wantVectors(t, f, ir.OpFMul, 1)
 	wantVectors(t, f, ir.OpFMA, 1)
 	wantVectors(t, f, ir.OpStore, 1)
@@ -161,7 +161,7 @@ func TestSmallProductWorksOnWholeRegisters(t *testing.T) {
 		for i, x := range c {
 			k.Store(x, k.at(2, number(0), i))
 		}
-		wantVectors(t, k.packed(t, isa), ir.OpFMA, steps)
+		wantVectors(t, k.vectorized(t, isa), ir.OpFMA, steps)
 	}
 }
 
@@ -175,7 +175,7 @@ func TestStoresStayApartAroundACheck(t *testing.T) {
 		k.Check(k.FCmp(ir.FUNE, k.FAdd(x, ir.ConstFloat(ir.Double, float64(i))), ir.ConstFloat(ir.Double, 3)), ir.FaultIndex, number(i), number(0))
 		k.Store(x, k.at(2, number(0), i))
 	}
-	f := k.packed(t, target.AVX2)
+	f := k.vectorized(t, target.AVX2)
 	wantVectors(t, f, ir.OpSqrt, 1)
 	if all, vectors := count(f, ir.OpStore); all != 4 || vectors != 0 {
 		t.Errorf("the stores moved:\n%v", f)
@@ -203,7 +203,7 @@ func TestCheckedStoresMergeAndStillPanicInTurn(t *testing.T) {
 				}
 				return nil
 			})
-			if _, vectors := count(k.packed(t, target.AVX2), ir.OpSDiv); vectors != 1 {
+			if _, vectors := count(k.vectorized(t, target.AVX2), ir.OpSDiv); vectors != 1 {
 				t.Errorf("got %d vector divisions, want 1", vectors)
 			}
 		}
@@ -222,7 +222,7 @@ func TestSliceBoundsTakeOneTest(t *testing.T) {
 					k.Store(ir.ConstFloat(ir.Float, float64(lane)), k.at(2, low, lane))
 				}
 			})
-			for v := range k.packed(t, target.AVX2).Instructions {
+			for v := range k.vectorized(t, target.AVX2).Instructions {
 				if v.Op == ir.OpCheck && first <= 0 && v.Block.Terminator().Op != ir.OpUnreachable {
 					t.Fatalf("a check is left in the loop:\n%v", v.Block.Func)
 				}
@@ -245,7 +245,7 @@ func TestStridedPairsAreLoadedWholeAndAddedOrSubtracted(t *testing.T) {
 			k.Store(result, k.at(2, i, lane))
 		}
 	})
-	f := k.packed(t, target.AVX512)
+	f := k.vectorized(t, target.AVX512)
 	wantVectors(t, f, ir.OpFMul, 2)
 	wantVectors(t, f, ir.OpFMA, 1)
 	wantVectors(t, f, ir.OpStore, 1)
@@ -266,7 +266,7 @@ func TestSumsAreGroupedByTheRecordThatTheyRead(t *testing.T) {
 	for i, sum := range sums {
 		k.Store(sum, k.at(2, number(0), 2*i))
 	}
-	if all, vectors := count(k.packed(t, target.AVX2), ir.OpFAdd); all != 2 || vectors != 1 {
+	if all, vectors := count(k.vectorized(t, target.AVX2), ir.OpFAdd); all != 2 || vectors != 1 {
 		t.Errorf("got %d of %d additions as vectors, want one for the pixel and a scalar for the weights", vectors, all)
 	}
 }
@@ -283,7 +283,7 @@ func TestAnOddLaneIsBlendedIn(t *testing.T) {
 		}
 		k.Store(x, k.at(2, number(0), lane))
 	}
-	wantVectors(t, k.packed(t, target.AVX2), ir.OpSDiv, 1)
+	wantVectors(t, k.vectorized(t, target.AVX2), ir.OpSDiv, 1)
 }
 
 // A generator writes statements that are alike but for random flaws.
@@ -376,7 +376,7 @@ func (g *generator) statements(random *rand.Rand, old []*ir.Value) []*ir.Value {
 }
 
 func TestRandomStatementsKeepTheirResults(t *testing.T) {
-	programs, packed := 400, 0
+	programs, vectorized := 400, 0
 	if testing.Short() {
 		programs = 40
 	}
@@ -401,11 +401,11 @@ func TestRandomStatementsKeepTheirResults(t *testing.T) {
 		for lane, x := range results {
 			g.Store(x, g.at(2, number(64), lane*(1+seed%2)))
 		}
-		if f := g.packed(t, []target.ISA{target.AVX512, target.AVX2, target.NEON}[random.IntN(3)]); f.Has(func(v *ir.Value) bool { return v.Type.IsVector() }) {
-			packed++
+		if f := g.vectorized(t, []target.ISA{target.AVX512, target.AVX2, target.NEON}[random.IntN(3)]); f.Has(func(v *ir.Value) bool { return v.Type.IsVector() }) {
+			vectorized++
 		}
 	}
-	if packed < programs/10 {
-		t.Errorf("only %d of %d programs were packed", packed, programs)
+	if vectorized < programs/10 {
+		t.Errorf("only %d of %d programs were vectorized", vectorized, programs)
 	}
 }

@@ -57,15 +57,11 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 		return p.around(b.outer, l, maySplit)
 	}
 	l.Ordered = !b.independent
-	c, lanes := p.priced(b.outer, Outcome{}, l), p.packedLanes(l.Body)
+	c, lanes := p.priced(b.outer, Outcome{}, l), p.sharedLanes(l.Body)
 	if lanes > 1 {
-		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements are packed into %d lanes", lanes), Vector: true}}
+		c.Notes = []Note{{Source: l.Counter.Source, Text: fmt.Sprintf("vectorized: its statements share vectors of %d lanes", lanes), Vector: true}}
 	}
-	if p.storesOneVector(l, lanes) {
-		l.Unroll = recordsPerPass
-	} else if lanes <= 1 && p.isTiny(l) {
-		l.Unroll = tinyUnroll
-	}
+	l.Unroll = p.unrolling(l, nil, 1)
 	c.build = func() []nest.Stmt {
 		l := l.WithBody(p.StoresLast(nest.Inside(b.outer, l), l.Body)...)
 		if !l.Ordered || lanes > 1 {

@@ -270,7 +270,7 @@ func (m *model) loop(l *nest.Loop) tally {
 	pass := each.cycles() + passCycles
 	if l.IsInnermost() {
 		pass = max(pass, m.latency(l))
-		if lanes := m.packedLanes(l.Body); lanes > 1 && len(m.axes) == 0 {
+		if lanes := m.sharedLanes(l.Body); lanes > 1 && len(m.axes) == 0 {
 			pass *= 1/float64(lanes) + shuffleShare
 		}
 	}
@@ -282,7 +282,7 @@ func (m *model) loop(l *nest.Loop) tally {
 	return once
 }
 
-// shuffleShare is what packed statements spend on moving lanes, as a share of their scalar cost.
+// shuffleShare is what such statements spend on moving lanes, as a share of their scalar cost.
 const shuffleShare = 0.06
 
 // latency returns how long one pass of an innermost loop must wait for the last. What

@@ -10,7 +10,7 @@ import (
 )
 
 // offerPairs runs a loop over pairs of floats, such as complex numbers, a register's
-// worth at a time, for package slp to pack as they lie in memory. That takes fewer
+// worth at a time, for package slp to vectorize as they lie in memory. That takes fewer
 // shuffles than vectors that keep the parts apart.
 func (p *planner) offerPairs(b *band) {
 	source := b.loops[0]

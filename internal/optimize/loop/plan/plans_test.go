@@ -25,7 +25,7 @@ const module = "github.com/quern/quern/"
 
 // recorded lists the packages whose kernels' plans are kept in testdata.
 var recorded = []string{
-	"blas/internal/kernel", "half", "internal/library/layer",
+	"blas/internal/kernel", "lapack/internal/kernel", "half", "internal/library/layer",
 	"internal/bench/halves", "internal/bench/loops", "internal/bench/projects", "internal/bench/textbook",
 }
 
@@ -92,7 +92,7 @@ func plansByFamily(t *testing.T, f *ir.Function) (text string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		o := outlineFor(f, cpu, nil)
+		o, _ := planFor(f, cpu, nil)
 		if families[o] = append(families[o], name); len(families[o]) == 1 {
 			outlines = append(outlines, o)
 		}
@@ -103,9 +103,15 @@ func plansByFamily(t *testing.T, f *ir.Function) (text string) {
 	return text
 }
 
-func outlineFor(f *ir.Function, cpu *target.CPU, price func(plan.Candidate) float64) string {
+// planFor returns the outline of f's plans, and what they say of themselves.
+func planFor(f *ir.Function, cpu *target.CPU, price func(plan.Candidate) float64) (_, notes string) {
 	var stmts []nest.Stmt
-	probe := &plan.Probe{Price: price, Planned: func(p plan.Plan) { stmts = append(stmts, p.Stmts...) }}
+	probe := &plan.Probe{Price: price, Planned: func(p plan.Plan) {
+		stmts = append(stmts, p.Stmts...)
+		for _, note := range p.Notes {
+			notes += note.Text
+		}
+	}}
 	loop.Optimize(f.Clone(), cpu, loop.Options{Threads: true, Probe: probe})
 	var sources []*ir.Block
 	for l := range nest.All[*nest.Loop](stmts) {
@@ -114,7 +120,7 @@ func outlineFor(f *ir.Function, cpu *target.CPU, price func(plan.Candidate) floa
 		}
 	}
 	slices.SortFunc(sources, func(a, b *ir.Block) int { return cmp.Compare(a.ID, b.ID) })
-	return outline(stmts, sources)
+	return outline(stmts, sources), notes
 }
 
 // outline writes a plan on one line. The source's loops are a, b, c and so on, and those that
@@ -169,21 +175,21 @@ func schedule(l *nest.Loop, source int) string {
 func TestEachStrategyMatters(t *testing.T) {
 	t.Parallel()
 	idle := plan.Strategies()
-	for _, pkg := range load(t, "../testdata/kernels", module+"internal/bench/projects", module+"internal/bench/loops") {
+	for _, pkg := range load(t, "../testdata/kernels", "../blockdot/testdata/formats", module+"internal/bench/projects") {
 		for _, k := range kernelsOf(t, pkg) {
 			for _, isa := range []target.ISA{target.AVX512, target.AVX2} {
 				var offered []string
-				all := outlineFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
+				all := fmt.Sprint(planFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
 					offered = append(offered, c.Strategy)
 					return c.Cycles
-				})
+				}))
 				idle = slices.DeleteFunc(idle, func(off string) bool {
-					return slices.Contains(offered, off) && all != outlineFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
+					return slices.Contains(offered, off) && all != fmt.Sprint(planFor(k.f, target.Default(isa), func(c plan.Candidate) float64 {
 						if c.Strategy == off {
 							return math.Inf(1)
 						}
 						return c.Cycles
-					})
+					}))
 				})
 				if len(idle) == 0 {
 					return

@@ -4,26 +4,16 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
-	"github.com/quern/quern/internal/optimize/loop/rewrite"
 )
 
-const (
-	// A ragged loop asks for records of at least recordBytes, stepsPerMiss early for each
-	// miss that the CPU wants under way.
-	recordBytes, stepsPerMiss = 8, 32
-	// loneSumSize is the most operations that one term of one sum takes.
-	loneSumSize = 10
-)
+// A ragged loop asks for records of at least recordBytes, stepsPerMiss early for each
+// miss that the CPU wants under way.
+const recordBytes, stepsPerMiss = 8, 32
 
-// tuneRagged schedules an innermost loop whose count comes from the data, under the
-// vector loop v. A lone sum is unrolled, which leaves the CPU fewer branches to learn.
-// A longer body keeps the CPU from looking far ahead, so it asks for its records early.
-func (p *planner) tuneRagged(l, v *nest.Loop) *nest.Loop {
+// prefetchRecords makes an innermost loop whose count comes from the data, under the vector
+// loop v, ask for its records early. A long body keeps the CPU from looking far ahead.
+func (p *planner) prefetchRecords(l, v *nest.Loop) *nest.Loop {
 	l = l.WithBody(slices.Clone(l.Body)...)
-	if p.size(l.Body) <= loneSumSize && rewrite.IsSums(l) {
-		l.Unroll = 2
-		return l
-	}
 	later := p.At(l.Counter, l.Counter.Poly().Plus(int64(stepsPerMiss*p.CPU.PrefetchLines)))
 	asked := map[*nest.Array]bool{}
 	for _, site := range p.Sites(nil, l) {

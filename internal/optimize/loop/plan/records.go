@@ -9,10 +9,10 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// packedLanes returns how many statements of a body will share each vector
-// instruction once package slp has packed them: up to a register's worth if all
+// sharedLanes returns how many statements of a body will share each vector
+// instruction once package slp has vectorized them: up to a register's worth if all
 // are stores of like values to neighbouring elements, and otherwise 1.
-func (p *planner) packedLanes(body []nest.Stmt) int {
+func (p *planner) sharedLanes(body []nest.Stmt) int {
 	stores := slices.Collect(nest.All[*nest.Store](body))
 	if len(stores) < 2 || len(stores) != len(body) || stores[0].Access.Type.IsVector() {
 		return 1
@@ -31,18 +31,6 @@ func (p *planner) packedLanes(body []nest.Stmt) int {
 		}
 	}
 	return lanes
-}
-
-// recordsPerPass is how many iterations of a few vector instructions each share a loop's own.
-const recordsPerPass = 4
-
-// storesOneVector reports whether each iteration of l makes one whole register of
-// results in a few steps, given how many lanes its statements are packed into.
-func (p *planner) storesOneVector(l *nest.Loop, lanes int) bool {
-	const mostSteps = 24
-	stores := slices.Collect(nest.All[*nest.Store](l.Body))
-	return !p.Compact && !l.Ordered && l.While == nil && len(stores) == lanes && len(l.Body) == lanes &&
-		lanes*int(stores[0].Access.Size()) == p.CPU.VectorBytes && p.size(l.Body) <= mostSteps*lanes
 }
 
 // areAlike reports whether the expressions do the same to loads that one vector spans.
@@ -78,7 +66,7 @@ func (p *planner) areAlike(lanes []*nest.Expr, steps *int) bool {
 
 // sparingShortRuns gives a loop around a vector loop over records more versions, for
 // when that is too short for one vector, as in the first stages of an FFT. A power of
-// two of records is then straight code, for package slp to pack as it lies in memory,
+// two of records is then straight code, for package slp to vectorize as it lies in memory,
 // and a power of two of single elements is one narrow vector.
 func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 	stmts := []nest.Stmt{l}

@@ -37,31 +37,31 @@ func (p *planner) offerNarrowCounts(b *band) {
 	}
 }
 
-// Stripes are a vector or two of rows, or a few vectors of elements: few enough
+// Strips are a vector or two of rows, or a few vectors of elements: few enough
 // for what one piece leaves for the next to stay in the first cache.
 const (
-	stripeRows     = 16
-	stripeElements = 64
+	stripRows     = 16
+	stripElements = 64
 )
 
-// offerStrips splits a band's first loop within stripes of its iterations.
+// offerStrips splits a band's first loop within strips of its iterations.
 func (p *planner) offerStrips(b *band) {
-	l, width := b.loops[0], int64(stripeRows)
+	l, width := b.loops[0], int64(stripRows)
 	if l.IsInnermost() && b.best.Vectors {
 		return
 	} else if l.IsInnermost() {
-		width = stripeElements
+		width = stripElements
 	}
-	stripes, ok := p.Stripe(b.outer, l, width, func(e *nest.Expr) bool { return p.size([]nest.Stmt{&nest.If{Cond: e}}) > 10 })
+	strips, ok := p.StripMine(b.outer, l, width, func(e *nest.Expr) bool { return p.size([]nest.Stmt{&nest.If{Cond: e}}) > 10 })
 	if !ok {
 		return
 	}
 	// Each thread has its own local arrays.
-	shared := slices.DeleteFunc(p.Sites(b.outer, stripes), func(s nest.Site) bool {
-		return slices.ContainsFunc(stripes.Locals, func(local nest.Local) bool { return local.Array == s.Access.Array })
+	shared := slices.DeleteFunc(p.Sites(b.outer, strips), func(s nest.Site) bool {
+		return slices.ContainsFunc(strips.Locals, func(local nest.Local) bool { return local.Array == s.Access.Array })
 	})
-	if slices.Contains(b.free, l) || len(l.Carried()) == 0 && !p.Depend.Any(shared, shared, depend.Relation{Moving: nest.Writes(stripes), Later: l.Counter}) {
-		stripes.Work = p.marked
+	if slices.Contains(b.free, l) || len(l.Carried()) == 0 && !p.Depend.Any(shared, shared, depend.Relation{Moving: nest.Writes(strips), Later: l.Counter}) {
+		strips.Work = p.marked
 	}
-	b.offer(p.around(b.outer, stripes, false).noting(l, "split into separate loops over stripes of its iterations"))
+	b.offer(p.around(b.outer, strips, false).noting(l, "split into separate loops over strips of its iterations"))
 }

@@ -283,33 +283,3 @@ func hasNeighbour(a *nest.Access, sites []nest.Site) bool {
 		return ok && d == a.Size()
 	})
 }
-
-// unrollInner unrolls the innermost loops under the vector loop v where the lanes
-// walk rows side by side, so that runs of each row are loaded and transposed, and
-// where a constant count is short. That many rows of a tile run in step.
-func (p *planner) unrollInner(v *nest.Loop, rows int) {
-	varying := p.Varying(v)
-	v.Body = nest.Transform(nil, v.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
-		l, ok := s.(*nest.Loop)
-		if !ok || !l.IsInnermost() || l.Leftover || l.While != nil {
-			return []nest.Stmt{s}
-		}
-		size := p.size(l.Body) * v.Copies * rows
-		for _, site := range p.Sites(nil, l) {
-			if p.spacing(site.Access, v, varying) == strided && p.spacing(site.Access, l, nil) == adjacent && len(site.Conds) == 0 {
-				if l.Unroll = min(v.Lanes, 16); !rewrite.IsSums(l) || size > 24 {
-					l.Unroll = min(v.Lanes, 8)
-				} else if site.Access.Type == ir.I8 {
-					l.Unroll = 16 // they move four at a time
-				}
-			}
-		}
-		if count, exact := l.MaxTrips(); exact && count <= maxUnrolledTrips && int(count)*size <= maxUnrolledSize {
-			l.Unroll = int(count)
-		}
-		if l.Counter.Ragged && l.Unroll == 0 && rows == 1 {
-			l = p.tuneRagged(l, v)
-		}
-		return []nest.Stmt{l}
-	})
-}

@@ -176,7 +176,7 @@ func (r *Rewriter) groupSum(e *nest.Expr, dots Dots) *nest.Expr {
 	}
 	for group := range slices.Chunk(products[:whole], size) {
 		xs, ys := factors(group)
-		sum = r.Op(group[0].op, ir.I32, sum, r.pack(xs), r.pack(ys))
+		sum = r.Op(group[0].op, ir.I32, sum, r.toWord(xs), r.toWord(ys))
 	}
 	return sum
 }
@@ -206,7 +206,7 @@ func (r *Rewriter) splitWords(outer []*nest.Loop, e *nest.Expr, dots Dots) *nest
 		if !ok || first.Type != ir.I8 {
 			return nil
 		}
-		word, reuse := r.pack(bytes), 1.0
+		word, reuse := r.toWord(bytes), 1.0
 		for _, l := range outer {
 			if !first.Uses.Has(l.Counter.Place) {
 				reuse *= l.Trips()
@@ -230,9 +230,9 @@ func (r *Rewriter) evenBytes(word *nest.Expr, extension ir.Op) *nest.Expr {
 	return r.Op(ir.OpEvenBytes, ir.I32, word)
 }
 
-// pack returns the low bits of the parts side by side in 32 bits. Parts that are
+// toWord returns the low bits of the parts side by side in 32 bits. Parts that are
 // neighbours in memory take one load.
-func (r *Rewriter) pack(parts []*nest.Expr) *nest.Expr {
+func (r *Rewriter) toWord(parts []*nest.Expr) *nest.Expr {
 	bits := 32 / len(parts)
 	word := func(c int64) *nest.Expr { return r.Const(ir.I32, c) }
 	if op := bitwise(parts, bits); op != ir.OpInvalid {
@@ -242,7 +242,7 @@ func (r *Rewriter) pack(parts []*nest.Expr) *nest.Expr {
 				sides[side] = append(sides[side], r.Op(ir.OpZExt, ir.I32, arg))
 			}
 		}
-		return r.Op(op, ir.I32, r.pack(sides[0]), r.pack(sides[1]))
+		return r.Op(op, ir.I32, r.toWord(sides[0]), r.toWord(sides[1]))
 	}
 	if first, ok := neighbours(parts); ok && first.Type.Bits == bits {
 		return r.Load(r.Derive(first, first.Row, first.Offset, ir.I32))
@@ -250,7 +250,7 @@ func (r *Rewriter) pack(parts []*nest.Expr) *nest.Expr {
 		pair := r.Op(ir.OpZExt, ir.I32, r.Load(r.Derive(first, first.Row, first.Offset, ir.I16)))
 		return r.evenBytes(r.Op(ir.OpOr, ir.I32, pair, r.Op(ir.OpShl, ir.I32, pair, word(8))), parts[0].Op)
 	}
-	var packed *nest.Expr
+	var joined *nest.Expr
 	for i, part := range parts {
 		if part.Is(ir.OpSExt) && part.Args[0].Type.Bits == bits {
 			part = r.Op(ir.OpZExt, ir.I32, part.Args[0])
@@ -258,11 +258,11 @@ func (r *Rewriter) pack(parts []*nest.Expr) *nest.Expr {
 			part = r.Op(ir.OpAnd, ir.I32, part, word(1<<bits-1))
 		}
 		if i > 0 {
-			part = r.Op(ir.OpOr, ir.I32, packed, r.Op(ir.OpShl, ir.I32, part, word(int64(i*bits))))
+			part = r.Op(ir.OpOr, ir.I32, joined, r.Op(ir.OpShl, ir.I32, part, word(int64(i*bits))))
 		}
-		packed = part
+		joined = part
 	}
-	return packed
+	return joined
 }
 
 // bitwise returns the operation on single bits that all the parts widen from that many, if there is one.

@@ -40,8 +40,8 @@ var rewrites = map[string]func(r *rewrite.Rewriter, outer []*nest.Loop, l *nest.
 		stmts := r.Hoist(outer, []nest.Stmt{l})
 		return ifDone(stmts, nest.Contains[*nest.Assign](stmts))
 	},
-	"Stripe": func(r *rewrite.Rewriter, outer []*nest.Loop, l *nest.Loop) []nest.Stmt {
-		strips, ok := r.Stripe(outer, l, 2, func(e *nest.Expr) bool { return e.Kind == nest.KindOp })
+	"StripMine": func(r *rewrite.Rewriter, outer []*nest.Loop, l *nest.Loop) []nest.Stmt {
+		strips, ok := r.StripMine(outer, l, 2, func(e *nest.Expr) bool { return e.Kind == nest.KindOp })
 		return ifDone([]nest.Stmt{strips}, ok)
 	},
 	// An independent loop may stand anywhere in its band.

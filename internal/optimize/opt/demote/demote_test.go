@@ -18,7 +18,7 @@ import (
 
 func runPass(t *testing.T, m *ir.Module, o opt.Options) {
 	t.Helper()
-	pass, _ := opt.Lookup("demote-f16")
+	pass := opt.DemotePass
 	if err := pass.Run(m, o); err != nil {
 		t.Fatal(err)
 	}

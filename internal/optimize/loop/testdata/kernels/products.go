@@ -306,7 +306,7 @@ func vecMat(m, n int, a, x, y []float32) {
 }
 
 // want: register tile
-// want: stripes
+// want: strips
 //
 //quern:kernel ThroughWorkspace
 func throughWorkspace(m, k int, c, a, sum []float64) {

@@ -187,7 +187,7 @@ func eliminate(n int, a []float64) {
 	}
 }
 
-// want: stripes
+// want: strips
 //
 //quern:kernel ForwardSolve
 func forwardSolve(n int, l, x []float64) {
@@ -200,7 +200,7 @@ func forwardSolve(n int, l, x []float64) {
 	}
 }
 
-// want: stripes
+// want: strips
 //
 //quern:kernel SumOfLogs
 func sumOfLogs(x, y []float32) (s float32) {

@@ -8,15 +8,15 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/nest"
 )
 
-// Stripe cuts l into stripes of width iterations, and splits the loop over one
-// stripe as [Rewriter.Distribute] would. It can split further than that can:
+// StripMine cuts l into strips of width iterations, and splits the loop over one
+// strip as [Rewriter.Distribute] would. It can split further than that can:
 //
 //   - a variable that ties statements together gets an element for each iteration;
 //   - a workspace, which each iteration fills and then reads, gets a row for each;
 //   - each heavy expression gets an element too, which frees it from a recurrence;
-//   - an inner loop that runs up to l's counter is cut where the stripe begins,
-//     as its first part then needs nothing from the stripe itself.
-func (r *Rewriter) Stripe(outer []*nest.Loop, l *nest.Loop, width int64, heavy func(*nest.Expr) bool) (*nest.Loop, bool) {
+//   - an inner loop that runs up to l's counter is cut where the strip begins,
+//     as its first part then needs nothing from the strip itself.
+func (r *Rewriter) StripMine(outer []*nest.Loop, l *nest.Loop, width int64, heavy func(*nest.Expr) bool) (*nest.Loop, bool) {
 	if l.While != nil || len(l.Lo) > 1 || l.Trips() <= 4 || r.Uses(l.Bounds()...).Meets(nest.Writes(l)) {
 		return nil, false
 	}
@@ -33,8 +33,8 @@ func (r *Rewriter) Stripe(outer []*nest.Loop, l *nest.Loop, width int64, heavy f
 	counter := r.NewCounter(l.Counter.Source)
 	first := l.Lo[0].Add(counter.Poly().Mul(size))
 	row := l.Counter.Poly().Sub(first)
-	stripes := nest.Range(counter, nil, r.CeilDiv(r.Min(l.Spans()...), size))
-	stripes.Estimate = l.Trips() / estimate
+	strips := nest.Range(counter, nil, r.CeilDiv(r.Min(l.Spans()...), size))
+	strips.Estimate = l.Trips() / estimate
 	if l.IsInnermost() {
 		body = r.nameHeavy(l, heavy)
 	} else if spaces == nil {
@@ -43,12 +43,12 @@ func (r *Rewriter) Stripe(outer []*nest.Loop, l *nest.Loop, width int64, heavy f
 	for _, w := range spaces {
 		var array *nest.Array
 		array, body = r.privatize(l, w, row, body)
-		stripes.Locals = append(stripes.Locals, nest.Local{Array: array, Bytes: size.Mul(w.pitch).Scale(w.element.Size())})
+		strips.Locals = append(strips.Locals, nest.Local{Array: array, Bytes: size.Mul(w.pitch).Scale(w.element.Size())})
 	}
 	changed := len(body) > len(l.Body)
 	for _, v := range r.shared(l, body) {
 		array, bytes := r.NewArray(nil), int64(v.Type.Size())
-		stripes.Locals = append(stripes.Locals, nest.Local{Array: array, Bytes: poly.Const((max(width, workspaceRows)*bytes + 63) &^ 63)})
+		strips.Locals = append(strips.Locals, nest.Local{Array: array, Bytes: poly.Const((max(width, workspaceRows)*bytes + 63) &^ 63)})
 		body, changed = r.spill(v, r.Access(array, nil, row.Scale(bytes), v.Type), body), true
 	}
 	if !changed || len(body) > maxDistributed {
@@ -57,13 +57,13 @@ func (r *Rewriter) Stripe(outer []*nest.Loop, l *nest.Loop, width int64, heavy f
 	for _, v := range l.Carried() {
 		v.Carried = v.Carried.With(counter.Place)
 	}
-	stripe := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size)), Body: body}
-	stripe.Estimate = estimate
-	stripes.Body = r.split(nest.Inside(outer, stripes), stripe)
-	return stripes, len(stripes.Body) > 1
+	strip := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size)), Body: body}
+	strip.Estimate = estimate
+	strips.Body = r.split(nest.Inside(outer, strips), strip)
+	return strips, len(strips.Body) > 1
 }
 
-// A stripe with workspaces has this many rows, if their copies fit this many bytes.
+// A strip with workspaces has this many rows, if their copies fit this many bytes.
 const (
 	workspaceRows  = 96
 	workspaceBytes = 256 << 10

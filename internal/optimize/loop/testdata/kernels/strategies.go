@@ -1,0 +1,39 @@
+package kernels
+
+// Each of these needs one of the planner's strategies that no other kernel here does.
+
+// want: vectorized
+//
+//quern:kernel SmallBlocks
+func smallBlocks(count int, a, b, c []float32) {
+	for t := range count {
+		for i := range 6 {
+			for j := range 5 {
+				var s float32
+				for p := range 5 {
+					s += a[t*30+i*5+p] * b[t*25+p*5+j]
+				}
+				c[t*30+i*5+j] = s
+			}
+		}
+	}
+}
+
+// want: steps of 1
+//
+//quern:kernel SteppedCopy
+func steppedCopy(n, step int, x, y []float32) {
+	for i := range n {
+		y[i] = 2 * x[i*step]
+	}
+}
+
+// want: reordered
+//
+//quern:kernel UseAfterSet
+func useAfterSet(n int, x, y []float32) {
+	for i := range n {
+		x[i] = 2 * y[i]
+		y[i] = x[i] * x[i+1]
+	}
+}
