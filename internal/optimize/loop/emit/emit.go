@@ -34,6 +34,8 @@ type emitter struct {
 	counters map[*nest.Counter]position
 	vars     scoped[slot, binding]
 	bases    map[*nest.Array]*ir.Value
+	// private holds what stands for the pointers to arrays of which each thread has its own.
+	private map[*nest.Expr]*ir.Value
 	// forked, if not nil, says whether this code runs in a task.
 	forked *ir.Value
 	wayOut *wayOut // of the innermost open loop that has one
@@ -79,8 +81,13 @@ func (e *emitter) stmts(stmts []nest.Stmt) {
 	e.flushStores()
 	e.block = &statements{list: stmts}
 	for i := 0; i < len(stmts); i++ {
+		if branch := e.rowTest(stmts[i]); branch != nil {
+			e.branchByRows(branch)
+			continue
+		}
 		switch s := stmts[i].(type) {
 		case *nest.Assign:
+			e.indicesInStep(s)
 			if branch := e.sharedChoice(stmts[i:]); len(branch.Then) > 1 {
 				e.branch(branch)
 				i += len(branch.Then) - 1
@@ -224,7 +231,7 @@ type binding struct {
 }
 
 func (e *emitter) assign(s *nest.Assign) {
-	if e.scan(s) {
+	if e.scan(s) || e.assignByRows(s) {
 		return
 	}
 	variance := e.variance(nest.Set{}.With(s.Var.Place))

@@ -86,6 +86,9 @@ func (e *emitter) shaped(x *nest.Expr, at instance, v variance) *ir.Value {
 
 // value returns an instance of x, which is a vector only if it varies by lane.
 func (e *emitter) value(x *nest.Expr, at instance) *ir.Value {
+	if own := e.private[x]; own != nil {
+		return own
+	}
 	v := e.variance(x.Uses)
 	switch x.Kind {
 	case nest.KindOutside:

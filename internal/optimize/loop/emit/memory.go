@@ -183,6 +183,11 @@ func (e *emitter) fetch(a *nest.Access, at instance) *ir.Value {
 	if found := e.lookedUp(a, axis, at); found != nil {
 		return found
 	}
+	if repeated := e.quotient(a, axis, at); repeated != nil {
+		return repeated
+	} else if field := e.scatteredFields(a, axis, at, active); field != nil {
+		return field
+	}
 	_, scattered := e.byLane(a.Offset)
 	if e.mask == nil && e.realLanes(axis, at) > 0 && len(scattered) == 0 {
 		return e.loadStrided(a, axis, at)
@@ -330,7 +335,7 @@ func (e *emitter) put(s store, v variance) {
 		}
 	case regular && isConst && bytes == -a.Size():
 		e.storeContiguous(a, e.reverse(s.value), e.reverse(active), func() *ir.Value { return e.lane(a, axis, at, axis.lanes-1) })
-	case e.mask == nil && e.realLanes(axis, at) > 0 && len(scattered) == 0 && !axis.loop.Ordered && e.n.IsPlain(a.Offset) && v == e.variance(a.Uses):
+	case (e.mask == nil && e.realLanes(axis, at) > 0 || e.isWordOfFields(a, axis)) && len(scattered) == 0 && !axis.loop.Ordered && e.n.IsPlain(a.Offset) && v == e.variance(a.Uses):
 		e.block.waiting = append(e.block.waiting, s)
 	default:
 		e.scatter(s, axis, active)

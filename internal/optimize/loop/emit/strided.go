@@ -116,8 +116,16 @@ func (e *emitter) loadStrided(a *nest.Access, axis *axis, at instance) *ir.Value
 			count = max(count, min(blockBytes, axis.lanes*ir.I32.Size())/a.Type.Size())
 		}
 		first, count = run(near, count)
-		columns = e.loadRows(a, axis, at, first, count)
+		// Lanes past the loop's end repeat the last real one.
+		columns = e.loadRows(a, axis, count, func(lane int) *ir.Value {
+			return e.offset(e.lane(a, axis, at, min(lane, e.realLanes(axis, at)-1)), first*a.Size())
+		})
 	}
+	return e.noteNeighbours(near, at, first, columns)
+}
+
+// noteNeighbours remembers the columns as those of the near loads from first on, and returns that of number 0.
+func (e *emitter) noteNeighbours(near map[int64]*nest.Access, at instance, first int64, columns []*ir.Value) *ir.Value {
 	for i, column := range columns {
 		other := near[first+int64(i)]
 		if other == nil || slices.ContainsFunc(e.block.waiting, func(s store) bool { return e.disturbs(s, other, at) }) {
@@ -190,15 +198,14 @@ func (e *emitter) pick(parts []*ir.Value, source func(lane int) (part, index int
 	return result
 }
 
-// loadRows loads count neighbouring elements for each lane, and returns them by element.
-// Lanes past the loop's end repeat the last real one.
-func (e *emitter) loadRows(a *nest.Access, axis *axis, at instance, first int64, count int) []*ir.Value {
+// loadRows loads count neighbouring elements from where each lane starts, and returns them by element.
+func (e *emitter) loadRows(a *nest.Access, axis *axis, count int, start func(lane int) *ir.Value) []*ir.Value {
 	perWord := ir.I32.Size() / a.Type.Size()
 	if !e.movesAsWords(a, axis) || count < perWord {
-		return e.loadRowsOf(a.Type, a, axis, at, first, count)
+		return e.loadRowsOf(a.Type, axis, count, start)
 	}
 	var columns []*ir.Value
-	for _, words := range e.loadRowsOf(ir.I32, a, axis, at, first, count/perWord) {
+	for _, words := range e.loadRowsOf(ir.I32, axis, count/perWord, start) {
 		for field := range perWord {
 			columns = append(columns, e.field(words, a.Type, field))
 		}
@@ -218,8 +225,8 @@ func (e *emitter) field(words *ir.Value, t *ir.Type, i int) *ir.Value {
 }
 
 // loadRowsOf is loadRows for count elements of another type.
-func (e *emitter) loadRowsOf(elem *ir.Type, a *nest.Access, axis *axis, at instance, first int64, count int) []*ir.Value {
-	rows, last := make([]*ir.Value, count), e.realLanes(axis, at)-1
+func (e *emitter) loadRowsOf(elem *ir.Type, axis *axis, count int, start func(lane int) *ir.Value) []*ir.Value {
+	rows := make([]*ir.Value, count)
 	for r := range rows {
 		var pieces []*ir.Value
 		for lane := r; lane < axis.lanes; lane += count {
@@ -227,7 +234,7 @@ func (e *emitter) loadRowsOf(elem *ir.Type, a *nest.Access, axis *axis, at insta
 			if count > 1 {
 				t = ir.Vector(t, count)
 			}
-			pieces = append(pieces, e.b.Load(t, e.offset(e.lane(a, axis, at, min(lane, last)), first*a.Size())))
+			pieces = append(pieces, e.b.Load(t, start(lane)))
 		}
 		rows[r] = e.concat(pieces)
 	}
@@ -329,6 +336,9 @@ func (e *emitter) distance(s, t store) (int64, bool) {
 func (e *emitter) storeStrided(s store, near map[int64]*store) (first int64, count int) {
 	a := s.access
 	axis, _ := e.vectorAxis(e.variance(a.Uses))
+	if e.mask != nil {
+		return e.storeMasked(s, near, axis)
+	}
 	lanes := e.realLanes(axis, s.at)
 	values := func() (list []*ir.Value) {
 		for d := range int64(count) {
@@ -387,12 +397,7 @@ func (e *emitter) interleave(p *ir.Value, t *ir.Type, fields []*ir.Value) {
 		filled[f] = cmp.Or(field, ir.Zero(t))
 	}
 	if record := period * t.Elem.Bits; t.Elem.IsInt() && (record == 16 || record == 32) {
-		wide := ir.Vector(ir.Int(record), t.Len)
-		words := e.b.Convert(ir.OpZExt, filled[0], wide)
-		for f, field := range filled[1:] {
-			words = e.b.Or(words, e.b.Shl(e.b.Convert(ir.OpZExt, field, wide), ir.ConstInt(wide, int64((f+1)*t.Elem.Bits))))
-		}
-		put(words, 0)
+		put(e.asWords(filled), 0)
 		return
 	}
 	for i := range period {
@@ -401,4 +406,15 @@ func (e *emitter) interleave(p *ir.Value, t *ir.Type, fields []*ir.Value) {
 			return element % period, element / period
 		}), i*t.Len)
 	}
+}
+
+// asWords returns integers that each hold one lane of all the narrow fields.
+func (e *emitter) asWords(fields []*ir.Value) *ir.Value {
+	t := fields[0].Type
+	wide := ir.Vector(ir.Int(len(fields)*t.Elem.Bits), t.Len)
+	words := e.b.Convert(ir.OpZExt, fields[0], wide)
+	for f, field := range fields[1:] {
+		words = e.b.Or(words, e.b.Shl(e.b.Convert(ir.OpZExt, field, wide), ir.ConstInt(wide, int64((f+1)*t.Elem.Bits))))
+	}
+	return words
 }

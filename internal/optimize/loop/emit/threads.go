@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/ir"
 )
@@ -31,12 +33,17 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 		innerShares = innerShares || inner.Work != nil
 	}
 	private := locals([]nest.Stmt{l})
+	given := slices.DeleteFunc(slices.Clone(l.Locals), func(local nest.Local) bool { return !local.Given })
+	var originals []*ir.Value
+	for _, local := range given {
+		originals = append(originals, e.value(local.Array.Base, 0))
+	}
 	alone := func() []*ir.Value {
 		values := []*ir.Value{lo, hi, ir.ConstBool(false)}
 		for _, local := range private {
 			values = append(values, e.bases[local.Array])
 		}
-		return values
+		return append(values, originals...)
 	}
 	before := b.Block()
 	split := b.If(worthwhile, func() []*ir.Value {
@@ -58,7 +65,11 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 			edge := func(task *ir.Value) *ir.Value {
 				return b.Op(ir.OpSMin, hi, b.Add(lo, b.Mul(b.UDiv(b.Mul(units, task), tasks), width)))
 			}
-			return append([]*ir.Value{edge(task), edge(b.Add(task, one)), ir.ConstBool(true)}, e.placeLocals(private)...)
+			values := append([]*ir.Value{edge(task), edge(b.Add(task, one)), ir.ConstBool(true)}, e.placeLocals(private)...)
+			for _, local := range given {
+				values = append(values, e.copyOf(local, b.ICmp(ir.EQ, values[1], hi)))
+			}
+			return values
 		}, alone)
 	}, alone)
 
@@ -70,7 +81,9 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 	}
 	cache := e.cache.mark()
 	e.bindLocals(private, split[3:])
+	undo := e.withCopies(given, split[3+len(private):])
 	emit(split[0], split[1])
+	undo()
 	e.cache.restore(cache)
 	e.forked = outer
 	e.bindLocals(private, shared)

@@ -44,7 +44,8 @@ func (g *guard) mayBeLoose(p poly.Poly, in *scope) (loose bool) {
 	for _, t := range p {
 		if a := t.Mono[0]; a.IsVariable() && counted {
 			e, uses := g.n.Unknown(a).Expr, g.n.Uses(poly.Of(a))
-			isLimit := e == nil || e.Is(ir.OpSMin) || e.Is(ir.OpSMax)
+			isLimit := e == nil || e.Is(ir.OpSMin) || e.Is(ir.OpSMax) || g.n.Unknown(a).Wraps != nil
+			counted = isLimit || !e.Is(ir.OpFPToSI) // its bounds are scanned for, or tested by the source
 			isQuotient := e != nil && (e.Is(ir.OpSDiv) || e.Is(ir.OpAShr))
 			loose = loose || !isLimit && (!isQuotient || uses.Meets(seen) || g.n.Uses(p.Sub(poly.Poly{t})).Meets(uses))
 			seen = seen.Union(uses)

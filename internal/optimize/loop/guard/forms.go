@@ -103,8 +103,8 @@ func (g *guard) intervalOfTable(e *nest.Expr, in *scope) (interval, bool) {
 	for _, t := range a.Offset {
 		if g.n.IsPlain(poly.Poly{t}) {
 			plain = append(plain, t)
-		} else if bit := g.n.Unknown(t.Mono[0]).Expr; t.Mono[1] == 0 && t.Coef%a.Size() == 0 && bit.Is(ir.OpZExt) && bit.Args[0].Type == ir.I1 {
-			first, count = first+min(t.Coef, 0), count+max(t.Coef, -t.Coef)/a.Size()
+		} else if lo, hi, ok := g.n.WalkRange(poly.Poly{t}); ok && t.Coef%a.Size() == 0 {
+			first, count = first+lo, count+(hi-lo)/a.Size()
 		} else {
 			return interval{}, false
 		}

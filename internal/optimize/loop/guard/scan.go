@@ -46,11 +46,12 @@ func (g *guard) intervalByForm(e *nest.Expr, in *scope) (interval, bool) {
 		g.need(most.Sub(least), in)
 		return interval{least, most}, true
 	}
+	if lo, hi, ok := g.n.WalkRange(g.n.Opaque(e)); ok {
+		return interval{poly.Const(lo), poly.Const(hi)}, true
+	}
 	switch most, isBits := nest.AllOnes(e, func(*nest.Expr) bool { return true }); {
 	case isBits && most < 64: // a few bits, as in digits[b>>4]
 		return interval{nil, poly.Const(int64(most))}, true
-	case e.Is(ir.OpZExt) && e.Args[0].Type == ir.I1:
-		return interval{nil, poly.Const(1)}, true
 	case e.Is(ir.OpZExt) && e.Args[0].Type == ir.I8 && g.anyByte:
 		return interval{nil, poly.Const(math.MaxUint8)}, true
 	case e.Is(ir.OpZExt) && e.Args[0].Is(ir.OpAnd):

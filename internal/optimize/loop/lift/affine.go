@@ -37,6 +37,8 @@ func (l *lifter) affine(e *nest.Expr) form {
 	if !ok {
 		if f, ok = l.expand(e); !ok || !f.poly.IsAffine() {
 			f = form{poly: l.n.Opaque(e)}
+		} else if _, _, isWalk := l.n.WalkRange(f.poly); isWalk && e.Type == ir.I64 && len(f.poly) > 1 && f.poly[1].Mono[0] != 0 {
+			f.poly = l.n.Walk(f.poly)
 		}
 		l.forms[e] = f
 	}

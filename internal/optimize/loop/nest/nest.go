@@ -200,6 +200,8 @@ type Array struct {
 	Bytes     poly.Poly
 	// MadeIn, if not nil, is the counter of a loop whose iterations each make it anew.
 	MadeIn *Counter
+	// Around holds the counters of the loops around all uses of a temporary.
+	Around Set
 }
 
 // NewArray returns a fresh array.
@@ -255,6 +257,12 @@ func (a *Access) Distance(b *Access) (int64, bool) {
 	rows, sameRow := poly.Distance(a.Row, b.Row)
 	bytes, ok := poly.Distance(a.Offset, b.Offset)
 	return bytes, ok && sameRow && rows == 0 && a.Array == b.Array
+}
+
+// Overlaps reports whether a may share a byte with b, an element of the same array.
+func (a *Access) Overlaps(b *Access) bool {
+	d, known := a.Distance(b)
+	return !known || d < b.Size() && -d < a.Size()
 }
 
 // An Obstacle is something in the source that keeps a loop from being optimized.

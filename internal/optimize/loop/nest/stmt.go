@@ -142,6 +142,8 @@ type Schedule struct {
 	Leftover bool
 	// Short says that the loop ends within microseconds.
 	Short bool
+	// Few says that it may well have too few iterations for threads, so the loops inside it stay ready for them.
+	Few bool
 	// Work, if not nil, shares the iterations among threads when that pays. It
 	// is the estimated number of cycles that all of them take, as a double.
 	Work *Expr
@@ -150,7 +152,11 @@ type Schedule struct {
 // A Local is a scratch array, of which each thread has its own.
 type Local struct {
 	Array *Array
-	Bytes poly.Poly // a multiple of a cache line
+	Bytes poly.Poly // a multiple of a cache line, unless Given
+	// Given says that it is the source's own array, which only threads need copies of. Those
+	// hold the Bytes after the first Skip. The last iteration works on the array itself.
+	Given bool
+	Skip  poly.Poly
 }
 
 // A Reduction is a variable that a loop folds its iterations into.

@@ -52,6 +52,8 @@ func (p *planner) inOrder(b *band, maySplit bool) *choice {
 	l := b.loops[0].WithBody(b.loops[0].Body...)
 	if slices.Contains(b.free, b.loops[0]) {
 		l.Work = p.marked
+	} else if maySplit {
+		p.shareWithScratch(b, l)
 	}
 	if !l.IsInnermost() {
 		return p.around(b.outer, l, maySplit)

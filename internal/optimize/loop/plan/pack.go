@@ -48,14 +48,14 @@ func (s *staging) domain(across *nest.Loop, acrossFirst bool, depth strip) (own 
 }
 
 // vectorized returns l around the body with the schedule of a plain copy.
-func (s *staging) vectorized(l *nest.Loop, body ...nest.Stmt) *nest.Loop {
+func (p *planner) vectorized(l *nest.Loop, body ...nest.Stmt) *nest.Loop {
 	l = l.WithBody(body...)
-	if l.Schedule = (nest.Schedule{}); !s.canRunInStep(l) || !s.vectorize(l) {
+	if l.Schedule = (nest.Schedule{}); !p.canRunInStep(l) || !p.vectorize(l) {
 		l.Schedule = nest.Schedule{}
 	} else if l.Copies = 1; l.IsInnermost() {
-		l.Copies = s.copies(l)
+		l.Copies = p.copies(l)
 	} else {
-		s.unrollInner(l, 1)
+		p.unrollInner(l, 1)
 	}
 	return l
 }

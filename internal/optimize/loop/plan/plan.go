@@ -110,7 +110,7 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
 	best := forms.best
 	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(nil, stmts), best.Outcome, p}
-	plan.Stmts = p.shareWork(plan.Stmts, 0, &plan.Outcome)
+	plan.Stmts = p.shareWork(nil, plan.Stmts, 0, &plan.Outcome)
 	return plan
 }
 

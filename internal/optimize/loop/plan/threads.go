@@ -9,32 +9,41 @@ import (
 	"github.com/quern/quern/ir"
 )
 
+// tooDeep is the number of shared loops inside which no more are.
+const tooDeep = 2
+
 // shareWork settles which of the marked loops are shared among threads: the
 // outermost, and one inside it for when that has too few iterations.
-func (p *planner) shareWork(stmts []nest.Stmt, around int, o *Outcome) []nest.Stmt {
-	result := make([]nest.Stmt, len(stmts))
-	for i, s := range stmts {
+func (p *planner) shareWork(outer []*nest.Loop, stmts []nest.Stmt, around int, o *Outcome) (result []nest.Stmt) {
+	for _, s := range stmts {
 		switch old := s.(type) {
 		case *nest.If:
-			s = &nest.If{Cond: old.Cond, Then: p.shareWork(old.Then, around, o), Else: p.shareWork(old.Else, around, o)}
+			s = &nest.If{Cond: old.Cond, Then: p.shareWork(outer, old.Then, around, o), Else: p.shareWork(outer, old.Else, around, o)}
 		case *nest.Loop:
 			l, inside := old.WithBody(), around
-			if !p.Threads || around > 1 || around == 1 && old.IsInnermost() {
+			if !p.Threads || around >= tooDeep || around > 0 && old.IsInnermost() {
 				l.Work = nil
 			} else if l.Work == p.marked {
 				l.Work = p.work(old).expr(p)
 			}
 			if l.Work != nil {
-				inside++
+				if inside++; l.Few {
+					inside = 1
+				}
 				o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: "shared among threads when there is enough work", Threads: true})
 			}
 			if l.Width() > 1 {
-				inside = 2
+				inside = tooDeep
 			}
-			l.Body = p.shareWork(old.Body, inside, o)
-			s = l
+			l.Body, s = p.shareWork(nest.Inside(outer, old), old.Body, inside, o), l
+			if around == 0 && l.Work == nil {
+				if blocks := p.sharedSums(outer, old, l, o); blocks != nil {
+					result = append(result, blocks...)
+					continue
+				}
+			}
 		}
-		result[i] = s
+		result = append(result, s)
 	}
 	return result
 }

@@ -134,9 +134,12 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		t.memory += copies * (one + 0.2) * lanes / together
 		t.arithmetic += copies * (cpu.Op*(lanes/together-1) + cpu.Shuffle*math.Log2(together))
 	default:
+		nearby, isNearby := m.nearbyAccess(a, others, vector)
 		switch _, shuffles := m.table(a, vector.varying); {
 		case shuffles > 0 && !u.isStore && !u.masked:
 			t.arithmetic += copies * float64(shuffles*m.registers(a.Type, vector.loop.Lanes)) * cpu.Shuffle
+		case isNearby && !u.isStore:
+			t.add(copies, nearby)
 		case m.isPermuted(a, vector.loop):
 			t.memory, t.arithmetic = t.memory+copies*one, copies*cpu.Shuffle
 		case a.Size() < 4: // no instruction gathers these, so each index leaves its vector

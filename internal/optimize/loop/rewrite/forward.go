@@ -24,13 +24,15 @@ type Rewriter struct {
 // nothing in between changes that, and turns branches that only pick values into
 // expressions. What is left says what is stored and summed, and little else.
 func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
-	stmts = r.forward(stmts)
+	stmts = r.Scalarize(r.dropCopies(r.forward(r.dropImplied(nil, stmts))))
 	if nest.Contains[*nest.If](stmts) {
 		stmts = r.forward(nest.Transform(nil, nest.Transform(nil, stmts, r.unguard), r.flatten))
+		stmts = r.coalesce(stmts)
 	}
 	for _, change := range []func([]*nest.Loop, nest.Stmt) []nest.Stmt{r.dropOverwritten, r.tighten, r.splitAtTest} {
 		stmts = nest.Transform(nil, stmts, change)
 	}
+	r.findScopes(stmts)
 	return stmts
 }
 

@@ -19,6 +19,12 @@ func (r *Rewriter) Promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 			continue
 		}
 		var after []nest.Stmt
+		if last := len(result) - 1; last >= 0 && r.onlyUpdates(outer, result[last], l) {
+			first := result[last].(*nest.Store)
+			v := r.NewVar(first.Access.Type)
+			v.Carried, result[last] = nest.Writes(l), &nest.Assign{Var: v, Value: first.Value}
+			l, after = r.keepIn(v, first.Access, l), []nest.Stmt{&nest.Store{Access: first.Access, Value: r.Read(v)}}
+		}
 		for _, element := range r.promotable(outer, l) {
 			band := Band(l)
 			_, runs, ok := r.Scan(outer, band)
@@ -40,6 +46,19 @@ func (r *Rewriter) Promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 		result = append(append(result, l), after...)
 	}
 	return result
+}
+
+// onlyUpdates reports whether s is a store whose element l then stores to under some condition,
+// and reaches by no other subscript.
+func (r *Rewriter) onlyUpdates(outer []*nest.Loop, s nest.Stmt, l *nest.Loop) bool {
+	first, ok := s.(*nest.Store)
+	if !ok || !nest.Contains[*nest.If](l.Body) || first.Access.Uses.Meets(nest.Writes(l)) || !r.IsPlain(first.Access.Offset) {
+		return false
+	}
+	sites := r.Sites(outer, l)
+	others := slices.DeleteFunc(slices.Clone(sites), func(s nest.Site) bool { return s.Access == first.Access })
+	return slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Writes && s.Access == first.Access }) &&
+		!r.Depend.Any([]nest.Site{{Access: first.Access, Writes: true, Loops: outer}}, others, depend.Relation{Moving: nest.Writes(l)})
 }
 
 // promotable returns the elements that every iteration of l's band stores to,

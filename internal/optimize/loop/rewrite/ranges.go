@@ -44,7 +44,7 @@ func (r *Rewriter) Isolate(sites []nest.Site, l *nest.Loop) ([]nest.Stmt, bool) 
 func (r *Rewriter) PeelBorders(stmts []nest.Stmt) (result []nest.Stmt, peeled bool) {
 	result = nest.Transform(nil, stmts, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 		l, ok := s.(*nest.Loop)
-		if !ok || !indexesResults(l) || len(l.Spans()) > 1 || !l.Spans()[0].IsInvariant() {
+		if !ok || !indexesResults(l) || slices.ContainsFunc(l.Spans(), func(p poly.Poly) bool { return !p.IsInvariant() }) {
 			return []nest.Stmt{s}
 		}
 		for inner := range nest.All[*nest.Loop](l.Body) {
@@ -52,21 +52,23 @@ func (r *Rewriter) PeelBorders(stmts []nest.Stmt) (result []nest.Stmt, peeled bo
 				return []nest.Stmt{s}
 			}
 		}
-		if slices.ContainsFunc(r.Sites(nil, l), r.mayChangeRow) {
-			return []nest.Stmt{s}
+		in, middle := interior{Rewriter: r, l: l}, l
+		for range 2 { // a test of a clamped index is plain once the clamp is gone
+			in.replacer = r.NewReplacer()
+			if r.Visit(middle.Body, in.simplify); !r.keepsDimensions(in.replacer, middle) {
+				return []nest.Stmt{s}
+			}
+			middle = l.WithBody(in.replacer.Stmts(middle.Body...)...)
 		}
-		in := interior{Rewriter: r, l: l, replacer: r.NewReplacer()}
-		r.Visit(l.Body, in.simplify)
 		if len(in.lo)+len(in.hi) == 0 {
 			return []nest.Stmt{s}
 		}
 		peeled = true
-		middle := l.WithBody(in.replacer.Stmts(l.Body...)...)
-		start, end := r.Min(r.Max(append(in.lo, l.Lo[0])...), l.Hi[0]), r.Min(append(in.hi, l.Hi[0])...)
-		middle.Lo, middle.Hi = []poly.Poly{r.Max(append(in.lo, l.Lo[0])...)}, []poly.Poly{end}
-		pieces := []nest.Stmt{middle}
+		start, end := r.Max(append(in.lo, l.Lo...)...), r.Min(append(in.hi, l.Hi...)...)
+		middle.Lo, middle.Hi = []poly.Poly{start}, []poly.Poly{end}
+		pieces := in.awayFromRows(middle)
 		if len(in.lo) > 0 {
-			pieces = []nest.Stmt{between(l, nil, []poly.Poly{start}, borderTrips), middle}
+			pieces = append([]nest.Stmt{between(l, nil, []poly.Poly{start}, borderTrips)}, pieces...)
 		}
 		if len(in.hi) > 0 {
 			pieces = append(pieces, between(l, []poly.Poly{middle.Lo[0], end}, nil, borderTrips))
@@ -76,12 +78,26 @@ func (r *Rewriter) PeelBorders(stmts []nest.Stmt) (result []nest.Stmt, peeled bo
 	return result, peeled
 }
 
-// mayChangeRow reports whether simplifying a site's subscript could seem to move it
-// to another row of a written array: i*n + max(j, n-4) is in row i, but i*n + n-4
-// divides into row i+1, and the guard has tested only the first.
-func (r *Rewriter) mayChangeRow(s nest.Site) bool {
-	g := r.Depend.GroupOf(s.Access)
-	return g != nil && g.Written && len(g.Strides) > 0 && !r.IsPlain(s.Access.Offset)
+// awayFromRows gives the interior of a row a version for rows that pass all their tests for
+// padding, which are those under which it loads.
+func (in *interior) awayFromRows(middle *nest.Loop) []nest.Stmt {
+	replacer, inside, passes := in.NewReplacer(), nest.Writes(middle), poly.Domain{}
+	for _, site := range in.Sites(nil, middle) {
+		for _, c := range site.Conds {
+			if c.Kind != nest.KindHolds || site.Writes || c.Uses.Has(in.l.Counter.Place) || !in.IsPlain(c.Poly) || replacer.Exprs[c] != nil {
+				continue
+			}
+			if least, ok := in.leastInside(c.Poly); ok && !in.Uses(least).Meets(inside) {
+				passes, replacer.Exprs[c], replacer.Exprs[in.Not(c)] = passes.With(least), in.Bool(true), in.Bool(false)
+			}
+		}
+	}
+	if len(passes) == 0 || !poly.Feasible(nil, passes) || !in.keepsDimensions(replacer, middle) {
+		return []nest.Stmt{middle}
+	}
+	edge := middle.WithBody(middle.Body...)
+	edge.Estimate = borderTrips * borderTrips // averaged over the rows
+	return nest.Branch(in.AllHold(passes), replacer.Stmts(middle), []nest.Stmt{edge})
 }
 
 func indexesResults(l *nest.Loop) bool {
@@ -109,6 +125,8 @@ func (in *interior) simplify(e *nest.Expr) bool {
 		if holds, ok := in.settle(e.Poly); ok {
 			in.replacer.Exprs[e] = in.Bool(holds)
 		}
+	} else if p, shifted := in.asShift(e); shifted != nil && in.IsOpaque(e) && slices.Equal(p.Coef(in.l.Counter.Atom), poly.Const(1)) && in.require(p) {
+		in.replacer.Exprs[e] = shifted
 	} else if p, ok := in.unclamped(e); ok && e.Kind == nest.KindOp {
 		in.replacer.Exprs[e] = in.Index(p)
 		return false
@@ -188,8 +206,8 @@ func (in *interior) leans(p poly.Poly) (positive, ok bool) {
 	return nearEnd == (slope < 0), true
 }
 
-// require narrows the interior to where p >= 0 for all iterations of the inner loops.
-func (in *interior) require(p poly.Poly) bool {
+// leastInside returns the least that p is over all iterations of the inner loops.
+func (in *interior) leastInside(p poly.Poly) (poly.Poly, bool) {
 	for inner := range nest.All[*nest.Loop](in.l.Body) {
 		slope, isConst := p.Coef(inner.Counter.Atom).Const()
 		end := inner.Lo[0]
@@ -197,12 +215,18 @@ func (in *interior) require(p poly.Poly) bool {
 			end = inner.Hi[0].Plus(-1)
 		}
 		if !isConst || slope != 0 && (!end.IsInvariant() || in.loopsOver(inner.Counter) > 1) {
-			return false
+			return nil, false
 		}
 		p = p.Substitute(inner.Counter.Atom, end)
 	}
+	return p, !p.IsWild()
+}
+
+// require narrows the interior to where p >= 0 for all iterations of the inner loops.
+func (in *interior) require(p poly.Poly) bool {
+	p, ok := in.leastInside(p)
 	slope, rest := p.Divide(poly.Monomial{in.l.Counter.Atom})
-	if !rest.IsInvariant() || rest.IsWild() {
+	if !ok || !rest.IsInvariant() {
 		return false
 	}
 	if slope[0].Coef > 0 {
