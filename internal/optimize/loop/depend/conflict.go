@@ -1,6 +1,7 @@
 package depend
 
 import (
+	"encoding/binary"
 	"iter"
 	"slices"
 
@@ -53,7 +54,7 @@ func (a *Analysis) Conflict(first, second nest.Site, r Relation) bool {
 		}
 		zero = append(zero, gap)
 	}
-	if a.solved++; a.solved > maxSystems {
+	if len(a.solved) > maxSystems {
 		return true
 	}
 	if r.Later != nil {
@@ -66,7 +67,29 @@ func (a *Analysis) Conflict(first, second nest.Site, r Relation) bool {
 	for _, c := range domainOf(second) {
 		domain = append(domain, prime(c))
 	}
-	return poly.Feasible(a.withWraps(zero, domain, first.Access.Offset, second.Access.Offset, prime))
+	// The planner asks the same of many arrangements of the loops.
+	key := system{first.Access, second.Access, keyOf(zero), keyOf(domain)}
+	meet, known := a.solved[key]
+	if !known {
+		meet = poly.Feasible(a.withWraps(zero, domain, first.Access.Offset, second.Access.Offset, prime))
+		a.solved[key] = meet
+	}
+	return meet
+}
+
+// A system is the constraints under which two accesses meet.
+type system struct {
+	first, second *nest.Access
+	zero, domain  string
+}
+
+func keyOf(polys []poly.Poly) string {
+	var key []byte
+	for _, p := range polys {
+		own := p.Key()
+		key = append(binary.AppendUvarint(key, uint64(len(own))), own...)
+	}
+	return string(key)
 }
 
 // pins reports whether gap is zero only where x equals its primed self.

@@ -24,7 +24,7 @@ type Analysis struct {
 	byKey    map[groupKey]*Group
 	// borrows holds, by dimension, what moves from an access's subscript into the rest.
 	borrows map[*nest.Access][]int64
-	solved  int // how many systems of constraints
+	solved  map[system]bool
 	subs    map[*nest.Access][]poly.Poly
 }
 
@@ -45,7 +45,7 @@ type groupKey struct {
 // New sorts the accesses of a nest's statements into groups, and makes peers of
 // arrays that the nest could use in place.
 func New(n *nest.Nest, stmts []nest.Stmt) *Analysis {
-	a := &Analysis{n: n, bounding: map[poly.Atom]bool{}, whole: map[*nest.Array]bool{}, byKey: map[groupKey]*Group{}, subs: map[*nest.Access][]poly.Poly{}}
+	a := &Analysis{n: n, bounding: map[poly.Atom]bool{}, whole: map[*nest.Array]bool{}, byKey: map[groupKey]*Group{}, solved: map[system]bool{}, subs: map[*nest.Access][]poly.Poly{}}
 	for l := range nest.All[*nest.Loop](stmts) {
 		for _, bound := range l.Bounds() {
 			for atom := range bound.Atoms {
@@ -72,8 +72,9 @@ func New(n *nest.Nest, stmts []nest.Stmt) *Analysis {
 			g.Accesses = append(g.Accesses, s.Access)
 		}
 	}
+	steps := findSteps(sites)
 	for _, g := range a.Groups {
-		g.Strides = findStrides(g.Accesses)
+		g.Strides = findStrides(g.Accesses, steps)
 	}
 	a.findBorrows(sites)
 	return a
@@ -146,9 +147,24 @@ func (a *Analysis) findPeers(sites []nest.Site) {
 	}
 }
 
+// findSteps returns the products of a counter and a size that conditions test, such as
+// y*stride. Such a size is a step within one dimension, and not the length of another.
+func findSteps(sites []nest.Site) (steps []poly.Monomial) {
+	for _, s := range sites {
+		for _, cond := range s.Conds {
+			for _, t := range cond.Poly {
+				if cond.Kind == nest.KindHolds && t.Mono[0].IsVariable() && t.Mono[1] != 0 && len(cond.Poly.Coef(t.Mono[1])) == 1 && !slices.Contains(steps, t.Mono) {
+					steps = append(steps, t.Mono)
+				}
+			}
+		}
+	}
+	return steps
+}
+
 // findStrides picks from what multiplies the accesses' variables the strides that
 // explain them all, or none if that fails.
-func findStrides(accesses []*nest.Access) []poly.Poly {
+func findStrides(accesses []*nest.Access, steps []poly.Monomial) []poly.Poly {
 	type candidate struct {
 		stride poly.Poly
 		users  []poly.Atom // the variables that it multiplies
@@ -159,6 +175,14 @@ func findStrides(accesses []*nest.Access) []poly.Poly {
 		for _, t := range varying {
 			coef := varying.Coef(t.Mono[0])
 			if t.Mono[1] == 0 || t.Mono[1] != coef.Top() {
+				continue
+			}
+			for _, step := range steps {
+				if whole, rest := coef.Divide(poly.Monomial{step[1]}); step[0] == t.Mono[0] && len(rest) == 0 {
+					coef = whole
+				}
+			}
+			if coef.Top() == 0 {
 				continue
 			}
 			stride, ok := coef.DivExact(coef[0].Coef)
@@ -187,7 +211,9 @@ func findStrides(accesses []*nest.Access) []poly.Poly {
 	for _, access := range accesses {
 		subs := split(access.Offset, strides, nil)
 		for _, sub := range subs {
-			if sub.IsWild() || slices.ContainsFunc(sub, func(t poly.Term) bool { return t.Mono[0].IsVariable() && t.Mono[1] != 0 }) {
+			if sub.IsWild() || slices.ContainsFunc(sub, func(t poly.Term) bool {
+				return t.Mono[0].IsVariable() && t.Mono[1] != 0 && !slices.Contains(steps, t.Mono)
+			}) {
 				return nil
 			}
 		}

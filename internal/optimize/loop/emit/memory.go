@@ -18,6 +18,7 @@ type store struct {
 	anywhere nest.Set
 	time     int
 	value    *ir.Value // of one that is still to be emitted
+	active   *ir.Value // its lanes, if it stands under a mask
 }
 
 // disturbs reports whether s may change what an instance of a loads. Different
@@ -336,6 +337,9 @@ func (e *emitter) put(s store, v variance) {
 	case regular && isConst && bytes == -a.Size():
 		e.storeContiguous(a, e.reverse(s.value), e.reverse(active), func() *ir.Value { return e.lane(a, axis, at, axis.lanes-1) })
 	case (e.mask == nil && e.realLanes(axis, at) > 0 || e.isWordOfFields(a, axis)) && len(scattered) == 0 && !axis.loop.Ordered && e.n.IsPlain(a.Offset) && v == e.variance(a.Uses):
+		if e.mask != nil {
+			s.active = active
+		}
 		e.block.waiting = append(e.block.waiting, s)
 	default:
 		e.scatter(s, axis, active)

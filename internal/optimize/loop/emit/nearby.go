@@ -78,7 +78,7 @@ func (e *emitter) isWordOfFields(a *nest.Access, axis *axis) bool {
 
 // storeMasked is [emitter.storeStrided] under a mask.
 func (e *emitter) storeMasked(s store, near map[int64]*store, axis *axis) (first int64, count int) {
-	active, period := e.active(s.at, e.variance(s.access.Uses)), 32/s.access.Type.Bits
+	active, period := s.active, 32/s.access.Type.Bits
 	if first, count = run(near, period); count < period || len(e.axes) > 1 {
 		e.scatter(s, axis, active)
 		return 0, 1

@@ -336,7 +336,7 @@ func (e *emitter) distance(s, t store) (int64, bool) {
 func (e *emitter) storeStrided(s store, near map[int64]*store) (first int64, count int) {
 	a := s.access
 	axis, _ := e.vectorAxis(e.variance(a.Uses))
-	if e.mask != nil {
+	if s.active != nil {
 		return e.storeMasked(s, near, axis)
 	}
 	lanes := e.realLanes(axis, s.at)

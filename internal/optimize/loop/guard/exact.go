@@ -37,6 +37,9 @@ func (g *guard) prove(p poly.Poly, in *scope) {
 	d.polys, d.bounds, in.loose = d.polys.With(p), d.bounds.With(bound), true
 }
 
+// maxTestSize tells a test like i%2 == 0 from one on coordinates that are computed.
+const maxTestSize = 6
+
 // mayBeLoose reports whether p's bounds in the scope are inexact, and counters alone give its values.
 func (g *guard) mayBeLoose(p poly.Poly, in *scope) (loose bool) {
 	counted := g.isCounted(p)
@@ -56,7 +59,9 @@ func (g *guard) mayBeLoose(p poly.Poly, in *scope) (loose bool) {
 			counted = counted && s.loop.While == nil && g.isCounted(s.loop.Bounds()...)
 			continue
 		}
-		loose = loose || slices.ContainsFunc(g.countedParts(s.cond), func(c *nest.Expr) bool { return c.Kind != nest.KindHolds && c.Uses.Meets(seen) })
+		loose = loose || slices.ContainsFunc(g.countedParts(s.cond), func(c *nest.Expr) bool {
+			return c.Kind != nest.KindHolds && c.Uses.Meets(seen) && c.Size <= maxTestSize
+		})
 	}
 	return loose && counted
 }

@@ -154,7 +154,7 @@ func (g *guard) dimensionsApart(group *depend.Group, sites []site) *nest.Expr {
 			slacks, pitches = append(slacks, slack(pitch, rest)), append(pitches, pitch)
 			// A size that bounds a loop too, but not this row, is no leading dimension.
 			g.Doubtful = g.Doubtful || g.Depend.IsCount(pitch) && slices.ContainsFunc(sites, func(s site) bool {
-				return !seemsWithin(g.upper(rest(s.access), s.scope), pitch)
+				return !g.seemsWithin(g.upper(rest(s.access), s.scope), pitch)
 			})
 		}
 	}
@@ -169,10 +169,10 @@ func (g *guard) dimensionsApart(group *depend.Group, sites []site) *nest.Expr {
 	return g.n.Or(both(slacks[0], slacks[1]), both(slack(pitches[1], withoutSecond), slack(pitches[0], innermost)))
 }
 
-// seemsWithin reports whether p <= q for large sizes, going by their terms.
-func seemsWithin(p, q poly.Poly) bool {
+// seemsWithin reports whether p <= q for large counts, going by their terms.
+func (g *guard) seemsWithin(p, q poly.Poly) bool {
 	room, _ := q.Sub(p).SplitConst()
-	return !slices.ContainsFunc(room, func(t poly.Term) bool { return t.Coef < 0 })
+	return !slices.ContainsFunc(room, func(t poly.Term) bool { return t.Coef < 0 && g.Depend.IsCount(poly.Poly{t}) })
 }
 
 func (g *guard) start(r *region) poly.Poly {

@@ -37,7 +37,7 @@ func (l *lifter) affine(e *nest.Expr) form {
 	if !ok {
 		if f, ok = l.expand(e); !ok || !f.poly.IsAffine() {
 			f = form{poly: l.n.Opaque(e)}
-		} else if _, _, isWalk := l.n.WalkRange(f.poly); isWalk && e.Type == ir.I64 && len(f.poly) > 1 && f.poly[1].Mono[0] != 0 {
+		} else if e.Type == ir.I64 {
 			f.poly = l.n.Walk(f.poly)
 		}
 		l.forms[e] = f
@@ -65,8 +65,11 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 		x, y := l.affine(e.Args[1]), l.affine(e.Args[2])
 		if step, ok := poly.Distance(x.poly, y.poly); ok && !e.Args[0].Uses.Within(l.n.Counters()) && max(step, -step) == 1 {
 			// The way down a tree: 2*i or 2*i+1.
-			taken := l.n.Opaque(l.n.Op(ir.OpZExt, ir.I64, e.Args[0]))
-			return form{y.poly.Add(taken.Scale(step)), withNeed(x.needs, y.needs...)}, true
+			lesser, right := y.poly, e.Args[0]
+			if step < 0 {
+				lesser, right = x.poly, l.n.Not(right)
+			}
+			return form{lesser.Add(l.n.Opaque(l.n.Op(ir.OpZExt, ir.I64, right))), withNeed(x.needs, y.needs...)}, true
 		}
 		return form{l.n.Opaque(l.n.Like(e, e.Args[0], l.n.Index(x.poly), l.n.Index(y.poly))), withNeed(x.needs, y.needs...)}, l.n.IsPlain(x.poly) || l.n.IsPlain(y.poly) || e.Uses.Within(l.n.Counters())
 	}

@@ -18,10 +18,20 @@ func (n *Nest) Wrap(p, size poly.Poly) poly.Poly {
 	return wrapped
 }
 
-// Walk returns one atom for p, a node's number as a sum of the turns on the way down
-// a tree. Each level then takes one step from the last, and does not add up all turns again.
+// Walk returns p with one atom for 2*node + turn, if that is a step down a tree. Each level
+// then takes one step from the last, where a sum would add up all the turns again.
 func (n *Nest) Walk(p poly.Poly) poly.Poly {
-	return n.Opaque(n.Op(ir.OpAdd, ir.I64, n.Index(p), n.Const(ir.I64, 0)))
+	varying, constant := p.SplitConst()
+	if _, _, ok := n.WalkRange(varying); !ok || len(varying) != 2 {
+		return p
+	}
+	for i, t := range varying {
+		turn, above := varying[i:i+1], varying[1-i:2-i]
+		if t.Coef == 1 && n.Unknown(t.Mono[0]).Expr.Is(ir.OpZExt) && above[0].Coef%2 == 0 {
+			return n.Opaque(n.Op(ir.OpOr, ir.I64, n.Index(above), n.Index(turn))).Plus(constant)
+		}
+	}
+	return p
 }
 
 // WalkRange returns the least and greatest value of p, if it is made of the outcomes of comparisons alone.
@@ -47,8 +57,10 @@ func (n *Nest) WalkRange(p poly.Poly) (lo, hi int64, ok bool) {
 }
 
 func (n *Nest) turns(e *Expr) (lo, hi int64, ok bool) {
-	if e.Is(ir.OpAdd) && e.Args[0].Kind == KindIndex && e.Args[1] == n.Const(ir.I64, 0) {
-		return n.WalkRange(e.Args[0].Poly)
+	if e.Is(ir.OpOr) && e.Args[0].Kind == KindIndex && e.Args[1].Kind == KindIndex && e.Args[0].Poly.Content()%2 == 0 {
+		lo, hi, ok = n.WalkRange(e.Args[0].Poly)
+		least, most, isTurn := n.WalkRange(e.Args[1].Poly)
+		return lo, hi + 1, ok && isTurn && least == 0 && most == 1
 	}
 	return 0, 1, e.Is(ir.OpZExt) && e.Args[0].Type == ir.I1
 }

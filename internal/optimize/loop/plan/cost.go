@@ -45,6 +45,8 @@ type model struct {
 	// loops lists those around the present statement, and axes those of them that run iterations in step.
 	loops []*nest.Loop
 	axes  []modelAxis
+	// maskedBy holds what the tests of counters around the present loop depend on.
+	maskedBy nest.Set
 	// blocked says that the loops will be cut into cache blocks. Staged holds the operands
 	// that may then be packed, which they are in any case if packed, and else only where that gains.
 	blocked, packed bool
@@ -97,10 +99,29 @@ func (m *model) instances(uses nest.Set) (count float64, vector *modelAxis) {
 	return count, vector
 }
 
+// varies reports whether e differs between iterations that run in step.
+func (m *model) varies(e *nest.Expr) bool {
+	copies, vector := m.instances(e.Uses)
+	return copies > 1 || vector != nil
+}
+
 // A chance says how code is reached: in what share of the passes, and whether under a mask.
 type chance struct {
 	share  float64
 	masked bool
+	// maskedBy holds what the conditions around it depend on.
+	maskedBy nest.Set
+}
+
+// reached returns how the body of l, which may be nil, is reached. Where a padded window's
+// bounds differ between lanes or rows, it is too short to have a middle that they share.
+func (m *model) reached(l *nest.Loop) chance {
+	uses := m.maskedBy
+	if l != nil && len(l.Lo) > 1 && len(l.Hi) > 1 && len(m.loops) >= leastLayerDepth {
+		uses = uses.Union(m.Uses(l.Bounds()...))
+	}
+	copies, byLane := m.instances(uses)
+	return chance{1, copies > 1 || byLane != nil, uses}
 }
 
 // A use is a load or a store in a pass.
@@ -129,7 +150,7 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 	if t.count = m.Visitor(t.expr); l != nil {
 		t.writes = nest.Writes(l)
 	}
-	t.stmts(stmts, chance{share: 1})
+	t.stmts(stmts, m.reached(l))
 	for _, u := range t.loads {
 		t.each.add(u.share, m.access(u, t.loads, l))
 	}
@@ -154,7 +175,12 @@ func (m *model) block(stmts []nest.Stmt, l *nest.Loop) (each, once tally) {
 func (t *passTally) stmts(stmts []nest.Stmt, at chance) {
 	for _, s := range stmts {
 		if inner, ok := s.(*nest.Loop); ok {
+			around := t.maskedBy
+			if inner.While == nil && at.maskedBy.Within(t.Counters()) {
+				t.maskedBy = at.maskedBy
+			}
 			t.each.add(1, t.loop(inner))
+			t.maskedBy = around
 			continue
 		}
 		t.at = at
@@ -164,10 +190,10 @@ func (t *passTally) stmts(stmts []nest.Stmt, at chance) {
 			t.stores = append(t.stores, use{s.Access, at, true})
 		case *nest.If:
 			// Lanes run both arms. A branch runs one, but may be mispredicted.
-			arms := chance{at.share, true}
+			arms := chance{at.share, true, at.maskedBy.Union(s.Cond.Uses)}
 			_, byLane := t.instances(s.Cond.Uses)
 			if byLane == nil {
-				arms = chance{at.share / 2, at.masked}
+				arms = chance{at.share / 2, at.masked || t.varies(s.Cond), at.maskedBy}
 			}
 			byData := s.Cond.Kind != nest.KindRead && !s.Cond.Uses.Within(t.Counters())
 			t.each.arithmetic += at.share * cost.Branch(t.CPU, byLane == nil && byData)
@@ -185,6 +211,7 @@ func (t *passTally) expr(e *nest.Expr) bool {
 	if e.Kind == nest.KindChoose {
 		_, byLane := t.instances(e.Args[0].Uses)
 		t.branches = t.branches || byLane == nil
+		t.at.masked, t.at.maskedBy = t.at.masked || t.varies(e.Args[0]), t.at.maskedBy.Union(e.Args[0].Uses)
 	}
 	into := &t.each
 	if t.l != nil && !e.Uses.Meets(t.writes) {

@@ -168,7 +168,7 @@ func (p *planner) block(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *c
 // loop returns the best way to run l.
 func (p *planner) loop(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
 	b := p.survey(outer, l)
-	b.offer(p.inOrder(b, maySplit))
+	b.offer(p.inOrder(b, maySplit && !p.isLayer(l)))
 	if l.Leftover || l.While != nil {
 		return b.best
 	}

@@ -90,6 +90,11 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		t.memory += copies * farCycles
 	}
 	if vector == nil {
+		if _, byLane := m.instances(u.maskedBy); byLane != nil {
+			all, _ := m.instances(u.maskedBy.Union(u.Uses))
+			// Each vector tests whether it wants the element.
+			return tally{memory: all * one, arithmetic: all * 4 * cpu.Op}
+		}
 		t.memory += copies * one
 		return t
 	}
@@ -101,7 +106,10 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		}
 	}
 	if l != nil && l.Unroll > 1 && m.spacing(a, l, nil) <= interleaved {
-		together *= float64(l.Unroll)
+		together *= min(float64(l.Unroll), l.Trips())
+	}
+	if u.masked {
+		together = 1 // neighbours are served together only in whole vectors
 	}
 	together = min(max(together, 1), lanes)
 	spacing := m.spacing(a, vector.loop, vector.varying)
@@ -128,6 +136,10 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 		t.memory += copies * one * period / min(together, period)
 		t.arithmetic += copies * cpu.Shuffle * (period - 1)
 	case strided:
+		if u.masked && !u.isStore {
+			t.memory += copies * lanes * cpu.GatherLane
+			break
+		}
 		if u.isStore {
 			one *= 3 // each lane's line must be fetched, and is filled in parts
 		}

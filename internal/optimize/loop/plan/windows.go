@@ -22,6 +22,16 @@ type convolution struct {
 	resumes bool
 }
 
+// leastLayerDepth is how many loops deep a convolution with channels is.
+const leastLayerDepth = 5
+
+// isLayer reports whether l is a deep and perfect nest with tests for padding. Splitting the loops
+// inside it never pays, and trying all the ways to takes long.
+func (p *planner) isLayer(l *nest.Loop) bool {
+	w, ok := p.WindowOf(l)
+	return ok && len(w.Loops) >= leastLayerDepth && len(w.Tests) > 0 && !nest.Contains[*nest.Loop](w.Body)
+}
+
 // offerWindows makes register tiles of a convolution, whatever its layout and its order of
 // loops. The operand that all positions share is packed once for each panel of columns.
 func (p *planner) offerWindows(b *band) {
@@ -32,17 +42,38 @@ func (p *planner) offerWindows(b *band) {
 	if !ok || len(w.Loops) < 2 || len(w.Loops) > maxBand || len(w.Body) == 0 {
 		return
 	}
+	if parts := p.separateUpdates(w); parts != nil {
+		b.offer(p.block(b.outer, parts, false).noting(b.loops[0], "split into separate loops"))
+		return
+	}
 	c := &convolution{planner: p, outer: b.outer}
 	if !c.sumsInMemory(w) && !c.sumsInVariables(w, b) || len(c.sums.Loops) < 2 || !slices.Equal(c.sums.Body, assignments(c.sums.Body)) {
 		return
 	}
 	for _, vector := range slices.Backward(c.free) {
 		for _, rows := range slices.Backward(c.free) {
-			if rows != vector {
+			// With few iterations, as the phases of a stride have, most rows would be missing.
+			if rows != vector && rows.Trips() > 2 {
 				b.offer(c.tiled(rows, vector, b.loops[0]))
 			}
 		}
 	}
+}
+
+// separateUpdates returns a nest for each of the stores of a deep window with tests,
+// as for both gradients of a layer, if none touches what another writes.
+func (p *planner) separateUpdates(w rewrite.Window) (parts []nest.Stmt) {
+	if len(w.Body) < 2 || len(w.Tests) == 0 || len(w.Loops) < leastLayerDepth-1 {
+		return nil
+	}
+	for i, s := range w.Body {
+		others := slices.Concat(w.Body[:i], w.Body[i+1:])
+		if _, ok := s.(*nest.Store); !ok || nest.Writes(s).Meets(p.Reads(others...).Union(nest.Writes(others...))) {
+			return nil
+		}
+		parts = append(parts, p.Tree(rewrite.Window{Loops: w.Loops, Tests: w.Tests, Body: w.Body[i : i+1]})...)
+	}
+	return parts
 }
 
 func assignments(stmts []nest.Stmt) (list []nest.Stmt) {
@@ -60,16 +91,15 @@ func (c *convolution) sumsInMemory(w rewrite.Window) bool {
 	}) {
 		return false
 	}
-	w = c.Gathering(w)
-	store, tree := w.Body[0].(*nest.Store), c.Tree(w)
+	w, elements := c.Gathering(w)
+	isFree := func(l *nest.Loop) bool { return store.Access.Uses.Has(l.Counter.Place) }
+	store, tree := elements.Body[0].(*nest.Store), c.Tree(elements)
 	sites := c.Sites(c.outer, tree...)
-	for _, l := range w.Loops {
-		if !store.Access.Uses.Has(l.Counter.Place) {
-			c.sums.Loops = append(c.sums.Loops, l)
-		} else if c.free = append(c.free, l); !c.Independent(sites, tree[0].(*nest.Loop), l) {
-			return false
-		}
+	if len(tree) == 0 || slices.ContainsFunc(elements.Loops, func(l *nest.Loop) bool { return isFree(l) && !c.Independent(sites, tree[0].(*nest.Loop), l) }) {
+		return false
 	}
+	store = w.Body[0].(*nest.Store)
+	c.free, c.sums.Loops = partition(w.Loops, isFree)
 	sum, replacer := c.NewVar(store.Access.Type), c.NewReplacer()
 	for _, l := range c.sums.Loops {
 		sum.Carried = sum.Carried.With(l.Counter.Place)
@@ -192,12 +222,13 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 	work := rewrite.Wrap(slices.Concat(outside, blocks), slices.Concat([]nest.Stmt{reserve}, packing, rewrite.Wrap(inside, columns))...)
 	o := t.outcome()
 	o.Notes = append(o.Notes, Note{Source: vector.Counter.Source, Text: "what all positions share is packed once"})
-	tiled := c.priced(c.outer, o, nest.Branch(c.AllHold(anyResult), work, nil)...)
+	work = nest.Branch(c.AllHold(anyResult), work, nil)
+	m := &model{planner: c.planner, loops: slices.Clip(c.outer), blocked: true, packed: true, staged: map[*nest.Expr]bool{c.Load(element): true}}
 	// Only a stride that exceeds the whole input leaves this to the source's order.
 	build := func() []nest.Stmt {
-		return nest.Branch(c.AllHold(provided.With(alsoProvided...)), tiled.build(), []nest.Stmt{source})
+		return nest.Branch(c.AllHold(provided.With(alsoProvided...)), work, []nest.Stmt{source})
 	}
-	return &choice{tiled.cycles, build, tiled.Outcome}
+	return &choice{m.cycles(work), build, o}
 }
 
 func partition(loops []*nest.Loop, is func(*nest.Loop) bool) (yes, no []*nest.Loop) {
@@ -251,8 +282,10 @@ func (c *convolution) blocks(steps int64) (blocks, sums []*nest.Loop, lengths []
 // between rows stand as far out as they can, and the others become bounds.
 func (c *convolution) summing(sums []*nest.Loop, rows *nest.Loop, body []nest.Stmt) []nest.Stmt {
 	byRow := func(test poly.Poly) bool { return test.Has(rows.Counter.Atom) }
-	sums, rest := c.Bound(sums, slices.DeleteFunc(slices.Clone(c.sums.Tests), byRow))
-	tests := slices.DeleteFunc(slices.Clone(c.sums.Tests), func(test poly.Poly) bool { return !byRow(test) })
+	// Where sums resume, the other tests are bounds of the results.
+	tests := slices.DeleteFunc(slices.Clone(c.sums.Tests), func(test poly.Poly) bool { return c.resumes && !c.Uses(test).Meets(nest.Writes(rewrite.Wrap(sums)...)) })
+	sums, rest := c.Bound(sums, slices.DeleteFunc(slices.Clone(tests), byRow))
+	tests = slices.DeleteFunc(tests, func(test poly.Poly) bool { return !byRow(test) })
 	for _, l := range slices.Backward(sums) {
 		own := slices.DeleteFunc(slices.Clone(tests), func(test poly.Poly) bool { return !test.Has(l.Counter.Atom) })
 		tests = slices.DeleteFunc(tests, func(test poly.Poly) bool { return test.Has(l.Counter.Atom) })

@@ -10,14 +10,14 @@ import (
 
 // tighten turns a test of its counter around a loop's whole body into bounds, and
 // moves tests of outer counters out, where those loops can do the same. A short
-// loop with a constant count stays as it is, since it unrolls.
+// loop with a constant count keeps its bounds, since it unrolls.
 func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 	l, ok := s.(*nest.Loop)
 	if !ok || l.While != nil {
 		return []nest.Stmt{s}
 	}
 	cond, body := r.condition(l.Body)
-	if cond == nil || unrolls(l) {
+	if cond == nil {
 		return []nest.Stmt{s}
 	}
 	tight, writes := l.WithBody(), nest.Writes(l)
@@ -26,7 +26,7 @@ func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 	for _, part := range nest.Conjuncts(cond) {
 		slope, rest := part.Poly.Divide(poly.Monomial{l.Counter.Atom})
 		switch step, _ := slope.Const(); {
-		case part.Kind != nest.KindHolds || r.Uses(rest).Meets(writes) || len(slope) > 0 && step != 1 && step != -1 || !r.IsPlain(rest) && len(slope) > 0:
+		case part.Kind != nest.KindHolds || r.Uses(rest).Meets(writes) || len(slope) > 0 && (step != 1 && step != -1 || !r.IsPlain(rest) || unrolls(l)):
 			inside = r.And(inside, part)
 		case step == 1:
 			tight.Lo = append(tight.Lo, rest.Scale(-1))
@@ -36,10 +36,10 @@ func (r *Rewriter) tighten(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
 			outside = r.And(outside, part)
 		}
 	}
-	if _, always := inside.Int(); !always {
-		return []nest.Stmt{s}
+	if _, always := inside.Int(); (!always || unrolls(l)) && (outside == r.Bool(true) || nest.Contains[*nest.Store](body)) {
+		return []nest.Stmt{s} // a test between the loops would keep them from changing places
 	}
-	tight.Body = body
+	tight.Body = nest.Branch(inside, body, nil)
 	return nest.Branch(outside, []nest.Stmt{tight}, nil)
 }
 

@@ -133,44 +133,88 @@ func (r *Rewriter) floorDiv(p, by poly.Poly) poly.Poly {
 	return r.Opaque(r.Op(ir.OpSDiv, ir.I64, r.Index(r.Pick(r.Holds(p), p, p.Sub(by).Plus(1))), r.Index(by)))
 }
 
-// maxPhases bounds the stride of a scatter that becomes a gather.
+// maxPhases bounds the constant stride of a scatter that becomes a gather.
 const maxPhases = 8
 
 // Gathering rewrites a window that adds to the element at stride*x + k, for two of its counters, to
-// visit those elements and sum over k. Each still gets its terms in the same order.
-func (r *Rewriter) Gathering(w Window) Window {
-	source := w.Loops
-	for _, x := range source {
-		for _, k := range source {
-			if position, tap := slices.Index(w.Loops, x), slices.Index(w.Loops, k); position >= 0 && tap >= 0 {
-				w = r.gather(w, position, tap)
+// visit those elements and sum over k. Each still gets its terms in the same order. The window
+// that it returns second has the same stores, each once, with one counter for each such pair.
+func (r *Rewriter) Gathering(w Window) (gathered, elements Window) {
+	gathered, elements = w, w
+	for _, x := range w.Loops {
+		for _, k := range w.Loops {
+			if stride, spread := r.steps(gathered, x, k); stride != nil {
+				gathered, elements = r.gather(gathered, x, k, stride, spread), r.join(elements, x, k, stride, spread)
 			}
 		}
 	}
-	return w
+	return gathered, elements
 }
 
-// gather is [Rewriter.Gathering] for one loop over positions and one over taps.
-func (r *Rewriter) gather(w Window, position, tap int) Window {
-	x, k, offset := w.Loops[position], w.Loops[tap], w.Body[0].(*nest.Store).Access.Offset
+// steps returns how far a position x and a tap k move the stored element in their dimension,
+// which is one for either. It returns nil if they are no such pair.
+func (r *Rewriter) steps(w Window, x, k *nest.Loop) (stride poly.Poly, spread int64) {
+	offset := w.Body[0].(*nest.Store).Access.Offset
 	xStep, kStep := offset.Coef(x.Counter.Atom), offset.Coef(k.Counter.Atom)
-	if x == k || len(xStep) == 0 || len(kStep) == 0 || k.Lo[0].Top() != 0 {
-		return w
+	if x == k || !slices.Contains(w.Loops, x) || !slices.Contains(w.Loops, k) || len(xStep) == 0 || len(kStep) == 0 || k.Lo[0].Top() != 0 {
+		return nil, 0
 	}
-	stride, spread := max(xStep[0].Coef/kStep[0].Coef, 1), max(kStep[0].Coef/xStep[0].Coef, 1)
-	if !slices.Equal(xStep.Scale(spread), kStep.Scale(stride)) || max(stride, spread) > maxPhases || !isTap(w, k, x, stride, spread) {
-		return w
+	for _, test := range w.Tests {
+		size := test.Coef(x.Counter.Atom)
+		if len(size) == 1 && size.Top() != 0 && size[0].Coef == 1 && slices.Equal(test.Coef(k.Counter.Atom), poly.Const(1)) && slices.Equal(kStep.Mul(size), xStep) {
+			return size, 1
+		}
 	}
-	// The tap is its first one plus stride*turn + phase, and the place is x + spread*turn.
-	phase, place := nest.Range(r.NewCounter(nil), nil, poly.Const(stride)), nest.Range(r.NewCounter(x.Counter.Source), x.Lo[0], nil)
-	turns := r.CeilDiv(k.Spans()[0], poly.Const(stride))
+	times, spread := max(xStep[0].Coef/kStep[0].Coef, 1), max(kStep[0].Coef/xStep[0].Coef, 1)
+	if !slices.Equal(xStep.Scale(spread), kStep.Scale(times)) || max(times, spread) > maxPhases || !isTap(w, k, x, times, spread) {
+		return nil, 0
+	}
+	return poly.Const(times), spread
+}
+
+// join returns w with one counter for stride*x + spread*k, and the tests that depend on no more than that.
+func (r *Rewriter) join(w Window, x, k *nest.Loop, stride poly.Poly, spread int64) Window {
+	at := func(position, tap poly.Poly) poly.Poly { return position.Mul(stride).Add(tap.Scale(spread)) }
+	kept, dropped := k, x
+	if spread > 1 {
+		kept, dropped = x, k
+	}
+	// Counting from where the padding ends takes that size out of the subscript.
+	var padding poly.Poly
+	for _, test := range w.Tests {
+		if _, rest := test.SplitInvariant(); slices.Equal(test.Coef(kept.Counter.Atom), poly.Const(1)) && test.Has(dropped.Counter.Atom) {
+			padding = rest
+		}
+	}
+	first, second := r.At(dropped.Counter, nil), r.At(kept.Counter, kept.Counter.Poly().Sub(padding))
+	joined := Window{Body: second.Stmts(first.Stmts(w.Body...)...)}
+	for _, test := range w.Tests {
+		if slices.Equal(test.Coef(x.Counter.Atom).Scale(spread), test.Coef(k.Counter.Atom).Mul(stride)) {
+			joined.Tests = append(joined.Tests, second.Poly(first.Poly(test)))
+		}
+	}
+	both := nest.Range(kept.Counter, at(x.Lo[0], k.Lo[0]).Add(padding), at(x.Hi[0].Plus(-1), k.Hi[0].Plus(-1)).Add(padding).Plus(1))
+	if lower, upper, _, _ := joined.Tests.Eliminate(kept.Counter.Atom); lower != nil && upper != nil {
+		both.Lo, both.Hi = nil, nil // they say no more than the tests, and would only blur the dependence test
+	}
+	joined.Loops = slices.DeleteFunc(slices.Clone(w.Loops), func(l *nest.Loop) bool { return l == dropped })
+	joined.Loops[slices.Index(joined.Loops, kept)] = both
+	return joined
+}
+
+// gather is [Rewriter.Gathering] for one pair. The tap is its first one plus
+// stride*turn + phase, and the place is x + spread*turn.
+func (r *Rewriter) gather(w Window, x, k *nest.Loop, stride poly.Poly, spread int64) Window {
+	position, tap := slices.Index(w.Loops, x), slices.Index(w.Loops, k)
+	phase, place := nest.Range(r.NewCounter(nil), nil, stride), nest.Range(r.NewCounter(x.Counter.Source), x.Lo[0], nil)
+	turns := r.CeilDiv(k.Spans()[0], r.Max(stride, poly.Const(1)))
 	sum := nest.Range(r.NewCounter(k.Counter.Source), nil, turns)
 	turn, first := sum.Counter.Poly(), k.Lo[0]
 	if position < tap {
 		turn = turns.Plus(-1).Sub(turn) // rising x means falling k
 	}
 	loops := []*nest.Loop{place}
-	if place.Hi[0] = x.Hi[0].Add(turns.Plus(-1).Scale(spread)); stride > 1 {
+	if place.Hi[0], phase.Estimate = x.Hi[0].Add(turns.Plus(-1).Scale(spread)), 1; !slices.Equal(stride, poly.Const(1)) {
 		first, loops = first.Add(phase.Counter.Poly()), []*nest.Loop{phase, place}
 	}
 	for i, l := range w.Loops {
@@ -180,7 +224,7 @@ func (r *Rewriter) gather(w Window, position, tap int) Window {
 			loops = append(loops, l)
 		}
 	}
-	atX, atK := r.At(x.Counter, place.Counter.Poly().Sub(turn.Scale(spread))), r.At(k.Counter, first.Add(turn.Scale(stride)))
+	atX, atK := r.At(x.Counter, place.Counter.Poly().Sub(turn.Scale(spread))), r.At(k.Counter, first.Add(turn.Mul(stride)))
 	gathered := Window{Loops: loops, Body: atK.Stmts(atX.Stmts(w.Body...)...)}
 	for _, test := range slices.Concat(w.Tests, x.Domain(), k.Domain()) {
 		if test = atK.Poly(atX.Poly(test)); !nest.DomainOf(loops).Implies(test) {
@@ -202,4 +246,33 @@ func isTap(w Window, k, x *nest.Loop, stride, spread int64) bool {
 		return taps >= 0 && (positions < 0 || taps <= positions)
 	}
 	return stride > 1 || spread == 1 && slices.Index(w.Loops, k) > slices.Index(w.Loops, x)
+}
+
+// leastBatchDepth is the depth of a nest from which its arrays' first dimension is taken for a batch.
+const leastBatchDepth = 6
+
+// guessBatches expects few iterations of a loop that picks the outermost dimension of two arrays
+// in a deep nest. A batch is often one image, and so makes poor rows or lanes.
+func (r *Rewriter) guessBatches(stmts []nest.Stmt) {
+	sites, firstOf := r.Sites(nil, stmts...), map[*nest.Counter]*nest.Array{}
+	if !slices.ContainsFunc(sites, func(s nest.Site) bool { return len(s.Loops) >= leastBatchDepth }) {
+		return
+	}
+	for _, s := range sites {
+		degree := func(l *nest.Loop) int {
+			if step := s.Access.Offset.Coef(l.Counter.Atom); len(step) > 0 {
+				return len(step[0].Mono.Atoms())
+			}
+			return -1
+		}
+		if len(s.Loops) == 0 {
+			continue
+		}
+		first := slices.MaxFunc(s.Loops, func(a, b *nest.Loop) int { return degree(a) - degree(b) })
+		if known := firstOf[first.Counter]; known == nil {
+			firstOf[first.Counter] = s.Access.Array
+		} else if known != s.Access.Array && first.Estimate == 0 && degree(first) > 0 {
+			first.Estimate = 2
+		}
+	}
 }
