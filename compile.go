@@ -113,7 +113,7 @@ func (p *Program) add(source *ir.Function) (*function, error) {
 	f := &function{signature: signature, globals: p.module.Memory}
 	if f.Name, f.Fallback = source.Name, p.settings.fallback; f.Fallback != nil {
 		f.interpreter, f.settled = interp.Load(trusted), trusted
-	} else if f.Kernel, err = jit.New(source.Name, trusted, o, nil); err != nil {
+	} else if f.Kernel, err = jit.New(source.Name, trusted, o, jit.Linkage{}); err != nil {
 		return nil, err
 	}
 	f.CompileTime = time.Since(start)

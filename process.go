@@ -1,6 +1,9 @@
 package quern
 
 import (
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/quern/quern/internal/driver/jit"
@@ -23,6 +26,31 @@ func SetStrict(on bool) (previous bool) { return jit.Strict().Swap(on) }
 func Backend() (isa, why string) {
 	cpu, why := jit.Host()
 	return cpu.ISA.String(), why
+}
+
+// Precompile compiles twins now, so that no later call waits for that. Given prefixes,
+// such as "example.com/model" or "github.com/quern/quern/blas", it takes the twins
+// whose [Kernel.Name] starts with one; otherwise every twin of every package in the
+// program, for each of its types. It compiles on all threads, and may run beside calls.
+func Precompile(prefixes ...string) {
+	// Each thread goes through all twins, and compiles those that it is first to reach.
+	var taken sync.Map
+	wanted := func(name string) bool {
+		if prefixes != nil && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			return false
+		}
+		_, was := taken.LoadOrStore(name, true)
+		return !was
+	}
+	exec.Share(precompiler(wanted), exec.Threads())
+}
+
+type precompiler func(name string) bool
+
+func (wanted precompiler) Run(int) {
+	for _, file := range jit.Files() {
+		file.PrepareTwins(wanted)
+	}
 }
 
 // A Kernel describes a twin, or a function of a [Program], at one moment.

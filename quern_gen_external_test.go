@@ -3,8 +3,6 @@
 package quern_test
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
@@ -19,14 +17,7 @@ func twinProduct[T float](m, n, k int, a, b, c []T) {
 		goProduct[T](m, n, k, a, b, c)
 		return
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []T
-		b []T
-		c []T
-	}
+	var quernArgs quern_twinProduct_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -35,8 +26,13 @@ func twinProduct[T float](m, n, k int, a, b, c []T) {
 	quernArgs.c = c
 	if quern_twinProduct[quernInstance].Ready() {
 		twin.Rerun(&quern_twinProduct[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_twinProduct[quernInstance], &quernArgs, nil) {
-		goProduct[T](m, n, k, a, b, c)
+	} else {
+		if quern_twinProduct[quernInstance].IsNew() {
+			quern_twinProduct[quernInstance].SetSource(quern_twinProduct_source[T]())
+		}
+		if !twin.Run(&quern_twinProduct[quernInstance], &quernArgs, nil) {
+			goProduct[T](m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -51,14 +47,7 @@ func serialProduct[T float](m, n, k int, a, b, c []T) {
 		goProduct[T](m, n, k, a, b, c)
 		return
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []T
-		b []T
-		c []T
-	}
+	var quernArgs quern_serialProduct_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -67,8 +56,13 @@ func serialProduct[T float](m, n, k int, a, b, c []T) {
 	quernArgs.c = c
 	if quern_serialProduct[quernInstance].Ready() {
 		twin.Rerun(&quern_serialProduct[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_serialProduct[quernInstance], &quernArgs, nil) {
-		goProduct[T](m, n, k, a, b, c)
+	} else {
+		if quern_serialProduct[quernInstance].IsNew() {
+			quern_serialProduct[quernInstance].SetSource(quern_serialProduct_source[T]())
+		}
+		if !twin.RunSerial(&quern_serialProduct[quernInstance], &quernArgs, nil) {
+			goProduct[T](m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -78,23 +72,33 @@ func serialSmooth(x []uint32, rounds int) {
 		smooth(x, rounds)
 		return
 	}
-	var quernArgs struct {
-		x      []uint32
-		rounds int
-	}
+	var quernArgs quern_serialSmooth_args
 	quernArgs.x = x
 	quernArgs.rounds = rounds
 	if quern_serialSmooth.Ready() {
 		twin.Rerun(&quern_serialSmooth, &quernArgs)
-	} else if !twin.RunSerial(&quern_serialSmooth, &quernArgs, nil) {
-		smooth(x, rounds)
+	} else {
+		if quern_serialSmooth.IsNew() {
+			quern_serialSmooth.SetSource(quern_serialSmooth_source())
+		}
+		if !twin.RunSerial(&quern_serialSmooth, &quernArgs, nil) {
+			smooth(x, rounds)
+		}
 	}
+}
+
+type quern_twinProduct_args[T float] struct {
+	m int
+	n int
+	k int
+	a []T
+	b []T
+	c []T
 }
 
 var quern_twinProduct = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern_test.twinProduct[float32]",
-	Format: 1,
-	Stale:  quern_twinProduct_stale,
+	Format: 2,
 	IR: `
 define void @"twinProduct[float32]"() "quern-trusted" {
 entry:
@@ -145,13 +149,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul float %15, %20
   %22 = fadd float %sum, %21
@@ -163,7 +167,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store float %sum, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -178,8 +182,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern_test.twinProduct[float64]",
-	Format: 1,
-	Stale:  quern_twinProduct_stale,
+	Format: 2,
 	IR: `
 define void @"twinProduct[float64]"() "quern-trusted" {
 entry:
@@ -230,13 +233,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr double, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load double, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load double, ptr %18
   %21 = fmul double %15, %20
   %22 = fadd double %sum, %21
@@ -248,7 +251,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store double %sum, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -263,17 +266,31 @@ done.2:
 `,
 }}
 
-func quern_twinProduct_stale() error {
-	return twin.SameDeclarations(quern_product_test_go_external_test, map[string]uint64{
-		"goProduct": 0x6ec0dfbff092a554,
-		"float":     0xdfd741ec70d080c5,
-	})
+func quern_twinProduct_source[T float]() twin.Source {
+	quern_twinProduct_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel twinProduct nofuse",
+		Functions: []twin.Function{
+			quern_external_test_pair_goProduct[T](),
+		},
+	}
+}
+
+// Calling quern_twinProduct_types fails to compile if a constraint comes to allow more types.
+func quern_twinProduct_types[T interface{ float32 | float64 }]() {}
+
+type quern_serialProduct_args[T float] struct {
+	m int
+	n int
+	k int
+	a []T
+	b []T
+	c []T
 }
 
 var quern_serialProduct = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern_test.serialProduct[float32]",
-	Format: 1,
-	Stale:  quern_serialProduct_stale,
+	Format: 2,
 	IR: `
 define void @"serialProduct[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -324,13 +341,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul float %15, %20
   %22 = fadd float %sum, %21
@@ -342,7 +359,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store float %sum, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -357,8 +374,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern_test.serialProduct[float64]",
-	Format: 1,
-	Stale:  quern_serialProduct_stale,
+	Format: 2,
 	IR: `
 define void @"serialProduct[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -409,13 +425,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr double, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load double, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load double, ptr %18
   %21 = fmul double %15, %20
   %22 = fadd double %sum, %21
@@ -427,7 +443,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store double %sum, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -442,17 +458,27 @@ done.2:
 `,
 }}
 
-func quern_serialProduct_stale() error {
-	return twin.SameDeclarations(quern_product_test_go_external_test, map[string]uint64{
-		"goProduct": 0x6ec0dfbff092a554,
-		"float":     0xdfd741ec70d080c5,
-	})
+func quern_serialProduct_source[T float]() twin.Source {
+	quern_serialProduct_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel serialProduct nofuse serial",
+		Functions: []twin.Function{
+			quern_external_test_pair_goProduct[T](),
+		},
+	}
+}
+
+// Calling quern_serialProduct_types fails to compile if a constraint comes to allow more types.
+func quern_serialProduct_types[T interface{ float32 | float64 }]() {}
+
+type quern_serialSmooth_args struct {
+	x      []uint32
+	rounds int
 }
 
 var quern_serialSmooth = twin.Kernel{
 	Name:   "github.com/quern/quern_test.serialSmooth",
-	Format: 1,
-	Stale:  quern_serialSmooth_stale,
+	Format: 2,
 	IR: `
 define void @serialSmooth() "quern-trusted" "quern-serial" {
 entry:
@@ -480,12 +506,12 @@ loop.1:
 body.1:
   %4 = getelementptr i32, ptr %x, i64 %i.1
   %5 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %5, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %5, i64 1536, i64 %i.1, i64 %x.len)
   %6 = load i32, ptr %4
   %7 = sub i64 %i.1, 1
   %8 = getelementptr i32, ptr %x, i64 %7
   %9 = icmp ult i64 %7, %x.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %x.len)
   %10 = load i32, ptr %8
   %11 = lshr i32 %10, 1
   %12 = add i32 %6, %11
@@ -503,25 +529,62 @@ done.1:
 `,
 }
 
-func quern_serialSmooth_stale() error {
-	return twin.SameDeclarations(quern_soak_test_go_external_test, map[string]uint64{
-		"smooth": 0x59e5919523bd3a77,
-	})
+func quern_serialSmooth_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel serialSmooth serial",
+		Functions: []twin.Function{
+			quern_external_test_pair_smooth(),
+		},
+	}
+}
+
+type quern_external_test_file struct{}
+
+func init() { twin.Register(quern_external_test_file{}) }
+
+func (quern_external_test_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_twinProduct[0].PrepareIf(quernWanted, quern_twinProduct_source[float32], nil)
+	quern_twinProduct[1].PrepareIf(quernWanted, quern_twinProduct_source[float64], nil)
+	quern_serialProduct[0].PrepareIf(quernWanted, quern_serialProduct_source[float32], (*quern_serialProduct_args[float32])(nil))
+	quern_serialProduct[1].PrepareIf(quernWanted, quern_serialProduct_source[float64], (*quern_serialProduct_args[float64])(nil))
+	quern_serialSmooth.PrepareIf(quernWanted, quern_serialSmooth_source, (*quern_serialSmooth_args)(nil))
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
 	const _ = len("")
-	var _ float32 = twin.Basic{}.Float32
-	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
 	var _ uint32 = twin.Basic{}.Uint32
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed product_test.go
-	quern_product_test_go_external_test string
-	//go:embed soak_test.go
-	quern_soak_test_go_external_test string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_external_test_pair_goProduct[T float]() twin.Function {
+	return twin.Pair("goProduct", goProduct[T], quern_external_test_copy_goProduct[T])
+}
+
+func quern_external_test_copy_goProduct[T float](m, n, k int, a, b, c []T) {
+	for i := range m {
+		for j := range n {
+			var sum T
+			for p := range k {
+				sum += T(a[i*k+p] * b[p*n+j])
+			}
+			c[i*n+j] = sum
+		}
+	}
+}
+
+//go:noinline
+func quern_external_test_pair_smooth() twin.Function {
+	return twin.Pair("smooth", smooth, quern_external_test_copy_smooth)
+}
+
+func quern_external_test_copy_smooth(x []uint32, rounds int) {
+	for range rounds {
+		for i := 1; i < len(x); i++ {
+			x[i] += x[i-1] >> 1
+		}
+	}
+}

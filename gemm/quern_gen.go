@@ -3,21 +3,16 @@
 package gemm
 
 import (
-	"cmp"
-	_ "embed"
+	"encoding/binary"
+	"math"
 
+	"github.com/quern/quern/half"
 	"github.com/quern/quern/twin"
 )
 
 // quantizeBy32 is the compiled twin of quantizeBy32Go.
 func quantizeBy32(m, blocks int, a []float32, stride int, x blockInputs) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		a      []float32
-		stride int
-		x      blockInputs
-	}
+	var quernArgs quern_quantizeBy32_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.a = a
@@ -25,20 +20,19 @@ func quantizeBy32(m, blocks int, a []float32, stride int, x blockInputs) {
 	quernArgs.x = x
 	if quern_quantizeBy32.Ready() {
 		twin.Rerun(&quern_quantizeBy32, &quernArgs)
-	} else if !twin.Run(&quern_quantizeBy32, &quernArgs, nil) {
-		quantizeBy32Go(m, blocks, a, stride, x)
+	} else {
+		if quern_quantizeBy32.IsNew() {
+			quern_quantizeBy32.SetSource(quern_quantizeBy32_source())
+		}
+		if !twin.Run(&quern_quantizeBy32, &quernArgs, nil) {
+			quantizeBy32Go(m, blocks, a, stride, x)
+		}
 	}
 }
 
 // quantizeBy256 is the compiled twin of quantizeBy256Go.
 func quantizeBy256(m, blocks int, a []float32, stride int, x blockInputs) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		a      []float32
-		stride int
-		x      blockInputs
-	}
+	var quernArgs quern_quantizeBy256_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.a = a
@@ -46,23 +40,19 @@ func quantizeBy256(m, blocks int, a []float32, stride int, x blockInputs) {
 	quernArgs.x = x
 	if quern_quantizeBy256.Ready() {
 		twin.Rerun(&quern_quantizeBy256, &quernArgs)
-	} else if !twin.Run(&quern_quantizeBy256, &quernArgs, nil) {
-		quantizeBy256Go(m, blocks, a, stride, x)
+	} else {
+		if quern_quantizeBy256.IsNew() {
+			quern_quantizeBy256.SetSource(quern_quantizeBy256_source())
+		}
+		if !twin.Run(&quern_quantizeBy256, &quernArgs, nil) {
+			quantizeBy256Go(m, blocks, a, stride, x)
+		}
 	}
 }
 
 // multiplyQ40 is the compiled twin of multiplyQ40Go.
 func multiplyQ40(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		x      blockInputs
-		w      []byte
-		bias   []float32
-		floor  float32
-		c      []float32
-		stride int
-	}
+	var quernArgs quern_multiplyQ40_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.x = x
@@ -73,23 +63,19 @@ func multiplyQ40(m, blocks int, x blockInputs, w []byte, bias []float32, floor f
 	quernArgs.stride = stride
 	if quern_multiplyQ40.Ready() {
 		twin.Rerun(&quern_multiplyQ40, &quernArgs)
-	} else if !twin.Run(&quern_multiplyQ40, &quernArgs, nil) {
-		multiplyQ40Go(m, blocks, x, w, bias, floor, c, stride)
+	} else {
+		if quern_multiplyQ40.IsNew() {
+			quern_multiplyQ40.SetSource(quern_multiplyQ40_source())
+		}
+		if !twin.Run(&quern_multiplyQ40, &quernArgs, nil) {
+			multiplyQ40Go(m, blocks, x, w, bias, floor, c, stride)
+		}
 	}
 }
 
 // multiplyQ80 is the compiled twin of multiplyQ80Go.
 func multiplyQ80(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		x      blockInputs
-		w      []byte
-		bias   []float32
-		floor  float32
-		c      []float32
-		stride int
-	}
+	var quernArgs quern_multiplyQ80_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.x = x
@@ -100,23 +86,19 @@ func multiplyQ80(m, blocks int, x blockInputs, w []byte, bias []float32, floor f
 	quernArgs.stride = stride
 	if quern_multiplyQ80.Ready() {
 		twin.Rerun(&quern_multiplyQ80, &quernArgs)
-	} else if !twin.Run(&quern_multiplyQ80, &quernArgs, nil) {
-		multiplyQ80Go(m, blocks, x, w, bias, floor, c, stride)
+	} else {
+		if quern_multiplyQ80.IsNew() {
+			quern_multiplyQ80.SetSource(quern_multiplyQ80_source())
+		}
+		if !twin.Run(&quern_multiplyQ80, &quernArgs, nil) {
+			multiplyQ80Go(m, blocks, x, w, bias, floor, c, stride)
+		}
 	}
 }
 
 // multiplyQ4K is the compiled twin of multiplyQ4KGo.
 func multiplyQ4K(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		x      blockInputs
-		w      []byte
-		bias   []float32
-		floor  float32
-		c      []float32
-		stride int
-	}
+	var quernArgs quern_multiplyQ4K_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.x = x
@@ -127,23 +109,19 @@ func multiplyQ4K(m, blocks int, x blockInputs, w []byte, bias []float32, floor f
 	quernArgs.stride = stride
 	if quern_multiplyQ4K.Ready() {
 		twin.Rerun(&quern_multiplyQ4K, &quernArgs)
-	} else if !twin.Run(&quern_multiplyQ4K, &quernArgs, nil) {
-		multiplyQ4KGo(m, blocks, x, w, bias, floor, c, stride)
+	} else {
+		if quern_multiplyQ4K.IsNew() {
+			quern_multiplyQ4K.SetSource(quern_multiplyQ4K_source())
+		}
+		if !twin.Run(&quern_multiplyQ4K, &quernArgs, nil) {
+			multiplyQ4KGo(m, blocks, x, w, bias, floor, c, stride)
+		}
 	}
 }
 
 // multiplyQ5K is the compiled twin of multiplyQ5KGo.
 func multiplyQ5K(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		x      blockInputs
-		w      []byte
-		bias   []float32
-		floor  float32
-		c      []float32
-		stride int
-	}
+	var quernArgs quern_multiplyQ5K_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.x = x
@@ -154,23 +132,19 @@ func multiplyQ5K(m, blocks int, x blockInputs, w []byte, bias []float32, floor f
 	quernArgs.stride = stride
 	if quern_multiplyQ5K.Ready() {
 		twin.Rerun(&quern_multiplyQ5K, &quernArgs)
-	} else if !twin.Run(&quern_multiplyQ5K, &quernArgs, nil) {
-		multiplyQ5KGo(m, blocks, x, w, bias, floor, c, stride)
+	} else {
+		if quern_multiplyQ5K.IsNew() {
+			quern_multiplyQ5K.SetSource(quern_multiplyQ5K_source())
+		}
+		if !twin.Run(&quern_multiplyQ5K, &quernArgs, nil) {
+			multiplyQ5KGo(m, blocks, x, w, bias, floor, c, stride)
+		}
 	}
 }
 
 // multiplyQ6K is the compiled twin of multiplyQ6KGo.
 func multiplyQ6K(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
-	var quernArgs struct {
-		m      int
-		blocks int
-		x      blockInputs
-		w      []byte
-		bias   []float32
-		floor  float32
-		c      []float32
-		stride int
-	}
+	var quernArgs quern_multiplyQ6K_args
 	quernArgs.m = m
 	quernArgs.blocks = blocks
 	quernArgs.x = x
@@ -181,100 +155,117 @@ func multiplyQ6K(m, blocks int, x blockInputs, w []byte, bias []float32, floor f
 	quernArgs.stride = stride
 	if quern_multiplyQ6K.Ready() {
 		twin.Rerun(&quern_multiplyQ6K, &quernArgs)
-	} else if !twin.Run(&quern_multiplyQ6K, &quernArgs, nil) {
-		multiplyQ6KGo(m, blocks, x, w, bias, floor, c, stride)
+	} else {
+		if quern_multiplyQ6K.IsNew() {
+			quern_multiplyQ6K.SetSource(quern_multiplyQ6K_source())
+		}
+		if !twin.Run(&quern_multiplyQ6K, &quernArgs, nil) {
+			multiplyQ6KGo(m, blocks, x, w, bias, floor, c, stride)
+		}
 	}
 }
 
 // dequantizeQ40 is the compiled twin of dequantizeQ40Go.
 func dequantizeQ40(dst []float32, w []byte, blocks int) {
-	var quernArgs struct {
-		dst    []float32
-		w      []byte
-		blocks int
-	}
+	var quernArgs quern_dequantizeQ40_args
 	quernArgs.dst = dst
 	quernArgs.w = w
 	quernArgs.blocks = blocks
 	if quern_dequantizeQ40.Ready() {
 		twin.Rerun(&quern_dequantizeQ40, &quernArgs)
-	} else if !twin.Run(&quern_dequantizeQ40, &quernArgs, nil) {
-		dequantizeQ40Go(dst, w, blocks)
+	} else {
+		if quern_dequantizeQ40.IsNew() {
+			quern_dequantizeQ40.SetSource(quern_dequantizeQ40_source())
+		}
+		if !twin.Run(&quern_dequantizeQ40, &quernArgs, nil) {
+			dequantizeQ40Go(dst, w, blocks)
+		}
 	}
 }
 
 // dequantizeQ80 is the compiled twin of dequantizeQ80Go.
 func dequantizeQ80(dst []float32, w []byte, blocks int) {
-	var quernArgs struct {
-		dst    []float32
-		w      []byte
-		blocks int
-	}
+	var quernArgs quern_dequantizeQ80_args
 	quernArgs.dst = dst
 	quernArgs.w = w
 	quernArgs.blocks = blocks
 	if quern_dequantizeQ80.Ready() {
 		twin.Rerun(&quern_dequantizeQ80, &quernArgs)
-	} else if !twin.Run(&quern_dequantizeQ80, &quernArgs, nil) {
-		dequantizeQ80Go(dst, w, blocks)
+	} else {
+		if quern_dequantizeQ80.IsNew() {
+			quern_dequantizeQ80.SetSource(quern_dequantizeQ80_source())
+		}
+		if !twin.Run(&quern_dequantizeQ80, &quernArgs, nil) {
+			dequantizeQ80Go(dst, w, blocks)
+		}
 	}
 }
 
 // dequantizeQ4K is the compiled twin of dequantizeQ4KGo.
 func dequantizeQ4K(dst []float32, w []byte, blocks int) {
-	var quernArgs struct {
-		dst    []float32
-		w      []byte
-		blocks int
-	}
+	var quernArgs quern_dequantizeQ4K_args
 	quernArgs.dst = dst
 	quernArgs.w = w
 	quernArgs.blocks = blocks
 	if quern_dequantizeQ4K.Ready() {
 		twin.Rerun(&quern_dequantizeQ4K, &quernArgs)
-	} else if !twin.Run(&quern_dequantizeQ4K, &quernArgs, nil) {
-		dequantizeQ4KGo(dst, w, blocks)
+	} else {
+		if quern_dequantizeQ4K.IsNew() {
+			quern_dequantizeQ4K.SetSource(quern_dequantizeQ4K_source())
+		}
+		if !twin.Run(&quern_dequantizeQ4K, &quernArgs, nil) {
+			dequantizeQ4KGo(dst, w, blocks)
+		}
 	}
 }
 
 // dequantizeQ5K is the compiled twin of dequantizeQ5KGo.
 func dequantizeQ5K(dst []float32, w []byte, blocks int) {
-	var quernArgs struct {
-		dst    []float32
-		w      []byte
-		blocks int
-	}
+	var quernArgs quern_dequantizeQ5K_args
 	quernArgs.dst = dst
 	quernArgs.w = w
 	quernArgs.blocks = blocks
 	if quern_dequantizeQ5K.Ready() {
 		twin.Rerun(&quern_dequantizeQ5K, &quernArgs)
-	} else if !twin.Run(&quern_dequantizeQ5K, &quernArgs, nil) {
-		dequantizeQ5KGo(dst, w, blocks)
+	} else {
+		if quern_dequantizeQ5K.IsNew() {
+			quern_dequantizeQ5K.SetSource(quern_dequantizeQ5K_source())
+		}
+		if !twin.Run(&quern_dequantizeQ5K, &quernArgs, nil) {
+			dequantizeQ5KGo(dst, w, blocks)
+		}
 	}
 }
 
 // dequantizeQ6K is the compiled twin of dequantizeQ6KGo.
 func dequantizeQ6K(dst []float32, w []byte, blocks int) {
-	var quernArgs struct {
-		dst    []float32
-		w      []byte
-		blocks int
-	}
+	var quernArgs quern_dequantizeQ6K_args
 	quernArgs.dst = dst
 	quernArgs.w = w
 	quernArgs.blocks = blocks
 	if quern_dequantizeQ6K.Ready() {
 		twin.Rerun(&quern_dequantizeQ6K, &quernArgs)
-	} else if !twin.Run(&quern_dequantizeQ6K, &quernArgs, nil) {
-		dequantizeQ6KGo(dst, w, blocks)
+	} else {
+		if quern_dequantizeQ6K.IsNew() {
+			quern_dequantizeQ6K.SetSource(quern_dequantizeQ6K_source())
+		}
+		if !twin.Run(&quern_dequantizeQ6K, &quernArgs, nil) {
+			dequantizeQ6KGo(dst, w, blocks)
+		}
 	}
+}
+
+type quern_quantizeBy32_args struct {
+	m      int
+	blocks int
+	a      []float32
+	stride int
+	x      blockInputs
 }
 
 var quern_quantizeBy32 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.quantizeBy32",
-	Format: 1,
-	Stale:  quern_quantizeBy32_stale,
+	Format: 2,
 	IR: `
 define void @quantizeBy32() "quern-trusted" {
 entry:
@@ -318,11 +309,11 @@ body.1:
   %12 = mul i64 %p, 32
   %13 = add i64 %11, %12
   %14 = icmp ule i64 %13, %a.len
-  call void @quern.check(i1 %14, i64 3, i64 %13, i64 %a.len)
+  call void @quern.check(i1 %14, i64 16778755, i64 %13, i64 %a.len)
   %15 = getelementptr float, ptr %a, i64 %13
   %16 = sub i64 %a.cap, %13
   %17 = icmp ule i64 32, %16
-  call void @quern.check(i1 %17, i64 2, i64 32, i64 %16)
+  call void @quern.check(i1 %17, i64 16778754, i64 32, i64 %16)
   %18 = mul i64 %i, %blocks
   %19 = add i64 %18, %p
   br label %loop.2
@@ -349,7 +340,7 @@ done:
   %30 = fmul float %27, 0x3F80204080000000
   %31 = fsub contract float %27, %27
   %32 = fadd contract float %30, %31
-  call void @quern.check(i1 %29, i64 0, i64 %19, i64 %x.3)
+  call void @quern.check(i1 %29, i64 16780288, i64 %19, i64 %x.3)
   store float %32, ptr %28
   %33 = call i32 @llvm.smax.i32(i32 %magnitude, i32 58720256)
   %34 = bitcast i32 %33 to float
@@ -373,7 +364,7 @@ body.3:
   %45 = call double @llvm.roundeven.f64(double %44)
   %46 = fptosi double %45 to i32
   %47 = trunc i32 %46 to i8
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %x.1)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %x.1)
   store i8 %47, ptr %41
   %48 = add i64 %j, 1
   br label %loop.3
@@ -392,20 +383,31 @@ done.3:
 `,
 }
 
-func quern_quantizeBy32_stale() error {
-	return twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-		"blockInputs":        0x08e9b8df658c25e3,
-		"quantizeBy32Go":     0x6e17c9b3b81a0aad,
-		"quantizeInputs":     0x6d8d3503cd697967,
-		"the import of math": 0x072aabdf0b607636,
-		"leastMagnitude":     0x87e5a3f78c12575c,
-	})
+func quern_quantizeBy32_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel quantizeBy32",
+		Functions: []twin.Function{
+			quern_pair_quantizeBy32Go(),
+			quern_pair_quantizeInputs(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+		},
+		Opened: []string{"gemm.blockInputs"},
+	}
+}
+
+type quern_quantizeBy256_args struct {
+	m      int
+	blocks int
+	a      []float32
+	stride int
+	x      blockInputs
 }
 
 var quern_quantizeBy256 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.quantizeBy256",
-	Format: 1,
-	Stale:  quern_quantizeBy256_stale,
+	Format: 2,
 	IR: `
 define void @quantizeBy256() "quern-trusted" {
 entry:
@@ -449,11 +451,11 @@ body.1:
   %12 = mul i64 %p, 256
   %13 = add i64 %11, %12
   %14 = icmp ule i64 %13, %a.len
-  call void @quern.check(i1 %14, i64 3, i64 %13, i64 %a.len)
+  call void @quern.check(i1 %14, i64 16778755, i64 %13, i64 %a.len)
   %15 = getelementptr float, ptr %a, i64 %13
   %16 = sub i64 %a.cap, %13
   %17 = icmp ule i64 256, %16
-  call void @quern.check(i1 %17, i64 2, i64 256, i64 %16)
+  call void @quern.check(i1 %17, i64 16778754, i64 256, i64 %16)
   %18 = mul i64 %i, %blocks
   %19 = add i64 %18, %p
   br label %loop.2
@@ -480,7 +482,7 @@ done:
   %30 = fmul float %27, 0x3F80204080000000
   %31 = fsub contract float %27, %27
   %32 = fadd contract float %30, %31
-  call void @quern.check(i1 %29, i64 0, i64 %19, i64 %x.3)
+  call void @quern.check(i1 %29, i64 16780288, i64 %19, i64 %x.3)
   store float %32, ptr %28
   %33 = call i32 @llvm.smax.i32(i32 %magnitude, i32 58720256)
   %34 = bitcast i32 %33 to float
@@ -504,7 +506,7 @@ body.3:
   %45 = call double @llvm.roundeven.f64(double %44)
   %46 = fptosi double %45 to i32
   %47 = trunc i32 %46 to i8
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %x.1)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %x.1)
   store i8 %47, ptr %41
   %48 = add i64 %j, 1
   br label %loop.3
@@ -523,20 +525,34 @@ done.3:
 `,
 }
 
-func quern_quantizeBy256_stale() error {
-	return twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-		"blockInputs":        0x08e9b8df658c25e3,
-		"quantizeBy256Go":    0xcf51ba4f9b5774a9,
-		"quantizeInputs":     0x6d8d3503cd697967,
-		"the import of math": 0x072aabdf0b607636,
-		"leastMagnitude":     0x87e5a3f78c12575c,
-	})
+func quern_quantizeBy256_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel quantizeBy256",
+		Functions: []twin.Function{
+			quern_pair_quantizeBy256Go(),
+			quern_pair_quantizeInputs(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+		},
+		Opened: []string{"gemm.blockInputs"},
+	}
+}
+
+type quern_multiplyQ40_args struct {
+	m      int
+	blocks int
+	x      blockInputs
+	w      []byte
+	bias   []float32
+	floor  float32
+	c      []float32
+	stride int
 }
 
 var quern_multiplyQ40 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.multiplyQ40",
-	Format: 1,
-	Stale:  quern_multiplyQ40_stale,
+	Format: 2,
 	IR: `
 define void @multiplyQ40() "quern-trusted" {
 entry:
@@ -630,7 +646,7 @@ loop.1:
 body.1:
   %22 = getelementptr float, ptr %bias, i64 %j
   %23 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %23, i64 16779008, i64 %j, i64 %bias.len)
   %24 = load float, ptr %22
   br label %loop.2
 
@@ -645,20 +661,20 @@ body.2:
   %27 = add i64 %26, %p
   %28 = mul i64 %27, %bytes
   %29 = icmp ule i64 %28, %w.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %w.len)
+  call void @quern.check(i1 %29, i64 16779523, i64 %28, i64 %w.len)
   %30 = getelementptr i8, ptr %w, i64 %28
   %31 = sub i64 %w.cap, %28
   %32 = icmp ule i64 %bytes, %31
-  call void @quern.check(i1 %32, i64 2, i64 %bytes, i64 %31)
+  call void @quern.check(i1 %32, i64 16779522, i64 %bytes, i64 %31)
   %33 = mul i64 %i, %blocks
   %34 = add i64 %33, %p
   %35 = mul i64 %34, %weights
   %36 = icmp ule i64 %35, %x.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %x.1)
+  call void @quern.check(i1 %36, i64 16779523, i64 %35, i64 %x.1)
   %37 = getelementptr i8, ptr %x, i64 %35
   %38 = sub i64 %x.2, %35
   %39 = icmp ule i64 %weights, %38
-  call void @quern.check(i1 %39, i64 2, i64 %weights, i64 %38)
+  call void @quern.check(i1 %39, i64 16779522, i64 %weights, i64 %38)
   %40 = icmp eq i32 2, 2
   br i1 %40, label %then, label %right
 
@@ -675,7 +691,7 @@ endif:
 return.1:
   %42 = phi i64 [ 16, %then ], [ 32, %endif ]
   %43 = icmp ne i64 %42, 0
-  call void @quern.check(i1 %43, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %43, i64 50332937, i64 0, i64 0)
   %44 = sdiv i64 %weights, %42
   br label %loop.3
 
@@ -731,7 +747,7 @@ return.3:
   %54 = add i64 %53, %j.1
   %55 = getelementptr i8, ptr %37, i64 %54
   %56 = icmp ult i64 %54, %weights
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %weights)
+  call void @quern.check(i1 %56, i64 50333696, i64 %54, i64 %weights)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = icmp eq i32 2, 2
@@ -741,12 +757,12 @@ case.5:
   %60 = add i64 2, %j.1
   %61 = getelementptr i8, ptr %30, i64 %60
   %62 = icmp ult i64 %60, %bytes
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %bytes)
+  call void @quern.check(i1 %62, i64 83887616, i64 %60, i64 %bytes)
   %63 = load i8, ptr %61
   %64 = and i64 %g, 1
   %65 = mul i64 %64, 4
   %66 = icmp sge i64 %65, 0
-  call void @quern.check(i1 %66, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %66, i64 100664074, i64 0, i64 0)
   %67 = call i64 @llvm.umin.i64(i64 %65, i64 8)
   %68 = trunc i64 %67 to i8
   %69 = lshr i8 %63, %68
@@ -767,12 +783,12 @@ case.6:
   %78 = add i64 %77, %j.1
   %79 = getelementptr i8, ptr %30, i64 %78
   %80 = icmp ult i64 %78, %bytes
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %bytes)
+  call void @quern.check(i1 %80, i64 83888128, i64 %78, i64 %bytes)
   %81 = load i8, ptr %79
   %82 = and i64 %g, 1
   %83 = mul i64 %82, 4
   %84 = icmp sge i64 %83, 0
-  call void @quern.check(i1 %84, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %84, i64 100664074, i64 0, i64 0)
   %85 = call i64 @llvm.umin.i64(i64 %83, i64 8)
   %86 = trunc i64 %85 to i8
   %87 = lshr i8 %81, %86
@@ -792,12 +808,12 @@ case.7:
   %95 = add i64 %94, %j.1
   %96 = getelementptr i8, ptr %30, i64 %95
   %97 = icmp ult i64 %95, %bytes
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %bytes)
+  call void @quern.check(i1 %97, i64 83888640, i64 %95, i64 %bytes)
   %98 = load i8, ptr %96
   %99 = and i64 %g, 1
   %100 = mul i64 %99, 4
   %101 = icmp sge i64 %100, 0
-  call void @quern.check(i1 %101, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %101, i64 100664074, i64 0, i64 0)
   %102 = call i64 @llvm.umin.i64(i64 %100, i64 8)
   %103 = trunc i64 %102 to i8
   %104 = lshr i8 %98, %103
@@ -805,11 +821,11 @@ case.7:
   %106 = add i64 16, %j.1
   %107 = getelementptr i8, ptr %30, i64 %106
   %108 = icmp ult i64 %106, %bytes
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %bytes)
+  call void @quern.check(i1 %108, i64 83888640, i64 %106, i64 %bytes)
   %109 = load i8, ptr %107
   %110 = and i64 %g, 7
   %111 = icmp sge i64 %110, 0
-  call void @quern.check(i1 %111, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %111, i64 83888650, i64 0, i64 0)
   %112 = call i64 @llvm.umin.i64(i64 %110, i64 8)
   %113 = trunc i64 %112 to i8
   %114 = lshr i8 %109, %113
@@ -833,7 +849,7 @@ case.8:
   %126 = add i64 %125, %j.1
   %127 = getelementptr i8, ptr %30, i64 %126
   %128 = icmp ult i64 %126, %bytes
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %bytes)
+  call void @quern.check(i1 %128, i64 83889408, i64 %126, i64 %bytes)
   %129 = load i8, ptr %127
   %130 = mul i64 %121, 32
   %131 = add i64 128, %130
@@ -843,20 +859,20 @@ case.8:
   %135 = add i64 %134, %j.1
   %136 = getelementptr i8, ptr %30, i64 %135
   %137 = icmp ult i64 %135, %bytes
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %bytes)
+  call void @quern.check(i1 %137, i64 83889408, i64 %135, i64 %bytes)
   %138 = load i8, ptr %136
   %139 = ashr i64 %g, 2
   %140 = and i64 %139, 1
   %141 = mul i64 %140, 4
   %142 = icmp sge i64 %141, 0
-  call void @quern.check(i1 %142, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %142, i64 100664074, i64 0, i64 0)
   %143 = call i64 @llvm.umin.i64(i64 %141, i64 8)
   %144 = trunc i64 %143 to i8
   %145 = lshr i8 %129, %144
   %146 = and i8 %145, 15
   %147 = and i64 %g, 6
   %148 = icmp sge i64 %147, 0
-  call void @quern.check(i1 %148, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %148, i64 83889674, i64 0, i64 0)
   %149 = call i64 @llvm.umin.i64(i64 %147, i64 8)
   %150 = trunc i64 %149 to i8
   %151 = lshr i8 %138, %150
@@ -871,7 +887,7 @@ switch.8:
   %157 = add i64 2, %j.1
   %158 = getelementptr i8, ptr %30, i64 %157
   %159 = icmp ult i64 %157, %bytes
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %bytes)
+  call void @quern.check(i1 %159, i64 83890176, i64 %157, i64 %bytes)
   %160 = load i8, ptr %158
   %161 = sext i8 %160 to i32
   br label %return.4
@@ -892,7 +908,7 @@ case.9:
   %168 = add i64 192, %g
   %169 = getelementptr i8, ptr %30, i64 %168
   %170 = icmp ult i64 %168, %bytes
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %bytes)
+  call void @quern.check(i1 %170, i64 117442048, i64 %168, i64 %bytes)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   br label %return.6
@@ -916,13 +932,13 @@ case.10:
   %179 = add i64 %177, %178
   %180 = getelementptr i8, ptr %30, i64 %179
   %181 = icmp ult i64 %179, %bytes
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %bytes)
+  call void @quern.check(i1 %181, i64 150995968, i64 %179, i64 %bytes)
   %182 = load i8, ptr %180
   %183 = and i64 %g, 3
   %184 = add i64 12, %183
   %185 = getelementptr i8, ptr %30, i64 %184
   %186 = icmp ult i64 %184, %bytes
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %bytes)
+  call void @quern.check(i1 %186, i64 150995968, i64 %184, i64 %bytes)
   %187 = load i8, ptr %185
   %188 = icmp slt i64 %g, 4
   br i1 %188, label %then.3, label %endif.3
@@ -936,7 +952,7 @@ endif.3:
   %191 = and i64 0, 1
   %192 = mul i64 %191, 4
   %193 = icmp sge i64 %192, 0
-  call void @quern.check(i1 %193, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %193, i64 100664074, i64 0, i64 0)
   %194 = call i64 @llvm.umin.i64(i64 %192, i64 8)
   %195 = trunc i64 %194 to i8
   %196 = lshr i8 %187, %195
@@ -976,13 +992,13 @@ then.4:
   %212 = add i64 %210, %211
   %213 = getelementptr i8, ptr %30, i64 %212
   %214 = icmp ult i64 %212, %bytes
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %bytes)
+  call void @quern.check(i1 %214, i64 150995968, i64 %212, i64 %bytes)
   %215 = load i8, ptr %213
   %216 = and i64 %g, 3
   %217 = add i64 12, %216
   %218 = getelementptr i8, ptr %30, i64 %217
   %219 = icmp ult i64 %217, %bytes
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %bytes)
+  call void @quern.check(i1 %219, i64 150995968, i64 %217, i64 %bytes)
   %220 = load i8, ptr %218
   %221 = icmp slt i64 %g, 4
   br i1 %221, label %then.5, label %endif.4
@@ -996,7 +1012,7 @@ endif.4:
   %224 = and i64 1, 1
   %225 = mul i64 %224, 4
   %226 = icmp sge i64 %225, 0
-  call void @quern.check(i1 %226, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %226, i64 100664074, i64 0, i64 0)
   %227 = call i64 @llvm.umin.i64(i64 %225, i64 8)
   %228 = trunc i64 %227 to i8
   %229 = lshr i8 %220, %228
@@ -1036,11 +1052,11 @@ then.6:
 
 then.7:
   %243 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %243, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %243, i64 201327619, i64 208, i64 %bytes)
   %244 = getelementptr i8, ptr %30, i64 208
   %245 = sub i64 %bytes, 208
   %246 = icmp ult i64 1, %245
-  call void @quern.check(i1 %246, i64 0, i64 1, i64 %245)
+  call void @quern.check(i1 %246, i64 201327616, i64 1, i64 %245)
   %247 = load i16, ptr %244
   %248 = bitcast i16 %247 to half
   %249 = fpext half %248 to float
@@ -1048,7 +1064,7 @@ then.7:
 
 endif.6:
   %250 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %250, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %250, i64 201327616, i64 1, i64 %bytes)
   %251 = load i16, ptr %30
   %252 = bitcast i16 %251 to half
   %253 = fpext half %252 to float
@@ -1057,11 +1073,11 @@ endif.6:
 return.8:
   %254 = phi float [ %249, %then.7 ], [ %253, %endif.6 ]
   %255 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %255, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %255, i64 201327619, i64 2, i64 %bytes)
   %256 = getelementptr i8, ptr %30, i64 2
   %257 = sub i64 %bytes, 2
   %258 = icmp ult i64 1, %257
-  call void @quern.check(i1 %258, i64 0, i64 1, i64 %257)
+  call void @quern.check(i1 %258, i64 201327616, i64 1, i64 %257)
   %259 = load i16, ptr %256
   %260 = bitcast i16 %259 to half
   %261 = fpext half %260 to float
@@ -1078,11 +1094,11 @@ endif.7:
 
 then.8:
   %268 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %268, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %268, i64 201327619, i64 208, i64 %bytes)
   %269 = getelementptr i8, ptr %30, i64 208
   %270 = sub i64 %bytes, 208
   %271 = icmp ult i64 1, %270
-  call void @quern.check(i1 %271, i64 0, i64 1, i64 %270)
+  call void @quern.check(i1 %271, i64 201327616, i64 1, i64 %270)
   %272 = load i16, ptr %269
   %273 = bitcast i16 %272 to half
   %274 = fpext half %273 to float
@@ -1090,7 +1106,7 @@ then.8:
 
 endif.8:
   %275 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %275, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %275, i64 201327616, i64 1, i64 %bytes)
   %276 = load i16, ptr %30
   %277 = bitcast i16 %276 to half
   %278 = fpext half %277 to float
@@ -1108,7 +1124,7 @@ return.10:
   %284 = add i64 %283, %p
   %285 = getelementptr float, ptr %x.3, i64 %284
   %286 = icmp ult i64 %284, %x.4
-  call void @quern.check(i1 %286, i64 0, i64 %284, i64 %x.4)
+  call void @quern.check(i1 %286, i64 16779520, i64 %284, i64 %x.4)
   %287 = load float, ptr %285
   %288 = fmul contract float %282, %287
   %289 = fadd contract float %sum, %288
@@ -1128,7 +1144,7 @@ endif.9:
   %293 = add i64 %292, %j
   %294 = getelementptr float, ptr %c, i64 %293
   %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %c.len)
+  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
   store float %sum.1, ptr %294
   %296 = add i64 %i, 1
   br label %loop.1
@@ -1143,49 +1159,49 @@ done.4:
 `,
 }
 
-func quern_multiplyQ40_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"blockInputs":     0x08e9b8df658c25e3,
-			"multiplyQ40Go":   0xde5e33bc99814478,
-			"Format.multiply": 0x1ebd294b7518076d,
-			"Format.dot":      0xc289d6a4a7945220,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.level":     0xe0ac02ec39893062,
-			"levelsOf0":        0xfe26e143ac5d4ab3,
-			"levelsOfK":        0xa8a015a4c758f6f7,
-			"lowBitsOf5":       0x602f628d8d847d6b,
-			"topBitsOf6":       0x08d7014f78dd0a4e,
-			"nibble":           0xea18deae8c4b700f,
-			"Format.scale":     0x59f1bf5b39c0fb33,
-			"scalesOf6":        0x3832fb28b5d1376b,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"sixBits":          0x3b45b40d3b383e10,
-			"scalesOfK":        0x73b7261c7baa81a8,
-			"groupMin":         0x900f6956bcc61012,
-			"Format.unit":      0x37fcd27d85c271c3,
-			"unitOf6":          0x68746e8fd70b8e1e,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"minUnit":                                          0xf462a65c11c5c31a,
-		}),
-	)
+func quern_multiplyQ40_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel multiplyQ40",
+		Functions: []twin.Function{
+			quern_pair_multiplyQ40Go(),
+			quern_pair_Format_multiply(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_dot(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_level(),
+			quern_pair_nibble(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_hasMins(),
+			quern_pair_sixBits(),
+			quern_pair_groupMin(),
+			quern_pair_Format_unit(),
+			quern_pair_halfAt(),
+			quern_pair_minUnit(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "gemm.blockInputs", "half.Float16"},
+	}
+}
+
+type quern_multiplyQ80_args struct {
+	m      int
+	blocks int
+	x      blockInputs
+	w      []byte
+	bias   []float32
+	floor  float32
+	c      []float32
+	stride int
 }
 
 var quern_multiplyQ80 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.multiplyQ80",
-	Format: 1,
-	Stale:  quern_multiplyQ80_stale,
+	Format: 2,
 	IR: `
 define void @multiplyQ80() "quern-trusted" {
 entry:
@@ -1279,7 +1295,7 @@ loop.1:
 body.1:
   %22 = getelementptr float, ptr %bias, i64 %j
   %23 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %23, i64 16779008, i64 %j, i64 %bias.len)
   %24 = load float, ptr %22
   br label %loop.2
 
@@ -1294,20 +1310,20 @@ body.2:
   %27 = add i64 %26, %p
   %28 = mul i64 %27, %bytes
   %29 = icmp ule i64 %28, %w.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %w.len)
+  call void @quern.check(i1 %29, i64 16779523, i64 %28, i64 %w.len)
   %30 = getelementptr i8, ptr %w, i64 %28
   %31 = sub i64 %w.cap, %28
   %32 = icmp ule i64 %bytes, %31
-  call void @quern.check(i1 %32, i64 2, i64 %bytes, i64 %31)
+  call void @quern.check(i1 %32, i64 16779522, i64 %bytes, i64 %31)
   %33 = mul i64 %i, %blocks
   %34 = add i64 %33, %p
   %35 = mul i64 %34, %weights
   %36 = icmp ule i64 %35, %x.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %x.1)
+  call void @quern.check(i1 %36, i64 16779523, i64 %35, i64 %x.1)
   %37 = getelementptr i8, ptr %x, i64 %35
   %38 = sub i64 %x.2, %35
   %39 = icmp ule i64 %weights, %38
-  call void @quern.check(i1 %39, i64 2, i64 %weights, i64 %38)
+  call void @quern.check(i1 %39, i64 16779522, i64 %weights, i64 %38)
   %40 = icmp eq i32 8, 2
   br i1 %40, label %then, label %right
 
@@ -1324,7 +1340,7 @@ endif:
 return.1:
   %42 = phi i64 [ 16, %then ], [ 32, %endif ]
   %43 = icmp ne i64 %42, 0
-  call void @quern.check(i1 %43, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %43, i64 50332937, i64 0, i64 0)
   %44 = sdiv i64 %weights, %42
   br label %loop.3
 
@@ -1380,7 +1396,7 @@ return.3:
   %54 = add i64 %53, %j.1
   %55 = getelementptr i8, ptr %37, i64 %54
   %56 = icmp ult i64 %54, %weights
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %weights)
+  call void @quern.check(i1 %56, i64 50333696, i64 %54, i64 %weights)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = icmp eq i32 8, 2
@@ -1390,12 +1406,12 @@ case.5:
   %60 = add i64 2, %j.1
   %61 = getelementptr i8, ptr %30, i64 %60
   %62 = icmp ult i64 %60, %bytes
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %bytes)
+  call void @quern.check(i1 %62, i64 83887616, i64 %60, i64 %bytes)
   %63 = load i8, ptr %61
   %64 = and i64 %g, 1
   %65 = mul i64 %64, 4
   %66 = icmp sge i64 %65, 0
-  call void @quern.check(i1 %66, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %66, i64 100664074, i64 0, i64 0)
   %67 = call i64 @llvm.umin.i64(i64 %65, i64 8)
   %68 = trunc i64 %67 to i8
   %69 = lshr i8 %63, %68
@@ -1416,12 +1432,12 @@ case.6:
   %78 = add i64 %77, %j.1
   %79 = getelementptr i8, ptr %30, i64 %78
   %80 = icmp ult i64 %78, %bytes
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %bytes)
+  call void @quern.check(i1 %80, i64 83888128, i64 %78, i64 %bytes)
   %81 = load i8, ptr %79
   %82 = and i64 %g, 1
   %83 = mul i64 %82, 4
   %84 = icmp sge i64 %83, 0
-  call void @quern.check(i1 %84, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %84, i64 100664074, i64 0, i64 0)
   %85 = call i64 @llvm.umin.i64(i64 %83, i64 8)
   %86 = trunc i64 %85 to i8
   %87 = lshr i8 %81, %86
@@ -1441,12 +1457,12 @@ case.7:
   %95 = add i64 %94, %j.1
   %96 = getelementptr i8, ptr %30, i64 %95
   %97 = icmp ult i64 %95, %bytes
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %bytes)
+  call void @quern.check(i1 %97, i64 83888640, i64 %95, i64 %bytes)
   %98 = load i8, ptr %96
   %99 = and i64 %g, 1
   %100 = mul i64 %99, 4
   %101 = icmp sge i64 %100, 0
-  call void @quern.check(i1 %101, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %101, i64 100664074, i64 0, i64 0)
   %102 = call i64 @llvm.umin.i64(i64 %100, i64 8)
   %103 = trunc i64 %102 to i8
   %104 = lshr i8 %98, %103
@@ -1454,11 +1470,11 @@ case.7:
   %106 = add i64 16, %j.1
   %107 = getelementptr i8, ptr %30, i64 %106
   %108 = icmp ult i64 %106, %bytes
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %bytes)
+  call void @quern.check(i1 %108, i64 83888640, i64 %106, i64 %bytes)
   %109 = load i8, ptr %107
   %110 = and i64 %g, 7
   %111 = icmp sge i64 %110, 0
-  call void @quern.check(i1 %111, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %111, i64 83888650, i64 0, i64 0)
   %112 = call i64 @llvm.umin.i64(i64 %110, i64 8)
   %113 = trunc i64 %112 to i8
   %114 = lshr i8 %109, %113
@@ -1482,7 +1498,7 @@ case.8:
   %126 = add i64 %125, %j.1
   %127 = getelementptr i8, ptr %30, i64 %126
   %128 = icmp ult i64 %126, %bytes
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %bytes)
+  call void @quern.check(i1 %128, i64 83889408, i64 %126, i64 %bytes)
   %129 = load i8, ptr %127
   %130 = mul i64 %121, 32
   %131 = add i64 128, %130
@@ -1492,20 +1508,20 @@ case.8:
   %135 = add i64 %134, %j.1
   %136 = getelementptr i8, ptr %30, i64 %135
   %137 = icmp ult i64 %135, %bytes
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %bytes)
+  call void @quern.check(i1 %137, i64 83889408, i64 %135, i64 %bytes)
   %138 = load i8, ptr %136
   %139 = ashr i64 %g, 2
   %140 = and i64 %139, 1
   %141 = mul i64 %140, 4
   %142 = icmp sge i64 %141, 0
-  call void @quern.check(i1 %142, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %142, i64 100664074, i64 0, i64 0)
   %143 = call i64 @llvm.umin.i64(i64 %141, i64 8)
   %144 = trunc i64 %143 to i8
   %145 = lshr i8 %129, %144
   %146 = and i8 %145, 15
   %147 = and i64 %g, 6
   %148 = icmp sge i64 %147, 0
-  call void @quern.check(i1 %148, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %148, i64 83889674, i64 0, i64 0)
   %149 = call i64 @llvm.umin.i64(i64 %147, i64 8)
   %150 = trunc i64 %149 to i8
   %151 = lshr i8 %138, %150
@@ -1520,7 +1536,7 @@ switch.8:
   %157 = add i64 2, %j.1
   %158 = getelementptr i8, ptr %30, i64 %157
   %159 = icmp ult i64 %157, %bytes
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %bytes)
+  call void @quern.check(i1 %159, i64 83890176, i64 %157, i64 %bytes)
   %160 = load i8, ptr %158
   %161 = sext i8 %160 to i32
   br label %return.4
@@ -1541,7 +1557,7 @@ case.9:
   %168 = add i64 192, %g
   %169 = getelementptr i8, ptr %30, i64 %168
   %170 = icmp ult i64 %168, %bytes
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %bytes)
+  call void @quern.check(i1 %170, i64 117442048, i64 %168, i64 %bytes)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   br label %return.6
@@ -1565,13 +1581,13 @@ case.10:
   %179 = add i64 %177, %178
   %180 = getelementptr i8, ptr %30, i64 %179
   %181 = icmp ult i64 %179, %bytes
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %bytes)
+  call void @quern.check(i1 %181, i64 150995968, i64 %179, i64 %bytes)
   %182 = load i8, ptr %180
   %183 = and i64 %g, 3
   %184 = add i64 12, %183
   %185 = getelementptr i8, ptr %30, i64 %184
   %186 = icmp ult i64 %184, %bytes
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %bytes)
+  call void @quern.check(i1 %186, i64 150995968, i64 %184, i64 %bytes)
   %187 = load i8, ptr %185
   %188 = icmp slt i64 %g, 4
   br i1 %188, label %then.3, label %endif.3
@@ -1585,7 +1601,7 @@ endif.3:
   %191 = and i64 0, 1
   %192 = mul i64 %191, 4
   %193 = icmp sge i64 %192, 0
-  call void @quern.check(i1 %193, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %193, i64 100664074, i64 0, i64 0)
   %194 = call i64 @llvm.umin.i64(i64 %192, i64 8)
   %195 = trunc i64 %194 to i8
   %196 = lshr i8 %187, %195
@@ -1625,13 +1641,13 @@ then.4:
   %212 = add i64 %210, %211
   %213 = getelementptr i8, ptr %30, i64 %212
   %214 = icmp ult i64 %212, %bytes
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %bytes)
+  call void @quern.check(i1 %214, i64 150995968, i64 %212, i64 %bytes)
   %215 = load i8, ptr %213
   %216 = and i64 %g, 3
   %217 = add i64 12, %216
   %218 = getelementptr i8, ptr %30, i64 %217
   %219 = icmp ult i64 %217, %bytes
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %bytes)
+  call void @quern.check(i1 %219, i64 150995968, i64 %217, i64 %bytes)
   %220 = load i8, ptr %218
   %221 = icmp slt i64 %g, 4
   br i1 %221, label %then.5, label %endif.4
@@ -1645,7 +1661,7 @@ endif.4:
   %224 = and i64 1, 1
   %225 = mul i64 %224, 4
   %226 = icmp sge i64 %225, 0
-  call void @quern.check(i1 %226, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %226, i64 100664074, i64 0, i64 0)
   %227 = call i64 @llvm.umin.i64(i64 %225, i64 8)
   %228 = trunc i64 %227 to i8
   %229 = lshr i8 %220, %228
@@ -1685,11 +1701,11 @@ then.6:
 
 then.7:
   %243 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %243, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %243, i64 201327619, i64 208, i64 %bytes)
   %244 = getelementptr i8, ptr %30, i64 208
   %245 = sub i64 %bytes, 208
   %246 = icmp ult i64 1, %245
-  call void @quern.check(i1 %246, i64 0, i64 1, i64 %245)
+  call void @quern.check(i1 %246, i64 201327616, i64 1, i64 %245)
   %247 = load i16, ptr %244
   %248 = bitcast i16 %247 to half
   %249 = fpext half %248 to float
@@ -1697,7 +1713,7 @@ then.7:
 
 endif.6:
   %250 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %250, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %250, i64 201327616, i64 1, i64 %bytes)
   %251 = load i16, ptr %30
   %252 = bitcast i16 %251 to half
   %253 = fpext half %252 to float
@@ -1706,11 +1722,11 @@ endif.6:
 return.8:
   %254 = phi float [ %249, %then.7 ], [ %253, %endif.6 ]
   %255 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %255, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %255, i64 201327619, i64 2, i64 %bytes)
   %256 = getelementptr i8, ptr %30, i64 2
   %257 = sub i64 %bytes, 2
   %258 = icmp ult i64 1, %257
-  call void @quern.check(i1 %258, i64 0, i64 1, i64 %257)
+  call void @quern.check(i1 %258, i64 201327616, i64 1, i64 %257)
   %259 = load i16, ptr %256
   %260 = bitcast i16 %259 to half
   %261 = fpext half %260 to float
@@ -1727,11 +1743,11 @@ endif.7:
 
 then.8:
   %268 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %268, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %268, i64 201327619, i64 208, i64 %bytes)
   %269 = getelementptr i8, ptr %30, i64 208
   %270 = sub i64 %bytes, 208
   %271 = icmp ult i64 1, %270
-  call void @quern.check(i1 %271, i64 0, i64 1, i64 %270)
+  call void @quern.check(i1 %271, i64 201327616, i64 1, i64 %270)
   %272 = load i16, ptr %269
   %273 = bitcast i16 %272 to half
   %274 = fpext half %273 to float
@@ -1739,7 +1755,7 @@ then.8:
 
 endif.8:
   %275 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %275, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %275, i64 201327616, i64 1, i64 %bytes)
   %276 = load i16, ptr %30
   %277 = bitcast i16 %276 to half
   %278 = fpext half %277 to float
@@ -1757,7 +1773,7 @@ return.10:
   %284 = add i64 %283, %p
   %285 = getelementptr float, ptr %x.3, i64 %284
   %286 = icmp ult i64 %284, %x.4
-  call void @quern.check(i1 %286, i64 0, i64 %284, i64 %x.4)
+  call void @quern.check(i1 %286, i64 16779520, i64 %284, i64 %x.4)
   %287 = load float, ptr %285
   %288 = fmul contract float %282, %287
   %289 = fadd contract float %sum, %288
@@ -1777,7 +1793,7 @@ endif.9:
   %293 = add i64 %292, %j
   %294 = getelementptr float, ptr %c, i64 %293
   %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %c.len)
+  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
   store float %sum.1, ptr %294
   %296 = add i64 %i, 1
   br label %loop.1
@@ -1792,49 +1808,49 @@ done.4:
 `,
 }
 
-func quern_multiplyQ80_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"blockInputs":     0x08e9b8df658c25e3,
-			"multiplyQ80Go":   0x0c2d2463516a376c,
-			"Format.multiply": 0x1ebd294b7518076d,
-			"Format.dot":      0xc289d6a4a7945220,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q8_0":             0xf2f99da366afdace,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.level":     0xe0ac02ec39893062,
-			"levelsOf0":        0xfe26e143ac5d4ab3,
-			"levelsOfK":        0xa8a015a4c758f6f7,
-			"lowBitsOf5":       0x602f628d8d847d6b,
-			"topBitsOf6":       0x08d7014f78dd0a4e,
-			"nibble":           0xea18deae8c4b700f,
-			"Format.scale":     0x59f1bf5b39c0fb33,
-			"scalesOf6":        0x3832fb28b5d1376b,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"sixBits":          0x3b45b40d3b383e10,
-			"scalesOfK":        0x73b7261c7baa81a8,
-			"groupMin":         0x900f6956bcc61012,
-			"Format.unit":      0x37fcd27d85c271c3,
-			"unitOf6":          0x68746e8fd70b8e1e,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"minUnit":                                          0xf462a65c11c5c31a,
-		}),
-	)
+func quern_multiplyQ80_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel multiplyQ80",
+		Functions: []twin.Function{
+			quern_pair_multiplyQ80Go(),
+			quern_pair_Format_multiply(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_dot(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_level(),
+			quern_pair_nibble(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_hasMins(),
+			quern_pair_sixBits(),
+			quern_pair_groupMin(),
+			quern_pair_Format_unit(),
+			quern_pair_halfAt(),
+			quern_pair_minUnit(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "gemm.blockInputs", "half.Float16"},
+	}
+}
+
+type quern_multiplyQ4K_args struct {
+	m      int
+	blocks int
+	x      blockInputs
+	w      []byte
+	bias   []float32
+	floor  float32
+	c      []float32
+	stride int
 }
 
 var quern_multiplyQ4K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.multiplyQ4K",
-	Format: 1,
-	Stale:  quern_multiplyQ4K_stale,
+	Format: 2,
 	IR: `
 define void @multiplyQ4K() "quern-trusted" {
 entry:
@@ -1928,7 +1944,7 @@ loop.1:
 body.1:
   %22 = getelementptr float, ptr %bias, i64 %j
   %23 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %23, i64 16779008, i64 %j, i64 %bias.len)
   %24 = load float, ptr %22
   br label %loop.2
 
@@ -1943,20 +1959,20 @@ body.2:
   %27 = add i64 %26, %p
   %28 = mul i64 %27, %bytes
   %29 = icmp ule i64 %28, %w.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %w.len)
+  call void @quern.check(i1 %29, i64 16779523, i64 %28, i64 %w.len)
   %30 = getelementptr i8, ptr %w, i64 %28
   %31 = sub i64 %w.cap, %28
   %32 = icmp ule i64 %bytes, %31
-  call void @quern.check(i1 %32, i64 2, i64 %bytes, i64 %31)
+  call void @quern.check(i1 %32, i64 16779522, i64 %bytes, i64 %31)
   %33 = mul i64 %i, %blocks
   %34 = add i64 %33, %p
   %35 = mul i64 %34, %weights
   %36 = icmp ule i64 %35, %x.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %x.1)
+  call void @quern.check(i1 %36, i64 16779523, i64 %35, i64 %x.1)
   %37 = getelementptr i8, ptr %x, i64 %35
   %38 = sub i64 %x.2, %35
   %39 = icmp ule i64 %weights, %38
-  call void @quern.check(i1 %39, i64 2, i64 %weights, i64 %38)
+  call void @quern.check(i1 %39, i64 16779522, i64 %weights, i64 %38)
   %40 = icmp eq i32 12, 2
   br i1 %40, label %then, label %right
 
@@ -1973,7 +1989,7 @@ endif:
 return.1:
   %42 = phi i64 [ 16, %then ], [ 32, %endif ]
   %43 = icmp ne i64 %42, 0
-  call void @quern.check(i1 %43, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %43, i64 50332937, i64 0, i64 0)
   %44 = sdiv i64 %weights, %42
   br label %loop.3
 
@@ -2029,7 +2045,7 @@ return.3:
   %54 = add i64 %53, %j.1
   %55 = getelementptr i8, ptr %37, i64 %54
   %56 = icmp ult i64 %54, %weights
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %weights)
+  call void @quern.check(i1 %56, i64 50333696, i64 %54, i64 %weights)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = icmp eq i32 12, 2
@@ -2039,12 +2055,12 @@ case.5:
   %60 = add i64 2, %j.1
   %61 = getelementptr i8, ptr %30, i64 %60
   %62 = icmp ult i64 %60, %bytes
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %bytes)
+  call void @quern.check(i1 %62, i64 83887616, i64 %60, i64 %bytes)
   %63 = load i8, ptr %61
   %64 = and i64 %g, 1
   %65 = mul i64 %64, 4
   %66 = icmp sge i64 %65, 0
-  call void @quern.check(i1 %66, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %66, i64 100664074, i64 0, i64 0)
   %67 = call i64 @llvm.umin.i64(i64 %65, i64 8)
   %68 = trunc i64 %67 to i8
   %69 = lshr i8 %63, %68
@@ -2065,12 +2081,12 @@ case.6:
   %78 = add i64 %77, %j.1
   %79 = getelementptr i8, ptr %30, i64 %78
   %80 = icmp ult i64 %78, %bytes
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %bytes)
+  call void @quern.check(i1 %80, i64 83888128, i64 %78, i64 %bytes)
   %81 = load i8, ptr %79
   %82 = and i64 %g, 1
   %83 = mul i64 %82, 4
   %84 = icmp sge i64 %83, 0
-  call void @quern.check(i1 %84, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %84, i64 100664074, i64 0, i64 0)
   %85 = call i64 @llvm.umin.i64(i64 %83, i64 8)
   %86 = trunc i64 %85 to i8
   %87 = lshr i8 %81, %86
@@ -2090,12 +2106,12 @@ case.7:
   %95 = add i64 %94, %j.1
   %96 = getelementptr i8, ptr %30, i64 %95
   %97 = icmp ult i64 %95, %bytes
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %bytes)
+  call void @quern.check(i1 %97, i64 83888640, i64 %95, i64 %bytes)
   %98 = load i8, ptr %96
   %99 = and i64 %g, 1
   %100 = mul i64 %99, 4
   %101 = icmp sge i64 %100, 0
-  call void @quern.check(i1 %101, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %101, i64 100664074, i64 0, i64 0)
   %102 = call i64 @llvm.umin.i64(i64 %100, i64 8)
   %103 = trunc i64 %102 to i8
   %104 = lshr i8 %98, %103
@@ -2103,11 +2119,11 @@ case.7:
   %106 = add i64 16, %j.1
   %107 = getelementptr i8, ptr %30, i64 %106
   %108 = icmp ult i64 %106, %bytes
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %bytes)
+  call void @quern.check(i1 %108, i64 83888640, i64 %106, i64 %bytes)
   %109 = load i8, ptr %107
   %110 = and i64 %g, 7
   %111 = icmp sge i64 %110, 0
-  call void @quern.check(i1 %111, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %111, i64 83888650, i64 0, i64 0)
   %112 = call i64 @llvm.umin.i64(i64 %110, i64 8)
   %113 = trunc i64 %112 to i8
   %114 = lshr i8 %109, %113
@@ -2131,7 +2147,7 @@ case.8:
   %126 = add i64 %125, %j.1
   %127 = getelementptr i8, ptr %30, i64 %126
   %128 = icmp ult i64 %126, %bytes
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %bytes)
+  call void @quern.check(i1 %128, i64 83889408, i64 %126, i64 %bytes)
   %129 = load i8, ptr %127
   %130 = mul i64 %121, 32
   %131 = add i64 128, %130
@@ -2141,20 +2157,20 @@ case.8:
   %135 = add i64 %134, %j.1
   %136 = getelementptr i8, ptr %30, i64 %135
   %137 = icmp ult i64 %135, %bytes
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %bytes)
+  call void @quern.check(i1 %137, i64 83889408, i64 %135, i64 %bytes)
   %138 = load i8, ptr %136
   %139 = ashr i64 %g, 2
   %140 = and i64 %139, 1
   %141 = mul i64 %140, 4
   %142 = icmp sge i64 %141, 0
-  call void @quern.check(i1 %142, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %142, i64 100664074, i64 0, i64 0)
   %143 = call i64 @llvm.umin.i64(i64 %141, i64 8)
   %144 = trunc i64 %143 to i8
   %145 = lshr i8 %129, %144
   %146 = and i8 %145, 15
   %147 = and i64 %g, 6
   %148 = icmp sge i64 %147, 0
-  call void @quern.check(i1 %148, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %148, i64 83889674, i64 0, i64 0)
   %149 = call i64 @llvm.umin.i64(i64 %147, i64 8)
   %150 = trunc i64 %149 to i8
   %151 = lshr i8 %138, %150
@@ -2169,7 +2185,7 @@ switch.8:
   %157 = add i64 2, %j.1
   %158 = getelementptr i8, ptr %30, i64 %157
   %159 = icmp ult i64 %157, %bytes
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %bytes)
+  call void @quern.check(i1 %159, i64 83890176, i64 %157, i64 %bytes)
   %160 = load i8, ptr %158
   %161 = sext i8 %160 to i32
   br label %return.4
@@ -2190,7 +2206,7 @@ case.9:
   %168 = add i64 192, %g
   %169 = getelementptr i8, ptr %30, i64 %168
   %170 = icmp ult i64 %168, %bytes
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %bytes)
+  call void @quern.check(i1 %170, i64 117442048, i64 %168, i64 %bytes)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   br label %return.6
@@ -2214,13 +2230,13 @@ case.10:
   %179 = add i64 %177, %178
   %180 = getelementptr i8, ptr %30, i64 %179
   %181 = icmp ult i64 %179, %bytes
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %bytes)
+  call void @quern.check(i1 %181, i64 150995968, i64 %179, i64 %bytes)
   %182 = load i8, ptr %180
   %183 = and i64 %g, 3
   %184 = add i64 12, %183
   %185 = getelementptr i8, ptr %30, i64 %184
   %186 = icmp ult i64 %184, %bytes
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %bytes)
+  call void @quern.check(i1 %186, i64 150995968, i64 %184, i64 %bytes)
   %187 = load i8, ptr %185
   %188 = icmp slt i64 %g, 4
   br i1 %188, label %then.3, label %endif.3
@@ -2234,7 +2250,7 @@ endif.3:
   %191 = and i64 0, 1
   %192 = mul i64 %191, 4
   %193 = icmp sge i64 %192, 0
-  call void @quern.check(i1 %193, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %193, i64 100664074, i64 0, i64 0)
   %194 = call i64 @llvm.umin.i64(i64 %192, i64 8)
   %195 = trunc i64 %194 to i8
   %196 = lshr i8 %187, %195
@@ -2274,13 +2290,13 @@ then.4:
   %212 = add i64 %210, %211
   %213 = getelementptr i8, ptr %30, i64 %212
   %214 = icmp ult i64 %212, %bytes
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %bytes)
+  call void @quern.check(i1 %214, i64 150995968, i64 %212, i64 %bytes)
   %215 = load i8, ptr %213
   %216 = and i64 %g, 3
   %217 = add i64 12, %216
   %218 = getelementptr i8, ptr %30, i64 %217
   %219 = icmp ult i64 %217, %bytes
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %bytes)
+  call void @quern.check(i1 %219, i64 150995968, i64 %217, i64 %bytes)
   %220 = load i8, ptr %218
   %221 = icmp slt i64 %g, 4
   br i1 %221, label %then.5, label %endif.4
@@ -2294,7 +2310,7 @@ endif.4:
   %224 = and i64 1, 1
   %225 = mul i64 %224, 4
   %226 = icmp sge i64 %225, 0
-  call void @quern.check(i1 %226, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %226, i64 100664074, i64 0, i64 0)
   %227 = call i64 @llvm.umin.i64(i64 %225, i64 8)
   %228 = trunc i64 %227 to i8
   %229 = lshr i8 %220, %228
@@ -2334,11 +2350,11 @@ then.6:
 
 then.7:
   %243 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %243, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %243, i64 201327619, i64 208, i64 %bytes)
   %244 = getelementptr i8, ptr %30, i64 208
   %245 = sub i64 %bytes, 208
   %246 = icmp ult i64 1, %245
-  call void @quern.check(i1 %246, i64 0, i64 1, i64 %245)
+  call void @quern.check(i1 %246, i64 201327616, i64 1, i64 %245)
   %247 = load i16, ptr %244
   %248 = bitcast i16 %247 to half
   %249 = fpext half %248 to float
@@ -2346,7 +2362,7 @@ then.7:
 
 endif.6:
   %250 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %250, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %250, i64 201327616, i64 1, i64 %bytes)
   %251 = load i16, ptr %30
   %252 = bitcast i16 %251 to half
   %253 = fpext half %252 to float
@@ -2355,11 +2371,11 @@ endif.6:
 return.8:
   %254 = phi float [ %249, %then.7 ], [ %253, %endif.6 ]
   %255 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %255, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %255, i64 201327619, i64 2, i64 %bytes)
   %256 = getelementptr i8, ptr %30, i64 2
   %257 = sub i64 %bytes, 2
   %258 = icmp ult i64 1, %257
-  call void @quern.check(i1 %258, i64 0, i64 1, i64 %257)
+  call void @quern.check(i1 %258, i64 201327616, i64 1, i64 %257)
   %259 = load i16, ptr %256
   %260 = bitcast i16 %259 to half
   %261 = fpext half %260 to float
@@ -2376,11 +2392,11 @@ endif.7:
 
 then.8:
   %268 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %268, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %268, i64 201327619, i64 208, i64 %bytes)
   %269 = getelementptr i8, ptr %30, i64 208
   %270 = sub i64 %bytes, 208
   %271 = icmp ult i64 1, %270
-  call void @quern.check(i1 %271, i64 0, i64 1, i64 %270)
+  call void @quern.check(i1 %271, i64 201327616, i64 1, i64 %270)
   %272 = load i16, ptr %269
   %273 = bitcast i16 %272 to half
   %274 = fpext half %273 to float
@@ -2388,7 +2404,7 @@ then.8:
 
 endif.8:
   %275 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %275, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %275, i64 201327616, i64 1, i64 %bytes)
   %276 = load i16, ptr %30
   %277 = bitcast i16 %276 to half
   %278 = fpext half %277 to float
@@ -2406,7 +2422,7 @@ return.10:
   %284 = add i64 %283, %p
   %285 = getelementptr float, ptr %x.3, i64 %284
   %286 = icmp ult i64 %284, %x.4
-  call void @quern.check(i1 %286, i64 0, i64 %284, i64 %x.4)
+  call void @quern.check(i1 %286, i64 16779520, i64 %284, i64 %x.4)
   %287 = load float, ptr %285
   %288 = fmul contract float %282, %287
   %289 = fadd contract float %sum, %288
@@ -2426,7 +2442,7 @@ endif.9:
   %293 = add i64 %292, %j
   %294 = getelementptr float, ptr %c, i64 %293
   %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %c.len)
+  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
   store float %sum.1, ptr %294
   %296 = add i64 %i, 1
   br label %loop.1
@@ -2441,49 +2457,49 @@ done.4:
 `,
 }
 
-func quern_multiplyQ4K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"blockInputs":     0x08e9b8df658c25e3,
-			"multiplyQ4KGo":   0xbe3f78ce7aad6d1f,
-			"Format.multiply": 0x1ebd294b7518076d,
-			"Format.dot":      0xc289d6a4a7945220,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.level":     0xe0ac02ec39893062,
-			"levelsOf0":        0xfe26e143ac5d4ab3,
-			"levelsOfK":        0xa8a015a4c758f6f7,
-			"lowBitsOf5":       0x602f628d8d847d6b,
-			"topBitsOf6":       0x08d7014f78dd0a4e,
-			"nibble":           0xea18deae8c4b700f,
-			"Format.scale":     0x59f1bf5b39c0fb33,
-			"scalesOf6":        0x3832fb28b5d1376b,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"sixBits":          0x3b45b40d3b383e10,
-			"scalesOfK":        0x73b7261c7baa81a8,
-			"groupMin":         0x900f6956bcc61012,
-			"Format.unit":      0x37fcd27d85c271c3,
-			"unitOf6":          0x68746e8fd70b8e1e,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"minUnit":                                          0xf462a65c11c5c31a,
-		}),
-	)
+func quern_multiplyQ4K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel multiplyQ4K",
+		Functions: []twin.Function{
+			quern_pair_multiplyQ4KGo(),
+			quern_pair_Format_multiply(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_dot(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_level(),
+			quern_pair_nibble(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_hasMins(),
+			quern_pair_sixBits(),
+			quern_pair_groupMin(),
+			quern_pair_Format_unit(),
+			quern_pair_halfAt(),
+			quern_pair_minUnit(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "gemm.blockInputs", "half.Float16"},
+	}
+}
+
+type quern_multiplyQ5K_args struct {
+	m      int
+	blocks int
+	x      blockInputs
+	w      []byte
+	bias   []float32
+	floor  float32
+	c      []float32
+	stride int
 }
 
 var quern_multiplyQ5K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.multiplyQ5K",
-	Format: 1,
-	Stale:  quern_multiplyQ5K_stale,
+	Format: 2,
 	IR: `
 define void @multiplyQ5K() "quern-trusted" {
 entry:
@@ -2577,7 +2593,7 @@ loop.1:
 body.1:
   %22 = getelementptr float, ptr %bias, i64 %j
   %23 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %23, i64 16779008, i64 %j, i64 %bias.len)
   %24 = load float, ptr %22
   br label %loop.2
 
@@ -2592,20 +2608,20 @@ body.2:
   %27 = add i64 %26, %p
   %28 = mul i64 %27, %bytes
   %29 = icmp ule i64 %28, %w.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %w.len)
+  call void @quern.check(i1 %29, i64 16779523, i64 %28, i64 %w.len)
   %30 = getelementptr i8, ptr %w, i64 %28
   %31 = sub i64 %w.cap, %28
   %32 = icmp ule i64 %bytes, %31
-  call void @quern.check(i1 %32, i64 2, i64 %bytes, i64 %31)
+  call void @quern.check(i1 %32, i64 16779522, i64 %bytes, i64 %31)
   %33 = mul i64 %i, %blocks
   %34 = add i64 %33, %p
   %35 = mul i64 %34, %weights
   %36 = icmp ule i64 %35, %x.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %x.1)
+  call void @quern.check(i1 %36, i64 16779523, i64 %35, i64 %x.1)
   %37 = getelementptr i8, ptr %x, i64 %35
   %38 = sub i64 %x.2, %35
   %39 = icmp ule i64 %weights, %38
-  call void @quern.check(i1 %39, i64 2, i64 %weights, i64 %38)
+  call void @quern.check(i1 %39, i64 16779522, i64 %weights, i64 %38)
   %40 = icmp eq i32 13, 2
   br i1 %40, label %then, label %right
 
@@ -2622,7 +2638,7 @@ endif:
 return.1:
   %42 = phi i64 [ 16, %then ], [ 32, %endif ]
   %43 = icmp ne i64 %42, 0
-  call void @quern.check(i1 %43, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %43, i64 50332937, i64 0, i64 0)
   %44 = sdiv i64 %weights, %42
   br label %loop.3
 
@@ -2678,7 +2694,7 @@ return.3:
   %54 = add i64 %53, %j.1
   %55 = getelementptr i8, ptr %37, i64 %54
   %56 = icmp ult i64 %54, %weights
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %weights)
+  call void @quern.check(i1 %56, i64 50333696, i64 %54, i64 %weights)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = icmp eq i32 13, 2
@@ -2688,12 +2704,12 @@ case.5:
   %60 = add i64 2, %j.1
   %61 = getelementptr i8, ptr %30, i64 %60
   %62 = icmp ult i64 %60, %bytes
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %bytes)
+  call void @quern.check(i1 %62, i64 83887616, i64 %60, i64 %bytes)
   %63 = load i8, ptr %61
   %64 = and i64 %g, 1
   %65 = mul i64 %64, 4
   %66 = icmp sge i64 %65, 0
-  call void @quern.check(i1 %66, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %66, i64 100664074, i64 0, i64 0)
   %67 = call i64 @llvm.umin.i64(i64 %65, i64 8)
   %68 = trunc i64 %67 to i8
   %69 = lshr i8 %63, %68
@@ -2714,12 +2730,12 @@ case.6:
   %78 = add i64 %77, %j.1
   %79 = getelementptr i8, ptr %30, i64 %78
   %80 = icmp ult i64 %78, %bytes
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %bytes)
+  call void @quern.check(i1 %80, i64 83888128, i64 %78, i64 %bytes)
   %81 = load i8, ptr %79
   %82 = and i64 %g, 1
   %83 = mul i64 %82, 4
   %84 = icmp sge i64 %83, 0
-  call void @quern.check(i1 %84, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %84, i64 100664074, i64 0, i64 0)
   %85 = call i64 @llvm.umin.i64(i64 %83, i64 8)
   %86 = trunc i64 %85 to i8
   %87 = lshr i8 %81, %86
@@ -2739,12 +2755,12 @@ case.7:
   %95 = add i64 %94, %j.1
   %96 = getelementptr i8, ptr %30, i64 %95
   %97 = icmp ult i64 %95, %bytes
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %bytes)
+  call void @quern.check(i1 %97, i64 83888640, i64 %95, i64 %bytes)
   %98 = load i8, ptr %96
   %99 = and i64 %g, 1
   %100 = mul i64 %99, 4
   %101 = icmp sge i64 %100, 0
-  call void @quern.check(i1 %101, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %101, i64 100664074, i64 0, i64 0)
   %102 = call i64 @llvm.umin.i64(i64 %100, i64 8)
   %103 = trunc i64 %102 to i8
   %104 = lshr i8 %98, %103
@@ -2752,11 +2768,11 @@ case.7:
   %106 = add i64 16, %j.1
   %107 = getelementptr i8, ptr %30, i64 %106
   %108 = icmp ult i64 %106, %bytes
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %bytes)
+  call void @quern.check(i1 %108, i64 83888640, i64 %106, i64 %bytes)
   %109 = load i8, ptr %107
   %110 = and i64 %g, 7
   %111 = icmp sge i64 %110, 0
-  call void @quern.check(i1 %111, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %111, i64 83888650, i64 0, i64 0)
   %112 = call i64 @llvm.umin.i64(i64 %110, i64 8)
   %113 = trunc i64 %112 to i8
   %114 = lshr i8 %109, %113
@@ -2780,7 +2796,7 @@ case.8:
   %126 = add i64 %125, %j.1
   %127 = getelementptr i8, ptr %30, i64 %126
   %128 = icmp ult i64 %126, %bytes
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %bytes)
+  call void @quern.check(i1 %128, i64 83889408, i64 %126, i64 %bytes)
   %129 = load i8, ptr %127
   %130 = mul i64 %121, 32
   %131 = add i64 128, %130
@@ -2790,20 +2806,20 @@ case.8:
   %135 = add i64 %134, %j.1
   %136 = getelementptr i8, ptr %30, i64 %135
   %137 = icmp ult i64 %135, %bytes
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %bytes)
+  call void @quern.check(i1 %137, i64 83889408, i64 %135, i64 %bytes)
   %138 = load i8, ptr %136
   %139 = ashr i64 %g, 2
   %140 = and i64 %139, 1
   %141 = mul i64 %140, 4
   %142 = icmp sge i64 %141, 0
-  call void @quern.check(i1 %142, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %142, i64 100664074, i64 0, i64 0)
   %143 = call i64 @llvm.umin.i64(i64 %141, i64 8)
   %144 = trunc i64 %143 to i8
   %145 = lshr i8 %129, %144
   %146 = and i8 %145, 15
   %147 = and i64 %g, 6
   %148 = icmp sge i64 %147, 0
-  call void @quern.check(i1 %148, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %148, i64 83889674, i64 0, i64 0)
   %149 = call i64 @llvm.umin.i64(i64 %147, i64 8)
   %150 = trunc i64 %149 to i8
   %151 = lshr i8 %138, %150
@@ -2818,7 +2834,7 @@ switch.8:
   %157 = add i64 2, %j.1
   %158 = getelementptr i8, ptr %30, i64 %157
   %159 = icmp ult i64 %157, %bytes
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %bytes)
+  call void @quern.check(i1 %159, i64 83890176, i64 %157, i64 %bytes)
   %160 = load i8, ptr %158
   %161 = sext i8 %160 to i32
   br label %return.4
@@ -2839,7 +2855,7 @@ case.9:
   %168 = add i64 192, %g
   %169 = getelementptr i8, ptr %30, i64 %168
   %170 = icmp ult i64 %168, %bytes
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %bytes)
+  call void @quern.check(i1 %170, i64 117442048, i64 %168, i64 %bytes)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   br label %return.6
@@ -2863,13 +2879,13 @@ case.10:
   %179 = add i64 %177, %178
   %180 = getelementptr i8, ptr %30, i64 %179
   %181 = icmp ult i64 %179, %bytes
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %bytes)
+  call void @quern.check(i1 %181, i64 150995968, i64 %179, i64 %bytes)
   %182 = load i8, ptr %180
   %183 = and i64 %g, 3
   %184 = add i64 12, %183
   %185 = getelementptr i8, ptr %30, i64 %184
   %186 = icmp ult i64 %184, %bytes
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %bytes)
+  call void @quern.check(i1 %186, i64 150995968, i64 %184, i64 %bytes)
   %187 = load i8, ptr %185
   %188 = icmp slt i64 %g, 4
   br i1 %188, label %then.3, label %endif.3
@@ -2883,7 +2899,7 @@ endif.3:
   %191 = and i64 0, 1
   %192 = mul i64 %191, 4
   %193 = icmp sge i64 %192, 0
-  call void @quern.check(i1 %193, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %193, i64 100664074, i64 0, i64 0)
   %194 = call i64 @llvm.umin.i64(i64 %192, i64 8)
   %195 = trunc i64 %194 to i8
   %196 = lshr i8 %187, %195
@@ -2923,13 +2939,13 @@ then.4:
   %212 = add i64 %210, %211
   %213 = getelementptr i8, ptr %30, i64 %212
   %214 = icmp ult i64 %212, %bytes
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %bytes)
+  call void @quern.check(i1 %214, i64 150995968, i64 %212, i64 %bytes)
   %215 = load i8, ptr %213
   %216 = and i64 %g, 3
   %217 = add i64 12, %216
   %218 = getelementptr i8, ptr %30, i64 %217
   %219 = icmp ult i64 %217, %bytes
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %bytes)
+  call void @quern.check(i1 %219, i64 150995968, i64 %217, i64 %bytes)
   %220 = load i8, ptr %218
   %221 = icmp slt i64 %g, 4
   br i1 %221, label %then.5, label %endif.4
@@ -2943,7 +2959,7 @@ endif.4:
   %224 = and i64 1, 1
   %225 = mul i64 %224, 4
   %226 = icmp sge i64 %225, 0
-  call void @quern.check(i1 %226, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %226, i64 100664074, i64 0, i64 0)
   %227 = call i64 @llvm.umin.i64(i64 %225, i64 8)
   %228 = trunc i64 %227 to i8
   %229 = lshr i8 %220, %228
@@ -2983,11 +2999,11 @@ then.6:
 
 then.7:
   %243 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %243, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %243, i64 201327619, i64 208, i64 %bytes)
   %244 = getelementptr i8, ptr %30, i64 208
   %245 = sub i64 %bytes, 208
   %246 = icmp ult i64 1, %245
-  call void @quern.check(i1 %246, i64 0, i64 1, i64 %245)
+  call void @quern.check(i1 %246, i64 201327616, i64 1, i64 %245)
   %247 = load i16, ptr %244
   %248 = bitcast i16 %247 to half
   %249 = fpext half %248 to float
@@ -2995,7 +3011,7 @@ then.7:
 
 endif.6:
   %250 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %250, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %250, i64 201327616, i64 1, i64 %bytes)
   %251 = load i16, ptr %30
   %252 = bitcast i16 %251 to half
   %253 = fpext half %252 to float
@@ -3004,11 +3020,11 @@ endif.6:
 return.8:
   %254 = phi float [ %249, %then.7 ], [ %253, %endif.6 ]
   %255 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %255, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %255, i64 201327619, i64 2, i64 %bytes)
   %256 = getelementptr i8, ptr %30, i64 2
   %257 = sub i64 %bytes, 2
   %258 = icmp ult i64 1, %257
-  call void @quern.check(i1 %258, i64 0, i64 1, i64 %257)
+  call void @quern.check(i1 %258, i64 201327616, i64 1, i64 %257)
   %259 = load i16, ptr %256
   %260 = bitcast i16 %259 to half
   %261 = fpext half %260 to float
@@ -3025,11 +3041,11 @@ endif.7:
 
 then.8:
   %268 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %268, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %268, i64 201327619, i64 208, i64 %bytes)
   %269 = getelementptr i8, ptr %30, i64 208
   %270 = sub i64 %bytes, 208
   %271 = icmp ult i64 1, %270
-  call void @quern.check(i1 %271, i64 0, i64 1, i64 %270)
+  call void @quern.check(i1 %271, i64 201327616, i64 1, i64 %270)
   %272 = load i16, ptr %269
   %273 = bitcast i16 %272 to half
   %274 = fpext half %273 to float
@@ -3037,7 +3053,7 @@ then.8:
 
 endif.8:
   %275 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %275, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %275, i64 201327616, i64 1, i64 %bytes)
   %276 = load i16, ptr %30
   %277 = bitcast i16 %276 to half
   %278 = fpext half %277 to float
@@ -3055,7 +3071,7 @@ return.10:
   %284 = add i64 %283, %p
   %285 = getelementptr float, ptr %x.3, i64 %284
   %286 = icmp ult i64 %284, %x.4
-  call void @quern.check(i1 %286, i64 0, i64 %284, i64 %x.4)
+  call void @quern.check(i1 %286, i64 16779520, i64 %284, i64 %x.4)
   %287 = load float, ptr %285
   %288 = fmul contract float %282, %287
   %289 = fadd contract float %sum, %288
@@ -3075,7 +3091,7 @@ endif.9:
   %293 = add i64 %292, %j
   %294 = getelementptr float, ptr %c, i64 %293
   %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %c.len)
+  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
   store float %sum.1, ptr %294
   %296 = add i64 %i, 1
   br label %loop.1
@@ -3090,49 +3106,49 @@ done.4:
 `,
 }
 
-func quern_multiplyQ5K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"blockInputs":     0x08e9b8df658c25e3,
-			"multiplyQ5KGo":   0xe3f797e646a61eee,
-			"Format.multiply": 0x1ebd294b7518076d,
-			"Format.dot":      0xc289d6a4a7945220,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.level":     0xe0ac02ec39893062,
-			"levelsOf0":        0xfe26e143ac5d4ab3,
-			"levelsOfK":        0xa8a015a4c758f6f7,
-			"lowBitsOf5":       0x602f628d8d847d6b,
-			"topBitsOf6":       0x08d7014f78dd0a4e,
-			"nibble":           0xea18deae8c4b700f,
-			"Format.scale":     0x59f1bf5b39c0fb33,
-			"scalesOf6":        0x3832fb28b5d1376b,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"sixBits":          0x3b45b40d3b383e10,
-			"scalesOfK":        0x73b7261c7baa81a8,
-			"groupMin":         0x900f6956bcc61012,
-			"Format.unit":      0x37fcd27d85c271c3,
-			"unitOf6":          0x68746e8fd70b8e1e,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"minUnit":                                          0xf462a65c11c5c31a,
-		}),
-	)
+func quern_multiplyQ5K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel multiplyQ5K",
+		Functions: []twin.Function{
+			quern_pair_multiplyQ5KGo(),
+			quern_pair_Format_multiply(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_dot(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_level(),
+			quern_pair_nibble(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_hasMins(),
+			quern_pair_sixBits(),
+			quern_pair_groupMin(),
+			quern_pair_Format_unit(),
+			quern_pair_halfAt(),
+			quern_pair_minUnit(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "gemm.blockInputs", "half.Float16"},
+	}
+}
+
+type quern_multiplyQ6K_args struct {
+	m      int
+	blocks int
+	x      blockInputs
+	w      []byte
+	bias   []float32
+	floor  float32
+	c      []float32
+	stride int
 }
 
 var quern_multiplyQ6K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.multiplyQ6K",
-	Format: 1,
-	Stale:  quern_multiplyQ6K_stale,
+	Format: 2,
 	IR: `
 define void @multiplyQ6K() "quern-trusted" {
 entry:
@@ -3226,7 +3242,7 @@ loop.1:
 body.1:
   %22 = getelementptr float, ptr %bias, i64 %j
   %23 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %23, i64 16779008, i64 %j, i64 %bias.len)
   %24 = load float, ptr %22
   br label %loop.2
 
@@ -3241,20 +3257,20 @@ body.2:
   %27 = add i64 %26, %p
   %28 = mul i64 %27, %bytes
   %29 = icmp ule i64 %28, %w.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %w.len)
+  call void @quern.check(i1 %29, i64 16779523, i64 %28, i64 %w.len)
   %30 = getelementptr i8, ptr %w, i64 %28
   %31 = sub i64 %w.cap, %28
   %32 = icmp ule i64 %bytes, %31
-  call void @quern.check(i1 %32, i64 2, i64 %bytes, i64 %31)
+  call void @quern.check(i1 %32, i64 16779522, i64 %bytes, i64 %31)
   %33 = mul i64 %i, %blocks
   %34 = add i64 %33, %p
   %35 = mul i64 %34, %weights
   %36 = icmp ule i64 %35, %x.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %x.1)
+  call void @quern.check(i1 %36, i64 16779523, i64 %35, i64 %x.1)
   %37 = getelementptr i8, ptr %x, i64 %35
   %38 = sub i64 %x.2, %35
   %39 = icmp ule i64 %weights, %38
-  call void @quern.check(i1 %39, i64 2, i64 %weights, i64 %38)
+  call void @quern.check(i1 %39, i64 16779522, i64 %weights, i64 %38)
   %40 = icmp eq i32 14, 2
   br i1 %40, label %then, label %right
 
@@ -3271,7 +3287,7 @@ endif:
 return.1:
   %42 = phi i64 [ 16, %then ], [ 32, %endif ]
   %43 = icmp ne i64 %42, 0
-  call void @quern.check(i1 %43, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %43, i64 50332937, i64 0, i64 0)
   %44 = sdiv i64 %weights, %42
   br label %loop.3
 
@@ -3327,7 +3343,7 @@ return.3:
   %54 = add i64 %53, %j.1
   %55 = getelementptr i8, ptr %37, i64 %54
   %56 = icmp ult i64 %54, %weights
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %weights)
+  call void @quern.check(i1 %56, i64 50333696, i64 %54, i64 %weights)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = icmp eq i32 14, 2
@@ -3337,12 +3353,12 @@ case.5:
   %60 = add i64 2, %j.1
   %61 = getelementptr i8, ptr %30, i64 %60
   %62 = icmp ult i64 %60, %bytes
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %bytes)
+  call void @quern.check(i1 %62, i64 83887616, i64 %60, i64 %bytes)
   %63 = load i8, ptr %61
   %64 = and i64 %g, 1
   %65 = mul i64 %64, 4
   %66 = icmp sge i64 %65, 0
-  call void @quern.check(i1 %66, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %66, i64 100664074, i64 0, i64 0)
   %67 = call i64 @llvm.umin.i64(i64 %65, i64 8)
   %68 = trunc i64 %67 to i8
   %69 = lshr i8 %63, %68
@@ -3363,12 +3379,12 @@ case.6:
   %78 = add i64 %77, %j.1
   %79 = getelementptr i8, ptr %30, i64 %78
   %80 = icmp ult i64 %78, %bytes
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %bytes)
+  call void @quern.check(i1 %80, i64 83888128, i64 %78, i64 %bytes)
   %81 = load i8, ptr %79
   %82 = and i64 %g, 1
   %83 = mul i64 %82, 4
   %84 = icmp sge i64 %83, 0
-  call void @quern.check(i1 %84, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %84, i64 100664074, i64 0, i64 0)
   %85 = call i64 @llvm.umin.i64(i64 %83, i64 8)
   %86 = trunc i64 %85 to i8
   %87 = lshr i8 %81, %86
@@ -3388,12 +3404,12 @@ case.7:
   %95 = add i64 %94, %j.1
   %96 = getelementptr i8, ptr %30, i64 %95
   %97 = icmp ult i64 %95, %bytes
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %bytes)
+  call void @quern.check(i1 %97, i64 83888640, i64 %95, i64 %bytes)
   %98 = load i8, ptr %96
   %99 = and i64 %g, 1
   %100 = mul i64 %99, 4
   %101 = icmp sge i64 %100, 0
-  call void @quern.check(i1 %101, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %101, i64 100664074, i64 0, i64 0)
   %102 = call i64 @llvm.umin.i64(i64 %100, i64 8)
   %103 = trunc i64 %102 to i8
   %104 = lshr i8 %98, %103
@@ -3401,11 +3417,11 @@ case.7:
   %106 = add i64 16, %j.1
   %107 = getelementptr i8, ptr %30, i64 %106
   %108 = icmp ult i64 %106, %bytes
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %bytes)
+  call void @quern.check(i1 %108, i64 83888640, i64 %106, i64 %bytes)
   %109 = load i8, ptr %107
   %110 = and i64 %g, 7
   %111 = icmp sge i64 %110, 0
-  call void @quern.check(i1 %111, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %111, i64 83888650, i64 0, i64 0)
   %112 = call i64 @llvm.umin.i64(i64 %110, i64 8)
   %113 = trunc i64 %112 to i8
   %114 = lshr i8 %109, %113
@@ -3429,7 +3445,7 @@ case.8:
   %126 = add i64 %125, %j.1
   %127 = getelementptr i8, ptr %30, i64 %126
   %128 = icmp ult i64 %126, %bytes
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %bytes)
+  call void @quern.check(i1 %128, i64 83889408, i64 %126, i64 %bytes)
   %129 = load i8, ptr %127
   %130 = mul i64 %121, 32
   %131 = add i64 128, %130
@@ -3439,20 +3455,20 @@ case.8:
   %135 = add i64 %134, %j.1
   %136 = getelementptr i8, ptr %30, i64 %135
   %137 = icmp ult i64 %135, %bytes
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %bytes)
+  call void @quern.check(i1 %137, i64 83889408, i64 %135, i64 %bytes)
   %138 = load i8, ptr %136
   %139 = ashr i64 %g, 2
   %140 = and i64 %139, 1
   %141 = mul i64 %140, 4
   %142 = icmp sge i64 %141, 0
-  call void @quern.check(i1 %142, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %142, i64 100664074, i64 0, i64 0)
   %143 = call i64 @llvm.umin.i64(i64 %141, i64 8)
   %144 = trunc i64 %143 to i8
   %145 = lshr i8 %129, %144
   %146 = and i8 %145, 15
   %147 = and i64 %g, 6
   %148 = icmp sge i64 %147, 0
-  call void @quern.check(i1 %148, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %148, i64 83889674, i64 0, i64 0)
   %149 = call i64 @llvm.umin.i64(i64 %147, i64 8)
   %150 = trunc i64 %149 to i8
   %151 = lshr i8 %138, %150
@@ -3467,7 +3483,7 @@ switch.8:
   %157 = add i64 2, %j.1
   %158 = getelementptr i8, ptr %30, i64 %157
   %159 = icmp ult i64 %157, %bytes
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %bytes)
+  call void @quern.check(i1 %159, i64 83890176, i64 %157, i64 %bytes)
   %160 = load i8, ptr %158
   %161 = sext i8 %160 to i32
   br label %return.4
@@ -3488,7 +3504,7 @@ case.9:
   %168 = add i64 192, %g
   %169 = getelementptr i8, ptr %30, i64 %168
   %170 = icmp ult i64 %168, %bytes
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %bytes)
+  call void @quern.check(i1 %170, i64 117442048, i64 %168, i64 %bytes)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   br label %return.6
@@ -3512,13 +3528,13 @@ case.10:
   %179 = add i64 %177, %178
   %180 = getelementptr i8, ptr %30, i64 %179
   %181 = icmp ult i64 %179, %bytes
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %bytes)
+  call void @quern.check(i1 %181, i64 150995968, i64 %179, i64 %bytes)
   %182 = load i8, ptr %180
   %183 = and i64 %g, 3
   %184 = add i64 12, %183
   %185 = getelementptr i8, ptr %30, i64 %184
   %186 = icmp ult i64 %184, %bytes
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %bytes)
+  call void @quern.check(i1 %186, i64 150995968, i64 %184, i64 %bytes)
   %187 = load i8, ptr %185
   %188 = icmp slt i64 %g, 4
   br i1 %188, label %then.3, label %endif.3
@@ -3532,7 +3548,7 @@ endif.3:
   %191 = and i64 0, 1
   %192 = mul i64 %191, 4
   %193 = icmp sge i64 %192, 0
-  call void @quern.check(i1 %193, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %193, i64 100664074, i64 0, i64 0)
   %194 = call i64 @llvm.umin.i64(i64 %192, i64 8)
   %195 = trunc i64 %194 to i8
   %196 = lshr i8 %187, %195
@@ -3572,13 +3588,13 @@ then.4:
   %212 = add i64 %210, %211
   %213 = getelementptr i8, ptr %30, i64 %212
   %214 = icmp ult i64 %212, %bytes
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %bytes)
+  call void @quern.check(i1 %214, i64 150995968, i64 %212, i64 %bytes)
   %215 = load i8, ptr %213
   %216 = and i64 %g, 3
   %217 = add i64 12, %216
   %218 = getelementptr i8, ptr %30, i64 %217
   %219 = icmp ult i64 %217, %bytes
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %bytes)
+  call void @quern.check(i1 %219, i64 150995968, i64 %217, i64 %bytes)
   %220 = load i8, ptr %218
   %221 = icmp slt i64 %g, 4
   br i1 %221, label %then.5, label %endif.4
@@ -3592,7 +3608,7 @@ endif.4:
   %224 = and i64 1, 1
   %225 = mul i64 %224, 4
   %226 = icmp sge i64 %225, 0
-  call void @quern.check(i1 %226, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %226, i64 100664074, i64 0, i64 0)
   %227 = call i64 @llvm.umin.i64(i64 %225, i64 8)
   %228 = trunc i64 %227 to i8
   %229 = lshr i8 %220, %228
@@ -3632,11 +3648,11 @@ then.6:
 
 then.7:
   %243 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %243, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %243, i64 201327619, i64 208, i64 %bytes)
   %244 = getelementptr i8, ptr %30, i64 208
   %245 = sub i64 %bytes, 208
   %246 = icmp ult i64 1, %245
-  call void @quern.check(i1 %246, i64 0, i64 1, i64 %245)
+  call void @quern.check(i1 %246, i64 201327616, i64 1, i64 %245)
   %247 = load i16, ptr %244
   %248 = bitcast i16 %247 to half
   %249 = fpext half %248 to float
@@ -3644,7 +3660,7 @@ then.7:
 
 endif.6:
   %250 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %250, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %250, i64 201327616, i64 1, i64 %bytes)
   %251 = load i16, ptr %30
   %252 = bitcast i16 %251 to half
   %253 = fpext half %252 to float
@@ -3653,11 +3669,11 @@ endif.6:
 return.8:
   %254 = phi float [ %249, %then.7 ], [ %253, %endif.6 ]
   %255 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %255, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %255, i64 201327619, i64 2, i64 %bytes)
   %256 = getelementptr i8, ptr %30, i64 2
   %257 = sub i64 %bytes, 2
   %258 = icmp ult i64 1, %257
-  call void @quern.check(i1 %258, i64 0, i64 1, i64 %257)
+  call void @quern.check(i1 %258, i64 201327616, i64 1, i64 %257)
   %259 = load i16, ptr %256
   %260 = bitcast i16 %259 to half
   %261 = fpext half %260 to float
@@ -3674,11 +3690,11 @@ endif.7:
 
 then.8:
   %268 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %268, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %268, i64 201327619, i64 208, i64 %bytes)
   %269 = getelementptr i8, ptr %30, i64 208
   %270 = sub i64 %bytes, 208
   %271 = icmp ult i64 1, %270
-  call void @quern.check(i1 %271, i64 0, i64 1, i64 %270)
+  call void @quern.check(i1 %271, i64 201327616, i64 1, i64 %270)
   %272 = load i16, ptr %269
   %273 = bitcast i16 %272 to half
   %274 = fpext half %273 to float
@@ -3686,7 +3702,7 @@ then.8:
 
 endif.8:
   %275 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %275, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %275, i64 201327616, i64 1, i64 %bytes)
   %276 = load i16, ptr %30
   %277 = bitcast i16 %276 to half
   %278 = fpext half %277 to float
@@ -3704,7 +3720,7 @@ return.10:
   %284 = add i64 %283, %p
   %285 = getelementptr float, ptr %x.3, i64 %284
   %286 = icmp ult i64 %284, %x.4
-  call void @quern.check(i1 %286, i64 0, i64 %284, i64 %x.4)
+  call void @quern.check(i1 %286, i64 16779520, i64 %284, i64 %x.4)
   %287 = load float, ptr %285
   %288 = fmul contract float %282, %287
   %289 = fadd contract float %sum, %288
@@ -3724,7 +3740,7 @@ endif.9:
   %293 = add i64 %292, %j
   %294 = getelementptr float, ptr %c, i64 %293
   %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %c.len)
+  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
   store float %sum.1, ptr %294
   %296 = add i64 %i, 1
   br label %loop.1
@@ -3739,49 +3755,44 @@ done.4:
 `,
 }
 
-func quern_multiplyQ6K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"blockInputs":     0x08e9b8df658c25e3,
-			"multiplyQ6KGo":   0x141b945af4cbc729,
-			"Format.multiply": 0x1ebd294b7518076d,
-			"Format.dot":      0xc289d6a4a7945220,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q6_K":             0x389a12088fc994c8,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.level":     0xe0ac02ec39893062,
-			"levelsOf0":        0xfe26e143ac5d4ab3,
-			"levelsOfK":        0xa8a015a4c758f6f7,
-			"lowBitsOf5":       0x602f628d8d847d6b,
-			"topBitsOf6":       0x08d7014f78dd0a4e,
-			"nibble":           0xea18deae8c4b700f,
-			"Format.scale":     0x59f1bf5b39c0fb33,
-			"scalesOf6":        0x3832fb28b5d1376b,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"sixBits":          0x3b45b40d3b383e10,
-			"scalesOfK":        0x73b7261c7baa81a8,
-			"groupMin":         0x900f6956bcc61012,
-			"Format.unit":      0x37fcd27d85c271c3,
-			"unitOf6":          0x68746e8fd70b8e1e,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"minUnit":                                          0xf462a65c11c5c31a,
-		}),
-	)
+func quern_multiplyQ6K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel multiplyQ6K",
+		Functions: []twin.Function{
+			quern_pair_multiplyQ6KGo(),
+			quern_pair_Format_multiply(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_dot(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_level(),
+			quern_pair_nibble(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_hasMins(),
+			quern_pair_sixBits(),
+			quern_pair_groupMin(),
+			quern_pair_Format_unit(),
+			quern_pair_halfAt(),
+			quern_pair_minUnit(),
+		},
+		Types: []twin.Type{
+			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "gemm.blockInputs", "half.Float16"},
+	}
+}
+
+type quern_dequantizeQ40_args struct {
+	dst    []float32
+	w      []byte
+	blocks int
 }
 
 var quern_dequantizeQ40 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.dequantizeQ40",
-	Format: 1,
-	Stale:  quern_dequantizeQ40_stale,
+	Format: 2,
 	IR: `
 define void @dequantizeQ40() "quern-trusted" {
 entry:
@@ -3847,11 +3858,11 @@ loop:
 body:
   %11 = mul i64 %p, %bytes
   %12 = icmp ule i64 %11, %w.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %w.len)
+  call void @quern.check(i1 %12, i64 16778755, i64 %11, i64 %w.len)
   %13 = getelementptr i8, ptr %w, i64 %11
   %14 = sub i64 %w.cap, %11
   %15 = icmp ule i64 %bytes, %14
-  call void @quern.check(i1 %15, i64 2, i64 %bytes, i64 %14)
+  call void @quern.check(i1 %15, i64 16778754, i64 %bytes, i64 %14)
   %16 = icmp eq i32 2, 2
   br i1 %16, label %then, label %right
 
@@ -3868,7 +3879,7 @@ endif:
 return.1:
   %18 = phi i64 [ 16, %then ], [ 32, %endif ]
   %19 = icmp ne i64 %18, 0
-  call void @quern.check(i1 %19, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %19, i64 16779017, i64 0, i64 0)
   %20 = sdiv i64 %weights, %18
   br label %loop.1
 
@@ -3891,11 +3902,11 @@ logic:
 
 then.1:
   %25 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %25, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %25, i64 100664323, i64 2, i64 %bytes)
   %26 = getelementptr i8, ptr %13, i64 2
   %27 = sub i64 %bytes, 2
   %28 = icmp ult i64 1, %27
-  call void @quern.check(i1 %28, i64 0, i64 1, i64 %27)
+  call void @quern.check(i1 %28, i64 100664320, i64 1, i64 %27)
   %29 = load i16, ptr %26
   %30 = bitcast i16 %29 to half
   %31 = fpext half %30 to float
@@ -3905,13 +3916,13 @@ then.1:
   %35 = add i64 %33, %34
   %36 = getelementptr i8, ptr %13, i64 %35
   %37 = icmp ult i64 %35, %bytes
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %bytes)
+  call void @quern.check(i1 %37, i64 134218752, i64 %35, i64 %bytes)
   %38 = load i8, ptr %36
   %39 = and i64 %g, 3
   %40 = add i64 12, %39
   %41 = getelementptr i8, ptr %13, i64 %40
   %42 = icmp ult i64 %40, %bytes
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %bytes)
+  call void @quern.check(i1 %42, i64 134218752, i64 %40, i64 %bytes)
   %43 = load i8, ptr %41
   %44 = icmp slt i64 %g, 4
   br i1 %44, label %then.2, label %endif.1
@@ -3925,7 +3936,7 @@ endif.1:
   %47 = and i64 1, 1
   %48 = mul i64 %47, 4
   %49 = icmp sge i64 %48, 0
-  call void @quern.check(i1 %49, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %49, i64 150995722, i64 0, i64 0)
   %50 = call i64 @llvm.umin.i64(i64 %48, i64 8)
   %51 = trunc i64 %50 to i8
   %52 = lshr i8 %43, %51
@@ -3949,11 +3960,11 @@ endif.2:
 
 then.3:
   %62 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %62, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %62, i64 100664323, i64 208, i64 %bytes)
   %63 = getelementptr i8, ptr %13, i64 208
   %64 = sub i64 %bytes, 208
   %65 = icmp ult i64 1, %64
-  call void @quern.check(i1 %65, i64 0, i64 1, i64 %64)
+  call void @quern.check(i1 %65, i64 100664320, i64 1, i64 %64)
   %66 = load i16, ptr %63
   %67 = bitcast i16 %66 to half
   %68 = fpext half %67 to float
@@ -3961,7 +3972,7 @@ then.3:
 
 endif.3:
   %69 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %69, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %69, i64 100664320, i64 1, i64 %bytes)
   %70 = load i16, ptr %13
   %71 = bitcast i16 %70 to half
   %72 = fpext half %71 to float
@@ -3976,7 +3987,7 @@ case.5:
   %75 = add i64 192, %g
   %76 = getelementptr i8, ptr %13, i64 %75
   %77 = icmp ult i64 %75, %bytes
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %bytes)
+  call void @quern.check(i1 %77, i64 184550912, i64 %75, i64 %bytes)
   %78 = load i8, ptr %76
   %79 = sext i8 %78 to i32
   br label %return.5
@@ -4000,13 +4011,13 @@ case.6:
   %86 = add i64 %84, %85
   %87 = getelementptr i8, ptr %13, i64 %86
   %88 = icmp ult i64 %86, %bytes
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %bytes)
+  call void @quern.check(i1 %88, i64 134218752, i64 %86, i64 %bytes)
   %89 = load i8, ptr %87
   %90 = and i64 %g, 3
   %91 = add i64 12, %90
   %92 = getelementptr i8, ptr %13, i64 %91
   %93 = icmp ult i64 %91, %bytes
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %bytes)
+  call void @quern.check(i1 %93, i64 134218752, i64 %91, i64 %bytes)
   %94 = load i8, ptr %92
   %95 = icmp slt i64 %g, 4
   br i1 %95, label %then.4, label %endif.4
@@ -4020,7 +4031,7 @@ endif.4:
   %98 = and i64 0, 1
   %99 = mul i64 %98, 4
   %100 = icmp sge i64 %99, 0
-  call void @quern.check(i1 %100, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %100, i64 150995722, i64 0, i64 0)
   %101 = call i64 @llvm.umin.i64(i64 %99, i64 8)
   %102 = trunc i64 %101 to i8
   %103 = lshr i8 %94, %102
@@ -4087,12 +4098,12 @@ case.7:
   %121 = add i64 2, %j
   %122 = getelementptr i8, ptr %13, i64 %121
   %123 = icmp ult i64 %121, %bytes
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %bytes)
+  call void @quern.check(i1 %123, i64 201328128, i64 %121, i64 %bytes)
   %124 = load i8, ptr %122
   %125 = and i64 %g, 1
   %126 = mul i64 %125, 4
   %127 = icmp sge i64 %126, 0
-  call void @quern.check(i1 %127, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %127, i64 150995722, i64 0, i64 0)
   %128 = call i64 @llvm.umin.i64(i64 %126, i64 8)
   %129 = trunc i64 %128 to i8
   %130 = lshr i8 %124, %129
@@ -4113,12 +4124,12 @@ case.8:
   %139 = add i64 %138, %j
   %140 = getelementptr i8, ptr %13, i64 %139
   %141 = icmp ult i64 %139, %bytes
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %bytes)
+  call void @quern.check(i1 %141, i64 201328640, i64 %139, i64 %bytes)
   %142 = load i8, ptr %140
   %143 = and i64 %g, 1
   %144 = mul i64 %143, 4
   %145 = icmp sge i64 %144, 0
-  call void @quern.check(i1 %145, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %145, i64 150995722, i64 0, i64 0)
   %146 = call i64 @llvm.umin.i64(i64 %144, i64 8)
   %147 = trunc i64 %146 to i8
   %148 = lshr i8 %142, %147
@@ -4138,12 +4149,12 @@ case.9:
   %156 = add i64 %155, %j
   %157 = getelementptr i8, ptr %13, i64 %156
   %158 = icmp ult i64 %156, %bytes
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %bytes)
+  call void @quern.check(i1 %158, i64 201329152, i64 %156, i64 %bytes)
   %159 = load i8, ptr %157
   %160 = and i64 %g, 1
   %161 = mul i64 %160, 4
   %162 = icmp sge i64 %161, 0
-  call void @quern.check(i1 %162, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %162, i64 150995722, i64 0, i64 0)
   %163 = call i64 @llvm.umin.i64(i64 %161, i64 8)
   %164 = trunc i64 %163 to i8
   %165 = lshr i8 %159, %164
@@ -4151,11 +4162,11 @@ case.9:
   %167 = add i64 16, %j
   %168 = getelementptr i8, ptr %13, i64 %167
   %169 = icmp ult i64 %167, %bytes
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %bytes)
+  call void @quern.check(i1 %169, i64 201329152, i64 %167, i64 %bytes)
   %170 = load i8, ptr %168
   %171 = and i64 %g, 7
   %172 = icmp sge i64 %171, 0
-  call void @quern.check(i1 %172, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %172, i64 201329162, i64 0, i64 0)
   %173 = call i64 @llvm.umin.i64(i64 %171, i64 8)
   %174 = trunc i64 %173 to i8
   %175 = lshr i8 %170, %174
@@ -4179,7 +4190,7 @@ case.10:
   %187 = add i64 %186, %j
   %188 = getelementptr i8, ptr %13, i64 %187
   %189 = icmp ult i64 %187, %bytes
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %bytes)
+  call void @quern.check(i1 %189, i64 201329920, i64 %187, i64 %bytes)
   %190 = load i8, ptr %188
   %191 = mul i64 %182, 32
   %192 = add i64 128, %191
@@ -4189,20 +4200,20 @@ case.10:
   %196 = add i64 %195, %j
   %197 = getelementptr i8, ptr %13, i64 %196
   %198 = icmp ult i64 %196, %bytes
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %bytes)
+  call void @quern.check(i1 %198, i64 201329920, i64 %196, i64 %bytes)
   %199 = load i8, ptr %197
   %200 = ashr i64 %g, 2
   %201 = and i64 %200, 1
   %202 = mul i64 %201, 4
   %203 = icmp sge i64 %202, 0
-  call void @quern.check(i1 %203, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %203, i64 150995722, i64 0, i64 0)
   %204 = call i64 @llvm.umin.i64(i64 %202, i64 8)
   %205 = trunc i64 %204 to i8
   %206 = lshr i8 %190, %205
   %207 = and i8 %206, 15
   %208 = and i64 %g, 6
   %209 = icmp sge i64 %208, 0
-  call void @quern.check(i1 %209, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %209, i64 201330186, i64 0, i64 0)
   %210 = call i64 @llvm.umin.i64(i64 %208, i64 8)
   %211 = trunc i64 %210 to i8
   %212 = lshr i8 %199, %211
@@ -4217,7 +4228,7 @@ switch.10:
   %218 = add i64 2, %j
   %219 = getelementptr i8, ptr %13, i64 %218
   %220 = icmp ult i64 %218, %bytes
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %bytes)
+  call void @quern.check(i1 %220, i64 201330688, i64 %218, i64 %bytes)
   %221 = load i8, ptr %219
   %222 = sext i8 %221 to i32
   br label %return.8
@@ -4233,7 +4244,7 @@ return.8:
   %230 = sitofp i32 %223 to float
   %231 = fmul contract float %112, %230
   %232 = fsub contract float %231, %least
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %dst.len)
+  call void @quern.check(i1 %229, i64 16780800, i64 %227, i64 %dst.len)
   store float %232, ptr %228
   %233 = add i64 %j, 1
   br label %loop.2
@@ -4252,47 +4263,42 @@ done.2:
 `,
 }
 
-func quern_dequantizeQ40_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"dequantizeQ40Go":   0x8311c43e35b92123,
-			"Format.dequantize": 0x7fcf8c3673e6a759,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"minUnit":          0xf462a65c11c5c31a,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"groupMin":                                         0x900f6956bcc61012,
-			"sixBits":                                          0x3b45b40d3b383e10,
-			"scalesOfK":                                        0x73b7261c7baa81a8,
-			"nibble":                                           0xea18deae8c4b700f,
-			"Format.unit":                                      0x37fcd27d85c271c3,
-			"unitOf6":                                          0x68746e8fd70b8e1e,
-			"Format.scale":                                     0x59f1bf5b39c0fb33,
-			"scalesOf6":                                        0x3832fb28b5d1376b,
-			"Format.level":                                     0xe0ac02ec39893062,
-			"levelsOf0":                                        0xfe26e143ac5d4ab3,
-			"levelsOfK":                                        0xa8a015a4c758f6f7,
-			"lowBitsOf5":                                       0x602f628d8d847d6b,
-			"topBitsOf6":                                       0x08d7014f78dd0a4e,
-		}),
-	)
+func quern_dequantizeQ40_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeQ40",
+		Functions: []twin.Function{
+			quern_pair_dequantizeQ40Go(),
+			quern_pair_Format_dequantize(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_hasMins(),
+			quern_pair_minUnit(),
+			quern_pair_halfAt(),
+			quern_pair_groupMin(),
+			quern_pair_sixBits(),
+			quern_pair_nibble(),
+			quern_pair_Format_unit(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_level(),
+		},
+		Types: []twin.Type{
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "half.Float16"},
+	}
+}
+
+type quern_dequantizeQ80_args struct {
+	dst    []float32
+	w      []byte
+	blocks int
 }
 
 var quern_dequantizeQ80 = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.dequantizeQ80",
-	Format: 1,
-	Stale:  quern_dequantizeQ80_stale,
+	Format: 2,
 	IR: `
 define void @dequantizeQ80() "quern-trusted" {
 entry:
@@ -4358,11 +4364,11 @@ loop:
 body:
   %11 = mul i64 %p, %bytes
   %12 = icmp ule i64 %11, %w.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %w.len)
+  call void @quern.check(i1 %12, i64 16778755, i64 %11, i64 %w.len)
   %13 = getelementptr i8, ptr %w, i64 %11
   %14 = sub i64 %w.cap, %11
   %15 = icmp ule i64 %bytes, %14
-  call void @quern.check(i1 %15, i64 2, i64 %bytes, i64 %14)
+  call void @quern.check(i1 %15, i64 16778754, i64 %bytes, i64 %14)
   %16 = icmp eq i32 8, 2
   br i1 %16, label %then, label %right
 
@@ -4379,7 +4385,7 @@ endif:
 return.1:
   %18 = phi i64 [ 16, %then ], [ 32, %endif ]
   %19 = icmp ne i64 %18, 0
-  call void @quern.check(i1 %19, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %19, i64 16779017, i64 0, i64 0)
   %20 = sdiv i64 %weights, %18
   br label %loop.1
 
@@ -4402,11 +4408,11 @@ logic:
 
 then.1:
   %25 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %25, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %25, i64 100664323, i64 2, i64 %bytes)
   %26 = getelementptr i8, ptr %13, i64 2
   %27 = sub i64 %bytes, 2
   %28 = icmp ult i64 1, %27
-  call void @quern.check(i1 %28, i64 0, i64 1, i64 %27)
+  call void @quern.check(i1 %28, i64 100664320, i64 1, i64 %27)
   %29 = load i16, ptr %26
   %30 = bitcast i16 %29 to half
   %31 = fpext half %30 to float
@@ -4416,13 +4422,13 @@ then.1:
   %35 = add i64 %33, %34
   %36 = getelementptr i8, ptr %13, i64 %35
   %37 = icmp ult i64 %35, %bytes
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %bytes)
+  call void @quern.check(i1 %37, i64 134218752, i64 %35, i64 %bytes)
   %38 = load i8, ptr %36
   %39 = and i64 %g, 3
   %40 = add i64 12, %39
   %41 = getelementptr i8, ptr %13, i64 %40
   %42 = icmp ult i64 %40, %bytes
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %bytes)
+  call void @quern.check(i1 %42, i64 134218752, i64 %40, i64 %bytes)
   %43 = load i8, ptr %41
   %44 = icmp slt i64 %g, 4
   br i1 %44, label %then.2, label %endif.1
@@ -4436,7 +4442,7 @@ endif.1:
   %47 = and i64 1, 1
   %48 = mul i64 %47, 4
   %49 = icmp sge i64 %48, 0
-  call void @quern.check(i1 %49, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %49, i64 150995722, i64 0, i64 0)
   %50 = call i64 @llvm.umin.i64(i64 %48, i64 8)
   %51 = trunc i64 %50 to i8
   %52 = lshr i8 %43, %51
@@ -4460,11 +4466,11 @@ endif.2:
 
 then.3:
   %62 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %62, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %62, i64 100664323, i64 208, i64 %bytes)
   %63 = getelementptr i8, ptr %13, i64 208
   %64 = sub i64 %bytes, 208
   %65 = icmp ult i64 1, %64
-  call void @quern.check(i1 %65, i64 0, i64 1, i64 %64)
+  call void @quern.check(i1 %65, i64 100664320, i64 1, i64 %64)
   %66 = load i16, ptr %63
   %67 = bitcast i16 %66 to half
   %68 = fpext half %67 to float
@@ -4472,7 +4478,7 @@ then.3:
 
 endif.3:
   %69 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %69, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %69, i64 100664320, i64 1, i64 %bytes)
   %70 = load i16, ptr %13
   %71 = bitcast i16 %70 to half
   %72 = fpext half %71 to float
@@ -4487,7 +4493,7 @@ case.5:
   %75 = add i64 192, %g
   %76 = getelementptr i8, ptr %13, i64 %75
   %77 = icmp ult i64 %75, %bytes
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %bytes)
+  call void @quern.check(i1 %77, i64 184550912, i64 %75, i64 %bytes)
   %78 = load i8, ptr %76
   %79 = sext i8 %78 to i32
   br label %return.5
@@ -4511,13 +4517,13 @@ case.6:
   %86 = add i64 %84, %85
   %87 = getelementptr i8, ptr %13, i64 %86
   %88 = icmp ult i64 %86, %bytes
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %bytes)
+  call void @quern.check(i1 %88, i64 134218752, i64 %86, i64 %bytes)
   %89 = load i8, ptr %87
   %90 = and i64 %g, 3
   %91 = add i64 12, %90
   %92 = getelementptr i8, ptr %13, i64 %91
   %93 = icmp ult i64 %91, %bytes
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %bytes)
+  call void @quern.check(i1 %93, i64 134218752, i64 %91, i64 %bytes)
   %94 = load i8, ptr %92
   %95 = icmp slt i64 %g, 4
   br i1 %95, label %then.4, label %endif.4
@@ -4531,7 +4537,7 @@ endif.4:
   %98 = and i64 0, 1
   %99 = mul i64 %98, 4
   %100 = icmp sge i64 %99, 0
-  call void @quern.check(i1 %100, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %100, i64 150995722, i64 0, i64 0)
   %101 = call i64 @llvm.umin.i64(i64 %99, i64 8)
   %102 = trunc i64 %101 to i8
   %103 = lshr i8 %94, %102
@@ -4598,12 +4604,12 @@ case.7:
   %121 = add i64 2, %j
   %122 = getelementptr i8, ptr %13, i64 %121
   %123 = icmp ult i64 %121, %bytes
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %bytes)
+  call void @quern.check(i1 %123, i64 201328128, i64 %121, i64 %bytes)
   %124 = load i8, ptr %122
   %125 = and i64 %g, 1
   %126 = mul i64 %125, 4
   %127 = icmp sge i64 %126, 0
-  call void @quern.check(i1 %127, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %127, i64 150995722, i64 0, i64 0)
   %128 = call i64 @llvm.umin.i64(i64 %126, i64 8)
   %129 = trunc i64 %128 to i8
   %130 = lshr i8 %124, %129
@@ -4624,12 +4630,12 @@ case.8:
   %139 = add i64 %138, %j
   %140 = getelementptr i8, ptr %13, i64 %139
   %141 = icmp ult i64 %139, %bytes
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %bytes)
+  call void @quern.check(i1 %141, i64 201328640, i64 %139, i64 %bytes)
   %142 = load i8, ptr %140
   %143 = and i64 %g, 1
   %144 = mul i64 %143, 4
   %145 = icmp sge i64 %144, 0
-  call void @quern.check(i1 %145, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %145, i64 150995722, i64 0, i64 0)
   %146 = call i64 @llvm.umin.i64(i64 %144, i64 8)
   %147 = trunc i64 %146 to i8
   %148 = lshr i8 %142, %147
@@ -4649,12 +4655,12 @@ case.9:
   %156 = add i64 %155, %j
   %157 = getelementptr i8, ptr %13, i64 %156
   %158 = icmp ult i64 %156, %bytes
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %bytes)
+  call void @quern.check(i1 %158, i64 201329152, i64 %156, i64 %bytes)
   %159 = load i8, ptr %157
   %160 = and i64 %g, 1
   %161 = mul i64 %160, 4
   %162 = icmp sge i64 %161, 0
-  call void @quern.check(i1 %162, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %162, i64 150995722, i64 0, i64 0)
   %163 = call i64 @llvm.umin.i64(i64 %161, i64 8)
   %164 = trunc i64 %163 to i8
   %165 = lshr i8 %159, %164
@@ -4662,11 +4668,11 @@ case.9:
   %167 = add i64 16, %j
   %168 = getelementptr i8, ptr %13, i64 %167
   %169 = icmp ult i64 %167, %bytes
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %bytes)
+  call void @quern.check(i1 %169, i64 201329152, i64 %167, i64 %bytes)
   %170 = load i8, ptr %168
   %171 = and i64 %g, 7
   %172 = icmp sge i64 %171, 0
-  call void @quern.check(i1 %172, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %172, i64 201329162, i64 0, i64 0)
   %173 = call i64 @llvm.umin.i64(i64 %171, i64 8)
   %174 = trunc i64 %173 to i8
   %175 = lshr i8 %170, %174
@@ -4690,7 +4696,7 @@ case.10:
   %187 = add i64 %186, %j
   %188 = getelementptr i8, ptr %13, i64 %187
   %189 = icmp ult i64 %187, %bytes
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %bytes)
+  call void @quern.check(i1 %189, i64 201329920, i64 %187, i64 %bytes)
   %190 = load i8, ptr %188
   %191 = mul i64 %182, 32
   %192 = add i64 128, %191
@@ -4700,20 +4706,20 @@ case.10:
   %196 = add i64 %195, %j
   %197 = getelementptr i8, ptr %13, i64 %196
   %198 = icmp ult i64 %196, %bytes
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %bytes)
+  call void @quern.check(i1 %198, i64 201329920, i64 %196, i64 %bytes)
   %199 = load i8, ptr %197
   %200 = ashr i64 %g, 2
   %201 = and i64 %200, 1
   %202 = mul i64 %201, 4
   %203 = icmp sge i64 %202, 0
-  call void @quern.check(i1 %203, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %203, i64 150995722, i64 0, i64 0)
   %204 = call i64 @llvm.umin.i64(i64 %202, i64 8)
   %205 = trunc i64 %204 to i8
   %206 = lshr i8 %190, %205
   %207 = and i8 %206, 15
   %208 = and i64 %g, 6
   %209 = icmp sge i64 %208, 0
-  call void @quern.check(i1 %209, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %209, i64 201330186, i64 0, i64 0)
   %210 = call i64 @llvm.umin.i64(i64 %208, i64 8)
   %211 = trunc i64 %210 to i8
   %212 = lshr i8 %199, %211
@@ -4728,7 +4734,7 @@ switch.10:
   %218 = add i64 2, %j
   %219 = getelementptr i8, ptr %13, i64 %218
   %220 = icmp ult i64 %218, %bytes
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %bytes)
+  call void @quern.check(i1 %220, i64 201330688, i64 %218, i64 %bytes)
   %221 = load i8, ptr %219
   %222 = sext i8 %221 to i32
   br label %return.8
@@ -4744,7 +4750,7 @@ return.8:
   %230 = sitofp i32 %223 to float
   %231 = fmul contract float %112, %230
   %232 = fsub contract float %231, %least
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %dst.len)
+  call void @quern.check(i1 %229, i64 16780800, i64 %227, i64 %dst.len)
   store float %232, ptr %228
   %233 = add i64 %j, 1
   br label %loop.2
@@ -4763,47 +4769,42 @@ done.2:
 `,
 }
 
-func quern_dequantizeQ80_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"dequantizeQ80Go":   0x6c7ea3b454b53d47,
-			"Format.dequantize": 0x7fcf8c3673e6a759,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q8_0":             0xf2f99da366afdace,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"minUnit":          0xf462a65c11c5c31a,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"groupMin":                                         0x900f6956bcc61012,
-			"sixBits":                                          0x3b45b40d3b383e10,
-			"scalesOfK":                                        0x73b7261c7baa81a8,
-			"nibble":                                           0xea18deae8c4b700f,
-			"Format.unit":                                      0x37fcd27d85c271c3,
-			"unitOf6":                                          0x68746e8fd70b8e1e,
-			"Format.scale":                                     0x59f1bf5b39c0fb33,
-			"scalesOf6":                                        0x3832fb28b5d1376b,
-			"Format.level":                                     0xe0ac02ec39893062,
-			"levelsOf0":                                        0xfe26e143ac5d4ab3,
-			"levelsOfK":                                        0xa8a015a4c758f6f7,
-			"lowBitsOf5":                                       0x602f628d8d847d6b,
-			"topBitsOf6":                                       0x08d7014f78dd0a4e,
-		}),
-	)
+func quern_dequantizeQ80_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeQ80",
+		Functions: []twin.Function{
+			quern_pair_dequantizeQ80Go(),
+			quern_pair_Format_dequantize(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_hasMins(),
+			quern_pair_minUnit(),
+			quern_pair_halfAt(),
+			quern_pair_groupMin(),
+			quern_pair_sixBits(),
+			quern_pair_nibble(),
+			quern_pair_Format_unit(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_level(),
+		},
+		Types: []twin.Type{
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "half.Float16"},
+	}
+}
+
+type quern_dequantizeQ4K_args struct {
+	dst    []float32
+	w      []byte
+	blocks int
 }
 
 var quern_dequantizeQ4K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.dequantizeQ4K",
-	Format: 1,
-	Stale:  quern_dequantizeQ4K_stale,
+	Format: 2,
 	IR: `
 define void @dequantizeQ4K() "quern-trusted" {
 entry:
@@ -4869,11 +4870,11 @@ loop:
 body:
   %11 = mul i64 %p, %bytes
   %12 = icmp ule i64 %11, %w.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %w.len)
+  call void @quern.check(i1 %12, i64 16778755, i64 %11, i64 %w.len)
   %13 = getelementptr i8, ptr %w, i64 %11
   %14 = sub i64 %w.cap, %11
   %15 = icmp ule i64 %bytes, %14
-  call void @quern.check(i1 %15, i64 2, i64 %bytes, i64 %14)
+  call void @quern.check(i1 %15, i64 16778754, i64 %bytes, i64 %14)
   %16 = icmp eq i32 12, 2
   br i1 %16, label %then, label %right
 
@@ -4890,7 +4891,7 @@ endif:
 return.1:
   %18 = phi i64 [ 16, %then ], [ 32, %endif ]
   %19 = icmp ne i64 %18, 0
-  call void @quern.check(i1 %19, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %19, i64 16779017, i64 0, i64 0)
   %20 = sdiv i64 %weights, %18
   br label %loop.1
 
@@ -4913,11 +4914,11 @@ logic:
 
 then.1:
   %25 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %25, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %25, i64 100664323, i64 2, i64 %bytes)
   %26 = getelementptr i8, ptr %13, i64 2
   %27 = sub i64 %bytes, 2
   %28 = icmp ult i64 1, %27
-  call void @quern.check(i1 %28, i64 0, i64 1, i64 %27)
+  call void @quern.check(i1 %28, i64 100664320, i64 1, i64 %27)
   %29 = load i16, ptr %26
   %30 = bitcast i16 %29 to half
   %31 = fpext half %30 to float
@@ -4927,13 +4928,13 @@ then.1:
   %35 = add i64 %33, %34
   %36 = getelementptr i8, ptr %13, i64 %35
   %37 = icmp ult i64 %35, %bytes
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %bytes)
+  call void @quern.check(i1 %37, i64 134218752, i64 %35, i64 %bytes)
   %38 = load i8, ptr %36
   %39 = and i64 %g, 3
   %40 = add i64 12, %39
   %41 = getelementptr i8, ptr %13, i64 %40
   %42 = icmp ult i64 %40, %bytes
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %bytes)
+  call void @quern.check(i1 %42, i64 134218752, i64 %40, i64 %bytes)
   %43 = load i8, ptr %41
   %44 = icmp slt i64 %g, 4
   br i1 %44, label %then.2, label %endif.1
@@ -4947,7 +4948,7 @@ endif.1:
   %47 = and i64 1, 1
   %48 = mul i64 %47, 4
   %49 = icmp sge i64 %48, 0
-  call void @quern.check(i1 %49, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %49, i64 150995722, i64 0, i64 0)
   %50 = call i64 @llvm.umin.i64(i64 %48, i64 8)
   %51 = trunc i64 %50 to i8
   %52 = lshr i8 %43, %51
@@ -4971,11 +4972,11 @@ endif.2:
 
 then.3:
   %62 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %62, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %62, i64 100664323, i64 208, i64 %bytes)
   %63 = getelementptr i8, ptr %13, i64 208
   %64 = sub i64 %bytes, 208
   %65 = icmp ult i64 1, %64
-  call void @quern.check(i1 %65, i64 0, i64 1, i64 %64)
+  call void @quern.check(i1 %65, i64 100664320, i64 1, i64 %64)
   %66 = load i16, ptr %63
   %67 = bitcast i16 %66 to half
   %68 = fpext half %67 to float
@@ -4983,7 +4984,7 @@ then.3:
 
 endif.3:
   %69 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %69, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %69, i64 100664320, i64 1, i64 %bytes)
   %70 = load i16, ptr %13
   %71 = bitcast i16 %70 to half
   %72 = fpext half %71 to float
@@ -4998,7 +4999,7 @@ case.5:
   %75 = add i64 192, %g
   %76 = getelementptr i8, ptr %13, i64 %75
   %77 = icmp ult i64 %75, %bytes
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %bytes)
+  call void @quern.check(i1 %77, i64 184550912, i64 %75, i64 %bytes)
   %78 = load i8, ptr %76
   %79 = sext i8 %78 to i32
   br label %return.5
@@ -5022,13 +5023,13 @@ case.6:
   %86 = add i64 %84, %85
   %87 = getelementptr i8, ptr %13, i64 %86
   %88 = icmp ult i64 %86, %bytes
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %bytes)
+  call void @quern.check(i1 %88, i64 134218752, i64 %86, i64 %bytes)
   %89 = load i8, ptr %87
   %90 = and i64 %g, 3
   %91 = add i64 12, %90
   %92 = getelementptr i8, ptr %13, i64 %91
   %93 = icmp ult i64 %91, %bytes
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %bytes)
+  call void @quern.check(i1 %93, i64 134218752, i64 %91, i64 %bytes)
   %94 = load i8, ptr %92
   %95 = icmp slt i64 %g, 4
   br i1 %95, label %then.4, label %endif.4
@@ -5042,7 +5043,7 @@ endif.4:
   %98 = and i64 0, 1
   %99 = mul i64 %98, 4
   %100 = icmp sge i64 %99, 0
-  call void @quern.check(i1 %100, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %100, i64 150995722, i64 0, i64 0)
   %101 = call i64 @llvm.umin.i64(i64 %99, i64 8)
   %102 = trunc i64 %101 to i8
   %103 = lshr i8 %94, %102
@@ -5109,12 +5110,12 @@ case.7:
   %121 = add i64 2, %j
   %122 = getelementptr i8, ptr %13, i64 %121
   %123 = icmp ult i64 %121, %bytes
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %bytes)
+  call void @quern.check(i1 %123, i64 201328128, i64 %121, i64 %bytes)
   %124 = load i8, ptr %122
   %125 = and i64 %g, 1
   %126 = mul i64 %125, 4
   %127 = icmp sge i64 %126, 0
-  call void @quern.check(i1 %127, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %127, i64 150995722, i64 0, i64 0)
   %128 = call i64 @llvm.umin.i64(i64 %126, i64 8)
   %129 = trunc i64 %128 to i8
   %130 = lshr i8 %124, %129
@@ -5135,12 +5136,12 @@ case.8:
   %139 = add i64 %138, %j
   %140 = getelementptr i8, ptr %13, i64 %139
   %141 = icmp ult i64 %139, %bytes
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %bytes)
+  call void @quern.check(i1 %141, i64 201328640, i64 %139, i64 %bytes)
   %142 = load i8, ptr %140
   %143 = and i64 %g, 1
   %144 = mul i64 %143, 4
   %145 = icmp sge i64 %144, 0
-  call void @quern.check(i1 %145, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %145, i64 150995722, i64 0, i64 0)
   %146 = call i64 @llvm.umin.i64(i64 %144, i64 8)
   %147 = trunc i64 %146 to i8
   %148 = lshr i8 %142, %147
@@ -5160,12 +5161,12 @@ case.9:
   %156 = add i64 %155, %j
   %157 = getelementptr i8, ptr %13, i64 %156
   %158 = icmp ult i64 %156, %bytes
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %bytes)
+  call void @quern.check(i1 %158, i64 201329152, i64 %156, i64 %bytes)
   %159 = load i8, ptr %157
   %160 = and i64 %g, 1
   %161 = mul i64 %160, 4
   %162 = icmp sge i64 %161, 0
-  call void @quern.check(i1 %162, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %162, i64 150995722, i64 0, i64 0)
   %163 = call i64 @llvm.umin.i64(i64 %161, i64 8)
   %164 = trunc i64 %163 to i8
   %165 = lshr i8 %159, %164
@@ -5173,11 +5174,11 @@ case.9:
   %167 = add i64 16, %j
   %168 = getelementptr i8, ptr %13, i64 %167
   %169 = icmp ult i64 %167, %bytes
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %bytes)
+  call void @quern.check(i1 %169, i64 201329152, i64 %167, i64 %bytes)
   %170 = load i8, ptr %168
   %171 = and i64 %g, 7
   %172 = icmp sge i64 %171, 0
-  call void @quern.check(i1 %172, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %172, i64 201329162, i64 0, i64 0)
   %173 = call i64 @llvm.umin.i64(i64 %171, i64 8)
   %174 = trunc i64 %173 to i8
   %175 = lshr i8 %170, %174
@@ -5201,7 +5202,7 @@ case.10:
   %187 = add i64 %186, %j
   %188 = getelementptr i8, ptr %13, i64 %187
   %189 = icmp ult i64 %187, %bytes
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %bytes)
+  call void @quern.check(i1 %189, i64 201329920, i64 %187, i64 %bytes)
   %190 = load i8, ptr %188
   %191 = mul i64 %182, 32
   %192 = add i64 128, %191
@@ -5211,20 +5212,20 @@ case.10:
   %196 = add i64 %195, %j
   %197 = getelementptr i8, ptr %13, i64 %196
   %198 = icmp ult i64 %196, %bytes
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %bytes)
+  call void @quern.check(i1 %198, i64 201329920, i64 %196, i64 %bytes)
   %199 = load i8, ptr %197
   %200 = ashr i64 %g, 2
   %201 = and i64 %200, 1
   %202 = mul i64 %201, 4
   %203 = icmp sge i64 %202, 0
-  call void @quern.check(i1 %203, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %203, i64 150995722, i64 0, i64 0)
   %204 = call i64 @llvm.umin.i64(i64 %202, i64 8)
   %205 = trunc i64 %204 to i8
   %206 = lshr i8 %190, %205
   %207 = and i8 %206, 15
   %208 = and i64 %g, 6
   %209 = icmp sge i64 %208, 0
-  call void @quern.check(i1 %209, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %209, i64 201330186, i64 0, i64 0)
   %210 = call i64 @llvm.umin.i64(i64 %208, i64 8)
   %211 = trunc i64 %210 to i8
   %212 = lshr i8 %199, %211
@@ -5239,7 +5240,7 @@ switch.10:
   %218 = add i64 2, %j
   %219 = getelementptr i8, ptr %13, i64 %218
   %220 = icmp ult i64 %218, %bytes
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %bytes)
+  call void @quern.check(i1 %220, i64 201330688, i64 %218, i64 %bytes)
   %221 = load i8, ptr %219
   %222 = sext i8 %221 to i32
   br label %return.8
@@ -5255,7 +5256,7 @@ return.8:
   %230 = sitofp i32 %223 to float
   %231 = fmul contract float %112, %230
   %232 = fsub contract float %231, %least
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %dst.len)
+  call void @quern.check(i1 %229, i64 16780800, i64 %227, i64 %dst.len)
   store float %232, ptr %228
   %233 = add i64 %j, 1
   br label %loop.2
@@ -5274,47 +5275,42 @@ done.2:
 `,
 }
 
-func quern_dequantizeQ4K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"dequantizeQ4KGo":   0x6dc93d1018f432f4,
-			"Format.dequantize": 0x7fcf8c3673e6a759,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"minUnit":          0xf462a65c11c5c31a,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"groupMin":                                         0x900f6956bcc61012,
-			"sixBits":                                          0x3b45b40d3b383e10,
-			"scalesOfK":                                        0x73b7261c7baa81a8,
-			"nibble":                                           0xea18deae8c4b700f,
-			"Format.unit":                                      0x37fcd27d85c271c3,
-			"unitOf6":                                          0x68746e8fd70b8e1e,
-			"Format.scale":                                     0x59f1bf5b39c0fb33,
-			"scalesOf6":                                        0x3832fb28b5d1376b,
-			"Format.level":                                     0xe0ac02ec39893062,
-			"levelsOf0":                                        0xfe26e143ac5d4ab3,
-			"levelsOfK":                                        0xa8a015a4c758f6f7,
-			"lowBitsOf5":                                       0x602f628d8d847d6b,
-			"topBitsOf6":                                       0x08d7014f78dd0a4e,
-		}),
-	)
+func quern_dequantizeQ4K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeQ4K",
+		Functions: []twin.Function{
+			quern_pair_dequantizeQ4KGo(),
+			quern_pair_Format_dequantize(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_hasMins(),
+			quern_pair_minUnit(),
+			quern_pair_halfAt(),
+			quern_pair_groupMin(),
+			quern_pair_sixBits(),
+			quern_pair_nibble(),
+			quern_pair_Format_unit(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_level(),
+		},
+		Types: []twin.Type{
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "half.Float16"},
+	}
+}
+
+type quern_dequantizeQ5K_args struct {
+	dst    []float32
+	w      []byte
+	blocks int
 }
 
 var quern_dequantizeQ5K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.dequantizeQ5K",
-	Format: 1,
-	Stale:  quern_dequantizeQ5K_stale,
+	Format: 2,
 	IR: `
 define void @dequantizeQ5K() "quern-trusted" {
 entry:
@@ -5380,11 +5376,11 @@ loop:
 body:
   %11 = mul i64 %p, %bytes
   %12 = icmp ule i64 %11, %w.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %w.len)
+  call void @quern.check(i1 %12, i64 16778755, i64 %11, i64 %w.len)
   %13 = getelementptr i8, ptr %w, i64 %11
   %14 = sub i64 %w.cap, %11
   %15 = icmp ule i64 %bytes, %14
-  call void @quern.check(i1 %15, i64 2, i64 %bytes, i64 %14)
+  call void @quern.check(i1 %15, i64 16778754, i64 %bytes, i64 %14)
   %16 = icmp eq i32 13, 2
   br i1 %16, label %then, label %right
 
@@ -5401,7 +5397,7 @@ endif:
 return.1:
   %18 = phi i64 [ 16, %then ], [ 32, %endif ]
   %19 = icmp ne i64 %18, 0
-  call void @quern.check(i1 %19, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %19, i64 16779017, i64 0, i64 0)
   %20 = sdiv i64 %weights, %18
   br label %loop.1
 
@@ -5424,11 +5420,11 @@ logic:
 
 then.1:
   %25 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %25, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %25, i64 100664323, i64 2, i64 %bytes)
   %26 = getelementptr i8, ptr %13, i64 2
   %27 = sub i64 %bytes, 2
   %28 = icmp ult i64 1, %27
-  call void @quern.check(i1 %28, i64 0, i64 1, i64 %27)
+  call void @quern.check(i1 %28, i64 100664320, i64 1, i64 %27)
   %29 = load i16, ptr %26
   %30 = bitcast i16 %29 to half
   %31 = fpext half %30 to float
@@ -5438,13 +5434,13 @@ then.1:
   %35 = add i64 %33, %34
   %36 = getelementptr i8, ptr %13, i64 %35
   %37 = icmp ult i64 %35, %bytes
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %bytes)
+  call void @quern.check(i1 %37, i64 134218752, i64 %35, i64 %bytes)
   %38 = load i8, ptr %36
   %39 = and i64 %g, 3
   %40 = add i64 12, %39
   %41 = getelementptr i8, ptr %13, i64 %40
   %42 = icmp ult i64 %40, %bytes
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %bytes)
+  call void @quern.check(i1 %42, i64 134218752, i64 %40, i64 %bytes)
   %43 = load i8, ptr %41
   %44 = icmp slt i64 %g, 4
   br i1 %44, label %then.2, label %endif.1
@@ -5458,7 +5454,7 @@ endif.1:
   %47 = and i64 1, 1
   %48 = mul i64 %47, 4
   %49 = icmp sge i64 %48, 0
-  call void @quern.check(i1 %49, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %49, i64 150995722, i64 0, i64 0)
   %50 = call i64 @llvm.umin.i64(i64 %48, i64 8)
   %51 = trunc i64 %50 to i8
   %52 = lshr i8 %43, %51
@@ -5482,11 +5478,11 @@ endif.2:
 
 then.3:
   %62 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %62, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %62, i64 100664323, i64 208, i64 %bytes)
   %63 = getelementptr i8, ptr %13, i64 208
   %64 = sub i64 %bytes, 208
   %65 = icmp ult i64 1, %64
-  call void @quern.check(i1 %65, i64 0, i64 1, i64 %64)
+  call void @quern.check(i1 %65, i64 100664320, i64 1, i64 %64)
   %66 = load i16, ptr %63
   %67 = bitcast i16 %66 to half
   %68 = fpext half %67 to float
@@ -5494,7 +5490,7 @@ then.3:
 
 endif.3:
   %69 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %69, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %69, i64 100664320, i64 1, i64 %bytes)
   %70 = load i16, ptr %13
   %71 = bitcast i16 %70 to half
   %72 = fpext half %71 to float
@@ -5509,7 +5505,7 @@ case.5:
   %75 = add i64 192, %g
   %76 = getelementptr i8, ptr %13, i64 %75
   %77 = icmp ult i64 %75, %bytes
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %bytes)
+  call void @quern.check(i1 %77, i64 184550912, i64 %75, i64 %bytes)
   %78 = load i8, ptr %76
   %79 = sext i8 %78 to i32
   br label %return.5
@@ -5533,13 +5529,13 @@ case.6:
   %86 = add i64 %84, %85
   %87 = getelementptr i8, ptr %13, i64 %86
   %88 = icmp ult i64 %86, %bytes
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %bytes)
+  call void @quern.check(i1 %88, i64 134218752, i64 %86, i64 %bytes)
   %89 = load i8, ptr %87
   %90 = and i64 %g, 3
   %91 = add i64 12, %90
   %92 = getelementptr i8, ptr %13, i64 %91
   %93 = icmp ult i64 %91, %bytes
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %bytes)
+  call void @quern.check(i1 %93, i64 134218752, i64 %91, i64 %bytes)
   %94 = load i8, ptr %92
   %95 = icmp slt i64 %g, 4
   br i1 %95, label %then.4, label %endif.4
@@ -5553,7 +5549,7 @@ endif.4:
   %98 = and i64 0, 1
   %99 = mul i64 %98, 4
   %100 = icmp sge i64 %99, 0
-  call void @quern.check(i1 %100, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %100, i64 150995722, i64 0, i64 0)
   %101 = call i64 @llvm.umin.i64(i64 %99, i64 8)
   %102 = trunc i64 %101 to i8
   %103 = lshr i8 %94, %102
@@ -5620,12 +5616,12 @@ case.7:
   %121 = add i64 2, %j
   %122 = getelementptr i8, ptr %13, i64 %121
   %123 = icmp ult i64 %121, %bytes
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %bytes)
+  call void @quern.check(i1 %123, i64 201328128, i64 %121, i64 %bytes)
   %124 = load i8, ptr %122
   %125 = and i64 %g, 1
   %126 = mul i64 %125, 4
   %127 = icmp sge i64 %126, 0
-  call void @quern.check(i1 %127, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %127, i64 150995722, i64 0, i64 0)
   %128 = call i64 @llvm.umin.i64(i64 %126, i64 8)
   %129 = trunc i64 %128 to i8
   %130 = lshr i8 %124, %129
@@ -5646,12 +5642,12 @@ case.8:
   %139 = add i64 %138, %j
   %140 = getelementptr i8, ptr %13, i64 %139
   %141 = icmp ult i64 %139, %bytes
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %bytes)
+  call void @quern.check(i1 %141, i64 201328640, i64 %139, i64 %bytes)
   %142 = load i8, ptr %140
   %143 = and i64 %g, 1
   %144 = mul i64 %143, 4
   %145 = icmp sge i64 %144, 0
-  call void @quern.check(i1 %145, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %145, i64 150995722, i64 0, i64 0)
   %146 = call i64 @llvm.umin.i64(i64 %144, i64 8)
   %147 = trunc i64 %146 to i8
   %148 = lshr i8 %142, %147
@@ -5671,12 +5667,12 @@ case.9:
   %156 = add i64 %155, %j
   %157 = getelementptr i8, ptr %13, i64 %156
   %158 = icmp ult i64 %156, %bytes
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %bytes)
+  call void @quern.check(i1 %158, i64 201329152, i64 %156, i64 %bytes)
   %159 = load i8, ptr %157
   %160 = and i64 %g, 1
   %161 = mul i64 %160, 4
   %162 = icmp sge i64 %161, 0
-  call void @quern.check(i1 %162, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %162, i64 150995722, i64 0, i64 0)
   %163 = call i64 @llvm.umin.i64(i64 %161, i64 8)
   %164 = trunc i64 %163 to i8
   %165 = lshr i8 %159, %164
@@ -5684,11 +5680,11 @@ case.9:
   %167 = add i64 16, %j
   %168 = getelementptr i8, ptr %13, i64 %167
   %169 = icmp ult i64 %167, %bytes
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %bytes)
+  call void @quern.check(i1 %169, i64 201329152, i64 %167, i64 %bytes)
   %170 = load i8, ptr %168
   %171 = and i64 %g, 7
   %172 = icmp sge i64 %171, 0
-  call void @quern.check(i1 %172, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %172, i64 201329162, i64 0, i64 0)
   %173 = call i64 @llvm.umin.i64(i64 %171, i64 8)
   %174 = trunc i64 %173 to i8
   %175 = lshr i8 %170, %174
@@ -5712,7 +5708,7 @@ case.10:
   %187 = add i64 %186, %j
   %188 = getelementptr i8, ptr %13, i64 %187
   %189 = icmp ult i64 %187, %bytes
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %bytes)
+  call void @quern.check(i1 %189, i64 201329920, i64 %187, i64 %bytes)
   %190 = load i8, ptr %188
   %191 = mul i64 %182, 32
   %192 = add i64 128, %191
@@ -5722,20 +5718,20 @@ case.10:
   %196 = add i64 %195, %j
   %197 = getelementptr i8, ptr %13, i64 %196
   %198 = icmp ult i64 %196, %bytes
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %bytes)
+  call void @quern.check(i1 %198, i64 201329920, i64 %196, i64 %bytes)
   %199 = load i8, ptr %197
   %200 = ashr i64 %g, 2
   %201 = and i64 %200, 1
   %202 = mul i64 %201, 4
   %203 = icmp sge i64 %202, 0
-  call void @quern.check(i1 %203, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %203, i64 150995722, i64 0, i64 0)
   %204 = call i64 @llvm.umin.i64(i64 %202, i64 8)
   %205 = trunc i64 %204 to i8
   %206 = lshr i8 %190, %205
   %207 = and i8 %206, 15
   %208 = and i64 %g, 6
   %209 = icmp sge i64 %208, 0
-  call void @quern.check(i1 %209, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %209, i64 201330186, i64 0, i64 0)
   %210 = call i64 @llvm.umin.i64(i64 %208, i64 8)
   %211 = trunc i64 %210 to i8
   %212 = lshr i8 %199, %211
@@ -5750,7 +5746,7 @@ switch.10:
   %218 = add i64 2, %j
   %219 = getelementptr i8, ptr %13, i64 %218
   %220 = icmp ult i64 %218, %bytes
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %bytes)
+  call void @quern.check(i1 %220, i64 201330688, i64 %218, i64 %bytes)
   %221 = load i8, ptr %219
   %222 = sext i8 %221 to i32
   br label %return.8
@@ -5766,7 +5762,7 @@ return.8:
   %230 = sitofp i32 %223 to float
   %231 = fmul contract float %112, %230
   %232 = fsub contract float %231, %least
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %dst.len)
+  call void @quern.check(i1 %229, i64 16780800, i64 %227, i64 %dst.len)
   store float %232, ptr %228
   %233 = add i64 %j, 1
   br label %loop.2
@@ -5785,47 +5781,42 @@ done.2:
 `,
 }
 
-func quern_dequantizeQ5K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"dequantizeQ5KGo":   0x921470eadd74d475,
-			"Format.dequantize": 0x7fcf8c3673e6a759,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q6_K":             0x389a12088fc994c8,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"minUnit":          0xf462a65c11c5c31a,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"groupMin":                                         0x900f6956bcc61012,
-			"sixBits":                                          0x3b45b40d3b383e10,
-			"scalesOfK":                                        0x73b7261c7baa81a8,
-			"nibble":                                           0xea18deae8c4b700f,
-			"Format.unit":                                      0x37fcd27d85c271c3,
-			"unitOf6":                                          0x68746e8fd70b8e1e,
-			"Format.scale":                                     0x59f1bf5b39c0fb33,
-			"scalesOf6":                                        0x3832fb28b5d1376b,
-			"Format.level":                                     0xe0ac02ec39893062,
-			"levelsOf0":                                        0xfe26e143ac5d4ab3,
-			"levelsOfK":                                        0xa8a015a4c758f6f7,
-			"lowBitsOf5":                                       0x602f628d8d847d6b,
-			"topBitsOf6":                                       0x08d7014f78dd0a4e,
-		}),
-	)
+func quern_dequantizeQ5K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeQ5K",
+		Functions: []twin.Function{
+			quern_pair_dequantizeQ5KGo(),
+			quern_pair_Format_dequantize(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_hasMins(),
+			quern_pair_minUnit(),
+			quern_pair_halfAt(),
+			quern_pair_groupMin(),
+			quern_pair_sixBits(),
+			quern_pair_nibble(),
+			quern_pair_Format_unit(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_level(),
+		},
+		Types: []twin.Type{
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "half.Float16"},
+	}
+}
+
+type quern_dequantizeQ6K_args struct {
+	dst    []float32
+	w      []byte
+	blocks int
 }
 
 var quern_dequantizeQ6K = twin.Kernel{
 	Name:   "github.com/quern/quern/gemm.dequantizeQ6K",
-	Format: 1,
-	Stale:  quern_dequantizeQ6K_stale,
+	Format: 2,
 	IR: `
 define void @dequantizeQ6K() "quern-trusted" {
 entry:
@@ -5891,11 +5882,11 @@ loop:
 body:
   %11 = mul i64 %p, %bytes
   %12 = icmp ule i64 %11, %w.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %w.len)
+  call void @quern.check(i1 %12, i64 16778755, i64 %11, i64 %w.len)
   %13 = getelementptr i8, ptr %w, i64 %11
   %14 = sub i64 %w.cap, %11
   %15 = icmp ule i64 %bytes, %14
-  call void @quern.check(i1 %15, i64 2, i64 %bytes, i64 %14)
+  call void @quern.check(i1 %15, i64 16778754, i64 %bytes, i64 %14)
   %16 = icmp eq i32 14, 2
   br i1 %16, label %then, label %right
 
@@ -5912,7 +5903,7 @@ endif:
 return.1:
   %18 = phi i64 [ 16, %then ], [ 32, %endif ]
   %19 = icmp ne i64 %18, 0
-  call void @quern.check(i1 %19, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %19, i64 16779017, i64 0, i64 0)
   %20 = sdiv i64 %weights, %18
   br label %loop.1
 
@@ -5935,11 +5926,11 @@ logic:
 
 then.1:
   %25 = icmp ule i64 2, %bytes
-  call void @quern.check(i1 %25, i64 3, i64 2, i64 %bytes)
+  call void @quern.check(i1 %25, i64 100664323, i64 2, i64 %bytes)
   %26 = getelementptr i8, ptr %13, i64 2
   %27 = sub i64 %bytes, 2
   %28 = icmp ult i64 1, %27
-  call void @quern.check(i1 %28, i64 0, i64 1, i64 %27)
+  call void @quern.check(i1 %28, i64 100664320, i64 1, i64 %27)
   %29 = load i16, ptr %26
   %30 = bitcast i16 %29 to half
   %31 = fpext half %30 to float
@@ -5949,13 +5940,13 @@ then.1:
   %35 = add i64 %33, %34
   %36 = getelementptr i8, ptr %13, i64 %35
   %37 = icmp ult i64 %35, %bytes
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %bytes)
+  call void @quern.check(i1 %37, i64 134218752, i64 %35, i64 %bytes)
   %38 = load i8, ptr %36
   %39 = and i64 %g, 3
   %40 = add i64 12, %39
   %41 = getelementptr i8, ptr %13, i64 %40
   %42 = icmp ult i64 %40, %bytes
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %bytes)
+  call void @quern.check(i1 %42, i64 134218752, i64 %40, i64 %bytes)
   %43 = load i8, ptr %41
   %44 = icmp slt i64 %g, 4
   br i1 %44, label %then.2, label %endif.1
@@ -5969,7 +5960,7 @@ endif.1:
   %47 = and i64 1, 1
   %48 = mul i64 %47, 4
   %49 = icmp sge i64 %48, 0
-  call void @quern.check(i1 %49, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %49, i64 150995722, i64 0, i64 0)
   %50 = call i64 @llvm.umin.i64(i64 %48, i64 8)
   %51 = trunc i64 %50 to i8
   %52 = lshr i8 %43, %51
@@ -5993,11 +5984,11 @@ endif.2:
 
 then.3:
   %62 = icmp ule i64 208, %bytes
-  call void @quern.check(i1 %62, i64 3, i64 208, i64 %bytes)
+  call void @quern.check(i1 %62, i64 100664323, i64 208, i64 %bytes)
   %63 = getelementptr i8, ptr %13, i64 208
   %64 = sub i64 %bytes, 208
   %65 = icmp ult i64 1, %64
-  call void @quern.check(i1 %65, i64 0, i64 1, i64 %64)
+  call void @quern.check(i1 %65, i64 100664320, i64 1, i64 %64)
   %66 = load i16, ptr %63
   %67 = bitcast i16 %66 to half
   %68 = fpext half %67 to float
@@ -6005,7 +5996,7 @@ then.3:
 
 endif.3:
   %69 = icmp ult i64 1, %bytes
-  call void @quern.check(i1 %69, i64 0, i64 1, i64 %bytes)
+  call void @quern.check(i1 %69, i64 100664320, i64 1, i64 %bytes)
   %70 = load i16, ptr %13
   %71 = bitcast i16 %70 to half
   %72 = fpext half %71 to float
@@ -6020,7 +6011,7 @@ case.5:
   %75 = add i64 192, %g
   %76 = getelementptr i8, ptr %13, i64 %75
   %77 = icmp ult i64 %75, %bytes
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %bytes)
+  call void @quern.check(i1 %77, i64 184550912, i64 %75, i64 %bytes)
   %78 = load i8, ptr %76
   %79 = sext i8 %78 to i32
   br label %return.5
@@ -6044,13 +6035,13 @@ case.6:
   %86 = add i64 %84, %85
   %87 = getelementptr i8, ptr %13, i64 %86
   %88 = icmp ult i64 %86, %bytes
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %bytes)
+  call void @quern.check(i1 %88, i64 134218752, i64 %86, i64 %bytes)
   %89 = load i8, ptr %87
   %90 = and i64 %g, 3
   %91 = add i64 12, %90
   %92 = getelementptr i8, ptr %13, i64 %91
   %93 = icmp ult i64 %91, %bytes
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %bytes)
+  call void @quern.check(i1 %93, i64 134218752, i64 %91, i64 %bytes)
   %94 = load i8, ptr %92
   %95 = icmp slt i64 %g, 4
   br i1 %95, label %then.4, label %endif.4
@@ -6064,7 +6055,7 @@ endif.4:
   %98 = and i64 0, 1
   %99 = mul i64 %98, 4
   %100 = icmp sge i64 %99, 0
-  call void @quern.check(i1 %100, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %100, i64 150995722, i64 0, i64 0)
   %101 = call i64 @llvm.umin.i64(i64 %99, i64 8)
   %102 = trunc i64 %101 to i8
   %103 = lshr i8 %94, %102
@@ -6131,12 +6122,12 @@ case.7:
   %121 = add i64 2, %j
   %122 = getelementptr i8, ptr %13, i64 %121
   %123 = icmp ult i64 %121, %bytes
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %bytes)
+  call void @quern.check(i1 %123, i64 201328128, i64 %121, i64 %bytes)
   %124 = load i8, ptr %122
   %125 = and i64 %g, 1
   %126 = mul i64 %125, 4
   %127 = icmp sge i64 %126, 0
-  call void @quern.check(i1 %127, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %127, i64 150995722, i64 0, i64 0)
   %128 = call i64 @llvm.umin.i64(i64 %126, i64 8)
   %129 = trunc i64 %128 to i8
   %130 = lshr i8 %124, %129
@@ -6157,12 +6148,12 @@ case.8:
   %139 = add i64 %138, %j
   %140 = getelementptr i8, ptr %13, i64 %139
   %141 = icmp ult i64 %139, %bytes
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %bytes)
+  call void @quern.check(i1 %141, i64 201328640, i64 %139, i64 %bytes)
   %142 = load i8, ptr %140
   %143 = and i64 %g, 1
   %144 = mul i64 %143, 4
   %145 = icmp sge i64 %144, 0
-  call void @quern.check(i1 %145, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %145, i64 150995722, i64 0, i64 0)
   %146 = call i64 @llvm.umin.i64(i64 %144, i64 8)
   %147 = trunc i64 %146 to i8
   %148 = lshr i8 %142, %147
@@ -6182,12 +6173,12 @@ case.9:
   %156 = add i64 %155, %j
   %157 = getelementptr i8, ptr %13, i64 %156
   %158 = icmp ult i64 %156, %bytes
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %bytes)
+  call void @quern.check(i1 %158, i64 201329152, i64 %156, i64 %bytes)
   %159 = load i8, ptr %157
   %160 = and i64 %g, 1
   %161 = mul i64 %160, 4
   %162 = icmp sge i64 %161, 0
-  call void @quern.check(i1 %162, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %162, i64 150995722, i64 0, i64 0)
   %163 = call i64 @llvm.umin.i64(i64 %161, i64 8)
   %164 = trunc i64 %163 to i8
   %165 = lshr i8 %159, %164
@@ -6195,11 +6186,11 @@ case.9:
   %167 = add i64 16, %j
   %168 = getelementptr i8, ptr %13, i64 %167
   %169 = icmp ult i64 %167, %bytes
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %bytes)
+  call void @quern.check(i1 %169, i64 201329152, i64 %167, i64 %bytes)
   %170 = load i8, ptr %168
   %171 = and i64 %g, 7
   %172 = icmp sge i64 %171, 0
-  call void @quern.check(i1 %172, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %172, i64 201329162, i64 0, i64 0)
   %173 = call i64 @llvm.umin.i64(i64 %171, i64 8)
   %174 = trunc i64 %173 to i8
   %175 = lshr i8 %170, %174
@@ -6223,7 +6214,7 @@ case.10:
   %187 = add i64 %186, %j
   %188 = getelementptr i8, ptr %13, i64 %187
   %189 = icmp ult i64 %187, %bytes
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %bytes)
+  call void @quern.check(i1 %189, i64 201329920, i64 %187, i64 %bytes)
   %190 = load i8, ptr %188
   %191 = mul i64 %182, 32
   %192 = add i64 128, %191
@@ -6233,20 +6224,20 @@ case.10:
   %196 = add i64 %195, %j
   %197 = getelementptr i8, ptr %13, i64 %196
   %198 = icmp ult i64 %196, %bytes
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %bytes)
+  call void @quern.check(i1 %198, i64 201329920, i64 %196, i64 %bytes)
   %199 = load i8, ptr %197
   %200 = ashr i64 %g, 2
   %201 = and i64 %200, 1
   %202 = mul i64 %201, 4
   %203 = icmp sge i64 %202, 0
-  call void @quern.check(i1 %203, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %203, i64 150995722, i64 0, i64 0)
   %204 = call i64 @llvm.umin.i64(i64 %202, i64 8)
   %205 = trunc i64 %204 to i8
   %206 = lshr i8 %190, %205
   %207 = and i8 %206, 15
   %208 = and i64 %g, 6
   %209 = icmp sge i64 %208, 0
-  call void @quern.check(i1 %209, i64 10, i64 0, i64 0)
+  call void @quern.check(i1 %209, i64 201330186, i64 0, i64 0)
   %210 = call i64 @llvm.umin.i64(i64 %208, i64 8)
   %211 = trunc i64 %210 to i8
   %212 = lshr i8 %199, %211
@@ -6261,7 +6252,7 @@ switch.10:
   %218 = add i64 2, %j
   %219 = getelementptr i8, ptr %13, i64 %218
   %220 = icmp ult i64 %218, %bytes
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %bytes)
+  call void @quern.check(i1 %220, i64 201330688, i64 %218, i64 %bytes)
   %221 = load i8, ptr %219
   %222 = sext i8 %221 to i32
   br label %return.8
@@ -6277,7 +6268,7 @@ return.8:
   %230 = sitofp i32 %223 to float
   %231 = fmul contract float %112, %230
   %232 = fsub contract float %231, %least
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %dst.len)
+  call void @quern.check(i1 %229, i64 16780800, i64 %227, i64 %dst.len)
   store float %232, ptr %228
   %233 = add i64 %j, 1
   br label %loop.2
@@ -6296,41 +6287,50 @@ done.2:
 `,
 }
 
-func quern_dequantizeQ6K_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_blocks_kernels_go, map[string]uint64{
-			"dequantizeQ6KGo":   0xfb1a742281a03b5a,
-			"Format.dequantize": 0x7fcf8c3673e6a759,
-		}),
-		twin.SameDeclarations(quern_format_go, map[string]uint64{
-			"Q6_K":             0x389a12088fc994c8,
-			"Format":           0xed6f4d3af53285a1,
-			"Format.Block":     0x31385f5283224b37,
-			"Q4_0":             0xb94e9c4864c0e954,
-			"Q8_0":             0xf2f99da366afdace,
-			"Q4_K":             0x1776cbd1f15accc8,
-			"Q5_K":             0xa9b30e87bd0c72a4,
-			"Format.groupSize": 0x9ce47edce3ce3fc6,
-			"Format.hasMins":   0x40d1ab3b90435a02,
-			"minUnit":          0xf462a65c11c5c31a,
-			"halfAt":           0x9f2dd7ed70bdf37f,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"the import of encoding/binary":                    0x6c3021d30e6bab91,
-			"groupMin":                                         0x900f6956bcc61012,
-			"sixBits":                                          0x3b45b40d3b383e10,
-			"scalesOfK":                                        0x73b7261c7baa81a8,
-			"nibble":                                           0xea18deae8c4b700f,
-			"Format.unit":                                      0x37fcd27d85c271c3,
-			"unitOf6":                                          0x68746e8fd70b8e1e,
-			"Format.scale":                                     0x59f1bf5b39c0fb33,
-			"scalesOf6":                                        0x3832fb28b5d1376b,
-			"Format.level":                                     0xe0ac02ec39893062,
-			"levelsOf0":                                        0xfe26e143ac5d4ab3,
-			"levelsOfK":                                        0xa8a015a4c758f6f7,
-			"lowBitsOf5":                                       0x602f628d8d847d6b,
-			"topBitsOf6":                                       0x08d7014f78dd0a4e,
-		}),
-	)
+func quern_dequantizeQ6K_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeQ6K",
+		Functions: []twin.Function{
+			quern_pair_dequantizeQ6KGo(),
+			quern_pair_Format_dequantize(),
+			quern_pair_Format_Block(),
+			quern_pair_Format_groupSize(),
+			quern_pair_Format_hasMins(),
+			quern_pair_minUnit(),
+			quern_pair_halfAt(),
+			quern_pair_groupMin(),
+			quern_pair_sixBits(),
+			quern_pair_nibble(),
+			quern_pair_Format_unit(),
+			quern_pair_Format_scale(),
+			quern_pair_Format_level(),
+		},
+		Types: []twin.Type{
+			{Name: "Format", Pointer: (*Format)(nil), Fingerprint: 0x899ebe7087d3413a},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.Format", "half.Float16"},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_quantizeBy32.PrepareIf(quernWanted, quern_quantizeBy32_source, nil)
+	quern_quantizeBy256.PrepareIf(quernWanted, quern_quantizeBy256_source, nil)
+	quern_multiplyQ40.PrepareIf(quernWanted, quern_multiplyQ40_source, nil)
+	quern_multiplyQ80.PrepareIf(quernWanted, quern_multiplyQ80_source, nil)
+	quern_multiplyQ4K.PrepareIf(quernWanted, quern_multiplyQ4K_source, nil)
+	quern_multiplyQ5K.PrepareIf(quernWanted, quern_multiplyQ5K_source, nil)
+	quern_multiplyQ6K.PrepareIf(quernWanted, quern_multiplyQ6K_source, nil)
+	quern_dequantizeQ40.PrepareIf(quernWanted, quern_dequantizeQ40_source, nil)
+	quern_dequantizeQ80.PrepareIf(quernWanted, quern_dequantizeQ80_source, nil)
+	quern_dequantizeQ4K.PrepareIf(quernWanted, quern_dequantizeQ4K_source, nil)
+	quern_dequantizeQ5K.PrepareIf(quernWanted, quern_dequantizeQ5K_source, nil)
+	quern_dequantizeQ6K.PrepareIf(quernWanted, quern_dequantizeQ6K_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -6347,10 +6347,360 @@ func _() {
 	var _ uint32 = twin.Basic{}.Uint32
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed blocks_kernels.go
-	quern_blocks_kernels_go string
-	//go:embed format.go
-	quern_format_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_quantizeBy32Go() twin.Function {
+	return twin.Pair("quantizeBy32Go", quantizeBy32Go, quern_copy_quantizeBy32Go)
+}
+
+func quern_copy_quantizeBy32Go(m, blocks int, a []float32, stride int, x blockInputs) {
+	quantizeInputs(32, m, blocks, a, stride, x)
+}
+
+//go:noinline
+func quern_pair_quantizeInputs() twin.Function {
+	return twin.Pair("quantizeInputs", quantizeInputs, quern_copy_quantizeInputs)
+}
+
+func quern_copy_quantizeInputs(size, m, blocks int, a []float32, stride int, x blockInputs) {
+	for i := range m {
+		for p := range blocks {
+			from, at := a[i*stride+p*size:][:size], i*blocks+p
+			var magnitude int32
+			for _, v := range from {
+				magnitude = max(magnitude, int32(math.Float32bits(v))&math.MaxInt32)
+			}
+			largest := math.Float32frombits(uint32(magnitude))
+			x.scales[at] = float32(largest*(1.0/math.MaxInt8)) + (largest - largest)
+			inverse := math.MaxInt8 / math.Float32frombits(uint32(max(magnitude, quern_const_leastMagnitude)))
+			for j, v := range from {
+				x.levels[at*size+j] = int8(int32(math.RoundToEven(float64(v * inverse))))
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_quantizeBy256Go() twin.Function {
+	return twin.Pair("quantizeBy256Go", quantizeBy256Go, quern_copy_quantizeBy256Go)
+}
+
+func quern_copy_quantizeBy256Go(m, blocks int, a []float32, stride int, x blockInputs) {
+	quantizeInputs(256, m, blocks, a, stride, x)
+}
+
+//go:noinline
+func quern_pair_multiplyQ40Go() twin.Function {
+	return twin.Pair("multiplyQ40Go", multiplyQ40Go, quern_copy_multiplyQ40Go)
+}
+
+func quern_copy_multiplyQ40Go(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	quern_const_Q4_0.multiply(m, blocks, x, w, bias, floor, c, stride)
+}
+
+//go:noinline
+func quern_pair_Format_multiply() twin.Function {
+	return twin.Pair("Format.multiply", Format.multiply, Format.quern_copy_Format_multiply)
+}
+
+func (f Format) quern_copy_Format_multiply(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	weights, bytes := f.Block()
+	for j := range bias {
+		for i := range m {
+			sum := bias[j]
+			for p := range blocks {
+				sum += f.dot(w[(j*blocks+p)*bytes:][:bytes], x.levels[(i*blocks+p)*weights:][:weights]) * x.scales[i*blocks+p]
+			}
+			if sum < floor {
+				sum = floor
+			}
+			c[i*stride+j] = sum
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Format_Block() twin.Function {
+	return twin.Pair("Format.Block", Format.Block, Format.quern_copy_Format_Block)
+}
+
+func (f Format) quern_copy_Format_Block() (weights, bytes int) {
+	switch f {
+	case quern_const_Q4_0:
+		return 32, 18
+	case quern_const_Q8_0:
+		return 32, 34
+	case quern_const_Q4_K:
+		return 256, 144
+	case quern_const_Q5_K:
+		return 256, 176
+	case quern_const_Q6_K:
+		return 256, 210
+	}
+	return 0, 0
+}
+
+//go:noinline
+func quern_pair_Format_dot() twin.Function {
+	return twin.Pair("Format.dot", Format.dot, Format.quern_copy_Format_dot)
+}
+
+func (f Format) quern_copy_Format_dot(b []byte, x []int8) float32 {
+	var scaled, mins int32
+	for g := range len(x) / f.groupSize() {
+		var products, inputs int32
+		for j := range f.groupSize() {
+			input := int32(x[g*f.groupSize()+j])
+			products, inputs = products+f.level(b, g, j)*input, inputs+input
+		}
+		if scaled += f.scale(b, g) * products; f.hasMins() {
+			mins += groupMin(b, g) * inputs
+		}
+	}
+	if f.hasMins() {
+		return f.unit(b)*float32(scaled) - minUnit(b)*float32(mins)
+	}
+	return f.unit(b) * float32(scaled)
+}
+
+//go:noinline
+func quern_pair_Format_groupSize() twin.Function {
+	return twin.Pair("Format.groupSize", Format.groupSize, Format.quern_copy_Format_groupSize)
+}
+
+func (f Format) quern_copy_Format_groupSize() int {
+	if f == quern_const_Q4_0 || f == quern_const_Q6_K {
+		return 16
+	}
+	return 32
+}
+
+//go:noinline
+func quern_pair_Format_level() twin.Function {
+	return twin.Pair("Format.level", Format.level, Format.quern_copy_Format_level)
+}
+
+func (f Format) quern_copy_Format_level(b []byte, g, j int) int32 {
+	switch f {
+	case quern_const_Q4_0:
+		return int32(nibble(b[quern_const_levelsOf0+j], g)) - 8
+	case quern_const_Q4_K:
+		return int32(nibble(b[quern_const_levelsOfK+g>>1&3*32+j], g))
+	case quern_const_Q5_K:
+		return int32(nibble(b[quern_const_lowBitsOf5+g>>1&3*32+j], g) | b[quern_const_levelsOfK+j]>>(g&7)&1<<4)
+	case quern_const_Q6_K:
+		part := g >> 3 & 1
+		low, top := b[part*64+g&3*16+j], b[quern_const_topBitsOf6+part*32+g&1*16+j]
+		return int32(nibble(low, g>>2)|top>>(g&6)&3<<4) - 32
+	}
+	return int32(int8(b[quern_const_levelsOf0+j]))
+}
+
+//go:noinline
+func quern_pair_nibble() twin.Function {
+	return twin.Pair("nibble", nibble, quern_copy_nibble)
+}
+
+func quern_copy_nibble(x byte, which int) byte { return x >> (which & 1 * 4) & 15 }
+
+//go:noinline
+func quern_pair_Format_scale() twin.Function {
+	return twin.Pair("Format.scale", Format.scale, Format.quern_copy_Format_scale)
+}
+
+func (f Format) quern_copy_Format_scale(b []byte, g int) int32 {
+	switch {
+	case f == quern_const_Q6_K:
+		return int32(int8(b[quern_const_scalesOf6+g]))
+	case f.hasMins():
+		return sixBits(b, g, 0)
+	}
+	return 1
+}
+
+//go:noinline
+func quern_pair_Format_hasMins() twin.Function {
+	return twin.Pair("Format.hasMins", Format.hasMins, Format.quern_copy_Format_hasMins)
+}
+
+func (f Format) quern_copy_Format_hasMins() bool {
+	return f == quern_const_Q4_K || f == quern_const_Q5_K
+}
+
+//go:noinline
+func quern_pair_sixBits() twin.Function {
+	return twin.Pair("sixBits", sixBits, quern_copy_sixBits)
+}
+
+func quern_copy_sixBits(b []byte, g, which int) int32 {
+	own, nibbles := b[quern_const_scalesOfK+4*which+g&3], b[quern_const_scalesOfK+8+g&3]
+	if g < 4 {
+		return int32(own & 63)
+	}
+	return int32(nibble(nibbles, which) | own>>6<<4)
+}
+
+//go:noinline
+func quern_pair_groupMin() twin.Function {
+	return twin.Pair("groupMin", groupMin, quern_copy_groupMin)
+}
+
+func quern_copy_groupMin(b []byte, g int) int32 { return sixBits(b, g, 1) }
+
+//go:noinline
+func quern_pair_Format_unit() twin.Function {
+	return twin.Pair("Format.unit", Format.unit, Format.quern_copy_Format_unit)
+}
+
+func (f Format) quern_copy_Format_unit(b []byte) float32 {
+	if f == quern_const_Q6_K {
+		return halfAt(b, quern_const_unitOf6)
+	}
+	return halfAt(b, 0)
+}
+
+//go:noinline
+func quern_pair_halfAt() twin.Function {
+	return twin.Pair("halfAt", halfAt, quern_copy_halfAt)
+}
+
+func quern_copy_halfAt(b []byte, at int) float32 {
+	return half.Float16FromBits(binary.LittleEndian.Uint16(b[at:])).Float32()
+}
+
+//go:noinline
+func quern_pair_minUnit() twin.Function {
+	return twin.Pair("minUnit", minUnit, quern_copy_minUnit)
+}
+
+func quern_copy_minUnit(b []byte) float32 { return halfAt(b, 2) }
+
+//go:noinline
+func quern_pair_multiplyQ80Go() twin.Function {
+	return twin.Pair("multiplyQ80Go", multiplyQ80Go, quern_copy_multiplyQ80Go)
+}
+
+func quern_copy_multiplyQ80Go(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	quern_const_Q8_0.multiply(m, blocks, x, w, bias, floor, c, stride)
+}
+
+//go:noinline
+func quern_pair_multiplyQ4KGo() twin.Function {
+	return twin.Pair("multiplyQ4KGo", multiplyQ4KGo, quern_copy_multiplyQ4KGo)
+}
+
+func quern_copy_multiplyQ4KGo(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	quern_const_Q4_K.multiply(m, blocks, x, w, bias, floor, c, stride)
+}
+
+//go:noinline
+func quern_pair_multiplyQ5KGo() twin.Function {
+	return twin.Pair("multiplyQ5KGo", multiplyQ5KGo, quern_copy_multiplyQ5KGo)
+}
+
+func quern_copy_multiplyQ5KGo(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	quern_const_Q5_K.multiply(m, blocks, x, w, bias, floor, c, stride)
+}
+
+//go:noinline
+func quern_pair_multiplyQ6KGo() twin.Function {
+	return twin.Pair("multiplyQ6KGo", multiplyQ6KGo, quern_copy_multiplyQ6KGo)
+}
+
+func quern_copy_multiplyQ6KGo(m, blocks int, x blockInputs, w []byte, bias []float32, floor float32, c []float32, stride int) {
+	quern_const_Q6_K.multiply(m, blocks, x, w, bias, floor, c, stride)
+}
+
+//go:noinline
+func quern_pair_dequantizeQ40Go() twin.Function {
+	return twin.Pair("dequantizeQ40Go", dequantizeQ40Go, quern_copy_dequantizeQ40Go)
+}
+
+func quern_copy_dequantizeQ40Go(dst []float32, w []byte, blocks int) {
+	quern_const_Q4_0.dequantize(dst, w, blocks)
+}
+
+//go:noinline
+func quern_pair_Format_dequantize() twin.Function {
+	return twin.Pair("Format.dequantize", Format.dequantize, Format.quern_copy_Format_dequantize)
+}
+
+func (f Format) quern_copy_Format_dequantize(dst []float32, w []byte, blocks int) {
+	weights, bytes := f.Block()
+	for p := range blocks {
+		b := w[p*bytes:][:bytes]
+		for g := range weights / f.groupSize() {
+			var least float32
+			if f.hasMins() {
+				least = minUnit(b) * float32(groupMin(b, g))
+			}
+			step := f.unit(b) * float32(f.scale(b, g))
+			for j := range f.groupSize() {
+				dst[p*weights+g*f.groupSize()+j] = step*float32(f.level(b, g, j)) - least
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_dequantizeQ80Go() twin.Function {
+	return twin.Pair("dequantizeQ80Go", dequantizeQ80Go, quern_copy_dequantizeQ80Go)
+}
+
+func quern_copy_dequantizeQ80Go(dst []float32, w []byte, blocks int) {
+	quern_const_Q8_0.dequantize(dst, w, blocks)
+}
+
+//go:noinline
+func quern_pair_dequantizeQ4KGo() twin.Function {
+	return twin.Pair("dequantizeQ4KGo", dequantizeQ4KGo, quern_copy_dequantizeQ4KGo)
+}
+
+func quern_copy_dequantizeQ4KGo(dst []float32, w []byte, blocks int) {
+	quern_const_Q4_K.dequantize(dst, w, blocks)
+}
+
+//go:noinline
+func quern_pair_dequantizeQ5KGo() twin.Function {
+	return twin.Pair("dequantizeQ5KGo", dequantizeQ5KGo, quern_copy_dequantizeQ5KGo)
+}
+
+func quern_copy_dequantizeQ5KGo(dst []float32, w []byte, blocks int) {
+	quern_const_Q5_K.dequantize(dst, w, blocks)
+}
+
+//go:noinline
+func quern_pair_dequantizeQ6KGo() twin.Function {
+	return twin.Pair("dequantizeQ6KGo", dequantizeQ6KGo, quern_copy_dequantizeQ6KGo)
+}
+
+func quern_copy_dequantizeQ6KGo(dst []float32, w []byte, blocks int) {
+	quern_const_Q6_K.dequantize(dst, w, blocks)
+}
+
+const quern_const_leastMagnitude = 58720256
+
+const quern_const_Q4_0 = Format(2)
+
+const quern_const_Q8_0 = Format(8)
+
+const quern_const_Q4_K = Format(12)
+
+const quern_const_Q5_K = Format(13)
+
+const quern_const_Q6_K = Format(14)
+
+const quern_const_levelsOf0 = 2
+
+const quern_const_levelsOfK = 16
+
+const quern_const_lowBitsOf5 = 48
+
+const quern_const_topBitsOf6 = 128
+
+const quern_const_scalesOf6 = 192
+
+const quern_const_scalesOfK = 4
+
+const quern_const_unitOf6 = 208

@@ -3,9 +3,6 @@
 package half
 
 import (
-	"cmp"
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
@@ -21,16 +18,18 @@ func Float16sFrom[T float32 | float64](dst []Float16, src []T) {
 		float16sFrom[T](dst, src)
 		return
 	}
-	var quernArgs struct {
-		dst []Float16
-		src []T
-	}
+	var quernArgs quern_Float16sFrom_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_Float16sFrom[quernInstance].Ready() {
 		twin.Rerun(&quern_Float16sFrom[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Float16sFrom[quernInstance], &quernArgs, nil) {
-		float16sFrom[T](dst, src)
+	} else {
+		if quern_Float16sFrom[quernInstance].IsNew() {
+			quern_Float16sFrom[quernInstance].SetSource(quern_Float16sFrom_source[T]())
+		}
+		if !twin.Run(&quern_Float16sFrom[quernInstance], &quernArgs, nil) {
+			float16sFrom[T](dst, src)
+		}
 	}
 }
 
@@ -46,16 +45,18 @@ func Float16sTo[T float32 | float64](dst []T, src []Float16) {
 		float16sTo[T](dst, src)
 		return
 	}
-	var quernArgs struct {
-		dst []T
-		src []Float16
-	}
+	var quernArgs quern_Float16sTo_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_Float16sTo[quernInstance].Ready() {
 		twin.Rerun(&quern_Float16sTo[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Float16sTo[quernInstance], &quernArgs, nil) {
-		float16sTo[T](dst, src)
+	} else {
+		if quern_Float16sTo[quernInstance].IsNew() {
+			quern_Float16sTo[quernInstance].SetSource(quern_Float16sTo_source[T]())
+		}
+		if !twin.Run(&quern_Float16sTo[quernInstance], &quernArgs, nil) {
+			float16sTo[T](dst, src)
+		}
 	}
 }
 
@@ -71,16 +72,18 @@ func BFloat16sFrom[T float32 | float64](dst []BFloat16, src []T) {
 		bfloat16sFrom[T](dst, src)
 		return
 	}
-	var quernArgs struct {
-		dst []BFloat16
-		src []T
-	}
+	var quernArgs quern_BFloat16sFrom_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_BFloat16sFrom[quernInstance].Ready() {
 		twin.Rerun(&quern_BFloat16sFrom[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BFloat16sFrom[quernInstance], &quernArgs, nil) {
-		bfloat16sFrom[T](dst, src)
+	} else {
+		if quern_BFloat16sFrom[quernInstance].IsNew() {
+			quern_BFloat16sFrom[quernInstance].SetSource(quern_BFloat16sFrom_source[T]())
+		}
+		if !twin.Run(&quern_BFloat16sFrom[quernInstance], &quernArgs, nil) {
+			bfloat16sFrom[T](dst, src)
+		}
 	}
 }
 
@@ -96,23 +99,29 @@ func BFloat16sTo[T float32 | float64](dst []T, src []BFloat16) {
 		bfloat16sTo[T](dst, src)
 		return
 	}
-	var quernArgs struct {
-		dst []T
-		src []BFloat16
-	}
+	var quernArgs quern_BFloat16sTo_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_BFloat16sTo[quernInstance].Ready() {
 		twin.Rerun(&quern_BFloat16sTo[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BFloat16sTo[quernInstance], &quernArgs, nil) {
-		bfloat16sTo[T](dst, src)
+	} else {
+		if quern_BFloat16sTo[quernInstance].IsNew() {
+			quern_BFloat16sTo[quernInstance].SetSource(quern_BFloat16sTo_source[T]())
+		}
+		if !twin.Run(&quern_BFloat16sTo[quernInstance], &quernArgs, nil) {
+			bfloat16sTo[T](dst, src)
+		}
 	}
+}
+
+type quern_Float16sFrom_args[T float32 | float64] struct {
+	dst []Float16
+	src []T
 }
 
 var quern_Float16sFrom = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/half.Float16sFrom[float32]",
-	Format: 1,
-	Stale:  quern_Float16sFrom_stale,
+	Format: 2,
 	IR: `
 define void @"Float16sFrom[float32]"() "quern-trusted" {
 entry:
@@ -137,7 +146,7 @@ body:
   %6 = getelementptr half, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fptrunc float %5 to half
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store half %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -148,8 +157,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/half.Float16sFrom[float64]",
-	Format: 1,
-	Stale:  quern_Float16sFrom_stale,
+	Format: 2,
 	IR: `
 define void @"Float16sFrom[float64]"() "quern-trusted" {
 entry:
@@ -174,7 +182,7 @@ body:
   %6 = getelementptr half, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fptrunc double %5 to half
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store half %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -185,21 +193,31 @@ done:
 `,
 }}
 
-func quern_Float16sFrom_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_bulk_go, map[string]uint64{
-			"float16sFrom": 0x4485cc82ae250270,
-		}),
-		twin.SameDeclarations(quern_float16_go, map[string]uint64{
-			"Float16": 0x62d580f92983f098,
-		}),
-	)
+func quern_Float16sFrom_source[T float32 | float64]() twin.Source {
+	quern_Float16sFrom_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Float16sFrom",
+		Functions: []twin.Function{
+			quern_pair_float16sFrom[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Float16", Pointer: (*Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+		},
+		Opened: []string{"half.Float16"},
+	}
+}
+
+// Calling quern_Float16sFrom_types fails to compile if a constraint comes to allow more types.
+func quern_Float16sFrom_types[T interface{ float32 | float64 }]() {}
+
+type quern_Float16sTo_args[T float32 | float64] struct {
+	dst []T
+	src []Float16
 }
 
 var quern_Float16sTo = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/half.Float16sTo[float32]",
-	Format: 1,
-	Stale:  quern_Float16sTo_stale,
+	Format: 2,
 	IR: `
 define void @"Float16sTo[float32]"() "quern-trusted" {
 entry:
@@ -224,7 +242,7 @@ body:
   %6 = getelementptr float, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fpext half %5 to float
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store float %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -235,8 +253,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/half.Float16sTo[float64]",
-	Format: 1,
-	Stale:  quern_Float16sTo_stale,
+	Format: 2,
 	IR: `
 define void @"Float16sTo[float64]"() "quern-trusted" {
 entry:
@@ -262,7 +279,7 @@ body:
   %7 = icmp ult i64 %i, %dst.len
   %8 = fpext half %5 to float
   %9 = fpext float %8 to double
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store double %9, ptr %6
   %10 = add i64 %i, 1
   br label %loop
@@ -273,21 +290,31 @@ done:
 `,
 }}
 
-func quern_Float16sTo_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_bulk_go, map[string]uint64{
-			"float16sTo": 0xfad6094b0a9fd727,
-		}),
-		twin.SameDeclarations(quern_float16_go, map[string]uint64{
-			"Float16": 0x62d580f92983f098,
-		}),
-	)
+func quern_Float16sTo_source[T float32 | float64]() twin.Source {
+	quern_Float16sTo_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Float16sTo",
+		Functions: []twin.Function{
+			quern_pair_float16sTo[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Float16", Pointer: (*Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+		},
+		Opened: []string{"half.Float16"},
+	}
+}
+
+// Calling quern_Float16sTo_types fails to compile if a constraint comes to allow more types.
+func quern_Float16sTo_types[T interface{ float32 | float64 }]() {}
+
+type quern_BFloat16sFrom_args[T float32 | float64] struct {
+	dst []BFloat16
+	src []T
 }
 
 var quern_BFloat16sFrom = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/half.BFloat16sFrom[float32]",
-	Format: 1,
-	Stale:  quern_BFloat16sFrom_stale,
+	Format: 2,
 	IR: `
 define void @"BFloat16sFrom[float32]"() "quern-trusted" {
 entry:
@@ -312,7 +339,7 @@ body:
   %6 = getelementptr bfloat, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fptrunc float %5 to bfloat
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store bfloat %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -323,8 +350,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/half.BFloat16sFrom[float64]",
-	Format: 1,
-	Stale:  quern_BFloat16sFrom_stale,
+	Format: 2,
 	IR: `
 define void @"BFloat16sFrom[float64]"() "quern-trusted" {
 entry:
@@ -349,7 +375,7 @@ body:
   %6 = getelementptr bfloat, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fptrunc double %5 to bfloat
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store bfloat %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -360,21 +386,31 @@ done:
 `,
 }}
 
-func quern_BFloat16sFrom_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_bulk_go, map[string]uint64{
-			"bfloat16sFrom": 0xc8f6b53d9834d8a2,
-		}),
-		twin.SameDeclarations(quern_bfloat16_go, map[string]uint64{
-			"BFloat16": 0xf35a51f840e4e060,
-		}),
-	)
+func quern_BFloat16sFrom_source[T float32 | float64]() twin.Source {
+	quern_BFloat16sFrom_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel BFloat16sFrom",
+		Functions: []twin.Function{
+			quern_pair_bfloat16sFrom[T](),
+		},
+		Types: []twin.Type{
+			{Name: "BFloat16", Pointer: (*BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+		},
+		Opened: []string{"half.BFloat16"},
+	}
+}
+
+// Calling quern_BFloat16sFrom_types fails to compile if a constraint comes to allow more types.
+func quern_BFloat16sFrom_types[T interface{ float32 | float64 }]() {}
+
+type quern_BFloat16sTo_args[T float32 | float64] struct {
+	dst []T
+	src []BFloat16
 }
 
 var quern_BFloat16sTo = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/half.BFloat16sTo[float32]",
-	Format: 1,
-	Stale:  quern_BFloat16sTo_stale,
+	Format: 2,
 	IR: `
 define void @"BFloat16sTo[float32]"() "quern-trusted" {
 entry:
@@ -399,7 +435,7 @@ body:
   %6 = getelementptr float, ptr %dst, i64 %i
   %7 = icmp ult i64 %i, %dst.len
   %8 = fpext bfloat %5 to float
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store float %8, ptr %6
   %9 = add i64 %i, 1
   br label %loop
@@ -410,8 +446,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/half.BFloat16sTo[float64]",
-	Format: 1,
-	Stale:  quern_BFloat16sTo_stale,
+	Format: 2,
 	IR: `
 define void @"BFloat16sTo[float64]"() "quern-trusted" {
 entry:
@@ -437,7 +472,7 @@ body:
   %7 = icmp ult i64 %i, %dst.len
   %8 = fpext bfloat %5 to float
   %9 = fpext float %8 to double
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store double %9, ptr %6
   %10 = add i64 %i, 1
   br label %loop
@@ -448,30 +483,86 @@ done:
 `,
 }}
 
-func quern_BFloat16sTo_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_bulk_go, map[string]uint64{
-			"bfloat16sTo": 0x763ff813305a0a6d,
-		}),
-		twin.SameDeclarations(quern_bfloat16_go, map[string]uint64{
-			"BFloat16": 0xf35a51f840e4e060,
-		}),
-	)
+func quern_BFloat16sTo_source[T float32 | float64]() twin.Source {
+	quern_BFloat16sTo_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel BFloat16sTo",
+		Functions: []twin.Function{
+			quern_pair_bfloat16sTo[T](),
+		},
+		Types: []twin.Type{
+			{Name: "BFloat16", Pointer: (*BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+		},
+		Opened: []string{"half.BFloat16"},
+	}
+}
+
+// Calling quern_BFloat16sTo_types fails to compile if a constraint comes to allow more types.
+func quern_BFloat16sTo_types[T interface{ float32 | float64 }]() {}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Float16sFrom[0].PrepareIf(quernWanted, quern_Float16sFrom_source[float32], nil)
+	quern_Float16sFrom[1].PrepareIf(quernWanted, quern_Float16sFrom_source[float64], nil)
+	quern_Float16sTo[0].PrepareIf(quernWanted, quern_Float16sTo_source[float32], nil)
+	quern_Float16sTo[1].PrepareIf(quernWanted, quern_Float16sTo_source[float64], nil)
+	quern_BFloat16sFrom[0].PrepareIf(quernWanted, quern_BFloat16sFrom_source[float32], nil)
+	quern_BFloat16sFrom[1].PrepareIf(quernWanted, quern_BFloat16sFrom_source[float64], nil)
+	quern_BFloat16sTo[0].PrepareIf(quernWanted, quern_BFloat16sTo_source[float32], nil)
+	quern_BFloat16sTo[1].PrepareIf(quernWanted, quern_BFloat16sTo_source[float64], nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
 	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
-	var _ uint16 = twin.Basic{}.Uint16
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed bulk.go
-	quern_bulk_go string
-	//go:embed float16.go
-	quern_float16_go string
-	//go:embed bfloat16.go
-	quern_bfloat16_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_float16sFrom[T float32 | float64]() twin.Function {
+	return twin.Pair("float16sFrom", float16sFrom[T], quern_copy_float16sFrom[T])
+}
+
+func quern_copy_float16sFrom[T float32 | float64](dst []Float16, src []T) {
+	for i, x := range src {
+		dst[i] = Float16From(x)
+	}
+}
+
+//go:noinline
+func quern_pair_float16sTo[T float32 | float64]() twin.Function {
+	return twin.Pair("float16sTo", float16sTo[T], quern_copy_float16sTo[T])
+}
+
+func quern_copy_float16sTo[T float32 | float64](dst []T, src []Float16) {
+	for i, x := range src {
+		dst[i] = T(x.Float32())
+	}
+}
+
+//go:noinline
+func quern_pair_bfloat16sFrom[T float32 | float64]() twin.Function {
+	return twin.Pair("bfloat16sFrom", bfloat16sFrom[T], quern_copy_bfloat16sFrom[T])
+}
+
+func quern_copy_bfloat16sFrom[T float32 | float64](dst []BFloat16, src []T) {
+	for i, x := range src {
+		dst[i] = BFloat16From(x)
+	}
+}
+
+//go:noinline
+func quern_pair_bfloat16sTo[T float32 | float64]() twin.Function {
+	return twin.Pair("bfloat16sTo", bfloat16sTo[T], quern_copy_bfloat16sTo[T])
+}
+
+func quern_copy_bfloat16sTo[T float32 | float64](dst []T, src []BFloat16) {
+	for i, x := range src {
+		dst[i] = T(x.Float32())
+	}
+}

@@ -185,6 +185,31 @@ const (
 	FaultUnsigned Fault = 64
 )
 
+// siteShift is where a fault keeps its site.
+const siteShift = 8
+
+// MaxExits limits the numbers that [ExitFault] takes.
+const MaxExits = 1 << 12
+
+// exitFlag marks a fault whose site is an offset and a number.
+const exitFlag Fault = 128
+
+// ExitFault returns a fault that is no panic. The function stores the number, x and y as
+// three words at an offset in its block of arguments, and returns.
+func ExitFault(offset, number int) Fault { return exitFlag | Fault(offset*MaxExits+number)<<siteShift }
+
+// IsExit reports whether f comes from [ExitFault].
+func (f Fault) IsExit() bool { return f > 0 && f&exitFlag != 0 }
+
+// Exit returns what was given to [ExitFault].
+func (f Fault) Exit() (offset, number int) { return f.Site() / MaxExits, f.Site() % MaxExits }
+
+// Site returns the number by which a twin finds the fault's line in its source, or 0.
+func (f Fault) Site() int { return int(max(f, 0) >> siteShift) }
+
+// At returns the same fault at another site.
+func (f Fault) At(site int) Fault { return f + Fault(site-f.Site())<<siteShift }
+
 // RowSpan is the number of operands of [OpRows] that describe one span of
 // memory. With rows negative the span is the bytes at start. Otherwise start
 // points at that many slice headers, and the span is the first bytes of each.

@@ -13,8 +13,17 @@ import (
 	"github.com/quern/quern/internal/runtime/target"
 )
 
-// prepare compiles k, once. It returns nil if the twin must run as plain Go.
-func (k *Kernel) prepare(blockType any) *jit.Kernel {
+const hasCode = exec.HasTrampoline
+
+// prepare compiles k, once. It reports false if the twin must run as plain Go.
+func (k *Kernel) prepare(blockType any) bool {
+	strict := jit.Strict().Load()
+	if tool := thisBuild().tool; tool != "" && !strict && !isLibrary(k.Name) {
+		k.watched.Do(func() {
+			jit.AddTwin(&jit.Outcome{Name: k.Name, Fallback: fmt.Errorf("the program was built with %s, which sees only Go", tool)})
+		})
+		return false
+	}
 	k.once.Do(func() {
 		start, o := time.Now(), &k.outcome
 		if cpu, why := jit.Host(); cpu.ISA == target.Off {
@@ -28,11 +37,28 @@ func (k *Kernel) prepare(blockType any) *jit.Kernel {
 			k.general = o.Kernel.General()
 			k.ready.Store(o.Kernel)
 		}
+		k.usable.Store(o.Fallback == nil)
 	})
-	if k.outcome.Fallback != nil && jit.Strict().Load() {
-		panic(fmt.Errorf("quern: strict mode forbids running %s as plain Go: %w", k.Name, k.outcome.Fallback))
+	switch why := k.outcome.Fallback; {
+	case why == nil:
+		return true
+	case strict:
+		panic(fmt.Errorf("quern: strict mode forbids running %s as plain Go: %w", k.Name, why))
+	case thisBuild().isTest && errors.Is(why, errStale):
+		panic(fmt.Errorf("quern: %s cannot be tested: %w", k.Name, why))
 	}
-	return k.outcome.Kernel
+	return false
+}
+
+// checkSource returns why k no longer stands for its Go function, or nil.
+func (k *Kernel) checkSource() error {
+	if k.Stale != nil {
+		return k.Stale()
+	}
+	if source := k.source.Load(); source != nil {
+		return source.check()
+	}
+	return nil
 }
 
 func (k *Kernel) compile(cpu *target.CPU, blockType any) (_ *jit.Kernel, err error) {
@@ -40,10 +66,8 @@ func (k *Kernel) compile(cpu *target.CPU, blockType any) (_ *jit.Kernel, err err
 	if k.Format < 1 || k.Format > Format {
 		return nil, fmt.Errorf("its generated file has format %d, and this release of quern reads up to %d", k.Format, Format)
 	}
-	if k.Stale != nil {
-		if err := k.Stale(); err != nil {
-			return nil, err
-		}
+	if err := k.checkSource(); err != nil || k.IR == "" {
+		return nil, err
 	}
 	m, err := llvmtext.Parse(k.Name, k.IR)
 	if err != nil {
@@ -56,9 +80,9 @@ func (k *Kernel) compile(cpu *target.CPU, blockType any) (_ *jit.Kernel, err err
 	if err := compile.Settle(f, o); err != nil {
 		return nil, err
 	}
-	var stack *exec.Layout
+	linkage := jit.Linkage{Locate: k.Locate}
 	if blockType != nil {
-		stack, o.NoThreads = exec.LayoutOf(reflect.TypeOf(blockType).Elem()), true
+		linkage.Stack, o.NoThreads = exec.LayoutOf(reflect.TypeOf(blockType).Elem()), true
 	}
-	return jit.New(k.Name, f, o, stack)
+	return jit.New(k.Name, f, o, linkage)
 }

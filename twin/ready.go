@@ -21,3 +21,10 @@ func Rerun[A any](k *Kernel, args *A) { k.outcome.Kernel.Call(exec.BlockOf(args)
 
 // RerunGeneral is [Rerun] for a kernel that gets no code for hot shapes.
 func RerunGeneral[A any](k *Kernel, args *A) { exec.Enter(k.general, args) }
+
+// Usable reports whether a mixed twin may run, and not its Go function.
+func (k *Kernel) Usable() bool { return k.usable.Load() || k.prepare(nil) }
+
+// MaySkipLoop is [Kernel.MaySkip] for a loop of a mixed twin, whose bits may differ in Go.
+// So it does not depend on earlier calls.
+func MaySkipLoop() bool { return !jit.Strict().Load() }

@@ -1,7 +1,7 @@
 // Package twin is what the files that "quern gen" writes call. Programs do not
 // use it directly. A generated twin looks like this:
 //
-//	var scaleKernel = twin.Kernel{Name: "example.com/p.Scale", Format: 1, IR: `...`}
+//	var scaleKernel = twin.Kernel{Name: "example.com/p.Scale", Format: 2, IR: `...`}
 //
 //	func Scale(x []float32, by float32) {
 //		var args struct {
@@ -11,8 +11,13 @@
 //		args.x, args.by = x, by
 //		if scaleKernel.Ready() {
 //			twin.Rerun(&scaleKernel, &args)
-//		} else if !twin.Run(&scaleKernel, &args, nil) {
-//			scale(x, by)
+//		} else {
+//			if scaleKernel.IsNew() {
+//				scaleKernel.SetSource(scaleSource())
+//			}
+//			if !twin.Run(&scaleKernel, &args, nil) {
+//				scale(x, by)
+//			}
 //		}
 //	}
 //
@@ -28,7 +33,7 @@ import (
 )
 
 // Format is the newest version of generated files that this package runs.
-const Format = 1
+const Format = 2
 
 // A Kernel is one function's portable IR and, from its first call, its machine
 // code. It is a package-level variable that needs no work at start-up.
@@ -38,16 +43,29 @@ type Kernel struct {
 	Name string
 	// Format is the version of the generated file.
 	Format int
-	// IR is the text of a module whose first function is the kernel, in trusted form.
+	// IR is the text of a module whose first function is the kernel, in trusted form. It
+	// is empty for a mixed twin, which runs in Go and has a kernel for each compiled loop.
 	IR string
-	// Stale, unless nil, is asked once, before the first call. An error says why
-	// the IR no longer stands for the Go function, and is shown on stderr.
+	// Of is the mixed twin that the kernel is a loop of, or nil.
+	Of *Kernel
+	// Stale stands in format 1 for [Kernel.SetSource]. An error says why the IR no
+	// longer stands for the Go function.
 	Stale func() error
 
-	ready   atomic.Pointer[jit.Kernel]
-	once    sync.Once
-	outcome jit.Outcome
-	general *exec.Code // of the outcome's kernel
+	ready         atomic.Pointer[jit.Kernel]
+	usable        atomic.Bool
+	source        atomic.Pointer[Source]
+	once, watched sync.Once
+	outcome       jit.Outcome
+	general       *exec.Code // of the outcome's kernel
+}
+
+// twin returns the kernel that has k's name and source.
+func (k *Kernel) twin() *Kernel {
+	if k.Of != nil {
+		return k.Of
+	}
+	return k
 }
 
 // Run runs k on a block of arguments and results, a struct on the twin's stack. It
@@ -93,8 +111,8 @@ func (k *Kernel) runOnStack(args exec.Block, callback func(int), blockType any) 
 }
 
 func (k *Kernel) code(blockType any) (code *jit.Kernel) {
-	if code = k.ready.Load(); code == nil {
-		code = k.prepare(blockType)
+	if code = k.ready.Load(); code == nil && k.prepare(blockType) {
+		code = k.outcome.Kernel
 	}
 	return
 }

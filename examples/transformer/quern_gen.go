@@ -3,27 +3,27 @@
 package main
 
 import (
-	"cmp"
-	_ "embed"
+	"math"
 
+	"github.com/quern/quern/half"
 	"github.com/quern/quern/twin"
 )
 
 // Forward reads more tokens, and leaves the scores of the next one in s.
 func (m *model) Forward(s *session, tokens []int) {
-	var quernArgs struct {
-		m        *model
-		s        *session
-		tokens   []int
-		declined bool
-	}
+	var quernArgs quern_model_Forward_args
 	quernArgs.m = m
 	quernArgs.s = s
 	quernArgs.tokens = tokens
 	if quern_model_Forward.Ready() {
 		twin.Rerun(&quern_model_Forward, &quernArgs)
-	} else if !twin.Run(&quern_model_Forward, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_model_Forward.IsNew() {
+			quern_model_Forward.SetSource(quern_model_Forward_source())
+		}
+		if !twin.Run(&quern_model_Forward, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		m.forward(s, tokens)
@@ -32,29 +32,35 @@ func (m *model) Forward(s *session, tokens []int) {
 
 // ForwardFourBits is [model.forward] with the quantized weights.
 func (m *model) ForwardFourBits(s *session, tokens []int) {
-	var quernArgs struct {
-		m        *model
-		s        *session
-		tokens   []int
-		declined bool
-	}
+	var quernArgs quern_model_ForwardFourBits_args
 	quernArgs.m = m
 	quernArgs.s = s
 	quernArgs.tokens = tokens
 	if quern_model_ForwardFourBits.Ready() {
 		twin.Rerun(&quern_model_ForwardFourBits, &quernArgs)
-	} else if !twin.Run(&quern_model_ForwardFourBits, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_model_ForwardFourBits.IsNew() {
+			quern_model_ForwardFourBits.SetSource(quern_model_ForwardFourBits_source())
+		}
+		if !twin.Run(&quern_model_ForwardFourBits, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		m.forwardFourBits(s, tokens)
 	}
 }
 
+type quern_model_Forward_args struct {
+	m        *model
+	s        *session
+	tokens   []int
+	declined bool
+}
+
 var quern_model_Forward = twin.Kernel{
 	Name:   "github.com/quern/quern/examples/transformer.model.Forward",
-	Format: 1,
-	Stale:  quern_model_Forward_stale,
+	Format: 2,
 	IR: `
 define void @model.Forward() "quern-trusted" {
 entry:
@@ -156,14 +162,14 @@ body:
   %43 = load i64, ptr %42
   %44 = mul i64 %t, 384
   %45 = icmp ule i64 %44, %state.1
-  call void @quern.check(i1 %45, i64 3, i64 %44, i64 %state.1)
+  call void @quern.check(i1 %45, i64 16778755, i64 %44, i64 %state.1)
   %46 = getelementptr float, ptr %state, i64 %44
   %47 = sub i64 %state.2, %44
   %48 = icmp ule i64 384, %47
-  call void @quern.check(i1 %48, i64 2, i64 384, i64 %47)
+  call void @quern.check(i1 %48, i64 16778754, i64 384, i64 %47)
   %49 = mul i64 %43, 384
   %50 = icmp ule i64 %49, %floats.1
-  call void @quern.check(i1 %50, i64 3, i64 %49, i64 %floats.1)
+  call void @quern.check(i1 %50, i64 16778755, i64 %49, i64 %floats.1)
   %51 = getelementptr float, ptr %floats, i64 %49
   %52 = sub i64 %floats.1, %49
   %53 = call i64 @llvm.smin.i64(i64 384, i64 %52)
@@ -184,18 +190,18 @@ body.1:
   %57 = getelementptr inbounds i8, ptr %m, i64 48
   %58 = getelementptr [48 x i64], ptr %57, i64 %i
   %59 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %59, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %59, i64 16779520, i64 %i, i64 6)
   %60 = getelementptr inbounds i8, ptr %s, i64 8
   %61 = getelementptr [3 x i64], ptr %60, i64 %i
   %62 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %62, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %62, i64 16779776, i64 %i, i64 6)
   %63 = load ptr, ptr %61, !quern.invariant !{}
   %64 = getelementptr inbounds i8, ptr %61, i64 8
   %65 = load i64, ptr %64, !quern.nneg !{}, !quern.invariant !{}
   %66 = getelementptr inbounds i8, ptr %s, i64 152
   %67 = getelementptr [3 x i64], ptr %66, i64 %i
   %68 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %68, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %68, i64 16779776, i64 %i, i64 6)
   %69 = load ptr, ptr %67, !quern.invariant !{}
   %70 = getelementptr inbounds i8, ptr %67, i64 8
   %71 = load i64, ptr %70, !quern.nneg !{}, !quern.invariant !{}
@@ -212,11 +218,11 @@ loop.2:
 body.2:
   %76 = mul i64 %t.1, 384
   %77 = icmp ule i64 %76, %state.1
-  call void @quern.check(i1 %77, i64 3, i64 %76, i64 %state.1)
+  call void @quern.check(i1 %77, i64 33555715, i64 %76, i64 %state.1)
   %78 = getelementptr float, ptr %state, i64 %76
   %79 = sub i64 %state.2, %76
   %80 = icmp ule i64 384, %79
-  call void @quern.check(i1 %80, i64 2, i64 384, i64 %79)
+  call void @quern.check(i1 %80, i64 33555714, i64 384, i64 %79)
   br label %loop.3
 
 loop.3:
@@ -257,10 +263,10 @@ body.4:
   %100 = fmul reassoc contract float %95, %92
   %101 = getelementptr float, ptr %72, i64 %i.2
   %102 = icmp ult i64 %i.2, %74
-  call void @quern.check(i1 %102, i64 0, i64 %i.2, i64 %74)
+  call void @quern.check(i1 %102, i64 33557504, i64 %i.2, i64 %74)
   %103 = load float, ptr %101
   %104 = fmul reassoc contract float %100, %103
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %normed.1)
+  call void @quern.check(i1 %99, i64 33557504, i64 %97, i64 %normed.1)
   store float %104, ptr %98
   %105 = add i64 %i.2, 1
   br label %loop.4
@@ -290,11 +296,11 @@ loop.5:
 body.5:
   %115 = mul i64 %p, 32
   %116 = icmp ule i64 %115, %normed.1
-  call void @quern.check(i1 %116, i64 3, i64 %115, i64 %normed.1)
+  call void @quern.check(i1 %116, i64 67110403, i64 %115, i64 %normed.1)
   %117 = getelementptr float, ptr %normed, i64 %115
   %118 = sub i64 %normed.2, %115
   %119 = icmp ule i64 32, %118
-  call void @quern.check(i1 %119, i64 2, i64 32, i64 %118)
+  call void @quern.check(i1 %119, i64 67110402, i64 32, i64 %118)
   br label %loop.6
 
 loop.6:
@@ -317,11 +323,11 @@ done.4:
   %128 = getelementptr [9 x i32], ptr %blocks, i64 %p
   %129 = icmp ult i64 %p, %blocks.1
   %130 = fdiv float %top, 1.270000e+02
-  call void @quern.check(i1 %129, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %129, i64 67110656, i64 %p, i64 %blocks.1)
   store float %130, ptr %128
   %131 = getelementptr [9 x i32], ptr %blocks, i64 %p
   %132 = icmp ult i64 %p, %blocks.1
-  call void @quern.check(i1 %132, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %132, i64 67110912, i64 %p, i64 %blocks.1)
   %133 = load float, ptr %131
   %134 = fdiv float 1.000000e+00, %133
   br label %loop.7
@@ -344,8 +350,8 @@ body.7:
   %145 = getelementptr i8, ptr %144, i64 %i.4
   %146 = icmp ult i64 %i.4, 32
   %147 = trunc i32 %141 to i8
-  call void @quern.check(i1 %143, i64 0, i64 %p, i64 %blocks.1)
-  call void @quern.check(i1 %146, i64 0, i64 %i.4, i64 32)
+  call void @quern.check(i1 %143, i64 67111424, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %146, i64 67111424, i64 %i.4, i64 32)
   store i8 %147, ptr %145
   %148 = add i64 %i.4, 1
   br label %loop.7
@@ -384,12 +390,12 @@ body.10:
   %154 = add i64 %153, %p.1
   %155 = getelementptr [9 x i16], ptr %109, i64 %154
   %156 = icmp ult i64 %154, %111
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %111)
+  call void @quern.check(i1 %156, i64 67113216, i64 %154, i64 %111)
   %157 = mul i64 %t.2, %112
   %158 = add i64 %157, %p.1
   %159 = getelementptr [9 x i32], ptr %blocks, i64 %158
   %160 = icmp ult i64 %158, %blocks.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %blocks.1)
+  call void @quern.check(i1 %160, i64 67113216, i64 %158, i64 %blocks.1)
   %161 = getelementptr inbounds i8, ptr %155, i64 2
   br label %loop.11
 
@@ -408,7 +414,7 @@ body.11:
   %168 = getelementptr inbounds i8, ptr %159, i64 4
   %169 = getelementptr i8, ptr %168, i64 %i.5
   %170 = icmp ult i64 %i.5, 32
-  call void @quern.check(i1 %170, i64 0, i64 %i.5, i64 32)
+  call void @quern.check(i1 %170, i64 67113984, i64 %i.5, i64 32)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   %173 = mul i32 %167, %172
@@ -419,7 +425,7 @@ body.11:
   %178 = add i64 %i.5, 16
   %179 = getelementptr i8, ptr %177, i64 %178
   %180 = icmp ult i64 %178, 32
-  call void @quern.check(i1 %180, i64 0, i64 %178, i64 32)
+  call void @quern.check(i1 %180, i64 67113984, i64 %178, i64 32)
   %181 = load i8, ptr %179
   %182 = sext i8 %181 to i32
   %183 = mul i32 %176, %182
@@ -444,7 +450,7 @@ done.8:
   %196 = add i64 %195, %o
   %197 = getelementptr float, ptr %queries, i64 %196
   %198 = icmp ult i64 %196, %queries.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %queries.1)
+  call void @quern.check(i1 %198, i64 67115008, i64 %196, i64 %queries.1)
   store float %sum, ptr %197
   %199 = add i64 %o, 1
   br label %loop.9
@@ -489,13 +495,13 @@ body.14:
   %208 = add i64 %207, %i.6
   %209 = getelementptr float, ptr %normed, i64 %208
   %210 = icmp ult i64 %208, %normed.1
-  call void @quern.check(i1 %210, i64 0, i64 %208, i64 %normed.1)
+  call void @quern.check(i1 %210, i64 117442560, i64 %208, i64 %normed.1)
   %211 = load float, ptr %209
   %212 = mul i64 %o.1, 384
   %213 = add i64 %212, %i.6
   %214 = getelementptr float, ptr %201, i64 %213
   %215 = icmp ult i64 %213, %203
-  call void @quern.check(i1 %215, i64 0, i64 %213, i64 %203)
+  call void @quern.check(i1 %215, i64 117442560, i64 %213, i64 %203)
   %216 = load float, ptr %214
   %217 = fmul reassoc contract float %211, %216
   %218 = fadd reassoc contract float %sum.1, %217
@@ -507,7 +513,7 @@ done.11:
   %221 = add i64 %220, %o.1
   %222 = getelementptr float, ptr %queries, i64 %221
   %223 = icmp ult i64 %221, %queries.1
-  call void @quern.check(i1 %223, i64 0, i64 %221, i64 %queries.1)
+  call void @quern.check(i1 %223, i64 117443072, i64 %221, i64 %queries.1)
   store float %sum.1, ptr %222
   %224 = add i64 %o.1, 1
   br label %loop.13
@@ -522,7 +528,7 @@ done.13:
 endif:
   %226 = mul i64 %40, 384
   %227 = icmp ule i64 %226, %65
-  call void @quern.check(i1 %227, i64 3, i64 %226, i64 %65)
+  call void @quern.check(i1 %227, i64 16780547, i64 %226, i64 %65)
   %228 = getelementptr float, ptr %63, i64 %226
   %229 = sub i64 %65, %226
   %230 = getelementptr inbounds i8, ptr %58, i64 96
@@ -545,11 +551,11 @@ loop.15:
 body.15:
   %238 = mul i64 %p.2, 32
   %239 = icmp ule i64 %238, %normed.1
-  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %normed.1)
+  call void @quern.check(i1 %239, i64 67110403, i64 %238, i64 %normed.1)
   %240 = getelementptr float, ptr %normed, i64 %238
   %241 = sub i64 %normed.2, %238
   %242 = icmp ule i64 32, %241
-  call void @quern.check(i1 %242, i64 2, i64 32, i64 %241)
+  call void @quern.check(i1 %242, i64 67110402, i64 32, i64 %241)
   br label %loop.16
 
 loop.16:
@@ -572,11 +578,11 @@ done.14:
   %251 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
   %252 = icmp ult i64 %p.2, %blocks.1
   %253 = fdiv float %top.1, 1.270000e+02
-  call void @quern.check(i1 %252, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %252, i64 67110656, i64 %p.2, i64 %blocks.1)
   store float %253, ptr %251
   %254 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
   %255 = icmp ult i64 %p.2, %blocks.1
-  call void @quern.check(i1 %255, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %255, i64 67110912, i64 %p.2, i64 %blocks.1)
   %256 = load float, ptr %254
   %257 = fdiv float 1.000000e+00, %256
   br label %loop.17
@@ -599,8 +605,8 @@ body.17:
   %268 = getelementptr i8, ptr %267, i64 %i.8
   %269 = icmp ult i64 %i.8, 32
   %270 = trunc i32 %264 to i8
-  call void @quern.check(i1 %266, i64 0, i64 %p.2, i64 %blocks.1)
-  call void @quern.check(i1 %269, i64 0, i64 %i.8, i64 32)
+  call void @quern.check(i1 %266, i64 67111424, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %269, i64 67111424, i64 %i.8, i64 32)
   store i8 %270, ptr %268
   %271 = add i64 %i.8, 1
   br label %loop.17
@@ -639,12 +645,12 @@ body.20:
   %277 = add i64 %276, %p.3
   %278 = getelementptr [9 x i16], ptr %232, i64 %277
   %279 = icmp ult i64 %277, %234
-  call void @quern.check(i1 %279, i64 0, i64 %277, i64 %234)
+  call void @quern.check(i1 %279, i64 67113216, i64 %277, i64 %234)
   %280 = mul i64 %t.4, %235
   %281 = add i64 %280, %p.3
   %282 = getelementptr [9 x i32], ptr %blocks, i64 %281
   %283 = icmp ult i64 %281, %blocks.1
-  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %blocks.1)
+  call void @quern.check(i1 %283, i64 67113216, i64 %281, i64 %blocks.1)
   %284 = getelementptr inbounds i8, ptr %278, i64 2
   br label %loop.21
 
@@ -663,7 +669,7 @@ body.21:
   %291 = getelementptr inbounds i8, ptr %282, i64 4
   %292 = getelementptr i8, ptr %291, i64 %i.9
   %293 = icmp ult i64 %i.9, 32
-  call void @quern.check(i1 %293, i64 0, i64 %i.9, i64 32)
+  call void @quern.check(i1 %293, i64 67113984, i64 %i.9, i64 32)
   %294 = load i8, ptr %292
   %295 = sext i8 %294 to i32
   %296 = mul i32 %290, %295
@@ -674,7 +680,7 @@ body.21:
   %301 = add i64 %i.9, 16
   %302 = getelementptr i8, ptr %300, i64 %301
   %303 = icmp ult i64 %301, 32
-  call void @quern.check(i1 %303, i64 0, i64 %301, i64 32)
+  call void @quern.check(i1 %303, i64 67113984, i64 %301, i64 32)
   %304 = load i8, ptr %302
   %305 = sext i8 %304 to i32
   %306 = mul i32 %299, %305
@@ -699,7 +705,7 @@ done.18:
   %319 = add i64 %318, %o.2
   %320 = getelementptr float, ptr %228, i64 %319
   %321 = icmp ult i64 %319, %229
-  call void @quern.check(i1 %321, i64 0, i64 %319, i64 %229)
+  call void @quern.check(i1 %321, i64 67115008, i64 %319, i64 %229)
   store float %sum.2, ptr %320
   %322 = add i64 %o.2, 1
   br label %loop.19
@@ -744,13 +750,13 @@ body.24:
   %331 = add i64 %330, %i.10
   %332 = getelementptr float, ptr %normed, i64 %331
   %333 = icmp ult i64 %331, %normed.1
-  call void @quern.check(i1 %333, i64 0, i64 %331, i64 %normed.1)
+  call void @quern.check(i1 %333, i64 117442560, i64 %331, i64 %normed.1)
   %334 = load float, ptr %332
   %335 = mul i64 %o.3, 384
   %336 = add i64 %335, %i.10
   %337 = getelementptr float, ptr %324, i64 %336
   %338 = icmp ult i64 %336, %326
-  call void @quern.check(i1 %338, i64 0, i64 %336, i64 %326)
+  call void @quern.check(i1 %338, i64 117442560, i64 %336, i64 %326)
   %339 = load float, ptr %337
   %340 = fmul reassoc contract float %334, %339
   %341 = fadd reassoc contract float %sum.3, %340
@@ -762,7 +768,7 @@ done.21:
   %344 = add i64 %343, %o.3
   %345 = getelementptr float, ptr %228, i64 %344
   %346 = icmp ult i64 %344, %229
-  call void @quern.check(i1 %346, i64 0, i64 %344, i64 %229)
+  call void @quern.check(i1 %346, i64 117443072, i64 %344, i64 %229)
   store float %sum.3, ptr %345
   %347 = add i64 %o.3, 1
   br label %loop.23
@@ -777,7 +783,7 @@ done.23:
 endif.1:
   %349 = mul i64 %40, 384
   %350 = icmp ule i64 %349, %71
-  call void @quern.check(i1 %350, i64 3, i64 %349, i64 %71)
+  call void @quern.check(i1 %350, i64 16780803, i64 %349, i64 %71)
   %351 = getelementptr float, ptr %69, i64 %349
   %352 = sub i64 %71, %349
   %353 = getelementptr inbounds i8, ptr %58, i64 144
@@ -800,11 +806,11 @@ loop.25:
 body.25:
   %361 = mul i64 %p.4, 32
   %362 = icmp ule i64 %361, %normed.1
-  call void @quern.check(i1 %362, i64 3, i64 %361, i64 %normed.1)
+  call void @quern.check(i1 %362, i64 67110403, i64 %361, i64 %normed.1)
   %363 = getelementptr float, ptr %normed, i64 %361
   %364 = sub i64 %normed.2, %361
   %365 = icmp ule i64 32, %364
-  call void @quern.check(i1 %365, i64 2, i64 32, i64 %364)
+  call void @quern.check(i1 %365, i64 67110402, i64 32, i64 %364)
   br label %loop.26
 
 loop.26:
@@ -827,11 +833,11 @@ done.24:
   %374 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
   %375 = icmp ult i64 %p.4, %blocks.1
   %376 = fdiv float %top.2, 1.270000e+02
-  call void @quern.check(i1 %375, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %375, i64 67110656, i64 %p.4, i64 %blocks.1)
   store float %376, ptr %374
   %377 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
   %378 = icmp ult i64 %p.4, %blocks.1
-  call void @quern.check(i1 %378, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %378, i64 67110912, i64 %p.4, i64 %blocks.1)
   %379 = load float, ptr %377
   %380 = fdiv float 1.000000e+00, %379
   br label %loop.27
@@ -854,8 +860,8 @@ body.27:
   %391 = getelementptr i8, ptr %390, i64 %i.12
   %392 = icmp ult i64 %i.12, 32
   %393 = trunc i32 %387 to i8
-  call void @quern.check(i1 %389, i64 0, i64 %p.4, i64 %blocks.1)
-  call void @quern.check(i1 %392, i64 0, i64 %i.12, i64 32)
+  call void @quern.check(i1 %389, i64 67111424, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %392, i64 67111424, i64 %i.12, i64 32)
   store i8 %393, ptr %391
   %394 = add i64 %i.12, 1
   br label %loop.27
@@ -894,12 +900,12 @@ body.30:
   %400 = add i64 %399, %p.5
   %401 = getelementptr [9 x i16], ptr %355, i64 %400
   %402 = icmp ult i64 %400, %357
-  call void @quern.check(i1 %402, i64 0, i64 %400, i64 %357)
+  call void @quern.check(i1 %402, i64 67113216, i64 %400, i64 %357)
   %403 = mul i64 %t.6, %358
   %404 = add i64 %403, %p.5
   %405 = getelementptr [9 x i32], ptr %blocks, i64 %404
   %406 = icmp ult i64 %404, %blocks.1
-  call void @quern.check(i1 %406, i64 0, i64 %404, i64 %blocks.1)
+  call void @quern.check(i1 %406, i64 67113216, i64 %404, i64 %blocks.1)
   %407 = getelementptr inbounds i8, ptr %401, i64 2
   br label %loop.31
 
@@ -918,7 +924,7 @@ body.31:
   %414 = getelementptr inbounds i8, ptr %405, i64 4
   %415 = getelementptr i8, ptr %414, i64 %i.13
   %416 = icmp ult i64 %i.13, 32
-  call void @quern.check(i1 %416, i64 0, i64 %i.13, i64 32)
+  call void @quern.check(i1 %416, i64 67113984, i64 %i.13, i64 32)
   %417 = load i8, ptr %415
   %418 = sext i8 %417 to i32
   %419 = mul i32 %413, %418
@@ -929,7 +935,7 @@ body.31:
   %424 = add i64 %i.13, 16
   %425 = getelementptr i8, ptr %423, i64 %424
   %426 = icmp ult i64 %424, 32
-  call void @quern.check(i1 %426, i64 0, i64 %424, i64 32)
+  call void @quern.check(i1 %426, i64 67113984, i64 %424, i64 32)
   %427 = load i8, ptr %425
   %428 = sext i8 %427 to i32
   %429 = mul i32 %422, %428
@@ -954,7 +960,7 @@ done.28:
   %442 = add i64 %441, %o.4
   %443 = getelementptr float, ptr %351, i64 %442
   %444 = icmp ult i64 %442, %352
-  call void @quern.check(i1 %444, i64 0, i64 %442, i64 %352)
+  call void @quern.check(i1 %444, i64 67115008, i64 %442, i64 %352)
   store float %sum.4, ptr %443
   %445 = add i64 %o.4, 1
   br label %loop.29
@@ -999,13 +1005,13 @@ body.34:
   %454 = add i64 %453, %i.14
   %455 = getelementptr float, ptr %normed, i64 %454
   %456 = icmp ult i64 %454, %normed.1
-  call void @quern.check(i1 %456, i64 0, i64 %454, i64 %normed.1)
+  call void @quern.check(i1 %456, i64 117442560, i64 %454, i64 %normed.1)
   %457 = load float, ptr %455
   %458 = mul i64 %o.5, 384
   %459 = add i64 %458, %i.14
   %460 = getelementptr float, ptr %447, i64 %459
   %461 = icmp ult i64 %459, %449
-  call void @quern.check(i1 %461, i64 0, i64 %459, i64 %449)
+  call void @quern.check(i1 %461, i64 117442560, i64 %459, i64 %449)
   %462 = load float, ptr %460
   %463 = fmul reassoc contract float %457, %462
   %464 = fadd reassoc contract float %sum.5, %463
@@ -1017,7 +1023,7 @@ done.31:
   %467 = add i64 %466, %o.5
   %468 = getelementptr float, ptr %351, i64 %467
   %469 = icmp ult i64 %467, %352
-  call void @quern.check(i1 %469, i64 0, i64 %467, i64 %352)
+  call void @quern.check(i1 %469, i64 117443072, i64 %467, i64 %352)
   store float %sum.5, ptr %468
   %470 = add i64 %o.5, 1
   br label %loop.33
@@ -1032,7 +1038,7 @@ done.33:
 endif.2:
   %472 = mul i64 %40, 384
   %473 = icmp ule i64 %472, %65
-  call void @quern.check(i1 %473, i64 3, i64 %472, i64 %65)
+  call void @quern.check(i1 %473, i64 16781059, i64 %472, i64 %65)
   %474 = getelementptr float, ptr %63, i64 %472
   %475 = sub i64 %65, %472
   br label %loop.35
@@ -1081,29 +1087,29 @@ body.37:
   %498 = icmp ult i64 %494, %queries.1
   %499 = getelementptr float, ptr %queries, i64 %493
   %500 = icmp ult i64 %493, %queries.1
-  call void @quern.check(i1 %500, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %500, i64 134220800, i64 %493, i64 %queries.1)
   %501 = load float, ptr %499
   %502 = fmul reassoc contract float %501, %488
   %503 = getelementptr float, ptr %queries, i64 %494
   %504 = icmp ult i64 %494, %queries.1
-  call void @quern.check(i1 %504, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %504, i64 134220800, i64 %494, i64 %queries.1)
   %505 = load float, ptr %503
   %506 = fmul reassoc contract float %505, %486
   %507 = fsub reassoc contract float %502, %506
   %508 = getelementptr float, ptr %queries, i64 %493
   %509 = icmp ult i64 %493, %queries.1
-  call void @quern.check(i1 %509, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %509, i64 134220800, i64 %493, i64 %queries.1)
   %510 = load float, ptr %508
   %511 = fmul reassoc contract float %510, %486
   %512 = getelementptr float, ptr %queries, i64 %494
   %513 = icmp ult i64 %494, %queries.1
-  call void @quern.check(i1 %513, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %513, i64 134220800, i64 %494, i64 %queries.1)
   %514 = load float, ptr %512
   %515 = fmul reassoc contract float %514, %488
   %516 = fadd reassoc contract float %511, %515
-  call void @quern.check(i1 %496, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %496, i64 134220800, i64 %493, i64 %queries.1)
   store float %507, ptr %495
-  call void @quern.check(i1 %498, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %498, i64 134220800, i64 %494, i64 %queries.1)
   store float %516, ptr %497
   %517 = getelementptr float, ptr %474, i64 %493
   %518 = icmp ult i64 %493, %475
@@ -1111,29 +1117,29 @@ body.37:
   %520 = icmp ult i64 %494, %475
   %521 = getelementptr float, ptr %474, i64 %493
   %522 = icmp ult i64 %493, %475
-  call void @quern.check(i1 %522, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %522, i64 134221056, i64 %493, i64 %475)
   %523 = load float, ptr %521
   %524 = fmul reassoc contract float %523, %488
   %525 = getelementptr float, ptr %474, i64 %494
   %526 = icmp ult i64 %494, %475
-  call void @quern.check(i1 %526, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %526, i64 134221056, i64 %494, i64 %475)
   %527 = load float, ptr %525
   %528 = fmul reassoc contract float %527, %486
   %529 = fsub reassoc contract float %524, %528
   %530 = getelementptr float, ptr %474, i64 %493
   %531 = icmp ult i64 %493, %475
-  call void @quern.check(i1 %531, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %531, i64 134221056, i64 %493, i64 %475)
   %532 = load float, ptr %530
   %533 = fmul reassoc contract float %532, %486
   %534 = getelementptr float, ptr %474, i64 %494
   %535 = icmp ult i64 %494, %475
-  call void @quern.check(i1 %535, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %535, i64 134221056, i64 %494, i64 %475)
   %536 = load float, ptr %534
   %537 = fmul reassoc contract float %536, %488
   %538 = fadd reassoc contract float %533, %537
-  call void @quern.check(i1 %518, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %518, i64 134221056, i64 %493, i64 %475)
   store float %529, ptr %517
-  call void @quern.check(i1 %520, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %520, i64 134221056, i64 %494, i64 %475)
   store float %538, ptr %519
   %539 = add i64 %h, 1
   br label %loop.37
@@ -1169,7 +1175,7 @@ body.39:
   %547 = add i64 %40, %t.9
   %548 = add i64 %547, 1
   %549 = icmp ule i64 %548, 70368744177664
-  call void @quern.check(i1 %549, i64 11, i64 %548, i64 70368744177664)
+  call void @quern.check(i1 %549, i64 150996747, i64 %548, i64 70368744177664)
   %550 = mul i64 %548, 4
   %551 = call ptr @quern.scratch(i64 %550)
   %552 = mul i64 %548, 4
@@ -1194,7 +1200,7 @@ body.41:
   %555 = add i64 %546, %i.15
   %556 = getelementptr float, ptr %queries, i64 %555
   %557 = icmp ult i64 %555, %queries.1
-  call void @quern.check(i1 %557, i64 0, i64 %555, i64 %queries.1)
+  call void @quern.check(i1 %557, i64 150997760, i64 %555, i64 %queries.1)
   %558 = load float, ptr %556
   %559 = mul i64 %u, 384
   %560 = mul i64 %h.1, 64
@@ -1202,7 +1208,7 @@ body.41:
   %562 = add i64 %561, %i.15
   %563 = getelementptr float, ptr %63, i64 %562
   %564 = icmp ult i64 %562, %65
-  call void @quern.check(i1 %564, i64 0, i64 %562, i64 %65)
+  call void @quern.check(i1 %564, i64 150997760, i64 %562, i64 %65)
   %565 = load float, ptr %563
   %566 = fmul reassoc contract float %558, %565
   %567 = fadd reassoc contract float %dot.3, %566
@@ -1215,7 +1221,7 @@ done.37:
   %571 = call double @llvm.sqrt.f64(double 6.400000e+01)
   %572 = fptrunc double %571 to float
   %573 = fdiv float %dot.3, %572
-  call void @quern.check(i1 %570, i64 0, i64 %u, i64 %548)
+  call void @quern.check(i1 %570, i64 150998272, i64 %u, i64 %548)
   store float %573, ptr %569
   %574 = add i64 %u, 1
   br label %loop.40
@@ -1223,7 +1229,7 @@ done.37:
 done.38:
   %575 = getelementptr float, ptr %551, i64 0
   %576 = icmp ult i64 0, %548
-  call void @quern.check(i1 %576, i64 0, i64 0, i64 %548)
+  call void @quern.check(i1 %576, i64 167773184, i64 0, i64 %548)
   %577 = load float, ptr %575
   br label %loop.42
 
@@ -1258,11 +1264,11 @@ body.43:
   %589 = fptrunc double %588 to float
   %590 = getelementptr float, ptr %551, i64 %i.17
   %591 = icmp ult i64 %i.17, %548
-  call void @quern.check(i1 %591, i64 0, i64 %i.17, i64 %548)
+  call void @quern.check(i1 %591, i64 167774720, i64 %i.17, i64 %548)
   store float %589, ptr %590
   %592 = getelementptr float, ptr %551, i64 %i.17
   %593 = icmp ult i64 %i.17, %548
-  call void @quern.check(i1 %593, i64 0, i64 %i.17, i64 %548)
+  call void @quern.check(i1 %593, i64 167774976, i64 %i.17, i64 %548)
   %594 = load float, ptr %592
   %595 = fadd reassoc contract float %total, %594
   %596 = add i64 %i.17, 1
@@ -1279,7 +1285,7 @@ loop.44:
 body.44:
   %598 = getelementptr float, ptr %551, i64 %i.18
   %599 = icmp ult i64 %i.18, %548
-  call void @quern.check(i1 %599, i64 0, i64 %i.18, i64 %548)
+  call void @quern.check(i1 %599, i64 167775744, i64 %i.18, i64 %548)
   %600 = load float, ptr %598
   %601 = fdiv float %600, %total
   store float %601, ptr %598
@@ -1312,7 +1318,7 @@ body.46:
   %610 = add i64 %609, %i.19
   %611 = getelementptr float, ptr %69, i64 %610
   %612 = icmp ult i64 %610, %71
-  call void @quern.check(i1 %612, i64 0, i64 %610, i64 %71)
+  call void @quern.check(i1 %612, i64 150999808, i64 %610, i64 %71)
   %613 = load float, ptr %611
   %614 = fmul reassoc contract float %606, %613
   %615 = fadd reassoc contract float %sum.6, %614
@@ -1323,7 +1329,7 @@ done.42:
   %617 = add i64 %546, %i.19
   %618 = getelementptr float, ptr %mixed, i64 %617
   %619 = icmp ult i64 %617, %mixed.1
-  call void @quern.check(i1 %619, i64 0, i64 %617, i64 %mixed.1)
+  call void @quern.check(i1 %619, i64 151000320, i64 %617, i64 %mixed.1)
   store float %sum.6, ptr %618
   %620 = add i64 %i.19, 1
   br label %loop.45
@@ -1357,11 +1363,11 @@ loop.47:
 body.47:
   %631 = mul i64 %p.7, 32
   %632 = icmp ule i64 %631, %mixed.1
-  call void @quern.check(i1 %632, i64 3, i64 %631, i64 %mixed.1)
+  call void @quern.check(i1 %632, i64 67110403, i64 %631, i64 %mixed.1)
   %633 = getelementptr float, ptr %mixed, i64 %631
   %634 = sub i64 %mixed.2, %631
   %635 = icmp ule i64 32, %634
-  call void @quern.check(i1 %635, i64 2, i64 32, i64 %634)
+  call void @quern.check(i1 %635, i64 67110402, i64 32, i64 %634)
   br label %loop.48
 
 loop.48:
@@ -1384,11 +1390,11 @@ done.46:
   %644 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
   %645 = icmp ult i64 %p.7, %blocks.1
   %646 = fdiv float %top.4, 1.270000e+02
-  call void @quern.check(i1 %645, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %645, i64 67110656, i64 %p.7, i64 %blocks.1)
   store float %646, ptr %644
   %647 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
   %648 = icmp ult i64 %p.7, %blocks.1
-  call void @quern.check(i1 %648, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %648, i64 67110912, i64 %p.7, i64 %blocks.1)
   %649 = load float, ptr %647
   %650 = fdiv float 1.000000e+00, %649
   br label %loop.49
@@ -1411,8 +1417,8 @@ body.49:
   %661 = getelementptr i8, ptr %660, i64 %i.21
   %662 = icmp ult i64 %i.21, 32
   %663 = trunc i32 %657 to i8
-  call void @quern.check(i1 %659, i64 0, i64 %p.7, i64 %blocks.1)
-  call void @quern.check(i1 %662, i64 0, i64 %i.21, i64 32)
+  call void @quern.check(i1 %659, i64 67111424, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %662, i64 67111424, i64 %i.21, i64 32)
   store i8 %663, ptr %661
   %664 = add i64 %i.21, 1
   br label %loop.49
@@ -1451,12 +1457,12 @@ body.52:
   %670 = add i64 %669, %p.8
   %671 = getelementptr [9 x i16], ptr %625, i64 %670
   %672 = icmp ult i64 %670, %627
-  call void @quern.check(i1 %672, i64 0, i64 %670, i64 %627)
+  call void @quern.check(i1 %672, i64 67113216, i64 %670, i64 %627)
   %673 = mul i64 %t.10, %628
   %674 = add i64 %673, %p.8
   %675 = getelementptr [9 x i32], ptr %blocks, i64 %674
   %676 = icmp ult i64 %674, %blocks.1
-  call void @quern.check(i1 %676, i64 0, i64 %674, i64 %blocks.1)
+  call void @quern.check(i1 %676, i64 67113216, i64 %674, i64 %blocks.1)
   %677 = getelementptr inbounds i8, ptr %671, i64 2
   br label %loop.53
 
@@ -1475,7 +1481,7 @@ body.53:
   %684 = getelementptr inbounds i8, ptr %675, i64 4
   %685 = getelementptr i8, ptr %684, i64 %i.22
   %686 = icmp ult i64 %i.22, 32
-  call void @quern.check(i1 %686, i64 0, i64 %i.22, i64 32)
+  call void @quern.check(i1 %686, i64 67113984, i64 %i.22, i64 32)
   %687 = load i8, ptr %685
   %688 = sext i8 %687 to i32
   %689 = mul i32 %683, %688
@@ -1486,7 +1492,7 @@ body.53:
   %694 = add i64 %i.22, 16
   %695 = getelementptr i8, ptr %693, i64 %694
   %696 = icmp ult i64 %694, 32
-  call void @quern.check(i1 %696, i64 0, i64 %694, i64 32)
+  call void @quern.check(i1 %696, i64 67113984, i64 %694, i64 32)
   %697 = load i8, ptr %695
   %698 = sext i8 %697 to i32
   %699 = mul i32 %692, %698
@@ -1511,7 +1517,7 @@ done.50:
   %712 = add i64 %711, %o.6
   %713 = getelementptr float, ptr %change, i64 %712
   %714 = icmp ult i64 %712, %change.1
-  call void @quern.check(i1 %714, i64 0, i64 %712, i64 %change.1)
+  call void @quern.check(i1 %714, i64 67115008, i64 %712, i64 %change.1)
   store float %sum.7, ptr %713
   %715 = add i64 %o.6, 1
   br label %loop.51
@@ -1556,13 +1562,13 @@ body.56:
   %724 = add i64 %723, %i.23
   %725 = getelementptr float, ptr %mixed, i64 %724
   %726 = icmp ult i64 %724, %mixed.1
-  call void @quern.check(i1 %726, i64 0, i64 %724, i64 %mixed.1)
+  call void @quern.check(i1 %726, i64 117442560, i64 %724, i64 %mixed.1)
   %727 = load float, ptr %725
   %728 = mul i64 %o.7, 384
   %729 = add i64 %728, %i.23
   %730 = getelementptr float, ptr %717, i64 %729
   %731 = icmp ult i64 %729, %719
-  call void @quern.check(i1 %731, i64 0, i64 %729, i64 %719)
+  call void @quern.check(i1 %731, i64 117442560, i64 %729, i64 %719)
   %732 = load float, ptr %730
   %733 = fmul reassoc contract float %727, %732
   %734 = fadd reassoc contract float %sum.8, %733
@@ -1574,7 +1580,7 @@ done.53:
   %737 = add i64 %736, %o.7
   %738 = getelementptr float, ptr %change, i64 %737
   %739 = icmp ult i64 %737, %change.1
-  call void @quern.check(i1 %739, i64 0, i64 %737, i64 %change.1)
+  call void @quern.check(i1 %739, i64 117443072, i64 %737, i64 %change.1)
   store float %sum.8, ptr %738
   %740 = add i64 %o.7, 1
   br label %loop.55
@@ -1589,7 +1595,7 @@ done.55:
 endif.3:
   %742 = mul i64 %tokens.len, 384
   %743 = icmp ule i64 %742, %state.2
-  call void @quern.check(i1 %743, i64 2, i64 %742, i64 %state.2)
+  call void @quern.check(i1 %743, i64 16781826, i64 %742, i64 %state.2)
   br label %loop.57
 
 loop.57:
@@ -1600,11 +1606,11 @@ loop.57:
 body.57:
   %745 = getelementptr float, ptr %state, i64 %i.24
   %746 = icmp ult i64 %i.24, %742
-  call void @quern.check(i1 %746, i64 0, i64 %i.24, i64 %742)
+  call void @quern.check(i1 %746, i64 201327872, i64 %i.24, i64 %742)
   %747 = load float, ptr %745
   %748 = getelementptr float, ptr %change, i64 %i.24
   %749 = icmp ult i64 %i.24, %change.1
-  call void @quern.check(i1 %749, i64 0, i64 %i.24, i64 %change.1)
+  call void @quern.check(i1 %749, i64 201327872, i64 %i.24, i64 %change.1)
   %750 = load float, ptr %748
   %751 = fadd reassoc contract float %747, %750
   store float %751, ptr %745
@@ -1626,11 +1632,11 @@ loop.58:
 body.58:
   %758 = mul i64 %t.12, 384
   %759 = icmp ule i64 %758, %state.1
-  call void @quern.check(i1 %759, i64 3, i64 %758, i64 %state.1)
+  call void @quern.check(i1 %759, i64 33555715, i64 %758, i64 %state.1)
   %760 = getelementptr float, ptr %state, i64 %758
   %761 = sub i64 %state.2, %758
   %762 = icmp ule i64 384, %761
-  call void @quern.check(i1 %762, i64 2, i64 384, i64 %761)
+  call void @quern.check(i1 %762, i64 33555714, i64 384, i64 %761)
   br label %loop.59
 
 loop.59:
@@ -1671,10 +1677,10 @@ body.60:
   %782 = fmul reassoc contract float %777, %774
   %783 = getelementptr float, ptr %754, i64 %i.26
   %784 = icmp ult i64 %i.26, %756
-  call void @quern.check(i1 %784, i64 0, i64 %i.26, i64 %756)
+  call void @quern.check(i1 %784, i64 33557504, i64 %i.26, i64 %756)
   %785 = load float, ptr %783
   %786 = fmul reassoc contract float %782, %785
-  call void @quern.check(i1 %781, i64 0, i64 %779, i64 %normed.1)
+  call void @quern.check(i1 %781, i64 33557504, i64 %779, i64 %normed.1)
   store float %786, ptr %780
   %787 = add i64 %i.26, 1
   br label %loop.60
@@ -1704,11 +1710,11 @@ loop.61:
 body.61:
   %797 = mul i64 %p.9, 32
   %798 = icmp ule i64 %797, %normed.1
-  call void @quern.check(i1 %798, i64 3, i64 %797, i64 %normed.1)
+  call void @quern.check(i1 %798, i64 67110403, i64 %797, i64 %normed.1)
   %799 = getelementptr float, ptr %normed, i64 %797
   %800 = sub i64 %normed.2, %797
   %801 = icmp ule i64 32, %800
-  call void @quern.check(i1 %801, i64 2, i64 32, i64 %800)
+  call void @quern.check(i1 %801, i64 67110402, i64 32, i64 %800)
   br label %loop.62
 
 loop.62:
@@ -1731,11 +1737,11 @@ done.60:
   %810 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
   %811 = icmp ult i64 %p.9, %blocks.1
   %812 = fdiv float %top.5, 1.270000e+02
-  call void @quern.check(i1 %811, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %811, i64 67110656, i64 %p.9, i64 %blocks.1)
   store float %812, ptr %810
   %813 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
   %814 = icmp ult i64 %p.9, %blocks.1
-  call void @quern.check(i1 %814, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %814, i64 67110912, i64 %p.9, i64 %blocks.1)
   %815 = load float, ptr %813
   %816 = fdiv float 1.000000e+00, %815
   br label %loop.63
@@ -1758,8 +1764,8 @@ body.63:
   %827 = getelementptr i8, ptr %826, i64 %i.28
   %828 = icmp ult i64 %i.28, 32
   %829 = trunc i32 %823 to i8
-  call void @quern.check(i1 %825, i64 0, i64 %p.9, i64 %blocks.1)
-  call void @quern.check(i1 %828, i64 0, i64 %i.28, i64 32)
+  call void @quern.check(i1 %825, i64 67111424, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %828, i64 67111424, i64 %i.28, i64 32)
   store i8 %829, ptr %827
   %830 = add i64 %i.28, 1
   br label %loop.63
@@ -1798,12 +1804,12 @@ body.66:
   %836 = add i64 %835, %p.10
   %837 = getelementptr [9 x i16], ptr %791, i64 %836
   %838 = icmp ult i64 %836, %793
-  call void @quern.check(i1 %838, i64 0, i64 %836, i64 %793)
+  call void @quern.check(i1 %838, i64 67113216, i64 %836, i64 %793)
   %839 = mul i64 %t.13, %794
   %840 = add i64 %839, %p.10
   %841 = getelementptr [9 x i32], ptr %blocks, i64 %840
   %842 = icmp ult i64 %840, %blocks.1
-  call void @quern.check(i1 %842, i64 0, i64 %840, i64 %blocks.1)
+  call void @quern.check(i1 %842, i64 67113216, i64 %840, i64 %blocks.1)
   %843 = getelementptr inbounds i8, ptr %837, i64 2
   br label %loop.67
 
@@ -1822,7 +1828,7 @@ body.67:
   %850 = getelementptr inbounds i8, ptr %841, i64 4
   %851 = getelementptr i8, ptr %850, i64 %i.29
   %852 = icmp ult i64 %i.29, 32
-  call void @quern.check(i1 %852, i64 0, i64 %i.29, i64 32)
+  call void @quern.check(i1 %852, i64 67113984, i64 %i.29, i64 32)
   %853 = load i8, ptr %851
   %854 = sext i8 %853 to i32
   %855 = mul i32 %849, %854
@@ -1833,7 +1839,7 @@ body.67:
   %860 = add i64 %i.29, 16
   %861 = getelementptr i8, ptr %859, i64 %860
   %862 = icmp ult i64 %860, 32
-  call void @quern.check(i1 %862, i64 0, i64 %860, i64 32)
+  call void @quern.check(i1 %862, i64 67113984, i64 %860, i64 32)
   %863 = load i8, ptr %861
   %864 = sext i8 %863 to i32
   %865 = mul i32 %858, %864
@@ -1858,7 +1864,7 @@ done.64:
   %878 = add i64 %877, %o.8
   %879 = getelementptr float, ptr %gates, i64 %878
   %880 = icmp ult i64 %878, %gates.1
-  call void @quern.check(i1 %880, i64 0, i64 %878, i64 %gates.1)
+  call void @quern.check(i1 %880, i64 67115008, i64 %878, i64 %gates.1)
   store float %sum.9, ptr %879
   %881 = add i64 %o.8, 1
   br label %loop.65
@@ -1903,13 +1909,13 @@ body.70:
   %890 = add i64 %889, %i.30
   %891 = getelementptr float, ptr %normed, i64 %890
   %892 = icmp ult i64 %890, %normed.1
-  call void @quern.check(i1 %892, i64 0, i64 %890, i64 %normed.1)
+  call void @quern.check(i1 %892, i64 117442560, i64 %890, i64 %normed.1)
   %893 = load float, ptr %891
   %894 = mul i64 %o.9, 384
   %895 = add i64 %894, %i.30
   %896 = getelementptr float, ptr %883, i64 %895
   %897 = icmp ult i64 %895, %885
-  call void @quern.check(i1 %897, i64 0, i64 %895, i64 %885)
+  call void @quern.check(i1 %897, i64 117442560, i64 %895, i64 %885)
   %898 = load float, ptr %896
   %899 = fmul reassoc contract float %893, %898
   %900 = fadd reassoc contract float %sum.10, %899
@@ -1921,7 +1927,7 @@ done.67:
   %903 = add i64 %902, %o.9
   %904 = getelementptr float, ptr %gates, i64 %903
   %905 = icmp ult i64 %903, %gates.1
-  call void @quern.check(i1 %905, i64 0, i64 %903, i64 %gates.1)
+  call void @quern.check(i1 %905, i64 117443072, i64 %903, i64 %gates.1)
   store float %sum.10, ptr %904
   %906 = add i64 %o.9, 1
   br label %loop.69
@@ -1954,11 +1960,11 @@ loop.71:
 body.71:
   %916 = mul i64 %p.11, 32
   %917 = icmp ule i64 %916, %normed.1
-  call void @quern.check(i1 %917, i64 3, i64 %916, i64 %normed.1)
+  call void @quern.check(i1 %917, i64 67110403, i64 %916, i64 %normed.1)
   %918 = getelementptr float, ptr %normed, i64 %916
   %919 = sub i64 %normed.2, %916
   %920 = icmp ule i64 32, %919
-  call void @quern.check(i1 %920, i64 2, i64 32, i64 %919)
+  call void @quern.check(i1 %920, i64 67110402, i64 32, i64 %919)
   br label %loop.72
 
 loop.72:
@@ -1981,11 +1987,11 @@ done.70:
   %929 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
   %930 = icmp ult i64 %p.11, %blocks.1
   %931 = fdiv float %top.6, 1.270000e+02
-  call void @quern.check(i1 %930, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %930, i64 67110656, i64 %p.11, i64 %blocks.1)
   store float %931, ptr %929
   %932 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
   %933 = icmp ult i64 %p.11, %blocks.1
-  call void @quern.check(i1 %933, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %933, i64 67110912, i64 %p.11, i64 %blocks.1)
   %934 = load float, ptr %932
   %935 = fdiv float 1.000000e+00, %934
   br label %loop.73
@@ -2008,8 +2014,8 @@ body.73:
   %946 = getelementptr i8, ptr %945, i64 %i.32
   %947 = icmp ult i64 %i.32, 32
   %948 = trunc i32 %942 to i8
-  call void @quern.check(i1 %944, i64 0, i64 %p.11, i64 %blocks.1)
-  call void @quern.check(i1 %947, i64 0, i64 %i.32, i64 32)
+  call void @quern.check(i1 %944, i64 67111424, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %947, i64 67111424, i64 %i.32, i64 32)
   store i8 %948, ptr %946
   %949 = add i64 %i.32, 1
   br label %loop.73
@@ -2048,12 +2054,12 @@ body.76:
   %955 = add i64 %954, %p.12
   %956 = getelementptr [9 x i16], ptr %910, i64 %955
   %957 = icmp ult i64 %955, %912
-  call void @quern.check(i1 %957, i64 0, i64 %955, i64 %912)
+  call void @quern.check(i1 %957, i64 67113216, i64 %955, i64 %912)
   %958 = mul i64 %t.15, %913
   %959 = add i64 %958, %p.12
   %960 = getelementptr [9 x i32], ptr %blocks, i64 %959
   %961 = icmp ult i64 %959, %blocks.1
-  call void @quern.check(i1 %961, i64 0, i64 %959, i64 %blocks.1)
+  call void @quern.check(i1 %961, i64 67113216, i64 %959, i64 %blocks.1)
   %962 = getelementptr inbounds i8, ptr %956, i64 2
   br label %loop.77
 
@@ -2072,7 +2078,7 @@ body.77:
   %969 = getelementptr inbounds i8, ptr %960, i64 4
   %970 = getelementptr i8, ptr %969, i64 %i.33
   %971 = icmp ult i64 %i.33, 32
-  call void @quern.check(i1 %971, i64 0, i64 %i.33, i64 32)
+  call void @quern.check(i1 %971, i64 67113984, i64 %i.33, i64 32)
   %972 = load i8, ptr %970
   %973 = sext i8 %972 to i32
   %974 = mul i32 %968, %973
@@ -2083,7 +2089,7 @@ body.77:
   %979 = add i64 %i.33, 16
   %980 = getelementptr i8, ptr %978, i64 %979
   %981 = icmp ult i64 %979, 32
-  call void @quern.check(i1 %981, i64 0, i64 %979, i64 32)
+  call void @quern.check(i1 %981, i64 67113984, i64 %979, i64 32)
   %982 = load i8, ptr %980
   %983 = sext i8 %982 to i32
   %984 = mul i32 %977, %983
@@ -2108,7 +2114,7 @@ done.74:
   %997 = add i64 %996, %o.10
   %998 = getelementptr float, ptr %ups, i64 %997
   %999 = icmp ult i64 %997, %ups.1
-  call void @quern.check(i1 %999, i64 0, i64 %997, i64 %ups.1)
+  call void @quern.check(i1 %999, i64 67115008, i64 %997, i64 %ups.1)
   store float %sum.11, ptr %998
   %1000 = add i64 %o.10, 1
   br label %loop.75
@@ -2153,13 +2159,13 @@ body.80:
   %1009 = add i64 %1008, %i.34
   %1010 = getelementptr float, ptr %normed, i64 %1009
   %1011 = icmp ult i64 %1009, %normed.1
-  call void @quern.check(i1 %1011, i64 0, i64 %1009, i64 %normed.1)
+  call void @quern.check(i1 %1011, i64 117442560, i64 %1009, i64 %normed.1)
   %1012 = load float, ptr %1010
   %1013 = mul i64 %o.11, 384
   %1014 = add i64 %1013, %i.34
   %1015 = getelementptr float, ptr %1002, i64 %1014
   %1016 = icmp ult i64 %1014, %1004
-  call void @quern.check(i1 %1016, i64 0, i64 %1014, i64 %1004)
+  call void @quern.check(i1 %1016, i64 117442560, i64 %1014, i64 %1004)
   %1017 = load float, ptr %1015
   %1018 = fmul reassoc contract float %1012, %1017
   %1019 = fadd reassoc contract float %sum.12, %1018
@@ -2171,7 +2177,7 @@ done.77:
   %1022 = add i64 %1021, %o.11
   %1023 = getelementptr float, ptr %ups, i64 %1022
   %1024 = icmp ult i64 %1022, %ups.1
-  call void @quern.check(i1 %1024, i64 0, i64 %1022, i64 %ups.1)
+  call void @quern.check(i1 %1024, i64 117443072, i64 %1022, i64 %ups.1)
   store float %sum.12, ptr %1023
   %1025 = add i64 %o.11, 1
   br label %loop.79
@@ -2186,7 +2192,7 @@ done.79:
 endif.5:
   %1027 = mul i64 %tokens.len, 1024
   %1028 = icmp ule i64 %1027, %ups.2
-  call void @quern.check(i1 %1028, i64 2, i64 %1027, i64 %ups.2)
+  call void @quern.check(i1 %1028, i64 16782850, i64 %1027, i64 %ups.2)
   br label %loop.81
 
 loop.81:
@@ -2197,7 +2203,7 @@ loop.81:
 body.81:
   %1030 = getelementptr float, ptr %gates, i64 %i.35
   %1031 = icmp ult i64 %i.35, %gates.1
-  call void @quern.check(i1 %1031, i64 0, i64 %i.35, i64 %gates.1)
+  call void @quern.check(i1 %1031, i64 218105088, i64 %i.35, i64 %gates.1)
   %1032 = load float, ptr %1030
   %1033 = fneg float %1032
   %1034 = fpext float %1033 to double
@@ -2205,11 +2211,11 @@ body.81:
   %1036 = fptrunc double %1035 to float
   %1037 = getelementptr float, ptr %ups, i64 %i.35
   %1038 = icmp ult i64 %i.35, %1027
-  call void @quern.check(i1 %1038, i64 0, i64 %i.35, i64 %1027)
+  call void @quern.check(i1 %1038, i64 218105088, i64 %i.35, i64 %1027)
   %1039 = load float, ptr %1037
   %1040 = getelementptr float, ptr %gates, i64 %i.35
   %1041 = icmp ult i64 %i.35, %gates.1
-  call void @quern.check(i1 %1041, i64 0, i64 %i.35, i64 %gates.1)
+  call void @quern.check(i1 %1041, i64 218105088, i64 %i.35, i64 %gates.1)
   %1042 = load float, ptr %1040
   %1043 = fadd reassoc contract float 1.000000e+00, %1036
   %1044 = fdiv float %1042, %1043
@@ -2239,11 +2245,11 @@ loop.82:
 body.82:
   %1055 = mul i64 %p.13, 32
   %1056 = icmp ule i64 %1055, %ups.1
-  call void @quern.check(i1 %1056, i64 3, i64 %1055, i64 %ups.1)
+  call void @quern.check(i1 %1056, i64 67110403, i64 %1055, i64 %ups.1)
   %1057 = getelementptr float, ptr %ups, i64 %1055
   %1058 = sub i64 %ups.2, %1055
   %1059 = icmp ule i64 32, %1058
-  call void @quern.check(i1 %1059, i64 2, i64 32, i64 %1058)
+  call void @quern.check(i1 %1059, i64 67110402, i64 32, i64 %1058)
   br label %loop.83
 
 loop.83:
@@ -2266,11 +2272,11 @@ done.81:
   %1068 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
   %1069 = icmp ult i64 %p.13, %blocks.1
   %1070 = fdiv float %top.7, 1.270000e+02
-  call void @quern.check(i1 %1069, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1069, i64 67110656, i64 %p.13, i64 %blocks.1)
   store float %1070, ptr %1068
   %1071 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
   %1072 = icmp ult i64 %p.13, %blocks.1
-  call void @quern.check(i1 %1072, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1072, i64 67110912, i64 %p.13, i64 %blocks.1)
   %1073 = load float, ptr %1071
   %1074 = fdiv float 1.000000e+00, %1073
   br label %loop.84
@@ -2293,8 +2299,8 @@ body.84:
   %1085 = getelementptr i8, ptr %1084, i64 %i.37
   %1086 = icmp ult i64 %i.37, 32
   %1087 = trunc i32 %1081 to i8
-  call void @quern.check(i1 %1083, i64 0, i64 %p.13, i64 %blocks.1)
-  call void @quern.check(i1 %1086, i64 0, i64 %i.37, i64 32)
+  call void @quern.check(i1 %1083, i64 67111424, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1086, i64 67111424, i64 %i.37, i64 32)
   store i8 %1087, ptr %1085
   %1088 = add i64 %i.37, 1
   br label %loop.84
@@ -2333,12 +2339,12 @@ body.87:
   %1094 = add i64 %1093, %p.14
   %1095 = getelementptr [9 x i16], ptr %1049, i64 %1094
   %1096 = icmp ult i64 %1094, %1051
-  call void @quern.check(i1 %1096, i64 0, i64 %1094, i64 %1051)
+  call void @quern.check(i1 %1096, i64 67113216, i64 %1094, i64 %1051)
   %1097 = mul i64 %t.17, %1052
   %1098 = add i64 %1097, %p.14
   %1099 = getelementptr [9 x i32], ptr %blocks, i64 %1098
   %1100 = icmp ult i64 %1098, %blocks.1
-  call void @quern.check(i1 %1100, i64 0, i64 %1098, i64 %blocks.1)
+  call void @quern.check(i1 %1100, i64 67113216, i64 %1098, i64 %blocks.1)
   %1101 = getelementptr inbounds i8, ptr %1095, i64 2
   br label %loop.88
 
@@ -2357,7 +2363,7 @@ body.88:
   %1108 = getelementptr inbounds i8, ptr %1099, i64 4
   %1109 = getelementptr i8, ptr %1108, i64 %i.38
   %1110 = icmp ult i64 %i.38, 32
-  call void @quern.check(i1 %1110, i64 0, i64 %i.38, i64 32)
+  call void @quern.check(i1 %1110, i64 67113984, i64 %i.38, i64 32)
   %1111 = load i8, ptr %1109
   %1112 = sext i8 %1111 to i32
   %1113 = mul i32 %1107, %1112
@@ -2368,7 +2374,7 @@ body.88:
   %1118 = add i64 %i.38, 16
   %1119 = getelementptr i8, ptr %1117, i64 %1118
   %1120 = icmp ult i64 %1118, 32
-  call void @quern.check(i1 %1120, i64 0, i64 %1118, i64 32)
+  call void @quern.check(i1 %1120, i64 67113984, i64 %1118, i64 32)
   %1121 = load i8, ptr %1119
   %1122 = sext i8 %1121 to i32
   %1123 = mul i32 %1116, %1122
@@ -2393,7 +2399,7 @@ done.85:
   %1136 = add i64 %1135, %o.12
   %1137 = getelementptr float, ptr %change, i64 %1136
   %1138 = icmp ult i64 %1136, %change.1
-  call void @quern.check(i1 %1138, i64 0, i64 %1136, i64 %change.1)
+  call void @quern.check(i1 %1138, i64 67115008, i64 %1136, i64 %change.1)
   store float %sum.13, ptr %1137
   %1139 = add i64 %o.12, 1
   br label %loop.86
@@ -2438,13 +2444,13 @@ body.91:
   %1148 = add i64 %1147, %i.39
   %1149 = getelementptr float, ptr %ups, i64 %1148
   %1150 = icmp ult i64 %1148, %ups.1
-  call void @quern.check(i1 %1150, i64 0, i64 %1148, i64 %ups.1)
+  call void @quern.check(i1 %1150, i64 117442560, i64 %1148, i64 %ups.1)
   %1151 = load float, ptr %1149
   %1152 = mul i64 %o.13, 1024
   %1153 = add i64 %1152, %i.39
   %1154 = getelementptr float, ptr %1141, i64 %1153
   %1155 = icmp ult i64 %1153, %1143
-  call void @quern.check(i1 %1155, i64 0, i64 %1153, i64 %1143)
+  call void @quern.check(i1 %1155, i64 117442560, i64 %1153, i64 %1143)
   %1156 = load float, ptr %1154
   %1157 = fmul reassoc contract float %1151, %1156
   %1158 = fadd reassoc contract float %sum.14, %1157
@@ -2456,7 +2462,7 @@ done.88:
   %1161 = add i64 %1160, %o.13
   %1162 = getelementptr float, ptr %change, i64 %1161
   %1163 = icmp ult i64 %1161, %change.1
-  call void @quern.check(i1 %1163, i64 0, i64 %1161, i64 %change.1)
+  call void @quern.check(i1 %1163, i64 117443072, i64 %1161, i64 %change.1)
   store float %sum.14, ptr %1162
   %1164 = add i64 %o.13, 1
   br label %loop.90
@@ -2471,7 +2477,7 @@ done.90:
 endif.6:
   %1166 = mul i64 %tokens.len, 384
   %1167 = icmp ule i64 %1166, %state.2
-  call void @quern.check(i1 %1167, i64 2, i64 %1166, i64 %state.2)
+  call void @quern.check(i1 %1167, i64 16783362, i64 %1166, i64 %state.2)
   br label %loop.92
 
 loop.92:
@@ -2482,11 +2488,11 @@ loop.92:
 body.92:
   %1169 = getelementptr float, ptr %state, i64 %i.40
   %1170 = icmp ult i64 %i.40, %1166
-  call void @quern.check(i1 %1170, i64 0, i64 %i.40, i64 %1166)
+  call void @quern.check(i1 %1170, i64 201327872, i64 %i.40, i64 %1166)
   %1171 = load float, ptr %1169
   %1172 = getelementptr float, ptr %change, i64 %i.40
   %1173 = icmp ult i64 %i.40, %change.1
-  call void @quern.check(i1 %1173, i64 0, i64 %i.40, i64 %change.1)
+  call void @quern.check(i1 %1173, i64 201327872, i64 %i.40, i64 %change.1)
   %1174 = load float, ptr %1172
   %1175 = fadd reassoc contract float %1171, %1174
   store float %1175, ptr %1169
@@ -2501,7 +2507,7 @@ done.92:
   %1178 = sub i64 %tokens.len, 1
   %1179 = mul i64 %1178, 384
   %1180 = icmp ule i64 %1179, %state.1
-  call void @quern.check(i1 %1180, i64 3, i64 %1179, i64 %state.1)
+  call void @quern.check(i1 %1180, i64 16783875, i64 %1179, i64 %state.1)
   %1181 = getelementptr float, ptr %state, i64 %1179
   %1182 = sub i64 %state.1, %1179
   %1183 = sub i64 %state.2, %1179
@@ -2515,11 +2521,11 @@ loop.93:
 body.93:
   %1185 = mul i64 %t.19, 384
   %1186 = icmp ule i64 %1185, %1182
-  call void @quern.check(i1 %1186, i64 3, i64 %1185, i64 %1182)
+  call void @quern.check(i1 %1186, i64 33555715, i64 %1185, i64 %1182)
   %1187 = getelementptr float, ptr %1181, i64 %1185
   %1188 = sub i64 %1183, %1185
   %1189 = icmp ule i64 384, %1188
-  call void @quern.check(i1 %1189, i64 2, i64 384, i64 %1188)
+  call void @quern.check(i1 %1189, i64 33555714, i64 384, i64 %1188)
   br label %loop.94
 
 loop.94:
@@ -2560,10 +2566,10 @@ body.95:
   %1209 = fmul reassoc contract float %1204, %1201
   %1210 = getelementptr float, ptr %finalGain, i64 %i.42
   %1211 = icmp ult i64 %i.42, %finalGain.1
-  call void @quern.check(i1 %1211, i64 0, i64 %i.42, i64 %finalGain.1)
+  call void @quern.check(i1 %1211, i64 33557504, i64 %i.42, i64 %finalGain.1)
   %1212 = load float, ptr %1210
   %1213 = fmul reassoc contract float %1209, %1212
-  call void @quern.check(i1 %1208, i64 0, i64 %1206, i64 %normed.1)
+  call void @quern.check(i1 %1208, i64 33557504, i64 %1206, i64 %normed.1)
   store float %1213, ptr %1207
   %1214 = add i64 %i.42, 1
   br label %loop.95
@@ -2588,11 +2594,11 @@ loop.96:
 body.96:
   %1219 = mul i64 %p.15, 32
   %1220 = icmp ule i64 %1219, %normed.1
-  call void @quern.check(i1 %1220, i64 3, i64 %1219, i64 %normed.1)
+  call void @quern.check(i1 %1220, i64 67110403, i64 %1219, i64 %normed.1)
   %1221 = getelementptr float, ptr %normed, i64 %1219
   %1222 = sub i64 %normed.2, %1219
   %1223 = icmp ule i64 32, %1222
-  call void @quern.check(i1 %1223, i64 2, i64 32, i64 %1222)
+  call void @quern.check(i1 %1223, i64 67110402, i64 32, i64 %1222)
   br label %loop.97
 
 loop.97:
@@ -2615,11 +2621,11 @@ done.96:
   %1232 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
   %1233 = icmp ult i64 %p.15, %blocks.1
   %1234 = fdiv float %top.8, 1.270000e+02
-  call void @quern.check(i1 %1233, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1233, i64 67110656, i64 %p.15, i64 %blocks.1)
   store float %1234, ptr %1232
   %1235 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
   %1236 = icmp ult i64 %p.15, %blocks.1
-  call void @quern.check(i1 %1236, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1236, i64 67110912, i64 %p.15, i64 %blocks.1)
   %1237 = load float, ptr %1235
   %1238 = fdiv float 1.000000e+00, %1237
   br label %loop.98
@@ -2642,8 +2648,8 @@ body.98:
   %1249 = getelementptr i8, ptr %1248, i64 %i.44
   %1250 = icmp ult i64 %i.44, 32
   %1251 = trunc i32 %1245 to i8
-  call void @quern.check(i1 %1247, i64 0, i64 %p.15, i64 %blocks.1)
-  call void @quern.check(i1 %1250, i64 0, i64 %i.44, i64 32)
+  call void @quern.check(i1 %1247, i64 67111424, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1250, i64 67111424, i64 %i.44, i64 32)
   store i8 %1251, ptr %1249
   %1252 = add i64 %i.44, 1
   br label %loop.98
@@ -2682,12 +2688,12 @@ body.101:
   %1258 = add i64 %1257, %p.16
   %1259 = getelementptr [9 x i16], ptr %blocks.2, i64 %1258
   %1260 = icmp ult i64 %1258, %blocks.3
-  call void @quern.check(i1 %1260, i64 0, i64 %1258, i64 %blocks.3)
+  call void @quern.check(i1 %1260, i64 67113216, i64 %1258, i64 %blocks.3)
   %1261 = mul i64 %t.20, %1216
   %1262 = add i64 %1261, %p.16
   %1263 = getelementptr [9 x i32], ptr %blocks, i64 %1262
   %1264 = icmp ult i64 %1262, %blocks.1
-  call void @quern.check(i1 %1264, i64 0, i64 %1262, i64 %blocks.1)
+  call void @quern.check(i1 %1264, i64 67113216, i64 %1262, i64 %blocks.1)
   %1265 = getelementptr inbounds i8, ptr %1259, i64 2
   br label %loop.102
 
@@ -2706,7 +2712,7 @@ body.102:
   %1272 = getelementptr inbounds i8, ptr %1263, i64 4
   %1273 = getelementptr i8, ptr %1272, i64 %i.45
   %1274 = icmp ult i64 %i.45, 32
-  call void @quern.check(i1 %1274, i64 0, i64 %i.45, i64 32)
+  call void @quern.check(i1 %1274, i64 67113984, i64 %i.45, i64 32)
   %1275 = load i8, ptr %1273
   %1276 = sext i8 %1275 to i32
   %1277 = mul i32 %1271, %1276
@@ -2717,7 +2723,7 @@ body.102:
   %1282 = add i64 %i.45, 16
   %1283 = getelementptr i8, ptr %1281, i64 %1282
   %1284 = icmp ult i64 %1282, 32
-  call void @quern.check(i1 %1284, i64 0, i64 %1282, i64 32)
+  call void @quern.check(i1 %1284, i64 67113984, i64 %1282, i64 32)
   %1285 = load i8, ptr %1283
   %1286 = sext i8 %1285 to i32
   %1287 = mul i32 %1280, %1286
@@ -2742,7 +2748,7 @@ done.100:
   %1300 = add i64 %1299, %o.14
   %1301 = getelementptr float, ptr %scores, i64 %1300
   %1302 = icmp ult i64 %1300, %scores.1
-  call void @quern.check(i1 %1302, i64 0, i64 %1300, i64 %scores.1)
+  call void @quern.check(i1 %1302, i64 67115008, i64 %1300, i64 %scores.1)
   store float %sum.15, ptr %1301
   %1303 = add i64 %o.14, 1
   br label %loop.100
@@ -2784,13 +2790,13 @@ body.105:
   %1309 = add i64 %1308, %i.46
   %1310 = getelementptr float, ptr %normed, i64 %1309
   %1311 = icmp ult i64 %1309, %normed.1
-  call void @quern.check(i1 %1311, i64 0, i64 %1309, i64 %normed.1)
+  call void @quern.check(i1 %1311, i64 117442560, i64 %1309, i64 %normed.1)
   %1312 = load float, ptr %1310
   %1313 = mul i64 %o.15, 384
   %1314 = add i64 %1313, %i.46
   %1315 = getelementptr float, ptr %floats, i64 %1314
   %1316 = icmp ult i64 %1314, %floats.1
-  call void @quern.check(i1 %1316, i64 0, i64 %1314, i64 %floats.1)
+  call void @quern.check(i1 %1316, i64 117442560, i64 %1314, i64 %floats.1)
   %1317 = load float, ptr %1315
   %1318 = fmul reassoc contract float %1312, %1317
   %1319 = fadd reassoc contract float %sum.16, %1318
@@ -2802,7 +2808,7 @@ done.103:
   %1322 = add i64 %1321, %o.15
   %1323 = getelementptr float, ptr %scores, i64 %1322
   %1324 = icmp ult i64 %1322, %scores.1
-  call void @quern.check(i1 %1324, i64 0, i64 %1322, i64 %scores.1)
+  call void @quern.check(i1 %1324, i64 117443072, i64 %1322, i64 %scores.1)
   store float %sum.16, ptr %1323
   %1325 = add i64 %o.15, 1
   br label %loop.104
@@ -2823,52 +2829,49 @@ endif.7:
 `,
 }
 
-func quern_model_Forward_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_forward_go, map[string]uint64{
-			"model.forward":      0x0aacb390cfd82281,
-			"pass":               0xf94097a44f4b2a6e,
-			"model.read":         0xf3b2bfaa420c30a9,
-			"normalize":          0x9d9ecdff4cf494dc,
-			"the import of math": 0x072aabdf0b607636,
-			"pass.linear":        0x29917885afb1e8e1,
-			"linear":             0xd5b9e5c72f7bf07b,
-			"rotate":             0x49871b44339d3571,
-			"attend":             0xf881853c10bc8013,
-			"softmax":            0x7e9482280fbcaf2c,
-			"exp":                0xbe4f4b7a17288a4a,
-			"add":                0xc7d3f4f73cdcffe6,
-			"gate":               0x2883b1fc3843553f,
-		}),
-		twin.SameDeclarations(quern_model_go, map[string]uint64{
-			"model":      0x19fbb93c6fd6a235,
-			"depth":      0x8d82813eea15f928,
-			"matrix":     0x0b380e89d1cf75c1,
-			"layer":      0x209c781ceccced47,
-			"width":      0x285d7056fd12b2d6,
-			"hidden":     0x87d7284d239679d2,
-			"vocabulary": 0xa375443dde5f8909,
-			"session":    0xd1ea335879e93948,
-			"headWidth":  0xdc7b7fc575cf13db,
-			"heads":      0x5ad47eb8104172da,
-		}),
-		twin.SameDeclarations(quern_four_bits_go, map[string]uint64{
-			"linearFourBits":     0x0340c3936aa3e926,
-			"blockSize":          0x068c2f8490356b0c,
-			"the import of math": 0x072aabdf0b607636,
-			"largest":            0xaa9c2a8e020b8864,
-			"inputBlock":         0xb2379d91bfca18a1,
-			"round":              0x090634bbbfd2a565,
-			"weightBlock":        0x8f4226cc6d70b540,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-		}),
-	)
+func quern_model_Forward_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Forward reassociate",
+		Functions: []twin.Function{
+			quern_pair_model_forward(),
+			quern_pair_model_read(),
+			quern_pair_normalize(),
+			quern_pair_pass_linear(),
+			quern_pair_linearFourBits(),
+			quern_pair_largest(),
+			quern_pair_round(),
+			quern_pair_linear(),
+			quern_pair_rotate(),
+			quern_pair_attend(),
+			quern_pair_softmax(),
+			quern_pair_exp(),
+			quern_pair_add(),
+			quern_pair_gate(),
+		},
+		Types: []twin.Type{
+			{Name: "model", Pointer: (*model)(nil), Fingerprint: 0xb69578019c6c3ec6},
+			{Name: "session", Pointer: (*session)(nil), Fingerprint: 0x349626cdc9dca571},
+			{Name: "pass", Pointer: (*pass)(nil), Fingerprint: 0x78cf5923b872f8a3},
+			{Name: "matrix", Pointer: (*matrix)(nil), Fingerprint: 0xa8cd0435faa86392},
+			{Name: "layer", Pointer: (*layer)(nil), Fingerprint: 0x83afd576b43ed86c},
+			{Name: "weightBlock", Pointer: (*weightBlock)(nil), Fingerprint: 0x8bba1244913cb43b},
+			{Name: "inputBlock", Pointer: (*inputBlock)(nil), Fingerprint: 0x8024d55a20b4c110},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+		},
+		Opened: []string{"half.Float16", "main.inputBlock", "main.layer", "main.matrix", "main.model", "main.pass", "main.session", "main.weightBlock"},
+	}
+}
+
+type quern_model_ForwardFourBits_args struct {
+	m        *model
+	s        *session
+	tokens   []int
+	declined bool
 }
 
 var quern_model_ForwardFourBits = twin.Kernel{
 	Name:   "github.com/quern/quern/examples/transformer.model.ForwardFourBits",
-	Format: 1,
-	Stale:  quern_model_ForwardFourBits_stale,
+	Format: 2,
 	IR: `
 define void @model.ForwardFourBits() "quern-trusted" {
 entry:
@@ -2970,14 +2973,14 @@ body:
   %43 = load i64, ptr %42
   %44 = mul i64 %t, 384
   %45 = icmp ule i64 %44, %state.1
-  call void @quern.check(i1 %45, i64 3, i64 %44, i64 %state.1)
+  call void @quern.check(i1 %45, i64 16778755, i64 %44, i64 %state.1)
   %46 = getelementptr float, ptr %state, i64 %44
   %47 = sub i64 %state.2, %44
   %48 = icmp ule i64 384, %47
-  call void @quern.check(i1 %48, i64 2, i64 384, i64 %47)
+  call void @quern.check(i1 %48, i64 16778754, i64 384, i64 %47)
   %49 = mul i64 %43, 384
   %50 = icmp ule i64 %49, %floats.1
-  call void @quern.check(i1 %50, i64 3, i64 %49, i64 %floats.1)
+  call void @quern.check(i1 %50, i64 16778755, i64 %49, i64 %floats.1)
   %51 = getelementptr float, ptr %floats, i64 %49
   %52 = sub i64 %floats.1, %49
   %53 = call i64 @llvm.smin.i64(i64 384, i64 %52)
@@ -2998,18 +3001,18 @@ body.1:
   %57 = getelementptr inbounds i8, ptr %m, i64 48
   %58 = getelementptr [48 x i64], ptr %57, i64 %i
   %59 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %59, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %59, i64 16779520, i64 %i, i64 6)
   %60 = getelementptr inbounds i8, ptr %s, i64 8
   %61 = getelementptr [3 x i64], ptr %60, i64 %i
   %62 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %62, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %62, i64 16779776, i64 %i, i64 6)
   %63 = load ptr, ptr %61, !quern.invariant !{}
   %64 = getelementptr inbounds i8, ptr %61, i64 8
   %65 = load i64, ptr %64, !quern.nneg !{}, !quern.invariant !{}
   %66 = getelementptr inbounds i8, ptr %s, i64 152
   %67 = getelementptr [3 x i64], ptr %66, i64 %i
   %68 = icmp ult i64 %i, 6
-  call void @quern.check(i1 %68, i64 0, i64 %i, i64 6)
+  call void @quern.check(i1 %68, i64 16779776, i64 %i, i64 6)
   %69 = load ptr, ptr %67, !quern.invariant !{}
   %70 = getelementptr inbounds i8, ptr %67, i64 8
   %71 = load i64, ptr %70, !quern.nneg !{}, !quern.invariant !{}
@@ -3026,11 +3029,11 @@ loop.2:
 body.2:
   %76 = mul i64 %t.1, 384
   %77 = icmp ule i64 %76, %state.1
-  call void @quern.check(i1 %77, i64 3, i64 %76, i64 %state.1)
+  call void @quern.check(i1 %77, i64 33555715, i64 %76, i64 %state.1)
   %78 = getelementptr float, ptr %state, i64 %76
   %79 = sub i64 %state.2, %76
   %80 = icmp ule i64 384, %79
-  call void @quern.check(i1 %80, i64 2, i64 384, i64 %79)
+  call void @quern.check(i1 %80, i64 33555714, i64 384, i64 %79)
   br label %loop.3
 
 loop.3:
@@ -3071,10 +3074,10 @@ body.4:
   %100 = fmul reassoc contract float %95, %92
   %101 = getelementptr float, ptr %72, i64 %i.2
   %102 = icmp ult i64 %i.2, %74
-  call void @quern.check(i1 %102, i64 0, i64 %i.2, i64 %74)
+  call void @quern.check(i1 %102, i64 33557504, i64 %i.2, i64 %74)
   %103 = load float, ptr %101
   %104 = fmul reassoc contract float %100, %103
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %normed.1)
+  call void @quern.check(i1 %99, i64 33557504, i64 %97, i64 %normed.1)
   store float %104, ptr %98
   %105 = add i64 %i.2, 1
   br label %loop.4
@@ -3104,11 +3107,11 @@ loop.5:
 body.5:
   %115 = mul i64 %p, 32
   %116 = icmp ule i64 %115, %normed.1
-  call void @quern.check(i1 %116, i64 3, i64 %115, i64 %normed.1)
+  call void @quern.check(i1 %116, i64 67110403, i64 %115, i64 %normed.1)
   %117 = getelementptr float, ptr %normed, i64 %115
   %118 = sub i64 %normed.2, %115
   %119 = icmp ule i64 32, %118
-  call void @quern.check(i1 %119, i64 2, i64 32, i64 %118)
+  call void @quern.check(i1 %119, i64 67110402, i64 32, i64 %118)
   br label %loop.6
 
 loop.6:
@@ -3131,11 +3134,11 @@ done.4:
   %128 = getelementptr [9 x i32], ptr %blocks, i64 %p
   %129 = icmp ult i64 %p, %blocks.1
   %130 = fdiv float %top, 1.270000e+02
-  call void @quern.check(i1 %129, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %129, i64 67110656, i64 %p, i64 %blocks.1)
   store float %130, ptr %128
   %131 = getelementptr [9 x i32], ptr %blocks, i64 %p
   %132 = icmp ult i64 %p, %blocks.1
-  call void @quern.check(i1 %132, i64 0, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %132, i64 67110912, i64 %p, i64 %blocks.1)
   %133 = load float, ptr %131
   %134 = fdiv float 1.000000e+00, %133
   br label %loop.7
@@ -3158,8 +3161,8 @@ body.7:
   %145 = getelementptr i8, ptr %144, i64 %i.4
   %146 = icmp ult i64 %i.4, 32
   %147 = trunc i32 %141 to i8
-  call void @quern.check(i1 %143, i64 0, i64 %p, i64 %blocks.1)
-  call void @quern.check(i1 %146, i64 0, i64 %i.4, i64 32)
+  call void @quern.check(i1 %143, i64 67111424, i64 %p, i64 %blocks.1)
+  call void @quern.check(i1 %146, i64 67111424, i64 %i.4, i64 32)
   store i8 %147, ptr %145
   %148 = add i64 %i.4, 1
   br label %loop.7
@@ -3198,12 +3201,12 @@ body.10:
   %154 = add i64 %153, %p.1
   %155 = getelementptr [9 x i16], ptr %109, i64 %154
   %156 = icmp ult i64 %154, %111
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %111)
+  call void @quern.check(i1 %156, i64 67113216, i64 %154, i64 %111)
   %157 = mul i64 %t.2, %112
   %158 = add i64 %157, %p.1
   %159 = getelementptr [9 x i32], ptr %blocks, i64 %158
   %160 = icmp ult i64 %158, %blocks.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %blocks.1)
+  call void @quern.check(i1 %160, i64 67113216, i64 %158, i64 %blocks.1)
   %161 = getelementptr inbounds i8, ptr %155, i64 2
   br label %loop.11
 
@@ -3222,7 +3225,7 @@ body.11:
   %168 = getelementptr inbounds i8, ptr %159, i64 4
   %169 = getelementptr i8, ptr %168, i64 %i.5
   %170 = icmp ult i64 %i.5, 32
-  call void @quern.check(i1 %170, i64 0, i64 %i.5, i64 32)
+  call void @quern.check(i1 %170, i64 67113984, i64 %i.5, i64 32)
   %171 = load i8, ptr %169
   %172 = sext i8 %171 to i32
   %173 = mul i32 %167, %172
@@ -3233,7 +3236,7 @@ body.11:
   %178 = add i64 %i.5, 16
   %179 = getelementptr i8, ptr %177, i64 %178
   %180 = icmp ult i64 %178, 32
-  call void @quern.check(i1 %180, i64 0, i64 %178, i64 32)
+  call void @quern.check(i1 %180, i64 67113984, i64 %178, i64 32)
   %181 = load i8, ptr %179
   %182 = sext i8 %181 to i32
   %183 = mul i32 %176, %182
@@ -3258,7 +3261,7 @@ done.8:
   %196 = add i64 %195, %o
   %197 = getelementptr float, ptr %queries, i64 %196
   %198 = icmp ult i64 %196, %queries.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %queries.1)
+  call void @quern.check(i1 %198, i64 67115008, i64 %196, i64 %queries.1)
   store float %sum, ptr %197
   %199 = add i64 %o, 1
   br label %loop.9
@@ -3303,13 +3306,13 @@ body.14:
   %208 = add i64 %207, %i.6
   %209 = getelementptr float, ptr %normed, i64 %208
   %210 = icmp ult i64 %208, %normed.1
-  call void @quern.check(i1 %210, i64 0, i64 %208, i64 %normed.1)
+  call void @quern.check(i1 %210, i64 117442560, i64 %208, i64 %normed.1)
   %211 = load float, ptr %209
   %212 = mul i64 %o.1, 384
   %213 = add i64 %212, %i.6
   %214 = getelementptr float, ptr %201, i64 %213
   %215 = icmp ult i64 %213, %203
-  call void @quern.check(i1 %215, i64 0, i64 %213, i64 %203)
+  call void @quern.check(i1 %215, i64 117442560, i64 %213, i64 %203)
   %216 = load float, ptr %214
   %217 = fmul reassoc contract float %211, %216
   %218 = fadd reassoc contract float %sum.1, %217
@@ -3321,7 +3324,7 @@ done.11:
   %221 = add i64 %220, %o.1
   %222 = getelementptr float, ptr %queries, i64 %221
   %223 = icmp ult i64 %221, %queries.1
-  call void @quern.check(i1 %223, i64 0, i64 %221, i64 %queries.1)
+  call void @quern.check(i1 %223, i64 117443072, i64 %221, i64 %queries.1)
   store float %sum.1, ptr %222
   %224 = add i64 %o.1, 1
   br label %loop.13
@@ -3336,7 +3339,7 @@ done.13:
 endif:
   %226 = mul i64 %40, 384
   %227 = icmp ule i64 %226, %65
-  call void @quern.check(i1 %227, i64 3, i64 %226, i64 %65)
+  call void @quern.check(i1 %227, i64 16780547, i64 %226, i64 %65)
   %228 = getelementptr float, ptr %63, i64 %226
   %229 = sub i64 %65, %226
   %230 = getelementptr inbounds i8, ptr %58, i64 96
@@ -3359,11 +3362,11 @@ loop.15:
 body.15:
   %238 = mul i64 %p.2, 32
   %239 = icmp ule i64 %238, %normed.1
-  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %normed.1)
+  call void @quern.check(i1 %239, i64 67110403, i64 %238, i64 %normed.1)
   %240 = getelementptr float, ptr %normed, i64 %238
   %241 = sub i64 %normed.2, %238
   %242 = icmp ule i64 32, %241
-  call void @quern.check(i1 %242, i64 2, i64 32, i64 %241)
+  call void @quern.check(i1 %242, i64 67110402, i64 32, i64 %241)
   br label %loop.16
 
 loop.16:
@@ -3386,11 +3389,11 @@ done.14:
   %251 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
   %252 = icmp ult i64 %p.2, %blocks.1
   %253 = fdiv float %top.1, 1.270000e+02
-  call void @quern.check(i1 %252, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %252, i64 67110656, i64 %p.2, i64 %blocks.1)
   store float %253, ptr %251
   %254 = getelementptr [9 x i32], ptr %blocks, i64 %p.2
   %255 = icmp ult i64 %p.2, %blocks.1
-  call void @quern.check(i1 %255, i64 0, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %255, i64 67110912, i64 %p.2, i64 %blocks.1)
   %256 = load float, ptr %254
   %257 = fdiv float 1.000000e+00, %256
   br label %loop.17
@@ -3413,8 +3416,8 @@ body.17:
   %268 = getelementptr i8, ptr %267, i64 %i.8
   %269 = icmp ult i64 %i.8, 32
   %270 = trunc i32 %264 to i8
-  call void @quern.check(i1 %266, i64 0, i64 %p.2, i64 %blocks.1)
-  call void @quern.check(i1 %269, i64 0, i64 %i.8, i64 32)
+  call void @quern.check(i1 %266, i64 67111424, i64 %p.2, i64 %blocks.1)
+  call void @quern.check(i1 %269, i64 67111424, i64 %i.8, i64 32)
   store i8 %270, ptr %268
   %271 = add i64 %i.8, 1
   br label %loop.17
@@ -3453,12 +3456,12 @@ body.20:
   %277 = add i64 %276, %p.3
   %278 = getelementptr [9 x i16], ptr %232, i64 %277
   %279 = icmp ult i64 %277, %234
-  call void @quern.check(i1 %279, i64 0, i64 %277, i64 %234)
+  call void @quern.check(i1 %279, i64 67113216, i64 %277, i64 %234)
   %280 = mul i64 %t.4, %235
   %281 = add i64 %280, %p.3
   %282 = getelementptr [9 x i32], ptr %blocks, i64 %281
   %283 = icmp ult i64 %281, %blocks.1
-  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %blocks.1)
+  call void @quern.check(i1 %283, i64 67113216, i64 %281, i64 %blocks.1)
   %284 = getelementptr inbounds i8, ptr %278, i64 2
   br label %loop.21
 
@@ -3477,7 +3480,7 @@ body.21:
   %291 = getelementptr inbounds i8, ptr %282, i64 4
   %292 = getelementptr i8, ptr %291, i64 %i.9
   %293 = icmp ult i64 %i.9, 32
-  call void @quern.check(i1 %293, i64 0, i64 %i.9, i64 32)
+  call void @quern.check(i1 %293, i64 67113984, i64 %i.9, i64 32)
   %294 = load i8, ptr %292
   %295 = sext i8 %294 to i32
   %296 = mul i32 %290, %295
@@ -3488,7 +3491,7 @@ body.21:
   %301 = add i64 %i.9, 16
   %302 = getelementptr i8, ptr %300, i64 %301
   %303 = icmp ult i64 %301, 32
-  call void @quern.check(i1 %303, i64 0, i64 %301, i64 32)
+  call void @quern.check(i1 %303, i64 67113984, i64 %301, i64 32)
   %304 = load i8, ptr %302
   %305 = sext i8 %304 to i32
   %306 = mul i32 %299, %305
@@ -3513,7 +3516,7 @@ done.18:
   %319 = add i64 %318, %o.2
   %320 = getelementptr float, ptr %228, i64 %319
   %321 = icmp ult i64 %319, %229
-  call void @quern.check(i1 %321, i64 0, i64 %319, i64 %229)
+  call void @quern.check(i1 %321, i64 67115008, i64 %319, i64 %229)
   store float %sum.2, ptr %320
   %322 = add i64 %o.2, 1
   br label %loop.19
@@ -3558,13 +3561,13 @@ body.24:
   %331 = add i64 %330, %i.10
   %332 = getelementptr float, ptr %normed, i64 %331
   %333 = icmp ult i64 %331, %normed.1
-  call void @quern.check(i1 %333, i64 0, i64 %331, i64 %normed.1)
+  call void @quern.check(i1 %333, i64 117442560, i64 %331, i64 %normed.1)
   %334 = load float, ptr %332
   %335 = mul i64 %o.3, 384
   %336 = add i64 %335, %i.10
   %337 = getelementptr float, ptr %324, i64 %336
   %338 = icmp ult i64 %336, %326
-  call void @quern.check(i1 %338, i64 0, i64 %336, i64 %326)
+  call void @quern.check(i1 %338, i64 117442560, i64 %336, i64 %326)
   %339 = load float, ptr %337
   %340 = fmul reassoc contract float %334, %339
   %341 = fadd reassoc contract float %sum.3, %340
@@ -3576,7 +3579,7 @@ done.21:
   %344 = add i64 %343, %o.3
   %345 = getelementptr float, ptr %228, i64 %344
   %346 = icmp ult i64 %344, %229
-  call void @quern.check(i1 %346, i64 0, i64 %344, i64 %229)
+  call void @quern.check(i1 %346, i64 117443072, i64 %344, i64 %229)
   store float %sum.3, ptr %345
   %347 = add i64 %o.3, 1
   br label %loop.23
@@ -3591,7 +3594,7 @@ done.23:
 endif.1:
   %349 = mul i64 %40, 384
   %350 = icmp ule i64 %349, %71
-  call void @quern.check(i1 %350, i64 3, i64 %349, i64 %71)
+  call void @quern.check(i1 %350, i64 16780803, i64 %349, i64 %71)
   %351 = getelementptr float, ptr %69, i64 %349
   %352 = sub i64 %71, %349
   %353 = getelementptr inbounds i8, ptr %58, i64 144
@@ -3614,11 +3617,11 @@ loop.25:
 body.25:
   %361 = mul i64 %p.4, 32
   %362 = icmp ule i64 %361, %normed.1
-  call void @quern.check(i1 %362, i64 3, i64 %361, i64 %normed.1)
+  call void @quern.check(i1 %362, i64 67110403, i64 %361, i64 %normed.1)
   %363 = getelementptr float, ptr %normed, i64 %361
   %364 = sub i64 %normed.2, %361
   %365 = icmp ule i64 32, %364
-  call void @quern.check(i1 %365, i64 2, i64 32, i64 %364)
+  call void @quern.check(i1 %365, i64 67110402, i64 32, i64 %364)
   br label %loop.26
 
 loop.26:
@@ -3641,11 +3644,11 @@ done.24:
   %374 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
   %375 = icmp ult i64 %p.4, %blocks.1
   %376 = fdiv float %top.2, 1.270000e+02
-  call void @quern.check(i1 %375, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %375, i64 67110656, i64 %p.4, i64 %blocks.1)
   store float %376, ptr %374
   %377 = getelementptr [9 x i32], ptr %blocks, i64 %p.4
   %378 = icmp ult i64 %p.4, %blocks.1
-  call void @quern.check(i1 %378, i64 0, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %378, i64 67110912, i64 %p.4, i64 %blocks.1)
   %379 = load float, ptr %377
   %380 = fdiv float 1.000000e+00, %379
   br label %loop.27
@@ -3668,8 +3671,8 @@ body.27:
   %391 = getelementptr i8, ptr %390, i64 %i.12
   %392 = icmp ult i64 %i.12, 32
   %393 = trunc i32 %387 to i8
-  call void @quern.check(i1 %389, i64 0, i64 %p.4, i64 %blocks.1)
-  call void @quern.check(i1 %392, i64 0, i64 %i.12, i64 32)
+  call void @quern.check(i1 %389, i64 67111424, i64 %p.4, i64 %blocks.1)
+  call void @quern.check(i1 %392, i64 67111424, i64 %i.12, i64 32)
   store i8 %393, ptr %391
   %394 = add i64 %i.12, 1
   br label %loop.27
@@ -3708,12 +3711,12 @@ body.30:
   %400 = add i64 %399, %p.5
   %401 = getelementptr [9 x i16], ptr %355, i64 %400
   %402 = icmp ult i64 %400, %357
-  call void @quern.check(i1 %402, i64 0, i64 %400, i64 %357)
+  call void @quern.check(i1 %402, i64 67113216, i64 %400, i64 %357)
   %403 = mul i64 %t.6, %358
   %404 = add i64 %403, %p.5
   %405 = getelementptr [9 x i32], ptr %blocks, i64 %404
   %406 = icmp ult i64 %404, %blocks.1
-  call void @quern.check(i1 %406, i64 0, i64 %404, i64 %blocks.1)
+  call void @quern.check(i1 %406, i64 67113216, i64 %404, i64 %blocks.1)
   %407 = getelementptr inbounds i8, ptr %401, i64 2
   br label %loop.31
 
@@ -3732,7 +3735,7 @@ body.31:
   %414 = getelementptr inbounds i8, ptr %405, i64 4
   %415 = getelementptr i8, ptr %414, i64 %i.13
   %416 = icmp ult i64 %i.13, 32
-  call void @quern.check(i1 %416, i64 0, i64 %i.13, i64 32)
+  call void @quern.check(i1 %416, i64 67113984, i64 %i.13, i64 32)
   %417 = load i8, ptr %415
   %418 = sext i8 %417 to i32
   %419 = mul i32 %413, %418
@@ -3743,7 +3746,7 @@ body.31:
   %424 = add i64 %i.13, 16
   %425 = getelementptr i8, ptr %423, i64 %424
   %426 = icmp ult i64 %424, 32
-  call void @quern.check(i1 %426, i64 0, i64 %424, i64 32)
+  call void @quern.check(i1 %426, i64 67113984, i64 %424, i64 32)
   %427 = load i8, ptr %425
   %428 = sext i8 %427 to i32
   %429 = mul i32 %422, %428
@@ -3768,7 +3771,7 @@ done.28:
   %442 = add i64 %441, %o.4
   %443 = getelementptr float, ptr %351, i64 %442
   %444 = icmp ult i64 %442, %352
-  call void @quern.check(i1 %444, i64 0, i64 %442, i64 %352)
+  call void @quern.check(i1 %444, i64 67115008, i64 %442, i64 %352)
   store float %sum.4, ptr %443
   %445 = add i64 %o.4, 1
   br label %loop.29
@@ -3813,13 +3816,13 @@ body.34:
   %454 = add i64 %453, %i.14
   %455 = getelementptr float, ptr %normed, i64 %454
   %456 = icmp ult i64 %454, %normed.1
-  call void @quern.check(i1 %456, i64 0, i64 %454, i64 %normed.1)
+  call void @quern.check(i1 %456, i64 117442560, i64 %454, i64 %normed.1)
   %457 = load float, ptr %455
   %458 = mul i64 %o.5, 384
   %459 = add i64 %458, %i.14
   %460 = getelementptr float, ptr %447, i64 %459
   %461 = icmp ult i64 %459, %449
-  call void @quern.check(i1 %461, i64 0, i64 %459, i64 %449)
+  call void @quern.check(i1 %461, i64 117442560, i64 %459, i64 %449)
   %462 = load float, ptr %460
   %463 = fmul reassoc contract float %457, %462
   %464 = fadd reassoc contract float %sum.5, %463
@@ -3831,7 +3834,7 @@ done.31:
   %467 = add i64 %466, %o.5
   %468 = getelementptr float, ptr %351, i64 %467
   %469 = icmp ult i64 %467, %352
-  call void @quern.check(i1 %469, i64 0, i64 %467, i64 %352)
+  call void @quern.check(i1 %469, i64 117443072, i64 %467, i64 %352)
   store float %sum.5, ptr %468
   %470 = add i64 %o.5, 1
   br label %loop.33
@@ -3846,7 +3849,7 @@ done.33:
 endif.2:
   %472 = mul i64 %40, 384
   %473 = icmp ule i64 %472, %65
-  call void @quern.check(i1 %473, i64 3, i64 %472, i64 %65)
+  call void @quern.check(i1 %473, i64 16781059, i64 %472, i64 %65)
   %474 = getelementptr float, ptr %63, i64 %472
   %475 = sub i64 %65, %472
   br label %loop.35
@@ -3895,29 +3898,29 @@ body.37:
   %498 = icmp ult i64 %494, %queries.1
   %499 = getelementptr float, ptr %queries, i64 %493
   %500 = icmp ult i64 %493, %queries.1
-  call void @quern.check(i1 %500, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %500, i64 134220800, i64 %493, i64 %queries.1)
   %501 = load float, ptr %499
   %502 = fmul reassoc contract float %501, %488
   %503 = getelementptr float, ptr %queries, i64 %494
   %504 = icmp ult i64 %494, %queries.1
-  call void @quern.check(i1 %504, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %504, i64 134220800, i64 %494, i64 %queries.1)
   %505 = load float, ptr %503
   %506 = fmul reassoc contract float %505, %486
   %507 = fsub reassoc contract float %502, %506
   %508 = getelementptr float, ptr %queries, i64 %493
   %509 = icmp ult i64 %493, %queries.1
-  call void @quern.check(i1 %509, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %509, i64 134220800, i64 %493, i64 %queries.1)
   %510 = load float, ptr %508
   %511 = fmul reassoc contract float %510, %486
   %512 = getelementptr float, ptr %queries, i64 %494
   %513 = icmp ult i64 %494, %queries.1
-  call void @quern.check(i1 %513, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %513, i64 134220800, i64 %494, i64 %queries.1)
   %514 = load float, ptr %512
   %515 = fmul reassoc contract float %514, %488
   %516 = fadd reassoc contract float %511, %515
-  call void @quern.check(i1 %496, i64 0, i64 %493, i64 %queries.1)
+  call void @quern.check(i1 %496, i64 134220800, i64 %493, i64 %queries.1)
   store float %507, ptr %495
-  call void @quern.check(i1 %498, i64 0, i64 %494, i64 %queries.1)
+  call void @quern.check(i1 %498, i64 134220800, i64 %494, i64 %queries.1)
   store float %516, ptr %497
   %517 = getelementptr float, ptr %474, i64 %493
   %518 = icmp ult i64 %493, %475
@@ -3925,29 +3928,29 @@ body.37:
   %520 = icmp ult i64 %494, %475
   %521 = getelementptr float, ptr %474, i64 %493
   %522 = icmp ult i64 %493, %475
-  call void @quern.check(i1 %522, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %522, i64 134221056, i64 %493, i64 %475)
   %523 = load float, ptr %521
   %524 = fmul reassoc contract float %523, %488
   %525 = getelementptr float, ptr %474, i64 %494
   %526 = icmp ult i64 %494, %475
-  call void @quern.check(i1 %526, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %526, i64 134221056, i64 %494, i64 %475)
   %527 = load float, ptr %525
   %528 = fmul reassoc contract float %527, %486
   %529 = fsub reassoc contract float %524, %528
   %530 = getelementptr float, ptr %474, i64 %493
   %531 = icmp ult i64 %493, %475
-  call void @quern.check(i1 %531, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %531, i64 134221056, i64 %493, i64 %475)
   %532 = load float, ptr %530
   %533 = fmul reassoc contract float %532, %486
   %534 = getelementptr float, ptr %474, i64 %494
   %535 = icmp ult i64 %494, %475
-  call void @quern.check(i1 %535, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %535, i64 134221056, i64 %494, i64 %475)
   %536 = load float, ptr %534
   %537 = fmul reassoc contract float %536, %488
   %538 = fadd reassoc contract float %533, %537
-  call void @quern.check(i1 %518, i64 0, i64 %493, i64 %475)
+  call void @quern.check(i1 %518, i64 134221056, i64 %493, i64 %475)
   store float %529, ptr %517
-  call void @quern.check(i1 %520, i64 0, i64 %494, i64 %475)
+  call void @quern.check(i1 %520, i64 134221056, i64 %494, i64 %475)
   store float %538, ptr %519
   %539 = add i64 %h, 1
   br label %loop.37
@@ -3983,7 +3986,7 @@ body.39:
   %547 = add i64 %40, %t.9
   %548 = add i64 %547, 1
   %549 = icmp ule i64 %548, 70368744177664
-  call void @quern.check(i1 %549, i64 11, i64 %548, i64 70368744177664)
+  call void @quern.check(i1 %549, i64 150996747, i64 %548, i64 70368744177664)
   %550 = mul i64 %548, 4
   %551 = call ptr @quern.scratch(i64 %550)
   %552 = mul i64 %548, 4
@@ -4008,7 +4011,7 @@ body.41:
   %555 = add i64 %546, %i.15
   %556 = getelementptr float, ptr %queries, i64 %555
   %557 = icmp ult i64 %555, %queries.1
-  call void @quern.check(i1 %557, i64 0, i64 %555, i64 %queries.1)
+  call void @quern.check(i1 %557, i64 150997760, i64 %555, i64 %queries.1)
   %558 = load float, ptr %556
   %559 = mul i64 %u, 384
   %560 = mul i64 %h.1, 64
@@ -4016,7 +4019,7 @@ body.41:
   %562 = add i64 %561, %i.15
   %563 = getelementptr float, ptr %63, i64 %562
   %564 = icmp ult i64 %562, %65
-  call void @quern.check(i1 %564, i64 0, i64 %562, i64 %65)
+  call void @quern.check(i1 %564, i64 150997760, i64 %562, i64 %65)
   %565 = load float, ptr %563
   %566 = fmul reassoc contract float %558, %565
   %567 = fadd reassoc contract float %dot.3, %566
@@ -4029,7 +4032,7 @@ done.37:
   %571 = call double @llvm.sqrt.f64(double 6.400000e+01)
   %572 = fptrunc double %571 to float
   %573 = fdiv float %dot.3, %572
-  call void @quern.check(i1 %570, i64 0, i64 %u, i64 %548)
+  call void @quern.check(i1 %570, i64 150998272, i64 %u, i64 %548)
   store float %573, ptr %569
   %574 = add i64 %u, 1
   br label %loop.40
@@ -4037,7 +4040,7 @@ done.37:
 done.38:
   %575 = getelementptr float, ptr %551, i64 0
   %576 = icmp ult i64 0, %548
-  call void @quern.check(i1 %576, i64 0, i64 0, i64 %548)
+  call void @quern.check(i1 %576, i64 167773184, i64 0, i64 %548)
   %577 = load float, ptr %575
   br label %loop.42
 
@@ -4072,11 +4075,11 @@ body.43:
   %589 = fptrunc double %588 to float
   %590 = getelementptr float, ptr %551, i64 %i.17
   %591 = icmp ult i64 %i.17, %548
-  call void @quern.check(i1 %591, i64 0, i64 %i.17, i64 %548)
+  call void @quern.check(i1 %591, i64 167774720, i64 %i.17, i64 %548)
   store float %589, ptr %590
   %592 = getelementptr float, ptr %551, i64 %i.17
   %593 = icmp ult i64 %i.17, %548
-  call void @quern.check(i1 %593, i64 0, i64 %i.17, i64 %548)
+  call void @quern.check(i1 %593, i64 167774976, i64 %i.17, i64 %548)
   %594 = load float, ptr %592
   %595 = fadd reassoc contract float %total, %594
   %596 = add i64 %i.17, 1
@@ -4093,7 +4096,7 @@ loop.44:
 body.44:
   %598 = getelementptr float, ptr %551, i64 %i.18
   %599 = icmp ult i64 %i.18, %548
-  call void @quern.check(i1 %599, i64 0, i64 %i.18, i64 %548)
+  call void @quern.check(i1 %599, i64 167775744, i64 %i.18, i64 %548)
   %600 = load float, ptr %598
   %601 = fdiv float %600, %total
   store float %601, ptr %598
@@ -4126,7 +4129,7 @@ body.46:
   %610 = add i64 %609, %i.19
   %611 = getelementptr float, ptr %69, i64 %610
   %612 = icmp ult i64 %610, %71
-  call void @quern.check(i1 %612, i64 0, i64 %610, i64 %71)
+  call void @quern.check(i1 %612, i64 150999808, i64 %610, i64 %71)
   %613 = load float, ptr %611
   %614 = fmul reassoc contract float %606, %613
   %615 = fadd reassoc contract float %sum.6, %614
@@ -4137,7 +4140,7 @@ done.42:
   %617 = add i64 %546, %i.19
   %618 = getelementptr float, ptr %mixed, i64 %617
   %619 = icmp ult i64 %617, %mixed.1
-  call void @quern.check(i1 %619, i64 0, i64 %617, i64 %mixed.1)
+  call void @quern.check(i1 %619, i64 151000320, i64 %617, i64 %mixed.1)
   store float %sum.6, ptr %618
   %620 = add i64 %i.19, 1
   br label %loop.45
@@ -4171,11 +4174,11 @@ loop.47:
 body.47:
   %631 = mul i64 %p.7, 32
   %632 = icmp ule i64 %631, %mixed.1
-  call void @quern.check(i1 %632, i64 3, i64 %631, i64 %mixed.1)
+  call void @quern.check(i1 %632, i64 67110403, i64 %631, i64 %mixed.1)
   %633 = getelementptr float, ptr %mixed, i64 %631
   %634 = sub i64 %mixed.2, %631
   %635 = icmp ule i64 32, %634
-  call void @quern.check(i1 %635, i64 2, i64 32, i64 %634)
+  call void @quern.check(i1 %635, i64 67110402, i64 32, i64 %634)
   br label %loop.48
 
 loop.48:
@@ -4198,11 +4201,11 @@ done.46:
   %644 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
   %645 = icmp ult i64 %p.7, %blocks.1
   %646 = fdiv float %top.4, 1.270000e+02
-  call void @quern.check(i1 %645, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %645, i64 67110656, i64 %p.7, i64 %blocks.1)
   store float %646, ptr %644
   %647 = getelementptr [9 x i32], ptr %blocks, i64 %p.7
   %648 = icmp ult i64 %p.7, %blocks.1
-  call void @quern.check(i1 %648, i64 0, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %648, i64 67110912, i64 %p.7, i64 %blocks.1)
   %649 = load float, ptr %647
   %650 = fdiv float 1.000000e+00, %649
   br label %loop.49
@@ -4225,8 +4228,8 @@ body.49:
   %661 = getelementptr i8, ptr %660, i64 %i.21
   %662 = icmp ult i64 %i.21, 32
   %663 = trunc i32 %657 to i8
-  call void @quern.check(i1 %659, i64 0, i64 %p.7, i64 %blocks.1)
-  call void @quern.check(i1 %662, i64 0, i64 %i.21, i64 32)
+  call void @quern.check(i1 %659, i64 67111424, i64 %p.7, i64 %blocks.1)
+  call void @quern.check(i1 %662, i64 67111424, i64 %i.21, i64 32)
   store i8 %663, ptr %661
   %664 = add i64 %i.21, 1
   br label %loop.49
@@ -4265,12 +4268,12 @@ body.52:
   %670 = add i64 %669, %p.8
   %671 = getelementptr [9 x i16], ptr %625, i64 %670
   %672 = icmp ult i64 %670, %627
-  call void @quern.check(i1 %672, i64 0, i64 %670, i64 %627)
+  call void @quern.check(i1 %672, i64 67113216, i64 %670, i64 %627)
   %673 = mul i64 %t.10, %628
   %674 = add i64 %673, %p.8
   %675 = getelementptr [9 x i32], ptr %blocks, i64 %674
   %676 = icmp ult i64 %674, %blocks.1
-  call void @quern.check(i1 %676, i64 0, i64 %674, i64 %blocks.1)
+  call void @quern.check(i1 %676, i64 67113216, i64 %674, i64 %blocks.1)
   %677 = getelementptr inbounds i8, ptr %671, i64 2
   br label %loop.53
 
@@ -4289,7 +4292,7 @@ body.53:
   %684 = getelementptr inbounds i8, ptr %675, i64 4
   %685 = getelementptr i8, ptr %684, i64 %i.22
   %686 = icmp ult i64 %i.22, 32
-  call void @quern.check(i1 %686, i64 0, i64 %i.22, i64 32)
+  call void @quern.check(i1 %686, i64 67113984, i64 %i.22, i64 32)
   %687 = load i8, ptr %685
   %688 = sext i8 %687 to i32
   %689 = mul i32 %683, %688
@@ -4300,7 +4303,7 @@ body.53:
   %694 = add i64 %i.22, 16
   %695 = getelementptr i8, ptr %693, i64 %694
   %696 = icmp ult i64 %694, 32
-  call void @quern.check(i1 %696, i64 0, i64 %694, i64 32)
+  call void @quern.check(i1 %696, i64 67113984, i64 %694, i64 32)
   %697 = load i8, ptr %695
   %698 = sext i8 %697 to i32
   %699 = mul i32 %692, %698
@@ -4325,7 +4328,7 @@ done.50:
   %712 = add i64 %711, %o.6
   %713 = getelementptr float, ptr %change, i64 %712
   %714 = icmp ult i64 %712, %change.1
-  call void @quern.check(i1 %714, i64 0, i64 %712, i64 %change.1)
+  call void @quern.check(i1 %714, i64 67115008, i64 %712, i64 %change.1)
   store float %sum.7, ptr %713
   %715 = add i64 %o.6, 1
   br label %loop.51
@@ -4370,13 +4373,13 @@ body.56:
   %724 = add i64 %723, %i.23
   %725 = getelementptr float, ptr %mixed, i64 %724
   %726 = icmp ult i64 %724, %mixed.1
-  call void @quern.check(i1 %726, i64 0, i64 %724, i64 %mixed.1)
+  call void @quern.check(i1 %726, i64 117442560, i64 %724, i64 %mixed.1)
   %727 = load float, ptr %725
   %728 = mul i64 %o.7, 384
   %729 = add i64 %728, %i.23
   %730 = getelementptr float, ptr %717, i64 %729
   %731 = icmp ult i64 %729, %719
-  call void @quern.check(i1 %731, i64 0, i64 %729, i64 %719)
+  call void @quern.check(i1 %731, i64 117442560, i64 %729, i64 %719)
   %732 = load float, ptr %730
   %733 = fmul reassoc contract float %727, %732
   %734 = fadd reassoc contract float %sum.8, %733
@@ -4388,7 +4391,7 @@ done.53:
   %737 = add i64 %736, %o.7
   %738 = getelementptr float, ptr %change, i64 %737
   %739 = icmp ult i64 %737, %change.1
-  call void @quern.check(i1 %739, i64 0, i64 %737, i64 %change.1)
+  call void @quern.check(i1 %739, i64 117443072, i64 %737, i64 %change.1)
   store float %sum.8, ptr %738
   %740 = add i64 %o.7, 1
   br label %loop.55
@@ -4403,7 +4406,7 @@ done.55:
 endif.3:
   %742 = mul i64 %tokens.len, 384
   %743 = icmp ule i64 %742, %state.2
-  call void @quern.check(i1 %743, i64 2, i64 %742, i64 %state.2)
+  call void @quern.check(i1 %743, i64 16781826, i64 %742, i64 %state.2)
   br label %loop.57
 
 loop.57:
@@ -4414,11 +4417,11 @@ loop.57:
 body.57:
   %745 = getelementptr float, ptr %state, i64 %i.24
   %746 = icmp ult i64 %i.24, %742
-  call void @quern.check(i1 %746, i64 0, i64 %i.24, i64 %742)
+  call void @quern.check(i1 %746, i64 201327872, i64 %i.24, i64 %742)
   %747 = load float, ptr %745
   %748 = getelementptr float, ptr %change, i64 %i.24
   %749 = icmp ult i64 %i.24, %change.1
-  call void @quern.check(i1 %749, i64 0, i64 %i.24, i64 %change.1)
+  call void @quern.check(i1 %749, i64 201327872, i64 %i.24, i64 %change.1)
   %750 = load float, ptr %748
   %751 = fadd reassoc contract float %747, %750
   store float %751, ptr %745
@@ -4440,11 +4443,11 @@ loop.58:
 body.58:
   %758 = mul i64 %t.12, 384
   %759 = icmp ule i64 %758, %state.1
-  call void @quern.check(i1 %759, i64 3, i64 %758, i64 %state.1)
+  call void @quern.check(i1 %759, i64 33555715, i64 %758, i64 %state.1)
   %760 = getelementptr float, ptr %state, i64 %758
   %761 = sub i64 %state.2, %758
   %762 = icmp ule i64 384, %761
-  call void @quern.check(i1 %762, i64 2, i64 384, i64 %761)
+  call void @quern.check(i1 %762, i64 33555714, i64 384, i64 %761)
   br label %loop.59
 
 loop.59:
@@ -4485,10 +4488,10 @@ body.60:
   %782 = fmul reassoc contract float %777, %774
   %783 = getelementptr float, ptr %754, i64 %i.26
   %784 = icmp ult i64 %i.26, %756
-  call void @quern.check(i1 %784, i64 0, i64 %i.26, i64 %756)
+  call void @quern.check(i1 %784, i64 33557504, i64 %i.26, i64 %756)
   %785 = load float, ptr %783
   %786 = fmul reassoc contract float %782, %785
-  call void @quern.check(i1 %781, i64 0, i64 %779, i64 %normed.1)
+  call void @quern.check(i1 %781, i64 33557504, i64 %779, i64 %normed.1)
   store float %786, ptr %780
   %787 = add i64 %i.26, 1
   br label %loop.60
@@ -4518,11 +4521,11 @@ loop.61:
 body.61:
   %797 = mul i64 %p.9, 32
   %798 = icmp ule i64 %797, %normed.1
-  call void @quern.check(i1 %798, i64 3, i64 %797, i64 %normed.1)
+  call void @quern.check(i1 %798, i64 67110403, i64 %797, i64 %normed.1)
   %799 = getelementptr float, ptr %normed, i64 %797
   %800 = sub i64 %normed.2, %797
   %801 = icmp ule i64 32, %800
-  call void @quern.check(i1 %801, i64 2, i64 32, i64 %800)
+  call void @quern.check(i1 %801, i64 67110402, i64 32, i64 %800)
   br label %loop.62
 
 loop.62:
@@ -4545,11 +4548,11 @@ done.60:
   %810 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
   %811 = icmp ult i64 %p.9, %blocks.1
   %812 = fdiv float %top.5, 1.270000e+02
-  call void @quern.check(i1 %811, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %811, i64 67110656, i64 %p.9, i64 %blocks.1)
   store float %812, ptr %810
   %813 = getelementptr [9 x i32], ptr %blocks, i64 %p.9
   %814 = icmp ult i64 %p.9, %blocks.1
-  call void @quern.check(i1 %814, i64 0, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %814, i64 67110912, i64 %p.9, i64 %blocks.1)
   %815 = load float, ptr %813
   %816 = fdiv float 1.000000e+00, %815
   br label %loop.63
@@ -4572,8 +4575,8 @@ body.63:
   %827 = getelementptr i8, ptr %826, i64 %i.28
   %828 = icmp ult i64 %i.28, 32
   %829 = trunc i32 %823 to i8
-  call void @quern.check(i1 %825, i64 0, i64 %p.9, i64 %blocks.1)
-  call void @quern.check(i1 %828, i64 0, i64 %i.28, i64 32)
+  call void @quern.check(i1 %825, i64 67111424, i64 %p.9, i64 %blocks.1)
+  call void @quern.check(i1 %828, i64 67111424, i64 %i.28, i64 32)
   store i8 %829, ptr %827
   %830 = add i64 %i.28, 1
   br label %loop.63
@@ -4612,12 +4615,12 @@ body.66:
   %836 = add i64 %835, %p.10
   %837 = getelementptr [9 x i16], ptr %791, i64 %836
   %838 = icmp ult i64 %836, %793
-  call void @quern.check(i1 %838, i64 0, i64 %836, i64 %793)
+  call void @quern.check(i1 %838, i64 67113216, i64 %836, i64 %793)
   %839 = mul i64 %t.13, %794
   %840 = add i64 %839, %p.10
   %841 = getelementptr [9 x i32], ptr %blocks, i64 %840
   %842 = icmp ult i64 %840, %blocks.1
-  call void @quern.check(i1 %842, i64 0, i64 %840, i64 %blocks.1)
+  call void @quern.check(i1 %842, i64 67113216, i64 %840, i64 %blocks.1)
   %843 = getelementptr inbounds i8, ptr %837, i64 2
   br label %loop.67
 
@@ -4636,7 +4639,7 @@ body.67:
   %850 = getelementptr inbounds i8, ptr %841, i64 4
   %851 = getelementptr i8, ptr %850, i64 %i.29
   %852 = icmp ult i64 %i.29, 32
-  call void @quern.check(i1 %852, i64 0, i64 %i.29, i64 32)
+  call void @quern.check(i1 %852, i64 67113984, i64 %i.29, i64 32)
   %853 = load i8, ptr %851
   %854 = sext i8 %853 to i32
   %855 = mul i32 %849, %854
@@ -4647,7 +4650,7 @@ body.67:
   %860 = add i64 %i.29, 16
   %861 = getelementptr i8, ptr %859, i64 %860
   %862 = icmp ult i64 %860, 32
-  call void @quern.check(i1 %862, i64 0, i64 %860, i64 32)
+  call void @quern.check(i1 %862, i64 67113984, i64 %860, i64 32)
   %863 = load i8, ptr %861
   %864 = sext i8 %863 to i32
   %865 = mul i32 %858, %864
@@ -4672,7 +4675,7 @@ done.64:
   %878 = add i64 %877, %o.8
   %879 = getelementptr float, ptr %gates, i64 %878
   %880 = icmp ult i64 %878, %gates.1
-  call void @quern.check(i1 %880, i64 0, i64 %878, i64 %gates.1)
+  call void @quern.check(i1 %880, i64 67115008, i64 %878, i64 %gates.1)
   store float %sum.9, ptr %879
   %881 = add i64 %o.8, 1
   br label %loop.65
@@ -4717,13 +4720,13 @@ body.70:
   %890 = add i64 %889, %i.30
   %891 = getelementptr float, ptr %normed, i64 %890
   %892 = icmp ult i64 %890, %normed.1
-  call void @quern.check(i1 %892, i64 0, i64 %890, i64 %normed.1)
+  call void @quern.check(i1 %892, i64 117442560, i64 %890, i64 %normed.1)
   %893 = load float, ptr %891
   %894 = mul i64 %o.9, 384
   %895 = add i64 %894, %i.30
   %896 = getelementptr float, ptr %883, i64 %895
   %897 = icmp ult i64 %895, %885
-  call void @quern.check(i1 %897, i64 0, i64 %895, i64 %885)
+  call void @quern.check(i1 %897, i64 117442560, i64 %895, i64 %885)
   %898 = load float, ptr %896
   %899 = fmul reassoc contract float %893, %898
   %900 = fadd reassoc contract float %sum.10, %899
@@ -4735,7 +4738,7 @@ done.67:
   %903 = add i64 %902, %o.9
   %904 = getelementptr float, ptr %gates, i64 %903
   %905 = icmp ult i64 %903, %gates.1
-  call void @quern.check(i1 %905, i64 0, i64 %903, i64 %gates.1)
+  call void @quern.check(i1 %905, i64 117443072, i64 %903, i64 %gates.1)
   store float %sum.10, ptr %904
   %906 = add i64 %o.9, 1
   br label %loop.69
@@ -4768,11 +4771,11 @@ loop.71:
 body.71:
   %916 = mul i64 %p.11, 32
   %917 = icmp ule i64 %916, %normed.1
-  call void @quern.check(i1 %917, i64 3, i64 %916, i64 %normed.1)
+  call void @quern.check(i1 %917, i64 67110403, i64 %916, i64 %normed.1)
   %918 = getelementptr float, ptr %normed, i64 %916
   %919 = sub i64 %normed.2, %916
   %920 = icmp ule i64 32, %919
-  call void @quern.check(i1 %920, i64 2, i64 32, i64 %919)
+  call void @quern.check(i1 %920, i64 67110402, i64 32, i64 %919)
   br label %loop.72
 
 loop.72:
@@ -4795,11 +4798,11 @@ done.70:
   %929 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
   %930 = icmp ult i64 %p.11, %blocks.1
   %931 = fdiv float %top.6, 1.270000e+02
-  call void @quern.check(i1 %930, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %930, i64 67110656, i64 %p.11, i64 %blocks.1)
   store float %931, ptr %929
   %932 = getelementptr [9 x i32], ptr %blocks, i64 %p.11
   %933 = icmp ult i64 %p.11, %blocks.1
-  call void @quern.check(i1 %933, i64 0, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %933, i64 67110912, i64 %p.11, i64 %blocks.1)
   %934 = load float, ptr %932
   %935 = fdiv float 1.000000e+00, %934
   br label %loop.73
@@ -4822,8 +4825,8 @@ body.73:
   %946 = getelementptr i8, ptr %945, i64 %i.32
   %947 = icmp ult i64 %i.32, 32
   %948 = trunc i32 %942 to i8
-  call void @quern.check(i1 %944, i64 0, i64 %p.11, i64 %blocks.1)
-  call void @quern.check(i1 %947, i64 0, i64 %i.32, i64 32)
+  call void @quern.check(i1 %944, i64 67111424, i64 %p.11, i64 %blocks.1)
+  call void @quern.check(i1 %947, i64 67111424, i64 %i.32, i64 32)
   store i8 %948, ptr %946
   %949 = add i64 %i.32, 1
   br label %loop.73
@@ -4862,12 +4865,12 @@ body.76:
   %955 = add i64 %954, %p.12
   %956 = getelementptr [9 x i16], ptr %910, i64 %955
   %957 = icmp ult i64 %955, %912
-  call void @quern.check(i1 %957, i64 0, i64 %955, i64 %912)
+  call void @quern.check(i1 %957, i64 67113216, i64 %955, i64 %912)
   %958 = mul i64 %t.15, %913
   %959 = add i64 %958, %p.12
   %960 = getelementptr [9 x i32], ptr %blocks, i64 %959
   %961 = icmp ult i64 %959, %blocks.1
-  call void @quern.check(i1 %961, i64 0, i64 %959, i64 %blocks.1)
+  call void @quern.check(i1 %961, i64 67113216, i64 %959, i64 %blocks.1)
   %962 = getelementptr inbounds i8, ptr %956, i64 2
   br label %loop.77
 
@@ -4886,7 +4889,7 @@ body.77:
   %969 = getelementptr inbounds i8, ptr %960, i64 4
   %970 = getelementptr i8, ptr %969, i64 %i.33
   %971 = icmp ult i64 %i.33, 32
-  call void @quern.check(i1 %971, i64 0, i64 %i.33, i64 32)
+  call void @quern.check(i1 %971, i64 67113984, i64 %i.33, i64 32)
   %972 = load i8, ptr %970
   %973 = sext i8 %972 to i32
   %974 = mul i32 %968, %973
@@ -4897,7 +4900,7 @@ body.77:
   %979 = add i64 %i.33, 16
   %980 = getelementptr i8, ptr %978, i64 %979
   %981 = icmp ult i64 %979, 32
-  call void @quern.check(i1 %981, i64 0, i64 %979, i64 32)
+  call void @quern.check(i1 %981, i64 67113984, i64 %979, i64 32)
   %982 = load i8, ptr %980
   %983 = sext i8 %982 to i32
   %984 = mul i32 %977, %983
@@ -4922,7 +4925,7 @@ done.74:
   %997 = add i64 %996, %o.10
   %998 = getelementptr float, ptr %ups, i64 %997
   %999 = icmp ult i64 %997, %ups.1
-  call void @quern.check(i1 %999, i64 0, i64 %997, i64 %ups.1)
+  call void @quern.check(i1 %999, i64 67115008, i64 %997, i64 %ups.1)
   store float %sum.11, ptr %998
   %1000 = add i64 %o.10, 1
   br label %loop.75
@@ -4967,13 +4970,13 @@ body.80:
   %1009 = add i64 %1008, %i.34
   %1010 = getelementptr float, ptr %normed, i64 %1009
   %1011 = icmp ult i64 %1009, %normed.1
-  call void @quern.check(i1 %1011, i64 0, i64 %1009, i64 %normed.1)
+  call void @quern.check(i1 %1011, i64 117442560, i64 %1009, i64 %normed.1)
   %1012 = load float, ptr %1010
   %1013 = mul i64 %o.11, 384
   %1014 = add i64 %1013, %i.34
   %1015 = getelementptr float, ptr %1002, i64 %1014
   %1016 = icmp ult i64 %1014, %1004
-  call void @quern.check(i1 %1016, i64 0, i64 %1014, i64 %1004)
+  call void @quern.check(i1 %1016, i64 117442560, i64 %1014, i64 %1004)
   %1017 = load float, ptr %1015
   %1018 = fmul reassoc contract float %1012, %1017
   %1019 = fadd reassoc contract float %sum.12, %1018
@@ -4985,7 +4988,7 @@ done.77:
   %1022 = add i64 %1021, %o.11
   %1023 = getelementptr float, ptr %ups, i64 %1022
   %1024 = icmp ult i64 %1022, %ups.1
-  call void @quern.check(i1 %1024, i64 0, i64 %1022, i64 %ups.1)
+  call void @quern.check(i1 %1024, i64 117443072, i64 %1022, i64 %ups.1)
   store float %sum.12, ptr %1023
   %1025 = add i64 %o.11, 1
   br label %loop.79
@@ -5000,7 +5003,7 @@ done.79:
 endif.5:
   %1027 = mul i64 %tokens.len, 1024
   %1028 = icmp ule i64 %1027, %ups.2
-  call void @quern.check(i1 %1028, i64 2, i64 %1027, i64 %ups.2)
+  call void @quern.check(i1 %1028, i64 16782850, i64 %1027, i64 %ups.2)
   br label %loop.81
 
 loop.81:
@@ -5011,7 +5014,7 @@ loop.81:
 body.81:
   %1030 = getelementptr float, ptr %gates, i64 %i.35
   %1031 = icmp ult i64 %i.35, %gates.1
-  call void @quern.check(i1 %1031, i64 0, i64 %i.35, i64 %gates.1)
+  call void @quern.check(i1 %1031, i64 218105088, i64 %i.35, i64 %gates.1)
   %1032 = load float, ptr %1030
   %1033 = fneg float %1032
   %1034 = fpext float %1033 to double
@@ -5019,11 +5022,11 @@ body.81:
   %1036 = fptrunc double %1035 to float
   %1037 = getelementptr float, ptr %ups, i64 %i.35
   %1038 = icmp ult i64 %i.35, %1027
-  call void @quern.check(i1 %1038, i64 0, i64 %i.35, i64 %1027)
+  call void @quern.check(i1 %1038, i64 218105088, i64 %i.35, i64 %1027)
   %1039 = load float, ptr %1037
   %1040 = getelementptr float, ptr %gates, i64 %i.35
   %1041 = icmp ult i64 %i.35, %gates.1
-  call void @quern.check(i1 %1041, i64 0, i64 %i.35, i64 %gates.1)
+  call void @quern.check(i1 %1041, i64 218105088, i64 %i.35, i64 %gates.1)
   %1042 = load float, ptr %1040
   %1043 = fadd reassoc contract float 1.000000e+00, %1036
   %1044 = fdiv float %1042, %1043
@@ -5053,11 +5056,11 @@ loop.82:
 body.82:
   %1055 = mul i64 %p.13, 32
   %1056 = icmp ule i64 %1055, %ups.1
-  call void @quern.check(i1 %1056, i64 3, i64 %1055, i64 %ups.1)
+  call void @quern.check(i1 %1056, i64 67110403, i64 %1055, i64 %ups.1)
   %1057 = getelementptr float, ptr %ups, i64 %1055
   %1058 = sub i64 %ups.2, %1055
   %1059 = icmp ule i64 32, %1058
-  call void @quern.check(i1 %1059, i64 2, i64 32, i64 %1058)
+  call void @quern.check(i1 %1059, i64 67110402, i64 32, i64 %1058)
   br label %loop.83
 
 loop.83:
@@ -5080,11 +5083,11 @@ done.81:
   %1068 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
   %1069 = icmp ult i64 %p.13, %blocks.1
   %1070 = fdiv float %top.7, 1.270000e+02
-  call void @quern.check(i1 %1069, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1069, i64 67110656, i64 %p.13, i64 %blocks.1)
   store float %1070, ptr %1068
   %1071 = getelementptr [9 x i32], ptr %blocks, i64 %p.13
   %1072 = icmp ult i64 %p.13, %blocks.1
-  call void @quern.check(i1 %1072, i64 0, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1072, i64 67110912, i64 %p.13, i64 %blocks.1)
   %1073 = load float, ptr %1071
   %1074 = fdiv float 1.000000e+00, %1073
   br label %loop.84
@@ -5107,8 +5110,8 @@ body.84:
   %1085 = getelementptr i8, ptr %1084, i64 %i.37
   %1086 = icmp ult i64 %i.37, 32
   %1087 = trunc i32 %1081 to i8
-  call void @quern.check(i1 %1083, i64 0, i64 %p.13, i64 %blocks.1)
-  call void @quern.check(i1 %1086, i64 0, i64 %i.37, i64 32)
+  call void @quern.check(i1 %1083, i64 67111424, i64 %p.13, i64 %blocks.1)
+  call void @quern.check(i1 %1086, i64 67111424, i64 %i.37, i64 32)
   store i8 %1087, ptr %1085
   %1088 = add i64 %i.37, 1
   br label %loop.84
@@ -5147,12 +5150,12 @@ body.87:
   %1094 = add i64 %1093, %p.14
   %1095 = getelementptr [9 x i16], ptr %1049, i64 %1094
   %1096 = icmp ult i64 %1094, %1051
-  call void @quern.check(i1 %1096, i64 0, i64 %1094, i64 %1051)
+  call void @quern.check(i1 %1096, i64 67113216, i64 %1094, i64 %1051)
   %1097 = mul i64 %t.17, %1052
   %1098 = add i64 %1097, %p.14
   %1099 = getelementptr [9 x i32], ptr %blocks, i64 %1098
   %1100 = icmp ult i64 %1098, %blocks.1
-  call void @quern.check(i1 %1100, i64 0, i64 %1098, i64 %blocks.1)
+  call void @quern.check(i1 %1100, i64 67113216, i64 %1098, i64 %blocks.1)
   %1101 = getelementptr inbounds i8, ptr %1095, i64 2
   br label %loop.88
 
@@ -5171,7 +5174,7 @@ body.88:
   %1108 = getelementptr inbounds i8, ptr %1099, i64 4
   %1109 = getelementptr i8, ptr %1108, i64 %i.38
   %1110 = icmp ult i64 %i.38, 32
-  call void @quern.check(i1 %1110, i64 0, i64 %i.38, i64 32)
+  call void @quern.check(i1 %1110, i64 67113984, i64 %i.38, i64 32)
   %1111 = load i8, ptr %1109
   %1112 = sext i8 %1111 to i32
   %1113 = mul i32 %1107, %1112
@@ -5182,7 +5185,7 @@ body.88:
   %1118 = add i64 %i.38, 16
   %1119 = getelementptr i8, ptr %1117, i64 %1118
   %1120 = icmp ult i64 %1118, 32
-  call void @quern.check(i1 %1120, i64 0, i64 %1118, i64 32)
+  call void @quern.check(i1 %1120, i64 67113984, i64 %1118, i64 32)
   %1121 = load i8, ptr %1119
   %1122 = sext i8 %1121 to i32
   %1123 = mul i32 %1116, %1122
@@ -5207,7 +5210,7 @@ done.85:
   %1136 = add i64 %1135, %o.12
   %1137 = getelementptr float, ptr %change, i64 %1136
   %1138 = icmp ult i64 %1136, %change.1
-  call void @quern.check(i1 %1138, i64 0, i64 %1136, i64 %change.1)
+  call void @quern.check(i1 %1138, i64 67115008, i64 %1136, i64 %change.1)
   store float %sum.13, ptr %1137
   %1139 = add i64 %o.12, 1
   br label %loop.86
@@ -5252,13 +5255,13 @@ body.91:
   %1148 = add i64 %1147, %i.39
   %1149 = getelementptr float, ptr %ups, i64 %1148
   %1150 = icmp ult i64 %1148, %ups.1
-  call void @quern.check(i1 %1150, i64 0, i64 %1148, i64 %ups.1)
+  call void @quern.check(i1 %1150, i64 117442560, i64 %1148, i64 %ups.1)
   %1151 = load float, ptr %1149
   %1152 = mul i64 %o.13, 1024
   %1153 = add i64 %1152, %i.39
   %1154 = getelementptr float, ptr %1141, i64 %1153
   %1155 = icmp ult i64 %1153, %1143
-  call void @quern.check(i1 %1155, i64 0, i64 %1153, i64 %1143)
+  call void @quern.check(i1 %1155, i64 117442560, i64 %1153, i64 %1143)
   %1156 = load float, ptr %1154
   %1157 = fmul reassoc contract float %1151, %1156
   %1158 = fadd reassoc contract float %sum.14, %1157
@@ -5270,7 +5273,7 @@ done.88:
   %1161 = add i64 %1160, %o.13
   %1162 = getelementptr float, ptr %change, i64 %1161
   %1163 = icmp ult i64 %1161, %change.1
-  call void @quern.check(i1 %1163, i64 0, i64 %1161, i64 %change.1)
+  call void @quern.check(i1 %1163, i64 117443072, i64 %1161, i64 %change.1)
   store float %sum.14, ptr %1162
   %1164 = add i64 %o.13, 1
   br label %loop.90
@@ -5285,7 +5288,7 @@ done.90:
 endif.6:
   %1166 = mul i64 %tokens.len, 384
   %1167 = icmp ule i64 %1166, %state.2
-  call void @quern.check(i1 %1167, i64 2, i64 %1166, i64 %state.2)
+  call void @quern.check(i1 %1167, i64 16783362, i64 %1166, i64 %state.2)
   br label %loop.92
 
 loop.92:
@@ -5296,11 +5299,11 @@ loop.92:
 body.92:
   %1169 = getelementptr float, ptr %state, i64 %i.40
   %1170 = icmp ult i64 %i.40, %1166
-  call void @quern.check(i1 %1170, i64 0, i64 %i.40, i64 %1166)
+  call void @quern.check(i1 %1170, i64 201327872, i64 %i.40, i64 %1166)
   %1171 = load float, ptr %1169
   %1172 = getelementptr float, ptr %change, i64 %i.40
   %1173 = icmp ult i64 %i.40, %change.1
-  call void @quern.check(i1 %1173, i64 0, i64 %i.40, i64 %change.1)
+  call void @quern.check(i1 %1173, i64 201327872, i64 %i.40, i64 %change.1)
   %1174 = load float, ptr %1172
   %1175 = fadd reassoc contract float %1171, %1174
   store float %1175, ptr %1169
@@ -5315,7 +5318,7 @@ done.92:
   %1178 = sub i64 %tokens.len, 1
   %1179 = mul i64 %1178, 384
   %1180 = icmp ule i64 %1179, %state.1
-  call void @quern.check(i1 %1180, i64 3, i64 %1179, i64 %state.1)
+  call void @quern.check(i1 %1180, i64 16783875, i64 %1179, i64 %state.1)
   %1181 = getelementptr float, ptr %state, i64 %1179
   %1182 = sub i64 %state.1, %1179
   %1183 = sub i64 %state.2, %1179
@@ -5329,11 +5332,11 @@ loop.93:
 body.93:
   %1185 = mul i64 %t.19, 384
   %1186 = icmp ule i64 %1185, %1182
-  call void @quern.check(i1 %1186, i64 3, i64 %1185, i64 %1182)
+  call void @quern.check(i1 %1186, i64 33555715, i64 %1185, i64 %1182)
   %1187 = getelementptr float, ptr %1181, i64 %1185
   %1188 = sub i64 %1183, %1185
   %1189 = icmp ule i64 384, %1188
-  call void @quern.check(i1 %1189, i64 2, i64 384, i64 %1188)
+  call void @quern.check(i1 %1189, i64 33555714, i64 384, i64 %1188)
   br label %loop.94
 
 loop.94:
@@ -5374,10 +5377,10 @@ body.95:
   %1209 = fmul reassoc contract float %1204, %1201
   %1210 = getelementptr float, ptr %finalGain, i64 %i.42
   %1211 = icmp ult i64 %i.42, %finalGain.1
-  call void @quern.check(i1 %1211, i64 0, i64 %i.42, i64 %finalGain.1)
+  call void @quern.check(i1 %1211, i64 33557504, i64 %i.42, i64 %finalGain.1)
   %1212 = load float, ptr %1210
   %1213 = fmul reassoc contract float %1209, %1212
-  call void @quern.check(i1 %1208, i64 0, i64 %1206, i64 %normed.1)
+  call void @quern.check(i1 %1208, i64 33557504, i64 %1206, i64 %normed.1)
   store float %1213, ptr %1207
   %1214 = add i64 %i.42, 1
   br label %loop.95
@@ -5402,11 +5405,11 @@ loop.96:
 body.96:
   %1219 = mul i64 %p.15, 32
   %1220 = icmp ule i64 %1219, %normed.1
-  call void @quern.check(i1 %1220, i64 3, i64 %1219, i64 %normed.1)
+  call void @quern.check(i1 %1220, i64 67110403, i64 %1219, i64 %normed.1)
   %1221 = getelementptr float, ptr %normed, i64 %1219
   %1222 = sub i64 %normed.2, %1219
   %1223 = icmp ule i64 32, %1222
-  call void @quern.check(i1 %1223, i64 2, i64 32, i64 %1222)
+  call void @quern.check(i1 %1223, i64 67110402, i64 32, i64 %1222)
   br label %loop.97
 
 loop.97:
@@ -5429,11 +5432,11 @@ done.96:
   %1232 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
   %1233 = icmp ult i64 %p.15, %blocks.1
   %1234 = fdiv float %top.8, 1.270000e+02
-  call void @quern.check(i1 %1233, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1233, i64 67110656, i64 %p.15, i64 %blocks.1)
   store float %1234, ptr %1232
   %1235 = getelementptr [9 x i32], ptr %blocks, i64 %p.15
   %1236 = icmp ult i64 %p.15, %blocks.1
-  call void @quern.check(i1 %1236, i64 0, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1236, i64 67110912, i64 %p.15, i64 %blocks.1)
   %1237 = load float, ptr %1235
   %1238 = fdiv float 1.000000e+00, %1237
   br label %loop.98
@@ -5456,8 +5459,8 @@ body.98:
   %1249 = getelementptr i8, ptr %1248, i64 %i.44
   %1250 = icmp ult i64 %i.44, 32
   %1251 = trunc i32 %1245 to i8
-  call void @quern.check(i1 %1247, i64 0, i64 %p.15, i64 %blocks.1)
-  call void @quern.check(i1 %1250, i64 0, i64 %i.44, i64 32)
+  call void @quern.check(i1 %1247, i64 67111424, i64 %p.15, i64 %blocks.1)
+  call void @quern.check(i1 %1250, i64 67111424, i64 %i.44, i64 32)
   store i8 %1251, ptr %1249
   %1252 = add i64 %i.44, 1
   br label %loop.98
@@ -5496,12 +5499,12 @@ body.101:
   %1258 = add i64 %1257, %p.16
   %1259 = getelementptr [9 x i16], ptr %blocks.2, i64 %1258
   %1260 = icmp ult i64 %1258, %blocks.3
-  call void @quern.check(i1 %1260, i64 0, i64 %1258, i64 %blocks.3)
+  call void @quern.check(i1 %1260, i64 67113216, i64 %1258, i64 %blocks.3)
   %1261 = mul i64 %t.20, %1216
   %1262 = add i64 %1261, %p.16
   %1263 = getelementptr [9 x i32], ptr %blocks, i64 %1262
   %1264 = icmp ult i64 %1262, %blocks.1
-  call void @quern.check(i1 %1264, i64 0, i64 %1262, i64 %blocks.1)
+  call void @quern.check(i1 %1264, i64 67113216, i64 %1262, i64 %blocks.1)
   %1265 = getelementptr inbounds i8, ptr %1259, i64 2
   br label %loop.102
 
@@ -5520,7 +5523,7 @@ body.102:
   %1272 = getelementptr inbounds i8, ptr %1263, i64 4
   %1273 = getelementptr i8, ptr %1272, i64 %i.45
   %1274 = icmp ult i64 %i.45, 32
-  call void @quern.check(i1 %1274, i64 0, i64 %i.45, i64 32)
+  call void @quern.check(i1 %1274, i64 67113984, i64 %i.45, i64 32)
   %1275 = load i8, ptr %1273
   %1276 = sext i8 %1275 to i32
   %1277 = mul i32 %1271, %1276
@@ -5531,7 +5534,7 @@ body.102:
   %1282 = add i64 %i.45, 16
   %1283 = getelementptr i8, ptr %1281, i64 %1282
   %1284 = icmp ult i64 %1282, 32
-  call void @quern.check(i1 %1284, i64 0, i64 %1282, i64 32)
+  call void @quern.check(i1 %1284, i64 67113984, i64 %1282, i64 32)
   %1285 = load i8, ptr %1283
   %1286 = sext i8 %1285 to i32
   %1287 = mul i32 %1280, %1286
@@ -5556,7 +5559,7 @@ done.100:
   %1300 = add i64 %1299, %o.14
   %1301 = getelementptr float, ptr %scores, i64 %1300
   %1302 = icmp ult i64 %1300, %scores.1
-  call void @quern.check(i1 %1302, i64 0, i64 %1300, i64 %scores.1)
+  call void @quern.check(i1 %1302, i64 67115008, i64 %1300, i64 %scores.1)
   store float %sum.15, ptr %1301
   %1303 = add i64 %o.14, 1
   br label %loop.100
@@ -5598,13 +5601,13 @@ body.105:
   %1309 = add i64 %1308, %i.46
   %1310 = getelementptr float, ptr %normed, i64 %1309
   %1311 = icmp ult i64 %1309, %normed.1
-  call void @quern.check(i1 %1311, i64 0, i64 %1309, i64 %normed.1)
+  call void @quern.check(i1 %1311, i64 117442560, i64 %1309, i64 %normed.1)
   %1312 = load float, ptr %1310
   %1313 = mul i64 %o.15, 384
   %1314 = add i64 %1313, %i.46
   %1315 = getelementptr float, ptr %floats, i64 %1314
   %1316 = icmp ult i64 %1314, %floats.1
-  call void @quern.check(i1 %1316, i64 0, i64 %1314, i64 %floats.1)
+  call void @quern.check(i1 %1316, i64 117442560, i64 %1314, i64 %floats.1)
   %1317 = load float, ptr %1315
   %1318 = fmul reassoc contract float %1312, %1317
   %1319 = fadd reassoc contract float %sum.16, %1318
@@ -5616,7 +5619,7 @@ done.103:
   %1322 = add i64 %1321, %o.15
   %1323 = getelementptr float, ptr %scores, i64 %1322
   %1324 = icmp ult i64 %1322, %scores.1
-  call void @quern.check(i1 %1324, i64 0, i64 %1322, i64 %scores.1)
+  call void @quern.check(i1 %1324, i64 117443072, i64 %1322, i64 %scores.1)
   store float %sum.16, ptr %1323
   %1325 = add i64 %o.15, 1
   br label %loop.104
@@ -5637,68 +5640,321 @@ endif.7:
 `,
 }
 
-func quern_model_ForwardFourBits_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_forward_go, map[string]uint64{
-			"model.forwardFourBits": 0x02594df2f13ada4e,
-			"pass":                  0xf94097a44f4b2a6e,
-			"model.read":            0xf3b2bfaa420c30a9,
-			"normalize":             0x9d9ecdff4cf494dc,
-			"the import of math":    0x072aabdf0b607636,
-			"pass.linear":           0x29917885afb1e8e1,
-			"linear":                0xd5b9e5c72f7bf07b,
-			"rotate":                0x49871b44339d3571,
-			"attend":                0xf881853c10bc8013,
-			"softmax":               0x7e9482280fbcaf2c,
-			"exp":                   0xbe4f4b7a17288a4a,
-			"add":                   0xc7d3f4f73cdcffe6,
-			"gate":                  0x2883b1fc3843553f,
-		}),
-		twin.SameDeclarations(quern_model_go, map[string]uint64{
-			"model":      0x19fbb93c6fd6a235,
-			"depth":      0x8d82813eea15f928,
-			"matrix":     0x0b380e89d1cf75c1,
-			"layer":      0x209c781ceccced47,
-			"width":      0x285d7056fd12b2d6,
-			"hidden":     0x87d7284d239679d2,
-			"vocabulary": 0xa375443dde5f8909,
-			"session":    0xd1ea335879e93948,
-			"headWidth":  0xdc7b7fc575cf13db,
-			"heads":      0x5ad47eb8104172da,
-		}),
-		twin.SameDeclarations(quern_four_bits_go, map[string]uint64{
-			"linearFourBits":     0x0340c3936aa3e926,
-			"blockSize":          0x068c2f8490356b0c,
-			"the import of math": 0x072aabdf0b607636,
-			"largest":            0xaa9c2a8e020b8864,
-			"inputBlock":         0xb2379d91bfca18a1,
-			"round":              0x090634bbbfd2a565,
-			"weightBlock":        0x8f4226cc6d70b540,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-		}),
-	)
+func quern_model_ForwardFourBits_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ForwardFourBits reassociate",
+		Functions: []twin.Function{
+			quern_pair_model_forwardFourBits(),
+			quern_pair_model_read(),
+			quern_pair_normalize(),
+			quern_pair_pass_linear(),
+			quern_pair_linearFourBits(),
+			quern_pair_largest(),
+			quern_pair_round(),
+			quern_pair_linear(),
+			quern_pair_rotate(),
+			quern_pair_attend(),
+			quern_pair_softmax(),
+			quern_pair_exp(),
+			quern_pair_add(),
+			quern_pair_gate(),
+		},
+		Types: []twin.Type{
+			{Name: "model", Pointer: (*model)(nil), Fingerprint: 0xb69578019c6c3ec6},
+			{Name: "session", Pointer: (*session)(nil), Fingerprint: 0x349626cdc9dca571},
+			{Name: "pass", Pointer: (*pass)(nil), Fingerprint: 0x78cf5923b872f8a3},
+			{Name: "matrix", Pointer: (*matrix)(nil), Fingerprint: 0xa8cd0435faa86392},
+			{Name: "layer", Pointer: (*layer)(nil), Fingerprint: 0x83afd576b43ed86c},
+			{Name: "weightBlock", Pointer: (*weightBlock)(nil), Fingerprint: 0x8bba1244913cb43b},
+			{Name: "inputBlock", Pointer: (*inputBlock)(nil), Fingerprint: 0x8024d55a20b4c110},
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+		},
+		Opened: []string{"half.Float16", "main.inputBlock", "main.layer", "main.matrix", "main.model", "main.pass", "main.session", "main.weightBlock"},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_model_Forward.PrepareIf(quernWanted, quern_model_Forward_source, nil)
+	quern_model_ForwardFourBits.PrepareIf(quernWanted, quern_model_ForwardFourBits_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = make([]struct{}, 0)
+	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
+	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	const _ = len("")
 	const _ = max(0, 1)
 	copy([]uint8{}, "")
-	var _ bool = twin.Basic{}.Bool
 	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
 	var _ int32 = twin.Basic{}.Int32
 	var _ int8 = twin.Basic{}.Int8
-	var _ uint8 = twin.Basic{}.Uint8
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed forward.go
-	quern_forward_go string
-	//go:embed model.go
-	quern_model_go string
-	//go:embed four_bits.go
-	quern_four_bits_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_model_forward() twin.Function {
+	return twin.Pair("model.forward", (*model).forward, (*model).quern_copy_model_forward)
+}
+
+func (m *model) quern_copy_model_forward(s *session, tokens []int) { m.read(pass{s, false}, tokens) }
+
+//go:noinline
+func quern_pair_model_read() twin.Function {
+	return twin.Pair("model.read", (*model).read, (*model).quern_copy_model_read)
+}
+
+func (m *model) quern_copy_model_read(s pass, tokens []int) {
+	n, past := len(tokens), s.length
+	for t, token := range tokens {
+		copy(s.state[t*quern_const_width:][:quern_const_width], m.embedding.floats[token*quern_const_width:])
+	}
+	for i := range m.layers {
+		l := &m.layers[i]
+		keys, values := s.keys[i], s.values[i]
+		normalize(n, s.normed, s.state, l.attentionGain)
+		s.linear(n, quern_const_width, quern_const_width, s.queries, s.normed, &l.query)
+		s.linear(n, quern_const_width, quern_const_width, keys[past*quern_const_width:], s.normed, &l.key)
+		s.linear(n, quern_const_width, quern_const_width, values[past*quern_const_width:], s.normed, &l.value)
+		rotate(n, past, s.queries, keys[past*quern_const_width:])
+		attend(n, past, s.mixed, s.queries, keys, values)
+		s.linear(n, quern_const_width, quern_const_width, s.change, s.mixed, &l.output)
+		add(s.state[:n*quern_const_width], s.change)
+		normalize(n, s.normed, s.state, l.feedGain)
+		s.linear(n, quern_const_width, quern_const_hidden, s.gates, s.normed, &l.gate)
+		s.linear(n, quern_const_width, quern_const_hidden, s.ups, s.normed, &l.up)
+		gate(s.ups[:n*quern_const_hidden], s.gates)
+		s.linear(n, quern_const_hidden, quern_const_width, s.change, s.ups, &l.down)
+		add(s.state[:n*quern_const_width], s.change)
+	}
+	normalize(1, s.normed, s.state[(n-1)*quern_const_width:], m.finalGain)
+	s.linear(1, quern_const_width, quern_const_vocabulary, s.scores, s.normed, &m.embedding)
+	s.length += n
+}
+
+//go:noinline
+func quern_pair_normalize() twin.Function {
+	return twin.Pair("normalize", normalize, quern_copy_normalize)
+}
+
+func quern_copy_normalize(n int, y, x, gains []float32) {
+	for t := range n {
+		row := x[t*quern_const_width:][:quern_const_width]
+		var squares float32
+		for _, v := range row {
+			squares += v * v
+		}
+		scale := float32(1 / math.Sqrt(float64(squares/quern_const_width+1e-5)))
+		for i, v := range row {
+			y[t*quern_const_width+i] = v * scale * gains[i]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_pass_linear() twin.Function {
+	return twin.Pair("pass.linear", pass.linear, pass.quern_copy_pass_linear)
+}
+
+func (s pass) quern_copy_pass_linear(n, inputs, outputs int, y, x []float32, weights *matrix) {
+	if s.fourBits {
+		linearFourBits(n, inputs, outputs, y, x, weights.blocks, s.blocks)
+	} else {
+		linear(n, inputs, outputs, y, x, weights.floats)
+	}
+}
+
+//go:noinline
+func quern_pair_linearFourBits() twin.Function {
+	return twin.Pair("linearFourBits", linearFourBits, quern_copy_linearFourBits)
+}
+
+func quern_copy_linearFourBits(n, inputs, outputs int, y, x []float32, weights []weightBlock, blocks []inputBlock) {
+	perRow := inputs / quern_const_blockSize
+	for p := range n * perRow {
+		values := x[p*quern_const_blockSize:][:quern_const_blockSize]
+		blocks[p].scale = largest(values) / math.MaxInt8
+		inverse := 1 / blocks[p].scale
+		for i, v := range values {
+			blocks[p].levels[i] = int8(round(v * inverse))
+		}
+	}
+	for t := range n {
+		for o := range outputs {
+			var sum float32
+			for p := range perRow {
+				w, b := &weights[o*perRow+p], &blocks[t*perRow+p]
+				var dot int32
+				for i, pair := range &w.nibbles {
+					dot += (int32(pair&15)-8)*int32(b.levels[i]) + (int32(pair>>4)-8)*int32(b.levels[i+quern_const_blockSize/2])
+				}
+				sum += float32(dot) * w.scale.Float32() * b.scale
+			}
+			y[t*outputs+o] = sum
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_largest() twin.Function {
+	return twin.Pair("largest", largest, quern_copy_largest)
+}
+
+func quern_copy_largest(values []float32) float32 {
+	top := float32(1e-20)
+	for _, v := range values {
+		top = max(top, float32(math.Abs(float64(v))))
+	}
+	return top
+}
+
+//go:noinline
+func quern_pair_round() twin.Function {
+	return twin.Pair("round", round, quern_copy_round)
+}
+
+func quern_copy_round(x float32) int32 { return int32(math.RoundToEven(float64(x))) }
+
+//go:noinline
+func quern_pair_linear() twin.Function {
+	return twin.Pair("linear", linear, quern_copy_linear)
+}
+
+func quern_copy_linear(n, inputs, outputs int, y, x, weights []float32) {
+	for t := range n {
+		for o := range outputs {
+			var sum float32
+			for i := range inputs {
+				sum += x[t*inputs+i] * weights[o*inputs+i]
+			}
+			y[t*outputs+o] = sum
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_rotate() twin.Function {
+	return twin.Pair("rotate", rotate, quern_copy_rotate)
+}
+
+func quern_copy_rotate(n, past int, queries, keys []float32) {
+	const pairs = quern_const_headWidth / 2
+	for t := range n {
+		for p := range pairs {
+			angle := float64(past+t) * math.Pow(10000, -float64(p)/pairs)
+			sin, cos := float32(math.Sin(angle)), float32(math.Cos(angle))
+			for h := range quern_const_heads {
+				i := t*quern_const_width + h*quern_const_headWidth + p
+				j := i + pairs
+				queries[i], queries[j] = queries[i]*cos-queries[j]*sin, queries[i]*sin+queries[j]*cos
+				keys[i], keys[j] = keys[i]*cos-keys[j]*sin, keys[i]*sin+keys[j]*cos
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_attend() twin.Function {
+	return twin.Pair("attend", attend, quern_copy_attend)
+}
+
+func quern_copy_attend(n, past int, mixed, queries, keys, values []float32) {
+	for t := range n {
+		for h := range quern_const_heads {
+			at := t*quern_const_width + h*quern_const_headWidth
+			weights := make([]float32, past+t+1)
+			for u := range weights {
+				var dot float32
+				for i := range quern_const_headWidth {
+					dot += queries[at+i] * keys[u*quern_const_width+h*quern_const_headWidth+i]
+				}
+				weights[u] = dot / float32(math.Sqrt(quern_const_headWidth))
+			}
+			softmax(weights)
+			for i := range quern_const_headWidth {
+				var sum float32
+				for u, weight := range weights {
+					sum += weight * values[u*quern_const_width+h*quern_const_headWidth+i]
+				}
+				mixed[at+i] = sum
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_softmax() twin.Function {
+	return twin.Pair("softmax", softmax, quern_copy_softmax)
+}
+
+func quern_copy_softmax(x []float32) {
+	top := x[0]
+	for _, v := range x {
+		top = max(top, v)
+	}
+	var total float32
+	for i, v := range x {
+		x[i] = exp(v - top)
+		total += x[i]
+	}
+	for i := range x {
+		x[i] /= total
+	}
+}
+
+//go:noinline
+func quern_pair_exp() twin.Function {
+	return twin.Pair("exp", exp, quern_copy_exp)
+}
+
+func quern_copy_exp(x float32) float32 { return float32(math.Exp(float64(x))) }
+
+//go:noinline
+func quern_pair_add() twin.Function {
+	return twin.Pair("add", add, quern_copy_add)
+}
+
+func quern_copy_add(x, y []float32) {
+	for i := range x {
+		x[i] += y[i]
+	}
+}
+
+//go:noinline
+func quern_pair_gate() twin.Function {
+	return twin.Pair("gate", gate, quern_copy_gate)
+}
+
+func quern_copy_gate(x, gates []float32) {
+	for i := range x {
+		x[i] *= gates[i] / (1 + exp(-gates[i]))
+	}
+}
+
+//go:noinline
+func quern_pair_model_forwardFourBits() twin.Function {
+	return twin.Pair("model.forwardFourBits", (*model).forwardFourBits, (*model).quern_copy_model_forwardFourBits)
+}
+
+func (m *model) quern_copy_model_forwardFourBits(s *session, tokens []int) {
+	m.read(pass{s, true}, tokens)
+}
+
+const quern_const_width = 384
+
+const quern_const_hidden = 1024
+
+const quern_const_vocabulary = 8192
+
+const quern_const_blockSize = 32
+
+const quern_const_headWidth = 64
+
+const quern_const_heads = 6

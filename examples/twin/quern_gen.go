@@ -3,21 +3,12 @@
 package main
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
 // MatMul sets the m×n matrix c to the product of a and b.
 func MatMul(m, n, k int, a, b, c []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []float32
-		b []float32
-		c []float32
-	}
+	var quernArgs quern_MatMul_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -26,15 +17,28 @@ func MatMul(m, n, k int, a, b, c []float32) {
 	quernArgs.c = c
 	if quern_MatMul.Ready() {
 		twin.Rerun(&quern_MatMul, &quernArgs)
-	} else if !twin.Run(&quern_MatMul, &quernArgs, nil) {
-		matMul(m, n, k, a, b, c)
+	} else {
+		if quern_MatMul.IsNew() {
+			quern_MatMul.SetSource(quern_MatMul_source())
+		}
+		if !twin.Run(&quern_MatMul, &quernArgs, nil) {
+			matMul(m, n, k, a, b, c)
+		}
 	}
+}
+
+type quern_MatMul_args struct {
+	m int
+	n int
+	k int
+	a []float32
+	b []float32
+	c []float32
 }
 
 var quern_MatMul = twin.Kernel{
 	Name:   "github.com/quern/quern/examples/twin.MatMul",
-	Format: 1,
-	Stale:  quern_MatMul_stale,
+	Format: 2,
 	IR: `
 define void @MatMul() "quern-trusted" {
 entry:
@@ -85,13 +89,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %15, %20
   %22 = fadd contract float %s, %21
@@ -103,7 +107,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store float %s, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -118,10 +122,21 @@ done.2:
 `,
 }
 
-func quern_MatMul_stale() error {
-	return twin.SameDeclarations(quern_main_go, map[string]uint64{
-		"matMul": 0x577457a338cd6de0,
-	})
+func quern_MatMul_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MatMul",
+		Functions: []twin.Function{
+			quern_pair_matMul(),
+		},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_MatMul.PrepareIf(quernWanted, quern_MatMul_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -130,8 +145,21 @@ func _() {
 	var _ int = twin.Basic{}.Int
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed main.go
-	quern_main_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_matMul() twin.Function {
+	return twin.Pair("matMul", matMul, quern_copy_matMul)
+}
+
+func quern_copy_matMul(m, n, k int, a, b, c []float32) {
+	for i := range m {
+		for j := range n {
+			var s float32
+			for p := range k {
+				s += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = s
+		}
+	}
+}

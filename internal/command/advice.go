@@ -6,7 +6,6 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/gen"
-	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
@@ -16,7 +15,10 @@ import (
 func advise(console console, files []*gen.File) {
 	for _, file := range files {
 		for _, twin := range file.Twins {
-			for _, instance := range twin.Instances {
+			for _, note := range twin.Notes {
+				fmt.Fprintln(console.err, note)
+			}
+			for _, instance := range twin.Compiled() {
 				if at, text := adviceOn(withShortPaths(instance.Module.Funcs[0]), twin.Name()); text != "" {
 					fmt.Fprintf(console.err, "%v: note: %s\n", at, text)
 					break
@@ -28,9 +30,6 @@ func advise(console console, files []*gen.File) {
 
 // adviceOn uses a kernel up. It returns no text if there is nothing to say.
 func adviceOn(f *ir.Function, twin string) (at ir.Pos, text string) {
-	if at, found := goInInnerLoop(f); found {
-		return at, twin + " goes back to Go here in every iteration, which is slower than plain Go; move that out of the loop"
-	}
 	// The advice is the same on every machine; the twin itself reports an internal error.
 	remarks, err := remarksOn(f, compile.Options{CPU: target.Default(target.AVX2)})
 	if err != nil {
@@ -57,15 +56,4 @@ func adviceOn(f *ir.Function, twin string) (at ir.Pos, text string) {
 // isFasterThanGo reports whether v gains even outside a vector loop.
 func isFasterThanGo(v *ir.Value) bool {
 	return v.Type.IsVector() || v.Type == ir.Half
-}
-
-// goInInnerLoop finds Go code that every iteration of an innermost loop runs.
-func goInInnerLoop(f *ir.Function) (at ir.Pos, found bool) {
-	loops := cfg.New(f).Loops()
-	for v := range f.Instructions {
-		if l := loops.Of(v.Block); v.Op == ir.OpCallback && l != nil && l.Children == nil && loops.Graph.Dominates(v.Block, l.Latches[0]) {
-			return v.Pos, true
-		}
-	}
-	return at, false
 }

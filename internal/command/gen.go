@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/quern/quern/internal/front/gen"
 	"github.com/quern/quern/internal/front/gofront"
@@ -19,8 +18,8 @@ func (genCommand) Help() string {
 gen declares Name in quern_gen.go: a twin with the same signature, which compiles
 itself for the CPU on its first call.
 
-The file embeds the kernels' source files, so that a twin can tell when it is stale.
-Building with -tags quern_nosource leaves them, and that check, out.
+What cannot be compiled runs in Go, and gen notes each loop that stays there. The file
+also holds a copy of each function, by which a twin can tell when it is stale.
 
 Example:
 
@@ -91,6 +90,5 @@ func report(console console, change gen.Change) {
 	if len(change.File.Twins) == 1 {
 		twins = change.File.Twins[0].Name()
 	}
-	fmt.Fprintf(console.out, "wrote %s with %s; it embeds %s (build with -tags quern_nosource to leave source out)\n",
-		path, twins, strings.Join(change.File.Embeds, ", "))
+	fmt.Fprintf(console.out, "wrote %s with %s\n", path, twins)
 }

@@ -70,7 +70,11 @@ func (f kernelFlags) eachKernel(console console, show func(*ir.Function, []gofro
 		if err != nil {
 			return err
 		}
-		for _, instance := range lowered.Instances {
+		for _, note := range lowered.Notes {
+			fmt.Fprintln(console.out, note)
+			shown++
+		}
+		for _, instance := range lowered.Compiled() {
 			if !strings.HasSuffix(instance.Name, "["+typeArgs) && typeArgs != "" {
 				others = append(others, instance.Name)
 				continue

@@ -3,8 +3,7 @@
 package kernel
 
 import (
-	"cmp"
-	_ "embed"
+	"math"
 
 	"github.com/quern/quern/twin"
 )
@@ -16,17 +15,7 @@ func AddPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, 
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		sign  T
-		a     []T
-		down  int
-		along int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_AddPairs_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.sign = sign
@@ -38,8 +27,13 @@ func AddPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, 
 	quernArgs.ldc = ldc
 	if quern_AddPairs[quernInstance].Ready() {
 		twin.Rerun(&quern_AddPairs[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_AddPairs[quernInstance], &quernArgs, nil) {
-		addPairs[T](m, n, sign, a, down, along, beta, c, ldc)
+	} else {
+		if quern_AddPairs[quernInstance].IsNew() {
+			quern_AddPairs[quernInstance].SetSource(quern_AddPairs_source[T]())
+		}
+		if !twin.Run(&quern_AddPairs[quernInstance], &quernArgs, nil) {
+			addPairs[T](m, n, sign, a, down, along, beta, c, ldc)
+		}
 	}
 }
 
@@ -55,16 +49,7 @@ func Expand[T Float](k, n int, sign, turn T, b []T, ldb int, e []T, lde int) {
 		expand[T](k, n, sign, turn, b, ldb, e, lde)
 		return
 	}
-	var quernArgs struct {
-		k    int
-		n    int
-		sign T
-		turn T
-		b    []T
-		ldb  int
-		e    []T
-		lde  int
-	}
+	var quernArgs quern_Expand_args[T]
 	quernArgs.k = k
 	quernArgs.n = n
 	quernArgs.sign = sign
@@ -75,8 +60,13 @@ func Expand[T Float](k, n int, sign, turn T, b []T, ldb int, e []T, lde int) {
 	quernArgs.lde = lde
 	if quern_Expand[quernInstance].Ready() {
 		twin.Rerun(&quern_Expand[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Expand[quernInstance], &quernArgs, nil) {
-		expand[T](k, n, sign, turn, b, ldb, e, lde)
+	} else {
+		if quern_Expand[quernInstance].IsNew() {
+			quern_Expand[quernInstance].SetSource(quern_Expand_source[T]())
+		}
+		if !twin.Run(&quern_Expand[quernInstance], &quernArgs, nil) {
+			expand[T](k, n, sign, turn, b, ldb, e, lde)
+		}
 	}
 }
 
@@ -87,13 +77,7 @@ func Join[T Float](sign T, p, q []T, beta T, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		sign T
-		p    []T
-		q    []T
-		beta T
-		y    []T
-	}
+	var quernArgs quern_Join_args[T]
 	quernArgs.sign = sign
 	quernArgs.p = p
 	quernArgs.q = q
@@ -101,8 +85,13 @@ func Join[T Float](sign T, p, q []T, beta T, y []T) {
 	quernArgs.y = y
 	if quern_Join[quernInstance].Ready() {
 		twin.Rerun(&quern_Join[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Join[quernInstance], &quernArgs, nil) {
-		join[T](sign, p, q, beta, y)
+	} else {
+		if quern_Join[quernInstance].IsNew() {
+			quern_Join[quernInstance].SetSource(quern_Join_source[T]())
+		}
+		if !twin.Run(&quern_Join[quernInstance], &quernArgs, nil) {
+			join[T](sign, p, q, beta, y)
+		}
 	}
 }
 
@@ -113,13 +102,7 @@ func ScalePairs[T Float](m, n int, alpha Pair[T], a []T, lda int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		alpha Pair[T]
-		a     []T
-		lda   int
-	}
+	var quernArgs quern_ScalePairs_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.alpha = alpha
@@ -127,8 +110,13 @@ func ScalePairs[T Float](m, n int, alpha Pair[T], a []T, lda int) {
 	quernArgs.lda = lda
 	if quern_ScalePairs[quernInstance].Ready() {
 		twin.Rerun(&quern_ScalePairs[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ScalePairs[quernInstance], &quernArgs, nil) {
-		scalePairs[T](m, n, alpha, a, lda)
+	} else {
+		if quern_ScalePairs[quernInstance].IsNew() {
+			quern_ScalePairs[quernInstance].SetSource(quern_ScalePairs_source[T]())
+		}
+		if !twin.Run(&quern_ScalePairs[quernInstance], &quernArgs, nil) {
+			scalePairs[T](m, n, alpha, a, lda)
+		}
 	}
 }
 
@@ -139,18 +127,19 @@ func AddScaledPairs[T Float](alpha Pair[T], x, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		alpha Pair[T]
-		x     []T
-		y     []T
-	}
+	var quernArgs quern_AddScaledPairs_args[T]
 	quernArgs.alpha = alpha
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_AddScaledPairs[quernInstance].Ready() {
 		twin.Rerun(&quern_AddScaledPairs[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_AddScaledPairs[quernInstance], &quernArgs, nil) {
-		addScaledPairs[T](alpha, x, y)
+	} else {
+		if quern_AddScaledPairs[quernInstance].IsNew() {
+			quern_AddScaledPairs[quernInstance].SetSource(quern_AddScaledPairs_source[T]())
+		}
+		if !twin.Run(&quern_AddScaledPairs[quernInstance], &quernArgs, nil) {
+			addScaledPairs[T](alpha, x, y)
+		}
 	}
 }
 
@@ -161,20 +150,19 @@ func DotPairs[T Float](sign T, x, y []T) (re, im T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		sign    T
-		x       []T
-		y       []T
-		result0 T
-		result1 T
-	}
+	var quernArgs quern_DotPairs_args[T]
 	quernArgs.sign = sign
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_DotPairs[quernInstance].Ready() {
 		twin.RerunGeneral(&quern_DotPairs[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_DotPairs[quernInstance], &quernArgs, nil) {
-		return dotPairs[T](sign, x, y)
+	} else {
+		if quern_DotPairs[quernInstance].IsNew() {
+			quern_DotPairs[quernInstance].SetSource(quern_DotPairs_source[T]())
+		}
+		if !twin.Run(&quern_DotPairs[quernInstance], &quernArgs, nil) {
+			return dotPairs[T](sign, x, y)
+		}
 	}
 	return quernArgs.result0, quernArgs.result1
 }
@@ -186,15 +174,7 @@ func SolvePairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		m     int
-		n     int
-		a     []T
-		b     []T
-		ldb   int
-	}
+	var quernArgs quern_SolvePairs_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -204,8 +184,13 @@ func SolvePairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
 	quernArgs.ldb = ldb
 	if quern_SolvePairs[quernInstance].Ready() {
 		twin.Rerun(&quern_SolvePairs[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SolvePairs[quernInstance], &quernArgs, nil) {
-		solvePairs[T](upper, unit, m, n, a, b, ldb)
+	} else {
+		if quern_SolvePairs[quernInstance].IsNew() {
+			quern_SolvePairs[quernInstance].SetSource(quern_SolvePairs_source[T]())
+		}
+		if !twin.RunSerial(&quern_SolvePairs[quernInstance], &quernArgs, nil) {
+			solvePairs[T](upper, unit, m, n, a, b, ldb)
+		}
 	}
 }
 
@@ -216,15 +201,7 @@ func MultiplyPairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		m     int
-		n     int
-		a     []T
-		b     []T
-		ldb   int
-	}
+	var quernArgs quern_MultiplyPairs_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -234,8 +211,13 @@ func MultiplyPairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
 	quernArgs.ldb = ldb
 	if quern_MultiplyPairs[quernInstance].Ready() {
 		twin.Rerun(&quern_MultiplyPairs[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_MultiplyPairs[quernInstance], &quernArgs, nil) {
-		multiplyPairs[T](upper, unit, m, n, a, b, ldb)
+	} else {
+		if quern_MultiplyPairs[quernInstance].IsNew() {
+			quern_MultiplyPairs[quernInstance].SetSource(quern_MultiplyPairs_source[T]())
+		}
+		if !twin.RunSerial(&quern_MultiplyPairs[quernInstance], &quernArgs, nil) {
+			multiplyPairs[T](upper, unit, m, n, a, b, ldb)
+		}
 	}
 }
 
@@ -250,14 +232,7 @@ func Transpose[T Float](m, n int, a []T, lda int, b []T, ldb int) {
 		transpose[T](m, n, a, lda, b, ldb)
 		return
 	}
-	var quernArgs struct {
-		m   int
-		n   int
-		a   []T
-		lda int
-		b   []T
-		ldb int
-	}
+	var quernArgs quern_Transpose_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -266,8 +241,13 @@ func Transpose[T Float](m, n int, a []T, lda int, b []T, ldb int) {
 	quernArgs.ldb = ldb
 	if quern_Transpose[quernInstance].Ready() {
 		twin.Rerun(&quern_Transpose[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Transpose[quernInstance], &quernArgs, nil) {
-		transpose[T](m, n, a, lda, b, ldb)
+	} else {
+		if quern_Transpose[quernInstance].IsNew() {
+			quern_Transpose[quernInstance].SetSource(quern_Transpose_source[T]())
+		}
+		if !twin.Run(&quern_Transpose[quernInstance], &quernArgs, nil) {
+			transpose[T](m, n, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -278,15 +258,7 @@ func Mirror[T Float](below, above, n int, a []T, lda int, b []T, ldb int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		below int
-		above int
-		n     int
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-	}
+	var quernArgs quern_Mirror_args[T]
 	quernArgs.below = below
 	quernArgs.above = above
 	quernArgs.n = n
@@ -296,8 +268,13 @@ func Mirror[T Float](below, above, n int, a []T, lda int, b []T, ldb int) {
 	quernArgs.ldb = ldb
 	if quern_Mirror[quernInstance].Ready() {
 		twin.Rerun(&quern_Mirror[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Mirror[quernInstance], &quernArgs, nil) {
-		mirror[T](below, above, n, a, lda, b, ldb)
+	} else {
+		if quern_Mirror[quernInstance].IsNew() {
+			quern_Mirror[quernInstance].SetSource(quern_Mirror_source[T]())
+		}
+		if !twin.Run(&quern_Mirror[quernInstance], &quernArgs, nil) {
+			mirror[T](below, above, n, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -308,16 +285,7 @@ func MatVec[T Float](m int, alpha T, a []T, lda int, x []T, beta T, y []T, inc i
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		alpha T
-		a     []T
-		lda   int
-		x     []T
-		beta  T
-		y     []T
-		inc   int
-	}
+	var quernArgs quern_MatVec_args[T]
 	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.a = a
@@ -328,8 +296,13 @@ func MatVec[T Float](m int, alpha T, a []T, lda int, x []T, beta T, y []T, inc i
 	quernArgs.inc = inc
 	if quern_MatVec[quernInstance].Ready() {
 		twin.Rerun(&quern_MatVec[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
-		matVec[T](m, alpha, a, lda, x, beta, y, inc)
+	} else {
+		if quern_MatVec[quernInstance].IsNew() {
+			quern_MatVec[quernInstance].SetSource(quern_MatVec_source[T]())
+		}
+		if !twin.Run(&quern_MatVec[quernInstance], &quernArgs, nil) {
+			matVec[T](m, alpha, a, lda, x, beta, y, inc)
+		}
 	}
 }
 
@@ -340,15 +313,7 @@ func VecMat[T Float](m int, alpha T, a []T, lda int, x []T, inc int, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		alpha T
-		a     []T
-		lda   int
-		x     []T
-		inc   int
-		y     []T
-	}
+	var quernArgs quern_VecMat_args[T]
 	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.a = a
@@ -358,8 +323,13 @@ func VecMat[T Float](m int, alpha T, a []T, lda int, x []T, inc int, y []T) {
 	quernArgs.y = y
 	if quern_VecMat[quernInstance].Ready() {
 		twin.Rerun(&quern_VecMat[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_VecMat[quernInstance], &quernArgs, nil) {
-		vecMat[T](m, alpha, a, lda, x, inc, y)
+	} else {
+		if quern_VecMat[quernInstance].IsNew() {
+			quern_VecMat[quernInstance].SetSource(quern_VecMat_source[T]())
+		}
+		if !twin.Run(&quern_VecMat[quernInstance], &quernArgs, nil) {
+			vecMat[T](m, alpha, a, lda, x, inc, y)
+		}
 	}
 }
 
@@ -370,15 +340,7 @@ func RankOne[T Float](m int, alpha T, x []T, inc int, y, a []T, lda int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		alpha T
-		x     []T
-		inc   int
-		y     []T
-		a     []T
-		lda   int
-	}
+	var quernArgs quern_RankOne_args[T]
 	quernArgs.m = m
 	quernArgs.alpha = alpha
 	quernArgs.x = x
@@ -388,8 +350,13 @@ func RankOne[T Float](m int, alpha T, x []T, inc int, y, a []T, lda int) {
 	quernArgs.lda = lda
 	if quern_RankOne[quernInstance].Ready() {
 		twin.Rerun(&quern_RankOne[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_RankOne[quernInstance], &quernArgs, nil) {
-		rankOne[T](m, alpha, x, inc, y, a, lda)
+	} else {
+		if quern_RankOne[quernInstance].IsNew() {
+			quern_RankOne[quernInstance].SetSource(quern_RankOne_source[T]())
+		}
+		if !twin.Run(&quern_RankOne[quernInstance], &quernArgs, nil) {
+			rankOne[T](m, alpha, x, inc, y, a, lda)
+		}
 	}
 }
 
@@ -400,14 +367,7 @@ func RankOneBand[T Float](below, above int, alpha T, x, a []T, lda int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		below int
-		above int
-		alpha T
-		x     []T
-		a     []T
-		lda   int
-	}
+	var quernArgs quern_RankOneBand_args[T]
 	quernArgs.below = below
 	quernArgs.above = above
 	quernArgs.alpha = alpha
@@ -416,8 +376,13 @@ func RankOneBand[T Float](below, above int, alpha T, x, a []T, lda int) {
 	quernArgs.lda = lda
 	if quern_RankOneBand[quernInstance].Ready() {
 		twin.Rerun(&quern_RankOneBand[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_RankOneBand[quernInstance], &quernArgs, nil) {
-		rankOneBand[T](below, above, alpha, x, a, lda)
+	} else {
+		if quern_RankOneBand[quernInstance].IsNew() {
+			quern_RankOneBand[quernInstance].SetSource(quern_RankOneBand_source[T]())
+		}
+		if !twin.Run(&quern_RankOneBand[quernInstance], &quernArgs, nil) {
+			rankOneBand[T](below, above, alpha, x, a, lda)
+		}
 	}
 }
 
@@ -428,15 +393,7 @@ func RankTwoBand[T Float](below, above int, alpha T, x, y, a []T, lda int) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		below int
-		above int
-		alpha T
-		x     []T
-		y     []T
-		a     []T
-		lda   int
-	}
+	var quernArgs quern_RankTwoBand_args[T]
 	quernArgs.below = below
 	quernArgs.above = above
 	quernArgs.alpha = alpha
@@ -446,8 +403,13 @@ func RankTwoBand[T Float](below, above int, alpha T, x, y, a []T, lda int) {
 	quernArgs.lda = lda
 	if quern_RankTwoBand[quernInstance].Ready() {
 		twin.Rerun(&quern_RankTwoBand[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_RankTwoBand[quernInstance], &quernArgs, nil) {
-		rankTwoBand[T](below, above, alpha, x, y, a, lda)
+	} else {
+		if quern_RankTwoBand[quernInstance].IsNew() {
+			quern_RankTwoBand[quernInstance].SetSource(quern_RankTwoBand_source[T]())
+		}
+		if !twin.Run(&quern_RankTwoBand[quernInstance], &quernArgs, nil) {
+			rankTwoBand[T](below, above, alpha, x, y, a, lda)
+		}
 	}
 }
 
@@ -458,13 +420,7 @@ func UpperSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		alpha T
-		a     []T
-		lda   int
-		x     []T
-		y     []T
-	}
+	var quernArgs quern_UpperSymmetricVec_args[T]
 	quernArgs.alpha = alpha
 	quernArgs.a = a
 	quernArgs.lda = lda
@@ -472,8 +428,13 @@ func UpperSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.y = y
 	if quern_UpperSymmetricVec[quernInstance].Ready() {
 		twin.Rerun(&quern_UpperSymmetricVec[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_UpperSymmetricVec[quernInstance], &quernArgs, nil) {
-		upperSymmetricVec[T](alpha, a, lda, x, y)
+	} else {
+		if quern_UpperSymmetricVec[quernInstance].IsNew() {
+			quern_UpperSymmetricVec[quernInstance].SetSource(quern_UpperSymmetricVec_source[T]())
+		}
+		if !twin.Run(&quern_UpperSymmetricVec[quernInstance], &quernArgs, nil) {
+			upperSymmetricVec[T](alpha, a, lda, x, y)
+		}
 	}
 }
 
@@ -484,13 +445,7 @@ func LowerSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		alpha T
-		a     []T
-		lda   int
-		x     []T
-		y     []T
-	}
+	var quernArgs quern_LowerSymmetricVec_args[T]
 	quernArgs.alpha = alpha
 	quernArgs.a = a
 	quernArgs.lda = lda
@@ -498,8 +453,13 @@ func LowerSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
 	quernArgs.y = y
 	if quern_LowerSymmetricVec[quernInstance].Ready() {
 		twin.Rerun(&quern_LowerSymmetricVec[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_LowerSymmetricVec[quernInstance], &quernArgs, nil) {
-		lowerSymmetricVec[T](alpha, a, lda, x, y)
+	} else {
+		if quern_LowerSymmetricVec[quernInstance].IsNew() {
+			quern_LowerSymmetricVec[quernInstance].SetSource(quern_LowerSymmetricVec_source[T]())
+		}
+		if !twin.Run(&quern_LowerSymmetricVec[quernInstance], &quernArgs, nil) {
+			lowerSymmetricVec[T](alpha, a, lda, x, y)
+		}
 	}
 }
 
@@ -510,19 +470,7 @@ func ProductNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ProductNN_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -536,8 +484,13 @@ func ProductNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.ldc = ldc
 	if quern_ProductNN[quernInstance].Ready() {
 		twin.Rerun(&quern_ProductNN[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ProductNN[quernInstance], &quernArgs, nil) {
-		productNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ProductNN[quernInstance].IsNew() {
+			quern_ProductNN[quernInstance].SetSource(quern_ProductNN_source[T]())
+		}
+		if !twin.Run(&quern_ProductNN[quernInstance], &quernArgs, nil) {
+			productNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -548,19 +501,7 @@ func ProductTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ProductTN_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -574,8 +515,13 @@ func ProductTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.ldc = ldc
 	if quern_ProductTN[quernInstance].Ready() {
 		twin.Rerun(&quern_ProductTN[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ProductTN[quernInstance], &quernArgs, nil) {
-		productTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ProductTN[quernInstance].IsNew() {
+			quern_ProductTN[quernInstance].SetSource(quern_ProductTN_source[T]())
+		}
+		if !twin.Run(&quern_ProductTN[quernInstance], &quernArgs, nil) {
+			productTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -586,19 +532,7 @@ func ProductNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ProductNT_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -612,8 +546,13 @@ func ProductNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.ldc = ldc
 	if quern_ProductNT[quernInstance].Ready() {
 		twin.Rerun(&quern_ProductNT[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ProductNT[quernInstance], &quernArgs, nil) {
-		productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ProductNT[quernInstance].IsNew() {
+			quern_ProductNT[quernInstance].SetSource(quern_ProductNT_source[T]())
+		}
+		if !twin.Run(&quern_ProductNT[quernInstance], &quernArgs, nil) {
+			productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -624,19 +563,7 @@ func DotsNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta 
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_DotsNT_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -650,8 +577,13 @@ func DotsNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta 
 	quernArgs.ldc = ldc
 	if quern_DotsNT[quernInstance].Ready() {
 		twin.Rerun(&quern_DotsNT[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_DotsNT[quernInstance], &quernArgs, nil) {
-		productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_DotsNT[quernInstance].IsNew() {
+			quern_DotsNT[quernInstance].SetSource(quern_DotsNT_source[T]())
+		}
+		if !twin.Run(&quern_DotsNT[quernInstance], &quernArgs, nil) {
+			productNT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -662,19 +594,7 @@ func ProductTT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ProductTT_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -688,8 +608,13 @@ func ProductTT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, be
 	quernArgs.ldc = ldc
 	if quern_ProductTT[quernInstance].Ready() {
 		twin.Rerun(&quern_ProductTT[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ProductTT[quernInstance], &quernArgs, nil) {
-		productTT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ProductTT[quernInstance].IsNew() {
+			quern_ProductTT[quernInstance].SetSource(quern_ProductTT_source[T]())
+		}
+		if !twin.Run(&quern_ProductTT[quernInstance], &quernArgs, nil) {
+			productTT[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -701,19 +626,7 @@ func ChainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ChainsNN_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -727,8 +640,13 @@ func ChainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	quernArgs.ldc = ldc
 	if quern_ChainsNN[quernInstance].Ready() {
 		twin.Rerun(&quern_ChainsNN[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ChainsNN[quernInstance], &quernArgs, nil) {
-		chainsNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ChainsNN[quernInstance].IsNew() {
+			quern_ChainsNN[quernInstance].SetSource(quern_ChainsNN_source[T]())
+		}
+		if !twin.Run(&quern_ChainsNN[quernInstance], &quernArgs, nil) {
+			chainsNN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -739,19 +657,7 @@ func ChainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_ChainsTN_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -765,8 +671,13 @@ func ChainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, bet
 	quernArgs.ldc = ldc
 	if quern_ChainsTN[quernInstance].Ready() {
 		twin.Rerun(&quern_ChainsTN[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ChainsTN[quernInstance], &quernArgs, nil) {
-		chainsTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_ChainsTN[quernInstance].IsNew() {
+			quern_ChainsTN[quernInstance].SetSource(quern_ChainsTN_source[T]())
+		}
+		if !twin.Run(&quern_ChainsTN[quernInstance], &quernArgs, nil) {
+			chainsTN[T](m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -777,20 +688,7 @@ func BandNT[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		below int
-		above int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_BandNT_args[T]
 	quernArgs.below = below
 	quernArgs.above = above
 	quernArgs.n = n
@@ -805,8 +703,13 @@ func BandNT[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	quernArgs.ldc = ldc
 	if quern_BandNT[quernInstance].Ready() {
 		twin.Rerun(&quern_BandNT[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BandNT[quernInstance], &quernArgs, nil) {
-		bandNT[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_BandNT[quernInstance].IsNew() {
+			quern_BandNT[quernInstance].SetSource(quern_BandNT_source[T]())
+		}
+		if !twin.Run(&quern_BandNT[quernInstance], &quernArgs, nil) {
+			bandNT[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -817,20 +720,7 @@ func BandTN[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		below int
-		above int
-		n     int
-		k     int
-		alpha T
-		a     []T
-		lda   int
-		b     []T
-		ldb   int
-		beta  T
-		c     []T
-		ldc   int
-	}
+	var quernArgs quern_BandTN_args[T]
 	quernArgs.below = below
 	quernArgs.above = above
 	quernArgs.n = n
@@ -845,8 +735,13 @@ func BandTN[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb
 	quernArgs.ldc = ldc
 	if quern_BandTN[quernInstance].Ready() {
 		twin.Rerun(&quern_BandTN[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BandTN[quernInstance], &quernArgs, nil) {
-		bandTN[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+	} else {
+		if quern_BandTN[quernInstance].IsNew() {
+			quern_BandTN[quernInstance].SetSource(quern_BandTN_source[T]())
+		}
+		if !twin.Run(&quern_BandTN[quernInstance], &quernArgs, nil) {
+			bandTN[T](below, above, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		}
 	}
 }
 
@@ -857,17 +752,7 @@ func SolveLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		transposed bool
-		unit       bool
-		m          int
-		n          int
-		alpha      T
-		a          []T
-		lda        int
-		b          []T
-		ldb        int
-	}
+	var quernArgs quern_SolveLower_args[T]
 	quernArgs.transposed = transposed
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -879,8 +764,13 @@ func SolveLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	quernArgs.ldb = ldb
 	if quern_SolveLower[quernInstance].Ready() {
 		twin.Rerun(&quern_SolveLower[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_SolveLower[quernInstance], &quernArgs, nil) {
-		solveLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+	} else {
+		if quern_SolveLower[quernInstance].IsNew() {
+			quern_SolveLower[quernInstance].SetSource(quern_SolveLower_source[T]())
+		}
+		if !twin.Run(&quern_SolveLower[quernInstance], &quernArgs, nil) {
+			solveLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -891,17 +781,7 @@ func SolveUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		transposed bool
-		unit       bool
-		m          int
-		n          int
-		alpha      T
-		a          []T
-		lda        int
-		b          []T
-		ldb        int
-	}
+	var quernArgs quern_SolveUpper_args[T]
 	quernArgs.transposed = transposed
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -913,8 +793,13 @@ func SolveUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda in
 	quernArgs.ldb = ldb
 	if quern_SolveUpper[quernInstance].Ready() {
 		twin.Rerun(&quern_SolveUpper[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_SolveUpper[quernInstance], &quernArgs, nil) {
-		solveUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+	} else {
+		if quern_SolveUpper[quernInstance].IsNew() {
+			quern_SolveUpper[quernInstance].SetSource(quern_SolveUpper_source[T]())
+		}
+		if !twin.Run(&quern_SolveUpper[quernInstance], &quernArgs, nil) {
+			solveUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -925,17 +810,7 @@ func MultiplyLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		transposed bool
-		unit       bool
-		m          int
-		n          int
-		alpha      T
-		a          []T
-		lda        int
-		b          []T
-		ldb        int
-	}
+	var quernArgs quern_MultiplyLower_args[T]
 	quernArgs.transposed = transposed
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -947,8 +822,13 @@ func MultiplyLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	quernArgs.ldb = ldb
 	if quern_MultiplyLower[quernInstance].Ready() {
 		twin.Rerun(&quern_MultiplyLower[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_MultiplyLower[quernInstance], &quernArgs, nil) {
-		multiplyLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+	} else {
+		if quern_MultiplyLower[quernInstance].IsNew() {
+			quern_MultiplyLower[quernInstance].SetSource(quern_MultiplyLower_source[T]())
+		}
+		if !twin.Run(&quern_MultiplyLower[quernInstance], &quernArgs, nil) {
+			multiplyLower[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -959,17 +839,7 @@ func MultiplyUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		transposed bool
-		unit       bool
-		m          int
-		n          int
-		alpha      T
-		a          []T
-		lda        int
-		b          []T
-		ldb        int
-	}
+	var quernArgs quern_MultiplyUpper_args[T]
 	quernArgs.transposed = transposed
 	quernArgs.unit = unit
 	quernArgs.m = m
@@ -981,8 +851,13 @@ func MultiplyUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda
 	quernArgs.ldb = ldb
 	if quern_MultiplyUpper[quernInstance].Ready() {
 		twin.Rerun(&quern_MultiplyUpper[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_MultiplyUpper[quernInstance], &quernArgs, nil) {
-		multiplyUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+	} else {
+		if quern_MultiplyUpper[quernInstance].IsNew() {
+			quern_MultiplyUpper[quernInstance].SetSource(quern_MultiplyUpper_source[T]())
+		}
+		if !twin.Run(&quern_MultiplyUpper[quernInstance], &quernArgs, nil) {
+			multiplyUpper[T](transposed, unit, m, n, alpha, a, lda, b, ldb)
+		}
 	}
 }
 
@@ -993,13 +868,7 @@ func SolveByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		a     []T
-		lda   int
-		x     []T
-	}
+	var quernArgs quern_SolveByDots_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.a = a
@@ -1007,8 +876,13 @@ func SolveByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
 	quernArgs.x = x
 	if quern_SolveByDots[quernInstance].Ready() {
 		twin.Rerun(&quern_SolveByDots[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SolveByDots[quernInstance], &quernArgs, nil) {
-		solveByDots[T](upper, unit, a, lda, x)
+	} else {
+		if quern_SolveByDots[quernInstance].IsNew() {
+			quern_SolveByDots[quernInstance].SetSource(quern_SolveByDots_source[T]())
+		}
+		if !twin.RunSerial(&quern_SolveByDots[quernInstance], &quernArgs, nil) {
+			solveByDots[T](upper, unit, a, lda, x)
+		}
 	}
 }
 
@@ -1019,13 +893,7 @@ func SolveByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		a     []T
-		lda   int
-		x     []T
-	}
+	var quernArgs quern_SolveByColumns_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.a = a
@@ -1033,8 +901,13 @@ func SolveByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
 	quernArgs.x = x
 	if quern_SolveByColumns[quernInstance].Ready() {
 		twin.Rerun(&quern_SolveByColumns[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SolveByColumns[quernInstance], &quernArgs, nil) {
-		solveByColumns[T](upper, unit, a, lda, x)
+	} else {
+		if quern_SolveByColumns[quernInstance].IsNew() {
+			quern_SolveByColumns[quernInstance].SetSource(quern_SolveByColumns_source[T]())
+		}
+		if !twin.RunSerial(&quern_SolveByColumns[quernInstance], &quernArgs, nil) {
+			solveByColumns[T](upper, unit, a, lda, x)
+		}
 	}
 }
 
@@ -1045,13 +918,7 @@ func MultiplyByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		a     []T
-		lda   int
-		x     []T
-	}
+	var quernArgs quern_MultiplyByDots_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.a = a
@@ -1059,8 +926,13 @@ func MultiplyByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
 	quernArgs.x = x
 	if quern_MultiplyByDots[quernInstance].Ready() {
 		twin.Rerun(&quern_MultiplyByDots[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_MultiplyByDots[quernInstance], &quernArgs, nil) {
-		multiplyByDots[T](upper, unit, a, lda, x)
+	} else {
+		if quern_MultiplyByDots[quernInstance].IsNew() {
+			quern_MultiplyByDots[quernInstance].SetSource(quern_MultiplyByDots_source[T]())
+		}
+		if !twin.RunSerial(&quern_MultiplyByDots[quernInstance], &quernArgs, nil) {
+			multiplyByDots[T](upper, unit, a, lda, x)
+		}
 	}
 }
 
@@ -1071,13 +943,7 @@ func MultiplyByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		upper bool
-		unit  bool
-		a     []T
-		lda   int
-		x     []T
-	}
+	var quernArgs quern_MultiplyByColumns_args[T]
 	quernArgs.upper = upper
 	quernArgs.unit = unit
 	quernArgs.a = a
@@ -1085,8 +951,13 @@ func MultiplyByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
 	quernArgs.x = x
 	if quern_MultiplyByColumns[quernInstance].Ready() {
 		twin.Rerun(&quern_MultiplyByColumns[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_MultiplyByColumns[quernInstance], &quernArgs, nil) {
-		multiplyByColumns[T](upper, unit, a, lda, x)
+	} else {
+		if quern_MultiplyByColumns[quernInstance].IsNew() {
+			quern_MultiplyByColumns[quernInstance].SetSource(quern_MultiplyByColumns_source[T]())
+		}
+		if !twin.RunSerial(&quern_MultiplyByColumns[quernInstance], &quernArgs, nil) {
+			multiplyByColumns[T](upper, unit, a, lda, x)
+		}
 	}
 }
 
@@ -1097,17 +968,18 @@ func Dot[T Float](x, y []T) (sum T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		x       []T
-		y       []T
-		result0 T
-	}
+	var quernArgs quern_Dot_args[T]
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_Dot[quernInstance].Ready() {
 		twin.RerunGeneral(&quern_Dot[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Dot[quernInstance], &quernArgs, nil) {
-		return dot[T](x, y)
+	} else {
+		if quern_Dot[quernInstance].IsNew() {
+			quern_Dot[quernInstance].SetSource(quern_Dot_source[T]())
+		}
+		if !twin.Run(&quern_Dot[quernInstance], &quernArgs, nil) {
+			return dot[T](x, y)
+		}
 	}
 	return quernArgs.result0
 }
@@ -1119,15 +991,17 @@ func SumOfSquares[T Float](x []T) (sum float64) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		x       []T
-		result0 float64
-	}
+	var quernArgs quern_SumOfSquares_args[T]
 	quernArgs.x = x
 	if quern_SumOfSquares[quernInstance].Ready() {
 		twin.RerunGeneral(&quern_SumOfSquares[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_SumOfSquares[quernInstance], &quernArgs, nil) {
-		return sumOfSquares[T](x)
+	} else {
+		if quern_SumOfSquares[quernInstance].IsNew() {
+			quern_SumOfSquares[quernInstance].SetSource(quern_SumOfSquares_source[T]())
+		}
+		if !twin.Run(&quern_SumOfSquares[quernInstance], &quernArgs, nil) {
+			return sumOfSquares[T](x)
+		}
 	}
 	return quernArgs.result0
 }
@@ -1139,15 +1013,17 @@ func SumOfMagnitudes[T Float](x []T) (sum T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		x       []T
-		result0 T
-	}
+	var quernArgs quern_SumOfMagnitudes_args[T]
 	quernArgs.x = x
 	if quern_SumOfMagnitudes[quernInstance].Ready() {
 		twin.RerunGeneral(&quern_SumOfMagnitudes[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_SumOfMagnitudes[quernInstance], &quernArgs, nil) {
-		return sumOfMagnitudes[T](x)
+	} else {
+		if quern_SumOfMagnitudes[quernInstance].IsNew() {
+			quern_SumOfMagnitudes[quernInstance].SetSource(quern_SumOfMagnitudes_source[T]())
+		}
+		if !twin.Run(&quern_SumOfMagnitudes[quernInstance], &quernArgs, nil) {
+			return sumOfMagnitudes[T](x)
+		}
 	}
 	return quernArgs.result0
 }
@@ -1162,15 +1038,17 @@ func Largest[T Float](x []T) (at int) {
 	if len(x) <= 11 && quern_Largest[quernInstance].MaySkip() {
 		return largest[T](x)
 	}
-	var quernArgs struct {
-		x       []T
-		result0 int
-	}
+	var quernArgs quern_Largest_args[T]
 	quernArgs.x = x
 	if quern_Largest[quernInstance].Ready() {
 		twin.Rerun(&quern_Largest[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Largest[quernInstance], &quernArgs, nil) {
-		return largest[T](x)
+	} else {
+		if quern_Largest[quernInstance].IsNew() {
+			quern_Largest[quernInstance].SetSource(quern_Largest_source[T]())
+		}
+		if !twin.Run(&quern_Largest[quernInstance], &quernArgs, nil) {
+			return largest[T](x)
+		}
 	}
 	return quernArgs.result0
 }
@@ -1182,18 +1060,19 @@ func AddScaled[T Float](alpha T, x, y []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		alpha T
-		x     []T
-		y     []T
-	}
+	var quernArgs quern_AddScaled_args[T]
 	quernArgs.alpha = alpha
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_AddScaled[quernInstance].Ready() {
 		twin.Rerun(&quern_AddScaled[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_AddScaled[quernInstance], &quernArgs, nil) {
-		addScaled[T](alpha, x, y)
+	} else {
+		if quern_AddScaled[quernInstance].IsNew() {
+			quern_AddScaled[quernInstance].SetSource(quern_AddScaled_source[T]())
+		}
+		if !twin.Run(&quern_AddScaled[quernInstance], &quernArgs, nil) {
+			addScaled[T](alpha, x, y)
+		}
 	}
 }
 
@@ -1208,16 +1087,18 @@ func Scale[T Float](beta T, x []T) {
 		scale[T](beta, x)
 		return
 	}
-	var quernArgs struct {
-		beta T
-		x    []T
-	}
+	var quernArgs quern_Scale_args[T]
 	quernArgs.beta = beta
 	quernArgs.x = x
 	if quern_Scale[quernInstance].Ready() {
 		twin.Rerun(&quern_Scale[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Scale[quernInstance], &quernArgs, nil) {
-		scale[T](beta, x)
+	} else {
+		if quern_Scale[quernInstance].IsNew() {
+			quern_Scale[quernInstance].SetSource(quern_Scale_source[T]())
+		}
+		if !twin.Run(&quern_Scale[quernInstance], &quernArgs, nil) {
+			scale[T](beta, x)
+		}
 	}
 }
 
@@ -1232,16 +1113,18 @@ func Swap[T Float](x, y []T) {
 		swap[T](x, y)
 		return
 	}
-	var quernArgs struct {
-		x []T
-		y []T
-	}
+	var quernArgs quern_Swap_args[T]
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_Swap[quernInstance].Ready() {
 		twin.Rerun(&quern_Swap[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Swap[quernInstance], &quernArgs, nil) {
-		swap[T](x, y)
+	} else {
+		if quern_Swap[quernInstance].IsNew() {
+			quern_Swap[quernInstance].SetSource(quern_Swap_source[T]())
+		}
+		if !twin.Run(&quern_Swap[quernInstance], &quernArgs, nil) {
+			swap[T](x, y)
+		}
 	}
 }
 
@@ -1252,27 +1135,38 @@ func Rotate[T Float](x, y []T, c, s T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		x []T
-		y []T
-		c T
-		s T
-	}
+	var quernArgs quern_Rotate_args[T]
 	quernArgs.x = x
 	quernArgs.y = y
 	quernArgs.c = c
 	quernArgs.s = s
 	if quern_Rotate[quernInstance].Ready() {
 		twin.Rerun(&quern_Rotate[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Rotate[quernInstance], &quernArgs, nil) {
-		rotate[T](x, y, c, s)
+	} else {
+		if quern_Rotate[quernInstance].IsNew() {
+			quern_Rotate[quernInstance].SetSource(quern_Rotate_source[T]())
+		}
+		if !twin.Run(&quern_Rotate[quernInstance], &quernArgs, nil) {
+			rotate[T](x, y, c, s)
+		}
 	}
+}
+
+type quern_AddPairs_args[T Float] struct {
+	m     int
+	n     int
+	sign  T
+	a     []T
+	down  int
+	along int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_AddPairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float32]",
-	Format: 1,
-	Stale:  quern_AddPairs_stale,
+	Format: 2,
 	IR: `
 define void @"AddPairs[float32]"() "quern-trusted" {
 entry:
@@ -1323,19 +1217,19 @@ body.1:
   %15 = add i64 %13, %14
   %16 = getelementptr float, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %a.len)
   %18 = load float, ptr %16
   %19 = add i64 %15, 1
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555200, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %i, %ldc
   %24 = mul i64 2, %j
   %25 = add i64 %23, %24
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 16779008, i64 %25, i64 %c.len)
   %28 = fcmp oeq float %beta, 0.000000e+00
   br i1 %28, label %then.1, label %else
 
@@ -1357,7 +1251,7 @@ endif:
   %35 = add i64 %34, 1
   %36 = getelementptr float, ptr %c, i64 %35
   %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %c.len)
   %38 = fmul contract float %sign, %22
   %39 = fcmp oeq float %beta, 0.000000e+00
   br i1 %39, label %then.2, label %else.1
@@ -1406,19 +1300,19 @@ body.3:
   %49 = add i64 %47, %48
   %50 = getelementptr float, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  call void @quern.check(i1 %51, i64 33555200, i64 %49, i64 %a.len)
   %52 = load float, ptr %50
   %53 = add i64 %49, 1
   %54 = getelementptr float, ptr %a, i64 %53
   %55 = icmp ult i64 %53, %a.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %a.len)
+  call void @quern.check(i1 %55, i64 33555200, i64 %53, i64 %a.len)
   %56 = load float, ptr %54
   %57 = mul i64 %i.1, %ldc
   %58 = mul i64 2, %j.1
   %59 = add i64 %57, %58
   %60 = getelementptr float, ptr %c, i64 %59
   %61 = icmp ult i64 %59, %c.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  call void @quern.check(i1 %61, i64 16779008, i64 %59, i64 %c.len)
   %62 = fcmp oeq float %beta, 0.000000e+00
   br i1 %62, label %then.3, label %else.3
 
@@ -1440,7 +1334,7 @@ endif.2:
   %69 = add i64 %68, 1
   %70 = getelementptr float, ptr %c, i64 %69
   %71 = icmp ult i64 %69, %c.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %c.len)
+  call void @quern.check(i1 %71, i64 16779264, i64 %69, i64 %c.len)
   %72 = fmul contract float %sign, %56
   %73 = fcmp oeq float %beta, 0.000000e+00
   br i1 %73, label %then.4, label %else.4
@@ -1473,8 +1367,7 @@ endif.4:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float64]",
-	Format: 1,
-	Stale:  quern_AddPairs_stale,
+	Format: 2,
 	IR: `
 define void @"AddPairs[float64]"() "quern-trusted" {
 entry:
@@ -1525,19 +1418,19 @@ body.1:
   %15 = add i64 %13, %14
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %a.len)
   %18 = load double, ptr %16
   %19 = add i64 %15, 1
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555200, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %i, %ldc
   %24 = mul i64 2, %j
   %25 = add i64 %23, %24
   %26 = getelementptr double, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 16779008, i64 %25, i64 %c.len)
   %28 = fcmp oeq double %beta, 0.000000e+00
   br i1 %28, label %then.1, label %else
 
@@ -1559,7 +1452,7 @@ endif:
   %35 = add i64 %34, 1
   %36 = getelementptr double, ptr %c, i64 %35
   %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %c.len)
   %38 = fmul contract double %sign, %22
   %39 = fcmp oeq double %beta, 0.000000e+00
   br i1 %39, label %then.2, label %else.1
@@ -1608,19 +1501,19 @@ body.3:
   %49 = add i64 %47, %48
   %50 = getelementptr double, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  call void @quern.check(i1 %51, i64 33555200, i64 %49, i64 %a.len)
   %52 = load double, ptr %50
   %53 = add i64 %49, 1
   %54 = getelementptr double, ptr %a, i64 %53
   %55 = icmp ult i64 %53, %a.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %a.len)
+  call void @quern.check(i1 %55, i64 33555200, i64 %53, i64 %a.len)
   %56 = load double, ptr %54
   %57 = mul i64 %i.1, %ldc
   %58 = mul i64 2, %j.1
   %59 = add i64 %57, %58
   %60 = getelementptr double, ptr %c, i64 %59
   %61 = icmp ult i64 %59, %c.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  call void @quern.check(i1 %61, i64 16779008, i64 %59, i64 %c.len)
   %62 = fcmp oeq double %beta, 0.000000e+00
   br i1 %62, label %then.3, label %else.3
 
@@ -1642,7 +1535,7 @@ endif.2:
   %69 = add i64 %68, 1
   %70 = getelementptr double, ptr %c, i64 %69
   %71 = icmp ult i64 %69, %c.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %c.len)
+  call void @quern.check(i1 %71, i64 16779264, i64 %69, i64 %c.len)
   %72 = fmul contract double %sign, %56
   %73 = fcmp oeq double %beta, 0.000000e+00
   br i1 %73, label %then.4, label %else.4
@@ -1675,25 +1568,41 @@ endif.4:
 `,
 }}
 
-func quern_AddPairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"addPairs":        0x75fab29017711941,
-			"addStridedPairs": 0xcd96d62305a1e398,
-			"Pair":            0xf634fd734a20b40f,
-			"load":            0x9bdcb116e7cbd6d8,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_AddPairs_source[T Float]() twin.Source {
+	quern_AddPairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel AddPairs",
+		Functions: []twin.Function{
+			quern_pair_addPairs[T](),
+			quern_pair_addStridedPairs[T](),
+			quern_pair_load[T](),
+			quern_pair_blend[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_AddPairs_types fails to compile if a constraint comes to allow more types.
+func quern_AddPairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_Expand_args[T Float] struct {
+	k    int
+	n    int
+	sign T
+	turn T
+	b    []T
+	ldb  int
+	e    []T
+	lde  int
 }
 
 var quern_Expand = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float32]",
-	Format: 1,
-	Stale:  quern_Expand_stale,
+	Format: 2,
 	IR: `
 define void @"Expand[float32]"() "quern-trusted" {
 entry:
@@ -1738,12 +1647,12 @@ body.1:
   %13 = add i64 %11, %12
   %14 = getelementptr float, ptr %b, i64 %13
   %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %b.len)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %b.len)
   %16 = load float, ptr %14
   %17 = add i64 %13, 1
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = mul i64 2, %p
   %22 = mul i64 %21, %lde
@@ -1755,9 +1664,9 @@ body.1:
   %28 = add i64 %24, 1
   %29 = getelementptr float, ptr %e, i64 %28
   %30 = icmp ult i64 %28, %e.len
-  call void @quern.check(i1 %27, i64 0, i64 %24, i64 %e.len)
+  call void @quern.check(i1 %27, i64 33555200, i64 %24, i64 %e.len)
   store float %16, ptr %26
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %e.len)
+  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %e.len)
   store float %25, ptr %29
   %31 = mul i64 2, %p
   %32 = add i64 %31, 1
@@ -1773,9 +1682,9 @@ body.1:
   %42 = add i64 %35, 1
   %43 = getelementptr float, ptr %e, i64 %42
   %44 = icmp ult i64 %42, %e.len
-  call void @quern.check(i1 %41, i64 0, i64 %35, i64 %e.len)
+  call void @quern.check(i1 %41, i64 33555200, i64 %35, i64 %e.len)
   store float %38, ptr %40
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %e.len)
+  call void @quern.check(i1 %44, i64 33555200, i64 %42, i64 %e.len)
   store float %39, ptr %43
   %45 = add i64 %j, 1
   br label %loop.1
@@ -1790,8 +1699,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float64]",
-	Format: 1,
-	Stale:  quern_Expand_stale,
+	Format: 2,
 	IR: `
 define void @"Expand[float64]"() "quern-trusted" {
 entry:
@@ -1836,12 +1744,12 @@ body.1:
   %13 = add i64 %11, %12
   %14 = getelementptr double, ptr %b, i64 %13
   %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %b.len)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %b.len)
   %16 = load double, ptr %14
   %17 = add i64 %13, 1
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
   %20 = load double, ptr %18
   %21 = mul i64 2, %p
   %22 = mul i64 %21, %lde
@@ -1853,9 +1761,9 @@ body.1:
   %28 = add i64 %24, 1
   %29 = getelementptr double, ptr %e, i64 %28
   %30 = icmp ult i64 %28, %e.len
-  call void @quern.check(i1 %27, i64 0, i64 %24, i64 %e.len)
+  call void @quern.check(i1 %27, i64 33555200, i64 %24, i64 %e.len)
   store double %16, ptr %26
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %e.len)
+  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %e.len)
   store double %25, ptr %29
   %31 = mul i64 2, %p
   %32 = add i64 %31, 1
@@ -1871,9 +1779,9 @@ body.1:
   %42 = add i64 %35, 1
   %43 = getelementptr double, ptr %e, i64 %42
   %44 = icmp ult i64 %42, %e.len
-  call void @quern.check(i1 %41, i64 0, i64 %35, i64 %e.len)
+  call void @quern.check(i1 %41, i64 33555200, i64 %35, i64 %e.len)
   store double %38, ptr %40
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %e.len)
+  call void @quern.check(i1 %44, i64 33555200, i64 %42, i64 %e.len)
   store double %39, ptr %43
   %45 = add i64 %j, 1
   br label %loop.1
@@ -1888,24 +1796,37 @@ done.1:
 `,
 }}
 
-func quern_Expand_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"expand": 0xd8ecead156f6232e,
-			"Pair":   0xf634fd734a20b40f,
-			"load":   0x9bdcb116e7cbd6d8,
-			"store":  0x8a2629b60be36fdb,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Expand_source[T Float]() twin.Source {
+	quern_Expand_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Expand",
+		Functions: []twin.Function{
+			quern_pair_expand[T](),
+			quern_pair_load[T](),
+			quern_pair_store[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_Expand_types fails to compile if a constraint comes to allow more types.
+func quern_Expand_types[T interface{ float32 | float64 }]() {}
+
+type quern_Join_args[T Float] struct {
+	sign T
+	p    []T
+	q    []T
+	beta T
+	y    []T
 }
 
 var quern_Join = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float32]",
-	Format: 1,
-	Stale:  quern_Join_stale,
+	Format: 2,
 	IR: `
 define void @"Join[float32]"() "quern-trusted" {
 entry:
@@ -1937,27 +1858,27 @@ body:
   %9 = mul i64 2, %j
   %10 = getelementptr float, ptr %p, i64 %9
   %11 = icmp ult i64 %9, %p.len
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %p.len)
+  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %p.len)
   %12 = load float, ptr %10
   %13 = add i64 %9, 1
   %14 = getelementptr float, ptr %p, i64 %13
   %15 = icmp ult i64 %13, %p.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %p.len)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %p.len)
   %16 = load float, ptr %14
   %17 = mul i64 2, %j
   %18 = getelementptr float, ptr %q, i64 %17
   %19 = icmp ult i64 %17, %q.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %q.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %q.len)
   %20 = load float, ptr %18
   %21 = add i64 %17, 1
   %22 = getelementptr float, ptr %q, i64 %21
   %23 = icmp ult i64 %21, %q.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %q.len)
+  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %q.len)
   %24 = load float, ptr %22
   %25 = mul i64 2, %j
   %26 = getelementptr float, ptr %y, i64 %25
   %27 = icmp ult i64 %25, %y.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %y.len)
+  call void @quern.check(i1 %27, i64 1536, i64 %25, i64 %y.len)
   %28 = fsub contract float %12, %24
   %29 = fcmp oeq float %beta, 0.000000e+00
   br i1 %29, label %then, label %else
@@ -1978,7 +1899,7 @@ endif:
   %34 = add i64 %33, 1
   %35 = getelementptr float, ptr %y, i64 %34
   %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  call void @quern.check(i1 %36, i64 1792, i64 %34, i64 %y.len)
   %37 = fadd contract float %16, %20
   %38 = fmul contract float %sign, %37
   %39 = fcmp oeq float %beta, 0.000000e+00
@@ -2005,8 +1926,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float64]",
-	Format: 1,
-	Stale:  quern_Join_stale,
+	Format: 2,
 	IR: `
 define void @"Join[float64]"() "quern-trusted" {
 entry:
@@ -2038,27 +1958,27 @@ body:
   %9 = mul i64 2, %j
   %10 = getelementptr double, ptr %p, i64 %9
   %11 = icmp ult i64 %9, %p.len
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %p.len)
+  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %p.len)
   %12 = load double, ptr %10
   %13 = add i64 %9, 1
   %14 = getelementptr double, ptr %p, i64 %13
   %15 = icmp ult i64 %13, %p.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %p.len)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %p.len)
   %16 = load double, ptr %14
   %17 = mul i64 2, %j
   %18 = getelementptr double, ptr %q, i64 %17
   %19 = icmp ult i64 %17, %q.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %q.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %q.len)
   %20 = load double, ptr %18
   %21 = add i64 %17, 1
   %22 = getelementptr double, ptr %q, i64 %21
   %23 = icmp ult i64 %21, %q.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %q.len)
+  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %q.len)
   %24 = load double, ptr %22
   %25 = mul i64 2, %j
   %26 = getelementptr double, ptr %y, i64 %25
   %27 = icmp ult i64 %25, %y.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %y.len)
+  call void @quern.check(i1 %27, i64 1536, i64 %25, i64 %y.len)
   %28 = fsub contract double %12, %24
   %29 = fcmp oeq double %beta, 0.000000e+00
   br i1 %29, label %then, label %else
@@ -2079,7 +1999,7 @@ endif:
   %34 = add i64 %33, 1
   %35 = getelementptr double, ptr %y, i64 %34
   %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  call void @quern.check(i1 %36, i64 1792, i64 %34, i64 %y.len)
   %37 = fadd contract double %16, %20
   %38 = fmul contract double %sign, %37
   %39 = fcmp oeq double %beta, 0.000000e+00
@@ -2106,24 +2026,37 @@ done:
 `,
 }}
 
-func quern_Join_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"join": 0xd7ba249661b81931,
-			"Pair": 0xf634fd734a20b40f,
-			"load": 0x9bdcb116e7cbd6d8,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_Join_source[T Float]() twin.Source {
+	quern_Join_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Join",
+		Functions: []twin.Function{
+			quern_pair_join[T](),
+			quern_pair_load[T](),
+			quern_pair_blend[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_Join_types fails to compile if a constraint comes to allow more types.
+func quern_Join_types[T interface{ float32 | float64 }]() {}
+
+type quern_ScalePairs_args[T Float] struct {
+	m     int
+	n     int
+	alpha Pair[T]
+	a     []T
+	lda   int
 }
 
 var quern_ScalePairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float32]",
-	Format: 1,
-	Stale:  quern_ScalePairs_stale,
+	Format: 2,
 	IR: `
 define void @"ScalePairs[float32]"() "quern-trusted" {
 entry:
@@ -2162,12 +2095,12 @@ body.1:
   %10 = add i64 %8, %9
   %11 = getelementptr float, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %a.len)
   %13 = load float, ptr %11
   %14 = add i64 %10, 1
   %15 = getelementptr float, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.len)
   %17 = load float, ptr %15
   %18 = fmul contract float %alpha, %13
   %19 = fmul contract float %alpha.1, %17
@@ -2183,9 +2116,9 @@ body.1:
   %29 = add i64 %26, 1
   %30 = getelementptr float, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 50332416, i64 %26, i64 %a.len)
   store float %20, ptr %27
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 50332416, i64 %29, i64 %a.len)
   store float %23, ptr %30
   %32 = add i64 %j, 1
   br label %loop.1
@@ -2200,8 +2133,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float64]",
-	Format: 1,
-	Stale:  quern_ScalePairs_stale,
+	Format: 2,
 	IR: `
 define void @"ScalePairs[float64]"() "quern-trusted" {
 entry:
@@ -2240,12 +2172,12 @@ body.1:
   %10 = add i64 %8, %9
   %11 = getelementptr double, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %a.len)
   %13 = load double, ptr %11
   %14 = add i64 %10, 1
   %15 = getelementptr double, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.len)
   %17 = load double, ptr %15
   %18 = fmul contract double %alpha, %13
   %19 = fmul contract double %alpha.1, %17
@@ -2261,9 +2193,9 @@ body.1:
   %29 = add i64 %26, 1
   %30 = getelementptr double, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 50332416, i64 %26, i64 %a.len)
   store double %20, ptr %27
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 50332416, i64 %29, i64 %a.len)
   store double %23, ptr %30
   %32 = add i64 %j, 1
   br label %loop.1
@@ -2278,25 +2210,36 @@ done.1:
 `,
 }}
 
-func quern_ScalePairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"Pair":       0xf634fd734a20b40f,
-			"scalePairs": 0x6df0a8f05501483f,
-			"load":       0x9bdcb116e7cbd6d8,
-			"Pair.times": 0xe9633be43e599d8e,
-			"store":      0x8a2629b60be36fdb,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_ScalePairs_source[T Float]() twin.Source {
+	quern_ScalePairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ScalePairs",
+		Functions: []twin.Function{
+			quern_pair_scalePairs[T](),
+			quern_pair_load[T](),
+			quern_pair_Pair_times[T](),
+			quern_pair_store[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_ScalePairs_types fails to compile if a constraint comes to allow more types.
+func quern_ScalePairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_AddScaledPairs_args[T Float] struct {
+	alpha Pair[T]
+	x     []T
+	y     []T
 }
 
 var quern_AddScaledPairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float32]",
-	Format: 1,
-	Stale:  quern_AddScaledPairs_stale,
+	Format: 2,
 	IR: `
 define void @"AddScaledPairs[float32]"() "quern-trusted" {
 entry:
@@ -2324,22 +2267,22 @@ body:
   %7 = mul i64 2, %j
   %8 = getelementptr float, ptr %y, i64 %7
   %9 = icmp ult i64 %7, %y.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %y.len)
+  call void @quern.check(i1 %9, i64 16777984, i64 %7, i64 %y.len)
   %10 = load float, ptr %8
   %11 = add i64 %7, 1
   %12 = getelementptr float, ptr %y, i64 %11
   %13 = icmp ult i64 %11, %y.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %y.len)
+  call void @quern.check(i1 %13, i64 16777984, i64 %11, i64 %y.len)
   %14 = load float, ptr %12
   %15 = mul i64 2, %j
   %16 = getelementptr float, ptr %x, i64 %15
   %17 = icmp ult i64 %15, %x.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.len)
+  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %x.len)
   %18 = load float, ptr %16
   %19 = add i64 %15, 1
   %20 = getelementptr float, ptr %x, i64 %19
   %21 = icmp ult i64 %19, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %x.len)
+  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %x.len)
   %22 = load float, ptr %20
   %23 = fmul contract float %alpha, %18
   %24 = fadd contract float %10, %23
@@ -2355,9 +2298,9 @@ body:
   %34 = add i64 %31, 1
   %35 = getelementptr float, ptr %y, i64 %34
   %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %y.len)
+  call void @quern.check(i1 %33, i64 50332416, i64 %31, i64 %y.len)
   store float %26, ptr %32
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  call void @quern.check(i1 %36, i64 50332416, i64 %34, i64 %y.len)
   store float %30, ptr %35
   %37 = add i64 %j, 1
   br label %loop
@@ -2368,8 +2311,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float64]",
-	Format: 1,
-	Stale:  quern_AddScaledPairs_stale,
+	Format: 2,
 	IR: `
 define void @"AddScaledPairs[float64]"() "quern-trusted" {
 entry:
@@ -2397,22 +2339,22 @@ body:
   %7 = mul i64 2, %j
   %8 = getelementptr double, ptr %y, i64 %7
   %9 = icmp ult i64 %7, %y.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %y.len)
+  call void @quern.check(i1 %9, i64 16777984, i64 %7, i64 %y.len)
   %10 = load double, ptr %8
   %11 = add i64 %7, 1
   %12 = getelementptr double, ptr %y, i64 %11
   %13 = icmp ult i64 %11, %y.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %y.len)
+  call void @quern.check(i1 %13, i64 16777984, i64 %11, i64 %y.len)
   %14 = load double, ptr %12
   %15 = mul i64 2, %j
   %16 = getelementptr double, ptr %x, i64 %15
   %17 = icmp ult i64 %15, %x.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.len)
+  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %x.len)
   %18 = load double, ptr %16
   %19 = add i64 %15, 1
   %20 = getelementptr double, ptr %x, i64 %19
   %21 = icmp ult i64 %19, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %x.len)
+  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %x.len)
   %22 = load double, ptr %20
   %23 = fmul contract double %alpha, %18
   %24 = fadd contract double %10, %23
@@ -2428,9 +2370,9 @@ body:
   %34 = add i64 %31, 1
   %35 = getelementptr double, ptr %y, i64 %34
   %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %y.len)
+  call void @quern.check(i1 %33, i64 50332416, i64 %31, i64 %y.len)
   store double %26, ptr %32
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %y.len)
+  call void @quern.check(i1 %36, i64 50332416, i64 %34, i64 %y.len)
   store double %30, ptr %35
   %37 = add i64 %j, 1
   br label %loop
@@ -2441,25 +2383,38 @@ done:
 `,
 }}
 
-func quern_AddScaledPairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"Pair":             0xf634fd734a20b40f,
-			"addScaledPairs":   0xe7d5f4c160bbfc9d,
-			"load":             0x9bdcb116e7cbd6d8,
-			"Pair.plusProduct": 0xaab4e50d2d126181,
-			"store":            0x8a2629b60be36fdb,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_AddScaledPairs_source[T Float]() twin.Source {
+	quern_AddScaledPairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel AddScaledPairs",
+		Functions: []twin.Function{
+			quern_pair_addScaledPairs[T](),
+			quern_pair_load[T](),
+			quern_pair_Pair_plusProduct[T](),
+			quern_pair_store[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_AddScaledPairs_types fails to compile if a constraint comes to allow more types.
+func quern_AddScaledPairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_DotPairs_args[T Float] struct {
+	sign    T
+	x       []T
+	y       []T
+	result0 T
+	result1 T
 }
 
 var quern_DotPairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float32]",
-	Format: 1,
-	Stale:  quern_DotPairs_stale,
+	Format: 2,
 	IR: `
 define void @"DotPairs[float32]"() "quern-trusted" {
 entry:
@@ -2489,22 +2444,22 @@ body:
   %6 = mul i64 2, %j
   %7 = getelementptr float, ptr %x, i64 %6
   %8 = icmp ult i64 %6, %x.len
-  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %x.len)
+  call void @quern.check(i1 %8, i64 16777984, i64 %6, i64 %x.len)
   %9 = load float, ptr %7
   %10 = add i64 %6, 1
   %11 = getelementptr float, ptr %x, i64 %10
   %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %x.len)
   %13 = load float, ptr %11
   %14 = mul i64 2, %j
   %15 = getelementptr float, ptr %y, i64 %14
   %16 = icmp ult i64 %14, %y.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %y.len)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %y.len)
   %17 = load float, ptr %15
   %18 = add i64 %14, 1
   %19 = getelementptr float, ptr %y, i64 %18
   %20 = icmp ult i64 %18, %y.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %y.len)
+  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %y.len)
   %21 = load float, ptr %19
   %22 = fmul reassoc contract float %9, %17
   %23 = fadd reassoc contract float %reRe, %22
@@ -2533,8 +2488,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float64]",
-	Format: 1,
-	Stale:  quern_DotPairs_stale,
+	Format: 2,
 	IR: `
 define void @"DotPairs[float64]"() "quern-trusted" {
 entry:
@@ -2564,22 +2518,22 @@ body:
   %6 = mul i64 2, %j
   %7 = getelementptr double, ptr %x, i64 %6
   %8 = icmp ult i64 %6, %x.len
-  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %x.len)
+  call void @quern.check(i1 %8, i64 16777984, i64 %6, i64 %x.len)
   %9 = load double, ptr %7
   %10 = add i64 %6, 1
   %11 = getelementptr double, ptr %x, i64 %10
   %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %x.len)
   %13 = load double, ptr %11
   %14 = mul i64 2, %j
   %15 = getelementptr double, ptr %y, i64 %14
   %16 = icmp ult i64 %14, %y.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %y.len)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %y.len)
   %17 = load double, ptr %15
   %18 = add i64 %14, 1
   %19 = getelementptr double, ptr %y, i64 %18
   %20 = icmp ult i64 %18, %y.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %y.len)
+  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %y.len)
   %21 = load double, ptr %19
   %22 = fmul reassoc contract double %9, %17
   %23 = fadd reassoc contract double %reRe, %22
@@ -2608,23 +2562,38 @@ done:
 `,
 }}
 
-func quern_DotPairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"dotPairs": 0xdbb59dae3a28b081,
-			"Pair":     0xf634fd734a20b40f,
-			"load":     0x9bdcb116e7cbd6d8,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_DotPairs_source[T Float]() twin.Source {
+	quern_DotPairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel DotPairs reassociate",
+		Functions: []twin.Function{
+			quern_pair_dotPairs[T](),
+			quern_pair_load[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_DotPairs_types fails to compile if a constraint comes to allow more types.
+func quern_DotPairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_SolvePairs_args[T Float] struct {
+	upper bool
+	unit  bool
+	m     int
+	n     int
+	a     []T
+	b     []T
+	ldb   int
 }
 
 var quern_SolvePairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float32]",
-	Format: 1,
-	Stale:  quern_SolvePairs_stale,
+	Format: 2,
 	IR: `
 define void @"SolvePairs[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -2681,17 +2650,17 @@ endif:
   %17 = add i64 %15, %16
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = add i64 %17, 1
   %22 = getelementptr float, ptr %b, i64 %21
   %23 = icmp ult i64 %21, %b.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %b.len)
+  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %b.len)
   %24 = load float, ptr %22
   %25 = mul i64 2, %i
   %26 = mul i64 %25, %m
   %27 = icmp ule i64 %26, %a.len
-  call void @quern.check(i1 %27, i64 3, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %27, i64 2563, i64 %26, i64 %a.len)
   %28 = getelementptr float, ptr %a, i64 %26
   %29 = sub i64 %a.len, %26
   %30 = mul i64 2, %j
@@ -2708,23 +2677,23 @@ body.2:
   %32 = mul i64 2, %p
   %33 = getelementptr float, ptr %28, i64 %32
   %34 = icmp ult i64 %32, %29
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %29)
+  call void @quern.check(i1 %34, i64 16777984, i64 %32, i64 %29)
   %35 = load float, ptr %33
   %36 = add i64 %32, 1
   %37 = getelementptr float, ptr %28, i64 %36
   %38 = icmp ult i64 %36, %29
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %29)
+  call void @quern.check(i1 %38, i64 16777984, i64 %36, i64 %29)
   %39 = load float, ptr %37
   %40 = mul i64 %p, %ldb
   %41 = add i64 %40, %30
   %42 = getelementptr float, ptr %b, i64 %41
   %43 = icmp ult i64 %41, %b.len
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %b.len)
+  call void @quern.check(i1 %43, i64 16777984, i64 %41, i64 %b.len)
   %44 = load float, ptr %42
   %45 = add i64 %41, 1
   %46 = getelementptr float, ptr %b, i64 %45
   %47 = icmp ult i64 %45, %b.len
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %b.len)
+  call void @quern.check(i1 %47, i64 16777984, i64 %45, i64 %b.len)
   %48 = load float, ptr %46
   %49 = fmul contract float %35, %44
   %50 = fadd contract float %sum, %49
@@ -2748,12 +2717,12 @@ then.1:
   %62 = mul i64 2, %61
   %63 = getelementptr float, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
   %65 = load float, ptr %63
   %66 = add i64 %62, 1
   %67 = getelementptr float, ptr %a, i64 %66
   %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
   %69 = load float, ptr %67
   %70 = fmul contract float %58, %65
   %71 = fmul contract float %59, %69
@@ -2774,9 +2743,9 @@ endif.1:
   %81 = add i64 %78, 1
   %82 = getelementptr float, ptr %b, i64 %81
   %83 = icmp ult i64 %81, %b.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %b.len)
+  call void @quern.check(i1 %80, i64 83886848, i64 %78, i64 %b.len)
   store float %own, ptr %79
-  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %b.len)
+  call void @quern.check(i1 %83, i64 83886848, i64 %81, i64 %b.len)
   store float %own.1, ptr %82
   %84 = add i64 %step, 1
   br label %loop.1
@@ -2791,8 +2760,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float64]",
-	Format: 1,
-	Stale:  quern_SolvePairs_stale,
+	Format: 2,
 	IR: `
 define void @"SolvePairs[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -2849,17 +2817,17 @@ endif:
   %17 = add i64 %15, %16
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
   %20 = load double, ptr %18
   %21 = add i64 %17, 1
   %22 = getelementptr double, ptr %b, i64 %21
   %23 = icmp ult i64 %21, %b.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %b.len)
+  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %b.len)
   %24 = load double, ptr %22
   %25 = mul i64 2, %i
   %26 = mul i64 %25, %m
   %27 = icmp ule i64 %26, %a.len
-  call void @quern.check(i1 %27, i64 3, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %27, i64 2563, i64 %26, i64 %a.len)
   %28 = getelementptr double, ptr %a, i64 %26
   %29 = sub i64 %a.len, %26
   %30 = mul i64 2, %j
@@ -2876,23 +2844,23 @@ body.2:
   %32 = mul i64 2, %p
   %33 = getelementptr double, ptr %28, i64 %32
   %34 = icmp ult i64 %32, %29
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %29)
+  call void @quern.check(i1 %34, i64 16777984, i64 %32, i64 %29)
   %35 = load double, ptr %33
   %36 = add i64 %32, 1
   %37 = getelementptr double, ptr %28, i64 %36
   %38 = icmp ult i64 %36, %29
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %29)
+  call void @quern.check(i1 %38, i64 16777984, i64 %36, i64 %29)
   %39 = load double, ptr %37
   %40 = mul i64 %p, %ldb
   %41 = add i64 %40, %30
   %42 = getelementptr double, ptr %b, i64 %41
   %43 = icmp ult i64 %41, %b.len
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %b.len)
+  call void @quern.check(i1 %43, i64 16777984, i64 %41, i64 %b.len)
   %44 = load double, ptr %42
   %45 = add i64 %41, 1
   %46 = getelementptr double, ptr %b, i64 %45
   %47 = icmp ult i64 %45, %b.len
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %b.len)
+  call void @quern.check(i1 %47, i64 16777984, i64 %45, i64 %b.len)
   %48 = load double, ptr %46
   %49 = fmul contract double %35, %44
   %50 = fadd contract double %sum, %49
@@ -2916,12 +2884,12 @@ then.1:
   %62 = mul i64 2, %61
   %63 = getelementptr double, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
   %65 = load double, ptr %63
   %66 = add i64 %62, 1
   %67 = getelementptr double, ptr %a, i64 %66
   %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
   %69 = load double, ptr %67
   %70 = fmul contract double %58, %65
   %71 = fmul contract double %59, %69
@@ -2942,9 +2910,9 @@ endif.1:
   %81 = add i64 %78, 1
   %82 = getelementptr double, ptr %b, i64 %81
   %83 = icmp ult i64 %81, %b.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %b.len)
+  call void @quern.check(i1 %80, i64 83886848, i64 %78, i64 %b.len)
   store double %own, ptr %79
-  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %b.len)
+  call void @quern.check(i1 %83, i64 83886848, i64 %81, i64 %b.len)
   store double %own.1, ptr %82
   %84 = add i64 %step, 1
   br label %loop.1
@@ -2959,27 +2927,42 @@ done.2:
 `,
 }}
 
-func quern_SolvePairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"solvePairs":       0x7020d061cd567943,
-			"Pair":             0xf634fd734a20b40f,
-			"load":             0x9bdcb116e7cbd6d8,
-			"dotDown":          0x0b5596079690e9b3,
-			"Pair.plusProduct": 0xaab4e50d2d126181,
-			"Pair.times":       0xe9633be43e599d8e,
-			"store":            0x8a2629b60be36fdb,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SolvePairs_source[T Float]() twin.Source {
+	quern_SolvePairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SolvePairs serial",
+		Functions: []twin.Function{
+			quern_pair_solvePairs[T](),
+			quern_pair_load[T](),
+			quern_pair_dotDown[T](),
+			quern_pair_Pair_plusProduct[T](),
+			quern_pair_Pair_times[T](),
+			quern_pair_store[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_SolvePairs_types fails to compile if a constraint comes to allow more types.
+func quern_SolvePairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_MultiplyPairs_args[T Float] struct {
+	upper bool
+	unit  bool
+	m     int
+	n     int
+	a     []T
+	b     []T
+	ldb   int
 }
 
 var quern_MultiplyPairs = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float32]",
-	Format: 1,
-	Stale:  quern_MultiplyPairs_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyPairs[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -3038,17 +3021,17 @@ endif:
   %19 = add i64 %17, %18
   %20 = getelementptr float, ptr %b, i64 %19
   %21 = icmp ult i64 %19, %b.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %b.len)
+  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %b.len)
   %22 = load float, ptr %20
   %23 = add i64 %19, 1
   %24 = getelementptr float, ptr %b, i64 %23
   %25 = icmp ult i64 %23, %b.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.len)
+  call void @quern.check(i1 %25, i64 16777984, i64 %23, i64 %b.len)
   %26 = load float, ptr %24
   %27 = mul i64 2, %i
   %28 = mul i64 %27, %m
   %29 = icmp ule i64 %28, %a.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %a.len)
+  call void @quern.check(i1 %29, i64 2563, i64 %28, i64 %a.len)
   %30 = getelementptr float, ptr %a, i64 %28
   %31 = sub i64 %a.len, %28
   %32 = mul i64 2, %j
@@ -3065,23 +3048,23 @@ body.2:
   %34 = mul i64 2, %p
   %35 = getelementptr float, ptr %30, i64 %34
   %36 = icmp ult i64 %34, %31
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %31)
+  call void @quern.check(i1 %36, i64 16777984, i64 %34, i64 %31)
   %37 = load float, ptr %35
   %38 = add i64 %34, 1
   %39 = getelementptr float, ptr %30, i64 %38
   %40 = icmp ult i64 %38, %31
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %31)
+  call void @quern.check(i1 %40, i64 16777984, i64 %38, i64 %31)
   %41 = load float, ptr %39
   %42 = mul i64 %p, %ldb
   %43 = add i64 %42, %32
   %44 = getelementptr float, ptr %b, i64 %43
   %45 = icmp ult i64 %43, %b.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %b.len)
+  call void @quern.check(i1 %45, i64 16777984, i64 %43, i64 %b.len)
   %46 = load float, ptr %44
   %47 = add i64 %43, 1
   %48 = getelementptr float, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16777984, i64 %47, i64 %b.len)
   %50 = load float, ptr %48
   %51 = fmul contract float %37, %46
   %52 = fadd contract float %sum, %51
@@ -3103,12 +3086,12 @@ then.1:
   %62 = mul i64 2, %61
   %63 = getelementptr float, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
   %65 = load float, ptr %63
   %66 = add i64 %62, 1
   %67 = getelementptr float, ptr %a, i64 %66
   %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
   %69 = load float, ptr %67
   %70 = fmul contract float %22, %65
   %71 = fmul contract float %26, %69
@@ -3131,9 +3114,9 @@ endif.1:
   %83 = add i64 %78, 1
   %84 = getelementptr float, ptr %b, i64 %83
   %85 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %78, i64 %b.len)
+  call void @quern.check(i1 %82, i64 83886848, i64 %78, i64 %b.len)
   store float %79, ptr %81
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %85, i64 83886848, i64 %83, i64 %b.len)
   store float %80, ptr %84
   %86 = add i64 %step, 1
   br label %loop.1
@@ -3148,8 +3131,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float64]",
-	Format: 1,
-	Stale:  quern_MultiplyPairs_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyPairs[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -3208,17 +3190,17 @@ endif:
   %19 = add i64 %17, %18
   %20 = getelementptr double, ptr %b, i64 %19
   %21 = icmp ult i64 %19, %b.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %b.len)
+  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %b.len)
   %22 = load double, ptr %20
   %23 = add i64 %19, 1
   %24 = getelementptr double, ptr %b, i64 %23
   %25 = icmp ult i64 %23, %b.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.len)
+  call void @quern.check(i1 %25, i64 16777984, i64 %23, i64 %b.len)
   %26 = load double, ptr %24
   %27 = mul i64 2, %i
   %28 = mul i64 %27, %m
   %29 = icmp ule i64 %28, %a.len
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %a.len)
+  call void @quern.check(i1 %29, i64 2563, i64 %28, i64 %a.len)
   %30 = getelementptr double, ptr %a, i64 %28
   %31 = sub i64 %a.len, %28
   %32 = mul i64 2, %j
@@ -3235,23 +3217,23 @@ body.2:
   %34 = mul i64 2, %p
   %35 = getelementptr double, ptr %30, i64 %34
   %36 = icmp ult i64 %34, %31
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %31)
+  call void @quern.check(i1 %36, i64 16777984, i64 %34, i64 %31)
   %37 = load double, ptr %35
   %38 = add i64 %34, 1
   %39 = getelementptr double, ptr %30, i64 %38
   %40 = icmp ult i64 %38, %31
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %31)
+  call void @quern.check(i1 %40, i64 16777984, i64 %38, i64 %31)
   %41 = load double, ptr %39
   %42 = mul i64 %p, %ldb
   %43 = add i64 %42, %32
   %44 = getelementptr double, ptr %b, i64 %43
   %45 = icmp ult i64 %43, %b.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %b.len)
+  call void @quern.check(i1 %45, i64 16777984, i64 %43, i64 %b.len)
   %46 = load double, ptr %44
   %47 = add i64 %43, 1
   %48 = getelementptr double, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16777984, i64 %47, i64 %b.len)
   %50 = load double, ptr %48
   %51 = fmul contract double %37, %46
   %52 = fadd contract double %sum, %51
@@ -3273,12 +3255,12 @@ then.1:
   %62 = mul i64 2, %61
   %63 = getelementptr double, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
   %65 = load double, ptr %63
   %66 = add i64 %62, 1
   %67 = getelementptr double, ptr %a, i64 %66
   %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %a.len)
+  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
   %69 = load double, ptr %67
   %70 = fmul contract double %22, %65
   %71 = fmul contract double %26, %69
@@ -3301,9 +3283,9 @@ endif.1:
   %83 = add i64 %78, 1
   %84 = getelementptr double, ptr %b, i64 %83
   %85 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %78, i64 %b.len)
+  call void @quern.check(i1 %82, i64 83886848, i64 %78, i64 %b.len)
   store double %79, ptr %81
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %85, i64 83886848, i64 %83, i64 %b.len)
   store double %80, ptr %84
   %86 = add i64 %step, 1
   br label %loop.1
@@ -3318,27 +3300,41 @@ done.2:
 `,
 }}
 
-func quern_MultiplyPairs_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_complex_go, map[string]uint64{
-			"multiplyPairs":    0x8595a295392a1dcf,
-			"Pair":             0xf634fd734a20b40f,
-			"load":             0x9bdcb116e7cbd6d8,
-			"dotDown":          0x0b5596079690e9b3,
-			"Pair.plusProduct": 0xaab4e50d2d126181,
-			"Pair.times":       0xe9633be43e599d8e,
-			"store":            0x8a2629b60be36fdb,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_MultiplyPairs_source[T Float]() twin.Source {
+	quern_MultiplyPairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MultiplyPairs serial",
+		Functions: []twin.Function{
+			quern_pair_multiplyPairs[T](),
+			quern_pair_load[T](),
+			quern_pair_dotDown[T](),
+			quern_pair_Pair_plusProduct[T](),
+			quern_pair_Pair_times[T](),
+			quern_pair_store[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_MultiplyPairs_types fails to compile if a constraint comes to allow more types.
+func quern_MultiplyPairs_types[T interface{ float32 | float64 }]() {}
+
+type quern_Transpose_args[T Float] struct {
+	m   int
+	n   int
+	a   []T
+	lda int
+	b   []T
+	ldb int
 }
 
 var quern_Transpose = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Transpose[float32]",
-	Format: 1,
-	Stale:  quern_Transpose_stale,
+	Format: 2,
 	IR: `
 define void @"Transpose[float32]"() "quern-trusted" {
 entry:
@@ -3382,9 +3378,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr float, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
   %17 = load float, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %b.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %b.len)
   store float %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -3399,8 +3395,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Transpose[float64]",
-	Format: 1,
-	Stale:  quern_Transpose_stale,
+	Format: 2,
 	IR: `
 define void @"Transpose[float64]"() "quern-trusted" {
 entry:
@@ -3444,9 +3439,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr double, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
   %17 = load double, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %b.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %b.len)
   store double %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -3461,21 +3456,32 @@ done.1:
 `,
 }}
 
-func quern_Transpose_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"transpose": 0xb233f95cf4b2667d,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Transpose_source[T Float]() twin.Source {
+	quern_Transpose_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Transpose",
+		Functions: []twin.Function{
+			quern_pair_transpose[T](),
+		},
+	}
+}
+
+// Calling quern_Transpose_types fails to compile if a constraint comes to allow more types.
+func quern_Transpose_types[T interface{ float32 | float64 }]() {}
+
+type quern_Mirror_args[T Float] struct {
+	below int
+	above int
+	n     int
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
 }
 
 var quern_Mirror = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Mirror[float32]",
-	Format: 1,
-	Stale:  quern_Mirror_stale,
+	Format: 2,
 	IR: `
 define void @"Mirror[float32]"() "quern-trusted" {
 entry:
@@ -3526,9 +3532,9 @@ body.1:
   %20 = add i64 %19, %j
   %21 = getelementptr float, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.len)
   %23 = load float, ptr %21
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.len)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.len)
   store float %23, ptr %17
   %24 = add i64 %j, 1
   br label %loop.1
@@ -3567,9 +3573,9 @@ body.3:
   %38 = add i64 %37, %j.1
   %39 = getelementptr float, ptr %a, i64 %38
   %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %a.len)
   %41 = load float, ptr %39
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %b.len)
+  call void @quern.check(i1 %36, i64 2816, i64 %34, i64 %b.len)
   store float %41, ptr %35
   %42 = add i64 %j.1, 1
   br label %loop.3
@@ -3584,8 +3590,7 @@ done.3:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Mirror[float64]",
-	Format: 1,
-	Stale:  quern_Mirror_stale,
+	Format: 2,
 	IR: `
 define void @"Mirror[float64]"() "quern-trusted" {
 entry:
@@ -3636,9 +3641,9 @@ body.1:
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.len)
   %23 = load double, ptr %21
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.len)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.len)
   store double %23, ptr %17
   %24 = add i64 %j, 1
   br label %loop.1
@@ -3677,9 +3682,9 @@ body.3:
   %38 = add i64 %37, %j.1
   %39 = getelementptr double, ptr %a, i64 %38
   %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %a.len)
   %41 = load double, ptr %39
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %b.len)
+  call void @quern.check(i1 %36, i64 2816, i64 %34, i64 %b.len)
   store double %41, ptr %35
   %42 = add i64 %j.1, 1
   br label %loop.3
@@ -3694,21 +3699,33 @@ done.3:
 `,
 }}
 
-func quern_Mirror_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"mirror": 0x3b11c9c17584dffc,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Mirror_source[T Float]() twin.Source {
+	quern_Mirror_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Mirror",
+		Functions: []twin.Function{
+			quern_pair_mirror[T](),
+		},
+	}
+}
+
+// Calling quern_Mirror_types fails to compile if a constraint comes to allow more types.
+func quern_Mirror_types[T interface{ float32 | float64 }]() {}
+
+type quern_MatVec_args[T Float] struct {
+	m     int
+	alpha T
+	a     []T
+	lda   int
+	x     []T
+	beta  T
+	y     []T
+	inc   int
 }
 
 var quern_MatVec = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MatVec[float32]",
-	Format: 1,
-	Stale:  quern_MatVec_stale,
+	Format: 2,
 	IR: `
 define void @"MatVec[float32]"() "quern-trusted" {
 entry:
@@ -3744,7 +3761,7 @@ loop:
 body:
   %11 = mul i64 %i, %lda
   %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %12, i64 1283, i64 %11, i64 %a.len)
   %13 = getelementptr float, ptr %a, i64 %11
   %14 = sub i64 %a.len, %11
   br label %loop.1
@@ -3760,7 +3777,7 @@ body.1:
   %17 = load float, ptr %16
   %18 = getelementptr float, ptr %13, i64 %i.1
   %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
+  call void @quern.check(i1 %19, i64 16778496, i64 %i.1, i64 %14)
   %20 = load float, ptr %18
   %21 = fmul reassoc contract float %17, %20
   %22 = fadd reassoc contract float %sum, %21
@@ -3771,7 +3788,7 @@ done:
   %24 = mul i64 %i, %inc
   %25 = getelementptr float, ptr %y, i64 %24
   %26 = icmp ult i64 %24, %y.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %y.len)
+  call void @quern.check(i1 %26, i64 1280, i64 %24, i64 %y.len)
   %27 = fmul reassoc contract float %alpha, %sum
   %28 = fcmp oeq float %beta, 0.000000e+00
   br i1 %28, label %then, label %else
@@ -3797,8 +3814,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MatVec[float64]",
-	Format: 1,
-	Stale:  quern_MatVec_stale,
+	Format: 2,
 	IR: `
 define void @"MatVec[float64]"() "quern-trusted" {
 entry:
@@ -3834,7 +3850,7 @@ loop:
 body:
   %11 = mul i64 %i, %lda
   %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %12, i64 1283, i64 %11, i64 %a.len)
   %13 = getelementptr double, ptr %a, i64 %11
   %14 = sub i64 %a.len, %11
   br label %loop.1
@@ -3850,7 +3866,7 @@ body.1:
   %17 = load double, ptr %16
   %18 = getelementptr double, ptr %13, i64 %i.1
   %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %14)
+  call void @quern.check(i1 %19, i64 16778496, i64 %i.1, i64 %14)
   %20 = load double, ptr %18
   %21 = fmul reassoc contract double %17, %20
   %22 = fadd reassoc contract double %sum, %21
@@ -3861,7 +3877,7 @@ done:
   %24 = mul i64 %i, %inc
   %25 = getelementptr double, ptr %y, i64 %24
   %26 = icmp ult i64 %24, %y.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %y.len)
+  call void @quern.check(i1 %26, i64 1280, i64 %24, i64 %y.len)
   %27 = fmul reassoc contract double %alpha, %sum
   %28 = fcmp oeq double %beta, 0.000000e+00
   br i1 %28, label %then, label %else
@@ -3887,25 +3903,34 @@ done.1:
 `,
 }}
 
-func quern_MatVec_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"matVec": 0xc011c132de4de42a,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"dot": 0x23375fa4c63b3e75,
-		}),
-	)
+func quern_MatVec_source[T Float]() twin.Source {
+	quern_MatVec_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MatVec reassociate",
+		Functions: []twin.Function{
+			quern_pair_matVec[T](),
+			quern_pair_dot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_MatVec_types fails to compile if a constraint comes to allow more types.
+func quern_MatVec_types[T interface{ float32 | float64 }]() {}
+
+type quern_VecMat_args[T Float] struct {
+	m     int
+	alpha T
+	a     []T
+	lda   int
+	x     []T
+	inc   int
+	y     []T
 }
 
 var quern_VecMat = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.VecMat[float32]",
-	Format: 1,
-	Stale:  quern_VecMat_stale,
+	Format: 2,
 	IR: `
 define void @"VecMat[float32]"() "quern-trusted" {
 entry:
@@ -3942,16 +3967,16 @@ body:
   %11 = mul i64 %i, %inc
   %12 = getelementptr float, ptr %x, i64 %11
   %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  call void @quern.check(i1 %13, i64 1280, i64 %11, i64 %x.len)
   %14 = load float, ptr %12
   %15 = fmul contract float %alpha, %14
   %16 = mul i64 %i, %lda
   %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %17, i64 1283, i64 %16, i64 %a.len)
   %18 = getelementptr float, ptr %a, i64 %16
   %19 = sub i64 %a.cap, %16
   %20 = icmp ule i64 %y.len, %19
-  call void @quern.check(i1 %20, i64 2, i64 %y.len, i64 %19)
+  call void @quern.check(i1 %20, i64 1282, i64 %y.len, i64 %19)
   br label %loop.1
 
 loop.1:
@@ -3964,7 +3989,7 @@ body.1:
   %23 = load float, ptr %22
   %24 = getelementptr float, ptr %y, i64 %i.1
   %25 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %25, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %25, i64 16778496, i64 %i.1, i64 %y.len)
   %26 = load float, ptr %24
   %27 = fmul contract float %15, %23
   %28 = fadd contract float %26, %27
@@ -3982,8 +4007,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.VecMat[float64]",
-	Format: 1,
-	Stale:  quern_VecMat_stale,
+	Format: 2,
 	IR: `
 define void @"VecMat[float64]"() "quern-trusted" {
 entry:
@@ -4020,16 +4044,16 @@ body:
   %11 = mul i64 %i, %inc
   %12 = getelementptr double, ptr %x, i64 %11
   %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  call void @quern.check(i1 %13, i64 1280, i64 %11, i64 %x.len)
   %14 = load double, ptr %12
   %15 = fmul contract double %alpha, %14
   %16 = mul i64 %i, %lda
   %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %17, i64 1283, i64 %16, i64 %a.len)
   %18 = getelementptr double, ptr %a, i64 %16
   %19 = sub i64 %a.cap, %16
   %20 = icmp ule i64 %y.len, %19
-  call void @quern.check(i1 %20, i64 2, i64 %y.len, i64 %19)
+  call void @quern.check(i1 %20, i64 1282, i64 %y.len, i64 %19)
   br label %loop.1
 
 loop.1:
@@ -4042,7 +4066,7 @@ body.1:
   %23 = load double, ptr %22
   %24 = getelementptr double, ptr %y, i64 %i.1
   %25 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %25, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %25, i64 16778496, i64 %i.1, i64 %y.len)
   %26 = load double, ptr %24
   %27 = fmul contract double %15, %23
   %28 = fadd contract double %26, %27
@@ -4060,24 +4084,33 @@ done.1:
 `,
 }}
 
-func quern_VecMat_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"vecMat": 0x935b1533df7bda5e,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"addScaled": 0xf6c9c6b963e27c3d,
-		}),
-	)
+func quern_VecMat_source[T Float]() twin.Source {
+	quern_VecMat_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel VecMat",
+		Functions: []twin.Function{
+			quern_pair_vecMat[T](),
+			quern_pair_addScaled[T](),
+		},
+	}
+}
+
+// Calling quern_VecMat_types fails to compile if a constraint comes to allow more types.
+func quern_VecMat_types[T interface{ float32 | float64 }]() {}
+
+type quern_RankOne_args[T Float] struct {
+	m     int
+	alpha T
+	x     []T
+	inc   int
+	y     []T
+	a     []T
+	lda   int
 }
 
 var quern_RankOne = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankOne[float32]",
-	Format: 1,
-	Stale:  quern_RankOne_stale,
+	Format: 2,
 	IR: `
 define void @"RankOne[float32]"() "quern-trusted" {
 entry:
@@ -4112,12 +4145,12 @@ body:
   %10 = mul i64 %i, %inc
   %11 = getelementptr float, ptr %x, i64 %10
   %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  call void @quern.check(i1 %12, i64 1280, i64 %10, i64 %x.len)
   %13 = load float, ptr %11
   %14 = fmul contract float %alpha, %13
   %15 = mul i64 %i, %lda
   %16 = icmp ule i64 %15, %a.len
-  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1283, i64 %15, i64 %a.len)
   %17 = getelementptr float, ptr %a, i64 %15
   %18 = sub i64 %a.len, %15
   br label %loop.1
@@ -4132,7 +4165,7 @@ body.1:
   %21 = load float, ptr %20
   %22 = getelementptr float, ptr %17, i64 %i.1
   %23 = icmp ult i64 %i.1, %18
-  call void @quern.check(i1 %23, i64 0, i64 %i.1, i64 %18)
+  call void @quern.check(i1 %23, i64 16778496, i64 %i.1, i64 %18)
   %24 = load float, ptr %22
   %25 = fmul contract float %14, %21
   %26 = fadd contract float %24, %25
@@ -4150,8 +4183,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankOne[float64]",
-	Format: 1,
-	Stale:  quern_RankOne_stale,
+	Format: 2,
 	IR: `
 define void @"RankOne[float64]"() "quern-trusted" {
 entry:
@@ -4186,12 +4218,12 @@ body:
   %10 = mul i64 %i, %inc
   %11 = getelementptr double, ptr %x, i64 %10
   %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  call void @quern.check(i1 %12, i64 1280, i64 %10, i64 %x.len)
   %13 = load double, ptr %11
   %14 = fmul contract double %alpha, %13
   %15 = mul i64 %i, %lda
   %16 = icmp ule i64 %15, %a.len
-  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1283, i64 %15, i64 %a.len)
   %17 = getelementptr double, ptr %a, i64 %15
   %18 = sub i64 %a.len, %15
   br label %loop.1
@@ -4206,7 +4238,7 @@ body.1:
   %21 = load double, ptr %20
   %22 = getelementptr double, ptr %17, i64 %i.1
   %23 = icmp ult i64 %i.1, %18
-  call void @quern.check(i1 %23, i64 0, i64 %i.1, i64 %18)
+  call void @quern.check(i1 %23, i64 16778496, i64 %i.1, i64 %18)
   %24 = load double, ptr %22
   %25 = fmul contract double %14, %21
   %26 = fadd contract double %24, %25
@@ -4224,24 +4256,32 @@ done.1:
 `,
 }}
 
-func quern_RankOne_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"rankOne": 0x151b109cb8d08463,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"addScaled": 0xf6c9c6b963e27c3d,
-		}),
-	)
+func quern_RankOne_source[T Float]() twin.Source {
+	quern_RankOne_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel RankOne",
+		Functions: []twin.Function{
+			quern_pair_rankOne[T](),
+			quern_pair_addScaled[T](),
+		},
+	}
+}
+
+// Calling quern_RankOne_types fails to compile if a constraint comes to allow more types.
+func quern_RankOne_types[T interface{ float32 | float64 }]() {}
+
+type quern_RankOneBand_args[T Float] struct {
+	below int
+	above int
+	alpha T
+	x     []T
+	a     []T
+	lda   int
 }
 
 var quern_RankOneBand = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankOneBand[float32]",
-	Format: 1,
-	Stale:  quern_RankOneBand_stale,
+	Format: 2,
 	IR: `
 define void @"RankOneBand[float32]"() "quern-trusted" {
 entry:
@@ -4288,12 +4328,12 @@ body.1:
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %a.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %alpha, %9
   %22 = getelementptr float, ptr %x, i64 %j
   %23 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %23, i64 1536, i64 %j, i64 %x.len)
   %24 = load float, ptr %22
   %25 = fmul contract float %21, %24
   %26 = fadd contract float %20, %25
@@ -4311,8 +4351,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankOneBand[float64]",
-	Format: 1,
-	Stale:  quern_RankOneBand_stale,
+	Format: 2,
 	IR: `
 define void @"RankOneBand[float64]"() "quern-trusted" {
 entry:
@@ -4359,12 +4398,12 @@ body.1:
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %a.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %alpha, %9
   %22 = getelementptr double, ptr %x, i64 %j
   %23 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %23, i64 1536, i64 %j, i64 %x.len)
   %24 = load double, ptr %22
   %25 = fmul contract double %21, %24
   %26 = fadd contract double %20, %25
@@ -4382,21 +4421,32 @@ done.1:
 `,
 }}
 
-func quern_RankOneBand_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"rankOneBand": 0x2d36743fb80763fc,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_RankOneBand_source[T Float]() twin.Source {
+	quern_RankOneBand_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel RankOneBand",
+		Functions: []twin.Function{
+			quern_pair_rankOneBand[T](),
+		},
+	}
+}
+
+// Calling quern_RankOneBand_types fails to compile if a constraint comes to allow more types.
+func quern_RankOneBand_types[T interface{ float32 | float64 }]() {}
+
+type quern_RankTwoBand_args[T Float] struct {
+	below int
+	above int
+	alpha T
+	x     []T
+	y     []T
+	a     []T
+	lda   int
 }
 
 var quern_RankTwoBand = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float32]",
-	Format: 1,
-	Stale:  quern_RankTwoBand_stale,
+	Format: 2,
 	IR: `
 define void @"RankTwoBand[float32]"() "quern-trusted" {
 entry:
@@ -4432,7 +4482,7 @@ body:
   %11 = load float, ptr %10
   %12 = getelementptr float, ptr %y, i64 %i
   %13 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %13, i64 1280, i64 %i, i64 %y.len)
   %14 = load float, ptr %12
   %15 = sub i64 %i, %below
   %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
@@ -4451,18 +4501,18 @@ body.1:
   %22 = add i64 %21, %j
   %23 = getelementptr float, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.len)
+  call void @quern.check(i1 %24, i64 1792, i64 %22, i64 %a.len)
   %25 = load float, ptr %23
   %26 = fmul contract float %alpha, %11
   %27 = getelementptr float, ptr %y, i64 %j
   %28 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %28, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %28, i64 1792, i64 %j, i64 %y.len)
   %29 = load float, ptr %27
   %30 = fmul contract float %26, %29
   %31 = fmul contract float %alpha, %14
   %32 = getelementptr float, ptr %x, i64 %j
   %33 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 %x.len)
   %34 = load float, ptr %32
   %35 = fmul contract float %31, %34
   %36 = fadd contract float %30, %35
@@ -4481,8 +4531,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float64]",
-	Format: 1,
-	Stale:  quern_RankTwoBand_stale,
+	Format: 2,
 	IR: `
 define void @"RankTwoBand[float64]"() "quern-trusted" {
 entry:
@@ -4518,7 +4567,7 @@ body:
   %11 = load double, ptr %10
   %12 = getelementptr double, ptr %y, i64 %i
   %13 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %13, i64 1280, i64 %i, i64 %y.len)
   %14 = load double, ptr %12
   %15 = sub i64 %i, %below
   %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
@@ -4537,18 +4586,18 @@ body.1:
   %22 = add i64 %21, %j
   %23 = getelementptr double, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.len)
+  call void @quern.check(i1 %24, i64 1792, i64 %22, i64 %a.len)
   %25 = load double, ptr %23
   %26 = fmul contract double %alpha, %11
   %27 = getelementptr double, ptr %y, i64 %j
   %28 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %28, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %28, i64 1792, i64 %j, i64 %y.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %26, %29
   %31 = fmul contract double %alpha, %14
   %32 = getelementptr double, ptr %x, i64 %j
   %33 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 %x.len)
   %34 = load double, ptr %32
   %35 = fmul contract double %31, %34
   %36 = fadd contract double %30, %35
@@ -4567,21 +4616,30 @@ done.1:
 `,
 }}
 
-func quern_RankTwoBand_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"rankTwoBand": 0x42a53ae050769741,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_RankTwoBand_source[T Float]() twin.Source {
+	quern_RankTwoBand_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel RankTwoBand",
+		Functions: []twin.Function{
+			quern_pair_rankTwoBand[T](),
+		},
+	}
+}
+
+// Calling quern_RankTwoBand_types fails to compile if a constraint comes to allow more types.
+func quern_RankTwoBand_types[T interface{ float32 | float64 }]() {}
+
+type quern_UpperSymmetricVec_args[T Float] struct {
+	alpha T
+	a     []T
+	lda   int
+	x     []T
+	y     []T
 }
 
 var quern_UpperSymmetricVec = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float32]",
-	Format: 1,
-	Stale:  quern_UpperSymmetricVec_stale,
+	Format: 2,
 	IR: `
 define void @"UpperSymmetricVec[float32]"() "quern-trusted" {
 entry:
@@ -4612,21 +4670,21 @@ body:
   %8 = add i64 %i, 1
   %9 = mul i64 %i, %lda
   %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 3, i64 %9, i64 %a.len)
+  call void @quern.check(i1 %10, i64 1283, i64 %9, i64 %a.len)
   %11 = getelementptr float, ptr %a, i64 %9
   %12 = sub i64 %a.len, %9
   %13 = getelementptr float, ptr %x, i64 %i
   %14 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %14, i64 16778240, i64 %i, i64 %x.len)
   %15 = load float, ptr %13
   %16 = fmul reassoc contract float %alpha, %15
   %17 = getelementptr float, ptr %11, i64 %i
   %18 = icmp ult i64 %i, %12
-  call void @quern.check(i1 %18, i64 0, i64 %i, i64 %12)
+  call void @quern.check(i1 %18, i64 16778240, i64 %i, i64 %12)
   %19 = load float, ptr %17
   %20 = getelementptr float, ptr %x, i64 %i
   %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %21, i64 16778240, i64 %i, i64 %x.len)
   %22 = load float, ptr %20
   %23 = fmul reassoc contract float %19, %22
   br label %loop.1
@@ -4640,21 +4698,21 @@ loop.1:
 body.1:
   %25 = getelementptr float, ptr %11, i64 %j
   %26 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %26, i64 0, i64 %j, i64 %12)
+  call void @quern.check(i1 %26, i64 16778752, i64 %j, i64 %12)
   %27 = load float, ptr %25
   %28 = getelementptr float, ptr %x, i64 %j
   %29 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %29, i64 16778752, i64 %j, i64 %x.len)
   %30 = load float, ptr %28
   %31 = fmul reassoc contract float %27, %30
   %32 = fadd reassoc contract float %sum, %31
   %33 = getelementptr float, ptr %y, i64 %j
   %34 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %34, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %34, i64 16779008, i64 %j, i64 %y.len)
   %35 = load float, ptr %33
   %36 = getelementptr float, ptr %11, i64 %j
   %37 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %37, i64 0, i64 %j, i64 %12)
+  call void @quern.check(i1 %37, i64 16779008, i64 %j, i64 %12)
   %38 = load float, ptr %36
   %39 = fmul reassoc contract float %16, %38
   %40 = fadd reassoc contract float %35, %39
@@ -4665,7 +4723,7 @@ body.1:
 done:
   %42 = getelementptr float, ptr %y, i64 %i
   %43 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %43, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %43, i64 16779520, i64 %i, i64 %y.len)
   %44 = load float, ptr %42
   %45 = fmul reassoc contract float %alpha, %sum
   %46 = fadd reassoc contract float %44, %45
@@ -4679,8 +4737,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float64]",
-	Format: 1,
-	Stale:  quern_UpperSymmetricVec_stale,
+	Format: 2,
 	IR: `
 define void @"UpperSymmetricVec[float64]"() "quern-trusted" {
 entry:
@@ -4711,21 +4768,21 @@ body:
   %8 = add i64 %i, 1
   %9 = mul i64 %i, %lda
   %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 3, i64 %9, i64 %a.len)
+  call void @quern.check(i1 %10, i64 1283, i64 %9, i64 %a.len)
   %11 = getelementptr double, ptr %a, i64 %9
   %12 = sub i64 %a.len, %9
   %13 = getelementptr double, ptr %x, i64 %i
   %14 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %14, i64 16778240, i64 %i, i64 %x.len)
   %15 = load double, ptr %13
   %16 = fmul reassoc contract double %alpha, %15
   %17 = getelementptr double, ptr %11, i64 %i
   %18 = icmp ult i64 %i, %12
-  call void @quern.check(i1 %18, i64 0, i64 %i, i64 %12)
+  call void @quern.check(i1 %18, i64 16778240, i64 %i, i64 %12)
   %19 = load double, ptr %17
   %20 = getelementptr double, ptr %x, i64 %i
   %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %21, i64 16778240, i64 %i, i64 %x.len)
   %22 = load double, ptr %20
   %23 = fmul reassoc contract double %19, %22
   br label %loop.1
@@ -4739,21 +4796,21 @@ loop.1:
 body.1:
   %25 = getelementptr double, ptr %11, i64 %j
   %26 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %26, i64 0, i64 %j, i64 %12)
+  call void @quern.check(i1 %26, i64 16778752, i64 %j, i64 %12)
   %27 = load double, ptr %25
   %28 = getelementptr double, ptr %x, i64 %j
   %29 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %29, i64 16778752, i64 %j, i64 %x.len)
   %30 = load double, ptr %28
   %31 = fmul reassoc contract double %27, %30
   %32 = fadd reassoc contract double %sum, %31
   %33 = getelementptr double, ptr %y, i64 %j
   %34 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %34, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %34, i64 16779008, i64 %j, i64 %y.len)
   %35 = load double, ptr %33
   %36 = getelementptr double, ptr %11, i64 %j
   %37 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %37, i64 0, i64 %j, i64 %12)
+  call void @quern.check(i1 %37, i64 16779008, i64 %j, i64 %12)
   %38 = load double, ptr %36
   %39 = fmul reassoc contract double %16, %38
   %40 = fadd reassoc contract double %35, %39
@@ -4764,7 +4821,7 @@ body.1:
 done:
   %42 = getelementptr double, ptr %y, i64 %i
   %43 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %43, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %43, i64 16779520, i64 %i, i64 %y.len)
   %44 = load double, ptr %42
   %45 = fmul reassoc contract double %alpha, %sum
   %46 = fadd reassoc contract double %44, %45
@@ -4778,22 +4835,31 @@ done.1:
 `,
 }}
 
-func quern_UpperSymmetricVec_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"upperSymmetricVec": 0x4f690dced1dc03f7,
-			"symmetricRow":      0x05a6d44c8f73fad7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_UpperSymmetricVec_source[T Float]() twin.Source {
+	quern_UpperSymmetricVec_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel UpperSymmetricVec reassociate",
+		Functions: []twin.Function{
+			quern_pair_upperSymmetricVec[T](),
+			quern_pair_symmetricRow[T](),
+		},
+	}
+}
+
+// Calling quern_UpperSymmetricVec_types fails to compile if a constraint comes to allow more types.
+func quern_UpperSymmetricVec_types[T interface{ float32 | float64 }]() {}
+
+type quern_LowerSymmetricVec_args[T Float] struct {
+	alpha T
+	a     []T
+	lda   int
+	x     []T
+	y     []T
 }
 
 var quern_LowerSymmetricVec = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float32]",
-	Format: 1,
-	Stale:  quern_LowerSymmetricVec_stale,
+	Format: 2,
 	IR: `
 define void @"LowerSymmetricVec[float32]"() "quern-trusted" {
 entry:
@@ -4823,21 +4889,21 @@ loop:
 body:
   %8 = mul i64 %i, %lda
   %9 = icmp ule i64 %8, %a.len
-  call void @quern.check(i1 %9, i64 3, i64 %8, i64 %a.len)
+  call void @quern.check(i1 %9, i64 1283, i64 %8, i64 %a.len)
   %10 = getelementptr float, ptr %a, i64 %8
   %11 = sub i64 %a.len, %8
   %12 = getelementptr float, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 16778240, i64 %i, i64 %x.len)
   %14 = load float, ptr %12
   %15 = fmul reassoc contract float %alpha, %14
   %16 = getelementptr float, ptr %10, i64 %i
   %17 = icmp ult i64 %i, %11
-  call void @quern.check(i1 %17, i64 0, i64 %i, i64 %11)
+  call void @quern.check(i1 %17, i64 16778240, i64 %i, i64 %11)
   %18 = load float, ptr %16
   %19 = getelementptr float, ptr %x, i64 %i
   %20 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %20, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %20, i64 16778240, i64 %i, i64 %x.len)
   %21 = load float, ptr %19
   %22 = fmul reassoc contract float %18, %21
   br label %loop.1
@@ -4851,21 +4917,21 @@ loop.1:
 body.1:
   %24 = getelementptr float, ptr %10, i64 %j
   %25 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %25, i64 0, i64 %j, i64 %11)
+  call void @quern.check(i1 %25, i64 16778752, i64 %j, i64 %11)
   %26 = load float, ptr %24
   %27 = getelementptr float, ptr %x, i64 %j
   %28 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %28, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %28, i64 16778752, i64 %j, i64 %x.len)
   %29 = load float, ptr %27
   %30 = fmul reassoc contract float %26, %29
   %31 = fadd reassoc contract float %sum, %30
   %32 = getelementptr float, ptr %y, i64 %j
   %33 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %33, i64 16779008, i64 %j, i64 %y.len)
   %34 = load float, ptr %32
   %35 = getelementptr float, ptr %10, i64 %j
   %36 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %36, i64 0, i64 %j, i64 %11)
+  call void @quern.check(i1 %36, i64 16779008, i64 %j, i64 %11)
   %37 = load float, ptr %35
   %38 = fmul reassoc contract float %15, %37
   %39 = fadd reassoc contract float %34, %38
@@ -4876,7 +4942,7 @@ body.1:
 done:
   %41 = getelementptr float, ptr %y, i64 %i
   %42 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %42, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %42, i64 16779520, i64 %i, i64 %y.len)
   %43 = load float, ptr %41
   %44 = fmul reassoc contract float %alpha, %sum
   %45 = fadd reassoc contract float %43, %44
@@ -4890,8 +4956,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float64]",
-	Format: 1,
-	Stale:  quern_LowerSymmetricVec_stale,
+	Format: 2,
 	IR: `
 define void @"LowerSymmetricVec[float64]"() "quern-trusted" {
 entry:
@@ -4921,21 +4986,21 @@ loop:
 body:
   %8 = mul i64 %i, %lda
   %9 = icmp ule i64 %8, %a.len
-  call void @quern.check(i1 %9, i64 3, i64 %8, i64 %a.len)
+  call void @quern.check(i1 %9, i64 1283, i64 %8, i64 %a.len)
   %10 = getelementptr double, ptr %a, i64 %8
   %11 = sub i64 %a.len, %8
   %12 = getelementptr double, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 16778240, i64 %i, i64 %x.len)
   %14 = load double, ptr %12
   %15 = fmul reassoc contract double %alpha, %14
   %16 = getelementptr double, ptr %10, i64 %i
   %17 = icmp ult i64 %i, %11
-  call void @quern.check(i1 %17, i64 0, i64 %i, i64 %11)
+  call void @quern.check(i1 %17, i64 16778240, i64 %i, i64 %11)
   %18 = load double, ptr %16
   %19 = getelementptr double, ptr %x, i64 %i
   %20 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %20, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %20, i64 16778240, i64 %i, i64 %x.len)
   %21 = load double, ptr %19
   %22 = fmul reassoc contract double %18, %21
   br label %loop.1
@@ -4949,21 +5014,21 @@ loop.1:
 body.1:
   %24 = getelementptr double, ptr %10, i64 %j
   %25 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %25, i64 0, i64 %j, i64 %11)
+  call void @quern.check(i1 %25, i64 16778752, i64 %j, i64 %11)
   %26 = load double, ptr %24
   %27 = getelementptr double, ptr %x, i64 %j
   %28 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %28, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %28, i64 16778752, i64 %j, i64 %x.len)
   %29 = load double, ptr %27
   %30 = fmul reassoc contract double %26, %29
   %31 = fadd reassoc contract double %sum, %30
   %32 = getelementptr double, ptr %y, i64 %j
   %33 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %33, i64 16779008, i64 %j, i64 %y.len)
   %34 = load double, ptr %32
   %35 = getelementptr double, ptr %10, i64 %j
   %36 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %36, i64 0, i64 %j, i64 %11)
+  call void @quern.check(i1 %36, i64 16779008, i64 %j, i64 %11)
   %37 = load double, ptr %35
   %38 = fmul reassoc contract double %15, %37
   %39 = fadd reassoc contract double %34, %38
@@ -4974,7 +5039,7 @@ body.1:
 done:
   %41 = getelementptr double, ptr %y, i64 %i
   %42 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %42, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %42, i64 16779520, i64 %i, i64 %y.len)
   %43 = load double, ptr %41
   %44 = fmul reassoc contract double %alpha, %sum
   %45 = fadd reassoc contract double %43, %44
@@ -4988,22 +5053,37 @@ done.1:
 `,
 }}
 
-func quern_LowerSymmetricVec_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_matvec_go, map[string]uint64{
-			"lowerSymmetricVec": 0x694bdfb375aa776f,
-			"symmetricRow":      0x05a6d44c8f73fad7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_LowerSymmetricVec_source[T Float]() twin.Source {
+	quern_LowerSymmetricVec_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel LowerSymmetricVec reassociate",
+		Functions: []twin.Function{
+			quern_pair_lowerSymmetricVec[T](),
+			quern_pair_symmetricRow[T](),
+		},
+	}
+}
+
+// Calling quern_LowerSymmetricVec_types fails to compile if a constraint comes to allow more types.
+func quern_LowerSymmetricVec_types[T interface{ float32 | float64 }]() {}
+
+type quern_ProductNN_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ProductNN = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNN[float32]",
-	Format: 1,
-	Stale:  quern_ProductNN_stale,
+	Format: 2,
 	IR: `
 define void @"ProductNN[float32]"() "quern-trusted" {
 entry:
@@ -5066,13 +5146,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %p, %ldb
   %24 = add i64 %16, %23
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %22, %27
   %29 = fadd contract float %sum, %28
@@ -5084,7 +5164,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr float, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract float %alpha, %sum
   %36 = fcmp oeq float %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5114,8 +5194,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNN[float64]",
-	Format: 1,
-	Stale:  quern_ProductNN_stale,
+	Format: 2,
 	IR: `
 define void @"ProductNN[float64]"() "quern-trusted" {
 entry:
@@ -5178,13 +5257,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %p, %ldb
   %24 = add i64 %16, %23
   %25 = getelementptr double, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %22, %27
   %29 = fadd contract double %sum, %28
@@ -5196,7 +5275,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr double, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract double %alpha, %sum
   %36 = fcmp oeq double %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5226,24 +5305,39 @@ done.2:
 `,
 }}
 
-func quern_ProductNN_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"productNN":  0x8fd9563fdb5e7002,
-			"product":    0x872051a97b88ea56,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ProductNN_source[T Float]() twin.Source {
+	quern_ProductNN_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ProductNN",
+		Functions: []twin.Function{
+			quern_pair_productNN[T](),
+			quern_pair_product[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ProductNN_types fails to compile if a constraint comes to allow more types.
+func quern_ProductNN_types[T interface{ float32 | float64 }]() {}
+
+type quern_ProductTN_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ProductTN = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTN[float32]",
-	Format: 1,
-	Stale:  quern_ProductTN_stale,
+	Format: 2,
 	IR: `
 define void @"ProductTN[float32]"() "quern-trusted" {
 entry:
@@ -5306,13 +5400,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %p, %ldb
   %24 = add i64 %16, %23
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %22, %27
   %29 = fadd contract float %sum, %28
@@ -5324,7 +5418,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr float, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract float %alpha, %sum
   %36 = fcmp oeq float %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5354,8 +5448,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTN[float64]",
-	Format: 1,
-	Stale:  quern_ProductTN_stale,
+	Format: 2,
 	IR: `
 define void @"ProductTN[float64]"() "quern-trusted" {
 entry:
@@ -5418,13 +5511,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %p, %ldb
   %24 = add i64 %16, %23
   %25 = getelementptr double, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %22, %27
   %29 = fadd contract double %sum, %28
@@ -5436,7 +5529,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr double, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract double %alpha, %sum
   %36 = fcmp oeq double %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5466,24 +5559,39 @@ done.2:
 `,
 }}
 
-func quern_ProductTN_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"productTN":  0x713586f34d83cfde,
-			"product":    0x872051a97b88ea56,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ProductTN_source[T Float]() twin.Source {
+	quern_ProductTN_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ProductTN",
+		Functions: []twin.Function{
+			quern_pair_productTN[T](),
+			quern_pair_product[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ProductTN_types fails to compile if a constraint comes to allow more types.
+func quern_ProductTN_types[T interface{ float32 | float64 }]() {}
+
+type quern_ProductNT_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ProductNT = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNT[float32]",
-	Format: 1,
-	Stale:  quern_ProductNT_stale,
+	Format: 2,
 	IR: `
 define void @"ProductNT[float32]"() "quern-trusted" {
 entry:
@@ -5546,13 +5654,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %22, %27
   %29 = fadd contract float %sum, %28
@@ -5564,7 +5672,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr float, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract float %alpha, %sum
   %36 = fcmp oeq float %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5594,8 +5702,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNT[float64]",
-	Format: 1,
-	Stale:  quern_ProductNT_stale,
+	Format: 2,
 	IR: `
 define void @"ProductNT[float64]"() "quern-trusted" {
 entry:
@@ -5658,13 +5765,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr double, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %22, %27
   %29 = fadd contract double %sum, %28
@@ -5676,7 +5783,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr double, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract double %alpha, %sum
   %36 = fcmp oeq double %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5706,24 +5813,39 @@ done.2:
 `,
 }}
 
-func quern_ProductNT_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"productNT":  0xdb5fe235eb4d60f1,
-			"product":    0x872051a97b88ea56,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ProductNT_source[T Float]() twin.Source {
+	quern_ProductNT_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ProductNT",
+		Functions: []twin.Function{
+			quern_pair_productNT[T](),
+			quern_pair_product[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ProductNT_types fails to compile if a constraint comes to allow more types.
+func quern_ProductNT_types[T interface{ float32 | float64 }]() {}
+
+type quern_DotsNT_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_DotsNT = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.DotsNT[float32]",
-	Format: 1,
-	Stale:  quern_DotsNT_stale,
+	Format: 2,
 	IR: `
 define void @"DotsNT[float32]"() "quern-trusted" {
 entry:
@@ -5786,13 +5908,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul reassoc contract float %22, %27
   %29 = fadd reassoc contract float %sum, %28
@@ -5804,7 +5926,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr float, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul reassoc contract float %alpha, %sum
   %36 = fcmp oeq float %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5834,8 +5956,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.DotsNT[float64]",
-	Format: 1,
-	Stale:  quern_DotsNT_stale,
+	Format: 2,
 	IR: `
 define void @"DotsNT[float64]"() "quern-trusted" {
 entry:
@@ -5898,13 +6019,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr double, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load double, ptr %25
   %28 = fmul reassoc contract double %22, %27
   %29 = fadd reassoc contract double %sum, %28
@@ -5916,7 +6037,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr double, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul reassoc contract double %alpha, %sum
   %36 = fcmp oeq double %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -5946,24 +6067,39 @@ done.2:
 `,
 }}
 
-func quern_DotsNT_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"productNT":  0xdb5fe235eb4d60f1,
-			"product":    0x872051a97b88ea56,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_DotsNT_source[T Float]() twin.Source {
+	quern_DotsNT_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel DotsNT reassociate",
+		Functions: []twin.Function{
+			quern_pair_productNT[T](),
+			quern_pair_product[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_DotsNT_types fails to compile if a constraint comes to allow more types.
+func quern_DotsNT_types[T interface{ float32 | float64 }]() {}
+
+type quern_ProductTT_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ProductTT = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTT[float32]",
-	Format: 1,
-	Stale:  quern_ProductTT_stale,
+	Format: 2,
 	IR: `
 define void @"ProductTT[float32]"() "quern-trusted" {
 entry:
@@ -6026,13 +6162,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr float, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load float, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %22, %27
   %29 = fadd contract float %sum, %28
@@ -6044,7 +6180,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr float, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract float %alpha, %sum
   %36 = fcmp oeq float %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -6074,8 +6210,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTT[float64]",
-	Format: 1,
-	Stale:  quern_ProductTT_stale,
+	Format: 2,
 	IR: `
 define void @"ProductTT[float64]"() "quern-trusted" {
 entry:
@@ -6138,13 +6273,13 @@ body.2:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = mul i64 %p, 1
   %24 = add i64 %16, %23
   %25 = getelementptr double, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %22, %27
   %29 = fadd contract double %sum, %28
@@ -6156,7 +6291,7 @@ done:
   %32 = add i64 %31, %j
   %33 = getelementptr double, ptr %c, i64 %32
   %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %c.len)
+  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
   %35 = fmul contract double %alpha, %sum
   %36 = fcmp oeq double %beta, 0.000000e+00
   br i1 %36, label %then, label %else
@@ -6186,24 +6321,39 @@ done.2:
 `,
 }}
 
-func quern_ProductTT_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"productTT":  0xd2d863beb5982ea6,
-			"product":    0x872051a97b88ea56,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ProductTT_source[T Float]() twin.Source {
+	quern_ProductTT_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ProductTT",
+		Functions: []twin.Function{
+			quern_pair_productTT[T](),
+			quern_pair_product[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ProductTT_types fails to compile if a constraint comes to allow more types.
+func quern_ProductTT_types[T interface{ float32 | float64 }]() {}
+
+type quern_ChainsNN_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ChainsNN = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float32]",
-	Format: 1,
-	Stale:  quern_ChainsNN_stale,
+	Format: 2,
 	IR: `
 define void @"ChainsNN[float32]"() "quern-trusted" {
 entry:
@@ -6267,13 +6417,13 @@ body.2:
   %20 = add i64 %18, %19
   %21 = getelementptr float, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
   %23 = load float, ptr %21
   %24 = mul i64 %p, %ldb
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %b, i64 %25
   %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
   %28 = load float, ptr %26
   %29 = fmul contract float %23, %28
   %30 = fadd contract float %s0, %29
@@ -6299,14 +6449,14 @@ body.3:
   %36 = add i64 %33, %35
   %37 = getelementptr float, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
   %39 = load float, ptr %37
   %40 = mul i64 4, %q
   %41 = mul i64 %40, %ldb
   %42 = add i64 %41, %j
   %43 = getelementptr float, ptr %b, i64 %42
   %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
   %45 = load float, ptr %43
   %46 = fmul contract float %39, %45
   %47 = fadd contract float %s0.1, %46
@@ -6317,7 +6467,7 @@ body.3:
   %52 = add i64 %48, %51
   %53 = getelementptr float, ptr %a, i64 %52
   %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
   %55 = load float, ptr %53
   %56 = mul i64 4, %q
   %57 = add i64 %56, 1
@@ -6325,7 +6475,7 @@ body.3:
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %b, i64 %59
   %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
   %62 = load float, ptr %60
   %63 = fmul contract float %55, %62
   %64 = fadd contract float %s1, %63
@@ -6336,7 +6486,7 @@ body.3:
   %69 = add i64 %65, %68
   %70 = getelementptr float, ptr %a, i64 %69
   %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
   %72 = load float, ptr %70
   %73 = mul i64 4, %q
   %74 = add i64 %73, 2
@@ -6344,7 +6494,7 @@ body.3:
   %76 = add i64 %75, %j
   %77 = getelementptr float, ptr %b, i64 %76
   %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
   %79 = load float, ptr %77
   %80 = fmul contract float %72, %79
   %81 = fadd contract float %s2, %80
@@ -6355,7 +6505,7 @@ body.3:
   %86 = add i64 %82, %85
   %87 = getelementptr float, ptr %a, i64 %86
   %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
   %89 = load float, ptr %87
   %90 = mul i64 4, %q
   %91 = add i64 %90, 3
@@ -6363,7 +6513,7 @@ body.3:
   %93 = add i64 %92, %j
   %94 = getelementptr float, ptr %b, i64 %93
   %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
   %96 = load float, ptr %94
   %97 = fmul contract float %89, %96
   %98 = fadd contract float %s3, %97
@@ -6375,7 +6525,7 @@ done.1:
   %101 = add i64 %100, %j
   %102 = getelementptr float, ptr %c, i64 %101
   %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
   %104 = fadd contract float %s0.1, %s1
   %105 = fadd contract float %s2, %s3
   %106 = fadd contract float %104, %105
@@ -6408,8 +6558,7 @@ done.3:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float64]",
-	Format: 1,
-	Stale:  quern_ChainsNN_stale,
+	Format: 2,
 	IR: `
 define void @"ChainsNN[float64]"() "quern-trusted" {
 entry:
@@ -6473,13 +6622,13 @@ body.2:
   %20 = add i64 %18, %19
   %21 = getelementptr double, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
   %23 = load double, ptr %21
   %24 = mul i64 %p, %ldb
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %b, i64 %25
   %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %23, %28
   %30 = fadd contract double %s0, %29
@@ -6505,14 +6654,14 @@ body.3:
   %36 = add i64 %33, %35
   %37 = getelementptr double, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
   %39 = load double, ptr %37
   %40 = mul i64 4, %q
   %41 = mul i64 %40, %ldb
   %42 = add i64 %41, %j
   %43 = getelementptr double, ptr %b, i64 %42
   %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
   %45 = load double, ptr %43
   %46 = fmul contract double %39, %45
   %47 = fadd contract double %s0.1, %46
@@ -6523,7 +6672,7 @@ body.3:
   %52 = add i64 %48, %51
   %53 = getelementptr double, ptr %a, i64 %52
   %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
   %55 = load double, ptr %53
   %56 = mul i64 4, %q
   %57 = add i64 %56, 1
@@ -6531,7 +6680,7 @@ body.3:
   %59 = add i64 %58, %j
   %60 = getelementptr double, ptr %b, i64 %59
   %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
   %62 = load double, ptr %60
   %63 = fmul contract double %55, %62
   %64 = fadd contract double %s1, %63
@@ -6542,7 +6691,7 @@ body.3:
   %69 = add i64 %65, %68
   %70 = getelementptr double, ptr %a, i64 %69
   %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
   %72 = load double, ptr %70
   %73 = mul i64 4, %q
   %74 = add i64 %73, 2
@@ -6550,7 +6699,7 @@ body.3:
   %76 = add i64 %75, %j
   %77 = getelementptr double, ptr %b, i64 %76
   %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
   %79 = load double, ptr %77
   %80 = fmul contract double %72, %79
   %81 = fadd contract double %s2, %80
@@ -6561,7 +6710,7 @@ body.3:
   %86 = add i64 %82, %85
   %87 = getelementptr double, ptr %a, i64 %86
   %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
   %89 = load double, ptr %87
   %90 = mul i64 4, %q
   %91 = add i64 %90, 3
@@ -6569,7 +6718,7 @@ body.3:
   %93 = add i64 %92, %j
   %94 = getelementptr double, ptr %b, i64 %93
   %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
   %96 = load double, ptr %94
   %97 = fmul contract double %89, %96
   %98 = fadd contract double %s3, %97
@@ -6581,7 +6730,7 @@ done.1:
   %101 = add i64 %100, %j
   %102 = getelementptr double, ptr %c, i64 %101
   %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
   %104 = fadd contract double %s0.1, %s1
   %105 = fadd contract double %s2, %s3
   %106 = fadd contract double %104, %105
@@ -6614,23 +6763,38 @@ done.3:
 `,
 }}
 
-func quern_ChainsNN_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"chainsNN": 0xdc30515e41fb6008,
-			"chains":   0x5cd5a041bb3c244c,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ChainsNN_source[T Float]() twin.Source {
+	quern_ChainsNN_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ChainsNN",
+		Functions: []twin.Function{
+			quern_pair_chainsNN[T](),
+			quern_pair_chains[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ChainsNN_types fails to compile if a constraint comes to allow more types.
+func quern_ChainsNN_types[T interface{ float32 | float64 }]() {}
+
+type quern_ChainsTN_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_ChainsTN = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float32]",
-	Format: 1,
-	Stale:  quern_ChainsTN_stale,
+	Format: 2,
 	IR: `
 define void @"ChainsTN[float32]"() "quern-trusted" {
 entry:
@@ -6694,13 +6858,13 @@ body.2:
   %20 = add i64 %18, %19
   %21 = getelementptr float, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
   %23 = load float, ptr %21
   %24 = mul i64 %p, %ldb
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %b, i64 %25
   %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
   %28 = load float, ptr %26
   %29 = fmul contract float %23, %28
   %30 = fadd contract float %s0, %29
@@ -6726,14 +6890,14 @@ body.3:
   %36 = add i64 %33, %35
   %37 = getelementptr float, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
   %39 = load float, ptr %37
   %40 = mul i64 4, %q
   %41 = mul i64 %40, %ldb
   %42 = add i64 %41, %j
   %43 = getelementptr float, ptr %b, i64 %42
   %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
   %45 = load float, ptr %43
   %46 = fmul contract float %39, %45
   %47 = fadd contract float %s0.1, %46
@@ -6744,7 +6908,7 @@ body.3:
   %52 = add i64 %48, %51
   %53 = getelementptr float, ptr %a, i64 %52
   %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
   %55 = load float, ptr %53
   %56 = mul i64 4, %q
   %57 = add i64 %56, 1
@@ -6752,7 +6916,7 @@ body.3:
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %b, i64 %59
   %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
   %62 = load float, ptr %60
   %63 = fmul contract float %55, %62
   %64 = fadd contract float %s1, %63
@@ -6763,7 +6927,7 @@ body.3:
   %69 = add i64 %65, %68
   %70 = getelementptr float, ptr %a, i64 %69
   %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
   %72 = load float, ptr %70
   %73 = mul i64 4, %q
   %74 = add i64 %73, 2
@@ -6771,7 +6935,7 @@ body.3:
   %76 = add i64 %75, %j
   %77 = getelementptr float, ptr %b, i64 %76
   %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
   %79 = load float, ptr %77
   %80 = fmul contract float %72, %79
   %81 = fadd contract float %s2, %80
@@ -6782,7 +6946,7 @@ body.3:
   %86 = add i64 %82, %85
   %87 = getelementptr float, ptr %a, i64 %86
   %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
   %89 = load float, ptr %87
   %90 = mul i64 4, %q
   %91 = add i64 %90, 3
@@ -6790,7 +6954,7 @@ body.3:
   %93 = add i64 %92, %j
   %94 = getelementptr float, ptr %b, i64 %93
   %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
   %96 = load float, ptr %94
   %97 = fmul contract float %89, %96
   %98 = fadd contract float %s3, %97
@@ -6802,7 +6966,7 @@ done.1:
   %101 = add i64 %100, %j
   %102 = getelementptr float, ptr %c, i64 %101
   %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
   %104 = fadd contract float %s0.1, %s1
   %105 = fadd contract float %s2, %s3
   %106 = fadd contract float %104, %105
@@ -6835,8 +6999,7 @@ done.3:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float64]",
-	Format: 1,
-	Stale:  quern_ChainsTN_stale,
+	Format: 2,
 	IR: `
 define void @"ChainsTN[float64]"() "quern-trusted" {
 entry:
@@ -6900,13 +7063,13 @@ body.2:
   %20 = add i64 %18, %19
   %21 = getelementptr double, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
   %23 = load double, ptr %21
   %24 = mul i64 %p, %ldb
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %b, i64 %25
   %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %23, %28
   %30 = fadd contract double %s0, %29
@@ -6932,14 +7095,14 @@ body.3:
   %36 = add i64 %33, %35
   %37 = getelementptr double, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
   %39 = load double, ptr %37
   %40 = mul i64 4, %q
   %41 = mul i64 %40, %ldb
   %42 = add i64 %41, %j
   %43 = getelementptr double, ptr %b, i64 %42
   %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %b.len)
+  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
   %45 = load double, ptr %43
   %46 = fmul contract double %39, %45
   %47 = fadd contract double %s0.1, %46
@@ -6950,7 +7113,7 @@ body.3:
   %52 = add i64 %48, %51
   %53 = getelementptr double, ptr %a, i64 %52
   %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.len)
+  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
   %55 = load double, ptr %53
   %56 = mul i64 4, %q
   %57 = add i64 %56, 1
@@ -6958,7 +7121,7 @@ body.3:
   %59 = add i64 %58, %j
   %60 = getelementptr double, ptr %b, i64 %59
   %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
   %62 = load double, ptr %60
   %63 = fmul contract double %55, %62
   %64 = fadd contract double %s1, %63
@@ -6969,7 +7132,7 @@ body.3:
   %69 = add i64 %65, %68
   %70 = getelementptr double, ptr %a, i64 %69
   %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.len)
+  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
   %72 = load double, ptr %70
   %73 = mul i64 4, %q
   %74 = add i64 %73, 2
@@ -6977,7 +7140,7 @@ body.3:
   %76 = add i64 %75, %j
   %77 = getelementptr double, ptr %b, i64 %76
   %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %b.len)
+  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
   %79 = load double, ptr %77
   %80 = fmul contract double %72, %79
   %81 = fadd contract double %s2, %80
@@ -6988,7 +7151,7 @@ body.3:
   %86 = add i64 %82, %85
   %87 = getelementptr double, ptr %a, i64 %86
   %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.len)
+  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
   %89 = load double, ptr %87
   %90 = mul i64 4, %q
   %91 = add i64 %90, 3
@@ -6996,7 +7159,7 @@ body.3:
   %93 = add i64 %92, %j
   %94 = getelementptr double, ptr %b, i64 %93
   %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %b.len)
+  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
   %96 = load double, ptr %94
   %97 = fmul contract double %89, %96
   %98 = fadd contract double %s3, %97
@@ -7008,7 +7171,7 @@ done.1:
   %101 = add i64 %100, %j
   %102 = getelementptr double, ptr %c, i64 %101
   %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %c.len)
+  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
   %104 = fadd contract double %s0.1, %s1
   %105 = fadd contract double %s2, %s3
   %106 = fadd contract double %104, %105
@@ -7041,23 +7204,39 @@ done.3:
 `,
 }}
 
-func quern_ChainsTN_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"chainsTN": 0x7c4ad01e4480de38,
-			"chains":   0x5cd5a041bb3c244c,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_ChainsTN_source[T Float]() twin.Source {
+	quern_ChainsTN_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ChainsTN",
+		Functions: []twin.Function{
+			quern_pair_chainsTN[T](),
+			quern_pair_chains[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_ChainsTN_types fails to compile if a constraint comes to allow more types.
+func quern_ChainsTN_types[T interface{ float32 | float64 }]() {}
+
+type quern_BandNT_args[T Float] struct {
+	below int
+	above int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_BandNT = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.BandNT[float32]",
-	Format: 1,
-	Stale:  quern_BandNT_stale,
+	Format: 2,
 	IR: `
 define void @"BandNT[float32]"() "quern-trusted" {
 entry:
@@ -7127,13 +7306,13 @@ body.2:
   %25 = add i64 %21, %24
   %26 = getelementptr float, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.len)
+  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
   %28 = load float, ptr %26
   %29 = mul i64 %p, 1
   %30 = add i64 %22, %29
   %31 = getelementptr float, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.len)
+  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
   %33 = load float, ptr %31
   %34 = fmul contract float %28, %33
   %35 = fadd contract float %sum, %34
@@ -7145,7 +7324,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %c, i64 %38
   %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.len)
+  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
   %41 = fmul contract float %alpha, %sum
   %42 = fcmp oeq float %beta, 0.000000e+00
   br i1 %42, label %then, label %else
@@ -7175,8 +7354,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.BandNT[float64]",
-	Format: 1,
-	Stale:  quern_BandNT_stale,
+	Format: 2,
 	IR: `
 define void @"BandNT[float64]"() "quern-trusted" {
 entry:
@@ -7246,13 +7424,13 @@ body.2:
   %25 = add i64 %21, %24
   %26 = getelementptr double, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.len)
+  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
   %28 = load double, ptr %26
   %29 = mul i64 %p, 1
   %30 = add i64 %22, %29
   %31 = getelementptr double, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.len)
+  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
   %33 = load double, ptr %31
   %34 = fmul contract double %28, %33
   %35 = fadd contract double %sum, %34
@@ -7264,7 +7442,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr double, ptr %c, i64 %38
   %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.len)
+  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
   %41 = fmul contract double %alpha, %sum
   %42 = fcmp oeq double %beta, 0.000000e+00
   br i1 %42, label %then, label %else
@@ -7294,24 +7472,40 @@ done.2:
 `,
 }}
 
-func quern_BandNT_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"bandNT":     0x73c061cefb40978a,
-			"band":       0x8e3e3a1495e347b5,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_BandNT_source[T Float]() twin.Source {
+	quern_BandNT_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel BandNT",
+		Functions: []twin.Function{
+			quern_pair_bandNT[T](),
+			quern_pair_band[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_BandNT_types fails to compile if a constraint comes to allow more types.
+func quern_BandNT_types[T interface{ float32 | float64 }]() {}
+
+type quern_BandTN_args[T Float] struct {
+	below int
+	above int
+	n     int
+	k     int
+	alpha T
+	a     []T
+	lda   int
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
 }
 
 var quern_BandTN = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.BandTN[float32]",
-	Format: 1,
-	Stale:  quern_BandTN_stale,
+	Format: 2,
 	IR: `
 define void @"BandTN[float32]"() "quern-trusted" {
 entry:
@@ -7381,13 +7575,13 @@ body.2:
   %25 = add i64 %21, %24
   %26 = getelementptr float, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.len)
+  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
   %28 = load float, ptr %26
   %29 = mul i64 %p, %ldb
   %30 = add i64 %22, %29
   %31 = getelementptr float, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.len)
+  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
   %33 = load float, ptr %31
   %34 = fmul contract float %28, %33
   %35 = fadd contract float %sum, %34
@@ -7399,7 +7593,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %c, i64 %38
   %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.len)
+  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
   %41 = fmul contract float %alpha, %sum
   %42 = fcmp oeq float %beta, 0.000000e+00
   br i1 %42, label %then, label %else
@@ -7429,8 +7623,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.BandTN[float64]",
-	Format: 1,
-	Stale:  quern_BandTN_stale,
+	Format: 2,
 	IR: `
 define void @"BandTN[float64]"() "quern-trusted" {
 entry:
@@ -7500,13 +7693,13 @@ body.2:
   %25 = add i64 %21, %24
   %26 = getelementptr double, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.len)
+  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
   %28 = load double, ptr %26
   %29 = mul i64 %p, %ldb
   %30 = add i64 %22, %29
   %31 = getelementptr double, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.len)
+  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
   %33 = load double, ptr %31
   %34 = fmul contract double %28, %33
   %35 = fadd contract double %sum, %34
@@ -7518,7 +7711,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr double, ptr %c, i64 %38
   %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.len)
+  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
   %41 = fmul contract double %alpha, %sum
   %42 = fcmp oeq double %beta, 0.000000e+00
   br i1 %42, label %then, label %else
@@ -7548,24 +7741,37 @@ done.2:
 `,
 }}
 
-func quern_BandTN_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_products_go, map[string]uint64{
-			"bandTN":     0x6bfd5febdcfc0e46,
-			"band":       0x8e3e3a1495e347b5,
-			"stridedDot": 0x5b69b6a9b8c245b7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"blend": 0xf4c1e3e58467b1fd,
-		}),
-	)
+func quern_BandTN_source[T Float]() twin.Source {
+	quern_BandTN_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel BandTN",
+		Functions: []twin.Function{
+			quern_pair_bandTN[T](),
+			quern_pair_band[T](),
+			quern_pair_stridedDot[T](),
+			quern_pair_blend[T](),
+		},
+	}
+}
+
+// Calling quern_BandTN_types fails to compile if a constraint comes to allow more types.
+func quern_BandTN_types[T interface{ float32 | float64 }]() {}
+
+type quern_SolveLower_args[T Float] struct {
+	transposed bool
+	unit       bool
+	m          int
+	n          int
+	alpha      T
+	a          []T
+	lda        int
+	b          []T
+	ldb        int
 }
 
 var quern_SolveLower = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveLower[float32]",
-	Format: 1,
-	Stale:  quern_SolveLower_stale,
+	Format: 2,
 	IR: `
 define void @"SolveLower[float32]"() "quern-trusted" {
 entry:
@@ -7628,7 +7834,7 @@ endif:
   %18 = add i64 %17, %j
   %19 = getelementptr float, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
   %21 = load float, ptr %19
   %22 = fmul contract float %alpha, %21
   br label %loop.2
@@ -7645,13 +7851,13 @@ body.2:
   %26 = add i64 %24, %25
   %27 = getelementptr float, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load float, ptr %27
   %30 = mul i64 %p, %ldb
   %31 = add i64 %30, %j
   %32 = getelementptr float, ptr %b, i64 %31
   %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %b.len)
+  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
   %34 = load float, ptr %32
   %35 = fmul contract float %29, %34
   %36 = fsub contract float %rest, %35
@@ -7667,7 +7873,7 @@ then.2:
   %40 = add i64 %38, %39
   %41 = getelementptr float, ptr %a, i64 %40
   %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %a.len)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
   %43 = load float, ptr %41
   %44 = fdiv float %rest, %43
   br label %endif.1
@@ -7678,7 +7884,7 @@ endif.1:
   %46 = add i64 %45, %j
   %47 = getelementptr float, ptr %b, i64 %46
   %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %b.len)
+  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
   store float %rest.1, ptr %47
   %49 = add i64 %step, 1
   br label %loop.1
@@ -7723,7 +7929,7 @@ endif.2:
   %57 = add i64 %56, %j.1
   %58 = getelementptr float, ptr %b, i64 %57
   %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %b.len)
+  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
   %60 = load float, ptr %58
   %61 = fmul contract float %alpha, %60
   br label %loop.5
@@ -7740,13 +7946,13 @@ body.5:
   %65 = add i64 %63, %64
   %66 = getelementptr float, ptr %a, i64 %65
   %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %a.len)
+  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
   %68 = load float, ptr %66
   %69 = mul i64 %p.1, %ldb
   %70 = add i64 %69, %j.1
   %71 = getelementptr float, ptr %b, i64 %70
   %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %b.len)
+  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
   %73 = load float, ptr %71
   %74 = fmul contract float %68, %73
   %75 = fsub contract float %rest.2, %74
@@ -7762,7 +7968,7 @@ then.4:
   %79 = add i64 %77, %78
   %80 = getelementptr float, ptr %a, i64 %79
   %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %a.len)
+  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
   %82 = load float, ptr %80
   %83 = fdiv float %rest.2, %82
   br label %endif.3
@@ -7773,7 +7979,7 @@ endif.3:
   %85 = add i64 %84, %j.1
   %86 = getelementptr float, ptr %b, i64 %85
   %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %b.len)
+  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
   store float %rest.3, ptr %86
   %88 = add i64 %step.1, 1
   br label %loop.4
@@ -7791,8 +7997,7 @@ endif.4:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveLower[float64]",
-	Format: 1,
-	Stale:  quern_SolveLower_stale,
+	Format: 2,
 	IR: `
 define void @"SolveLower[float64]"() "quern-trusted" {
 entry:
@@ -7855,7 +8060,7 @@ endif:
   %18 = add i64 %17, %j
   %19 = getelementptr double, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
   %21 = load double, ptr %19
   %22 = fmul contract double %alpha, %21
   br label %loop.2
@@ -7872,13 +8077,13 @@ body.2:
   %26 = add i64 %24, %25
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = mul i64 %p, %ldb
   %31 = add i64 %30, %j
   %32 = getelementptr double, ptr %b, i64 %31
   %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %b.len)
+  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
   %34 = load double, ptr %32
   %35 = fmul contract double %29, %34
   %36 = fsub contract double %rest, %35
@@ -7894,7 +8099,7 @@ then.2:
   %40 = add i64 %38, %39
   %41 = getelementptr double, ptr %a, i64 %40
   %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %a.len)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
   %43 = load double, ptr %41
   %44 = fdiv double %rest, %43
   br label %endif.1
@@ -7905,7 +8110,7 @@ endif.1:
   %46 = add i64 %45, %j
   %47 = getelementptr double, ptr %b, i64 %46
   %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %b.len)
+  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
   store double %rest.1, ptr %47
   %49 = add i64 %step, 1
   br label %loop.1
@@ -7950,7 +8155,7 @@ endif.2:
   %57 = add i64 %56, %j.1
   %58 = getelementptr double, ptr %b, i64 %57
   %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %b.len)
+  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
   %60 = load double, ptr %58
   %61 = fmul contract double %alpha, %60
   br label %loop.5
@@ -7967,13 +8172,13 @@ body.5:
   %65 = add i64 %63, %64
   %66 = getelementptr double, ptr %a, i64 %65
   %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %a.len)
+  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
   %68 = load double, ptr %66
   %69 = mul i64 %p.1, %ldb
   %70 = add i64 %69, %j.1
   %71 = getelementptr double, ptr %b, i64 %70
   %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %b.len)
+  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
   %73 = load double, ptr %71
   %74 = fmul contract double %68, %73
   %75 = fsub contract double %rest.2, %74
@@ -7989,7 +8194,7 @@ then.4:
   %79 = add i64 %77, %78
   %80 = getelementptr double, ptr %a, i64 %79
   %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %a.len)
+  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
   %82 = load double, ptr %80
   %83 = fdiv double %rest.2, %82
   br label %endif.3
@@ -8000,7 +8205,7 @@ endif.3:
   %85 = add i64 %84, %j.1
   %86 = getelementptr double, ptr %b, i64 %85
   %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %b.len)
+  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
   store double %rest.3, ptr %86
   %88 = add i64 %step.1, 1
   br label %loop.4
@@ -8018,22 +8223,35 @@ endif.4:
 `,
 }}
 
-func quern_SolveLower_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"solveLower": 0x631c126e4f0ffb7c,
-			"solve":      0x6ec8b2a318209656,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SolveLower_source[T Float]() twin.Source {
+	quern_SolveLower_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SolveLower",
+		Functions: []twin.Function{
+			quern_pair_solveLower[T](),
+			quern_pair_solve[T](),
+		},
+	}
+}
+
+// Calling quern_SolveLower_types fails to compile if a constraint comes to allow more types.
+func quern_SolveLower_types[T interface{ float32 | float64 }]() {}
+
+type quern_SolveUpper_args[T Float] struct {
+	transposed bool
+	unit       bool
+	m          int
+	n          int
+	alpha      T
+	a          []T
+	lda        int
+	b          []T
+	ldb        int
 }
 
 var quern_SolveUpper = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveUpper[float32]",
-	Format: 1,
-	Stale:  quern_SolveUpper_stale,
+	Format: 2,
 	IR: `
 define void @"SolveUpper[float32]"() "quern-trusted" {
 entry:
@@ -8096,7 +8314,7 @@ endif:
   %18 = add i64 %17, %j
   %19 = getelementptr float, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
   %21 = load float, ptr %19
   %22 = fmul contract float %alpha, %21
   br label %loop.2
@@ -8113,13 +8331,13 @@ body.2:
   %26 = add i64 %24, %25
   %27 = getelementptr float, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load float, ptr %27
   %30 = mul i64 %p, %ldb
   %31 = add i64 %30, %j
   %32 = getelementptr float, ptr %b, i64 %31
   %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %b.len)
+  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
   %34 = load float, ptr %32
   %35 = fmul contract float %29, %34
   %36 = fsub contract float %rest, %35
@@ -8135,7 +8353,7 @@ then.2:
   %40 = add i64 %38, %39
   %41 = getelementptr float, ptr %a, i64 %40
   %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %a.len)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
   %43 = load float, ptr %41
   %44 = fdiv float %rest, %43
   br label %endif.1
@@ -8146,7 +8364,7 @@ endif.1:
   %46 = add i64 %45, %j
   %47 = getelementptr float, ptr %b, i64 %46
   %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %b.len)
+  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
   store float %rest.1, ptr %47
   %49 = add i64 %step, 1
   br label %loop.1
@@ -8191,7 +8409,7 @@ endif.2:
   %57 = add i64 %56, %j.1
   %58 = getelementptr float, ptr %b, i64 %57
   %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %b.len)
+  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
   %60 = load float, ptr %58
   %61 = fmul contract float %alpha, %60
   br label %loop.5
@@ -8208,13 +8426,13 @@ body.5:
   %65 = add i64 %63, %64
   %66 = getelementptr float, ptr %a, i64 %65
   %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %a.len)
+  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
   %68 = load float, ptr %66
   %69 = mul i64 %p.1, %ldb
   %70 = add i64 %69, %j.1
   %71 = getelementptr float, ptr %b, i64 %70
   %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %b.len)
+  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
   %73 = load float, ptr %71
   %74 = fmul contract float %68, %73
   %75 = fsub contract float %rest.2, %74
@@ -8230,7 +8448,7 @@ then.4:
   %79 = add i64 %77, %78
   %80 = getelementptr float, ptr %a, i64 %79
   %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %a.len)
+  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
   %82 = load float, ptr %80
   %83 = fdiv float %rest.2, %82
   br label %endif.3
@@ -8241,7 +8459,7 @@ endif.3:
   %85 = add i64 %84, %j.1
   %86 = getelementptr float, ptr %b, i64 %85
   %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %b.len)
+  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
   store float %rest.3, ptr %86
   %88 = add i64 %step.1, 1
   br label %loop.4
@@ -8259,8 +8477,7 @@ endif.4:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveUpper[float64]",
-	Format: 1,
-	Stale:  quern_SolveUpper_stale,
+	Format: 2,
 	IR: `
 define void @"SolveUpper[float64]"() "quern-trusted" {
 entry:
@@ -8323,7 +8540,7 @@ endif:
   %18 = add i64 %17, %j
   %19 = getelementptr double, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
   %21 = load double, ptr %19
   %22 = fmul contract double %alpha, %21
   br label %loop.2
@@ -8340,13 +8557,13 @@ body.2:
   %26 = add i64 %24, %25
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = mul i64 %p, %ldb
   %31 = add i64 %30, %j
   %32 = getelementptr double, ptr %b, i64 %31
   %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %b.len)
+  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
   %34 = load double, ptr %32
   %35 = fmul contract double %29, %34
   %36 = fsub contract double %rest, %35
@@ -8362,7 +8579,7 @@ then.2:
   %40 = add i64 %38, %39
   %41 = getelementptr double, ptr %a, i64 %40
   %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %a.len)
+  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
   %43 = load double, ptr %41
   %44 = fdiv double %rest, %43
   br label %endif.1
@@ -8373,7 +8590,7 @@ endif.1:
   %46 = add i64 %45, %j
   %47 = getelementptr double, ptr %b, i64 %46
   %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %b.len)
+  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
   store double %rest.1, ptr %47
   %49 = add i64 %step, 1
   br label %loop.1
@@ -8418,7 +8635,7 @@ endif.2:
   %57 = add i64 %56, %j.1
   %58 = getelementptr double, ptr %b, i64 %57
   %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %b.len)
+  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
   %60 = load double, ptr %58
   %61 = fmul contract double %alpha, %60
   br label %loop.5
@@ -8435,13 +8652,13 @@ body.5:
   %65 = add i64 %63, %64
   %66 = getelementptr double, ptr %a, i64 %65
   %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %a.len)
+  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
   %68 = load double, ptr %66
   %69 = mul i64 %p.1, %ldb
   %70 = add i64 %69, %j.1
   %71 = getelementptr double, ptr %b, i64 %70
   %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %b.len)
+  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
   %73 = load double, ptr %71
   %74 = fmul contract double %68, %73
   %75 = fsub contract double %rest.2, %74
@@ -8457,7 +8674,7 @@ then.4:
   %79 = add i64 %77, %78
   %80 = getelementptr double, ptr %a, i64 %79
   %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %a.len)
+  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
   %82 = load double, ptr %80
   %83 = fdiv double %rest.2, %82
   br label %endif.3
@@ -8468,7 +8685,7 @@ endif.3:
   %85 = add i64 %84, %j.1
   %86 = getelementptr double, ptr %b, i64 %85
   %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %b.len)
+  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
   store double %rest.3, ptr %86
   %88 = add i64 %step.1, 1
   br label %loop.4
@@ -8486,22 +8703,35 @@ endif.4:
 `,
 }}
 
-func quern_SolveUpper_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"solveUpper": 0xdc4a9e7669605372,
-			"solve":      0x6ec8b2a318209656,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SolveUpper_source[T Float]() twin.Source {
+	quern_SolveUpper_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SolveUpper",
+		Functions: []twin.Function{
+			quern_pair_solveUpper[T](),
+			quern_pair_solve[T](),
+		},
+	}
+}
+
+// Calling quern_SolveUpper_types fails to compile if a constraint comes to allow more types.
+func quern_SolveUpper_types[T interface{ float32 | float64 }]() {}
+
+type quern_MultiplyLower_args[T Float] struct {
+	transposed bool
+	unit       bool
+	m          int
+	n          int
+	alpha      T
+	a          []T
+	lda        int
+	b          []T
+	ldb        int
 }
 
 var quern_MultiplyLower = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float32]",
-	Format: 1,
-	Stale:  quern_MultiplyLower_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyLower[float32]"() "quern-trusted" {
 entry:
@@ -8566,7 +8796,7 @@ endif:
   %20 = add i64 %19, %j
   %21 = getelementptr float, ptr %b, i64 %20
   %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %b.len)
+  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
   %23 = load float, ptr %21
   br i1 %unit, label %endif.1, label %then.2
 
@@ -8576,7 +8806,7 @@ then.2:
   %26 = add i64 %24, %25
   %27 = getelementptr float, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load float, ptr %27
   %30 = fmul contract float %23, %29
   br label %endif.1
@@ -8597,13 +8827,13 @@ body.2:
   %34 = add i64 %32, %33
   %35 = getelementptr float, ptr %a, i64 %34
   %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %a.len)
+  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
   %37 = load float, ptr %35
   %38 = mul i64 %p, %ldb
   %39 = add i64 %38, %j
   %40 = getelementptr float, ptr %b, i64 %39
   %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 0, i64 %39, i64 %b.len)
+  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
   %42 = load float, ptr %40
   %43 = fmul contract float %37, %42
   %44 = fadd contract float %sum.1, %43
@@ -8616,7 +8846,7 @@ done:
   %48 = getelementptr float, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
   %50 = fmul contract float %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
   store float %50, ptr %48
   %51 = add i64 %step, 1
   br label %loop.1
@@ -8663,7 +8893,7 @@ endif.2:
   %61 = add i64 %60, %j.1
   %62 = getelementptr float, ptr %b, i64 %61
   %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %b.len)
+  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
   %64 = load float, ptr %62
   br i1 %unit, label %endif.3, label %then.4
 
@@ -8673,7 +8903,7 @@ then.4:
   %67 = add i64 %65, %66
   %68 = getelementptr float, ptr %a, i64 %67
   %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %a.len)
+  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
   %70 = load float, ptr %68
   %71 = fmul contract float %64, %70
   br label %endif.3
@@ -8694,13 +8924,13 @@ body.5:
   %75 = add i64 %73, %74
   %76 = getelementptr float, ptr %a, i64 %75
   %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %a.len)
+  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
   %78 = load float, ptr %76
   %79 = mul i64 %p.1, %ldb
   %80 = add i64 %79, %j.1
   %81 = getelementptr float, ptr %b, i64 %80
   %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %b.len)
+  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
   %83 = load float, ptr %81
   %84 = fmul contract float %78, %83
   %85 = fadd contract float %sum.3, %84
@@ -8713,7 +8943,7 @@ done.3:
   %89 = getelementptr float, ptr %b, i64 %88
   %90 = icmp ult i64 %88, %b.len
   %91 = fmul contract float %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 0, i64 %88, i64 %b.len)
+  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
   store float %91, ptr %89
   %92 = add i64 %step.1, 1
   br label %loop.4
@@ -8731,8 +8961,7 @@ endif.4:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float64]",
-	Format: 1,
-	Stale:  quern_MultiplyLower_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyLower[float64]"() "quern-trusted" {
 entry:
@@ -8797,7 +9026,7 @@ endif:
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %b, i64 %20
   %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %b.len)
+  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
   %23 = load double, ptr %21
   br i1 %unit, label %endif.1, label %then.2
 
@@ -8807,7 +9036,7 @@ then.2:
   %26 = add i64 %24, %25
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %23, %29
   br label %endif.1
@@ -8828,13 +9057,13 @@ body.2:
   %34 = add i64 %32, %33
   %35 = getelementptr double, ptr %a, i64 %34
   %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %a.len)
+  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
   %37 = load double, ptr %35
   %38 = mul i64 %p, %ldb
   %39 = add i64 %38, %j
   %40 = getelementptr double, ptr %b, i64 %39
   %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 0, i64 %39, i64 %b.len)
+  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
   %42 = load double, ptr %40
   %43 = fmul contract double %37, %42
   %44 = fadd contract double %sum.1, %43
@@ -8847,7 +9076,7 @@ done:
   %48 = getelementptr double, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
   %50 = fmul contract double %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
   store double %50, ptr %48
   %51 = add i64 %step, 1
   br label %loop.1
@@ -8894,7 +9123,7 @@ endif.2:
   %61 = add i64 %60, %j.1
   %62 = getelementptr double, ptr %b, i64 %61
   %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %b.len)
+  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
   %64 = load double, ptr %62
   br i1 %unit, label %endif.3, label %then.4
 
@@ -8904,7 +9133,7 @@ then.4:
   %67 = add i64 %65, %66
   %68 = getelementptr double, ptr %a, i64 %67
   %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %a.len)
+  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
   %70 = load double, ptr %68
   %71 = fmul contract double %64, %70
   br label %endif.3
@@ -8925,13 +9154,13 @@ body.5:
   %75 = add i64 %73, %74
   %76 = getelementptr double, ptr %a, i64 %75
   %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %a.len)
+  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
   %78 = load double, ptr %76
   %79 = mul i64 %p.1, %ldb
   %80 = add i64 %79, %j.1
   %81 = getelementptr double, ptr %b, i64 %80
   %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %b.len)
+  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
   %83 = load double, ptr %81
   %84 = fmul contract double %78, %83
   %85 = fadd contract double %sum.3, %84
@@ -8944,7 +9173,7 @@ done.3:
   %89 = getelementptr double, ptr %b, i64 %88
   %90 = icmp ult i64 %88, %b.len
   %91 = fmul contract double %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 0, i64 %88, i64 %b.len)
+  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
   store double %91, ptr %89
   %92 = add i64 %step.1, 1
   br label %loop.4
@@ -8962,22 +9191,35 @@ endif.4:
 `,
 }}
 
-func quern_MultiplyLower_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"multiplyLower": 0x38733c46ee42f548,
-			"multiply":      0x05699d804d07115c,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_MultiplyLower_source[T Float]() twin.Source {
+	quern_MultiplyLower_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MultiplyLower",
+		Functions: []twin.Function{
+			quern_pair_multiplyLower[T](),
+			quern_pair_multiply[T](),
+		},
+	}
+}
+
+// Calling quern_MultiplyLower_types fails to compile if a constraint comes to allow more types.
+func quern_MultiplyLower_types[T interface{ float32 | float64 }]() {}
+
+type quern_MultiplyUpper_args[T Float] struct {
+	transposed bool
+	unit       bool
+	m          int
+	n          int
+	alpha      T
+	a          []T
+	lda        int
+	b          []T
+	ldb        int
 }
 
 var quern_MultiplyUpper = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float32]",
-	Format: 1,
-	Stale:  quern_MultiplyUpper_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyUpper[float32]"() "quern-trusted" {
 entry:
@@ -9042,7 +9284,7 @@ endif:
   %20 = add i64 %19, %j
   %21 = getelementptr float, ptr %b, i64 %20
   %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %b.len)
+  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
   %23 = load float, ptr %21
   br i1 %unit, label %endif.1, label %then.2
 
@@ -9052,7 +9294,7 @@ then.2:
   %26 = add i64 %24, %25
   %27 = getelementptr float, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load float, ptr %27
   %30 = fmul contract float %23, %29
   br label %endif.1
@@ -9073,13 +9315,13 @@ body.2:
   %34 = add i64 %32, %33
   %35 = getelementptr float, ptr %a, i64 %34
   %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %a.len)
+  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
   %37 = load float, ptr %35
   %38 = mul i64 %p, %ldb
   %39 = add i64 %38, %j
   %40 = getelementptr float, ptr %b, i64 %39
   %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 0, i64 %39, i64 %b.len)
+  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
   %42 = load float, ptr %40
   %43 = fmul contract float %37, %42
   %44 = fadd contract float %sum.1, %43
@@ -9092,7 +9334,7 @@ done:
   %48 = getelementptr float, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
   %50 = fmul contract float %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
   store float %50, ptr %48
   %51 = add i64 %step, 1
   br label %loop.1
@@ -9139,7 +9381,7 @@ endif.2:
   %61 = add i64 %60, %j.1
   %62 = getelementptr float, ptr %b, i64 %61
   %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %b.len)
+  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
   %64 = load float, ptr %62
   br i1 %unit, label %endif.3, label %then.4
 
@@ -9149,7 +9391,7 @@ then.4:
   %67 = add i64 %65, %66
   %68 = getelementptr float, ptr %a, i64 %67
   %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %a.len)
+  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
   %70 = load float, ptr %68
   %71 = fmul contract float %64, %70
   br label %endif.3
@@ -9170,13 +9412,13 @@ body.5:
   %75 = add i64 %73, %74
   %76 = getelementptr float, ptr %a, i64 %75
   %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %a.len)
+  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
   %78 = load float, ptr %76
   %79 = mul i64 %p.1, %ldb
   %80 = add i64 %79, %j.1
   %81 = getelementptr float, ptr %b, i64 %80
   %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %b.len)
+  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
   %83 = load float, ptr %81
   %84 = fmul contract float %78, %83
   %85 = fadd contract float %sum.3, %84
@@ -9189,7 +9431,7 @@ done.3:
   %89 = getelementptr float, ptr %b, i64 %88
   %90 = icmp ult i64 %88, %b.len
   %91 = fmul contract float %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 0, i64 %88, i64 %b.len)
+  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
   store float %91, ptr %89
   %92 = add i64 %step.1, 1
   br label %loop.4
@@ -9207,8 +9449,7 @@ endif.4:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float64]",
-	Format: 1,
-	Stale:  quern_MultiplyUpper_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyUpper[float64]"() "quern-trusted" {
 entry:
@@ -9273,7 +9514,7 @@ endif:
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %b, i64 %20
   %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %b.len)
+  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
   %23 = load double, ptr %21
   br i1 %unit, label %endif.1, label %then.2
 
@@ -9283,7 +9524,7 @@ then.2:
   %26 = add i64 %24, %25
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %23, %29
   br label %endif.1
@@ -9304,13 +9545,13 @@ body.2:
   %34 = add i64 %32, %33
   %35 = getelementptr double, ptr %a, i64 %34
   %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %a.len)
+  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
   %37 = load double, ptr %35
   %38 = mul i64 %p, %ldb
   %39 = add i64 %38, %j
   %40 = getelementptr double, ptr %b, i64 %39
   %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 0, i64 %39, i64 %b.len)
+  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
   %42 = load double, ptr %40
   %43 = fmul contract double %37, %42
   %44 = fadd contract double %sum.1, %43
@@ -9323,7 +9564,7 @@ done:
   %48 = getelementptr double, ptr %b, i64 %47
   %49 = icmp ult i64 %47, %b.len
   %50 = fmul contract double %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %b.len)
+  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
   store double %50, ptr %48
   %51 = add i64 %step, 1
   br label %loop.1
@@ -9370,7 +9611,7 @@ endif.2:
   %61 = add i64 %60, %j.1
   %62 = getelementptr double, ptr %b, i64 %61
   %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %b.len)
+  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
   %64 = load double, ptr %62
   br i1 %unit, label %endif.3, label %then.4
 
@@ -9380,7 +9621,7 @@ then.4:
   %67 = add i64 %65, %66
   %68 = getelementptr double, ptr %a, i64 %67
   %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %a.len)
+  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
   %70 = load double, ptr %68
   %71 = fmul contract double %64, %70
   br label %endif.3
@@ -9401,13 +9642,13 @@ body.5:
   %75 = add i64 %73, %74
   %76 = getelementptr double, ptr %a, i64 %75
   %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %a.len)
+  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
   %78 = load double, ptr %76
   %79 = mul i64 %p.1, %ldb
   %80 = add i64 %79, %j.1
   %81 = getelementptr double, ptr %b, i64 %80
   %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %b.len)
+  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
   %83 = load double, ptr %81
   %84 = fmul contract double %78, %83
   %85 = fadd contract double %sum.3, %84
@@ -9420,7 +9661,7 @@ done.3:
   %89 = getelementptr double, ptr %b, i64 %88
   %90 = icmp ult i64 %88, %b.len
   %91 = fmul contract double %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 0, i64 %88, i64 %b.len)
+  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
   store double %91, ptr %89
   %92 = add i64 %step.1, 1
   br label %loop.4
@@ -9438,22 +9679,31 @@ endif.4:
 `,
 }}
 
-func quern_MultiplyUpper_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"multiplyUpper": 0x84acece8b071d8bc,
-			"multiply":      0x05699d804d07115c,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_MultiplyUpper_source[T Float]() twin.Source {
+	quern_MultiplyUpper_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MultiplyUpper",
+		Functions: []twin.Function{
+			quern_pair_multiplyUpper[T](),
+			quern_pair_multiply[T](),
+		},
+	}
+}
+
+// Calling quern_MultiplyUpper_types fails to compile if a constraint comes to allow more types.
+func quern_MultiplyUpper_types[T interface{ float32 | float64 }]() {}
+
+type quern_SolveByDots_args[T Float] struct {
+	upper bool
+	unit  bool
+	a     []T
+	lda   int
+	x     []T
 }
 
 var quern_SolveByDots = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float32]",
-	Format: 1,
-	Stale:  quern_SolveByDots_stale,
+	Format: 2,
 	IR: `
 define void @"SolveByDots[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -9512,11 +9762,11 @@ body.1:
   %16 = add i64 %15, %j
   %17 = getelementptr float, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 3072, i64 %16, i64 %a.len)
   %19 = load float, ptr %17
   %20 = getelementptr float, ptr %x, i64 %j
   %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %21, i64 3072, i64 %j, i64 %x.len)
   %22 = load float, ptr %20
   %23 = fmul reassoc contract float %19, %22
   %24 = fadd reassoc contract float %s0, %23
@@ -9525,11 +9775,11 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr float, ptr %a, i64 %27
   %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  call void @quern.check(i1 %29, i64 3328, i64 %27, i64 %a.len)
   %30 = load float, ptr %28
   %31 = getelementptr float, ptr %x, i64 %j
   %32 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %32, i64 3328, i64 %j, i64 %x.len)
   %33 = load float, ptr %31
   %34 = fmul reassoc contract float %30, %33
   %35 = fadd reassoc contract float %s1, %34
@@ -9538,11 +9788,11 @@ body.1:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %a, i64 %38
   %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  call void @quern.check(i1 %40, i64 3584, i64 %38, i64 %a.len)
   %41 = load float, ptr %39
   %42 = getelementptr float, ptr %x, i64 %j
   %43 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %43, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %43, i64 3584, i64 %j, i64 %x.len)
   %44 = load float, ptr %42
   %45 = fmul reassoc contract float %41, %44
   %46 = fadd reassoc contract float %s2, %45
@@ -9551,11 +9801,11 @@ body.1:
   %49 = add i64 %48, %j
   %50 = getelementptr float, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  call void @quern.check(i1 %51, i64 3840, i64 %49, i64 %a.len)
   %52 = load float, ptr %50
   %53 = getelementptr float, ptr %x, i64 %j
   %54 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %54, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %54, i64 3840, i64 %j, i64 %x.len)
   %55 = load float, ptr %53
   %56 = fmul reassoc contract float %52, %55
   %57 = fadd reassoc contract float %s3, %56
@@ -9566,30 +9816,30 @@ done.1:
   %59 = mul i64 %i, %lda
   %60 = add i64 %59, %i
   %61 = icmp ule i64 %60, %a.len
-  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %a.len)
+  call void @quern.check(i1 %61, i64 4355, i64 %60, i64 %a.len)
   %62 = getelementptr float, ptr %a, i64 %60
   %63 = sub i64 %a.len, %60
   %64 = getelementptr float, ptr %x, i64 %i
   %65 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %65, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %65, i64 4352, i64 %i, i64 %x.len)
   %66 = load float, ptr %64
   %67 = fsub reassoc contract float %66, %s0
   %68 = add i64 %i, 1
   %69 = getelementptr float, ptr %x, i64 %68
   %70 = icmp ult i64 %68, %x.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %x.len)
+  call void @quern.check(i1 %70, i64 4352, i64 %68, i64 %x.len)
   %71 = load float, ptr %69
   %72 = fsub reassoc contract float %71, %s1
   %73 = add i64 %i, 2
   %74 = getelementptr float, ptr %x, i64 %73
   %75 = icmp ult i64 %73, %x.len
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %x.len)
+  call void @quern.check(i1 %75, i64 4352, i64 %73, i64 %x.len)
   %76 = load float, ptr %74
   %77 = fsub reassoc contract float %76, %s2
   %78 = add i64 %i, 3
   %79 = getelementptr float, ptr %x, i64 %78
   %80 = icmp ult i64 %78, %x.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %x.len)
+  call void @quern.check(i1 %80, i64 4352, i64 %78, i64 %x.len)
   %81 = load float, ptr %79
   %82 = fsub reassoc contract float %81, %s3
   br i1 %upper, label %then.1, label %endif.5
@@ -9606,7 +9856,7 @@ then.2:
 endif.1:
   %86 = getelementptr float, ptr %62, i64 %85
   %87 = icmp ult i64 %85, %63
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %63)
+  call void @quern.check(i1 %87, i64 33556224, i64 %85, i64 %63)
   %88 = load float, ptr %86
   %89 = fdiv float %82, %88
   br label %return
@@ -9618,7 +9868,7 @@ return:
   %93 = add i64 %91, %92
   %94 = getelementptr float, ptr %62, i64 %93
   %95 = icmp ult i64 %93, %63
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %63)
+  call void @quern.check(i1 %95, i64 16778752, i64 %93, i64 %63)
   %96 = load float, ptr %94
   %97 = fmul reassoc contract float %96, %90
   %98 = fsub reassoc contract float %77, %97
@@ -9633,7 +9883,7 @@ then.3:
 endif.2:
   %102 = getelementptr float, ptr %62, i64 %101
   %103 = icmp ult i64 %101, %63
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %63)
+  call void @quern.check(i1 %103, i64 33556224, i64 %101, i64 %63)
   %104 = load float, ptr %102
   %105 = fdiv float %98, %104
   br label %return.1
@@ -9644,7 +9894,7 @@ return.1:
   %108 = add i64 %lda, %107
   %109 = getelementptr float, ptr %62, i64 %108
   %110 = icmp ult i64 %108, %63
-  call void @quern.check(i1 %110, i64 0, i64 %108, i64 %63)
+  call void @quern.check(i1 %110, i64 16779008, i64 %108, i64 %63)
   %111 = load float, ptr %109
   %112 = fmul reassoc contract float %111, %90
   %113 = fsub reassoc contract float %72, %112
@@ -9652,7 +9902,7 @@ return.1:
   %115 = add i64 %lda, %114
   %116 = getelementptr float, ptr %62, i64 %115
   %117 = icmp ult i64 %115, %63
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %63)
+  call void @quern.check(i1 %117, i64 16779008, i64 %115, i64 %63)
   %118 = load float, ptr %116
   %119 = fmul reassoc contract float %118, %106
   %120 = fsub reassoc contract float %113, %119
@@ -9665,7 +9915,7 @@ then.4:
 endif.3:
   %122 = getelementptr float, ptr %62, i64 %121
   %123 = icmp ult i64 %121, %63
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %63)
+  call void @quern.check(i1 %123, i64 33556224, i64 %121, i64 %63)
   %124 = load float, ptr %122
   %125 = fdiv float %120, %124
   br label %return.2
@@ -9675,20 +9925,20 @@ return.2:
   %127 = mul i64 3, 1
   %128 = getelementptr float, ptr %62, i64 %127
   %129 = icmp ult i64 %127, %63
-  call void @quern.check(i1 %129, i64 0, i64 %127, i64 %63)
+  call void @quern.check(i1 %129, i64 16779264, i64 %127, i64 %63)
   %130 = load float, ptr %128
   %131 = fmul reassoc contract float %130, %90
   %132 = fsub reassoc contract float %67, %131
   %133 = mul i64 2, 1
   %134 = getelementptr float, ptr %62, i64 %133
   %135 = icmp ult i64 %133, %63
-  call void @quern.check(i1 %135, i64 0, i64 %133, i64 %63)
+  call void @quern.check(i1 %135, i64 16779264, i64 %133, i64 %63)
   %136 = load float, ptr %134
   %137 = fmul reassoc contract float %136, %106
   %138 = fsub reassoc contract float %132, %137
   %139 = getelementptr float, ptr %62, i64 1
   %140 = icmp ult i64 1, %63
-  call void @quern.check(i1 %140, i64 0, i64 1, i64 %63)
+  call void @quern.check(i1 %140, i64 16779264, i64 1, i64 %63)
   %141 = load float, ptr %139
   %142 = fmul reassoc contract float %141, %126
   %143 = fsub reassoc contract float %138, %142
@@ -9700,7 +9950,7 @@ then.5:
 endif.4:
   %144 = getelementptr float, ptr %62, i64 0
   %145 = icmp ult i64 0, %63
-  call void @quern.check(i1 %145, i64 0, i64 0, i64 %63)
+  call void @quern.check(i1 %145, i64 33556224, i64 0, i64 %63)
   %146 = load float, ptr %144
   %147 = fdiv float %143, %146
   br label %return.3
@@ -9718,7 +9968,7 @@ then.6:
 endif.6:
   %149 = getelementptr float, ptr %62, i64 0
   %150 = icmp ult i64 0, %63
-  call void @quern.check(i1 %150, i64 0, i64 0, i64 %63)
+  call void @quern.check(i1 %150, i64 33556224, i64 0, i64 %63)
   %151 = load float, ptr %149
   %152 = fdiv float %67, %151
   br label %return.4
@@ -9727,7 +9977,7 @@ return.4:
   %153 = phi float [ %67, %then.6 ], [ %152, %endif.6 ]
   %154 = getelementptr float, ptr %62, i64 %lda
   %155 = icmp ult i64 %lda, %63
-  call void @quern.check(i1 %155, i64 0, i64 %lda, i64 %63)
+  call void @quern.check(i1 %155, i64 16780032, i64 %lda, i64 %63)
   %156 = load float, ptr %154
   %157 = fmul reassoc contract float %156, %153
   %158 = fsub reassoc contract float %72, %157
@@ -9740,7 +9990,7 @@ then.7:
 endif.7:
   %160 = getelementptr float, ptr %62, i64 %159
   %161 = icmp ult i64 %159, %63
-  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %63)
+  call void @quern.check(i1 %161, i64 33556224, i64 %159, i64 %63)
   %162 = load float, ptr %160
   %163 = fdiv float %158, %162
   br label %return.5
@@ -9750,7 +10000,7 @@ return.5:
   %165 = mul i64 2, %lda
   %166 = getelementptr float, ptr %62, i64 %165
   %167 = icmp ult i64 %165, %63
-  call void @quern.check(i1 %167, i64 0, i64 %165, i64 %63)
+  call void @quern.check(i1 %167, i64 16780288, i64 %165, i64 %63)
   %168 = load float, ptr %166
   %169 = fmul reassoc contract float %168, %153
   %170 = fsub reassoc contract float %77, %169
@@ -9758,7 +10008,7 @@ return.5:
   %172 = add i64 %171, 1
   %173 = getelementptr float, ptr %62, i64 %172
   %174 = icmp ult i64 %172, %63
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %63)
+  call void @quern.check(i1 %174, i64 16780288, i64 %172, i64 %63)
   %175 = load float, ptr %173
   %176 = fmul reassoc contract float %175, %164
   %177 = fsub reassoc contract float %170, %176
@@ -9773,7 +10023,7 @@ then.8:
 endif.8:
   %181 = getelementptr float, ptr %62, i64 %180
   %182 = icmp ult i64 %180, %63
-  call void @quern.check(i1 %182, i64 0, i64 %180, i64 %63)
+  call void @quern.check(i1 %182, i64 33556224, i64 %180, i64 %63)
   %183 = load float, ptr %181
   %184 = fdiv float %177, %183
   br label %return.6
@@ -9783,7 +10033,7 @@ return.6:
   %186 = mul i64 3, %lda
   %187 = getelementptr float, ptr %62, i64 %186
   %188 = icmp ult i64 %186, %63
-  call void @quern.check(i1 %188, i64 0, i64 %186, i64 %63)
+  call void @quern.check(i1 %188, i64 16780544, i64 %186, i64 %63)
   %189 = load float, ptr %187
   %190 = fmul reassoc contract float %189, %153
   %191 = fsub reassoc contract float %82, %190
@@ -9791,7 +10041,7 @@ return.6:
   %193 = add i64 %192, 1
   %194 = getelementptr float, ptr %62, i64 %193
   %195 = icmp ult i64 %193, %63
-  call void @quern.check(i1 %195, i64 0, i64 %193, i64 %63)
+  call void @quern.check(i1 %195, i64 16780544, i64 %193, i64 %63)
   %196 = load float, ptr %194
   %197 = fmul reassoc contract float %196, %164
   %198 = fsub reassoc contract float %191, %197
@@ -9800,7 +10050,7 @@ return.6:
   %201 = add i64 %199, %200
   %202 = getelementptr float, ptr %62, i64 %201
   %203 = icmp ult i64 %201, %63
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %63)
+  call void @quern.check(i1 %203, i64 16780544, i64 %201, i64 %63)
   %204 = load float, ptr %202
   %205 = fmul reassoc contract float %204, %185
   %206 = fsub reassoc contract float %198, %205
@@ -9815,7 +10065,7 @@ then.9:
 endif.9:
   %210 = getelementptr float, ptr %62, i64 %209
   %211 = icmp ult i64 %209, %63
-  call void @quern.check(i1 %211, i64 0, i64 %209, i64 %63)
+  call void @quern.check(i1 %211, i64 33556224, i64 %209, i64 %63)
   %212 = load float, ptr %210
   %213 = fdiv float %206, %212
   br label %return.7
@@ -9840,13 +10090,13 @@ return.8:
   %223 = add i64 %i, 3
   %224 = getelementptr float, ptr %x, i64 %223
   %225 = icmp ult i64 %223, %x.len
-  call void @quern.check(i1 %216, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %216, i64 4352, i64 %i, i64 %x.len)
   store float %_, ptr %215
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %x.len)
+  call void @quern.check(i1 %219, i64 4352, i64 %217, i64 %x.len)
   store float %_.1, ptr %218
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %x.len)
+  call void @quern.check(i1 %222, i64 4352, i64 %220, i64 %x.len)
   store float %_.2, ptr %221
-  call void @quern.check(i1 %225, i64 0, i64 %223, i64 %x.len)
+  call void @quern.check(i1 %225, i64 4352, i64 %223, i64 %x.len)
   store float %_.3, ptr %224
   %226 = add i64 %done, 4
   br label %loop
@@ -9875,15 +10125,15 @@ endif.10:
   %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
   %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
   %233 = icmp ule i64 %to.1, %x.cap
-  call void @quern.check(i1 %233, i64 2, i64 %to.1, i64 %x.cap)
+  call void @quern.check(i1 %233, i64 6146, i64 %to.1, i64 %x.cap)
   %234 = icmp ule i64 %from.1, %to.1
-  call void @quern.check(i1 %234, i64 3, i64 %from.1, i64 %to.1)
+  call void @quern.check(i1 %234, i64 6147, i64 %from.1, i64 %to.1)
   %235 = getelementptr float, ptr %x, i64 %from.1
   %236 = sub i64 %to.1, %from.1
   %237 = mul i64 %i.1, %lda
   %238 = add i64 %237, %from.1
   %239 = icmp ule i64 %238, %a.len
-  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %a.len)
+  call void @quern.check(i1 %239, i64 6147, i64 %238, i64 %a.len)
   %240 = getelementptr float, ptr %a, i64 %238
   %241 = sub i64 %a.len, %238
   br label %loop.3
@@ -9899,7 +10149,7 @@ body.3:
   %244 = load float, ptr %243
   %245 = getelementptr float, ptr %240, i64 %i.2
   %246 = icmp ult i64 %i.2, %241
-  call void @quern.check(i1 %246, i64 0, i64 %i.2, i64 %241)
+  call void @quern.check(i1 %246, i64 50332928, i64 %i.2, i64 %241)
   %247 = load float, ptr %245
   %248 = fmul reassoc contract float %244, %247
   %249 = fadd reassoc contract float %sum, %248
@@ -9909,7 +10159,7 @@ body.3:
 done.4:
   %251 = getelementptr float, ptr %x, i64 %i.1
   %252 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %252, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %252, i64 6144, i64 %i.1, i64 %x.len)
   %253 = load float, ptr %251
   %254 = fsub reassoc contract float %253, %sum
   %255 = mul i64 %i.1, %lda
@@ -9922,7 +10172,7 @@ then.11:
 endif.11:
   %257 = getelementptr float, ptr %a, i64 %256
   %258 = icmp ult i64 %256, %a.len
-  call void @quern.check(i1 %258, i64 0, i64 %256, i64 %a.len)
+  call void @quern.check(i1 %258, i64 33556224, i64 %256, i64 %a.len)
   %259 = load float, ptr %257
   %260 = fdiv float %254, %259
   br label %return.9
@@ -9931,7 +10181,7 @@ return.9:
   %261 = phi float [ %254, %then.11 ], [ %260, %endif.11 ]
   %262 = getelementptr float, ptr %x, i64 %i.1
   %263 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %263, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %263, i64 6144, i64 %i.1, i64 %x.len)
   store float %261, ptr %262
   %264 = add i64 %done.3, 1
   br label %loop.2
@@ -9942,8 +10192,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float64]",
-	Format: 1,
-	Stale:  quern_SolveByDots_stale,
+	Format: 2,
 	IR: `
 define void @"SolveByDots[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -10002,11 +10251,11 @@ body.1:
   %16 = add i64 %15, %j
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 3072, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = getelementptr double, ptr %x, i64 %j
   %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %21, i64 3072, i64 %j, i64 %x.len)
   %22 = load double, ptr %20
   %23 = fmul reassoc contract double %19, %22
   %24 = fadd reassoc contract double %s0, %23
@@ -10015,11 +10264,11 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr double, ptr %a, i64 %27
   %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  call void @quern.check(i1 %29, i64 3328, i64 %27, i64 %a.len)
   %30 = load double, ptr %28
   %31 = getelementptr double, ptr %x, i64 %j
   %32 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %32, i64 3328, i64 %j, i64 %x.len)
   %33 = load double, ptr %31
   %34 = fmul reassoc contract double %30, %33
   %35 = fadd reassoc contract double %s1, %34
@@ -10028,11 +10277,11 @@ body.1:
   %38 = add i64 %37, %j
   %39 = getelementptr double, ptr %a, i64 %38
   %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  call void @quern.check(i1 %40, i64 3584, i64 %38, i64 %a.len)
   %41 = load double, ptr %39
   %42 = getelementptr double, ptr %x, i64 %j
   %43 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %43, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %43, i64 3584, i64 %j, i64 %x.len)
   %44 = load double, ptr %42
   %45 = fmul reassoc contract double %41, %44
   %46 = fadd reassoc contract double %s2, %45
@@ -10041,11 +10290,11 @@ body.1:
   %49 = add i64 %48, %j
   %50 = getelementptr double, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  call void @quern.check(i1 %51, i64 3840, i64 %49, i64 %a.len)
   %52 = load double, ptr %50
   %53 = getelementptr double, ptr %x, i64 %j
   %54 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %54, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %54, i64 3840, i64 %j, i64 %x.len)
   %55 = load double, ptr %53
   %56 = fmul reassoc contract double %52, %55
   %57 = fadd reassoc contract double %s3, %56
@@ -10056,30 +10305,30 @@ done.1:
   %59 = mul i64 %i, %lda
   %60 = add i64 %59, %i
   %61 = icmp ule i64 %60, %a.len
-  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %a.len)
+  call void @quern.check(i1 %61, i64 4355, i64 %60, i64 %a.len)
   %62 = getelementptr double, ptr %a, i64 %60
   %63 = sub i64 %a.len, %60
   %64 = getelementptr double, ptr %x, i64 %i
   %65 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %65, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %65, i64 4352, i64 %i, i64 %x.len)
   %66 = load double, ptr %64
   %67 = fsub reassoc contract double %66, %s0
   %68 = add i64 %i, 1
   %69 = getelementptr double, ptr %x, i64 %68
   %70 = icmp ult i64 %68, %x.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %x.len)
+  call void @quern.check(i1 %70, i64 4352, i64 %68, i64 %x.len)
   %71 = load double, ptr %69
   %72 = fsub reassoc contract double %71, %s1
   %73 = add i64 %i, 2
   %74 = getelementptr double, ptr %x, i64 %73
   %75 = icmp ult i64 %73, %x.len
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %x.len)
+  call void @quern.check(i1 %75, i64 4352, i64 %73, i64 %x.len)
   %76 = load double, ptr %74
   %77 = fsub reassoc contract double %76, %s2
   %78 = add i64 %i, 3
   %79 = getelementptr double, ptr %x, i64 %78
   %80 = icmp ult i64 %78, %x.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %x.len)
+  call void @quern.check(i1 %80, i64 4352, i64 %78, i64 %x.len)
   %81 = load double, ptr %79
   %82 = fsub reassoc contract double %81, %s3
   br i1 %upper, label %then.1, label %endif.5
@@ -10096,7 +10345,7 @@ then.2:
 endif.1:
   %86 = getelementptr double, ptr %62, i64 %85
   %87 = icmp ult i64 %85, %63
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %63)
+  call void @quern.check(i1 %87, i64 33556224, i64 %85, i64 %63)
   %88 = load double, ptr %86
   %89 = fdiv double %82, %88
   br label %return
@@ -10108,7 +10357,7 @@ return:
   %93 = add i64 %91, %92
   %94 = getelementptr double, ptr %62, i64 %93
   %95 = icmp ult i64 %93, %63
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %63)
+  call void @quern.check(i1 %95, i64 16778752, i64 %93, i64 %63)
   %96 = load double, ptr %94
   %97 = fmul reassoc contract double %96, %90
   %98 = fsub reassoc contract double %77, %97
@@ -10123,7 +10372,7 @@ then.3:
 endif.2:
   %102 = getelementptr double, ptr %62, i64 %101
   %103 = icmp ult i64 %101, %63
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %63)
+  call void @quern.check(i1 %103, i64 33556224, i64 %101, i64 %63)
   %104 = load double, ptr %102
   %105 = fdiv double %98, %104
   br label %return.1
@@ -10134,7 +10383,7 @@ return.1:
   %108 = add i64 %lda, %107
   %109 = getelementptr double, ptr %62, i64 %108
   %110 = icmp ult i64 %108, %63
-  call void @quern.check(i1 %110, i64 0, i64 %108, i64 %63)
+  call void @quern.check(i1 %110, i64 16779008, i64 %108, i64 %63)
   %111 = load double, ptr %109
   %112 = fmul reassoc contract double %111, %90
   %113 = fsub reassoc contract double %72, %112
@@ -10142,7 +10391,7 @@ return.1:
   %115 = add i64 %lda, %114
   %116 = getelementptr double, ptr %62, i64 %115
   %117 = icmp ult i64 %115, %63
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %63)
+  call void @quern.check(i1 %117, i64 16779008, i64 %115, i64 %63)
   %118 = load double, ptr %116
   %119 = fmul reassoc contract double %118, %106
   %120 = fsub reassoc contract double %113, %119
@@ -10155,7 +10404,7 @@ then.4:
 endif.3:
   %122 = getelementptr double, ptr %62, i64 %121
   %123 = icmp ult i64 %121, %63
-  call void @quern.check(i1 %123, i64 0, i64 %121, i64 %63)
+  call void @quern.check(i1 %123, i64 33556224, i64 %121, i64 %63)
   %124 = load double, ptr %122
   %125 = fdiv double %120, %124
   br label %return.2
@@ -10165,20 +10414,20 @@ return.2:
   %127 = mul i64 3, 1
   %128 = getelementptr double, ptr %62, i64 %127
   %129 = icmp ult i64 %127, %63
-  call void @quern.check(i1 %129, i64 0, i64 %127, i64 %63)
+  call void @quern.check(i1 %129, i64 16779264, i64 %127, i64 %63)
   %130 = load double, ptr %128
   %131 = fmul reassoc contract double %130, %90
   %132 = fsub reassoc contract double %67, %131
   %133 = mul i64 2, 1
   %134 = getelementptr double, ptr %62, i64 %133
   %135 = icmp ult i64 %133, %63
-  call void @quern.check(i1 %135, i64 0, i64 %133, i64 %63)
+  call void @quern.check(i1 %135, i64 16779264, i64 %133, i64 %63)
   %136 = load double, ptr %134
   %137 = fmul reassoc contract double %136, %106
   %138 = fsub reassoc contract double %132, %137
   %139 = getelementptr double, ptr %62, i64 1
   %140 = icmp ult i64 1, %63
-  call void @quern.check(i1 %140, i64 0, i64 1, i64 %63)
+  call void @quern.check(i1 %140, i64 16779264, i64 1, i64 %63)
   %141 = load double, ptr %139
   %142 = fmul reassoc contract double %141, %126
   %143 = fsub reassoc contract double %138, %142
@@ -10190,7 +10439,7 @@ then.5:
 endif.4:
   %144 = getelementptr double, ptr %62, i64 0
   %145 = icmp ult i64 0, %63
-  call void @quern.check(i1 %145, i64 0, i64 0, i64 %63)
+  call void @quern.check(i1 %145, i64 33556224, i64 0, i64 %63)
   %146 = load double, ptr %144
   %147 = fdiv double %143, %146
   br label %return.3
@@ -10208,7 +10457,7 @@ then.6:
 endif.6:
   %149 = getelementptr double, ptr %62, i64 0
   %150 = icmp ult i64 0, %63
-  call void @quern.check(i1 %150, i64 0, i64 0, i64 %63)
+  call void @quern.check(i1 %150, i64 33556224, i64 0, i64 %63)
   %151 = load double, ptr %149
   %152 = fdiv double %67, %151
   br label %return.4
@@ -10217,7 +10466,7 @@ return.4:
   %153 = phi double [ %67, %then.6 ], [ %152, %endif.6 ]
   %154 = getelementptr double, ptr %62, i64 %lda
   %155 = icmp ult i64 %lda, %63
-  call void @quern.check(i1 %155, i64 0, i64 %lda, i64 %63)
+  call void @quern.check(i1 %155, i64 16780032, i64 %lda, i64 %63)
   %156 = load double, ptr %154
   %157 = fmul reassoc contract double %156, %153
   %158 = fsub reassoc contract double %72, %157
@@ -10230,7 +10479,7 @@ then.7:
 endif.7:
   %160 = getelementptr double, ptr %62, i64 %159
   %161 = icmp ult i64 %159, %63
-  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %63)
+  call void @quern.check(i1 %161, i64 33556224, i64 %159, i64 %63)
   %162 = load double, ptr %160
   %163 = fdiv double %158, %162
   br label %return.5
@@ -10240,7 +10489,7 @@ return.5:
   %165 = mul i64 2, %lda
   %166 = getelementptr double, ptr %62, i64 %165
   %167 = icmp ult i64 %165, %63
-  call void @quern.check(i1 %167, i64 0, i64 %165, i64 %63)
+  call void @quern.check(i1 %167, i64 16780288, i64 %165, i64 %63)
   %168 = load double, ptr %166
   %169 = fmul reassoc contract double %168, %153
   %170 = fsub reassoc contract double %77, %169
@@ -10248,7 +10497,7 @@ return.5:
   %172 = add i64 %171, 1
   %173 = getelementptr double, ptr %62, i64 %172
   %174 = icmp ult i64 %172, %63
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %63)
+  call void @quern.check(i1 %174, i64 16780288, i64 %172, i64 %63)
   %175 = load double, ptr %173
   %176 = fmul reassoc contract double %175, %164
   %177 = fsub reassoc contract double %170, %176
@@ -10263,7 +10512,7 @@ then.8:
 endif.8:
   %181 = getelementptr double, ptr %62, i64 %180
   %182 = icmp ult i64 %180, %63
-  call void @quern.check(i1 %182, i64 0, i64 %180, i64 %63)
+  call void @quern.check(i1 %182, i64 33556224, i64 %180, i64 %63)
   %183 = load double, ptr %181
   %184 = fdiv double %177, %183
   br label %return.6
@@ -10273,7 +10522,7 @@ return.6:
   %186 = mul i64 3, %lda
   %187 = getelementptr double, ptr %62, i64 %186
   %188 = icmp ult i64 %186, %63
-  call void @quern.check(i1 %188, i64 0, i64 %186, i64 %63)
+  call void @quern.check(i1 %188, i64 16780544, i64 %186, i64 %63)
   %189 = load double, ptr %187
   %190 = fmul reassoc contract double %189, %153
   %191 = fsub reassoc contract double %82, %190
@@ -10281,7 +10530,7 @@ return.6:
   %193 = add i64 %192, 1
   %194 = getelementptr double, ptr %62, i64 %193
   %195 = icmp ult i64 %193, %63
-  call void @quern.check(i1 %195, i64 0, i64 %193, i64 %63)
+  call void @quern.check(i1 %195, i64 16780544, i64 %193, i64 %63)
   %196 = load double, ptr %194
   %197 = fmul reassoc contract double %196, %164
   %198 = fsub reassoc contract double %191, %197
@@ -10290,7 +10539,7 @@ return.6:
   %201 = add i64 %199, %200
   %202 = getelementptr double, ptr %62, i64 %201
   %203 = icmp ult i64 %201, %63
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %63)
+  call void @quern.check(i1 %203, i64 16780544, i64 %201, i64 %63)
   %204 = load double, ptr %202
   %205 = fmul reassoc contract double %204, %185
   %206 = fsub reassoc contract double %198, %205
@@ -10305,7 +10554,7 @@ then.9:
 endif.9:
   %210 = getelementptr double, ptr %62, i64 %209
   %211 = icmp ult i64 %209, %63
-  call void @quern.check(i1 %211, i64 0, i64 %209, i64 %63)
+  call void @quern.check(i1 %211, i64 33556224, i64 %209, i64 %63)
   %212 = load double, ptr %210
   %213 = fdiv double %206, %212
   br label %return.7
@@ -10330,13 +10579,13 @@ return.8:
   %223 = add i64 %i, 3
   %224 = getelementptr double, ptr %x, i64 %223
   %225 = icmp ult i64 %223, %x.len
-  call void @quern.check(i1 %216, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %216, i64 4352, i64 %i, i64 %x.len)
   store double %_, ptr %215
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %x.len)
+  call void @quern.check(i1 %219, i64 4352, i64 %217, i64 %x.len)
   store double %_.1, ptr %218
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %x.len)
+  call void @quern.check(i1 %222, i64 4352, i64 %220, i64 %x.len)
   store double %_.2, ptr %221
-  call void @quern.check(i1 %225, i64 0, i64 %223, i64 %x.len)
+  call void @quern.check(i1 %225, i64 4352, i64 %223, i64 %x.len)
   store double %_.3, ptr %224
   %226 = add i64 %done, 4
   br label %loop
@@ -10365,15 +10614,15 @@ endif.10:
   %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
   %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
   %233 = icmp ule i64 %to.1, %x.cap
-  call void @quern.check(i1 %233, i64 2, i64 %to.1, i64 %x.cap)
+  call void @quern.check(i1 %233, i64 6146, i64 %to.1, i64 %x.cap)
   %234 = icmp ule i64 %from.1, %to.1
-  call void @quern.check(i1 %234, i64 3, i64 %from.1, i64 %to.1)
+  call void @quern.check(i1 %234, i64 6147, i64 %from.1, i64 %to.1)
   %235 = getelementptr double, ptr %x, i64 %from.1
   %236 = sub i64 %to.1, %from.1
   %237 = mul i64 %i.1, %lda
   %238 = add i64 %237, %from.1
   %239 = icmp ule i64 %238, %a.len
-  call void @quern.check(i1 %239, i64 3, i64 %238, i64 %a.len)
+  call void @quern.check(i1 %239, i64 6147, i64 %238, i64 %a.len)
   %240 = getelementptr double, ptr %a, i64 %238
   %241 = sub i64 %a.len, %238
   br label %loop.3
@@ -10389,7 +10638,7 @@ body.3:
   %244 = load double, ptr %243
   %245 = getelementptr double, ptr %240, i64 %i.2
   %246 = icmp ult i64 %i.2, %241
-  call void @quern.check(i1 %246, i64 0, i64 %i.2, i64 %241)
+  call void @quern.check(i1 %246, i64 50332928, i64 %i.2, i64 %241)
   %247 = load double, ptr %245
   %248 = fmul reassoc contract double %244, %247
   %249 = fadd reassoc contract double %sum, %248
@@ -10399,7 +10648,7 @@ body.3:
 done.4:
   %251 = getelementptr double, ptr %x, i64 %i.1
   %252 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %252, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %252, i64 6144, i64 %i.1, i64 %x.len)
   %253 = load double, ptr %251
   %254 = fsub reassoc contract double %253, %sum
   %255 = mul i64 %i.1, %lda
@@ -10412,7 +10661,7 @@ then.11:
 endif.11:
   %257 = getelementptr double, ptr %a, i64 %256
   %258 = icmp ult i64 %256, %a.len
-  call void @quern.check(i1 %258, i64 0, i64 %256, i64 %a.len)
+  call void @quern.check(i1 %258, i64 33556224, i64 %256, i64 %a.len)
   %259 = load double, ptr %257
   %260 = fdiv double %254, %259
   br label %return.9
@@ -10421,7 +10670,7 @@ return.9:
   %261 = phi double [ %254, %then.11 ], [ %260, %endif.11 ]
   %262 = getelementptr double, ptr %x, i64 %i.1
   %263 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %263, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %263, i64 6144, i64 %i.1, i64 %x.len)
   store double %261, ptr %262
   %264 = add i64 %done.3, 1
   br label %loop.2
@@ -10432,26 +10681,33 @@ done.5:
 `,
 }}
 
-func quern_SolveByDots_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"solveByDots": 0x763aa2a765ec2704,
-			"solveFour":   0xc62df3f9781fdbca,
-			"divided":     0x275c22147c7e42e7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"dot": 0x23375fa4c63b3e75,
-		}),
-	)
+func quern_SolveByDots_source[T Float]() twin.Source {
+	quern_SolveByDots_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SolveByDots reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_solveByDots[T](),
+			quern_pair_solveFour[T](),
+			quern_pair_divided[T](),
+			quern_pair_dot[T](),
+		},
+	}
+}
+
+// Calling quern_SolveByDots_types fails to compile if a constraint comes to allow more types.
+func quern_SolveByDots_types[T interface{ float32 | float64 }]() {}
+
+type quern_SolveByColumns_args[T Float] struct {
+	upper bool
+	unit  bool
+	a     []T
+	lda   int
+	x     []T
 }
 
 var quern_SolveByColumns = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float32]",
-	Format: 1,
-	Stale:  quern_SolveByColumns_stale,
+	Format: 2,
 	IR: `
 define void @"SolveByColumns[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -10497,27 +10753,27 @@ endif:
   %15 = mul i64 %i, %lda
   %16 = add i64 %15, %i
   %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %17, i64 2563, i64 %16, i64 %a.len)
   %18 = getelementptr float, ptr %a, i64 %16
   %19 = sub i64 %a.len, %16
   %20 = getelementptr float, ptr %x, i64 %i
   %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %21, i64 2560, i64 %i, i64 %x.len)
   %22 = load float, ptr %20
   %23 = add i64 %i, 1
   %24 = getelementptr float, ptr %x, i64 %23
   %25 = icmp ult i64 %23, %x.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %x.len)
+  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %x.len)
   %26 = load float, ptr %24
   %27 = add i64 %i, 2
   %28 = getelementptr float, ptr %x, i64 %27
   %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %x.len)
   %30 = load float, ptr %28
   %31 = add i64 %i, 3
   %32 = getelementptr float, ptr %x, i64 %31
   %33 = icmp ult i64 %31, %x.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %x.len)
+  call void @quern.check(i1 %33, i64 2560, i64 %31, i64 %x.len)
   %34 = load float, ptr %32
   br i1 %upper, label %then.1, label %endif.5
 
@@ -10533,7 +10789,7 @@ then.2:
 endif.1:
   %38 = getelementptr float, ptr %18, i64 %37
   %39 = icmp ult i64 %37, %19
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %19)
+  call void @quern.check(i1 %39, i64 33556224, i64 %37, i64 %19)
   %40 = load float, ptr %38
   %41 = fdiv float %34, %40
   br label %return
@@ -10545,7 +10801,7 @@ return:
   %45 = add i64 %43, %44
   %46 = getelementptr float, ptr %18, i64 %45
   %47 = icmp ult i64 %45, %19
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %19)
+  call void @quern.check(i1 %47, i64 16778752, i64 %45, i64 %19)
   %48 = load float, ptr %46
   %49 = fmul contract float %48, %42
   %50 = fsub contract float %30, %49
@@ -10560,7 +10816,7 @@ then.3:
 endif.2:
   %54 = getelementptr float, ptr %18, i64 %53
   %55 = icmp ult i64 %53, %19
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %19)
+  call void @quern.check(i1 %55, i64 33556224, i64 %53, i64 %19)
   %56 = load float, ptr %54
   %57 = fdiv float %50, %56
   br label %return.1
@@ -10571,7 +10827,7 @@ return.1:
   %60 = add i64 1, %59
   %61 = getelementptr float, ptr %18, i64 %60
   %62 = icmp ult i64 %60, %19
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %19)
+  call void @quern.check(i1 %62, i64 16779008, i64 %60, i64 %19)
   %63 = load float, ptr %61
   %64 = fmul contract float %63, %42
   %65 = fsub contract float %26, %64
@@ -10579,7 +10835,7 @@ return.1:
   %67 = add i64 1, %66
   %68 = getelementptr float, ptr %18, i64 %67
   %69 = icmp ult i64 %67, %19
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %19)
+  call void @quern.check(i1 %69, i64 16779008, i64 %67, i64 %19)
   %70 = load float, ptr %68
   %71 = fmul contract float %70, %58
   %72 = fsub contract float %65, %71
@@ -10592,7 +10848,7 @@ then.4:
 endif.3:
   %74 = getelementptr float, ptr %18, i64 %73
   %75 = icmp ult i64 %73, %19
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %19)
+  call void @quern.check(i1 %75, i64 33556224, i64 %73, i64 %19)
   %76 = load float, ptr %74
   %77 = fdiv float %72, %76
   br label %return.2
@@ -10602,20 +10858,20 @@ return.2:
   %79 = mul i64 3, %lda
   %80 = getelementptr float, ptr %18, i64 %79
   %81 = icmp ult i64 %79, %19
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %19)
+  call void @quern.check(i1 %81, i64 16779264, i64 %79, i64 %19)
   %82 = load float, ptr %80
   %83 = fmul contract float %82, %42
   %84 = fsub contract float %22, %83
   %85 = mul i64 2, %lda
   %86 = getelementptr float, ptr %18, i64 %85
   %87 = icmp ult i64 %85, %19
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %19)
+  call void @quern.check(i1 %87, i64 16779264, i64 %85, i64 %19)
   %88 = load float, ptr %86
   %89 = fmul contract float %88, %58
   %90 = fsub contract float %84, %89
   %91 = getelementptr float, ptr %18, i64 %lda
   %92 = icmp ult i64 %lda, %19
-  call void @quern.check(i1 %92, i64 0, i64 %lda, i64 %19)
+  call void @quern.check(i1 %92, i64 16779264, i64 %lda, i64 %19)
   %93 = load float, ptr %91
   %94 = fmul contract float %93, %78
   %95 = fsub contract float %90, %94
@@ -10627,7 +10883,7 @@ then.5:
 endif.4:
   %96 = getelementptr float, ptr %18, i64 0
   %97 = icmp ult i64 0, %19
-  call void @quern.check(i1 %97, i64 0, i64 0, i64 %19)
+  call void @quern.check(i1 %97, i64 33556224, i64 0, i64 %19)
   %98 = load float, ptr %96
   %99 = fdiv float %95, %98
   br label %return.3
@@ -10645,7 +10901,7 @@ then.6:
 endif.6:
   %101 = getelementptr float, ptr %18, i64 0
   %102 = icmp ult i64 0, %19
-  call void @quern.check(i1 %102, i64 0, i64 0, i64 %19)
+  call void @quern.check(i1 %102, i64 33556224, i64 0, i64 %19)
   %103 = load float, ptr %101
   %104 = fdiv float %22, %103
   br label %return.4
@@ -10654,7 +10910,7 @@ return.4:
   %105 = phi float [ %22, %then.6 ], [ %104, %endif.6 ]
   %106 = getelementptr float, ptr %18, i64 1
   %107 = icmp ult i64 1, %19
-  call void @quern.check(i1 %107, i64 0, i64 1, i64 %19)
+  call void @quern.check(i1 %107, i64 16780032, i64 1, i64 %19)
   %108 = load float, ptr %106
   %109 = fmul contract float %108, %105
   %110 = fsub contract float %26, %109
@@ -10667,7 +10923,7 @@ then.7:
 endif.7:
   %112 = getelementptr float, ptr %18, i64 %111
   %113 = icmp ult i64 %111, %19
-  call void @quern.check(i1 %113, i64 0, i64 %111, i64 %19)
+  call void @quern.check(i1 %113, i64 33556224, i64 %111, i64 %19)
   %114 = load float, ptr %112
   %115 = fdiv float %110, %114
   br label %return.5
@@ -10677,7 +10933,7 @@ return.5:
   %117 = mul i64 2, 1
   %118 = getelementptr float, ptr %18, i64 %117
   %119 = icmp ult i64 %117, %19
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %19)
+  call void @quern.check(i1 %119, i64 16780288, i64 %117, i64 %19)
   %120 = load float, ptr %118
   %121 = fmul contract float %120, %105
   %122 = fsub contract float %30, %121
@@ -10685,7 +10941,7 @@ return.5:
   %124 = add i64 %123, %lda
   %125 = getelementptr float, ptr %18, i64 %124
   %126 = icmp ult i64 %124, %19
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %19)
+  call void @quern.check(i1 %126, i64 16780288, i64 %124, i64 %19)
   %127 = load float, ptr %125
   %128 = fmul contract float %127, %116
   %129 = fsub contract float %122, %128
@@ -10700,7 +10956,7 @@ then.8:
 endif.8:
   %133 = getelementptr float, ptr %18, i64 %132
   %134 = icmp ult i64 %132, %19
-  call void @quern.check(i1 %134, i64 0, i64 %132, i64 %19)
+  call void @quern.check(i1 %134, i64 33556224, i64 %132, i64 %19)
   %135 = load float, ptr %133
   %136 = fdiv float %129, %135
   br label %return.6
@@ -10710,7 +10966,7 @@ return.6:
   %138 = mul i64 3, 1
   %139 = getelementptr float, ptr %18, i64 %138
   %140 = icmp ult i64 %138, %19
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %19)
+  call void @quern.check(i1 %140, i64 16780544, i64 %138, i64 %19)
   %141 = load float, ptr %139
   %142 = fmul contract float %141, %105
   %143 = fsub contract float %34, %142
@@ -10718,7 +10974,7 @@ return.6:
   %145 = add i64 %144, %lda
   %146 = getelementptr float, ptr %18, i64 %145
   %147 = icmp ult i64 %145, %19
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %19)
+  call void @quern.check(i1 %147, i64 16780544, i64 %145, i64 %19)
   %148 = load float, ptr %146
   %149 = fmul contract float %148, %116
   %150 = fsub contract float %143, %149
@@ -10727,7 +10983,7 @@ return.6:
   %153 = add i64 %151, %152
   %154 = getelementptr float, ptr %18, i64 %153
   %155 = icmp ult i64 %153, %19
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %19)
+  call void @quern.check(i1 %155, i64 16780544, i64 %153, i64 %19)
   %156 = load float, ptr %154
   %157 = fmul contract float %156, %137
   %158 = fsub contract float %150, %157
@@ -10742,7 +10998,7 @@ then.9:
 endif.9:
   %162 = getelementptr float, ptr %18, i64 %161
   %163 = icmp ult i64 %161, %19
-  call void @quern.check(i1 %163, i64 0, i64 %161, i64 %19)
+  call void @quern.check(i1 %163, i64 33556224, i64 %161, i64 %19)
   %164 = load float, ptr %162
   %165 = fdiv float %158, %164
   br label %return.7
@@ -10767,13 +11023,13 @@ return.8:
   %175 = add i64 %i, 3
   %176 = getelementptr float, ptr %x, i64 %175
   %177 = icmp ult i64 %175, %x.len
-  call void @quern.check(i1 %168, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %168, i64 2816, i64 %i, i64 %x.len)
   store float %_, ptr %167
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %x.len)
+  call void @quern.check(i1 %171, i64 2816, i64 %169, i64 %x.len)
   store float %_.1, ptr %170
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %x.len)
+  call void @quern.check(i1 %174, i64 2816, i64 %172, i64 %x.len)
   store float %_.2, ptr %173
-  call void @quern.check(i1 %177, i64 0, i64 %175, i64 %x.len)
+  call void @quern.check(i1 %177, i64 2816, i64 %175, i64 %x.len)
   store float %_.3, ptr %176
   br label %loop.1
 
@@ -10785,13 +11041,13 @@ loop.1:
 body.1:
   %179 = getelementptr float, ptr %x, i64 %j
   %180 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %180, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %180, i64 3328, i64 %j, i64 %x.len)
   %181 = load float, ptr %179
   %182 = mul i64 %i, %lda
   %183 = add i64 %182, %j
   %184 = getelementptr float, ptr %a, i64 %183
   %185 = icmp ult i64 %183, %a.len
-  call void @quern.check(i1 %185, i64 0, i64 %183, i64 %a.len)
+  call void @quern.check(i1 %185, i64 3328, i64 %183, i64 %a.len)
   %186 = load float, ptr %184
   %187 = fmul contract float %_, %186
   %188 = add i64 %i, 1
@@ -10799,7 +11055,7 @@ body.1:
   %190 = add i64 %189, %j
   %191 = getelementptr float, ptr %a, i64 %190
   %192 = icmp ult i64 %190, %a.len
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %a.len)
+  call void @quern.check(i1 %192, i64 3328, i64 %190, i64 %a.len)
   %193 = load float, ptr %191
   %194 = fmul contract float %_.1, %193
   %195 = fadd contract float %187, %194
@@ -10808,7 +11064,7 @@ body.1:
   %198 = add i64 %197, %j
   %199 = getelementptr float, ptr %a, i64 %198
   %200 = icmp ult i64 %198, %a.len
-  call void @quern.check(i1 %200, i64 0, i64 %198, i64 %a.len)
+  call void @quern.check(i1 %200, i64 3328, i64 %198, i64 %a.len)
   %201 = load float, ptr %199
   %202 = fmul contract float %_.2, %201
   %203 = add i64 %i, 3
@@ -10816,7 +11072,7 @@ body.1:
   %205 = add i64 %204, %j
   %206 = getelementptr float, ptr %a, i64 %205
   %207 = icmp ult i64 %205, %a.len
-  call void @quern.check(i1 %207, i64 0, i64 %205, i64 %a.len)
+  call void @quern.check(i1 %207, i64 3328, i64 %205, i64 %a.len)
   %208 = load float, ptr %206
   %209 = fmul contract float %_.3, %208
   %210 = fadd contract float %202, %209
@@ -10857,7 +11113,7 @@ endif.10:
   %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
   %223 = getelementptr float, ptr %x, i64 %i.1
   %224 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %224, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %224, i64 5376, i64 %i.1, i64 %x.len)
   %225 = load float, ptr %223
   %226 = mul i64 %i.1, %lda
   %227 = add i64 %226, %i.1
@@ -10869,7 +11125,7 @@ then.11:
 endif.11:
   %228 = getelementptr float, ptr %a, i64 %227
   %229 = icmp ult i64 %227, %a.len
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %a.len)
+  call void @quern.check(i1 %229, i64 33556224, i64 %227, i64 %a.len)
   %230 = load float, ptr %228
   %231 = fdiv float %225, %230
   br label %return.9
@@ -10878,7 +11134,7 @@ return.9:
   %232 = phi float [ %225, %then.11 ], [ %231, %endif.11 ]
   %233 = getelementptr float, ptr %x, i64 %i.1
   %234 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %234, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %234, i64 5376, i64 %i.1, i64 %x.len)
   store float %232, ptr %233
   br label %loop.3
 
@@ -10890,17 +11146,17 @@ loop.3:
 body.3:
   %236 = getelementptr float, ptr %x, i64 %j.1
   %237 = icmp ult i64 %j.1, %x.len
-  call void @quern.check(i1 %237, i64 0, i64 %j.1, i64 %x.len)
+  call void @quern.check(i1 %237, i64 5888, i64 %j.1, i64 %x.len)
   %238 = load float, ptr %236
   %239 = getelementptr float, ptr %x, i64 %i.1
   %240 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %240, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %240, i64 5888, i64 %i.1, i64 %x.len)
   %241 = load float, ptr %239
   %242 = mul i64 %i.1, %lda
   %243 = add i64 %242, %j.1
   %244 = getelementptr float, ptr %a, i64 %243
   %245 = icmp ult i64 %243, %a.len
-  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %a.len)
+  call void @quern.check(i1 %245, i64 5888, i64 %243, i64 %a.len)
   %246 = load float, ptr %244
   %247 = fmul contract float %241, %246
   %248 = fsub contract float %238, %247
@@ -10918,8 +11174,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float64]",
-	Format: 1,
-	Stale:  quern_SolveByColumns_stale,
+	Format: 2,
 	IR: `
 define void @"SolveByColumns[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -10965,27 +11220,27 @@ endif:
   %15 = mul i64 %i, %lda
   %16 = add i64 %15, %i
   %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %17, i64 2563, i64 %16, i64 %a.len)
   %18 = getelementptr double, ptr %a, i64 %16
   %19 = sub i64 %a.len, %16
   %20 = getelementptr double, ptr %x, i64 %i
   %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %21, i64 2560, i64 %i, i64 %x.len)
   %22 = load double, ptr %20
   %23 = add i64 %i, 1
   %24 = getelementptr double, ptr %x, i64 %23
   %25 = icmp ult i64 %23, %x.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %x.len)
+  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %x.len)
   %26 = load double, ptr %24
   %27 = add i64 %i, 2
   %28 = getelementptr double, ptr %x, i64 %27
   %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %x.len)
   %30 = load double, ptr %28
   %31 = add i64 %i, 3
   %32 = getelementptr double, ptr %x, i64 %31
   %33 = icmp ult i64 %31, %x.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %x.len)
+  call void @quern.check(i1 %33, i64 2560, i64 %31, i64 %x.len)
   %34 = load double, ptr %32
   br i1 %upper, label %then.1, label %endif.5
 
@@ -11001,7 +11256,7 @@ then.2:
 endif.1:
   %38 = getelementptr double, ptr %18, i64 %37
   %39 = icmp ult i64 %37, %19
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %19)
+  call void @quern.check(i1 %39, i64 33556224, i64 %37, i64 %19)
   %40 = load double, ptr %38
   %41 = fdiv double %34, %40
   br label %return
@@ -11013,7 +11268,7 @@ return:
   %45 = add i64 %43, %44
   %46 = getelementptr double, ptr %18, i64 %45
   %47 = icmp ult i64 %45, %19
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %19)
+  call void @quern.check(i1 %47, i64 16778752, i64 %45, i64 %19)
   %48 = load double, ptr %46
   %49 = fmul contract double %48, %42
   %50 = fsub contract double %30, %49
@@ -11028,7 +11283,7 @@ then.3:
 endif.2:
   %54 = getelementptr double, ptr %18, i64 %53
   %55 = icmp ult i64 %53, %19
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %19)
+  call void @quern.check(i1 %55, i64 33556224, i64 %53, i64 %19)
   %56 = load double, ptr %54
   %57 = fdiv double %50, %56
   br label %return.1
@@ -11039,7 +11294,7 @@ return.1:
   %60 = add i64 1, %59
   %61 = getelementptr double, ptr %18, i64 %60
   %62 = icmp ult i64 %60, %19
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %19)
+  call void @quern.check(i1 %62, i64 16779008, i64 %60, i64 %19)
   %63 = load double, ptr %61
   %64 = fmul contract double %63, %42
   %65 = fsub contract double %26, %64
@@ -11047,7 +11302,7 @@ return.1:
   %67 = add i64 1, %66
   %68 = getelementptr double, ptr %18, i64 %67
   %69 = icmp ult i64 %67, %19
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %19)
+  call void @quern.check(i1 %69, i64 16779008, i64 %67, i64 %19)
   %70 = load double, ptr %68
   %71 = fmul contract double %70, %58
   %72 = fsub contract double %65, %71
@@ -11060,7 +11315,7 @@ then.4:
 endif.3:
   %74 = getelementptr double, ptr %18, i64 %73
   %75 = icmp ult i64 %73, %19
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %19)
+  call void @quern.check(i1 %75, i64 33556224, i64 %73, i64 %19)
   %76 = load double, ptr %74
   %77 = fdiv double %72, %76
   br label %return.2
@@ -11070,20 +11325,20 @@ return.2:
   %79 = mul i64 3, %lda
   %80 = getelementptr double, ptr %18, i64 %79
   %81 = icmp ult i64 %79, %19
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %19)
+  call void @quern.check(i1 %81, i64 16779264, i64 %79, i64 %19)
   %82 = load double, ptr %80
   %83 = fmul contract double %82, %42
   %84 = fsub contract double %22, %83
   %85 = mul i64 2, %lda
   %86 = getelementptr double, ptr %18, i64 %85
   %87 = icmp ult i64 %85, %19
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %19)
+  call void @quern.check(i1 %87, i64 16779264, i64 %85, i64 %19)
   %88 = load double, ptr %86
   %89 = fmul contract double %88, %58
   %90 = fsub contract double %84, %89
   %91 = getelementptr double, ptr %18, i64 %lda
   %92 = icmp ult i64 %lda, %19
-  call void @quern.check(i1 %92, i64 0, i64 %lda, i64 %19)
+  call void @quern.check(i1 %92, i64 16779264, i64 %lda, i64 %19)
   %93 = load double, ptr %91
   %94 = fmul contract double %93, %78
   %95 = fsub contract double %90, %94
@@ -11095,7 +11350,7 @@ then.5:
 endif.4:
   %96 = getelementptr double, ptr %18, i64 0
   %97 = icmp ult i64 0, %19
-  call void @quern.check(i1 %97, i64 0, i64 0, i64 %19)
+  call void @quern.check(i1 %97, i64 33556224, i64 0, i64 %19)
   %98 = load double, ptr %96
   %99 = fdiv double %95, %98
   br label %return.3
@@ -11113,7 +11368,7 @@ then.6:
 endif.6:
   %101 = getelementptr double, ptr %18, i64 0
   %102 = icmp ult i64 0, %19
-  call void @quern.check(i1 %102, i64 0, i64 0, i64 %19)
+  call void @quern.check(i1 %102, i64 33556224, i64 0, i64 %19)
   %103 = load double, ptr %101
   %104 = fdiv double %22, %103
   br label %return.4
@@ -11122,7 +11377,7 @@ return.4:
   %105 = phi double [ %22, %then.6 ], [ %104, %endif.6 ]
   %106 = getelementptr double, ptr %18, i64 1
   %107 = icmp ult i64 1, %19
-  call void @quern.check(i1 %107, i64 0, i64 1, i64 %19)
+  call void @quern.check(i1 %107, i64 16780032, i64 1, i64 %19)
   %108 = load double, ptr %106
   %109 = fmul contract double %108, %105
   %110 = fsub contract double %26, %109
@@ -11135,7 +11390,7 @@ then.7:
 endif.7:
   %112 = getelementptr double, ptr %18, i64 %111
   %113 = icmp ult i64 %111, %19
-  call void @quern.check(i1 %113, i64 0, i64 %111, i64 %19)
+  call void @quern.check(i1 %113, i64 33556224, i64 %111, i64 %19)
   %114 = load double, ptr %112
   %115 = fdiv double %110, %114
   br label %return.5
@@ -11145,7 +11400,7 @@ return.5:
   %117 = mul i64 2, 1
   %118 = getelementptr double, ptr %18, i64 %117
   %119 = icmp ult i64 %117, %19
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %19)
+  call void @quern.check(i1 %119, i64 16780288, i64 %117, i64 %19)
   %120 = load double, ptr %118
   %121 = fmul contract double %120, %105
   %122 = fsub contract double %30, %121
@@ -11153,7 +11408,7 @@ return.5:
   %124 = add i64 %123, %lda
   %125 = getelementptr double, ptr %18, i64 %124
   %126 = icmp ult i64 %124, %19
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %19)
+  call void @quern.check(i1 %126, i64 16780288, i64 %124, i64 %19)
   %127 = load double, ptr %125
   %128 = fmul contract double %127, %116
   %129 = fsub contract double %122, %128
@@ -11168,7 +11423,7 @@ then.8:
 endif.8:
   %133 = getelementptr double, ptr %18, i64 %132
   %134 = icmp ult i64 %132, %19
-  call void @quern.check(i1 %134, i64 0, i64 %132, i64 %19)
+  call void @quern.check(i1 %134, i64 33556224, i64 %132, i64 %19)
   %135 = load double, ptr %133
   %136 = fdiv double %129, %135
   br label %return.6
@@ -11178,7 +11433,7 @@ return.6:
   %138 = mul i64 3, 1
   %139 = getelementptr double, ptr %18, i64 %138
   %140 = icmp ult i64 %138, %19
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %19)
+  call void @quern.check(i1 %140, i64 16780544, i64 %138, i64 %19)
   %141 = load double, ptr %139
   %142 = fmul contract double %141, %105
   %143 = fsub contract double %34, %142
@@ -11186,7 +11441,7 @@ return.6:
   %145 = add i64 %144, %lda
   %146 = getelementptr double, ptr %18, i64 %145
   %147 = icmp ult i64 %145, %19
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %19)
+  call void @quern.check(i1 %147, i64 16780544, i64 %145, i64 %19)
   %148 = load double, ptr %146
   %149 = fmul contract double %148, %116
   %150 = fsub contract double %143, %149
@@ -11195,7 +11450,7 @@ return.6:
   %153 = add i64 %151, %152
   %154 = getelementptr double, ptr %18, i64 %153
   %155 = icmp ult i64 %153, %19
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %19)
+  call void @quern.check(i1 %155, i64 16780544, i64 %153, i64 %19)
   %156 = load double, ptr %154
   %157 = fmul contract double %156, %137
   %158 = fsub contract double %150, %157
@@ -11210,7 +11465,7 @@ then.9:
 endif.9:
   %162 = getelementptr double, ptr %18, i64 %161
   %163 = icmp ult i64 %161, %19
-  call void @quern.check(i1 %163, i64 0, i64 %161, i64 %19)
+  call void @quern.check(i1 %163, i64 33556224, i64 %161, i64 %19)
   %164 = load double, ptr %162
   %165 = fdiv double %158, %164
   br label %return.7
@@ -11235,13 +11490,13 @@ return.8:
   %175 = add i64 %i, 3
   %176 = getelementptr double, ptr %x, i64 %175
   %177 = icmp ult i64 %175, %x.len
-  call void @quern.check(i1 %168, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %168, i64 2816, i64 %i, i64 %x.len)
   store double %_, ptr %167
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %x.len)
+  call void @quern.check(i1 %171, i64 2816, i64 %169, i64 %x.len)
   store double %_.1, ptr %170
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %x.len)
+  call void @quern.check(i1 %174, i64 2816, i64 %172, i64 %x.len)
   store double %_.2, ptr %173
-  call void @quern.check(i1 %177, i64 0, i64 %175, i64 %x.len)
+  call void @quern.check(i1 %177, i64 2816, i64 %175, i64 %x.len)
   store double %_.3, ptr %176
   br label %loop.1
 
@@ -11253,13 +11508,13 @@ loop.1:
 body.1:
   %179 = getelementptr double, ptr %x, i64 %j
   %180 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %180, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %180, i64 3328, i64 %j, i64 %x.len)
   %181 = load double, ptr %179
   %182 = mul i64 %i, %lda
   %183 = add i64 %182, %j
   %184 = getelementptr double, ptr %a, i64 %183
   %185 = icmp ult i64 %183, %a.len
-  call void @quern.check(i1 %185, i64 0, i64 %183, i64 %a.len)
+  call void @quern.check(i1 %185, i64 3328, i64 %183, i64 %a.len)
   %186 = load double, ptr %184
   %187 = fmul contract double %_, %186
   %188 = add i64 %i, 1
@@ -11267,7 +11522,7 @@ body.1:
   %190 = add i64 %189, %j
   %191 = getelementptr double, ptr %a, i64 %190
   %192 = icmp ult i64 %190, %a.len
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %a.len)
+  call void @quern.check(i1 %192, i64 3328, i64 %190, i64 %a.len)
   %193 = load double, ptr %191
   %194 = fmul contract double %_.1, %193
   %195 = fadd contract double %187, %194
@@ -11276,7 +11531,7 @@ body.1:
   %198 = add i64 %197, %j
   %199 = getelementptr double, ptr %a, i64 %198
   %200 = icmp ult i64 %198, %a.len
-  call void @quern.check(i1 %200, i64 0, i64 %198, i64 %a.len)
+  call void @quern.check(i1 %200, i64 3328, i64 %198, i64 %a.len)
   %201 = load double, ptr %199
   %202 = fmul contract double %_.2, %201
   %203 = add i64 %i, 3
@@ -11284,7 +11539,7 @@ body.1:
   %205 = add i64 %204, %j
   %206 = getelementptr double, ptr %a, i64 %205
   %207 = icmp ult i64 %205, %a.len
-  call void @quern.check(i1 %207, i64 0, i64 %205, i64 %a.len)
+  call void @quern.check(i1 %207, i64 3328, i64 %205, i64 %a.len)
   %208 = load double, ptr %206
   %209 = fmul contract double %_.3, %208
   %210 = fadd contract double %202, %209
@@ -11325,7 +11580,7 @@ endif.10:
   %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
   %223 = getelementptr double, ptr %x, i64 %i.1
   %224 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %224, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %224, i64 5376, i64 %i.1, i64 %x.len)
   %225 = load double, ptr %223
   %226 = mul i64 %i.1, %lda
   %227 = add i64 %226, %i.1
@@ -11337,7 +11592,7 @@ then.11:
 endif.11:
   %228 = getelementptr double, ptr %a, i64 %227
   %229 = icmp ult i64 %227, %a.len
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %a.len)
+  call void @quern.check(i1 %229, i64 33556224, i64 %227, i64 %a.len)
   %230 = load double, ptr %228
   %231 = fdiv double %225, %230
   br label %return.9
@@ -11346,7 +11601,7 @@ return.9:
   %232 = phi double [ %225, %then.11 ], [ %231, %endif.11 ]
   %233 = getelementptr double, ptr %x, i64 %i.1
   %234 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %234, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %234, i64 5376, i64 %i.1, i64 %x.len)
   store double %232, ptr %233
   br label %loop.3
 
@@ -11358,17 +11613,17 @@ loop.3:
 body.3:
   %236 = getelementptr double, ptr %x, i64 %j.1
   %237 = icmp ult i64 %j.1, %x.len
-  call void @quern.check(i1 %237, i64 0, i64 %j.1, i64 %x.len)
+  call void @quern.check(i1 %237, i64 5888, i64 %j.1, i64 %x.len)
   %238 = load double, ptr %236
   %239 = getelementptr double, ptr %x, i64 %i.1
   %240 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %240, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %240, i64 5888, i64 %i.1, i64 %x.len)
   %241 = load double, ptr %239
   %242 = mul i64 %i.1, %lda
   %243 = add i64 %242, %j.1
   %244 = getelementptr double, ptr %a, i64 %243
   %245 = icmp ult i64 %243, %a.len
-  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %a.len)
+  call void @quern.check(i1 %245, i64 5888, i64 %243, i64 %a.len)
   %246 = load double, ptr %244
   %247 = fmul contract double %241, %246
   %248 = fsub contract double %238, %247
@@ -11386,23 +11641,32 @@ done.5:
 `,
 }}
 
-func quern_SolveByColumns_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"solveByColumns": 0xdc3ddcb68197a378,
-			"solveFour":      0xc62df3f9781fdbca,
-			"divided":        0x275c22147c7e42e7,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SolveByColumns_source[T Float]() twin.Source {
+	quern_SolveByColumns_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SolveByColumns serial",
+		Functions: []twin.Function{
+			quern_pair_solveByColumns[T](),
+			quern_pair_solveFour[T](),
+			quern_pair_divided[T](),
+		},
+	}
+}
+
+// Calling quern_SolveByColumns_types fails to compile if a constraint comes to allow more types.
+func quern_SolveByColumns_types[T interface{ float32 | float64 }]() {}
+
+type quern_MultiplyByDots_args[T Float] struct {
+	upper bool
+	unit  bool
+	a     []T
+	lda   int
+	x     []T
 }
 
 var quern_MultiplyByDots = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float32]",
-	Format: 1,
-	Stale:  quern_MultiplyByDots_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyByDots[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11457,11 +11721,11 @@ body.1:
   %16 = add i64 %15, %j
   %17 = getelementptr float, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 2816, i64 %16, i64 %a.len)
   %19 = load float, ptr %17
   %20 = getelementptr float, ptr %x, i64 %j
   %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %21, i64 2816, i64 %j, i64 %x.len)
   %22 = load float, ptr %20
   %23 = fmul reassoc contract float %19, %22
   %24 = fadd reassoc contract float %sum, %23
@@ -11471,7 +11735,7 @@ body.1:
 done:
   %26 = getelementptr float, ptr %x, i64 %i
   %27 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %27, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %27, i64 3328, i64 %i, i64 %x.len)
   %28 = load float, ptr %26
   %29 = mul i64 %i, %lda
   %30 = add i64 %29, %i
@@ -11483,7 +11747,7 @@ then.1:
 endif.1:
   %31 = getelementptr float, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  call void @quern.check(i1 %32, i64 16779008, i64 %30, i64 %a.len)
   %33 = load float, ptr %31
   %34 = fmul reassoc contract float %28, %33
   br label %return
@@ -11493,7 +11757,7 @@ return:
   %36 = getelementptr float, ptr %x, i64 %i
   %37 = icmp ult i64 %i, %x.len
   %38 = fadd reassoc contract float %35, %sum
-  call void @quern.check(i1 %37, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %37, i64 3328, i64 %i, i64 %x.len)
   store float %38, ptr %36
   %39 = add i64 %step, 1
   br label %loop
@@ -11504,8 +11768,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float64]",
-	Format: 1,
-	Stale:  quern_MultiplyByDots_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyByDots[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11560,11 +11823,11 @@ body.1:
   %16 = add i64 %15, %j
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 2816, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = getelementptr double, ptr %x, i64 %j
   %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %21, i64 2816, i64 %j, i64 %x.len)
   %22 = load double, ptr %20
   %23 = fmul reassoc contract double %19, %22
   %24 = fadd reassoc contract double %sum, %23
@@ -11574,7 +11837,7 @@ body.1:
 done:
   %26 = getelementptr double, ptr %x, i64 %i
   %27 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %27, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %27, i64 3328, i64 %i, i64 %x.len)
   %28 = load double, ptr %26
   %29 = mul i64 %i, %lda
   %30 = add i64 %29, %i
@@ -11586,7 +11849,7 @@ then.1:
 endif.1:
   %31 = getelementptr double, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  call void @quern.check(i1 %32, i64 16779008, i64 %30, i64 %a.len)
   %33 = load double, ptr %31
   %34 = fmul reassoc contract double %28, %33
   br label %return
@@ -11596,7 +11859,7 @@ return:
   %36 = getelementptr double, ptr %x, i64 %i
   %37 = icmp ult i64 %i, %x.len
   %38 = fadd reassoc contract double %35, %sum
-  call void @quern.check(i1 %37, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %37, i64 3328, i64 %i, i64 %x.len)
   store double %38, ptr %36
   %39 = add i64 %step, 1
   br label %loop
@@ -11607,22 +11870,31 @@ done.1:
 `,
 }}
 
-func quern_MultiplyByDots_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"multiplyByDots": 0x09206768b81ecf22,
-			"multiplied":     0xd1c18895e52ff13a,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_MultiplyByDots_source[T Float]() twin.Source {
+	quern_MultiplyByDots_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MultiplyByDots reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_multiplyByDots[T](),
+			quern_pair_multiplied[T](),
+		},
+	}
+}
+
+// Calling quern_MultiplyByDots_types fails to compile if a constraint comes to allow more types.
+func quern_MultiplyByDots_types[T interface{ float32 | float64 }]() {}
+
+type quern_MultiplyByColumns_args[T Float] struct {
+	upper bool
+	unit  bool
+	a     []T
+	lda   int
+	x     []T
 }
 
 var quern_MultiplyByColumns = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float32]",
-	Format: 1,
-	Stale:  quern_MultiplyByColumns_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyByColumns[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11664,7 +11936,7 @@ endif:
   %to = phi i64 [ %x.len, %body ], [ %step, %then ]
   %12 = getelementptr float, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 2304, i64 %i, i64 %x.len)
   %14 = load float, ptr %12
   br label %loop.1
 
@@ -11676,13 +11948,13 @@ loop.1:
 body.1:
   %16 = getelementptr float, ptr %x, i64 %j
   %17 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %17, i64 2816, i64 %j, i64 %x.len)
   %18 = load float, ptr %16
   %19 = mul i64 %i, %lda
   %20 = add i64 %19, %j
   %21 = getelementptr float, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 2816, i64 %20, i64 %a.len)
   %23 = load float, ptr %21
   %24 = fmul contract float %14, %23
   %25 = fadd contract float %18, %24
@@ -11701,7 +11973,7 @@ then.1:
 endif.1:
   %29 = getelementptr float, ptr %a, i64 %28
   %30 = icmp ult i64 %28, %a.len
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %a.len)
+  call void @quern.check(i1 %30, i64 16779008, i64 %28, i64 %a.len)
   %31 = load float, ptr %29
   %32 = fmul contract float %14, %31
   br label %return
@@ -11710,7 +11982,7 @@ return:
   %33 = phi float [ %14, %then.1 ], [ %32, %endif.1 ]
   %34 = getelementptr float, ptr %x, i64 %i
   %35 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %35, i64 3328, i64 %i, i64 %x.len)
   store float %33, ptr %34
   %36 = add i64 %step, 1
   br label %loop
@@ -11721,8 +11993,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float64]",
-	Format: 1,
-	Stale:  quern_MultiplyByColumns_stale,
+	Format: 2,
 	IR: `
 define void @"MultiplyByColumns[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11764,7 +12035,7 @@ endif:
   %to = phi i64 [ %x.len, %body ], [ %step, %then ]
   %12 = getelementptr double, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 2304, i64 %i, i64 %x.len)
   %14 = load double, ptr %12
   br label %loop.1
 
@@ -11776,13 +12047,13 @@ loop.1:
 body.1:
   %16 = getelementptr double, ptr %x, i64 %j
   %17 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %17, i64 2816, i64 %j, i64 %x.len)
   %18 = load double, ptr %16
   %19 = mul i64 %i, %lda
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 2816, i64 %20, i64 %a.len)
   %23 = load double, ptr %21
   %24 = fmul contract double %14, %23
   %25 = fadd contract double %18, %24
@@ -11801,7 +12072,7 @@ then.1:
 endif.1:
   %29 = getelementptr double, ptr %a, i64 %28
   %30 = icmp ult i64 %28, %a.len
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %a.len)
+  call void @quern.check(i1 %30, i64 16779008, i64 %28, i64 %a.len)
   %31 = load double, ptr %29
   %32 = fmul contract double %14, %31
   br label %return
@@ -11810,7 +12081,7 @@ return:
   %33 = phi double [ %14, %then.1 ], [ %32, %endif.1 ]
   %34 = getelementptr double, ptr %x, i64 %i
   %35 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %35, i64 3328, i64 %i, i64 %x.len)
   store double %33, ptr %34
   %36 = add i64 %step, 1
   br label %loop
@@ -11821,22 +12092,29 @@ done.1:
 `,
 }}
 
-func quern_MultiplyByColumns_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_triangles_go, map[string]uint64{
-			"multiplyByColumns": 0xd19aab9d4ada8163,
-			"multiplied":        0xd1c18895e52ff13a,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_MultiplyByColumns_source[T Float]() twin.Source {
+	quern_MultiplyByColumns_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel MultiplyByColumns serial",
+		Functions: []twin.Function{
+			quern_pair_multiplyByColumns[T](),
+			quern_pair_multiplied[T](),
+		},
+	}
+}
+
+// Calling quern_MultiplyByColumns_types fails to compile if a constraint comes to allow more types.
+func quern_MultiplyByColumns_types[T interface{ float32 | float64 }]() {}
+
+type quern_Dot_args[T Float] struct {
+	x       []T
+	y       []T
+	result0 T
 }
 
 var quern_Dot = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Dot[float32]",
-	Format: 1,
-	Stale:  quern_Dot_stale,
+	Format: 2,
 	IR: `
 define void @"Dot[float32]"() "quern-trusted" {
 entry:
@@ -11861,7 +12139,7 @@ body:
   %5 = load float, ptr %4
   %6 = getelementptr float, ptr %y, i64 %i
   %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
   %8 = load float, ptr %6
   %9 = fmul reassoc contract float %5, %8
   %10 = fadd reassoc contract float %sum, %9
@@ -11877,8 +12155,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Dot[float64]",
-	Format: 1,
-	Stale:  quern_Dot_stale,
+	Format: 2,
 	IR: `
 define void @"Dot[float64]"() "quern-trusted" {
 entry:
@@ -11903,7 +12180,7 @@ body:
   %5 = load double, ptr %4
   %6 = getelementptr double, ptr %y, i64 %i
   %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
   %8 = load double, ptr %6
   %9 = fmul reassoc contract double %5, %8
   %10 = fadd reassoc contract double %sum, %9
@@ -11919,21 +12196,27 @@ done:
 `,
 }}
 
-func quern_Dot_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"dot": 0x23375fa4c63b3e75,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Dot_source[T Float]() twin.Source {
+	quern_Dot_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Dot reassociate",
+		Functions: []twin.Function{
+			quern_pair_dot[T](),
+		},
+	}
+}
+
+// Calling quern_Dot_types fails to compile if a constraint comes to allow more types.
+func quern_Dot_types[T interface{ float32 | float64 }]() {}
+
+type quern_SumOfSquares_args[T Float] struct {
+	x       []T
+	result0 float64
 }
 
 var quern_SumOfSquares = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float32]",
-	Format: 1,
-	Stale:  quern_SumOfSquares_stale,
+	Format: 2,
 	IR: `
 define void @"SumOfSquares[float32]"() "quern-trusted" {
 entry:
@@ -11968,8 +12251,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float64]",
-	Format: 1,
-	Stale:  quern_SumOfSquares_stale,
+	Format: 2,
 	IR: `
 define void @"SumOfSquares[float64]"() "quern-trusted" {
 entry:
@@ -12002,21 +12284,27 @@ done:
 `,
 }}
 
-func quern_SumOfSquares_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"sumOfSquares": 0x30c59a1d529bc602,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SumOfSquares_source[T Float]() twin.Source {
+	quern_SumOfSquares_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SumOfSquares reassociate",
+		Functions: []twin.Function{
+			quern_pair_sumOfSquares[T](),
+		},
+	}
+}
+
+// Calling quern_SumOfSquares_types fails to compile if a constraint comes to allow more types.
+func quern_SumOfSquares_types[T interface{ float32 | float64 }]() {}
+
+type quern_SumOfMagnitudes_args[T Float] struct {
+	x       []T
+	result0 T
 }
 
 var quern_SumOfMagnitudes = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float32]",
-	Format: 1,
-	Stale:  quern_SumOfMagnitudes_stale,
+	Format: 2,
 	IR: `
 define void @"SumOfMagnitudes[float32]"() "quern-trusted" {
 entry:
@@ -12051,8 +12339,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float64]",
-	Format: 1,
-	Stale:  quern_SumOfMagnitudes_stale,
+	Format: 2,
 	IR: `
 define void @"SumOfMagnitudes[float64]"() "quern-trusted" {
 entry:
@@ -12085,23 +12372,28 @@ done:
 `,
 }}
 
-func quern_SumOfMagnitudes_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"sumOfMagnitudes":    0x6301a072d74bc8cb,
-			"abs":                0x6b97db42180d9b7f,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_SumOfMagnitudes_source[T Float]() twin.Source {
+	quern_SumOfMagnitudes_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel SumOfMagnitudes reassociate",
+		Functions: []twin.Function{
+			quern_pair_sumOfMagnitudes[T](),
+			quern_pair_abs[T](),
+		},
+	}
+}
+
+// Calling quern_SumOfMagnitudes_types fails to compile if a constraint comes to allow more types.
+func quern_SumOfMagnitudes_types[T interface{ float32 | float64 }]() {}
+
+type quern_Largest_args[T Float] struct {
+	x       []T
+	result0 int
 }
 
 var quern_Largest = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Largest[float32]",
-	Format: 1,
-	Stale:  quern_Largest_stale,
+	Format: 2,
 	IR: `
 define void @"Largest[float32]"() "quern-trusted" {
 entry:
@@ -12111,7 +12403,7 @@ entry:
   %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
   %1 = getelementptr float, ptr %x, i64 0
   %2 = icmp ult i64 0, %x.len
-  call void @quern.check(i1 %2, i64 0, i64 0, i64 %x.len)
+  call void @quern.check(i1 %2, i64 1024, i64 0, i64 %x.len)
   %3 = load float, ptr %1
   %4 = fpext float %3 to double
   %5 = call double @llvm.fabs.f64(double %4)
@@ -12155,8 +12447,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Largest[float64]",
-	Format: 1,
-	Stale:  quern_Largest_stale,
+	Format: 2,
 	IR: `
 define void @"Largest[float64]"() "quern-trusted" {
 entry:
@@ -12166,7 +12457,7 @@ entry:
   %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
   %1 = getelementptr double, ptr %x, i64 0
   %2 = icmp ult i64 0, %x.len
-  call void @quern.check(i1 %2, i64 0, i64 0, i64 %x.len)
+  call void @quern.check(i1 %2, i64 1024, i64 0, i64 %x.len)
   %3 = load double, ptr %1
   %4 = call double @llvm.fabs.f64(double %3)
   br label %loop
@@ -12204,23 +12495,29 @@ done:
 `,
 }}
 
-func quern_Largest_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"largest":            0x069f94335fb8e451,
-			"abs":                0x6b97db42180d9b7f,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Largest_source[T Float]() twin.Source {
+	quern_Largest_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Largest",
+		Functions: []twin.Function{
+			quern_pair_largest[T](),
+			quern_pair_abs[T](),
+		},
+	}
+}
+
+// Calling quern_Largest_types fails to compile if a constraint comes to allow more types.
+func quern_Largest_types[T interface{ float32 | float64 }]() {}
+
+type quern_AddScaled_args[T Float] struct {
+	alpha T
+	x     []T
+	y     []T
 }
 
 var quern_AddScaled = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaled[float32]",
-	Format: 1,
-	Stale:  quern_AddScaled_stale,
+	Format: 2,
 	IR: `
 define void @"AddScaled[float32]"() "quern-trusted" {
 entry:
@@ -12246,7 +12543,7 @@ body:
   %6 = load float, ptr %5
   %7 = getelementptr float, ptr %y, i64 %i
   %8 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %8, i64 1280, i64 %i, i64 %y.len)
   %9 = load float, ptr %7
   %10 = fmul contract float %alpha, %6
   %11 = fadd contract float %9, %10
@@ -12260,8 +12557,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaled[float64]",
-	Format: 1,
-	Stale:  quern_AddScaled_stale,
+	Format: 2,
 	IR: `
 define void @"AddScaled[float64]"() "quern-trusted" {
 entry:
@@ -12287,7 +12583,7 @@ body:
   %6 = load double, ptr %5
   %7 = getelementptr double, ptr %y, i64 %i
   %8 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %8, i64 1280, i64 %i, i64 %y.len)
   %9 = load double, ptr %7
   %10 = fmul contract double %alpha, %6
   %11 = fadd contract double %9, %10
@@ -12301,21 +12597,27 @@ done:
 `,
 }}
 
-func quern_AddScaled_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"addScaled": 0xf6c9c6b963e27c3d,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_AddScaled_source[T Float]() twin.Source {
+	quern_AddScaled_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel AddScaled",
+		Functions: []twin.Function{
+			quern_pair_addScaled[T](),
+		},
+	}
+}
+
+// Calling quern_AddScaled_types fails to compile if a constraint comes to allow more types.
+func quern_AddScaled_types[T interface{ float32 | float64 }]() {}
+
+type quern_Scale_args[T Float] struct {
+	beta T
+	x    []T
 }
 
 var quern_Scale = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Scale[float32]",
-	Format: 1,
-	Stale:  quern_Scale_stale,
+	Format: 2,
 	IR: `
 define void @"Scale[float32]"() "quern-trusted" {
 entry:
@@ -12344,7 +12646,7 @@ loop:
 body:
   %5 = getelementptr float, ptr %x, i64 %i
   %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %6, i64 2304, i64 %i, i64 %x.len)
   %7 = load float, ptr %5
   %8 = fmul contract float %7, %beta
   store float %8, ptr %5
@@ -12360,8 +12662,7 @@ return:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Scale[float64]",
-	Format: 1,
-	Stale:  quern_Scale_stale,
+	Format: 2,
 	IR: `
 define void @"Scale[float64]"() "quern-trusted" {
 entry:
@@ -12390,7 +12691,7 @@ loop:
 body:
   %5 = getelementptr double, ptr %x, i64 %i
   %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %6, i64 2304, i64 %i, i64 %x.len)
   %7 = load double, ptr %5
   %8 = fmul contract double %7, %beta
   store double %8, ptr %5
@@ -12406,21 +12707,27 @@ return:
 `,
 }}
 
-func quern_Scale_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"scale": 0xb02ede9cf3bdf745,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Scale_source[T Float]() twin.Source {
+	quern_Scale_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Scale",
+		Functions: []twin.Function{
+			quern_pair_scale[T](),
+		},
+	}
+}
+
+// Calling quern_Scale_types fails to compile if a constraint comes to allow more types.
+func quern_Scale_types[T interface{ float32 | float64 }]() {}
+
+type quern_Swap_args[T Float] struct {
+	x []T
+	y []T
 }
 
 var quern_Swap = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Swap[float32]",
-	Format: 1,
-	Stale:  quern_Swap_stale,
+	Format: 2,
 	IR: `
 define void @"Swap[float32]"() "quern-trusted" {
 entry:
@@ -12448,11 +12755,11 @@ body:
   %9 = icmp ult i64 %i, %y.len
   %10 = getelementptr float, ptr %y, i64 %i
   %11 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
   %12 = load float, ptr %10
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
   store float %12, ptr %6
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %y.len)
   store float %5, ptr %8
   %13 = add i64 %i, 1
   br label %loop
@@ -12463,8 +12770,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Swap[float64]",
-	Format: 1,
-	Stale:  quern_Swap_stale,
+	Format: 2,
 	IR: `
 define void @"Swap[float64]"() "quern-trusted" {
 entry:
@@ -12492,11 +12798,11 @@ body:
   %9 = icmp ult i64 %i, %y.len
   %10 = getelementptr double, ptr %y, i64 %i
   %11 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
   %12 = load double, ptr %10
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
   store double %12, ptr %6
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %y.len)
   store double %5, ptr %8
   %13 = add i64 %i, 1
   br label %loop
@@ -12507,21 +12813,29 @@ done:
 `,
 }}
 
-func quern_Swap_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"swap": 0x0eedae4e33ddc6e3,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Swap_source[T Float]() twin.Source {
+	quern_Swap_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Swap",
+		Functions: []twin.Function{
+			quern_pair_swap[T](),
+		},
+	}
+}
+
+// Calling quern_Swap_types fails to compile if a constraint comes to allow more types.
+func quern_Swap_types[T interface{ float32 | float64 }]() {}
+
+type quern_Rotate_args[T Float] struct {
+	x []T
+	y []T
+	c T
+	s T
 }
 
 var quern_Rotate = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/blas/internal/kernel.Rotate[float32]",
-	Format: 1,
-	Stale:  quern_Rotate_stale,
+	Format: 2,
 	IR: `
 define void @"Rotate[float32]"() "quern-trusted" {
 entry:
@@ -12554,20 +12868,20 @@ body:
   %12 = fmul contract float %c, %7
   %13 = getelementptr float, ptr %y, i64 %i
   %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
   %15 = load float, ptr %13
   %16 = fmul contract float %s, %15
   %17 = fadd contract float %12, %16
   %18 = getelementptr float, ptr %y, i64 %i
   %19 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %19, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %19, i64 1280, i64 %i, i64 %y.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %c, %20
   %22 = fmul contract float %s, %7
   %23 = fsub contract float %21, %22
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
   store float %17, ptr %8
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
   store float %23, ptr %10
   %24 = add i64 %i, 1
   br label %loop
@@ -12578,8 +12892,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/blas/internal/kernel.Rotate[float64]",
-	Format: 1,
-	Stale:  quern_Rotate_stale,
+	Format: 2,
 	IR: `
 define void @"Rotate[float64]"() "quern-trusted" {
 entry:
@@ -12612,20 +12925,20 @@ body:
   %12 = fmul contract double %c, %7
   %13 = getelementptr double, ptr %y, i64 %i
   %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
   %15 = load double, ptr %13
   %16 = fmul contract double %s, %15
   %17 = fadd contract double %12, %16
   %18 = getelementptr double, ptr %y, i64 %i
   %19 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %19, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %19, i64 1280, i64 %i, i64 %y.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %c, %20
   %22 = fmul contract double %s, %7
   %23 = fsub contract double %21, %22
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
   store double %17, ptr %8
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
   store double %23, ptr %10
   %24 = add i64 %i, 1
   br label %loop
@@ -12636,44 +12949,931 @@ done:
 `,
 }}
 
-func quern_Rotate_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_vectors_go, map[string]uint64{
-			"rotate": 0xd5ed8d1dc19ca7b9,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Rotate_source[T Float]() twin.Source {
+	quern_Rotate_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Rotate",
+		Functions: []twin.Function{
+			quern_pair_rotate[T](),
+		},
+	}
+}
+
+// Calling quern_Rotate_types fails to compile if a constraint comes to allow more types.
+func quern_Rotate_types[T interface{ float32 | float64 }]() {}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_AddPairs[0].PrepareIf(quernWanted, quern_AddPairs_source[float32], nil)
+	quern_AddPairs[1].PrepareIf(quernWanted, quern_AddPairs_source[float64], nil)
+	quern_Expand[0].PrepareIf(quernWanted, quern_Expand_source[float32], nil)
+	quern_Expand[1].PrepareIf(quernWanted, quern_Expand_source[float64], nil)
+	quern_Join[0].PrepareIf(quernWanted, quern_Join_source[float32], nil)
+	quern_Join[1].PrepareIf(quernWanted, quern_Join_source[float64], nil)
+	quern_ScalePairs[0].PrepareIf(quernWanted, quern_ScalePairs_source[float32], nil)
+	quern_ScalePairs[1].PrepareIf(quernWanted, quern_ScalePairs_source[float64], nil)
+	quern_AddScaledPairs[0].PrepareIf(quernWanted, quern_AddScaledPairs_source[float32], nil)
+	quern_AddScaledPairs[1].PrepareIf(quernWanted, quern_AddScaledPairs_source[float64], nil)
+	quern_DotPairs[0].PrepareIf(quernWanted, quern_DotPairs_source[float32], nil)
+	quern_DotPairs[1].PrepareIf(quernWanted, quern_DotPairs_source[float64], nil)
+	quern_SolvePairs[0].PrepareIf(quernWanted, quern_SolvePairs_source[float32], (*quern_SolvePairs_args[float32])(nil))
+	quern_SolvePairs[1].PrepareIf(quernWanted, quern_SolvePairs_source[float64], (*quern_SolvePairs_args[float64])(nil))
+	quern_MultiplyPairs[0].PrepareIf(quernWanted, quern_MultiplyPairs_source[float32], (*quern_MultiplyPairs_args[float32])(nil))
+	quern_MultiplyPairs[1].PrepareIf(quernWanted, quern_MultiplyPairs_source[float64], (*quern_MultiplyPairs_args[float64])(nil))
+	quern_Transpose[0].PrepareIf(quernWanted, quern_Transpose_source[float32], nil)
+	quern_Transpose[1].PrepareIf(quernWanted, quern_Transpose_source[float64], nil)
+	quern_Mirror[0].PrepareIf(quernWanted, quern_Mirror_source[float32], nil)
+	quern_Mirror[1].PrepareIf(quernWanted, quern_Mirror_source[float64], nil)
+	quern_MatVec[0].PrepareIf(quernWanted, quern_MatVec_source[float32], nil)
+	quern_MatVec[1].PrepareIf(quernWanted, quern_MatVec_source[float64], nil)
+	quern_VecMat[0].PrepareIf(quernWanted, quern_VecMat_source[float32], nil)
+	quern_VecMat[1].PrepareIf(quernWanted, quern_VecMat_source[float64], nil)
+	quern_RankOne[0].PrepareIf(quernWanted, quern_RankOne_source[float32], nil)
+	quern_RankOne[1].PrepareIf(quernWanted, quern_RankOne_source[float64], nil)
+	quern_RankOneBand[0].PrepareIf(quernWanted, quern_RankOneBand_source[float32], nil)
+	quern_RankOneBand[1].PrepareIf(quernWanted, quern_RankOneBand_source[float64], nil)
+	quern_RankTwoBand[0].PrepareIf(quernWanted, quern_RankTwoBand_source[float32], nil)
+	quern_RankTwoBand[1].PrepareIf(quernWanted, quern_RankTwoBand_source[float64], nil)
+	quern_UpperSymmetricVec[0].PrepareIf(quernWanted, quern_UpperSymmetricVec_source[float32], nil)
+	quern_UpperSymmetricVec[1].PrepareIf(quernWanted, quern_UpperSymmetricVec_source[float64], nil)
+	quern_LowerSymmetricVec[0].PrepareIf(quernWanted, quern_LowerSymmetricVec_source[float32], nil)
+	quern_LowerSymmetricVec[1].PrepareIf(quernWanted, quern_LowerSymmetricVec_source[float64], nil)
+	quern_ProductNN[0].PrepareIf(quernWanted, quern_ProductNN_source[float32], nil)
+	quern_ProductNN[1].PrepareIf(quernWanted, quern_ProductNN_source[float64], nil)
+	quern_ProductTN[0].PrepareIf(quernWanted, quern_ProductTN_source[float32], nil)
+	quern_ProductTN[1].PrepareIf(quernWanted, quern_ProductTN_source[float64], nil)
+	quern_ProductNT[0].PrepareIf(quernWanted, quern_ProductNT_source[float32], nil)
+	quern_ProductNT[1].PrepareIf(quernWanted, quern_ProductNT_source[float64], nil)
+	quern_DotsNT[0].PrepareIf(quernWanted, quern_DotsNT_source[float32], nil)
+	quern_DotsNT[1].PrepareIf(quernWanted, quern_DotsNT_source[float64], nil)
+	quern_ProductTT[0].PrepareIf(quernWanted, quern_ProductTT_source[float32], nil)
+	quern_ProductTT[1].PrepareIf(quernWanted, quern_ProductTT_source[float64], nil)
+	quern_ChainsNN[0].PrepareIf(quernWanted, quern_ChainsNN_source[float32], nil)
+	quern_ChainsNN[1].PrepareIf(quernWanted, quern_ChainsNN_source[float64], nil)
+	quern_ChainsTN[0].PrepareIf(quernWanted, quern_ChainsTN_source[float32], nil)
+	quern_ChainsTN[1].PrepareIf(quernWanted, quern_ChainsTN_source[float64], nil)
+	quern_BandNT[0].PrepareIf(quernWanted, quern_BandNT_source[float32], nil)
+	quern_BandNT[1].PrepareIf(quernWanted, quern_BandNT_source[float64], nil)
+	quern_BandTN[0].PrepareIf(quernWanted, quern_BandTN_source[float32], nil)
+	quern_BandTN[1].PrepareIf(quernWanted, quern_BandTN_source[float64], nil)
+	quern_SolveLower[0].PrepareIf(quernWanted, quern_SolveLower_source[float32], nil)
+	quern_SolveLower[1].PrepareIf(quernWanted, quern_SolveLower_source[float64], nil)
+	quern_SolveUpper[0].PrepareIf(quernWanted, quern_SolveUpper_source[float32], nil)
+	quern_SolveUpper[1].PrepareIf(quernWanted, quern_SolveUpper_source[float64], nil)
+	quern_MultiplyLower[0].PrepareIf(quernWanted, quern_MultiplyLower_source[float32], nil)
+	quern_MultiplyLower[1].PrepareIf(quernWanted, quern_MultiplyLower_source[float64], nil)
+	quern_MultiplyUpper[0].PrepareIf(quernWanted, quern_MultiplyUpper_source[float32], nil)
+	quern_MultiplyUpper[1].PrepareIf(quernWanted, quern_MultiplyUpper_source[float64], nil)
+	quern_SolveByDots[0].PrepareIf(quernWanted, quern_SolveByDots_source[float32], (*quern_SolveByDots_args[float32])(nil))
+	quern_SolveByDots[1].PrepareIf(quernWanted, quern_SolveByDots_source[float64], (*quern_SolveByDots_args[float64])(nil))
+	quern_SolveByColumns[0].PrepareIf(quernWanted, quern_SolveByColumns_source[float32], (*quern_SolveByColumns_args[float32])(nil))
+	quern_SolveByColumns[1].PrepareIf(quernWanted, quern_SolveByColumns_source[float64], (*quern_SolveByColumns_args[float64])(nil))
+	quern_MultiplyByDots[0].PrepareIf(quernWanted, quern_MultiplyByDots_source[float32], (*quern_MultiplyByDots_args[float32])(nil))
+	quern_MultiplyByDots[1].PrepareIf(quernWanted, quern_MultiplyByDots_source[float64], (*quern_MultiplyByDots_args[float64])(nil))
+	quern_MultiplyByColumns[0].PrepareIf(quernWanted, quern_MultiplyByColumns_source[float32], (*quern_MultiplyByColumns_args[float32])(nil))
+	quern_MultiplyByColumns[1].PrepareIf(quernWanted, quern_MultiplyByColumns_source[float64], (*quern_MultiplyByColumns_args[float64])(nil))
+	quern_Dot[0].PrepareIf(quernWanted, quern_Dot_source[float32], nil)
+	quern_Dot[1].PrepareIf(quernWanted, quern_Dot_source[float64], nil)
+	quern_SumOfSquares[0].PrepareIf(quernWanted, quern_SumOfSquares_source[float32], nil)
+	quern_SumOfSquares[1].PrepareIf(quernWanted, quern_SumOfSquares_source[float64], nil)
+	quern_SumOfMagnitudes[0].PrepareIf(quernWanted, quern_SumOfMagnitudes_source[float32], nil)
+	quern_SumOfMagnitudes[1].PrepareIf(quernWanted, quern_SumOfMagnitudes_source[float64], nil)
+	quern_Largest[0].PrepareIf(quernWanted, quern_Largest_source[float32], nil)
+	quern_Largest[1].PrepareIf(quernWanted, quern_Largest_source[float64], nil)
+	quern_AddScaled[0].PrepareIf(quernWanted, quern_AddScaled_source[float32], nil)
+	quern_AddScaled[1].PrepareIf(quernWanted, quern_AddScaled_source[float64], nil)
+	quern_Scale[0].PrepareIf(quernWanted, quern_Scale_source[float32], nil)
+	quern_Scale[1].PrepareIf(quernWanted, quern_Scale_source[float64], nil)
+	quern_Swap[0].PrepareIf(quernWanted, quern_Swap_source[float32], nil)
+	quern_Swap[1].PrepareIf(quernWanted, quern_Swap_source[float64], nil)
+	quern_Rotate[0].PrepareIf(quernWanted, quern_Rotate_source[float32], nil)
+	quern_Rotate[1].PrepareIf(quernWanted, quern_Rotate_source[float64], nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
+	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	clear([]struct{}{})
 	clear(map[struct{}]struct{}{})
 	const _ = len("")
 	const _ = max(0, 1)
 	const _ = min(0, 1)
 	var _ bool = twin.Basic{}.Bool
-	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed complex.go
-	quern_complex_go string
-	//go:embed kernel.go
-	quern_kernel_go string
-	//go:embed copies.go
-	quern_copies_go string
-	//go:embed matvec.go
-	quern_matvec_go string
-	//go:embed vectors.go
-	quern_vectors_go string
-	//go:embed products.go
-	quern_products_go string
-	//go:embed triangles.go
-	quern_triangles_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_addPairs[T Float]() twin.Function {
+	return twin.Pair("addPairs", addPairs[T], quern_copy_addPairs[T])
+}
+
+func quern_copy_addPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, ldc int) {
+	if along == 2 {
+		addStridedPairs(m, n, sign, a, down, 2, beta, c, ldc)
+	} else {
+		addStridedPairs(m, n, sign, a, 2, along, beta, c, ldc)
+	}
+}
+
+//go:noinline
+func quern_pair_addStridedPairs[T Float]() twin.Function {
+	return twin.Pair("addStridedPairs", addStridedPairs[T], quern_copy_addStridedPairs[T])
+}
+
+func quern_copy_addStridedPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, ldc int) {
+	for i := range m {
+		for j := range n {
+			v := load(a, i*down+j*along)
+			blend(&c[i*ldc+2*j], v.Re, beta)
+			blend(&c[i*ldc+2*j+1], sign*v.Im, beta)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_load[T Float]() twin.Function {
+	return twin.Pair("load", load[T], quern_copy_load[T])
+}
+
+func quern_copy_load[T Float](x []T, at int) Pair[T] { return Pair[T]{x[at], x[at+1]} }
+
+//go:noinline
+func quern_pair_blend[T Float]() twin.Function {
+	return twin.Pair("blend", blend[T], quern_copy_blend[T])
+}
+
+func quern_copy_blend[T Float](out *T, sum, beta T) {
+	if beta == 0 {
+		*out = sum
+	} else {
+		*out = sum + beta**out
+	}
+}
+
+//go:noinline
+func quern_pair_expand[T Float]() twin.Function {
+	return twin.Pair("expand", expand[T], quern_copy_expand[T])
+}
+
+func quern_copy_expand[T Float](k, n int, sign, turn T, b []T, ldb int, e []T, lde int) {
+	for p := range k {
+		for j := range n {
+			v := load(b, p*ldb+2*j)
+			store(e, 2*p*lde+2*j, Pair[T]{v.Re, sign * v.Im})
+			store(e, (2*p+1)*lde+2*j, Pair[T]{-turn * sign * v.Im, turn * v.Re})
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_store[T Float]() twin.Function {
+	return twin.Pair("store", store[T], quern_copy_store[T])
+}
+
+func quern_copy_store[T Float](x []T, at int, v Pair[T]) { x[at], x[at+1] = v.Re, v.Im }
+
+//go:noinline
+func quern_pair_join[T Float]() twin.Function {
+	return twin.Pair("join", join[T], quern_copy_join[T])
+}
+
+func quern_copy_join[T Float](sign T, p, q []T, beta T, y []T) {
+	for j := range len(y) / 2 {
+		u, v := load(p, 2*j), load(q, 2*j)
+		blend(&y[2*j], u.Re-v.Im, beta)
+		blend(&y[2*j+1], sign*(u.Im+v.Re), beta)
+	}
+}
+
+//go:noinline
+func quern_pair_scalePairs[T Float]() twin.Function {
+	return twin.Pair("scalePairs", scalePairs[T], quern_copy_scalePairs[T])
+}
+
+func quern_copy_scalePairs[T Float](m, n int, alpha Pair[T], a []T, lda int) {
+	for i := range m {
+		for j := range n {
+			store(a, i*lda+2*j, alpha.times(load(a, i*lda+2*j)))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Pair_times[T Float]() twin.Function {
+	return twin.Pair("Pair.times", Pair[T].times, Pair[T].quern_copy_Pair_times, Pair[T].quern_copy_again_Pair_times)
+}
+
+func (a Pair[T]) quern_copy_Pair_times(b Pair[T]) Pair[T] {
+	return Pair[T]{a.Re*b.Re - a.Im*b.Im, a.Re*b.Im + a.Im*b.Re}
+}
+
+//go:noinline
+func quern_pair_addScaledPairs[T Float]() twin.Function {
+	return twin.Pair("addScaledPairs", addScaledPairs[T], quern_copy_addScaledPairs[T])
+}
+
+func quern_copy_addScaledPairs[T Float](alpha Pair[T], x, y []T) {
+	for j := range len(x) / 2 {
+		store(y, 2*j, load(y, 2*j).plusProduct(alpha, load(x, 2*j)))
+	}
+}
+
+//go:noinline
+func quern_pair_Pair_plusProduct[T Float]() twin.Function {
+	return twin.Pair("Pair.plusProduct", Pair[T].plusProduct, Pair[T].quern_copy_Pair_plusProduct, Pair[T].quern_copy_again_Pair_plusProduct)
+}
+
+func (s Pair[T]) quern_copy_Pair_plusProduct(a, b Pair[T]) Pair[T] {
+	return Pair[T]{s.Re + a.Re*b.Re - a.Im*b.Im, s.Im + a.Re*b.Im + a.Im*b.Re}
+}
+
+//go:noinline
+func quern_pair_dotPairs[T Float]() twin.Function {
+	return twin.Pair("dotPairs", dotPairs[T], quern_copy_dotPairs[T])
+}
+
+func quern_copy_dotPairs[T Float](sign T, x, y []T) (re, im T) {
+	var reRe, imIm, reIm, imRe T
+	for j := range len(x) / 2 {
+		u, v := load(x, 2*j), load(y, 2*j)
+		reRe, imIm, reIm, imRe = reRe+u.Re*v.Re, imIm+u.Im*v.Im, reIm+u.Re*v.Im, imRe+u.Im*v.Re
+	}
+	return reRe - sign*imIm, reIm + sign*imRe
+}
+
+//go:noinline
+func quern_pair_solvePairs[T Float]() twin.Function {
+	return twin.Pair("solvePairs", solvePairs[T], quern_copy_solvePairs[T])
+}
+
+func quern_copy_solvePairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
+	for j := range n {
+		for step := range m {
+			i, from, to := step, 0, step
+			if upper {
+				i, from, to = m-1-step, m-step, m
+			}
+			own, others := load(b, i*ldb+2*j), dotDown(from, to, a[2*i*m:], b, 2*j, ldb)
+			own = Pair[T]{own.Re - others.Re, own.Im - others.Im}
+			if !unit {
+				own = own.times(load(a, 2*(i*m+i)))
+			}
+			store(b, i*ldb+2*j, own)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_dotDown[T Float]() twin.Function {
+	return twin.Pair("dotDown", dotDown[T], quern_copy_dotDown[T])
+}
+
+func quern_copy_dotDown[T Float](from, to int, row, b []T, column, ldb int) (sum Pair[T]) {
+	for p := from; p < to; p++ {
+		sum = sum.plusProduct(load(row, 2*p), load(b, p*ldb+column))
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_multiplyPairs[T Float]() twin.Function {
+	return twin.Pair("multiplyPairs", multiplyPairs[T], quern_copy_multiplyPairs[T])
+}
+
+func quern_copy_multiplyPairs[T Float](upper, unit bool, m, n int, a, b []T, ldb int) {
+	for j := range n {
+		for step := range m {
+			i, from, to := m-1-step, 0, m-1-step
+			if upper {
+				i, from, to = step, step+1, m
+			}
+			own, others := load(b, i*ldb+2*j), dotDown(from, to, a[2*i*m:], b, 2*j, ldb)
+			if !unit {
+				own = own.times(load(a, 2*(i*m+i)))
+			}
+			store(b, i*ldb+2*j, Pair[T]{own.Re + others.Re, own.Im + others.Im})
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_transpose[T Float]() twin.Function {
+	return twin.Pair("transpose", transpose[T], quern_copy_transpose[T])
+}
+
+func quern_copy_transpose[T Float](m, n int, a []T, lda int, b []T, ldb int) {
+	for i := range m {
+		for j := range n {
+			b[j*ldb+i] = a[i*lda+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_mirror[T Float]() twin.Function {
+	return twin.Pair("mirror", mirror[T], quern_copy_mirror[T])
+}
+
+func quern_copy_mirror[T Float](below, above, n int, a []T, lda int, b []T, ldb int) {
+	for i := range n {
+		for j := max(0, i-below); j < min(n, i+above+1); j++ {
+			b[i*ldb+j] = a[i*lda+j]
+		}
+	}
+	for i := range n {
+		for j := max(0, i-below); j < min(n, i+above+1); j++ {
+			b[j*ldb+i] = a[i*lda+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_matVec[T Float]() twin.Function {
+	return twin.Pair("matVec", matVec[T], quern_copy_matVec[T])
+}
+
+func quern_copy_matVec[T Float](m int, alpha T, a []T, lda int, x []T, beta T, y []T, inc int) {
+	for i := range m {
+		blend(&y[i*inc], alpha*dot(x, a[i*lda:]), beta)
+	}
+}
+
+//go:noinline
+func quern_pair_dot[T Float]() twin.Function {
+	return twin.Pair("dot", dot[T], quern_copy_dot[T])
+}
+
+func quern_copy_dot[T Float](x, y []T) (sum T) {
+	for i, v := range x {
+		sum += v * y[i]
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_vecMat[T Float]() twin.Function {
+	return twin.Pair("vecMat", vecMat[T], quern_copy_vecMat[T])
+}
+
+func quern_copy_vecMat[T Float](m int, alpha T, a []T, lda int, x []T, inc int, y []T) {
+	for i := range m {
+		addScaled(alpha*x[i*inc], a[i*lda:][:len(y)], y)
+	}
+}
+
+//go:noinline
+func quern_pair_addScaled[T Float]() twin.Function {
+	return twin.Pair("addScaled", addScaled[T], quern_copy_addScaled[T])
+}
+
+func quern_copy_addScaled[T Float](alpha T, x, y []T) {
+	for i, v := range x {
+		y[i] += alpha * v
+	}
+}
+
+//go:noinline
+func quern_pair_rankOne[T Float]() twin.Function {
+	return twin.Pair("rankOne", rankOne[T], quern_copy_rankOne[T])
+}
+
+func quern_copy_rankOne[T Float](m int, alpha T, x []T, inc int, y, a []T, lda int) {
+	for i := range m {
+		addScaled(alpha*x[i*inc], y, a[i*lda:])
+	}
+}
+
+//go:noinline
+func quern_pair_rankOneBand[T Float]() twin.Function {
+	return twin.Pair("rankOneBand", rankOneBand[T], quern_copy_rankOneBand[T])
+}
+
+func quern_copy_rankOneBand[T Float](below, above int, alpha T, x, a []T, lda int) {
+	for i, v := range x {
+		for j := max(0, i-below); j < min(len(x), i+above+1); j++ {
+			a[i*lda+j] += alpha * v * x[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_rankTwoBand[T Float]() twin.Function {
+	return twin.Pair("rankTwoBand", rankTwoBand[T], quern_copy_rankTwoBand[T])
+}
+
+func quern_copy_rankTwoBand[T Float](below, above int, alpha T, x, y, a []T, lda int) {
+	for i, v := range x {
+		u := y[i]
+		for j := max(0, i-below); j < min(len(x), i+above+1); j++ {
+			a[i*lda+j] += alpha*v*y[j] + alpha*u*x[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_upperSymmetricVec[T Float]() twin.Function {
+	return twin.Pair("upperSymmetricVec", upperSymmetricVec[T], quern_copy_upperSymmetricVec[T])
+}
+
+func quern_copy_upperSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
+	for i := range x {
+		symmetricRow(i, i+1, len(x), alpha, a[i*lda:], x, y)
+	}
+}
+
+//go:noinline
+func quern_pair_symmetricRow[T Float]() twin.Function {
+	return twin.Pair("symmetricRow", symmetricRow[T], quern_copy_symmetricRow[T])
+}
+
+func quern_copy_symmetricRow[T Float](i, from, to int, alpha T, row, x, y []T) {
+	scaled, sum := alpha*x[i], row[i]*x[i]
+	for j := from; j < to; j++ {
+		sum += row[j] * x[j]
+		y[j] += scaled * row[j]
+	}
+	y[i] += alpha * sum
+}
+
+//go:noinline
+func quern_pair_lowerSymmetricVec[T Float]() twin.Function {
+	return twin.Pair("lowerSymmetricVec", lowerSymmetricVec[T], quern_copy_lowerSymmetricVec[T])
+}
+
+func quern_copy_lowerSymmetricVec[T Float](alpha T, a []T, lda int, x, y []T) {
+	for i := range x {
+		symmetricRow(i, 0, i, alpha, a[i*lda:], x, y)
+	}
+}
+
+//go:noinline
+func quern_pair_productNN[T Float]() twin.Function {
+	return twin.Pair("productNN", productNN[T], quern_copy_productNN[T])
+}
+
+func quern_copy_productNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	product(m, n, k, alpha, a, lda, 1, b, ldb, 1, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_product[T Float]() twin.Function {
+	return twin.Pair("product", product[T], quern_copy_product[T])
+}
+
+func quern_copy_product[T Float](m, n, k int, alpha T, a []T, aDown, aAlong int, b []T, bDown, bAlong int, beta T, c []T, ldc int) {
+	for i := range m {
+		for j := range n {
+			blend(&c[i*ldc+j], alpha*stridedDot(k, a, i*aDown, aAlong, b, j*bAlong, bDown), beta)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_stridedDot[T Float]() twin.Function {
+	return twin.Pair("stridedDot", stridedDot[T], quern_copy_stridedDot[T])
+}
+
+func quern_copy_stridedDot[T Float](k int, x []T, xFirst, xStep int, y []T, yFirst, yStep int) (sum T) {
+	for p := range k {
+		sum += x[xFirst+p*xStep] * y[yFirst+p*yStep]
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_productTN[T Float]() twin.Function {
+	return twin.Pair("productTN", productTN[T], quern_copy_productTN[T])
+}
+
+func quern_copy_productTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	product(m, n, k, alpha, a, 1, lda, b, ldb, 1, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_productNT[T Float]() twin.Function {
+	return twin.Pair("productNT", productNT[T], quern_copy_productNT[T])
+}
+
+func quern_copy_productNT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	product(m, n, k, alpha, a, lda, 1, b, 1, ldb, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_productTT[T Float]() twin.Function {
+	return twin.Pair("productTT", productTT[T], quern_copy_productTT[T])
+}
+
+func quern_copy_productTT[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	product(m, n, k, alpha, a, 1, lda, b, 1, ldb, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_chainsNN[T Float]() twin.Function {
+	return twin.Pair("chainsNN", chainsNN[T], quern_copy_chainsNN[T])
+}
+
+func quern_copy_chainsNN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	chains(m, n, k, alpha, a, lda, 1, b, ldb, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_chains[T Float]() twin.Function {
+	return twin.Pair("chains", chains[T], quern_copy_chains[T])
+}
+
+func quern_copy_chains[T Float](m, n, k int, alpha T, a []T, aDown, aAlong int, b []T, ldb int, beta T, c []T, ldc int) {
+	quarter := k / 4
+	for i := range m {
+		for j := range n {
+			var s0, s1, s2, s3 T
+			for p := 4 * quarter; p < k; p++ {
+				s0 += a[i*aDown+p*aAlong] * b[p*ldb+j]
+			}
+			for q := range quarter {
+				s0 += a[i*aDown+4*q*aAlong] * b[4*q*ldb+j]
+				s1 += a[i*aDown+(4*q+1)*aAlong] * b[(4*q+1)*ldb+j]
+				s2 += a[i*aDown+(4*q+2)*aAlong] * b[(4*q+2)*ldb+j]
+				s3 += a[i*aDown+(4*q+3)*aAlong] * b[(4*q+3)*ldb+j]
+			}
+			blend(&c[i*ldc+j], alpha*((s0+s1)+(s2+s3)), beta)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_chainsTN[T Float]() twin.Function {
+	return twin.Pair("chainsTN", chainsTN[T], quern_copy_chainsTN[T])
+}
+
+func quern_copy_chainsTN[T Float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	chains(m, n, k, alpha, a, 1, lda, b, ldb, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_bandNT[T Float]() twin.Function {
+	return twin.Pair("bandNT", bandNT[T], quern_copy_bandNT[T])
+}
+
+func quern_copy_bandNT[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	band(below, above, n, k, alpha, a, lda, 1, b, 1, ldb, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_band[T Float]() twin.Function {
+	return twin.Pair("band", band[T], quern_copy_band[T])
+}
+
+func quern_copy_band[T Float](below, above, n, k int, alpha T, a []T, aDown, aAlong int, b []T, bDown, bAlong int, beta T, c []T, ldc int) {
+	for i := range n {
+		for j := max(0, i-below); j < min(n, i+above+1); j++ {
+			blend(&c[i*ldc+j], alpha*stridedDot(k, a, i*aDown, aAlong, b, j*bAlong, bDown), beta)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_bandTN[T Float]() twin.Function {
+	return twin.Pair("bandTN", bandTN[T], quern_copy_bandTN[T])
+}
+
+func quern_copy_bandTN[T Float](below, above, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	band(below, above, n, k, alpha, a, 1, lda, b, ldb, 1, beta, c, ldc)
+}
+
+//go:noinline
+func quern_pair_solveLower[T Float]() twin.Function {
+	return twin.Pair("solveLower", solveLower[T], quern_copy_solveLower[T])
+}
+
+func quern_copy_solveLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda int, b []T, ldb int) {
+	if transposed {
+		solve(false, unit, m, n, alpha, a, 1, lda, b, ldb)
+	} else {
+		solve(false, unit, m, n, alpha, a, lda, 1, b, ldb)
+	}
+}
+
+//go:noinline
+func quern_pair_solve[T Float]() twin.Function {
+	return twin.Pair("solve", solve[T], quern_copy_solve[T])
+}
+
+func quern_copy_solve[T Float](upper, unit bool, m, n int, alpha T, a []T, down, along int, b []T, ldb int) {
+	for j := range n {
+		for step := range m {
+			i, from, to := step, 0, step
+			if upper {
+				i, from, to = m-1-step, m-step, m
+			}
+			rest := alpha * b[i*ldb+j]
+			for p := from; p < to; p++ {
+				rest -= a[i*down+p*along] * b[p*ldb+j]
+			}
+			if !unit {
+				rest /= a[i*down+i*along]
+			}
+			b[i*ldb+j] = rest
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_solveUpper[T Float]() twin.Function {
+	return twin.Pair("solveUpper", solveUpper[T], quern_copy_solveUpper[T])
+}
+
+func quern_copy_solveUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda int, b []T, ldb int) {
+	if transposed {
+		solve(true, unit, m, n, alpha, a, 1, lda, b, ldb)
+	} else {
+		solve(true, unit, m, n, alpha, a, lda, 1, b, ldb)
+	}
+}
+
+//go:noinline
+func quern_pair_multiplyLower[T Float]() twin.Function {
+	return twin.Pair("multiplyLower", multiplyLower[T], quern_copy_multiplyLower[T])
+}
+
+func quern_copy_multiplyLower[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda int, b []T, ldb int) {
+	if transposed {
+		multiply(false, unit, m, n, alpha, a, 1, lda, b, ldb)
+	} else {
+		multiply(false, unit, m, n, alpha, a, lda, 1, b, ldb)
+	}
+}
+
+//go:noinline
+func quern_pair_multiply[T Float]() twin.Function {
+	return twin.Pair("multiply", multiply[T], quern_copy_multiply[T])
+}
+
+func quern_copy_multiply[T Float](upper, unit bool, m, n int, alpha T, a []T, down, along int, b []T, ldb int) {
+	for j := range n {
+		for step := range m {
+			i, from, to := m-1-step, 0, m-1-step
+			if upper {
+				i, from, to = step, step+1, m
+			}
+			sum := b[i*ldb+j]
+			if !unit {
+				sum *= a[i*down+i*along]
+			}
+			for p := from; p < to; p++ {
+				sum += a[i*down+p*along] * b[p*ldb+j]
+			}
+			b[i*ldb+j] = alpha * sum
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_multiplyUpper[T Float]() twin.Function {
+	return twin.Pair("multiplyUpper", multiplyUpper[T], quern_copy_multiplyUpper[T])
+}
+
+func quern_copy_multiplyUpper[T Float](transposed, unit bool, m, n int, alpha T, a []T, lda int, b []T, ldb int) {
+	if transposed {
+		multiply(true, unit, m, n, alpha, a, 1, lda, b, ldb)
+	} else {
+		multiply(true, unit, m, n, alpha, a, lda, 1, b, ldb)
+	}
+}
+
+//go:noinline
+func quern_pair_solveByDots[T Float]() twin.Function {
+	return twin.Pair("solveByDots", solveByDots[T], quern_copy_solveByDots[T])
+}
+
+func quern_copy_solveByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
+	n := len(x)
+	for done := 0; done+4 <= n; done += 4 {
+		i, from, to := done, 0, done
+		if upper {
+			i, from, to = n-4-done, n-done, n
+		}
+		var s0, s1, s2, s3 T
+		for j := from; j < to; j++ {
+			s0 += a[i*lda+j] * x[j]
+			s1 += a[(i+1)*lda+j] * x[j]
+			s2 += a[(i+2)*lda+j] * x[j]
+			s3 += a[(i+3)*lda+j] * x[j]
+		}
+		x[i], x[i+1], x[i+2], x[i+3] = solveFour(upper, unit, a[i*lda+i:], lda, 1, x[i]-s0, x[i+1]-s1, x[i+2]-s2, x[i+3]-s3)
+	}
+	for done := n &^ 3; done < n; done++ {
+		i, from, to := done, 0, done
+		if upper {
+			i, from, to = n-1-done, n-done, n
+		}
+		x[i] = divided(unit, x[i]-dot(x[from:to], a[i*lda+from:]), a, i*lda+i)
+	}
+}
+
+//go:noinline
+func quern_pair_solveFour[T Float]() twin.Function {
+	return twin.Pair("solveFour", solveFour[T], quern_copy_solveFour[T])
+}
+
+func quern_copy_solveFour[T Float](upper, unit bool, a []T, down, along int, x0, x1, x2, x3 T) (_, _, _, _ T) {
+	if upper {
+		x3 = divided(unit, x3, a, 3*down+3*along)
+		x2 = divided(unit, x2-a[2*down+3*along]*x3, a, 2*down+2*along)
+		x1 = divided(unit, x1-a[down+3*along]*x3-a[down+2*along]*x2, a, down+along)
+		return divided(unit, x0-a[3*along]*x3-a[2*along]*x2-a[along]*x1, a, 0), x1, x2, x3
+	}
+	x0 = divided(unit, x0, a, 0)
+	x1 = divided(unit, x1-a[down]*x0, a, down+along)
+	x2 = divided(unit, x2-a[2*down]*x0-a[2*down+along]*x1, a, 2*down+2*along)
+	return x0, x1, x2, divided(unit, x3-a[3*down]*x0-a[3*down+along]*x1-a[3*down+2*along]*x2, a, 3*down+3*along)
+}
+
+//go:noinline
+func quern_pair_divided[T Float]() twin.Function {
+	return twin.Pair("divided", divided[T], quern_copy_divided[T])
+}
+
+func quern_copy_divided[T Float](unit bool, v T, a []T, at int) T {
+	if unit {
+		return v
+	}
+	return v / a[at]
+}
+
+//go:noinline
+func quern_pair_solveByColumns[T Float]() twin.Function {
+	return twin.Pair("solveByColumns", solveByColumns[T], quern_copy_solveByColumns[T])
+}
+
+func quern_copy_solveByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
+	n := len(x)
+	for done := 0; done+4 <= n; done += 4 {
+		i, from, to := done, done+4, n
+		if upper {
+			i, from, to = n-4-done, 0, n-4-done
+		}
+		x0, x1, x2, x3 := solveFour(upper, unit, a[i*lda+i:], 1, lda, x[i], x[i+1], x[i+2], x[i+3])
+		x[i], x[i+1], x[i+2], x[i+3] = x0, x1, x2, x3
+		for j := from; j < to; j++ {
+			x[j] -= (x0*a[i*lda+j] + x1*a[(i+1)*lda+j]) + (x2*a[(i+2)*lda+j] + x3*a[(i+3)*lda+j])
+		}
+	}
+	for done := n &^ 3; done < n; done++ {
+		i, from, to := done, done+1, n
+		if upper {
+			i, from, to = n-1-done, 0, n-1-done
+		}
+		x[i] = divided(unit, x[i], a, i*lda+i)
+		for j := from; j < to; j++ {
+			x[j] -= x[i] * a[i*lda+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_multiplyByDots[T Float]() twin.Function {
+	return twin.Pair("multiplyByDots", multiplyByDots[T], quern_copy_multiplyByDots[T])
+}
+
+func quern_copy_multiplyByDots[T Float](upper, unit bool, a []T, lda int, x []T) {
+	for step := range x {
+		i, from, to := len(x)-1-step, 0, len(x)-1-step
+		if upper {
+			i, from, to = step, step+1, len(x)
+		}
+		var sum T
+		for j := from; j < to; j++ {
+			sum += a[i*lda+j] * x[j]
+		}
+		x[i] = multiplied(unit, x[i], a, i*lda+i) + sum
+	}
+}
+
+//go:noinline
+func quern_pair_multiplied[T Float]() twin.Function {
+	return twin.Pair("multiplied", multiplied[T], quern_copy_multiplied[T])
+}
+
+func quern_copy_multiplied[T Float](unit bool, v T, a []T, at int) T {
+	if unit {
+		return v
+	}
+	return v * a[at]
+}
+
+//go:noinline
+func quern_pair_multiplyByColumns[T Float]() twin.Function {
+	return twin.Pair("multiplyByColumns", multiplyByColumns[T], quern_copy_multiplyByColumns[T])
+}
+
+func quern_copy_multiplyByColumns[T Float](upper, unit bool, a []T, lda int, x []T) {
+	for step := range x {
+		i, from, to := len(x)-1-step, len(x)-step, len(x)
+		if upper {
+			i, from, to = step, 0, step
+		}
+		v := x[i]
+		for j := from; j < to; j++ {
+			x[j] += v * a[i*lda+j]
+		}
+		x[i] = multiplied(unit, v, a, i*lda+i)
+	}
+}
+
+//go:noinline
+func quern_pair_sumOfSquares[T Float]() twin.Function {
+	return twin.Pair("sumOfSquares", sumOfSquares[T], quern_copy_sumOfSquares[T])
+}
+
+func quern_copy_sumOfSquares[T Float](x []T) (sum float64) {
+	for _, v := range x {
+		sum += float64(v) * float64(v)
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_sumOfMagnitudes[T Float]() twin.Function {
+	return twin.Pair("sumOfMagnitudes", sumOfMagnitudes[T], quern_copy_sumOfMagnitudes[T])
+}
+
+func quern_copy_sumOfMagnitudes[T Float](x []T) (sum T) {
+	for _, v := range x {
+		sum += abs(v)
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_abs[T Float]() twin.Function {
+	return twin.Pair("abs", abs[T], quern_copy_abs[T])
+}
+
+func quern_copy_abs[T Float](v T) T { return T(math.Abs(float64(v))) }
+
+//go:noinline
+func quern_pair_largest[T Float]() twin.Function {
+	return twin.Pair("largest", largest[T], quern_copy_largest[T])
+}
+
+func quern_copy_largest[T Float](x []T) (at int) {
+	most := abs(x[0])
+	for i, v := range x {
+		if abs(v) > most {
+			most, at = abs(v), i
+		}
+	}
+	return at
+}
+
+//go:noinline
+func quern_pair_scale[T Float]() twin.Function {
+	return twin.Pair("scale", scale[T], quern_copy_scale[T])
+}
+
+func quern_copy_scale[T Float](beta T, x []T) {
+	if beta == 0 {
+		clear(x)
+		return
+	}
+	for i := range x {
+		x[i] *= beta
+	}
+}
+
+//go:noinline
+func quern_pair_swap[T Float]() twin.Function {
+	return twin.Pair("swap", swap[T], quern_copy_swap[T])
+}
+
+func quern_copy_swap[T Float](x, y []T) {
+	for i, v := range x {
+		x[i], y[i] = y[i], v
+	}
+}
+
+//go:noinline
+func quern_pair_rotate[T Float]() twin.Function {
+	return twin.Pair("rotate", rotate[T], quern_copy_rotate[T])
+}
+
+func quern_copy_rotate[T Float](x, y []T, c, s T) {
+	for i, v := range x {
+		x[i], y[i] = c*v+s*y[i], c*y[i]-s*v
+	}
+}
+
+func (a Pair[T]) quern_copy_again_Pair_times(b Pair[T]) Pair[T] {
+	return Pair[T]{a.Re*b.Re - a.Im*b.Im, a.Re*b.Im + a.Im*b.Re}
+}
+
+func (s Pair[T]) quern_copy_again_Pair_plusProduct(a, b Pair[T]) Pair[T] {
+	return Pair[T]{s.Re + a.Re*b.Re - a.Im*b.Im, s.Im + a.Re*b.Im + a.Im*b.Re}
+}

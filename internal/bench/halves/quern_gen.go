@@ -3,8 +3,6 @@
 package halves
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/twin"
 )
@@ -12,13 +10,7 @@ import (
 // Chain adds x·y to z, and finds what that addition lost by Knuth's two-sum. That
 // works only if each of its seven operations is rounded.
 func Chain(x, y, z, sum, lost []half.Float16) {
-	var quernArgs struct {
-		x    []half.Float16
-		y    []half.Float16
-		z    []half.Float16
-		sum  []half.Float16
-		lost []half.Float16
-	}
+	var quernArgs quern_Chain_args
 	quernArgs.x = x
 	quernArgs.y = y
 	quernArgs.z = z
@@ -26,66 +18,81 @@ func Chain(x, y, z, sum, lost []half.Float16) {
 	quernArgs.lost = lost
 	if quern_Chain.Ready() {
 		twin.Rerun(&quern_Chain, &quernArgs)
-	} else if !twin.Run(&quern_Chain, &quernArgs, nil) {
-		chain(x, y, z, sum, lost)
+	} else {
+		if quern_Chain.IsNew() {
+			quern_Chain.SetSource(quern_Chain_source())
+		}
+		if !twin.Run(&quern_Chain, &quernArgs, nil) {
+			chain(x, y, z, sum, lost)
+		}
 	}
 }
 
 // Products3x3 is the compiled twin of products3x3.
 func Products3x3(a, b, c []float32) {
-	var quernArgs struct {
-		a []float32
-		b []float32
-		c []float32
-	}
+	var quernArgs quern_Products3x3_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
 	if quern_Products3x3.Ready() {
 		twin.Rerun(&quern_Products3x3, &quernArgs)
-	} else if !twin.Run(&quern_Products3x3, &quernArgs, nil) {
-		products3x3(a, b, c)
+	} else {
+		if quern_Products3x3.IsNew() {
+			quern_Products3x3.SetSource(quern_Products3x3_source())
+		}
+		if !twin.Run(&quern_Products3x3, &quernArgs, nil) {
+			products3x3(a, b, c)
+		}
 	}
 }
 
 // Products4x3 is the compiled twin of products4x3.
 func Products4x3(a, b, c []float32) {
-	var quernArgs struct {
-		a []float32
-		b []float32
-		c []float32
-	}
+	var quernArgs quern_Products4x3_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
 	if quern_Products4x3.Ready() {
 		twin.Rerun(&quern_Products4x3, &quernArgs)
-	} else if !twin.Run(&quern_Products4x3, &quernArgs, nil) {
-		products4x3(a, b, c)
+	} else {
+		if quern_Products4x3.IsNew() {
+			quern_Products4x3.SetSource(quern_Products4x3_source())
+		}
+		if !twin.Run(&quern_Products4x3, &quernArgs, nil) {
+			products4x3(a, b, c)
+		}
 	}
 }
 
 // Products4x4 is the compiled twin of products4x4.
 func Products4x4(a, b, c []float32) {
-	var quernArgs struct {
-		a []float32
-		b []float32
-		c []float32
-	}
+	var quernArgs quern_Products4x4_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
 	if quern_Products4x4.Ready() {
 		twin.Rerun(&quern_Products4x4, &quernArgs)
-	} else if !twin.Run(&quern_Products4x4, &quernArgs, nil) {
-		products4x4(a, b, c)
+	} else {
+		if quern_Products4x4.IsNew() {
+			quern_Products4x4.SetSource(quern_Products4x4_source())
+		}
+		if !twin.Run(&quern_Products4x4, &quernArgs, nil) {
+			products4x4(a, b, c)
+		}
 	}
+}
+
+type quern_Chain_args struct {
+	x    []half.Float16
+	y    []half.Float16
+	z    []half.Float16
+	sum  []half.Float16
+	lost []half.Float16
 }
 
 var quern_Chain = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/halves.Chain",
-	Format: 1,
-	Stale:  quern_Chain_stale,
+	Format: 2,
 	IR: `
 define void @Chain() "quern-trusted" {
 entry:
@@ -119,16 +126,16 @@ loop:
 body:
   %10 = getelementptr half, ptr %x, i64 %i
   %11 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %x.len)
   %12 = load half, ptr %10
   %13 = getelementptr half, ptr %y, i64 %i
   %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
   %15 = load half, ptr %13
   %16 = fmul half %12, %15
   %17 = getelementptr half, ptr %z, i64 %i
   %18 = icmp ult i64 %i, %z.len
-  call void @quern.check(i1 %18, i64 0, i64 %i, i64 %z.len)
+  call void @quern.check(i1 %18, i64 1536, i64 %i, i64 %z.len)
   %19 = load half, ptr %17
   %20 = fadd half %16, %19
   %21 = fsub half %20, %16
@@ -140,13 +147,13 @@ body:
   %27 = fsub half %16, %26
   %28 = getelementptr half, ptr %z, i64 %i
   %29 = icmp ult i64 %i, %z.len
-  call void @quern.check(i1 %29, i64 0, i64 %i, i64 %z.len)
+  call void @quern.check(i1 %29, i64 2048, i64 %i, i64 %z.len)
   %30 = load half, ptr %28
   %31 = fsub half %30, %21
   %32 = fadd half %27, %31
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %sum.len)
+  call void @quern.check(i1 %23, i64 2048, i64 %i, i64 %sum.len)
   store half %20, ptr %22
-  call void @quern.check(i1 %25, i64 0, i64 %i, i64 %lost.len)
+  call void @quern.check(i1 %25, i64 2048, i64 %i, i64 %lost.len)
   store half %32, ptr %24
   %33 = add i64 %i, 1
   br label %loop
@@ -157,17 +164,28 @@ done:
 `,
 }
 
-func quern_Chain_stale() error {
-	return twin.SameDeclarations(quern_kernels_go, map[string]uint64{
-		"chain": 0xa469fa5da7d92733,
-		"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-	})
+func quern_Chain_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Chain",
+		Functions: []twin.Function{
+			quern_pair_chain(),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+		},
+		Opened: []string{"half.Float16"},
+	}
+}
+
+type quern_Products3x3_args struct {
+	a []float32
+	b []float32
+	c []float32
 }
 
 var quern_Products3x3 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/halves.Products3x3",
-	Format: 1,
-	Stale:  quern_Products3x3_stale,
+	Format: 2,
 	IR: `
 define void @Products3x3() "quern-trusted" {
 entry:
@@ -185,7 +203,7 @@ entry:
   %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
   %5 = mul i64 3, 3
   %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
   %7 = sdiv i64 %c.len, %5
   br label %loop
 
@@ -227,7 +245,7 @@ body.3:
   %16 = add i64 %15, %p
   %17 = getelementptr float, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
   %19 = load float, ptr %17
   %20 = mul i64 %item, 3
   %21 = mul i64 %20, 3
@@ -236,7 +254,7 @@ body.3:
   %24 = add i64 %23, %j
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %19, %27
   %29 = fadd contract float %s, %28
@@ -251,7 +269,7 @@ done:
   %35 = add i64 %34, %j
   %36 = getelementptr float, ptr %c, i64 %35
   %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
   store float %s, ptr %36
   %38 = add i64 %j, 1
   br label %loop.2
@@ -270,17 +288,25 @@ done.3:
 `,
 }
 
-func quern_Products3x3_stale() error {
-	return twin.SameDeclarations(quern_kernels_go, map[string]uint64{
-		"products3x3": 0xa3323b25c42ce075,
-		"products":    0xb434cf3a2ae5beaa,
-	})
+func quern_Products3x3_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Products3x3",
+		Functions: []twin.Function{
+			quern_pair_products3x3(),
+			quern_pair_products(),
+		},
+	}
+}
+
+type quern_Products4x3_args struct {
+	a []float32
+	b []float32
+	c []float32
 }
 
 var quern_Products4x3 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/halves.Products4x3",
-	Format: 1,
-	Stale:  quern_Products4x3_stale,
+	Format: 2,
 	IR: `
 define void @Products4x3() "quern-trusted" {
 entry:
@@ -298,7 +324,7 @@ entry:
   %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
   %5 = mul i64 4, 3
   %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
   %7 = sdiv i64 %c.len, %5
   br label %loop
 
@@ -340,7 +366,7 @@ body.3:
   %16 = add i64 %15, %p
   %17 = getelementptr float, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
   %19 = load float, ptr %17
   %20 = mul i64 %item, 3
   %21 = mul i64 %20, 3
@@ -349,7 +375,7 @@ body.3:
   %24 = add i64 %23, %j
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %19, %27
   %29 = fadd contract float %s, %28
@@ -364,7 +390,7 @@ done:
   %35 = add i64 %34, %j
   %36 = getelementptr float, ptr %c, i64 %35
   %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
   store float %s, ptr %36
   %38 = add i64 %j, 1
   br label %loop.2
@@ -383,17 +409,25 @@ done.3:
 `,
 }
 
-func quern_Products4x3_stale() error {
-	return twin.SameDeclarations(quern_kernels_go, map[string]uint64{
-		"products4x3": 0xd3f05eeb28124de2,
-		"products":    0xb434cf3a2ae5beaa,
-	})
+func quern_Products4x3_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Products4x3",
+		Functions: []twin.Function{
+			quern_pair_products4x3(),
+			quern_pair_products(),
+		},
+	}
+}
+
+type quern_Products4x4_args struct {
+	a []float32
+	b []float32
+	c []float32
 }
 
 var quern_Products4x4 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/halves.Products4x4",
-	Format: 1,
-	Stale:  quern_Products4x4_stale,
+	Format: 2,
 	IR: `
 define void @Products4x4() "quern-trusted" {
 entry:
@@ -411,7 +445,7 @@ entry:
   %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
   %5 = mul i64 4, 4
   %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
   %7 = sdiv i64 %c.len, %5
   br label %loop
 
@@ -453,7 +487,7 @@ body.3:
   %16 = add i64 %15, %p
   %17 = getelementptr float, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
   %19 = load float, ptr %17
   %20 = mul i64 %item, 4
   %21 = mul i64 %20, 4
@@ -462,7 +496,7 @@ body.3:
   %24 = add i64 %23, %j
   %25 = getelementptr float, ptr %b, i64 %24
   %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %b.len)
+  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
   %27 = load float, ptr %25
   %28 = fmul contract float %19, %27
   %29 = fadd contract float %s, %28
@@ -477,7 +511,7 @@ done:
   %35 = add i64 %34, %j
   %36 = getelementptr float, ptr %c, i64 %35
   %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %c.len)
+  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
   store float %s, ptr %36
   %38 = add i64 %j, 1
   br label %loop.2
@@ -496,11 +530,25 @@ done.3:
 `,
 }
 
-func quern_Products4x4_stale() error {
-	return twin.SameDeclarations(quern_kernels_go, map[string]uint64{
-		"products4x4": 0x14c84371f7abfed0,
-		"products":    0xb434cf3a2ae5beaa,
-	})
+func quern_Products4x4_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Products4x4",
+		Functions: []twin.Function{
+			quern_pair_products4x4(),
+			quern_pair_products(),
+		},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Chain.PrepareIf(quernWanted, quern_Chain_source, nil)
+	quern_Products3x3.PrepareIf(quernWanted, quern_Products3x3_source, nil)
+	quern_Products4x3.PrepareIf(quernWanted, quern_Products4x3_source, nil)
+	quern_Products4x4.PrepareIf(quernWanted, quern_Products4x4_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -510,8 +558,58 @@ func _() {
 	var _ int = twin.Basic{}.Int
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed kernels.go
-	quern_kernels_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_chain() twin.Function {
+	return twin.Pair("chain", chain, quern_copy_chain)
+}
+
+func quern_copy_chain(x, y, z, sum, lost []half.Float16) {
+	for i := range sum {
+		product := x[i].Mul(y[i])
+		s := product.Add(z[i])
+		partOfZ := s.Sub(product)
+		sum[i], lost[i] = s, product.Sub(s.Sub(partOfZ)).Add(z[i].Sub(partOfZ))
+	}
+}
+
+//go:noinline
+func quern_pair_products3x3() twin.Function {
+	return twin.Pair("products3x3", products3x3, quern_copy_products3x3)
+}
+
+func quern_copy_products3x3(a, b, c []float32) { products(3, 3, 3, a, b, c) }
+
+//go:noinline
+func quern_pair_products() twin.Function {
+	return twin.Pair("products", products, quern_copy_products)
+}
+
+func quern_copy_products(m, n, k int, a, b, c []float32) {
+	for item := range len(c) / (m * n) {
+		for i := range m {
+			for j := range n {
+				var s float32
+				for p := range k {
+					s += a[item*m*k+i*k+p] * b[item*k*n+p*n+j]
+				}
+				c[item*m*n+i*n+j] = s
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_products4x3() twin.Function {
+	return twin.Pair("products4x3", products4x3, quern_copy_products4x3)
+}
+
+func quern_copy_products4x3(a, b, c []float32) { products(4, 3, 3, a, b, c) }
+
+//go:noinline
+func quern_pair_products4x4() twin.Function {
+	return twin.Pair("products4x4", products4x4, quern_copy_products4x4)
+}
+
+func quern_copy_products4x4(a, b, c []float32) { products(4, 4, 4, a, b, c) }

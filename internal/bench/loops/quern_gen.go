@@ -3,41 +3,33 @@
 package loops
 
 import (
-	"cmp"
-	_ "embed"
+	"math"
 
 	"github.com/quern/quern/twin"
 )
 
 // Softmax turns each of the m rows of x into probabilities in y.
 func Softmax(m, n int, x, y []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		x []float32
-		y []float32
-	}
+	var quernArgs quern_Softmax_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_Softmax.Ready() {
 		twin.Rerun(&quern_Softmax, &quernArgs)
-	} else if !twin.Run(&quern_Softmax, &quernArgs, nil) {
-		softmax(m, n, x, y)
+	} else {
+		if quern_Softmax.IsNew() {
+			quern_Softmax.SetSource(quern_Softmax_source())
+		}
+		if !twin.Run(&quern_Softmax, &quernArgs, nil) {
+			softmax(m, n, x, y)
+		}
 	}
 }
 
 // LayerNorm standardizes each of the m rows of x, then scales and shifts it.
 func LayerNorm(m, n int, x, gain, bias, y []float32) {
-	var quernArgs struct {
-		m    int
-		n    int
-		x    []float32
-		gain []float32
-		bias []float32
-		y    []float32
-	}
+	var quernArgs quern_LayerNorm_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
@@ -46,24 +38,20 @@ func LayerNorm(m, n int, x, gain, bias, y []float32) {
 	quernArgs.y = y
 	if quern_LayerNorm.Ready() {
 		twin.Rerun(&quern_LayerNorm, &quernArgs)
-	} else if !twin.Run(&quern_LayerNorm, &quernArgs, nil) {
-		layerNorm(m, n, x, gain, bias, y)
+	} else {
+		if quern_LayerNorm.IsNew() {
+			quern_LayerNorm.SetSource(quern_LayerNorm_source())
+		}
+		if !twin.Run(&quern_LayerNorm, &quernArgs, nil) {
+			layerNorm(m, n, x, gain, bias, y)
+		}
 	}
 }
 
 // Attention computes out = softmax(q·kᵀ/√d)·v for m queries and n keys of d
 // elements. It leaves the m×n weights in w.
 func Attention(m, n, d int, q, k, v, w, out []float32) {
-	var quernArgs struct {
-		m   int
-		n   int
-		d   int
-		q   []float32
-		k   []float32
-		v   []float32
-		w   []float32
-		out []float32
-	}
+	var quernArgs quern_Attention_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.d = d
@@ -74,24 +62,20 @@ func Attention(m, n, d int, q, k, v, w, out []float32) {
 	quernArgs.out = out
 	if quern_Attention.Ready() {
 		twin.Rerun(&quern_Attention, &quernArgs)
-	} else if !twin.Run(&quern_Attention, &quernArgs, nil) {
-		attention(m, n, d, q, k, v, w, out)
+	} else {
+		if quern_Attention.IsNew() {
+			quern_Attention.SetSource(quern_Attention_source())
+		}
+		if !twin.Run(&quern_Attention, &quernArgs, nil) {
+			attention(m, n, d, q, k, v, w, out)
+		}
 	}
 }
 
 // ConvLayer convolves planes of side n+k-1 with k×k filters into planes of side
 // n, adds a bias and applies ReLU.
 func ConvLayer(inputs, outputs, n, k int, in, filters, bias, out []float32) {
-	var quernArgs struct {
-		inputs  int
-		outputs int
-		n       int
-		k       int
-		in      []float32
-		filters []float32
-		bias    []float32
-		out     []float32
-	}
+	var quernArgs quern_ConvLayer_args
 	quernArgs.inputs = inputs
 	quernArgs.outputs = outputs
 	quernArgs.n = n
@@ -102,23 +86,19 @@ func ConvLayer(inputs, outputs, n, k int, in, filters, bias, out []float32) {
 	quernArgs.out = out
 	if quern_ConvLayer.Ready() {
 		twin.Rerun(&quern_ConvLayer, &quernArgs)
-	} else if !twin.Run(&quern_ConvLayer, &quernArgs, nil) {
-		convLayer(inputs, outputs, n, k, in, filters, bias, out)
+	} else {
+		if quern_ConvLayer.IsNew() {
+			quern_ConvLayer.SetSource(quern_ConvLayer_source())
+		}
+		if !twin.Run(&quern_ConvLayer, &quernArgs, nil) {
+			convLayer(inputs, outputs, n, k, in, filters, bias, out)
+		}
 	}
 }
 
 // NBody advances bodies under softened gravity by one step of dt.
 func NBody(dt float32, mass, x, y, z, vx, vy, vz []float32) {
-	var quernArgs struct {
-		dt   float32
-		mass []float32
-		x    []float32
-		y    []float32
-		z    []float32
-		vx   []float32
-		vy   []float32
-		vz   []float32
-	}
+	var quernArgs quern_NBody_args
 	quernArgs.dt = dt
 	quernArgs.mass = mass
 	quernArgs.x = x
@@ -129,8 +109,13 @@ func NBody(dt float32, mass, x, y, z, vx, vy, vz []float32) {
 	quernArgs.vz = vz
 	if quern_NBody.Ready() {
 		twin.Rerun(&quern_NBody, &quernArgs)
-	} else if !twin.Run(&quern_NBody, &quernArgs, nil) {
-		nbody(dt, mass, x, y, z, vx, vy, vz)
+	} else {
+		if quern_NBody.IsNew() {
+			quern_NBody.SetSource(quern_NBody_source())
+		}
+		if !twin.Run(&quern_NBody, &quernArgs, nil) {
+			nbody(dt, mass, x, y, z, vx, vy, vz)
+		}
 	}
 }
 
@@ -141,14 +126,7 @@ func ImageFilter(h, w, k int, src []uint8, weights []int32, dst []uint8) {
 		imageFilter(h, w, k, src, weights, dst)
 		return
 	}
-	var quernArgs struct {
-		h       int
-		w       int
-		k       int
-		src     []uint8
-		weights []int32
-		dst     []uint8
-	}
+	var quernArgs quern_ImageFilter_args
 	quernArgs.h = h
 	quernArgs.w = w
 	quernArgs.k = k
@@ -157,20 +135,19 @@ func ImageFilter(h, w, k int, src []uint8, weights []int32, dst []uint8) {
 	quernArgs.dst = dst
 	if quern_ImageFilter.Ready() {
 		twin.Rerun(&quern_ImageFilter, &quernArgs)
-	} else if !twin.Run(&quern_ImageFilter, &quernArgs, nil) {
-		imageFilter(h, w, k, src, weights, dst)
+	} else {
+		if quern_ImageFilter.IsNew() {
+			quern_ImageFilter.SetSource(quern_ImageFilter_source())
+		}
+		if !twin.Run(&quern_ImageFilter, &quernArgs, nil) {
+			imageFilter(h, w, k, src, weights, dst)
+		}
 	}
 }
 
 // MatVec computes y = a·x.
 func MatVec(m, n int, a, x, y []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		a []float32
-		x []float32
-		y []float32
-	}
+	var quernArgs quern_MatVec_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -178,22 +155,19 @@ func MatVec(m, n int, a, x, y []float32) {
 	quernArgs.y = y
 	if quern_MatVec.Ready() {
 		twin.Rerun(&quern_MatVec, &quernArgs)
-	} else if !twin.Run(&quern_MatVec, &quernArgs, nil) {
-		matVec(m, n, a, x, y)
+	} else {
+		if quern_MatVec.IsNew() {
+			quern_MatVec.SetSource(quern_MatVec_source())
+		}
+		if !twin.Run(&quern_MatVec, &quernArgs, nil) {
+			matVec(m, n, a, x, y)
+		}
 	}
 }
 
 // Beamform sums, for each of m beams, k channels of n samples, each shifted by its own delay.
 func Beamform(m, n, k int, signals, gains []float32, delays []int32, out []float32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		k       int
-		signals []float32
-		gains   []float32
-		delays  []int32
-		out     []float32
-	}
+	var quernArgs quern_Beamform_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -203,23 +177,19 @@ func Beamform(m, n, k int, signals, gains []float32, delays []int32, out []float
 	quernArgs.out = out
 	if quern_Beamform.Ready() {
 		twin.Rerun(&quern_Beamform, &quernArgs)
-	} else if !twin.Run(&quern_Beamform, &quernArgs, nil) {
-		beamform(m, n, k, signals, gains, delays, out)
+	} else {
+		if quern_Beamform.IsNew() {
+			quern_Beamform.SetSource(quern_Beamform_source())
+		}
+		if !twin.Run(&quern_Beamform, &quernArgs, nil) {
+			beamform(m, n, k, signals, gains, delays, out)
+		}
 	}
 }
 
 // Spectrogram gives the power in k bins for m windowed frames of n samples, a quarter frame apart.
 func Spectrogram(m, n, k int, x, window, cos, sin, power []float32) {
-	var quernArgs struct {
-		m      int
-		n      int
-		k      int
-		x      []float32
-		window []float32
-		cos    []float32
-		sin    []float32
-		power  []float32
-	}
+	var quernArgs quern_Spectrogram_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -230,21 +200,19 @@ func Spectrogram(m, n, k int, x, window, cos, sin, power []float32) {
 	quernArgs.power = power
 	if quern_Spectrogram.Ready() {
 		twin.Rerun(&quern_Spectrogram, &quernArgs)
-	} else if !twin.Run(&quern_Spectrogram, &quernArgs, nil) {
-		spectrogram(m, n, k, x, window, cos, sin, power)
+	} else {
+		if quern_Spectrogram.IsNew() {
+			quern_Spectrogram.SetSource(quern_Spectrogram_source())
+		}
+		if !twin.Run(&quern_Spectrogram, &quernArgs, nil) {
+			spectrogram(m, n, k, x, window, cos, sin, power)
+		}
 	}
 }
 
 // Skin moves m points by the weighted sum of n bones, each a 3×4 matrix.
 func Skin(m, n int, points, weights, bones, out []float32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		points  []float32
-		weights []float32
-		bones   []float32
-		out     []float32
-	}
+	var quernArgs quern_Skin_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.points = points
@@ -253,22 +221,19 @@ func Skin(m, n int, points, weights, bones, out []float32) {
 	quernArgs.out = out
 	if quern_Skin.Ready() {
 		twin.Rerun(&quern_Skin, &quernArgs)
-	} else if !twin.Run(&quern_Skin, &quernArgs, nil) {
-		skin(m, n, points, weights, bones, out)
+	} else {
+		if quern_Skin.IsNew() {
+			quern_Skin.SetSource(quern_Skin_source())
+		}
+		if !twin.Run(&quern_Skin, &quernArgs, nil) {
+			skin(m, n, points, weights, bones, out)
+		}
 	}
 }
 
 // Metaballs sums the fields of k balls over an m×n image.
 func Metaballs(m, n, k int, xs, ys, radii, image []float32) {
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		xs    []float32
-		ys    []float32
-		radii []float32
-		image []float32
-	}
+	var quernArgs quern_Metaballs_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -278,21 +243,19 @@ func Metaballs(m, n, k int, xs, ys, radii, image []float32) {
 	quernArgs.image = image
 	if quern_Metaballs.Ready() {
 		twin.Rerun(&quern_Metaballs, &quernArgs)
-	} else if !twin.Run(&quern_Metaballs, &quernArgs, nil) {
-		metaballs(m, n, k, xs, ys, radii, image)
+	} else {
+		if quern_Metaballs.IsNew() {
+			quern_Metaballs.SetSource(quern_Metaballs_source())
+		}
+		if !twin.Run(&quern_Metaballs, &quernArgs, nil) {
+			metaballs(m, n, k, xs, ys, radii, image)
+		}
 	}
 }
 
 // Mahalanobis gives the squared distance of m points of n coordinates from a mean.
 func Mahalanobis(m, n int, x, mean, precision, out []float64) {
-	var quernArgs struct {
-		m         int
-		n         int
-		x         []float64
-		mean      []float64
-		precision []float64
-		out       []float64
-	}
+	var quernArgs quern_Mahalanobis_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
@@ -301,20 +264,19 @@ func Mahalanobis(m, n int, x, mean, precision, out []float64) {
 	quernArgs.out = out
 	if quern_Mahalanobis.Ready() {
 		twin.Rerun(&quern_Mahalanobis, &quernArgs)
-	} else if !twin.Run(&quern_Mahalanobis, &quernArgs, nil) {
-		mahalanobis(m, n, x, mean, precision, out)
+	} else {
+		if quern_Mahalanobis.IsNew() {
+			quern_Mahalanobis.SetSource(quern_Mahalanobis_source())
+		}
+		if !twin.Run(&quern_Mahalanobis, &quernArgs, nil) {
+			mahalanobis(m, n, x, mean, precision, out)
+		}
 	}
 }
 
 // WeightedGram computes the lower triangle of xᵀ·diag(w)·x for m rows of n columns.
 func WeightedGram(m, n int, x, w, g []float64) {
-	var quernArgs struct {
-		m int
-		n int
-		x []float64
-		w []float64
-		g []float64
-	}
+	var quernArgs quern_WeightedGram_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
@@ -322,8 +284,13 @@ func WeightedGram(m, n int, x, w, g []float64) {
 	quernArgs.g = g
 	if quern_WeightedGram.Ready() {
 		twin.Rerun(&quern_WeightedGram, &quernArgs)
-	} else if !twin.Run(&quern_WeightedGram, &quernArgs, nil) {
-		weightedGram(m, n, x, w, g)
+	} else {
+		if quern_WeightedGram.IsNew() {
+			quern_WeightedGram.SetSource(quern_WeightedGram_source())
+		}
+		if !twin.Run(&quern_WeightedGram, &quernArgs, nil) {
+			weightedGram(m, n, x, w, g)
+		}
 	}
 }
 
@@ -333,30 +300,25 @@ func CommonNeighbours(n int, adjacent []uint8, counts []int32) {
 		commonNeighbours(n, adjacent, counts)
 		return
 	}
-	var quernArgs struct {
-		n        int
-		adjacent []uint8
-		counts   []int32
-	}
+	var quernArgs quern_CommonNeighbours_args
 	quernArgs.n = n
 	quernArgs.adjacent = adjacent
 	quernArgs.counts = counts
 	if quern_CommonNeighbours.Ready() {
 		twin.Rerun(&quern_CommonNeighbours, &quernArgs)
-	} else if !twin.Run(&quern_CommonNeighbours, &quernArgs, nil) {
-		commonNeighbours(n, adjacent, counts)
+	} else {
+		if quern_CommonNeighbours.IsNew() {
+			quern_CommonNeighbours.SetSource(quern_CommonNeighbours_source())
+		}
+		if !twin.Run(&quern_CommonNeighbours, &quernArgs, nil) {
+			commonNeighbours(n, adjacent, counts)
+		}
 	}
 }
 
 // Forward runs m steps of a hidden Markov model with n states.
 func Forward(m, n int, transitions, emissions, alphas []float64) {
-	var quernArgs struct {
-		m           int
-		n           int
-		transitions []float64
-		emissions   []float64
-		alphas      []float64
-	}
+	var quernArgs quern_Forward_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.transitions = transitions
@@ -364,21 +326,19 @@ func Forward(m, n int, transitions, emissions, alphas []float64) {
 	quernArgs.alphas = alphas
 	if quern_Forward.Ready() {
 		twin.Rerun(&quern_Forward, &quernArgs)
-	} else if !twin.Run(&quern_Forward, &quernArgs, nil) {
-		forward(m, n, transitions, emissions, alphas)
+	} else {
+		if quern_Forward.IsNew() {
+			quern_Forward.SetSource(quern_Forward_source())
+		}
+		if !twin.Run(&quern_Forward, &quernArgs, nil) {
+			forward(m, n, transitions, emissions, alphas)
+		}
 	}
 }
 
 // Memberships gives m points of k coordinates their soft shares in n clusters.
 func Memberships(m, n, k int, points, centres, shares []float32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		k       int
-		points  []float32
-		centres []float32
-		shares  []float32
-	}
+	var quernArgs quern_Memberships_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -387,8 +347,13 @@ func Memberships(m, n, k int, points, centres, shares []float32) {
 	quernArgs.shares = shares
 	if quern_Memberships.Ready() {
 		twin.Rerun(&quern_Memberships, &quernArgs)
-	} else if !twin.Run(&quern_Memberships, &quernArgs, nil) {
-		memberships(m, n, k, points, centres, shares)
+	} else {
+		if quern_Memberships.IsNew() {
+			quern_Memberships.SetSource(quern_Memberships_source())
+		}
+		if !twin.Run(&quern_Memberships, &quernArgs, nil) {
+			memberships(m, n, k, points, centres, shares)
+		}
 	}
 }
 
@@ -398,35 +363,26 @@ func Densities(m, n int, points []float32, counts []int32) {
 		densities(m, n, points, counts)
 		return
 	}
-	var quernArgs struct {
-		m      int
-		n      int
-		points []float32
-		counts []int32
-	}
+	var quernArgs quern_Densities_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.points = points
 	quernArgs.counts = counts
 	if quern_Densities.Ready() {
 		twin.Rerun(&quern_Densities, &quernArgs)
-	} else if !twin.Run(&quern_Densities, &quernArgs, nil) {
-		densities(m, n, points, counts)
+	} else {
+		if quern_Densities.IsNew() {
+			quern_Densities.SetSource(quern_Densities_source())
+		}
+		if !twin.Run(&quern_Densities, &quernArgs, nil) {
+			densities(m, n, points, counts)
+		}
 	}
 }
 
 // Gemm computes c = alpha·a·b + beta·c.
 func Gemm(m, n, k int, alpha, beta float64, a, b, c []float64) {
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		alpha float64
-		beta  float64
-		a     []float64
-		b     []float64
-		c     []float64
-	}
+	var quernArgs quern_Gemm_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -437,27 +393,19 @@ func Gemm(m, n, k int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.c = c
 	if quern_Gemm.Ready() {
 		twin.Rerun(&quern_Gemm, &quernArgs)
-	} else if !twin.Run(&quern_Gemm, &quernArgs, nil) {
-		gemm(m, n, k, alpha, beta, a, b, c)
+	} else {
+		if quern_Gemm.IsNew() {
+			quern_Gemm.SetSource(quern_Gemm_source())
+		}
+		if !twin.Run(&quern_Gemm, &quernArgs, nil) {
+			gemm(m, n, k, alpha, beta, a, b, c)
+		}
 	}
 }
 
 // Gemver adds two outer products to a, then computes x += beta·aᵀ·y + z and w += alpha·a·x.
 func Gemver(n int, alpha, beta float64, u1, v1, u2, v2, y, z, a, x, w []float64) {
-	var quernArgs struct {
-		n     int
-		alpha float64
-		beta  float64
-		u1    []float64
-		v1    []float64
-		u2    []float64
-		v2    []float64
-		y     []float64
-		z     []float64
-		a     []float64
-		x     []float64
-		w     []float64
-	}
+	var quernArgs quern_Gemver_args
 	quernArgs.n = n
 	quernArgs.alpha = alpha
 	quernArgs.beta = beta
@@ -472,22 +420,19 @@ func Gemver(n int, alpha, beta float64, u1, v1, u2, v2, y, z, a, x, w []float64)
 	quernArgs.w = w
 	if quern_Gemver.Ready() {
 		twin.Rerun(&quern_Gemver, &quernArgs)
-	} else if !twin.Run(&quern_Gemver, &quernArgs, nil) {
-		gemver(n, alpha, beta, u1, v1, u2, v2, y, z, a, x, w)
+	} else {
+		if quern_Gemver.IsNew() {
+			quern_Gemver.SetSource(quern_Gemver_source())
+		}
+		if !twin.Run(&quern_Gemver, &quernArgs, nil) {
+			gemver(n, alpha, beta, u1, v1, u2, v2, y, z, a, x, w)
+		}
 	}
 }
 
 // Gesummv computes y = alpha·a·x + beta·b·x.
 func Gesummv(n int, alpha, beta float64, a, b, x, y []float64) {
-	var quernArgs struct {
-		n     int
-		alpha float64
-		beta  float64
-		a     []float64
-		b     []float64
-		x     []float64
-		y     []float64
-	}
+	var quernArgs quern_Gesummv_args
 	quernArgs.n = n
 	quernArgs.alpha = alpha
 	quernArgs.beta = beta
@@ -497,22 +442,19 @@ func Gesummv(n int, alpha, beta float64, a, b, x, y []float64) {
 	quernArgs.y = y
 	if quern_Gesummv.Ready() {
 		twin.Rerun(&quern_Gesummv, &quernArgs)
-	} else if !twin.Run(&quern_Gesummv, &quernArgs, nil) {
-		gesummv(n, alpha, beta, a, b, x, y)
+	} else {
+		if quern_Gesummv.IsNew() {
+			quern_Gesummv.SetSource(quern_Gesummv_source())
+		}
+		if !twin.Run(&quern_Gesummv, &quernArgs, nil) {
+			gesummv(n, alpha, beta, a, b, x, y)
+		}
 	}
 }
 
 // Symm computes c = alpha·a·b + beta·c from the lower triangle of a symmetric a.
 func Symm(m, n int, alpha, beta float64, a, b, c []float64) {
-	var quernArgs struct {
-		m     int
-		n     int
-		alpha float64
-		beta  float64
-		a     []float64
-		b     []float64
-		c     []float64
-	}
+	var quernArgs quern_Symm_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.alpha = alpha
@@ -522,21 +464,19 @@ func Symm(m, n int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.c = c
 	if quern_Symm.Ready() {
 		twin.Rerun(&quern_Symm, &quernArgs)
-	} else if !twin.Run(&quern_Symm, &quernArgs, nil) {
-		symm(m, n, alpha, beta, a, b, c)
+	} else {
+		if quern_Symm.IsNew() {
+			quern_Symm.SetSource(quern_Symm_source())
+		}
+		if !twin.Run(&quern_Symm, &quernArgs, nil) {
+			symm(m, n, alpha, beta, a, b, c)
+		}
 	}
 }
 
 // Syrk computes the lower triangle of c = alpha·a·aᵀ + beta·c.
 func Syrk(n, k int, alpha, beta float64, a, c []float64) {
-	var quernArgs struct {
-		n     int
-		k     int
-		alpha float64
-		beta  float64
-		a     []float64
-		c     []float64
-	}
+	var quernArgs quern_Syrk_args
 	quernArgs.n = n
 	quernArgs.k = k
 	quernArgs.alpha = alpha
@@ -545,22 +485,19 @@ func Syrk(n, k int, alpha, beta float64, a, c []float64) {
 	quernArgs.c = c
 	if quern_Syrk.Ready() {
 		twin.Rerun(&quern_Syrk, &quernArgs)
-	} else if !twin.Run(&quern_Syrk, &quernArgs, nil) {
-		syrk(n, k, alpha, beta, a, c)
+	} else {
+		if quern_Syrk.IsNew() {
+			quern_Syrk.SetSource(quern_Syrk_source())
+		}
+		if !twin.Run(&quern_Syrk, &quernArgs, nil) {
+			syrk(n, k, alpha, beta, a, c)
+		}
 	}
 }
 
 // Syr2k computes the lower triangle of c = alpha·(a·bᵀ + b·aᵀ) + beta·c.
 func Syr2k(n, k int, alpha, beta float64, a, b, c []float64) {
-	var quernArgs struct {
-		n     int
-		k     int
-		alpha float64
-		beta  float64
-		a     []float64
-		b     []float64
-		c     []float64
-	}
+	var quernArgs quern_Syr2k_args
 	quernArgs.n = n
 	quernArgs.k = k
 	quernArgs.alpha = alpha
@@ -570,20 +507,19 @@ func Syr2k(n, k int, alpha, beta float64, a, b, c []float64) {
 	quernArgs.c = c
 	if quern_Syr2k.Ready() {
 		twin.Rerun(&quern_Syr2k, &quernArgs)
-	} else if !twin.Run(&quern_Syr2k, &quernArgs, nil) {
-		syr2k(n, k, alpha, beta, a, b, c)
+	} else {
+		if quern_Syr2k.IsNew() {
+			quern_Syr2k.SetSource(quern_Syr2k_source())
+		}
+		if !twin.Run(&quern_Syr2k, &quernArgs, nil) {
+			syr2k(n, k, alpha, beta, a, b, c)
+		}
 	}
 }
 
 // Trmm computes b = alpha·aᵀ·b for a lower triangular a with a unit diagonal.
 func Trmm(m, n int, alpha float64, a, b []float64) {
-	var quernArgs struct {
-		m     int
-		n     int
-		alpha float64
-		a     []float64
-		b     []float64
-	}
+	var quernArgs quern_Trmm_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.alpha = alpha
@@ -591,26 +527,19 @@ func Trmm(m, n int, alpha float64, a, b []float64) {
 	quernArgs.b = b
 	if quern_Trmm.Ready() {
 		twin.Rerun(&quern_Trmm, &quernArgs)
-	} else if !twin.Run(&quern_Trmm, &quernArgs, nil) {
-		trmm(m, n, alpha, a, b)
+	} else {
+		if quern_Trmm.IsNew() {
+			quern_Trmm.SetSource(quern_Trmm_source())
+		}
+		if !twin.Run(&quern_Trmm, &quernArgs, nil) {
+			trmm(m, n, alpha, a, b)
+		}
 	}
 }
 
 // TwoProducts computes ab = alpha·a·b and then d = ab·c + beta·d.
 func TwoProducts(m, n, k, l int, alpha, beta float64, a, b, c, ab, d []float64) {
-	var quernArgs struct {
-		m     int
-		n     int
-		k     int
-		l     int
-		alpha float64
-		beta  float64
-		a     []float64
-		b     []float64
-		c     []float64
-		ab    []float64
-		d     []float64
-	}
+	var quernArgs quern_TwoProducts_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -624,26 +553,19 @@ func TwoProducts(m, n, k, l int, alpha, beta float64, a, b, c, ab, d []float64) 
 	quernArgs.d = d
 	if quern_TwoProducts.Ready() {
 		twin.Rerun(&quern_TwoProducts, &quernArgs)
-	} else if !twin.Run(&quern_TwoProducts, &quernArgs, nil) {
-		twoProducts(m, n, k, l, alpha, beta, a, b, c, ab, d)
+	} else {
+		if quern_TwoProducts.IsNew() {
+			quern_TwoProducts.SetSource(quern_TwoProducts_source())
+		}
+		if !twin.Run(&quern_TwoProducts, &quernArgs, nil) {
+			twoProducts(m, n, k, l, alpha, beta, a, b, c, ab, d)
+		}
 	}
 }
 
 // ThreeProducts computes g = (a·b)·(c·d), where ab is m×n and cd is n×l.
 func ThreeProducts(m, n, k, l int, a, b, c, d, ab, cd, g []float64) {
-	var quernArgs struct {
-		m  int
-		n  int
-		k  int
-		l  int
-		a  []float64
-		b  []float64
-		c  []float64
-		d  []float64
-		ab []float64
-		cd []float64
-		g  []float64
-	}
+	var quernArgs quern_ThreeProducts_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -657,20 +579,19 @@ func ThreeProducts(m, n, k, l int, a, b, c, d, ab, cd, g []float64) {
 	quernArgs.g = g
 	if quern_ThreeProducts.Ready() {
 		twin.Rerun(&quern_ThreeProducts, &quernArgs)
-	} else if !twin.Run(&quern_ThreeProducts, &quernArgs, nil) {
-		threeProducts(m, n, k, l, a, b, c, d, ab, cd, g)
+	} else {
+		if quern_ThreeProducts.IsNew() {
+			quern_ThreeProducts.SetSource(quern_ThreeProducts_source())
+		}
+		if !twin.Run(&quern_ThreeProducts, &quernArgs, nil) {
+			threeProducts(m, n, k, l, a, b, c, d, ab, cd, g)
+		}
 	}
 }
 
 // Atax computes y = aᵀ·(a·x).
 func Atax(m, n int, a, x, y []float64) {
-	var quernArgs struct {
-		m int
-		n int
-		a []float64
-		x []float64
-		y []float64
-	}
+	var quernArgs quern_Atax_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -678,22 +599,19 @@ func Atax(m, n int, a, x, y []float64) {
 	quernArgs.y = y
 	if quern_Atax.Ready() {
 		twin.Rerun(&quern_Atax, &quernArgs)
-	} else if !twin.Run(&quern_Atax, &quernArgs, nil) {
-		atax(m, n, a, x, y)
+	} else {
+		if quern_Atax.IsNew() {
+			quern_Atax.SetSource(quern_Atax_source())
+		}
+		if !twin.Run(&quern_Atax, &quernArgs, nil) {
+			atax(m, n, a, x, y)
+		}
 	}
 }
 
 // Bicg computes q = a·p and s = aᵀ·r, the products of a biconjugate gradient step.
 func Bicg(m, n int, a, p, r, q, s []float64) {
-	var quernArgs struct {
-		m int
-		n int
-		a []float64
-		p []float64
-		r []float64
-		q []float64
-		s []float64
-	}
+	var quernArgs quern_Bicg_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -703,21 +621,19 @@ func Bicg(m, n int, a, p, r, q, s []float64) {
 	quernArgs.s = s
 	if quern_Bicg.Ready() {
 		twin.Rerun(&quern_Bicg, &quernArgs)
-	} else if !twin.Run(&quern_Bicg, &quernArgs, nil) {
-		bicg(m, n, a, p, r, q, s)
+	} else {
+		if quern_Bicg.IsNew() {
+			quern_Bicg.SetSource(quern_Bicg_source())
+		}
+		if !twin.Run(&quern_Bicg, &quernArgs, nil) {
+			bicg(m, n, a, p, r, q, s)
+		}
 	}
 }
 
 // Doitgen multiplies each row of the m×n×k tensor a by the matrix c, in place.
 func Doitgen(m, n, k int, c, a, sum []float64) {
-	var quernArgs struct {
-		m   int
-		n   int
-		k   int
-		c   []float64
-		a   []float64
-		sum []float64
-	}
+	var quernArgs quern_Doitgen_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -726,21 +642,19 @@ func Doitgen(m, n, k int, c, a, sum []float64) {
 	quernArgs.sum = sum
 	if quern_Doitgen.Ready() {
 		twin.Rerun(&quern_Doitgen, &quernArgs)
-	} else if !twin.Run(&quern_Doitgen, &quernArgs, nil) {
-		doitgen(m, n, k, c, a, sum)
+	} else {
+		if quern_Doitgen.IsNew() {
+			quern_Doitgen.SetSource(quern_Doitgen_source())
+		}
+		if !twin.Run(&quern_Doitgen, &quernArgs, nil) {
+			doitgen(m, n, k, c, a, sum)
+		}
 	}
 }
 
 // Mvt computes x1 += a·y1 and x2 += aᵀ·y2.
 func Mvt(n int, a, y1, y2, x1, x2 []float64) {
-	var quernArgs struct {
-		n  int
-		a  []float64
-		y1 []float64
-		y2 []float64
-		x1 []float64
-		x2 []float64
-	}
+	var quernArgs quern_Mvt_args
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.y1 = y1
@@ -749,84 +663,89 @@ func Mvt(n int, a, y1, y2, x1, x2 []float64) {
 	quernArgs.x2 = x2
 	if quern_Mvt.Ready() {
 		twin.Rerun(&quern_Mvt, &quernArgs)
-	} else if !twin.Run(&quern_Mvt, &quernArgs, nil) {
-		mvt(n, a, y1, y2, x1, x2)
+	} else {
+		if quern_Mvt.IsNew() {
+			quern_Mvt.SetSource(quern_Mvt_source())
+		}
+		if !twin.Run(&quern_Mvt, &quernArgs, nil) {
+			mvt(n, a, y1, y2, x1, x2)
+		}
 	}
 }
 
 // Dot returns the inner product of x and y.
 func Dot(x, y []float32) float32 {
-	var quernArgs struct {
-		x       []float32
-		y       []float32
-		result0 float32
-	}
+	var quernArgs quern_Dot_args
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_Dot.Ready() {
 		twin.RerunGeneral(&quern_Dot, &quernArgs)
-	} else if !twin.Run(&quern_Dot, &quernArgs, nil) {
-		return dot(x, y)
+	} else {
+		if quern_Dot.IsNew() {
+			quern_Dot.SetSource(quern_Dot_source())
+		}
+		if !twin.Run(&quern_Dot, &quernArgs, nil) {
+			return dot(x, y)
+		}
 	}
 	return quernArgs.result0
 }
 
 // SquaredDistance returns the square of the Euclidean distance from x to y.
 func SquaredDistance(x, y []float32) float32 {
-	var quernArgs struct {
-		x       []float32
-		y       []float32
-		result0 float32
-	}
+	var quernArgs quern_SquaredDistance_args
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_SquaredDistance.Ready() {
 		twin.RerunGeneral(&quern_SquaredDistance, &quernArgs)
-	} else if !twin.Run(&quern_SquaredDistance, &quernArgs, nil) {
-		return squaredDistance(x, y)
+	} else {
+		if quern_SquaredDistance.IsNew() {
+			quern_SquaredDistance.SetSource(quern_SquaredDistance_source())
+		}
+		if !twin.Run(&quern_SquaredDistance, &quernArgs, nil) {
+			return squaredDistance(x, y)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Variance returns the sample variance of x, in two passes.
 func Variance(x []float64) float64 {
-	var quernArgs struct {
-		x       []float64
-		result0 float64
-	}
+	var quernArgs quern_Variance_args
 	quernArgs.x = x
 	if quern_Variance.Ready() {
 		twin.RerunGeneral(&quern_Variance, &quernArgs)
-	} else if !twin.Run(&quern_Variance, &quernArgs, nil) {
-		return variance(x)
+	} else {
+		if quern_Variance.IsNew() {
+			quern_Variance.SetSource(quern_Variance_source())
+		}
+		if !twin.Run(&quern_Variance, &quernArgs, nil) {
+			return variance(x)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Entropy returns the entropy of the probabilities p, in nats.
 func Entropy(p []float64) float64 {
-	var quernArgs struct {
-		p       []float64
-		result0 float64
-	}
+	var quernArgs quern_Entropy_args
 	quernArgs.p = p
 	if quern_Entropy.Ready() {
 		twin.RerunGeneral(&quern_Entropy, &quernArgs)
-	} else if !twin.Run(&quern_Entropy, &quernArgs, nil) {
-		return entropy(p)
+	} else {
+		if quern_Entropy.IsNew() {
+			quern_Entropy.SetSource(quern_Entropy_source())
+		}
+		if !twin.Run(&quern_Entropy, &quernArgs, nil) {
+			return entropy(p)
+		}
 	}
 	return quernArgs.result0
 }
 
 // RegroupedMatVec is matVec with its sums free to be regrouped.
 func RegroupedMatVec(m, n int, a, x, y []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		a []float32
-		x []float32
-		y []float32
-	}
+	var quernArgs quern_RegroupedMatVec_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -834,21 +753,19 @@ func RegroupedMatVec(m, n int, a, x, y []float32) {
 	quernArgs.y = y
 	if quern_RegroupedMatVec.Ready() {
 		twin.Rerun(&quern_RegroupedMatVec, &quernArgs)
-	} else if !twin.Run(&quern_RegroupedMatVec, &quernArgs, nil) {
-		regroupedMatVec(m, n, a, x, y)
+	} else {
+		if quern_RegroupedMatVec.IsNew() {
+			quern_RegroupedMatVec.SetSource(quern_RegroupedMatVec_source())
+		}
+		if !twin.Run(&quern_RegroupedMatVec, &quernArgs, nil) {
+			regroupedMatVec(m, n, a, x, y)
+		}
 	}
 }
 
 // RegroupedLayerNorm is layerNorm with its sums free to be regrouped.
 func RegroupedLayerNorm(m, n int, x, gain, bias, y []float32) {
-	var quernArgs struct {
-		m    int
-		n    int
-		x    []float32
-		gain []float32
-		bias []float32
-		y    []float32
-	}
+	var quernArgs quern_RegroupedLayerNorm_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
@@ -857,40 +774,38 @@ func RegroupedLayerNorm(m, n int, x, gain, bias, y []float32) {
 	quernArgs.y = y
 	if quern_RegroupedLayerNorm.Ready() {
 		twin.Rerun(&quern_RegroupedLayerNorm, &quernArgs)
-	} else if !twin.Run(&quern_RegroupedLayerNorm, &quernArgs, nil) {
-		regroupedLayerNorm(m, n, x, gain, bias, y)
+	} else {
+		if quern_RegroupedLayerNorm.IsNew() {
+			quern_RegroupedLayerNorm.SetSource(quern_RegroupedLayerNorm_source())
+		}
+		if !twin.Run(&quern_RegroupedLayerNorm, &quernArgs, nil) {
+			regroupedLayerNorm(m, n, x, gain, bias, y)
+		}
 	}
 }
 
 // RegroupedSoftmax is softmax with its sums free to be regrouped.
 func RegroupedSoftmax(m, n int, x, y []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		x []float32
-		y []float32
-	}
+	var quernArgs quern_RegroupedSoftmax_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_RegroupedSoftmax.Ready() {
 		twin.Rerun(&quern_RegroupedSoftmax, &quernArgs)
-	} else if !twin.Run(&quern_RegroupedSoftmax, &quernArgs, nil) {
-		regroupedSoftmax(m, n, x, y)
+	} else {
+		if quern_RegroupedSoftmax.IsNew() {
+			quern_RegroupedSoftmax.SetSource(quern_RegroupedSoftmax_source())
+		}
+		if !twin.Run(&quern_RegroupedSoftmax, &quernArgs, nil) {
+			regroupedSoftmax(m, n, x, y)
+		}
 	}
 }
 
 // RegroupedDistances is distances with its sums free to be regrouped.
 func RegroupedDistances(m, n, k int, x, y, out []float32) {
-	var quernArgs struct {
-		m   int
-		n   int
-		k   int
-		x   []float32
-		y   []float32
-		out []float32
-	}
+	var quernArgs quern_RegroupedDistances_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -899,21 +814,19 @@ func RegroupedDistances(m, n, k int, x, y, out []float32) {
 	quernArgs.out = out
 	if quern_RegroupedDistances.Ready() {
 		twin.Rerun(&quern_RegroupedDistances, &quernArgs)
-	} else if !twin.Run(&quern_RegroupedDistances, &quernArgs, nil) {
-		regroupedDistances(m, n, k, x, y, out)
+	} else {
+		if quern_RegroupedDistances.IsNew() {
+			quern_RegroupedDistances.SetSource(quern_RegroupedDistances_source())
+		}
+		if !twin.Run(&quern_RegroupedDistances, &quernArgs, nil) {
+			regroupedDistances(m, n, k, x, y, out)
+		}
 	}
 }
 
 // Correlation standardizes the n columns of data and computes their correlations.
 func Correlation(m, n int, data, mean, deviation, corr []float64) {
-	var quernArgs struct {
-		m         int
-		n         int
-		data      []float64
-		mean      []float64
-		deviation []float64
-		corr      []float64
-	}
+	var quernArgs quern_Correlation_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.data = data
@@ -922,20 +835,19 @@ func Correlation(m, n int, data, mean, deviation, corr []float64) {
 	quernArgs.corr = corr
 	if quern_Correlation.Ready() {
 		twin.Rerun(&quern_Correlation, &quernArgs)
-	} else if !twin.Run(&quern_Correlation, &quernArgs, nil) {
-		correlation(m, n, data, mean, deviation, corr)
+	} else {
+		if quern_Correlation.IsNew() {
+			quern_Correlation.SetSource(quern_Correlation_source())
+		}
+		if !twin.Run(&quern_Correlation, &quernArgs, nil) {
+			correlation(m, n, data, mean, deviation, corr)
+		}
 	}
 }
 
 // Covariance centres the n columns of data and computes their covariances.
 func Covariance(m, n int, data, mean, cov []float64) {
-	var quernArgs struct {
-		m    int
-		n    int
-		data []float64
-		mean []float64
-		cov  []float64
-	}
+	var quernArgs quern_Covariance_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.data = data
@@ -943,54 +855,55 @@ func Covariance(m, n int, data, mean, cov []float64) {
 	quernArgs.cov = cov
 	if quern_Covariance.Ready() {
 		twin.Rerun(&quern_Covariance, &quernArgs)
-	} else if !twin.Run(&quern_Covariance, &quernArgs, nil) {
-		covariance(m, n, data, mean, cov)
+	} else {
+		if quern_Covariance.IsNew() {
+			quern_Covariance.SetSource(quern_Covariance_source())
+		}
+		if !twin.Run(&quern_Covariance, &quernArgs, nil) {
+			covariance(m, n, data, mean, cov)
+		}
 	}
 }
 
 // Cholesky overwrites the lower triangle of a with l, where a = l·lᵀ.
 func Cholesky(n int, a []float64) {
-	var quernArgs struct {
-		n int
-		a []float64
-	}
+	var quernArgs quern_Cholesky_args
 	quernArgs.n = n
 	quernArgs.a = a
 	if quern_Cholesky.Ready() {
 		twin.Rerun(&quern_Cholesky, &quernArgs)
-	} else if !twin.Run(&quern_Cholesky, &quernArgs, nil) {
-		cholesky(n, a)
+	} else {
+		if quern_Cholesky.IsNew() {
+			quern_Cholesky.SetSource(quern_Cholesky_source())
+		}
+		if !twin.Run(&quern_Cholesky, &quernArgs, nil) {
+			cholesky(n, a)
+		}
 	}
 }
 
 // Durbin solves the Yule-Walker equations of the autocorrelations r into y.
 func Durbin(n int, r, y, z []float64) {
-	var quernArgs struct {
-		n int
-		r []float64
-		y []float64
-		z []float64
-	}
+	var quernArgs quern_Durbin_args
 	quernArgs.n = n
 	quernArgs.r = r
 	quernArgs.y = y
 	quernArgs.z = z
 	if quern_Durbin.Ready() {
 		twin.Rerun(&quern_Durbin, &quernArgs)
-	} else if !twin.Run(&quern_Durbin, &quernArgs, nil) {
-		durbin(n, r, y, z)
+	} else {
+		if quern_Durbin.IsNew() {
+			quern_Durbin.SetSource(quern_Durbin_source())
+		}
+		if !twin.Run(&quern_Durbin, &quernArgs, nil) {
+			durbin(n, r, y, z)
+		}
 	}
 }
 
 // GramSchmidt factors the m×n matrix a into q·r, using up a.
 func GramSchmidt(m, n int, a, q, r []float64) {
-	var quernArgs struct {
-		m int
-		n int
-		a []float64
-		q []float64
-		r []float64
-	}
+	var quernArgs quern_GramSchmidt_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.a = a
@@ -998,35 +911,36 @@ func GramSchmidt(m, n int, a, q, r []float64) {
 	quernArgs.r = r
 	if quern_GramSchmidt.Ready() {
 		twin.Rerun(&quern_GramSchmidt, &quernArgs)
-	} else if !twin.Run(&quern_GramSchmidt, &quernArgs, nil) {
-		gramSchmidt(m, n, a, q, r)
+	} else {
+		if quern_GramSchmidt.IsNew() {
+			quern_GramSchmidt.SetSource(quern_GramSchmidt_source())
+		}
+		if !twin.Run(&quern_GramSchmidt, &quernArgs, nil) {
+			gramSchmidt(m, n, a, q, r)
+		}
 	}
 }
 
 // LU overwrites a with its factors l and u, without pivoting.
 func LU(n int, a []float64) {
-	var quernArgs struct {
-		n int
-		a []float64
-	}
+	var quernArgs quern_LU_args
 	quernArgs.n = n
 	quernArgs.a = a
 	if quern_LU.Ready() {
 		twin.Rerun(&quern_LU, &quernArgs)
-	} else if !twin.Run(&quern_LU, &quernArgs, nil) {
-		lu(n, a)
+	} else {
+		if quern_LU.IsNew() {
+			quern_LU.SetSource(quern_LU_source())
+		}
+		if !twin.Run(&quern_LU, &quernArgs, nil) {
+			lu(n, a)
+		}
 	}
 }
 
 // LUSolve factors a in place and solves a·x = b, by way of l·y = b.
 func LUSolve(n int, b, a, y, x []float64) {
-	var quernArgs struct {
-		n int
-		b []float64
-		a []float64
-		y []float64
-		x []float64
-	}
+	var quernArgs quern_LUSolve_args
 	quernArgs.n = n
 	quernArgs.b = b
 	quernArgs.a = a
@@ -1034,27 +948,32 @@ func LUSolve(n int, b, a, y, x []float64) {
 	quernArgs.x = x
 	if quern_LUSolve.Ready() {
 		twin.Rerun(&quern_LUSolve, &quernArgs)
-	} else if !twin.Run(&quern_LUSolve, &quernArgs, nil) {
-		luSolve(n, b, a, y, x)
+	} else {
+		if quern_LUSolve.IsNew() {
+			quern_LUSolve.SetSource(quern_LUSolve_source())
+		}
+		if !twin.Run(&quern_LUSolve, &quernArgs, nil) {
+			luSolve(n, b, a, y, x)
+		}
 	}
 }
 
 // Trisolv solves l·x = b for a lower triangular l.
 func Trisolv(n int, l, b, x []float64) {
-	var quernArgs struct {
-		n int
-		l []float64
-		b []float64
-		x []float64
-	}
+	var quernArgs quern_Trisolv_args
 	quernArgs.n = n
 	quernArgs.l = l
 	quernArgs.b = b
 	quernArgs.x = x
 	if quern_Trisolv.Ready() {
 		twin.Rerun(&quern_Trisolv, &quernArgs)
-	} else if !twin.Run(&quern_Trisolv, &quernArgs, nil) {
-		trisolv(n, l, b, x)
+	} else {
+		if quern_Trisolv.IsNew() {
+			quern_Trisolv.SetSource(quern_Trisolv_source())
+		}
+		if !twin.Run(&quern_Trisolv, &quernArgs, nil) {
+			trisolv(n, l, b, x)
+		}
 	}
 }
 
@@ -1064,16 +983,18 @@ func FloydWarshall(n int, path []int32) {
 		floydWarshall(n, path)
 		return
 	}
-	var quernArgs struct {
-		n    int
-		path []int32
-	}
+	var quernArgs quern_FloydWarshall_args
 	quernArgs.n = n
 	quernArgs.path = path
 	if quern_FloydWarshall.Ready() {
 		twin.Rerun(&quern_FloydWarshall, &quernArgs)
-	} else if !twin.Run(&quern_FloydWarshall, &quernArgs, nil) {
-		floydWarshall(n, path)
+	} else {
+		if quern_FloydWarshall.IsNew() {
+			quern_FloydWarshall.SetSource(quern_FloydWarshall_source())
+		}
+		if !twin.Run(&quern_FloydWarshall, &quernArgs, nil) {
+			floydWarshall(n, path)
+		}
 	}
 }
 
@@ -1084,33 +1005,26 @@ func Nussinov(n int, bases []uint8, table []int32) {
 		nussinov(n, bases, table)
 		return
 	}
-	var quernArgs struct {
-		n     int
-		bases []uint8
-		table []int32
-	}
+	var quernArgs quern_Nussinov_args
 	quernArgs.n = n
 	quernArgs.bases = bases
 	quernArgs.table = table
 	if quern_Nussinov.Ready() {
 		twin.Rerun(&quern_Nussinov, &quernArgs)
-	} else if !twin.Run(&quern_Nussinov, &quernArgs, nil) {
-		nussinov(n, bases, table)
+	} else {
+		if quern_Nussinov.IsNew() {
+			quern_Nussinov.SetSource(quern_Nussinov_source())
+		}
+		if !twin.Run(&quern_Nussinov, &quernArgs, nil) {
+			nussinov(n, bases, table)
+		}
 	}
 }
 
 // Deriche smooths an m×n image with Deriche's recursive filter: forwards and
 // backwards along the rows, and then along the columns.
 func Deriche(m, n int, alpha float64, in, forward, backward, out []float32) {
-	var quernArgs struct {
-		m        int
-		n        int
-		alpha    float64
-		in       []float32
-		forward  []float32
-		backward []float32
-		out      []float32
-	}
+	var quernArgs quern_Deriche_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.alpha = alpha
@@ -1120,24 +1034,20 @@ func Deriche(m, n int, alpha float64, in, forward, backward, out []float32) {
 	quernArgs.out = out
 	if quern_Deriche.Ready() {
 		twin.Rerun(&quern_Deriche, &quernArgs)
-	} else if !twin.Run(&quern_Deriche, &quernArgs, nil) {
-		deriche(m, n, alpha, in, forward, backward, out)
+	} else {
+		if quern_Deriche.IsNew() {
+			quern_Deriche.SetSource(quern_Deriche_source())
+		}
+		if !twin.Run(&quern_Deriche, &quernArgs, nil) {
+			deriche(m, n, alpha, in, forward, backward, out)
+		}
 	}
 }
 
 // ADI diffuses heat in u by the alternating direction implicit method. Each
 // step solves a tridiagonal system per column into v, then one per row into u.
 func ADI(steps, n int, rx, ry float64, u, v, p, q []float64) {
-	var quernArgs struct {
-		steps int
-		n     int
-		rx    float64
-		ry    float64
-		u     []float64
-		v     []float64
-		p     []float64
-		q     []float64
-	}
+	var quernArgs quern_ADI_args
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.rx = rx
@@ -1148,22 +1058,20 @@ func ADI(steps, n int, rx, ry float64, u, v, p, q []float64) {
 	quernArgs.q = q
 	if quern_ADI.Ready() {
 		twin.Rerun(&quern_ADI, &quernArgs)
-	} else if !twin.Run(&quern_ADI, &quernArgs, nil) {
-		adi(steps, n, rx, ry, u, v, p, q)
+	} else {
+		if quern_ADI.IsNew() {
+			quern_ADI.SetSource(quern_ADI_source())
+		}
+		if !twin.Run(&quern_ADI, &quernArgs, nil) {
+			adi(steps, n, rx, ry, u, v, p, q)
+		}
 	}
 }
 
 // FDTD advances the electric field (ex, ey) and the magnetic field hz on an m×n
 // grid, one step for each value of the source.
 func FDTD(m, n int, source, ex, ey, hz []float64) {
-	var quernArgs struct {
-		m      int
-		n      int
-		source []float64
-		ex     []float64
-		ey     []float64
-		hz     []float64
-	}
+	var quernArgs quern_FDTD_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.source = source
@@ -1172,65 +1080,70 @@ func FDTD(m, n int, source, ex, ey, hz []float64) {
 	quernArgs.hz = hz
 	if quern_FDTD.Ready() {
 		twin.Rerun(&quern_FDTD, &quernArgs)
-	} else if !twin.Run(&quern_FDTD, &quernArgs, nil) {
-		fdtd(m, n, source, ex, ey, hz)
+	} else {
+		if quern_FDTD.IsNew() {
+			quern_FDTD.SetSource(quern_FDTD_source())
+		}
+		if !twin.Run(&quern_FDTD, &quernArgs, nil) {
+			fdtd(m, n, source, ex, ey, hz)
+		}
 	}
 }
 
 // Heat3D diffuses heat in an n×n×n grid, from a to b and back in each step.
 func Heat3D(steps, n int, a, b []float64) {
-	var quernArgs struct {
-		steps int
-		n     int
-		a     []float64
-		b     []float64
-	}
+	var quernArgs quern_Heat3D_args
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Heat3D.Ready() {
 		twin.Rerun(&quern_Heat3D, &quernArgs)
-	} else if !twin.Run(&quern_Heat3D, &quernArgs, nil) {
-		heat3D(steps, n, a, b)
+	} else {
+		if quern_Heat3D.IsNew() {
+			quern_Heat3D.SetSource(quern_Heat3D_source())
+		}
+		if !twin.Run(&quern_Heat3D, &quernArgs, nil) {
+			heat3D(steps, n, a, b)
+		}
 	}
 }
 
 // Jacobi1D averages each point with its neighbours, from a to b and back in each step.
 func Jacobi1D(steps, n int, a, b []float64) {
-	var quernArgs struct {
-		steps int
-		n     int
-		a     []float64
-		b     []float64
-	}
+	var quernArgs quern_Jacobi1D_args
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Jacobi1D.Ready() {
 		twin.Rerun(&quern_Jacobi1D, &quernArgs)
-	} else if !twin.Run(&quern_Jacobi1D, &quernArgs, nil) {
-		jacobi1D(steps, n, a, b)
+	} else {
+		if quern_Jacobi1D.IsNew() {
+			quern_Jacobi1D.SetSource(quern_Jacobi1D_source())
+		}
+		if !twin.Run(&quern_Jacobi1D, &quernArgs, nil) {
+			jacobi1D(steps, n, a, b)
+		}
 	}
 }
 
 // Jacobi2D is jacobi1D on an n×n grid, with four neighbours.
 func Jacobi2D(steps, n int, a, b []float64) {
-	var quernArgs struct {
-		steps int
-		n     int
-		a     []float64
-		b     []float64
-	}
+	var quernArgs quern_Jacobi2D_args
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Jacobi2D.Ready() {
 		twin.Rerun(&quern_Jacobi2D, &quernArgs)
-	} else if !twin.Run(&quern_Jacobi2D, &quernArgs, nil) {
-		jacobi2D(steps, n, a, b)
+	} else {
+		if quern_Jacobi2D.IsNew() {
+			quern_Jacobi2D.SetSource(quern_Jacobi2D_source())
+		}
+		if !twin.Run(&quern_Jacobi2D, &quernArgs, nil) {
+			jacobi2D(steps, n, a, b)
+		}
 	}
 }
 
@@ -1240,32 +1153,25 @@ func Seidel2D(steps, n int, a []float64) {
 		seidel2D(steps, n, a)
 		return
 	}
-	var quernArgs struct {
-		steps int
-		n     int
-		a     []float64
-	}
+	var quernArgs quern_Seidel2D_args
 	quernArgs.steps = steps
 	quernArgs.n = n
 	quernArgs.a = a
 	if quern_Seidel2D.Ready() {
 		twin.Rerun(&quern_Seidel2D, &quernArgs)
-	} else if !twin.Run(&quern_Seidel2D, &quernArgs, nil) {
-		seidel2D(steps, n, a)
+	} else {
+		if quern_Seidel2D.IsNew() {
+			quern_Seidel2D.SetSource(quern_Seidel2D_source())
+		}
+		if !twin.Run(&quern_Seidel2D, &quernArgs, nil) {
+			seidel2D(steps, n, a)
+		}
 	}
 }
 
 // DenseLayer computes y = ReLU(x·wᵀ + bias) for m inputs of k elements and n outputs.
 func DenseLayer(m, n, k int, x, w, bias, y []float32) {
-	var quernArgs struct {
-		m    int
-		n    int
-		k    int
-		x    []float32
-		w    []float32
-		bias []float32
-		y    []float32
-	}
+	var quernArgs quern_DenseLayer_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1275,24 +1181,19 @@ func DenseLayer(m, n, k int, x, w, bias, y []float32) {
 	quernArgs.y = y
 	if quern_DenseLayer.Ready() {
 		twin.Rerun(&quern_DenseLayer, &quernArgs)
-	} else if !twin.Run(&quern_DenseLayer, &quernArgs, nil) {
-		denseLayer(m, n, k, x, w, bias, y)
+	} else {
+		if quern_DenseLayer.IsNew() {
+			quern_DenseLayer.SetSource(quern_DenseLayer_source())
+		}
+		if !twin.Run(&quern_DenseLayer, &quernArgs, nil) {
+			denseLayer(m, n, k, x, w, bias, y)
+		}
 	}
 }
 
 // ComplexProduct multiplies complex matrices that are held as real and imaginary planes.
 func ComplexProduct(m, n, k int, ar, ai, br, bi, cr, ci []float32) {
-	var quernArgs struct {
-		m  int
-		n  int
-		k  int
-		ar []float32
-		ai []float32
-		br []float32
-		bi []float32
-		cr []float32
-		ci []float32
-	}
+	var quernArgs quern_ComplexProduct_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1304,21 +1205,19 @@ func ComplexProduct(m, n, k int, ar, ai, br, bi, cr, ci []float32) {
 	quernArgs.ci = ci
 	if quern_ComplexProduct.Ready() {
 		twin.Rerun(&quern_ComplexProduct, &quernArgs)
-	} else if !twin.Run(&quern_ComplexProduct, &quernArgs, nil) {
-		complexProduct(m, n, k, ar, ai, br, bi, cr, ci)
+	} else {
+		if quern_ComplexProduct.IsNew() {
+			quern_ComplexProduct.SetSource(quern_ComplexProduct_source())
+		}
+		if !twin.Run(&quern_ComplexProduct, &quernArgs, nil) {
+			complexProduct(m, n, k, ar, ai, br, bi, cr, ci)
+		}
 	}
 }
 
 // Contraction computes c[i,j] = Σ a[p,i,q]·b[q,j,p] over p and q, both below k.
 func Contraction(m, n, k int, a, b, c []float64) {
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []float64
-		b []float64
-		c []float64
-	}
+	var quernArgs quern_Contraction_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1327,8 +1226,13 @@ func Contraction(m, n, k int, a, b, c []float64) {
 	quernArgs.c = c
 	if quern_Contraction.Ready() {
 		twin.Rerun(&quern_Contraction, &quernArgs)
-	} else if !twin.Run(&quern_Contraction, &quernArgs, nil) {
-		contraction(m, n, k, a, b, c)
+	} else {
+		if quern_Contraction.IsNew() {
+			quern_Contraction.SetSource(quern_Contraction_source())
+		}
+		if !twin.Run(&quern_Contraction, &quernArgs, nil) {
+			contraction(m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -1338,14 +1242,7 @@ func MinPlus(m, n, k int, a, b, c []int32) {
 		minPlus(m, n, k, a, b, c)
 		return
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []int32
-		b []int32
-		c []int32
-	}
+	var quernArgs quern_MinPlus_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1354,21 +1251,19 @@ func MinPlus(m, n, k int, a, b, c []int32) {
 	quernArgs.c = c
 	if quern_MinPlus.Ready() {
 		twin.Rerun(&quern_MinPlus, &quernArgs)
-	} else if !twin.Run(&quern_MinPlus, &quernArgs, nil) {
-		minPlus(m, n, k, a, b, c)
+	} else {
+		if quern_MinPlus.IsNew() {
+			quern_MinPlus.SetSource(quern_MinPlus_source())
+		}
+		if !twin.Run(&quern_MinPlus, &quernArgs, nil) {
+			minPlus(m, n, k, a, b, c)
+		}
 	}
 }
 
 // Distances computes the Euclidean distance from each of m points to each of n others.
 func Distances(m, n, k int, x, y, out []float32) {
-	var quernArgs struct {
-		m   int
-		n   int
-		k   int
-		x   []float32
-		y   []float32
-		out []float32
-	}
+	var quernArgs quern_Distances_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1377,40 +1272,38 @@ func Distances(m, n, k int, x, y, out []float32) {
 	quernArgs.out = out
 	if quern_Distances.Ready() {
 		twin.Rerun(&quern_Distances, &quernArgs)
-	} else if !twin.Run(&quern_Distances, &quernArgs, nil) {
-		distances(m, n, k, x, y, out)
+	} else {
+		if quern_Distances.IsNew() {
+			quern_Distances.SetSource(quern_Distances_source())
+		}
+		if !twin.Run(&quern_Distances, &quernArgs, nil) {
+			distances(m, n, k, x, y, out)
+		}
 	}
 }
 
 // Cosines computes the cosine similarity of a query to each of m vectors.
 func Cosines(m int, query, vectors, out []float32) {
-	var quernArgs struct {
-		m       int
-		query   []float32
-		vectors []float32
-		out     []float32
-	}
+	var quernArgs quern_Cosines_args
 	quernArgs.m = m
 	quernArgs.query = query
 	quernArgs.vectors = vectors
 	quernArgs.out = out
 	if quern_Cosines.Ready() {
 		twin.Rerun(&quern_Cosines, &quernArgs)
-	} else if !twin.Run(&quern_Cosines, &quernArgs, nil) {
-		cosines(m, query, vectors, out)
+	} else {
+		if quern_Cosines.IsNew() {
+			quern_Cosines.SetSource(quern_Cosines_source())
+		}
+		if !twin.Run(&quern_Cosines, &quernArgs, nil) {
+			cosines(m, query, vectors, out)
+		}
 	}
 }
 
 // NearestCentre labels each of m points with the nearest of n centres.
 func NearestCentre(m, n, k int, points, centres []float32, labels []int32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		k       int
-		points  []float32
-		centres []float32
-		labels  []int32
-	}
+	var quernArgs quern_NearestCentre_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1419,8 +1312,13 @@ func NearestCentre(m, n, k int, points, centres []float32, labels []int32) {
 	quernArgs.labels = labels
 	if quern_NearestCentre.Ready() {
 		twin.Rerun(&quern_NearestCentre, &quernArgs)
-	} else if !twin.Run(&quern_NearestCentre, &quernArgs, nil) {
-		nearestCentre(m, n, k, points, centres, labels)
+	} else {
+		if quern_NearestCentre.IsNew() {
+			quern_NearestCentre.SetSource(quern_NearestCentre_source())
+		}
+		if !twin.Run(&quern_NearestCentre, &quernArgs, nil) {
+			nearestCentre(m, n, k, points, centres, labels)
+		}
 	}
 }
 
@@ -1430,14 +1328,7 @@ func BlockMatch(h, w, k int, image, block []uint8, cost []int32) {
 		blockMatch(h, w, k, image, block, cost)
 		return
 	}
-	var quernArgs struct {
-		h     int
-		w     int
-		k     int
-		image []uint8
-		block []uint8
-		cost  []int32
-	}
+	var quernArgs quern_BlockMatch_args
 	quernArgs.h = h
 	quernArgs.w = w
 	quernArgs.k = k
@@ -1446,53 +1337,54 @@ func BlockMatch(h, w, k int, image, block []uint8, cost []int32) {
 	quernArgs.cost = cost
 	if quern_BlockMatch.Ready() {
 		twin.Rerun(&quern_BlockMatch, &quernArgs)
-	} else if !twin.Run(&quern_BlockMatch, &quernArgs, nil) {
-		blockMatch(h, w, k, image, block, cost)
+	} else {
+		if quern_BlockMatch.IsNew() {
+			quern_BlockMatch.SetSource(quern_BlockMatch_source())
+		}
+		if !twin.Run(&quern_BlockMatch, &quernArgs, nil) {
+			blockMatch(h, w, k, image, block, cost)
+		}
 	}
 }
 
 // FIR filters the signal x, which is len(taps)-1 samples longer than y.
 func FIR(x, taps, y []float32) {
-	var quernArgs struct {
-		x    []float32
-		taps []float32
-		y    []float32
-	}
+	var quernArgs quern_FIR_args
 	quernArgs.x = x
 	quernArgs.taps = taps
 	quernArgs.y = y
 	if quern_FIR.Ready() {
 		twin.Rerun(&quern_FIR, &quernArgs)
-	} else if !twin.Run(&quern_FIR, &quernArgs, nil) {
-		fir(x, taps, y)
+	} else {
+		if quern_FIR.IsNew() {
+			quern_FIR.SetSource(quern_FIR_source())
+		}
+		if !twin.Run(&quern_FIR, &quernArgs, nil) {
+			fir(x, taps, y)
+		}
 	}
 }
 
 // Autocorrelation computes the product of x with itself at each lag.
 func Autocorrelation(x, r []float64) {
-	var quernArgs struct {
-		x []float64
-		r []float64
-	}
+	var quernArgs quern_Autocorrelation_args
 	quernArgs.x = x
 	quernArgs.r = r
 	if quern_Autocorrelation.Ready() {
 		twin.Rerun(&quern_Autocorrelation, &quernArgs)
-	} else if !twin.Run(&quern_Autocorrelation, &quernArgs, nil) {
-		autocorrelation(x, r)
+	} else {
+		if quern_Autocorrelation.IsNew() {
+			quern_Autocorrelation.SetSource(quern_Autocorrelation_source())
+		}
+		if !twin.Run(&quern_Autocorrelation, &quernArgs, nil) {
+			autocorrelation(x, r)
+		}
 	}
 }
 
 // MatchedFilters correlates a signal with n templates of k samples, at m positions.
 func MatchedFilters(m, n, k int, x, templates, out []float32) {
-	var quernArgs struct {
-		m         int
-		n         int
-		k         int
-		x         []float32
-		templates []float32
-		out       []float32
-	}
+	var quernArgs quern_MatchedFilters_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1501,40 +1393,39 @@ func MatchedFilters(m, n, k int, x, templates, out []float32) {
 	quernArgs.out = out
 	if quern_MatchedFilters.Ready() {
 		twin.Rerun(&quern_MatchedFilters, &quernArgs)
-	} else if !twin.Run(&quern_MatchedFilters, &quernArgs, nil) {
-		matchedFilters(m, n, k, x, templates, out)
+	} else {
+		if quern_MatchedFilters.IsNew() {
+			quern_MatchedFilters.SetSource(quern_MatchedFilters_source())
+		}
+		if !twin.Run(&quern_MatchedFilters, &quernArgs, nil) {
+			matchedFilters(m, n, k, x, templates, out)
+		}
 	}
 }
 
 // Differences is the first step of pitch detection: how far m samples are from
 // themselves at each of n lags.
 func Differences(m, n int, x, out []float32) {
-	var quernArgs struct {
-		m   int
-		n   int
-		x   []float32
-		out []float32
-	}
+	var quernArgs quern_Differences_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.x = x
 	quernArgs.out = out
 	if quern_Differences.Ready() {
 		twin.Rerun(&quern_Differences, &quernArgs)
-	} else if !twin.Run(&quern_Differences, &quernArgs, nil) {
-		differences(m, n, x, out)
+	} else {
+		if quern_Differences.IsNew() {
+			quern_Differences.SetSource(quern_Differences_source())
+		}
+		if !twin.Run(&quern_Differences, &quernArgs, nil) {
+			differences(m, n, x, out)
+		}
 	}
 }
 
 // Lighting sums the diffuse light of n lamps at m surface points.
 func Lighting(m, n int, normals, lamps, out []float32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		normals []float32
-		lamps   []float32
-		out     []float32
-	}
+	var quernArgs quern_Lighting_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.normals = normals
@@ -1542,22 +1433,19 @@ func Lighting(m, n int, normals, lamps, out []float32) {
 	quernArgs.out = out
 	if quern_Lighting.Ready() {
 		twin.Rerun(&quern_Lighting, &quernArgs)
-	} else if !twin.Run(&quern_Lighting, &quernArgs, nil) {
-		lighting(m, n, normals, lamps, out)
+	} else {
+		if quern_Lighting.IsNew() {
+			quern_Lighting.SetSource(quern_Lighting_source())
+		}
+		if !twin.Run(&quern_Lighting, &quernArgs, nil) {
+			lighting(m, n, normals, lamps, out)
+		}
 	}
 }
 
 // Patch evaluates a tensor-product surface with k×k control points on an m×n grid.
 func Patch(m, n, k int, rowBasis, columnBasis, control, out []float64) {
-	var quernArgs struct {
-		m           int
-		n           int
-		k           int
-		rowBasis    []float64
-		columnBasis []float64
-		control     []float64
-		out         []float64
-	}
+	var quernArgs quern_Patch_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1567,22 +1455,19 @@ func Patch(m, n, k int, rowBasis, columnBasis, control, out []float64) {
 	quernArgs.out = out
 	if quern_Patch.Ready() {
 		twin.Rerun(&quern_Patch, &quernArgs)
-	} else if !twin.Run(&quern_Patch, &quernArgs, nil) {
-		patch(m, n, k, rowBasis, columnBasis, control, out)
+	} else {
+		if quern_Patch.IsNew() {
+			quern_Patch.SetSource(quern_Patch_source())
+		}
+		if !twin.Run(&quern_Patch, &quernArgs, nil) {
+			patch(m, n, k, rowBasis, columnBasis, control, out)
+		}
 	}
 }
 
 // Residuals gives the squared error of n linear models on m rows of k features.
 func Residuals(m, n, k int, x, y, models, out []float64) {
-	var quernArgs struct {
-		m      int
-		n      int
-		k      int
-		x      []float64
-		y      []float64
-		models []float64
-		out    []float64
-	}
+	var quernArgs quern_Residuals_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1592,21 +1477,19 @@ func Residuals(m, n, k int, x, y, models, out []float64) {
 	quernArgs.out = out
 	if quern_Residuals.Ready() {
 		twin.Rerun(&quern_Residuals, &quernArgs)
-	} else if !twin.Run(&quern_Residuals, &quernArgs, nil) {
-		residuals(m, n, k, x, y, models, out)
+	} else {
+		if quern_Residuals.IsNew() {
+			quern_Residuals.SetSource(quern_Residuals_source())
+		}
+		if !twin.Run(&quern_Residuals, &quernArgs, nil) {
+			residuals(m, n, k, x, y, models, out)
+		}
 	}
 }
 
 // ChiSquares compares each of m histograms of k bins with each of n others.
 func ChiSquares(m, n, k int, a, b, out []float32) {
-	var quernArgs struct {
-		m   int
-		n   int
-		k   int
-		a   []float32
-		b   []float32
-		out []float32
-	}
+	var quernArgs quern_ChiSquares_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1615,8 +1498,13 @@ func ChiSquares(m, n, k int, a, b, out []float32) {
 	quernArgs.out = out
 	if quern_ChiSquares.Ready() {
 		twin.Rerun(&quern_ChiSquares, &quernArgs)
-	} else if !twin.Run(&quern_ChiSquares, &quernArgs, nil) {
-		chiSquares(m, n, k, a, b, out)
+	} else {
+		if quern_ChiSquares.IsNew() {
+			quern_ChiSquares.SetSource(quern_ChiSquares_source())
+		}
+		if !twin.Run(&quern_ChiSquares, &quernArgs, nil) {
+			chiSquares(m, n, k, a, b, out)
+		}
 	}
 }
 
@@ -1626,50 +1514,44 @@ func WidestPaths(n int, width, out []int32) {
 		widestPaths(n, width, out)
 		return
 	}
-	var quernArgs struct {
-		n     int
-		width []int32
-		out   []int32
-	}
+	var quernArgs quern_WidestPaths_args
 	quernArgs.n = n
 	quernArgs.width = width
 	quernArgs.out = out
 	if quern_WidestPaths.Ready() {
 		twin.Rerun(&quern_WidestPaths, &quernArgs)
-	} else if !twin.Run(&quern_WidestPaths, &quernArgs, nil) {
-		widestPaths(n, width, out)
+	} else {
+		if quern_WidestPaths.IsNew() {
+			quern_WidestPaths.SetSource(quern_WidestPaths_source())
+		}
+		if !twin.Run(&quern_WidestPaths, &quernArgs, nil) {
+			widestPaths(n, width, out)
+		}
 	}
 }
 
 // Hubs does one round of the hubs and authorities ranking on n pages.
 func Hubs(n int, links, hub, authority []float64) {
-	var quernArgs struct {
-		n         int
-		links     []float64
-		hub       []float64
-		authority []float64
-	}
+	var quernArgs quern_Hubs_args
 	quernArgs.n = n
 	quernArgs.links = links
 	quernArgs.hub = hub
 	quernArgs.authority = authority
 	if quern_Hubs.Ready() {
 		twin.Rerun(&quern_Hubs, &quernArgs)
-	} else if !twin.Run(&quern_Hubs, &quernArgs, nil) {
-		hubs(n, links, hub, authority)
+	} else {
+		if quern_Hubs.IsNew() {
+			quern_Hubs.SetSource(quern_Hubs_source())
+		}
+		if !twin.Run(&quern_Hubs, &quernArgs, nil) {
+			hubs(n, links, hub, authority)
+		}
 	}
 }
 
 // SoftCentres gives the n weighted means of m points of k coordinates.
 func SoftCentres(m, n, k int, points, shares, centres []float32) {
-	var quernArgs struct {
-		m       int
-		n       int
-		k       int
-		points  []float32
-		shares  []float32
-		centres []float32
-	}
+	var quernArgs quern_SoftCentres_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -1678,34 +1560,45 @@ func SoftCentres(m, n, k int, points, shares, centres []float32) {
 	quernArgs.centres = centres
 	if quern_SoftCentres.Ready() {
 		twin.Rerun(&quern_SoftCentres, &quernArgs)
-	} else if !twin.Run(&quern_SoftCentres, &quernArgs, nil) {
-		softCentres(m, n, k, points, shares, centres)
+	} else {
+		if quern_SoftCentres.IsNew() {
+			quern_SoftCentres.SetSource(quern_SoftCentres_source())
+		}
+		if !twin.Run(&quern_SoftCentres, &quernArgs, nil) {
+			softCentres(m, n, k, points, shares, centres)
+		}
 	}
 }
 
 // Spreads gives the mean distance of each of m points of n coordinates from all of them.
 func Spreads(m, n int, points, out []float64) {
-	var quernArgs struct {
-		m      int
-		n      int
-		points []float64
-		out    []float64
-	}
+	var quernArgs quern_Spreads_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.points = points
 	quernArgs.out = out
 	if quern_Spreads.Ready() {
 		twin.Rerun(&quern_Spreads, &quernArgs)
-	} else if !twin.Run(&quern_Spreads, &quernArgs, nil) {
-		spreads(m, n, points, out)
+	} else {
+		if quern_Spreads.IsNew() {
+			quern_Spreads.SetSource(quern_Spreads_source())
+		}
+		if !twin.Run(&quern_Spreads, &quernArgs, nil) {
+			spreads(m, n, points, out)
+		}
 	}
+}
+
+type quern_Softmax_args struct {
+	m int
+	n int
+	x []float32
+	y []float32
 }
 
 var quern_Softmax = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Softmax",
-	Format: 1,
-	Stale:  quern_Softmax_stale,
+	Format: 2,
 	IR: `
 define void @Softmax() "quern-trusted" {
 entry:
@@ -1733,23 +1626,23 @@ body:
   %7 = add i64 %i, 1
   %8 = mul i64 %7, %n
   %9 = icmp ule i64 %8, %x.cap
-  call void @quern.check(i1 %9, i64 2, i64 %8, i64 %x.cap)
+  call void @quern.check(i1 %9, i64 1282, i64 %8, i64 %x.cap)
   %10 = icmp ule i64 %6, %8
-  call void @quern.check(i1 %10, i64 3, i64 %6, i64 %8)
+  call void @quern.check(i1 %10, i64 1283, i64 %6, i64 %8)
   %11 = getelementptr float, ptr %x, i64 %6
   %12 = sub i64 %8, %6
   %13 = mul i64 %i, %n
   %14 = add i64 %i, 1
   %15 = mul i64 %14, %n
   %16 = icmp ule i64 %15, %y.cap
-  call void @quern.check(i1 %16, i64 2, i64 %15, i64 %y.cap)
+  call void @quern.check(i1 %16, i64 1282, i64 %15, i64 %y.cap)
   %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 3, i64 %13, i64 %15)
+  call void @quern.check(i1 %17, i64 1283, i64 %13, i64 %15)
   %18 = getelementptr float, ptr %y, i64 %13
   %19 = sub i64 %15, %13
   %20 = getelementptr float, ptr %11, i64 0
   %21 = icmp ult i64 0, %12
-  call void @quern.check(i1 %21, i64 0, i64 0, i64 %12)
+  call void @quern.check(i1 %21, i64 16778240, i64 0, i64 %12)
   %22 = load float, ptr %20
   br label %loop.1
 
@@ -1784,11 +1677,11 @@ body.2:
   %34 = fpext float %33 to double
   %35 = call double @llvm.exp.f64(double %34)
   %36 = fptrunc double %35 to float
-  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %32, i64 16779776, i64 %j, i64 %19)
   store float %36, ptr %31
   %37 = getelementptr float, ptr %18, i64 %j
   %38 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %38, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %38, i64 16780032, i64 %j, i64 %19)
   %39 = load float, ptr %37
   %40 = fadd contract float %sum, %39
   %41 = add i64 %j, 1
@@ -1805,7 +1698,7 @@ loop.3:
 body.3:
   %43 = getelementptr float, ptr %18, i64 %j.1
   %44 = icmp ult i64 %j.1, %19
-  call void @quern.check(i1 %44, i64 0, i64 %j.1, i64 %19)
+  call void @quern.check(i1 %44, i64 16780800, i64 %j.1, i64 %19)
   %45 = load float, ptr %43
   %46 = fdiv float %45, %sum
   store float %46, ptr %43
@@ -1822,18 +1715,28 @@ done.3:
 `,
 }
 
-func quern_Softmax_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"softmax":            0x3189ed7c50c8008f,
-		"softmaxRow":         0x47b53f682a91a940,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Softmax_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Softmax",
+		Functions: []twin.Function{
+			quern_pair_softmax(),
+			quern_pair_softmaxRow(),
+		},
+	}
+}
+
+type quern_LayerNorm_args struct {
+	m    int
+	n    int
+	x    []float32
+	gain []float32
+	bias []float32
+	y    []float32
 }
 
 var quern_LayerNorm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.LayerNorm",
-	Format: 1,
-	Stale:  quern_LayerNorm_stale,
+	Format: 2,
 	IR: `
 define void @LayerNorm() "quern-trusted" {
 entry:
@@ -1869,9 +1772,9 @@ body:
   %11 = add i64 %i, 1
   %12 = mul i64 %11, %n
   %13 = icmp ule i64 %12, %x.cap
-  call void @quern.check(i1 %13, i64 2, i64 %12, i64 %x.cap)
+  call void @quern.check(i1 %13, i64 1282, i64 %12, i64 %x.cap)
   %14 = icmp ule i64 %10, %12
-  call void @quern.check(i1 %14, i64 3, i64 %10, i64 %12)
+  call void @quern.check(i1 %14, i64 1283, i64 %10, i64 %12)
   %15 = getelementptr float, ptr %x, i64 %10
   %16 = sub i64 %12, %10
   br label %loop.1
@@ -1936,15 +1839,15 @@ body.3:
   %47 = fmul contract float %46, %38
   %48 = getelementptr float, ptr %gain, i64 %j
   %49 = icmp ult i64 %j, %gain.len
-  call void @quern.check(i1 %49, i64 0, i64 %j, i64 %gain.len)
+  call void @quern.check(i1 %49, i64 4096, i64 %j, i64 %gain.len)
   %50 = load float, ptr %48
   %51 = fmul contract float %47, %50
   %52 = getelementptr float, ptr %bias, i64 %j
   %53 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %53, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %53, i64 4096, i64 %j, i64 %bias.len)
   %54 = load float, ptr %52
   %55 = fadd contract float %51, %54
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %y.len)
+  call void @quern.check(i1 %45, i64 4096, i64 %43, i64 %y.len)
   store float %55, ptr %44
   %56 = add i64 %j, 1
   br label %loop.3
@@ -1959,18 +1862,30 @@ done.3:
 `,
 }
 
-func quern_LayerNorm_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"layerNorm":          0x54f0ba2740ad8f54,
-		"sqrt":               0xfd2533ac37f73120,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_LayerNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel LayerNorm",
+		Functions: []twin.Function{
+			quern_pair_layerNorm(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_Attention_args struct {
+	m   int
+	n   int
+	d   int
+	q   []float32
+	k   []float32
+	v   []float32
+	w   []float32
+	out []float32
 }
 
 var quern_Attention = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Attention",
-	Format: 1,
-	Stale:  quern_Attention_stale,
+	Format: 2,
 	IR: `
 define void @Attention() "quern-trusted" {
 entry:
@@ -2036,13 +1951,13 @@ body.2:
   %22 = add i64 %21, %p
   %23 = getelementptr float, ptr %q, i64 %22
   %24 = icmp ult i64 %22, %q.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %q.len)
+  call void @quern.check(i1 %24, i64 2304, i64 %22, i64 %q.len)
   %25 = load float, ptr %23
   %26 = mul i64 %j, %d
   %27 = add i64 %26, %p
   %28 = getelementptr float, ptr %k, i64 %27
   %29 = icmp ult i64 %27, %k.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %k.len)
+  call void @quern.check(i1 %29, i64 2304, i64 %27, i64 %k.len)
   %30 = load float, ptr %28
   %31 = fmul contract float %25, %30
   %32 = fadd contract float %s, %31
@@ -2055,7 +1970,7 @@ done:
   %36 = getelementptr float, ptr %w, i64 %35
   %37 = icmp ult i64 %35, %w.len
   %38 = fmul contract float %s, %17
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %w.len)
+  call void @quern.check(i1 %37, i64 2816, i64 %35, i64 %w.len)
   store float %38, ptr %36
   %39 = add i64 %j, 1
   br label %loop.1
@@ -2065,14 +1980,14 @@ done.1:
   %41 = add i64 %i, 1
   %42 = mul i64 %41, %n
   %43 = icmp ule i64 %42, %w.cap
-  call void @quern.check(i1 %43, i64 2, i64 %42, i64 %w.cap)
+  call void @quern.check(i1 %43, i64 3330, i64 %42, i64 %w.cap)
   %44 = icmp ule i64 %40, %42
-  call void @quern.check(i1 %44, i64 3, i64 %40, i64 %42)
+  call void @quern.check(i1 %44, i64 3331, i64 %40, i64 %42)
   %45 = getelementptr float, ptr %w, i64 %40
   %46 = sub i64 %42, %40
   %47 = getelementptr float, ptr %45, i64 0
   %48 = icmp ult i64 0, %46
-  call void @quern.check(i1 %48, i64 0, i64 0, i64 %46)
+  call void @quern.check(i1 %48, i64 33555456, i64 0, i64 %46)
   %49 = load float, ptr %47
   br label %loop.3
 
@@ -2107,11 +2022,11 @@ body.4:
   %61 = fpext float %60 to double
   %62 = call double @llvm.exp.f64(double %61)
   %63 = fptrunc double %62 to float
-  call void @quern.check(i1 %59, i64 0, i64 %j.1, i64 %46)
+  call void @quern.check(i1 %59, i64 33556992, i64 %j.1, i64 %46)
   store float %63, ptr %58
   %64 = getelementptr float, ptr %45, i64 %j.1
   %65 = icmp ult i64 %j.1, %46
-  call void @quern.check(i1 %65, i64 0, i64 %j.1, i64 %46)
+  call void @quern.check(i1 %65, i64 33557248, i64 %j.1, i64 %46)
   %66 = load float, ptr %64
   %67 = fadd contract float %sum, %66
   %68 = add i64 %j.1, 1
@@ -2128,7 +2043,7 @@ loop.5:
 body.5:
   %70 = getelementptr float, ptr %45, i64 %j.2
   %71 = icmp ult i64 %j.2, %46
-  call void @quern.check(i1 %71, i64 0, i64 %j.2, i64 %46)
+  call void @quern.check(i1 %71, i64 33558016, i64 %j.2, i64 %46)
   %72 = load float, ptr %70
   %73 = fdiv float %72, %sum
   store float %73, ptr %70
@@ -2157,13 +2072,13 @@ body.7:
   %78 = add i64 %77, %j.3
   %79 = getelementptr float, ptr %w, i64 %78
   %80 = icmp ult i64 %78, %w.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.len)
+  call void @quern.check(i1 %80, i64 4608, i64 %78, i64 %w.len)
   %81 = load float, ptr %79
   %82 = mul i64 %j.3, %d
   %83 = add i64 %82, %p.1
   %84 = getelementptr float, ptr %v, i64 %83
   %85 = icmp ult i64 %83, %v.len
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %v.len)
+  call void @quern.check(i1 %85, i64 4608, i64 %83, i64 %v.len)
   %86 = load float, ptr %84
   %87 = fmul contract float %81, %86
   %88 = fadd contract float %s.1, %87
@@ -2175,7 +2090,7 @@ done.5:
   %91 = add i64 %90, %p.1
   %92 = getelementptr float, ptr %out, i64 %91
   %93 = icmp ult i64 %91, %out.len
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %out.len)
+  call void @quern.check(i1 %93, i64 5120, i64 %91, i64 %out.len)
   store float %s.1, ptr %92
   %94 = add i64 %p.1, 1
   br label %loop.6
@@ -2190,19 +2105,31 @@ done.7:
 `,
 }
 
-func quern_Attention_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"attention":          0x2b67d9fc91c5b81f,
-		"sqrt":               0xfd2533ac37f73120,
-		"the import of math": 0x072aabdf0b607636,
-		"softmaxRow":         0x47b53f682a91a940,
-	})
+func quern_Attention_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Attention",
+		Functions: []twin.Function{
+			quern_pair_attention(),
+			quern_pair_sqrt(),
+			quern_pair_softmaxRow(),
+		},
+	}
+}
+
+type quern_ConvLayer_args struct {
+	inputs  int
+	outputs int
+	n       int
+	k       int
+	in      []float32
+	filters []float32
+	bias    []float32
+	out     []float32
 }
 
 var quern_ConvLayer = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ConvLayer",
-	Format: 1,
-	Stale:  quern_ConvLayer_stale,
+	Format: 2,
 	IR: `
 define void @ConvLayer() "quern-trusted" {
 entry:
@@ -2258,7 +2185,7 @@ loop.2:
 body.2:
   %16 = getelementptr float, ptr %bias, i64 %o
   %17 = icmp ult i64 %o, %bias.len
-  call void @quern.check(i1 %17, i64 0, i64 %o, i64 %bias.len)
+  call void @quern.check(i1 %17, i64 2048, i64 %o, i64 %bias.len)
   %18 = load float, ptr %16
   br label %loop.3
 
@@ -2295,7 +2222,7 @@ body.5:
   %27 = add i64 %26, %dx
   %28 = getelementptr float, ptr %in, i64 %27
   %29 = icmp ult i64 %27, %in.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %in.len)
+  call void @quern.check(i1 %29, i64 3072, i64 %27, i64 %in.len)
   %30 = load float, ptr %28
   %31 = mul i64 %o, %inputs
   %32 = add i64 %31, %c
@@ -2305,7 +2232,7 @@ body.5:
   %36 = add i64 %35, %dx
   %37 = getelementptr float, ptr %filters, i64 %36
   %38 = icmp ult i64 %36, %filters.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %filters.len)
+  call void @quern.check(i1 %38, i64 3072, i64 %36, i64 %filters.len)
   %39 = load float, ptr %37
   %40 = fmul contract float %30, %39
   %41 = fadd contract float %s.2, %40
@@ -2328,7 +2255,7 @@ done.2:
   %49 = getelementptr float, ptr %out, i64 %48
   %50 = icmp ult i64 %48, %out.len
   %51 = call float @llvm.maximum.f32(float %s, float 0.000000e+00)
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %out.len)
+  call void @quern.check(i1 %50, i64 4096, i64 %48, i64 %out.len)
   store float %51, ptr %49
   %52 = add i64 %x, 1
   br label %loop.2
@@ -2347,16 +2274,29 @@ done.5:
 `,
 }
 
-func quern_ConvLayer_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"convLayer": 0x0341f07172666ba1,
-	})
+func quern_ConvLayer_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ConvLayer",
+		Functions: []twin.Function{
+			quern_pair_convLayer(),
+		},
+	}
+}
+
+type quern_NBody_args struct {
+	dt   float32
+	mass []float32
+	x    []float32
+	y    []float32
+	z    []float32
+	vx   []float32
+	vy   []float32
+	vz   []float32
 }
 
 var quern_NBody = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.NBody",
-	Format: 1,
-	Stale:  quern_NBody_stale,
+	Format: 2,
 	IR: `
 define void @NBody() "quern-trusted" {
 entry:
@@ -2413,29 +2353,29 @@ body.1:
   %17 = load float, ptr %16
   %18 = getelementptr float, ptr %x, i64 %j
   %19 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %19, i64 1792, i64 %j, i64 %x.len)
   %20 = load float, ptr %18
   %21 = getelementptr float, ptr %x, i64 %i
   %22 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %22, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %22, i64 1792, i64 %i, i64 %x.len)
   %23 = load float, ptr %21
   %24 = fsub contract float %20, %23
   %25 = getelementptr float, ptr %y, i64 %j
   %26 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %26, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %j, i64 %y.len)
   %27 = load float, ptr %25
   %28 = getelementptr float, ptr %y, i64 %i
   %29 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %29, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %29, i64 1792, i64 %i, i64 %y.len)
   %30 = load float, ptr %28
   %31 = fsub contract float %27, %30
   %32 = getelementptr float, ptr %z, i64 %j
   %33 = icmp ult i64 %j, %z.len
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %z.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 %z.len)
   %34 = load float, ptr %32
   %35 = getelementptr float, ptr %z, i64 %i
   %36 = icmp ult i64 %i, %z.len
-  call void @quern.check(i1 %36, i64 0, i64 %i, i64 %z.len)
+  call void @quern.check(i1 %36, i64 1792, i64 %i, i64 %z.len)
   %37 = load float, ptr %35
   %38 = fsub contract float %34, %37
   %39 = fmul contract float %24, %24
@@ -2461,21 +2401,21 @@ body.1:
 done:
   %57 = getelementptr float, ptr %vx, i64 %i
   %58 = icmp ult i64 %i, %vx.len
-  call void @quern.check(i1 %58, i64 0, i64 %i, i64 %vx.len)
+  call void @quern.check(i1 %58, i64 3584, i64 %i, i64 %vx.len)
   %59 = load float, ptr %57
   %60 = fmul contract float %dt, %ax
   %61 = fadd contract float %59, %60
   store float %61, ptr %57
   %62 = getelementptr float, ptr %vy, i64 %i
   %63 = icmp ult i64 %i, %vy.len
-  call void @quern.check(i1 %63, i64 0, i64 %i, i64 %vy.len)
+  call void @quern.check(i1 %63, i64 3840, i64 %i, i64 %vy.len)
   %64 = load float, ptr %62
   %65 = fmul contract float %dt, %ay
   %66 = fadd contract float %64, %65
   store float %66, ptr %62
   %67 = getelementptr float, ptr %vz, i64 %i
   %68 = icmp ult i64 %i, %vz.len
-  call void @quern.check(i1 %68, i64 0, i64 %i, i64 %vz.len)
+  call void @quern.check(i1 %68, i64 4096, i64 %i, i64 %vz.len)
   %69 = load float, ptr %67
   %70 = fmul contract float %dt, %az
   %71 = fadd contract float %69, %70
@@ -2494,33 +2434,33 @@ loop.2:
 body.2:
   %74 = getelementptr float, ptr %x, i64 %i.1
   %75 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %75, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %75, i64 4864, i64 %i.1, i64 %x.len)
   %76 = load float, ptr %74
   %77 = getelementptr float, ptr %vx, i64 %i.1
   %78 = icmp ult i64 %i.1, %vx.len
-  call void @quern.check(i1 %78, i64 0, i64 %i.1, i64 %vx.len)
+  call void @quern.check(i1 %78, i64 4864, i64 %i.1, i64 %vx.len)
   %79 = load float, ptr %77
   %80 = fmul contract float %dt, %79
   %81 = fadd contract float %76, %80
   store float %81, ptr %74
   %82 = getelementptr float, ptr %y, i64 %i.1
   %83 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %83, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %83, i64 5120, i64 %i.1, i64 %y.len)
   %84 = load float, ptr %82
   %85 = getelementptr float, ptr %vy, i64 %i.1
   %86 = icmp ult i64 %i.1, %vy.len
-  call void @quern.check(i1 %86, i64 0, i64 %i.1, i64 %vy.len)
+  call void @quern.check(i1 %86, i64 5120, i64 %i.1, i64 %vy.len)
   %87 = load float, ptr %85
   %88 = fmul contract float %dt, %87
   %89 = fadd contract float %84, %88
   store float %89, ptr %82
   %90 = getelementptr float, ptr %z, i64 %i.1
   %91 = icmp ult i64 %i.1, %z.len
-  call void @quern.check(i1 %91, i64 0, i64 %i.1, i64 %z.len)
+  call void @quern.check(i1 %91, i64 5376, i64 %i.1, i64 %z.len)
   %92 = load float, ptr %90
   %93 = getelementptr float, ptr %vz, i64 %i.1
   %94 = icmp ult i64 %i.1, %vz.len
-  call void @quern.check(i1 %94, i64 0, i64 %i.1, i64 %vz.len)
+  call void @quern.check(i1 %94, i64 5376, i64 %i.1, i64 %vz.len)
   %95 = load float, ptr %93
   %96 = fmul contract float %dt, %95
   %97 = fadd contract float %92, %96
@@ -2534,18 +2474,28 @@ done.2:
 `,
 }
 
-func quern_NBody_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"nbody":              0x88adb6ca391962eb,
-		"sqrt":               0xfd2533ac37f73120,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_NBody_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel NBody",
+		Functions: []twin.Function{
+			quern_pair_nbody(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_ImageFilter_args struct {
+	h       int
+	w       int
+	k       int
+	src     []uint8
+	weights []int32
+	dst     []uint8
 }
 
 var quern_ImageFilter = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ImageFilter",
-	Format: 1,
-	Stale:  quern_ImageFilter_stale,
+	Format: 2,
 	IR: `
 define void @ImageFilter() "quern-trusted" {
 entry:
@@ -2609,14 +2559,14 @@ body.3:
   %17 = add i64 %16, %dx
   %18 = getelementptr i8, ptr %src, i64 %17
   %19 = icmp ult i64 %17, %src.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %src.len)
+  call void @quern.check(i1 %19, i64 2560, i64 %17, i64 %src.len)
   %20 = load i8, ptr %18
   %21 = zext i8 %20 to i32
   %22 = mul i64 %dy, %k
   %23 = add i64 %22, %dx
   %24 = getelementptr i32, ptr %weights, i64 %23
   %25 = icmp ult i64 %23, %weights.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %weights.len)
+  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %weights.len)
   %26 = load i32, ptr %24
   %27 = mul i32 %21, %26
   %28 = add i32 %s.1, %27
@@ -2637,7 +2587,7 @@ done.1:
   %37 = call i32 @llvm.smax.i32(i32 %36, i32 0)
   %38 = call i32 @llvm.smin.i32(i32 %37, i32 255)
   %39 = trunc i32 %38 to i8
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %dst.len)
+  call void @quern.check(i1 %34, i64 3328, i64 %32, i64 %dst.len)
   store i8 %39, ptr %33
   %40 = add i64 %x, 1
   br label %loop.1
@@ -2652,16 +2602,26 @@ done.3:
 `,
 }
 
-func quern_ImageFilter_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"imageFilter": 0x5f209ecafd185a19,
-	})
+func quern_ImageFilter_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ImageFilter",
+		Functions: []twin.Function{
+			quern_pair_imageFilter(),
+		},
+	}
+}
+
+type quern_MatVec_args struct {
+	m int
+	n int
+	a []float32
+	x []float32
+	y []float32
 }
 
 var quern_MatVec = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.MatVec",
-	Format: 1,
-	Stale:  quern_MatVec_stale,
+	Format: 2,
 	IR: `
 define void @MatVec() "quern-trusted" {
 entry:
@@ -2702,11 +2662,11 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr float, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %10, i64 %a.len)
   %13 = load float, ptr %11
   %14 = getelementptr float, ptr %x, i64 %j
   %15 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %15, i64 1792, i64 %j, i64 %x.len)
   %16 = load float, ptr %14
   %17 = fmul contract float %13, %16
   %18 = fadd contract float %s, %17
@@ -2716,7 +2676,7 @@ body.1:
 done:
   %20 = getelementptr float, ptr %y, i64 %i
   %21 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %21, i64 2304, i64 %i, i64 %y.len)
   store float %s, ptr %20
   %22 = add i64 %i, 1
   br label %loop
@@ -2727,16 +2687,28 @@ done.1:
 `,
 }
 
-func quern_MatVec_stale() error {
-	return twin.SameDeclarations(quern_applications_go, map[string]uint64{
-		"matVec": 0x9a5adf04a06bf5be,
-	})
+func quern_MatVec_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MatVec",
+		Functions: []twin.Function{
+			quern_pair_matVec(),
+		},
+	}
+}
+
+type quern_Beamform_args struct {
+	m       int
+	n       int
+	k       int
+	signals []float32
+	gains   []float32
+	delays  []int32
+	out     []float32
 }
 
 var quern_Beamform = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Beamform",
-	Format: 1,
-	Stale:  quern_Beamform_stale,
+	Format: 2,
 	IR: `
 define void @Beamform() "quern-trusted" {
 entry:
@@ -2791,7 +2763,7 @@ body.2:
   %14 = add i64 %13, %c
   %15 = getelementptr float, ptr %gains, i64 %14
   %16 = icmp ult i64 %14, %gains.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %gains.len)
+  call void @quern.check(i1 %16, i64 2048, i64 %14, i64 %gains.len)
   %17 = load float, ptr %15
   %18 = add i64 %n, 16
   %19 = mul i64 %c, %18
@@ -2800,13 +2772,13 @@ body.2:
   %22 = add i64 %21, %c
   %23 = getelementptr i32, ptr %delays, i64 %22
   %24 = icmp ult i64 %22, %delays.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %delays.len)
+  call void @quern.check(i1 %24, i64 2048, i64 %22, i64 %delays.len)
   %25 = load i32, ptr %23
   %26 = sext i32 %25 to i64
   %27 = add i64 %20, %26
   %28 = getelementptr float, ptr %signals, i64 %27
   %29 = icmp ult i64 %27, %signals.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %signals.len)
+  call void @quern.check(i1 %29, i64 2048, i64 %27, i64 %signals.len)
   %30 = load float, ptr %28
   %31 = fmul contract float %17, %30
   %32 = fadd contract float %s, %31
@@ -2818,7 +2790,7 @@ done:
   %35 = add i64 %34, %t
   %36 = getelementptr float, ptr %out, i64 %35
   %37 = icmp ult i64 %35, %out.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %out.len)
+  call void @quern.check(i1 %37, i64 2560, i64 %35, i64 %out.len)
   store float %s, ptr %36
   %38 = add i64 %t, 1
   br label %loop.1
@@ -2833,16 +2805,29 @@ done.2:
 `,
 }
 
-func quern_Beamform_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"beamform": 0x39f8aa195d5a0fe4,
-	})
+func quern_Beamform_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Beamform",
+		Functions: []twin.Function{
+			quern_pair_beamform(),
+		},
+	}
+}
+
+type quern_Spectrogram_args struct {
+	m      int
+	n      int
+	k      int
+	x      []float32
+	window []float32
+	cos    []float32
+	sin    []float32
+	power  []float32
 }
 
 var quern_Spectrogram = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Spectrogram",
-	Format: 1,
-	Stale:  quern_Spectrogram_stale,
+	Format: 2,
 	IR: `
 define void @Spectrogram() "quern-trusted" {
 entry:
@@ -2903,18 +2888,18 @@ body.2:
   %17 = add i64 %16, %t
   %18 = getelementptr float, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %x.len)
   %20 = load float, ptr %18
   %21 = getelementptr float, ptr %window, i64 %t
   %22 = icmp ult i64 %t, %window.len
-  call void @quern.check(i1 %22, i64 0, i64 %t, i64 %window.len)
+  call void @quern.check(i1 %22, i64 2048, i64 %t, i64 %window.len)
   %23 = load float, ptr %21
   %24 = fmul contract float %20, %23
   %25 = mul i64 %bin, %n
   %26 = add i64 %25, %t
   %27 = getelementptr float, ptr %cos, i64 %26
   %28 = icmp ult i64 %26, %cos.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %cos.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %26, i64 %cos.len)
   %29 = load float, ptr %27
   %30 = fmul contract float %24, %29
   %31 = fadd contract float %re, %30
@@ -2922,7 +2907,7 @@ body.2:
   %33 = add i64 %32, %t
   %34 = getelementptr float, ptr %sin, i64 %33
   %35 = icmp ult i64 %33, %sin.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %sin.len)
+  call void @quern.check(i1 %35, i64 2560, i64 %33, i64 %sin.len)
   %36 = load float, ptr %34
   %37 = fmul contract float %24, %36
   %38 = fsub contract float %im, %37
@@ -2937,7 +2922,7 @@ done:
   %44 = fmul contract float %re, %re
   %45 = fmul contract float %im, %im
   %46 = fadd contract float %44, %45
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %power.len)
+  call void @quern.check(i1 %43, i64 3072, i64 %41, i64 %power.len)
   store float %46, ptr %42
   %47 = add i64 %bin, 1
   br label %loop.1
@@ -2952,16 +2937,27 @@ done.2:
 `,
 }
 
-func quern_Spectrogram_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"spectrogram": 0x94a8a28aa3f04378,
-	})
+func quern_Spectrogram_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Spectrogram",
+		Functions: []twin.Function{
+			quern_pair_spectrogram(),
+		},
+	}
+}
+
+type quern_Skin_args struct {
+	m       int
+	n       int
+	points  []float32
+	weights []float32
+	bones   []float32
+	out     []float32
 }
 
 var quern_Skin = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Skin",
-	Format: 1,
-	Stale:  quern_Skin_stale,
+	Format: 2,
 	IR: `
 define void @Skin() "quern-trusted" {
 entry:
@@ -3014,52 +3010,52 @@ body.2:
   %13 = mul i64 %row, 4
   %14 = add i64 %12, %13
   %15 = icmp ule i64 %14, %bones.len
-  call void @quern.check(i1 %15, i64 3, i64 %14, i64 %bones.len)
+  call void @quern.check(i1 %15, i64 2051, i64 %14, i64 %bones.len)
   %16 = getelementptr float, ptr %bones, i64 %14
   %17 = sub i64 %bones.len, %14
   %18 = mul i64 %v, %n
   %19 = add i64 %18, %b
   %20 = getelementptr float, ptr %weights, i64 %19
   %21 = icmp ult i64 %19, %weights.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %weights.len)
+  call void @quern.check(i1 %21, i64 2304, i64 %19, i64 %weights.len)
   %22 = load float, ptr %20
   %23 = getelementptr float, ptr %16, i64 0
   %24 = icmp ult i64 0, %17
-  call void @quern.check(i1 %24, i64 0, i64 0, i64 %17)
+  call void @quern.check(i1 %24, i64 2304, i64 0, i64 %17)
   %25 = load float, ptr %23
   %26 = mul i64 3, %v
   %27 = getelementptr float, ptr %points, i64 %26
   %28 = icmp ult i64 %26, %points.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %points.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %26, i64 %points.len)
   %29 = load float, ptr %27
   %30 = fmul contract float %25, %29
   %31 = getelementptr float, ptr %16, i64 1
   %32 = icmp ult i64 1, %17
-  call void @quern.check(i1 %32, i64 0, i64 1, i64 %17)
+  call void @quern.check(i1 %32, i64 2304, i64 1, i64 %17)
   %33 = load float, ptr %31
   %34 = mul i64 3, %v
   %35 = add i64 %34, 1
   %36 = getelementptr float, ptr %points, i64 %35
   %37 = icmp ult i64 %35, %points.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %points.len)
+  call void @quern.check(i1 %37, i64 2304, i64 %35, i64 %points.len)
   %38 = load float, ptr %36
   %39 = fmul contract float %33, %38
   %40 = fadd contract float %30, %39
   %41 = getelementptr float, ptr %16, i64 2
   %42 = icmp ult i64 2, %17
-  call void @quern.check(i1 %42, i64 0, i64 2, i64 %17)
+  call void @quern.check(i1 %42, i64 2304, i64 2, i64 %17)
   %43 = load float, ptr %41
   %44 = mul i64 3, %v
   %45 = add i64 %44, 2
   %46 = getelementptr float, ptr %points, i64 %45
   %47 = icmp ult i64 %45, %points.len
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %points.len)
+  call void @quern.check(i1 %47, i64 2304, i64 %45, i64 %points.len)
   %48 = load float, ptr %46
   %49 = fmul contract float %43, %48
   %50 = fadd contract float %40, %49
   %51 = getelementptr float, ptr %16, i64 3
   %52 = icmp ult i64 3, %17
-  call void @quern.check(i1 %52, i64 0, i64 3, i64 %17)
+  call void @quern.check(i1 %52, i64 2304, i64 3, i64 %17)
   %53 = load float, ptr %51
   %54 = fadd contract float %50, %53
   %55 = fmul contract float %22, %54
@@ -3072,7 +3068,7 @@ done:
   %59 = add i64 %58, %row
   %60 = getelementptr float, ptr %out, i64 %59
   %61 = icmp ult i64 %59, %out.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %out.len)
+  call void @quern.check(i1 %61, i64 2816, i64 %59, i64 %out.len)
   store float %s, ptr %60
   %62 = add i64 %row, 1
   br label %loop.1
@@ -3087,16 +3083,28 @@ done.2:
 `,
 }
 
-func quern_Skin_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"skin": 0xe4d9c5d71a76ef59,
-	})
+func quern_Skin_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Skin",
+		Functions: []twin.Function{
+			quern_pair_skin(),
+		},
+	}
+}
+
+type quern_Metaballs_args struct {
+	m     int
+	n     int
+	k     int
+	xs    []float32
+	ys    []float32
+	radii []float32
+	image []float32
 }
 
 var quern_Metaballs = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Metaballs",
-	Format: 1,
-	Stale:  quern_Metaballs_stale,
+	Format: 2,
 	IR: `
 define void @Metaballs() "quern-trusted" {
 entry:
@@ -3152,7 +3160,7 @@ body.2:
   %15 = fdiv float %13, %14
   %16 = getelementptr float, ptr %xs, i64 %b
   %17 = icmp ult i64 %b, %xs.len
-  call void @quern.check(i1 %17, i64 0, i64 %b, i64 %xs.len)
+  call void @quern.check(i1 %17, i64 2048, i64 %b, i64 %xs.len)
   %18 = load float, ptr %16
   %19 = fsub contract float %15, %18
   %20 = sitofp i64 %y to float
@@ -3160,16 +3168,16 @@ body.2:
   %22 = fdiv float %20, %21
   %23 = getelementptr float, ptr %ys, i64 %b
   %24 = icmp ult i64 %b, %ys.len
-  call void @quern.check(i1 %24, i64 0, i64 %b, i64 %ys.len)
+  call void @quern.check(i1 %24, i64 2048, i64 %b, i64 %ys.len)
   %25 = load float, ptr %23
   %26 = fsub contract float %22, %25
   %27 = getelementptr float, ptr %radii, i64 %b
   %28 = icmp ult i64 %b, %radii.len
-  call void @quern.check(i1 %28, i64 0, i64 %b, i64 %radii.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %b, i64 %radii.len)
   %29 = load float, ptr %27
   %30 = getelementptr float, ptr %radii, i64 %b
   %31 = icmp ult i64 %b, %radii.len
-  call void @quern.check(i1 %31, i64 0, i64 %b, i64 %radii.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %b, i64 %radii.len)
   %32 = load float, ptr %30
   %33 = fmul contract float %29, %32
   %34 = fmul contract float %19, %19
@@ -3186,7 +3194,7 @@ done:
   %42 = add i64 %41, %x
   %43 = getelementptr float, ptr %image, i64 %42
   %44 = icmp ult i64 %42, %image.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %image.len)
+  call void @quern.check(i1 %44, i64 2816, i64 %42, i64 %image.len)
   store float %s, ptr %43
   %45 = add i64 %x, 1
   br label %loop.1
@@ -3201,16 +3209,27 @@ done.2:
 `,
 }
 
-func quern_Metaballs_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"metaballs": 0x89df43ef8e1e0b19,
-	})
+func quern_Metaballs_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Metaballs",
+		Functions: []twin.Function{
+			quern_pair_metaballs(),
+		},
+	}
+}
+
+type quern_Mahalanobis_args struct {
+	m         int
+	n         int
+	x         []float64
+	mean      []float64
+	precision []float64
+	out       []float64
 }
 
 var quern_Mahalanobis = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Mahalanobis",
-	Format: 1,
-	Stale:  quern_Mahalanobis_stale,
+	Format: 2,
 	IR: `
 define void @Mahalanobis() "quern-trusted" {
 entry:
@@ -3264,17 +3283,17 @@ body.2:
   %13 = add i64 %12, %b
   %14 = getelementptr double, ptr %precision, i64 %13
   %15 = icmp ult i64 %13, %precision.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %precision.len)
+  call void @quern.check(i1 %15, i64 2304, i64 %13, i64 %precision.len)
   %16 = load double, ptr %14
   %17 = mul i64 %i, %n
   %18 = add i64 %17, %b
   %19 = getelementptr double, ptr %x, i64 %18
   %20 = icmp ult i64 %18, %x.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %x.len)
+  call void @quern.check(i1 %20, i64 2304, i64 %18, i64 %x.len)
   %21 = load double, ptr %19
   %22 = getelementptr double, ptr %mean, i64 %b
   %23 = icmp ult i64 %b, %mean.len
-  call void @quern.check(i1 %23, i64 0, i64 %b, i64 %mean.len)
+  call void @quern.check(i1 %23, i64 2304, i64 %b, i64 %mean.len)
   %24 = load double, ptr %22
   %25 = fsub contract double %21, %24
   %26 = fmul contract double %16, %25
@@ -3287,11 +3306,11 @@ done:
   %30 = add i64 %29, %a
   %31 = getelementptr double, ptr %x, i64 %30
   %32 = icmp ult i64 %30, %x.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %x.len)
+  call void @quern.check(i1 %32, i64 2816, i64 %30, i64 %x.len)
   %33 = load double, ptr %31
   %34 = getelementptr double, ptr %mean, i64 %a
   %35 = icmp ult i64 %a, %mean.len
-  call void @quern.check(i1 %35, i64 0, i64 %a, i64 %mean.len)
+  call void @quern.check(i1 %35, i64 2816, i64 %a, i64 %mean.len)
   %36 = load double, ptr %34
   %37 = fsub contract double %33, %36
   %38 = fmul contract double %37, %s
@@ -3302,7 +3321,7 @@ done:
 done.1:
   %41 = getelementptr double, ptr %out, i64 %i
   %42 = icmp ult i64 %i, %out.len
-  call void @quern.check(i1 %42, i64 0, i64 %i, i64 %out.len)
+  call void @quern.check(i1 %42, i64 3328, i64 %i, i64 %out.len)
   store double %d, ptr %41
   %43 = add i64 %i, 1
   br label %loop
@@ -3313,16 +3332,26 @@ done.2:
 `,
 }
 
-func quern_Mahalanobis_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"mahalanobis": 0x7d29d478760471ec,
-	})
+func quern_Mahalanobis_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Mahalanobis",
+		Functions: []twin.Function{
+			quern_pair_mahalanobis(),
+		},
+	}
+}
+
+type quern_WeightedGram_args struct {
+	m int
+	n int
+	x []float64
+	w []float64
+	g []float64
 }
 
 var quern_WeightedGram = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.WeightedGram",
-	Format: 1,
-	Stale:  quern_WeightedGram_stale,
+	Format: 2,
 	IR: `
 define void @WeightedGram() "quern-trusted" {
 entry:
@@ -3370,24 +3399,24 @@ body.2:
   %11 = add i64 %10, %b
   %12 = getelementptr double, ptr %g, i64 %11
   %13 = icmp ult i64 %11, %g.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %g.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %g.len)
   %14 = load double, ptr %12
   %15 = getelementptr double, ptr %w, i64 %i
   %16 = icmp ult i64 %i, %w.len
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %w.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %i, i64 %w.len)
   %17 = load double, ptr %15
   %18 = mul i64 %i, %n
   %19 = add i64 %18, %a
   %20 = getelementptr double, ptr %x, i64 %19
   %21 = icmp ult i64 %19, %x.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %x.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %x.len)
   %22 = load double, ptr %20
   %23 = fmul contract double %17, %22
   %24 = mul i64 %i, %n
   %25 = add i64 %24, %b
   %26 = getelementptr double, ptr %x, i64 %25
   %27 = icmp ult i64 %25, %x.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %x.len)
+  call void @quern.check(i1 %27, i64 1792, i64 %25, i64 %x.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %23, %28
   %30 = fadd contract double %14, %29
@@ -3409,16 +3438,24 @@ done.2:
 `,
 }
 
-func quern_WeightedGram_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"weightedGram": 0x0fa9702723f001bf,
-	})
+func quern_WeightedGram_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel WeightedGram",
+		Functions: []twin.Function{
+			quern_pair_weightedGram(),
+		},
+	}
+}
+
+type quern_CommonNeighbours_args struct {
+	n        int
+	adjacent []uint8
+	counts   []int32
 }
 
 var quern_CommonNeighbours = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.CommonNeighbours",
-	Format: 1,
-	Stale:  quern_CommonNeighbours_stale,
+	Format: 2,
 	IR: `
 define void @CommonNeighbours() "quern-trusted" {
 entry:
@@ -3461,13 +3498,13 @@ body.2:
   %8 = add i64 %7, %w
   %9 = getelementptr i8, ptr %adjacent, i64 %8
   %10 = icmp ult i64 %8, %adjacent.len
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %adjacent.len)
+  call void @quern.check(i1 %10, i64 2048, i64 %8, i64 %adjacent.len)
   %11 = load i8, ptr %9
   %12 = mul i64 %v, %n
   %13 = add i64 %12, %w
   %14 = getelementptr i8, ptr %adjacent, i64 %13
   %15 = icmp ult i64 %13, %adjacent.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %adjacent.len)
+  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %adjacent.len)
   %16 = load i8, ptr %14
   %17 = and i8 %11, %16
   %18 = zext i8 %17 to i32
@@ -3480,7 +3517,7 @@ done:
   %22 = add i64 %21, %v
   %23 = getelementptr i32, ptr %counts, i64 %22
   %24 = icmp ult i64 %22, %counts.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %counts.len)
+  call void @quern.check(i1 %24, i64 2560, i64 %22, i64 %counts.len)
   store i32 %s, ptr %23
   %25 = add i64 %v, 1
   br label %loop.1
@@ -3495,16 +3532,26 @@ done.2:
 `,
 }
 
-func quern_CommonNeighbours_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"commonNeighbours": 0xb999cd6383b44eef,
-	})
+func quern_CommonNeighbours_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel CommonNeighbours",
+		Functions: []twin.Function{
+			quern_pair_commonNeighbours(),
+		},
+	}
+}
+
+type quern_Forward_args struct {
+	m           int
+	n           int
+	transitions []float64
+	emissions   []float64
+	alphas      []float64
 }
 
 var quern_Forward = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Forward",
-	Format: 1,
-	Stale:  quern_Forward_stale,
+	Format: 2,
 	IR: `
 define void @Forward() "quern-trusted" {
 entry:
@@ -3555,13 +3602,13 @@ body.2:
   %12 = add i64 %11, %i
   %13 = getelementptr double, ptr %alphas, i64 %12
   %14 = icmp ult i64 %12, %alphas.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %alphas.len)
+  call void @quern.check(i1 %14, i64 2304, i64 %12, i64 %alphas.len)
   %15 = load double, ptr %13
   %16 = mul i64 %i, %n
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %transitions, i64 %17
   %19 = icmp ult i64 %17, %transitions.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %transitions.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %transitions.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %15, %20
   %22 = fadd contract double %s, %21
@@ -3577,16 +3624,16 @@ done:
   %29 = add i64 %28, %j
   %30 = getelementptr double, ptr %emissions, i64 %29
   %31 = icmp ult i64 %29, %emissions.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %emissions.len)
+  call void @quern.check(i1 %31, i64 2816, i64 %29, i64 %emissions.len)
   %32 = load double, ptr %30
   %33 = fmul contract double %s, %32
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %alphas.len)
+  call void @quern.check(i1 %27, i64 2816, i64 %25, i64 %alphas.len)
   store double %33, ptr %26
   %34 = mul i64 %t, %n
   %35 = add i64 %34, %j
   %36 = getelementptr double, ptr %alphas, i64 %35
   %37 = icmp ult i64 %35, %alphas.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %alphas.len)
+  call void @quern.check(i1 %37, i64 3072, i64 %35, i64 %alphas.len)
   %38 = load double, ptr %36
   %39 = fadd contract double %total, %38
   %40 = add i64 %j, 1
@@ -3605,7 +3652,7 @@ body.3:
   %43 = add i64 %42, %j.1
   %44 = getelementptr double, ptr %alphas, i64 %43
   %45 = icmp ult i64 %43, %alphas.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %alphas.len)
+  call void @quern.check(i1 %45, i64 3840, i64 %43, i64 %alphas.len)
   %46 = load double, ptr %44
   %47 = fdiv double %46, %total
   store double %47, ptr %44
@@ -3622,16 +3669,27 @@ done.3:
 `,
 }
 
-func quern_Forward_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"forward": 0x15bad694c6c3cb0b,
-	})
+func quern_Forward_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Forward",
+		Functions: []twin.Function{
+			quern_pair_forward(),
+		},
+	}
+}
+
+type quern_Memberships_args struct {
+	m       int
+	n       int
+	k       int
+	points  []float32
+	centres []float32
+	shares  []float32
 }
 
 var quern_Memberships = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Memberships",
-	Format: 1,
-	Stale:  quern_Memberships_stale,
+	Format: 2,
 	IR: `
 define void @Memberships() "quern-trusted" {
 entry:
@@ -3683,13 +3741,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %points, i64 %12
   %14 = icmp ult i64 %12, %points.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %points.len)
+  call void @quern.check(i1 %14, i64 2304, i64 %12, i64 %points.len)
   %15 = load float, ptr %13
   %16 = mul i64 %c, %k
   %17 = add i64 %16, %p
   %18 = getelementptr float, ptr %centres, i64 %17
   %19 = icmp ult i64 %17, %centres.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %centres.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %centres.len)
   %20 = load float, ptr %18
   %21 = fsub contract float %15, %20
   %22 = fmul contract float %21, %21
@@ -3708,13 +3766,13 @@ done:
   %32 = fpext float %31 to double
   %33 = call double @llvm.exp.f64(double %32)
   %34 = fptrunc double %33 to float
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %shares.len)
+  call void @quern.check(i1 %28, i64 3072, i64 %26, i64 %shares.len)
   store float %34, ptr %27
   %35 = mul i64 %i, %n
   %36 = add i64 %35, %c
   %37 = getelementptr float, ptr %shares, i64 %36
   %38 = icmp ult i64 %36, %shares.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %shares.len)
+  call void @quern.check(i1 %38, i64 3328, i64 %36, i64 %shares.len)
   %39 = load float, ptr %37
   %40 = fadd contract float %total, %39
   %41 = add i64 %c, 1
@@ -3733,7 +3791,7 @@ body.3:
   %44 = add i64 %43, %c.1
   %45 = getelementptr float, ptr %shares, i64 %44
   %46 = icmp ult i64 %44, %shares.len
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %shares.len)
+  call void @quern.check(i1 %46, i64 4096, i64 %44, i64 %shares.len)
   %47 = load float, ptr %45
   %48 = fdiv float %47, %total
   store float %48, ptr %45
@@ -3750,17 +3808,25 @@ done.3:
 `,
 }
 
-func quern_Memberships_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"memberships":        0xa85ba5d70ef64b68,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Memberships_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Memberships",
+		Functions: []twin.Function{
+			quern_pair_memberships(),
+		},
+	}
+}
+
+type quern_Densities_args struct {
+	m      int
+	n      int
+	points []float32
+	counts []int32
 }
 
 var quern_Densities = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Densities",
-	Format: 1,
-	Stale:  quern_Densities_stale,
+	Format: 2,
 	IR: `
 define void @Densities() "quern-trusted" {
 entry:
@@ -3786,7 +3852,7 @@ loop:
 body:
   %6 = getelementptr i32, ptr %counts, i64 %i
   %7 = icmp ult i64 %i, %counts.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %counts.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %counts.len)
   store i32 0, ptr %6
   br label %loop.1
 
@@ -3809,13 +3875,13 @@ body.2:
   %11 = add i64 %10, %p
   %12 = getelementptr float, ptr %points, i64 %11
   %13 = icmp ult i64 %11, %points.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %points.len)
+  call void @quern.check(i1 %13, i64 2304, i64 %11, i64 %points.len)
   %14 = load float, ptr %12
   %15 = mul i64 %j, %n
   %16 = add i64 %15, %p
   %17 = getelementptr float, ptr %points, i64 %16
   %18 = icmp ult i64 %16, %points.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %points.len)
+  call void @quern.check(i1 %18, i64 2304, i64 %16, i64 %points.len)
   %19 = load float, ptr %17
   %20 = fsub contract float %14, %19
   %21 = fpext float %20 to double
@@ -3834,7 +3900,7 @@ done:
 then:
   %29 = getelementptr i32, ptr %counts, i64 %i
   %30 = icmp ult i64 %i, %counts.len
-  call void @quern.check(i1 %30, i64 0, i64 %i, i64 %counts.len)
+  call void @quern.check(i1 %30, i64 3072, i64 %i, i64 %counts.len)
   %31 = load i32, ptr %29
   %32 = add i32 %31, 1
   store i32 %32, ptr %29
@@ -3854,17 +3920,29 @@ done.2:
 `,
 }
 
-func quern_Densities_stale() error {
-	return twin.SameDeclarations(quern_fields_go, map[string]uint64{
-		"densities":          0xed9390ebb19e7f87,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Densities_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Densities",
+		Functions: []twin.Function{
+			quern_pair_densities(),
+		},
+	}
+}
+
+type quern_Gemm_args struct {
+	m     int
+	n     int
+	k     int
+	alpha float64
+	beta  float64
+	a     []float64
+	b     []float64
+	c     []float64
 }
 
 var quern_Gemm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Gemm",
-	Format: 1,
-	Stale:  quern_Gemm_stale,
+	Format: 2,
 	IR: `
 define void @Gemm() "quern-trusted" {
 entry:
@@ -3910,7 +3988,7 @@ body.1:
   %13 = add i64 %12, %j
   %14 = getelementptr double, ptr %c, i64 %13
   %15 = icmp ult i64 %13, %c.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %c.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %13, i64 %c.len)
   %16 = load double, ptr %14
   %17 = fmul contract double %16, %beta
   store double %17, ptr %14
@@ -3938,20 +4016,20 @@ body.3:
   %22 = add i64 %21, %j.1
   %23 = getelementptr double, ptr %c, i64 %22
   %24 = icmp ult i64 %22, %c.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %c.len)
+  call void @quern.check(i1 %24, i64 2560, i64 %22, i64 %c.len)
   %25 = load double, ptr %23
   %26 = mul i64 %i, %k
   %27 = add i64 %26, %p
   %28 = getelementptr double, ptr %a, i64 %27
   %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %a.len)
   %30 = load double, ptr %28
   %31 = fmul contract double %alpha, %30
   %32 = mul i64 %p, %n
   %33 = add i64 %32, %j.1
   %34 = getelementptr double, ptr %b, i64 %33
   %35 = icmp ult i64 %33, %b.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %b.len)
+  call void @quern.check(i1 %35, i64 2560, i64 %33, i64 %b.len)
   %36 = load double, ptr %34
   %37 = fmul contract double %31, %36
   %38 = fadd contract double %25, %37
@@ -3973,16 +4051,33 @@ done.3:
 `,
 }
 
-func quern_Gemm_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"gemm": 0x94b919ad7b04acb1,
-	})
+func quern_Gemm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Gemm",
+		Functions: []twin.Function{
+			quern_pair_gemm(),
+		},
+	}
+}
+
+type quern_Gemver_args struct {
+	n     int
+	alpha float64
+	beta  float64
+	u1    []float64
+	v1    []float64
+	u2    []float64
+	v2    []float64
+	y     []float64
+	z     []float64
+	a     []float64
+	x     []float64
+	w     []float64
 }
 
 var quern_Gemver = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Gemver",
-	Format: 1,
-	Stale:  quern_Gemver_stale,
+	Format: 2,
 	IR: `
 define void @Gemver() "quern-trusted" {
 entry:
@@ -4052,29 +4147,29 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr double, ptr %a, i64 %27
   %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.len)
+  call void @quern.check(i1 %29, i64 1536, i64 %27, i64 %a.len)
   %30 = load double, ptr %28
   %31 = getelementptr double, ptr %u1, i64 %i
   %32 = icmp ult i64 %i, %u1.len
-  call void @quern.check(i1 %32, i64 0, i64 %i, i64 %u1.len)
+  call void @quern.check(i1 %32, i64 1536, i64 %i, i64 %u1.len)
   %33 = load double, ptr %31
   %34 = getelementptr double, ptr %v1, i64 %j
   %35 = icmp ult i64 %j, %v1.len
-  call void @quern.check(i1 %35, i64 0, i64 %j, i64 %v1.len)
+  call void @quern.check(i1 %35, i64 1536, i64 %j, i64 %v1.len)
   %36 = load double, ptr %34
   %37 = fmul contract double %33, %36
   %38 = fadd contract double %30, %37
   %39 = getelementptr double, ptr %u2, i64 %i
   %40 = icmp ult i64 %i, %u2.len
-  call void @quern.check(i1 %40, i64 0, i64 %i, i64 %u2.len)
+  call void @quern.check(i1 %40, i64 1536, i64 %i, i64 %u2.len)
   %41 = load double, ptr %39
   %42 = getelementptr double, ptr %v2, i64 %j
   %43 = icmp ult i64 %j, %v2.len
-  call void @quern.check(i1 %43, i64 0, i64 %j, i64 %v2.len)
+  call void @quern.check(i1 %43, i64 1536, i64 %j, i64 %v2.len)
   %44 = load double, ptr %42
   %45 = fmul contract double %41, %44
   %46 = fadd contract double %38, %45
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.len)
+  call void @quern.check(i1 %25, i64 1536, i64 %23, i64 %a.len)
   store double %46, ptr %24
   %47 = add i64 %j, 1
   br label %loop.1
@@ -4102,18 +4197,18 @@ loop.3:
 body.3:
   %51 = getelementptr double, ptr %x, i64 %i.1
   %52 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %52, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %52, i64 2816, i64 %i.1, i64 %x.len)
   %53 = load double, ptr %51
   %54 = mul i64 %j.1, %n
   %55 = add i64 %54, %i.1
   %56 = getelementptr double, ptr %a, i64 %55
   %57 = icmp ult i64 %55, %a.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %a.len)
+  call void @quern.check(i1 %57, i64 2816, i64 %55, i64 %a.len)
   %58 = load double, ptr %56
   %59 = fmul contract double %beta, %58
   %60 = getelementptr double, ptr %y, i64 %j.1
   %61 = icmp ult i64 %j.1, %y.len
-  call void @quern.check(i1 %61, i64 0, i64 %j.1, i64 %y.len)
+  call void @quern.check(i1 %61, i64 2816, i64 %j.1, i64 %y.len)
   %62 = load double, ptr %60
   %63 = fmul contract double %59, %62
   %64 = fadd contract double %53, %63
@@ -4136,11 +4231,11 @@ loop.4:
 body.4:
   %68 = getelementptr double, ptr %x, i64 %i.2
   %69 = icmp ult i64 %i.2, %x.len
-  call void @quern.check(i1 %69, i64 0, i64 %i.2, i64 %x.len)
+  call void @quern.check(i1 %69, i64 3840, i64 %i.2, i64 %x.len)
   %70 = load double, ptr %68
   %71 = getelementptr double, ptr %z, i64 %i.2
   %72 = icmp ult i64 %i.2, %z.len
-  call void @quern.check(i1 %72, i64 0, i64 %i.2, i64 %z.len)
+  call void @quern.check(i1 %72, i64 3840, i64 %i.2, i64 %z.len)
   %73 = load double, ptr %71
   %74 = fadd contract double %70, %73
   store double %74, ptr %68
@@ -4166,18 +4261,18 @@ loop.6:
 body.6:
   %78 = getelementptr double, ptr %w, i64 %i.3
   %79 = icmp ult i64 %i.3, %w.len
-  call void @quern.check(i1 %79, i64 0, i64 %i.3, i64 %w.len)
+  call void @quern.check(i1 %79, i64 4864, i64 %i.3, i64 %w.len)
   %80 = load double, ptr %78
   %81 = mul i64 %i.3, %n
   %82 = add i64 %81, %j.2
   %83 = getelementptr double, ptr %a, i64 %82
   %84 = icmp ult i64 %82, %a.len
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %a.len)
+  call void @quern.check(i1 %84, i64 4864, i64 %82, i64 %a.len)
   %85 = load double, ptr %83
   %86 = fmul contract double %alpha, %85
   %87 = getelementptr double, ptr %x, i64 %j.2
   %88 = icmp ult i64 %j.2, %x.len
-  call void @quern.check(i1 %88, i64 0, i64 %j.2, i64 %x.len)
+  call void @quern.check(i1 %88, i64 4864, i64 %j.2, i64 %x.len)
   %89 = load double, ptr %87
   %90 = fmul contract double %86, %89
   %91 = fadd contract double %80, %90
@@ -4195,16 +4290,28 @@ done.6:
 `,
 }
 
-func quern_Gemver_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"gemver": 0xc788979c238a60a5,
-	})
+func quern_Gemver_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Gemver",
+		Functions: []twin.Function{
+			quern_pair_gemver(),
+		},
+	}
+}
+
+type quern_Gesummv_args struct {
+	n     int
+	alpha float64
+	beta  float64
+	a     []float64
+	b     []float64
+	x     []float64
+	y     []float64
 }
 
 var quern_Gesummv = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Gesummv",
-	Format: 1,
-	Stale:  quern_Gesummv_stale,
+	Format: 2,
 	IR: `
 define void @Gesummv() "quern-trusted" {
 entry:
@@ -4252,11 +4359,11 @@ body.1:
   %13 = add i64 %12, %j
   %14 = getelementptr double, ptr %a, i64 %13
   %15 = icmp ult i64 %13, %a.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %a.len)
+  call void @quern.check(i1 %15, i64 1792, i64 %13, i64 %a.len)
   %16 = load double, ptr %14
   %17 = getelementptr double, ptr %x, i64 %j
   %18 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %18, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %j, i64 %x.len)
   %19 = load double, ptr %17
   %20 = fmul contract double %16, %19
   %21 = fadd contract double %ax, %20
@@ -4264,11 +4371,11 @@ body.1:
   %23 = add i64 %22, %j
   %24 = getelementptr double, ptr %b, i64 %23
   %25 = icmp ult i64 %23, %b.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.len)
+  call void @quern.check(i1 %25, i64 2048, i64 %23, i64 %b.len)
   %26 = load double, ptr %24
   %27 = getelementptr double, ptr %x, i64 %j
   %28 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %28, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %28, i64 2048, i64 %j, i64 %x.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %26, %29
   %31 = fadd contract double %bx, %30
@@ -4281,7 +4388,7 @@ done:
   %35 = fmul contract double %alpha, %ax
   %36 = fmul contract double %beta, %bx
   %37 = fadd contract double %35, %36
-  call void @quern.check(i1 %34, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %34, i64 2560, i64 %i, i64 %y.len)
   store double %37, ptr %33
   %38 = add i64 %i, 1
   br label %loop
@@ -4292,16 +4399,28 @@ done.1:
 `,
 }
 
-func quern_Gesummv_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"gesummv": 0x654678d5878cbfa8,
-	})
+func quern_Gesummv_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Gesummv",
+		Functions: []twin.Function{
+			quern_pair_gesummv(),
+		},
+	}
+}
+
+type quern_Symm_args struct {
+	m     int
+	n     int
+	alpha float64
+	beta  float64
+	a     []float64
+	b     []float64
+	c     []float64
 }
 
 var quern_Symm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Symm",
-	Format: 1,
-	Stale:  quern_Symm_stale,
+	Format: 2,
 	IR: `
 define void @Symm() "quern-trusted" {
 entry:
@@ -4354,20 +4473,20 @@ body.2:
   %13 = add i64 %12, %j
   %14 = getelementptr double, ptr %c, i64 %13
   %15 = icmp ult i64 %13, %c.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %c.len)
+  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %c.len)
   %16 = load double, ptr %14
   %17 = mul i64 %i, %n
   %18 = add i64 %17, %j
   %19 = getelementptr double, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %b.len)
   %21 = load double, ptr %19
   %22 = fmul contract double %alpha, %21
   %23 = mul i64 %i, %m
   %24 = add i64 %23, %p
   %25 = getelementptr double, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 2048, i64 %24, i64 %a.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %22, %27
   %29 = fadd contract double %16, %28
@@ -4376,13 +4495,13 @@ body.2:
   %31 = add i64 %30, %j
   %32 = getelementptr double, ptr %b, i64 %31
   %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %b.len)
+  call void @quern.check(i1 %33, i64 2304, i64 %31, i64 %b.len)
   %34 = load double, ptr %32
   %35 = mul i64 %i, %m
   %36 = add i64 %35, %p
   %37 = getelementptr double, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 2304, i64 %36, i64 %a.len)
   %39 = load double, ptr %37
   %40 = fmul contract double %34, %39
   %41 = fadd contract double %s, %40
@@ -4398,27 +4517,27 @@ done:
   %48 = add i64 %47, %j
   %49 = getelementptr double, ptr %c, i64 %48
   %50 = icmp ult i64 %48, %c.len
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %c.len)
+  call void @quern.check(i1 %50, i64 2816, i64 %48, i64 %c.len)
   %51 = load double, ptr %49
   %52 = fmul contract double %beta, %51
   %53 = mul i64 %i, %n
   %54 = add i64 %53, %j
   %55 = getelementptr double, ptr %b, i64 %54
   %56 = icmp ult i64 %54, %b.len
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %b.len)
+  call void @quern.check(i1 %56, i64 2816, i64 %54, i64 %b.len)
   %57 = load double, ptr %55
   %58 = fmul contract double %alpha, %57
   %59 = mul i64 %i, %m
   %60 = add i64 %59, %i
   %61 = getelementptr double, ptr %a, i64 %60
   %62 = icmp ult i64 %60, %a.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %a.len)
+  call void @quern.check(i1 %62, i64 2816, i64 %60, i64 %a.len)
   %63 = load double, ptr %61
   %64 = fmul contract double %58, %63
   %65 = fadd contract double %52, %64
   %66 = fmul contract double %alpha, %s
   %67 = fadd contract double %65, %66
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %c.len)
+  call void @quern.check(i1 %46, i64 2816, i64 %44, i64 %c.len)
   store double %67, ptr %45
   %68 = add i64 %j, 1
   br label %loop.1
@@ -4433,16 +4552,27 @@ done.2:
 `,
 }
 
-func quern_Symm_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"symm": 0xeaf59c2f07e108d2,
-	})
+func quern_Symm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Symm",
+		Functions: []twin.Function{
+			quern_pair_symm(),
+		},
+	}
+}
+
+type quern_Syrk_args struct {
+	n     int
+	k     int
+	alpha float64
+	beta  float64
+	a     []float64
+	c     []float64
 }
 
 var quern_Syrk = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Syrk",
-	Format: 1,
-	Stale:  quern_Syrk_stale,
+	Format: 2,
 	IR: `
 define void @Syrk() "quern-trusted" {
 entry:
@@ -4482,7 +4612,7 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr double, ptr %c, i64 %10
   %12 = icmp ult i64 %10, %c.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %c.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %c.len)
   %13 = load double, ptr %11
   %14 = fmul contract double %13, %beta
   store double %14, ptr %11
@@ -4510,20 +4640,20 @@ body.3:
   %19 = add i64 %18, %j.1
   %20 = getelementptr double, ptr %c, i64 %19
   %21 = icmp ult i64 %19, %c.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %c.len)
+  call void @quern.check(i1 %21, i64 2560, i64 %19, i64 %c.len)
   %22 = load double, ptr %20
   %23 = mul i64 %i, %k
   %24 = add i64 %23, %p
   %25 = getelementptr double, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 2560, i64 %24, i64 %a.len)
   %27 = load double, ptr %25
   %28 = fmul contract double %alpha, %27
   %29 = mul i64 %j.1, %k
   %30 = add i64 %29, %p
   %31 = getelementptr double, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  call void @quern.check(i1 %32, i64 2560, i64 %30, i64 %a.len)
   %33 = load double, ptr %31
   %34 = fmul contract double %28, %33
   %35 = fadd contract double %22, %34
@@ -4545,16 +4675,28 @@ done.3:
 `,
 }
 
-func quern_Syrk_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"syrk": 0x9e0b477a46cfc50b,
-	})
+func quern_Syrk_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Syrk",
+		Functions: []twin.Function{
+			quern_pair_syrk(),
+		},
+	}
+}
+
+type quern_Syr2k_args struct {
+	n     int
+	k     int
+	alpha float64
+	beta  float64
+	a     []float64
+	b     []float64
+	c     []float64
 }
 
 var quern_Syr2k = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Syr2k",
-	Format: 1,
-	Stale:  quern_Syr2k_stale,
+	Format: 2,
 	IR: `
 define void @Syr2k() "quern-trusted" {
 entry:
@@ -4598,7 +4740,7 @@ body.1:
   %12 = add i64 %11, %j
   %13 = getelementptr double, ptr %c, i64 %12
   %14 = icmp ult i64 %12, %c.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %c.len)
+  call void @quern.check(i1 %14, i64 1536, i64 %12, i64 %c.len)
   %15 = load double, ptr %13
   %16 = fmul contract double %15, %beta
   store double %16, ptr %13
@@ -4626,34 +4768,34 @@ body.3:
   %21 = add i64 %20, %j.1
   %22 = getelementptr double, ptr %c, i64 %21
   %23 = icmp ult i64 %21, %c.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %c.len)
+  call void @quern.check(i1 %23, i64 2560, i64 %21, i64 %c.len)
   %24 = load double, ptr %22
   %25 = mul i64 %j.1, %k
   %26 = add i64 %25, %p
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 2560, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %29, %alpha
   %31 = mul i64 %i, %k
   %32 = add i64 %31, %p
   %33 = getelementptr double, ptr %b, i64 %32
   %34 = icmp ult i64 %32, %b.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %b.len)
+  call void @quern.check(i1 %34, i64 2560, i64 %32, i64 %b.len)
   %35 = load double, ptr %33
   %36 = fmul contract double %30, %35
   %37 = mul i64 %j.1, %k
   %38 = add i64 %37, %p
   %39 = getelementptr double, ptr %b, i64 %38
   %40 = icmp ult i64 %38, %b.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %b.len)
+  call void @quern.check(i1 %40, i64 2560, i64 %38, i64 %b.len)
   %41 = load double, ptr %39
   %42 = fmul contract double %41, %alpha
   %43 = mul i64 %i, %k
   %44 = add i64 %43, %p
   %45 = getelementptr double, ptr %a, i64 %44
   %46 = icmp ult i64 %44, %a.len
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %a.len)
+  call void @quern.check(i1 %46, i64 2560, i64 %44, i64 %a.len)
   %47 = load double, ptr %45
   %48 = fmul contract double %42, %47
   %49 = fadd contract double %36, %48
@@ -4676,16 +4818,26 @@ done.3:
 `,
 }
 
-func quern_Syr2k_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"syr2k": 0x32f19ab86cfb1b1f,
-	})
+func quern_Syr2k_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Syr2k",
+		Functions: []twin.Function{
+			quern_pair_syr2k(),
+		},
+	}
+}
+
+type quern_Trmm_args struct {
+	m     int
+	n     int
+	alpha float64
+	a     []float64
+	b     []float64
 }
 
 var quern_Trmm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Trmm",
-	Format: 1,
-	Stale:  quern_Trmm_stale,
+	Format: 2,
 	IR: `
 define void @Trmm() "quern-trusted" {
 entry:
@@ -4732,19 +4884,19 @@ body.2:
   %11 = add i64 %10, %j
   %12 = getelementptr double, ptr %b, i64 %11
   %13 = icmp ult i64 %11, %b.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %b.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %b.len)
   %14 = load double, ptr %12
   %15 = mul i64 %p, %m
   %16 = add i64 %15, %i
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = mul i64 %p, %n
   %21 = add i64 %20, %j
   %22 = getelementptr double, ptr %b, i64 %21
   %23 = icmp ult i64 %21, %b.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %b.len)
+  call void @quern.check(i1 %23, i64 1792, i64 %21, i64 %b.len)
   %24 = load double, ptr %22
   %25 = fmul contract double %19, %24
   %26 = fadd contract double %14, %25
@@ -4757,7 +4909,7 @@ done:
   %29 = add i64 %28, %j
   %30 = getelementptr double, ptr %b, i64 %29
   %31 = icmp ult i64 %29, %b.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %b.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %29, i64 %b.len)
   %32 = load double, ptr %30
   %33 = fmul contract double %32, %alpha
   store double %33, ptr %30
@@ -4774,16 +4926,32 @@ done.2:
 `,
 }
 
-func quern_Trmm_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"trmm": 0x3e8e110accc562b0,
-	})
+func quern_Trmm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Trmm",
+		Functions: []twin.Function{
+			quern_pair_trmm(),
+		},
+	}
+}
+
+type quern_TwoProducts_args struct {
+	m     int
+	n     int
+	k     int
+	l     int
+	alpha float64
+	beta  float64
+	a     []float64
+	b     []float64
+	c     []float64
+	ab    []float64
+	d     []float64
 }
 
 var quern_TwoProducts = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.TwoProducts",
-	Format: 1,
-	Stale:  quern_TwoProducts_stale,
+	Format: 2,
 	IR: `
 define void @TwoProducts() "quern-trusted" {
 entry:
@@ -4848,14 +5016,14 @@ body.2:
   %19 = add i64 %18, %p
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 2048, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = fmul contract double %alpha, %22
   %24 = mul i64 %p, %n
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %b, i64 %25
   %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %b.len)
+  call void @quern.check(i1 %27, i64 2048, i64 %25, i64 %b.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %23, %28
   %30 = fadd contract double %s, %29
@@ -4867,7 +5035,7 @@ done:
   %33 = add i64 %32, %j
   %34 = getelementptr double, ptr %ab, i64 %33
   %35 = icmp ult i64 %33, %ab.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %ab.len)
+  call void @quern.check(i1 %35, i64 2560, i64 %33, i64 %ab.len)
   store double %s, ptr %34
   %36 = add i64 %j, 1
   br label %loop.1
@@ -4897,7 +5065,7 @@ body.4:
   %41 = add i64 %40, %j.1
   %42 = getelementptr double, ptr %d, i64 %41
   %43 = icmp ult i64 %41, %d.len
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %d.len)
+  call void @quern.check(i1 %43, i64 3840, i64 %41, i64 %d.len)
   %44 = load double, ptr %42
   %45 = fmul contract double %44, %beta
   store double %45, ptr %42
@@ -4913,19 +5081,19 @@ body.5:
   %48 = add i64 %47, %j.1
   %49 = getelementptr double, ptr %d, i64 %48
   %50 = icmp ult i64 %48, %d.len
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %d.len)
+  call void @quern.check(i1 %50, i64 4352, i64 %48, i64 %d.len)
   %51 = load double, ptr %49
   %52 = mul i64 %i.1, %n
   %53 = add i64 %52, %p.1
   %54 = getelementptr double, ptr %ab, i64 %53
   %55 = icmp ult i64 %53, %ab.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %ab.len)
+  call void @quern.check(i1 %55, i64 4352, i64 %53, i64 %ab.len)
   %56 = load double, ptr %54
   %57 = mul i64 %p.1, %l
   %58 = add i64 %57, %j.1
   %59 = getelementptr double, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.len
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.len)
+  call void @quern.check(i1 %60, i64 4352, i64 %58, i64 %c.len)
   %61 = load double, ptr %59
   %62 = fmul contract double %56, %61
   %63 = fadd contract double %51, %62
@@ -4947,16 +5115,32 @@ done.5:
 `,
 }
 
-func quern_TwoProducts_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"twoProducts": 0xc605c84e389ef1b6,
-	})
+func quern_TwoProducts_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TwoProducts",
+		Functions: []twin.Function{
+			quern_pair_twoProducts(),
+		},
+	}
+}
+
+type quern_ThreeProducts_args struct {
+	m  int
+	n  int
+	k  int
+	l  int
+	a  []float64
+	b  []float64
+	c  []float64
+	d  []float64
+	ab []float64
+	cd []float64
+	g  []float64
 }
 
 var quern_ThreeProducts = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ThreeProducts",
-	Format: 1,
-	Stale:  quern_ThreeProducts_stale,
+	Format: 2,
 	IR: `
 define void @ThreeProducts() "quern-trusted" {
 entry:
@@ -5016,7 +5200,7 @@ body.1:
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %ab, i64 %20
   %22 = icmp ult i64 %20, %ab.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %ab.len)
+  call void @quern.check(i1 %22, i64 16778752, i64 %20, i64 %ab.len)
   store double 0.000000e+00, ptr %21
   br label %loop.2
 
@@ -5030,19 +5214,19 @@ body.2:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %ab, i64 %25
   %27 = icmp ult i64 %25, %ab.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %ab.len)
+  call void @quern.check(i1 %27, i64 16779264, i64 %25, i64 %ab.len)
   %28 = load double, ptr %26
   %29 = mul i64 %i, %k
   %30 = add i64 %29, %p
   %31 = getelementptr double, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  call void @quern.check(i1 %32, i64 16779264, i64 %30, i64 %a.len)
   %33 = load double, ptr %31
   %34 = mul i64 %p, %n
   %35 = add i64 %34, %j
   %36 = getelementptr double, ptr %b, i64 %35
   %37 = icmp ult i64 %35, %b.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %b.len)
+  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %b.len)
   %38 = load double, ptr %36
   %39 = fmul contract double %33, %38
   %40 = fadd contract double %28, %39
@@ -5079,7 +5263,7 @@ body.4:
   %47 = add i64 %46, %j.1
   %48 = getelementptr double, ptr %cd, i64 %47
   %49 = icmp ult i64 %47, %cd.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %cd.len)
+  call void @quern.check(i1 %49, i64 16778752, i64 %47, i64 %cd.len)
   store double 0.000000e+00, ptr %48
   br label %loop.5
 
@@ -5093,19 +5277,19 @@ body.5:
   %52 = add i64 %51, %j.1
   %53 = getelementptr double, ptr %cd, i64 %52
   %54 = icmp ult i64 %52, %cd.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %cd.len)
+  call void @quern.check(i1 %54, i64 16779264, i64 %52, i64 %cd.len)
   %55 = load double, ptr %53
   %56 = mul i64 %i.1, %k
   %57 = add i64 %56, %p.1
   %58 = getelementptr double, ptr %c, i64 %57
   %59 = icmp ult i64 %57, %c.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.len)
+  call void @quern.check(i1 %59, i64 16779264, i64 %57, i64 %c.len)
   %60 = load double, ptr %58
   %61 = mul i64 %p.1, %l
   %62 = add i64 %61, %j.1
   %63 = getelementptr double, ptr %d, i64 %62
   %64 = icmp ult i64 %62, %d.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %d.len)
+  call void @quern.check(i1 %64, i64 16779264, i64 %62, i64 %d.len)
   %65 = load double, ptr %63
   %66 = fmul contract double %60, %65
   %67 = fadd contract double %55, %66
@@ -5142,7 +5326,7 @@ body.7:
   %74 = add i64 %73, %j.2
   %75 = getelementptr double, ptr %g, i64 %74
   %76 = icmp ult i64 %74, %g.len
-  call void @quern.check(i1 %76, i64 0, i64 %74, i64 %g.len)
+  call void @quern.check(i1 %76, i64 16778752, i64 %74, i64 %g.len)
   store double 0.000000e+00, ptr %75
   br label %loop.8
 
@@ -5156,19 +5340,19 @@ body.8:
   %79 = add i64 %78, %j.2
   %80 = getelementptr double, ptr %g, i64 %79
   %81 = icmp ult i64 %79, %g.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %g.len)
+  call void @quern.check(i1 %81, i64 16779264, i64 %79, i64 %g.len)
   %82 = load double, ptr %80
   %83 = mul i64 %i.2, %n
   %84 = add i64 %83, %p.2
   %85 = getelementptr double, ptr %ab, i64 %84
   %86 = icmp ult i64 %84, %ab.len
-  call void @quern.check(i1 %86, i64 0, i64 %84, i64 %ab.len)
+  call void @quern.check(i1 %86, i64 16779264, i64 %84, i64 %ab.len)
   %87 = load double, ptr %85
   %88 = mul i64 %p.2, %l
   %89 = add i64 %88, %j.2
   %90 = getelementptr double, ptr %cd, i64 %89
   %91 = icmp ult i64 %89, %cd.len
-  call void @quern.check(i1 %91, i64 0, i64 %89, i64 %cd.len)
+  call void @quern.check(i1 %91, i64 16779264, i64 %89, i64 %cd.len)
   %92 = load double, ptr %90
   %93 = fmul contract double %87, %92
   %94 = fadd contract double %82, %93
@@ -5190,17 +5374,27 @@ done.8:
 `,
 }
 
-func quern_ThreeProducts_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"threeProducts": 0x35a3beaaf13d697a,
-		"multiply":      0x332b59b30c9d1d2c,
-	})
+func quern_ThreeProducts_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ThreeProducts",
+		Functions: []twin.Function{
+			quern_pair_threeProducts(),
+			quern_pair_multiply(),
+		},
+	}
+}
+
+type quern_Atax_args struct {
+	m int
+	n int
+	a []float64
+	x []float64
+	y []float64
 }
 
 var quern_Atax = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Atax",
-	Format: 1,
-	Stale:  quern_Atax_stale,
+	Format: 2,
 	IR: `
 define void @Atax() "quern-trusted" {
 entry:
@@ -5243,11 +5437,11 @@ body.1:
   %11 = add i64 %10, %j
   %12 = getelementptr double, ptr %a, i64 %11
   %13 = icmp ult i64 %11, %a.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %13, i64 2048, i64 %11, i64 %a.len)
   %14 = load double, ptr %12
   %15 = getelementptr double, ptr %x, i64 %j
   %16 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %16, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %16, i64 2048, i64 %j, i64 %x.len)
   %17 = load double, ptr %15
   %18 = fmul contract double %14, %17
   %19 = fadd contract double %s, %18
@@ -5265,13 +5459,13 @@ loop.2:
 body.2:
   %22 = getelementptr double, ptr %y, i64 %j.1
   %23 = icmp ult i64 %j.1, %y.len
-  call void @quern.check(i1 %23, i64 0, i64 %j.1, i64 %y.len)
+  call void @quern.check(i1 %23, i64 2816, i64 %j.1, i64 %y.len)
   %24 = load double, ptr %22
   %25 = mul i64 %i, %n
   %26 = add i64 %25, %j.1
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.len)
+  call void @quern.check(i1 %28, i64 2816, i64 %26, i64 %a.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %29, %s
   %31 = fadd contract double %24, %30
@@ -5289,16 +5483,28 @@ done.2:
 `,
 }
 
-func quern_Atax_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"atax": 0x0f761e622cf0d140,
-	})
+func quern_Atax_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Atax",
+		Functions: []twin.Function{
+			quern_pair_atax(),
+		},
+	}
+}
+
+type quern_Bicg_args struct {
+	m int
+	n int
+	a []float64
+	p []float64
+	r []float64
+	q []float64
+	s []float64
 }
 
 var quern_Bicg = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Bicg",
-	Format: 1,
-	Stale:  quern_Bicg_stale,
+	Format: 2,
 	IR: `
 define void @Bicg() "quern-trusted" {
 entry:
@@ -5338,7 +5544,7 @@ loop:
 body:
   %13 = getelementptr double, ptr %q, i64 %i
   %14 = icmp ult i64 %i, %q.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %q.len)
+  call void @quern.check(i1 %14, i64 1536, i64 %i, i64 %q.len)
   store double 0.000000e+00, ptr %13
   br label %loop.1
 
@@ -5350,34 +5556,34 @@ loop.1:
 body.1:
   %16 = getelementptr double, ptr %s, i64 %j
   %17 = icmp ult i64 %j, %s.len
-  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %s.len)
+  call void @quern.check(i1 %17, i64 2048, i64 %j, i64 %s.len)
   %18 = load double, ptr %16
   %19 = getelementptr double, ptr %r, i64 %i
   %20 = icmp ult i64 %i, %r.len
-  call void @quern.check(i1 %20, i64 0, i64 %i, i64 %r.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %i, i64 %r.len)
   %21 = load double, ptr %19
   %22 = mul i64 %i, %n
   %23 = add i64 %22, %j
   %24 = getelementptr double, ptr %a, i64 %23
   %25 = icmp ult i64 %23, %a.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.len)
+  call void @quern.check(i1 %25, i64 2048, i64 %23, i64 %a.len)
   %26 = load double, ptr %24
   %27 = fmul contract double %21, %26
   %28 = fadd contract double %18, %27
   store double %28, ptr %16
   %29 = getelementptr double, ptr %q, i64 %i
   %30 = icmp ult i64 %i, %q.len
-  call void @quern.check(i1 %30, i64 0, i64 %i, i64 %q.len)
+  call void @quern.check(i1 %30, i64 2304, i64 %i, i64 %q.len)
   %31 = load double, ptr %29
   %32 = mul i64 %i, %n
   %33 = add i64 %32, %j
   %34 = getelementptr double, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.len)
+  call void @quern.check(i1 %35, i64 2304, i64 %33, i64 %a.len)
   %36 = load double, ptr %34
   %37 = getelementptr double, ptr %p, i64 %j
   %38 = icmp ult i64 %j, %p.len
-  call void @quern.check(i1 %38, i64 0, i64 %j, i64 %p.len)
+  call void @quern.check(i1 %38, i64 2304, i64 %j, i64 %p.len)
   %39 = load double, ptr %37
   %40 = fmul contract double %36, %39
   %41 = fadd contract double %31, %40
@@ -5395,16 +5601,27 @@ done.1:
 `,
 }
 
-func quern_Bicg_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"bicg": 0x1bd8570996765d3c,
-	})
+func quern_Bicg_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Bicg",
+		Functions: []twin.Function{
+			quern_pair_bicg(),
+		},
+	}
+}
+
+type quern_Doitgen_args struct {
+	m   int
+	n   int
+	k   int
+	c   []float64
+	a   []float64
+	sum []float64
 }
 
 var quern_Doitgen = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Doitgen",
-	Format: 1,
-	Stale:  quern_Doitgen_stale,
+	Format: 2,
 	IR: `
 define void @Doitgen() "quern-trusted" {
 entry:
@@ -5452,7 +5669,7 @@ loop.2:
 body.2:
   %11 = getelementptr double, ptr %sum, i64 %p
   %12 = icmp ult i64 %p, %sum.len
-  call void @quern.check(i1 %12, i64 0, i64 %p, i64 %sum.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %p, i64 %sum.len)
   store double 0.000000e+00, ptr %11
   br label %loop.3
 
@@ -5464,7 +5681,7 @@ loop.3:
 body.3:
   %14 = getelementptr double, ptr %sum, i64 %p
   %15 = icmp ult i64 %p, %sum.len
-  call void @quern.check(i1 %15, i64 0, i64 %p, i64 %sum.len)
+  call void @quern.check(i1 %15, i64 2304, i64 %p, i64 %sum.len)
   %16 = load double, ptr %14
   %17 = mul i64 %r, %n
   %18 = add i64 %17, %q
@@ -5472,13 +5689,13 @@ body.3:
   %20 = add i64 %19, %s
   %21 = getelementptr double, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.len)
+  call void @quern.check(i1 %22, i64 2304, i64 %20, i64 %a.len)
   %23 = load double, ptr %21
   %24 = mul i64 %s, %k
   %25 = add i64 %24, %p
   %26 = getelementptr double, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2304, i64 %25, i64 %c.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %23, %28
   %30 = fadd contract double %16, %29
@@ -5507,9 +5724,9 @@ body.4:
   %39 = icmp ult i64 %37, %a.len
   %40 = getelementptr double, ptr %sum, i64 %p.1
   %41 = icmp ult i64 %p.1, %sum.len
-  call void @quern.check(i1 %41, i64 0, i64 %p.1, i64 %sum.len)
+  call void @quern.check(i1 %41, i64 3328, i64 %p.1, i64 %sum.len)
   %42 = load double, ptr %40
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %a.len)
+  call void @quern.check(i1 %39, i64 3328, i64 %37, i64 %a.len)
   store double %42, ptr %38
   %43 = add i64 %p.1, 1
   br label %loop.4
@@ -5528,16 +5745,27 @@ done.4:
 `,
 }
 
-func quern_Doitgen_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"doitgen": 0x82d72efecb5cc937,
-	})
+func quern_Doitgen_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Doitgen",
+		Functions: []twin.Function{
+			quern_pair_doitgen(),
+		},
+	}
+}
+
+type quern_Mvt_args struct {
+	n  int
+	a  []float64
+	y1 []float64
+	y2 []float64
+	x1 []float64
+	x2 []float64
 }
 
 var quern_Mvt = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Mvt",
-	Format: 1,
-	Stale:  quern_Mvt_stale,
+	Format: 2,
 	IR: `
 define void @Mvt() "quern-trusted" {
 entry:
@@ -5581,17 +5809,17 @@ loop.1:
 body.1:
   %12 = getelementptr double, ptr %x1, i64 %i
   %13 = icmp ult i64 %i, %x1.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x1.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %i, i64 %x1.len)
   %14 = load double, ptr %12
   %15 = mul i64 %i, %n
   %16 = add i64 %15, %j
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = getelementptr double, ptr %y1, i64 %j
   %21 = icmp ult i64 %j, %y1.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %y1.len)
+  call void @quern.check(i1 %21, i64 1536, i64 %j, i64 %y1.len)
   %22 = load double, ptr %20
   %23 = fmul contract double %19, %22
   %24 = fadd contract double %14, %23
@@ -5622,17 +5850,17 @@ loop.3:
 body.3:
   %29 = getelementptr double, ptr %x2, i64 %i.1
   %30 = icmp ult i64 %i.1, %x2.len
-  call void @quern.check(i1 %30, i64 0, i64 %i.1, i64 %x2.len)
+  call void @quern.check(i1 %30, i64 2816, i64 %i.1, i64 %x2.len)
   %31 = load double, ptr %29
   %32 = mul i64 %j.1, %n
   %33 = add i64 %32, %i.1
   %34 = getelementptr double, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.len)
+  call void @quern.check(i1 %35, i64 2816, i64 %33, i64 %a.len)
   %36 = load double, ptr %34
   %37 = getelementptr double, ptr %y2, i64 %j.1
   %38 = icmp ult i64 %j.1, %y2.len
-  call void @quern.check(i1 %38, i64 0, i64 %j.1, i64 %y2.len)
+  call void @quern.check(i1 %38, i64 2816, i64 %j.1, i64 %y2.len)
   %39 = load double, ptr %37
   %40 = fmul contract double %36, %39
   %41 = fadd contract double %31, %40
@@ -5650,16 +5878,24 @@ done.3:
 `,
 }
 
-func quern_Mvt_stale() error {
-	return twin.SameDeclarations(quern_products_go, map[string]uint64{
-		"mvt": 0x6b4ad54689c5b56b,
-	})
+func quern_Mvt_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Mvt",
+		Functions: []twin.Function{
+			quern_pair_mvt(),
+		},
+	}
+}
+
+type quern_Dot_args struct {
+	x       []float32
+	y       []float32
+	result0 float32
 }
 
 var quern_Dot = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Dot",
-	Format: 1,
-	Stale:  quern_Dot_stale,
+	Format: 2,
 	IR: `
 define void @Dot() "quern-trusted" {
 entry:
@@ -5684,7 +5920,7 @@ body:
   %5 = load float, ptr %4
   %6 = getelementptr float, ptr %y, i64 %i
   %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %y.len)
   %8 = load float, ptr %6
   %9 = fmul reassoc contract float %5, %8
   %10 = fadd reassoc contract float %s, %9
@@ -5700,16 +5936,24 @@ done:
 `,
 }
 
-func quern_Dot_stale() error {
-	return twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-		"dot": 0xa32a2e02f8dfd0f7,
-	})
+func quern_Dot_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Dot reassociate",
+		Functions: []twin.Function{
+			quern_pair_dot(),
+		},
+	}
+}
+
+type quern_SquaredDistance_args struct {
+	x       []float32
+	y       []float32
+	result0 float32
 }
 
 var quern_SquaredDistance = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.SquaredDistance",
-	Format: 1,
-	Stale:  quern_SquaredDistance_stale,
+	Format: 2,
 	IR: `
 define void @SquaredDistance() "quern-trusted" {
 entry:
@@ -5734,7 +5978,7 @@ body:
   %5 = load float, ptr %4
   %6 = getelementptr float, ptr %y, i64 %i
   %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %y.len)
   %8 = load float, ptr %6
   %9 = fsub reassoc contract float %5, %8
   %10 = fmul reassoc contract float %9, %9
@@ -5751,16 +5995,23 @@ done:
 `,
 }
 
-func quern_SquaredDistance_stale() error {
-	return twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-		"squaredDistance": 0x43bb37fcbb610e66,
-	})
+func quern_SquaredDistance_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SquaredDistance reassociate",
+		Functions: []twin.Function{
+			quern_pair_squaredDistance(),
+		},
+	}
+}
+
+type quern_Variance_args struct {
+	x       []float64
+	result0 float64
 }
 
 var quern_Variance = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Variance",
-	Format: 1,
-	Stale:  quern_Variance_stale,
+	Format: 2,
 	IR: `
 define void @Variance() "quern-trusted" {
 entry:
@@ -5816,16 +6067,23 @@ done.1:
 `,
 }
 
-func quern_Variance_stale() error {
-	return twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-		"variance": 0x5ffc682af5f0faa0,
-	})
+func quern_Variance_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Variance reassociate",
+		Functions: []twin.Function{
+			quern_pair_variance(),
+		},
+	}
+}
+
+type quern_Entropy_args struct {
+	p       []float64
+	result0 float64
 }
 
 var quern_Entropy = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Entropy",
-	Format: 1,
-	Stale:  quern_Entropy_stale,
+	Format: 2,
 	IR: `
 define void @Entropy() "quern-trusted" {
 entry:
@@ -5859,17 +6117,26 @@ done:
 `,
 }
 
-func quern_Entropy_stale() error {
-	return twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-		"entropy":            0x4609df47ed4e0a56,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Entropy_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Entropy reassociate",
+		Functions: []twin.Function{
+			quern_pair_entropy(),
+		},
+	}
+}
+
+type quern_RegroupedMatVec_args struct {
+	m int
+	n int
+	a []float32
+	x []float32
+	y []float32
 }
 
 var quern_RegroupedMatVec = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.RegroupedMatVec",
-	Format: 1,
-	Stale:  quern_RegroupedMatVec_stale,
+	Format: 2,
 	IR: `
 define void @RegroupedMatVec() "quern-trusted" {
 entry:
@@ -5910,11 +6177,11 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr float, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 16779008, i64 %10, i64 %a.len)
   %13 = load float, ptr %11
   %14 = getelementptr float, ptr %x, i64 %j
   %15 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %15, i64 16779008, i64 %j, i64 %x.len)
   %16 = load float, ptr %14
   %17 = fmul reassoc contract float %13, %16
   %18 = fadd reassoc contract float %s, %17
@@ -5924,7 +6191,7 @@ body.1:
 done:
   %20 = getelementptr float, ptr %y, i64 %i
   %21 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %21, i64 16779520, i64 %i, i64 %y.len)
   store float %s, ptr %20
   %22 = add i64 %i, 1
   br label %loop
@@ -5935,21 +6202,28 @@ done.1:
 `,
 }
 
-func quern_RegroupedMatVec_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-			"regroupedMatVec": 0xf331ca4b804ed60a,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"matVec": 0x9a5adf04a06bf5be,
-		}),
-	)
+func quern_RegroupedMatVec_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RegroupedMatVec reassociate",
+		Functions: []twin.Function{
+			quern_pair_regroupedMatVec(),
+			quern_pair_matVec(),
+		},
+	}
+}
+
+type quern_RegroupedLayerNorm_args struct {
+	m    int
+	n    int
+	x    []float32
+	gain []float32
+	bias []float32
+	y    []float32
 }
 
 var quern_RegroupedLayerNorm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.RegroupedLayerNorm",
-	Format: 1,
-	Stale:  quern_RegroupedLayerNorm_stale,
+	Format: 2,
 	IR: `
 define void @RegroupedLayerNorm() "quern-trusted" {
 entry:
@@ -5985,9 +6259,9 @@ body:
   %11 = add i64 %i, 1
   %12 = mul i64 %11, %n
   %13 = icmp ule i64 %12, %x.cap
-  call void @quern.check(i1 %13, i64 2, i64 %12, i64 %x.cap)
+  call void @quern.check(i1 %13, i64 16778498, i64 %12, i64 %x.cap)
   %14 = icmp ule i64 %10, %12
-  call void @quern.check(i1 %14, i64 3, i64 %10, i64 %12)
+  call void @quern.check(i1 %14, i64 16778499, i64 %10, i64 %12)
   %15 = getelementptr float, ptr %x, i64 %10
   %16 = sub i64 %12, %10
   br label %loop.1
@@ -6052,15 +6326,15 @@ body.3:
   %47 = fmul reassoc contract float %46, %38
   %48 = getelementptr float, ptr %gain, i64 %j
   %49 = icmp ult i64 %j, %gain.len
-  call void @quern.check(i1 %49, i64 0, i64 %j, i64 %gain.len)
+  call void @quern.check(i1 %49, i64 16781312, i64 %j, i64 %gain.len)
   %50 = load float, ptr %48
   %51 = fmul reassoc contract float %47, %50
   %52 = getelementptr float, ptr %bias, i64 %j
   %53 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %53, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %53, i64 16781312, i64 %j, i64 %bias.len)
   %54 = load float, ptr %52
   %55 = fadd reassoc contract float %51, %54
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %y.len)
+  call void @quern.check(i1 %45, i64 16781312, i64 %43, i64 %y.len)
   store float %55, ptr %44
   %56 = add i64 %j, 1
   br label %loop.3
@@ -6075,23 +6349,27 @@ done.3:
 `,
 }
 
-func quern_RegroupedLayerNorm_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-			"regroupedLayerNorm": 0xdbe64a93e340fb97,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"layerNorm":          0x54f0ba2740ad8f54,
-			"sqrt":               0xfd2533ac37f73120,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_RegroupedLayerNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RegroupedLayerNorm reassociate",
+		Functions: []twin.Function{
+			quern_pair_regroupedLayerNorm(),
+			quern_pair_layerNorm(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_RegroupedSoftmax_args struct {
+	m int
+	n int
+	x []float32
+	y []float32
 }
 
 var quern_RegroupedSoftmax = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.RegroupedSoftmax",
-	Format: 1,
-	Stale:  quern_RegroupedSoftmax_stale,
+	Format: 2,
 	IR: `
 define void @RegroupedSoftmax() "quern-trusted" {
 entry:
@@ -6119,23 +6397,23 @@ body:
   %7 = add i64 %i, 1
   %8 = mul i64 %7, %n
   %9 = icmp ule i64 %8, %x.cap
-  call void @quern.check(i1 %9, i64 2, i64 %8, i64 %x.cap)
+  call void @quern.check(i1 %9, i64 16778498, i64 %8, i64 %x.cap)
   %10 = icmp ule i64 %6, %8
-  call void @quern.check(i1 %10, i64 3, i64 %6, i64 %8)
+  call void @quern.check(i1 %10, i64 16778499, i64 %6, i64 %8)
   %11 = getelementptr float, ptr %x, i64 %6
   %12 = sub i64 %8, %6
   %13 = mul i64 %i, %n
   %14 = add i64 %i, 1
   %15 = mul i64 %14, %n
   %16 = icmp ule i64 %15, %y.cap
-  call void @quern.check(i1 %16, i64 2, i64 %15, i64 %y.cap)
+  call void @quern.check(i1 %16, i64 16778498, i64 %15, i64 %y.cap)
   %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 3, i64 %13, i64 %15)
+  call void @quern.check(i1 %17, i64 16778499, i64 %13, i64 %15)
   %18 = getelementptr float, ptr %y, i64 %13
   %19 = sub i64 %15, %13
   %20 = getelementptr float, ptr %11, i64 0
   %21 = icmp ult i64 0, %12
-  call void @quern.check(i1 %21, i64 0, i64 0, i64 %12)
+  call void @quern.check(i1 %21, i64 33555456, i64 0, i64 %12)
   %22 = load float, ptr %20
   br label %loop.1
 
@@ -6170,11 +6448,11 @@ body.2:
   %34 = fpext float %33 to double
   %35 = call double @llvm.exp.f64(double %34)
   %36 = fptrunc double %35 to float
-  call void @quern.check(i1 %32, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %32, i64 33556992, i64 %j, i64 %19)
   store float %36, ptr %31
   %37 = getelementptr float, ptr %18, i64 %j
   %38 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %38, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %38, i64 33557248, i64 %j, i64 %19)
   %39 = load float, ptr %37
   %40 = fadd reassoc contract float %sum, %39
   %41 = add i64 %j, 1
@@ -6191,7 +6469,7 @@ loop.3:
 body.3:
   %43 = getelementptr float, ptr %18, i64 %j.1
   %44 = icmp ult i64 %j.1, %19
-  call void @quern.check(i1 %44, i64 0, i64 %j.1, i64 %19)
+  call void @quern.check(i1 %44, i64 33558016, i64 %j.1, i64 %19)
   %45 = load float, ptr %43
   %46 = fdiv float %45, %sum
   store float %46, ptr %43
@@ -6208,23 +6486,29 @@ done.3:
 `,
 }
 
-func quern_RegroupedSoftmax_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-			"regroupedSoftmax": 0xe32c8d876ada3166,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"softmax":            0x3189ed7c50c8008f,
-			"softmaxRow":         0x47b53f682a91a940,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_RegroupedSoftmax_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RegroupedSoftmax reassociate",
+		Functions: []twin.Function{
+			quern_pair_regroupedSoftmax(),
+			quern_pair_softmax(),
+			quern_pair_softmaxRow(),
+		},
+	}
+}
+
+type quern_RegroupedDistances_args struct {
+	m   int
+	n   int
+	k   int
+	x   []float32
+	y   []float32
+	out []float32
 }
 
 var quern_RegroupedDistances = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.RegroupedDistances",
-	Format: 1,
-	Stale:  quern_RegroupedDistances_stale,
+	Format: 2,
 	IR: `
 define void @RegroupedDistances() "quern-trusted" {
 entry:
@@ -6266,18 +6550,18 @@ body.1:
   %11 = add i64 %i, 1
   %12 = mul i64 %11, %k
   %13 = icmp ule i64 %12, %x.cap
-  call void @quern.check(i1 %13, i64 2, i64 %12, i64 %x.cap)
+  call void @quern.check(i1 %13, i64 16778754, i64 %12, i64 %x.cap)
   %14 = icmp ule i64 %10, %12
-  call void @quern.check(i1 %14, i64 3, i64 %10, i64 %12)
+  call void @quern.check(i1 %14, i64 16778755, i64 %10, i64 %12)
   %15 = getelementptr float, ptr %x, i64 %10
   %16 = sub i64 %12, %10
   %17 = mul i64 %j, %k
   %18 = add i64 %j, 1
   %19 = mul i64 %18, %k
   %20 = icmp ule i64 %19, %y.cap
-  call void @quern.check(i1 %20, i64 2, i64 %19, i64 %y.cap)
+  call void @quern.check(i1 %20, i64 16778754, i64 %19, i64 %y.cap)
   %21 = icmp ule i64 %17, %19
-  call void @quern.check(i1 %21, i64 3, i64 %17, i64 %19)
+  call void @quern.check(i1 %21, i64 16778755, i64 %17, i64 %19)
   %22 = getelementptr float, ptr %y, i64 %17
   %23 = sub i64 %19, %17
   br label %loop.2
@@ -6293,7 +6577,7 @@ body.2:
   %26 = load float, ptr %25
   %27 = getelementptr float, ptr %22, i64 %i.1
   %28 = icmp ult i64 %i.1, %23
-  call void @quern.check(i1 %28, i64 0, i64 %i.1, i64 %23)
+  call void @quern.check(i1 %28, i64 33555968, i64 %i.1, i64 %23)
   %29 = load float, ptr %27
   %30 = fsub reassoc contract float %26, %29
   %31 = fmul reassoc contract float %30, %30
@@ -6309,7 +6593,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %out, i64 %38
   %40 = icmp ult i64 %38, %out.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %out.len)
+  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %out.len)
   store float %36, ptr %39
   %41 = add i64 %j, 1
   br label %loop.1
@@ -6324,26 +6608,30 @@ done.2:
 `,
 }
 
-func quern_RegroupedDistances_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-			"regroupedDistances": 0xab8fad5ca53c7cf4,
-			"squaredDistance":    0x43bb37fcbb610e66,
-		}),
-		twin.SameDeclarations(quern_sums_go, map[string]uint64{
-			"distances": 0x98ed5577781c6f7b,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"sqrt":               0xfd2533ac37f73120,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_RegroupedDistances_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RegroupedDistances reassociate",
+		Functions: []twin.Function{
+			quern_pair_regroupedDistances(),
+			quern_pair_distances(),
+			quern_pair_squaredDistance(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_Correlation_args struct {
+	m         int
+	n         int
+	data      []float64
+	mean      []float64
+	deviation []float64
+	corr      []float64
 }
 
 var quern_Correlation = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Correlation",
-	Format: 1,
-	Stale:  quern_Correlation_stale,
+	Format: 2,
 	IR: `
 define void @Correlation() "quern-trusted" {
 entry:
@@ -6388,7 +6676,7 @@ body.1:
   %12 = add i64 %11, %j
   %13 = getelementptr double, ptr %data, i64 %12
   %14 = icmp ult i64 %12, %data.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %data.len)
+  call void @quern.check(i1 %14, i64 16779008, i64 %12, i64 %data.len)
   %15 = load double, ptr %13
   %16 = fadd contract double %s, %15
   %17 = add i64 %i, 1
@@ -6399,7 +6687,7 @@ done:
   %19 = icmp ult i64 %j, %mean.len
   %20 = sitofp i64 %m to double
   %21 = fdiv double %s, %20
-  call void @quern.check(i1 %19, i64 0, i64 %j, i64 %mean.len)
+  call void @quern.check(i1 %19, i64 16779520, i64 %j, i64 %mean.len)
   store double %21, ptr %18
   %22 = add i64 %j, 1
   br label %loop
@@ -6426,11 +6714,11 @@ body.3:
   %26 = add i64 %25, %j.1
   %27 = getelementptr double, ptr %data, i64 %26
   %28 = icmp ult i64 %26, %data.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %data.len)
+  call void @quern.check(i1 %28, i64 2048, i64 %26, i64 %data.len)
   %29 = load double, ptr %27
   %30 = getelementptr double, ptr %mean, i64 %j.1
   %31 = icmp ult i64 %j.1, %mean.len
-  call void @quern.check(i1 %31, i64 0, i64 %j.1, i64 %mean.len)
+  call void @quern.check(i1 %31, i64 2048, i64 %j.1, i64 %mean.len)
   %32 = load double, ptr %30
   %33 = fsub contract double %29, %32
   %34 = fmul contract double %33, %33
@@ -6444,11 +6732,11 @@ done.2:
   %39 = sitofp i64 %m to double
   %40 = fdiv double %s.1, %39
   %41 = call double @llvm.sqrt.f64(double %40)
-  call void @quern.check(i1 %38, i64 0, i64 %j.1, i64 %deviation.len)
+  call void @quern.check(i1 %38, i64 2816, i64 %j.1, i64 %deviation.len)
   store double %41, ptr %37
   %42 = getelementptr double, ptr %deviation, i64 %j.1
   %43 = icmp ult i64 %j.1, %deviation.len
-  call void @quern.check(i1 %43, i64 0, i64 %j.1, i64 %deviation.len)
+  call void @quern.check(i1 %43, i64 3072, i64 %j.1, i64 %deviation.len)
   %44 = load double, ptr %42
   %45 = fcmp ole double %44, 1.000000e-01
   br i1 %45, label %then, label %endif
@@ -6456,7 +6744,7 @@ done.2:
 then:
   %46 = getelementptr double, ptr %deviation, i64 %j.1
   %47 = icmp ult i64 %j.1, %deviation.len
-  call void @quern.check(i1 %47, i64 0, i64 %j.1, i64 %deviation.len)
+  call void @quern.check(i1 %47, i64 3328, i64 %j.1, i64 %deviation.len)
   store double 1.000000e+00, ptr %46
   br label %endif
 
@@ -6489,22 +6777,22 @@ body.5:
   %56 = add i64 %55, %j.2
   %57 = getelementptr double, ptr %data, i64 %56
   %58 = icmp ult i64 %56, %data.len
-  call void @quern.check(i1 %58, i64 0, i64 %56, i64 %data.len)
+  call void @quern.check(i1 %58, i64 4608, i64 %56, i64 %data.len)
   %59 = load double, ptr %57
   %60 = getelementptr double, ptr %mean, i64 %j.2
   %61 = icmp ult i64 %j.2, %mean.len
-  call void @quern.check(i1 %61, i64 0, i64 %j.2, i64 %mean.len)
+  call void @quern.check(i1 %61, i64 4608, i64 %j.2, i64 %mean.len)
   %62 = load double, ptr %60
   %63 = fsub contract double %59, %62
   %64 = sitofp i64 %m to double
   %65 = call double @llvm.sqrt.f64(double %64)
   %66 = getelementptr double, ptr %deviation, i64 %j.2
   %67 = icmp ult i64 %j.2, %deviation.len
-  call void @quern.check(i1 %67, i64 0, i64 %j.2, i64 %deviation.len)
+  call void @quern.check(i1 %67, i64 4608, i64 %j.2, i64 %deviation.len)
   %68 = load double, ptr %66
   %69 = fmul contract double %65, %68
   %70 = fdiv double %63, %69
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %data.len)
+  call void @quern.check(i1 %54, i64 4608, i64 %52, i64 %data.len)
   store double %70, ptr %53
   %71 = add i64 %j.2, 1
   br label %loop.5
@@ -6526,7 +6814,7 @@ body.6:
   %75 = add i64 %74, %i.3
   %76 = getelementptr double, ptr %corr, i64 %75
   %77 = icmp ult i64 %75, %corr.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %corr.len)
+  call void @quern.check(i1 %77, i64 5632, i64 %75, i64 %corr.len)
   store double 1.000000e+00, ptr %76
   %78 = add i64 %i.3, 1
   br label %loop.7
@@ -6550,13 +6838,13 @@ body.8:
   %82 = add i64 %81, %i.3
   %83 = getelementptr double, ptr %data, i64 %82
   %84 = icmp ult i64 %82, %data.len
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %data.len)
+  call void @quern.check(i1 %84, i64 6656, i64 %82, i64 %data.len)
   %85 = load double, ptr %83
   %86 = mul i64 %p, %n
   %87 = add i64 %86, %j.3
   %88 = getelementptr double, ptr %data, i64 %87
   %89 = icmp ult i64 %87, %data.len
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %data.len)
+  call void @quern.check(i1 %89, i64 6656, i64 %87, i64 %data.len)
   %90 = load double, ptr %88
   %91 = fmul contract double %85, %90
   %92 = fadd contract double %s.2, %91
@@ -6568,13 +6856,13 @@ done.6:
   %95 = add i64 %94, %j.3
   %96 = getelementptr double, ptr %corr, i64 %95
   %97 = icmp ult i64 %95, %corr.len
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %corr.len)
+  call void @quern.check(i1 %97, i64 7168, i64 %95, i64 %corr.len)
   store double %s.2, ptr %96
   %98 = mul i64 %j.3, %n
   %99 = add i64 %98, %i.3
   %100 = getelementptr double, ptr %corr, i64 %99
   %101 = icmp ult i64 %99, %corr.len
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %corr.len)
+  call void @quern.check(i1 %101, i64 7424, i64 %99, i64 %corr.len)
   store double %s.2, ptr %100
   %102 = add i64 %j.3, 1
   br label %loop.7
@@ -6589,18 +6877,27 @@ done.8:
 `,
 }
 
-func quern_Correlation_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"correlation":        0x287b1e0f4a77a8d0,
-		"the import of math": 0x072aabdf0b607636,
-		"columnMeans":        0xc8ff440362f8f36c,
-	})
+func quern_Correlation_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Correlation",
+		Functions: []twin.Function{
+			quern_pair_correlation(),
+			quern_pair_columnMeans(),
+		},
+	}
+}
+
+type quern_Covariance_args struct {
+	m    int
+	n    int
+	data []float64
+	mean []float64
+	cov  []float64
 }
 
 var quern_Covariance = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Covariance",
-	Format: 1,
-	Stale:  quern_Covariance_stale,
+	Format: 2,
 	IR: `
 define void @Covariance() "quern-trusted" {
 entry:
@@ -6641,7 +6938,7 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr double, ptr %data, i64 %10
   %12 = icmp ult i64 %10, %data.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %data.len)
+  call void @quern.check(i1 %12, i64 16779008, i64 %10, i64 %data.len)
   %13 = load double, ptr %11
   %14 = fadd contract double %s, %13
   %15 = add i64 %i, 1
@@ -6652,7 +6949,7 @@ done:
   %17 = icmp ult i64 %j, %mean.len
   %18 = sitofp i64 %m to double
   %19 = fdiv double %s, %18
-  call void @quern.check(i1 %17, i64 0, i64 %j, i64 %mean.len)
+  call void @quern.check(i1 %17, i64 16779520, i64 %j, i64 %mean.len)
   store double %19, ptr %16
   %20 = add i64 %j, 1
   br label %loop
@@ -6678,11 +6975,11 @@ body.3:
   %24 = add i64 %23, %j.1
   %25 = getelementptr double, ptr %data, i64 %24
   %26 = icmp ult i64 %24, %data.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %data.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %data.len)
   %27 = load double, ptr %25
   %28 = getelementptr double, ptr %mean, i64 %j.1
   %29 = icmp ult i64 %j.1, %mean.len
-  call void @quern.check(i1 %29, i64 0, i64 %j.1, i64 %mean.len)
+  call void @quern.check(i1 %29, i64 1792, i64 %j.1, i64 %mean.len)
   %30 = load double, ptr %28
   %31 = fsub contract double %27, %30
   store double %31, ptr %25
@@ -6723,13 +7020,13 @@ body.6:
   %38 = add i64 %37, %i.2
   %39 = getelementptr double, ptr %data, i64 %38
   %40 = icmp ult i64 %38, %data.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %data.len)
+  call void @quern.check(i1 %40, i64 3584, i64 %38, i64 %data.len)
   %41 = load double, ptr %39
   %42 = mul i64 %p, %n
   %43 = add i64 %42, %j.2
   %44 = getelementptr double, ptr %data, i64 %43
   %45 = icmp ult i64 %43, %data.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %data.len)
+  call void @quern.check(i1 %45, i64 3584, i64 %43, i64 %data.len)
   %46 = load double, ptr %44
   %47 = fmul contract double %41, %46
   %48 = fadd contract double %s.1, %47
@@ -6744,7 +7041,7 @@ done.4:
   %54 = sub i64 %m, 1
   %55 = sitofp i64 %54 to double
   %56 = fdiv double %s.1, %55
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %cov.len)
+  call void @quern.check(i1 %53, i64 4096, i64 %51, i64 %cov.len)
   store double %56, ptr %52
   %57 = mul i64 %j.2, %n
   %58 = add i64 %57, %i.2
@@ -6754,9 +7051,9 @@ done.4:
   %62 = add i64 %61, %j.2
   %63 = getelementptr double, ptr %cov, i64 %62
   %64 = icmp ult i64 %62, %cov.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %cov.len)
+  call void @quern.check(i1 %64, i64 4352, i64 %62, i64 %cov.len)
   %65 = load double, ptr %63
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %cov.len)
+  call void @quern.check(i1 %60, i64 4352, i64 %58, i64 %cov.len)
   store double %65, ptr %59
   %66 = add i64 %j.2, 1
   br label %loop.5
@@ -6771,17 +7068,24 @@ done.6:
 `,
 }
 
-func quern_Covariance_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"covariance":  0xc3fe10e3aed965c9,
-		"columnMeans": 0xc8ff440362f8f36c,
-	})
+func quern_Covariance_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Covariance",
+		Functions: []twin.Function{
+			quern_pair_covariance(),
+			quern_pair_columnMeans(),
+		},
+	}
+}
+
+type quern_Cholesky_args struct {
+	n int
+	a []float64
 }
 
 var quern_Cholesky = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Cholesky",
-	Format: 1,
-	Stale:  quern_Cholesky_stale,
+	Format: 2,
 	IR: `
 define void @Cholesky() "quern-trusted" {
 entry:
@@ -6819,19 +7123,19 @@ body.2:
   %6 = add i64 %5, %j
   %7 = getelementptr double, ptr %a, i64 %6
   %8 = icmp ult i64 %6, %a.len
-  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %a.len)
+  call void @quern.check(i1 %8, i64 1792, i64 %6, i64 %a.len)
   %9 = load double, ptr %7
   %10 = mul i64 %i, %n
   %11 = add i64 %10, %p
   %12 = getelementptr double, ptr %a, i64 %11
   %13 = icmp ult i64 %11, %a.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %a.len)
   %14 = load double, ptr %12
   %15 = mul i64 %j, %n
   %16 = add i64 %15, %p
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = fmul contract double %14, %19
   %21 = fsub contract double %9, %20
@@ -6844,13 +7148,13 @@ done:
   %24 = add i64 %23, %j
   %25 = getelementptr double, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 2304, i64 %24, i64 %a.len)
   %27 = load double, ptr %25
   %28 = mul i64 %j, %n
   %29 = add i64 %28, %j
   %30 = getelementptr double, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %29, i64 %a.len)
   %32 = load double, ptr %30
   %33 = fdiv double %27, %32
   store double %33, ptr %25
@@ -6870,19 +7174,19 @@ body.3:
   %37 = add i64 %36, %i
   %38 = getelementptr double, ptr %a, i64 %37
   %39 = icmp ult i64 %37, %a.len
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %a.len)
+  call void @quern.check(i1 %39, i64 3072, i64 %37, i64 %a.len)
   %40 = load double, ptr %38
   %41 = mul i64 %i, %n
   %42 = add i64 %41, %p.1
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.len)
+  call void @quern.check(i1 %44, i64 3072, i64 %42, i64 %a.len)
   %45 = load double, ptr %43
   %46 = mul i64 %i, %n
   %47 = add i64 %46, %p.1
   %48 = getelementptr double, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.len)
+  call void @quern.check(i1 %49, i64 3072, i64 %47, i64 %a.len)
   %50 = load double, ptr %48
   %51 = fmul contract double %45, %50
   %52 = fsub contract double %40, %51
@@ -6899,10 +7203,10 @@ done.2:
   %59 = add i64 %58, %i
   %60 = getelementptr double, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.len)
+  call void @quern.check(i1 %61, i64 3584, i64 %59, i64 %a.len)
   %62 = load double, ptr %60
   %63 = call double @llvm.sqrt.f64(double %62)
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %a.len)
+  call void @quern.check(i1 %57, i64 3584, i64 %55, i64 %a.len)
   store double %63, ptr %56
   %64 = add i64 %i, 1
   br label %loop
@@ -6913,17 +7217,25 @@ done.3:
 `,
 }
 
-func quern_Cholesky_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"cholesky":           0xf69ccc23097c1e13,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Cholesky_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cholesky",
+		Functions: []twin.Function{
+			quern_pair_cholesky(),
+		},
+	}
+}
+
+type quern_Durbin_args struct {
+	n int
+	r []float64
+	y []float64
+	z []float64
 }
 
 var quern_Durbin = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Durbin",
-	Format: 1,
-	Stale:  quern_Durbin_stale,
+	Format: 2,
 	IR: `
 define void @Durbin() "quern-trusted" {
 entry:
@@ -6945,12 +7257,12 @@ entry:
   %z.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
   %7 = getelementptr double, ptr %r, i64 0
   %8 = icmp ult i64 0, %r.len
-  call void @quern.check(i1 %8, i64 0, i64 0, i64 %r.len)
+  call void @quern.check(i1 %8, i64 1024, i64 0, i64 %r.len)
   %9 = load double, ptr %7
   %10 = fneg double %9
   %11 = getelementptr double, ptr %y, i64 0
   %12 = icmp ult i64 0, %y.len
-  call void @quern.check(i1 %12, i64 0, i64 0, i64 %y.len)
+  call void @quern.check(i1 %12, i64 1280, i64 0, i64 %y.len)
   store double %10, ptr %11
   br label %loop
 
@@ -6978,11 +7290,11 @@ body.1:
   %19 = sub i64 %18, 1
   %20 = getelementptr double, ptr %r, i64 %19
   %21 = icmp ult i64 %19, %r.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %r.len)
+  call void @quern.check(i1 %21, i64 2560, i64 %19, i64 %r.len)
   %22 = load double, ptr %20
   %23 = getelementptr double, ptr %y, i64 %i
   %24 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %24, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %24, i64 2560, i64 %i, i64 %y.len)
   %25 = load double, ptr %23
   %26 = fmul contract double %22, %25
   %27 = fadd contract double %s, %26
@@ -6992,7 +7304,7 @@ body.1:
 done:
   %29 = getelementptr double, ptr %r, i64 %k
   %30 = icmp ult i64 %k, %r.len
-  call void @quern.check(i1 %30, i64 0, i64 %k, i64 %r.len)
+  call void @quern.check(i1 %30, i64 3072, i64 %k, i64 %r.len)
   %31 = load double, ptr %29
   %32 = fadd contract double %31, %s
   %33 = fneg double %32
@@ -7009,30 +7321,30 @@ body.2:
   %37 = icmp ult i64 %i.1, %z.len
   %38 = getelementptr double, ptr %y, i64 %i.1
   %39 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %39, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %39, i64 3584, i64 %i.1, i64 %y.len)
   %40 = load double, ptr %38
   %41 = sub i64 %k, %i.1
   %42 = sub i64 %41, 1
   %43 = getelementptr double, ptr %y, i64 %42
   %44 = icmp ult i64 %42, %y.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %y.len)
+  call void @quern.check(i1 %44, i64 3584, i64 %42, i64 %y.len)
   %45 = load double, ptr %43
   %46 = fmul contract double %34, %45
   %47 = fadd contract double %40, %46
-  call void @quern.check(i1 %37, i64 0, i64 %i.1, i64 %z.len)
+  call void @quern.check(i1 %37, i64 3584, i64 %i.1, i64 %z.len)
   store double %47, ptr %36
   %48 = add i64 %i.1, 1
   br label %loop.2
 
 done.1:
   %49 = icmp ule i64 %k, %y.cap
-  call void @quern.check(i1 %49, i64 2, i64 %k, i64 %y.cap)
+  call void @quern.check(i1 %49, i64 4098, i64 %k, i64 %y.cap)
   %50 = call i64 @llvm.smin.i64(i64 %k, i64 %z.len)
   %51 = mul i64 %50, 8
   call void @llvm.memmove.p0.p0.i64(ptr %y, ptr %z, i64 %51, i1 false)
   %52 = getelementptr double, ptr %y, i64 %k
   %53 = icmp ult i64 %k, %y.len
-  call void @quern.check(i1 %53, i64 0, i64 %k, i64 %y.len)
+  call void @quern.check(i1 %53, i64 4352, i64 %k, i64 %y.len)
   store double %34, ptr %52
   %54 = add i64 %k, 1
   br label %loop
@@ -7043,16 +7355,26 @@ done.2:
 `,
 }
 
-func quern_Durbin_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"durbin": 0x3b0c38ba4b374cbf,
-	})
+func quern_Durbin_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Durbin",
+		Functions: []twin.Function{
+			quern_pair_durbin(),
+		},
+	}
+}
+
+type quern_GramSchmidt_args struct {
+	m int
+	n int
+	a []float64
+	q []float64
+	r []float64
 }
 
 var quern_GramSchmidt = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.GramSchmidt",
-	Format: 1,
-	Stale:  quern_GramSchmidt_stale,
+	Format: 2,
 	IR: `
 define void @GramSchmidt() "quern-trusted" {
 entry:
@@ -7093,13 +7415,13 @@ body.1:
   %10 = add i64 %9, %k
   %11 = getelementptr double, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %10, i64 %a.len)
   %13 = load double, ptr %11
   %14 = mul i64 %i, %n
   %15 = add i64 %14, %k
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 1792, i64 %15, i64 %a.len)
   %18 = load double, ptr %16
   %19 = fmul contract double %13, %18
   %20 = fadd contract double %norm, %19
@@ -7112,7 +7434,7 @@ done:
   %24 = getelementptr double, ptr %r, i64 %23
   %25 = icmp ult i64 %23, %r.len
   %26 = call double @llvm.sqrt.f64(double %norm)
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %r.len)
+  call void @quern.check(i1 %25, i64 2304, i64 %23, i64 %r.len)
   store double %26, ptr %24
   br label %loop.2
 
@@ -7130,16 +7452,16 @@ body.2:
   %33 = add i64 %32, %k
   %34 = getelementptr double, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.len)
+  call void @quern.check(i1 %35, i64 2816, i64 %33, i64 %a.len)
   %36 = load double, ptr %34
   %37 = mul i64 %k, %n
   %38 = add i64 %37, %k
   %39 = getelementptr double, ptr %r, i64 %38
   %40 = icmp ult i64 %38, %r.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %r.len)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %r.len)
   %41 = load double, ptr %39
   %42 = fdiv double %36, %41
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %q.len)
+  call void @quern.check(i1 %31, i64 2816, i64 %29, i64 %q.len)
   store double %42, ptr %30
   %43 = add i64 %i.1, 1
   br label %loop.2
@@ -7158,7 +7480,7 @@ body.3:
   %47 = add i64 %46, %j
   %48 = getelementptr double, ptr %r, i64 %47
   %49 = icmp ult i64 %47, %r.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %r.len)
+  call void @quern.check(i1 %49, i64 3584, i64 %47, i64 %r.len)
   store double 0.000000e+00, ptr %48
   br label %loop.4
 
@@ -7172,19 +7494,19 @@ body.4:
   %52 = add i64 %51, %j
   %53 = getelementptr double, ptr %r, i64 %52
   %54 = icmp ult i64 %52, %r.len
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %r.len)
+  call void @quern.check(i1 %54, i64 4096, i64 %52, i64 %r.len)
   %55 = load double, ptr %53
   %56 = mul i64 %i.2, %n
   %57 = add i64 %56, %k
   %58 = getelementptr double, ptr %q, i64 %57
   %59 = icmp ult i64 %57, %q.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %q.len)
+  call void @quern.check(i1 %59, i64 4096, i64 %57, i64 %q.len)
   %60 = load double, ptr %58
   %61 = mul i64 %i.2, %n
   %62 = add i64 %61, %j
   %63 = getelementptr double, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.len)
+  call void @quern.check(i1 %64, i64 4096, i64 %62, i64 %a.len)
   %65 = load double, ptr %63
   %66 = fmul contract double %60, %65
   %67 = fadd contract double %55, %66
@@ -7205,19 +7527,19 @@ body.5:
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.len
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.len)
+  call void @quern.check(i1 %73, i64 4864, i64 %71, i64 %a.len)
   %74 = load double, ptr %72
   %75 = mul i64 %i.3, %n
   %76 = add i64 %75, %k
   %77 = getelementptr double, ptr %q, i64 %76
   %78 = icmp ult i64 %76, %q.len
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %q.len)
+  call void @quern.check(i1 %78, i64 4864, i64 %76, i64 %q.len)
   %79 = load double, ptr %77
   %80 = mul i64 %k, %n
   %81 = add i64 %80, %j
   %82 = getelementptr double, ptr %r, i64 %81
   %83 = icmp ult i64 %81, %r.len
-  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %r.len)
+  call void @quern.check(i1 %83, i64 4864, i64 %81, i64 %r.len)
   %84 = load double, ptr %82
   %85 = fmul contract double %79, %84
   %86 = fsub contract double %74, %85
@@ -7239,17 +7561,23 @@ done.5:
 `,
 }
 
-func quern_GramSchmidt_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"gramSchmidt":        0x4e2995e455ecc67f,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_GramSchmidt_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel GramSchmidt",
+		Functions: []twin.Function{
+			quern_pair_gramSchmidt(),
+		},
+	}
+}
+
+type quern_LU_args struct {
+	n int
+	a []float64
 }
 
 var quern_LU = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.LU",
-	Format: 1,
-	Stale:  quern_LU_stale,
+	Format: 2,
 	IR: `
 define void @LU() "quern-trusted" {
 entry:
@@ -7287,19 +7615,19 @@ body.2:
   %6 = add i64 %5, %j
   %7 = getelementptr double, ptr %a, i64 %6
   %8 = icmp ult i64 %6, %a.len
-  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %a.len)
+  call void @quern.check(i1 %8, i64 1792, i64 %6, i64 %a.len)
   %9 = load double, ptr %7
   %10 = mul i64 %i, %n
   %11 = add i64 %10, %p
   %12 = getelementptr double, ptr %a, i64 %11
   %13 = icmp ult i64 %11, %a.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %a.len)
   %14 = load double, ptr %12
   %15 = mul i64 %p, %n
   %16 = add i64 %15, %j
   %17 = getelementptr double, ptr %a, i64 %16
   %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %a.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %16, i64 %a.len)
   %19 = load double, ptr %17
   %20 = fmul contract double %14, %19
   %21 = fsub contract double %9, %20
@@ -7312,13 +7640,13 @@ done:
   %24 = add i64 %23, %j
   %25 = getelementptr double, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 2304, i64 %24, i64 %a.len)
   %27 = load double, ptr %25
   %28 = mul i64 %j, %n
   %29 = add i64 %28, %j
   %30 = getelementptr double, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %29, i64 %a.len)
   %32 = load double, ptr %30
   %33 = fdiv double %27, %32
   store double %33, ptr %25
@@ -7346,19 +7674,19 @@ body.4:
   %38 = add i64 %37, %j.1
   %39 = getelementptr double, ptr %a, i64 %38
   %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %a.len)
+  call void @quern.check(i1 %40, i64 3328, i64 %38, i64 %a.len)
   %41 = load double, ptr %39
   %42 = mul i64 %i, %n
   %43 = add i64 %42, %p.1
   %44 = getelementptr double, ptr %a, i64 %43
   %45 = icmp ult i64 %43, %a.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %a.len)
+  call void @quern.check(i1 %45, i64 3328, i64 %43, i64 %a.len)
   %46 = load double, ptr %44
   %47 = mul i64 %p.1, %n
   %48 = add i64 %47, %j.1
   %49 = getelementptr double, ptr %a, i64 %48
   %50 = icmp ult i64 %48, %a.len
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %a.len)
+  call void @quern.check(i1 %50, i64 3328, i64 %48, i64 %a.len)
   %51 = load double, ptr %49
   %52 = fmul contract double %46, %51
   %53 = fsub contract double %41, %52
@@ -7380,16 +7708,26 @@ done.4:
 `,
 }
 
-func quern_LU_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"lu": 0xa89a25e87d9a403f,
-	})
+func quern_LU_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel LU",
+		Functions: []twin.Function{
+			quern_pair_lu(),
+		},
+	}
+}
+
+type quern_LUSolve_args struct {
+	n int
+	b []float64
+	a []float64
+	y []float64
+	x []float64
 }
 
 var quern_LUSolve = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.LUSolve",
-	Format: 1,
-	Stale:  quern_LUSolve_stale,
+	Format: 2,
 	IR: `
 define void @LUSolve() "quern-trusted" {
 entry:
@@ -7431,7 +7769,7 @@ body.1:
   %11 = add i64 %10, %j
   %12 = getelementptr double, ptr %a, i64 %11
   %13 = icmp ult i64 %11, %a.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %a.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %11, i64 %a.len)
   %14 = load double, ptr %12
   br label %loop.2
 
@@ -7446,13 +7784,13 @@ body.2:
   %17 = add i64 %16, %p
   %18 = getelementptr double, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %a.len)
   %20 = load double, ptr %18
   %21 = mul i64 %p, %n
   %22 = add i64 %21, %j
   %23 = getelementptr double, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.len)
+  call void @quern.check(i1 %24, i64 2048, i64 %22, i64 %a.len)
   %25 = load double, ptr %23
   %26 = fmul contract double %20, %25
   %27 = fsub contract double %w, %26
@@ -7468,10 +7806,10 @@ done:
   %34 = add i64 %33, %j
   %35 = getelementptr double, ptr %a, i64 %34
   %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %a.len)
+  call void @quern.check(i1 %36, i64 2560, i64 %34, i64 %a.len)
   %37 = load double, ptr %35
   %38 = fdiv double %w, %37
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.len)
+  call void @quern.check(i1 %32, i64 2560, i64 %30, i64 %a.len)
   store double %38, ptr %31
   %39 = add i64 %j, 1
   br label %loop.1
@@ -7489,7 +7827,7 @@ body.3:
   %42 = add i64 %41, %j.1
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.len)
+  call void @quern.check(i1 %44, i64 3328, i64 %42, i64 %a.len)
   %45 = load double, ptr %43
   br label %loop.4
 
@@ -7504,13 +7842,13 @@ body.4:
   %48 = add i64 %47, %p.1
   %49 = getelementptr double, ptr %a, i64 %48
   %50 = icmp ult i64 %48, %a.len
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %a.len)
+  call void @quern.check(i1 %50, i64 3840, i64 %48, i64 %a.len)
   %51 = load double, ptr %49
   %52 = mul i64 %p.1, %n
   %53 = add i64 %52, %j.1
   %54 = getelementptr double, ptr %a, i64 %53
   %55 = icmp ult i64 %53, %a.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %a.len)
+  call void @quern.check(i1 %55, i64 3840, i64 %53, i64 %a.len)
   %56 = load double, ptr %54
   %57 = fmul contract double %51, %56
   %58 = fsub contract double %w.1, %57
@@ -7522,7 +7860,7 @@ done.2:
   %61 = add i64 %60, %j.1
   %62 = getelementptr double, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.len
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.len)
+  call void @quern.check(i1 %63, i64 4352, i64 %61, i64 %a.len)
   store double %w.1, ptr %62
   %64 = add i64 %j.1, 1
   br label %loop.3
@@ -7542,7 +7880,7 @@ loop.5:
 body.5:
   %67 = getelementptr double, ptr %b, i64 %i.1
   %68 = icmp ult i64 %i.1, %b.len
-  call void @quern.check(i1 %68, i64 0, i64 %i.1, i64 %b.len)
+  call void @quern.check(i1 %68, i64 5376, i64 %i.1, i64 %b.len)
   %69 = load double, ptr %67
   br label %loop.6
 
@@ -7557,11 +7895,11 @@ body.6:
   %72 = add i64 %71, %j.2
   %73 = getelementptr double, ptr %a, i64 %72
   %74 = icmp ult i64 %72, %a.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %a.len)
+  call void @quern.check(i1 %74, i64 5888, i64 %72, i64 %a.len)
   %75 = load double, ptr %73
   %76 = getelementptr double, ptr %y, i64 %j.2
   %77 = icmp ult i64 %j.2, %y.len
-  call void @quern.check(i1 %77, i64 0, i64 %j.2, i64 %y.len)
+  call void @quern.check(i1 %77, i64 5888, i64 %j.2, i64 %y.len)
   %78 = load double, ptr %76
   %79 = fmul contract double %75, %78
   %80 = fsub contract double %w.2, %79
@@ -7571,7 +7909,7 @@ body.6:
 done.5:
   %82 = getelementptr double, ptr %y, i64 %i.1
   %83 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %83, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %83, i64 6400, i64 %i.1, i64 %y.len)
   store double %w.2, ptr %82
   %84 = add i64 %i.1, 1
   br label %loop.5
@@ -7588,7 +7926,7 @@ loop.7:
 body.7:
   %87 = getelementptr double, ptr %y, i64 %i.2
   %88 = icmp ult i64 %i.2, %y.len
-  call void @quern.check(i1 %88, i64 0, i64 %i.2, i64 %y.len)
+  call void @quern.check(i1 %88, i64 7168, i64 %i.2, i64 %y.len)
   %89 = load double, ptr %87
   %90 = add i64 %i.2, 1
   br label %loop.8
@@ -7604,11 +7942,11 @@ body.8:
   %93 = add i64 %92, %j.3
   %94 = getelementptr double, ptr %a, i64 %93
   %95 = icmp ult i64 %93, %a.len
-  call void @quern.check(i1 %95, i64 0, i64 %93, i64 %a.len)
+  call void @quern.check(i1 %95, i64 7680, i64 %93, i64 %a.len)
   %96 = load double, ptr %94
   %97 = getelementptr double, ptr %x, i64 %j.3
   %98 = icmp ult i64 %j.3, %x.len
-  call void @quern.check(i1 %98, i64 0, i64 %j.3, i64 %x.len)
+  call void @quern.check(i1 %98, i64 7680, i64 %j.3, i64 %x.len)
   %99 = load double, ptr %97
   %100 = fmul contract double %96, %99
   %101 = fsub contract double %w.3, %100
@@ -7622,10 +7960,10 @@ done.7:
   %106 = add i64 %105, %i.2
   %107 = getelementptr double, ptr %a, i64 %106
   %108 = icmp ult i64 %106, %a.len
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %a.len)
+  call void @quern.check(i1 %108, i64 8192, i64 %106, i64 %a.len)
   %109 = load double, ptr %107
   %110 = fdiv double %w.3, %109
-  call void @quern.check(i1 %104, i64 0, i64 %i.2, i64 %x.len)
+  call void @quern.check(i1 %104, i64 8192, i64 %i.2, i64 %x.len)
   store double %110, ptr %103
   %111 = sub i64 %i.2, 1
   br label %loop.7
@@ -7636,16 +7974,25 @@ done.8:
 `,
 }
 
-func quern_LUSolve_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"luSolve": 0x6f3f654eb7f0efc4,
-	})
+func quern_LUSolve_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel LUSolve",
+		Functions: []twin.Function{
+			quern_pair_luSolve(),
+		},
+	}
+}
+
+type quern_Trisolv_args struct {
+	n int
+	l []float64
+	b []float64
+	x []float64
 }
 
 var quern_Trisolv = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Trisolv",
-	Format: 1,
-	Stale:  quern_Trisolv_stale,
+	Format: 2,
 	IR: `
 define void @Trisolv() "quern-trusted" {
 entry:
@@ -7675,9 +8022,9 @@ body:
   %8 = icmp ult i64 %i, %x.len
   %9 = getelementptr double, ptr %b, i64 %i
   %10 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %10, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %10, i64 1280, i64 %i, i64 %b.len)
   %11 = load double, ptr %9
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %8, i64 1280, i64 %i, i64 %x.len)
   store double %11, ptr %7
   br label %loop.1
 
@@ -7689,17 +8036,17 @@ loop.1:
 body.1:
   %13 = getelementptr double, ptr %x, i64 %i
   %14 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %14, i64 1792, i64 %i, i64 %x.len)
   %15 = load double, ptr %13
   %16 = mul i64 %i, %n
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %l, i64 %17
   %19 = icmp ult i64 %17, %l.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %l.len)
+  call void @quern.check(i1 %19, i64 1792, i64 %17, i64 %l.len)
   %20 = load double, ptr %18
   %21 = getelementptr double, ptr %x, i64 %j
   %22 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %22, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %22, i64 1792, i64 %j, i64 %x.len)
   %23 = load double, ptr %21
   %24 = fmul contract double %20, %23
   %25 = fsub contract double %15, %24
@@ -7710,13 +8057,13 @@ body.1:
 done:
   %27 = getelementptr double, ptr %x, i64 %i
   %28 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %28, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %i, i64 %x.len)
   %29 = load double, ptr %27
   %30 = mul i64 %i, %n
   %31 = add i64 %30, %i
   %32 = getelementptr double, ptr %l, i64 %31
   %33 = icmp ult i64 %31, %l.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %l.len)
+  call void @quern.check(i1 %33, i64 2304, i64 %31, i64 %l.len)
   %34 = load double, ptr %32
   %35 = fdiv double %29, %34
   store double %35, ptr %27
@@ -7729,16 +8076,23 @@ done.1:
 `,
 }
 
-func quern_Trisolv_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"trisolv": 0x8caaf3e1ddb50039,
-	})
+func quern_Trisolv_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Trisolv",
+		Functions: []twin.Function{
+			quern_pair_trisolv(),
+		},
+	}
+}
+
+type quern_FloydWarshall_args struct {
+	n    int
+	path []int32
 }
 
 var quern_FloydWarshall = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.FloydWarshall",
-	Format: 1,
-	Stale:  quern_FloydWarshall_stale,
+	Format: 2,
 	IR: `
 define void @FloydWarshall() "quern-trusted" {
 entry:
@@ -7780,23 +8134,23 @@ body.2:
   %10 = add i64 %9, %j
   %11 = getelementptr i32, ptr %path, i64 %10
   %12 = icmp ult i64 %10, %path.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %path.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %10, i64 %path.len)
   %13 = load i32, ptr %11
   %14 = mul i64 %i, %n
   %15 = add i64 %14, %k
   %16 = getelementptr i32, ptr %path, i64 %15
   %17 = icmp ult i64 %15, %path.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %path.len)
+  call void @quern.check(i1 %17, i64 1792, i64 %15, i64 %path.len)
   %18 = load i32, ptr %16
   %19 = mul i64 %k, %n
   %20 = add i64 %19, %j
   %21 = getelementptr i32, ptr %path, i64 %20
   %22 = icmp ult i64 %20, %path.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %path.len)
+  call void @quern.check(i1 %22, i64 1792, i64 %20, i64 %path.len)
   %23 = load i32, ptr %21
   %24 = add i32 %18, %23
   %25 = call i32 @llvm.smin.i32(i32 %13, i32 %24)
-  call void @quern.check(i1 %8, i64 0, i64 %6, i64 %path.len)
+  call void @quern.check(i1 %8, i64 1792, i64 %6, i64 %path.len)
   store i32 %25, ptr %7
   %26 = add i64 %j, 1
   br label %loop.2
@@ -7815,16 +8169,24 @@ done.2:
 `,
 }
 
-func quern_FloydWarshall_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"floydWarshall": 0xba4fa7176879af6f,
-	})
+func quern_FloydWarshall_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FloydWarshall",
+		Functions: []twin.Function{
+			quern_pair_floydWarshall(),
+		},
+	}
+}
+
+type quern_Nussinov_args struct {
+	n     int
+	bases []uint8
+	table []int32
 }
 
 var quern_Nussinov = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Nussinov",
-	Format: 1,
-	Stale:  quern_Nussinov_stale,
+	Format: 2,
 	IR: `
 define void @Nussinov() "quern-trusted" {
 entry:
@@ -7862,7 +8224,7 @@ body.1:
   %11 = sub i64 %10, 1
   %12 = getelementptr i32, ptr %table, i64 %11
   %13 = icmp ult i64 %11, %table.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %table.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %11, i64 %table.len)
   %14 = load i32, ptr %12
   %15 = sub i64 %j, 1
   %16 = icmp slt i64 %i, %15
@@ -7871,11 +8233,11 @@ body.1:
 right:
   %17 = getelementptr i8, ptr %bases, i64 %i
   %18 = icmp ult i64 %i, %bases.len
-  call void @quern.check(i1 %18, i64 0, i64 %i, i64 %bases.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %i, i64 %bases.len)
   %19 = load i8, ptr %17
   %20 = getelementptr i8, ptr %bases, i64 %j
   %21 = icmp ult i64 %j, %bases.len
-  call void @quern.check(i1 %21, i64 0, i64 %j, i64 %bases.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %j, i64 %bases.len)
   %22 = load i8, ptr %20
   %23 = add i8 %19, %22
   %24 = icmp eq i8 %23, 3
@@ -7892,14 +8254,14 @@ endif:
   %28 = sub i64 %27, 1
   %29 = getelementptr i32, ptr %table, i64 %28
   %30 = icmp ult i64 %28, %table.len
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %table.len)
+  call void @quern.check(i1 %30, i64 2560, i64 %28, i64 %table.len)
   %31 = load i32, ptr %29
   %32 = add i64 %i, 1
   %33 = mul i64 %32, %n
   %34 = add i64 %33, %j
   %35 = getelementptr i32, ptr %table, i64 %34
   %36 = icmp ult i64 %34, %table.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %table.len)
+  call void @quern.check(i1 %36, i64 2560, i64 %34, i64 %table.len)
   %37 = load i32, ptr %35
   %38 = call i32 @llvm.smax.i32(i32 %31, i32 %37)
   %39 = call i32 @llvm.smax.i32(i32 %38, i32 %inner)
@@ -7917,14 +8279,14 @@ body.2:
   %43 = add i64 %42, %k
   %44 = getelementptr i32, ptr %table, i64 %43
   %45 = icmp ult i64 %43, %table.len
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %table.len)
+  call void @quern.check(i1 %45, i64 3072, i64 %43, i64 %table.len)
   %46 = load i32, ptr %44
   %47 = add i64 %k, 1
   %48 = mul i64 %47, %n
   %49 = add i64 %48, %j
   %50 = getelementptr i32, ptr %table, i64 %49
   %51 = icmp ult i64 %49, %table.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %table.len)
+  call void @quern.check(i1 %51, i64 3072, i64 %49, i64 %table.len)
   %52 = load i32, ptr %50
   %53 = add i32 %46, %52
   %54 = call i32 @llvm.smax.i32(i32 %best, i32 %53)
@@ -7936,7 +8298,7 @@ done:
   %57 = add i64 %56, %j
   %58 = getelementptr i32, ptr %table, i64 %57
   %59 = icmp ult i64 %57, %table.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %table.len)
+  call void @quern.check(i1 %59, i64 3584, i64 %57, i64 %table.len)
   store i32 %best, ptr %58
   %60 = add i64 %j, 1
   br label %loop.1
@@ -7951,16 +8313,28 @@ done.2:
 `,
 }
 
-func quern_Nussinov_stale() error {
-	return twin.SameDeclarations(quern_solvers_go, map[string]uint64{
-		"nussinov": 0xbc0eeff1da3d606e,
-	})
+func quern_Nussinov_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Nussinov",
+		Functions: []twin.Function{
+			quern_pair_nussinov(),
+		},
+	}
+}
+
+type quern_Deriche_args struct {
+	m        int
+	n        int
+	alpha    float64
+	in       []float32
+	forward  []float32
+	backward []float32
+	out      []float32
 }
 
 var quern_Deriche = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Deriche",
-	Format: 1,
-	Stale:  quern_Deriche_stale,
+	Format: 2,
 	IR: `
 define void @Deriche() "quern-trusted" {
 entry:
@@ -8038,7 +8412,7 @@ body.1:
   %42 = add i64 %41, %j
   %43 = getelementptr float, ptr %in, i64 %42
   %44 = icmp ult i64 %42, %in.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %in.len)
+  call void @quern.check(i1 %44, i64 2816, i64 %42, i64 %in.len)
   %45 = load float, ptr %43
   %46 = fmul contract float %22, %45
   %47 = fmul contract float %25, %x1
@@ -8047,19 +8421,19 @@ body.1:
   %50 = fadd contract float %48, %49
   %51 = fmul contract float %34, %y2
   %52 = fadd contract float %50, %51
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %forward.len)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %forward.len)
   store float %52, ptr %39
   %53 = mul i64 %i, %n
   %54 = add i64 %53, %j
   %55 = getelementptr float, ptr %in, i64 %54
   %56 = icmp ult i64 %54, %in.len
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %in.len)
+  call void @quern.check(i1 %56, i64 3072, i64 %54, i64 %in.len)
   %57 = load float, ptr %55
   %58 = mul i64 %i, %n
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %forward, i64 %59
   %61 = icmp ult i64 %59, %forward.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %forward.len)
+  call void @quern.check(i1 %61, i64 3072, i64 %59, i64 %forward.len)
   %62 = load float, ptr %60
   %63 = add i64 %j, 1
   br label %loop.1
@@ -8101,19 +8475,19 @@ body.3:
   %76 = fadd contract float %74, %75
   %77 = fmul contract float %34, %y2.1
   %78 = fadd contract float %76, %77
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %backward.len)
+  call void @quern.check(i1 %71, i64 4608, i64 %69, i64 %backward.len)
   store float %78, ptr %70
   %79 = mul i64 %i.1, %n
   %80 = add i64 %79, %j.1
   %81 = getelementptr float, ptr %in, i64 %80
   %82 = icmp ult i64 %80, %in.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %in.len)
+  call void @quern.check(i1 %82, i64 4864, i64 %80, i64 %in.len)
   %83 = load float, ptr %81
   %84 = mul i64 %i.1, %n
   %85 = add i64 %84, %j.1
   %86 = getelementptr float, ptr %backward, i64 %85
   %87 = icmp ult i64 %85, %backward.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %backward.len)
+  call void @quern.check(i1 %87, i64 4864, i64 %85, i64 %backward.len)
   %88 = load float, ptr %86
   %89 = sub i64 %j.1, 1
   br label %loop.3
@@ -8147,16 +8521,16 @@ body.5:
   %98 = add i64 %97, %j.2
   %99 = getelementptr float, ptr %forward, i64 %98
   %100 = icmp ult i64 %98, %forward.len
-  call void @quern.check(i1 %100, i64 0, i64 %98, i64 %forward.len)
+  call void @quern.check(i1 %100, i64 6144, i64 %98, i64 %forward.len)
   %101 = load float, ptr %99
   %102 = mul i64 %i.2, %n
   %103 = add i64 %102, %j.2
   %104 = getelementptr float, ptr %backward, i64 %103
   %105 = icmp ult i64 %103, %backward.len
-  call void @quern.check(i1 %105, i64 0, i64 %103, i64 %backward.len)
+  call void @quern.check(i1 %105, i64 6144, i64 %103, i64 %backward.len)
   %106 = load float, ptr %104
   %107 = fadd contract float %101, %106
-  call void @quern.check(i1 %96, i64 0, i64 %94, i64 %out.len)
+  call void @quern.check(i1 %96, i64 6144, i64 %94, i64 %out.len)
   store float %107, ptr %95
   %108 = add i64 %j.2, 1
   br label %loop.5
@@ -8193,7 +8567,7 @@ body.7:
   %117 = add i64 %116, %j.3
   %118 = getelementptr float, ptr %out, i64 %117
   %119 = icmp ult i64 %117, %out.len
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %out.len)
+  call void @quern.check(i1 %119, i64 7680, i64 %117, i64 %out.len)
   %120 = load float, ptr %118
   %121 = fmul contract float %22, %120
   %122 = fmul contract float %25, %x1.2
@@ -8202,19 +8576,19 @@ body.7:
   %125 = fadd contract float %123, %124
   %126 = fmul contract float %34, %y2.2
   %127 = fadd contract float %125, %126
-  call void @quern.check(i1 %115, i64 0, i64 %113, i64 %forward.len)
+  call void @quern.check(i1 %115, i64 7680, i64 %113, i64 %forward.len)
   store float %127, ptr %114
   %128 = mul i64 %i.3, %n
   %129 = add i64 %128, %j.3
   %130 = getelementptr float, ptr %out, i64 %129
   %131 = icmp ult i64 %129, %out.len
-  call void @quern.check(i1 %131, i64 0, i64 %129, i64 %out.len)
+  call void @quern.check(i1 %131, i64 7936, i64 %129, i64 %out.len)
   %132 = load float, ptr %130
   %133 = mul i64 %i.3, %n
   %134 = add i64 %133, %j.3
   %135 = getelementptr float, ptr %forward, i64 %134
   %136 = icmp ult i64 %134, %forward.len
-  call void @quern.check(i1 %136, i64 0, i64 %134, i64 %forward.len)
+  call void @quern.check(i1 %136, i64 7936, i64 %134, i64 %forward.len)
   %137 = load float, ptr %135
   %138 = add i64 %i.3, 1
   br label %loop.7
@@ -8256,19 +8630,19 @@ body.9:
   %151 = fadd contract float %149, %150
   %152 = fmul contract float %34, %y2.3
   %153 = fadd contract float %151, %152
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %backward.len)
+  call void @quern.check(i1 %146, i64 9472, i64 %144, i64 %backward.len)
   store float %153, ptr %145
   %154 = mul i64 %i.4, %n
   %155 = add i64 %154, %j.4
   %156 = getelementptr float, ptr %out, i64 %155
   %157 = icmp ult i64 %155, %out.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %out.len)
+  call void @quern.check(i1 %157, i64 9728, i64 %155, i64 %out.len)
   %158 = load float, ptr %156
   %159 = mul i64 %i.4, %n
   %160 = add i64 %159, %j.4
   %161 = getelementptr float, ptr %backward, i64 %160
   %162 = icmp ult i64 %160, %backward.len
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %backward.len)
+  call void @quern.check(i1 %162, i64 9728, i64 %160, i64 %backward.len)
   %163 = load float, ptr %161
   %164 = sub i64 %i.4, 1
   br label %loop.9
@@ -8302,16 +8676,16 @@ body.11:
   %173 = add i64 %172, %j.5
   %174 = getelementptr float, ptr %forward, i64 %173
   %175 = icmp ult i64 %173, %forward.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %forward.len)
+  call void @quern.check(i1 %175, i64 11008, i64 %173, i64 %forward.len)
   %176 = load float, ptr %174
   %177 = mul i64 %i.5, %n
   %178 = add i64 %177, %j.5
   %179 = getelementptr float, ptr %backward, i64 %178
   %180 = icmp ult i64 %178, %backward.len
-  call void @quern.check(i1 %180, i64 0, i64 %178, i64 %backward.len)
+  call void @quern.check(i1 %180, i64 11008, i64 %178, i64 %backward.len)
   %181 = load float, ptr %179
   %182 = fadd contract float %176, %181
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %out.len)
+  call void @quern.check(i1 %171, i64 11008, i64 %169, i64 %out.len)
   store float %182, ptr %170
   %183 = add i64 %j.5, 1
   br label %loop.11
@@ -8326,17 +8700,29 @@ done.11:
 `,
 }
 
-func quern_Deriche_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"deriche":            0x0695d02e8cc7c427,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Deriche_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Deriche",
+		Functions: []twin.Function{
+			quern_pair_deriche(),
+		},
+	}
+}
+
+type quern_ADI_args struct {
+	steps int
+	n     int
+	rx    float64
+	ry    float64
+	u     []float64
+	v     []float64
+	p     []float64
+	q     []float64
 }
 
 var quern_ADI = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ADI",
-	Format: 1,
-	Stale:  quern_ADI_stale,
+	Format: 2,
 	IR: `
 define void @ADI() "quern-trusted" {
 entry:
@@ -8395,11 +8781,11 @@ body.1:
   %25 = mul i64 %i.1, %n
   %26 = getelementptr double, ptr %q, i64 %25
   %27 = icmp ult i64 %25, %q.len
-  call void @quern.check(i1 %21, i64 0, i64 %i.1, i64 %v.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %i.1, i64 %v.len)
   store double 1.000000e+00, ptr %20
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %p.len)
+  call void @quern.check(i1 %24, i64 1792, i64 %22, i64 %p.len)
   store double 0.000000e+00, ptr %23
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %q.len)
+  call void @quern.check(i1 %27, i64 1792, i64 %25, i64 %q.len)
   store double 1.000000e+00, ptr %26
   br label %loop.2
 
@@ -8415,7 +8801,7 @@ body.2:
   %32 = sub i64 %31, 1
   %33 = getelementptr double, ptr %p, i64 %32
   %34 = icmp ult i64 %32, %p.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %p.len)
+  call void @quern.check(i1 %34, i64 2304, i64 %32, i64 %p.len)
   %35 = load double, ptr %33
   %36 = fmul contract double %12, %35
   %37 = fadd contract double %36, %13
@@ -8425,7 +8811,7 @@ body.2:
   %41 = icmp ult i64 %39, %p.len
   %42 = fneg double %12
   %43 = fdiv double %42, %37
-  call void @quern.check(i1 %41, i64 0, i64 %39, i64 %p.len)
+  call void @quern.check(i1 %41, i64 2560, i64 %39, i64 %p.len)
   store double %43, ptr %40
   %44 = mul i64 %i.1, %n
   %45 = add i64 %44, %j
@@ -8437,7 +8823,7 @@ body.2:
   %51 = sub i64 %50, 1
   %52 = getelementptr double, ptr %u, i64 %51
   %53 = icmp ult i64 %51, %u.len
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %u.len)
+  call void @quern.check(i1 %53, i64 2816, i64 %51, i64 %u.len)
   %54 = load double, ptr %52
   %55 = fmul contract double %48, %54
   %56 = fmul contract double 2.000000e+00, %15
@@ -8446,7 +8832,7 @@ body.2:
   %59 = add i64 %58, %i.1
   %60 = getelementptr double, ptr %u, i64 %59
   %61 = icmp ult i64 %59, %u.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %u.len)
+  call void @quern.check(i1 %61, i64 2816, i64 %59, i64 %u.len)
   %62 = load double, ptr %60
   %63 = fmul contract double %57, %62
   %64 = fadd contract double %55, %63
@@ -8455,7 +8841,7 @@ body.2:
   %67 = add i64 %66, 1
   %68 = getelementptr double, ptr %u, i64 %67
   %69 = icmp ult i64 %67, %u.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %u.len)
+  call void @quern.check(i1 %69, i64 2816, i64 %67, i64 %u.len)
   %70 = load double, ptr %68
   %71 = fmul contract double %15, %70
   %72 = fsub contract double %64, %71
@@ -8464,12 +8850,12 @@ body.2:
   %75 = sub i64 %74, 1
   %76 = getelementptr double, ptr %q, i64 %75
   %77 = icmp ult i64 %75, %q.len
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %q.len)
+  call void @quern.check(i1 %77, i64 2816, i64 %75, i64 %q.len)
   %78 = load double, ptr %76
   %79 = fmul contract double %12, %78
   %80 = fsub contract double %72, %79
   %81 = fdiv double %80, %37
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %q.len)
+  call void @quern.check(i1 %47, i64 2816, i64 %45, i64 %q.len)
   store double %81, ptr %46
   %82 = add i64 %j, 1
   br label %loop.2
@@ -8480,7 +8866,7 @@ done:
   %85 = add i64 %84, %i.1
   %86 = getelementptr double, ptr %v, i64 %85
   %87 = icmp ult i64 %85, %v.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %v.len)
+  call void @quern.check(i1 %87, i64 3328, i64 %85, i64 %v.len)
   store double 1.000000e+00, ptr %86
   %88 = sub i64 %n, 2
   br label %loop.3
@@ -8499,24 +8885,24 @@ body.3:
   %95 = add i64 %94, %j.1
   %96 = getelementptr double, ptr %p, i64 %95
   %97 = icmp ult i64 %95, %p.len
-  call void @quern.check(i1 %97, i64 0, i64 %95, i64 %p.len)
+  call void @quern.check(i1 %97, i64 3840, i64 %95, i64 %p.len)
   %98 = load double, ptr %96
   %99 = add i64 %j.1, 1
   %100 = mul i64 %99, %n
   %101 = add i64 %100, %i.1
   %102 = getelementptr double, ptr %v, i64 %101
   %103 = icmp ult i64 %101, %v.len
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %v.len)
+  call void @quern.check(i1 %103, i64 3840, i64 %101, i64 %v.len)
   %104 = load double, ptr %102
   %105 = fmul contract double %98, %104
   %106 = mul i64 %i.1, %n
   %107 = add i64 %106, %j.1
   %108 = getelementptr double, ptr %q, i64 %107
   %109 = icmp ult i64 %107, %q.len
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %q.len)
+  call void @quern.check(i1 %109, i64 3840, i64 %107, i64 %q.len)
   %110 = load double, ptr %108
   %111 = fadd contract double %105, %110
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %v.len)
+  call void @quern.check(i1 %93, i64 3840, i64 %91, i64 %v.len)
   store double %111, ptr %92
   %112 = sub i64 %j.1, 1
   br label %loop.3
@@ -8544,11 +8930,11 @@ body.4:
   %122 = mul i64 %i.2, %n
   %123 = getelementptr double, ptr %q, i64 %122
   %124 = icmp ult i64 %122, %q.len
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %u.len)
+  call void @quern.check(i1 %118, i64 4864, i64 %116, i64 %u.len)
   store double 1.000000e+00, ptr %117
-  call void @quern.check(i1 %121, i64 0, i64 %119, i64 %p.len)
+  call void @quern.check(i1 %121, i64 4864, i64 %119, i64 %p.len)
   store double 0.000000e+00, ptr %120
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %q.len)
+  call void @quern.check(i1 %124, i64 4864, i64 %122, i64 %q.len)
   store double 1.000000e+00, ptr %123
   br label %loop.5
 
@@ -8564,7 +8950,7 @@ body.5:
   %129 = sub i64 %128, 1
   %130 = getelementptr double, ptr %p, i64 %129
   %131 = icmp ult i64 %129, %p.len
-  call void @quern.check(i1 %131, i64 0, i64 %129, i64 %p.len)
+  call void @quern.check(i1 %131, i64 5376, i64 %129, i64 %p.len)
   %132 = load double, ptr %130
   %133 = fmul contract double %15, %132
   %134 = fadd contract double %133, %16
@@ -8574,7 +8960,7 @@ body.5:
   %138 = icmp ult i64 %136, %p.len
   %139 = fneg double %15
   %140 = fdiv double %139, %134
-  call void @quern.check(i1 %138, i64 0, i64 %136, i64 %p.len)
+  call void @quern.check(i1 %138, i64 5632, i64 %136, i64 %p.len)
   store double %140, ptr %137
   %141 = mul i64 %i.2, %n
   %142 = add i64 %141, %j.2
@@ -8586,7 +8972,7 @@ body.5:
   %148 = add i64 %147, %j.2
   %149 = getelementptr double, ptr %v, i64 %148
   %150 = icmp ult i64 %148, %v.len
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %v.len)
+  call void @quern.check(i1 %150, i64 5888, i64 %148, i64 %v.len)
   %151 = load double, ptr %149
   %152 = fmul contract double %145, %151
   %153 = fmul contract double 2.000000e+00, %12
@@ -8595,7 +8981,7 @@ body.5:
   %156 = add i64 %155, %j.2
   %157 = getelementptr double, ptr %v, i64 %156
   %158 = icmp ult i64 %156, %v.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %v.len)
+  call void @quern.check(i1 %158, i64 5888, i64 %156, i64 %v.len)
   %159 = load double, ptr %157
   %160 = fmul contract double %154, %159
   %161 = fadd contract double %152, %160
@@ -8604,7 +8990,7 @@ body.5:
   %164 = add i64 %163, %j.2
   %165 = getelementptr double, ptr %v, i64 %164
   %166 = icmp ult i64 %164, %v.len
-  call void @quern.check(i1 %166, i64 0, i64 %164, i64 %v.len)
+  call void @quern.check(i1 %166, i64 5888, i64 %164, i64 %v.len)
   %167 = load double, ptr %165
   %168 = fmul contract double %12, %167
   %169 = fsub contract double %161, %168
@@ -8613,12 +8999,12 @@ body.5:
   %172 = sub i64 %171, 1
   %173 = getelementptr double, ptr %q, i64 %172
   %174 = icmp ult i64 %172, %q.len
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %q.len)
+  call void @quern.check(i1 %174, i64 5888, i64 %172, i64 %q.len)
   %175 = load double, ptr %173
   %176 = fmul contract double %15, %175
   %177 = fsub contract double %169, %176
   %178 = fdiv double %177, %134
-  call void @quern.check(i1 %144, i64 0, i64 %142, i64 %q.len)
+  call void @quern.check(i1 %144, i64 5888, i64 %142, i64 %q.len)
   store double %178, ptr %143
   %179 = add i64 %j.2, 1
   br label %loop.5
@@ -8629,7 +9015,7 @@ done.3:
   %182 = sub i64 %181, 1
   %183 = getelementptr double, ptr %u, i64 %182
   %184 = icmp ult i64 %182, %u.len
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %u.len)
+  call void @quern.check(i1 %184, i64 6400, i64 %182, i64 %u.len)
   store double 1.000000e+00, ptr %183
   %185 = sub i64 %n, 2
   br label %loop.6
@@ -8648,24 +9034,24 @@ body.6:
   %192 = add i64 %191, %j.3
   %193 = getelementptr double, ptr %p, i64 %192
   %194 = icmp ult i64 %192, %p.len
-  call void @quern.check(i1 %194, i64 0, i64 %192, i64 %p.len)
+  call void @quern.check(i1 %194, i64 6912, i64 %192, i64 %p.len)
   %195 = load double, ptr %193
   %196 = mul i64 %i.2, %n
   %197 = add i64 %196, %j.3
   %198 = add i64 %197, 1
   %199 = getelementptr double, ptr %u, i64 %198
   %200 = icmp ult i64 %198, %u.len
-  call void @quern.check(i1 %200, i64 0, i64 %198, i64 %u.len)
+  call void @quern.check(i1 %200, i64 6912, i64 %198, i64 %u.len)
   %201 = load double, ptr %199
   %202 = fmul contract double %195, %201
   %203 = mul i64 %i.2, %n
   %204 = add i64 %203, %j.3
   %205 = getelementptr double, ptr %q, i64 %204
   %206 = icmp ult i64 %204, %q.len
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %q.len)
+  call void @quern.check(i1 %206, i64 6912, i64 %204, i64 %q.len)
   %207 = load double, ptr %205
   %208 = fadd contract double %202, %207
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %u.len)
+  call void @quern.check(i1 %190, i64 6912, i64 %188, i64 %u.len)
   store double %208, ptr %189
   %209 = sub i64 %j.3, 1
   br label %loop.6
@@ -8684,16 +9070,27 @@ done.6:
 `,
 }
 
-func quern_ADI_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"adi": 0x9b6e2f653e686cd7,
-	})
+func quern_ADI_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ADI",
+		Functions: []twin.Function{
+			quern_pair_adi(),
+		},
+	}
+}
+
+type quern_FDTD_args struct {
+	m      int
+	n      int
+	source []float64
+	ex     []float64
+	ey     []float64
+	hz     []float64
 }
 
 var quern_FDTD = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.FDTD",
-	Format: 1,
-	Stale:  quern_FDTD_stale,
+	Format: 2,
 	IR: `
 define void @FDTD() "quern-trusted" {
 entry:
@@ -8737,7 +9134,7 @@ loop.1:
 body.1:
   %13 = getelementptr double, ptr %ey, i64 %j
   %14 = icmp ult i64 %j, %ey.len
-  call void @quern.check(i1 %14, i64 0, i64 %j, i64 %ey.len)
+  call void @quern.check(i1 %14, i64 1536, i64 %j, i64 %ey.len)
   store double %11, ptr %13
   %15 = add i64 %j, 1
   br label %loop.1
@@ -8763,20 +9160,20 @@ body.3:
   %19 = add i64 %18, %j.1
   %20 = getelementptr double, ptr %ey, i64 %19
   %21 = icmp ult i64 %19, %ey.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %ey.len)
+  call void @quern.check(i1 %21, i64 2560, i64 %19, i64 %ey.len)
   %22 = load double, ptr %20
   %23 = mul i64 %i.1, %n
   %24 = add i64 %23, %j.1
   %25 = getelementptr double, ptr %hz, i64 %24
   %26 = icmp ult i64 %24, %hz.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %hz.len)
+  call void @quern.check(i1 %26, i64 2560, i64 %24, i64 %hz.len)
   %27 = load double, ptr %25
   %28 = sub i64 %i.1, 1
   %29 = mul i64 %28, %n
   %30 = add i64 %29, %j.1
   %31 = getelementptr double, ptr %hz, i64 %30
   %32 = icmp ult i64 %30, %hz.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %hz.len)
+  call void @quern.check(i1 %32, i64 2560, i64 %30, i64 %hz.len)
   %33 = load double, ptr %31
   %34 = fsub contract double %27, %33
   %35 = fmul contract double 5.000000e-01, %34
@@ -8810,20 +9207,20 @@ body.5:
   %42 = add i64 %41, %j.2
   %43 = getelementptr double, ptr %ex, i64 %42
   %44 = icmp ult i64 %42, %ex.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %ex.len)
+  call void @quern.check(i1 %44, i64 3840, i64 %42, i64 %ex.len)
   %45 = load double, ptr %43
   %46 = mul i64 %i.2, %n
   %47 = add i64 %46, %j.2
   %48 = getelementptr double, ptr %hz, i64 %47
   %49 = icmp ult i64 %47, %hz.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %hz.len)
+  call void @quern.check(i1 %49, i64 3840, i64 %47, i64 %hz.len)
   %50 = load double, ptr %48
   %51 = mul i64 %i.2, %n
   %52 = add i64 %51, %j.2
   %53 = sub i64 %52, 1
   %54 = getelementptr double, ptr %hz, i64 %53
   %55 = icmp ult i64 %53, %hz.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %hz.len)
+  call void @quern.check(i1 %55, i64 3840, i64 %53, i64 %hz.len)
   %56 = load double, ptr %54
   %57 = fsub contract double %50, %56
   %58 = fmul contract double 5.000000e-01, %57
@@ -8859,20 +9256,20 @@ body.7:
   %67 = add i64 %66, %j.3
   %68 = getelementptr double, ptr %hz, i64 %67
   %69 = icmp ult i64 %67, %hz.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %hz.len)
+  call void @quern.check(i1 %69, i64 5120, i64 %67, i64 %hz.len)
   %70 = load double, ptr %68
   %71 = mul i64 %i.3, %n
   %72 = add i64 %71, %j.3
   %73 = add i64 %72, 1
   %74 = getelementptr double, ptr %ex, i64 %73
   %75 = icmp ult i64 %73, %ex.len
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %ex.len)
+  call void @quern.check(i1 %75, i64 5120, i64 %73, i64 %ex.len)
   %76 = load double, ptr %74
   %77 = mul i64 %i.3, %n
   %78 = add i64 %77, %j.3
   %79 = getelementptr double, ptr %ex, i64 %78
   %80 = icmp ult i64 %78, %ex.len
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %ex.len)
+  call void @quern.check(i1 %80, i64 5120, i64 %78, i64 %ex.len)
   %81 = load double, ptr %79
   %82 = fsub contract double %76, %81
   %83 = add i64 %i.3, 1
@@ -8880,14 +9277,14 @@ body.7:
   %85 = add i64 %84, %j.3
   %86 = getelementptr double, ptr %ey, i64 %85
   %87 = icmp ult i64 %85, %ey.len
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %ey.len)
+  call void @quern.check(i1 %87, i64 5120, i64 %85, i64 %ey.len)
   %88 = load double, ptr %86
   %89 = fadd contract double %82, %88
   %90 = mul i64 %i.3, %n
   %91 = add i64 %90, %j.3
   %92 = getelementptr double, ptr %ey, i64 %91
   %93 = icmp ult i64 %91, %ey.len
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %ey.len)
+  call void @quern.check(i1 %93, i64 5120, i64 %91, i64 %ey.len)
   %94 = load double, ptr %92
   %95 = fsub contract double %89, %94
   %96 = fmul contract double 7.000000e-01, %95
@@ -8910,16 +9307,25 @@ done.7:
 `,
 }
 
-func quern_FDTD_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"fdtd": 0xe89da6cdc019c344,
-	})
+func quern_FDTD_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FDTD",
+		Functions: []twin.Function{
+			quern_pair_fdtd(),
+		},
+	}
+}
+
+type quern_Heat3D_args struct {
+	steps int
+	n     int
+	a     []float64
+	b     []float64
 }
 
 var quern_Heat3D = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Heat3D",
-	Format: 1,
-	Stale:  quern_Heat3D_stale,
+	Format: 2,
 	IR: `
 define void @Heat3D() "quern-trusted" {
 entry:
@@ -8980,11 +9386,11 @@ body.3:
   %19 = add i64 %15, %18
   %20 = getelementptr double, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 16779264, i64 %19, i64 %a.len)
   %22 = load double, ptr %20
   %23 = getelementptr double, ptr %a, i64 %15
   %24 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %24, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %24, i64 16779264, i64 %15, i64 %a.len)
   %25 = load double, ptr %23
   %26 = fmul contract double 2.000000e+00, %25
   %27 = fsub contract double %22, %26
@@ -8992,25 +9398,25 @@ body.3:
   %29 = sub i64 %15, %28
   %30 = getelementptr double, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 16779264, i64 %29, i64 %a.len)
   %32 = load double, ptr %30
   %33 = fadd contract double %27, %32
   %34 = fmul contract double 1.250000e-01, %33
   %35 = add i64 %15, %n
   %36 = getelementptr double, ptr %a, i64 %35
   %37 = icmp ult i64 %35, %a.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %a.len)
+  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %a.len)
   %38 = load double, ptr %36
   %39 = getelementptr double, ptr %a, i64 %15
   %40 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %40, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %40, i64 16779264, i64 %15, i64 %a.len)
   %41 = load double, ptr %39
   %42 = fmul contract double 2.000000e+00, %41
   %43 = fsub contract double %38, %42
   %44 = sub i64 %15, %n
   %45 = getelementptr double, ptr %a, i64 %44
   %46 = icmp ult i64 %44, %a.len
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %a.len)
+  call void @quern.check(i1 %46, i64 16779264, i64 %44, i64 %a.len)
   %47 = load double, ptr %45
   %48 = fadd contract double %43, %47
   %49 = fmul contract double 1.250000e-01, %48
@@ -9018,28 +9424,28 @@ body.3:
   %51 = add i64 %15, 1
   %52 = getelementptr double, ptr %a, i64 %51
   %53 = icmp ult i64 %51, %a.len
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %a.len)
+  call void @quern.check(i1 %53, i64 16779264, i64 %51, i64 %a.len)
   %54 = load double, ptr %52
   %55 = getelementptr double, ptr %a, i64 %15
   %56 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %56, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %56, i64 16779264, i64 %15, i64 %a.len)
   %57 = load double, ptr %55
   %58 = fmul contract double 2.000000e+00, %57
   %59 = fsub contract double %54, %58
   %60 = sub i64 %15, 1
   %61 = getelementptr double, ptr %a, i64 %60
   %62 = icmp ult i64 %60, %a.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %a.len)
+  call void @quern.check(i1 %62, i64 16779264, i64 %60, i64 %a.len)
   %63 = load double, ptr %61
   %64 = fadd contract double %59, %63
   %65 = fmul contract double 1.250000e-01, %64
   %66 = fadd contract double %50, %65
   %67 = getelementptr double, ptr %a, i64 %15
   %68 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %68, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %68, i64 16779264, i64 %15, i64 %a.len)
   %69 = load double, ptr %67
   %70 = fadd contract double %66, %69
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %b.len)
+  call void @quern.check(i1 %17, i64 16779264, i64 %15, i64 %b.len)
   store double %70, ptr %16
   %71 = add i64 %k, 1
   br label %loop.3
@@ -9090,11 +9496,11 @@ body.6:
   %87 = add i64 %83, %86
   %88 = getelementptr double, ptr %b, i64 %87
   %89 = icmp ult i64 %87, %b.len
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %b.len)
+  call void @quern.check(i1 %89, i64 16779264, i64 %87, i64 %b.len)
   %90 = load double, ptr %88
   %91 = getelementptr double, ptr %b, i64 %83
   %92 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %92, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %92, i64 16779264, i64 %83, i64 %b.len)
   %93 = load double, ptr %91
   %94 = fmul contract double 2.000000e+00, %93
   %95 = fsub contract double %90, %94
@@ -9102,25 +9508,25 @@ body.6:
   %97 = sub i64 %83, %96
   %98 = getelementptr double, ptr %b, i64 %97
   %99 = icmp ult i64 %97, %b.len
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %b.len)
+  call void @quern.check(i1 %99, i64 16779264, i64 %97, i64 %b.len)
   %100 = load double, ptr %98
   %101 = fadd contract double %95, %100
   %102 = fmul contract double 1.250000e-01, %101
   %103 = add i64 %83, %n
   %104 = getelementptr double, ptr %b, i64 %103
   %105 = icmp ult i64 %103, %b.len
-  call void @quern.check(i1 %105, i64 0, i64 %103, i64 %b.len)
+  call void @quern.check(i1 %105, i64 16779264, i64 %103, i64 %b.len)
   %106 = load double, ptr %104
   %107 = getelementptr double, ptr %b, i64 %83
   %108 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %108, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %108, i64 16779264, i64 %83, i64 %b.len)
   %109 = load double, ptr %107
   %110 = fmul contract double 2.000000e+00, %109
   %111 = fsub contract double %106, %110
   %112 = sub i64 %83, %n
   %113 = getelementptr double, ptr %b, i64 %112
   %114 = icmp ult i64 %112, %b.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %b.len)
+  call void @quern.check(i1 %114, i64 16779264, i64 %112, i64 %b.len)
   %115 = load double, ptr %113
   %116 = fadd contract double %111, %115
   %117 = fmul contract double 1.250000e-01, %116
@@ -9128,28 +9534,28 @@ body.6:
   %119 = add i64 %83, 1
   %120 = getelementptr double, ptr %b, i64 %119
   %121 = icmp ult i64 %119, %b.len
-  call void @quern.check(i1 %121, i64 0, i64 %119, i64 %b.len)
+  call void @quern.check(i1 %121, i64 16779264, i64 %119, i64 %b.len)
   %122 = load double, ptr %120
   %123 = getelementptr double, ptr %b, i64 %83
   %124 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %124, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %124, i64 16779264, i64 %83, i64 %b.len)
   %125 = load double, ptr %123
   %126 = fmul contract double 2.000000e+00, %125
   %127 = fsub contract double %122, %126
   %128 = sub i64 %83, 1
   %129 = getelementptr double, ptr %b, i64 %128
   %130 = icmp ult i64 %128, %b.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  call void @quern.check(i1 %130, i64 16779264, i64 %128, i64 %b.len)
   %131 = load double, ptr %129
   %132 = fadd contract double %127, %131
   %133 = fmul contract double 1.250000e-01, %132
   %134 = fadd contract double %118, %133
   %135 = getelementptr double, ptr %b, i64 %83
   %136 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %136, i64 0, i64 %83, i64 %b.len)
+  call void @quern.check(i1 %136, i64 16779264, i64 %83, i64 %b.len)
   %137 = load double, ptr %135
   %138 = fadd contract double %134, %137
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %a.len)
+  call void @quern.check(i1 %85, i64 16779264, i64 %83, i64 %a.len)
   store double %138, ptr %84
   %139 = add i64 %k.1, 1
   br label %loop.6
@@ -9172,17 +9578,26 @@ done.6:
 `,
 }
 
-func quern_Heat3D_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"heat3D":  0x5823d3af9f98030f,
-		"diffuse": 0xbc1384073514d9a2,
-	})
+func quern_Heat3D_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Heat3D",
+		Functions: []twin.Function{
+			quern_pair_heat3D(),
+			quern_pair_diffuse(),
+		},
+	}
+}
+
+type quern_Jacobi1D_args struct {
+	steps int
+	n     int
+	a     []float64
+	b     []float64
 }
 
 var quern_Jacobi1D = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Jacobi1D",
-	Format: 1,
-	Stale:  quern_Jacobi1D_stale,
+	Format: 2,
 	IR: `
 define void @Jacobi1D() "quern-trusted" {
 entry:
@@ -9220,21 +9635,21 @@ body.1:
   %10 = sub i64 %i.1, 1
   %11 = getelementptr double, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %a.len)
   %13 = load double, ptr %11
   %14 = getelementptr double, ptr %a, i64 %i.1
   %15 = icmp ult i64 %i.1, %a.len
-  call void @quern.check(i1 %15, i64 0, i64 %i.1, i64 %a.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %i.1, i64 %a.len)
   %16 = load double, ptr %14
   %17 = fadd contract double %13, %16
   %18 = add i64 %i.1, 1
   %19 = getelementptr double, ptr %a, i64 %18
   %20 = icmp ult i64 %18, %a.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %a.len)
+  call void @quern.check(i1 %20, i64 1536, i64 %18, i64 %a.len)
   %21 = load double, ptr %19
   %22 = fadd contract double %17, %21
   %23 = fmul contract double 3.333300e-01, %22
-  call void @quern.check(i1 %9, i64 0, i64 %i.1, i64 %b.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %i.1, i64 %b.len)
   store double %23, ptr %8
   %24 = add i64 %i.1, 1
   br label %loop.1
@@ -9254,21 +9669,21 @@ body.2:
   %29 = sub i64 %i.2, 1
   %30 = getelementptr double, ptr %b, i64 %29
   %31 = icmp ult i64 %29, %b.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %b.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %29, i64 %b.len)
   %32 = load double, ptr %30
   %33 = getelementptr double, ptr %b, i64 %i.2
   %34 = icmp ult i64 %i.2, %b.len
-  call void @quern.check(i1 %34, i64 0, i64 %i.2, i64 %b.len)
+  call void @quern.check(i1 %34, i64 2304, i64 %i.2, i64 %b.len)
   %35 = load double, ptr %33
   %36 = fadd contract double %32, %35
   %37 = add i64 %i.2, 1
   %38 = getelementptr double, ptr %b, i64 %37
   %39 = icmp ult i64 %37, %b.len
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %b.len)
+  call void @quern.check(i1 %39, i64 2304, i64 %37, i64 %b.len)
   %40 = load double, ptr %38
   %41 = fadd contract double %36, %40
   %42 = fmul contract double 3.333300e-01, %41
-  call void @quern.check(i1 %28, i64 0, i64 %i.2, i64 %a.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %i.2, i64 %a.len)
   store double %42, ptr %27
   %43 = add i64 %i.2, 1
   br label %loop.2
@@ -9283,16 +9698,25 @@ done.2:
 `,
 }
 
-func quern_Jacobi1D_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"jacobi1D": 0xbf1a68e488ff25f3,
-	})
+func quern_Jacobi1D_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Jacobi1D",
+		Functions: []twin.Function{
+			quern_pair_jacobi1D(),
+		},
+	}
+}
+
+type quern_Jacobi2D_args struct {
+	steps int
+	n     int
+	a     []float64
+	b     []float64
 }
 
 var quern_Jacobi2D = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Jacobi2D",
-	Format: 1,
-	Stale:  quern_Jacobi2D_stale,
+	Format: 2,
 	IR: `
 define void @Jacobi2D() "quern-trusted" {
 entry:
@@ -9342,14 +9766,14 @@ body.2:
   %15 = add i64 %14, %j
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 1792, i64 %15, i64 %a.len)
   %18 = load double, ptr %16
   %19 = mul i64 %i.1, %n
   %20 = add i64 %19, %j
   %21 = sub i64 %20, 1
   %22 = getelementptr double, ptr %a, i64 %21
   %23 = icmp ult i64 %21, %a.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.len)
+  call void @quern.check(i1 %23, i64 1792, i64 %21, i64 %a.len)
   %24 = load double, ptr %22
   %25 = fadd contract double %18, %24
   %26 = mul i64 %i.1, %n
@@ -9357,7 +9781,7 @@ body.2:
   %28 = add i64 %27, 1
   %29 = getelementptr double, ptr %a, i64 %28
   %30 = icmp ult i64 %28, %a.len
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %a.len)
+  call void @quern.check(i1 %30, i64 1792, i64 %28, i64 %a.len)
   %31 = load double, ptr %29
   %32 = fadd contract double %25, %31
   %33 = add i64 %i.1, 1
@@ -9365,7 +9789,7 @@ body.2:
   %35 = add i64 %34, %j
   %36 = getelementptr double, ptr %a, i64 %35
   %37 = icmp ult i64 %35, %a.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %a.len)
+  call void @quern.check(i1 %37, i64 1792, i64 %35, i64 %a.len)
   %38 = load double, ptr %36
   %39 = fadd contract double %32, %38
   %40 = sub i64 %i.1, 1
@@ -9373,11 +9797,11 @@ body.2:
   %42 = add i64 %41, %j
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.len)
+  call void @quern.check(i1 %44, i64 1792, i64 %42, i64 %a.len)
   %45 = load double, ptr %43
   %46 = fadd contract double %39, %45
   %47 = fmul contract double 2.000000e-01, %46
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %b.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %b.len)
   store double %47, ptr %12
   %48 = add i64 %j, 1
   br label %loop.2
@@ -9413,14 +9837,14 @@ body.4:
   %59 = add i64 %58, %j.1
   %60 = getelementptr double, ptr %b, i64 %59
   %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %b.len)
+  call void @quern.check(i1 %61, i64 3072, i64 %59, i64 %b.len)
   %62 = load double, ptr %60
   %63 = mul i64 %i.2, %n
   %64 = add i64 %63, %j.1
   %65 = sub i64 %64, 1
   %66 = getelementptr double, ptr %b, i64 %65
   %67 = icmp ult i64 %65, %b.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %b.len)
+  call void @quern.check(i1 %67, i64 3072, i64 %65, i64 %b.len)
   %68 = load double, ptr %66
   %69 = fadd contract double %62, %68
   %70 = mul i64 %i.2, %n
@@ -9428,7 +9852,7 @@ body.4:
   %72 = add i64 %71, 1
   %73 = getelementptr double, ptr %b, i64 %72
   %74 = icmp ult i64 %72, %b.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %b.len)
+  call void @quern.check(i1 %74, i64 3072, i64 %72, i64 %b.len)
   %75 = load double, ptr %73
   %76 = fadd contract double %69, %75
   %77 = add i64 %i.2, 1
@@ -9436,7 +9860,7 @@ body.4:
   %79 = add i64 %78, %j.1
   %80 = getelementptr double, ptr %b, i64 %79
   %81 = icmp ult i64 %79, %b.len
-  call void @quern.check(i1 %81, i64 0, i64 %79, i64 %b.len)
+  call void @quern.check(i1 %81, i64 3072, i64 %79, i64 %b.len)
   %82 = load double, ptr %80
   %83 = fadd contract double %76, %82
   %84 = sub i64 %i.2, 1
@@ -9444,11 +9868,11 @@ body.4:
   %86 = add i64 %85, %j.1
   %87 = getelementptr double, ptr %b, i64 %86
   %88 = icmp ult i64 %86, %b.len
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %b.len)
+  call void @quern.check(i1 %88, i64 3072, i64 %86, i64 %b.len)
   %89 = load double, ptr %87
   %90 = fadd contract double %83, %89
   %91 = fmul contract double 2.000000e-01, %90
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %a.len)
+  call void @quern.check(i1 %57, i64 3072, i64 %55, i64 %a.len)
   store double %91, ptr %56
   %92 = add i64 %j.1, 1
   br label %loop.4
@@ -9467,16 +9891,24 @@ done.4:
 `,
 }
 
-func quern_Jacobi2D_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"jacobi2D": 0x178192d3531cf87b,
-	})
+func quern_Jacobi2D_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Jacobi2D",
+		Functions: []twin.Function{
+			quern_pair_jacobi2D(),
+		},
+	}
+}
+
+type quern_Seidel2D_args struct {
+	steps int
+	n     int
+	a     []float64
 }
 
 var quern_Seidel2D = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Seidel2D",
-	Format: 1,
-	Stale:  quern_Seidel2D_stale,
+	Format: 2,
 	IR: `
 define void @Seidel2D() "quern-trusted" {
 entry:
@@ -9524,14 +9956,14 @@ body.2:
   %15 = sub i64 %14, 1
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 1792, i64 %15, i64 %a.len)
   %18 = load double, ptr %16
   %19 = sub i64 %i.1, 1
   %20 = mul i64 %19, %n
   %21 = add i64 %20, %j
   %22 = getelementptr double, ptr %a, i64 %21
   %23 = icmp ult i64 %21, %a.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.len)
+  call void @quern.check(i1 %23, i64 1792, i64 %21, i64 %a.len)
   %24 = load double, ptr %22
   %25 = fadd contract double %18, %24
   %26 = sub i64 %i.1, 1
@@ -9540,7 +9972,7 @@ body.2:
   %29 = add i64 %28, 1
   %30 = getelementptr double, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.len)
+  call void @quern.check(i1 %31, i64 1792, i64 %29, i64 %a.len)
   %32 = load double, ptr %30
   %33 = fadd contract double %25, %32
   %34 = mul i64 %i.1, %n
@@ -9548,14 +9980,14 @@ body.2:
   %36 = sub i64 %35, 1
   %37 = getelementptr double, ptr %a, i64 %36
   %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %a.len)
+  call void @quern.check(i1 %38, i64 1792, i64 %36, i64 %a.len)
   %39 = load double, ptr %37
   %40 = fadd contract double %33, %39
   %41 = mul i64 %i.1, %n
   %42 = add i64 %41, %j
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.len)
+  call void @quern.check(i1 %44, i64 1792, i64 %42, i64 %a.len)
   %45 = load double, ptr %43
   %46 = fadd contract double %40, %45
   %47 = mul i64 %i.1, %n
@@ -9563,7 +9995,7 @@ body.2:
   %49 = add i64 %48, 1
   %50 = getelementptr double, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.len)
+  call void @quern.check(i1 %51, i64 1792, i64 %49, i64 %a.len)
   %52 = load double, ptr %50
   %53 = fadd contract double %46, %52
   %54 = add i64 %i.1, 1
@@ -9572,7 +10004,7 @@ body.2:
   %57 = sub i64 %56, 1
   %58 = getelementptr double, ptr %a, i64 %57
   %59 = icmp ult i64 %57, %a.len
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %a.len)
+  call void @quern.check(i1 %59, i64 1792, i64 %57, i64 %a.len)
   %60 = load double, ptr %58
   %61 = fadd contract double %53, %60
   %62 = add i64 %i.1, 1
@@ -9580,7 +10012,7 @@ body.2:
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %a, i64 %64
   %66 = icmp ult i64 %64, %a.len
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %a.len)
+  call void @quern.check(i1 %66, i64 1792, i64 %64, i64 %a.len)
   %67 = load double, ptr %65
   %68 = fadd contract double %61, %67
   %69 = add i64 %i.1, 1
@@ -9589,11 +10021,11 @@ body.2:
   %72 = add i64 %71, 1
   %73 = getelementptr double, ptr %a, i64 %72
   %74 = icmp ult i64 %72, %a.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %a.len)
+  call void @quern.check(i1 %74, i64 1792, i64 %72, i64 %a.len)
   %75 = load double, ptr %73
   %76 = fadd contract double %68, %75
   %77 = fdiv double %76, 9.000000e+00
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %a.len)
+  call void @quern.check(i1 %11, i64 1792, i64 %9, i64 %a.len)
   store double %77, ptr %10
   %78 = add i64 %j, 1
   br label %loop.2
@@ -9612,16 +10044,28 @@ done.2:
 `,
 }
 
-func quern_Seidel2D_stale() error {
-	return twin.SameDeclarations(quern_stencils_go, map[string]uint64{
-		"seidel2D": 0x04fbf578c9d51e2f,
-	})
+func quern_Seidel2D_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Seidel2D",
+		Functions: []twin.Function{
+			quern_pair_seidel2D(),
+		},
+	}
+}
+
+type quern_DenseLayer_args struct {
+	m    int
+	n    int
+	k    int
+	x    []float32
+	w    []float32
+	bias []float32
+	y    []float32
 }
 
 var quern_DenseLayer = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.DenseLayer",
-	Format: 1,
-	Stale:  quern_DenseLayer_stale,
+	Format: 2,
 	IR: `
 define void @DenseLayer() "quern-trusted" {
 entry:
@@ -9665,7 +10109,7 @@ loop.1:
 body.1:
   %12 = getelementptr float, ptr %bias, i64 %j
   %13 = icmp ult i64 %j, %bias.len
-  call void @quern.check(i1 %13, i64 0, i64 %j, i64 %bias.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %j, i64 %bias.len)
   %14 = load float, ptr %12
   br label %loop.2
 
@@ -9680,13 +10124,13 @@ body.2:
   %17 = add i64 %16, %p
   %18 = getelementptr float, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %x.len)
   %20 = load float, ptr %18
   %21 = mul i64 %j, %k
   %22 = add i64 %21, %p
   %23 = getelementptr float, ptr %w, i64 %22
   %24 = icmp ult i64 %22, %w.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %w.len)
+  call void @quern.check(i1 %24, i64 2048, i64 %22, i64 %w.len)
   %25 = load float, ptr %23
   %26 = fmul contract float %20, %25
   %27 = fadd contract float %s, %26
@@ -9699,7 +10143,7 @@ done:
   %31 = getelementptr float, ptr %y, i64 %30
   %32 = icmp ult i64 %30, %y.len
   %33 = call float @llvm.maximum.f32(float %s, float 0.000000e+00)
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %y.len)
+  call void @quern.check(i1 %32, i64 2560, i64 %30, i64 %y.len)
   store float %33, ptr %31
   %34 = add i64 %j, 1
   br label %loop.1
@@ -9714,16 +10158,30 @@ done.2:
 `,
 }
 
-func quern_DenseLayer_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"denseLayer": 0x1d168f50c383edfd,
-	})
+func quern_DenseLayer_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel DenseLayer",
+		Functions: []twin.Function{
+			quern_pair_denseLayer(),
+		},
+	}
+}
+
+type quern_ComplexProduct_args struct {
+	m  int
+	n  int
+	k  int
+	ar []float32
+	ai []float32
+	br []float32
+	bi []float32
+	cr []float32
+	ci []float32
 }
 
 var quern_ComplexProduct = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ComplexProduct",
-	Format: 1,
-	Stale:  quern_ComplexProduct_stale,
+	Format: 2,
 	IR: `
 define void @ComplexProduct() "quern-trusted" {
 entry:
@@ -9787,26 +10245,26 @@ body.2:
   %18 = add i64 %17, %p
   %19 = getelementptr float, ptr %ar, i64 %18
   %20 = icmp ult i64 %18, %ar.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %ar.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %ar.len)
   %21 = load float, ptr %19
   %22 = mul i64 %p, %n
   %23 = add i64 %22, %j
   %24 = getelementptr float, ptr %br, i64 %23
   %25 = icmp ult i64 %23, %br.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %br.len)
+  call void @quern.check(i1 %25, i64 2048, i64 %23, i64 %br.len)
   %26 = load float, ptr %24
   %27 = fmul contract float %21, %26
   %28 = mul i64 %i, %k
   %29 = add i64 %28, %p
   %30 = getelementptr float, ptr %ai, i64 %29
   %31 = icmp ult i64 %29, %ai.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %ai.len)
+  call void @quern.check(i1 %31, i64 2048, i64 %29, i64 %ai.len)
   %32 = load float, ptr %30
   %33 = mul i64 %p, %n
   %34 = add i64 %33, %j
   %35 = getelementptr float, ptr %bi, i64 %34
   %36 = icmp ult i64 %34, %bi.len
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %bi.len)
+  call void @quern.check(i1 %36, i64 2048, i64 %34, i64 %bi.len)
   %37 = load float, ptr %35
   %38 = fmul contract float %32, %37
   %39 = fsub contract float %27, %38
@@ -9815,26 +10273,26 @@ body.2:
   %42 = add i64 %41, %p
   %43 = getelementptr float, ptr %ar, i64 %42
   %44 = icmp ult i64 %42, %ar.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %ar.len)
+  call void @quern.check(i1 %44, i64 2304, i64 %42, i64 %ar.len)
   %45 = load float, ptr %43
   %46 = mul i64 %p, %n
   %47 = add i64 %46, %j
   %48 = getelementptr float, ptr %bi, i64 %47
   %49 = icmp ult i64 %47, %bi.len
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %bi.len)
+  call void @quern.check(i1 %49, i64 2304, i64 %47, i64 %bi.len)
   %50 = load float, ptr %48
   %51 = fmul contract float %45, %50
   %52 = mul i64 %i, %k
   %53 = add i64 %52, %p
   %54 = getelementptr float, ptr %ai, i64 %53
   %55 = icmp ult i64 %53, %ai.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %ai.len)
+  call void @quern.check(i1 %55, i64 2304, i64 %53, i64 %ai.len)
   %56 = load float, ptr %54
   %57 = mul i64 %p, %n
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %br, i64 %58
   %60 = icmp ult i64 %58, %br.len
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %br.len)
+  call void @quern.check(i1 %60, i64 2304, i64 %58, i64 %br.len)
   %61 = load float, ptr %59
   %62 = fmul contract float %56, %61
   %63 = fadd contract float %51, %62
@@ -9851,9 +10309,9 @@ done:
   %71 = add i64 %70, %j
   %72 = getelementptr float, ptr %ci, i64 %71
   %73 = icmp ult i64 %71, %ci.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %cr.len)
+  call void @quern.check(i1 %69, i64 2816, i64 %67, i64 %cr.len)
   store float %re, ptr %68
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %ci.len)
+  call void @quern.check(i1 %73, i64 2816, i64 %71, i64 %ci.len)
   store float %im, ptr %72
   %74 = add i64 %j, 1
   br label %loop.1
@@ -9868,16 +10326,27 @@ done.2:
 `,
 }
 
-func quern_ComplexProduct_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"complexProduct": 0xf2b1bb1b68824f17,
-	})
+func quern_ComplexProduct_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ComplexProduct",
+		Functions: []twin.Function{
+			quern_pair_complexProduct(),
+		},
+	}
+}
+
+type quern_Contraction_args struct {
+	m int
+	n int
+	k int
+	a []float64
+	b []float64
+	c []float64
 }
 
 var quern_Contraction = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Contraction",
-	Format: 1,
-	Stale:  quern_Contraction_stale,
+	Format: 2,
 	IR: `
 define void @Contraction() "quern-trusted" {
 entry:
@@ -9939,7 +10408,7 @@ body.3:
   %15 = add i64 %14, %q
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.len)
+  call void @quern.check(i1 %17, i64 2304, i64 %15, i64 %a.len)
   %18 = load double, ptr %16
   %19 = mul i64 %q, %n
   %20 = add i64 %19, %j
@@ -9947,7 +10416,7 @@ body.3:
   %22 = add i64 %21, %p
   %23 = getelementptr double, ptr %b, i64 %22
   %24 = icmp ult i64 %22, %b.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %b.len)
+  call void @quern.check(i1 %24, i64 2304, i64 %22, i64 %b.len)
   %25 = load double, ptr %23
   %26 = fmul contract double %18, %25
   %27 = fadd contract double %s.1, %26
@@ -9963,7 +10432,7 @@ done.1:
   %31 = add i64 %30, %j
   %32 = getelementptr double, ptr %c, i64 %31
   %33 = icmp ult i64 %31, %c.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %c.len)
+  call void @quern.check(i1 %33, i64 3072, i64 %31, i64 %c.len)
   store double %s, ptr %32
   %34 = add i64 %j, 1
   br label %loop.1
@@ -9978,16 +10447,27 @@ done.3:
 `,
 }
 
-func quern_Contraction_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"contraction": 0xee10726f958d5ec5,
-	})
+func quern_Contraction_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Contraction",
+		Functions: []twin.Function{
+			quern_pair_contraction(),
+		},
+	}
+}
+
+type quern_MinPlus_args struct {
+	m int
+	n int
+	k int
+	a []int32
+	b []int32
+	c []int32
 }
 
 var quern_MinPlus = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.MinPlus",
-	Format: 1,
-	Stale:  quern_MinPlus_stale,
+	Format: 2,
 	IR: `
 define void @MinPlus() "quern-trusted" {
 entry:
@@ -10041,23 +10521,23 @@ body.2:
   %16 = add i64 %15, %j
   %17 = getelementptr i32, ptr %c, i64 %16
   %18 = icmp ult i64 %16, %c.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %c.len)
+  call void @quern.check(i1 %18, i64 1792, i64 %16, i64 %c.len)
   %19 = load i32, ptr %17
   %20 = mul i64 %i, %k
   %21 = add i64 %20, %p
   %22 = getelementptr i32, ptr %a, i64 %21
   %23 = icmp ult i64 %21, %a.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.len)
+  call void @quern.check(i1 %23, i64 1792, i64 %21, i64 %a.len)
   %24 = load i32, ptr %22
   %25 = mul i64 %p, %n
   %26 = add i64 %25, %j
   %27 = getelementptr i32, ptr %b, i64 %26
   %28 = icmp ult i64 %26, %b.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %b.len)
+  call void @quern.check(i1 %28, i64 1792, i64 %26, i64 %b.len)
   %29 = load i32, ptr %27
   %30 = add i32 %24, %29
   %31 = call i32 @llvm.smin.i32(i32 %19, i32 %30)
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %c.len)
+  call void @quern.check(i1 %14, i64 1792, i64 %12, i64 %c.len)
   store i32 %31, ptr %13
   %32 = add i64 %p, 1
   br label %loop.2
@@ -10076,16 +10556,27 @@ done.2:
 `,
 }
 
-func quern_MinPlus_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"minPlus": 0x0081468980e5613f,
-	})
+func quern_MinPlus_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MinPlus",
+		Functions: []twin.Function{
+			quern_pair_minPlus(),
+		},
+	}
+}
+
+type quern_Distances_args struct {
+	m   int
+	n   int
+	k   int
+	x   []float32
+	y   []float32
+	out []float32
 }
 
 var quern_Distances = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Distances",
-	Format: 1,
-	Stale:  quern_Distances_stale,
+	Format: 2,
 	IR: `
 define void @Distances() "quern-trusted" {
 entry:
@@ -10127,18 +10618,18 @@ body.1:
   %11 = add i64 %i, 1
   %12 = mul i64 %11, %k
   %13 = icmp ule i64 %12, %x.cap
-  call void @quern.check(i1 %13, i64 2, i64 %12, i64 %x.cap)
+  call void @quern.check(i1 %13, i64 1538, i64 %12, i64 %x.cap)
   %14 = icmp ule i64 %10, %12
-  call void @quern.check(i1 %14, i64 3, i64 %10, i64 %12)
+  call void @quern.check(i1 %14, i64 1539, i64 %10, i64 %12)
   %15 = getelementptr float, ptr %x, i64 %10
   %16 = sub i64 %12, %10
   %17 = mul i64 %j, %k
   %18 = add i64 %j, 1
   %19 = mul i64 %18, %k
   %20 = icmp ule i64 %19, %y.cap
-  call void @quern.check(i1 %20, i64 2, i64 %19, i64 %y.cap)
+  call void @quern.check(i1 %20, i64 1538, i64 %19, i64 %y.cap)
   %21 = icmp ule i64 %17, %19
-  call void @quern.check(i1 %21, i64 3, i64 %17, i64 %19)
+  call void @quern.check(i1 %21, i64 1539, i64 %17, i64 %19)
   %22 = getelementptr float, ptr %y, i64 %17
   %23 = sub i64 %19, %17
   br label %loop.2
@@ -10154,7 +10645,7 @@ body.2:
   %26 = load float, ptr %25
   %27 = getelementptr float, ptr %22, i64 %i.1
   %28 = icmp ult i64 %i.1, %23
-  call void @quern.check(i1 %28, i64 0, i64 %i.1, i64 %23)
+  call void @quern.check(i1 %28, i64 16778752, i64 %i.1, i64 %23)
   %29 = load float, ptr %27
   %30 = fsub contract float %26, %29
   %31 = fmul contract float %30, %30
@@ -10170,7 +10661,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %out, i64 %38
   %40 = icmp ult i64 %38, %out.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %out.len)
+  call void @quern.check(i1 %40, i64 1536, i64 %38, i64 %out.len)
   store float %36, ptr %39
   %41 = add i64 %j, 1
   br label %loop.1
@@ -10185,25 +10676,27 @@ done.2:
 `,
 }
 
-func quern_Distances_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sums_go, map[string]uint64{
-			"distances": 0x98ed5577781c6f7b,
-		}),
-		twin.SameDeclarations(quern_reassociate_go, map[string]uint64{
-			"squaredDistance": 0x43bb37fcbb610e66,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"sqrt":               0xfd2533ac37f73120,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_Distances_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Distances",
+		Functions: []twin.Function{
+			quern_pair_distances(),
+			quern_pair_squaredDistance(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_Cosines_args struct {
+	m       int
+	query   []float32
+	vectors []float32
+	out     []float32
 }
 
 var quern_Cosines = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Cosines",
-	Format: 1,
-	Stale:  quern_Cosines_stale,
+	Format: 2,
 	IR: `
 define void @Cosines() "quern-trusted" {
 entry:
@@ -10246,7 +10739,7 @@ body.1:
   %11 = add i64 %10, %p
   %12 = getelementptr float, ptr %vectors, i64 %11
   %13 = icmp ult i64 %11, %vectors.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %vectors.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %vectors.len)
   %14 = load float, ptr %12
   %15 = fmul contract float %9, %14
   %16 = fadd contract float %dot, %15
@@ -10265,7 +10758,7 @@ done:
   %26 = getelementptr float, ptr %out, i64 %i
   %27 = icmp ult i64 %i, %out.len
   %28 = fdiv float %dot, %25
-  call void @quern.check(i1 %27, i64 0, i64 %i, i64 %out.len)
+  call void @quern.check(i1 %27, i64 3072, i64 %i, i64 %out.len)
   store float %28, ptr %26
   %29 = add i64 %i, 1
   br label %loop
@@ -10276,22 +10769,28 @@ done.1:
 `,
 }
 
-func quern_Cosines_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sums_go, map[string]uint64{
-			"cosines": 0xe2c17aee59391d36,
-		}),
-		twin.SameDeclarations(quern_applications_go, map[string]uint64{
-			"sqrt":               0xfd2533ac37f73120,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_Cosines_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cosines",
+		Functions: []twin.Function{
+			quern_pair_cosines(),
+			quern_pair_sqrt(),
+		},
+	}
+}
+
+type quern_NearestCentre_args struct {
+	m       int
+	n       int
+	k       int
+	points  []float32
+	centres []float32
+	labels  []int32
 }
 
 var quern_NearestCentre = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.NearestCentre",
-	Format: 1,
-	Stale:  quern_NearestCentre_stale,
+	Format: 2,
 	IR: `
 define void @NearestCentre() "quern-trusted" {
 entry:
@@ -10344,13 +10843,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %points, i64 %12
   %14 = icmp ult i64 %12, %points.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %points.len)
+  call void @quern.check(i1 %14, i64 2304, i64 %12, i64 %points.len)
   %15 = load float, ptr %13
   %16 = mul i64 %j, %k
   %17 = add i64 %16, %p
   %18 = getelementptr float, ptr %centres, i64 %17
   %19 = icmp ult i64 %17, %centres.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %centres.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %centres.len)
   %20 = load float, ptr %18
   %21 = fsub contract float %15, %20
   %22 = fmul contract float %21, %21
@@ -10375,7 +10874,7 @@ done.1:
   %27 = getelementptr i32, ptr %labels, i64 %i
   %28 = icmp ult i64 %i, %labels.len
   %29 = trunc i64 %label to i32
-  call void @quern.check(i1 %28, i64 0, i64 %i, i64 %labels.len)
+  call void @quern.check(i1 %28, i64 4096, i64 %i, i64 %labels.len)
   store i32 %29, ptr %27
   %30 = add i64 %i, 1
   br label %loop
@@ -10386,16 +10885,27 @@ done.2:
 `,
 }
 
-func quern_NearestCentre_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"nearestCentre": 0x039e87758ab469f2,
-	})
+func quern_NearestCentre_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel NearestCentre",
+		Functions: []twin.Function{
+			quern_pair_nearestCentre(),
+		},
+	}
+}
+
+type quern_BlockMatch_args struct {
+	h     int
+	w     int
+	k     int
+	image []uint8
+	block []uint8
+	cost  []int32
 }
 
 var quern_BlockMatch = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.BlockMatch",
-	Format: 1,
-	Stale:  quern_BlockMatch_stale,
+	Format: 2,
 	IR: `
 define void @BlockMatch() "quern-trusted" {
 entry:
@@ -10459,14 +10969,14 @@ body.3:
   %17 = add i64 %16, %dx
   %18 = getelementptr i8, ptr %image, i64 %17
   %19 = icmp ult i64 %17, %image.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %image.len)
+  call void @quern.check(i1 %19, i64 2560, i64 %17, i64 %image.len)
   %20 = load i8, ptr %18
   %21 = zext i8 %20 to i32
   %22 = mul i64 %dy, %k
   %23 = add i64 %22, %dx
   %24 = getelementptr i8, ptr %block, i64 %23
   %25 = icmp ult i64 %23, %block.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %block.len)
+  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %block.len)
   %26 = load i8, ptr %24
   %27 = zext i8 %26 to i32
   %28 = sub i32 %21, %27
@@ -10492,7 +11002,7 @@ done.1:
   %35 = add i64 %34, %x
   %36 = getelementptr i32, ptr %cost, i64 %35
   %37 = icmp ult i64 %35, %cost.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %cost.len)
+  call void @quern.check(i1 %37, i64 4352, i64 %35, i64 %cost.len)
   store i32 %s, ptr %36
   %38 = add i64 %x, 1
   br label %loop.1
@@ -10507,16 +11017,24 @@ done.3:
 `,
 }
 
-func quern_BlockMatch_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"blockMatch": 0x40a6ca267c8da975,
-	})
+func quern_BlockMatch_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BlockMatch",
+		Functions: []twin.Function{
+			quern_pair_blockMatch(),
+		},
+	}
+}
+
+type quern_FIR_args struct {
+	x    []float32
+	taps []float32
+	y    []float32
 }
 
 var quern_FIR = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.FIR",
-	Format: 1,
-	Stale:  quern_FIR_stale,
+	Format: 2,
 	IR: `
 define void @FIR() "quern-trusted" {
 entry:
@@ -10556,7 +11074,7 @@ body.1:
   %11 = sub i64 %10, %j
   %12 = getelementptr float, ptr %x, i64 %11
   %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %11, i64 %x.len)
   %14 = load float, ptr %12
   %15 = fmul contract float %8, %14
   %16 = fadd contract float %s, %15
@@ -10566,7 +11084,7 @@ body.1:
 done:
   %18 = getelementptr float, ptr %y, i64 %i
   %19 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %19, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %i, i64 %y.len)
   store float %s, ptr %18
   %20 = add i64 %i, 1
   br label %loop
@@ -10577,16 +11095,23 @@ done.1:
 `,
 }
 
-func quern_FIR_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"fir": 0x5c8f2b9d162f44b1,
-	})
+func quern_FIR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FIR",
+		Functions: []twin.Function{
+			quern_pair_fir(),
+		},
+	}
+}
+
+type quern_Autocorrelation_args struct {
+	x []float64
+	r []float64
 }
 
 var quern_Autocorrelation = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Autocorrelation",
-	Format: 1,
-	Stale:  quern_Autocorrelation_stale,
+	Format: 2,
 	IR: `
 define void @Autocorrelation() "quern-trusted" {
 entry:
@@ -10617,12 +11142,12 @@ loop.1:
 body.1:
   %5 = getelementptr double, ptr %x, i64 %i
   %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %6, i64 1792, i64 %i, i64 %x.len)
   %7 = load double, ptr %5
   %8 = sub i64 %i, %lag
   %9 = getelementptr double, ptr %x, i64 %8
   %10 = icmp ult i64 %8, %x.len
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %x.len)
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %x.len)
   %11 = load double, ptr %9
   %12 = fmul contract double %7, %11
   %13 = fadd contract double %s, %12
@@ -10632,7 +11157,7 @@ body.1:
 done:
   %15 = getelementptr double, ptr %r, i64 %lag
   %16 = icmp ult i64 %lag, %r.len
-  call void @quern.check(i1 %16, i64 0, i64 %lag, i64 %r.len)
+  call void @quern.check(i1 %16, i64 2304, i64 %lag, i64 %r.len)
   store double %s, ptr %15
   %17 = add i64 %lag, 1
   br label %loop
@@ -10643,16 +11168,27 @@ done.1:
 `,
 }
 
-func quern_Autocorrelation_stale() error {
-	return twin.SameDeclarations(quern_sums_go, map[string]uint64{
-		"autocorrelation": 0xa4983e69c4796b20,
-	})
+func quern_Autocorrelation_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Autocorrelation",
+		Functions: []twin.Function{
+			quern_pair_autocorrelation(),
+		},
+	}
+}
+
+type quern_MatchedFilters_args struct {
+	m         int
+	n         int
+	k         int
+	x         []float32
+	templates []float32
+	out       []float32
 }
 
 var quern_MatchedFilters = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.MatchedFilters",
-	Format: 1,
-	Stale:  quern_MatchedFilters_stale,
+	Format: 2,
 	IR: `
 define void @MatchedFilters() "quern-trusted" {
 entry:
@@ -10702,13 +11238,13 @@ body.2:
   %11 = add i64 %at, %p
   %12 = getelementptr float, ptr %x, i64 %11
   %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  call void @quern.check(i1 %13, i64 2048, i64 %11, i64 %x.len)
   %14 = load float, ptr %12
   %15 = mul i64 %t, %k
   %16 = add i64 %15, %p
   %17 = getelementptr float, ptr %templates, i64 %16
   %18 = icmp ult i64 %16, %templates.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %templates.len)
+  call void @quern.check(i1 %18, i64 2048, i64 %16, i64 %templates.len)
   %19 = load float, ptr %17
   %20 = fmul contract float %14, %19
   %21 = fadd contract float %s, %20
@@ -10721,7 +11257,7 @@ done:
   %25 = getelementptr float, ptr %out, i64 %24
   %26 = icmp ult i64 %24, %out.len
   %27 = fmul contract float %s, %s
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %out.len)
+  call void @quern.check(i1 %26, i64 2560, i64 %24, i64 %out.len)
   store float %27, ptr %25
   %28 = add i64 %t, 1
   br label %loop.1
@@ -10736,16 +11272,25 @@ done.2:
 `,
 }
 
-func quern_MatchedFilters_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"matchedFilters": 0x2bdab93d078f168f,
-	})
+func quern_MatchedFilters_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MatchedFilters",
+		Functions: []twin.Function{
+			quern_pair_matchedFilters(),
+		},
+	}
+}
+
+type quern_Differences_args struct {
+	m   int
+	n   int
+	x   []float32
+	out []float32
 }
 
 var quern_Differences = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Differences",
-	Format: 1,
-	Stale:  quern_Differences_stale,
+	Format: 2,
 	IR: `
 define void @Differences() "quern-trusted" {
 entry:
@@ -10780,12 +11325,12 @@ loop.1:
 body.1:
   %7 = getelementptr float, ptr %x, i64 %i
   %8 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %8, i64 1792, i64 %i, i64 %x.len)
   %9 = load float, ptr %7
   %10 = add i64 %i, %lag
   %11 = getelementptr float, ptr %x, i64 %10
   %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %x.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %10, i64 %x.len)
   %13 = load float, ptr %11
   %14 = fsub contract float %9, %13
   %15 = fmul contract float %14, %14
@@ -10796,7 +11341,7 @@ body.1:
 done:
   %18 = getelementptr float, ptr %out, i64 %lag
   %19 = icmp ult i64 %lag, %out.len
-  call void @quern.check(i1 %19, i64 0, i64 %lag, i64 %out.len)
+  call void @quern.check(i1 %19, i64 2560, i64 %lag, i64 %out.len)
   store float %s, ptr %18
   %20 = add i64 %lag, 1
   br label %loop
@@ -10807,16 +11352,26 @@ done.1:
 `,
 }
 
-func quern_Differences_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"differences": 0x2f69b10b7075d8ab,
-	})
+func quern_Differences_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Differences",
+		Functions: []twin.Function{
+			quern_pair_differences(),
+		},
+	}
+}
+
+type quern_Lighting_args struct {
+	m       int
+	n       int
+	normals []float32
+	lamps   []float32
+	out     []float32
 }
 
 var quern_Lighting = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Lighting",
-	Format: 1,
-	Stale:  quern_Lighting_stale,
+	Format: 2,
 	IR: `
 define void @Lighting() "quern-trusted" {
 entry:
@@ -10857,30 +11412,30 @@ body.1:
   %10 = add i64 %9, 3
   %11 = getelementptr float, ptr %lamps, i64 %10
   %12 = icmp ult i64 %10, %lamps.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %lamps.len)
+  call void @quern.check(i1 %12, i64 1792, i64 %10, i64 %lamps.len)
   %13 = load float, ptr %11
   %14 = mul i64 3, %i
   %15 = getelementptr float, ptr %normals, i64 %14
   %16 = icmp ult i64 %14, %normals.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %normals.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %14, i64 %normals.len)
   %17 = load float, ptr %15
   %18 = mul i64 4, %l
   %19 = getelementptr float, ptr %lamps, i64 %18
   %20 = icmp ult i64 %18, %lamps.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %lamps.len)
+  call void @quern.check(i1 %20, i64 1792, i64 %18, i64 %lamps.len)
   %21 = load float, ptr %19
   %22 = fmul contract float %17, %21
   %23 = mul i64 3, %i
   %24 = add i64 %23, 1
   %25 = getelementptr float, ptr %normals, i64 %24
   %26 = icmp ult i64 %24, %normals.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %normals.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %normals.len)
   %27 = load float, ptr %25
   %28 = mul i64 4, %l
   %29 = add i64 %28, 1
   %30 = getelementptr float, ptr %lamps, i64 %29
   %31 = icmp ult i64 %29, %lamps.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %lamps.len)
+  call void @quern.check(i1 %31, i64 1792, i64 %29, i64 %lamps.len)
   %32 = load float, ptr %30
   %33 = fmul contract float %27, %32
   %34 = fadd contract float %22, %33
@@ -10888,13 +11443,13 @@ body.1:
   %36 = add i64 %35, 2
   %37 = getelementptr float, ptr %normals, i64 %36
   %38 = icmp ult i64 %36, %normals.len
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %normals.len)
+  call void @quern.check(i1 %38, i64 1792, i64 %36, i64 %normals.len)
   %39 = load float, ptr %37
   %40 = mul i64 4, %l
   %41 = add i64 %40, 2
   %42 = getelementptr float, ptr %lamps, i64 %41
   %43 = icmp ult i64 %41, %lamps.len
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %lamps.len)
+  call void @quern.check(i1 %43, i64 1792, i64 %41, i64 %lamps.len)
   %44 = load float, ptr %42
   %45 = fmul contract float %39, %44
   %46 = fadd contract float %34, %45
@@ -10907,7 +11462,7 @@ body.1:
 done:
   %51 = getelementptr float, ptr %out, i64 %i
   %52 = icmp ult i64 %i, %out.len
-  call void @quern.check(i1 %52, i64 0, i64 %i, i64 %out.len)
+  call void @quern.check(i1 %52, i64 2304, i64 %i, i64 %out.len)
   store float %s, ptr %51
   %53 = add i64 %i, 1
   br label %loop
@@ -10918,16 +11473,28 @@ done.1:
 `,
 }
 
-func quern_Lighting_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"lighting": 0xae89d0124f1b6e9e,
-	})
+func quern_Lighting_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Lighting",
+		Functions: []twin.Function{
+			quern_pair_lighting(),
+		},
+	}
+}
+
+type quern_Patch_args struct {
+	m           int
+	n           int
+	k           int
+	rowBasis    []float64
+	columnBasis []float64
+	control     []float64
+	out         []float64
 }
 
 var quern_Patch = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Patch",
-	Format: 1,
-	Stale:  quern_Patch_stale,
+	Format: 2,
 	IR: `
 define void @Patch() "quern-trusted" {
 entry:
@@ -10991,20 +11558,20 @@ body.3:
   %15 = add i64 %14, %i
   %16 = getelementptr double, ptr %rowBasis, i64 %15
   %17 = icmp ult i64 %15, %rowBasis.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %rowBasis.len)
+  call void @quern.check(i1 %17, i64 2304, i64 %15, i64 %rowBasis.len)
   %18 = load double, ptr %16
   %19 = mul i64 %v, %k
   %20 = add i64 %19, %j
   %21 = getelementptr double, ptr %columnBasis, i64 %20
   %22 = icmp ult i64 %20, %columnBasis.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %columnBasis.len)
+  call void @quern.check(i1 %22, i64 2304, i64 %20, i64 %columnBasis.len)
   %23 = load double, ptr %21
   %24 = fmul contract double %18, %23
   %25 = mul i64 %i, %k
   %26 = add i64 %25, %j
   %27 = getelementptr double, ptr %control, i64 %26
   %28 = icmp ult i64 %26, %control.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %control.len)
+  call void @quern.check(i1 %28, i64 2304, i64 %26, i64 %control.len)
   %29 = load double, ptr %27
   %30 = fmul contract double %24, %29
   %31 = fadd contract double %s.1, %30
@@ -11020,7 +11587,7 @@ done.1:
   %35 = add i64 %34, %v
   %36 = getelementptr double, ptr %out, i64 %35
   %37 = icmp ult i64 %35, %out.len
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %out.len)
+  call void @quern.check(i1 %37, i64 3072, i64 %35, i64 %out.len)
   store double %s, ptr %36
   %38 = add i64 %v, 1
   br label %loop.1
@@ -11035,16 +11602,28 @@ done.3:
 `,
 }
 
-func quern_Patch_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"patch": 0x43ff06a770076804,
-	})
+func quern_Patch_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Patch",
+		Functions: []twin.Function{
+			quern_pair_patch(),
+		},
+	}
+}
+
+type quern_Residuals_args struct {
+	m      int
+	n      int
+	k      int
+	x      []float64
+	y      []float64
+	models []float64
+	out    []float64
 }
 
 var quern_Residuals = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Residuals",
-	Format: 1,
-	Stale:  quern_Residuals_stale,
+	Format: 2,
 	IR: `
 define void @Residuals() "quern-trusted" {
 entry:
@@ -11089,7 +11668,7 @@ loop.1:
 body.1:
   %12 = getelementptr double, ptr %y, i64 %i
   %13 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %y.len)
   %14 = load double, ptr %12
   br label %loop.2
 
@@ -11104,13 +11683,13 @@ body.2:
   %17 = add i64 %16, %p
   %18 = getelementptr double, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %x.len)
   %20 = load double, ptr %18
   %21 = mul i64 %model, %k
   %22 = add i64 %21, %p
   %23 = getelementptr double, ptr %models, i64 %22
   %24 = icmp ult i64 %22, %models.len
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %models.len)
+  call void @quern.check(i1 %24, i64 2304, i64 %22, i64 %models.len)
   %25 = load double, ptr %23
   %26 = fmul contract double %20, %25
   %27 = fsub contract double %e, %26
@@ -11126,7 +11705,7 @@ done:
 done.1:
   %32 = getelementptr double, ptr %out, i64 %model
   %33 = icmp ult i64 %model, %out.len
-  call void @quern.check(i1 %33, i64 0, i64 %model, i64 %out.len)
+  call void @quern.check(i1 %33, i64 3328, i64 %model, i64 %out.len)
   store double %total, ptr %32
   %34 = add i64 %model, 1
   br label %loop
@@ -11137,16 +11716,27 @@ done.2:
 `,
 }
 
-func quern_Residuals_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"residuals": 0x09c4eb7049f96c3b,
-	})
+func quern_Residuals_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Residuals",
+		Functions: []twin.Function{
+			quern_pair_residuals(),
+		},
+	}
+}
+
+type quern_ChiSquares_args struct {
+	m   int
+	n   int
+	k   int
+	a   []float32
+	b   []float32
+	out []float32
 }
 
 var quern_ChiSquares = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.ChiSquares",
-	Format: 1,
-	Stale:  quern_ChiSquares_stale,
+	Format: 2,
 	IR: `
 define void @ChiSquares() "quern-trusted" {
 entry:
@@ -11197,13 +11787,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %j, %k
   %17 = add i64 %16, %p
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fsub contract float %15, %20
   %22 = fmul contract float %21, %21
@@ -11211,13 +11801,13 @@ body.2:
   %24 = add i64 %23, %p
   %25 = getelementptr float, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 2304, i64 %24, i64 %a.len)
   %27 = load float, ptr %25
   %28 = mul i64 %j, %k
   %29 = add i64 %28, %p
   %30 = getelementptr float, ptr %b, i64 %29
   %31 = icmp ult i64 %29, %b.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %b.len)
+  call void @quern.check(i1 %31, i64 2304, i64 %29, i64 %b.len)
   %32 = load float, ptr %30
   %33 = fadd contract float %27, %32
   %34 = fdiv float %22, %33
@@ -11230,7 +11820,7 @@ done:
   %38 = add i64 %37, %j
   %39 = getelementptr float, ptr %out, i64 %38
   %40 = icmp ult i64 %38, %out.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %out.len)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %out.len)
   store float %s, ptr %39
   %41 = add i64 %j, 1
   br label %loop.1
@@ -11245,16 +11835,24 @@ done.2:
 `,
 }
 
-func quern_ChiSquares_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"chiSquares": 0x64de64844c8006c3,
-	})
+func quern_ChiSquares_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ChiSquares",
+		Functions: []twin.Function{
+			quern_pair_chiSquares(),
+		},
+	}
+}
+
+type quern_WidestPaths_args struct {
+	n     int
+	width []int32
+	out   []int32
 }
 
 var quern_WidestPaths = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.WidestPaths",
-	Format: 1,
-	Stale:  quern_WidestPaths_stale,
+	Format: 2,
 	IR: `
 define void @WidestPaths() "quern-trusted" {
 entry:
@@ -11288,7 +11886,7 @@ body.1:
   %7 = add i64 %6, %v
   %8 = getelementptr i32, ptr %width, i64 %7
   %9 = icmp ult i64 %7, %width.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %width.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %width.len)
   %10 = load i32, ptr %8
   br label %loop.2
 
@@ -11303,13 +11901,13 @@ body.2:
   %13 = add i64 %12, %via
   %14 = getelementptr i32, ptr %width, i64 %13
   %15 = icmp ult i64 %13, %width.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %width.len)
+  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %width.len)
   %16 = load i32, ptr %14
   %17 = mul i64 %via, %n
   %18 = add i64 %17, %v
   %19 = getelementptr i32, ptr %width, i64 %18
   %20 = icmp ult i64 %18, %width.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %width.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %width.len)
   %21 = load i32, ptr %19
   %22 = call i32 @llvm.smin.i32(i32 %16, i32 %21)
   %23 = call i32 @llvm.smax.i32(i32 %best, i32 %22)
@@ -11321,7 +11919,7 @@ done:
   %26 = add i64 %25, %v
   %27 = getelementptr i32, ptr %out, i64 %26
   %28 = icmp ult i64 %26, %out.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %out.len)
+  call void @quern.check(i1 %28, i64 2560, i64 %26, i64 %out.len)
   store i32 %best, ptr %27
   %29 = add i64 %v, 1
   br label %loop.1
@@ -11336,16 +11934,25 @@ done.2:
 `,
 }
 
-func quern_WidestPaths_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"widestPaths": 0x047c7f80ed07e565,
-	})
+func quern_WidestPaths_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel WidestPaths",
+		Functions: []twin.Function{
+			quern_pair_widestPaths(),
+		},
+	}
+}
+
+type quern_Hubs_args struct {
+	n         int
+	links     []float64
+	hub       []float64
+	authority []float64
 }
 
 var quern_Hubs = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Hubs",
-	Format: 1,
-	Stale:  quern_Hubs_stale,
+	Format: 2,
 	IR: `
 define void @Hubs() "quern-trusted" {
 entry:
@@ -11373,7 +11980,7 @@ loop:
 body:
   %7 = getelementptr double, ptr %authority, i64 %v
   %8 = icmp ult i64 %v, %authority.len
-  call void @quern.check(i1 %8, i64 0, i64 %v, i64 %authority.len)
+  call void @quern.check(i1 %8, i64 1280, i64 %v, i64 %authority.len)
   store double 0.000000e+00, ptr %7
   br label %loop.1
 
@@ -11385,17 +11992,17 @@ loop.1:
 body.1:
   %10 = getelementptr double, ptr %authority, i64 %v
   %11 = icmp ult i64 %v, %authority.len
-  call void @quern.check(i1 %11, i64 0, i64 %v, i64 %authority.len)
+  call void @quern.check(i1 %11, i64 1792, i64 %v, i64 %authority.len)
   %12 = load double, ptr %10
   %13 = mul i64 %u, %n
   %14 = add i64 %13, %v
   %15 = getelementptr double, ptr %links, i64 %14
   %16 = icmp ult i64 %14, %links.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %links.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %14, i64 %links.len)
   %17 = load double, ptr %15
   %18 = getelementptr double, ptr %hub, i64 %u
   %19 = icmp ult i64 %u, %hub.len
-  call void @quern.check(i1 %19, i64 0, i64 %u, i64 %hub.len)
+  call void @quern.check(i1 %19, i64 1792, i64 %u, i64 %hub.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %17, %20
   %22 = fadd contract double %12, %21
@@ -11418,7 +12025,7 @@ loop.2:
 body.2:
   %26 = getelementptr double, ptr %hub, i64 %u.1
   %27 = icmp ult i64 %u.1, %hub.len
-  call void @quern.check(i1 %27, i64 0, i64 %u.1, i64 %hub.len)
+  call void @quern.check(i1 %27, i64 2816, i64 %u.1, i64 %hub.len)
   store double 0.000000e+00, ptr %26
   br label %loop.3
 
@@ -11430,17 +12037,17 @@ loop.3:
 body.3:
   %29 = getelementptr double, ptr %hub, i64 %u.1
   %30 = icmp ult i64 %u.1, %hub.len
-  call void @quern.check(i1 %30, i64 0, i64 %u.1, i64 %hub.len)
+  call void @quern.check(i1 %30, i64 3328, i64 %u.1, i64 %hub.len)
   %31 = load double, ptr %29
   %32 = mul i64 %u.1, %n
   %33 = add i64 %32, %v.1
   %34 = getelementptr double, ptr %links, i64 %33
   %35 = icmp ult i64 %33, %links.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %links.len)
+  call void @quern.check(i1 %35, i64 3328, i64 %33, i64 %links.len)
   %36 = load double, ptr %34
   %37 = getelementptr double, ptr %authority, i64 %v.1
   %38 = icmp ult i64 %v.1, %authority.len
-  call void @quern.check(i1 %38, i64 0, i64 %v.1, i64 %authority.len)
+  call void @quern.check(i1 %38, i64 3328, i64 %v.1, i64 %authority.len)
   %39 = load double, ptr %37
   %40 = fmul contract double %36, %39
   %41 = fadd contract double %31, %40
@@ -11458,16 +12065,27 @@ done.3:
 `,
 }
 
-func quern_Hubs_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"hubs": 0x34fa6469f1b96bd8,
-	})
+func quern_Hubs_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Hubs",
+		Functions: []twin.Function{
+			quern_pair_hubs(),
+		},
+	}
+}
+
+type quern_SoftCentres_args struct {
+	m       int
+	n       int
+	k       int
+	points  []float32
+	shares  []float32
+	centres []float32
 }
 
 var quern_SoftCentres = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.SoftCentres",
-	Format: 1,
-	Stale:  quern_SoftCentres_stale,
+	Format: 2,
 	IR: `
 define void @SoftCentres() "quern-trusted" {
 entry:
@@ -11519,20 +12137,20 @@ body.2:
   %12 = add i64 %11, %c
   %13 = getelementptr float, ptr %shares, i64 %12
   %14 = icmp ult i64 %12, %shares.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %shares.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %shares.len)
   %15 = load float, ptr %13
   %16 = mul i64 %i, %n
   %17 = add i64 %16, %c
   %18 = getelementptr float, ptr %shares, i64 %17
   %19 = icmp ult i64 %17, %shares.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %shares.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %shares.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %15, %20
   %22 = mul i64 %i, %k
   %23 = add i64 %22, %p
   %24 = getelementptr float, ptr %points, i64 %23
   %25 = icmp ult i64 %23, %points.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %points.len)
+  call void @quern.check(i1 %25, i64 2304, i64 %23, i64 %points.len)
   %26 = load float, ptr %24
   %27 = fmul contract float %21, %26
   %28 = fadd contract float %sum, %27
@@ -11546,7 +12164,7 @@ done:
   %33 = getelementptr float, ptr %centres, i64 %32
   %34 = icmp ult i64 %32, %centres.len
   %35 = fdiv float %sum, %weight
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %centres.len)
+  call void @quern.check(i1 %34, i64 3072, i64 %32, i64 %centres.len)
   store float %35, ptr %33
   %36 = add i64 %p, 1
   br label %loop.1
@@ -11561,16 +12179,25 @@ done.2:
 `,
 }
 
-func quern_SoftCentres_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"softCentres": 0xe2847d32212e54d2,
-	})
+func quern_SoftCentres_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SoftCentres",
+		Functions: []twin.Function{
+			quern_pair_softCentres(),
+		},
+	}
+}
+
+type quern_Spreads_args struct {
+	m      int
+	n      int
+	points []float64
+	out    []float64
 }
 
 var quern_Spreads = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/loops.Spreads",
-	Format: 1,
-	Stale:  quern_Spreads_stale,
+	Format: 2,
 	IR: `
 define void @Spreads() "quern-trusted" {
 entry:
@@ -11616,13 +12243,13 @@ body.2:
   %9 = add i64 %8, %p
   %10 = getelementptr double, ptr %points, i64 %9
   %11 = icmp ult i64 %9, %points.len
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %points.len)
+  call void @quern.check(i1 %11, i64 2304, i64 %9, i64 %points.len)
   %12 = load double, ptr %10
   %13 = mul i64 %j, %n
   %14 = add i64 %13, %p
   %15 = getelementptr double, ptr %points, i64 %14
   %16 = icmp ult i64 %14, %points.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %points.len)
+  call void @quern.check(i1 %16, i64 2304, i64 %14, i64 %points.len)
   %17 = load double, ptr %15
   %18 = fsub contract double %12, %17
   %19 = fmul contract double %18, %18
@@ -11641,7 +12268,7 @@ done.1:
   %26 = icmp ult i64 %i, %out.len
   %27 = sitofp i64 %m to double
   %28 = fdiv double %total, %27
-  call void @quern.check(i1 %26, i64 0, i64 %i, i64 %out.len)
+  call void @quern.check(i1 %26, i64 3584, i64 %i, i64 %out.len)
   store double %28, ptr %25
   %29 = add i64 %i, 1
   br label %loop
@@ -11652,11 +12279,95 @@ done.2:
 `,
 }
 
-func quern_Spreads_stale() error {
-	return twin.SameDeclarations(quern_unseen_go, map[string]uint64{
-		"spreads":            0x8ed8bbecd5ab2a46,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Spreads_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Spreads",
+		Functions: []twin.Function{
+			quern_pair_spreads(),
+		},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Softmax.PrepareIf(quernWanted, quern_Softmax_source, nil)
+	quern_LayerNorm.PrepareIf(quernWanted, quern_LayerNorm_source, nil)
+	quern_Attention.PrepareIf(quernWanted, quern_Attention_source, nil)
+	quern_ConvLayer.PrepareIf(quernWanted, quern_ConvLayer_source, nil)
+	quern_NBody.PrepareIf(quernWanted, quern_NBody_source, nil)
+	quern_ImageFilter.PrepareIf(quernWanted, quern_ImageFilter_source, nil)
+	quern_MatVec.PrepareIf(quernWanted, quern_MatVec_source, nil)
+	quern_Beamform.PrepareIf(quernWanted, quern_Beamform_source, nil)
+	quern_Spectrogram.PrepareIf(quernWanted, quern_Spectrogram_source, nil)
+	quern_Skin.PrepareIf(quernWanted, quern_Skin_source, nil)
+	quern_Metaballs.PrepareIf(quernWanted, quern_Metaballs_source, nil)
+	quern_Mahalanobis.PrepareIf(quernWanted, quern_Mahalanobis_source, nil)
+	quern_WeightedGram.PrepareIf(quernWanted, quern_WeightedGram_source, nil)
+	quern_CommonNeighbours.PrepareIf(quernWanted, quern_CommonNeighbours_source, nil)
+	quern_Forward.PrepareIf(quernWanted, quern_Forward_source, nil)
+	quern_Memberships.PrepareIf(quernWanted, quern_Memberships_source, nil)
+	quern_Densities.PrepareIf(quernWanted, quern_Densities_source, nil)
+	quern_Gemm.PrepareIf(quernWanted, quern_Gemm_source, nil)
+	quern_Gemver.PrepareIf(quernWanted, quern_Gemver_source, nil)
+	quern_Gesummv.PrepareIf(quernWanted, quern_Gesummv_source, nil)
+	quern_Symm.PrepareIf(quernWanted, quern_Symm_source, nil)
+	quern_Syrk.PrepareIf(quernWanted, quern_Syrk_source, nil)
+	quern_Syr2k.PrepareIf(quernWanted, quern_Syr2k_source, nil)
+	quern_Trmm.PrepareIf(quernWanted, quern_Trmm_source, nil)
+	quern_TwoProducts.PrepareIf(quernWanted, quern_TwoProducts_source, nil)
+	quern_ThreeProducts.PrepareIf(quernWanted, quern_ThreeProducts_source, nil)
+	quern_Atax.PrepareIf(quernWanted, quern_Atax_source, nil)
+	quern_Bicg.PrepareIf(quernWanted, quern_Bicg_source, nil)
+	quern_Doitgen.PrepareIf(quernWanted, quern_Doitgen_source, nil)
+	quern_Mvt.PrepareIf(quernWanted, quern_Mvt_source, nil)
+	quern_Dot.PrepareIf(quernWanted, quern_Dot_source, nil)
+	quern_SquaredDistance.PrepareIf(quernWanted, quern_SquaredDistance_source, nil)
+	quern_Variance.PrepareIf(quernWanted, quern_Variance_source, nil)
+	quern_Entropy.PrepareIf(quernWanted, quern_Entropy_source, nil)
+	quern_RegroupedMatVec.PrepareIf(quernWanted, quern_RegroupedMatVec_source, nil)
+	quern_RegroupedLayerNorm.PrepareIf(quernWanted, quern_RegroupedLayerNorm_source, nil)
+	quern_RegroupedSoftmax.PrepareIf(quernWanted, quern_RegroupedSoftmax_source, nil)
+	quern_RegroupedDistances.PrepareIf(quernWanted, quern_RegroupedDistances_source, nil)
+	quern_Correlation.PrepareIf(quernWanted, quern_Correlation_source, nil)
+	quern_Covariance.PrepareIf(quernWanted, quern_Covariance_source, nil)
+	quern_Cholesky.PrepareIf(quernWanted, quern_Cholesky_source, nil)
+	quern_Durbin.PrepareIf(quernWanted, quern_Durbin_source, nil)
+	quern_GramSchmidt.PrepareIf(quernWanted, quern_GramSchmidt_source, nil)
+	quern_LU.PrepareIf(quernWanted, quern_LU_source, nil)
+	quern_LUSolve.PrepareIf(quernWanted, quern_LUSolve_source, nil)
+	quern_Trisolv.PrepareIf(quernWanted, quern_Trisolv_source, nil)
+	quern_FloydWarshall.PrepareIf(quernWanted, quern_FloydWarshall_source, nil)
+	quern_Nussinov.PrepareIf(quernWanted, quern_Nussinov_source, nil)
+	quern_Deriche.PrepareIf(quernWanted, quern_Deriche_source, nil)
+	quern_ADI.PrepareIf(quernWanted, quern_ADI_source, nil)
+	quern_FDTD.PrepareIf(quernWanted, quern_FDTD_source, nil)
+	quern_Heat3D.PrepareIf(quernWanted, quern_Heat3D_source, nil)
+	quern_Jacobi1D.PrepareIf(quernWanted, quern_Jacobi1D_source, nil)
+	quern_Jacobi2D.PrepareIf(quernWanted, quern_Jacobi2D_source, nil)
+	quern_Seidel2D.PrepareIf(quernWanted, quern_Seidel2D_source, nil)
+	quern_DenseLayer.PrepareIf(quernWanted, quern_DenseLayer_source, nil)
+	quern_ComplexProduct.PrepareIf(quernWanted, quern_ComplexProduct_source, nil)
+	quern_Contraction.PrepareIf(quernWanted, quern_Contraction_source, nil)
+	quern_MinPlus.PrepareIf(quernWanted, quern_MinPlus_source, nil)
+	quern_Distances.PrepareIf(quernWanted, quern_Distances_source, nil)
+	quern_Cosines.PrepareIf(quernWanted, quern_Cosines_source, nil)
+	quern_NearestCentre.PrepareIf(quernWanted, quern_NearestCentre_source, nil)
+	quern_BlockMatch.PrepareIf(quernWanted, quern_BlockMatch_source, nil)
+	quern_FIR.PrepareIf(quernWanted, quern_FIR_source, nil)
+	quern_Autocorrelation.PrepareIf(quernWanted, quern_Autocorrelation_source, nil)
+	quern_MatchedFilters.PrepareIf(quernWanted, quern_MatchedFilters_source, nil)
+	quern_Differences.PrepareIf(quernWanted, quern_Differences_source, nil)
+	quern_Lighting.PrepareIf(quernWanted, quern_Lighting_source, nil)
+	quern_Patch.PrepareIf(quernWanted, quern_Patch_source, nil)
+	quern_Residuals.PrepareIf(quernWanted, quern_Residuals_source, nil)
+	quern_ChiSquares.PrepareIf(quernWanted, quern_ChiSquares_source, nil)
+	quern_WidestPaths.PrepareIf(quernWanted, quern_WidestPaths_source, nil)
+	quern_Hubs.PrepareIf(quernWanted, quern_Hubs_source, nil)
+	quern_SoftCentres.PrepareIf(quernWanted, quern_SoftCentres_source, nil)
+	quern_Spreads.PrepareIf(quernWanted, quern_Spreads_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -11674,22 +12385,1515 @@ func _() {
 	var _ uint8 = twin.Basic{}.Uint8
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed applications.go
-	quern_applications_go string
-	//go:embed fields.go
-	quern_fields_go string
-	//go:embed products.go
-	quern_products_go string
-	//go:embed reassociate.go
-	quern_reassociate_go string
-	//go:embed sums.go
-	quern_sums_go string
-	//go:embed solvers.go
-	quern_solvers_go string
-	//go:embed stencils.go
-	quern_stencils_go string
-	//go:embed unseen.go
-	quern_unseen_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_softmax() twin.Function {
+	return twin.Pair("softmax", softmax, quern_copy_softmax)
+}
+
+func quern_copy_softmax(m, n int, x, y []float32) {
+	for i := range m {
+		softmaxRow(x[i*n:(i+1)*n], y[i*n:(i+1)*n])
+	}
+}
+
+//go:noinline
+func quern_pair_softmaxRow() twin.Function {
+	return twin.Pair("softmaxRow", softmaxRow, quern_copy_softmaxRow)
+}
+
+func quern_copy_softmaxRow(x, y []float32) {
+	top := x[0]
+	for _, v := range x {
+		top = max(top, v)
+	}
+	var sum float32
+	for j, v := range x {
+		y[j] = float32(math.Exp(float64(v - top)))
+		sum += y[j]
+	}
+	for j := range y {
+		y[j] /= sum
+	}
+}
+
+//go:noinline
+func quern_pair_layerNorm() twin.Function {
+	return twin.Pair("layerNorm", layerNorm, quern_copy_layerNorm)
+}
+
+func quern_copy_layerNorm(m, n int, x, gain, bias, y []float32) {
+	for i := range m {
+		row := x[i*n : (i+1)*n]
+		var mean, variance float32
+		for _, v := range row {
+			mean += v
+		}
+		mean /= float32(n)
+		for _, v := range row {
+			variance += (v - mean) * (v - mean)
+		}
+		scale := 1 / sqrt(variance/float32(n)+1e-5)
+		for j, v := range row {
+			y[i*n+j] = (v-mean)*scale*gain[j] + bias[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_sqrt() twin.Function {
+	return twin.Pair("sqrt", sqrt, quern_copy_sqrt)
+}
+
+func quern_copy_sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+//go:noinline
+func quern_pair_attention() twin.Function {
+	return twin.Pair("attention", attention, quern_copy_attention)
+}
+
+func quern_copy_attention(m, n, d int, q, k, v, w, out []float32) {
+	scale := 1 / sqrt(float32(d))
+	for i := range m {
+		for j := range n {
+			var s float32
+			for p := range d {
+				s += q[i*d+p] * k[j*d+p]
+			}
+			w[i*n+j] = s * scale
+		}
+		row := w[i*n : (i+1)*n]
+		softmaxRow(row, row)
+		for p := range d {
+			var s float32
+			for j := range n {
+				s += w[i*n+j] * v[j*d+p]
+			}
+			out[i*d+p] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_convLayer() twin.Function {
+	return twin.Pair("convLayer", convLayer, quern_copy_convLayer)
+}
+
+func quern_copy_convLayer(inputs, outputs, n, k int, in, filters, bias, out []float32) {
+	side := n + k - 1
+	for o := range outputs {
+		for y := range n {
+			for x := range n {
+				s := bias[o]
+				for c := range inputs {
+					for dy := range k {
+						for dx := range k {
+							s += in[(c*side+y+dy)*side+x+dx] * filters[((o*inputs+c)*k+dy)*k+dx]
+						}
+					}
+				}
+				out[(o*n+y)*n+x] = max(s, 0)
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_nbody() twin.Function {
+	return twin.Pair("nbody", nbody, quern_copy_nbody)
+}
+
+func quern_copy_nbody(dt float32, mass, x, y, z, vx, vy, vz []float32) {
+	for i := range mass {
+		var ax, ay, az float32
+		for j, m := range mass {
+			dx, dy, dz := x[j]-x[i], y[j]-y[i], z[j]-z[i]
+			r2 := dx*dx + dy*dy + dz*dz + 0.01
+			pull := m / (r2 * sqrt(r2))
+			ax += dx * pull
+			ay += dy * pull
+			az += dz * pull
+		}
+		vx[i] += dt * ax
+		vy[i] += dt * ay
+		vz[i] += dt * az
+	}
+	for i := range mass {
+		x[i] += dt * vx[i]
+		y[i] += dt * vy[i]
+		z[i] += dt * vz[i]
+	}
+}
+
+//go:noinline
+func quern_pair_imageFilter() twin.Function {
+	return twin.Pair("imageFilter", imageFilter, quern_copy_imageFilter)
+}
+
+func quern_copy_imageFilter(h, w, k int, src []uint8, weights []int32, dst []uint8) {
+	stride := w + k - 1
+	for y := range h {
+		for x := range w {
+			var s int32
+			for dy := range k {
+				for dx := range k {
+					s += int32(src[(y+dy)*stride+x+dx]) * weights[dy*k+dx]
+				}
+			}
+			dst[y*w+x] = uint8(min(max((s+128)>>8, 0), 255))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_matVec() twin.Function {
+	return twin.Pair("matVec", matVec, quern_copy_matVec)
+}
+
+func quern_copy_matVec(m, n int, a, x, y []float32) {
+	for i := range m {
+		var s float32
+		for j := range n {
+			s += a[i*n+j] * x[j]
+		}
+		y[i] = s
+	}
+}
+
+//go:noinline
+func quern_pair_beamform() twin.Function {
+	return twin.Pair("beamform", beamform, quern_copy_beamform)
+}
+
+func quern_copy_beamform(m, n, k int, signals, gains []float32, delays []int32, out []float32) {
+	for beam := range m {
+		for t := range n {
+			var s float32
+			for c := range k {
+				s += gains[beam*k+c] * signals[c*(n+16)+t+int(delays[beam*k+c])]
+			}
+			out[beam*n+t] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_spectrogram() twin.Function {
+	return twin.Pair("spectrogram", spectrogram, quern_copy_spectrogram)
+}
+
+func quern_copy_spectrogram(m, n, k int, x, window, cos, sin, power []float32) {
+	for frame := range m {
+		for bin := range k {
+			var re, im float32
+			for t := range n {
+				v := x[frame*(n/4)+t] * window[t]
+				re += v * cos[bin*n+t]
+				im -= v * sin[bin*n+t]
+			}
+			power[frame*k+bin] = re*re + im*im
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_skin() twin.Function {
+	return twin.Pair("skin", skin, quern_copy_skin)
+}
+
+func quern_copy_skin(m, n int, points, weights, bones, out []float32) {
+	for v := range m {
+		for row := range 3 {
+			var s float32
+			for b := range n {
+				bone := bones[b*12+row*4:]
+				s += weights[v*n+b] * (bone[0]*points[3*v] + bone[1]*points[3*v+1] + bone[2]*points[3*v+2] + bone[3])
+			}
+			out[3*v+row] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_metaballs() twin.Function {
+	return twin.Pair("metaballs", metaballs, quern_copy_metaballs)
+}
+
+func quern_copy_metaballs(m, n, k int, xs, ys, radii, image []float32) {
+	for y := range m {
+		for x := range n {
+			var s float32
+			for b := range k {
+				dx, dy := float32(x)/float32(n)-xs[b], float32(y)/float32(m)-ys[b]
+				s += radii[b] * radii[b] / (dx*dx + dy*dy + 0.01)
+			}
+			image[y*n+x] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_mahalanobis() twin.Function {
+	return twin.Pair("mahalanobis", mahalanobis, quern_copy_mahalanobis)
+}
+
+func quern_copy_mahalanobis(m, n int, x, mean, precision, out []float64) {
+	for i := range m {
+		var d float64
+		for a := range n {
+			var s float64
+			for b := range n {
+				s += precision[a*n+b] * (x[i*n+b] - mean[b])
+			}
+			d += (x[i*n+a] - mean[a]) * s
+		}
+		out[i] = d
+	}
+}
+
+//go:noinline
+func quern_pair_weightedGram() twin.Function {
+	return twin.Pair("weightedGram", weightedGram, quern_copy_weightedGram)
+}
+
+func quern_copy_weightedGram(m, n int, x, w, g []float64) {
+	for i := range m {
+		for a := range n {
+			for b := 0; b <= a; b++ {
+				g[a*n+b] += w[i] * x[i*n+a] * x[i*n+b]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_commonNeighbours() twin.Function {
+	return twin.Pair("commonNeighbours", commonNeighbours, quern_copy_commonNeighbours)
+}
+
+func quern_copy_commonNeighbours(n int, adjacent []uint8, counts []int32) {
+	for u := range n {
+		for v := range n {
+			var s int32
+			for w := range n {
+				s += int32(adjacent[u*n+w] & adjacent[v*n+w])
+			}
+			counts[u*n+v] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_forward() twin.Function {
+	return twin.Pair("forward", forward, quern_copy_forward)
+}
+
+func quern_copy_forward(m, n int, transitions, emissions, alphas []float64) {
+	for t := 1; t < m; t++ {
+		var total float64
+		for j := range n {
+			var s float64
+			for i := range n {
+				s += alphas[(t-1)*n+i] * transitions[i*n+j]
+			}
+			alphas[t*n+j] = s * emissions[t*n+j]
+			total += alphas[t*n+j]
+		}
+		for j := range n {
+			alphas[t*n+j] /= total
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_memberships() twin.Function {
+	return twin.Pair("memberships", memberships, quern_copy_memberships)
+}
+
+func quern_copy_memberships(m, n, k int, points, centres, shares []float32) {
+	for i := range m {
+		var total float32
+		for c := range n {
+			var d float32
+			for p := range k {
+				diff := points[i*k+p] - centres[c*k+p]
+				d += diff * diff
+			}
+			shares[i*n+c] = float32(math.Exp(float64(-d / float32(k))))
+			total += shares[i*n+c]
+		}
+		for c := range n {
+			shares[i*n+c] /= total
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_densities() twin.Function {
+	return twin.Pair("densities", densities, quern_copy_densities)
+}
+
+func quern_copy_densities(m, n int, points []float32, counts []int32) {
+	for i := range m {
+		counts[i] = 0
+		for j := range m {
+			var d float32
+			for p := range n {
+				d += float32(math.Abs(float64(points[i*n+p] - points[j*n+p])))
+			}
+			if d < float32(60*n) {
+				counts[i]++
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_gemm() twin.Function {
+	return twin.Pair("gemm", gemm, quern_copy_gemm)
+}
+
+func quern_copy_gemm(m, n, k int, alpha, beta float64, a, b, c []float64) {
+	for i := range m {
+		for j := range n {
+			c[i*n+j] *= beta
+		}
+		for p := range k {
+			for j := range n {
+				c[i*n+j] += alpha * a[i*k+p] * b[p*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_gemver() twin.Function {
+	return twin.Pair("gemver", gemver, quern_copy_gemver)
+}
+
+func quern_copy_gemver(n int, alpha, beta float64, u1, v1, u2, v2, y, z, a, x, w []float64) {
+	for i := range n {
+		for j := range n {
+			a[i*n+j] = a[i*n+j] + u1[i]*v1[j] + u2[i]*v2[j]
+		}
+	}
+	for i := range n {
+		for j := range n {
+			x[i] += beta * a[j*n+i] * y[j]
+		}
+	}
+	for i := range n {
+		x[i] += z[i]
+	}
+	for i := range n {
+		for j := range n {
+			w[i] += alpha * a[i*n+j] * x[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_gesummv() twin.Function {
+	return twin.Pair("gesummv", gesummv, quern_copy_gesummv)
+}
+
+func quern_copy_gesummv(n int, alpha, beta float64, a, b, x, y []float64) {
+	for i := range n {
+		var ax, bx float64
+		for j := range n {
+			ax += a[i*n+j] * x[j]
+			bx += b[i*n+j] * x[j]
+		}
+		y[i] = alpha*ax + beta*bx
+	}
+}
+
+//go:noinline
+func quern_pair_symm() twin.Function {
+	return twin.Pair("symm", symm, quern_copy_symm)
+}
+
+func quern_copy_symm(m, n int, alpha, beta float64, a, b, c []float64) {
+	for i := range m {
+		for j := range n {
+			var s float64
+			for p := range i {
+				c[p*n+j] += alpha * b[i*n+j] * a[i*m+p]
+				s += b[p*n+j] * a[i*m+p]
+			}
+			c[i*n+j] = beta*c[i*n+j] + alpha*b[i*n+j]*a[i*m+i] + alpha*s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_syrk() twin.Function {
+	return twin.Pair("syrk", syrk, quern_copy_syrk)
+}
+
+func quern_copy_syrk(n, k int, alpha, beta float64, a, c []float64) {
+	for i := range n {
+		for j := 0; j <= i; j++ {
+			c[i*n+j] *= beta
+		}
+		for p := range k {
+			for j := 0; j <= i; j++ {
+				c[i*n+j] += alpha * a[i*k+p] * a[j*k+p]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_syr2k() twin.Function {
+	return twin.Pair("syr2k", syr2k, quern_copy_syr2k)
+}
+
+func quern_copy_syr2k(n, k int, alpha, beta float64, a, b, c []float64) {
+	for i := range n {
+		for j := 0; j <= i; j++ {
+			c[i*n+j] *= beta
+		}
+		for p := range k {
+			for j := 0; j <= i; j++ {
+				c[i*n+j] += a[j*k+p]*alpha*b[i*k+p] + b[j*k+p]*alpha*a[i*k+p]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_trmm() twin.Function {
+	return twin.Pair("trmm", trmm, quern_copy_trmm)
+}
+
+func quern_copy_trmm(m, n int, alpha float64, a, b []float64) {
+	for i := range m {
+		for j := range n {
+			for p := i + 1; p < m; p++ {
+				b[i*n+j] += a[p*m+i] * b[p*n+j]
+			}
+			b[i*n+j] *= alpha
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_twoProducts() twin.Function {
+	return twin.Pair("twoProducts", twoProducts, quern_copy_twoProducts)
+}
+
+func quern_copy_twoProducts(m, n, k, l int, alpha, beta float64, a, b, c, ab, d []float64) {
+	for i := range m {
+		for j := range n {
+			var s float64
+			for p := range k {
+				s += alpha * a[i*k+p] * b[p*n+j]
+			}
+			ab[i*n+j] = s
+		}
+	}
+	for i := range m {
+		for j := range l {
+			d[i*l+j] *= beta
+			for p := range n {
+				d[i*l+j] += ab[i*n+p] * c[p*l+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_threeProducts() twin.Function {
+	return twin.Pair("threeProducts", threeProducts, quern_copy_threeProducts)
+}
+
+func quern_copy_threeProducts(m, n, k, l int, a, b, c, d, ab, cd, g []float64) {
+	multiply(m, n, k, a, b, ab)
+	multiply(n, l, k, c, d, cd)
+	multiply(m, l, n, ab, cd, g)
+}
+
+//go:noinline
+func quern_pair_multiply() twin.Function {
+	return twin.Pair("multiply", multiply, quern_copy_multiply)
+}
+
+func quern_copy_multiply(m, n, k int, a, b, c []float64) {
+	for i := range m {
+		for j := range n {
+			c[i*n+j] = 0
+			for p := range k {
+				c[i*n+j] += a[i*k+p] * b[p*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_atax() twin.Function {
+	return twin.Pair("atax", atax, quern_copy_atax)
+}
+
+func quern_copy_atax(m, n int, a, x, y []float64) {
+	clear(y)
+	for i := range m {
+		var s float64
+		for j := range n {
+			s += a[i*n+j] * x[j]
+		}
+		for j := range n {
+			y[j] += a[i*n+j] * s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_bicg() twin.Function {
+	return twin.Pair("bicg", bicg, quern_copy_bicg)
+}
+
+func quern_copy_bicg(m, n int, a, p, r, q, s []float64) {
+	clear(s)
+	for i := range m {
+		q[i] = 0
+		for j := range n {
+			s[j] += r[i] * a[i*n+j]
+			q[i] += a[i*n+j] * p[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_doitgen() twin.Function {
+	return twin.Pair("doitgen", doitgen, quern_copy_doitgen)
+}
+
+func quern_copy_doitgen(m, n, k int, c, a, sum []float64) {
+	for r := range m {
+		for q := range n {
+			for p := range k {
+				sum[p] = 0
+				for s := range k {
+					sum[p] += a[(r*n+q)*k+s] * c[s*k+p]
+				}
+			}
+			for p := range k {
+				a[(r*n+q)*k+p] = sum[p]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_mvt() twin.Function {
+	return twin.Pair("mvt", mvt, quern_copy_mvt)
+}
+
+func quern_copy_mvt(n int, a, y1, y2, x1, x2 []float64) {
+	for i := range n {
+		for j := range n {
+			x1[i] += a[i*n+j] * y1[j]
+		}
+	}
+	for i := range n {
+		for j := range n {
+			x2[i] += a[j*n+i] * y2[j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_dot() twin.Function {
+	return twin.Pair("dot", dot, quern_copy_dot)
+}
+
+func quern_copy_dot(x, y []float32) float32 {
+	var s float32
+	for i, v := range x {
+		s += v * y[i]
+	}
+	return s
+}
+
+//go:noinline
+func quern_pair_squaredDistance() twin.Function {
+	return twin.Pair("squaredDistance", squaredDistance, quern_copy_squaredDistance)
+}
+
+func quern_copy_squaredDistance(x, y []float32) float32 {
+	var s float32
+	for i, v := range x {
+		d := v - y[i]
+		s += d * d
+	}
+	return s
+}
+
+//go:noinline
+func quern_pair_variance() twin.Function {
+	return twin.Pair("variance", variance, quern_copy_variance)
+}
+
+func quern_copy_variance(x []float64) float64 {
+	var mean, squares float64
+	for _, v := range x {
+		mean += v
+	}
+	mean /= float64(len(x))
+	for _, v := range x {
+		squares += (v - mean) * (v - mean)
+	}
+	return squares / float64(len(x)-1)
+}
+
+//go:noinline
+func quern_pair_entropy() twin.Function {
+	return twin.Pair("entropy", entropy, quern_copy_entropy)
+}
+
+func quern_copy_entropy(p []float64) float64 {
+	var s float64
+	for _, v := range p {
+		s -= v * math.Log(v)
+	}
+	return s
+}
+
+//go:noinline
+func quern_pair_regroupedMatVec() twin.Function {
+	return twin.Pair("regroupedMatVec", regroupedMatVec, quern_copy_regroupedMatVec)
+}
+
+func quern_copy_regroupedMatVec(m, n int, a, x, y []float32) { matVec(m, n, a, x, y) }
+
+//go:noinline
+func quern_pair_regroupedLayerNorm() twin.Function {
+	return twin.Pair("regroupedLayerNorm", regroupedLayerNorm, quern_copy_regroupedLayerNorm)
+}
+
+func quern_copy_regroupedLayerNorm(m, n int, x, gain, bias, y []float32) {
+	layerNorm(m, n, x, gain, bias, y)
+}
+
+//go:noinline
+func quern_pair_regroupedSoftmax() twin.Function {
+	return twin.Pair("regroupedSoftmax", regroupedSoftmax, quern_copy_regroupedSoftmax)
+}
+
+func quern_copy_regroupedSoftmax(m, n int, x, y []float32) { softmax(m, n, x, y) }
+
+//go:noinline
+func quern_pair_regroupedDistances() twin.Function {
+	return twin.Pair("regroupedDistances", regroupedDistances, quern_copy_regroupedDistances)
+}
+
+func quern_copy_regroupedDistances(m, n, k int, x, y, out []float32) { distances(m, n, k, x, y, out) }
+
+//go:noinline
+func quern_pair_distances() twin.Function {
+	return twin.Pair("distances", distances, quern_copy_distances)
+}
+
+func quern_copy_distances(m, n, k int, x, y, out []float32) {
+	for i := range m {
+		for j := range n {
+			out[i*n+j] = sqrt(squaredDistance(x[i*k:(i+1)*k], y[j*k:(j+1)*k]))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_correlation() twin.Function {
+	return twin.Pair("correlation", correlation, quern_copy_correlation)
+}
+
+func quern_copy_correlation(m, n int, data, mean, deviation, corr []float64) {
+	columnMeans(m, n, data, mean)
+	for j := range n {
+		var s float64
+		for i := range m {
+			d := data[i*n+j] - mean[j]
+			s += d * d
+		}
+		deviation[j] = math.Sqrt(s / float64(m))
+		if deviation[j] <= 0.1 {
+			deviation[j] = 1
+		}
+	}
+	for i := range m {
+		for j := range n {
+			data[i*n+j] = (data[i*n+j] - mean[j]) / (math.Sqrt(float64(m)) * deviation[j])
+		}
+	}
+	for i := range n {
+		corr[i*n+i] = 1
+		for j := i + 1; j < n; j++ {
+			var s float64
+			for p := range m {
+				s += data[p*n+i] * data[p*n+j]
+			}
+			corr[i*n+j] = s
+			corr[j*n+i] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_columnMeans() twin.Function {
+	return twin.Pair("columnMeans", columnMeans, quern_copy_columnMeans)
+}
+
+func quern_copy_columnMeans(m, n int, data, mean []float64) {
+	for j := range n {
+		var s float64
+		for i := range m {
+			s += data[i*n+j]
+		}
+		mean[j] = s / float64(m)
+	}
+}
+
+//go:noinline
+func quern_pair_covariance() twin.Function {
+	return twin.Pair("covariance", covariance, quern_copy_covariance)
+}
+
+func quern_copy_covariance(m, n int, data, mean, cov []float64) {
+	columnMeans(m, n, data, mean)
+	for i := range m {
+		for j := range n {
+			data[i*n+j] -= mean[j]
+		}
+	}
+	for i := range n {
+		for j := i; j < n; j++ {
+			var s float64
+			for p := range m {
+				s += data[p*n+i] * data[p*n+j]
+			}
+			cov[i*n+j] = s / float64(m-1)
+			cov[j*n+i] = cov[i*n+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_cholesky() twin.Function {
+	return twin.Pair("cholesky", cholesky, quern_copy_cholesky)
+}
+
+func quern_copy_cholesky(n int, a []float64) {
+	for i := range n {
+		for j := range i {
+			for p := range j {
+				a[i*n+j] -= a[i*n+p] * a[j*n+p]
+			}
+			a[i*n+j] /= a[j*n+j]
+		}
+		for p := range i {
+			a[i*n+i] -= a[i*n+p] * a[i*n+p]
+		}
+		a[i*n+i] = math.Sqrt(a[i*n+i])
+	}
+}
+
+//go:noinline
+func quern_pair_durbin() twin.Function {
+	return twin.Pair("durbin", durbin, quern_copy_durbin)
+}
+
+func quern_copy_durbin(n int, r, y, z []float64) {
+	alpha, beta := -r[0], 1.0
+	y[0] = alpha
+	for k := 1; k < n; k++ {
+		beta *= 1 - alpha*alpha
+		var s float64
+		for i := range k {
+			s += r[k-i-1] * y[i]
+		}
+		alpha = -(r[k] + s) / beta
+		for i := range k {
+			z[i] = y[i] + alpha*y[k-i-1]
+		}
+		copy(y[:k], z)
+		y[k] = alpha
+	}
+}
+
+//go:noinline
+func quern_pair_gramSchmidt() twin.Function {
+	return twin.Pair("gramSchmidt", gramSchmidt, quern_copy_gramSchmidt)
+}
+
+func quern_copy_gramSchmidt(m, n int, a, q, r []float64) {
+	for k := range n {
+		var norm float64
+		for i := range m {
+			norm += a[i*n+k] * a[i*n+k]
+		}
+		r[k*n+k] = math.Sqrt(norm)
+		for i := range m {
+			q[i*n+k] = a[i*n+k] / r[k*n+k]
+		}
+		for j := k + 1; j < n; j++ {
+			r[k*n+j] = 0
+			for i := range m {
+				r[k*n+j] += q[i*n+k] * a[i*n+j]
+			}
+			for i := range m {
+				a[i*n+j] -= q[i*n+k] * r[k*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_lu() twin.Function {
+	return twin.Pair("lu", lu, quern_copy_lu)
+}
+
+func quern_copy_lu(n int, a []float64) {
+	for i := range n {
+		for j := range i {
+			for p := range j {
+				a[i*n+j] -= a[i*n+p] * a[p*n+j]
+			}
+			a[i*n+j] /= a[j*n+j]
+		}
+		for j := i; j < n; j++ {
+			for p := range i {
+				a[i*n+j] -= a[i*n+p] * a[p*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_luSolve() twin.Function {
+	return twin.Pair("luSolve", luSolve, quern_copy_luSolve)
+}
+
+func quern_copy_luSolve(n int, b, a, y, x []float64) {
+	for i := range n {
+		for j := range i {
+			w := a[i*n+j]
+			for p := range j {
+				w -= a[i*n+p] * a[p*n+j]
+			}
+			a[i*n+j] = w / a[j*n+j]
+		}
+		for j := i; j < n; j++ {
+			w := a[i*n+j]
+			for p := range i {
+				w -= a[i*n+p] * a[p*n+j]
+			}
+			a[i*n+j] = w
+		}
+	}
+	for i := range n {
+		w := b[i]
+		for j := range i {
+			w -= a[i*n+j] * y[j]
+		}
+		y[i] = w
+	}
+	for i := n - 1; i >= 0; i-- {
+		w := y[i]
+		for j := i + 1; j < n; j++ {
+			w -= a[i*n+j] * x[j]
+		}
+		x[i] = w / a[i*n+i]
+	}
+}
+
+//go:noinline
+func quern_pair_trisolv() twin.Function {
+	return twin.Pair("trisolv", trisolv, quern_copy_trisolv)
+}
+
+func quern_copy_trisolv(n int, l, b, x []float64) {
+	for i := range n {
+		x[i] = b[i]
+		for j := range i {
+			x[i] -= l[i*n+j] * x[j]
+		}
+		x[i] /= l[i*n+i]
+	}
+}
+
+//go:noinline
+func quern_pair_floydWarshall() twin.Function {
+	return twin.Pair("floydWarshall", floydWarshall, quern_copy_floydWarshall)
+}
+
+func quern_copy_floydWarshall(n int, path []int32) {
+	for k := range n {
+		for i := range n {
+			for j := range n {
+				path[i*n+j] = min(path[i*n+j], path[i*n+k]+path[k*n+j])
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_nussinov() twin.Function {
+	return twin.Pair("nussinov", nussinov, quern_copy_nussinov)
+}
+
+func quern_copy_nussinov(n int, bases []uint8, table []int32) {
+	for i := n - 1; i >= 0; i-- {
+		for j := i + 1; j < n; j++ {
+			inner := table[(i+1)*n+j-1]
+			if i < j-1 && bases[i]+bases[j] == 3 {
+				inner++
+			}
+			best := max(table[i*n+j-1], table[(i+1)*n+j], inner)
+			for k := i + 1; k < j; k++ {
+				best = max(best, table[i*n+k]+table[(k+1)*n+j])
+			}
+			table[i*n+j] = best
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_deriche() twin.Function {
+	return twin.Pair("deriche", deriche, quern_copy_deriche)
+}
+
+func quern_copy_deriche(m, n int, alpha float64, in, forward, backward, out []float32) {
+	e := float32(math.Exp(-alpha))
+	s := float32(alpha)
+	k := (1 - e) * (1 - e) / (1 + 2*s*e - e*e)
+	a1, a2, a3, a4, b1, b2 := k, k*e*(s-1), k*e*(s+1), -k*e*e, 2*e, -e*e
+	for i := range m {
+		var x1, y1, y2 float32
+		for j := range n {
+			forward[i*n+j] = a1*in[i*n+j] + a2*x1 + b1*y1 + b2*y2
+			x1, y1, y2 = in[i*n+j], forward[i*n+j], y1
+		}
+	}
+	for i := range m {
+		var x1, x2, y1, y2 float32
+		for j := n - 1; j >= 0; j-- {
+			backward[i*n+j] = a3*x1 + a4*x2 + b1*y1 + b2*y2
+			x1, x2, y1, y2 = in[i*n+j], x1, backward[i*n+j], y1
+		}
+	}
+	for i := range m {
+		for j := range n {
+			out[i*n+j] = forward[i*n+j] + backward[i*n+j]
+		}
+	}
+	for j := range n {
+		var x1, y1, y2 float32
+		for i := range m {
+			forward[i*n+j] = a1*out[i*n+j] + a2*x1 + b1*y1 + b2*y2
+			x1, y1, y2 = out[i*n+j], forward[i*n+j], y1
+		}
+	}
+	for j := range n {
+		var x1, x2, y1, y2 float32
+		for i := m - 1; i >= 0; i-- {
+			backward[i*n+j] = a3*x1 + a4*x2 + b1*y1 + b2*y2
+			x1, x2, y1, y2 = out[i*n+j], x1, backward[i*n+j], y1
+		}
+	}
+	for i := range m {
+		for j := range n {
+			out[i*n+j] = forward[i*n+j] + backward[i*n+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_adi() twin.Function {
+	return twin.Pair("adi", adi, quern_copy_adi)
+}
+
+func quern_copy_adi(steps, n int, rx, ry float64, u, v, p, q []float64) {
+	a, b, d, e := -rx/2, 1+rx, -ry/2, 1+ry
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			v[i], p[i*n], q[i*n] = 1, 0, 1
+			for j := 1; j < n-1; j++ {
+				pivot := a*p[i*n+j-1] + b
+				p[i*n+j] = -a / pivot
+				q[i*n+j] = (-d*u[j*n+i-1] + (1+2*d)*u[j*n+i] - d*u[j*n+i+1] - a*q[i*n+j-1]) / pivot
+			}
+			v[(n-1)*n+i] = 1
+			for j := n - 2; j >= 1; j-- {
+				v[j*n+i] = p[i*n+j]*v[(j+1)*n+i] + q[i*n+j]
+			}
+		}
+		for i := 1; i < n-1; i++ {
+			u[i*n], p[i*n], q[i*n] = 1, 0, 1
+			for j := 1; j < n-1; j++ {
+				pivot := d*p[i*n+j-1] + e
+				p[i*n+j] = -d / pivot
+				q[i*n+j] = (-a*v[(i-1)*n+j] + (1+2*a)*v[i*n+j] - a*v[(i+1)*n+j] - d*q[i*n+j-1]) / pivot
+			}
+			u[i*n+n-1] = 1
+			for j := n - 2; j >= 1; j-- {
+				u[i*n+j] = p[i*n+j]*u[i*n+j+1] + q[i*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_fdtd() twin.Function {
+	return twin.Pair("fdtd", fdtd, quern_copy_fdtd)
+}
+
+func quern_copy_fdtd(m, n int, source, ex, ey, hz []float64) {
+	for _, s := range source {
+		for j := range n {
+			ey[j] = s
+		}
+		for i := 1; i < m; i++ {
+			for j := range n {
+				ey[i*n+j] -= 0.5 * (hz[i*n+j] - hz[(i-1)*n+j])
+			}
+		}
+		for i := range m {
+			for j := 1; j < n; j++ {
+				ex[i*n+j] -= 0.5 * (hz[i*n+j] - hz[i*n+j-1])
+			}
+		}
+		for i := range m - 1 {
+			for j := range n - 1 {
+				hz[i*n+j] -= 0.7 * (ex[i*n+j+1] - ex[i*n+j] + ey[(i+1)*n+j] - ey[i*n+j])
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_heat3D() twin.Function {
+	return twin.Pair("heat3D", heat3D, quern_copy_heat3D)
+}
+
+func quern_copy_heat3D(steps, n int, a, b []float64) {
+	for range steps {
+		diffuse(n, a, b)
+		diffuse(n, b, a)
+	}
+}
+
+//go:noinline
+func quern_pair_diffuse() twin.Function {
+	return twin.Pair("diffuse", diffuse, quern_copy_diffuse)
+}
+
+func quern_copy_diffuse(n int, from, to []float64) {
+	for i := 1; i < n-1; i++ {
+		for j := 1; j < n-1; j++ {
+			for k := 1; k < n-1; k++ {
+				at := (i*n+j)*n + k
+				to[at] = 0.125*(from[at+n*n]-2*from[at]+from[at-n*n]) +
+					0.125*(from[at+n]-2*from[at]+from[at-n]) +
+					0.125*(from[at+1]-2*from[at]+from[at-1]) + from[at]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_jacobi1D() twin.Function {
+	return twin.Pair("jacobi1D", jacobi1D, quern_copy_jacobi1D)
+}
+
+func quern_copy_jacobi1D(steps, n int, a, b []float64) {
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			b[i] = 0.33333 * (a[i-1] + a[i] + a[i+1])
+		}
+		for i := 1; i < n-1; i++ {
+			a[i] = 0.33333 * (b[i-1] + b[i] + b[i+1])
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_jacobi2D() twin.Function {
+	return twin.Pair("jacobi2D", jacobi2D, quern_copy_jacobi2D)
+}
+
+func quern_copy_jacobi2D(steps, n int, a, b []float64) {
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < n-1; j++ {
+				b[i*n+j] = 0.2 * (a[i*n+j] + a[i*n+j-1] + a[i*n+j+1] + a[(i+1)*n+j] + a[(i-1)*n+j])
+			}
+		}
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < n-1; j++ {
+				a[i*n+j] = 0.2 * (b[i*n+j] + b[i*n+j-1] + b[i*n+j+1] + b[(i+1)*n+j] + b[(i-1)*n+j])
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_seidel2D() twin.Function {
+	return twin.Pair("seidel2D", seidel2D, quern_copy_seidel2D)
+}
+
+func quern_copy_seidel2D(steps, n int, a []float64) {
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < n-1; j++ {
+				a[i*n+j] = (a[(i-1)*n+j-1] + a[(i-1)*n+j] + a[(i-1)*n+j+1] +
+					a[i*n+j-1] + a[i*n+j] + a[i*n+j+1] +
+					a[(i+1)*n+j-1] + a[(i+1)*n+j] + a[(i+1)*n+j+1]) / 9
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_denseLayer() twin.Function {
+	return twin.Pair("denseLayer", denseLayer, quern_copy_denseLayer)
+}
+
+func quern_copy_denseLayer(m, n, k int, x, w, bias, y []float32) {
+	for i := range m {
+		for j := range n {
+			s := bias[j]
+			for p := range k {
+				s += x[i*k+p] * w[j*k+p]
+			}
+			y[i*n+j] = max(s, 0)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_complexProduct() twin.Function {
+	return twin.Pair("complexProduct", complexProduct, quern_copy_complexProduct)
+}
+
+func quern_copy_complexProduct(m, n, k int, ar, ai, br, bi, cr, ci []float32) {
+	for i := range m {
+		for j := range n {
+			var re, im float32
+			for p := range k {
+				re += ar[i*k+p]*br[p*n+j] - ai[i*k+p]*bi[p*n+j]
+				im += ar[i*k+p]*bi[p*n+j] + ai[i*k+p]*br[p*n+j]
+			}
+			cr[i*n+j], ci[i*n+j] = re, im
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_contraction() twin.Function {
+	return twin.Pair("contraction", contraction, quern_copy_contraction)
+}
+
+func quern_copy_contraction(m, n, k int, a, b, c []float64) {
+	for i := range m {
+		for j := range n {
+			var s float64
+			for p := range k {
+				for q := range k {
+					s += a[(p*m+i)*k+q] * b[(q*n+j)*k+p]
+				}
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_minPlus() twin.Function {
+	return twin.Pair("minPlus", minPlus, quern_copy_minPlus)
+}
+
+func quern_copy_minPlus(m, n, k int, a, b, c []int32) {
+	for i := range m {
+		for j := range n {
+			for p := range k {
+				c[i*n+j] = min(c[i*n+j], a[i*k+p]+b[p*n+j])
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_cosines() twin.Function {
+	return twin.Pair("cosines", cosines, quern_copy_cosines)
+}
+
+func quern_copy_cosines(m int, query, vectors, out []float32) {
+	for i := range m {
+		var dot, qq, vv float32
+		for p, q := range query {
+			v := vectors[i*len(query)+p]
+			dot += q * v
+			qq += q * q
+			vv += v * v
+		}
+		out[i] = dot / sqrt(qq*vv)
+	}
+}
+
+//go:noinline
+func quern_pair_nearestCentre() twin.Function {
+	return twin.Pair("nearestCentre", nearestCentre, quern_copy_nearestCentre)
+}
+
+func quern_copy_nearestCentre(m, n, k int, points, centres []float32, labels []int32) {
+	for i := range m {
+		label, least := 0, float32(1e30)
+		for j := range n {
+			var s float32
+			for p := range k {
+				d := points[i*k+p] - centres[j*k+p]
+				s += d * d
+			}
+			if s < least {
+				label, least = j, s
+			}
+		}
+		labels[i] = int32(label)
+	}
+}
+
+//go:noinline
+func quern_pair_blockMatch() twin.Function {
+	return twin.Pair("blockMatch", blockMatch, quern_copy_blockMatch)
+}
+
+func quern_copy_blockMatch(h, w, k int, image, block []uint8, cost []int32) {
+	stride := w + k - 1
+	for y := range h {
+		for x := range w {
+			var s int32
+			for dy := range k {
+				for dx := range k {
+					d := int32(image[(y+dy)*stride+x+dx]) - int32(block[dy*k+dx])
+					if d < 0 {
+						d = -d
+					}
+					s += d
+				}
+			}
+			cost[y*w+x] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_fir() twin.Function {
+	return twin.Pair("fir", fir, quern_copy_fir)
+}
+
+func quern_copy_fir(x, taps, y []float32) {
+	for i := range y {
+		var s float32
+		for j, tap := range taps {
+			s += tap * x[i+len(taps)-1-j]
+		}
+		y[i] = s
+	}
+}
+
+//go:noinline
+func quern_pair_autocorrelation() twin.Function {
+	return twin.Pair("autocorrelation", autocorrelation, quern_copy_autocorrelation)
+}
+
+func quern_copy_autocorrelation(x, r []float64) {
+	for lag := range r {
+		var s float64
+		for i := lag; i < len(x); i++ {
+			s += x[i] * x[i-lag]
+		}
+		r[lag] = s
+	}
+}
+
+//go:noinline
+func quern_pair_matchedFilters() twin.Function {
+	return twin.Pair("matchedFilters", matchedFilters, quern_copy_matchedFilters)
+}
+
+func quern_copy_matchedFilters(m, n, k int, x, templates, out []float32) {
+	for at := range m {
+		for t := range n {
+			var s float32
+			for p := range k {
+				s += x[at+p] * templates[t*k+p]
+			}
+			out[at*n+t] = s * s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_differences() twin.Function {
+	return twin.Pair("differences", differences, quern_copy_differences)
+}
+
+func quern_copy_differences(m, n int, x, out []float32) {
+	for lag := range n {
+		var s float32
+		for i := range m {
+			d := x[i] - x[i+lag]
+			s += d * d
+		}
+		out[lag] = s
+	}
+}
+
+//go:noinline
+func quern_pair_lighting() twin.Function {
+	return twin.Pair("lighting", lighting, quern_copy_lighting)
+}
+
+func quern_copy_lighting(m, n int, normals, lamps, out []float32) {
+	for i := range m {
+		var s float32
+		for l := range n {
+			s += lamps[4*l+3] * max(0, normals[3*i]*lamps[4*l]+normals[3*i+1]*lamps[4*l+1]+normals[3*i+2]*lamps[4*l+2])
+		}
+		out[i] = s
+	}
+}
+
+//go:noinline
+func quern_pair_patch() twin.Function {
+	return twin.Pair("patch", patch, quern_copy_patch)
+}
+
+func quern_copy_patch(m, n, k int, rowBasis, columnBasis, control, out []float64) {
+	for u := range m {
+		for v := range n {
+			var s float64
+			for i := range k {
+				for j := range k {
+					s += rowBasis[u*k+i] * columnBasis[v*k+j] * control[i*k+j]
+				}
+			}
+			out[u*n+v] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_residuals() twin.Function {
+	return twin.Pair("residuals", residuals, quern_copy_residuals)
+}
+
+func quern_copy_residuals(m, n, k int, x, y, models, out []float64) {
+	for model := range n {
+		var total float64
+		for i := range m {
+			e := y[i]
+			for p := range k {
+				e -= x[i*k+p] * models[model*k+p]
+			}
+			total += e * e
+		}
+		out[model] = total
+	}
+}
+
+//go:noinline
+func quern_pair_chiSquares() twin.Function {
+	return twin.Pair("chiSquares", chiSquares, quern_copy_chiSquares)
+}
+
+func quern_copy_chiSquares(m, n, k int, a, b, out []float32) {
+	for i := range m {
+		for j := range n {
+			var s float32
+			for p := range k {
+				d := a[i*k+p] - b[j*k+p]
+				s += d * d / (a[i*k+p] + b[j*k+p])
+			}
+			out[i*n+j] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_widestPaths() twin.Function {
+	return twin.Pair("widestPaths", widestPaths, quern_copy_widestPaths)
+}
+
+func quern_copy_widestPaths(n int, width, out []int32) {
+	for u := range n {
+		for v := range n {
+			best := width[u*n+v]
+			for via := range n {
+				best = max(best, min(width[u*n+via], width[via*n+v]))
+			}
+			out[u*n+v] = best
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_hubs() twin.Function {
+	return twin.Pair("hubs", hubs, quern_copy_hubs)
+}
+
+func quern_copy_hubs(n int, links, hub, authority []float64) {
+	for v := range n {
+		authority[v] = 0
+		for u := range n {
+			authority[v] += links[u*n+v] * hub[u]
+		}
+	}
+	for u := range n {
+		hub[u] = 0
+		for v := range n {
+			hub[u] += links[u*n+v] * authority[v]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_softCentres() twin.Function {
+	return twin.Pair("softCentres", softCentres, quern_copy_softCentres)
+}
+
+func quern_copy_softCentres(m, n, k int, points, shares, centres []float32) {
+	for c := range n {
+		for p := range k {
+			var sum, weight float32
+			for i := range m {
+				w := shares[i*n+c] * shares[i*n+c]
+				sum += w * points[i*k+p]
+				weight += w
+			}
+			centres[c*k+p] = sum / weight
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_spreads() twin.Function {
+	return twin.Pair("spreads", spreads, quern_copy_spreads)
+}
+
+func quern_copy_spreads(m, n int, points, out []float64) {
+	for i := range m {
+		var total float64
+		for j := range m {
+			var d float64
+			for p := range n {
+				diff := points[i*n+p] - points[j*n+p]
+				d += diff * diff
+			}
+			total += math.Sqrt(d)
+		}
+		out[i] = total / float64(m)
+	}
+}

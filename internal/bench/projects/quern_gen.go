@@ -3,21 +3,18 @@
 package projects
 
 import (
-	"cmp"
-	_ "embed"
+	"encoding/binary"
 	"image"
+	"math"
+	"math/bits"
 
+	half_ "github.com/quern/quern/half"
 	"github.com/quern/quern/twin"
 )
 
 // Resize resamples each row, weighting colours by their alpha.
 func Resize(dst, src *image.NRGBA, taps [][]tap) {
-	var quernArgs struct {
-		dst      *image.NRGBA
-		src      *image.NRGBA
-		taps     [][]tap
-		declined bool
-	}
+	var quernArgs quern_Resize_args
 	quernArgs.dst = dst
 	quernArgs.src = src
 	quernArgs.taps = taps
@@ -26,8 +23,13 @@ func Resize(dst, src *image.NRGBA, taps [][]tap) {
 	twin.EscapeElements(taps)
 	if quern_Resize.Ready() {
 		twin.Rerun(&quern_Resize, &quernArgs)
-	} else if !twin.RunSerial(&quern_Resize, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_Resize.IsNew() {
+			quern_Resize.SetSource(quern_Resize_source())
+		}
+		if !twin.RunSerial(&quern_Resize, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		resize(dst, src, taps)
@@ -37,13 +39,7 @@ func Resize(dst, src *image.NRGBA, taps [][]tap) {
 // ResizeFixed resamples each row of premultiplied colours with weights in 256ths.
 // Pixel x has len(weights)/len(first) of them, for the pixels from first[x] on.
 func ResizeFixed(dst, src *image.RGBA, first []int, weights []int16) {
-	var quernArgs struct {
-		dst      *image.RGBA
-		src      *image.RGBA
-		first    []int
-		weights  []int16
-		declined bool
-	}
+	var quernArgs quern_ResizeFixed_args
 	quernArgs.dst = dst
 	quernArgs.src = src
 	quernArgs.first = first
@@ -52,8 +48,13 @@ func ResizeFixed(dst, src *image.RGBA, first []int, weights []int16) {
 	twin.EscapePointee(src)
 	if quern_ResizeFixed.Ready() {
 		twin.Rerun(&quern_ResizeFixed, &quernArgs)
-	} else if !twin.RunSerial(&quern_ResizeFixed, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ResizeFixed.IsNew() {
+			quern_ResizeFixed.SetSource(quern_ResizeFixed_source())
+		}
+		if !twin.RunSerial(&quern_ResizeFixed, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		resizeFixed(dst, src, first, weights)
@@ -62,19 +63,20 @@ func ResizeFixed(dst, src *image.RGBA, first []int, weights []int16) {
 
 // Grey replaces the colours of an image by their brightness.
 func Grey(dst, src *image.NRGBA) {
-	var quernArgs struct {
-		dst      *image.NRGBA
-		src      *image.NRGBA
-		declined bool
-	}
+	var quernArgs quern_Grey_args
 	quernArgs.dst = dst
 	quernArgs.src = src
 	twin.EscapePointee(dst)
 	twin.EscapePointee(src)
 	if quern_Grey.Ready() {
 		twin.Rerun(&quern_Grey, &quernArgs)
-	} else if !twin.RunSerial(&quern_Grey, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_Grey.IsNew() {
+			quern_Grey.SetSource(quern_Grey_source())
+		}
+		if !twin.RunSerial(&quern_Grey, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		grey(dst, src)
@@ -83,139 +85,145 @@ func Grey(dst, src *image.NRGBA) {
 
 // MatVecQ8 is the compiled twin of matVecQ8.
 func MatVecQ8(y []float32, weights []byte, x []float32) {
-	var quernArgs struct {
-		y       []float32
-		weights []byte
-		x       []float32
-	}
+	var quernArgs quern_MatVecQ8_args
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_MatVecQ8.Ready() {
 		twin.Rerun(&quern_MatVecQ8, &quernArgs)
-	} else if !twin.RunSerial(&quern_MatVecQ8, &quernArgs, nil) {
-		matVecQ8(y, weights, x)
+	} else {
+		if quern_MatVecQ8.IsNew() {
+			quern_MatVecQ8.SetSource(quern_MatVecQ8_source())
+		}
+		if !twin.RunSerial(&quern_MatVecQ8, &quernArgs, nil) {
+			matVecQ8(y, weights, x)
+		}
 	}
 }
 
 // SharedMatVecQ8 is the compiled twin of matVecQ8.
 func SharedMatVecQ8(y []float32, weights []byte, x []float32) {
-	var quernArgs struct {
-		y       []float32
-		weights []byte
-		x       []float32
-	}
+	var quernArgs quern_SharedMatVecQ8_args
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_SharedMatVecQ8.Ready() {
 		twin.Rerun(&quern_SharedMatVecQ8, &quernArgs)
-	} else if !twin.Run(&quern_SharedMatVecQ8, &quernArgs, nil) {
-		matVecQ8(y, weights, x)
+	} else {
+		if quern_SharedMatVecQ8.IsNew() {
+			quern_SharedMatVecQ8.SetSource(quern_SharedMatVecQ8_source())
+		}
+		if !twin.Run(&quern_SharedMatVecQ8, &quernArgs, nil) {
+			matVecQ8(y, weights, x)
+		}
 	}
 }
 
 // MatVecQ4 finds a block's first 16 weights in its low nibbles, and the others in the high ones.
 func MatVecQ4(y []float32, weights []byte, x []float32) {
-	var quernArgs struct {
-		y       []float32
-		weights []byte
-		x       []float32
-	}
+	var quernArgs quern_MatVecQ4_args
 	quernArgs.y = y
 	quernArgs.weights = weights
 	quernArgs.x = x
 	if quern_MatVecQ4.Ready() {
 		twin.Rerun(&quern_MatVecQ4, &quernArgs)
-	} else if !twin.RunSerial(&quern_MatVecQ4, &quernArgs, nil) {
-		matVecQ4(y, weights, x)
+	} else {
+		if quern_MatVecQ4.IsNew() {
+			quern_MatVecQ4.SetSource(quern_MatVecQ4_source())
+		}
+		if !twin.RunSerial(&quern_MatVecQ4, &quernArgs, nil) {
+			matVecQ4(y, weights, x)
+		}
 	}
 }
 
 // RMSNorm is the compiled twin of rmsNorm.
 func RMSNorm(y, x, gain []float32) {
-	var quernArgs struct {
-		y    []float32
-		x    []float32
-		gain []float32
-	}
+	var quernArgs quern_RMSNorm_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.gain = gain
 	if quern_RMSNorm.Ready() {
 		twin.RerunGeneral(&quern_RMSNorm, &quernArgs)
-	} else if !twin.RunSerial(&quern_RMSNorm, &quernArgs, nil) {
-		rmsNorm(y, x, gain)
+	} else {
+		if quern_RMSNorm.IsNew() {
+			quern_RMSNorm.SetSource(quern_RMSNorm_source())
+		}
+		if !twin.RunSerial(&quern_RMSNorm, &quernArgs, nil) {
+			rmsNorm(y, x, gain)
+		}
 	}
 }
 
 // Dot is the compiled twin of dot.
 func Dot(a, b []float32) (float32, error) {
-	var quernArgs struct {
-		a       []float32
-		b       []float32
-		result0 float32
-		result1 error
-		slot4   *error
-	}
+	var quernArgs quern_Dot_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.slot4 = &errLengths
 	if quern_Dot.Ready() {
 		twin.RerunGeneral(&quern_Dot, &quernArgs)
-	} else if !twin.RunSerial(&quern_Dot, &quernArgs, nil) {
-		return dot(a, b)
+	} else {
+		if quern_Dot.IsNew() {
+			quern_Dot.SetSource(quern_Dot_source())
+		}
+		if !twin.RunSerial(&quern_Dot, &quernArgs, nil) {
+			return dot(a, b)
+		}
 	}
 	return quernArgs.result0, twin.Detach(quernArgs.result1)
 }
 
 // Distance is the compiled twin of distance.
 func Distance(a, b []float32) float32 {
-	var quernArgs struct {
-		a       []float32
-		b       []float32
-		result0 float32
-	}
+	var quernArgs quern_Distance_args
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Distance.Ready() {
 		twin.RerunGeneral(&quern_Distance, &quernArgs)
-	} else if !twin.RunSerial(&quern_Distance, &quernArgs, nil) {
-		return distance(a, b)
+	} else {
+		if quern_Distance.IsNew() {
+			quern_Distance.SetSource(quern_Distance_source())
+		}
+		if !twin.RunSerial(&quern_Distance, &quernArgs, nil) {
+			return distance(a, b)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Cosine is the compiled twin of cosine.
 func Cosine(a, b []float32) float32 {
-	var quernArgs struct {
-		a       []float32
-		b       []float32
-		result0 float32
-	}
+	var quernArgs quern_Cosine_args
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Cosine.Ready() {
 		twin.RerunGeneral(&quern_Cosine, &quernArgs)
-	} else if !twin.RunSerial(&quern_Cosine, &quernArgs, nil) {
-		return cosine(a, b)
+	} else {
+		if quern_Cosine.IsNew() {
+			quern_Cosine.SetSource(quern_Cosine_source())
+		}
+		if !twin.RunSerial(&quern_Cosine, &quernArgs, nil) {
+			return cosine(a, b)
+		}
 	}
 	return quernArgs.result0
 }
 
 // UnrolledDot keeps four sums by hand, and its directive allows no more.
 func UnrolledDot(a, b []float32) float32 {
-	var quernArgs struct {
-		a       []float32
-		b       []float32
-		result0 float32
-	}
+	var quernArgs quern_UnrolledDot_args
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_UnrolledDot.Ready() {
 		twin.Rerun(&quern_UnrolledDot, &quernArgs)
-	} else if !twin.RunSerial(&quern_UnrolledDot, &quernArgs, nil) {
-		return unrolledDot(a, b)
+	} else {
+		if quern_UnrolledDot.IsNew() {
+			quern_UnrolledDot.SetSource(quern_UnrolledDot_source())
+		}
+		if !twin.RunSerial(&quern_UnrolledDot, &quernArgs, nil) {
+			return unrolledDot(a, b)
+		}
 	}
 	return quernArgs.result0
 }
@@ -226,37 +234,38 @@ func Hamming(distances []int32, codes, query []uint64) {
 		hamming(distances, codes, query)
 		return
 	}
-	var quernArgs struct {
-		distances []int32
-		codes     []uint64
-		query     []uint64
-	}
+	var quernArgs quern_Hamming_args
 	quernArgs.distances = distances
 	quernArgs.codes = codes
 	quernArgs.query = query
 	if quern_Hamming.Ready() {
 		twin.Rerun(&quern_Hamming, &quernArgs)
-	} else if !twin.RunSerial(&quern_Hamming, &quernArgs, nil) {
-		hamming(distances, codes, query)
+	} else {
+		if quern_Hamming.IsNew() {
+			quern_Hamming.SetSource(quern_Hamming_source())
+		}
+		if !twin.RunSerial(&quern_Hamming, &quernArgs, nil) {
+			hamming(distances, codes, query)
+		}
 	}
 }
 
 // Forward is the compiled twin of forward.
 func (t *transform) Forward(dst, src []complex128) {
-	var quernArgs struct {
-		t        *transform
-		dst      []complex128
-		src      []complex128
-		declined bool
-	}
+	var quernArgs quern_transform_Forward_args
 	quernArgs.t = t
 	quernArgs.dst = dst
 	quernArgs.src = src
 	twin.EscapePointee(t)
 	if quern_transform_Forward.Ready() {
 		twin.Rerun(&quern_transform_Forward, &quernArgs)
-	} else if !twin.RunSerial(&quern_transform_Forward, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_transform_Forward.IsNew() {
+			quern_transform_Forward.SetSource(quern_transform_Forward_source())
+		}
+		if !twin.RunSerial(&quern_transform_Forward, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		t.forward(dst, src)
@@ -265,46 +274,53 @@ func (t *transform) Forward(dst, src []complex128) {
 
 // Mix multiplies two spectra.
 func Mix(dst, a, b []complex128) {
-	var quernArgs struct {
-		dst []complex128
-		a   []complex128
-		b   []complex128
-	}
+	var quernArgs quern_Mix_args
 	quernArgs.dst = dst
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Mix.Ready() {
 		twin.Rerun(&quern_Mix, &quernArgs)
-	} else if !twin.RunSerial(&quern_Mix, &quernArgs, nil) {
-		mix(dst, a, b)
+	} else {
+		if quern_Mix.IsNew() {
+			quern_Mix.SetSource(quern_Mix_source())
+		}
+		if !twin.RunSerial(&quern_Mix, &quernArgs, nil) {
+			mix(dst, a, b)
+		}
 	}
 }
 
 // Filter is the compiled twin of filter.
 func (f *biquad) Filter(dst, src [][2]float64) {
-	var quernArgs struct {
-		f        *biquad
-		dst      [][2]float64
-		src      [][2]float64
-		declined bool
-	}
+	var quernArgs quern_biquad_Filter_args
 	quernArgs.f = f
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_biquad_Filter.Ready() {
 		twin.Rerun(&quern_biquad_Filter, &quernArgs)
-	} else if !twin.RunSerial(&quern_biquad_Filter, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_biquad_Filter.IsNew() {
+			quern_biquad_Filter.SetSource(quern_biquad_Filter_source())
+		}
+		if !twin.RunSerial(&quern_biquad_Filter, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		f.filter(dst, src)
 	}
 }
 
+type quern_Resize_args struct {
+	dst      *image.NRGBA
+	src      *image.NRGBA
+	taps     [][]tap
+	declined bool
+}
+
 var quern_Resize = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Resize",
-	Format: 1,
-	Stale:  quern_Resize_stale,
+	Format: 2,
 	IR: `
 define void @Resize() "quern-trusted" "quern-serial" {
 entry:
@@ -367,12 +383,12 @@ loop:
 body:
   %23 = mul i64 %y, %Stride
   %24 = icmp ule i64 %23, %Pix.1
-  call void @quern.check(i1 %24, i64 3, i64 %23, i64 %Pix.1)
+  call void @quern.check(i1 %24, i64 1283, i64 %23, i64 %Pix.1)
   %25 = getelementptr i8, ptr %Pix, i64 %23
   %26 = sub i64 %Pix.2, %23
   %27 = mul i64 %y, %Stride.1
   %28 = icmp ule i64 %27, %Pix.4
-  call void @quern.check(i1 %28, i64 3, i64 %27, i64 %Pix.4)
+  call void @quern.check(i1 %28, i64 1283, i64 %27, i64 %Pix.4)
   %29 = getelementptr i8, ptr %Pix.3, i64 %27
   %30 = sub i64 %Pix.5, %27
   br label %loop.1
@@ -407,34 +423,34 @@ body.2:
   %42 = mul i64 4, %38
   %43 = add i64 %42, 4
   %44 = icmp ule i64 %43, %26
-  call void @quern.check(i1 %44, i64 2, i64 %43, i64 %26)
+  call void @quern.check(i1 %44, i64 2306, i64 %43, i64 %26)
   %45 = icmp ule i64 %41, %43
-  call void @quern.check(i1 %45, i64 3, i64 %41, i64 %43)
+  call void @quern.check(i1 %45, i64 2307, i64 %41, i64 %43)
   %46 = getelementptr i8, ptr %25, i64 %41
   %47 = sub i64 %43, %41
   %48 = getelementptr i8, ptr %46, i64 3
   %49 = icmp ult i64 3, %47
-  call void @quern.check(i1 %49, i64 0, i64 3, i64 %47)
+  call void @quern.check(i1 %49, i64 2560, i64 3, i64 %47)
   %50 = load i8, ptr %48
   %51 = uitofp i8 %50 to double
   %52 = fmul double %51, %40
   %53 = getelementptr i8, ptr %46, i64 0
   %54 = icmp ult i64 0, %47
-  call void @quern.check(i1 %54, i64 0, i64 0, i64 %47)
+  call void @quern.check(i1 %54, i64 2816, i64 0, i64 %47)
   %55 = load i8, ptr %53
   %56 = uitofp i8 %55 to double
   %57 = fmul double %56, %52
   %58 = fadd double %r, %57
   %59 = getelementptr i8, ptr %46, i64 1
   %60 = icmp ult i64 1, %47
-  call void @quern.check(i1 %60, i64 0, i64 1, i64 %47)
+  call void @quern.check(i1 %60, i64 3072, i64 1, i64 %47)
   %61 = load i8, ptr %59
   %62 = uitofp i8 %61 to double
   %63 = fmul double %62, %52
   %64 = fadd double %g, %63
   %65 = getelementptr i8, ptr %46, i64 2
   %66 = icmp ult i64 2, %47
-  call void @quern.check(i1 %66, i64 0, i64 2, i64 %47)
+  call void @quern.check(i1 %66, i64 3328, i64 2, i64 %47)
   %67 = load i8, ptr %65
   %68 = uitofp i8 %67 to double
   %69 = fmul double %68, %52
@@ -452,9 +468,9 @@ then:
   %75 = mul i64 4, %x
   %76 = add i64 %75, 4
   %77 = icmp ule i64 %76, %30
-  call void @quern.check(i1 %77, i64 2, i64 %76, i64 %30)
+  call void @quern.check(i1 %77, i64 4354, i64 %76, i64 %30)
   %78 = icmp ule i64 %74, %76
-  call void @quern.check(i1 %78, i64 3, i64 %74, i64 %76)
+  call void @quern.check(i1 %78, i64 4355, i64 %74, i64 %76)
   %79 = getelementptr i8, ptr %29, i64 %74
   %80 = sub i64 %76, %74
   %81 = fdiv double 1.000000e+00, %a
@@ -489,13 +505,13 @@ then:
   %110 = icmp ult i64 2, %80
   %111 = getelementptr i8, ptr %79, i64 3
   %112 = icmp ult i64 3, %80
-  call void @quern.check(i1 %106, i64 0, i64 0, i64 %80)
+  call void @quern.check(i1 %106, i64 4608, i64 0, i64 %80)
   store i8 %87, ptr %105
-  call void @quern.check(i1 %108, i64 0, i64 1, i64 %80)
+  call void @quern.check(i1 %108, i64 4608, i64 1, i64 %80)
   store i8 %93, ptr %107
-  call void @quern.check(i1 %110, i64 0, i64 2, i64 %80)
+  call void @quern.check(i1 %110, i64 4608, i64 2, i64 %80)
   store i8 %99, ptr %109
-  call void @quern.check(i1 %112, i64 0, i64 3, i64 %80)
+  call void @quern.check(i1 %112, i64 4608, i64 3, i64 %80)
   store i8 %104, ptr %111
   br label %endif
 
@@ -513,24 +529,33 @@ done.2:
 `,
 }
 
-func quern_Resize_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_images_go, map[string]uint64{
-			"resize":              0x539604d9ac869af9,
-			"the import of image": 0x3887a7b7d3ce6097,
-			"tap":                 0x3d962ecbfe96f9bf,
-			"toByte":              0xbe4be6527f16b384,
-		}),
-		twin.SameLayout[image.Rectangle]("32{0 Min Point, 16 Max Point}"),
-		twin.SameLayout[image.NRGBA]("64{0 Pix []uint8, 24 Stride int, 32 Rect Rectangle}"),
-		twin.SameLayout[image.Point]("16{0 X int, 8 Y int}"),
-	)
+func quern_Resize_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Resize serial nofuse",
+		Functions: []twin.Function{
+			quern_pair_resize(),
+			quern_pair_toByte(),
+		},
+		Types: []twin.Type{
+			{Name: "image.NRGBA", Pointer: (*image.NRGBA)(nil), Fingerprint: 0x1b6277a057097954},
+			{Name: "tap", Pointer: (*tap)(nil), Fingerprint: 0xfb4d69538ba5cee2},
+			{Name: "image.Rectangle", Pointer: (*image.Rectangle)(nil), Fingerprint: 0xa7b12d0c28e2cd81},
+		},
+		Opened: []string{"image.NRGBA", "image.Point", "image.Rectangle", "projects.tap"},
+	}
+}
+
+type quern_ResizeFixed_args struct {
+	dst      *image.RGBA
+	src      *image.RGBA
+	first    []int
+	weights  []int16
+	declined bool
 }
 
 var quern_ResizeFixed = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.ResizeFixed",
-	Format: 1,
-	Stale:  quern_ResizeFixed_stale,
+	Format: 2,
 	IR: `
 define void @ResizeFixed() "quern-trusted" "quern-serial" {
 entry:
@@ -592,7 +617,7 @@ decline.1:
   %Stride.1 = load i64, ptr %24, !quern.invariant !{}
   %25 = sub i64 %X.1, %X
   %26 = icmp ne i64 %first.len, 0
-  call void @quern.check(i1 %26, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %26, i64 1033, i64 0, i64 0)
   %27 = sdiv i64 %weights.len, %first.len
   %28 = sub i64 %25, 1
   %29 = sub i64 %Y.1, %Y
@@ -606,7 +631,7 @@ loop:
 body:
   %31 = mul i64 %y, %Stride
   %32 = icmp ule i64 %31, %Pix.1
-  call void @quern.check(i1 %32, i64 3, i64 %31, i64 %Pix.1)
+  call void @quern.check(i1 %32, i64 1539, i64 %31, i64 %Pix.1)
   %33 = getelementptr i8, ptr %Pix, i64 %31
   %34 = sub i64 %Pix.1, %31
   br label %loop.1
@@ -628,11 +653,11 @@ body.1:
   store i32 0, ptr %40
   %41 = mul i64 %x, %27
   %42 = icmp ule i64 %41, %weights.len
-  call void @quern.check(i1 %42, i64 3, i64 %41, i64 %weights.len)
+  call void @quern.check(i1 %42, i64 2307, i64 %41, i64 %weights.len)
   %43 = getelementptr i16, ptr %weights, i64 %41
   %44 = sub i64 %weights.cap, %41
   %45 = icmp ule i64 %27, %44
-  call void @quern.check(i1 %45, i64 2, i64 %27, i64 %44)
+  call void @quern.check(i1 %45, i64 2306, i64 %27, i64 %44)
   br label %loop.2
 
 loop.2:
@@ -652,7 +677,7 @@ body.2:
   %55 = sext i16 %48 to i32
   %56 = getelementptr i8, ptr %33, i64 %52
   %57 = icmp ult i64 %52, %34
-  call void @quern.check(i1 %57, i64 0, i64 %52, i64 %34)
+  call void @quern.check(i1 %57, i64 2816, i64 %52, i64 %34)
   %58 = load i8, ptr %56
   %59 = zext i8 %58 to i32
   %60 = mul i32 %55, %59
@@ -664,7 +689,7 @@ body.2:
   %65 = add i64 %52, 1
   %66 = getelementptr i8, ptr %33, i64 %65
   %67 = icmp ult i64 %65, %34
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %34)
+  call void @quern.check(i1 %67, i64 3072, i64 %65, i64 %34)
   %68 = load i8, ptr %66
   %69 = zext i8 %68 to i32
   %70 = mul i32 %64, %69
@@ -676,7 +701,7 @@ body.2:
   %75 = add i64 %52, 2
   %76 = getelementptr i8, ptr %33, i64 %75
   %77 = icmp ult i64 %75, %34
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %34)
+  call void @quern.check(i1 %77, i64 3328, i64 %75, i64 %34)
   %78 = load i8, ptr %76
   %79 = zext i8 %78 to i32
   %80 = mul i32 %74, %79
@@ -688,7 +713,7 @@ body.2:
   %85 = add i64 %52, 3
   %86 = getelementptr i8, ptr %33, i64 %85
   %87 = icmp ult i64 %85, %34
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %34)
+  call void @quern.check(i1 %87, i64 3584, i64 %85, i64 %34)
   %88 = load i8, ptr %86
   %89 = zext i8 %88 to i32
   %90 = mul i32 %84, %89
@@ -732,7 +757,7 @@ body.3:
   %113 = call i32 @llvm.smax.i32(i32 %112, i32 0)
   %114 = call i32 @llvm.smin.i32(i32 %113, i32 255)
   %115 = trunc i32 %114 to i8
-  call void @quern.check(i1 %111, i64 0, i64 %109, i64 %Pix.3)
+  call void @quern.check(i1 %111, i64 4352, i64 %109, i64 %Pix.3)
   store i8 %115, ptr %110
   %116 = add i64 %channel, 1
   br label %loop.3
@@ -751,22 +776,29 @@ done.3:
 `,
 }
 
-func quern_ResizeFixed_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_images_go, map[string]uint64{
-			"resizeFixed":         0x612680bf4e4c90e6,
-			"the import of image": 0x3887a7b7d3ce6097,
-		}),
-		twin.SameLayout[image.Rectangle]("32{0 Min Point, 16 Max Point}"),
-		twin.SameLayout[image.RGBA]("64{0 Pix []uint8, 24 Stride int, 32 Rect Rectangle}"),
-		twin.SameLayout[image.Point]("16{0 X int, 8 Y int}"),
-	)
+func quern_ResizeFixed_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ResizeFixed serial",
+		Functions: []twin.Function{
+			quern_pair_resizeFixed(),
+		},
+		Types: []twin.Type{
+			{Name: "image.RGBA", Pointer: (*image.RGBA)(nil), Fingerprint: 0x0f249d3616cac832},
+			{Name: "image.Rectangle", Pointer: (*image.Rectangle)(nil), Fingerprint: 0xa7b12d0c28e2cd81},
+		},
+		Opened: []string{"image.Point", "image.RGBA", "image.Rectangle"},
+	}
+}
+
+type quern_Grey_args struct {
+	dst      *image.NRGBA
+	src      *image.NRGBA
+	declined bool
 }
 
 var quern_Grey = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Grey",
-	Format: 1,
-	Stale:  quern_Grey_stale,
+	Format: 2,
 	IR: `
 define void @Grey() "quern-trusted" "quern-serial" {
 entry:
@@ -815,39 +847,39 @@ body:
   %15 = add i64 %i, 4
   %16 = add i64 %i, 4
   %17 = icmp ule i64 %16, %Pix.2
-  call void @quern.check(i1 %17, i64 5, i64 %16, i64 %Pix.2)
+  call void @quern.check(i1 %17, i64 1285, i64 %16, i64 %Pix.2)
   %18 = icmp ule i64 %15, %16
-  call void @quern.check(i1 %18, i64 6, i64 %15, i64 %16)
+  call void @quern.check(i1 %18, i64 1286, i64 %15, i64 %16)
   %19 = icmp ule i64 %i, %15
-  call void @quern.check(i1 %19, i64 7, i64 %i, i64 %15)
+  call void @quern.check(i1 %19, i64 1287, i64 %i, i64 %15)
   %20 = getelementptr i8, ptr %Pix.1, i64 %i
   %21 = sub i64 %15, %i
   %22 = add i64 %i, 4
   %23 = add i64 %i, 4
   %24 = icmp ule i64 %23, %Pix.4
-  call void @quern.check(i1 %24, i64 5, i64 %23, i64 %Pix.4)
+  call void @quern.check(i1 %24, i64 1285, i64 %23, i64 %Pix.4)
   %25 = icmp ule i64 %22, %23
-  call void @quern.check(i1 %25, i64 6, i64 %22, i64 %23)
+  call void @quern.check(i1 %25, i64 1286, i64 %22, i64 %23)
   %26 = icmp ule i64 %i, %22
-  call void @quern.check(i1 %26, i64 7, i64 %i, i64 %22)
+  call void @quern.check(i1 %26, i64 1287, i64 %i, i64 %22)
   %27 = getelementptr i8, ptr %Pix.3, i64 %i
   %28 = sub i64 %22, %i
   %29 = getelementptr i8, ptr %20, i64 0
   %30 = icmp ult i64 0, %21
-  call void @quern.check(i1 %30, i64 0, i64 0, i64 %21)
+  call void @quern.check(i1 %30, i64 1536, i64 0, i64 %21)
   %31 = load i8, ptr %29
   %32 = zext i8 %31 to i32
   %33 = mul i32 77, %32
   %34 = getelementptr i8, ptr %20, i64 1
   %35 = icmp ult i64 1, %21
-  call void @quern.check(i1 %35, i64 0, i64 1, i64 %21)
+  call void @quern.check(i1 %35, i64 1536, i64 1, i64 %21)
   %36 = load i8, ptr %34
   %37 = zext i8 %36 to i32
   %38 = mul i32 150, %37
   %39 = add i32 %33, %38
   %40 = getelementptr i8, ptr %20, i64 2
   %41 = icmp ult i64 2, %21
-  call void @quern.check(i1 %41, i64 0, i64 2, i64 %21)
+  call void @quern.check(i1 %41, i64 1536, i64 2, i64 %21)
   %42 = load i8, ptr %40
   %43 = zext i8 %42 to i32
   %44 = mul i32 29, %43
@@ -864,15 +896,15 @@ body:
   %55 = icmp ult i64 3, %28
   %56 = getelementptr i8, ptr %20, i64 3
   %57 = icmp ult i64 3, %21
-  call void @quern.check(i1 %57, i64 0, i64 3, i64 %21)
+  call void @quern.check(i1 %57, i64 1792, i64 3, i64 %21)
   %58 = load i8, ptr %56
-  call void @quern.check(i1 %49, i64 0, i64 0, i64 %28)
+  call void @quern.check(i1 %49, i64 1792, i64 0, i64 %28)
   store i8 %47, ptr %48
-  call void @quern.check(i1 %51, i64 0, i64 1, i64 %28)
+  call void @quern.check(i1 %51, i64 1792, i64 1, i64 %28)
   store i8 %47, ptr %50
-  call void @quern.check(i1 %53, i64 0, i64 2, i64 %28)
+  call void @quern.check(i1 %53, i64 1792, i64 2, i64 %28)
   store i8 %47, ptr %52
-  call void @quern.check(i1 %55, i64 0, i64 3, i64 %28)
+  call void @quern.check(i1 %55, i64 1792, i64 3, i64 %28)
   store i8 %58, ptr %54
   %59 = add i64 %i, 4
   br label %loop
@@ -883,20 +915,28 @@ done:
 `,
 }
 
-func quern_Grey_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_images_go, map[string]uint64{
-			"grey":                0x500df7588ef5f136,
-			"the import of image": 0x3887a7b7d3ce6097,
-		}),
-		twin.SameLayout[image.NRGBA]("64{0 Pix []uint8, 24 Stride int, 32 Rect Rectangle}"),
-	)
+func quern_Grey_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Grey serial",
+		Functions: []twin.Function{
+			quern_pair_grey(),
+		},
+		Types: []twin.Type{
+			{Name: "image.NRGBA", Pointer: (*image.NRGBA)(nil), Fingerprint: 0xe22b247aab65c8a4},
+		},
+		Opened: []string{"image.NRGBA"},
+	}
+}
+
+type quern_MatVecQ8_args struct {
+	y       []float32
+	weights []byte
+	x       []float32
 }
 
 var quern_MatVecQ8 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.MatVecQ8",
-	Format: 1,
-	Stale:  quern_MatVecQ8_stale,
+	Format: 2,
 	IR: `
 define void @MatVecQ8() "quern-trusted" "quern-serial" {
 entry:
@@ -936,13 +976,13 @@ body.1:
   %10 = add i64 %9, %b
   %11 = mul i64 %10, 34
   %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %weights.len)
+  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
   %13 = getelementptr i8, ptr %weights, i64 %11
   %14 = sub i64 %weights.cap, %11
   %15 = icmp ule i64 34, %14
-  call void @quern.check(i1 %15, i64 2, i64 34, i64 %14)
+  call void @quern.check(i1 %15, i64 2050, i64 34, i64 %14)
   %16 = icmp ule i64 2, 34
-  call void @quern.check(i1 %16, i64 3, i64 2, i64 34)
+  call void @quern.check(i1 %16, i64 2563, i64 2, i64 34)
   %17 = getelementptr i8, ptr %13, i64 2
   %18 = sub i64 34, 2
   br label %loop.2
@@ -961,7 +1001,7 @@ body.2:
   %24 = add i64 %23, %i
   %25 = getelementptr float, ptr %x, i64 %24
   %26 = icmp ult i64 %24, %x.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %x.len)
+  call void @quern.check(i1 %26, i64 2816, i64 %24, i64 %x.len)
   %27 = load float, ptr %25
   %28 = fmul reassoc contract float %22, %27
   %29 = fadd reassoc contract float %part, %28
@@ -970,7 +1010,7 @@ body.2:
 
 done:
   %31 = icmp ult i64 1, 34
-  call void @quern.check(i1 %31, i64 0, i64 1, i64 34)
+  call void @quern.check(i1 %31, i64 16778240, i64 1, i64 34)
   %32 = load i16, ptr %13
   %33 = bitcast i16 %32 to half
   %34 = fpext half %33 to float
@@ -982,7 +1022,7 @@ done:
 done.1:
   %38 = getelementptr float, ptr %y, i64 %row
   %39 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %39, i64 0, i64 %row, i64 %y.len)
+  call void @quern.check(i1 %39, i64 3840, i64 %row, i64 %y.len)
   store float %sum, ptr %38
   %40 = add i64 %row, 1
   br label %loop
@@ -993,21 +1033,30 @@ done.2:
 `,
 }
 
-func quern_MatVecQ8_stale() error {
-	return twin.SameDeclarations(quern_inference_go, map[string]uint64{
-		"matVecQ8":     0x2f33cfdd16807a92,
-		"blockWeights": 0x75d1e25923b3e492,
-		"q8Bytes":      0x89fa5d178678fa72,
-		"scaleOf":      0xb05e55e76adc5401,
-		"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-		"the import of encoding/binary":                    0x6c3021d30e6bab91,
-	})
+func quern_MatVecQ8_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MatVecQ8 reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_matVecQ8(),
+			quern_pair_scaleOf(),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half_.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "half.Float16"},
+	}
+}
+
+type quern_SharedMatVecQ8_args struct {
+	y       []float32
+	weights []byte
+	x       []float32
 }
 
 var quern_SharedMatVecQ8 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.SharedMatVecQ8",
-	Format: 1,
-	Stale:  quern_SharedMatVecQ8_stale,
+	Format: 2,
 	IR: `
 define void @SharedMatVecQ8() "quern-trusted" {
 entry:
@@ -1047,13 +1096,13 @@ body.1:
   %10 = add i64 %9, %b
   %11 = mul i64 %10, 34
   %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %weights.len)
+  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
   %13 = getelementptr i8, ptr %weights, i64 %11
   %14 = sub i64 %weights.cap, %11
   %15 = icmp ule i64 34, %14
-  call void @quern.check(i1 %15, i64 2, i64 34, i64 %14)
+  call void @quern.check(i1 %15, i64 2050, i64 34, i64 %14)
   %16 = icmp ule i64 2, 34
-  call void @quern.check(i1 %16, i64 3, i64 2, i64 34)
+  call void @quern.check(i1 %16, i64 2563, i64 2, i64 34)
   %17 = getelementptr i8, ptr %13, i64 2
   %18 = sub i64 34, 2
   br label %loop.2
@@ -1072,7 +1121,7 @@ body.2:
   %24 = add i64 %23, %i
   %25 = getelementptr float, ptr %x, i64 %24
   %26 = icmp ult i64 %24, %x.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %x.len)
+  call void @quern.check(i1 %26, i64 2816, i64 %24, i64 %x.len)
   %27 = load float, ptr %25
   %28 = fmul reassoc contract float %22, %27
   %29 = fadd reassoc contract float %part, %28
@@ -1081,7 +1130,7 @@ body.2:
 
 done:
   %31 = icmp ult i64 1, 34
-  call void @quern.check(i1 %31, i64 0, i64 1, i64 34)
+  call void @quern.check(i1 %31, i64 16778240, i64 1, i64 34)
   %32 = load i16, ptr %13
   %33 = bitcast i16 %32 to half
   %34 = fpext half %33 to float
@@ -1093,7 +1142,7 @@ done:
 done.1:
   %38 = getelementptr float, ptr %y, i64 %row
   %39 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %39, i64 0, i64 %row, i64 %y.len)
+  call void @quern.check(i1 %39, i64 3840, i64 %row, i64 %y.len)
   store float %sum, ptr %38
   %40 = add i64 %row, 1
   br label %loop
@@ -1104,21 +1153,30 @@ done.2:
 `,
 }
 
-func quern_SharedMatVecQ8_stale() error {
-	return twin.SameDeclarations(quern_inference_go, map[string]uint64{
-		"matVecQ8":     0x2f33cfdd16807a92,
-		"blockWeights": 0x75d1e25923b3e492,
-		"q8Bytes":      0x89fa5d178678fa72,
-		"scaleOf":      0xb05e55e76adc5401,
-		"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-		"the import of encoding/binary":                    0x6c3021d30e6bab91,
-	})
+func quern_SharedMatVecQ8_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SharedMatVecQ8 reassociate",
+		Functions: []twin.Function{
+			quern_pair_matVecQ8(),
+			quern_pair_scaleOf(),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half_.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "half.Float16"},
+	}
+}
+
+type quern_MatVecQ4_args struct {
+	y       []float32
+	weights []byte
+	x       []float32
 }
 
 var quern_MatVecQ4 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.MatVecQ4",
-	Format: 1,
-	Stale:  quern_MatVecQ4_stale,
+	Format: 2,
 	IR: `
 define void @MatVecQ4() "quern-trusted" "quern-serial" {
 entry:
@@ -1158,18 +1216,18 @@ body.1:
   %10 = add i64 %9, %b
   %11 = mul i64 %10, 18
   %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 3, i64 %11, i64 %weights.len)
+  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
   %13 = getelementptr i8, ptr %weights, i64 %11
   %14 = sub i64 %weights.cap, %11
   %15 = icmp ule i64 18, %14
-  call void @quern.check(i1 %15, i64 2, i64 18, i64 %14)
+  call void @quern.check(i1 %15, i64 2050, i64 18, i64 %14)
   %16 = mul i64 %b, 32
   %17 = icmp ule i64 %16, %x.len
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %x.len)
+  call void @quern.check(i1 %17, i64 2051, i64 %16, i64 %x.len)
   %18 = getelementptr float, ptr %x, i64 %16
   %19 = sub i64 %x.len, %16
   %20 = icmp ule i64 2, 18
-  call void @quern.check(i1 %20, i64 3, i64 2, i64 18)
+  call void @quern.check(i1 %20, i64 2563, i64 2, i64 18)
   %21 = getelementptr i8, ptr %13, i64 2
   %22 = sub i64 18, 2
   br label %loop.2
@@ -1189,7 +1247,7 @@ body.2:
   %29 = sitofp i32 %28 to float
   %30 = getelementptr float, ptr %18, i64 %i
   %31 = icmp ult i64 %i, %19
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %19)
+  call void @quern.check(i1 %31, i64 2816, i64 %i, i64 %19)
   %32 = load float, ptr %30
   %33 = fmul reassoc contract float %29, %32
   %34 = lshr i8 %25, 4
@@ -1199,7 +1257,7 @@ body.2:
   %38 = add i64 %i, 16
   %39 = getelementptr float, ptr %18, i64 %38
   %40 = icmp ult i64 %38, %19
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %19)
+  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %19)
   %41 = load float, ptr %39
   %42 = fmul reassoc contract float %37, %41
   %43 = fadd reassoc contract float %33, %42
@@ -1209,7 +1267,7 @@ body.2:
 
 done:
   %46 = icmp ult i64 1, 18
-  call void @quern.check(i1 %46, i64 0, i64 1, i64 18)
+  call void @quern.check(i1 %46, i64 16778240, i64 1, i64 18)
   %47 = load i16, ptr %13
   %48 = bitcast i16 %47 to half
   %49 = fpext half %48 to float
@@ -1221,7 +1279,7 @@ done:
 done.1:
   %53 = getelementptr float, ptr %y, i64 %row
   %54 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %54, i64 0, i64 %row, i64 %y.len)
+  call void @quern.check(i1 %54, i64 3840, i64 %row, i64 %y.len)
   store float %sum, ptr %53
   %55 = add i64 %row, 1
   br label %loop
@@ -1232,21 +1290,30 @@ done.2:
 `,
 }
 
-func quern_MatVecQ4_stale() error {
-	return twin.SameDeclarations(quern_inference_go, map[string]uint64{
-		"matVecQ4":     0xef1675d3814140d2,
-		"blockWeights": 0x75d1e25923b3e492,
-		"q4Bytes":      0x7431f6cd63a9f0e5,
-		"scaleOf":      0xb05e55e76adc5401,
-		"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-		"the import of encoding/binary":                    0x6c3021d30e6bab91,
-	})
+func quern_MatVecQ4_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MatVecQ4 reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_matVecQ4(),
+			quern_pair_scaleOf(),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half_.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "half.Float16"},
+	}
+}
+
+type quern_RMSNorm_args struct {
+	y    []float32
+	x    []float32
+	gain []float32
 }
 
 var quern_RMSNorm = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.RMSNorm",
-	Format: 1,
-	Stale:  quern_RMSNorm_stale,
+	Format: 2,
 	IR: `
 define void @RMSNorm() "quern-trusted" "quern-serial" {
 entry:
@@ -1298,15 +1365,15 @@ body.1:
   %20 = icmp ult i64 %i.1, %y.len
   %21 = getelementptr float, ptr %gain, i64 %i.1
   %22 = icmp ult i64 %i.1, %gain.len
-  call void @quern.check(i1 %22, i64 0, i64 %i.1, i64 %gain.len)
+  call void @quern.check(i1 %22, i64 2560, i64 %i.1, i64 %gain.len)
   %23 = load float, ptr %21
   %24 = fmul reassoc contract float %23, %17
   %25 = getelementptr float, ptr %x, i64 %i.1
   %26 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %26, i64 0, i64 %i.1, i64 %x.len)
+  call void @quern.check(i1 %26, i64 2560, i64 %i.1, i64 %x.len)
   %27 = load float, ptr %25
   %28 = fmul reassoc contract float %24, %27
-  call void @quern.check(i1 %20, i64 0, i64 %i.1, i64 %y.len)
+  call void @quern.check(i1 %20, i64 2560, i64 %i.1, i64 %y.len)
   store float %28, ptr %19
   %29 = add i64 %i.1, 1
   br label %loop.1
@@ -1317,17 +1384,26 @@ done.1:
 `,
 }
 
-func quern_RMSNorm_stale() error {
-	return twin.SameDeclarations(quern_inference_go, map[string]uint64{
-		"rmsNorm":            0x625e553842cdf8ec,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_RMSNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RMSNorm reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_rmsNorm(),
+		},
+	}
+}
+
+type quern_Dot_args struct {
+	a       []float32
+	b       []float32
+	result0 float32
+	result1 error
+	slot4   *error
 }
 
 var quern_Dot = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Dot",
-	Format: 1,
-	Stale:  quern_Dot_stale,
+	Format: 2,
 	IR: `
 define void @Dot() "quern-trusted" "quern-serial" {
 entry:
@@ -1362,11 +1438,11 @@ loop:
 body:
   %7 = getelementptr float, ptr %a, i64 %i
   %8 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %8, i64 2304, i64 %i, i64 %a.len)
   %9 = load float, ptr %7
   %10 = getelementptr float, ptr %b, i64 %i
   %11 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %11, i64 2304, i64 %i, i64 %b.len)
   %12 = load float, ptr %10
   %13 = fmul reassoc contract float %9, %12
   %14 = fadd reassoc contract float %sum, %13
@@ -1393,16 +1469,27 @@ return:
 `,
 }
 
-func quern_Dot_stale() error {
-	return twin.SameDeclarations(quern_search_go, map[string]uint64{
-		"dot": 0xb4c044763c3171bc,
-	})
+func quern_Dot_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Dot reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_dot(),
+		},
+		Types: []twin.Type{
+			{Name: "errLengths", Pointer: &errLengths, Fingerprint: 0xc5138e4eedfe8a1a},
+		},
+	}
+}
+
+type quern_Distance_args struct {
+	a       []float32
+	b       []float32
+	result0 float32
 }
 
 var quern_Distance = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Distance",
-	Format: 1,
-	Stale:  quern_Distance_stale,
+	Format: 2,
 	IR: `
 define void @Distance() "quern-trusted" "quern-serial" {
 entry:
@@ -1427,7 +1514,7 @@ body:
   %5 = load float, ptr %4
   %6 = getelementptr float, ptr %b, i64 %i
   %7 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %b.len)
   %8 = load float, ptr %6
   %9 = fsub reassoc contract float %5, %8
   %10 = fmul reassoc contract float %9, %9
@@ -1447,17 +1534,24 @@ done:
 `,
 }
 
-func quern_Distance_stale() error {
-	return twin.SameDeclarations(quern_search_go, map[string]uint64{
-		"distance":           0x133be12c7c8cfc2c,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Distance_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Distance reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_distance(),
+		},
+	}
+}
+
+type quern_Cosine_args struct {
+	a       []float32
+	b       []float32
+	result0 float32
 }
 
 var quern_Cosine = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Cosine",
-	Format: 1,
-	Stale:  quern_Cosine_stale,
+	Format: 2,
 	IR: `
 define void @Cosine() "quern-trusted" "quern-serial" {
 entry:
@@ -1482,31 +1576,31 @@ loop:
 body:
   %4 = getelementptr float, ptr %a, i64 %i
   %5 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %5, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %5, i64 1536, i64 %i, i64 %a.len)
   %6 = load float, ptr %4
   %7 = getelementptr float, ptr %b, i64 %i
   %8 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %8, i64 1536, i64 %i, i64 %b.len)
   %9 = load float, ptr %7
   %10 = fmul reassoc contract float %6, %9
   %11 = fadd reassoc contract float %ab, %10
   %12 = getelementptr float, ptr %a, i64 %i
   %13 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %a.len)
   %14 = load float, ptr %12
   %15 = getelementptr float, ptr %a, i64 %i
   %16 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %i, i64 %a.len)
   %17 = load float, ptr %15
   %18 = fmul reassoc contract float %14, %17
   %19 = fadd reassoc contract float %aa, %18
   %20 = getelementptr float, ptr %b, i64 %i
   %21 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %21, i64 2048, i64 %i, i64 %b.len)
   %22 = load float, ptr %20
   %23 = getelementptr float, ptr %b, i64 %i
   %24 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %24, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %24, i64 2048, i64 %i, i64 %b.len)
   %25 = load float, ptr %23
   %26 = fmul reassoc contract float %22, %25
   %27 = fadd reassoc contract float %bb, %26
@@ -1527,17 +1621,24 @@ done:
 `,
 }
 
-func quern_Cosine_stale() error {
-	return twin.SameDeclarations(quern_search_go, map[string]uint64{
-		"cosine":             0x3fc277c046376a08,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Cosine_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cosine reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_cosine(),
+		},
+	}
+}
+
+type quern_UnrolledDot_args struct {
+	a       []float32
+	b       []float32
+	result0 float32
 }
 
 var quern_UnrolledDot = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.UnrolledDot",
-	Format: 1,
-	Stale:  quern_UnrolledDot_stale,
+	Format: 2,
 	IR: `
 define void @UnrolledDot() "quern-trusted" "quern-serial" {
 entry:
@@ -1564,47 +1665,47 @@ loop:
 body:
   %5 = getelementptr float, ptr %a, i64 %i
   %6 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %6, i64 1792, i64 %i, i64 %a.len)
   %7 = load float, ptr %5
   %8 = getelementptr float, ptr %b, i64 %i
   %9 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %9, i64 1792, i64 %i, i64 %b.len)
   %10 = load float, ptr %8
   %11 = fmul contract float %7, %10
   %12 = fadd contract float %s0, %11
   %13 = add i64 %i, 1
   %14 = getelementptr float, ptr %a, i64 %13
   %15 = icmp ult i64 %13, %a.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %a.len)
+  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %a.len)
   %16 = load float, ptr %14
   %17 = add i64 %i, 1
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %16, %20
   %22 = fadd contract float %s1, %21
   %23 = add i64 %i, 2
   %24 = getelementptr float, ptr %a, i64 %23
   %25 = icmp ult i64 %23, %a.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.len)
+  call void @quern.check(i1 %25, i64 2304, i64 %23, i64 %a.len)
   %26 = load float, ptr %24
   %27 = add i64 %i, 2
   %28 = getelementptr float, ptr %b, i64 %27
   %29 = icmp ult i64 %27, %b.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %b.len)
+  call void @quern.check(i1 %29, i64 2304, i64 %27, i64 %b.len)
   %30 = load float, ptr %28
   %31 = fmul contract float %26, %30
   %32 = fadd contract float %s2, %31
   %33 = add i64 %i, 3
   %34 = getelementptr float, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.len)
+  call void @quern.check(i1 %35, i64 2560, i64 %33, i64 %a.len)
   %36 = load float, ptr %34
   %37 = add i64 %i, 3
   %38 = getelementptr float, ptr %b, i64 %37
   %39 = icmp ult i64 %37, %b.len
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %b.len)
+  call void @quern.check(i1 %39, i64 2560, i64 %37, i64 %b.len)
   %40 = load float, ptr %38
   %41 = fmul contract float %36, %40
   %42 = fadd contract float %s3, %41
@@ -1623,11 +1724,11 @@ loop.1:
 body.1:
   %45 = getelementptr float, ptr %a, i64 %i.1
   %46 = icmp ult i64 %i.1, %a.len
-  call void @quern.check(i1 %46, i64 0, i64 %i.1, i64 %a.len)
+  call void @quern.check(i1 %46, i64 3328, i64 %i.1, i64 %a.len)
   %47 = load float, ptr %45
   %48 = getelementptr float, ptr %b, i64 %i.1
   %49 = icmp ult i64 %i.1, %b.len
-  call void @quern.check(i1 %49, i64 0, i64 %i.1, i64 %b.len)
+  call void @quern.check(i1 %49, i64 3328, i64 %i.1, i64 %b.len)
   %50 = load float, ptr %48
   %51 = fmul contract float %47, %50
   %52 = fadd contract float %s0.1, %51
@@ -1646,16 +1747,24 @@ done.1:
 `,
 }
 
-func quern_UnrolledDot_stale() error {
-	return twin.SameDeclarations(quern_search_go, map[string]uint64{
-		"unrolledDot": 0xde76f6649dfba205,
-	})
+func quern_UnrolledDot_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel UnrolledDot serial",
+		Functions: []twin.Function{
+			quern_pair_unrolledDot(),
+		},
+	}
+}
+
+type quern_Hamming_args struct {
+	distances []int32
+	codes     []uint64
+	query     []uint64
 }
 
 var quern_Hamming = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Hamming",
-	Format: 1,
-	Stale:  quern_Hamming_stale,
+	Format: 2,
 	IR: `
 define void @Hamming() "quern-trusted" "quern-serial" {
 entry:
@@ -1683,11 +1792,11 @@ loop:
 body:
   %7 = mul i64 %i, %query.len
   %8 = icmp ule i64 %7, %codes.len
-  call void @quern.check(i1 %8, i64 3, i64 %7, i64 %codes.len)
+  call void @quern.check(i1 %8, i64 1283, i64 %7, i64 %codes.len)
   %9 = getelementptr i64, ptr %codes, i64 %7
   %10 = sub i64 %codes.cap, %7
   %11 = icmp ule i64 %query.len, %10
-  call void @quern.check(i1 %11, i64 2, i64 %query.len, i64 %10)
+  call void @quern.check(i1 %11, i64 1282, i64 %query.len, i64 %10)
   br label %loop.1
 
 loop.1:
@@ -1701,7 +1810,7 @@ body.1:
   %14 = load i64, ptr %13
   %15 = getelementptr i64, ptr %9, i64 %j
   %16 = icmp ult i64 %j, %query.len
-  call void @quern.check(i1 %16, i64 0, i64 %j, i64 %query.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %j, i64 %query.len)
   %17 = load i64, ptr %15
   %18 = xor i64 %14, %17
   %19 = call i64 @llvm.ctpop.i64(i64 %18)
@@ -1713,7 +1822,7 @@ done:
   %22 = getelementptr i32, ptr %distances, i64 %i
   %23 = icmp ult i64 %i, %distances.len
   %24 = trunc i64 %count to i32
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %distances.len)
+  call void @quern.check(i1 %23, i64 2304, i64 %i, i64 %distances.len)
   store i32 %24, ptr %22
   %25 = add i64 %i, 1
   br label %loop
@@ -1724,17 +1833,25 @@ done.1:
 `,
 }
 
-func quern_Hamming_stale() error {
-	return twin.SameDeclarations(quern_search_go, map[string]uint64{
-		"hamming":                 0x944360dd450ebd6c,
-		"the import of math/bits": 0xfe861794c6ecd2c9,
-	})
+func quern_Hamming_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Hamming serial",
+		Functions: []twin.Function{
+			quern_pair_hamming(),
+		},
+	}
+}
+
+type quern_transform_Forward_args struct {
+	t        *transform
+	dst      []complex128
+	src      []complex128
+	declined bool
 }
 
 var quern_transform_Forward = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.transform.Forward",
-	Format: 1,
-	Stale:  quern_transform_Forward_stale,
+	Format: 2,
 	IR: `
 define void @transform.Forward() "quern-trusted" "quern-serial" {
 entry:
@@ -1781,11 +1898,11 @@ body:
   %17 = sext i32 %14 to i64
   %18 = getelementptr [2 x i64], ptr %src, i64 %17
   %19 = icmp ult i64 %17, %src.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %src.len)
+  call void @quern.check(i1 %19, i64 1280, i64 %17, i64 %src.len)
   %20 = load double, ptr %18
   %21 = getelementptr inbounds i8, ptr %18, i64 8
   %22 = load double, ptr %21
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %16, i64 1280, i64 %i, i64 %dst.len)
   store double %20, ptr %15
   %23 = getelementptr inbounds i8, ptr %15, i64 8
   store double %22, ptr %23
@@ -1803,7 +1920,7 @@ loop.1:
 body.1:
   %26 = mul i64 2, %half
   %27 = icmp ne i64 %26, 0
-  call void @quern.check(i1 %27, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %27, i64 2313, i64 0, i64 0)
   %28 = sdiv i64 %order.1, %26
   br label %loop.2
 
@@ -1824,7 +1941,7 @@ body.3:
   %31 = add i64 %start, %j
   %32 = getelementptr [2 x i64], ptr %dst, i64 %31
   %33 = icmp ult i64 %31, %dst.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %dst.len)
+  call void @quern.check(i1 %33, i64 3072, i64 %31, i64 %dst.len)
   %34 = load double, ptr %32
   %35 = getelementptr inbounds i8, ptr %32, i64 8
   %36 = load double, ptr %35
@@ -1832,14 +1949,14 @@ body.3:
   %38 = add i64 %37, %half
   %39 = getelementptr [2 x i64], ptr %dst, i64 %38
   %40 = icmp ult i64 %38, %dst.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %dst.len)
+  call void @quern.check(i1 %40, i64 3072, i64 %38, i64 %dst.len)
   %41 = load double, ptr %39
   %42 = getelementptr inbounds i8, ptr %39, i64 8
   %43 = load double, ptr %42
   %44 = mul i64 %j, %28
   %45 = getelementptr [2 x i64], ptr %roots, i64 %44
   %46 = icmp ult i64 %44, %roots.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %roots.1)
+  call void @quern.check(i1 %46, i64 3072, i64 %44, i64 %roots.1)
   %47 = load double, ptr %45
   %48 = getelementptr inbounds i8, ptr %45, i64 8
   %49 = load double, ptr %48
@@ -1860,11 +1977,11 @@ body.3:
   %64 = fadd contract double %36, %55
   %65 = fsub contract double %34, %52
   %66 = fsub contract double %36, %55
-  call void @quern.check(i1 %58, i64 0, i64 %56, i64 %dst.len)
+  call void @quern.check(i1 %58, i64 3328, i64 %56, i64 %dst.len)
   store double %63, ptr %57
   %67 = getelementptr inbounds i8, ptr %57, i64 8
   store double %64, ptr %67
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %dst.len)
+  call void @quern.check(i1 %62, i64 3328, i64 %60, i64 %dst.len)
   store double %65, ptr %61
   %68 = getelementptr inbounds i8, ptr %61, i64 8
   store double %66, ptr %68
@@ -1886,17 +2003,28 @@ done.3:
 `,
 }
 
-func quern_transform_Forward_stale() error {
-	return twin.SameDeclarations(quern_signals_go, map[string]uint64{
-		"transform.forward": 0x7ded35368657e6a1,
-		"transform":         0x57b52f16c07a80e3,
-	})
+func quern_transform_Forward_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Forward serial",
+		Functions: []twin.Function{
+			quern_pair_transform_forward(),
+		},
+		Types: []twin.Type{
+			{Name: "transform", Pointer: (*transform)(nil), Fingerprint: 0x6eb4bc41b324dbac},
+		},
+		Opened: []string{"projects.transform"},
+	}
+}
+
+type quern_Mix_args struct {
+	dst []complex128
+	a   []complex128
+	b   []complex128
 }
 
 var quern_Mix = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.Mix",
-	Format: 1,
-	Stale:  quern_Mix_stale,
+	Format: 2,
 	IR: `
 define void @Mix() "quern-trusted" "quern-serial" {
 entry:
@@ -1924,13 +2052,13 @@ body:
   %7 = icmp ult i64 %i, %dst.len
   %8 = getelementptr [2 x i64], ptr %a, i64 %i
   %9 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %a.len)
   %10 = load double, ptr %8
   %11 = getelementptr inbounds i8, ptr %8, i64 8
   %12 = load double, ptr %11
   %13 = getelementptr [2 x i64], ptr %b, i64 %i
   %14 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %b.len)
   %15 = load double, ptr %13
   %16 = getelementptr inbounds i8, ptr %13, i64 8
   %17 = load double, ptr %16
@@ -1940,7 +2068,7 @@ body:
   %21 = fmul contract double %10, %17
   %22 = fmul contract double %12, %15
   %23 = fadd contract double %21, %22
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
   store double %20, ptr %6
   %24 = getelementptr inbounds i8, ptr %6, i64 8
   store double %23, ptr %24
@@ -1953,16 +2081,25 @@ done:
 `,
 }
 
-func quern_Mix_stale() error {
-	return twin.SameDeclarations(quern_signals_go, map[string]uint64{
-		"mix": 0x09c8bd19ea0b9978,
-	})
+func quern_Mix_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Mix serial",
+		Functions: []twin.Function{
+			quern_pair_mix(),
+		},
+	}
+}
+
+type quern_biquad_Filter_args struct {
+	f        *biquad
+	dst      [][2]float64
+	src      [][2]float64
+	declined bool
 }
 
 var quern_biquad_Filter = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/projects.biquad.Filter",
-	Format: 1,
-	Stale:  quern_biquad_Filter_stale,
+	Format: 2,
 	IR: `
 define void @biquad.Filter() "quern-trusted" "quern-serial" {
 entry:
@@ -2060,7 +2197,7 @@ body:
   %60 = fsub contract double %58, %59
   %61 = getelementptr [2 x double], ptr %dst, i64 %i
   %62 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %62, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %62, i64 2304, i64 %i, i64 %dst.len)
   store double %34, ptr %61
   %63 = getelementptr inbounds i8, ptr %61, i64 8
   store double %38, ptr %63
@@ -2081,15 +2218,44 @@ done:
 `,
 }
 
-func quern_biquad_Filter_stale() error {
-	return twin.SameDeclarations(quern_signals_go, map[string]uint64{
-		"biquad.filter": 0x00e2c74f3e3fbd10,
-		"biquad":        0xe425de99445cacec,
-	})
+func quern_biquad_Filter_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Filter serial",
+		Functions: []twin.Function{
+			quern_pair_biquad_filter(),
+		},
+		Types: []twin.Type{
+			{Name: "biquad", Pointer: (*biquad)(nil), Fingerprint: 0x7b4f28e1280ea9ad},
+		},
+		Opened: []string{"projects.biquad"},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Resize.PrepareIf(quernWanted, quern_Resize_source, (*quern_Resize_args)(nil))
+	quern_ResizeFixed.PrepareIf(quernWanted, quern_ResizeFixed_source, (*quern_ResizeFixed_args)(nil))
+	quern_Grey.PrepareIf(quernWanted, quern_Grey_source, (*quern_Grey_args)(nil))
+	quern_MatVecQ8.PrepareIf(quernWanted, quern_MatVecQ8_source, (*quern_MatVecQ8_args)(nil))
+	quern_SharedMatVecQ8.PrepareIf(quernWanted, quern_SharedMatVecQ8_source, nil)
+	quern_MatVecQ4.PrepareIf(quernWanted, quern_MatVecQ4_source, (*quern_MatVecQ4_args)(nil))
+	quern_RMSNorm.PrepareIf(quernWanted, quern_RMSNorm_source, (*quern_RMSNorm_args)(nil))
+	quern_Dot.PrepareIf(quernWanted, quern_Dot_source, (*quern_Dot_args)(nil))
+	quern_Distance.PrepareIf(quernWanted, quern_Distance_source, (*quern_Distance_args)(nil))
+	quern_Cosine.PrepareIf(quernWanted, quern_Cosine_source, (*quern_Cosine_args)(nil))
+	quern_UnrolledDot.PrepareIf(quernWanted, quern_UnrolledDot_source, (*quern_UnrolledDot_args)(nil))
+	quern_Hamming.PrepareIf(quernWanted, quern_Hamming_source, (*quern_Hamming_args)(nil))
+	quern_transform_Forward.PrepareIf(quernWanted, quern_transform_Forward_source, (*quern_transform_Forward_args)(nil))
+	quern_Mix.PrepareIf(quernWanted, quern_Mix_source, (*quern_Mix_args)(nil))
+	quern_biquad_Filter.PrepareIf(quernWanted, quern_biquad_Filter_source, (*quern_biquad_Filter_args)(nil))
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_, _ = (*struct{})(nil), []struct{}(nil)
 	const _ = len("")
 	const _ = max(0, 1)
 	const _ = min(0, 1)
@@ -2107,14 +2273,276 @@ func _() {
 	var _ uint8 = twin.Basic{}.Uint8
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed images.go
-	quern_images_go string
-	//go:embed inference.go
-	quern_inference_go string
-	//go:embed search.go
-	quern_search_go string
-	//go:embed signals.go
-	quern_signals_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_resize() twin.Function {
+	return twin.Pair("resize", resize, quern_copy_resize)
+}
+
+func quern_copy_resize(dst, src *image.NRGBA, taps [][]tap) {
+	for y := range src.Rect.Dy() {
+		from, to := src.Pix[y*src.Stride:], dst.Pix[y*dst.Stride:]
+		for x, list := range taps {
+			var r, g, b, a float64
+			for _, t := range list {
+				p := from[4*t.pixel : 4*t.pixel+4]
+				cover := float64(p[3]) * t.weight
+				r += float64(p[0]) * cover
+				g += float64(p[1]) * cover
+				b += float64(p[2]) * cover
+				a += cover
+			}
+			if a != 0 {
+				p, inverse := to[4*x:4*x+4], 1/a
+				p[0], p[1], p[2], p[3] = toByte(r*inverse), toByte(g*inverse), toByte(b*inverse), toByte(a)
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_toByte() twin.Function {
+	return twin.Pair("toByte", toByte, quern_copy_toByte)
+}
+
+func quern_copy_toByte(x float64) uint8 { return uint8(min(max(int64(x+0.5), 0), 255)) }
+
+//go:noinline
+func quern_pair_resizeFixed() twin.Function {
+	return twin.Pair("resizeFixed", resizeFixed, quern_copy_resizeFixed)
+}
+
+func quern_copy_resizeFixed(dst, src *image.RGBA, first []int, weights []int16) {
+	span, last := len(weights)/len(first), src.Rect.Dx()-1
+	for y := range src.Rect.Dy() {
+		from := src.Pix[y*src.Stride:]
+		for x, start := range first {
+			var sums [4]int32
+			for i, weight := range weights[x*span:][:span] {
+				at := 4 * min(max(start+i, 0), last)
+				sums[0] += int32(weight) * int32(from[at])
+				sums[1] += int32(weight) * int32(from[at+1])
+				sums[2] += int32(weight) * int32(from[at+2])
+				sums[3] += int32(weight) * int32(from[at+3])
+			}
+			for channel, sum := range sums {
+				dst.Pix[y*dst.Stride+4*x+channel] = uint8(min(max(sum>>8, 0), 255))
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_grey() twin.Function {
+	return twin.Pair("grey", grey, quern_copy_grey)
+}
+
+func quern_copy_grey(dst, src *image.NRGBA) {
+	for i := 0; i < len(src.Pix); i += 4 {
+		p, q := src.Pix[i:i+4:i+4], dst.Pix[i:i+4:i+4]
+		y := uint8((77*uint32(p[0]) + 150*uint32(p[1]) + 29*uint32(p[2])) >> 8)
+		q[0], q[1], q[2], q[3] = y, y, y, p[3]
+	}
+}
+
+//go:noinline
+func quern_pair_matVecQ8() twin.Function {
+	return twin.Pair("matVecQ8", matVecQ8, quern_copy_matVecQ8)
+}
+
+func quern_copy_matVecQ8(y []float32, weights []byte, x []float32) {
+	blocks := len(x) / quern_const_blockWeights
+	for row := range y {
+		var sum float32
+		for b := range blocks {
+			block := weights[(row*blocks+b)*quern_const_q8Bytes:][:quern_const_q8Bytes]
+			var part float32
+			for i, q := range block[2:] {
+				part += float32(int8(q)) * x[b*quern_const_blockWeights+i]
+			}
+			sum += scaleOf(block) * part
+		}
+		y[row] = sum
+	}
+}
+
+//go:noinline
+func quern_pair_scaleOf() twin.Function {
+	return twin.Pair("scaleOf", scaleOf, quern_copy_scaleOf)
+}
+
+func quern_copy_scaleOf(block []byte) float32 {
+	return half_.Float16FromBits(binary.LittleEndian.Uint16(block)).Float32()
+}
+
+//go:noinline
+func quern_pair_matVecQ4() twin.Function {
+	return twin.Pair("matVecQ4", matVecQ4, quern_copy_matVecQ4)
+}
+
+func quern_copy_matVecQ4(y []float32, weights []byte, x []float32) {
+	blocks := len(x) / quern_const_blockWeights
+	for row := range y {
+		var sum float32
+		for b := range blocks {
+			block, xs := weights[(row*blocks+b)*quern_const_q4Bytes:][:quern_const_q4Bytes], x[b*quern_const_blockWeights:]
+			var part float32
+			for i, q := range block[2:] {
+				part += float32(int32(q&15)-8)*xs[i] + float32(int32(q>>4)-8)*xs[i+16]
+			}
+			sum += scaleOf(block) * part
+		}
+		y[row] = sum
+	}
+}
+
+//go:noinline
+func quern_pair_rmsNorm() twin.Function {
+	return twin.Pair("rmsNorm", rmsNorm, quern_copy_rmsNorm)
+}
+
+func quern_copy_rmsNorm(y, x, gain []float32) {
+	var squares float32
+	for _, v := range x {
+		squares += v * v
+	}
+	scale := float32(1 / math.Sqrt(float64(squares)/float64(len(x))+1e-5))
+	for i := range y {
+		y[i] = gain[i] * scale * x[i]
+	}
+}
+
+//go:noinline
+func quern_pair_dot() twin.Function {
+	return twin.Pair("dot", dot, quern_copy_dot)
+}
+
+func quern_copy_dot(a, b []float32) (float32, error) {
+	if len(a) != len(b) {
+		return 0, errLengths
+	}
+	var sum float32
+	for i := range a {
+		sum += a[i] * b[i]
+	}
+	return sum, nil
+}
+
+//go:noinline
+func quern_pair_distance() twin.Function {
+	return twin.Pair("distance", distance, quern_copy_distance)
+}
+
+func quern_copy_distance(a, b []float32) float32 {
+	var sum float32
+	for i, x := range a {
+		d := x - b[i]
+		sum += d * d
+	}
+	return float32(math.Sqrt(float64(sum)))
+}
+
+//go:noinline
+func quern_pair_cosine() twin.Function {
+	return twin.Pair("cosine", cosine, quern_copy_cosine)
+}
+
+func quern_copy_cosine(a, b []float32) float32 {
+	var ab, aa, bb float32
+	for i := range a {
+		ab += a[i] * b[i]
+		aa += a[i] * a[i]
+		bb += b[i] * b[i]
+	}
+	return ab / float32(math.Sqrt(float64(aa*bb)))
+}
+
+//go:noinline
+func quern_pair_unrolledDot() twin.Function {
+	return twin.Pair("unrolledDot", unrolledDot, quern_copy_unrolledDot)
+}
+
+func quern_copy_unrolledDot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	i := 0
+	for ; i+4 <= len(a); i += 4 {
+		s0 += a[i] * b[i]
+		s1 += a[i+1] * b[i+1]
+		s2 += a[i+2] * b[i+2]
+		s3 += a[i+3] * b[i+3]
+	}
+	for ; i < len(a); i++ {
+		s0 += a[i] * b[i]
+	}
+	return s0 + s1 + s2 + s3
+}
+
+//go:noinline
+func quern_pair_hamming() twin.Function {
+	return twin.Pair("hamming", hamming, quern_copy_hamming)
+}
+
+func quern_copy_hamming(distances []int32, codes, query []uint64) {
+	for i := range distances {
+		code, count := codes[i*len(query):][:len(query)], 0
+		for j, word := range query {
+			count += bits.OnesCount64(word ^ code[j])
+		}
+		distances[i] = int32(count)
+	}
+}
+
+//go:noinline
+func quern_pair_transform_forward() twin.Function {
+	return twin.Pair("transform.forward", (*transform).forward, (*transform).quern_copy_transform_forward)
+}
+
+func (t *transform) quern_copy_transform_forward(dst, src []complex128) {
+	for i, from := range t.order {
+		dst[i] = src[from]
+	}
+	n := len(t.order)
+	for half := 1; half < n; half *= 2 {
+		stride := n / (2 * half)
+		for start := 0; start < n; start += 2 * half {
+			for j := range half {
+				even, odd := dst[start+j], dst[start+j+half]*t.roots[j*stride]
+				dst[start+j], dst[start+j+half] = even+odd, even-odd
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_mix() twin.Function {
+	return twin.Pair("mix", mix, quern_copy_mix)
+}
+
+func quern_copy_mix(dst, a, b []complex128) {
+	for i := range dst {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+//go:noinline
+func quern_pair_biquad_filter() twin.Function {
+	return twin.Pair("biquad.filter", (*biquad).filter, (*biquad).quern_copy_biquad_filter)
+}
+
+func (f *biquad) quern_copy_biquad_filter(dst, src [][2]float64) {
+	l1, l2, r1, r2 := f.left[0], f.left[1], f.right[0], f.right[1]
+	for i, in := range src {
+		l, r := f.b0*in[0]+l1, f.b0*in[1]+r1
+		l1, r1 = f.b1*in[0]-f.a1*l+l2, f.b1*in[1]-f.a1*r+r2
+		l2, r2 = f.b2*in[0]-f.a2*l, f.b2*in[1]-f.a2*r
+		dst[i] = [2]float64{l, r}
+	}
+	f.left, f.right = [2]float64{l1, l2}, [2]float64{r1, r2}
+}
+
+const quern_const_blockWeights = 32
+
+const quern_const_q8Bytes = 34
+
+const quern_const_q4Bytes = 18

@@ -3,8 +3,6 @@
 package textbook
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
@@ -15,15 +13,7 @@ func TwinCSR[T float32 | float64](m, n int, starts, columns []int32, values, b, 
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m       int
-		n       int
-		starts  []int32
-		columns []int32
-		values  []T
-		b       []T
-		c       []T
-	}
+	var quernArgs quern_TwinCSR_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.starts = starts
@@ -33,8 +23,13 @@ func TwinCSR[T float32 | float64](m, n int, starts, columns []int32, values, b, 
 	quernArgs.c = c
 	if quern_TwinCSR[quernInstance].Ready() {
 		twin.Rerun(&quern_TwinCSR[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_TwinCSR[quernInstance], &quernArgs, nil) {
-		PlainCSR[T](m, n, starts, columns, values, b, c)
+	} else {
+		if quern_TwinCSR[quernInstance].IsNew() {
+			quern_TwinCSR[quernInstance].SetSource(quern_TwinCSR_source[T]())
+		}
+		if !twin.Run(&quern_TwinCSR[quernInstance], &quernArgs, nil) {
+			PlainCSR[T](m, n, starts, columns, values, b, c)
+		}
 	}
 }
 
@@ -45,14 +40,7 @@ func TwinCSRVector[T float32 | float64](m int, starts, columns []int32, values, 
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m       int
-		starts  []int32
-		columns []int32
-		values  []T
-		x       []T
-		y       []T
-	}
+	var quernArgs quern_TwinCSRVector_args[T]
 	quernArgs.m = m
 	quernArgs.starts = starts
 	quernArgs.columns = columns
@@ -61,8 +49,13 @@ func TwinCSRVector[T float32 | float64](m int, starts, columns []int32, values, 
 	quernArgs.y = y
 	if quern_TwinCSRVector[quernInstance].Ready() {
 		twin.Rerun(&quern_TwinCSRVector[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_TwinCSRVector[quernInstance], &quernArgs, nil) {
-		PlainCSRVector[T](m, starts, columns, values, x, y)
+	} else {
+		if quern_TwinCSRVector[quernInstance].IsNew() {
+			quern_TwinCSRVector[quernInstance].SetSource(quern_TwinCSRVector_source[T]())
+		}
+		if !twin.Run(&quern_TwinCSRVector[quernInstance], &quernArgs, nil) {
+			PlainCSRVector[T](m, starts, columns, values, x, y)
+		}
 	}
 }
 
@@ -72,14 +65,7 @@ func TwinInt8(m, n, k int, a []uint8, b []int8, c []int32) {
 		PlainInt8(m, n, k, a, b, c)
 		return
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []uint8
-		b []int8
-		c []int32
-	}
+	var quernArgs quern_TwinInt8_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -88,8 +74,13 @@ func TwinInt8(m, n, k int, a []uint8, b []int8, c []int32) {
 	quernArgs.c = c
 	if quern_TwinInt8.Ready() {
 		twin.Rerun(&quern_TwinInt8, &quernArgs)
-	} else if !twin.Run(&quern_TwinInt8, &quernArgs, nil) {
-		PlainInt8(m, n, k, a, b, c)
+	} else {
+		if quern_TwinInt8.IsNew() {
+			quern_TwinInt8.SetSource(quern_TwinInt8_source())
+		}
+		if !twin.Run(&quern_TwinInt8, &quernArgs, nil) {
+			PlainInt8(m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -99,14 +90,7 @@ func TwinInt8Transposed(m, n, k int, a []uint8, b []int8, c []int32) {
 		PlainInt8Transposed(m, n, k, a, b, c)
 		return
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []uint8
-		b []int8
-		c []int32
-	}
+	var quernArgs quern_TwinInt8Transposed_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -115,8 +99,13 @@ func TwinInt8Transposed(m, n, k int, a []uint8, b []int8, c []int32) {
 	quernArgs.c = c
 	if quern_TwinInt8Transposed.Ready() {
 		twin.Rerun(&quern_TwinInt8Transposed, &quernArgs)
-	} else if !twin.Run(&quern_TwinInt8Transposed, &quernArgs, nil) {
-		PlainInt8Transposed(m, n, k, a, b, c)
+	} else {
+		if quern_TwinInt8Transposed.IsNew() {
+			quern_TwinInt8Transposed.SetSource(quern_TwinInt8Transposed_source())
+		}
+		if !twin.Run(&quern_TwinInt8Transposed, &quernArgs, nil) {
+			PlainInt8Transposed(m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -127,14 +116,7 @@ func Twin[T float32 | float64](m, n, k int, a, b, c []T) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []T
-		b []T
-		c []T
-	}
+	var quernArgs quern_Twin_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -143,15 +125,29 @@ func Twin[T float32 | float64](m, n, k int, a, b, c []T) {
 	quernArgs.c = c
 	if quern_Twin[quernInstance].Ready() {
 		twin.Rerun(&quern_Twin[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Twin[quernInstance], &quernArgs, nil) {
-		Plain[T](m, n, k, a, b, c)
+	} else {
+		if quern_Twin[quernInstance].IsNew() {
+			quern_Twin[quernInstance].SetSource(quern_Twin_source[T]())
+		}
+		if !twin.Run(&quern_Twin[quernInstance], &quernArgs, nil) {
+			Plain[T](m, n, k, a, b, c)
+		}
 	}
+}
+
+type quern_TwinCSR_args[T float32 | float64] struct {
+	m       int
+	n       int
+	starts  []int32
+	columns []int32
+	values  []T
+	b       []T
+	c       []T
 }
 
 var quern_TwinCSR = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSR[float32]",
-	Format: 1,
-	Stale:  quern_TwinCSR_stale,
+	Format: 2,
 	IR: `
 define void @"TwinCSR[float32]"() "quern-trusted" {
 entry:
@@ -193,16 +189,16 @@ body:
   %14 = add i64 %i, 1
   %15 = mul i64 %14, %n
   %16 = icmp ule i64 %15, %c.cap
-  call void @quern.check(i1 %16, i64 2, i64 %15, i64 %c.cap)
+  call void @quern.check(i1 %16, i64 1282, i64 %15, i64 %c.cap)
   %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 3, i64 %13, i64 %15)
+  call void @quern.check(i1 %17, i64 1283, i64 %13, i64 %15)
   %18 = getelementptr float, ptr %c, i64 %13
   %19 = sub i64 %15, %13
   %20 = mul i64 %19, 4
   call void @llvm.memset.p0.i64(ptr %18, i8 0, i64 %20, i1 false)
   %21 = getelementptr i32, ptr %starts, i64 %i
   %22 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %22, i64 0, i64 %i, i64 %starts.len)
+  call void @quern.check(i1 %22, i64 1792, i64 %i, i64 %starts.len)
   %23 = load i32, ptr %21
   br label %loop.1
 
@@ -211,7 +207,7 @@ loop.1:
   %24 = add i64 %i, 1
   %25 = getelementptr i32, ptr %starts, i64 %24
   %26 = icmp ult i64 %24, %starts.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %starts.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %starts.len)
   %27 = load i32, ptr %25
   %28 = icmp slt i32 %p, %27
   br i1 %28, label %body.1, label %done.1
@@ -220,21 +216,21 @@ body.1:
   %29 = sext i32 %p to i64
   %30 = getelementptr float, ptr %values, i64 %29
   %31 = icmp ult i64 %29, %values.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %values.len)
+  call void @quern.check(i1 %31, i64 2048, i64 %29, i64 %values.len)
   %32 = load float, ptr %30
   %33 = sext i32 %p to i64
   %34 = getelementptr i32, ptr %columns, i64 %33
   %35 = icmp ult i64 %33, %columns.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %columns.len)
+  call void @quern.check(i1 %35, i64 2048, i64 %33, i64 %columns.len)
   %36 = load i32, ptr %34
   %37 = sext i32 %36 to i64
   %38 = mul i64 %37, %n
   %39 = icmp ule i64 %38, %b.len
-  call void @quern.check(i1 %39, i64 3, i64 %38, i64 %b.len)
+  call void @quern.check(i1 %39, i64 2051, i64 %38, i64 %b.len)
   %40 = getelementptr float, ptr %b, i64 %38
   %41 = sub i64 %b.cap, %38
   %42 = icmp ule i64 %n, %41
-  call void @quern.check(i1 %42, i64 2, i64 %n, i64 %41)
+  call void @quern.check(i1 %42, i64 2050, i64 %n, i64 %41)
   br label %loop.2
 
 loop.2:
@@ -245,11 +241,11 @@ loop.2:
 body.2:
   %44 = getelementptr float, ptr %18, i64 %j
   %45 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %45, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %45, i64 2560, i64 %j, i64 %19)
   %46 = load float, ptr %44
   %47 = getelementptr float, ptr %40, i64 %j
   %48 = icmp ult i64 %j, %n
-  call void @quern.check(i1 %48, i64 0, i64 %j, i64 %n)
+  call void @quern.check(i1 %48, i64 2560, i64 %j, i64 %n)
   %49 = load float, ptr %47
   %50 = fmul contract float %32, %49
   %51 = fadd contract float %46, %50
@@ -271,8 +267,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSR[float64]",
-	Format: 1,
-	Stale:  quern_TwinCSR_stale,
+	Format: 2,
 	IR: `
 define void @"TwinCSR[float64]"() "quern-trusted" {
 entry:
@@ -314,16 +309,16 @@ body:
   %14 = add i64 %i, 1
   %15 = mul i64 %14, %n
   %16 = icmp ule i64 %15, %c.cap
-  call void @quern.check(i1 %16, i64 2, i64 %15, i64 %c.cap)
+  call void @quern.check(i1 %16, i64 1282, i64 %15, i64 %c.cap)
   %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 3, i64 %13, i64 %15)
+  call void @quern.check(i1 %17, i64 1283, i64 %13, i64 %15)
   %18 = getelementptr double, ptr %c, i64 %13
   %19 = sub i64 %15, %13
   %20 = mul i64 %19, 8
   call void @llvm.memset.p0.i64(ptr %18, i8 0, i64 %20, i1 false)
   %21 = getelementptr i32, ptr %starts, i64 %i
   %22 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %22, i64 0, i64 %i, i64 %starts.len)
+  call void @quern.check(i1 %22, i64 1792, i64 %i, i64 %starts.len)
   %23 = load i32, ptr %21
   br label %loop.1
 
@@ -332,7 +327,7 @@ loop.1:
   %24 = add i64 %i, 1
   %25 = getelementptr i32, ptr %starts, i64 %24
   %26 = icmp ult i64 %24, %starts.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %starts.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %starts.len)
   %27 = load i32, ptr %25
   %28 = icmp slt i32 %p, %27
   br i1 %28, label %body.1, label %done.1
@@ -341,21 +336,21 @@ body.1:
   %29 = sext i32 %p to i64
   %30 = getelementptr double, ptr %values, i64 %29
   %31 = icmp ult i64 %29, %values.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %values.len)
+  call void @quern.check(i1 %31, i64 2048, i64 %29, i64 %values.len)
   %32 = load double, ptr %30
   %33 = sext i32 %p to i64
   %34 = getelementptr i32, ptr %columns, i64 %33
   %35 = icmp ult i64 %33, %columns.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %columns.len)
+  call void @quern.check(i1 %35, i64 2048, i64 %33, i64 %columns.len)
   %36 = load i32, ptr %34
   %37 = sext i32 %36 to i64
   %38 = mul i64 %37, %n
   %39 = icmp ule i64 %38, %b.len
-  call void @quern.check(i1 %39, i64 3, i64 %38, i64 %b.len)
+  call void @quern.check(i1 %39, i64 2051, i64 %38, i64 %b.len)
   %40 = getelementptr double, ptr %b, i64 %38
   %41 = sub i64 %b.cap, %38
   %42 = icmp ule i64 %n, %41
-  call void @quern.check(i1 %42, i64 2, i64 %n, i64 %41)
+  call void @quern.check(i1 %42, i64 2050, i64 %n, i64 %41)
   br label %loop.2
 
 loop.2:
@@ -366,11 +361,11 @@ loop.2:
 body.2:
   %44 = getelementptr double, ptr %18, i64 %j
   %45 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %45, i64 0, i64 %j, i64 %19)
+  call void @quern.check(i1 %45, i64 2560, i64 %j, i64 %19)
   %46 = load double, ptr %44
   %47 = getelementptr double, ptr %40, i64 %j
   %48 = icmp ult i64 %j, %n
-  call void @quern.check(i1 %48, i64 0, i64 %j, i64 %n)
+  call void @quern.check(i1 %48, i64 2560, i64 %j, i64 %n)
   %49 = load double, ptr %47
   %50 = fmul contract double %32, %49
   %51 = fadd contract double %46, %50
@@ -392,16 +387,31 @@ done.2:
 `,
 }}
 
-func quern_TwinCSR_stale() error {
-	return twin.SameDeclarations(quern_csr_go, map[string]uint64{
-		"PlainCSR": 0x90ed215e6022e722,
-	})
+func quern_TwinCSR_source[T float32 | float64]() twin.Source {
+	quern_TwinCSR_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel TwinCSR",
+		Functions: []twin.Function{
+			quern_pair_PlainCSR[T](),
+		},
+	}
+}
+
+// Calling quern_TwinCSR_types fails to compile if a constraint comes to allow more types.
+func quern_TwinCSR_types[T interface{ float32 | float64 }]() {}
+
+type quern_TwinCSRVector_args[T float32 | float64] struct {
+	m       int
+	starts  []int32
+	columns []int32
+	values  []T
+	x       []T
+	y       []T
 }
 
 var quern_TwinCSRVector = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float32]",
-	Format: 1,
-	Stale:  quern_TwinCSRVector_stale,
+	Format: 2,
 	IR: `
 define void @"TwinCSRVector[float32]"() "quern-trusted" {
 entry:
@@ -437,7 +447,7 @@ loop:
 body:
   %11 = getelementptr i32, ptr %starts, i64 %i
   %12 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %12, i64 0, i64 %i, i64 %starts.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %i, i64 %starts.len)
   %13 = load i32, ptr %11
   br label %loop.1
 
@@ -447,7 +457,7 @@ loop.1:
   %14 = add i64 %i, 1
   %15 = getelementptr i32, ptr %starts, i64 %14
   %16 = icmp ult i64 %14, %starts.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %starts.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %starts.len)
   %17 = load i32, ptr %15
   %18 = icmp slt i32 %p, %17
   br i1 %18, label %body.1, label %done
@@ -456,17 +466,17 @@ body.1:
   %19 = sext i32 %p to i64
   %20 = getelementptr float, ptr %values, i64 %19
   %21 = icmp ult i64 %19, %values.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %values.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %values.len)
   %22 = load float, ptr %20
   %23 = sext i32 %p to i64
   %24 = getelementptr i32, ptr %columns, i64 %23
   %25 = icmp ult i64 %23, %columns.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %columns.len)
+  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %columns.len)
   %26 = load i32, ptr %24
   %27 = sext i32 %26 to i64
   %28 = getelementptr float, ptr %x, i64 %27
   %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %x.len)
   %30 = load float, ptr %28
   %31 = fmul contract float %22, %30
   %32 = fadd contract float %sum, %31
@@ -476,7 +486,7 @@ body.1:
 done:
   %34 = getelementptr float, ptr %y, i64 %i
   %35 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %35, i64 2304, i64 %i, i64 %y.len)
   store float %sum, ptr %34
   %36 = add i64 %i, 1
   br label %loop
@@ -487,8 +497,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float64]",
-	Format: 1,
-	Stale:  quern_TwinCSRVector_stale,
+	Format: 2,
 	IR: `
 define void @"TwinCSRVector[float64]"() "quern-trusted" {
 entry:
@@ -524,7 +533,7 @@ loop:
 body:
   %11 = getelementptr i32, ptr %starts, i64 %i
   %12 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %12, i64 0, i64 %i, i64 %starts.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %i, i64 %starts.len)
   %13 = load i32, ptr %11
   br label %loop.1
 
@@ -534,7 +543,7 @@ loop.1:
   %14 = add i64 %i, 1
   %15 = getelementptr i32, ptr %starts, i64 %14
   %16 = icmp ult i64 %14, %starts.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %starts.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %starts.len)
   %17 = load i32, ptr %15
   %18 = icmp slt i32 %p, %17
   br i1 %18, label %body.1, label %done
@@ -543,17 +552,17 @@ body.1:
   %19 = sext i32 %p to i64
   %20 = getelementptr double, ptr %values, i64 %19
   %21 = icmp ult i64 %19, %values.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %values.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %values.len)
   %22 = load double, ptr %20
   %23 = sext i32 %p to i64
   %24 = getelementptr i32, ptr %columns, i64 %23
   %25 = icmp ult i64 %23, %columns.len
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %columns.len)
+  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %columns.len)
   %26 = load i32, ptr %24
   %27 = sext i32 %26 to i64
   %28 = getelementptr double, ptr %x, i64 %27
   %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.len)
+  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %x.len)
   %30 = load double, ptr %28
   %31 = fmul contract double %22, %30
   %32 = fadd contract double %sum, %31
@@ -563,7 +572,7 @@ body.1:
 done:
   %34 = getelementptr double, ptr %y, i64 %i
   %35 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %35, i64 2304, i64 %i, i64 %y.len)
   store double %sum, ptr %34
   %36 = add i64 %i, 1
   br label %loop
@@ -574,16 +583,31 @@ done.1:
 `,
 }}
 
-func quern_TwinCSRVector_stale() error {
-	return twin.SameDeclarations(quern_csr_go, map[string]uint64{
-		"PlainCSRVector": 0xd5ccef5a00c306a3,
-	})
+func quern_TwinCSRVector_source[T float32 | float64]() twin.Source {
+	quern_TwinCSRVector_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel TwinCSRVector",
+		Functions: []twin.Function{
+			quern_pair_PlainCSRVector[T](),
+		},
+	}
+}
+
+// Calling quern_TwinCSRVector_types fails to compile if a constraint comes to allow more types.
+func quern_TwinCSRVector_types[T interface{ float32 | float64 }]() {}
+
+type quern_TwinInt8_args struct {
+	m int
+	n int
+	k int
+	a []uint8
+	b []int8
+	c []int32
 }
 
 var quern_TwinInt8 = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinInt8",
-	Format: 1,
-	Stale:  quern_TwinInt8_stale,
+	Format: 2,
 	IR: `
 define void @TwinInt8() "quern-trusted" {
 entry:
@@ -634,14 +658,14 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr i8, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load i8, ptr %13
   %16 = zext i8 %15 to i32
   %17 = mul i64 %p, %n
   %18 = add i64 %17, %j
   %19 = getelementptr i8, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %b.len)
   %21 = load i8, ptr %19
   %22 = sext i8 %21 to i32
   %23 = mul i32 %16, %22
@@ -654,7 +678,7 @@ done:
   %27 = add i64 %26, %j
   %28 = getelementptr i32, ptr %c, i64 %27
   %29 = icmp ult i64 %27, %c.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %c.len)
+  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %c.len)
   store i32 %s, ptr %28
   %30 = add i64 %j, 1
   br label %loop.1
@@ -669,16 +693,27 @@ done.2:
 `,
 }
 
-func quern_TwinInt8_stale() error {
-	return twin.SameDeclarations(quern_int8_go, map[string]uint64{
-		"PlainInt8": 0x638de67d4c9b1007,
-	})
+func quern_TwinInt8_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TwinInt8",
+		Functions: []twin.Function{
+			quern_pair_PlainInt8(),
+		},
+	}
+}
+
+type quern_TwinInt8Transposed_args struct {
+	m int
+	n int
+	k int
+	a []uint8
+	b []int8
+	c []int32
 }
 
 var quern_TwinInt8Transposed = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/bench/textbook.TwinInt8Transposed",
-	Format: 1,
-	Stale:  quern_TwinInt8Transposed_stale,
+	Format: 2,
 	IR: `
 define void @TwinInt8Transposed() "quern-trusted" {
 entry:
@@ -729,14 +764,14 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr i8, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load i8, ptr %13
   %16 = zext i8 %15 to i32
   %17 = mul i64 %j, %k
   %18 = add i64 %17, %p
   %19 = getelementptr i8, ptr %b, i64 %18
   %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %b.len)
+  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %b.len)
   %21 = load i8, ptr %19
   %22 = sext i8 %21 to i32
   %23 = mul i32 %16, %22
@@ -749,7 +784,7 @@ done:
   %27 = add i64 %26, %j
   %28 = getelementptr i32, ptr %c, i64 %27
   %29 = icmp ult i64 %27, %c.len
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %c.len)
+  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %c.len)
   store i32 %s, ptr %28
   %30 = add i64 %j, 1
   br label %loop.1
@@ -764,16 +799,27 @@ done.2:
 `,
 }
 
-func quern_TwinInt8Transposed_stale() error {
-	return twin.SameDeclarations(quern_int8_go, map[string]uint64{
-		"PlainInt8Transposed": 0x951f99314f7156c2,
-	})
+func quern_TwinInt8Transposed_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TwinInt8Transposed",
+		Functions: []twin.Function{
+			quern_pair_PlainInt8Transposed(),
+		},
+	}
+}
+
+type quern_Twin_args[T float32 | float64] struct {
+	m int
+	n int
+	k int
+	a []T
+	b []T
+	c []T
 }
 
 var quern_Twin = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/bench/textbook.Twin[float32]",
-	Format: 1,
-	Stale:  quern_Twin_stale,
+	Format: 2,
 	IR: `
 define void @"Twin[float32]"() "quern-trusted" {
 entry:
@@ -824,13 +870,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %15, %20
   %22 = fadd contract float %s, %21
@@ -842,7 +888,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store float %s, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -857,8 +903,7 @@ done.2:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/bench/textbook.Twin[float64]",
-	Format: 1,
-	Stale:  quern_Twin_stale,
+	Format: 2,
 	IR: `
 define void @"Twin[float64]"() "quern-trusted" {
 entry:
@@ -909,13 +954,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr double, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load double, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %15, %20
   %22 = fadd contract double %s, %21
@@ -927,7 +972,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store double %s, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -942,10 +987,32 @@ done.2:
 `,
 }}
 
-func quern_Twin_stale() error {
-	return twin.SameDeclarations(quern_matmul_go, map[string]uint64{
-		"Plain": 0x8dc4a22379cc6ae1,
-	})
+func quern_Twin_source[T float32 | float64]() twin.Source {
+	quern_Twin_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Twin",
+		Functions: []twin.Function{
+			quern_pair_Plain[T](),
+		},
+	}
+}
+
+// Calling quern_Twin_types fails to compile if a constraint comes to allow more types.
+func quern_Twin_types[T interface{ float32 | float64 }]() {}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_TwinCSR[0].PrepareIf(quernWanted, quern_TwinCSR_source[float32], nil)
+	quern_TwinCSR[1].PrepareIf(quernWanted, quern_TwinCSR_source[float64], nil)
+	quern_TwinCSRVector[0].PrepareIf(quernWanted, quern_TwinCSRVector_source[float32], nil)
+	quern_TwinCSRVector[1].PrepareIf(quernWanted, quern_TwinCSRVector_source[float64], nil)
+	quern_TwinInt8.PrepareIf(quernWanted, quern_TwinInt8_source, nil)
+	quern_TwinInt8Transposed.PrepareIf(quernWanted, quern_TwinInt8Transposed_source, nil)
+	quern_Twin[0].PrepareIf(quernWanted, quern_Twin_source[float32], nil)
+	quern_Twin[1].PrepareIf(quernWanted, quern_Twin_source[float64], nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -960,12 +1027,88 @@ func _() {
 	var _ uint8 = twin.Basic{}.Uint8
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed csr.go
-	quern_csr_go string
-	//go:embed int8.go
-	quern_int8_go string
-	//go:embed matmul.go
-	quern_matmul_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_PlainCSR[T float32 | float64]() twin.Function {
+	return twin.Pair("PlainCSR", PlainCSR[T], quern_copy_PlainCSR[T])
+}
+
+func quern_copy_PlainCSR[T float32 | float64](m, n int, starts, columns []int32, values, b, c []T) {
+	for i := range m {
+		row := c[i*n : (i+1)*n]
+		clear(row)
+		for p := starts[i]; p < starts[i+1]; p++ {
+			v, from := values[p], b[int(columns[p])*n:][:n]
+			for j := range row {
+				row[j] += v * from[j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_PlainCSRVector[T float32 | float64]() twin.Function {
+	return twin.Pair("PlainCSRVector", PlainCSRVector[T], quern_copy_PlainCSRVector[T])
+}
+
+func quern_copy_PlainCSRVector[T float32 | float64](m int, starts, columns []int32, values, x, y []T) {
+	for i := range m {
+		var sum T
+		for p := starts[i]; p < starts[i+1]; p++ {
+			sum += values[p] * x[columns[p]]
+		}
+		y[i] = sum
+	}
+}
+
+//go:noinline
+func quern_pair_PlainInt8() twin.Function {
+	return twin.Pair("PlainInt8", PlainInt8, quern_copy_PlainInt8)
+}
+
+func quern_copy_PlainInt8(m, n, k int, a []uint8, b []int8, c []int32) {
+	for i := range m {
+		for j := range n {
+			var s int32
+			for p := range k {
+				s += int32(a[i*k+p]) * int32(b[p*n+j])
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_PlainInt8Transposed() twin.Function {
+	return twin.Pair("PlainInt8Transposed", PlainInt8Transposed, quern_copy_PlainInt8Transposed)
+}
+
+func quern_copy_PlainInt8Transposed(m, n, k int, a []uint8, b []int8, c []int32) {
+	for i := range m {
+		for j := range n {
+			var s int32
+			for p := range k {
+				s += int32(a[i*k+p]) * int32(b[j*k+p])
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Plain[T float32 | float64]() twin.Function {
+	return twin.Pair("Plain", Plain[T], quern_copy_Plain[T])
+}
+
+func quern_copy_Plain[T float32 | float64](m, n, k int, a, b, c []T) {
+	for i := range m {
+		for j := range n {
+			var s T
+			for p := range k {
+				s += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = s
+		}
+	}
+}

@@ -94,3 +94,29 @@ func outlivedLocals(f *ir.Function) map[*ir.Value]bool {
 	}
 	return outlived
 }
+
+// allocateCleared asks for zeroed memory where scratch is taken once and cleared at
+// once. Memory that is fresh from the system then stays untouched, as it does in Go.
+func allocateCleared(f *ir.Function) {
+	if !f.Has(func(v *ir.Value) bool { return v.Op == ir.OpScratch }) {
+		return
+	}
+	loops := cfg.New(f).Loops()
+	for _, block := range f.Blocks {
+		if loops.Of(block) != nil {
+			continue
+		}
+		untouched := map[*ir.Value]bool{}
+		block.Values = slices.DeleteFunc(block.Values, func(v *ir.Value) bool {
+			if v.Op == ir.OpMemSet && untouched[v.Args[0]] && v.Args[1].IsInt(0) && ir.Same(v.Args[2], v.Args[0].Args[0]) {
+				v.Args[0].Op = ir.OpAlloc
+				return true
+			}
+			for _, arg := range v.Args {
+				delete(untouched, arg)
+			}
+			untouched[v] = v.Op == ir.OpScratch
+			return false
+		})
+	}
+}

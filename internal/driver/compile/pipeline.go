@@ -33,6 +33,9 @@ type Options struct {
 	Plans io.Writer
 	// Probe, unless nil, watches and steers the planner.
 	Probe *plan.Probe
+	// Prologue, unless nil, puts instructions at the start of the function once no pass
+	// will put others ahead of them.
+	Prologue func(*ir.Function)
 	// Verify checks the function after each pass.
 	Verify bool
 	// After, unless nil, sees the function after each pass.
@@ -59,6 +62,7 @@ type pass struct {
 }
 
 var settling = []pass{
+	{name: "lift-sites", run: portable(liftSites)},
 	{"simplify", portable(opt.Simplify), "fold, share and hoist values, and put loops in canonical form"},
 	{"narrow-math", portable(opt.NarrowMath), "compute math functions in float where their result is rounded to it"},
 	// Before anything knows the CPU, so that all give the same bits.
@@ -78,14 +82,18 @@ var generating = []pass{
 	{"skip-unwanted", forCPU(opt.SkipUnwanted), "branch around costly values that a select may not take"},
 	// After vectorizing, so that one op becomes one sequence.
 	{"expand-math", portable(opt.ExpandMath), "replace exp, log, sin and their kind by ordinary operations"},
-	{name: "demote-f16", run: demoteHalves},            // after all that makes arithmetic on half
-	{name: "place-locals", run: portable(placeLocals)}, // late, as an alloca is known to overlap nothing
+	{name: "demote-f16", run: demoteHalves},                    // after all that makes arithmetic on half
+	{name: "allocate-cleared", run: portable(allocateCleared)}, // after all that could drop the clearing
+	{name: "place-locals", run: portable(placeLocals)},         // late, as an alloca is known to overlap nothing
 	// While vectors may have any size.
 	{"cheapen", forCPU(opt.Cheapen), "narrow integer vectors, and turn divisions by constants into multiplications"},
 	{name: "fit-records", run: forCPU(opt.FitRecords)}, // before those of odd sizes are cut up
+	{name: "expand-exits", run: portable(expandExits)}, // after all that gains from their being checks
 	{name: "legalize", run: makeLegal},
 	// Cleans up after all expansions.
 	{"finish", forCPU(opt.Finish), "make addresses and loops cheap to run"},
+	{name: "prologue", run: addPrologue},              // after all that adds requests to the entry
+	{name: "stamp-sites", run: portable(stampSites)},  // late, so that checks on different lines can merge
 	{name: "relegalize", run: makeLegal},              // folding may bring in ops that the back end lacks
 	{name: "interleave", run: forCPU(opt.Interleave)}, // last, as other passes care nothing for order
 	{name: "codegen", run: emit},
@@ -148,6 +156,13 @@ func vectorizeStatements(u *unit) error {
 		if slices.Contains(summing, remark.Pos) {
 			u.result.Remarks[i] = remark.WithSharedSums()
 		}
+	}
+	return nil
+}
+
+func addPrologue(u *unit) error {
+	if u.Prologue != nil {
+		u.Prologue(u.f)
 	}
 	return nil
 }

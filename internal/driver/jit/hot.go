@@ -7,6 +7,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/ir"
 )
 
 // This file decides when a shape gets code. It must first have run as long as
@@ -42,8 +43,8 @@ func (s *shapes) wantsSample(of shape) bool {
 	return exec.Rand()&s.sampleMasks[of.slot()].Load() == 0
 }
 
-// sample times one call of the general code, and compiles its shape if that is due.
-// No caller waits for another's compile.
+// sample times one call of the general code, and has its shape compiled if that is due.
+// No caller waits for that.
 func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
 	start := exec.Clock()
 	k.general.Call(args, callback)
@@ -53,10 +54,14 @@ func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
 	if !s.mu.TryLock() {
 		return
 	}
-	defer s.mu.Unlock()
-	if ran := s.record(of, took); s.isDue(of, took, ran) {
-		compileBudget.spend(func() { k.specialize(of) })
+	if ran := s.record(of, took); !s.isDue(of, took, ran) || !compileBudget.take() {
+		s.mu.Unlock()
+		return
 	}
+	go func() {
+		defer s.mu.Unlock()
+		compileBudget.spend(func() { k.specialize(of) })
+	}()
 }
 
 // record counts a timed call, and returns about how long its shape has run.
@@ -108,7 +113,7 @@ func (k *Kernel) specialize(of shape) {
 	options := k.options
 	err := compile.Specialize(f, constants, &options)
 	if err == nil {
-		s.declineOthers(f, of)
+		options.Prologue = func(f *ir.Function) { s.declineOthers(f, of) }
 		code, err = k.generate(name, f, options)
 	}
 	if err != nil {
@@ -132,16 +137,22 @@ type budget struct {
 
 var compileBudget budget
 
-// spend does the work, unless the budget is used up or other work is under way.
-func (b *budget) spend(work func()) {
+// take reserves the budget for [budget.spend], unless it is used up or other work is under way.
+func (b *budget) take() bool {
 	if !b.mu.TryLock() {
-		return
+		return false
 	}
+	if time.Now().Before(b.next) {
+		b.mu.Unlock()
+		return false
+	}
+	return true
+}
+
+// spend does the work that the budget was taken for.
+func (b *budget) spend(work func()) {
 	defer b.mu.Unlock()
 	start := time.Now()
-	if start.Before(b.next) {
-		return
-	}
 	work()
 	if earliest := start.Add(-budgetFactor * budgetBurst); b.next.Before(earliest) {
 		b.next = earliest

@@ -21,14 +21,21 @@ type Kernel struct {
 
 	name    string
 	options compile.Options
-	stack   *exec.Layout
+	linkage Linkage
 	checked atomic.Uint64
 }
 
-// New compiles a settled function, which it uses up. With a layout, the pointers
-// in its block of arguments may point into the caller's stack.
-func New(name string, f *ir.Function, o compile.Options, stack *exec.Layout) (*Kernel, error) {
-	k := &Kernel{name: name, options: o, stack: stack}
+// Linkage is what a twin's code needs from its Go side.
+type Linkage struct {
+	// Stack, unless nil, lets the pointers in the block of arguments point into the caller's stack.
+	Stack *exec.Layout
+	// Locate, unless nil, names the source line of a fault's site.
+	Locate func(site int) string
+}
+
+// New compiles a settled function, which it uses up.
+func New(name string, f *ir.Function, o compile.Options, linkage Linkage) (*Kernel, error) {
+	k := &Kernel{name: name, options: o, linkage: linkage}
 	if !o.NoLoops {
 		k.shapes = newShapes(f)
 	}
@@ -52,9 +59,9 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 	if err != nil {
 		return nil, err
 	}
-	code.Checked = &k.checked
-	if k.stack != nil {
-		code.AllowStack(k.stack, f)
+	code.Checked, code.Locate = &k.checked, k.linkage.Locate
+	if k.linkage.Stack != nil {
+		code.AllowStack(k.linkage.Stack, f)
 	}
 	return code, nil
 }
@@ -108,10 +115,15 @@ func (k *Kernel) General() *exec.Code { return k.general }
 // CheckedRuns returns how often a guard has chosen the checked path.
 func (k *Kernel) CheckedRuns() uint64 { return k.checked.Load() }
 
-// Shapes returns how many shapes have code of their own now.
+// Shapes returns how many shapes have code of their own, once any that is being compiled has.
 func (k *Kernel) Shapes() int {
+	if k.shapes == nil {
+		return 0
+	}
+	k.shapes.mu.Lock()
+	defer k.shapes.mu.Unlock()
 	n := 0
-	for i := 0; k.shapes != nil && i < MaxShapes; i++ {
+	for i := range MaxShapes {
 		if v := k.shapes.variants[i].Load(); v != nil && v.code != k.general {
 			n++
 		}

@@ -59,13 +59,35 @@ type Outcome struct {
 var twins struct {
 	sync.Mutex
 	called []*Outcome
+	files  []TwinFile
+}
+
+// A TwinFile is a generated file.
+type TwinFile interface {
+	// PrepareTwins compiles each twin whose name is wanted.
+	PrepareTwins(wanted func(name string) bool)
+}
+
+// AddFile records that a generated file is part of the program.
+func AddFile(file TwinFile) {
+	twins.Lock()
+	defer twins.Unlock()
+	twins.files = append(twins.files, file)
+}
+
+// Files returns the program's generated files.
+func Files() []TwinFile {
+	twins.Lock()
+	defer twins.Unlock()
+	return slices.Clone(twins.files)
 }
 
 // AddTwin records a twin's first call.
 func AddTwin(o *Outcome) {
 	twins.Lock()
 	defer twins.Unlock()
-	twins.called = append(twins.called, o)
+	// A twin that ran as Go for a tool's sake compiles once strict mode is on.
+	twins.called = append(slices.DeleteFunc(twins.called, func(old *Outcome) bool { return old.Name == o.Name && old.Fallback != nil }), o)
 }
 
 // Twins returns the twins that have been called, in the order of their first calls.

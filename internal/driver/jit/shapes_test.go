@@ -79,7 +79,7 @@ func newKernel(t testing.TB, text string) *Kernel {
 	if cpu.ISA == target.Off {
 		t.Skip(why)
 	}
-	k, err := New("f", settled(t, text), compile.Options{CPU: cpu, Verify: true}, nil)
+	k, err := New("f", settled(t, text), compile.Options{CPU: cpu, Verify: true}, Linkage{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -211,10 +211,12 @@ func TestBudgetIsAShareOfTheTime(t *testing.T) {
 		var b budget
 		var spent time.Duration
 		for start := time.Now(); time.Since(start) < total; time.Sleep(time.Millisecond) {
-			b.spend(func() {
-				time.Sleep(piece)
-				spent += piece
-			})
+			if b.take() {
+				b.spend(func() {
+					time.Sleep(piece)
+					spent += piece
+				})
+			}
 		}
 		if want := total/budgetFactor + budgetBurst; (spent - want).Abs() > piece {
 			t.Errorf("spent %v of %v, want %v", spent, total, want)

@@ -19,14 +19,25 @@ type File struct {
 	Path   string
 	Source []byte
 	Twins  []Twin
-	// Embeds lists, by name, the source files that its twins check for changes.
-	Embeds []string
 }
 
 // A Twin is a kernel with its code.
 type Twin struct {
 	*gofront.Kernel
 	*gofront.Lowered
+	// head is the mixed twin that it is a part of, or nil.
+	head *Twin
+}
+
+// withParts returns t and all its parts, each after the twin that it belongs to.
+func (t Twin) withParts() []Twin {
+	all := []Twin{t}
+	if t.Mixed != nil {
+		for _, part := range slices.Concat(t.Mixed.Loops, t.Mixed.Helpers) {
+			all = append(all, Twin{part.Kernel, part.Lowered, &t}.withParts()...)
+		}
+	}
+	return all
 }
 
 // Files returns the files for a package's kernels: quern_gen.go, and others for the
@@ -93,39 +104,28 @@ type writer struct {
 	*File
 	imports *imports
 	body    bytes.Buffer
-	names   map[string]bool // of the variables that it declares
-	sources map[string]string
+	copies  *gofront.Copies
 }
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.body, format, args...) }
 
 func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
-	w := &writer{File: &File{Path: path}, imports: newImports(kernels), names: map[string]bool{}, sources: map[string]string{}}
+	w := &writer{File: &File{Path: path}, imports: newImports(kernels[0].Func.Pkg())}
 	var errs []error
 	for _, k := range kernels {
 		lowered, err := k.Lower(w.imports.qualify)
-		w.Twins, errs = append(w.Twins, Twin{k, lowered}), append(errs, err)
+		w.Twins, errs = append(w.Twins, Twin{k, lowered, nil}), append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	// The functions come first, as readers look for those.
-	variables := make([]string, len(w.Twins))
-	for i, t := range w.Twins {
-		variables[i] = w.newName(strings.ReplaceAll(t.Name(), ".", "_"))
-		w.function(t, variables[i])
-	}
-	for i, t := range w.Twins {
-		w.kernelVariable(t, variables[i])
-	}
-	w.assertPredeclared()
-	w.embeds()
+	w.write()
 
 	source := fmt.Appendf(nil, "%s\n\n", gofront.Header)
 	if builds := buildConstraint(kernels[0]); builds != nil {
 		source = fmt.Appendf(source, "//go:build %s\n\n", builds)
 	}
-	source = fmt.Appendf(source, "package %s\n\n%s\n%s", kernels[0].Func.Pkg().Name(), w.imports, &w.body)
+	source = fmt.Appendf(source, "package %s\n\n%s", kernels[0].Func.Pkg().Name(), w.imports.resolve(w.body.String()))
 	var err error
 	if w.Source, err = format.Source(source); err != nil {
 		return nil, fmt.Errorf("internal error: the code for %s is not valid Go: %w", gofront.ShortPath(path), err)
@@ -133,12 +133,40 @@ func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
 	return w.File, nil
 }
 
-// newName returns an unused name for a package-level variable.
-func (w *writer) newName(wanted string) string {
-	name := "quern_" + wanted
-	for w.names[name] || w.imports.own.Scope().Lookup(name) != nil {
-		name += "_"
+// write puts the twins first, as readers look for those.
+func (w *writer) write() {
+	var compiled []Twin
+	var needs []*gofront.Needs
+	for _, t := range w.Twins {
+		for _, part := range t.withParts() {
+			if part.Instances != nil {
+				compiled, needs = append(compiled, part), append(needs, &part.Needs)
+			}
+		}
 	}
-	w.names[name] = true
-	return name
+	tag := strings.Trim(strings.Replace(strings.TrimSuffix(filepath.Base(w.Path), ".go"), stem, "", 1), "_")
+	w.copies = gofront.NewCopies(w.Twins[0].Kernel, tag, w.imports.qualify, needs)
+	for _, t := range w.Twins {
+		w.function(t)
+	}
+	if compiled == nil {
+		return
+	}
+	for _, t := range compiled {
+		if t.head != nil {
+			w.function(t)
+		}
+		if t.Mixed != nil {
+			w.printf("%s\n\n", t.Mixed.Source)
+		} else {
+			w.blockType(t)
+		}
+		w.kernelVariable(t)
+		if !t.IsRegion() {
+			w.source(t)
+		}
+	}
+	w.register(compiled)
+	w.assertPredeclared(needs)
+	w.printf("// The rest is the source as it was. A twin compares its machine code with the original's.\n\n%s", w.copies)
 }

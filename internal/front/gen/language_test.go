@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,10 +30,19 @@ func TestLanguage(t *testing.T) {
 	}
 	pairs := ""
 	for _, twin := range files[0].Twins {
-		for _, instance := range twin.Instances {
+		if got, want := kindOf(twin), wantedKind(t, twin); got != want {
+			t.Errorf("%s is %s, want %s: %v", twin.Name(), got, want, twin.Notes)
+		}
+		for _, instance := range twin.Compiled() {
 			if err := ir.Verify(instance.Module); err != nil {
 				t.Errorf("%v\n%v", err, instance.Module)
 			}
+		}
+		instances := twin.Instances
+		if instances == nil {
+			instances = []gofront.Instance{{Name: twin.Name()}}
+		}
+		for _, instance := range instances {
 			pairs += fmt.Sprintf("{%q, %s, %s},\n", instance.Name, funcValue(twin, instance, twin.Func.Name()), funcValue(twin, instance, twin.Twin))
 		}
 	}
@@ -42,6 +52,28 @@ func TestLanguage(t *testing.T) {
 	})
 	const neverFuse = "-gcflags=-d=fmahash=qn" // as Go does by default on amd64 alone
 	goTest(t, overlay, neverFuse, "./testdata/language")
+}
+
+func kindOf(twin gen.Twin) string {
+	switch {
+	case twin.Mixed != nil:
+		return "mixed"
+	case twin.Instances == nil:
+		return "in Go"
+	}
+	return "whole"
+}
+
+// wantedKind returns the remark after a twin's directive, or "whole".
+func wantedKind(t *testing.T, twin gen.Twin) string {
+	source, err := os.ReadFile(twin.File)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if remark := regexp.MustCompile(regexp.QuoteMeta(twin.Directive) + " // (.*)").FindSubmatch(source); remark != nil {
+		return strings.TrimSpace(string(remark[1]))
+	}
+	return "whole"
 }
 
 func goTest(t *testing.T, args ...string) {

@@ -133,9 +133,6 @@ func (l *lowerer) compare(op token.Token, x, y value) *ir.Value {
 	relation := relations[op]
 	switch {
 	case l.comparesInGo(x.typ) || l.comparesInGo(y.typ):
-		if l.loops > 0 && !types.Identical(x.typ, errorType) {
-			panic(l.refuse("a kernel cannot compare values of type %s in a loop; compare them before it, or compare their parts one by one", l.describe(x.typ)))
-		}
 		return l.receive(types.Typ[types.Bool], fmt.Sprintf("%s %s %s", l.send(x), op, l.send(y))).scalar()
 	case l.is(x.typ, types.IsString):
 		return l.b.ICmp(relation.signed, l.orderOfStrings(x, y), i64(0))
@@ -209,9 +206,6 @@ func (l *lowerer) conversion(t types.Type, e ast.Expr) value {
 		}
 	}
 	if l.is(t, types.IsString) != l.is(from, types.IsString) {
-		if l.loops > 0 {
-			panic(l.refuse("a kernel cannot convert %s to %s in a loop; convert it before the loop, or index its bytes", l.describe(from), l.describe(t)))
-		}
 		return l.receive(t, fmt.Sprintf("%s(%s)", l.typeText(t), l.send(l.expr(e))))
 	}
 	x := l.expr(e)
@@ -231,8 +225,6 @@ func (l *lowerer) conversion(t types.Type, e ast.Expr) value {
 	}
 	return l.concatenate(t, []value{x})
 }
-
-const noUnsafe = "a kernel cannot use package unsafe; make the slice or pointer in the caller and pass it"
 
 func (l *lowerer) convertNumber(x *ir.Value, t *ir.Type, fromSigned, toSigned bool) *ir.Value {
 	switch {

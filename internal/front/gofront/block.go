@@ -4,17 +4,13 @@ import (
 	"fmt"
 	"go/types"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/quern/quern/ir"
 )
 
 // The names that the Go code of a [Block] uses.
 const (
-	// BlockName is the twin's variable for the block.
-	BlockName = "quernArgs"
-	// ExitField, if the block has it, is set to one more than the index of an exit.
+	// ExitField, if the block has it, is an array that starts with one more than the index of an exit.
 	ExitField = "exit"
 	// DeclinedField, if the block has it, is set when the kernel has done nothing,
 	// and the twin must call the Go function.
@@ -34,14 +30,35 @@ type Block struct {
 	Fields []Field
 	// Callbacks holds the Go statement for each index of [ir.OpCallback].
 	Callbacks []string
+	// Prologue holds the statements that each of them starts with.
+	Prologue []string
 	// Exits holds the panics and return statements that the twin may have to end with.
-	Exits []string
+	Exits []Exit
 	// Return is the statement that it ends with otherwise, or "".
 	Return string
 	// StoresPointers says that the kernel stores a pointer in Go's memory, or keeps
 	// one of its parameters' pointers in any memory.
 	StoresPointers bool
 }
+
+// An Exit is a statement, or else a panic with the value of the expression Cause.
+type Exit struct {
+	Statement, Cause string
+	// Before holds statements to run first.
+	Before string
+	Pos    ir.Pos
+}
+
+// A slotUse is what a field is for, if it is no input or result of the kernel.
+type slotUse uint8
+
+const (
+	noSlot      slotUse = iota
+	operandSlot         // of a callback or an exit
+	storeSlot           // of the callback that stores a pointer
+	resultSlot          // of a callback
+	rootSlot            // see [lowerer.publishRoots]
+)
 
 // A Field is one field of a [Block].
 type Field struct {
@@ -50,7 +67,7 @@ type Field struct {
 	// Init is the Go expression that the twin sets it to, if it is no parameter.
 	Init string
 
-	slot bool // it carries values to or from callbacks
+	slot slotUse
 }
 
 // reservedField matches the names of parameters that cannot be those of their fields too.
@@ -58,15 +75,15 @@ var reservedField = regexp.MustCompile(`^(|_|` + ExitField + `|` + DeclinedField
 
 func newBlock(k *Kernel) Block {
 	var b Block
-	for i, param := range parameters(k.Func) {
+	for i, param := range k.Parameters() {
 		name := param.Name()
 		if reservedField.MatchString(name) {
 			name = fmt.Sprint("param", i)
 		}
 		b.Fields = append(b.Fields, Field{Name: name, Type: param.Type()})
 	}
-	for i := range k.Func.Signature().Results().Len() {
-		b.Fields = append(b.Fields, Field{Name: fmt.Sprint("result", i), Type: k.Func.Signature().Results().At(i).Type()})
+	for i := range k.Signature().Results().Len() {
+		b.Fields = append(b.Fields, Field{Name: fmt.Sprint("result", i), Type: k.Signature().Results().At(i).Type()})
 	}
 	return b
 }
@@ -78,9 +95,7 @@ func (l *lowerer) fieldFor(field Field, matches func(i int, f Field) bool) int {
 			return i
 		}
 	}
-	if name := l.unnameable(field.Type); name != nil {
-		panic(l.refuse("the twin must hand a value of type %s to Go, and cannot name that type; declare it at the top level of this package", name.Name()))
-	}
+	l.typeText(field.Type) // refuses a type that the twin cannot name
 	if field.Name == "" {
 		field.Name = fmt.Sprint("slot", len(l.block.Fields))
 	}
@@ -88,69 +103,22 @@ func (l *lowerer) fieldFor(field Field, matches func(i int, f Field) bool) int {
 	return len(l.block.Fields) - 1
 }
 
-// unnameable returns a part of t that code at the top level of the package cannot name, or nil.
-func (l *lowerer) unnameable(t types.Type) types.Object {
-	var inner []types.Type
-	switch t := t.(type) {
-	case interface {
-		Obj() *types.TypeName
-		TypeArgs() *types.TypeList
-	}:
-		if name := t.Obj(); isLocal(name) || l.isPrivate(name) {
-			return name
-		}
-		inner = slices.Collect(t.TypeArgs().Types())
-	case interface{ Elem() types.Type }:
-		inner = []types.Type{t.Elem()}
-	case *types.Struct:
-		for field := range t.Fields() {
-			if l.isPrivate(field) {
-				return field
-			}
-			inner = append(inner, field.Type())
-		}
-	}
-	for _, t := range inner {
-		if name := l.unnameable(t); name != nil {
-			return name
-		}
-	}
-	return nil
-}
-
-// isPrivate reports whether object belongs to another package, and is unexported or
-// in an internal package that the kernel's may not import.
-func (l *lowerer) isPrivate(object types.Object) bool {
-	own := l.kernel.Func.Pkg()
-	if object.Pkg() == nil || object.Pkg() == own {
-		return false
-	}
-	path := "/" + object.Pkg().Path() + "/"
-	if at := strings.LastIndex(path, "/internal/"); at >= 0 {
-		if at == 0 || !strings.HasPrefix("/"+strings.TrimSuffix(own.Path(), "_test")+"/", path[:at+1]) {
-			return true
-		}
-	}
-	return !object.Exported()
-}
-
 // newSlot returns a field of type t that nothing else in this instance uses.
-func (l *lowerer) newSlot(t types.Type) int {
-	i := l.fieldFor(Field{Type: t, slot: true}, func(i int, f Field) bool {
-		return f.slot && !l.takenFields[i] && types.Identical(f.Type, t)
+func (l *lowerer) newSlot(t types.Type, use slotUse) int {
+	i := l.fieldFor(Field{Type: t, slot: use}, func(i int, f Field) bool {
+		return f.slot == use && !l.takenFields[i] && types.Identical(f.Type, t)
 	})
 	l.takenFields[i] = true
 	return i
 }
 
-// signal sets a field that tells the twin what to do next, and ends the kernel.
-func (l *lowerer) signal(name string, v value) {
-	l.writeField(l.fieldFor(Field{Name: name, Type: v.typ}, func(_ int, f Field) bool { return f.Name == name }), v)
-	l.b.Ret()
+// sharedSlot returns a field for a value that is taken from it at once.
+func (l *lowerer) sharedSlot(t types.Type, use slotUse) int {
+	return l.fieldFor(Field{Type: t, slot: use}, func(_ int, f Field) bool { return f.slot == use && types.Identical(f.Type, t) })
 }
 
 // fieldText returns a field as Go code names it.
-func (l *lowerer) fieldText(i int) string { return BlockName + "." + l.block.Fields[i].Name }
+func (l *lowerer) fieldText(i int) string { return l.kernel.BlockName() + "." + l.block.Fields[i].Name }
 
 // fieldOffset returns where a field starts; later fields do not change that.
 func (l *lowerer) fieldOffset(i int) int64 {
@@ -205,7 +173,7 @@ func (l *lowerer) readField(i int) value {
 
 func (l *lowerer) writeField(i int, v value) {
 	if l.hasPointers(v.typ) && l.fieldOffset(i)+l.sizeOf(v.typ) > maxStackBlock {
-		panic(l.kernel.refuse("the parameters and results take more than the limit of %d bytes for a kernel that hands back pointers; pass large arrays by pointer", maxStackBlock))
+		panic(l.kernel.refuse("hands back pointers, and has more than %d bytes of parameters and results", maxStackBlock))
 	}
 	if !l.isLarge(v.typ) {
 		l.store(l.fieldPlace(i), v)

@@ -67,7 +67,7 @@ func (l *lowerer) builtin(name string, call *ast.CallExpr) []value {
 	if types.Universe.Lookup(name) == nil {
 		panic(l.refuse(noUnsafe))
 	}
-	panic(l.refuse("a kernel cannot use %s like this; %s", name, moveOut))
+	panic(l.refuse("calls %s", name))
 }
 
 // extent evaluates len(e) or cap(e).

@@ -7,69 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
-
-	"github.com/quern/quern/ir"
 )
-
-// A frame is the kernel, or one inlined call of a helper.
-type frame struct {
-	fn       *function
-	caller   *frame
-	typeArgs substitution
-	options  Options
-	library  bool     // fn belongs to the standard library
-	at       ast.Node // what is being lowered
-
-	args      []value
-	variables map[*types.Var]place
-	addressed map[*types.Var]bool
-	results   []place
-	exit      *ir.Block
-	targets   []target
-	labels    map[string]*ir.Block
-	// early holds the values of the expressions that [lowerer.callsFirst] evaluated.
-	early map[ast.Expr][]value
-}
-
-func (f *frame) isLibrary() bool { return f != nil && f.library }
-
-func (l *lowerer) newFrame(fn *function, typeArgs substitution, options Options) *frame {
-	return &frame{
-		fn: fn, caller: l.frame, typeArgs: typeArgs, options: options, at: fn.decl,
-		library:   fn.object.Pkg() != l.kernel.Func.Pkg(),
-		variables: map[*types.Var]place{},
-		addressed: addressedVariables(fn.info, fn.decl),
-		labels:    map[string]*ir.Block{},
-		early:     map[ast.Expr][]value{},
-	}
-}
-
-// body builds the current frame's function and returns its results. An argument
-// without a type is one that it never uses.
-func (l *lowerer) body(args []value) []value {
-	f := l.frame
-	f.args, f.exit = args, l.b.NewBlock("return")
-	if !f.library {
-		l.needs.function(l, f.fn)
-	}
-	for i, param := range parameters(f.fn.object) {
-		if args[i].typ != nil {
-			l.declare(param, args[i])
-		}
-	}
-	for result := range f.fn.object.Signature().Results().Variables() {
-		p := l.newPlace(f.typeArgs.apply(result.Type()), result.Name(), f.addressed[result])
-		l.store(p, l.zero(p.typ))
-		f.variables[result], f.results = p, append(f.results, p)
-	}
-	l.stmts(f.fn.decl.Body.List)
-	l.jump(f.exit, f.exit)
-	results := make([]value, len(f.results))
-	for i, p := range f.results {
-		results[i] = l.load(p)
-	}
-	return results
-}
 
 // callsFirst evaluates the calls of helpers in a statement's expressions, in order.
 // Go's compiler reads the statement's variables only afterwards, which shows when
@@ -83,7 +21,7 @@ func (l *lowerer) callsFirst(list ...ast.Expr) {
 			}
 			switch e := e.(type) {
 			case *ast.FuncLit:
-				panic(l.refuseClosure(e))
+				return false
 			case *ast.KeyValueExpr:
 				l.callsFirst(e.Value)
 				return false
@@ -92,7 +30,6 @@ func (l *lowerer) callsFirst(list ...ast.Expr) {
 					l.frame.early[e] = l.call(e)
 					return false
 				}
-				return !l.makesMessage(e)
 			case *ast.BinaryExpr:
 				if (e.Op == token.LAND || e.Op == token.LOR) && l.holds(e, l.mayWrite) {
 					l.callsFirst(e.X)
@@ -105,15 +42,15 @@ func (l *lowerer) callsFirst(list ...ast.Expr) {
 	}
 }
 
-// mayWrite reports whether a call that is lowered here may change variables.
+// mayWrite reports whether a call that is lowered here may change variables, or has to read them in its turn.
 func (l *lowerer) mayWrite(call *ast.CallExpr) bool {
 	switch callee := typeutil.Callee(l.frame.fn.info, call).(type) {
 	case *types.Builtin:
 		return callee.Name() == "copy" || callee.Name() == "append"
 	case *types.Func:
-		return intrinsics[callee.Origin().FullName()] == nil && !l.makesMessage(call)
+		return intrinsics[callee.Origin().FullName()] == nil
 	}
-	return false
+	return !l.isConversion(call)
 }
 
 // holds reports whether e holds a call that matches.
@@ -144,14 +81,14 @@ func (l *lowerer) call(call *ast.CallExpr) []value {
 	if l.makesMessage(call) {
 		return []value{l.receive(l.typeOf(call), l.goText(call))}
 	}
-	switch callee := typeutil.Callee(l.frame.fn.info, call).(type) {
-	case *types.Builtin:
-		return l.builtin(callee.Name(), call)
-	case *types.Func:
-		return l.callFunc(callee, call)
+	if builtin, ok := typeutil.Callee(l.frame.fn.info, call).(*types.Builtin); ok {
+		return l.builtin(builtin.Name(), call)
 	}
-	l.expr(call.Fun) // has a better message for a closure
-	panic(l.refuse(funcValue))
+	l.callsFirst(append([]ast.Expr{call.Fun}, call.Args...)...)
+	if namedFunc(l.frame.fn.info, call.Fun) != nil {
+		return l.bind(call.Fun, false)(l.arguments(call))
+	}
+	return l.callValue(l.expr(call.Fun), l.arguments(call))
 }
 
 // A callee is the function that a call runs in this instance.
@@ -159,48 +96,55 @@ type callee struct {
 	fn       *types.Func
 	receiver []value // none for a function
 	typeArgs []types.Type
+	options  Options
+	// covered says that the copy of the calling function has a copy of this one.
+	covered bool
 }
 
-func (l *lowerer) callFunc(fn *types.Func, call *ast.CallExpr) []value {
-	l.callsFirst(append([]ast.Expr{call.Fun}, call.Args...)...)
-	c := l.callee(fn, call)
-	if build := intrinsics[c.fn.Origin().FullName()]; build != nil {
-		return l.intrinsic(build, call, append(c.receiver, l.arguments(call)...))
+// bind evaluates the name of a function or method, with any receiver, and returns the
+// means to call it: at once, or later.
+func (l *lowerer) bind(e ast.Expr, later bool) (call func(args []value) []value) {
+	f := l.frame
+	name, selector := calledName(e)
+	c := callee{fn: namedFunc(f.fn.info, e), typeArgs: l.typeArgsOf(name), options: f.options, covered: f.library && !f.standard}
+	selection := f.fn.info.Selections[selector]
+	if selection == nil {
+		return c.caller(l)
 	}
-	helper, options := l.helper(c.fn)
-	typeArgs := substitution{}
-	for i, param := range typeParams(helper.object) {
-		typeArgs[param] = c.typeArgs[i]
+	if _, varies := types.Unalias(selection.Recv()).(*types.TypeParam); varies {
+		c.covered = false
 	}
-	args := append(c.receiver, l.arguments(call)...)
-	l.frame = l.newFrame(helper, typeArgs, options)
-	results := l.body(args)
-	l.frame = l.frame.caller
-	return results
+	if selection.Kind() == types.MethodExpr {
+		return func(args []value) []value {
+			return l.method(c, args[0].typ, func() place { return l.hold(args[0]) }).caller(l)(args[1:])
+		}
+	}
+	c = l.method(c, l.typeOf(selector.X), func() place { return l.place(selector.X) })
+	if later && c.receiver != nil {
+		c.receiver[0] = l.snapshot(c.receiver[0])
+	}
+	return c.caller(l)
 }
 
-// callee evaluates the receiver of a call, and finds its method and type arguments.
-func (l *lowerer) callee(fn *types.Func, call *ast.CallExpr) callee {
-	info := l.frame.fn.info
-	selector, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	if info.Selections[selector] == nil {
-		return callee{fn: fn, typeArgs: l.typeArgsOf(call)}
+// method finds the method of c's name for an operand of type t, and evaluates its receiver.
+func (l *lowerer) method(c callee, t types.Type, operand func() place) callee {
+	t = l.resolve(t)
+	found, path, _ := types.LookupFieldOrMethod(t, true, c.fn.Pkg(), c.fn.Name())
+	c.fn = found.(*types.Func)
+	if !c.covered {
+		l.recordPromotion(t, c.fn, len(path)-1)
 	}
-	if info.Selections[selector].Kind() != types.MethodVal {
-		panic(l.refuse("a kernel cannot call a method through its type; write x.%s(...)", fn.Name()))
-	}
-	found, path, _ := types.LookupFieldOrMethod(l.resolve(l.typeOf(selector.X)), true, fn.Pkg(), fn.Name())
-	c := callee{fn: found.(*types.Func)}
-	recvType := c.fn.Signature().Recv().Type()
-	if types.IsInterface(recvType) {
-		panic(l.refuse("a kernel cannot call %s through an interface; take the concrete type as a parameter", fn.Name()))
-	}
-	if c.fn.Pkg().Path() == "encoding/binary" {
+	isAbstract := types.IsInterface(c.fn.Signature().Recv().Type())
+	if !isAbstract && c.fn.Pkg().Path() == "encoding/binary" {
 		return c // a byte order holds nothing
 	}
-	p := l.follow(l.place(selector.X), path[:len(path)-1])
+	p := l.follow(operand(), path[:len(path)-1])
 	_, isPointer := l.under(p.typ).(*types.Pointer)
 	switch {
+	case isAbstract:
+		held := l.unbox(l.load(p))
+		c.covered = false
+		return l.method(c, held.typ, func() place { return l.hold(held) })
 	case !hasPointerReceiver(c.fn):
 		c.receiver = []value{l.load(l.through(p))}
 	case isPointer:
@@ -212,58 +156,73 @@ func (l *lowerer) callee(fn *types.Func, call *ast.CallExpr) callee {
 	if hasPointerReceiver(c.fn) {
 		named = l.elemOf(named)
 	}
-	c.typeArgs = slices.Collect(l.resolve(named).(*types.Named).TypeArgs().Types())
+	c.typeArgs = append(slices.Collect(l.resolve(named).(*types.Named).TypeArgs().Types()), c.typeArgs...)
 	return c
 }
 
-// typeArgsOf returns the type arguments, given or inferred, of a called function.
-func (l *lowerer) typeArgsOf(call *ast.CallExpr) (args []types.Type) {
-	for node := range ast.Preorder(call.Fun) {
-		name, _ := node.(*ast.Ident)
-		if _, ok := l.frame.fn.info.Uses[name].(*types.Func); ok {
-			for arg := range l.frame.fn.info.Instances[name].TypeArgs.Types() {
-				args = append(args, l.frame.typeArgs.apply(arg))
-			}
-			break
-		}
+// typeArgsOf returns the type arguments, given or inferred, of a function's name.
+func (l *lowerer) typeArgsOf(name *ast.Ident) (args []types.Type) {
+	for arg := range l.frame.fn.info.Instances[name].TypeArgs.Types() {
+		args = append(args, l.frame.typeArgs.apply(arg))
 	}
 	return args
 }
 
-// helper returns the body to inline for fn, and the options that hold in it.
-func (l *lowerer) helper(fn *types.Func) (*function, Options) {
-	k, name := l.kernel, l.describeFunc(fn)
-	helper, options := k.program.function(fn), l.frame.options
-	switch {
-	case k.program.isStandard(fn.Pkg()) && fn.Pkg() != k.Func.Pkg():
-		if helper == nil {
-			panic(l.refuse("a kernel cannot call %s; %s", name, moveOut))
+// caller returns the means to build a call of c.
+func (c callee) caller(l *lowerer) func(args []value) []value {
+	return func(args []value) []value {
+		args = slices.Concat(c.receiver, args)
+		if build := intrinsics[c.fn.Origin().FullName()]; build != nil {
+			return l.intrinsic(build, c.fn, args)
 		}
+		helper, options := l.helper(c)
+		typeArgs := substitution{}
+		for i, param := range typeParams(helper.object) {
+			typeArgs[param] = c.typeArgs[i]
+		}
+		return l.inline(l.newFrame(helper, typeArgs, options), args)
+	}
+}
+
+// helper returns the body to inline for c and the options that hold in it, and records that.
+func (l *lowerer) helper(c callee) (*function, Options) {
+	k, name := l.kernel, l.describeFunc(c.fn)
+	helper, options, isOwn := k.program.function(c.fn), c.options, c.fn.Pkg() == k.Func.Pkg()
+	switch {
+	case helper == nil, !isOwn && (k.program.isStub(helper.object.Pos()) || c.fn.Pkg().Path() == halfPath):
+		panic(l.refuse("calls %s", name))
+	case !isOwn && k.program.isStandard(c.fn.Pkg()):
 		// Its error bounds may rest on the order of its operations.
-		options = Options{NoFuse: true}
-	case fn.Pkg() != k.Func.Pkg():
-		panic(l.refuse("a kernel cannot call %s, as its twin could not tell when another package changes; copy the function into this package, or %s", name, moveOut))
-	case helper == nil:
-		panic(l.refuse("%s has no Go body to compile; write it in Go", name))
-	case !k.alwaysWith(fn):
-		panic(l.refuse("%s is in a file with build constraints, so it may differ between builds; move it to a file without them, or to the kernel's file", name))
-	case k.program.isStub(fn.Pos()):
+		return helper, Options{NoFuse: true}
+	case !isOwn && c.covered:
+		return helper, options
+	case !isOwn:
+		if why := k.whyNoMirror(helper); why != "" {
+			panic(l.refuse("calls %s, which %s", name, why))
+		}
+	case !k.alwaysWith(helper.object):
+		panic(l.refuse("calls %s, which is in a file with other build constraints", name))
+	case k.program.isStub(helper.object.Pos()):
 		helper, options = k.program.twinned(helper)
 	}
-	for f := l.frame; f != nil; f = f.caller {
-		if f.fn.decl == helper.decl {
-			panic(l.refuse("a kernel cannot use recursion, and %s calls itself; write it as a loop, or make a kernel of its base case", name))
+	if _, why := whyNoCopy(helper); why != "" {
+		panic(l.refuse("calls %s, which %s", name, why))
+	}
+	for _, t := range c.typeArgs {
+		if hidden := k.unnameable(t); hidden != nil {
+			panic(l.refuse("calls %s for the type %s, which only its own function or package can name", name, hidden.Name()))
 		}
 	}
+	l.needs.addFunction(instantiated{helper, c.typeArgs})
 	return helper, options
 }
 
 // arguments evaluates a call's arguments, one for each parameter.
 func (l *lowerer) arguments(call *ast.CallExpr) []value {
-	sig := l.frame.fn.info.TypeOf(call.Fun).Underlying().(*types.Signature)
+	sig := l.under(l.typeOf(call.Fun)).(*types.Signature)
 	var params []types.Type
 	for param := range sig.Params().Variables() {
-		params = append(params, l.frame.typeArgs.apply(param.Type()))
+		params = append(params, param.Type())
 	}
 	if !sig.Variadic() || call.Ellipsis.IsValid() {
 		return l.values(call.Args, params)

@@ -44,10 +44,11 @@ func PlatformSuffix(path string) string {
 // alwaysWith reports whether object is declared in the kernel's package, and in
 // every build that has the kernel.
 func (k *Kernel) alwaysWith(object types.Object) bool {
-	if object.Pkg() != k.Func.Pkg() {
-		return false
-	}
-	path, _ := k.program.source(object.Pos())
-	line, suffix := buildLine(k.program.file(object)), PlatformSuffix(path)
+	return object.Pkg() == k.Func.Pkg() && k.alwaysWithFile(k.program.file(object))
+}
+
+func (k *Kernel) alwaysWithFile(file *ast.File) bool {
+	path, _ := k.program.source(file.Pos())
+	line, suffix := buildLine(file), PlatformSuffix(path)
 	return (line == "" || line == k.Constraint) && (suffix == "" || suffix == PlatformSuffix(k.File))
 }

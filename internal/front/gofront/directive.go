@@ -33,16 +33,26 @@ type Kernel struct {
 	File string
 	// Constraint is that file's //go:build line, if it has one.
 	Constraint string
+	// Directive is the comment that asks for the twin.
+	Directive string
 
 	program *program
 	fn      *function
+	// region is nil if the kernel is the whole function.
+	region *region
+	// label is the name of a part of a mixed twin.
+	label string
 }
 
 // Pos returns where the kernel is declared.
 func (k *Kernel) Pos() token.Position { return k.program.fset.Position(k.Func.Pos()) }
 
 func (k *Kernel) refuse(format string, args ...any) *Error {
-	return &Error{k.Pos(), fmt.Sprintf(format, args...)}
+	return k.refuseAt(k.Func.Pos(), format, args...)
+}
+
+func (k *Kernel) refuseAt(pos token.Pos, format string, args ...any) *Error {
+	return &Error{k.program.fset.Position(pos), fmt.Sprintf(format, args...)}
 }
 
 // isDirective reports whether a comment is meant as a directive, well spelled or not.
@@ -161,7 +171,7 @@ func (p *program) newKernel(pkg *packages.Package, file *ast.File, decl *ast.Fun
 	if fn == nil || decl.Body == nil || fn.Name() == "_" || fn.Name() == "init" && decl.Recv == nil {
 		return nil, errors.New("a kernel needs a body and a name to be called by; write it as an ordinary Go function")
 	}
-	k := &Kernel{Twin: twin, Options: options, Func: fn, Constraint: buildLine(file), program: p}
+	k := &Kernel{Twin: twin, Options: options, Func: fn, Constraint: buildLine(file), Directive: decls.Canonical(directive.Text), program: p}
 	k.fn = &function{fn, decl, pkg.TypesInfo}
 	k.File, _ = p.source(decl.Pos())
 	if other := p.clash(pkg, k); other != nil {

@@ -9,15 +9,25 @@ import (
 	"path/filepath"
 )
 
-// An Error is something in Go source that cannot become a kernel.
+// An Error is a mistake in a directive, or the reason why some code is not compiled.
 type Error struct {
 	Pos token.Position
-	// Text names the cause and, after a semicolon, a way out.
+	// Text names a mistake and, after a semicolon, a way out. A reason goes on from "as this".
 	Text string
 }
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", ShortPath(e.Pos.Filename), e.Pos.Line, e.Pos.Column, e.Text)
+}
+
+// A Note tells the user of code that is left to Go.
+type Note struct {
+	Pos  token.Position
+	Text string
+}
+
+func (n Note) String() string {
+	return fmt.Sprintf("%s:%d: note: %s", ShortPath(n.Pos.Filename), n.Pos.Line, n.Text)
 }
 
 // ShortPath returns path relative to the working directory, if it lies below that.
@@ -30,10 +40,15 @@ func ShortPath(path string) string {
 	return path
 }
 
-// moveOut is the way out for most of what kernels lack.
-const moveOut = "do that outside the kernel and pass in what its loops need"
+// Reasons that several places give.
+const (
+	noMaps       = "uses a map"
+	noChannels   = "uses a goroutine or a channel"
+	noUnsafe     = "uses package unsafe"
+	leavesRegion = "leaves the loop with something that cannot be handed to Go"
+)
 
-// refuse returns the error, to be raised as a panic that [Kernel.Lower] catches,
+// refuse returns the error, to be raised as a panic that [attempt.try] catches,
 // for the statement or expression being lowered.
 func (l *lowerer) refuse(format string, args ...any) *Error {
 	text := fmt.Sprintf(format, args...)
@@ -42,14 +57,12 @@ func (l *lowerer) refuse(format string, args ...any) *Error {
 		for f.caller.isLibrary() {
 			f = f.caller
 		}
-		text = fmt.Sprintf("a kernel cannot call %s; write what it does as a helper in this package, or %s",
-			l.describeFunc(f.fn.object), moveOut)
-		f = f.caller
+		if text = ", whose code " + text; f.standard {
+			text = ""
+		}
+		text, f = "calls "+l.describeFunc(f.fn.object)+text, f.caller
 	}
-	if f.caller != nil {
-		text += fmt.Sprintf(" (in %s, which the kernel %s uses)", f.fn.decl.Name.Name, l.kernel.Func.Name())
-	}
-	return &Error{l.kernel.program.fset.Position(f.at.Pos()), text}
+	return l.kernel.refuseAt(f.at.Pos(), "%s", text)
 }
 
 // refuseAt is [lowerer.refuse] for a node of the current function.

@@ -12,8 +12,6 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-const funcValue = "a kernel cannot use a function as a value; call a declared function by its name, with a kernel for each function if there are several"
-
 // typeOf returns the type of e in terms of the kernel's own type parameters.
 func (l *lowerer) typeOf(e ast.Expr) types.Type {
 	return types.Default(l.frame.typeArgs.apply(l.frame.fn.info.TypeOf(e)))
@@ -30,17 +28,11 @@ func (l *lowerer) expr(e ast.Expr) value {
 	if known := l.frame.fn.info.Types[e].Value; known != nil {
 		return l.constant(known, l.typeOf(e))
 	}
+	if namedFunc(l.frame.fn.info, e) != nil {
+		return l.funcValue(e)
+	}
 	switch e := e.(type) {
-	case *ast.Ident, *ast.SelectorExpr:
-		name, ok := e.(*ast.Ident)
-		if !ok {
-			name = e.(*ast.SelectorExpr).Sel
-		}
-		if _, ok := l.frame.fn.info.Uses[name].(*types.Var); !ok {
-			panic(l.refuseAt(e, funcValue))
-		}
-		return l.load(l.place(e))
-	case *ast.IndexExpr, *ast.StarExpr:
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr, *ast.StarExpr:
 		return l.load(l.place(e))
 	case *ast.SliceExpr:
 		return l.sliced(e)
@@ -53,16 +45,9 @@ func (l *lowerer) expr(e ast.Expr) value {
 	case *ast.CompositeLit:
 		return l.composite(e, l.typeOf(e))
 	case *ast.FuncLit:
-		panic(l.refuseClosure(e))
-	case *ast.TypeAssertExpr:
-		panic(l.refuseAt(e, "a kernel cannot use a type assertion; assert the type in the caller and pass the result"))
+		return l.closure(e, l.frame)
 	}
-	panic(l.refuseAt(e, funcValue))
-}
-
-func (l *lowerer) refuseClosure(e *ast.FuncLit) *Error {
-	p := l.kernel.program
-	return l.refuseAt(e, "a kernel cannot use a closure; %s", p.extraction(l.frame.fn.info, p.file(l.frame.fn.object), e, ""))
+	return l.assertion(e.(*ast.TypeAssertExpr), false)[0]
 }
 
 // operand evaluates e, which has type t if it is nil.
@@ -75,16 +60,13 @@ func (l *lowerer) operand(e ast.Expr, t types.Type) value {
 
 // exprAs evaluates e for an assignment to a variable of type t.
 func (l *lowerer) exprAs(e ast.Expr, t types.Type) value {
-	if l.isInterface(t) && !l.isNil(e) && !types.Identical(l.typeOf(e), t) {
-		return l.receive(t, l.goText(e))
-	}
 	return l.assignable(l.operand(e, t), t)
 }
 
 // assignable converts v as an assignment to a variable of type t does.
 func (l *lowerer) assignable(v value, t types.Type) value {
 	if l.isInterface(t) && !types.Identical(v.typ, t) {
-		return l.receive(t, l.send(v))
+		return l.box(v, t)
 	}
 	return value{t, v.parts}
 }
@@ -116,7 +98,10 @@ func (l *lowerer) tuple(e ast.Expr) []value {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
 		return l.call(call)
 	}
-	return []value{l.expr(e)} // the comma-ok forms are all refused
+	if assertion, ok := ast.Unparen(e).(*ast.TypeAssertExpr); ok {
+		return l.assertion(assertion, true)
+	}
+	return []value{l.expr(e)} // maps and channels are refused
 }
 
 func (l *lowerer) constant(c constant.Value, t types.Type) value {
@@ -259,7 +244,7 @@ func (l *lowerer) branch(condition ast.Expr, yes, no *ir.Block) {
 // decided returns the outcome of a condition that is a constant. Package math is
 // read as on an architecture without assembly, whichever the host is.
 func (l *lowerer) decided(condition ast.Expr) (outcome, known bool) {
-	if name, ok := condition.(*ast.Ident); ok && l.frame.isLibrary() && strings.HasPrefix(name.Name, "haveArch") {
+	if name, ok := condition.(*ast.Ident); ok && l.frame.standard && strings.HasPrefix(name.Name, "haveArch") {
 		return false, true
 	}
 	if c := l.frame.fn.info.Types[condition].Value; c != nil {
@@ -270,104 +255,4 @@ func (l *lowerer) decided(condition ast.Expr) (outcome, known bool) {
 		return outcome, known && outcome == (e.Op == token.LOR)
 	}
 	return false, false
-}
-
-// composite evaluates a literal of type t.
-func (l *lowerer) composite(e *ast.CompositeLit, t types.Type) value {
-	switch u := l.under(t).(type) {
-	case *types.Pointer: // an element written without &T
-		return l.pointerTo(l.composite(e, u.Elem()))
-	case *types.Struct:
-		return l.structLiteral(e, t, u)
-	case *types.Array:
-		return l.arrayLiteral(e, t, u)
-	case *types.Slice:
-		indices, n := l.literalIndices(e)
-		first := l.allocateZeroed(u.Elem(), i64(n))
-		l.fillElements(e, indices, u.Elem(), first)
-		return value{t, []*ir.Value{first, i64(n), i64(n)}}
-	}
-	panic(l.refuseAt(e, "a kernel cannot use a map; keep the values in a slice, or %s", moveOut))
-}
-
-func (l *lowerer) structLiteral(e *ast.CompositeLit, t types.Type, s *types.Struct) value {
-	fields := make([]value, s.NumFields())
-	for i := range fields {
-		fields[i] = l.zero(s.Field(i).Type())
-	}
-	for i, element := range e.Elts {
-		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			for element, i = pair.Value, 0; s.Field(i).Name() != pair.Key.(*ast.Ident).Name; {
-				i++
-			}
-		}
-		fields[i] = l.exprAs(element, s.Field(i).Type())
-	}
-	if !l.isLarge(t) {
-		return l.concatenate(t, fields)
-	}
-	p := l.newPlace(t, "", true)
-	for i, field := range fields {
-		l.store(l.field(p, i), field)
-	}
-	return l.load(p)
-}
-
-func (l *lowerer) arrayLiteral(e *ast.CompositeLit, t types.Type, array *types.Array) value {
-	indices, _ := l.literalIndices(e)
-	if len(indices) == 0 {
-		return l.zero(t)
-	}
-	if array.Len() > maxParts || l.isLarge(t) {
-		p := place{typ: t, address: l.allocateZeroed(t, nil)}
-		l.fillElements(e, indices, array.Elem(), p.address)
-		return l.load(p)
-	}
-	elements := make([]value, array.Len())
-	for i := range elements {
-		elements[i] = l.zero(array.Elem())
-	}
-	for i, index := range indices {
-		elements[index] = l.exprAs(literalValue(e.Elts[i]), array.Elem())
-	}
-	return l.concatenate(t, elements)
-}
-
-// concatenate returns the value of type t that has these fields or elements.
-func (l *lowerer) concatenate(t types.Type, members []value) value {
-	whole := value{typ: t}
-	for _, member := range members {
-		whole.parts = append(whole.parts, member.parts...)
-	}
-	for i, part := range l.partsOf(t) {
-		whole.parts[i] = l.asType(whole.parts[i], part.typ)
-	}
-	return whole
-}
-
-// literalIndices returns the index of each element of a literal, and the length they need.
-func (l *lowerer) literalIndices(e *ast.CompositeLit) (indices []int64, n int64) {
-	next := int64(0)
-	for _, element := range e.Elts {
-		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			next = l.bound(pair.Key).Int()
-		}
-		indices = append(indices, next)
-		next++
-		n = max(n, next)
-	}
-	return indices, n
-}
-
-func literalValue(element ast.Expr) ast.Expr {
-	if pair, ok := element.(*ast.KeyValueExpr); ok {
-		return pair.Value
-	}
-	return element
-}
-
-func (l *lowerer) fillElements(e *ast.CompositeLit, indices []int64, elem types.Type, first *ir.Value) {
-	for i, index := range indices {
-		l.store(l.element(elem, first, i64(index)), l.exprAs(literalValue(e.Elts[i]), elem))
-	}
 }

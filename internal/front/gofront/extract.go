@@ -91,19 +91,3 @@ func extractedName(file *ast.File, code ast.Node) string {
 	}
 	return "part"
 }
-
-// changedVariables returns the variables that code assigns to, or takes the address of.
-func changedVariables(info *types.Info, code ast.Node) map[*types.Var]bool {
-	changed := addressedVariables(info, code)
-	for node := range ast.Preorder(code) {
-		switch s := node.(type) {
-		case *ast.AssignStmt:
-			for _, target := range s.Lhs {
-				changed[rootVariable(info, target)] = true
-			}
-		case *ast.IncDecStmt:
-			changed[rootVariable(info, s.X)] = true
-		}
-	}
-	return changed
-}

@@ -1,10 +1,10 @@
 package gofront
 
 import (
+	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // maxInstances limits the combinations of types that a generic kernel has IR for.
@@ -14,6 +14,8 @@ const maxInstances = 256
 type Choice struct {
 	Param *types.TypeParam
 	Terms []*types.Term
+	// Open says that the constraint allows other types too, for which the twin calls its function.
+	Open bool
 }
 
 // A substitution gives the type that each of some type parameters stands for.
@@ -29,29 +31,28 @@ func typeParams(fn *types.Func) []*types.TypeParam {
 
 // instances returns the type parameters that leave a choice, and a substitution
 // for each combination of their terms, the last one varying fastest.
-func (k *Kernel) instances() ([]Choice, []substitution, error) {
+func (k *Kernel) instances() ([]Choice, []substitution, *Error) {
 	var choices []Choice
 	all := []substitution{{}}
-	for _, param := range k.TypeParams() {
-		if param.Obj().Name() == "_" {
-			return nil, nil, k.refuse("the twin needs a name for each type parameter; give _ one")
-		}
+	for i, param := range k.TypeParams() {
 		terms := Terms(param)
+		hasMethods := param.Constraint().Underlying().(*types.Interface).NumMethods() > 0
+		// The twin can tell other types apart only by their identity.
+		open := terms == nil || slices.ContainsFunc(terms, func(term *types.Term) bool {
+			_, basic := term.Type().(*types.Basic)
+			return term.Tilde() && (hasMethods || !basic && len(terms) > 1)
+		})
+		if open {
+			terms = k.argumentsSeen(i)
+		}
 		if len(terms) == 0 {
-			return nil, nil, k.refuse("the constraint of %s lists no types, and a twin carries code for each; write one such as ~float32 | ~float64", param)
+			return nil, nil, k.refuse("has no list of types for %s, and its package never gives it one", param)
 		}
 		if len(all)*len(terms) > maxInstances {
-			return nil, nil, k.refuse("the constraints allow more than the limit of %d combinations of types; list fewer", maxInstances)
+			return nil, nil, k.refuse("allows more than the limit of %d combinations of types", maxInstances)
 		}
-		hasMethods := param.Constraint().Underlying().(*types.Interface).NumMethods() > 0
-		for _, term := range terms {
-			_, basic := term.Type().(*types.Basic)
-			if term.Tilde() && (hasMethods || !basic && len(terms) > 1) {
-				return nil, nil, k.refuse("the twin cannot tell the types of %s apart in the constraint of %s; list them without ~", term, param)
-			}
-		}
-		if len(terms) > 1 {
-			choices = append(choices, Choice{param, terms})
+		if len(terms) > 1 || open {
+			choices = append(choices, Choice{param, terms, open})
 		}
 		var wider []substitution
 		for _, s := range all {
@@ -62,7 +63,39 @@ func (k *Kernel) instances() ([]Choice, []substitution, error) {
 		}
 		all = wider
 	}
+	generic := k.Func.Type()
+	if named := receiverType(k.Func); named != nil {
+		generic = named.Origin()
+	}
+	for i := 0; i < len(all) && slices.ContainsFunc(choices, func(c Choice) bool { return c.Open }); i++ {
+		args := k.newInstance(all[i]).TypeArgs
+		if _, err := types.Instantiate(nil, generic, args, true); err != nil {
+			return nil, nil, k.refuse("has type parameters that depend on each other")
+		}
+	}
 	return choices, all, nil
+}
+
+// argumentsSeen returns the types that the package gives to one of the type parameters.
+func (k *Kernel) argumentsSeen(param int) (terms []*types.Term) {
+	named := receiverType(k.Func)
+	k.eachNode(func(node ast.Node, _ []ast.Node) {
+		name, _ := node.(*ast.Ident)
+		args := k.fn.info.Instances[name].TypeArgs
+		if args.Len() <= param || named != nil && k.fn.info.Uses[name] != named.Obj() || named == nil && !k.isNamedBy(name) {
+			return
+		}
+		t := types.Unalias(args.At(param))
+		if !hasTypeParams(t) && k.unnameable(t) == nil && !slices.ContainsFunc(terms, func(known *types.Term) bool { return types.Identical(known.Type(), t) }) {
+			terms = append(terms, types.NewTerm(false, t))
+		}
+	})
+	return terms
+}
+
+// hasTilde reports whether an instance of the kernel may serve several types.
+func (k *Kernel) hasTilde() bool {
+	return slices.ContainsFunc(k.TypeParams(), func(param *types.TypeParam) bool { return slices.ContainsFunc(Terms(param), (*types.Term).Tilde) })
 }
 
 // Terms returns the types that the constraint of a kernel's type parameter lists.
@@ -125,18 +158,6 @@ func intersect(as, bs []*types.Term) (both []*types.Term) {
 	return both
 }
 
-// typeArguments returns the brackets that name an instance, such as "[float32]".
-func (k *Kernel) typeArguments(s substitution) string {
-	var names []string
-	for _, param := range k.TypeParams() {
-		names = append(names, types.TypeString(s.applyAll(param), namesFrom(k.Func.Pkg())))
-	}
-	if names == nil {
-		return ""
-	}
-	return "[" + strings.Join(names, ",") + "]"
-}
-
 // applyAll is apply for an instance, whose terms may mention other parameters,
 // as S ~[]E does.
 func (s substitution) applyAll(t types.Type) types.Type {
@@ -151,8 +172,7 @@ func (s substitution) applyAll(t types.Type) types.Type {
 }
 
 // apply returns t with its type parameters replaced; t itself if it has none.
-// It leaves the insides of maps, channels, functions and interfaces, which
-// kernels only pass along.
+// It leaves the insides of maps, channels and interfaces, which kernels only pass along.
 func (s substitution) apply(t types.Type) types.Type {
 	if len(s) == 0 {
 		return t
@@ -177,12 +197,27 @@ func (s substitution) apply(t types.Type) types.Type {
 		if elem := s.apply(t.Elem()); elem != t.Elem() {
 			return types.NewArray(elem, t.Len())
 		}
+	case *types.Signature:
+		if params, results := s.applyToTuple(t.Params()), s.applyToTuple(t.Results()); params != t.Params() || results != t.Results() {
+			return types.NewSignatureType(nil, nil, nil, params, results, t.Variadic())
+		}
 	case *types.Struct:
 		return s.applyToStruct(t)
 	case *types.Named:
 		return s.applyToNamed(t)
 	}
 	return t
+}
+
+func (s substitution) applyToTuple(t *types.Tuple) *types.Tuple {
+	variables, result := slices.Collect(t.Variables()), t
+	for i, v := range variables {
+		if actual := s.apply(v.Type()); actual != v.Type() {
+			variables[i] = types.NewParam(v.Pos(), v.Pkg(), v.Name(), actual)
+			result = types.NewTuple(variables...)
+		}
+	}
+	return result
 }
 
 func (s substitution) applyToStruct(t *types.Struct) types.Type {
@@ -219,9 +254,4 @@ func (s substitution) applyToNamed(t *types.Named) types.Type {
 	}
 	instance, _ := types.Instantiate(nil, t.Origin(), actual, false) // only validation fails
 	return instance
-}
-
-// isLocal reports whether an object is declared inside a function.
-func isLocal(object types.Object) bool {
-	return object.Pkg() != nil && object.Parent() != object.Pkg().Scope()
 }

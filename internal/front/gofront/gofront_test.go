@@ -45,10 +45,13 @@ func expect(t *testing.T, err error) {
 	}
 }
 
-func TestRefusalsNamePlaceCauseAndWayOut(t *testing.T) {
+func TestNotesNamePlaceAndCause(t *testing.T) {
 	for _, k := range load(t, "testdata/refused") {
 		t.Run(k.Twin, func(t *testing.T) {
-			_, err := k.Lower((*types.Package).Name)
+			lowered, err := k.Lower((*types.Package).Name)
+			if err == nil && len(lowered.Notes) == 1 {
+				err = (*gofront.Error)(&lowered.Notes[0])
+			}
 			expect(t, err)
 		})
 	}
@@ -104,7 +107,7 @@ func TestWhatTheOptimizerIsTold(t *testing.T) {
 		{"Fields", ir.OpLoad, 0, true, 1},  // the tap; fields and variables are loaded before the loop
 		{"Fields", ir.OpCheck, 0, true, 3}, // two indices and a division, but no pointer
 		{"Rows", ir.OpLoad, ir.Invariant, true, 2},
-		{"Swap", ir.OpStorePointer, 0, false, 2},
+		{"Swap", ir.OpCallback, 0, false, 2},
 		{"Swap", ir.OpLoad, ir.Invariant, false, 2}, // the argument's pointer and length only
 		{"Temporary", ir.OpScratch, 0, true, 1},
 		{"Temporary", ir.OpCallback, 0, true, 0},

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/ir"
 )
 
@@ -24,46 +25,61 @@ var (
 	twinPackage = types.NewPackage(TwinPath, "twin")
 )
 
-// isReadOnly reports whether a function that gives an error or a string is known to
-// leave the kernel's memory alone.
-func isReadOnly(fn *types.Func) bool {
-	return fn.Pkg() == nil || slices.Contains([]string{"context", "errors", "fmt", "strconv", "strings"}, fn.Pkg().Path())
+// changesNothing reports whether a call that gives an error or a string only reads its
+// arguments. Any other may change any memory, so no kernel goes on after it.
+func (l *lowerer) changesNothing(fn *types.Func, call *ast.CallExpr) bool {
+	if fn.Pkg() == nil || fn.Signature().Recv() != nil || !slices.Contains([]string{"errors", "fmt", "strconv", "strings"}, fn.Pkg().Path()) {
+		return false
+	}
+	return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		return eachPart(l.instance.applyAll(l.typeOf(arg)), func(t types.Type) bool {
+			switch types.Unalias(t).(type) {
+			case *types.Basic, *types.Slice, *types.Array:
+				// A term such as ~float32 stands for types with methods too.
+				return l.kernel.hasTilde() && hasTypeParams(l.typeOf(arg))
+			}
+			return true
+		})
+	})
 }
 
 // twinFunc returns the name of a function of package twin.
 func (l *lowerer) twinFunc(name string) string { return l.qualifier(twinPackage) + "." + name }
 
 func (l *lowerer) typeText(t types.Type) string {
-	if name := l.unnameable(t); name != nil {
-		panic(l.refuse("the twin must name the type %s; declare it at the top level of this package", name.Name()))
+	if name := l.kernel.unnameable(t); name != nil {
+		panic(l.refuse("hands %s to Go, and only its own function or package can name that", name.Name()))
 	}
 	return types.TypeString(t, l.qualifier)
 }
 
 // runInGo runs a statement in the twin.
-func (l *lowerer) runInGo(statement string) {
-	l.goWrites = l.goWrites || l.mayWriteNext
-	l.b.Emit(ir.OpCallback, ir.Void, i64(indexIn(&l.block.Callbacks, statement)))
-}
-
-// exitWith ends the kernel, and has the twin end with a statement.
-func (l *lowerer) exitWith(statement string) {
-	l.mayWriteNext = false
-	l.signal(ExitField, scalarValue(types.Typ[types.Int], i64(1+indexIn(&l.block.Exits, statement))))
-	l.b.SetBlock(l.b.NewBlock(""))
-}
-
-// indexIn returns the index of a statement in a list, to which it adds it if need be.
-func indexIn(list *[]string, statement string) int64 {
-	if !slices.Contains(*list, statement) {
-		*list = append(*list, statement)
+func (l *lowerer) runInGo(statement string) *ir.Value {
+	if l.goesOn != nil {
+		panic(l.goesOn)
 	}
-	return int64(slices.Index(*list, statement))
+	for i, field := range l.block.Fields {
+		if field.slot == operandSlot && strings.Contains(statement, l.detached(i)) {
+			statement += fmt.Sprintf("\n%s(&%s)", l.twinFunc("Clear"), l.fieldText(i))
+		}
+	}
+	l.block.Callbacks = appendNew(l.block.Callbacks, statement)
+	return l.b.Emit(ir.OpCallback, ir.Void, i64(int64(slices.Index(l.block.Callbacks, statement))))
+}
+
+// checkCallbacksAreRare refuses an innermost loop that goes back to Go, as it would be
+// slower than in Go. A slice that append grows is soon large enough.
+func (l *lowerer) checkCallbacksAreRare(loops *cfg.Forest) {
+	for v := range l.f.Instructions {
+		if loop := loops.Of(v.Block); v.Op == ir.OpCallback && loop != nil && loop.Children == nil && !l.growths[v] {
+			panic(&Error{token.Position{Filename: v.Pos.File, Line: v.Pos.Line}, "makes memory or stores a pointer, which needs Go's collector"})
+		}
+	}
 }
 
 // sendResult stores one of the kernel's results, and returns the Go expression that reads it.
 func (l *lowerer) sendResult(i int, v value) string {
-	return l.sendIn(len(parameters(l.kernel.Func))+i, v)
+	return l.sendIn(len(l.kernel.Parameters())+i, v)
 }
 
 // returnInGo has the twin carry out a return statement of the kernel itself, if its
@@ -71,47 +87,54 @@ func (l *lowerer) sendResult(i int, v value) string {
 func (l *lowerer) returnInGo(results []ast.Expr) bool {
 	last := len(results) - 1
 	call, _ := ast.Unparen(results[last]).(*ast.CallExpr)
-	if l.frame.caller != nil || len(results) != len(l.frame.results) || call == nil || !l.makesMessage(call) ||
-		!isReadOnly(typeutil.Callee(l.frame.fn.info, call).(*types.Func)) {
+	if l.frame != l.root || len(results) != len(l.frame.results) || call == nil || !l.makesMessage(call) {
 		return false
 	}
+	l.callsFirst(results[:last]...)
+	message := l.goText(call)
 	var texts []string
 	for i, e := range results[:last] {
+		// Go reads the other results after the call, which may have changed those in memory.
+		if l.goesOn != nil && !l.isOutOfReach(e) {
+			panic(l.goesOn)
+		}
 		texts = append(texts, l.sendResult(i, l.exprAs(e, l.frame.results[i].typ)))
 	}
-	l.exitWith("return " + strings.Join(append(texts, l.goText(call)), ", "))
+	l.exitWith(Exit{Statement: "return " + strings.Join(append(texts, message), ", ")})
 	return true
 }
 
+// isOutOfReach reports whether e is a constant, nil, or a variable that no other code can change.
+func (l *lowerer) isOutOfReach(e ast.Expr) bool {
+	name, _ := ast.Unparen(e).(*ast.Ident)
+	v, _ := l.frame.fn.info.Uses[name].(*types.Var)
+	return l.isNil(e) || l.frame.fn.info.Types[e].Value != nil || l.frame.variables[v].registers != nil
+}
+
 // send stores v in a slot, and returns the Go expression that reads it.
-func (l *lowerer) send(v value) string { return l.sendIn(l.newSlot(v.typ), v) }
+func (l *lowerer) send(v value) string { return l.sendIn(l.newSlot(v.typ, operandSlot), v) }
 
 func (l *lowerer) sendIn(slot int, v value) string {
 	l.writeField(slot, v)
 	if l.hasPointers(v.typ) {
-		return fmt.Sprintf("%s(%s)", l.twinFunc("Detach"), l.fieldText(slot))
+		return l.detached(slot)
 	}
 	return l.fieldText(slot)
 }
 
+func (l *lowerer) detached(slot int) string {
+	return fmt.Sprintf("%s(%s)", l.twinFunc("Detach"), l.fieldText(slot))
+}
+
 // receive returns the value of a Go expression. Its slot keeps what it points to
-// alive, but in a loop only until the next time round.
+// alive until the next callback.
 func (l *lowerer) receive(t types.Type, expression string) value {
-	if l.loops > 0 && l.hasPointers(t) {
-		expression = fmt.Sprintf("%s[%s](&%s, %s)", l.twinFunc("Keep"), l.typeText(t), l.keeper(), expression)
+	slot := l.sharedSlot(t, resultSlot)
+	if l.hasPointers(t) {
+		l.block.Prologue = appendNew(l.block.Prologue, fmt.Sprintf("%s(&%s)", l.twinFunc("Clear"), l.fieldText(slot)))
 	}
-	return l.receiveOnce(t, expression)
-}
-
-func (l *lowerer) receiveOnce(t types.Type, expression string) value {
-	slot := l.newSlot(t)
-	l.runInGo(l.fieldText(slot) + " = " + expression)
+	l.lastCallback = l.runInGo(l.fieldText(slot) + " = " + expression)
 	return l.readField(slot)
-}
-
-// keeper returns a new field for the list that twin.Keep and twin.Recycle take.
-func (l *lowerer) keeper() string {
-	return l.fieldText(l.newSlot(types.NewSlice(types.Universe.Lookup("any").Type())))
 }
 
 // makesMessage reports whether a call gives only an error or a string, and has no
@@ -124,7 +147,7 @@ func (l *lowerer) makesMessage(call *ast.CallExpr) bool {
 	if t := l.typeOf(call); !types.Identical(t, errorType) && !l.is(t, types.IsString) {
 		return false
 	}
-	return fn.Pkg() != l.frame.fn.object.Pkg() || l.kernel.program.function(fn) == nil
+	return l.kernel.program.function(fn) == nil || fn.Pkg() != l.frame.fn.object.Pkg() && l.kernel.program.isStandard(fn.Pkg())
 }
 
 func (l *lowerer) panicWith(argument ast.Expr) {
@@ -134,10 +157,11 @@ func (l *lowerer) panicWith(argument ast.Expr) {
 		for _, arg := range f.args {
 			args = append(args, l.send(arg))
 		}
-		l.exitWith(fmt.Sprintf("%s(%s)", qualified(l.qualifier, f.fn.object), strings.Join(args, ", ")))
+		l.exitWith(Exit{Statement: fmt.Sprintf("%s(%s)", qualified(l.qualifier, f.fn.object), strings.Join(args, ", "))})
 		return
 	}
-	l.exitWith("panic(" + l.goText(argument) + ")")
+	at := l.b.Pos
+	l.exitWith(Exit{Cause: l.goText(argument), Pos: at})
 }
 
 // goText returns Go code for the value of e. The calls and string operations that
@@ -158,6 +182,11 @@ func (l *lowerer) goText(e ast.Expr) string {
 		return fmt.Sprintf("%s(%s)", l.typeText(t), constantText(known))
 	}
 	switch e := e.(type) {
+	case *ast.Ident, *ast.SelectorExpr:
+		name, _ := calledName(e)
+		if v, ok := info.Uses[name].(*types.Var); ok && v.Kind() == types.PackageVar && !l.kernel.isPrivate(v) {
+			return qualified(l.qualifier, v)
+		}
 	case *ast.BinaryExpr:
 		if e.Op == token.ADD && l.is(t, types.IsString) {
 			return l.goText(e.X) + " + " + l.goText(e.Y)
@@ -178,38 +207,41 @@ func (l *lowerer) goText(e ast.Expr) string {
 // the kernel's real work, such as a helper whose result is returned as an
 // interface, is not.
 func (l *lowerer) leftToGo(fn *types.Func, call *ast.CallExpr) bool {
-	if l.isPrivate(fn) || l.countValues(call.Args) != len(call.Args) {
+	if l.kernel.isPrivate(fn) || l.countValues(call.Args) != len(call.Args) {
 		if l.makesMessage(call) {
-			panic(l.refuseAt(call, "a kernel cannot pass several results straight to %s; assign them to variables first", l.describeFunc(fn)))
+			panic(l.refuseAt(call, "calls %s", l.describeFunc(fn)))
 		}
 		return false
 	}
 	if t := l.typeOf(call); l.makesMessage(call) || l.is(t, types.IsString) || types.AssignableTo(t, errorType) {
 		return true
 	}
-	return l.kernel.program.function(fn) == nil && intrinsics[fn.Origin().FullName()] == nil
+	isForeign := l.kernel.program.isMirrored(fn.Pkg(), l.kernel.Func.Pkg())
+	return (l.kernel.program.function(fn) == nil || isForeign) && intrinsics[fn.Origin().FullName()] == nil
 }
 
 func (l *lowerer) callText(fn *types.Func, call *ast.CallExpr) string {
-	l.mayWriteNext = l.mayWriteNext || !isReadOnly(fn)
+	if l.goesOn == nil && !l.changesNothing(fn, call) {
+		l.goesOn = l.refuseAt(call, "calls %s", l.describeFunc(fn))
+	}
 	var name string
-	selector, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	called, selector := calledName(call.Fun)
 	switch selection := l.frame.fn.info.Selections[selector]; {
 	case selection == nil:
 		name = qualified(l.qualifier, fn)
-		var typeArgs []string
-		for _, t := range l.typeArgsOf(call) {
-			typeArgs = append(typeArgs, l.typeText(t))
-		}
-		if typeArgs != nil {
-			name += "[" + strings.Join(typeArgs, ", ") + "]"
-		}
 	case selection.Kind() != types.MethodVal:
-		panic(l.refuseAt(call, "a kernel cannot call a method through its type; write x.%s(...)", fn.Name()))
+		panic(l.refuseAt(call, "calls %s", l.describeFunc(fn)))
 	case types.NewMethodSet(l.typeOf(selector.X)).Lookup(fn.Pkg(), fn.Name()) == nil:
 		name = l.send(l.addressOf(l.place(selector.X))) + "." + fn.Name()
 	default:
 		name = "(" + l.goText(selector.X) + ")." + fn.Name()
+	}
+	var typeArgs []string
+	for _, t := range l.typeArgsOf(called) {
+		typeArgs = append(typeArgs, l.typeText(t))
+	}
+	if typeArgs != nil {
+		name += "[" + strings.Join(typeArgs, ", ") + "]"
 	}
 	args := make([]string, len(call.Args))
 	for i, arg := range call.Args {

@@ -2,7 +2,6 @@ package gofront
 
 import (
 	"fmt"
-	"go/ast"
 	"go/types"
 	"math"
 
@@ -25,18 +24,14 @@ func init() {
 	addHalf("BFloat16", ir.BFloat)
 }
 
-func (l *lowerer) intrinsic(build intrinsic, call *ast.CallExpr, args []value) []value {
+func (l *lowerer) intrinsic(build intrinsic, fn *types.Func, args []value) []value {
 	var parts []*ir.Value
 	for _, arg := range args {
 		parts = append(parts, arg.parts...)
 	}
 	var results []value
 	for i, result := range build(l, parts) {
-		t := l.typeOf(call)
-		if tuple, ok := t.(*types.Tuple); ok {
-			t = tuple.At(i).Type()
-		}
-		results = append(results, scalarValue(t, result))
+		results = append(results, scalarValue(fn.Signature().Results().At(i).Type(), result))
 	}
 	return results
 }

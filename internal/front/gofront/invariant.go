@@ -1,8 +1,10 @@
 package gofront
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +28,7 @@ func (l *lowerer) markInvariant(t *targets) {
 		case !ok || v.Op != ir.OpLoad:
 		case v.Block == l.f.Entry():
 			v.With(ir.Invariant)
-		case l.goWrites || t.of[v.Args[0]][t.block] || t.reachesMade(v.Args[0]):
+		case t.mayDie(v.Args[0]) || t.of[v.Args[0]][t.block] || t.reachesMade(v.Args[0]):
 		case a.isNumber() && a.route == byElement && !a.global:
 		case !slices.ContainsFunc(writes, a.mayOverlap):
 			v.With(ir.Invariant)
@@ -58,14 +60,33 @@ func (a access) mayOverlap(write access) bool {
 // hoistLoads moves the invariant loads of fields and package-level variables to
 // the start of the function, where the loop optimizer sees them as loop invariants.
 // The tests for nil that they need go there too; one that fails declines the call.
+// So do the assumptions about functions and interfaces.
 func (l *lowerer) hoistLoads() {
+	for check := range l.speculations {
+		if a, ok := l.accesses[check.Args[2]]; ok {
+			a.role = pointer
+			l.accesses[check.Args[2]] = a
+		}
+	}
 	h := l.findPaths()
+	tested := map[[2]*ir.Value]bool{}
 	replaced := map[*ir.Value]*ir.Value{}
 	first := map[string]*ir.Value{}
 	prologue := ir.NewBuilder(l.f.Entry())
 	prologue.Pos = l.f.Pos
 	for _, block := range slices.Clone(l.f.Blocks[1:]) {
 		block.Values = slices.DeleteFunc(block.Values, func(v *ir.Value) bool {
+			if refusal := l.speculations[v]; refusal != nil {
+				word, expected := cmp.Or(replaced[v.Args[0].Args[0]], v.Args[0].Args[0]), v.Args[0].Args[1]
+				if word == v.Args[0].Args[0] && word.Block != l.f.Entry() {
+					panic(refusal)
+				}
+				if pair := [2]*ir.Value{word, expected}; !tested[pair] {
+					tested[pair] = true
+					l.declineIf(prologue, ir.NE, word, expected)
+				}
+				return true
+			}
 			if _, isNilCheck := l.nilChecks[v]; isNilCheck {
 				pointer := v.Args[0].Args[0]
 				path := h.paths[pointer]
@@ -74,7 +95,7 @@ func (l *lowerer) hoistLoads() {
 					if first[path] != nil {
 						pointer = first[path]
 					}
-					l.declineIfNil(prologue, pointer)
+					l.declineIf(prologue, ir.EQ, pointer, ir.Zero(ir.Ptr))
 				}
 				return h.nonNil[path] || pointer.Op == ir.OpAlloca || pointer.Op == ir.OpGEP
 			}
@@ -97,6 +118,9 @@ func (l *lowerer) hoistLoads() {
 		})
 	}
 	l.f.ReplaceUses(replaced)
+	l.exitsToChecks(prologue, func(v *ir.Value) bool {
+		return v.Block == l.f.Entry() || slices.Contains(slices.Collect(maps.Values(first)), v)
+	})
 }
 
 func fieldName(a access) string {
@@ -120,7 +144,7 @@ func (l *lowerer) findPaths() pathFacts {
 		for k, part := range input.parts {
 			if l.accesses[part].role == pointer {
 				path := fmt.Sprint(i, ".", k)
-				h.paths[part], h.assumed[path], h.nonNil[path] = path, true, l.block.Fields[i].Init != ""
+				h.paths[part], h.assumed[path], h.nonNil[path] = path, true, strings.HasPrefix(l.block.Fields[i].Init, "&")
 			}
 		}
 	}
@@ -145,6 +169,11 @@ func (l *lowerer) findPaths() pathFacts {
 			delete(h.assumed, h.paths[v.Args[1]])
 		}
 	}
+	for check := range l.speculations {
+		if path := h.paths[check.Args[2]]; path != "" {
+			h.assumed[path] = true
+		}
+	}
 	return h
 }
 
@@ -156,16 +185,18 @@ func fieldBase(address *ir.Value) (base *ir.Value, offset int64) {
 	return address, offset
 }
 
-// declineIfNil ends the prologue's block with a test of pointer, and goes on in a new one.
-func (l *lowerer) declineIfNil(prologue *ir.Builder, pointer *ir.Value) {
+// declineIf ends the prologue's block with a test of "x p y", and goes on in a new one.
+func (l *lowerer) declineIf(prologue *ir.Builder, p ir.Predicate, x, y *ir.Value) {
 	block := prologue.Block()
 	body := block.Succs()[0]
 	block.Values = block.Values[:len(block.Values)-1]
 	decline, next := l.f.NewBlock("decline"), l.f.NewBlock("")
-	prologue.CondBr(prologue.ICmp(ir.EQ, pointer, ir.Zero(ir.Ptr)), decline, next).With(ir.Unlikely)
+	prologue.CondBr(prologue.ICmp(p, x, y), decline, next).With(ir.Unlikely)
 
 	l.b.SetBlock(decline)
-	l.signal(DeclinedField, scalarValue(types.Typ[types.Bool], ir.ConstBool(true)))
+	declined := l.fieldFor(Field{Name: DeclinedField, Type: types.Typ[types.Bool]}, func(_ int, f Field) bool { return f.Name == DeclinedField })
+	l.writeField(declined, scalarValue(types.Typ[types.Bool], ir.ConstBool(true)))
+	l.b.Ret()
 
 	prologue.SetBlock(next)
 	prologue.Br(body)

@@ -43,14 +43,15 @@ type part struct {
 	offset int64
 	role   role
 	route  route // inside the type; byPointer if the type is not an array or struct
+	huge   bool  // of a length: its elements take no memory, so that nothing bounds it
 	extent int   // of data: how many parts further on its capacity is
 }
 
 // resolve returns the type that t stands for in this instance, at its top level only:
 // its elements and fields still mention the kernel's type parameters, so that the
-// twin can name them.
+// twin can name them. All that the front end learns of a type starts here, so it is recorded.
 func (l *lowerer) resolve(t types.Type) types.Type {
-	l.needs.layout(l, t)
+	l.open(t)
 	t = types.Unalias(t)
 	if param, ok := t.(*types.TypeParam); ok {
 		return l.resolve(l.instance[param])
@@ -131,7 +132,8 @@ func (l *lowerer) partsOf(t types.Type) []part {
 	case *types.Pointer:
 		return []part{{typ: ir.Ptr, role: pointer}}
 	case *types.Slice:
-		return []part{{typ: ir.Ptr, role: data, extent: 2}, {typ: ir.I64, offset: 8, role: length}, {typ: ir.I64, offset: 16, role: length}}
+		huge := l.sizeOf(u.Elem()) == 0
+		return []part{{typ: ir.Ptr, role: data, extent: 2}, {typ: ir.I64, offset: 8, role: length, huge: huge}, {typ: ir.I64, offset: 16, role: length, huge: huge}}
 	case *types.Interface:
 		return []part{{typ: ir.Ptr, role: opaque}, {typ: ir.Ptr, offset: 8, role: opaque}}
 	case *types.Array:

@@ -20,11 +20,15 @@ func TestLimits(t *testing.T) {
 	carried := func(change string) string {
 		return numbered(600, "v# := x[#]") + numbered(600, "if x[#] > 0 { "+change+" }") + numbered(600, "x[#] = v#")
 	}
-	cases := []struct{ body, want string }{
-		{nest(100), ""},
-		{nest(101), "nested deeper than the limit of 100"},
-		{carried("x[0]++"), ""},
-		{carried("v#++"), "limit of 500000"},
+	cases := []struct {
+		body  string
+		whole bool
+		note  string
+	}{
+		{nest(100), true, ""},
+		{nest(101), false, ""},
+		{carried("x[0]++"), true, ""},
+		{carried("v#++"), false, "limit of 500000"},
 	}
 	source := "package p\n"
 	for i, c := range cases {
@@ -35,9 +39,14 @@ func TestLimits(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, k := range load(t, dir) {
-		_, err := k.Lower((*types.Package).Name)
-		if want := cases[i].want; (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: got %v, want %q", k.Twin, err, want)
+		// Past a limit, the twin runs in Go, but for the loops that are within it.
+		lowered, err := k.Lower((*types.Package).Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole := lowered.Mixed == nil && lowered.Instances != nil
+		if c := cases[i]; whole != c.whole || !strings.Contains(fmt.Sprint(lowered.Notes), c.note) {
+			t.Errorf("%s: whole is %t, with the notes %v; want %q", k.Twin, whole, lowered.Notes, c.note)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/types"
 	"go/version"
+	"slices"
 
 	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/ir"
@@ -20,7 +21,7 @@ func (l *lowerer) loop(s ast.Stmt, label string, test func(body, after *ir.Block
 	l.noteCallSite()
 	l.jump(header, header)
 	if l.loops++; l.loops > cfg.MaxDepth {
-		panic(l.refuseAt(s, "with helpers inlined, this loop is nested deeper than the limit of %d", cfg.MaxDepth))
+		panic(l.refuseAt(s, "is nested deeper than the limit of %d loops with its helpers inlined", cfg.MaxDepth))
 	}
 	test(first, t.after)
 	l.b.SetBlock(first)
@@ -61,7 +62,7 @@ func (l *lowerer) shareAmongIterations(declared []*site) {
 // all iterations of a range share its variables.
 func (l *lowerer) hasOldLoops() bool {
 	fn := l.frame.fn
-	asked := fn.info.FileVersions[l.kernel.program.file(fn.object)]
+	asked := fn.info.FileVersions[l.kernel.program.fileAt(fn.object.Pkg(), l.frame.code.Pos())]
 	return asked != "" && version.Compare(asked, "go1.22") < 0
 }
 
@@ -74,7 +75,7 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 	switch u := l.under(t).(type) {
 	case *types.Basic:
 		if l.is(t, types.IsString) {
-			panic(l.refuseAt(s.X, "a kernel cannot range over the runes of a string; range over its length and index its bytes"))
+			panic(l.refuseAt(s.X, "ranges over the runes of a string"))
 		}
 		counterType, over.length = t, l.expr(s.X).scalar()
 	case *types.Slice:
@@ -89,8 +90,11 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		default:
 			over = l.arrayAt(l.pointee(l.expr(s.X)))
 		}
+	case *types.Signature:
+		l.rangeOverFunc(s, label)
+		return
 	default:
-		panic(l.refuseAt(s.X, "a kernel cannot range over a %s; range over a slice, an array or an integer", l.describe(t)))
+		panic(l.refuseAt(s.X, "ranges over a %s", l.describe(t)))
 	}
 
 	counter := newRegister("i", l.scalarType(counterType))
@@ -107,28 +111,31 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		}
 		l.b.CondBr(l.b.ICmp(below, i, over.length), body, after)
 	}, func() {
-		var left []ast.Expr
-		var values []value
-		if s.Key != nil {
-			left, values = append(left, s.Key), append(values, scalarValue(counterType, i))
-		}
+		values := []value{scalarValue(counterType, i)}
 		if wantsElement {
-			left, values = append(left, s.Value), append(values, l.load(l.at(over, i)))
-		}
-		l.callsFirst(left...)
-		assignees, typs := l.assignees(left)
-		for k, t := range typs {
-			if t != nil {
-				values[k] = l.assignable(values[k], t)
-			}
+			values = append(values, l.load(l.at(over, i)))
 		}
 		before := len(l.sites)
-		l.assignAll(assignees, values)
+		l.assignRange(s, values)
 		if l.hasOldLoops() {
 			l.shareAmongIterations(l.sites[before:])
 		}
 		l.stmts(s.Body.List)
 	}, func() { l.set(counter, l.b.Add(i, ir.ConstInt(counter.typ, 1))) })
+}
+
+// assignRange sets a range's variables for one iteration.
+func (l *lowerer) assignRange(s *ast.RangeStmt, values []value) {
+	left := slices.DeleteFunc([]ast.Expr{s.Key, s.Value}[:len(values)], func(e ast.Expr) bool { return e == nil })
+	l.callsFirst(left...)
+	assignees, typs := l.assignees(left)
+	values = slices.Clone(values[:len(left)])
+	for k, t := range typs {
+		if t != nil {
+			values[k] = l.assignable(values[k], t)
+		}
+	}
+	l.assignAll(assignees, values)
 }
 
 // arrayLength returns the length of an array or of one behind a pointer. As in Go,

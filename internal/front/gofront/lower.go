@@ -1,8 +1,10 @@
 package gofront
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/quern/quern/ir"
@@ -15,111 +17,235 @@ const maxInstructions = 100_000
 type Lowered struct {
 	// Choices are the type parameters that select an instance.
 	Choices []Choice
-	// Instances holds the code for each combination of the choices' terms, the last
-	// choice varying fastest. A kernel that is not generic has one.
+	// Instances holds one for each combination of the choices' terms, the last choice
+	// varying fastest. A kernel that is not generic has one, and one that is left to Go none.
 	Instances []Instance
-	Block     Block
-	Needs     Needs
+	// Mixed is nil if the function is compiled whole. Block and Short are for that case.
+	Mixed *Mixed
+	Block Block
 	// Short is nil if every call goes to generated code.
 	Short *Short
+	Needs Needs
+	// Notes say what keeps loops in Go.
+	Notes []Note
 }
 
-// An Instance is a kernel's code for one set of type arguments.
+// An Instance is a kernel for one set of type arguments.
 type Instance struct {
 	// Name is the twin's name, with any receiver and type arguments.
-	Name string
-	// Module holds one trusted function.
+	Name     string
+	TypeArgs []types.Type
+	// Module holds one trusted function. It is nil for a mixed twin.
 	Module *ir.Module
 	// Inlined lists the loops of helpers, in the order of the calls.
 	Inlined []InlinedLoop
 }
 
+// Compiled returns all instances that have IR: the kernel's own, or those of its parts.
+func (l *Lowered) Compiled() (all []Instance) {
+	if l.Mixed == nil {
+		return l.Instances
+	}
+	for _, part := range slices.Concat(l.Mixed.Loops, l.Mixed.Helpers) {
+		all = append(all, part.Compiled()...)
+	}
+	return all
+}
+
+// An attempt is one way of lowering a kernel.
+type attempt struct {
+	kernel      *Kernel
+	qualifier   types.Qualifier
+	choices     []Choice
+	instances   []substitution
+	assumptions assumptions
+	// staticInterfaces has interfaces exist only while lowering. Otherwise Go makes them.
+	staticInterfaces bool
+	// boxed says that there was such an interface.
+	boxed bool
+}
+
 // A lowerer builds one instance.
 type lowerer struct {
-	kernel    *Kernel
-	instance  substitution
-	qualifier types.Qualifier
-	block     *Block
-	needs     *Needs
+	*attempt
+	instance substitution
+	block    *Block
+	needs    *Needs
 
 	f     *ir.Function
 	b     *ir.Builder
 	entry *ir.Builder // adds to the first block
 	args  *ir.Value   // the address of the block of arguments, good in the first block
+	root  *frame
 	frame *frame
+	end   *ir.Block // where a region's own code ends
 
 	loops      int // how many enclose the code being built
 	conditions int // likewise for the arms of if and switch statements
 
-	inlined     []InlinedLoop
-	openPhis    []openPhi
-	accesses    map[*ir.Value]access
-	nilChecks   map[*ir.Value]bool // true for those that no condition guards
-	inputs      map[int]value      // by field, what the first block has loaded
-	takenFields map[int]bool
-	sites       []*site
-	plan        []placement // for each site, from earlier attempts
-	// goWrites says that Go code may write to any memory while the kernel runs.
-	goWrites bool
-	// mayWriteNext says so of the Go code being put together, which may yet be an exit.
-	mayWriteNext bool
+	inlined      []InlinedLoop
+	openPhis     []openPhi
+	lastSet      map[*ir.Value]*ir.Value // by open phi, what its register was last set to
+	accesses     map[*ir.Value]access
+	nilChecks    map[*ir.Value]bool // true for those that no condition guards
+	inputs       map[int]value      // by field, what the first block has loaded
+	takenFields  map[int]bool
+	tables       map[*types.Var]place
+	sites        []*site
+	madeInGo     []bool // for each site, from earlier rounds
+	exits        map[*ir.Block]Exit
+	growths      map[*ir.Value]bool // the callbacks of append
+	lastCallback *ir.Value
+	// goesOn, unless nil, refuses the Go code being put together if the kernel is to go on after it.
+	goesOn *Error
+
+	statics         map[*ir.Value]static
+	marked, guesses []guess
+	speculations    map[*ir.Value]*Error
 }
 
-// Lower builds the IR of every instance of k. Go code in the result names other
-// packages by the qualifier.
-func (k *Kernel) Lower(qualifier types.Qualifier) (result *Lowered, err error) {
-	choices, instances, err := k.instances()
-	if err != nil {
+// Lower builds the IR of every instance of k, or of the parts of it that can be compiled.
+// Go code in the result names other packages by the qualifier.
+func (k *Kernel) Lower(qualifier types.Qualifier) (*Lowered, error) {
+	if err := k.checkTwinnable(); err != nil {
 		return nil, err
 	}
+	lowered, refusal := k.lower(qualifier, map[*ast.FuncDecl]*Part{})
+	if lowered.Instances == nil && lowered.Notes == nil {
+		lowered.Notes = []Note{{refusal.Pos, fmt.Sprintf("all of %s stays in Go, as this %s", k.Func.Name(), refusal.Text)}}
+	}
+	return lowered, nil
+}
+
+// checkTwinnable returns why no other function can stand in for k's, or nil.
+func (k *Kernel) checkTwinnable() error {
+	for _, param := range k.TypeParams() {
+		if param.Obj().Name() == "_" {
+			return k.refuse("the twin needs a name for each type parameter; give _ one")
+		}
+	}
+	var err error
+	ast.Inspect(k.fn.decl, func(node ast.Node) bool {
+		if isCallOf(k.fn.info, node, "recover") {
+			err = k.refuseAt(node.Pos(), "recover works only in the deferred function itself, not behind a twin; move the loops to a function of their own")
+		}
+		_, isLiteral := node.(*ast.FuncLit)
+		return !isLiteral
+	})
+	return err
+}
+
+// lower also returns why it could not compile the function whole.
+func (k *Kernel) lower(qualifier types.Qualifier, helpers map[*ast.FuncDecl]*Part) (lowered *Lowered, refusal *Error) {
+	if at, why := whyNoCopy(k.fn); why != "" {
+		return &Lowered{}, k.refuseAt(at, "%s", why)
+	}
+	a := &attempt{kernel: k, qualifier: qualifier}
+	if a.choices, a.instances, refusal = k.instances(); refusal != nil {
+		return &Lowered{}, refusal
+	}
+	if lowered, _, refusal = a.whole(); refusal != nil {
+		lowered = a.outline(helpers)
+	}
+	return lowered, refusal
+}
+
+func (a *attempt) newLowered() *Lowered {
+	return &Lowered{Choices: a.choices, Needs: Needs{opened: map[string]bool{}}}
+}
+
+// whole lowers all of the kernel's function or region. If it cannot, it says why, and
+// perhaps which assumption would let it go on.
+func (a attempt) whole() (*Lowered, *undecided, *Error) {
+	a.staticInterfaces = true
+	result, open, refusal := a.try()
+	if refusal != nil && open == nil && a.boxed {
+		a.staticInterfaces = false
+		if again, _, _ := a.try(); again != nil {
+			return again, nil, nil
+		}
+	}
+	return result, open, refusal
+}
+
+func (a *attempt) try() (result *Lowered, open *undecided, refusal *Error) {
 	defer func() {
 		switch problem := recover().(type) {
 		case nil:
 		case *Error:
-			result, err = nil, problem
+			result, refusal = nil, problem
+		case undecided:
+			result, open, refusal = nil, &problem, problem.refusal
 		default:
-			panic(problem)
+			result, refusal = nil, a.kernel.refuse("meets an internal error of quern gen: %v", problem)
 		}
 	}()
-	result = &Lowered{Choices: choices, Block: newBlock(k)}
-	for _, instance := range instances {
-		result.Instances = append(result.Instances, k.lowerInstance(result, instance, qualifier))
+	result = a.newLowered()
+	result.Block = newBlock(a.kernel)
+	result.Needs.addFunction(a.kernel.instantiated())
+	for _, instance := range a.instances {
+		result.Instances = append(result.Instances, a.lowerInstance(result, instance))
 	}
-	return result, nil
+	return result, nil, nil
 }
 
-// Name returns the twin's name, after that of its receiver's type if it has one.
-func (k *Kernel) Name() string {
-	if receiver := receiverName(k.fn.decl); receiver != "" {
-		return receiver + "." + k.Twin
+// instantiated returns the kernel's function with its own type parameters for arguments.
+func (k *Kernel) instantiated() instantiated {
+	f := instantiated{function: k.fn}
+	for _, param := range k.TypeParams() {
+		f.typeArgs = append(f.typeArgs, param)
 	}
-	return k.Twin
+	return f
+}
+
+// Name returns the twin's name, after that of its receiver's type if it has one. That of
+// a part of a mixed twin goes on after a slash.
+func (k *Kernel) Name() string {
+	if k.label != "" {
+		return k.label
+	}
+	return strings.TrimPrefix(receiverName(k.fn.decl)+"."+k.Twin, ".")
+}
+
+func (k *Kernel) newInstance(s substitution) (instance Instance) {
+	for _, param := range k.TypeParams() {
+		instance.TypeArgs = append(instance.TypeArgs, s.applyAll(param))
+	}
+	instance.Name = k.Name() + TypeArgsText(instance.TypeArgs, namesFrom(k.Func.Pkg()))
+	return instance
 }
 
 // lowerInstance lowers the kernel again until all its memory is placed well enough:
 // only the finished function shows which of it outlives the call or an iteration.
-func (k *Kernel) lowerInstance(result *Lowered, instance substitution, qualifier types.Qualifier) Instance {
-	name := k.Name() + k.typeArguments(instance)
+func (a *attempt) lowerInstance(result *Lowered, s substitution) Instance {
+	instance := a.kernel.newInstance(s)
 	before := result.Block
-	var plan []placement
+	var madeInGo []bool
 	for {
-		result.Block = before
-		module := ir.NewModule()
+		result.Block, instance.Module = before, ir.NewModule()
 		l := &lowerer{
-			kernel: k, instance: instance, qualifier: qualifier, block: &result.Block, needs: &result.Needs, plan: plan,
-			f:        module.NewFunc(name, ir.Void),
+			attempt: a, instance: s, block: &result.Block, needs: &result.Needs, madeInGo: madeInGo,
+			f:        instance.Module.NewFunc(instance.Name, ir.Void),
 			accesses: map[*ir.Value]access{}, nilChecks: map[*ir.Value]bool{}, inputs: map[int]value{}, takenFields: map[int]bool{},
+			lastSet: map[*ir.Value]*ir.Value{}, tables: map[*types.Var]place{}, growths: map[*ir.Value]bool{},
+			exits: map[*ir.Block]Exit{}, statics: map[*ir.Value]static{}, speculations: map[*ir.Value]*Error{},
 		}
 		l.function()
 		loops := l.finishSSA()
+		l.checkMarkersAreGone()
 		targets := l.findTargets()
 		var settled bool
-		if plan, settled = l.placeSites(loops, targets); !settled {
+		if madeInGo, settled = l.placeSites(loops, targets); !settled {
 			continue
+		}
+		if r := a.kernel.region; r != nil {
+			r.endless = !slices.Contains(l.f.Blocks, l.end)
 		}
 		l.keepRoundings()
 		l.markInvariant(targets)
 		l.guardPointerStores(targets)
+		l.checkCallbacksAreRare(loops)
+		l.publishRoots(targets)
 		l.hoistLoads()
 		removeUnused(l.f)
 		joinBlocks(l.f)
@@ -128,8 +254,8 @@ func (k *Kernel) lowerInstance(result *Lowered, instance substitution, qualifier
 		} else {
 			result.Short = result.Short.agree(short)
 		}
-		module.Funcs[0] = l.f.Clone()
-		return Instance{name, module, l.inlined}
+		instance.Module.Funcs[0], instance.Inlined = l.f.Clone(), l.inlined
+		return instance
 	}
 }
 
@@ -140,21 +266,26 @@ func (l *lowerer) function() {
 	l.f.Trusted, l.f.Serial = true, k.Serial
 	l.entry = ir.NewBuilder(l.f.NewBlock("entry"))
 	l.b = ir.NewBuilder(l.f.NewBlock("start"))
-	l.frame = l.newFrame(k.fn, nil, k.Options)
-	l.visit(k.fn.decl)
+	l.root = l.newFrame(k.fn, nil, k.Options)
+	l.frame = l.root
+	build := l.body
+	if k.region != nil {
+		l.root.code, build = k.region.code, l.regionBody
+	}
+	l.visit(l.root.code)
 	l.f.Pos, l.entry.Pos = l.b.Pos, l.b.Pos
 	l.args = l.entry.Emit(ir.OpArgs, ir.Ptr).Named("args")
 	l.entry.Br(l.b.Block())
 
-	params := parameters(k.Func)
+	params := k.Parameters()
 	args := make([]value, len(params))
 	for i, param := range params {
-		if mentions(k.fn, param) {
+		if k.region != nil || mentions(k.fn, param) {
 			args[i] = l.input(i, param.Name())
 		}
 	}
 	var results []string
-	for i, result := range l.body(args) {
+	for i, result := range build(args) {
 		results = append(results, l.sendResult(i, result))
 	}
 	if results != nil {
@@ -164,15 +295,27 @@ func (l *lowerer) function() {
 }
 
 // Parameters returns the kernel's receiver, if it has one, and its parameters.
-func (k *Kernel) Parameters() []*types.Var { return parameters(k.Func) }
+func (k *Kernel) Parameters() []*types.Var { return parameters(k.Signature()) }
+
+// Signature returns that of the twin, without its type parameters if it is a region's.
+func (k *Kernel) Signature() *types.Signature {
+	if k.region != nil {
+		return k.region.signature
+	}
+	return k.Func.Signature()
+}
+
+// IsRegion reports whether k is a loop or call of a mixed twin. Its last result is then -1
+// if it has done nothing.
+func (k *Kernel) IsRegion() bool { return k.region != nil }
 
 // parameters returns a function's receiver, if it has one, and its parameters.
-func parameters(fn *types.Func) []*types.Var {
+func parameters(sig *types.Signature) []*types.Var {
 	var all []*types.Var
-	if recv := fn.Signature().Recv(); recv != nil {
+	if recv := sig.Recv(); recv != nil {
 		all = append(all, recv)
 	}
-	for param := range fn.Signature().Params().Variables() {
+	for param := range sig.Params().Variables() {
 		all = append(all, param)
 	}
 	return all
@@ -187,8 +330,8 @@ func mentions(fn *function, v *types.Var) bool {
 	return false
 }
 
-// visit notes the node that errors and new instructions belong to. Code from the
-// standard library belongs to the line that calls it.
+// visit notes the node that errors and new instructions belong to. Code from
+// another package belongs to the line that calls it.
 func (l *lowerer) visit(node ast.Node) {
 	l.frame.at = node
 	if !l.frame.isLibrary() {

@@ -60,7 +60,7 @@ func (l *lowerer) load(p place) value {
 		loaded := l.b.Load(storedType(part.typ), offsetBy(l.b, p.address, part.offset))
 		l.accesses[loaded] = p.access(part)
 		switch {
-		case part.role == length:
+		case part.role == length && !part.huge:
 			loaded.With(ir.NonNeg)
 		case part.typ == ir.I1:
 			loaded = l.b.ICmp(ir.NE, loaded, ir.Zero(ir.I8))

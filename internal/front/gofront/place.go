@@ -31,7 +31,9 @@ func (l *lowerer) place(e ast.Expr) place {
 	case *ast.StarExpr:
 		return l.pointee(l.expr(e.X))
 	case *ast.IndexExpr:
-		return l.indexed(e)
+		if namedFunc(l.frame.fn.info, e) == nil {
+			return l.indexed(e)
+		}
 	case *ast.SelectorExpr:
 		selection := l.frame.fn.info.Selections[e]
 		if selection == nil {
@@ -46,23 +48,43 @@ func (l *lowerer) place(e ast.Expr) place {
 
 func (l *lowerer) variable(v *types.Var) place {
 	if v.Kind() != types.PackageVar {
-		return l.frame.variables[v]
+		for f := l.frame; f != nil; f = f.around {
+			if p, ok := f.variables[v]; ok {
+				return p
+			}
+		}
+		return l.hold(l.closure(l.kernel.region.closures[v], l.root))
 	}
-	if v.Pkg() != l.kernel.Func.Pkg() && !v.Exported() {
-		return l.hold(l.libraryTable(v))
+	if l.kernel.isPrivate(v) {
+		return l.libraryTable(v)
 	}
+	l.needs.addRoot(root{v.Type(), v})
 	address := l.constantInput(types.NewPointer(v.Type()), "&"+qualified(l.qualifier, v), v.Name())
 	return place{typ: v.Type(), address: address.scalar(), route: byVariable + route(v.Name()), global: true}
 }
 
-// libraryTable returns the initial value of a standard package's private table.
-func (l *lowerer) libraryTable(v *types.Var) value {
+// libraryTable returns a copy of a standard package's private table, which never changes.
+func (l *lowerer) libraryTable(v *types.Var) place {
 	for _, init := range l.frame.fn.info.InitOrder {
-		if literal, ok := init.Rhs.(*ast.CompositeLit); ok && init.Lhs[0] == v && !l.hasPointers(v.Type()) && !l.isLarge(v.Type()) {
-			return l.expr(literal)
+		literal, ok := init.Rhs.(*ast.CompositeLit)
+		if _, known := l.tables[v]; ok && !known && init.Lhs[0] == v && l.frame.standard && !l.hasPointers(v.Type()) {
+			b, loops := l.b, l.loops
+			l.b, l.loops = l.entry, 0
+			table := l.expr(literal)
+			if l.isLarge(v.Type()) {
+				l.tables[v] = place{typ: v.Type(), address: table.scalar()}
+			} else {
+				l.tables[v] = place{typ: v.Type(), address: l.allocate(v.Type(), nil, v.Name())}
+				l.store(l.tables[v], table)
+			}
+			l.b, l.loops = b, loops
 		}
 	}
-	panic(l.refuse("%s is private to its package", v.Name()))
+	table, ok := l.tables[v]
+	if !ok {
+		panic(l.refuse("uses the private variable %s", v.Name()))
+	}
+	return table
 }
 
 // newPlace returns room for a t, with any contents.
@@ -183,7 +205,7 @@ func rootVariable(info *types.Info, e ast.Expr) *types.Var {
 			return rootVariable(info, e.X)
 		}
 	case *ast.IndexExpr:
-		if _, ok := info.TypeOf(e.X).Underlying().(*types.Array); ok {
+		if holdsArray(info.TypeOf(e.X)) {
 			return rootVariable(info, e.X)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 const shortWork = 240
 
 // A Short describes the calls that are quicker in plain Go, and give the same bits there.
+// A region need not, as the code around it runs in Go anyway.
 type Short struct {
 	// Sizes are the parameters, by index, that bound the kernel's loops: integers,
 	// and slices by their length.
@@ -34,7 +35,7 @@ type Size struct {
 // findShort returns which calls are short, or nil if none can be told or left to Go.
 func (l *lowerer) findShort() *Short {
 	short := &Short{}
-	if !l.sameBitsInGo(short) {
+	if l.kernel.region == nil && !l.sameBitsInGo(short) {
 		return nil
 	}
 	e := estimate{loops: cfg.New(l.f).Loops(), sizes: map[*ir.Value]Size{}}

@@ -25,9 +25,7 @@ func (l *lowerer) sequenceOf(e ast.Expr) sequence {
 	case *types.Array, *types.Pointer:
 		return l.arrayAt(l.through(l.place(e)))
 	case *types.Map:
-		panic(l.refuseAt(e, "a kernel cannot use a map; keep the values in a slice, or %s", moveOut))
-	case *types.Signature:
-		panic(l.refuseAt(e, funcValue))
+		panic(l.refuseAt(e, noMaps))
 	}
 	return l.sequenceIn(l.expr(e))
 }
@@ -123,7 +121,7 @@ func (l *lowerer) sliced(e *ast.SliceExpr) value {
 // makeSlice evaluates make(t, length) or make(t, length, capacity).
 func (l *lowerer) makeSlice(t types.Type, sizes []ast.Expr) value {
 	if _, ok := l.under(t).(*types.Slice); !ok {
-		panic(l.refuse("a kernel cannot make a %s; use a slice, or %s", l.describe(t), moveOut))
+		panic(l.refuse("makes a %s", l.describe(t)))
 	}
 	elem := l.elemOf(t)
 	most := i64(1<<63 - 1)

@@ -15,6 +15,7 @@ type register struct {
 	typ    *ir.Type
 	latest map[*ir.Block]*ir.Value
 	setIn  []*ir.Block
+	last   *ir.Value // in the order of lowering
 }
 
 func newRegister(name string, t *ir.Type) *register {
@@ -31,7 +32,7 @@ type openPhi struct {
 }
 
 func (l *lowerer) set(r *register, v *ir.Value) {
-	r.latest[l.b.Block()], r.setIn = v, append(r.setIn, l.b.Block())
+	r.latest[l.b.Block()], r.last, r.setIn = v, v, append(r.setIn, l.b.Block())
 }
 
 func (l *lowerer) get(r *register) *ir.Value { return l.getIn(l.b.Block(), r) }
@@ -39,7 +40,7 @@ func (l *lowerer) get(r *register) *ir.Value { return l.getIn(l.b.Block(), r) }
 func (l *lowerer) getIn(block *ir.Block, r *register) *ir.Value {
 	if r.latest[block] == nil {
 		r.latest[block] = ir.NewBuilder(block).Phi(r.typ).Named(r.name)
-		l.openPhis = append(l.openPhis, openPhi{r.latest[block], r})
+		l.openPhis, l.lastSet[r.latest[block]] = append(l.openPhis, openPhi{r.latest[block], r}), r.last
 	}
 	return r.latest[block]
 }
@@ -51,7 +52,7 @@ func (l *lowerer) finishSSA() *cfg.Forest {
 	replaced := map[*ir.Value]*ir.Value{}
 	for i := 0; i < len(l.openPhis); i++ {
 		if i > maxOpenPhis {
-			panic(l.kernel.refuse("the kernel carries its variables across branches more than the limit of %d times; split it into several kernels", maxOpenPhis))
+			panic(l.kernel.refuse("carries its variables across branches more than the limit of %d times", maxOpenPhis))
 		}
 		phi, r := l.openPhis[i].phi, l.openPhis[i].of
 		// Most variables are set once, and need no search however far away that is.
@@ -75,6 +76,7 @@ func (l *lowerer) finishSSA() *cfg.Forest {
 			}
 		}
 	}
+	l.checkGuesses(replaced, graph.Reachable)
 	l.f.ReplaceUses(replaced)
 	removeUnused(l.f)
 	return graph.Loops()

@@ -9,8 +9,6 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-const noChannels = "a kernel cannot use goroutines or channels; quern spreads its loops over threads itself, and the caller can communicate"
-
 // A target is a statement that break, and perhaps continue, can leave.
 type target struct {
 	label    string
@@ -31,7 +29,11 @@ func (l *lowerer) stmt(s ast.Stmt, label string) {
 	}
 	l.visit(s)
 	if l.f.NumValues() > maxInstructions {
-		panic(l.kernel.refuse("with its helpers inlined, the kernel passes the limit of %d instructions; split it into several kernels", maxInstructions))
+		panic(l.kernel.refuse("passes the limit of %d instructions with its helpers inlined", maxInstructions))
+	}
+	if exit := l.kernel.region.exitAt(s); exit != nil {
+		l.leaveRegion(exit)
+		return
 	}
 	switch s := s.(type) {
 	case *ast.EmptyStmt:
@@ -62,9 +64,9 @@ func (l *lowerer) stmt(s ast.Stmt, label string) {
 	case *ast.ReturnStmt:
 		l.returnStmt(s)
 	case *ast.DeferStmt:
-		panic(l.refuse("a kernel cannot defer a call; defer it in a function that calls the twin"))
+		panic(l.refuse("defers a call"))
 	case *ast.TypeSwitchStmt:
-		panic(l.refuse("a kernel cannot use a type switch; switch in the caller, and write a kernel for each type or a generic one"))
+		panic(l.refuse("is a type switch"))
 	default:
 		panic(l.refuse(noChannels))
 	}
@@ -169,7 +171,7 @@ func (l *lowerer) ifStmt(s *ast.IfStmt) {
 	l.visit(s)
 	if outcome, known := l.decided(s.Cond); known {
 		if outcome {
-			l.stmts(s.Body.List)
+			l.stmt(s.Body, "")
 		} else {
 			l.stmt(s.Else, "")
 		}
@@ -183,7 +185,7 @@ func (l *lowerer) ifStmt(s *ast.IfStmt) {
 	l.branch(s.Cond, then, otherwise)
 	l.b.SetBlock(then)
 	l.conditionally(func() {
-		l.stmts(s.Body.List)
+		l.stmt(s.Body, "")
 		l.jump(after, otherwise)
 		if s.Else != nil {
 			l.stmt(s.Else, "")
@@ -261,35 +263,45 @@ func (l *lowerer) branchStmt(s *ast.BranchStmt) {
 		l.leave(l.frame.targets[len(l.frame.targets)-1].nextCase)
 		return
 	case token.GOTO:
-		if l.frame.fn.info.Uses[s.Label].Pos() < s.Pos() {
-			panic(l.refuse("a kernel cannot jump backwards with goto; write the loop with for"))
+		switch to := l.frame.fn.info.Uses[s.Label].Pos(); {
+		case !contains(l.frame.code, to):
+		case to < s.Pos():
+			panic(l.refuse("jumps backwards with goto"))
+		default:
+			l.leave(l.labelBlock(s.Label.Name))
+			return
 		}
-		l.leave(l.labelBlock(s.Label.Name))
-		return
 	}
 	for _, t := range slices.Backward(l.frame.targets) {
 		to := t.after
 		if s.Tok == token.CONTINUE {
 			to = t.next
 		}
-		if to != nil && (s.Label == nil || s.Label.Name == t.label) {
+		if s.Tok != token.GOTO && to != nil && (s.Label == nil || s.Label.Name == t.label) {
 			l.leave(to)
 			return
 		}
 	}
+	if l.frame.iteration == nil {
+		panic(l.refuse(leavesRegion))
+	}
+	l.afterIterator(func() { l.branchStmt(s) })
 }
 
 func (l *lowerer) returnStmt(s *ast.ReturnStmt) {
+	if l.returnsFromRegion() {
+		panic(l.refuse(leavesRegion))
+	}
 	if len(s.Results) > 0 {
 		assignees, typs := make([]assignee, len(l.frame.results)), make([]types.Type, len(l.frame.results))
 		for i, result := range l.frame.results {
 			assignees[i].place, typs[i] = result, result.typ
 		}
-		l.callsFirst(s.Results...)
 		if l.returnInGo(s.Results) {
 			return
 		}
+		l.callsFirst(s.Results...)
 		l.assignAll(assignees, l.values(s.Results, typs))
 	}
-	l.leave(l.frame.exit)
+	l.leaveFunction()
 }

@@ -13,15 +13,20 @@ type targets struct {
 	of map[*ir.Value]siteSet
 	// holders gives the memory that a pointer to each site is stored in.
 	holders map[*site]siteSet
+	// contents is the other way round.
+	contents map[*site]siteSet
 	// The stand-ins for memory that the kernel does not make.
 	block     *site // the block of arguments
 	parameter *site // what the parameters point to directly
+	received  *site // what callbacks give, and what that points to
 	outside   *site // anything else of Go's
+	// overwrites says that the kernel stores pointers in memory that it was given.
+	overwrites bool
 }
 
 // findTargets follows pointers through the function, without regard to order.
 func (l *lowerer) findTargets() *targets {
-	t := &targets{of: map[*ir.Value]siteSet{}, holders: map[*site]siteSet{}, block: &site{}, parameter: &site{}, outside: &site{}}
+	t := &targets{of: map[*ir.Value]siteSet{}, holders: map[*site]siteSet{}, block: &site{}, parameter: &site{}, received: &site{}, outside: &site{}}
 	given := map[*ir.Value]*site{}
 	for i, input := range l.inputs {
 		for _, part := range input.parts {
@@ -34,6 +39,7 @@ func (l *lowerer) findTargets() *targets {
 		given[s.pointer] = s
 	}
 	contents := map[*site]siteSet{}
+	t.contents = contents
 	for changed := true; changed; {
 		changed = false
 		for v := range l.f.Instructions {
@@ -45,6 +51,11 @@ func (l *lowerer) findTargets() *targets {
 			case v.Type == ir.Ptr:
 				changed = addAll(t.of, v, t.flowInto(v, given[v], contents)) || changed
 			}
+		}
+	}
+	for v := range l.f.Instructions {
+		if t.isPointerStore(v) && (t.of[v.Args[1]][t.parameter] || t.of[v.Args[1]][t.outside]) {
+			t.overwrites = true
 		}
 	}
 	for holder, held := range contents {
@@ -65,10 +76,13 @@ func (t *targets) flowInto(v *ir.Value, given *site, contents map[*site]siteSet)
 		found[t.block] = true
 	case v.Op == ir.OpLoad:
 		for holder := range t.of[v.Args[0]] {
-			if holder.isLocal() {
+			switch {
+			case holder.isLocal():
 				maps.Copy(found, contents[holder])
-			} else {
+			case holder == t.parameter || holder == t.outside || v.Block == v.Block.Func.Entry():
 				found[t.outside] = true
+			default:
+				found[t.received], found[t.outside] = true, true
 			}
 		}
 	default:
@@ -108,30 +122,23 @@ func (t *targets) reachesMade(pointer *ir.Value) bool {
 	return false
 }
 
-// emptyAddress stands in for the pointer of an empty slice. It is not nil, and the
-// collector knows that no object lies there.
-const emptyAddress = 1 << 16
-
-// guardPointerStores makes the stores of pointers that Go will see safe for its
-// collector: they get a write barrier, and none points just past its array.
-func (l *lowerer) guardPointerStores(t *targets) {
-	l.f.Expand(func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op != ir.OpStore || v.Args[0].Type != ir.Ptr {
-			return v
-		}
-		stored, address := v.Args[0], v.Args[1]
-		if t.reachesGo(address) {
-			v.Op = ir.OpStorePointer
-		}
-		if v.Op == ir.OpStorePointer || t.of[stored][t.parameter] {
-			l.block.StoresPointers = true
-		}
-		seen := v.Op == ir.OpStorePointer || t.of[address][t.block]
-		if capacity := l.accesses[v].capacity; capacity != nil && seen && !stored.IsConst() {
-			null := ir.Zero(ir.Ptr)
-			empty := b.And(b.ICmp(ir.EQ, capacity.Args[0], i64(0)), b.ICmp(ir.NE, stored, null))
-			v.Args[0] = b.Select(empty, b.GEP(ir.I8, null, i64(emptyAddress)), stored)
-		}
-		return v
-	})
+// isMortal reports whether the collector could free memory of s while the kernel runs.
+func (t *targets) isMortal(s *site) bool {
+	return s.inGo || s == t.received || s == t.outside && t.overwrites
 }
+
+func (t *targets) anyMortal(sites siteSet) bool {
+	for s := range sites {
+		if t.isMortal(s) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayDie reports whether v may be the last pointer to what it points to. The block keeps the inputs.
+func (t *targets) mayDie(v *ir.Value) bool {
+	return t.anyMortal(t.of[v]) && v.Block != v.Block.Func.Entry()
+}
+
+func (t *targets) holdsMortal(s *site) bool { return t.anyMortal(t.contents[s]) }

@@ -3,8 +3,8 @@
 package layer
 
 import (
-	"cmp"
-	_ "embed"
+	"encoding/binary"
+	"math"
 
 	"github.com/quern/quern/half"
 	"github.com/quern/quern/twin"
@@ -17,15 +17,7 @@ func Products[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		count int
-		m     int
-		n     int
-		k     int
-		a     Batch[T]
-		b     Batch[T]
-		c     Batch[T]
-	}
+	var quernArgs quern_Products_args[T]
 	quernArgs.count = count
 	quernArgs.m = m
 	quernArgs.n = n
@@ -35,8 +27,13 @@ func Products[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	quernArgs.c = c
 	if quern_Products[quernInstance].Ready() {
 		twin.Rerun(&quern_Products[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Products[quernInstance], &quernArgs, nil) {
-		products[T](count, m, n, k, a, b, c)
+	} else {
+		if quern_Products[quernInstance].IsNew() {
+			quern_Products[quernInstance].SetSource(quern_Products_source[T]())
+		}
+		if !twin.Run(&quern_Products[quernInstance], &quernArgs, nil) {
+			products[T](count, m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -47,15 +44,7 @@ func TransposedProducts[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		count int
-		m     int
-		n     int
-		k     int
-		a     Batch[T]
-		b     Batch[T]
-		c     Batch[T]
-	}
+	var quernArgs quern_TransposedProducts_args[T]
 	quernArgs.count = count
 	quernArgs.m = m
 	quernArgs.n = n
@@ -65,8 +54,13 @@ func TransposedProducts[T Float](count, m, n, k int, a, b, c Batch[T]) {
 	quernArgs.c = c
 	if quern_TransposedProducts[quernInstance].Ready() {
 		twin.Rerun(&quern_TransposedProducts[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_TransposedProducts[quernInstance], &quernArgs, nil) {
-		transposedProducts[T](count, m, n, k, a, b, c)
+	} else {
+		if quern_TransposedProducts[quernInstance].IsNew() {
+			quern_TransposedProducts[quernInstance].SetSource(quern_TransposedProducts_source[T]())
+		}
+		if !twin.Run(&quern_TransposedProducts[quernInstance], &quernArgs, nil) {
+			transposedProducts[T](count, m, n, k, a, b, c)
+		}
 	}
 }
 
@@ -83,15 +77,7 @@ func Bytes[A Byte, C Result](rows []Row, a Rows[A], w Panels[int8], columns *Col
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		rows     []Row
-		a        Rows[A]
-		w        Panels[int8]
-		columns  *Columns
-		o        Output
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_Bytes_args[A, C]
 	quernArgs.rows = rows
 	quernArgs.a = a
 	quernArgs.w = w
@@ -100,8 +86,13 @@ func Bytes[A Byte, C Result](rows []Row, a Rows[A], w Panels[int8], columns *Col
 	quernArgs.c = c
 	if quern_Bytes[quernInstance].Ready() {
 		twin.Rerun(&quern_Bytes[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Bytes[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_Bytes[quernInstance].IsNew() {
+			quern_Bytes[quernInstance].SetSource(quern_Bytes_source[A, C]())
+		}
+		if !twin.Run(&quern_Bytes[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		bytes[A, C](rows, a, w, columns, o, c)
@@ -121,15 +112,7 @@ func BytesEdge[A Byte, C Result](rows []Row, a Rows[A], w Edge[int8], columns *C
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		rows     []Row
-		a        Rows[A]
-		w        Edge[int8]
-		columns  *Columns
-		o        Output
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_BytesEdge_args[A, C]
 	quernArgs.rows = rows
 	quernArgs.a = a
 	quernArgs.w = w
@@ -138,8 +121,13 @@ func BytesEdge[A Byte, C Result](rows []Row, a Rows[A], w Edge[int8], columns *C
 	quernArgs.c = c
 	if quern_BytesEdge[quernInstance].Ready() {
 		twin.Rerun(&quern_BytesEdge[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BytesEdge[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_BytesEdge[quernInstance].IsNew() {
+			quern_BytesEdge[quernInstance].SetSource(quern_BytesEdge_source[A, C]())
+		}
+		if !twin.Run(&quern_BytesEdge[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		bytesEdge[A, C](rows, a, w, columns, o, c)
@@ -157,18 +145,19 @@ func SumRows[A Byte](k int, a Rows[A], rows []Row) {
 		sumRows[A](k, a, rows)
 		return
 	}
-	var quernArgs struct {
-		k    int
-		a    Rows[A]
-		rows []Row
-	}
+	var quernArgs quern_SumRows_args[A]
 	quernArgs.k = k
 	quernArgs.a = a
 	quernArgs.rows = rows
 	if quern_SumRows[quernInstance].Ready() {
 		twin.Rerun(&quern_SumRows[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_SumRows[quernInstance], &quernArgs, nil) {
-		sumRows[A](k, a, rows)
+	} else {
+		if quern_SumRows[quernInstance].IsNew() {
+			quern_SumRows[quernInstance].SetSource(quern_SumRows_source[A]())
+		}
+		if !twin.Run(&quern_SumRows[quernInstance], &quernArgs, nil) {
+			sumRows[A](k, a, rows)
+		}
 	}
 }
 
@@ -187,33 +176,26 @@ func Recode[A Byte, B Byte](m, k int, a Rows[A], b Rows[B]) {
 		recode[A, B](m, k, a, b)
 		return
 	}
-	var quernArgs struct {
-		m int
-		k int
-		a Rows[A]
-		b Rows[B]
-	}
+	var quernArgs quern_Recode_args[A, B]
 	quernArgs.m = m
 	quernArgs.k = k
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Recode[quernInstance].Ready() {
 		twin.Rerun(&quern_Recode[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Recode[quernInstance], &quernArgs, nil) {
-		recode[A, B](m, k, a, b)
+	} else {
+		if quern_Recode[quernInstance].IsNew() {
+			quern_Recode[quernInstance].SetSource(quern_Recode_source[A, B]())
+		}
+		if !twin.Run(&quern_Recode[quernInstance], &quernArgs, nil) {
+			recode[A, B](m, k, a, b)
+		}
 	}
 }
 
 // Float32s is the compiled twin of float32s.
 func Float32s(m int, a Rows[float32], w Panels[float32], bias []float32, f Activation, c Rows[float32]) {
-	var quernArgs struct {
-		m    int
-		a    Rows[float32]
-		w    Panels[float32]
-		bias []float32
-		f    Activation
-		c    Rows[float32]
-	}
+	var quernArgs quern_Float32s_args
 	quernArgs.m = m
 	quernArgs.a = a
 	quernArgs.w = w
@@ -222,21 +204,19 @@ func Float32s(m int, a Rows[float32], w Panels[float32], bias []float32, f Activ
 	quernArgs.c = c
 	if quern_Float32s.Ready() {
 		twin.Rerun(&quern_Float32s, &quernArgs)
-	} else if !twin.Run(&quern_Float32s, &quernArgs, nil) {
-		float32s(m, a, w, bias, f, c)
+	} else {
+		if quern_Float32s.IsNew() {
+			quern_Float32s.SetSource(quern_Float32s_source())
+		}
+		if !twin.Run(&quern_Float32s, &quernArgs, nil) {
+			float32s(m, a, w, bias, f, c)
+		}
 	}
 }
 
 // Float64s is the compiled twin of float64s.
 func Float64s(m int, a Rows[float64], w Panels[float64], bias []float64, f Activation, c Rows[float64]) {
-	var quernArgs struct {
-		m    int
-		a    Rows[float64]
-		w    Panels[float64]
-		bias []float64
-		f    Activation
-		c    Rows[float64]
-	}
+	var quernArgs quern_Float64s_args
 	quernArgs.m = m
 	quernArgs.a = a
 	quernArgs.w = w
@@ -245,8 +225,13 @@ func Float64s(m int, a Rows[float64], w Panels[float64], bias []float64, f Activ
 	quernArgs.c = c
 	if quern_Float64s.Ready() {
 		twin.Rerun(&quern_Float64s, &quernArgs)
-	} else if !twin.Run(&quern_Float64s, &quernArgs, nil) {
-		float64s(m, a, w, bias, f, c)
+	} else {
+		if quern_Float64s.IsNew() {
+			quern_Float64s.SetSource(quern_Float64s_source())
+		}
+		if !twin.Run(&quern_Float64s, &quernArgs, nil) {
+			float64s(m, a, w, bias, f, c)
+		}
 	}
 }
 
@@ -257,14 +242,7 @@ func FloatsEdge[T Float](m int, a Rows[T], w Edge[T], bias []T, f Activation, c 
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m    int
-		a    Rows[T]
-		w    Edge[T]
-		bias []T
-		f    Activation
-		c    Rows[T]
-	}
+	var quernArgs quern_FloatsEdge_args[T]
 	quernArgs.m = m
 	quernArgs.a = a
 	quernArgs.w = w
@@ -273,8 +251,13 @@ func FloatsEdge[T Float](m int, a Rows[T], w Edge[T], bias []T, f Activation, c 
 	quernArgs.c = c
 	if quern_FloatsEdge[quernInstance].Ready() {
 		twin.Rerun(&quern_FloatsEdge[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_FloatsEdge[quernInstance], &quernArgs, nil) {
-		floatsEdge[T](m, a, w, bias, f, c)
+	} else {
+		if quern_FloatsEdge[quernInstance].IsNew() {
+			quern_FloatsEdge[quernInstance].SetSource(quern_FloatsEdge_source[T]())
+		}
+		if !twin.Run(&quern_FloatsEdge[quernInstance], &quernArgs, nil) {
+			floatsEdge[T](m, a, w, bias, f, c)
+		}
 	}
 }
 
@@ -285,14 +268,7 @@ func Halves[W Half](m int, a Rows[float32], w Panels[W], bias []float32, f Activ
 	case *half.BFloat16:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m    int
-		a    Rows[float32]
-		w    Panels[W]
-		bias []float32
-		f    Activation
-		c    Rows[float32]
-	}
+	var quernArgs quern_Halves_args[W]
 	quernArgs.m = m
 	quernArgs.a = a
 	quernArgs.w = w
@@ -301,8 +277,13 @@ func Halves[W Half](m int, a Rows[float32], w Panels[W], bias []float32, f Activ
 	quernArgs.c = c
 	if quern_Halves[quernInstance].Ready() {
 		twin.Rerun(&quern_Halves[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Halves[quernInstance], &quernArgs, nil) {
-		halves[W](m, a, w, bias, f, c)
+	} else {
+		if quern_Halves[quernInstance].IsNew() {
+			quern_Halves[quernInstance].SetSource(quern_Halves_source[W]())
+		}
+		if !twin.Run(&quern_Halves[quernInstance], &quernArgs, nil) {
+			halves[W](m, a, w, bias, f, c)
+		}
 	}
 }
 
@@ -313,14 +294,7 @@ func HalvesEdge[W Half](m int, a Rows[float32], w Edge[W], bias []float32, f Act
 	case *half.BFloat16:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m    int
-		a    Rows[float32]
-		w    Edge[W]
-		bias []float32
-		f    Activation
-		c    Rows[float32]
-	}
+	var quernArgs quern_HalvesEdge_args[W]
 	quernArgs.m = m
 	quernArgs.a = a
 	quernArgs.w = w
@@ -329,8 +303,13 @@ func HalvesEdge[W Half](m int, a Rows[float32], w Edge[W], bias []float32, f Act
 	quernArgs.c = c
 	if quern_HalvesEdge[quernInstance].Ready() {
 		twin.Rerun(&quern_HalvesEdge[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_HalvesEdge[quernInstance], &quernArgs, nil) {
-		halvesEdge[W](m, a, w, bias, f, c)
+	} else {
+		if quern_HalvesEdge[quernInstance].IsNew() {
+			quern_HalvesEdge[quernInstance].SetSource(quern_HalvesEdge_source[W]())
+		}
+		if !twin.Run(&quern_HalvesEdge[quernInstance], &quernArgs, nil) {
+			halvesEdge[W](m, a, w, bias, f, c)
+		}
 	}
 }
 
@@ -340,18 +319,19 @@ func Intervals(k int, x Rows[float32], dst []Interval) {
 		intervals(k, x, dst)
 		return
 	}
-	var quernArgs struct {
-		k   int
-		x   Rows[float32]
-		dst []Interval
-	}
+	var quernArgs quern_Intervals_args
 	quernArgs.k = k
 	quernArgs.x = x
 	quernArgs.dst = dst
 	if quern_Intervals.Ready() {
 		twin.Rerun(&quern_Intervals, &quernArgs)
-	} else if !twin.Run(&quern_Intervals, &quernArgs, nil) {
-		intervals(k, x, dst)
+	} else {
+		if quern_Intervals.IsNew() {
+			quern_Intervals.SetSource(quern_Intervals_source())
+		}
+		if !twin.Run(&quern_Intervals, &quernArgs, nil) {
+			intervals(k, x, dst)
+		}
 	}
 }
 
@@ -362,39 +342,39 @@ func QuantizeRows[T Byte](k int, x Rows[float32], quantizers []Quantizer, dst Ro
 	case *int8:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		k          int
-		x          Rows[float32]
-		quantizers []Quantizer
-		dst        Rows[T]
-	}
+	var quernArgs quern_QuantizeRows_args[T]
 	quernArgs.k = k
 	quernArgs.x = x
 	quernArgs.quantizers = quantizers
 	quernArgs.dst = dst
 	if quern_QuantizeRows[quernInstance].Ready() {
 		twin.Rerun(&quern_QuantizeRows[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_QuantizeRows[quernInstance], &quernArgs, nil) {
-		quantizeRows[T](k, x, quantizers, dst)
+	} else {
+		if quern_QuantizeRows[quernInstance].IsNew() {
+			quern_QuantizeRows[quernInstance].SetSource(quern_QuantizeRows_source[T]())
+		}
+		if !twin.Run(&quern_QuantizeRows[quernInstance], &quernArgs, nil) {
+			quantizeRows[T](k, x, quantizers, dst)
+		}
 	}
 }
 
 // QuantizeColumns quantizes one column of k weights with each quantizer.
 func QuantizeColumns(k int, x Rows[float32], quantizers []Quantizer, dst Rows[int8]) {
-	var quernArgs struct {
-		k          int
-		x          Rows[float32]
-		quantizers []Quantizer
-		dst        Rows[int8]
-	}
+	var quernArgs quern_QuantizeColumns_args
 	quernArgs.k = k
 	quernArgs.x = x
 	quernArgs.quantizers = quantizers
 	quernArgs.dst = dst
 	if quern_QuantizeColumns.Ready() {
 		twin.Rerun(&quern_QuantizeColumns, &quernArgs)
-	} else if !twin.Run(&quern_QuantizeColumns, &quernArgs, nil) {
-		quantizeColumns(k, x, quantizers, dst)
+	} else {
+		if quern_QuantizeColumns.IsNew() {
+			quern_QuantizeColumns.SetSource(quern_QuantizeColumns_source())
+		}
+		if !twin.Run(&quern_QuantizeColumns, &quernArgs, nil) {
+			quantizeColumns(k, x, quantizers, dst)
+		}
 	}
 }
 
@@ -405,18 +385,19 @@ func Quantize[T Byte](dst []T, src []float32, q Quantizer) {
 	case *int8:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		dst []T
-		src []float32
-		q   Quantizer
-	}
+	var quernArgs quern_Quantize_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	quernArgs.q = q
 	if quern_Quantize[quernInstance].Ready() {
 		twin.Rerun(&quern_Quantize[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Quantize[quernInstance], &quernArgs, nil) {
-		quantizeAll[T](dst, src, q)
+	} else {
+		if quern_Quantize[quernInstance].IsNew() {
+			quern_Quantize[quernInstance].SetSource(quern_Quantize_source[T]())
+		}
+		if !twin.Run(&quern_Quantize[quernInstance], &quernArgs, nil) {
+			quantizeAll[T](dst, src, q)
+		}
 	}
 }
 
@@ -431,20 +412,20 @@ func Dequantize[T Byte](dst []float32, src []T, scale float32, zero int32) {
 		dequantize[T](dst, src, scale, zero)
 		return
 	}
-	var quernArgs struct {
-		dst   []float32
-		src   []T
-		scale float32
-		zero  int32
-	}
+	var quernArgs quern_Dequantize_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
 	quernArgs.scale = scale
 	quernArgs.zero = zero
 	if quern_Dequantize[quernInstance].Ready() {
 		twin.Rerun(&quern_Dequantize[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_Dequantize[quernInstance], &quernArgs, nil) {
-		dequantize[T](dst, src, scale, zero)
+	} else {
+		if quern_Dequantize[quernInstance].IsNew() {
+			quern_Dequantize[quernInstance].SetSource(quern_Dequantize_source[T]())
+		}
+		if !twin.Run(&quern_Dequantize[quernInstance], &quernArgs, nil) {
+			dequantize[T](dst, src, scale, zero)
+		}
 	}
 }
 
@@ -459,14 +440,7 @@ func ApartFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) 
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[T]
-		cols     []I
-		n        int
-		b        Rows[T]
-		c        Rows[T]
-		declined bool
-	}
+	var quernArgs quern_ApartFloats_args[T, I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -475,8 +449,13 @@ func ApartFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) 
 	twin.EscapePointee(w)
 	if quern_ApartFloats[quernInstance].Ready() {
 		twin.Rerun(&quern_ApartFloats[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_ApartFloats[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ApartFloats[quernInstance].IsNew() {
+			quern_ApartFloats[quernInstance].SetSource(quern_ApartFloats_source[T, I]())
+		}
+		if !twin.RunSerial(&quern_ApartFloats[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		apartFloats[T, I](w, cols, n, b, c)
@@ -494,14 +473,7 @@ func SharedFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[T]
-		cols     []I
-		n        int
-		b        Rows[T]
-		c        Rows[T]
-		declined bool
-	}
+	var quernArgs quern_SharedFloats_args[T, I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -510,8 +482,13 @@ func SharedFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	twin.EscapePointee(w)
 	if quern_SharedFloats[quernInstance].Ready() {
 		twin.Rerun(&quern_SharedFloats[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SharedFloats[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SharedFloats[quernInstance].IsNew() {
+			quern_SharedFloats[quernInstance].SetSource(quern_SharedFloats_source[T, I]())
+		}
+		if !twin.RunSerial(&quern_SharedFloats[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		sharedFloats[T, I](w, cols, n, b, c)
@@ -529,14 +506,7 @@ func SingleFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[T]
-		cols     []I
-		n        int
-		b        Rows[T]
-		c        Rows[T]
-		declined bool
-	}
+	var quernArgs quern_SingleFloats_args[T, I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -545,8 +515,13 @@ func SingleFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T])
 	twin.EscapePointee(w)
 	if quern_SingleFloats[quernInstance].Ready() {
 		twin.Rerun(&quern_SingleFloats[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SingleFloats[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SingleFloats[quernInstance].IsNew() {
+			quern_SingleFloats[quernInstance].SetSource(quern_SingleFloats_source[T, I]())
+		}
+		if !twin.RunSerial(&quern_SingleFloats[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		singleFloats[T, I](w, cols, n, b, c)
@@ -560,14 +535,7 @@ func ApartSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []I
-		n        int
-		b        Rows[uint8]
-		c        Rows[int32]
-		declined bool
-	}
+	var quernArgs quern_ApartSums_args[I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -576,8 +544,13 @@ func ApartSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[
 	twin.EscapePointee(w)
 	if quern_ApartSums[quernInstance].Ready() {
 		twin.Rerun(&quern_ApartSums[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_ApartSums[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ApartSums[quernInstance].IsNew() {
+			quern_ApartSums[quernInstance].SetSource(quern_ApartSums_source[I]())
+		}
+		if !twin.RunSerial(&quern_ApartSums[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		apartSums[I](w, cols, n, b, c)
@@ -591,14 +564,7 @@ func SharedSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []I
-		n        int
-		b        Rows[uint8]
-		c        Rows[int32]
-		declined bool
-	}
+	var quernArgs quern_SharedSums_args[I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -607,8 +573,13 @@ func SharedSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	twin.EscapePointee(w)
 	if quern_SharedSums[quernInstance].Ready() {
 		twin.Rerun(&quern_SharedSums[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SharedSums[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SharedSums[quernInstance].IsNew() {
+			quern_SharedSums[quernInstance].SetSource(quern_SharedSums_source[I]())
+		}
+		if !twin.RunSerial(&quern_SharedSums[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		sharedSums[I](w, cols, n, b, c)
@@ -622,14 +593,7 @@ func SingleSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []I
-		n        int
-		b        Rows[uint8]
-		c        Rows[int32]
-		declined bool
-	}
+	var quernArgs quern_SingleSums_args[I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -638,8 +602,13 @@ func SingleSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows
 	twin.EscapePointee(w)
 	if quern_SingleSums[quernInstance].Ready() {
 		twin.Rerun(&quern_SingleSums[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SingleSums[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SingleSums[quernInstance].IsNew() {
+			quern_SingleSums[quernInstance].SetSource(quern_SingleSums_source[I]())
+		}
+		if !twin.RunSerial(&quern_SingleSums[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		singleSums[I](w, cols, n, b, c)
@@ -657,13 +626,7 @@ func ApartVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[T]
-		cols     []I
-		x        []T
-		y        []T
-		declined bool
-	}
+	var quernArgs quern_ApartVector_args[T, I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.x = x
@@ -671,8 +634,13 @@ func ApartVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	twin.EscapePointee(w)
 	if quern_ApartVector[quernInstance].Ready() {
 		twin.Rerun(&quern_ApartVector[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_ApartVector[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ApartVector[quernInstance].IsNew() {
+			quern_ApartVector[quernInstance].SetSource(quern_ApartVector_source[T, I]())
+		}
+		if !twin.RunSerial(&quern_ApartVector[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		apartVector[T, I](w, cols, x, y)
@@ -690,13 +658,7 @@ func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	case *uint32:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		w        *Pieces[T]
-		cols     []I
-		x        []T
-		y        []T
-		declined bool
-	}
+	var quernArgs quern_SharedVector_args[T, I]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.x = x
@@ -704,8 +666,13 @@ func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 	twin.EscapePointee(w)
 	if quern_SharedVector[quernInstance].Ready() {
 		twin.Rerun(&quern_SharedVector[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SharedVector[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SharedVector[quernInstance].IsNew() {
+			quern_SharedVector[quernInstance].SetSource(quern_SharedVector_source[T, I]())
+		}
+		if !twin.RunSerial(&quern_SharedVector[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		sharedVector[T, I](w, cols, x, y)
@@ -714,13 +681,7 @@ func SharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
 
 // NarrowSums is [ApartSums] for that many columns without gaps.
 func NarrowSums(w *Pieces[int8], cols []uint16, b []uint8, c []int32) {
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []uint16
-		b        []uint8
-		c        []int32
-		declined bool
-	}
+	var quernArgs quern_NarrowSums_args
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.b = b
@@ -728,8 +689,13 @@ func NarrowSums(w *Pieces[int8], cols []uint16, b []uint8, c []int32) {
 	twin.EscapePointee(w)
 	if quern_NarrowSums.Ready() {
 		twin.Rerun(&quern_NarrowSums, &quernArgs)
-	} else if !twin.RunSerial(&quern_NarrowSums, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_NarrowSums.IsNew() {
+			quern_NarrowSums.SetSource(quern_NarrowSums_source())
+		}
+		if !twin.RunSerial(&quern_NarrowSums, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		narrowSums(w, cols, b, c)
@@ -751,20 +717,20 @@ func CopyRows[T Float | Byte](m, n int, from, to Rows[T]) {
 		copyRows[T](m, n, from, to)
 		return
 	}
-	var quernArgs struct {
-		m    int
-		n    int
-		from Rows[T]
-		to   Rows[T]
-	}
+	var quernArgs quern_CopyRows_args[T]
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.from = from
 	quernArgs.to = to
 	if quern_CopyRows[quernInstance].Ready() {
 		twin.Rerun(&quern_CopyRows[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_CopyRows[quernInstance], &quernArgs, nil) {
-		copyRows[T](m, n, from, to)
+	} else {
+		if quern_CopyRows[quernInstance].IsNew() {
+			quern_CopyRows[quernInstance].SetSource(quern_CopyRows_source[T]())
+		}
+		if !twin.RunSerial(&quern_CopyRows[quernInstance], &quernArgs, nil) {
+			copyRows[T](m, n, from, to)
+		}
 	}
 }
 
@@ -777,16 +743,7 @@ func ApartResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8]
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []uint16
-		n        int
-		b        Rows[uint8]
-		channels []Channel
-		f        *Finishing
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_ApartResults_args[C]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -797,8 +754,13 @@ func ApartResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8]
 	twin.EscapePointee(w)
 	if quern_ApartResults[quernInstance].Ready() {
 		twin.Rerun(&quern_ApartResults[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_ApartResults[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ApartResults[quernInstance].IsNew() {
+			quern_ApartResults[quernInstance].SetSource(quern_ApartResults_source[C]())
+		}
+		if !twin.RunSerial(&quern_ApartResults[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		apartResults[C](w, cols, n, b, channels, f, c)
@@ -814,16 +776,7 @@ func SharedResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []uint16
-		n        int
-		b        Rows[uint8]
-		channels []Channel
-		f        *Finishing
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_SharedResults_args[C]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -834,8 +787,13 @@ func SharedResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	twin.EscapePointee(w)
 	if quern_SharedResults[quernInstance].Ready() {
 		twin.Rerun(&quern_SharedResults[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SharedResults[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SharedResults[quernInstance].IsNew() {
+			quern_SharedResults[quernInstance].SetSource(quern_SharedResults_source[C]())
+		}
+		if !twin.RunSerial(&quern_SharedResults[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		sharedResults[C](w, cols, n, b, channels, f, c)
@@ -851,16 +809,7 @@ func SingleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []uint16
-		n        int
-		b        Rows[uint8]
-		channels []Channel
-		f        *Finishing
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_SingleResults_args[C]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.n = n
@@ -871,8 +820,13 @@ func SingleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8
 	twin.EscapePointee(w)
 	if quern_SingleResults[quernInstance].Ready() {
 		twin.Rerun(&quern_SingleResults[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_SingleResults[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_SingleResults[quernInstance].IsNew() {
+			quern_SingleResults[quernInstance].SetSource(quern_SingleResults_source[C]())
+		}
+		if !twin.RunSerial(&quern_SingleResults[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		singleResults[C](w, cols, n, b, channels, f, c)
@@ -888,15 +842,7 @@ func VectorResults[C Result](w *Pieces[int8], cols []uint16, b []uint8, channels
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		w        *Pieces[int8]
-		cols     []uint16
-		b        []uint8
-		channels []Channel
-		f        *Finishing
-		c        Rows[C]
-		declined bool
-	}
+	var quernArgs quern_VectorResults_args[C]
 	quernArgs.w = w
 	quernArgs.cols = cols
 	quernArgs.b = b
@@ -906,8 +852,13 @@ func VectorResults[C Result](w *Pieces[int8], cols []uint16, b []uint8, channels
 	twin.EscapePointee(w)
 	if quern_VectorResults[quernInstance].Ready() {
 		twin.Rerun(&quern_VectorResults[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_VectorResults[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_VectorResults[quernInstance].IsNew() {
+			quern_VectorResults[quernInstance].SetSource(quern_VectorResults_source[C]())
+		}
+		if !twin.RunSerial(&quern_VectorResults[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		vectorResults[C](w, cols, b, channels, f, c)
@@ -923,14 +874,7 @@ func FinishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing
 	case *uint8:
 		quernInstance += 2
 	}
-	var quernArgs struct {
-		n         int
-		sums      Rows[int32]
-		channels  []Channel
-		finishing *Finishing
-		c         Rows[C]
-		declined  bool
-	}
+	var quernArgs quern_FinishSums_args[C]
 	quernArgs.n = n
 	quernArgs.sums = sums
 	quernArgs.channels = channels
@@ -938,8 +882,13 @@ func FinishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing
 	quernArgs.c = c
 	if quern_FinishSums[quernInstance].Ready() {
 		twin.Rerun(&quern_FinishSums[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_FinishSums[quernInstance], &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_FinishSums[quernInstance].IsNew() {
+			quern_FinishSums[quernInstance].SetSource(quern_FinishSums_source[C]())
+		}
+		if !twin.RunSerial(&quern_FinishSums[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		finishSums[C](n, sums, channels, finishing, c)
@@ -948,39 +897,39 @@ func FinishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing
 
 // Bend applies f, if it is a curve, to n columns of m rows.
 func Bend(f Activation, m, n int, c Rows[float32]) {
-	var quernArgs struct {
-		f Activation
-		m int
-		n int
-		c Rows[float32]
-	}
+	var quernArgs quern_Bend_args
 	quernArgs.f = f
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.c = c
 	if quern_Bend.Ready() {
 		twin.Rerun(&quern_Bend, &quernArgs)
-	} else if !twin.RunSerial(&quern_Bend, &quernArgs, nil) {
-		bendRows(f, m, n, c)
+	} else {
+		if quern_Bend.IsNew() {
+			quern_Bend.SetSource(quern_Bend_source())
+		}
+		if !twin.RunSerial(&quern_Bend, &quernArgs, nil) {
+			bendRows(f, m, n, c)
+		}
 	}
 }
 
 // BendOnThreads applies f, if it is a curve, to n columns of m rows.
 func BendOnThreads(f Activation, m, n int, c Rows[float32]) {
-	var quernArgs struct {
-		f Activation
-		m int
-		n int
-		c Rows[float32]
-	}
+	var quernArgs quern_BendOnThreads_args
 	quernArgs.f = f
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.c = c
 	if quern_BendOnThreads.Ready() {
 		twin.Rerun(&quern_BendOnThreads, &quernArgs)
-	} else if !twin.Run(&quern_BendOnThreads, &quernArgs, nil) {
-		bendRows(f, m, n, c)
+	} else {
+		if quern_BendOnThreads.IsNew() {
+			quern_BendOnThreads.SetSource(quern_BendOnThreads_source())
+		}
+		if !twin.Run(&quern_BendOnThreads, &quernArgs, nil) {
+			bendRows(f, m, n, c)
+		}
 	}
 }
 
@@ -997,13 +946,7 @@ func PackGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8])
 		packGroups[B](groups, k, n, from, to)
 		return
 	}
-	var quernArgs struct {
-		groups []uint32
-		k      int
-		n      int
-		from   Rows[B]
-		to     Rows[uint8]
-	}
+	var quernArgs quern_PackGroups_args[B]
 	quernArgs.groups = groups
 	quernArgs.k = k
 	quernArgs.n = n
@@ -1011,8 +954,13 @@ func PackGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8])
 	quernArgs.to = to
 	if quern_PackGroups[quernInstance].Ready() {
 		twin.Rerun(&quern_PackGroups[quernInstance], &quernArgs)
-	} else if !twin.RunSerial(&quern_PackGroups[quernInstance], &quernArgs, nil) {
-		packGroups[B](groups, k, n, from, to)
+	} else {
+		if quern_PackGroups[quernInstance].IsNew() {
+			quern_PackGroups[quernInstance].SetSource(quern_PackGroups_source[B]())
+		}
+		if !twin.RunSerial(&quern_PackGroups[quernInstance], &quernArgs, nil) {
+			packGroups[B](groups, k, n, from, to)
+		}
 	}
 }
 
@@ -1029,20 +977,20 @@ func ToColumns[T Float | uint8](m, k int, from, to Rows[T]) {
 		toColumns[T](m, k, from, to)
 		return
 	}
-	var quernArgs struct {
-		m    int
-		k    int
-		from Rows[T]
-		to   Rows[T]
-	}
+	var quernArgs quern_ToColumns_args[T]
 	quernArgs.m = m
 	quernArgs.k = k
 	quernArgs.from = from
 	quernArgs.to = to
 	if quern_ToColumns[quernInstance].Ready() {
 		twin.Rerun(&quern_ToColumns[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_ToColumns[quernInstance], &quernArgs, nil) {
-		toColumns[T](m, k, from, to)
+	} else {
+		if quern_ToColumns[quernInstance].IsNew() {
+			quern_ToColumns[quernInstance].SetSource(quern_ToColumns_source[T]())
+		}
+		if !twin.Run(&quern_ToColumns[quernInstance], &quernArgs, nil) {
+			toColumns[T](m, k, from, to)
+		}
 	}
 }
 
@@ -1053,13 +1001,7 @@ func BiasedRows[T Float](m int, sums Rows[T], bias []T, f Activation, c Rows[T])
 	case *float64:
 		quernInstance += 1
 	}
-	var quernArgs struct {
-		m    int
-		sums Rows[T]
-		bias []T
-		f    Activation
-		c    Rows[T]
-	}
+	var quernArgs quern_BiasedRows_args[T]
 	quernArgs.m = m
 	quernArgs.sums = sums
 	quernArgs.bias = bias
@@ -1067,20 +1009,19 @@ func BiasedRows[T Float](m int, sums Rows[T], bias []T, f Activation, c Rows[T])
 	quernArgs.c = c
 	if quern_BiasedRows[quernInstance].Ready() {
 		twin.Rerun(&quern_BiasedRows[quernInstance], &quernArgs)
-	} else if !twin.Run(&quern_BiasedRows[quernInstance], &quernArgs, nil) {
-		biasedRows[T](m, sums, bias, f, c)
+	} else {
+		if quern_BiasedRows[quernInstance].IsNew() {
+			quern_BiasedRows[quernInstance].SetSource(quern_BiasedRows_source[T]())
+		}
+		if !twin.Run(&quern_BiasedRows[quernInstance], &quernArgs, nil) {
+			biasedRows[T](m, sums, bias, f, c)
+		}
 	}
 }
 
 // FinishedRows sets a row of c for each of rows, from a column of the sums of its stored values.
 func FinishedRows(rows []Row, sums Rows[int32], channels []Channel, f Activation, c Rows[float32]) {
-	var quernArgs struct {
-		rows     []Row
-		sums     Rows[int32]
-		channels []Channel
-		f        Activation
-		c        Rows[float32]
-	}
+	var quernArgs quern_FinishedRows_args
 	quernArgs.rows = rows
 	quernArgs.sums = sums
 	quernArgs.channels = channels
@@ -1088,15 +1029,29 @@ func FinishedRows(rows []Row, sums Rows[int32], channels []Channel, f Activation
 	quernArgs.c = c
 	if quern_FinishedRows.Ready() {
 		twin.Rerun(&quern_FinishedRows, &quernArgs)
-	} else if !twin.Run(&quern_FinishedRows, &quernArgs, nil) {
-		finishedRows(rows, sums, channels, f, c)
+	} else {
+		if quern_FinishedRows.IsNew() {
+			quern_FinishedRows.SetSource(quern_FinishedRows_source())
+		}
+		if !twin.Run(&quern_FinishedRows, &quernArgs, nil) {
+			finishedRows(rows, sums, channels, f, c)
+		}
 	}
+}
+
+type quern_Products_args[T Float] struct {
+	count int
+	m     int
+	n     int
+	k     int
+	a     Batch[T]
+	b     Batch[T]
+	c     Batch[T]
 }
 
 var quern_Products = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Products[float32]",
-	Format: 1,
-	Stale:  quern_Products_stale,
+	Format: 2,
 	IR: `
 define void @"Products[float32]"() "quern-trusted" {
 entry:
@@ -1171,7 +1126,7 @@ body.3:
   %22 = add i64 %21, %p
   %23 = getelementptr float, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
   %25 = load float, ptr %23
   %26 = mul i64 %item, %b.3
   %27 = mul i64 %p, %b.2
@@ -1180,7 +1135,7 @@ body.3:
   %30 = add i64 %28, %29
   %31 = getelementptr float, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.1)
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
   %33 = load float, ptr %31
   %34 = fmul contract float %25, %33
   %35 = fadd contract float %sum, %34
@@ -1194,7 +1149,7 @@ done:
   %40 = add i64 %39, %j
   %41 = getelementptr float, ptr %c, i64 %40
   %42 = icmp ult i64 %40, %c.1
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %c.1)
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
   store float %sum, ptr %41
   %43 = add i64 %j, 1
   br label %loop.2
@@ -1213,8 +1168,7 @@ done.3:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Products[float64]",
-	Format: 1,
-	Stale:  quern_Products_stale,
+	Format: 2,
 	IR: `
 define void @"Products[float64]"() "quern-trusted" {
 entry:
@@ -1289,7 +1243,7 @@ body.3:
   %22 = add i64 %21, %p
   %23 = getelementptr double, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
   %25 = load double, ptr %23
   %26 = mul i64 %item, %b.3
   %27 = mul i64 %p, %b.2
@@ -1298,7 +1252,7 @@ body.3:
   %30 = add i64 %28, %29
   %31 = getelementptr double, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.1)
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
   %33 = load double, ptr %31
   %34 = fmul contract double %25, %33
   %35 = fadd contract double %sum, %34
@@ -1312,7 +1266,7 @@ done:
   %40 = add i64 %39, %j
   %41 = getelementptr double, ptr %c, i64 %40
   %42 = icmp ult i64 %40, %c.1
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %c.1)
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
   store double %sum, ptr %41
   %43 = add i64 %j, 1
   br label %loop.2
@@ -1331,23 +1285,38 @@ done.3:
 `,
 }}
 
-func quern_Products_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_batch_go, map[string]uint64{
-			"Batch":       0x69b2f68eac4a0029,
-			"products":    0x485ab7f44869f8ca,
-			"eachProduct": 0x24f7310d42d6984a,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_Products_source[T Float]() twin.Source {
+	quern_Products_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Products",
+		Functions: []twin.Function{
+			quern_pair_products[T](),
+			quern_pair_eachProduct[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Batch[float32]", Pointer: (*Batch[float32])(nil), Fingerprint: 0x788120b459a91387},
+			{Name: "Batch[float64]", Pointer: (*Batch[float64])(nil), Fingerprint: 0x1655531d21316a4c},
+		},
+		Opened: []string{"layer.Batch"},
+	}
+}
+
+// Calling quern_Products_types fails to compile if a constraint comes to allow more types.
+func quern_Products_types[T interface{ float32 | float64 }]() {}
+
+type quern_TransposedProducts_args[T Float] struct {
+	count int
+	m     int
+	n     int
+	k     int
+	a     Batch[T]
+	b     Batch[T]
+	c     Batch[T]
 }
 
 var quern_TransposedProducts = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.TransposedProducts[float32]",
-	Format: 1,
-	Stale:  quern_TransposedProducts_stale,
+	Format: 2,
 	IR: `
 define void @"TransposedProducts[float32]"() "quern-trusted" {
 entry:
@@ -1422,7 +1391,7 @@ body.3:
   %22 = add i64 %21, %p
   %23 = getelementptr float, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
   %25 = load float, ptr %23
   %26 = mul i64 %item, %b.3
   %27 = mul i64 %p, 1
@@ -1431,7 +1400,7 @@ body.3:
   %30 = add i64 %28, %29
   %31 = getelementptr float, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.1)
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
   %33 = load float, ptr %31
   %34 = fmul contract float %25, %33
   %35 = fadd contract float %sum, %34
@@ -1445,7 +1414,7 @@ done:
   %40 = add i64 %39, %j
   %41 = getelementptr float, ptr %c, i64 %40
   %42 = icmp ult i64 %40, %c.1
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %c.1)
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
   store float %sum, ptr %41
   %43 = add i64 %j, 1
   br label %loop.2
@@ -1464,8 +1433,7 @@ done.3:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.TransposedProducts[float64]",
-	Format: 1,
-	Stale:  quern_TransposedProducts_stale,
+	Format: 2,
 	IR: `
 define void @"TransposedProducts[float64]"() "quern-trusted" {
 entry:
@@ -1540,7 +1508,7 @@ body.3:
   %22 = add i64 %21, %p
   %23 = getelementptr double, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
   %25 = load double, ptr %23
   %26 = mul i64 %item, %b.3
   %27 = mul i64 %p, 1
@@ -1549,7 +1517,7 @@ body.3:
   %30 = add i64 %28, %29
   %31 = getelementptr double, ptr %b, i64 %30
   %32 = icmp ult i64 %30, %b.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %b.1)
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
   %33 = load double, ptr %31
   %34 = fmul contract double %25, %33
   %35 = fadd contract double %sum, %34
@@ -1563,7 +1531,7 @@ done:
   %40 = add i64 %39, %j
   %41 = getelementptr double, ptr %c, i64 %40
   %42 = icmp ult i64 %40, %c.1
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %c.1)
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
   store double %sum, ptr %41
   %43 = add i64 %j, 1
   br label %loop.2
@@ -1582,23 +1550,38 @@ done.3:
 `,
 }}
 
-func quern_TransposedProducts_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_batch_go, map[string]uint64{
-			"Batch":              0x69b2f68eac4a0029,
-			"transposedProducts": 0xda9f58b6936c7324,
-			"eachProduct":        0x24f7310d42d6984a,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-	)
+func quern_TransposedProducts_source[T Float]() twin.Source {
+	quern_TransposedProducts_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel TransposedProducts",
+		Functions: []twin.Function{
+			quern_pair_transposedProducts[T](),
+			quern_pair_eachProduct[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Batch[float32]", Pointer: (*Batch[float32])(nil), Fingerprint: 0x788120b459a91387},
+			{Name: "Batch[float64]", Pointer: (*Batch[float64])(nil), Fingerprint: 0x1655531d21316a4c},
+		},
+		Opened: []string{"layer.Batch"},
+	}
+}
+
+// Calling quern_TransposedProducts_types fails to compile if a constraint comes to allow more types.
+func quern_TransposedProducts_types[T interface{ float32 | float64 }]() {}
+
+type quern_Bytes_args[A Byte, C Result] struct {
+	rows     []Row
+	a        Rows[A]
+	w        Panels[int8]
+	columns  *Columns
+	o        Output
+	c        Rows[C]
+	declined bool
 }
 
 var quern_Bytes = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[uint8,int32]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[uint8,int32]"() "quern-trusted" {
 entry:
@@ -1704,25 +1687,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = zext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = zext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -1730,13 +1713,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = zext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -1744,13 +1727,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = zext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -1762,20 +1745,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -1783,11 +1766,11 @@ done:
   %104 = load float, ptr %87
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = sub i32 0, 1
   %112 = icmp slt i32 %111, 0
@@ -1886,7 +1869,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr i32, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store i32 %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -1926,7 +1909,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr i32, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load i32, ptr %159
   %162 = sitofp i32 %161 to float
   %163 = icmp eq i8 %o, 2
@@ -2093,8 +2076,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[uint8,float32]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[uint8,float32]"() "quern-trusted" {
 entry:
@@ -2200,25 +2182,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = zext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = zext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -2226,13 +2208,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = zext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -2240,13 +2222,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = zext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -2258,20 +2240,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -2279,11 +2261,11 @@ done:
   %104 = load float, ptr %87
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = fsub contract float 0.000000e+00, 1.000000e+00
   %112 = fcmp olt float %111, 0.000000e+00
@@ -2382,7 +2364,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr float, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store float %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -2422,7 +2404,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr float, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load float, ptr %159
   %162 = icmp eq i8 %o, 2
   br i1 %162, label %case, label %switch
@@ -2587,8 +2569,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[uint8,uint8]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[uint8,uint8]"() "quern-trusted" {
 entry:
@@ -2694,25 +2675,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = zext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = zext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -2720,13 +2701,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = zext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -2734,13 +2715,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = zext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -2752,20 +2733,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90, !quern.invariant !{}
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96, !quern.invariant !{}
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -2773,11 +2754,11 @@ done:
   %104 = load float, ptr %87, !quern.invariant !{}
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = sub i8 0, 1
   %112 = icmp ult i8 %111, 0
@@ -2876,7 +2857,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr i8, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store i8 %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -2916,7 +2897,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr i8, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load i8, ptr %159
   %162 = uitofp i8 %161 to float
   %163 = icmp eq i8 %o, 2
@@ -3083,8 +3064,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[int8,int32]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[int8,int32]"() "quern-trusted" {
 entry:
@@ -3190,25 +3170,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = sext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = sext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -3216,13 +3196,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = sext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -3230,13 +3210,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = sext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -3248,20 +3228,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -3269,11 +3249,11 @@ done:
   %104 = load float, ptr %87
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = sub i32 0, 1
   %112 = icmp slt i32 %111, 0
@@ -3372,7 +3352,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr i32, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store i32 %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -3412,7 +3392,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr i32, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load i32, ptr %159
   %162 = sitofp i32 %161 to float
   %163 = icmp eq i8 %o, 2
@@ -3579,8 +3559,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[int8,float32]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[int8,float32]"() "quern-trusted" {
 entry:
@@ -3686,25 +3665,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = sext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = sext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -3712,13 +3691,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = sext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -3726,13 +3705,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = sext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -3744,20 +3723,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -3765,11 +3744,11 @@ done:
   %104 = load float, ptr %87
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = fsub contract float 0.000000e+00, 1.000000e+00
   %112 = fcmp olt float %111, 0.000000e+00
@@ -3868,7 +3847,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr float, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store float %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -3908,7 +3887,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr float, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load float, ptr %159
   %162 = icmp eq i8 %o, 2
   br i1 %162, label %case, label %switch
@@ -4073,8 +4052,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Bytes[int8,uint8]",
-	Format: 1,
-	Stale:  quern_Bytes_stale,
+	Format: 2,
 	IR: `
 define void @"Bytes[int8,uint8]"() "quern-trusted" {
 entry:
@@ -4180,25 +4158,25 @@ body.3:
   %39 = mul i64 %38, 4
   %40 = getelementptr i8, ptr %a, i64 %34
   %41 = icmp ult i64 %34, %a.1
-  call void @quern.check(i1 %41, i64 0, i64 %34, i64 %a.1)
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
   %42 = load i8, ptr %40
   %43 = sext i8 %42 to i32
   %44 = getelementptr i8, ptr %w.2, i64 %39
   %45 = icmp ult i64 %39, %w.3
-  call void @quern.check(i1 %45, i64 0, i64 %39, i64 %w.3)
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
   %46 = load i8, ptr %44
   %47 = sext i8 %46 to i32
   %48 = mul i32 %43, %47
   %49 = add i64 %34, 1
   %50 = getelementptr i8, ptr %a, i64 %49
   %51 = icmp ult i64 %49, %a.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %a.1)
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
   %52 = load i8, ptr %50
   %53 = sext i8 %52 to i32
   %54 = add i64 %39, 1
   %55 = getelementptr i8, ptr %w.2, i64 %54
   %56 = icmp ult i64 %54, %w.3
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %w.3)
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
   %57 = load i8, ptr %55
   %58 = sext i8 %57 to i32
   %59 = mul i32 %53, %58
@@ -4206,13 +4184,13 @@ body.3:
   %61 = add i64 %34, 2
   %62 = getelementptr i8, ptr %a, i64 %61
   %63 = icmp ult i64 %61, %a.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %a.1)
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
   %64 = load i8, ptr %62
   %65 = sext i8 %64 to i32
   %66 = add i64 %39, 2
   %67 = getelementptr i8, ptr %w.2, i64 %66
   %68 = icmp ult i64 %66, %w.3
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %w.3)
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
   %69 = load i8, ptr %67
   %70 = sext i8 %69 to i32
   %71 = mul i32 %65, %70
@@ -4220,13 +4198,13 @@ body.3:
   %73 = add i64 %34, 3
   %74 = getelementptr i8, ptr %a, i64 %73
   %75 = icmp ult i64 %73, %a.1
-  call void @quern.check(i1 %75, i64 0, i64 %73, i64 %a.1)
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
   %76 = load i8, ptr %74
   %77 = sext i8 %76 to i32
   %78 = add i64 %39, 3
   %79 = getelementptr i8, ptr %w.2, i64 %78
   %80 = icmp ult i64 %78, %w.3
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %w.3)
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
   %81 = load i8, ptr %79
   %82 = sext i8 %81 to i32
   %83 = mul i32 %77, %82
@@ -4238,20 +4216,20 @@ body.3:
 done:
   %87 = getelementptr [3 x i32], ptr %rows, i64 %i
   %88 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %88, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
   %89 = add i64 %28, %j
   %90 = getelementptr inbounds i8, ptr %87, i64 4
   %91 = load i32, ptr %90, !quern.invariant !{}
   %92 = getelementptr i32, ptr %Sums, i64 %89
   %93 = icmp ult i64 %89, %Sums.1
-  call void @quern.check(i1 %93, i64 0, i64 %89, i64 %Sums.1)
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
   %94 = load i32, ptr %92
   %95 = mul i32 %91, %94
   %96 = getelementptr inbounds i8, ptr %87, i64 8
   %97 = load i32, ptr %96, !quern.invariant !{}
   %98 = getelementptr i32, ptr %Zeros, i64 %89
   %99 = icmp ult i64 %89, %Zeros.1
-  call void @quern.check(i1 %99, i64 0, i64 %89, i64 %Zeros.1)
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
   %100 = load i32, ptr %98
   %101 = mul i32 %97, %100
   %102 = add i32 %95, %101
@@ -4259,11 +4237,11 @@ done:
   %104 = load float, ptr %87, !quern.invariant !{}
   %105 = getelementptr float, ptr %Scales, i64 %89
   %106 = icmp ult i64 %89, %Scales.1
-  call void @quern.check(i1 %106, i64 0, i64 %89, i64 %Scales.1)
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
   %107 = load float, ptr %105
   %108 = getelementptr float, ptr %Bias, i64 %89
   %109 = icmp ult i64 %89, %Bias.1
-  call void @quern.check(i1 %109, i64 0, i64 %89, i64 %Bias.1)
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
   %110 = load float, ptr %108
   %111 = sub i8 0, 1
   %112 = icmp ult i8 %111, 0
@@ -4362,7 +4340,7 @@ return.3:
   %146 = add i64 %145, %89
   %147 = getelementptr i8, ptr %c, i64 %146
   %148 = icmp ult i64 %146, %c.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %c.1)
+  call void @quern.check(i1 %148, i64 16780288, i64 %146, i64 %c.1)
   store i8 %144, ptr %147
   %149 = add i64 %j, 1
   br label %loop.2
@@ -4402,7 +4380,7 @@ body.5:
   %158 = add i64 %157, %j.1
   %159 = getelementptr i8, ptr %c, i64 %158
   %160 = icmp ult i64 %158, %c.1
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %c.1)
+  call void @quern.check(i1 %160, i64 184551680, i64 %158, i64 %c.1)
   %161 = load i8, ptr %159
   %162 = uitofp i8 %161 to float
   %163 = icmp eq i8 %o, 2
@@ -4569,58 +4547,60 @@ done.5:
 `,
 }}
 
-func quern_Bytes_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Panels":     0xd7e3e989185fa927,
-			"Byte":       0xb837f7eb55ddf7bd,
-			"PanelWidth": 0x341d546266624e95,
-			"Float":      0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"Result":             0xfca70f53ac602fa4,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"bytes":     0x949e590e4db2f30f,
-			"bytePanel": 0xbd6c7d59a3d4e5f3,
-			"Group":     0x46849c106a66aedc,
-			"dotGroup":  0x5ec7eb6e48eb732f,
-			"Row":       0xbdeb70059e3d42be,
-			"Columns":   0x6b64cb17fcff0493,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_Bytes_source[A Byte, C Result]() twin.Source {
+	quern_Bytes_types[A, C]()
+	return twin.Source{
+		Directive: "//quern:kernel Bytes",
+		Functions: []twin.Function{
+			quern_pair_bytes[A, C](),
+			quern_pair_bytePanel[A, C](),
+			quern_pair_dotGroup[A](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+			quern_pair_bend[float32, C](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Row", Pointer: (*Row)(nil), Fingerprint: 0xb7bd171a2a3ac23c},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Panels[int8]", Pointer: (*Panels[int8])(nil), Fingerprint: 0x64f99a2d3c0ffcf0},
+			{Name: "Columns", Pointer: (*Columns)(nil), Fingerprint: 0x0f2febb41b23c3ae},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Activation", "layer.Columns", "layer.Output", "layer.Panels", "layer.Quantizer", "layer.Row", "layer.Rows"},
+	}
+}
+
+// Calling quern_Bytes_types fails to compile if a constraint comes to allow more types.
+func quern_Bytes_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_BytesEdge_args[A Byte, C Result] struct {
+	rows     []Row
+	a        Rows[A]
+	w        Edge[int8]
+	columns  *Columns
+	o        Output
+	c        Rows[C]
+	declined bool
 }
 
 var quern_BytesEdge = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[uint8,int32]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[uint8,int32]"() "quern-trusted" {
 entry:
@@ -4717,25 +4697,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = zext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = zext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -4743,13 +4723,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = zext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -4757,13 +4737,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = zext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -4775,20 +4755,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -4796,11 +4776,11 @@ done:
   %102 = load float, ptr %85
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = sub i32 0, 1
   %110 = icmp slt i32 %109, 0
@@ -4899,7 +4879,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr i32, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store i32 %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -4939,7 +4919,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr i32, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load i32, ptr %157
   %160 = sitofp i32 %159 to float
   %161 = icmp eq i8 %o, 2
@@ -5102,8 +5082,7 @@ endif.11:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[uint8,float32]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[uint8,float32]"() "quern-trusted" {
 entry:
@@ -5200,25 +5179,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = zext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = zext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -5226,13 +5205,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = zext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -5240,13 +5219,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = zext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -5258,20 +5237,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -5279,11 +5258,11 @@ done:
   %102 = load float, ptr %85
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = fsub contract float 0.000000e+00, 1.000000e+00
   %110 = fcmp olt float %109, 0.000000e+00
@@ -5382,7 +5361,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr float, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store float %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -5422,7 +5401,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr float, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load float, ptr %157
   %160 = icmp eq i8 %o, 2
   br i1 %160, label %case, label %switch
@@ -5583,8 +5562,7 @@ endif.11:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[uint8,uint8]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[uint8,uint8]"() "quern-trusted" {
 entry:
@@ -5681,25 +5659,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = zext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = zext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -5707,13 +5685,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = zext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -5721,13 +5699,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = zext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -5739,20 +5717,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88, !quern.invariant !{}
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94, !quern.invariant !{}
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -5760,11 +5738,11 @@ done:
   %102 = load float, ptr %85, !quern.invariant !{}
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = sub i8 0, 1
   %110 = icmp ult i8 %109, 0
@@ -5863,7 +5841,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr i8, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store i8 %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -5903,7 +5881,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr i8, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load i8, ptr %157
   %160 = uitofp i8 %159 to float
   %161 = icmp eq i8 %o, 2
@@ -6066,8 +6044,7 @@ endif.11:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[int8,int32]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[int8,int32]"() "quern-trusted" {
 entry:
@@ -6164,25 +6141,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = sext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = sext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -6190,13 +6167,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = sext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -6204,13 +6181,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = sext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -6222,20 +6199,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -6243,11 +6220,11 @@ done:
   %102 = load float, ptr %85
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = sub i32 0, 1
   %110 = icmp slt i32 %109, 0
@@ -6346,7 +6323,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr i32, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store i32 %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -6386,7 +6363,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr i32, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load i32, ptr %157
   %160 = sitofp i32 %159 to float
   %161 = icmp eq i8 %o, 2
@@ -6549,8 +6526,7 @@ endif.11:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[int8,float32]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[int8,float32]"() "quern-trusted" {
 entry:
@@ -6647,25 +6623,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = sext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = sext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -6673,13 +6649,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = sext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -6687,13 +6663,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = sext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -6705,20 +6681,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -6726,11 +6702,11 @@ done:
   %102 = load float, ptr %85
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = fsub contract float 0.000000e+00, 1.000000e+00
   %110 = fcmp olt float %109, 0.000000e+00
@@ -6829,7 +6805,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr float, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store float %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -6869,7 +6845,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr float, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load float, ptr %157
   %160 = icmp eq i8 %o, 2
   br i1 %160, label %case, label %switch
@@ -7030,8 +7006,7 @@ endif.11:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BytesEdge[int8,uint8]",
-	Format: 1,
-	Stale:  quern_BytesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"BytesEdge[int8,uint8]"() "quern-trusted" {
 entry:
@@ -7128,25 +7103,25 @@ body.2:
   %37 = mul i64 %36, 4
   %38 = getelementptr i8, ptr %a, i64 %32
   %39 = icmp ult i64 %32, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %32, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
   %40 = load i8, ptr %38
   %41 = sext i8 %40 to i32
   %42 = getelementptr i8, ptr %w.2, i64 %37
   %43 = icmp ult i64 %37, %w.3
-  call void @quern.check(i1 %43, i64 0, i64 %37, i64 %w.3)
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
   %44 = load i8, ptr %42
   %45 = sext i8 %44 to i32
   %46 = mul i32 %41, %45
   %47 = add i64 %32, 1
   %48 = getelementptr i8, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
   %50 = load i8, ptr %48
   %51 = sext i8 %50 to i32
   %52 = add i64 %37, 1
   %53 = getelementptr i8, ptr %w.2, i64 %52
   %54 = icmp ult i64 %52, %w.3
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %w.3)
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
   %55 = load i8, ptr %53
   %56 = sext i8 %55 to i32
   %57 = mul i32 %51, %56
@@ -7154,13 +7129,13 @@ body.2:
   %59 = add i64 %32, 2
   %60 = getelementptr i8, ptr %a, i64 %59
   %61 = icmp ult i64 %59, %a.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %a.1)
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
   %62 = load i8, ptr %60
   %63 = sext i8 %62 to i32
   %64 = add i64 %37, 2
   %65 = getelementptr i8, ptr %w.2, i64 %64
   %66 = icmp ult i64 %64, %w.3
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %w.3)
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
   %67 = load i8, ptr %65
   %68 = sext i8 %67 to i32
   %69 = mul i32 %63, %68
@@ -7168,13 +7143,13 @@ body.2:
   %71 = add i64 %32, 3
   %72 = getelementptr i8, ptr %a, i64 %71
   %73 = icmp ult i64 %71, %a.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %a.1)
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
   %74 = load i8, ptr %72
   %75 = sext i8 %74 to i32
   %76 = add i64 %37, 3
   %77 = getelementptr i8, ptr %w.2, i64 %76
   %78 = icmp ult i64 %76, %w.3
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %w.3)
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
   %79 = load i8, ptr %77
   %80 = sext i8 %79 to i32
   %81 = mul i32 %75, %80
@@ -7186,20 +7161,20 @@ body.2:
 done:
   %85 = getelementptr [3 x i32], ptr %rows, i64 %i
   %86 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %86, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
   %87 = add i64 0, %j
   %88 = getelementptr inbounds i8, ptr %85, i64 4
   %89 = load i32, ptr %88, !quern.invariant !{}
   %90 = getelementptr i32, ptr %Sums, i64 %87
   %91 = icmp ult i64 %87, %Sums.1
-  call void @quern.check(i1 %91, i64 0, i64 %87, i64 %Sums.1)
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
   %92 = load i32, ptr %90
   %93 = mul i32 %89, %92
   %94 = getelementptr inbounds i8, ptr %85, i64 8
   %95 = load i32, ptr %94, !quern.invariant !{}
   %96 = getelementptr i32, ptr %Zeros, i64 %87
   %97 = icmp ult i64 %87, %Zeros.1
-  call void @quern.check(i1 %97, i64 0, i64 %87, i64 %Zeros.1)
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
   %98 = load i32, ptr %96
   %99 = mul i32 %95, %98
   %100 = add i32 %93, %99
@@ -7207,11 +7182,11 @@ done:
   %102 = load float, ptr %85, !quern.invariant !{}
   %103 = getelementptr float, ptr %Scales, i64 %87
   %104 = icmp ult i64 %87, %Scales.1
-  call void @quern.check(i1 %104, i64 0, i64 %87, i64 %Scales.1)
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
   %105 = load float, ptr %103
   %106 = getelementptr float, ptr %Bias, i64 %87
   %107 = icmp ult i64 %87, %Bias.1
-  call void @quern.check(i1 %107, i64 0, i64 %87, i64 %Bias.1)
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
   %108 = load float, ptr %106
   %109 = sub i8 0, 1
   %110 = icmp ult i8 %109, 0
@@ -7310,7 +7285,7 @@ return.3:
   %144 = add i64 %143, %87
   %145 = getelementptr i8, ptr %c, i64 %144
   %146 = icmp ult i64 %144, %c.1
-  call void @quern.check(i1 %146, i64 0, i64 %144, i64 %c.1)
+  call void @quern.check(i1 %146, i64 16780288, i64 %144, i64 %c.1)
   store i8 %142, ptr %145
   %147 = add i64 %j, 1
   br label %loop.1
@@ -7350,7 +7325,7 @@ body.4:
   %156 = add i64 %155, %j.1
   %157 = getelementptr i8, ptr %c, i64 %156
   %158 = icmp ult i64 %156, %c.1
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %c.1)
+  call void @quern.check(i1 %158, i64 184551680, i64 %156, i64 %c.1)
   %159 = load i8, ptr %157
   %160 = uitofp i8 %159 to float
   %161 = icmp eq i8 %o, 2
@@ -7513,57 +7488,56 @@ endif.11:
 `,
 }}
 
-func quern_BytesEdge_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Edge":  0x546040e59903927c,
-			"Byte":  0xb837f7eb55ddf7bd,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"Result":             0xfca70f53ac602fa4,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"bytesEdge": 0xd3ab3bbb78a08e51,
-			"bytePanel": 0xbd6c7d59a3d4e5f3,
-			"Group":     0x46849c106a66aedc,
-			"dotGroup":  0x5ec7eb6e48eb732f,
-			"Row":       0xbdeb70059e3d42be,
-			"Columns":   0x6b64cb17fcff0493,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_BytesEdge_source[A Byte, C Result]() twin.Source {
+	quern_BytesEdge_types[A, C]()
+	return twin.Source{
+		Directive: "//quern:kernel BytesEdge",
+		Functions: []twin.Function{
+			quern_pair_bytesEdge[A, C](),
+			quern_pair_bytePanel[A, C](),
+			quern_pair_dotGroup[A](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+			quern_pair_bend[float32, C](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Row", Pointer: (*Row)(nil), Fingerprint: 0xb7bd171a2a3ac23c},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Edge[int8]", Pointer: (*Edge[int8])(nil), Fingerprint: 0xfd366def76506c23},
+			{Name: "Columns", Pointer: (*Columns)(nil), Fingerprint: 0x0f2febb41b23c3ae},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Activation", "layer.Columns", "layer.Edge", "layer.Output", "layer.Quantizer", "layer.Row", "layer.Rows"},
+	}
+}
+
+// Calling quern_BytesEdge_types fails to compile if a constraint comes to allow more types.
+func quern_BytesEdge_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_SumRows_args[A Byte] struct {
+	k    int
+	a    Rows[A]
+	rows []Row
 }
 
 var quern_SumRows = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SumRows[uint8]",
-	Format: 1,
-	Stale:  quern_SumRows_stale,
+	Format: 2,
 	IR: `
 define void @"SumRows[uint8]"() "quern-trusted" {
 entry:
@@ -7600,7 +7574,7 @@ body.1:
   %8 = add i64 %7, %p
   %9 = getelementptr i8, ptr %a, i64 %8
   %10 = icmp ult i64 %8, %a.1
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %a.1)
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %a.1)
   %11 = load i8, ptr %9
   %12 = zext i8 %11 to i32
   %13 = add i32 %sum, %12
@@ -7611,7 +7585,7 @@ done:
   %15 = getelementptr [3 x i32], ptr %rows, i64 %i
   %16 = icmp ult i64 %i, %rows.len
   %17 = getelementptr inbounds i8, ptr %15, i64 8
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %16, i64 2304, i64 %i, i64 %rows.len)
   store i32 %sum, ptr %17
   %18 = add i64 %i, 1
   br label %loop
@@ -7622,8 +7596,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SumRows[int8]",
-	Format: 1,
-	Stale:  quern_SumRows_stale,
+	Format: 2,
 	IR: `
 define void @"SumRows[int8]"() "quern-trusted" {
 entry:
@@ -7660,7 +7633,7 @@ body.1:
   %8 = add i64 %7, %p
   %9 = getelementptr i8, ptr %a, i64 %8
   %10 = icmp ult i64 %8, %a.1
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %a.1)
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %a.1)
   %11 = load i8, ptr %9
   %12 = sext i8 %11 to i32
   %13 = add i32 %sum, %12
@@ -7671,7 +7644,7 @@ done:
   %15 = getelementptr [3 x i32], ptr %rows, i64 %i
   %16 = icmp ult i64 %i, %rows.len
   %17 = getelementptr inbounds i8, ptr %15, i64 8
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %16, i64 2304, i64 %i, i64 %rows.len)
   store i32 %sum, ptr %17
   %18 = add i64 %i, 1
   br label %loop
@@ -7682,23 +7655,35 @@ done.1:
 `,
 }}
 
-func quern_SumRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"sumRows": 0x5935f4b0a5254346,
-			"Row":     0xbdeb70059e3d42be,
-		}),
-	)
+func quern_SumRows_source[A Byte]() twin.Source {
+	quern_SumRows_types[A]()
+	return twin.Source{
+		Directive: "//quern:kernel SumRows",
+		Functions: []twin.Function{
+			quern_pair_sumRows[A](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Row", Pointer: (*Row)(nil), Fingerprint: 0xb7bd171a2a3ac23c},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Row", "layer.Rows"},
+	}
+}
+
+// Calling quern_SumRows_types fails to compile if a constraint comes to allow more types.
+func quern_SumRows_types[A interface{ uint8 | int8 }]() {}
+
+type quern_Recode_args[A Byte, B Byte] struct {
+	m int
+	k int
+	a Rows[A]
+	b Rows[B]
 }
 
 var quern_Recode = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Recode[uint8,uint8]",
-	Format: 1,
-	Stale:  quern_Recode_stale,
+	Format: 2,
 	IR: `
 define void @"Recode[uint8,uint8]"() "quern-trusted" {
 entry:
@@ -7766,12 +7751,12 @@ return.1:
   %20 = add i64 %19, %p
   %21 = getelementptr i8, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.1
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.1)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
   %23 = load i8, ptr %21
   %24 = sub i32 %11, %14
   %25 = trunc i32 %24 to i8
   %26 = add i8 %23, %25
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.1)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
   store i8 %26, ptr %17
   %27 = add i64 %p, 1
   br label %loop.1
@@ -7786,8 +7771,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Recode[uint8,int8]",
-	Format: 1,
-	Stale:  quern_Recode_stale,
+	Format: 2,
 	IR: `
 define void @"Recode[uint8,int8]"() "quern-trusted" {
 entry:
@@ -7855,12 +7839,12 @@ return.1:
   %20 = add i64 %19, %p
   %21 = getelementptr i8, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.1
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.1)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
   %23 = load i8, ptr %21
   %24 = sub i32 %11, %14
   %25 = trunc i32 %24 to i8
   %26 = add i8 %23, %25
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.1)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
   store i8 %26, ptr %17
   %27 = add i64 %p, 1
   br label %loop.1
@@ -7875,8 +7859,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Recode[int8,uint8]",
-	Format: 1,
-	Stale:  quern_Recode_stale,
+	Format: 2,
 	IR: `
 define void @"Recode[int8,uint8]"() "quern-trusted" {
 entry:
@@ -7944,12 +7927,12 @@ return.1:
   %20 = add i64 %19, %p
   %21 = getelementptr i8, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.1
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.1)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
   %23 = load i8, ptr %21
   %24 = sub i32 %11, %14
   %25 = trunc i32 %24 to i8
   %26 = add i8 %23, %25
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.1)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
   store i8 %26, ptr %17
   %27 = add i64 %p, 1
   br label %loop.1
@@ -7964,8 +7947,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Recode[int8,int8]",
-	Format: 1,
-	Stale:  quern_Recode_stale,
+	Format: 2,
 	IR: `
 define void @"Recode[int8,int8]"() "quern-trusted" {
 entry:
@@ -8033,12 +8015,12 @@ return.1:
   %20 = add i64 %19, %p
   %21 = getelementptr i8, ptr %a, i64 %20
   %22 = icmp ult i64 %20, %a.1
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %a.1)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
   %23 = load i8, ptr %21
   %24 = sub i32 %11, %14
   %25 = trunc i32 %24 to i8
   %26 = add i8 %23, %25
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %b.1)
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
   store i8 %26, ptr %17
   %27 = add i64 %p, 1
   br label %loop.1
@@ -8053,28 +8035,40 @@ done.1:
 `,
 }}
 
-func quern_Recode_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"recode": 0x12fd8b10a2d00e57,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Lowest":             0xe1be6865785791f4,
-			"the import of math": 0x072aabdf0b607636,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"Result":             0xfca70f53ac602fa4,
-		}),
-	)
+func quern_Recode_source[A Byte, B Byte]() twin.Source {
+	quern_Recode_types[A, B]()
+	return twin.Source{
+		Directive: "//quern:kernel Recode",
+		Functions: []twin.Function{
+			quern_pair_recode[A, B](),
+			quern_pair_Lowest[B](),
+			quern_pair_isSigned[B](),
+			quern_pair_Lowest[A](),
+			quern_pair_isSigned[A](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Rows"},
+	}
+}
+
+// Calling quern_Recode_types fails to compile if a constraint comes to allow more types.
+func quern_Recode_types[A interface{ uint8 | int8 }, B interface{ uint8 | int8 }]() {}
+
+type quern_Float32s_args struct {
+	m    int
+	a    Rows[float32]
+	w    Panels[float32]
+	bias []float32
+	f    Activation
+	c    Rows[float32]
 }
 
 var quern_Float32s = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.Float32s",
-	Format: 1,
-	Stale:  quern_Float32s_stale,
+	Format: 2,
 	IR: `
 define void @Float32s() "quern-trusted" {
 entry:
@@ -8134,7 +8128,7 @@ body.2:
   %17 = add i64 %14, %j
   %18 = getelementptr float, ptr %bias, i64 %17
   %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
   %20 = load float, ptr %18
   br label %loop.3
 
@@ -8149,7 +8143,7 @@ body.3:
   %23 = add i64 %22, %p
   %24 = getelementptr float, ptr %a, i64 %23
   %25 = icmp ult i64 %23, %a.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.1)
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %a.1)
   %26 = load float, ptr %24
   %27 = mul i64 %14, %w.1
   %28 = mul i64 %p, 64
@@ -8157,7 +8151,7 @@ body.3:
   %30 = add i64 %29, %j
   %31 = getelementptr float, ptr %w.2, i64 %30
   %32 = icmp ult i64 %30, %w.3
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %w.3)
+  call void @quern.check(i1 %32, i64 16779264, i64 %30, i64 %w.3)
   %33 = load float, ptr %31
   %34 = fmul contract float %26, %33
   %35 = fadd contract float %sum, %34
@@ -8195,7 +8189,7 @@ return.1:
   %46 = add i64 %45, %j
   %47 = getelementptr float, ptr %c, i64 %46
   %48 = icmp ult i64 %46, %c.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %c.1)
+  call void @quern.check(i1 %48, i64 16779776, i64 %46, i64 %c.1)
   store float %43, ptr %47
   %49 = add i64 %j, 1
   br label %loop.2
@@ -8230,7 +8224,7 @@ body.5:
   %56 = add i64 %55, %j.1
   %57 = getelementptr float, ptr %c, i64 %56
   %58 = icmp ult i64 %56, %c.1
-  call void @quern.check(i1 %58, i64 0, i64 %56, i64 %c.1)
+  call void @quern.check(i1 %58, i64 67111168, i64 %56, i64 %c.1)
   %59 = load float, ptr %57
   %60 = icmp eq i8 %f, 2
   br i1 %60, label %case, label %switch
@@ -8392,45 +8386,41 @@ done.5:
 `,
 }
 
-func quern_Float32s_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Panels":     0xd7e3e989185fa927,
-			"PanelWidth": 0x341d546266624e95,
-			"Float":      0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"float32s":   0xe411f1978dbcfa90,
-			"floatPanel": 0x568a96318552f538,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_Float32s_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Float32s",
+		Functions: []twin.Function{
+			quern_pair_float32s(),
+			quern_pair_floatPanel[float32](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Panels[float32]", Pointer: (*Panels[float32])(nil), Fingerprint: 0x1d9433be5529ee15},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+		},
+		Opened: []string{"layer.Activation", "layer.Panels", "layer.Rows"},
+	}
+}
+
+type quern_Float64s_args struct {
+	m    int
+	a    Rows[float64]
+	w    Panels[float64]
+	bias []float64
+	f    Activation
+	c    Rows[float64]
 }
 
 var quern_Float64s = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.Float64s",
-	Format: 1,
-	Stale:  quern_Float64s_stale,
+	Format: 2,
 	IR: `
 define void @Float64s() "quern-trusted" {
 entry:
@@ -8490,7 +8480,7 @@ body.2:
   %17 = add i64 %14, %j
   %18 = getelementptr double, ptr %bias, i64 %17
   %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
   %20 = load double, ptr %18
   br label %loop.3
 
@@ -8505,7 +8495,7 @@ body.3:
   %23 = add i64 %22, %p
   %24 = getelementptr double, ptr %a, i64 %23
   %25 = icmp ult i64 %23, %a.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %a.1)
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %a.1)
   %26 = load double, ptr %24
   %27 = mul i64 %14, %w.1
   %28 = mul i64 %p, 32
@@ -8513,7 +8503,7 @@ body.3:
   %30 = add i64 %29, %j
   %31 = getelementptr double, ptr %w.2, i64 %30
   %32 = icmp ult i64 %30, %w.3
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %w.3)
+  call void @quern.check(i1 %32, i64 16779264, i64 %30, i64 %w.3)
   %33 = load double, ptr %31
   %34 = fmul contract double %26, %33
   %35 = fadd contract double %sum, %34
@@ -8552,7 +8542,7 @@ return.1:
   %47 = add i64 %46, %j
   %48 = getelementptr double, ptr %c, i64 %47
   %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
   store double %44, ptr %48
   %50 = add i64 %j, 1
   br label %loop.2
@@ -8587,7 +8577,7 @@ body.5:
   %57 = add i64 %56, %j.1
   %58 = getelementptr double, ptr %c, i64 %57
   %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
+  call void @quern.check(i1 %59, i64 67111168, i64 %57, i64 %c.1)
   %60 = load double, ptr %58
   %61 = icmp eq i8 %f, 2
   br i1 %61, label %case, label %switch
@@ -8741,45 +8731,41 @@ done.5:
 `,
 }
 
-func quern_Float64s_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":              0x1e608ebfdef090d8,
-			"Panels":            0xd7e3e989185fa927,
-			"Float64PanelWidth": 0x418d41b373e6bff2,
-			"Float":             0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"float64s":   0xf04162d9983effae,
-			"floatPanel": 0x568a96318552f538,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_Float64s_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Float64s",
+		Functions: []twin.Function{
+			quern_pair_float64s(),
+			quern_pair_floatPanel[float64](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float64](),
+			quern_pair_bend[float64, float64](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float64](),
+			quern_pair_gelu[float64](),
+			quern_pair_scaledTail[float64](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+			{Name: "Panels[float64]", Pointer: (*Panels[float64])(nil), Fingerprint: 0xa02ede0fc6895086},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+		},
+		Opened: []string{"layer.Activation", "layer.Panels", "layer.Rows"},
+	}
+}
+
+type quern_FloatsEdge_args[T Float] struct {
+	m    int
+	a    Rows[T]
+	w    Edge[T]
+	bias []T
+	f    Activation
+	c    Rows[T]
 }
 
 var quern_FloatsEdge = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.FloatsEdge[float32]",
-	Format: 1,
-	Stale:  quern_FloatsEdge_stale,
+	Format: 2,
 	IR: `
 define void @"FloatsEdge[float32]"() "quern-trusted" {
 entry:
@@ -8830,7 +8816,7 @@ body.1:
   %15 = add i64 0, %j
   %16 = getelementptr float, ptr %bias, i64 %15
   %17 = icmp ult i64 %15, %bias.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
   %18 = load float, ptr %16
   br label %loop.2
 
@@ -8845,7 +8831,7 @@ body.2:
   %21 = add i64 %20, %p
   %22 = getelementptr float, ptr %a, i64 %21
   %23 = icmp ult i64 %21, %a.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.1)
+  call void @quern.check(i1 %23, i64 16779264, i64 %21, i64 %a.1)
   %24 = load float, ptr %22
   %25 = mul i64 0, %w.1
   %26 = mul i64 %p, %w
@@ -8853,7 +8839,7 @@ body.2:
   %28 = add i64 %27, %j
   %29 = getelementptr float, ptr %w.2, i64 %28
   %30 = icmp ult i64 %28, %w.3
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %w.3)
+  call void @quern.check(i1 %30, i64 16779264, i64 %28, i64 %w.3)
   %31 = load float, ptr %29
   %32 = fmul contract float %24, %31
   %33 = fadd contract float %sum, %32
@@ -8891,7 +8877,7 @@ return.1:
   %44 = add i64 %43, %j
   %45 = getelementptr float, ptr %c, i64 %44
   %46 = icmp ult i64 %44, %c.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %c.1)
+  call void @quern.check(i1 %46, i64 16779776, i64 %44, i64 %c.1)
   store float %41, ptr %45
   %47 = add i64 %j, 1
   br label %loop.1
@@ -8926,7 +8912,7 @@ body.4:
   %54 = add i64 %53, %j.1
   %55 = getelementptr float, ptr %c, i64 %54
   %56 = icmp ult i64 %54, %c.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %c.1)
+  call void @quern.check(i1 %56, i64 67111168, i64 %54, i64 %c.1)
   %57 = load float, ptr %55
   %58 = icmp eq i8 %f, 2
   br i1 %58, label %case, label %switch
@@ -9084,8 +9070,7 @@ return.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.FloatsEdge[float64]",
-	Format: 1,
-	Stale:  quern_FloatsEdge_stale,
+	Format: 2,
 	IR: `
 define void @"FloatsEdge[float64]"() "quern-trusted" {
 entry:
@@ -9136,7 +9121,7 @@ body.1:
   %15 = add i64 0, %j
   %16 = getelementptr double, ptr %bias, i64 %15
   %17 = icmp ult i64 %15, %bias.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
   %18 = load double, ptr %16
   br label %loop.2
 
@@ -9151,7 +9136,7 @@ body.2:
   %21 = add i64 %20, %p
   %22 = getelementptr double, ptr %a, i64 %21
   %23 = icmp ult i64 %21, %a.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %a.1)
+  call void @quern.check(i1 %23, i64 16779264, i64 %21, i64 %a.1)
   %24 = load double, ptr %22
   %25 = mul i64 0, %w.1
   %26 = mul i64 %p, %w
@@ -9159,7 +9144,7 @@ body.2:
   %28 = add i64 %27, %j
   %29 = getelementptr double, ptr %w.2, i64 %28
   %30 = icmp ult i64 %28, %w.3
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %w.3)
+  call void @quern.check(i1 %30, i64 16779264, i64 %28, i64 %w.3)
   %31 = load double, ptr %29
   %32 = fmul contract double %24, %31
   %33 = fadd contract double %sum, %32
@@ -9198,7 +9183,7 @@ return.1:
   %45 = add i64 %44, %j
   %46 = getelementptr double, ptr %c, i64 %45
   %47 = icmp ult i64 %45, %c.1
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
   store double %42, ptr %46
   %48 = add i64 %j, 1
   br label %loop.1
@@ -9233,7 +9218,7 @@ body.4:
   %55 = add i64 %54, %j.1
   %56 = getelementptr double, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.1
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  call void @quern.check(i1 %57, i64 67111168, i64 %55, i64 %c.1)
   %58 = load double, ptr %56
   %59 = icmp eq i8 %f, 2
   br i1 %59, label %case, label %switch
@@ -9383,44 +9368,47 @@ return.6:
 `,
 }}
 
-func quern_FloatsEdge_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Edge":  0x546040e59903927c,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"floatsEdge": 0x321dac48fec95044,
-			"floatPanel": 0x568a96318552f538,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_FloatsEdge_source[T Float]() twin.Source {
+	quern_FloatsEdge_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel FloatsEdge",
+		Functions: []twin.Function{
+			quern_pair_floatsEdge[T](),
+			quern_pair_floatPanel[T](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[T](),
+			quern_pair_bend[T, T](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[T](),
+			quern_pair_gelu[T](),
+			quern_pair_scaledTail[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Edge[float32]", Pointer: (*Edge[float32])(nil), Fingerprint: 0xa86ee1517ca5e884},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+			{Name: "Edge[float64]", Pointer: (*Edge[float64])(nil), Fingerprint: 0x04d9922839cee92b},
+		},
+		Opened: []string{"layer.Activation", "layer.Edge", "layer.Rows"},
+	}
+}
+
+// Calling quern_FloatsEdge_types fails to compile if a constraint comes to allow more types.
+func quern_FloatsEdge_types[T interface{ float32 | float64 }]() {}
+
+type quern_Halves_args[W Half] struct {
+	m    int
+	a    Rows[float32]
+	w    Panels[W]
+	bias []float32
+	f    Activation
+	c    Rows[float32]
 }
 
 var quern_Halves = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Halves[half.Float16]",
-	Format: 1,
-	Stale:  quern_Halves_stale,
+	Format: 2,
 	IR: `
 define void @"Halves[half.Float16]"() "quern-trusted" {
 entry:
@@ -9480,7 +9468,7 @@ body.2:
   %17 = add i64 %14, %j
   %18 = getelementptr float, ptr %bias, i64 %17
   %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
   %20 = load float, ptr %18
   br label %loop.3
 
@@ -9497,14 +9485,14 @@ body.3:
   %25 = add i64 %24, %j
   %26 = getelementptr half, ptr %w.2, i64 %25
   %27 = icmp ult i64 %25, %w.3
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %w.3)
+  call void @quern.check(i1 %27, i64 16779264, i64 %25, i64 %w.3)
   %28 = load half, ptr %26
   %29 = fpext half %28 to float
   %30 = mul i64 %i, %a.2
   %31 = add i64 %30, %p
   %32 = getelementptr float, ptr %a, i64 %31
   %33 = icmp ult i64 %31, %a.1
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.1)
+  call void @quern.check(i1 %33, i64 16779264, i64 %31, i64 %a.1)
   %34 = load float, ptr %32
   %35 = fmul contract float %34, %29
   %36 = fadd contract float %sum, %35
@@ -9542,7 +9530,7 @@ return.1:
   %47 = add i64 %46, %j
   %48 = getelementptr float, ptr %c, i64 %47
   %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
   store float %44, ptr %48
   %50 = add i64 %j, 1
   br label %loop.2
@@ -9577,7 +9565,7 @@ body.5:
   %57 = add i64 %56, %j.1
   %58 = getelementptr float, ptr %c, i64 %57
   %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
+  call void @quern.check(i1 %59, i64 67111168, i64 %57, i64 %c.1)
   %60 = load float, ptr %58
   %61 = icmp eq i8 %f, 2
   br i1 %61, label %case, label %switch
@@ -9739,8 +9727,7 @@ done.5:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Halves[half.BFloat16]",
-	Format: 1,
-	Stale:  quern_Halves_stale,
+	Format: 2,
 	IR: `
 define void @"Halves[half.BFloat16]"() "quern-trusted" {
 entry:
@@ -9800,7 +9787,7 @@ body.2:
   %17 = add i64 %14, %j
   %18 = getelementptr float, ptr %bias, i64 %17
   %19 = icmp ult i64 %17, %bias.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %bias.len)
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
   %20 = load float, ptr %18
   br label %loop.3
 
@@ -9817,14 +9804,14 @@ body.3:
   %25 = add i64 %24, %j
   %26 = getelementptr bfloat, ptr %w.2, i64 %25
   %27 = icmp ult i64 %25, %w.3
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %w.3)
+  call void @quern.check(i1 %27, i64 16779264, i64 %25, i64 %w.3)
   %28 = load bfloat, ptr %26
   %29 = fpext bfloat %28 to float
   %30 = mul i64 %i, %a.2
   %31 = add i64 %30, %p
   %32 = getelementptr float, ptr %a, i64 %31
   %33 = icmp ult i64 %31, %a.1
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.1)
+  call void @quern.check(i1 %33, i64 16779264, i64 %31, i64 %a.1)
   %34 = load float, ptr %32
   %35 = fmul contract float %34, %29
   %36 = fadd contract float %sum, %35
@@ -9862,7 +9849,7 @@ return.1:
   %47 = add i64 %46, %j
   %48 = getelementptr float, ptr %c, i64 %47
   %49 = icmp ult i64 %47, %c.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %c.1)
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
   store float %44, ptr %48
   %50 = add i64 %j, 1
   br label %loop.2
@@ -9897,7 +9884,7 @@ body.5:
   %57 = add i64 %56, %j.1
   %58 = getelementptr float, ptr %c, i64 %57
   %59 = icmp ult i64 %57, %c.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %c.1)
+  call void @quern.check(i1 %59, i64 67111168, i64 %57, i64 %c.1)
   %60 = load float, ptr %58
   %61 = icmp eq i8 %f, 2
   br i1 %61, label %case, label %switch
@@ -10059,47 +10046,48 @@ done.5:
 `,
 }}
 
-func quern_Halves_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":       0x1e608ebfdef090d8,
-			"Panels":     0xd7e3e989185fa927,
-			"PanelWidth": 0x341d546266624e95,
-			"Float":      0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"halves": 0xdaf1fa2da3f3fa0b,
-			"Half":   0xa6150184457bfb49,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"halfPanel": 0x6da3b618a6150b21,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_Halves_source[W Half]() twin.Source {
+	quern_Halves_types[W]()
+	return twin.Source{
+		Directive: "//quern:kernel Halves",
+		Functions: []twin.Function{
+			quern_pair_halves[W](),
+			quern_pair_halfPanel[W](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Panels[half.Float16]", Pointer: (*Panels[half.Float16])(nil), Fingerprint: 0x12542fc77d58e0af},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "half.BFloat16", Pointer: (*half.BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+			{Name: "Panels[half.BFloat16]", Pointer: (*Panels[half.BFloat16])(nil), Fingerprint: 0xc5f11dcfcc114a1d},
+		},
+		Opened: []string{"half.BFloat16", "half.Float16", "layer.Activation", "layer.Panels", "layer.Rows"},
+	}
+}
+
+// Calling quern_Halves_types fails to compile if a constraint comes to allow more types.
+func quern_Halves_types[W interface{ half.Float16 | half.BFloat16 }]() {}
+
+type quern_HalvesEdge_args[W Half] struct {
+	m    int
+	a    Rows[float32]
+	w    Edge[W]
+	bias []float32
+	f    Activation
+	c    Rows[float32]
 }
 
 var quern_HalvesEdge = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.HalvesEdge[half.Float16]",
-	Format: 1,
-	Stale:  quern_HalvesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"HalvesEdge[half.Float16]"() "quern-trusted" {
 entry:
@@ -10150,7 +10138,7 @@ body.1:
   %15 = add i64 0, %j
   %16 = getelementptr float, ptr %bias, i64 %15
   %17 = icmp ult i64 %15, %bias.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
   %18 = load float, ptr %16
   br label %loop.2
 
@@ -10167,14 +10155,14 @@ body.2:
   %23 = add i64 %22, %j
   %24 = getelementptr half, ptr %w.2, i64 %23
   %25 = icmp ult i64 %23, %w.3
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %w.3)
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %w.3)
   %26 = load half, ptr %24
   %27 = fpext half %26 to float
   %28 = mul i64 %i, %a.2
   %29 = add i64 %28, %p
   %30 = getelementptr float, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.1
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.1)
+  call void @quern.check(i1 %31, i64 16779264, i64 %29, i64 %a.1)
   %32 = load float, ptr %30
   %33 = fmul contract float %32, %27
   %34 = fadd contract float %sum, %33
@@ -10212,7 +10200,7 @@ return.1:
   %45 = add i64 %44, %j
   %46 = getelementptr float, ptr %c, i64 %45
   %47 = icmp ult i64 %45, %c.1
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
   store float %42, ptr %46
   %48 = add i64 %j, 1
   br label %loop.1
@@ -10247,7 +10235,7 @@ body.4:
   %55 = add i64 %54, %j.1
   %56 = getelementptr float, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.1
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  call void @quern.check(i1 %57, i64 67111168, i64 %55, i64 %c.1)
   %58 = load float, ptr %56
   %59 = icmp eq i8 %f, 2
   br i1 %59, label %case, label %switch
@@ -10405,8 +10393,7 @@ return.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.HalvesEdge[half.BFloat16]",
-	Format: 1,
-	Stale:  quern_HalvesEdge_stale,
+	Format: 2,
 	IR: `
 define void @"HalvesEdge[half.BFloat16]"() "quern-trusted" {
 entry:
@@ -10457,7 +10444,7 @@ body.1:
   %15 = add i64 0, %j
   %16 = getelementptr float, ptr %bias, i64 %15
   %17 = icmp ult i64 %15, %bias.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %bias.len)
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
   %18 = load float, ptr %16
   br label %loop.2
 
@@ -10474,14 +10461,14 @@ body.2:
   %23 = add i64 %22, %j
   %24 = getelementptr bfloat, ptr %w.2, i64 %23
   %25 = icmp ult i64 %23, %w.3
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %w.3)
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %w.3)
   %26 = load bfloat, ptr %24
   %27 = fpext bfloat %26 to float
   %28 = mul i64 %i, %a.2
   %29 = add i64 %28, %p
   %30 = getelementptr float, ptr %a, i64 %29
   %31 = icmp ult i64 %29, %a.1
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %a.1)
+  call void @quern.check(i1 %31, i64 16779264, i64 %29, i64 %a.1)
   %32 = load float, ptr %30
   %33 = fmul contract float %32, %27
   %34 = fadd contract float %sum, %33
@@ -10519,7 +10506,7 @@ return.1:
   %45 = add i64 %44, %j
   %46 = getelementptr float, ptr %c, i64 %45
   %47 = icmp ult i64 %45, %c.1
-  call void @quern.check(i1 %47, i64 0, i64 %45, i64 %c.1)
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
   store float %42, ptr %46
   %48 = add i64 %j, 1
   br label %loop.1
@@ -10554,7 +10541,7 @@ body.4:
   %55 = add i64 %54, %j.1
   %56 = getelementptr float, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.1
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  call void @quern.check(i1 %57, i64 67111168, i64 %55, i64 %c.1)
   %58 = load float, ptr %56
   %59 = icmp eq i8 %f, 2
   br i1 %59, label %case, label %switch
@@ -10712,46 +10699,45 @@ return.6:
 `,
 }}
 
-func quern_HalvesEdge_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Edge":  0x546040e59903927c,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_floats_go, map[string]uint64{
-			"halvesEdge": 0x8be3d62d8d194369,
-			"Half":       0xa6150184457bfb49,
-			"the import of github.com/quern/quern/half": 0x36fa7aa1df3ae667,
-			"halfPanel": 0x6da3b618a6150b21,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_HalvesEdge_source[W Half]() twin.Source {
+	quern_HalvesEdge_types[W]()
+	return twin.Source{
+		Directive: "//quern:kernel HalvesEdge",
+		Functions: []twin.Function{
+			quern_pair_halvesEdge[W](),
+			quern_pair_halfPanel[W](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Edge[half.Float16]", Pointer: (*Edge[half.Float16])(nil), Fingerprint: 0x2c38fbec7a75c5bc},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "half.BFloat16", Pointer: (*half.BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+			{Name: "Edge[half.BFloat16]", Pointer: (*Edge[half.BFloat16])(nil), Fingerprint: 0xba8d81c9f7e5700c},
+		},
+		Opened: []string{"half.BFloat16", "half.Float16", "layer.Activation", "layer.Edge", "layer.Rows"},
+	}
+}
+
+// Calling quern_HalvesEdge_types fails to compile if a constraint comes to allow more types.
+func quern_HalvesEdge_types[W interface{ half.Float16 | half.BFloat16 }]() {}
+
+type quern_Intervals_args struct {
+	k   int
+	x   Rows[float32]
+	dst []Interval
 }
 
 var quern_Intervals = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.Intervals",
-	Format: 1,
-	Stale:  quern_Intervals_stale,
+	Format: 2,
 	IR: `
 define void @Intervals() "quern-trusted" {
 entry:
@@ -10789,14 +10775,14 @@ body.1:
   %8 = add i64 %7, %p
   %9 = getelementptr float, ptr %x, i64 %8
   %10 = icmp ult i64 %8, %x.1
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %x.1)
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %x.1)
   %11 = load float, ptr %9
   %12 = call float @llvm.minimum.f32(float %low, float %11)
   %13 = mul i64 %i, %x.2
   %14 = add i64 %13, %p
   %15 = getelementptr float, ptr %x, i64 %14
   %16 = icmp ult i64 %14, %x.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %x.1)
+  call void @quern.check(i1 %16, i64 1792, i64 %14, i64 %x.1)
   %17 = load float, ptr %15
   %18 = call float @llvm.maximum.f32(float %high, float %17)
   %19 = add i64 %p, 1
@@ -10805,7 +10791,7 @@ body.1:
 done:
   %20 = getelementptr [2 x i32], ptr %dst, i64 %i
   %21 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %21, i64 2304, i64 %i, i64 %dst.len)
   store float %low, ptr %20
   %22 = getelementptr inbounds i8, ptr %20, i64 4
   store float %high, ptr %22
@@ -10818,22 +10804,30 @@ done.1:
 `,
 }
 
-func quern_Intervals_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-		}),
-		twin.SameDeclarations(quern_quantize_go, map[string]uint64{
-			"intervals": 0xdf20cb08e44c1ede,
-			"Interval":  0x33e85cb2be15be18,
-		}),
-	)
+func quern_Intervals_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Intervals",
+		Functions: []twin.Function{
+			quern_pair_intervals(),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Interval", Pointer: (*Interval)(nil), Fingerprint: 0x7e28a38d0ef2ca17},
+		},
+		Opened: []string{"layer.Interval", "layer.Rows"},
+	}
+}
+
+type quern_QuantizeRows_args[T Byte] struct {
+	k          int
+	x          Rows[float32]
+	quantizers []Quantizer
+	dst        Rows[T]
 }
 
 var quern_QuantizeRows = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.QuantizeRows[uint8]",
-	Format: 1,
-	Stale:  quern_QuantizeRows_stale,
+	Format: 2,
 	IR: `
 define void @"QuantizeRows[uint8]"() "quern-trusted" {
 entry:
@@ -10879,7 +10873,7 @@ body.1:
   %15 = add i64 %14, %p
   %16 = getelementptr float, ptr %x, i64 %15
   %17 = icmp ult i64 %15, %x.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.1)
+  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
   %18 = load float, ptr %16
   %19 = sub i8 0, 1
   %20 = icmp ult i8 %19, 0
@@ -10922,7 +10916,7 @@ endif.2:
   %34 = add i64 %33, %p
   %35 = getelementptr i8, ptr %dst, i64 %34
   %36 = icmp ult i64 %34, %dst.1
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %dst.1)
+  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
   store i8 %32, ptr %35
   %37 = add i64 %p, 1
   br label %loop.1
@@ -10937,8 +10931,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.QuantizeRows[int8]",
-	Format: 1,
-	Stale:  quern_QuantizeRows_stale,
+	Format: 2,
 	IR: `
 define void @"QuantizeRows[int8]"() "quern-trusted" {
 entry:
@@ -10984,7 +10977,7 @@ body.1:
   %15 = add i64 %14, %p
   %16 = getelementptr float, ptr %x, i64 %15
   %17 = icmp ult i64 %15, %x.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.1)
+  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
   %18 = load float, ptr %16
   %19 = sub i8 0, 1
   %20 = icmp slt i8 %19, 0
@@ -11027,7 +11020,7 @@ endif.2:
   %34 = add i64 %33, %p
   %35 = getelementptr i8, ptr %dst, i64 %34
   %36 = icmp ult i64 %34, %dst.1
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %dst.1)
+  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
   store i8 %32, ptr %35
   %37 = add i64 %p, 1
   br label %loop.1
@@ -11042,30 +11035,39 @@ done.1:
 `,
 }}
 
-func quern_QuantizeRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_quantize_go, map[string]uint64{
-			"quantizeRows": 0xc3fb7cd6a79c1500,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"Result":             0xfca70f53ac602fa4,
-		}),
-	)
+func quern_QuantizeRows_source[T Byte]() twin.Source {
+	quern_QuantizeRows_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel QuantizeRows",
+		Functions: []twin.Function{
+			quern_pair_quantizeRows[T](),
+			quern_pair_quantize[T](),
+			quern_pair_Lowest[T](),
+			quern_pair_isSigned[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_QuantizeRows_types fails to compile if a constraint comes to allow more types.
+func quern_QuantizeRows_types[T interface{ uint8 | int8 }]() {}
+
+type quern_QuantizeColumns_args struct {
+	k          int
+	x          Rows[float32]
+	quantizers []Quantizer
+	dst        Rows[int8]
 }
 
 var quern_QuantizeColumns = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.QuantizeColumns",
-	Format: 1,
-	Stale:  quern_QuantizeColumns_stale,
+	Format: 2,
 	IR: `
 define void @QuantizeColumns() "quern-trusted" {
 entry:
@@ -11111,7 +11113,7 @@ body.1:
   %15 = add i64 %14, %j
   %16 = getelementptr float, ptr %x, i64 %15
   %17 = icmp ult i64 %15, %x.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %x.1)
+  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
   %18 = load float, ptr %16
   %19 = sub i8 0, 1
   %20 = icmp slt i8 %19, 0
@@ -11154,7 +11156,7 @@ endif.2:
   %34 = add i64 %33, %j
   %35 = getelementptr i8, ptr %dst, i64 %34
   %36 = icmp ult i64 %34, %dst.1
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %dst.1)
+  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
   store i8 %32, ptr %35
   %37 = add i64 %j, 1
   br label %loop.1
@@ -11169,30 +11171,33 @@ done.1:
 `,
 }
 
-func quern_QuantizeColumns_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_quantize_go, map[string]uint64{
-			"quantizeColumns": 0x1fc15a89c69ab3c3,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"Result":             0xfca70f53ac602fa4,
-		}),
-	)
+func quern_QuantizeColumns_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel QuantizeColumns",
+		Functions: []twin.Function{
+			quern_pair_quantizeColumns(),
+			quern_pair_quantize[int8](),
+			quern_pair_Lowest[int8](),
+			quern_pair_isSigned[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Quantizer", "layer.Rows"},
+	}
+}
+
+type quern_Quantize_args[T Byte] struct {
+	dst []T
+	src []float32
+	q   Quantizer
 }
 
 var quern_Quantize = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Quantize[uint8]",
-	Format: 1,
-	Stale:  quern_Quantize_stale,
+	Format: 2,
 	IR: `
 define void @"Quantize[uint8]"() "quern-trusted" {
 entry:
@@ -11257,7 +11262,7 @@ endif.2:
   %21 = trunc i32 %20 to i8
   %22 = getelementptr i8, ptr %dst, i64 %i
   %23 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %23, i64 1280, i64 %i, i64 %dst.len)
   store i8 %21, ptr %22
   %24 = add i64 %i, 1
   br label %loop
@@ -11268,8 +11273,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Quantize[int8]",
-	Format: 1,
-	Stale:  quern_Quantize_stale,
+	Format: 2,
 	IR: `
 define void @"Quantize[int8]"() "quern-trusted" {
 entry:
@@ -11334,7 +11338,7 @@ endif.2:
   %21 = trunc i32 %20 to i8
   %22 = getelementptr i8, ptr %dst, i64 %i
   %23 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %23, i64 1280, i64 %i, i64 %dst.len)
   store i8 %21, ptr %22
   %24 = add i64 %i, 1
   br label %loop
@@ -11345,29 +11349,36 @@ done:
 `,
 }}
 
-func quern_Quantize_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"Result":             0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_quantize_go, map[string]uint64{
-			"quantizeAll": 0xbdb47d4b55b543a3,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-	)
+func quern_Quantize_source[T Byte]() twin.Source {
+	quern_Quantize_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Quantize",
+		Functions: []twin.Function{
+			quern_pair_quantizeAll[T](),
+			quern_pair_quantize[T](),
+			quern_pair_Lowest[T](),
+			quern_pair_isSigned[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+		},
+		Opened: []string{"layer.Quantizer"},
+	}
+}
+
+// Calling quern_Quantize_types fails to compile if a constraint comes to allow more types.
+func quern_Quantize_types[T interface{ uint8 | int8 }]() {}
+
+type quern_Dequantize_args[T Byte] struct {
+	dst   []float32
+	src   []T
+	scale float32
+	zero  int32
 }
 
 var quern_Dequantize = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.Dequantize[uint8]",
-	Format: 1,
-	Stale:  quern_Dequantize_stale,
+	Format: 2,
 	IR: `
 define void @"Dequantize[uint8]"() "quern-trusted" {
 entry:
@@ -11399,7 +11410,7 @@ body:
   %11 = sub i32 %10, %zero
   %12 = sitofp i32 %11 to float
   %13 = fmul contract float %12, %scale
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %dst.len)
   store float %13, ptr %8
   %14 = add i64 %i, 1
   br label %loop
@@ -11410,8 +11421,7 @@ done:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.Dequantize[int8]",
-	Format: 1,
-	Stale:  quern_Dequantize_stale,
+	Format: 2,
 	IR: `
 define void @"Dequantize[int8]"() "quern-trusted" {
 entry:
@@ -11443,7 +11453,7 @@ body:
   %11 = sub i32 %10, %zero
   %12 = sitofp i32 %11 to float
   %13 = fmul contract float %12, %scale
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %dst.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %dst.len)
   store float %13, ptr %8
   %14 = add i64 %i, 1
   br label %loop
@@ -11454,21 +11464,31 @@ done:
 `,
 }}
 
-func quern_Dequantize_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_quantize_go, map[string]uint64{
-			"dequantize": 0x0fef933b3a0ea992,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-	)
+func quern_Dequantize_source[T Byte]() twin.Source {
+	quern_Dequantize_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel Dequantize",
+		Functions: []twin.Function{
+			quern_pair_dequantize[T](),
+		},
+	}
+}
+
+// Calling quern_Dequantize_types fails to compile if a constraint comes to allow more types.
+func quern_Dequantize_types[T interface{ uint8 | int8 }]() {}
+
+type quern_ApartFloats_args[T Float, I Index] struct {
+	w        *Pieces[T]
+	cols     []I
+	n        int
+	b        Rows[T]
+	c        Rows[T]
+	declined bool
 }
 
 var quern_ApartFloats = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.ApartFloats[float32,uint16]",
-	Format: 1,
-	Stale:  quern_ApartFloats_stale,
+	Format: 2,
 	IR: `
 define void @"ApartFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11536,7 +11556,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -11544,7 +11564,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -11553,7 +11573,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -11562,7 +11582,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -11579,22 +11599,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -11612,7 +11632,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -11621,7 +11641,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -11644,7 +11664,7 @@ body.2:
   %96 = sdiv i64 4, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -11676,13 +11696,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -11697,7 +11717,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i16, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i16, ptr %124
   %127 = zext i16 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -11730,13 +11750,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -11748,7 +11768,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i16, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i16, ptr %152
   %155 = zext i16 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -11781,13 +11801,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -11799,7 +11819,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i16, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i16, ptr %180
   %183 = zext i16 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -11832,13 +11852,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -11880,8 +11900,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartFloats[float32,uint32]",
-	Format: 1,
-	Stale:  quern_ApartFloats_stale,
+	Format: 2,
 	IR: `
 define void @"ApartFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -11949,7 +11968,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -11957,7 +11976,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -11966,7 +11985,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -11975,7 +11994,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -11992,22 +12011,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -12025,7 +12044,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -12034,7 +12053,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -12057,7 +12076,7 @@ body.2:
   %96 = sdiv i64 4, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -12089,13 +12108,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -12110,7 +12129,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i32, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i32, ptr %124
   %127 = zext i32 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -12143,13 +12162,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -12161,7 +12180,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i32, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i32, ptr %152
   %155 = zext i32 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -12194,13 +12213,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -12212,7 +12231,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i32, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i32, ptr %180
   %183 = zext i32 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -12245,13 +12264,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -12293,8 +12312,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartFloats[float64,uint16]",
-	Format: 1,
-	Stale:  quern_ApartFloats_stale,
+	Format: 2,
 	IR: `
 define void @"ApartFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -12362,7 +12380,7 @@ body:
   %31 = sdiv i64 4, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -12370,7 +12388,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -12379,7 +12397,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -12388,7 +12406,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -12405,22 +12423,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -12438,7 +12456,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -12447,7 +12465,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -12470,7 +12488,7 @@ body.2:
   %101 = sdiv i64 4, 4
   %102 = getelementptr i16, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i16, ptr %102
   %105 = zext i16 %104 to i64
   %106 = sub i64 %22, 1
@@ -12502,13 +12520,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -12523,7 +12541,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i16, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i16, ptr %129
   %132 = zext i16 %131 to i64
   %133 = sub i64 %22, 1
@@ -12556,13 +12574,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -12574,7 +12592,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i16, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i16, ptr %157
   %160 = zext i16 %159 to i64
   %161 = sub i64 %22, 1
@@ -12607,13 +12625,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -12625,7 +12643,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i16, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i16, ptr %185
   %188 = zext i16 %187 to i64
   %189 = sub i64 %22, 1
@@ -12658,13 +12676,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -12706,8 +12724,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartFloats[float64,uint32]",
-	Format: 1,
-	Stale:  quern_ApartFloats_stale,
+	Format: 2,
 	IR: `
 define void @"ApartFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -12775,7 +12792,7 @@ body:
   %31 = sdiv i64 4, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -12783,7 +12800,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -12792,7 +12809,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -12801,7 +12818,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -12818,22 +12835,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -12851,7 +12868,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -12860,7 +12877,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -12883,7 +12900,7 @@ body.2:
   %101 = sdiv i64 4, 4
   %102 = getelementptr i32, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i32, ptr %102
   %105 = zext i32 %104 to i64
   %106 = sub i64 %22, 1
@@ -12915,13 +12932,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -12936,7 +12953,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i32, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i32, ptr %129
   %132 = zext i32 %131 to i64
   %133 = sub i64 %22, 1
@@ -12969,13 +12986,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -12987,7 +13004,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i32, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i32, ptr %157
   %160 = zext i32 %159 to i64
   %161 = sub i64 %22, 1
@@ -13020,13 +13037,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -13038,7 +13055,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i32, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i32, ptr %185
   %188 = zext i32 %187 to i64
   %189 = sub i64 %22, 1
@@ -13071,13 +13088,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -13119,36 +13136,48 @@ done.6:
 `,
 }}
 
-func quern_ApartFloats_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"apartFloats":   0x78f6323aa4c64cc1,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_ApartFloats_source[T Float, I Index]() twin.Source {
+	quern_ApartFloats_types[T, I]()
+	return twin.Source{
+		Directive: "//quern:kernel ApartFloats serial",
+		Functions: []twin.Function{
+			quern_pair_apartFloats[T, I](),
+			quern_pair_Apart(),
+			quern_pair_sumPieces[T, T, T, I](),
+			quern_pair_Pieces_rowsOf[T](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[T, T, T, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[T, T, T](),
+			quern_pair_TermSize[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[float32]", Pointer: (*Pieces[float32])(nil), Fingerprint: 0x78eb92d3fa1230da},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Pieces[float64]", Pointer: (*Pieces[float64])(nil), Fingerprint: 0xce27d814e362150d},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_ApartFloats_types fails to compile if a constraint comes to allow more types.
+func quern_ApartFloats_types[T interface{ float32 | float64 }, I interface{ uint16 | uint32 }]() {}
+
+type quern_SharedFloats_args[T Float, I Index] struct {
+	w        *Pieces[T]
+	cols     []I
+	n        int
+	b        Rows[T]
+	c        Rows[T]
+	declined bool
 }
 
 var quern_SharedFloats = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SharedFloats[float32,uint16]",
-	Format: 1,
-	Stale:  quern_SharedFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SharedFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -13216,7 +13245,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -13224,7 +13253,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -13233,7 +13262,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -13242,7 +13271,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -13259,22 +13288,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -13292,7 +13321,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -13301,7 +13330,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -13324,7 +13353,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -13356,13 +13385,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -13377,7 +13406,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i16, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i16, ptr %124
   %127 = zext i16 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -13410,13 +13439,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -13428,7 +13457,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i16, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i16, ptr %152
   %155 = zext i16 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -13461,13 +13490,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -13479,7 +13508,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i16, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i16, ptr %180
   %183 = zext i16 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -13512,13 +13541,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -13560,8 +13589,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedFloats[float32,uint32]",
-	Format: 1,
-	Stale:  quern_SharedFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SharedFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -13629,7 +13657,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -13637,7 +13665,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -13646,7 +13674,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -13655,7 +13683,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -13672,22 +13700,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -13705,7 +13733,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -13714,7 +13742,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -13737,7 +13765,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -13769,13 +13797,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -13790,7 +13818,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i32, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i32, ptr %124
   %127 = zext i32 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -13823,13 +13851,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -13841,7 +13869,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i32, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i32, ptr %152
   %155 = zext i32 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -13874,13 +13902,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -13892,7 +13920,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i32, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i32, ptr %180
   %183 = zext i32 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -13925,13 +13953,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -13973,8 +14001,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedFloats[float64,uint16]",
-	Format: 1,
-	Stale:  quern_SharedFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SharedFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -14042,7 +14069,7 @@ body:
   %31 = sdiv i64 4, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -14050,7 +14077,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -14059,7 +14086,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -14068,7 +14095,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -14085,22 +14112,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -14118,7 +14145,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -14127,7 +14154,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -14150,7 +14177,7 @@ body.2:
   %101 = sdiv i64 1, 4
   %102 = getelementptr i16, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i16, ptr %102
   %105 = zext i16 %104 to i64
   %106 = sub i64 %22, 1
@@ -14182,13 +14209,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -14203,7 +14230,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i16, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i16, ptr %129
   %132 = zext i16 %131 to i64
   %133 = sub i64 %22, 1
@@ -14236,13 +14263,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -14254,7 +14281,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i16, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i16, ptr %157
   %160 = zext i16 %159 to i64
   %161 = sub i64 %22, 1
@@ -14287,13 +14314,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -14305,7 +14332,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i16, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i16, ptr %185
   %188 = zext i16 %187 to i64
   %189 = sub i64 %22, 1
@@ -14338,13 +14365,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -14386,8 +14413,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedFloats[float64,uint32]",
-	Format: 1,
-	Stale:  quern_SharedFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SharedFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -14455,7 +14481,7 @@ body:
   %31 = sdiv i64 4, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -14463,7 +14489,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -14472,7 +14498,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -14481,7 +14507,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -14498,22 +14524,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -14531,7 +14557,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -14540,7 +14566,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -14563,7 +14589,7 @@ body.2:
   %101 = sdiv i64 1, 4
   %102 = getelementptr i32, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i32, ptr %102
   %105 = zext i32 %104 to i64
   %106 = sub i64 %22, 1
@@ -14595,13 +14621,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -14616,7 +14642,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i32, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i32, ptr %129
   %132 = zext i32 %131 to i64
   %133 = sub i64 %22, 1
@@ -14649,13 +14675,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -14667,7 +14693,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i32, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i32, ptr %157
   %160 = zext i32 %159 to i64
   %161 = sub i64 %22, 1
@@ -14700,13 +14726,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -14718,7 +14744,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i32, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i32, ptr %185
   %188 = zext i32 %187 to i64
   %189 = sub i64 %22, 1
@@ -14751,13 +14777,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -14799,36 +14825,48 @@ done.6:
 `,
 }}
 
-func quern_SharedFloats_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"sharedFloats":  0xa47e50775db19ac8,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Shared":        0x06948f90796f2587,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SharedFloats_source[T Float, I Index]() twin.Source {
+	quern_SharedFloats_types[T, I]()
+	return twin.Source{
+		Directive: "//quern:kernel SharedFloats serial",
+		Functions: []twin.Function{
+			quern_pair_sharedFloats[T, I](),
+			quern_pair_Shared(),
+			quern_pair_sumPieces[T, T, T, I](),
+			quern_pair_Pieces_rowsOf[T](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[T, T, T, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[T, T, T](),
+			quern_pair_TermSize[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[float32]", Pointer: (*Pieces[float32])(nil), Fingerprint: 0x78eb92d3fa1230da},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Pieces[float64]", Pointer: (*Pieces[float64])(nil), Fingerprint: 0xce27d814e362150d},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_SharedFloats_types fails to compile if a constraint comes to allow more types.
+func quern_SharedFloats_types[T interface{ float32 | float64 }, I interface{ uint16 | uint32 }]() {}
+
+type quern_SingleFloats_args[T Float, I Index] struct {
+	w        *Pieces[T]
+	cols     []I
+	n        int
+	b        Rows[T]
+	c        Rows[T]
+	declined bool
 }
 
 var quern_SingleFloats = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SingleFloats[float32,uint16]",
-	Format: 1,
-	Stale:  quern_SingleFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SingleFloats[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -14896,7 +14934,7 @@ body:
   %26 = sdiv i64 1, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -14904,7 +14942,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -14913,7 +14951,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -14922,7 +14960,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -14939,22 +14977,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -14972,7 +15010,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -14981,7 +15019,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -15004,7 +15042,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -15036,13 +15074,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -15057,7 +15095,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i16, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i16, ptr %124
   %127 = zext i16 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -15090,13 +15128,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -15108,7 +15146,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i16, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i16, ptr %152
   %155 = zext i16 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -15141,13 +15179,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -15159,7 +15197,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i16, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i16, ptr %180
   %183 = zext i16 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -15192,13 +15230,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -15240,8 +15278,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleFloats[float32,uint32]",
-	Format: 1,
-	Stale:  quern_SingleFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SingleFloats[float32,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -15309,7 +15346,7 @@ body:
   %26 = sdiv i64 1, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -15317,7 +15354,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -15326,7 +15363,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -15335,7 +15372,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -15352,22 +15389,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr float, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr float, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr float, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -15385,7 +15422,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -15394,7 +15431,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -15417,7 +15454,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -15449,13 +15486,13 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr float, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load float, ptr %111
   %114 = mul i64 %104, %107
   %115 = add i64 %114, %k
   %116 = getelementptr float, ptr %b, i64 %115
   %117 = icmp ult i64 %115, %b.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %b.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %b.1)
   %118 = load float, ptr %116
   %119 = fmul contract float %113, %118
   %120 = fadd contract float %sum, %119
@@ -15470,7 +15507,7 @@ then.2:
   %123 = add i64 %95, %96
   %124 = getelementptr i32, ptr %cols, i64 %123
   %125 = icmp ult i64 %123, %cols.len
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %cols.len)
+  call void @quern.check(i1 %125, i64 83888128, i64 %123, i64 %cols.len)
   %126 = load i32, ptr %124
   %127 = zext i32 %126 to i64
   %128 = sub i64 %Depth, 1
@@ -15503,13 +15540,13 @@ body.4:
   %138 = add i64 %137, %k.1
   %139 = getelementptr float, ptr %Values, i64 %138
   %140 = icmp ult i64 %138, %Values.1
-  call void @quern.check(i1 %140, i64 0, i64 %138, i64 %Values.1)
+  call void @quern.check(i1 %140, i64 134219264, i64 %138, i64 %Values.1)
   %141 = load float, ptr %139
   %142 = mul i64 %132, %135
   %143 = add i64 %142, %k.1
   %144 = getelementptr float, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %b.1)
   %146 = load float, ptr %144
   %147 = fmul contract float %141, %146
   %148 = fadd contract float %sum.1, %147
@@ -15521,7 +15558,7 @@ done.1:
   %151 = add i64 %95, %150
   %152 = getelementptr i32, ptr %cols, i64 %151
   %153 = icmp ult i64 %151, %cols.len
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %cols.len)
+  call void @quern.check(i1 %153, i64 83888384, i64 %151, i64 %cols.len)
   %154 = load i32, ptr %152
   %155 = zext i32 %154 to i64
   %156 = sub i64 %Depth, 1
@@ -15554,13 +15591,13 @@ body.5:
   %166 = add i64 %165, %k.2
   %167 = getelementptr float, ptr %Values, i64 %166
   %168 = icmp ult i64 %166, %Values.1
-  call void @quern.check(i1 %168, i64 0, i64 %166, i64 %Values.1)
+  call void @quern.check(i1 %168, i64 134219264, i64 %166, i64 %Values.1)
   %169 = load float, ptr %167
   %170 = mul i64 %160, %163
   %171 = add i64 %170, %k.2
   %172 = getelementptr float, ptr %b, i64 %171
   %173 = icmp ult i64 %171, %b.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %b.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %b.1)
   %174 = load float, ptr %172
   %175 = fmul contract float %169, %174
   %176 = fadd contract float %sum.2, %175
@@ -15572,7 +15609,7 @@ done.2:
   %179 = add i64 %95, %178
   %180 = getelementptr i32, ptr %cols, i64 %179
   %181 = icmp ult i64 %179, %cols.len
-  call void @quern.check(i1 %181, i64 0, i64 %179, i64 %cols.len)
+  call void @quern.check(i1 %181, i64 83888640, i64 %179, i64 %cols.len)
   %182 = load i32, ptr %180
   %183 = zext i32 %182 to i64
   %184 = sub i64 %Depth, 1
@@ -15605,13 +15642,13 @@ body.6:
   %194 = add i64 %193, %k.3
   %195 = getelementptr float, ptr %Values, i64 %194
   %196 = icmp ult i64 %194, %Values.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %Values.1)
+  call void @quern.check(i1 %196, i64 134219264, i64 %194, i64 %Values.1)
   %197 = load float, ptr %195
   %198 = mul i64 %188, %191
   %199 = add i64 %198, %k.3
   %200 = getelementptr float, ptr %b, i64 %199
   %201 = icmp ult i64 %199, %b.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %b.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %b.1)
   %202 = load float, ptr %200
   %203 = fmul contract float %197, %202
   %204 = fadd contract float %sum.3, %203
@@ -15653,8 +15690,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleFloats[float64,uint16]",
-	Format: 1,
-	Stale:  quern_SingleFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SingleFloats[float64,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -15722,7 +15758,7 @@ body:
   %31 = sdiv i64 1, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -15730,7 +15766,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -15739,7 +15775,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -15748,7 +15784,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -15765,22 +15801,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -15798,7 +15834,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -15807,7 +15843,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -15830,7 +15866,7 @@ body.2:
   %101 = sdiv i64 1, 4
   %102 = getelementptr i16, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i16, ptr %102
   %105 = zext i16 %104 to i64
   %106 = sub i64 %22, 1
@@ -15862,13 +15898,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -15883,7 +15919,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i16, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i16, ptr %129
   %132 = zext i16 %131 to i64
   %133 = sub i64 %22, 1
@@ -15916,13 +15952,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -15934,7 +15970,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i16, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i16, ptr %157
   %160 = zext i16 %159 to i64
   %161 = sub i64 %22, 1
@@ -15967,13 +16003,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -15985,7 +16021,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i16, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i16, ptr %185
   %188 = zext i16 %187 to i64
   %189 = sub i64 %22, 1
@@ -16018,13 +16054,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -16066,8 +16102,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleFloats[float64,uint32]",
-	Format: 1,
-	Stale:  quern_SingleFloats_stale,
+	Format: 2,
 	IR: `
 define void @"SingleFloats[float64,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -16135,7 +16170,7 @@ body:
   %31 = sdiv i64 1, 4
   %32 = getelementptr i16, ptr %Rows, i64 %30
   %33 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %33, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %33, i64 50332928, i64 %30, i64 %Rows.1)
   %34 = load i16, ptr %32
   %35 = zext i16 %34 to i64
   %36 = sub i64 %20, 1
@@ -16143,7 +16178,7 @@ body:
   %38 = add i64 %30, %31
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50332928, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %20, 1
@@ -16152,7 +16187,7 @@ body:
   %46 = add i64 %30, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %20, 1
@@ -16161,7 +16196,7 @@ body:
   %54 = add i64 %30, %53
   %55 = getelementptr i16, ptr %Rows, i64 %54
   %56 = icmp ult i64 %54, %Rows.1
-  call void @quern.check(i1 %56, i64 0, i64 %54, i64 %Rows.1)
+  call void @quern.check(i1 %56, i64 50333184, i64 %54, i64 %Rows.1)
   %57 = load i16, ptr %55
   %58 = zext i16 %57 to i64
   %59 = sub i64 %20, 1
@@ -16178,22 +16213,22 @@ body.1:
   %63 = add i64 %62, %j
   %64 = getelementptr double, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.1)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.1)
   %66 = mul i64 %44, %c.2
   %67 = add i64 %66, %j
   %68 = getelementptr double, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.1)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.1)
   %70 = mul i64 %52, %c.2
   %71 = add i64 %70, %j
   %72 = getelementptr double, ptr %c, i64 %71
   %73 = icmp ult i64 %71, %c.1
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %c.1)
+  call void @quern.check(i1 %73, i64 33556224, i64 %71, i64 %c.1)
   %74 = mul i64 %60, %c.2
   %75 = add i64 %74, %j
   %76 = getelementptr double, ptr %c, i64 %75
   %77 = icmp ult i64 %75, %c.1
-  call void @quern.check(i1 %77, i64 0, i64 %75, i64 %c.1)
+  call void @quern.check(i1 %77, i64 33556224, i64 %75, i64 %c.1)
   %78 = icmp sge i64 %set, %26
   br i1 %78, label %then, label %endif
 
@@ -16211,7 +16246,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %82, %then ]
   %83 = getelementptr i32, ptr %Starts, i64 %set
   %84 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %set, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %28, 1
   %87 = zext i32 %85 to i64
@@ -16220,7 +16255,7 @@ endif:
   %90 = add i64 %set, 1
   %91 = getelementptr i32, ptr %Starts, i64 %90
   %92 = icmp ult i64 %90, %Starts.1
-  call void @quern.check(i1 %92, i64 0, i64 %90, i64 %Starts.1)
+  call void @quern.check(i1 %92, i64 83887104, i64 %90, i64 %Starts.1)
   %93 = load i32, ptr %91
   %94 = add i64 %28, 1
   %95 = zext i32 %93 to i64
@@ -16243,7 +16278,7 @@ body.2:
   %101 = sdiv i64 1, 4
   %102 = getelementptr i32, ptr %cols, i64 %100
   %103 = icmp ult i64 %100, %cols.len
-  call void @quern.check(i1 %103, i64 0, i64 %100, i64 %cols.len)
+  call void @quern.check(i1 %103, i64 83887616, i64 %100, i64 %cols.len)
   %104 = load i32, ptr %102
   %105 = zext i32 %104 to i64
   %106 = sub i64 %22, 1
@@ -16275,13 +16310,13 @@ body.3:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %Values, i64 %115
   %117 = icmp ult i64 %115, %Values.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %Values.1)
+  call void @quern.check(i1 %117, i64 134219264, i64 %115, i64 %Values.1)
   %118 = load double, ptr %116
   %119 = mul i64 %109, %112
   %120 = add i64 %119, %k
   %121 = getelementptr double, ptr %b, i64 %120
   %122 = icmp ult i64 %120, %b.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %b.1)
+  call void @quern.check(i1 %122, i64 134219264, i64 %120, i64 %b.1)
   %123 = load double, ptr %121
   %124 = fmul contract double %118, %123
   %125 = fadd contract double %sum, %124
@@ -16296,7 +16331,7 @@ then.2:
   %128 = add i64 %100, %101
   %129 = getelementptr i32, ptr %cols, i64 %128
   %130 = icmp ult i64 %128, %cols.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %cols.len)
+  call void @quern.check(i1 %130, i64 83888128, i64 %128, i64 %cols.len)
   %131 = load i32, ptr %129
   %132 = zext i32 %131 to i64
   %133 = sub i64 %22, 1
@@ -16329,13 +16364,13 @@ body.4:
   %143 = add i64 %142, %k.1
   %144 = getelementptr double, ptr %Values, i64 %143
   %145 = icmp ult i64 %143, %Values.1
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %Values.1)
+  call void @quern.check(i1 %145, i64 134219264, i64 %143, i64 %Values.1)
   %146 = load double, ptr %144
   %147 = mul i64 %137, %140
   %148 = add i64 %147, %k.1
   %149 = getelementptr double, ptr %b, i64 %148
   %150 = icmp ult i64 %148, %b.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %b.1)
+  call void @quern.check(i1 %150, i64 134219264, i64 %148, i64 %b.1)
   %151 = load double, ptr %149
   %152 = fmul contract double %146, %151
   %153 = fadd contract double %sum.1, %152
@@ -16347,7 +16382,7 @@ done.1:
   %156 = add i64 %100, %155
   %157 = getelementptr i32, ptr %cols, i64 %156
   %158 = icmp ult i64 %156, %cols.len
-  call void @quern.check(i1 %158, i64 0, i64 %156, i64 %cols.len)
+  call void @quern.check(i1 %158, i64 83888384, i64 %156, i64 %cols.len)
   %159 = load i32, ptr %157
   %160 = zext i32 %159 to i64
   %161 = sub i64 %22, 1
@@ -16380,13 +16415,13 @@ body.5:
   %171 = add i64 %170, %k.2
   %172 = getelementptr double, ptr %Values, i64 %171
   %173 = icmp ult i64 %171, %Values.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %Values.1)
+  call void @quern.check(i1 %173, i64 134219264, i64 %171, i64 %Values.1)
   %174 = load double, ptr %172
   %175 = mul i64 %165, %168
   %176 = add i64 %175, %k.2
   %177 = getelementptr double, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load double, ptr %177
   %180 = fmul contract double %174, %179
   %181 = fadd contract double %sum.2, %180
@@ -16398,7 +16433,7 @@ done.2:
   %184 = add i64 %100, %183
   %185 = getelementptr i32, ptr %cols, i64 %184
   %186 = icmp ult i64 %184, %cols.len
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %cols.len)
+  call void @quern.check(i1 %186, i64 83888640, i64 %184, i64 %cols.len)
   %187 = load i32, ptr %185
   %188 = zext i32 %187 to i64
   %189 = sub i64 %22, 1
@@ -16431,13 +16466,13 @@ body.6:
   %199 = add i64 %198, %k.3
   %200 = getelementptr double, ptr %Values, i64 %199
   %201 = icmp ult i64 %199, %Values.1
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %Values.1)
+  call void @quern.check(i1 %201, i64 134219264, i64 %199, i64 %Values.1)
   %202 = load double, ptr %200
   %203 = mul i64 %193, %196
   %204 = add i64 %203, %k.3
   %205 = getelementptr double, ptr %b, i64 %204
   %206 = icmp ult i64 %204, %b.1
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %b.1)
+  call void @quern.check(i1 %206, i64 134219264, i64 %204, i64 %b.1)
   %207 = load double, ptr %205
   %208 = fmul contract double %202, %207
   %209 = fadd contract double %sum.3, %208
@@ -16479,36 +16514,48 @@ done.6:
 `,
 }}
 
-func quern_SingleFloats_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"singleFloats":  0x039335b600a6d2af,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Single":        0xb44773038527a5c8,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SingleFloats_source[T Float, I Index]() twin.Source {
+	quern_SingleFloats_types[T, I]()
+	return twin.Source{
+		Directive: "//quern:kernel SingleFloats serial",
+		Functions: []twin.Function{
+			quern_pair_singleFloats[T, I](),
+			quern_pair_Single(),
+			quern_pair_sumPieces[T, T, T, I](),
+			quern_pair_Pieces_rowsOf[T](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[T, T, T, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[T, T, T](),
+			quern_pair_TermSize[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[float32]", Pointer: (*Pieces[float32])(nil), Fingerprint: 0x78eb92d3fa1230da},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Pieces[float64]", Pointer: (*Pieces[float64])(nil), Fingerprint: 0xce27d814e362150d},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_SingleFloats_types fails to compile if a constraint comes to allow more types.
+func quern_SingleFloats_types[T interface{ float32 | float64 }, I interface{ uint16 | uint32 }]() {}
+
+type quern_ApartSums_args[I Index] struct {
+	w        *Pieces[int8]
+	cols     []I
+	n        int
+	b        Rows[uint8]
+	c        Rows[int32]
+	declined bool
 }
 
 var quern_ApartSums = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.ApartSums[uint16]",
-	Format: 1,
-	Stale:  quern_ApartSums_stale,
+	Format: 2,
 	IR: `
 define void @"ApartSums[uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -16576,7 +16623,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -16584,7 +16631,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -16593,7 +16640,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -16602,7 +16649,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -16619,22 +16666,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -16652,7 +16699,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -16661,7 +16708,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -16684,7 +16731,7 @@ body.2:
   %96 = sdiv i64 4, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -16716,14 +16763,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -16739,7 +16786,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i16, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i16, ptr %126
   %129 = zext i16 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -16772,14 +16819,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -16792,7 +16839,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i16, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i16, ptr %156
   %159 = zext i16 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -16825,14 +16872,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -16845,7 +16892,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i16, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i16, ptr %186
   %189 = zext i16 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -16878,14 +16925,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -16928,8 +16975,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartSums[uint32]",
-	Format: 1,
-	Stale:  quern_ApartSums_stale,
+	Format: 2,
 	IR: `
 define void @"ApartSums[uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -16997,7 +17043,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -17005,7 +17051,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -17014,7 +17060,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -17023,7 +17069,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -17040,22 +17086,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -17073,7 +17119,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -17082,7 +17128,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -17105,7 +17151,7 @@ body.2:
   %96 = sdiv i64 4, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -17137,14 +17183,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -17160,7 +17206,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i32, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i32, ptr %126
   %129 = zext i32 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -17193,14 +17239,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -17213,7 +17259,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i32, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i32, ptr %156
   %159 = zext i32 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -17246,14 +17292,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -17266,7 +17312,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i32, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i32, ptr %186
   %189 = zext i32 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -17299,14 +17345,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -17349,36 +17395,47 @@ done.6:
 `,
 }}
 
-func quern_ApartSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"apartSums":     0xeeb68827c34effe3,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_ApartSums_source[I Index]() twin.Source {
+	quern_ApartSums_types[I]()
+	return twin.Source{
+		Directive: "//quern:kernel ApartSums serial",
+		Functions: []twin.Function{
+			quern_pair_apartSums[I](),
+			quern_pair_Apart(),
+			quern_pair_sumPieces[int8, uint8, int32, I](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[int8, uint8, int32, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_ApartSums_types fails to compile if a constraint comes to allow more types.
+func quern_ApartSums_types[I interface{ uint16 | uint32 }]() {}
+
+type quern_SharedSums_args[I Index] struct {
+	w        *Pieces[int8]
+	cols     []I
+	n        int
+	b        Rows[uint8]
+	c        Rows[int32]
+	declined bool
 }
 
 var quern_SharedSums = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SharedSums[uint16]",
-	Format: 1,
-	Stale:  quern_SharedSums_stale,
+	Format: 2,
 	IR: `
 define void @"SharedSums[uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -17446,7 +17503,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -17454,7 +17511,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -17463,7 +17520,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -17472,7 +17529,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -17489,22 +17546,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -17522,7 +17579,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -17531,7 +17588,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -17554,7 +17611,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -17586,14 +17643,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -17609,7 +17666,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i16, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i16, ptr %126
   %129 = zext i16 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -17642,14 +17699,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -17662,7 +17719,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i16, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i16, ptr %156
   %159 = zext i16 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -17695,14 +17752,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -17715,7 +17772,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i16, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i16, ptr %186
   %189 = zext i16 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -17748,14 +17805,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -17798,8 +17855,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedSums[uint32]",
-	Format: 1,
-	Stale:  quern_SharedSums_stale,
+	Format: 2,
 	IR: `
 define void @"SharedSums[uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -17867,7 +17923,7 @@ body:
   %26 = sdiv i64 4, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -17875,7 +17931,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -17884,7 +17940,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -17893,7 +17949,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -17910,22 +17966,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -17943,7 +17999,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -17952,7 +18008,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -17975,7 +18031,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -18007,14 +18063,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -18030,7 +18086,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i32, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i32, ptr %126
   %129 = zext i32 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -18063,14 +18119,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -18083,7 +18139,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i32, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i32, ptr %156
   %159 = zext i32 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -18116,14 +18172,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -18136,7 +18192,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i32, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i32, ptr %186
   %189 = zext i32 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -18169,14 +18225,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -18219,36 +18275,47 @@ done.6:
 `,
 }}
 
-func quern_SharedSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"sharedSums":    0x608fdb13fa0c7cf8,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Shared":        0x06948f90796f2587,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SharedSums_source[I Index]() twin.Source {
+	quern_SharedSums_types[I]()
+	return twin.Source{
+		Directive: "//quern:kernel SharedSums serial",
+		Functions: []twin.Function{
+			quern_pair_sharedSums[I](),
+			quern_pair_Shared(),
+			quern_pair_sumPieces[int8, uint8, int32, I](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[int8, uint8, int32, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_SharedSums_types fails to compile if a constraint comes to allow more types.
+func quern_SharedSums_types[I interface{ uint16 | uint32 }]() {}
+
+type quern_SingleSums_args[I Index] struct {
+	w        *Pieces[int8]
+	cols     []I
+	n        int
+	b        Rows[uint8]
+	c        Rows[int32]
+	declined bool
 }
 
 var quern_SingleSums = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SingleSums[uint16]",
-	Format: 1,
-	Stale:  quern_SingleSums_stale,
+	Format: 2,
 	IR: `
 define void @"SingleSums[uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -18316,7 +18383,7 @@ body:
   %26 = sdiv i64 1, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -18324,7 +18391,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -18333,7 +18400,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -18342,7 +18409,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -18359,22 +18426,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -18392,7 +18459,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -18401,7 +18468,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -18424,7 +18491,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i16, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i16, ptr %97
   %100 = zext i16 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -18456,14 +18523,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -18479,7 +18546,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i16, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i16, ptr %126
   %129 = zext i16 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -18512,14 +18579,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -18532,7 +18599,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i16, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i16, ptr %156
   %159 = zext i16 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -18565,14 +18632,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -18585,7 +18652,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i16, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i16, ptr %186
   %189 = zext i16 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -18618,14 +18685,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -18668,8 +18735,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleSums[uint32]",
-	Format: 1,
-	Stale:  quern_SingleSums_stale,
+	Format: 2,
 	IR: `
 define void @"SingleSums[uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -18737,7 +18803,7 @@ body:
   %26 = sdiv i64 1, 4
   %27 = getelementptr i16, ptr %Rows, i64 %25
   %28 = icmp ult i64 %25, %Rows.1
-  call void @quern.check(i1 %28, i64 0, i64 %25, i64 %Rows.1)
+  call void @quern.check(i1 %28, i64 50332928, i64 %25, i64 %Rows.1)
   %29 = load i16, ptr %27
   %30 = zext i16 %29 to i64
   %31 = sub i64 %Height, 1
@@ -18745,7 +18811,7 @@ body:
   %33 = add i64 %25, %26
   %34 = getelementptr i16, ptr %Rows, i64 %33
   %35 = icmp ult i64 %33, %Rows.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %Rows.1)
+  call void @quern.check(i1 %35, i64 50332928, i64 %33, i64 %Rows.1)
   %36 = load i16, ptr %34
   %37 = zext i16 %36 to i64
   %38 = sub i64 %Height, 1
@@ -18754,7 +18820,7 @@ body:
   %41 = add i64 %25, %40
   %42 = getelementptr i16, ptr %Rows, i64 %41
   %43 = icmp ult i64 %41, %Rows.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %Rows.1)
+  call void @quern.check(i1 %43, i64 50333184, i64 %41, i64 %Rows.1)
   %44 = load i16, ptr %42
   %45 = zext i16 %44 to i64
   %46 = sub i64 %Height, 1
@@ -18763,7 +18829,7 @@ body:
   %49 = add i64 %25, %48
   %50 = getelementptr i16, ptr %Rows, i64 %49
   %51 = icmp ult i64 %49, %Rows.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %Rows.1)
+  call void @quern.check(i1 %51, i64 50333184, i64 %49, i64 %Rows.1)
   %52 = load i16, ptr %50
   %53 = zext i16 %52 to i64
   %54 = sub i64 %Height, 1
@@ -18780,22 +18846,22 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr i32, ptr %c, i64 %58
   %60 = icmp ult i64 %58, %c.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %c.1)
+  call void @quern.check(i1 %60, i64 33556224, i64 %58, i64 %c.1)
   %61 = mul i64 %39, %c.2
   %62 = add i64 %61, %j
   %63 = getelementptr i32, ptr %c, i64 %62
   %64 = icmp ult i64 %62, %c.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %c.1)
+  call void @quern.check(i1 %64, i64 33556224, i64 %62, i64 %c.1)
   %65 = mul i64 %47, %c.2
   %66 = add i64 %65, %j
   %67 = getelementptr i32, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 33556224, i64 %66, i64 %c.1)
   %69 = mul i64 %55, %c.2
   %70 = add i64 %69, %j
   %71 = getelementptr i32, ptr %c, i64 %70
   %72 = icmp ult i64 %70, %c.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %c.1)
+  call void @quern.check(i1 %72, i64 33556224, i64 %70, i64 %c.1)
   %73 = icmp sge i64 %set, %Fresh
   br i1 %73, label %then, label %endif
 
@@ -18813,7 +18879,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %77, %then ]
   %78 = getelementptr i32, ptr %Starts, i64 %set
   %79 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %79, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %79, i64 83887104, i64 %set, i64 %Starts.1)
   %80 = load i32, ptr %78
   %81 = add i64 %Steps, 1
   %82 = zext i32 %80 to i64
@@ -18822,7 +18888,7 @@ endif:
   %85 = add i64 %set, 1
   %86 = getelementptr i32, ptr %Starts, i64 %85
   %87 = icmp ult i64 %85, %Starts.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %Starts.1)
+  call void @quern.check(i1 %87, i64 83887104, i64 %85, i64 %Starts.1)
   %88 = load i32, ptr %86
   %89 = add i64 %Steps, 1
   %90 = zext i32 %88 to i64
@@ -18845,7 +18911,7 @@ body.2:
   %96 = sdiv i64 1, 4
   %97 = getelementptr i32, ptr %cols, i64 %95
   %98 = icmp ult i64 %95, %cols.len
-  call void @quern.check(i1 %98, i64 0, i64 %95, i64 %cols.len)
+  call void @quern.check(i1 %98, i64 83887616, i64 %95, i64 %cols.len)
   %99 = load i32, ptr %97
   %100 = zext i32 %99 to i64
   %101 = sub i64 %Depth, 1
@@ -18877,14 +18943,14 @@ body.3:
   %110 = add i64 %109, %k
   %111 = getelementptr i8, ptr %Values, i64 %110
   %112 = icmp ult i64 %110, %Values.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %Values.1)
+  call void @quern.check(i1 %112, i64 134219264, i64 %110, i64 %Values.1)
   %113 = load i8, ptr %111
   %114 = sext i8 %113 to i32
   %115 = mul i64 %104, %107
   %116 = add i64 %115, %k
   %117 = getelementptr i8, ptr %b, i64 %116
   %118 = icmp ult i64 %116, %b.1
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %b.1)
+  call void @quern.check(i1 %118, i64 134219264, i64 %116, i64 %b.1)
   %119 = load i8, ptr %117
   %120 = zext i8 %119 to i32
   %121 = mul i32 %114, %120
@@ -18900,7 +18966,7 @@ then.2:
   %125 = add i64 %95, %96
   %126 = getelementptr i32, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i32, ptr %126
   %129 = zext i32 %128 to i64
   %130 = sub i64 %Depth, 1
@@ -18933,14 +18999,14 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr i8, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load i8, ptr %141
   %144 = sext i8 %143 to i32
   %145 = mul i64 %134, %137
   %146 = add i64 %145, %k.1
   %147 = getelementptr i8, ptr %b, i64 %146
   %148 = icmp ult i64 %146, %b.1
-  call void @quern.check(i1 %148, i64 0, i64 %146, i64 %b.1)
+  call void @quern.check(i1 %148, i64 134219264, i64 %146, i64 %b.1)
   %149 = load i8, ptr %147
   %150 = zext i8 %149 to i32
   %151 = mul i32 %144, %150
@@ -18953,7 +19019,7 @@ done.1:
   %155 = add i64 %95, %154
   %156 = getelementptr i32, ptr %cols, i64 %155
   %157 = icmp ult i64 %155, %cols.len
-  call void @quern.check(i1 %157, i64 0, i64 %155, i64 %cols.len)
+  call void @quern.check(i1 %157, i64 83888384, i64 %155, i64 %cols.len)
   %158 = load i32, ptr %156
   %159 = zext i32 %158 to i64
   %160 = sub i64 %Depth, 1
@@ -18986,14 +19052,14 @@ body.5:
   %170 = add i64 %169, %k.2
   %171 = getelementptr i8, ptr %Values, i64 %170
   %172 = icmp ult i64 %170, %Values.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %Values.1)
+  call void @quern.check(i1 %172, i64 134219264, i64 %170, i64 %Values.1)
   %173 = load i8, ptr %171
   %174 = sext i8 %173 to i32
   %175 = mul i64 %164, %167
   %176 = add i64 %175, %k.2
   %177 = getelementptr i8, ptr %b, i64 %176
   %178 = icmp ult i64 %176, %b.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %b.1)
+  call void @quern.check(i1 %178, i64 134219264, i64 %176, i64 %b.1)
   %179 = load i8, ptr %177
   %180 = zext i8 %179 to i32
   %181 = mul i32 %174, %180
@@ -19006,7 +19072,7 @@ done.2:
   %185 = add i64 %95, %184
   %186 = getelementptr i32, ptr %cols, i64 %185
   %187 = icmp ult i64 %185, %cols.len
-  call void @quern.check(i1 %187, i64 0, i64 %185, i64 %cols.len)
+  call void @quern.check(i1 %187, i64 83888640, i64 %185, i64 %cols.len)
   %188 = load i32, ptr %186
   %189 = zext i32 %188 to i64
   %190 = sub i64 %Depth, 1
@@ -19039,14 +19105,14 @@ body.6:
   %200 = add i64 %199, %k.3
   %201 = getelementptr i8, ptr %Values, i64 %200
   %202 = icmp ult i64 %200, %Values.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %Values.1)
+  call void @quern.check(i1 %202, i64 134219264, i64 %200, i64 %Values.1)
   %203 = load i8, ptr %201
   %204 = sext i8 %203 to i32
   %205 = mul i64 %194, %197
   %206 = add i64 %205, %k.3
   %207 = getelementptr i8, ptr %b, i64 %206
   %208 = icmp ult i64 %206, %b.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %b.1)
+  call void @quern.check(i1 %208, i64 134219264, i64 %206, i64 %b.1)
   %209 = load i8, ptr %207
   %210 = zext i8 %209 to i32
   %211 = mul i32 %204, %210
@@ -19089,36 +19155,46 @@ done.6:
 `,
 }}
 
-func quern_SingleSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"singleSums":    0xed2fb2fcf3c9bc83,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Single":        0xb44773038527a5c8,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SingleSums_source[I Index]() twin.Source {
+	quern_SingleSums_types[I]()
+	return twin.Source{
+		Directive: "//quern:kernel SingleSums serial",
+		Functions: []twin.Function{
+			quern_pair_singleSums[I](),
+			quern_pair_Single(),
+			quern_pair_sumPieces[int8, uint8, int32, I](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[int8, uint8, int32, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_SingleSums_types fails to compile if a constraint comes to allow more types.
+func quern_SingleSums_types[I interface{ uint16 | uint32 }]() {}
+
+type quern_ApartVector_args[T Float, I Index] struct {
+	w        *Pieces[T]
+	cols     []I
+	x        []T
+	y        []T
+	declined bool
 }
 
 var quern_ApartVector = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.ApartVector[float32,uint16]",
-	Format: 1,
-	Stale:  quern_ApartVector_stale,
+	Format: 2,
 	IR: `
 define void @"ApartVector[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -19180,7 +19256,7 @@ body:
   %23 = sdiv i64 4, 4
   %24 = getelementptr i16, ptr %Rows, i64 %22
   %25 = icmp ult i64 %22, %Rows.1
-  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  call void @quern.check(i1 %25, i64 50332928, i64 %22, i64 %Rows.1)
   %26 = load i16, ptr %24
   %27 = zext i16 %26 to i64
   %28 = sub i64 %Height, 1
@@ -19188,7 +19264,7 @@ body:
   %30 = add i64 %22, %23
   %31 = getelementptr i16, ptr %Rows, i64 %30
   %32 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %32, i64 50332928, i64 %30, i64 %Rows.1)
   %33 = load i16, ptr %31
   %34 = zext i16 %33 to i64
   %35 = sub i64 %Height, 1
@@ -19197,7 +19273,7 @@ body:
   %38 = add i64 %22, %37
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50333184, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %Height, 1
@@ -19206,7 +19282,7 @@ body:
   %46 = add i64 %22, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %Height, 1
@@ -19223,22 +19299,22 @@ body.1:
   %55 = add i64 %54, %j
   %56 = getelementptr float, ptr %y, i64 %55
   %57 = icmp ult i64 %55, %y.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  call void @quern.check(i1 %57, i64 33556224, i64 %55, i64 %y.len)
   %58 = mul i64 %36, 1
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %y, i64 %59
   %61 = icmp ult i64 %59, %y.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  call void @quern.check(i1 %61, i64 33556224, i64 %59, i64 %y.len)
   %62 = mul i64 %44, 1
   %63 = add i64 %62, %j
   %64 = getelementptr float, ptr %y, i64 %63
   %65 = icmp ult i64 %63, %y.len
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %y.len)
   %66 = mul i64 %52, 1
   %67 = add i64 %66, %j
   %68 = getelementptr float, ptr %y, i64 %67
   %69 = icmp ult i64 %67, %y.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %y.len)
   %70 = icmp sge i64 %set, %Fresh
   br i1 %70, label %then, label %endif
 
@@ -19256,7 +19332,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
   %75 = getelementptr i32, ptr %Starts, i64 %set
   %76 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %76, i64 83887104, i64 %set, i64 %Starts.1)
   %77 = load i32, ptr %75
   %78 = add i64 %Steps, 1
   %79 = zext i32 %77 to i64
@@ -19265,7 +19341,7 @@ endif:
   %82 = add i64 %set, 1
   %83 = getelementptr i32, ptr %Starts, i64 %82
   %84 = icmp ult i64 %82, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %82, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %Steps, 1
   %87 = zext i32 %85 to i64
@@ -19288,7 +19364,7 @@ body.2:
   %93 = sdiv i64 4, 4
   %94 = getelementptr i16, ptr %cols, i64 %92
   %95 = icmp ult i64 %92, %cols.len
-  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  call void @quern.check(i1 %95, i64 83887616, i64 %92, i64 %cols.len)
   %96 = load i16, ptr %94
   %97 = zext i16 %96 to i64
   %98 = sub i64 %Depth, 1
@@ -19320,13 +19396,13 @@ body.3:
   %107 = add i64 %106, %k
   %108 = getelementptr float, ptr %Values, i64 %107
   %109 = icmp ult i64 %107, %Values.1
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  call void @quern.check(i1 %109, i64 134219264, i64 %107, i64 %Values.1)
   %110 = load float, ptr %108
   %111 = mul i64 %101, %104
   %112 = add i64 %111, %k
   %113 = getelementptr float, ptr %x, i64 %112
   %114 = icmp ult i64 %112, %x.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %x.len)
   %115 = load float, ptr %113
   %116 = fmul contract float %110, %115
   %117 = fadd contract float %sum, %116
@@ -19341,7 +19417,7 @@ then.2:
   %120 = add i64 %92, %93
   %121 = getelementptr i16, ptr %cols, i64 %120
   %122 = icmp ult i64 %120, %cols.len
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  call void @quern.check(i1 %122, i64 83888128, i64 %120, i64 %cols.len)
   %123 = load i16, ptr %121
   %124 = zext i16 %123 to i64
   %125 = sub i64 %Depth, 1
@@ -19374,13 +19450,13 @@ body.4:
   %135 = add i64 %134, %k.1
   %136 = getelementptr float, ptr %Values, i64 %135
   %137 = icmp ult i64 %135, %Values.1
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  call void @quern.check(i1 %137, i64 134219264, i64 %135, i64 %Values.1)
   %138 = load float, ptr %136
   %139 = mul i64 %129, %132
   %140 = add i64 %139, %k.1
   %141 = getelementptr float, ptr %x, i64 %140
   %142 = icmp ult i64 %140, %x.len
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %x.len)
   %143 = load float, ptr %141
   %144 = fmul contract float %138, %143
   %145 = fadd contract float %sum.1, %144
@@ -19392,7 +19468,7 @@ done.1:
   %148 = add i64 %92, %147
   %149 = getelementptr i16, ptr %cols, i64 %148
   %150 = icmp ult i64 %148, %cols.len
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  call void @quern.check(i1 %150, i64 83888384, i64 %148, i64 %cols.len)
   %151 = load i16, ptr %149
   %152 = zext i16 %151 to i64
   %153 = sub i64 %Depth, 1
@@ -19425,13 +19501,13 @@ body.5:
   %163 = add i64 %162, %k.2
   %164 = getelementptr float, ptr %Values, i64 %163
   %165 = icmp ult i64 %163, %Values.1
-  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  call void @quern.check(i1 %165, i64 134219264, i64 %163, i64 %Values.1)
   %166 = load float, ptr %164
   %167 = mul i64 %157, %160
   %168 = add i64 %167, %k.2
   %169 = getelementptr float, ptr %x, i64 %168
   %170 = icmp ult i64 %168, %x.len
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %x.len)
   %171 = load float, ptr %169
   %172 = fmul contract float %166, %171
   %173 = fadd contract float %sum.2, %172
@@ -19443,7 +19519,7 @@ done.2:
   %176 = add i64 %92, %175
   %177 = getelementptr i16, ptr %cols, i64 %176
   %178 = icmp ult i64 %176, %cols.len
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  call void @quern.check(i1 %178, i64 83888640, i64 %176, i64 %cols.len)
   %179 = load i16, ptr %177
   %180 = zext i16 %179 to i64
   %181 = sub i64 %Depth, 1
@@ -19476,13 +19552,13 @@ body.6:
   %191 = add i64 %190, %k.3
   %192 = getelementptr float, ptr %Values, i64 %191
   %193 = icmp ult i64 %191, %Values.1
-  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  call void @quern.check(i1 %193, i64 134219264, i64 %191, i64 %Values.1)
   %194 = load float, ptr %192
   %195 = mul i64 %185, %188
   %196 = add i64 %195, %k.3
   %197 = getelementptr float, ptr %x, i64 %196
   %198 = icmp ult i64 %196, %x.len
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %x.len)
   %199 = load float, ptr %197
   %200 = fmul contract float %194, %199
   %201 = fadd contract float %sum.3, %200
@@ -19524,8 +19600,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartVector[float32,uint32]",
-	Format: 1,
-	Stale:  quern_ApartVector_stale,
+	Format: 2,
 	IR: `
 define void @"ApartVector[float32,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -19587,7 +19662,7 @@ body:
   %23 = sdiv i64 4, 4
   %24 = getelementptr i16, ptr %Rows, i64 %22
   %25 = icmp ult i64 %22, %Rows.1
-  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  call void @quern.check(i1 %25, i64 50332928, i64 %22, i64 %Rows.1)
   %26 = load i16, ptr %24
   %27 = zext i16 %26 to i64
   %28 = sub i64 %Height, 1
@@ -19595,7 +19670,7 @@ body:
   %30 = add i64 %22, %23
   %31 = getelementptr i16, ptr %Rows, i64 %30
   %32 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %32, i64 50332928, i64 %30, i64 %Rows.1)
   %33 = load i16, ptr %31
   %34 = zext i16 %33 to i64
   %35 = sub i64 %Height, 1
@@ -19604,7 +19679,7 @@ body:
   %38 = add i64 %22, %37
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50333184, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %Height, 1
@@ -19613,7 +19688,7 @@ body:
   %46 = add i64 %22, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %Height, 1
@@ -19630,22 +19705,22 @@ body.1:
   %55 = add i64 %54, %j
   %56 = getelementptr float, ptr %y, i64 %55
   %57 = icmp ult i64 %55, %y.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  call void @quern.check(i1 %57, i64 33556224, i64 %55, i64 %y.len)
   %58 = mul i64 %36, 1
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %y, i64 %59
   %61 = icmp ult i64 %59, %y.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  call void @quern.check(i1 %61, i64 33556224, i64 %59, i64 %y.len)
   %62 = mul i64 %44, 1
   %63 = add i64 %62, %j
   %64 = getelementptr float, ptr %y, i64 %63
   %65 = icmp ult i64 %63, %y.len
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %y.len)
   %66 = mul i64 %52, 1
   %67 = add i64 %66, %j
   %68 = getelementptr float, ptr %y, i64 %67
   %69 = icmp ult i64 %67, %y.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %y.len)
   %70 = icmp sge i64 %set, %Fresh
   br i1 %70, label %then, label %endif
 
@@ -19663,7 +19738,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
   %75 = getelementptr i32, ptr %Starts, i64 %set
   %76 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %76, i64 83887104, i64 %set, i64 %Starts.1)
   %77 = load i32, ptr %75
   %78 = add i64 %Steps, 1
   %79 = zext i32 %77 to i64
@@ -19672,7 +19747,7 @@ endif:
   %82 = add i64 %set, 1
   %83 = getelementptr i32, ptr %Starts, i64 %82
   %84 = icmp ult i64 %82, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %82, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %Steps, 1
   %87 = zext i32 %85 to i64
@@ -19695,7 +19770,7 @@ body.2:
   %93 = sdiv i64 4, 4
   %94 = getelementptr i32, ptr %cols, i64 %92
   %95 = icmp ult i64 %92, %cols.len
-  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  call void @quern.check(i1 %95, i64 83887616, i64 %92, i64 %cols.len)
   %96 = load i32, ptr %94
   %97 = zext i32 %96 to i64
   %98 = sub i64 %Depth, 1
@@ -19727,13 +19802,13 @@ body.3:
   %107 = add i64 %106, %k
   %108 = getelementptr float, ptr %Values, i64 %107
   %109 = icmp ult i64 %107, %Values.1
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  call void @quern.check(i1 %109, i64 134219264, i64 %107, i64 %Values.1)
   %110 = load float, ptr %108
   %111 = mul i64 %101, %104
   %112 = add i64 %111, %k
   %113 = getelementptr float, ptr %x, i64 %112
   %114 = icmp ult i64 %112, %x.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %x.len)
   %115 = load float, ptr %113
   %116 = fmul contract float %110, %115
   %117 = fadd contract float %sum, %116
@@ -19748,7 +19823,7 @@ then.2:
   %120 = add i64 %92, %93
   %121 = getelementptr i32, ptr %cols, i64 %120
   %122 = icmp ult i64 %120, %cols.len
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  call void @quern.check(i1 %122, i64 83888128, i64 %120, i64 %cols.len)
   %123 = load i32, ptr %121
   %124 = zext i32 %123 to i64
   %125 = sub i64 %Depth, 1
@@ -19781,13 +19856,13 @@ body.4:
   %135 = add i64 %134, %k.1
   %136 = getelementptr float, ptr %Values, i64 %135
   %137 = icmp ult i64 %135, %Values.1
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  call void @quern.check(i1 %137, i64 134219264, i64 %135, i64 %Values.1)
   %138 = load float, ptr %136
   %139 = mul i64 %129, %132
   %140 = add i64 %139, %k.1
   %141 = getelementptr float, ptr %x, i64 %140
   %142 = icmp ult i64 %140, %x.len
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %x.len)
   %143 = load float, ptr %141
   %144 = fmul contract float %138, %143
   %145 = fadd contract float %sum.1, %144
@@ -19799,7 +19874,7 @@ done.1:
   %148 = add i64 %92, %147
   %149 = getelementptr i32, ptr %cols, i64 %148
   %150 = icmp ult i64 %148, %cols.len
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  call void @quern.check(i1 %150, i64 83888384, i64 %148, i64 %cols.len)
   %151 = load i32, ptr %149
   %152 = zext i32 %151 to i64
   %153 = sub i64 %Depth, 1
@@ -19832,13 +19907,13 @@ body.5:
   %163 = add i64 %162, %k.2
   %164 = getelementptr float, ptr %Values, i64 %163
   %165 = icmp ult i64 %163, %Values.1
-  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  call void @quern.check(i1 %165, i64 134219264, i64 %163, i64 %Values.1)
   %166 = load float, ptr %164
   %167 = mul i64 %157, %160
   %168 = add i64 %167, %k.2
   %169 = getelementptr float, ptr %x, i64 %168
   %170 = icmp ult i64 %168, %x.len
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %x.len)
   %171 = load float, ptr %169
   %172 = fmul contract float %166, %171
   %173 = fadd contract float %sum.2, %172
@@ -19850,7 +19925,7 @@ done.2:
   %176 = add i64 %92, %175
   %177 = getelementptr i32, ptr %cols, i64 %176
   %178 = icmp ult i64 %176, %cols.len
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  call void @quern.check(i1 %178, i64 83888640, i64 %176, i64 %cols.len)
   %179 = load i32, ptr %177
   %180 = zext i32 %179 to i64
   %181 = sub i64 %Depth, 1
@@ -19883,13 +19958,13 @@ body.6:
   %191 = add i64 %190, %k.3
   %192 = getelementptr float, ptr %Values, i64 %191
   %193 = icmp ult i64 %191, %Values.1
-  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  call void @quern.check(i1 %193, i64 134219264, i64 %191, i64 %Values.1)
   %194 = load float, ptr %192
   %195 = mul i64 %185, %188
   %196 = add i64 %195, %k.3
   %197 = getelementptr float, ptr %x, i64 %196
   %198 = icmp ult i64 %196, %x.len
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %x.len)
   %199 = load float, ptr %197
   %200 = fmul contract float %194, %199
   %201 = fadd contract float %sum.3, %200
@@ -19931,8 +20006,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartVector[float64,uint16]",
-	Format: 1,
-	Stale:  quern_ApartVector_stale,
+	Format: 2,
 	IR: `
 define void @"ApartVector[float64,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -19994,7 +20068,7 @@ body:
   %28 = sdiv i64 4, 4
   %29 = getelementptr i16, ptr %Rows, i64 %27
   %30 = icmp ult i64 %27, %Rows.1
-  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  call void @quern.check(i1 %30, i64 50332928, i64 %27, i64 %Rows.1)
   %31 = load i16, ptr %29
   %32 = zext i16 %31 to i64
   %33 = sub i64 %17, 1
@@ -20002,7 +20076,7 @@ body:
   %35 = add i64 %27, %28
   %36 = getelementptr i16, ptr %Rows, i64 %35
   %37 = icmp ult i64 %35, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %35, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %17, 1
@@ -20011,7 +20085,7 @@ body:
   %43 = add i64 %27, %42
   %44 = getelementptr i16, ptr %Rows, i64 %43
   %45 = icmp ult i64 %43, %Rows.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  call void @quern.check(i1 %45, i64 50333184, i64 %43, i64 %Rows.1)
   %46 = load i16, ptr %44
   %47 = zext i16 %46 to i64
   %48 = sub i64 %17, 1
@@ -20020,7 +20094,7 @@ body:
   %51 = add i64 %27, %50
   %52 = getelementptr i16, ptr %Rows, i64 %51
   %53 = icmp ult i64 %51, %Rows.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  call void @quern.check(i1 %53, i64 50333184, i64 %51, i64 %Rows.1)
   %54 = load i16, ptr %52
   %55 = zext i16 %54 to i64
   %56 = sub i64 %17, 1
@@ -20037,22 +20111,22 @@ body.1:
   %60 = add i64 %59, %j
   %61 = getelementptr double, ptr %y, i64 %60
   %62 = icmp ult i64 %60, %y.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  call void @quern.check(i1 %62, i64 33556224, i64 %60, i64 %y.len)
   %63 = mul i64 %41, 1
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %y, i64 %64
   %66 = icmp ult i64 %64, %y.len
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  call void @quern.check(i1 %66, i64 33556224, i64 %64, i64 %y.len)
   %67 = mul i64 %49, 1
   %68 = add i64 %67, %j
   %69 = getelementptr double, ptr %y, i64 %68
   %70 = icmp ult i64 %68, %y.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  call void @quern.check(i1 %70, i64 33556224, i64 %68, i64 %y.len)
   %71 = mul i64 %57, 1
   %72 = add i64 %71, %j
   %73 = getelementptr double, ptr %y, i64 %72
   %74 = icmp ult i64 %72, %y.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  call void @quern.check(i1 %74, i64 33556224, i64 %72, i64 %y.len)
   %75 = icmp sge i64 %set, %23
   br i1 %75, label %then, label %endif
 
@@ -20070,7 +20144,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
   %80 = getelementptr i32, ptr %Starts, i64 %set
   %81 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %81, i64 83887104, i64 %set, i64 %Starts.1)
   %82 = load i32, ptr %80
   %83 = add i64 %25, 1
   %84 = zext i32 %82 to i64
@@ -20079,7 +20153,7 @@ endif:
   %87 = add i64 %set, 1
   %88 = getelementptr i32, ptr %Starts, i64 %87
   %89 = icmp ult i64 %87, %Starts.1
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  call void @quern.check(i1 %89, i64 83887104, i64 %87, i64 %Starts.1)
   %90 = load i32, ptr %88
   %91 = add i64 %25, 1
   %92 = zext i32 %90 to i64
@@ -20102,7 +20176,7 @@ body.2:
   %98 = sdiv i64 4, 4
   %99 = getelementptr i16, ptr %cols, i64 %97
   %100 = icmp ult i64 %97, %cols.len
-  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  call void @quern.check(i1 %100, i64 83887616, i64 %97, i64 %cols.len)
   %101 = load i16, ptr %99
   %102 = zext i16 %101 to i64
   %103 = sub i64 %19, 1
@@ -20134,13 +20208,13 @@ body.3:
   %112 = add i64 %111, %k
   %113 = getelementptr double, ptr %Values, i64 %112
   %114 = icmp ult i64 %112, %Values.1
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %Values.1)
   %115 = load double, ptr %113
   %116 = mul i64 %106, %109
   %117 = add i64 %116, %k
   %118 = getelementptr double, ptr %x, i64 %117
   %119 = icmp ult i64 %117, %x.len
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  call void @quern.check(i1 %119, i64 134219264, i64 %117, i64 %x.len)
   %120 = load double, ptr %118
   %121 = fmul contract double %115, %120
   %122 = fadd contract double %sum, %121
@@ -20155,7 +20229,7 @@ then.2:
   %125 = add i64 %97, %98
   %126 = getelementptr i16, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i16, ptr %126
   %129 = zext i16 %128 to i64
   %130 = sub i64 %19, 1
@@ -20188,13 +20262,13 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr double, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load double, ptr %141
   %144 = mul i64 %134, %137
   %145 = add i64 %144, %k.1
   %146 = getelementptr double, ptr %x, i64 %145
   %147 = icmp ult i64 %145, %x.len
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  call void @quern.check(i1 %147, i64 134219264, i64 %145, i64 %x.len)
   %148 = load double, ptr %146
   %149 = fmul contract double %143, %148
   %150 = fadd contract double %sum.1, %149
@@ -20206,7 +20280,7 @@ done.1:
   %153 = add i64 %97, %152
   %154 = getelementptr i16, ptr %cols, i64 %153
   %155 = icmp ult i64 %153, %cols.len
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  call void @quern.check(i1 %155, i64 83888384, i64 %153, i64 %cols.len)
   %156 = load i16, ptr %154
   %157 = zext i16 %156 to i64
   %158 = sub i64 %19, 1
@@ -20239,13 +20313,13 @@ body.5:
   %168 = add i64 %167, %k.2
   %169 = getelementptr double, ptr %Values, i64 %168
   %170 = icmp ult i64 %168, %Values.1
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %Values.1)
   %171 = load double, ptr %169
   %172 = mul i64 %162, %165
   %173 = add i64 %172, %k.2
   %174 = getelementptr double, ptr %x, i64 %173
   %175 = icmp ult i64 %173, %x.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  call void @quern.check(i1 %175, i64 134219264, i64 %173, i64 %x.len)
   %176 = load double, ptr %174
   %177 = fmul contract double %171, %176
   %178 = fadd contract double %sum.2, %177
@@ -20257,7 +20331,7 @@ done.2:
   %181 = add i64 %97, %180
   %182 = getelementptr i16, ptr %cols, i64 %181
   %183 = icmp ult i64 %181, %cols.len
-  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  call void @quern.check(i1 %183, i64 83888640, i64 %181, i64 %cols.len)
   %184 = load i16, ptr %182
   %185 = zext i16 %184 to i64
   %186 = sub i64 %19, 1
@@ -20290,13 +20364,13 @@ body.6:
   %196 = add i64 %195, %k.3
   %197 = getelementptr double, ptr %Values, i64 %196
   %198 = icmp ult i64 %196, %Values.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %Values.1)
   %199 = load double, ptr %197
   %200 = mul i64 %190, %193
   %201 = add i64 %200, %k.3
   %202 = getelementptr double, ptr %x, i64 %201
   %203 = icmp ult i64 %201, %x.len
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  call void @quern.check(i1 %203, i64 134219264, i64 %201, i64 %x.len)
   %204 = load double, ptr %202
   %205 = fmul contract double %199, %204
   %206 = fadd contract double %sum.3, %205
@@ -20338,8 +20412,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartVector[float64,uint32]",
-	Format: 1,
-	Stale:  quern_ApartVector_stale,
+	Format: 2,
 	IR: `
 define void @"ApartVector[float64,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -20401,7 +20474,7 @@ body:
   %28 = sdiv i64 4, 4
   %29 = getelementptr i16, ptr %Rows, i64 %27
   %30 = icmp ult i64 %27, %Rows.1
-  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  call void @quern.check(i1 %30, i64 50332928, i64 %27, i64 %Rows.1)
   %31 = load i16, ptr %29
   %32 = zext i16 %31 to i64
   %33 = sub i64 %17, 1
@@ -20409,7 +20482,7 @@ body:
   %35 = add i64 %27, %28
   %36 = getelementptr i16, ptr %Rows, i64 %35
   %37 = icmp ult i64 %35, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %35, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %17, 1
@@ -20418,7 +20491,7 @@ body:
   %43 = add i64 %27, %42
   %44 = getelementptr i16, ptr %Rows, i64 %43
   %45 = icmp ult i64 %43, %Rows.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  call void @quern.check(i1 %45, i64 50333184, i64 %43, i64 %Rows.1)
   %46 = load i16, ptr %44
   %47 = zext i16 %46 to i64
   %48 = sub i64 %17, 1
@@ -20427,7 +20500,7 @@ body:
   %51 = add i64 %27, %50
   %52 = getelementptr i16, ptr %Rows, i64 %51
   %53 = icmp ult i64 %51, %Rows.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  call void @quern.check(i1 %53, i64 50333184, i64 %51, i64 %Rows.1)
   %54 = load i16, ptr %52
   %55 = zext i16 %54 to i64
   %56 = sub i64 %17, 1
@@ -20444,22 +20517,22 @@ body.1:
   %60 = add i64 %59, %j
   %61 = getelementptr double, ptr %y, i64 %60
   %62 = icmp ult i64 %60, %y.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  call void @quern.check(i1 %62, i64 33556224, i64 %60, i64 %y.len)
   %63 = mul i64 %41, 1
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %y, i64 %64
   %66 = icmp ult i64 %64, %y.len
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  call void @quern.check(i1 %66, i64 33556224, i64 %64, i64 %y.len)
   %67 = mul i64 %49, 1
   %68 = add i64 %67, %j
   %69 = getelementptr double, ptr %y, i64 %68
   %70 = icmp ult i64 %68, %y.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  call void @quern.check(i1 %70, i64 33556224, i64 %68, i64 %y.len)
   %71 = mul i64 %57, 1
   %72 = add i64 %71, %j
   %73 = getelementptr double, ptr %y, i64 %72
   %74 = icmp ult i64 %72, %y.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  call void @quern.check(i1 %74, i64 33556224, i64 %72, i64 %y.len)
   %75 = icmp sge i64 %set, %23
   br i1 %75, label %then, label %endif
 
@@ -20477,7 +20550,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
   %80 = getelementptr i32, ptr %Starts, i64 %set
   %81 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %81, i64 83887104, i64 %set, i64 %Starts.1)
   %82 = load i32, ptr %80
   %83 = add i64 %25, 1
   %84 = zext i32 %82 to i64
@@ -20486,7 +20559,7 @@ endif:
   %87 = add i64 %set, 1
   %88 = getelementptr i32, ptr %Starts, i64 %87
   %89 = icmp ult i64 %87, %Starts.1
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  call void @quern.check(i1 %89, i64 83887104, i64 %87, i64 %Starts.1)
   %90 = load i32, ptr %88
   %91 = add i64 %25, 1
   %92 = zext i32 %90 to i64
@@ -20509,7 +20582,7 @@ body.2:
   %98 = sdiv i64 4, 4
   %99 = getelementptr i32, ptr %cols, i64 %97
   %100 = icmp ult i64 %97, %cols.len
-  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  call void @quern.check(i1 %100, i64 83887616, i64 %97, i64 %cols.len)
   %101 = load i32, ptr %99
   %102 = zext i32 %101 to i64
   %103 = sub i64 %19, 1
@@ -20541,13 +20614,13 @@ body.3:
   %112 = add i64 %111, %k
   %113 = getelementptr double, ptr %Values, i64 %112
   %114 = icmp ult i64 %112, %Values.1
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %Values.1)
   %115 = load double, ptr %113
   %116 = mul i64 %106, %109
   %117 = add i64 %116, %k
   %118 = getelementptr double, ptr %x, i64 %117
   %119 = icmp ult i64 %117, %x.len
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  call void @quern.check(i1 %119, i64 134219264, i64 %117, i64 %x.len)
   %120 = load double, ptr %118
   %121 = fmul contract double %115, %120
   %122 = fadd contract double %sum, %121
@@ -20562,7 +20635,7 @@ then.2:
   %125 = add i64 %97, %98
   %126 = getelementptr i32, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i32, ptr %126
   %129 = zext i32 %128 to i64
   %130 = sub i64 %19, 1
@@ -20595,13 +20668,13 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr double, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load double, ptr %141
   %144 = mul i64 %134, %137
   %145 = add i64 %144, %k.1
   %146 = getelementptr double, ptr %x, i64 %145
   %147 = icmp ult i64 %145, %x.len
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  call void @quern.check(i1 %147, i64 134219264, i64 %145, i64 %x.len)
   %148 = load double, ptr %146
   %149 = fmul contract double %143, %148
   %150 = fadd contract double %sum.1, %149
@@ -20613,7 +20686,7 @@ done.1:
   %153 = add i64 %97, %152
   %154 = getelementptr i32, ptr %cols, i64 %153
   %155 = icmp ult i64 %153, %cols.len
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  call void @quern.check(i1 %155, i64 83888384, i64 %153, i64 %cols.len)
   %156 = load i32, ptr %154
   %157 = zext i32 %156 to i64
   %158 = sub i64 %19, 1
@@ -20646,13 +20719,13 @@ body.5:
   %168 = add i64 %167, %k.2
   %169 = getelementptr double, ptr %Values, i64 %168
   %170 = icmp ult i64 %168, %Values.1
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %Values.1)
   %171 = load double, ptr %169
   %172 = mul i64 %162, %165
   %173 = add i64 %172, %k.2
   %174 = getelementptr double, ptr %x, i64 %173
   %175 = icmp ult i64 %173, %x.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  call void @quern.check(i1 %175, i64 134219264, i64 %173, i64 %x.len)
   %176 = load double, ptr %174
   %177 = fmul contract double %171, %176
   %178 = fadd contract double %sum.2, %177
@@ -20664,7 +20737,7 @@ done.2:
   %181 = add i64 %97, %180
   %182 = getelementptr i32, ptr %cols, i64 %181
   %183 = icmp ult i64 %181, %cols.len
-  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  call void @quern.check(i1 %183, i64 83888640, i64 %181, i64 %cols.len)
   %184 = load i32, ptr %182
   %185 = zext i32 %184 to i64
   %186 = sub i64 %19, 1
@@ -20697,13 +20770,13 @@ body.6:
   %196 = add i64 %195, %k.3
   %197 = getelementptr double, ptr %Values, i64 %196
   %198 = icmp ult i64 %196, %Values.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %Values.1)
   %199 = load double, ptr %197
   %200 = mul i64 %190, %193
   %201 = add i64 %200, %k.3
   %202 = getelementptr double, ptr %x, i64 %201
   %203 = icmp ult i64 %201, %x.len
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  call void @quern.check(i1 %203, i64 134219264, i64 %201, i64 %x.len)
   %204 = load double, ptr %202
   %205 = fmul contract double %199, %204
   %206 = fadd contract double %sum.3, %205
@@ -20745,36 +20818,47 @@ done.6:
 `,
 }}
 
-func quern_ApartVector_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"apartVector":   0x7271babda7f62c32,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"Rows":  0x1e608ebfdef090d8,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_ApartVector_source[T Float, I Index]() twin.Source {
+	quern_ApartVector_types[T, I]()
+	return twin.Source{
+		Directive: "//quern:kernel ApartVector serial",
+		Functions: []twin.Function{
+			quern_pair_apartVector[T, I](),
+			quern_pair_Apart(),
+			quern_pair_sumPieces[T, T, T, I](),
+			quern_pair_Pieces_rowsOf[T](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[T, T, T, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[T, T, T](),
+			quern_pair_TermSize[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[float32]", Pointer: (*Pieces[float32])(nil), Fingerprint: 0x78eb92d3fa1230da},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Pieces[float64]", Pointer: (*Pieces[float64])(nil), Fingerprint: 0xce27d814e362150d},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_ApartVector_types fails to compile if a constraint comes to allow more types.
+func quern_ApartVector_types[T interface{ float32 | float64 }, I interface{ uint16 | uint32 }]() {}
+
+type quern_SharedVector_args[T Float, I Index] struct {
+	w        *Pieces[T]
+	cols     []I
+	x        []T
+	y        []T
+	declined bool
 }
 
 var quern_SharedVector = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SharedVector[float32,uint16]",
-	Format: 1,
-	Stale:  quern_SharedVector_stale,
+	Format: 2,
 	IR: `
 define void @"SharedVector[float32,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -20836,7 +20920,7 @@ body:
   %23 = sdiv i64 4, 4
   %24 = getelementptr i16, ptr %Rows, i64 %22
   %25 = icmp ult i64 %22, %Rows.1
-  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  call void @quern.check(i1 %25, i64 50332928, i64 %22, i64 %Rows.1)
   %26 = load i16, ptr %24
   %27 = zext i16 %26 to i64
   %28 = sub i64 %Height, 1
@@ -20844,7 +20928,7 @@ body:
   %30 = add i64 %22, %23
   %31 = getelementptr i16, ptr %Rows, i64 %30
   %32 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %32, i64 50332928, i64 %30, i64 %Rows.1)
   %33 = load i16, ptr %31
   %34 = zext i16 %33 to i64
   %35 = sub i64 %Height, 1
@@ -20853,7 +20937,7 @@ body:
   %38 = add i64 %22, %37
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50333184, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %Height, 1
@@ -20862,7 +20946,7 @@ body:
   %46 = add i64 %22, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %Height, 1
@@ -20879,22 +20963,22 @@ body.1:
   %55 = add i64 %54, %j
   %56 = getelementptr float, ptr %y, i64 %55
   %57 = icmp ult i64 %55, %y.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  call void @quern.check(i1 %57, i64 33556224, i64 %55, i64 %y.len)
   %58 = mul i64 %36, 1
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %y, i64 %59
   %61 = icmp ult i64 %59, %y.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  call void @quern.check(i1 %61, i64 33556224, i64 %59, i64 %y.len)
   %62 = mul i64 %44, 1
   %63 = add i64 %62, %j
   %64 = getelementptr float, ptr %y, i64 %63
   %65 = icmp ult i64 %63, %y.len
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %y.len)
   %66 = mul i64 %52, 1
   %67 = add i64 %66, %j
   %68 = getelementptr float, ptr %y, i64 %67
   %69 = icmp ult i64 %67, %y.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %y.len)
   %70 = icmp sge i64 %set, %Fresh
   br i1 %70, label %then, label %endif
 
@@ -20912,7 +20996,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
   %75 = getelementptr i32, ptr %Starts, i64 %set
   %76 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %76, i64 83887104, i64 %set, i64 %Starts.1)
   %77 = load i32, ptr %75
   %78 = add i64 %Steps, 1
   %79 = zext i32 %77 to i64
@@ -20921,7 +21005,7 @@ endif:
   %82 = add i64 %set, 1
   %83 = getelementptr i32, ptr %Starts, i64 %82
   %84 = icmp ult i64 %82, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %82, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %Steps, 1
   %87 = zext i32 %85 to i64
@@ -20944,7 +21028,7 @@ body.2:
   %93 = sdiv i64 1, 4
   %94 = getelementptr i16, ptr %cols, i64 %92
   %95 = icmp ult i64 %92, %cols.len
-  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  call void @quern.check(i1 %95, i64 83887616, i64 %92, i64 %cols.len)
   %96 = load i16, ptr %94
   %97 = zext i16 %96 to i64
   %98 = sub i64 %Depth, 1
@@ -20976,13 +21060,13 @@ body.3:
   %107 = add i64 %106, %k
   %108 = getelementptr float, ptr %Values, i64 %107
   %109 = icmp ult i64 %107, %Values.1
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  call void @quern.check(i1 %109, i64 134219264, i64 %107, i64 %Values.1)
   %110 = load float, ptr %108
   %111 = mul i64 %101, %104
   %112 = add i64 %111, %k
   %113 = getelementptr float, ptr %x, i64 %112
   %114 = icmp ult i64 %112, %x.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %x.len)
   %115 = load float, ptr %113
   %116 = fmul contract float %110, %115
   %117 = fadd contract float %sum, %116
@@ -20997,7 +21081,7 @@ then.2:
   %120 = add i64 %92, %93
   %121 = getelementptr i16, ptr %cols, i64 %120
   %122 = icmp ult i64 %120, %cols.len
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  call void @quern.check(i1 %122, i64 83888128, i64 %120, i64 %cols.len)
   %123 = load i16, ptr %121
   %124 = zext i16 %123 to i64
   %125 = sub i64 %Depth, 1
@@ -21030,13 +21114,13 @@ body.4:
   %135 = add i64 %134, %k.1
   %136 = getelementptr float, ptr %Values, i64 %135
   %137 = icmp ult i64 %135, %Values.1
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  call void @quern.check(i1 %137, i64 134219264, i64 %135, i64 %Values.1)
   %138 = load float, ptr %136
   %139 = mul i64 %129, %132
   %140 = add i64 %139, %k.1
   %141 = getelementptr float, ptr %x, i64 %140
   %142 = icmp ult i64 %140, %x.len
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %x.len)
   %143 = load float, ptr %141
   %144 = fmul contract float %138, %143
   %145 = fadd contract float %sum.1, %144
@@ -21048,7 +21132,7 @@ done.1:
   %148 = add i64 %92, %147
   %149 = getelementptr i16, ptr %cols, i64 %148
   %150 = icmp ult i64 %148, %cols.len
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  call void @quern.check(i1 %150, i64 83888384, i64 %148, i64 %cols.len)
   %151 = load i16, ptr %149
   %152 = zext i16 %151 to i64
   %153 = sub i64 %Depth, 1
@@ -21081,13 +21165,13 @@ body.5:
   %163 = add i64 %162, %k.2
   %164 = getelementptr float, ptr %Values, i64 %163
   %165 = icmp ult i64 %163, %Values.1
-  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  call void @quern.check(i1 %165, i64 134219264, i64 %163, i64 %Values.1)
   %166 = load float, ptr %164
   %167 = mul i64 %157, %160
   %168 = add i64 %167, %k.2
   %169 = getelementptr float, ptr %x, i64 %168
   %170 = icmp ult i64 %168, %x.len
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %x.len)
   %171 = load float, ptr %169
   %172 = fmul contract float %166, %171
   %173 = fadd contract float %sum.2, %172
@@ -21099,7 +21183,7 @@ done.2:
   %176 = add i64 %92, %175
   %177 = getelementptr i16, ptr %cols, i64 %176
   %178 = icmp ult i64 %176, %cols.len
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  call void @quern.check(i1 %178, i64 83888640, i64 %176, i64 %cols.len)
   %179 = load i16, ptr %177
   %180 = zext i16 %179 to i64
   %181 = sub i64 %Depth, 1
@@ -21132,13 +21216,13 @@ body.6:
   %191 = add i64 %190, %k.3
   %192 = getelementptr float, ptr %Values, i64 %191
   %193 = icmp ult i64 %191, %Values.1
-  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  call void @quern.check(i1 %193, i64 134219264, i64 %191, i64 %Values.1)
   %194 = load float, ptr %192
   %195 = mul i64 %185, %188
   %196 = add i64 %195, %k.3
   %197 = getelementptr float, ptr %x, i64 %196
   %198 = icmp ult i64 %196, %x.len
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %x.len)
   %199 = load float, ptr %197
   %200 = fmul contract float %194, %199
   %201 = fadd contract float %sum.3, %200
@@ -21180,8 +21264,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedVector[float32,uint32]",
-	Format: 1,
-	Stale:  quern_SharedVector_stale,
+	Format: 2,
 	IR: `
 define void @"SharedVector[float32,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -21243,7 +21326,7 @@ body:
   %23 = sdiv i64 4, 4
   %24 = getelementptr i16, ptr %Rows, i64 %22
   %25 = icmp ult i64 %22, %Rows.1
-  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  call void @quern.check(i1 %25, i64 50332928, i64 %22, i64 %Rows.1)
   %26 = load i16, ptr %24
   %27 = zext i16 %26 to i64
   %28 = sub i64 %Height, 1
@@ -21251,7 +21334,7 @@ body:
   %30 = add i64 %22, %23
   %31 = getelementptr i16, ptr %Rows, i64 %30
   %32 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %32, i64 50332928, i64 %30, i64 %Rows.1)
   %33 = load i16, ptr %31
   %34 = zext i16 %33 to i64
   %35 = sub i64 %Height, 1
@@ -21260,7 +21343,7 @@ body:
   %38 = add i64 %22, %37
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50333184, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %Height, 1
@@ -21269,7 +21352,7 @@ body:
   %46 = add i64 %22, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %Height, 1
@@ -21286,22 +21369,22 @@ body.1:
   %55 = add i64 %54, %j
   %56 = getelementptr float, ptr %y, i64 %55
   %57 = icmp ult i64 %55, %y.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %y.len)
+  call void @quern.check(i1 %57, i64 33556224, i64 %55, i64 %y.len)
   %58 = mul i64 %36, 1
   %59 = add i64 %58, %j
   %60 = getelementptr float, ptr %y, i64 %59
   %61 = icmp ult i64 %59, %y.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %y.len)
+  call void @quern.check(i1 %61, i64 33556224, i64 %59, i64 %y.len)
   %62 = mul i64 %44, 1
   %63 = add i64 %62, %j
   %64 = getelementptr float, ptr %y, i64 %63
   %65 = icmp ult i64 %63, %y.len
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %y.len)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %y.len)
   %66 = mul i64 %52, 1
   %67 = add i64 %66, %j
   %68 = getelementptr float, ptr %y, i64 %67
   %69 = icmp ult i64 %67, %y.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %y.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %y.len)
   %70 = icmp sge i64 %set, %Fresh
   br i1 %70, label %then, label %endif
 
@@ -21319,7 +21402,7 @@ endif:
   %s3 = phi float [ 0.000000e+00, %body.1 ], [ %74, %then ]
   %75 = getelementptr i32, ptr %Starts, i64 %set
   %76 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %76, i64 83887104, i64 %set, i64 %Starts.1)
   %77 = load i32, ptr %75
   %78 = add i64 %Steps, 1
   %79 = zext i32 %77 to i64
@@ -21328,7 +21411,7 @@ endif:
   %82 = add i64 %set, 1
   %83 = getelementptr i32, ptr %Starts, i64 %82
   %84 = icmp ult i64 %82, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %82, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %Steps, 1
   %87 = zext i32 %85 to i64
@@ -21351,7 +21434,7 @@ body.2:
   %93 = sdiv i64 1, 4
   %94 = getelementptr i32, ptr %cols, i64 %92
   %95 = icmp ult i64 %92, %cols.len
-  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  call void @quern.check(i1 %95, i64 83887616, i64 %92, i64 %cols.len)
   %96 = load i32, ptr %94
   %97 = zext i32 %96 to i64
   %98 = sub i64 %Depth, 1
@@ -21383,13 +21466,13 @@ body.3:
   %107 = add i64 %106, %k
   %108 = getelementptr float, ptr %Values, i64 %107
   %109 = icmp ult i64 %107, %Values.1
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  call void @quern.check(i1 %109, i64 134219264, i64 %107, i64 %Values.1)
   %110 = load float, ptr %108
   %111 = mul i64 %101, %104
   %112 = add i64 %111, %k
   %113 = getelementptr float, ptr %x, i64 %112
   %114 = icmp ult i64 %112, %x.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %x.len)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %x.len)
   %115 = load float, ptr %113
   %116 = fmul contract float %110, %115
   %117 = fadd contract float %sum, %116
@@ -21404,7 +21487,7 @@ then.2:
   %120 = add i64 %92, %93
   %121 = getelementptr i32, ptr %cols, i64 %120
   %122 = icmp ult i64 %120, %cols.len
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %cols.len)
+  call void @quern.check(i1 %122, i64 83888128, i64 %120, i64 %cols.len)
   %123 = load i32, ptr %121
   %124 = zext i32 %123 to i64
   %125 = sub i64 %Depth, 1
@@ -21437,13 +21520,13 @@ body.4:
   %135 = add i64 %134, %k.1
   %136 = getelementptr float, ptr %Values, i64 %135
   %137 = icmp ult i64 %135, %Values.1
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %Values.1)
+  call void @quern.check(i1 %137, i64 134219264, i64 %135, i64 %Values.1)
   %138 = load float, ptr %136
   %139 = mul i64 %129, %132
   %140 = add i64 %139, %k.1
   %141 = getelementptr float, ptr %x, i64 %140
   %142 = icmp ult i64 %140, %x.len
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %x.len)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %x.len)
   %143 = load float, ptr %141
   %144 = fmul contract float %138, %143
   %145 = fadd contract float %sum.1, %144
@@ -21455,7 +21538,7 @@ done.1:
   %148 = add i64 %92, %147
   %149 = getelementptr i32, ptr %cols, i64 %148
   %150 = icmp ult i64 %148, %cols.len
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %cols.len)
+  call void @quern.check(i1 %150, i64 83888384, i64 %148, i64 %cols.len)
   %151 = load i32, ptr %149
   %152 = zext i32 %151 to i64
   %153 = sub i64 %Depth, 1
@@ -21488,13 +21571,13 @@ body.5:
   %163 = add i64 %162, %k.2
   %164 = getelementptr float, ptr %Values, i64 %163
   %165 = icmp ult i64 %163, %Values.1
-  call void @quern.check(i1 %165, i64 0, i64 %163, i64 %Values.1)
+  call void @quern.check(i1 %165, i64 134219264, i64 %163, i64 %Values.1)
   %166 = load float, ptr %164
   %167 = mul i64 %157, %160
   %168 = add i64 %167, %k.2
   %169 = getelementptr float, ptr %x, i64 %168
   %170 = icmp ult i64 %168, %x.len
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %x.len)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %x.len)
   %171 = load float, ptr %169
   %172 = fmul contract float %166, %171
   %173 = fadd contract float %sum.2, %172
@@ -21506,7 +21589,7 @@ done.2:
   %176 = add i64 %92, %175
   %177 = getelementptr i32, ptr %cols, i64 %176
   %178 = icmp ult i64 %176, %cols.len
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %cols.len)
+  call void @quern.check(i1 %178, i64 83888640, i64 %176, i64 %cols.len)
   %179 = load i32, ptr %177
   %180 = zext i32 %179 to i64
   %181 = sub i64 %Depth, 1
@@ -21539,13 +21622,13 @@ body.6:
   %191 = add i64 %190, %k.3
   %192 = getelementptr float, ptr %Values, i64 %191
   %193 = icmp ult i64 %191, %Values.1
-  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %Values.1)
+  call void @quern.check(i1 %193, i64 134219264, i64 %191, i64 %Values.1)
   %194 = load float, ptr %192
   %195 = mul i64 %185, %188
   %196 = add i64 %195, %k.3
   %197 = getelementptr float, ptr %x, i64 %196
   %198 = icmp ult i64 %196, %x.len
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %x.len)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %x.len)
   %199 = load float, ptr %197
   %200 = fmul contract float %194, %199
   %201 = fadd contract float %sum.3, %200
@@ -21587,8 +21670,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedVector[float64,uint16]",
-	Format: 1,
-	Stale:  quern_SharedVector_stale,
+	Format: 2,
 	IR: `
 define void @"SharedVector[float64,uint16]"() "quern-trusted" "quern-serial" {
 entry:
@@ -21650,7 +21732,7 @@ body:
   %28 = sdiv i64 4, 4
   %29 = getelementptr i16, ptr %Rows, i64 %27
   %30 = icmp ult i64 %27, %Rows.1
-  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  call void @quern.check(i1 %30, i64 50332928, i64 %27, i64 %Rows.1)
   %31 = load i16, ptr %29
   %32 = zext i16 %31 to i64
   %33 = sub i64 %17, 1
@@ -21658,7 +21740,7 @@ body:
   %35 = add i64 %27, %28
   %36 = getelementptr i16, ptr %Rows, i64 %35
   %37 = icmp ult i64 %35, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %35, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %17, 1
@@ -21667,7 +21749,7 @@ body:
   %43 = add i64 %27, %42
   %44 = getelementptr i16, ptr %Rows, i64 %43
   %45 = icmp ult i64 %43, %Rows.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  call void @quern.check(i1 %45, i64 50333184, i64 %43, i64 %Rows.1)
   %46 = load i16, ptr %44
   %47 = zext i16 %46 to i64
   %48 = sub i64 %17, 1
@@ -21676,7 +21758,7 @@ body:
   %51 = add i64 %27, %50
   %52 = getelementptr i16, ptr %Rows, i64 %51
   %53 = icmp ult i64 %51, %Rows.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  call void @quern.check(i1 %53, i64 50333184, i64 %51, i64 %Rows.1)
   %54 = load i16, ptr %52
   %55 = zext i16 %54 to i64
   %56 = sub i64 %17, 1
@@ -21693,22 +21775,22 @@ body.1:
   %60 = add i64 %59, %j
   %61 = getelementptr double, ptr %y, i64 %60
   %62 = icmp ult i64 %60, %y.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  call void @quern.check(i1 %62, i64 33556224, i64 %60, i64 %y.len)
   %63 = mul i64 %41, 1
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %y, i64 %64
   %66 = icmp ult i64 %64, %y.len
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  call void @quern.check(i1 %66, i64 33556224, i64 %64, i64 %y.len)
   %67 = mul i64 %49, 1
   %68 = add i64 %67, %j
   %69 = getelementptr double, ptr %y, i64 %68
   %70 = icmp ult i64 %68, %y.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  call void @quern.check(i1 %70, i64 33556224, i64 %68, i64 %y.len)
   %71 = mul i64 %57, 1
   %72 = add i64 %71, %j
   %73 = getelementptr double, ptr %y, i64 %72
   %74 = icmp ult i64 %72, %y.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  call void @quern.check(i1 %74, i64 33556224, i64 %72, i64 %y.len)
   %75 = icmp sge i64 %set, %23
   br i1 %75, label %then, label %endif
 
@@ -21726,7 +21808,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
   %80 = getelementptr i32, ptr %Starts, i64 %set
   %81 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %81, i64 83887104, i64 %set, i64 %Starts.1)
   %82 = load i32, ptr %80
   %83 = add i64 %25, 1
   %84 = zext i32 %82 to i64
@@ -21735,7 +21817,7 @@ endif:
   %87 = add i64 %set, 1
   %88 = getelementptr i32, ptr %Starts, i64 %87
   %89 = icmp ult i64 %87, %Starts.1
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  call void @quern.check(i1 %89, i64 83887104, i64 %87, i64 %Starts.1)
   %90 = load i32, ptr %88
   %91 = add i64 %25, 1
   %92 = zext i32 %90 to i64
@@ -21758,7 +21840,7 @@ body.2:
   %98 = sdiv i64 1, 4
   %99 = getelementptr i16, ptr %cols, i64 %97
   %100 = icmp ult i64 %97, %cols.len
-  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  call void @quern.check(i1 %100, i64 83887616, i64 %97, i64 %cols.len)
   %101 = load i16, ptr %99
   %102 = zext i16 %101 to i64
   %103 = sub i64 %19, 1
@@ -21790,13 +21872,13 @@ body.3:
   %112 = add i64 %111, %k
   %113 = getelementptr double, ptr %Values, i64 %112
   %114 = icmp ult i64 %112, %Values.1
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %Values.1)
   %115 = load double, ptr %113
   %116 = mul i64 %106, %109
   %117 = add i64 %116, %k
   %118 = getelementptr double, ptr %x, i64 %117
   %119 = icmp ult i64 %117, %x.len
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  call void @quern.check(i1 %119, i64 134219264, i64 %117, i64 %x.len)
   %120 = load double, ptr %118
   %121 = fmul contract double %115, %120
   %122 = fadd contract double %sum, %121
@@ -21811,7 +21893,7 @@ then.2:
   %125 = add i64 %97, %98
   %126 = getelementptr i16, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i16, ptr %126
   %129 = zext i16 %128 to i64
   %130 = sub i64 %19, 1
@@ -21844,13 +21926,13 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr double, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load double, ptr %141
   %144 = mul i64 %134, %137
   %145 = add i64 %144, %k.1
   %146 = getelementptr double, ptr %x, i64 %145
   %147 = icmp ult i64 %145, %x.len
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  call void @quern.check(i1 %147, i64 134219264, i64 %145, i64 %x.len)
   %148 = load double, ptr %146
   %149 = fmul contract double %143, %148
   %150 = fadd contract double %sum.1, %149
@@ -21862,7 +21944,7 @@ done.1:
   %153 = add i64 %97, %152
   %154 = getelementptr i16, ptr %cols, i64 %153
   %155 = icmp ult i64 %153, %cols.len
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  call void @quern.check(i1 %155, i64 83888384, i64 %153, i64 %cols.len)
   %156 = load i16, ptr %154
   %157 = zext i16 %156 to i64
   %158 = sub i64 %19, 1
@@ -21895,13 +21977,13 @@ body.5:
   %168 = add i64 %167, %k.2
   %169 = getelementptr double, ptr %Values, i64 %168
   %170 = icmp ult i64 %168, %Values.1
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %Values.1)
   %171 = load double, ptr %169
   %172 = mul i64 %162, %165
   %173 = add i64 %172, %k.2
   %174 = getelementptr double, ptr %x, i64 %173
   %175 = icmp ult i64 %173, %x.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  call void @quern.check(i1 %175, i64 134219264, i64 %173, i64 %x.len)
   %176 = load double, ptr %174
   %177 = fmul contract double %171, %176
   %178 = fadd contract double %sum.2, %177
@@ -21913,7 +21995,7 @@ done.2:
   %181 = add i64 %97, %180
   %182 = getelementptr i16, ptr %cols, i64 %181
   %183 = icmp ult i64 %181, %cols.len
-  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  call void @quern.check(i1 %183, i64 83888640, i64 %181, i64 %cols.len)
   %184 = load i16, ptr %182
   %185 = zext i16 %184 to i64
   %186 = sub i64 %19, 1
@@ -21946,13 +22028,13 @@ body.6:
   %196 = add i64 %195, %k.3
   %197 = getelementptr double, ptr %Values, i64 %196
   %198 = icmp ult i64 %196, %Values.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %Values.1)
   %199 = load double, ptr %197
   %200 = mul i64 %190, %193
   %201 = add i64 %200, %k.3
   %202 = getelementptr double, ptr %x, i64 %201
   %203 = icmp ult i64 %201, %x.len
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  call void @quern.check(i1 %203, i64 134219264, i64 %201, i64 %x.len)
   %204 = load double, ptr %202
   %205 = fmul contract double %199, %204
   %206 = fadd contract double %sum.3, %205
@@ -21994,8 +22076,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedVector[float64,uint32]",
-	Format: 1,
-	Stale:  quern_SharedVector_stale,
+	Format: 2,
 	IR: `
 define void @"SharedVector[float64,uint32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -22057,7 +22138,7 @@ body:
   %28 = sdiv i64 4, 4
   %29 = getelementptr i16, ptr %Rows, i64 %27
   %30 = icmp ult i64 %27, %Rows.1
-  call void @quern.check(i1 %30, i64 0, i64 %27, i64 %Rows.1)
+  call void @quern.check(i1 %30, i64 50332928, i64 %27, i64 %Rows.1)
   %31 = load i16, ptr %29
   %32 = zext i16 %31 to i64
   %33 = sub i64 %17, 1
@@ -22065,7 +22146,7 @@ body:
   %35 = add i64 %27, %28
   %36 = getelementptr i16, ptr %Rows, i64 %35
   %37 = icmp ult i64 %35, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %35, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %17, 1
@@ -22074,7 +22155,7 @@ body:
   %43 = add i64 %27, %42
   %44 = getelementptr i16, ptr %Rows, i64 %43
   %45 = icmp ult i64 %43, %Rows.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %Rows.1)
+  call void @quern.check(i1 %45, i64 50333184, i64 %43, i64 %Rows.1)
   %46 = load i16, ptr %44
   %47 = zext i16 %46 to i64
   %48 = sub i64 %17, 1
@@ -22083,7 +22164,7 @@ body:
   %51 = add i64 %27, %50
   %52 = getelementptr i16, ptr %Rows, i64 %51
   %53 = icmp ult i64 %51, %Rows.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %Rows.1)
+  call void @quern.check(i1 %53, i64 50333184, i64 %51, i64 %Rows.1)
   %54 = load i16, ptr %52
   %55 = zext i16 %54 to i64
   %56 = sub i64 %17, 1
@@ -22100,22 +22181,22 @@ body.1:
   %60 = add i64 %59, %j
   %61 = getelementptr double, ptr %y, i64 %60
   %62 = icmp ult i64 %60, %y.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %y.len)
+  call void @quern.check(i1 %62, i64 33556224, i64 %60, i64 %y.len)
   %63 = mul i64 %41, 1
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %y, i64 %64
   %66 = icmp ult i64 %64, %y.len
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %y.len)
+  call void @quern.check(i1 %66, i64 33556224, i64 %64, i64 %y.len)
   %67 = mul i64 %49, 1
   %68 = add i64 %67, %j
   %69 = getelementptr double, ptr %y, i64 %68
   %70 = icmp ult i64 %68, %y.len
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %y.len)
+  call void @quern.check(i1 %70, i64 33556224, i64 %68, i64 %y.len)
   %71 = mul i64 %57, 1
   %72 = add i64 %71, %j
   %73 = getelementptr double, ptr %y, i64 %72
   %74 = icmp ult i64 %72, %y.len
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %y.len)
+  call void @quern.check(i1 %74, i64 33556224, i64 %72, i64 %y.len)
   %75 = icmp sge i64 %set, %23
   br i1 %75, label %then, label %endif
 
@@ -22133,7 +22214,7 @@ endif:
   %s3 = phi double [ 0.000000e+00, %body.1 ], [ %79, %then ]
   %80 = getelementptr i32, ptr %Starts, i64 %set
   %81 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %81, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %81, i64 83887104, i64 %set, i64 %Starts.1)
   %82 = load i32, ptr %80
   %83 = add i64 %25, 1
   %84 = zext i32 %82 to i64
@@ -22142,7 +22223,7 @@ endif:
   %87 = add i64 %set, 1
   %88 = getelementptr i32, ptr %Starts, i64 %87
   %89 = icmp ult i64 %87, %Starts.1
-  call void @quern.check(i1 %89, i64 0, i64 %87, i64 %Starts.1)
+  call void @quern.check(i1 %89, i64 83887104, i64 %87, i64 %Starts.1)
   %90 = load i32, ptr %88
   %91 = add i64 %25, 1
   %92 = zext i32 %90 to i64
@@ -22165,7 +22246,7 @@ body.2:
   %98 = sdiv i64 1, 4
   %99 = getelementptr i32, ptr %cols, i64 %97
   %100 = icmp ult i64 %97, %cols.len
-  call void @quern.check(i1 %100, i64 0, i64 %97, i64 %cols.len)
+  call void @quern.check(i1 %100, i64 83887616, i64 %97, i64 %cols.len)
   %101 = load i32, ptr %99
   %102 = zext i32 %101 to i64
   %103 = sub i64 %19, 1
@@ -22197,13 +22278,13 @@ body.3:
   %112 = add i64 %111, %k
   %113 = getelementptr double, ptr %Values, i64 %112
   %114 = icmp ult i64 %112, %Values.1
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %Values.1)
+  call void @quern.check(i1 %114, i64 134219264, i64 %112, i64 %Values.1)
   %115 = load double, ptr %113
   %116 = mul i64 %106, %109
   %117 = add i64 %116, %k
   %118 = getelementptr double, ptr %x, i64 %117
   %119 = icmp ult i64 %117, %x.len
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %x.len)
+  call void @quern.check(i1 %119, i64 134219264, i64 %117, i64 %x.len)
   %120 = load double, ptr %118
   %121 = fmul contract double %115, %120
   %122 = fadd contract double %sum, %121
@@ -22218,7 +22299,7 @@ then.2:
   %125 = add i64 %97, %98
   %126 = getelementptr i32, ptr %cols, i64 %125
   %127 = icmp ult i64 %125, %cols.len
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %cols.len)
+  call void @quern.check(i1 %127, i64 83888128, i64 %125, i64 %cols.len)
   %128 = load i32, ptr %126
   %129 = zext i32 %128 to i64
   %130 = sub i64 %19, 1
@@ -22251,13 +22332,13 @@ body.4:
   %140 = add i64 %139, %k.1
   %141 = getelementptr double, ptr %Values, i64 %140
   %142 = icmp ult i64 %140, %Values.1
-  call void @quern.check(i1 %142, i64 0, i64 %140, i64 %Values.1)
+  call void @quern.check(i1 %142, i64 134219264, i64 %140, i64 %Values.1)
   %143 = load double, ptr %141
   %144 = mul i64 %134, %137
   %145 = add i64 %144, %k.1
   %146 = getelementptr double, ptr %x, i64 %145
   %147 = icmp ult i64 %145, %x.len
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %x.len)
+  call void @quern.check(i1 %147, i64 134219264, i64 %145, i64 %x.len)
   %148 = load double, ptr %146
   %149 = fmul contract double %143, %148
   %150 = fadd contract double %sum.1, %149
@@ -22269,7 +22350,7 @@ done.1:
   %153 = add i64 %97, %152
   %154 = getelementptr i32, ptr %cols, i64 %153
   %155 = icmp ult i64 %153, %cols.len
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %cols.len)
+  call void @quern.check(i1 %155, i64 83888384, i64 %153, i64 %cols.len)
   %156 = load i32, ptr %154
   %157 = zext i32 %156 to i64
   %158 = sub i64 %19, 1
@@ -22302,13 +22383,13 @@ body.5:
   %168 = add i64 %167, %k.2
   %169 = getelementptr double, ptr %Values, i64 %168
   %170 = icmp ult i64 %168, %Values.1
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %Values.1)
+  call void @quern.check(i1 %170, i64 134219264, i64 %168, i64 %Values.1)
   %171 = load double, ptr %169
   %172 = mul i64 %162, %165
   %173 = add i64 %172, %k.2
   %174 = getelementptr double, ptr %x, i64 %173
   %175 = icmp ult i64 %173, %x.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %x.len)
+  call void @quern.check(i1 %175, i64 134219264, i64 %173, i64 %x.len)
   %176 = load double, ptr %174
   %177 = fmul contract double %171, %176
   %178 = fadd contract double %sum.2, %177
@@ -22320,7 +22401,7 @@ done.2:
   %181 = add i64 %97, %180
   %182 = getelementptr i32, ptr %cols, i64 %181
   %183 = icmp ult i64 %181, %cols.len
-  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %cols.len)
+  call void @quern.check(i1 %183, i64 83888640, i64 %181, i64 %cols.len)
   %184 = load i32, ptr %182
   %185 = zext i32 %184 to i64
   %186 = sub i64 %19, 1
@@ -22353,13 +22434,13 @@ body.6:
   %196 = add i64 %195, %k.3
   %197 = getelementptr double, ptr %Values, i64 %196
   %198 = icmp ult i64 %196, %Values.1
-  call void @quern.check(i1 %198, i64 0, i64 %196, i64 %Values.1)
+  call void @quern.check(i1 %198, i64 134219264, i64 %196, i64 %Values.1)
   %199 = load double, ptr %197
   %200 = mul i64 %190, %193
   %201 = add i64 %200, %k.3
   %202 = getelementptr double, ptr %x, i64 %201
   %203 = icmp ult i64 %201, %x.len
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %x.len)
+  call void @quern.check(i1 %203, i64 134219264, i64 %201, i64 %x.len)
   %204 = load double, ptr %202
   %205 = fmul contract double %199, %204
   %206 = fadd contract double %sum.3, %205
@@ -22401,36 +22482,47 @@ done.6:
 `,
 }}
 
-func quern_SharedVector_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"sharedVector":  0xfff04b18a1c9da3f,
-			"Index":         0xe0153b58a1fde9e4,
-			"Form":          0x960a7e9fccc35131,
-			"Shared":        0x06948f90796f2587,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"Rows":  0x1e608ebfdef090d8,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SharedVector_source[T Float, I Index]() twin.Source {
+	quern_SharedVector_types[T, I]()
+	return twin.Source{
+		Directive: "//quern:kernel SharedVector serial",
+		Functions: []twin.Function{
+			quern_pair_sharedVector[T, I](),
+			quern_pair_Shared(),
+			quern_pair_sumPieces[T, T, T, I](),
+			quern_pair_Pieces_rowsOf[T](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[T, T, T, I](),
+			quern_pair_within[uint32](),
+			quern_pair_within[I](),
+			quern_pair_addTerm[T, T, T](),
+			quern_pair_TermSize[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[float32]", Pointer: (*Pieces[float32])(nil), Fingerprint: 0x78eb92d3fa1230da},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Pieces[float64]", Pointer: (*Pieces[float64])(nil), Fingerprint: 0xce27d814e362150d},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+// Calling quern_SharedVector_types fails to compile if a constraint comes to allow more types.
+func quern_SharedVector_types[T interface{ float32 | float64 }, I interface{ uint16 | uint32 }]() {}
+
+type quern_NarrowSums_args struct {
+	w        *Pieces[int8]
+	cols     []uint16
+	b        []uint8
+	c        []int32
+	declined bool
 }
 
 var quern_NarrowSums = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.NarrowSums",
-	Format: 1,
-	Stale:  quern_NarrowSums_stale,
+	Format: 2,
 	IR: `
 define void @NarrowSums() "quern-trusted" "quern-serial" {
 entry:
@@ -22492,7 +22584,7 @@ body:
   %23 = sdiv i64 4, 4
   %24 = getelementptr i16, ptr %Rows, i64 %22
   %25 = icmp ult i64 %22, %Rows.1
-  call void @quern.check(i1 %25, i64 0, i64 %22, i64 %Rows.1)
+  call void @quern.check(i1 %25, i64 50332928, i64 %22, i64 %Rows.1)
   %26 = load i16, ptr %24
   %27 = zext i16 %26 to i64
   %28 = sub i64 %Height, 1
@@ -22500,7 +22592,7 @@ body:
   %30 = add i64 %22, %23
   %31 = getelementptr i16, ptr %Rows, i64 %30
   %32 = icmp ult i64 %30, %Rows.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %Rows.1)
+  call void @quern.check(i1 %32, i64 50332928, i64 %30, i64 %Rows.1)
   %33 = load i16, ptr %31
   %34 = zext i16 %33 to i64
   %35 = sub i64 %Height, 1
@@ -22509,7 +22601,7 @@ body:
   %38 = add i64 %22, %37
   %39 = getelementptr i16, ptr %Rows, i64 %38
   %40 = icmp ult i64 %38, %Rows.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %Rows.1)
+  call void @quern.check(i1 %40, i64 50333184, i64 %38, i64 %Rows.1)
   %41 = load i16, ptr %39
   %42 = zext i16 %41 to i64
   %43 = sub i64 %Height, 1
@@ -22518,7 +22610,7 @@ body:
   %46 = add i64 %22, %45
   %47 = getelementptr i16, ptr %Rows, i64 %46
   %48 = icmp ult i64 %46, %Rows.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %Rows.1)
+  call void @quern.check(i1 %48, i64 50333184, i64 %46, i64 %Rows.1)
   %49 = load i16, ptr %47
   %50 = zext i16 %49 to i64
   %51 = sub i64 %Height, 1
@@ -22535,22 +22627,22 @@ body.1:
   %55 = add i64 %54, %j
   %56 = getelementptr i32, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.len
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.len)
+  call void @quern.check(i1 %57, i64 33556224, i64 %55, i64 %c.len)
   %58 = mul i64 %36, 4
   %59 = add i64 %58, %j
   %60 = getelementptr i32, ptr %c, i64 %59
   %61 = icmp ult i64 %59, %c.len
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %c.len)
+  call void @quern.check(i1 %61, i64 33556224, i64 %59, i64 %c.len)
   %62 = mul i64 %44, 4
   %63 = add i64 %62, %j
   %64 = getelementptr i32, ptr %c, i64 %63
   %65 = icmp ult i64 %63, %c.len
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %c.len)
+  call void @quern.check(i1 %65, i64 33556224, i64 %63, i64 %c.len)
   %66 = mul i64 %52, 4
   %67 = add i64 %66, %j
   %68 = getelementptr i32, ptr %c, i64 %67
   %69 = icmp ult i64 %67, %c.len
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %c.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %67, i64 %c.len)
   %70 = icmp sge i64 %set, %Fresh
   br i1 %70, label %then, label %endif
 
@@ -22568,7 +22660,7 @@ endif:
   %s3 = phi i32 [ 0, %body.1 ], [ %74, %then ]
   %75 = getelementptr i32, ptr %Starts, i64 %set
   %76 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %76, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %76, i64 83887104, i64 %set, i64 %Starts.1)
   %77 = load i32, ptr %75
   %78 = add i64 %Steps, 1
   %79 = zext i32 %77 to i64
@@ -22577,7 +22669,7 @@ endif:
   %82 = add i64 %set, 1
   %83 = getelementptr i32, ptr %Starts, i64 %82
   %84 = icmp ult i64 %82, %Starts.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %Starts.1)
+  call void @quern.check(i1 %84, i64 83887104, i64 %82, i64 %Starts.1)
   %85 = load i32, ptr %83
   %86 = add i64 %Steps, 1
   %87 = zext i32 %85 to i64
@@ -22600,7 +22692,7 @@ body.2:
   %93 = sdiv i64 4, 4
   %94 = getelementptr i16, ptr %cols, i64 %92
   %95 = icmp ult i64 %92, %cols.len
-  call void @quern.check(i1 %95, i64 0, i64 %92, i64 %cols.len)
+  call void @quern.check(i1 %95, i64 83887616, i64 %92, i64 %cols.len)
   %96 = load i16, ptr %94
   %97 = zext i16 %96 to i64
   %98 = sub i64 %Depth, 1
@@ -22632,14 +22724,14 @@ body.3:
   %107 = add i64 %106, %k
   %108 = getelementptr i8, ptr %Values, i64 %107
   %109 = icmp ult i64 %107, %Values.1
-  call void @quern.check(i1 %109, i64 0, i64 %107, i64 %Values.1)
+  call void @quern.check(i1 %109, i64 117442048, i64 %107, i64 %Values.1)
   %110 = load i8, ptr %108
   %111 = sext i8 %110 to i32
   %112 = mul i64 %101, %104
   %113 = add i64 %112, %k
   %114 = getelementptr i8, ptr %b, i64 %113
   %115 = icmp ult i64 %113, %b.len
-  call void @quern.check(i1 %115, i64 0, i64 %113, i64 %b.len)
+  call void @quern.check(i1 %115, i64 117442048, i64 %113, i64 %b.len)
   %116 = load i8, ptr %114
   %117 = zext i8 %116 to i32
   %118 = mul i32 %111, %117
@@ -22655,7 +22747,7 @@ then.2:
   %122 = add i64 %92, %93
   %123 = getelementptr i16, ptr %cols, i64 %122
   %124 = icmp ult i64 %122, %cols.len
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %cols.len)
+  call void @quern.check(i1 %124, i64 83888128, i64 %122, i64 %cols.len)
   %125 = load i16, ptr %123
   %126 = zext i16 %125 to i64
   %127 = sub i64 %Depth, 1
@@ -22688,14 +22780,14 @@ body.4:
   %137 = add i64 %136, %k.1
   %138 = getelementptr i8, ptr %Values, i64 %137
   %139 = icmp ult i64 %137, %Values.1
-  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %Values.1)
+  call void @quern.check(i1 %139, i64 117442048, i64 %137, i64 %Values.1)
   %140 = load i8, ptr %138
   %141 = sext i8 %140 to i32
   %142 = mul i64 %131, %134
   %143 = add i64 %142, %k.1
   %144 = getelementptr i8, ptr %b, i64 %143
   %145 = icmp ult i64 %143, %b.len
-  call void @quern.check(i1 %145, i64 0, i64 %143, i64 %b.len)
+  call void @quern.check(i1 %145, i64 117442048, i64 %143, i64 %b.len)
   %146 = load i8, ptr %144
   %147 = zext i8 %146 to i32
   %148 = mul i32 %141, %147
@@ -22708,7 +22800,7 @@ done.1:
   %152 = add i64 %92, %151
   %153 = getelementptr i16, ptr %cols, i64 %152
   %154 = icmp ult i64 %152, %cols.len
-  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %cols.len)
+  call void @quern.check(i1 %154, i64 83888384, i64 %152, i64 %cols.len)
   %155 = load i16, ptr %153
   %156 = zext i16 %155 to i64
   %157 = sub i64 %Depth, 1
@@ -22741,14 +22833,14 @@ body.5:
   %167 = add i64 %166, %k.2
   %168 = getelementptr i8, ptr %Values, i64 %167
   %169 = icmp ult i64 %167, %Values.1
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %Values.1)
+  call void @quern.check(i1 %169, i64 117442048, i64 %167, i64 %Values.1)
   %170 = load i8, ptr %168
   %171 = sext i8 %170 to i32
   %172 = mul i64 %161, %164
   %173 = add i64 %172, %k.2
   %174 = getelementptr i8, ptr %b, i64 %173
   %175 = icmp ult i64 %173, %b.len
-  call void @quern.check(i1 %175, i64 0, i64 %173, i64 %b.len)
+  call void @quern.check(i1 %175, i64 117442048, i64 %173, i64 %b.len)
   %176 = load i8, ptr %174
   %177 = zext i8 %176 to i32
   %178 = mul i32 %171, %177
@@ -22761,7 +22853,7 @@ done.2:
   %182 = add i64 %92, %181
   %183 = getelementptr i16, ptr %cols, i64 %182
   %184 = icmp ult i64 %182, %cols.len
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %cols.len)
+  call void @quern.check(i1 %184, i64 83888640, i64 %182, i64 %cols.len)
   %185 = load i16, ptr %183
   %186 = zext i16 %185 to i64
   %187 = sub i64 %Depth, 1
@@ -22794,14 +22886,14 @@ body.6:
   %197 = add i64 %196, %k.3
   %198 = getelementptr i8, ptr %Values, i64 %197
   %199 = icmp ult i64 %197, %Values.1
-  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %Values.1)
+  call void @quern.check(i1 %199, i64 117442048, i64 %197, i64 %Values.1)
   %200 = load i8, ptr %198
   %201 = sext i8 %200 to i32
   %202 = mul i64 %191, %194
   %203 = add i64 %202, %k.3
   %204 = getelementptr i8, ptr %b, i64 %203
   %205 = icmp ult i64 %203, %b.len
-  call void @quern.check(i1 %205, i64 0, i64 %203, i64 %b.len)
+  call void @quern.check(i1 %205, i64 117442048, i64 %203, i64 %b.len)
   %206 = load i8, ptr %204
   %207 = zext i8 %206 to i32
   %208 = mul i32 %201, %207
@@ -22844,37 +22936,40 @@ done.6:
 `,
 }
 
-func quern_NarrowSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"narrowSums":    0x45b2cdaf0c053954,
-			"NarrowWidth":   0xdcf28cd1d0d1b3da,
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"sumPieces":     0xe38fa89794bd6ade,
-			"Index":         0xe0153b58a1fde9e4,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Float": 0x3359b6f8eb99d4a5,
-			"Rows":  0x1e608ebfdef090d8,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_NarrowSums_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel NarrowSums serial",
+		Functions: []twin.Function{
+			quern_pair_narrowSums(),
+			quern_pair_Apart(),
+			quern_pair_sumPieces[int8, uint8, int32, uint16](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_addSet[int8, uint8, int32, uint16](),
+			quern_pair_within[uint32](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+		},
+		Opened: []string{"layer.Form", "layer.Pieces", "layer.Rows"},
+	}
+}
+
+type quern_CopyRows_args[T Float | Byte] struct {
+	m    int
+	n    int
+	from Rows[T]
+	to   Rows[T]
 }
 
 var quern_CopyRows = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.CopyRows[float32]",
-	Format: 1,
-	Stale:  quern_CopyRows_stale,
+	Format: 2,
 	IR: `
 define void @"CopyRows[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -22918,9 +23013,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr float, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load float, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store float %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -22935,8 +23030,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.CopyRows[float64]",
-	Format: 1,
-	Stale:  quern_CopyRows_stale,
+	Format: 2,
 	IR: `
 define void @"CopyRows[float64]"() "quern-trusted" "quern-serial" {
 entry:
@@ -22980,9 +23074,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr double, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load double, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store double %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -22997,8 +23091,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.CopyRows[uint8]",
-	Format: 1,
-	Stale:  quern_CopyRows_stale,
+	Format: 2,
 	IR: `
 define void @"CopyRows[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -23042,9 +23135,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr i8, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load i8, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store i8 %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -23059,8 +23152,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.CopyRows[int8]",
-	Format: 1,
-	Stale:  quern_CopyRows_stale,
+	Format: 2,
 	IR: `
 define void @"CopyRows[int8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -23104,9 +23196,9 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr i8, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load i8, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store i8 %17, ptr %11
   %18 = add i64 %j, 1
   br label %loop.1
@@ -23121,23 +23213,42 @@ done.1:
 `,
 }}
 
-func quern_CopyRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"copyRows": 0x57ef9d043ebc3331,
-		}),
-	)
+func quern_CopyRows_source[T Float | Byte]() twin.Source {
+	quern_CopyRows_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel CopyRows serial",
+		Functions: []twin.Function{
+			quern_pair_copyRows[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"layer.Rows"},
+	}
+}
+
+// Calling quern_CopyRows_types fails to compile if a constraint comes to allow more types.
+func quern_CopyRows_types[T interface {
+	float32 | float64 | uint8 | int8
+}]() {}
+
+type quern_ApartResults_args[C Result] struct {
+	w        *Pieces[int8]
+	cols     []uint16
+	n        int
+	b        Rows[uint8]
+	channels []Channel
+	f        *Finishing
+	c        Rows[C]
+	declined bool
 }
 
 var quern_ApartResults = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.ApartResults[int32]",
-	Format: 1,
-	Stale:  quern_ApartResults_stale,
+	Format: 2,
 	IR: `
 define void @"ApartResults[int32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -23229,7 +23340,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -23237,7 +23348,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -23246,7 +23357,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -23255,7 +23366,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -23270,16 +23381,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -23298,7 +23409,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -23307,7 +23418,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -23330,7 +23441,7 @@ body.2:
   %110 = sdiv i64 4, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -23362,14 +23473,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -23385,7 +23496,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -23418,14 +23529,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -23438,7 +23549,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -23471,14 +23582,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -23491,7 +23602,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -23524,14 +23635,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -23650,7 +23761,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i32, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i32 %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -23756,7 +23867,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i32, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i32 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -23858,7 +23969,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i32, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i32 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -23960,7 +24071,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i32, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i32 %389, ptr %392
   br label %endif.33
 
@@ -23978,8 +24089,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartResults[float32]",
-	Format: 1,
-	Stale:  quern_ApartResults_stale,
+	Format: 2,
 	IR: `
 define void @"ApartResults[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -24071,7 +24181,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -24079,7 +24189,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -24088,7 +24198,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -24097,7 +24207,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -24112,16 +24222,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -24140,7 +24250,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -24149,7 +24259,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -24172,7 +24282,7 @@ body.2:
   %110 = sdiv i64 4, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -24204,14 +24314,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -24227,7 +24337,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -24260,14 +24370,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -24280,7 +24390,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -24313,14 +24423,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -24333,7 +24443,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -24366,14 +24476,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -24492,7 +24602,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr float, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store float %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -24598,7 +24708,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr float, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store float %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -24700,7 +24810,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr float, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store float %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -24802,7 +24912,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr float, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store float %389, ptr %392
   br label %endif.33
 
@@ -24820,8 +24930,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ApartResults[uint8]",
-	Format: 1,
-	Stale:  quern_ApartResults_stale,
+	Format: 2,
 	IR: `
 define void @"ApartResults[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -24913,7 +25022,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -24921,7 +25030,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -24930,7 +25039,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -24939,7 +25048,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -24954,16 +25063,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -24982,7 +25091,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -24991,7 +25100,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -25014,7 +25123,7 @@ body.2:
   %110 = sdiv i64 4, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -25046,14 +25155,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -25069,7 +25178,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -25102,14 +25211,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -25122,7 +25231,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -25155,14 +25264,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -25175,7 +25284,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -25208,14 +25317,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -25334,7 +25443,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i8, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i8 %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -25440,7 +25549,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i8, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i8 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -25542,7 +25651,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i8, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i8 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -25644,7 +25753,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i8, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i8 %389, ptr %392
   br label %endif.33
 
@@ -25662,61 +25771,64 @@ done.6:
 `,
 }}
 
-func quern_ApartResults_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"apartResults":    0xa6e7579c18bdad35,
-			"Finishing":       0xeca29d8d6882861e,
-			"finishPieces":    0xf08411eb1c38dbe8,
-			"Channel":         0xb1e3d87898a1f62f,
-			"Finishing.start": 0x9acab3bae31dab4d,
-			"finishChannel":   0xd4596144fbfdb755,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result":             0xfca70f53ac602fa4,
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"Index":         0xe0153b58a1fde9e4,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_ApartResults_source[C Result]() twin.Source {
+	quern_ApartResults_types[C]()
+	return twin.Source{
+		Directive: "//quern:kernel ApartResults serial",
+		Functions: []twin.Function{
+			quern_pair_apartResults[C](),
+			quern_pair_Apart(),
+			quern_pair_finishPieces[C](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_Finishing_start(),
+			quern_pair_addSet[int8, uint8, int32, uint16](),
+			quern_pair_within[uint32](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+			quern_pair_finishChannel[C](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Finishing", Pointer: (*Finishing)(nil), Fingerprint: 0x8352a91b21fc3bd7},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Finishing", "layer.Form", "layer.Output", "layer.Pieces", "layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_ApartResults_types fails to compile if a constraint comes to allow more types.
+func quern_ApartResults_types[C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_SharedResults_args[C Result] struct {
+	w        *Pieces[int8]
+	cols     []uint16
+	n        int
+	b        Rows[uint8]
+	channels []Channel
+	f        *Finishing
+	c        Rows[C]
+	declined bool
 }
 
 var quern_SharedResults = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SharedResults[int32]",
-	Format: 1,
-	Stale:  quern_SharedResults_stale,
+	Format: 2,
 	IR: `
 define void @"SharedResults[int32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -25808,7 +25920,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -25816,7 +25928,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -25825,7 +25937,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -25834,7 +25946,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -25849,16 +25961,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -25877,7 +25989,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -25886,7 +25998,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -25909,7 +26021,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -25941,14 +26053,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -25964,7 +26076,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -25997,14 +26109,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -26017,7 +26129,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -26050,14 +26162,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -26070,7 +26182,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -26103,14 +26215,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -26229,7 +26341,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i32, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i32 %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -26335,7 +26447,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i32, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i32 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -26437,7 +26549,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i32, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i32 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -26539,7 +26651,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i32, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i32 %389, ptr %392
   br label %endif.33
 
@@ -26557,8 +26669,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedResults[float32]",
-	Format: 1,
-	Stale:  quern_SharedResults_stale,
+	Format: 2,
 	IR: `
 define void @"SharedResults[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -26650,7 +26761,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -26658,7 +26769,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -26667,7 +26778,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -26676,7 +26787,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -26691,16 +26802,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -26719,7 +26830,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -26728,7 +26839,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -26751,7 +26862,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -26783,14 +26894,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -26806,7 +26917,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -26839,14 +26950,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -26859,7 +26970,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -26892,14 +27003,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -26912,7 +27023,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -26945,14 +27056,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -27071,7 +27182,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr float, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store float %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -27177,7 +27288,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr float, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store float %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -27279,7 +27390,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr float, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store float %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -27381,7 +27492,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr float, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store float %389, ptr %392
   br label %endif.33
 
@@ -27399,8 +27510,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SharedResults[uint8]",
-	Format: 1,
-	Stale:  quern_SharedResults_stale,
+	Format: 2,
 	IR: `
 define void @"SharedResults[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -27492,7 +27602,7 @@ body:
   %37 = sdiv i64 4, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -27500,7 +27610,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -27509,7 +27619,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -27518,7 +27628,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -27533,16 +27643,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -27561,7 +27671,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -27570,7 +27680,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -27593,7 +27703,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -27625,14 +27735,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -27648,7 +27758,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -27681,14 +27791,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -27701,7 +27811,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -27734,14 +27844,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -27754,7 +27864,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -27787,14 +27897,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -27913,7 +28023,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i8, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i8 %265, ptr %268
   %270 = icmp sgt i64 4, 1
   br i1 %270, label %then.12, label %endif.33
@@ -28019,7 +28129,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i8, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i8 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -28121,7 +28231,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i8, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i8 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -28223,7 +28333,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i8, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i8 %389, ptr %392
   br label %endif.33
 
@@ -28241,61 +28351,64 @@ done.6:
 `,
 }}
 
-func quern_SharedResults_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"sharedResults":   0xeafbc52756f26586,
-			"Finishing":       0xeca29d8d6882861e,
-			"finishPieces":    0xf08411eb1c38dbe8,
-			"Channel":         0xb1e3d87898a1f62f,
-			"Finishing.start": 0x9acab3bae31dab4d,
-			"finishChannel":   0xd4596144fbfdb755,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result":             0xfca70f53ac602fa4,
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"Form":          0x960a7e9fccc35131,
-			"Shared":        0x06948f90796f2587,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"Index":         0xe0153b58a1fde9e4,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SharedResults_source[C Result]() twin.Source {
+	quern_SharedResults_types[C]()
+	return twin.Source{
+		Directive: "//quern:kernel SharedResults serial",
+		Functions: []twin.Function{
+			quern_pair_sharedResults[C](),
+			quern_pair_Shared(),
+			quern_pair_finishPieces[C](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_Finishing_start(),
+			quern_pair_addSet[int8, uint8, int32, uint16](),
+			quern_pair_within[uint32](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+			quern_pair_finishChannel[C](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Finishing", Pointer: (*Finishing)(nil), Fingerprint: 0x8352a91b21fc3bd7},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Finishing", "layer.Form", "layer.Output", "layer.Pieces", "layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_SharedResults_types fails to compile if a constraint comes to allow more types.
+func quern_SharedResults_types[C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_SingleResults_args[C Result] struct {
+	w        *Pieces[int8]
+	cols     []uint16
+	n        int
+	b        Rows[uint8]
+	channels []Channel
+	f        *Finishing
+	c        Rows[C]
+	declined bool
 }
 
 var quern_SingleResults = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.SingleResults[int32]",
-	Format: 1,
-	Stale:  quern_SingleResults_stale,
+	Format: 2,
 	IR: `
 define void @"SingleResults[int32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -28387,7 +28500,7 @@ body:
   %37 = sdiv i64 1, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -28395,7 +28508,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -28404,7 +28517,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -28413,7 +28526,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -28428,16 +28541,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -28456,7 +28569,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -28465,7 +28578,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -28488,7 +28601,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -28520,14 +28633,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -28543,7 +28656,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -28576,14 +28689,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -28596,7 +28709,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -28629,14 +28742,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -28649,7 +28762,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -28682,14 +28795,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -28808,7 +28921,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i32, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i32 %265, ptr %268
   %270 = icmp sgt i64 1, 1
   br i1 %270, label %then.12, label %endif.33
@@ -28914,7 +29027,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i32, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i32 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -29016,7 +29129,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i32, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i32 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -29118,7 +29231,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i32, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i32 %389, ptr %392
   br label %endif.33
 
@@ -29136,8 +29249,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleResults[float32]",
-	Format: 1,
-	Stale:  quern_SingleResults_stale,
+	Format: 2,
 	IR: `
 define void @"SingleResults[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -29229,7 +29341,7 @@ body:
   %37 = sdiv i64 1, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -29237,7 +29349,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -29246,7 +29358,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -29255,7 +29367,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -29270,16 +29382,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -29298,7 +29410,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -29307,7 +29419,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -29330,7 +29442,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -29362,14 +29474,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -29385,7 +29497,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -29418,14 +29530,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -29438,7 +29550,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -29471,14 +29583,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -29491,7 +29603,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -29524,14 +29636,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -29650,7 +29762,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr float, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store float %265, ptr %268
   %270 = icmp sgt i64 1, 1
   br i1 %270, label %then.12, label %endif.33
@@ -29756,7 +29868,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr float, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store float %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -29858,7 +29970,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr float, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store float %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -29960,7 +30072,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr float, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store float %389, ptr %392
   br label %endif.33
 
@@ -29978,8 +30090,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.SingleResults[uint8]",
-	Format: 1,
-	Stale:  quern_SingleResults_stale,
+	Format: 2,
 	IR: `
 define void @"SingleResults[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -30071,7 +30182,7 @@ body:
   %37 = sdiv i64 1, 4
   %38 = getelementptr i16, ptr %Rows, i64 %36
   %39 = icmp ult i64 %36, %Rows.1
-  call void @quern.check(i1 %39, i64 0, i64 %36, i64 %Rows.1)
+  call void @quern.check(i1 %39, i64 50332928, i64 %36, i64 %Rows.1)
   %40 = load i16, ptr %38
   %41 = zext i16 %40 to i64
   %42 = sub i64 %Height, 1
@@ -30079,7 +30190,7 @@ body:
   %44 = add i64 %36, %37
   %45 = getelementptr i16, ptr %Rows, i64 %44
   %46 = icmp ult i64 %44, %Rows.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %Rows.1)
+  call void @quern.check(i1 %46, i64 50332928, i64 %44, i64 %Rows.1)
   %47 = load i16, ptr %45
   %48 = zext i16 %47 to i64
   %49 = sub i64 %Height, 1
@@ -30088,7 +30199,7 @@ body:
   %52 = add i64 %36, %51
   %53 = getelementptr i16, ptr %Rows, i64 %52
   %54 = icmp ult i64 %52, %Rows.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %Rows.1)
+  call void @quern.check(i1 %54, i64 50333184, i64 %52, i64 %Rows.1)
   %55 = load i16, ptr %53
   %56 = zext i16 %55 to i64
   %57 = sub i64 %Height, 1
@@ -30097,7 +30208,7 @@ body:
   %60 = add i64 %36, %59
   %61 = getelementptr i16, ptr %Rows, i64 %60
   %62 = icmp ult i64 %60, %Rows.1
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %Rows.1)
+  call void @quern.check(i1 %62, i64 50333184, i64 %60, i64 %Rows.1)
   %63 = load i16, ptr %61
   %64 = zext i16 %63 to i64
   %65 = sub i64 %Height, 1
@@ -30112,16 +30223,16 @@ loop.1:
 body.1:
   %68 = getelementptr [3 x i32], ptr %channels, i64 %43
   %69 = icmp ult i64 %43, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %43, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %43, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %50
   %71 = icmp ult i64 %50, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %50, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %50, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %58
   %73 = icmp ult i64 %58, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %58, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %58, i64 %channels.len)
   %74 = getelementptr [3 x i32], ptr %channels, i64 %66
   %75 = icmp ult i64 %66, %channels.len
-  call void @quern.check(i1 %75, i64 0, i64 %66, i64 %channels.len)
+  call void @quern.check(i1 %75, i64 33556224, i64 %66, i64 %channels.len)
   %76 = sub i32 0, %Zero
   %77 = getelementptr inbounds i8, ptr %68, i64 8
   %78 = load i32, ptr %77, !quern.invariant !{}
@@ -30140,7 +30251,7 @@ body.1:
   %91 = mul i32 %88, %90
   %92 = getelementptr i32, ptr %Starts, i64 %set
   %93 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %93, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %93, i64 100664320, i64 %set, i64 %Starts.1)
   %94 = load i32, ptr %92
   %95 = add i64 %Steps, 1
   %96 = zext i32 %94 to i64
@@ -30149,7 +30260,7 @@ body.1:
   %99 = add i64 %set, 1
   %100 = getelementptr i32, ptr %Starts, i64 %99
   %101 = icmp ult i64 %99, %Starts.1
-  call void @quern.check(i1 %101, i64 0, i64 %99, i64 %Starts.1)
+  call void @quern.check(i1 %101, i64 100664320, i64 %99, i64 %Starts.1)
   %102 = load i32, ptr %100
   %103 = add i64 %Steps, 1
   %104 = zext i32 %102 to i64
@@ -30172,7 +30283,7 @@ body.2:
   %110 = sdiv i64 1, 4
   %111 = getelementptr i16, ptr %cols, i64 %109
   %112 = icmp ult i64 %109, %cols.len
-  call void @quern.check(i1 %112, i64 0, i64 %109, i64 %cols.len)
+  call void @quern.check(i1 %112, i64 100664832, i64 %109, i64 %cols.len)
   %113 = load i16, ptr %111
   %114 = zext i16 %113 to i64
   %115 = sub i64 %Depth, 1
@@ -30204,14 +30315,14 @@ body.3:
   %124 = add i64 %123, %k
   %125 = getelementptr i8, ptr %Values, i64 %124
   %126 = icmp ult i64 %124, %Values.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %Values.1)
+  call void @quern.check(i1 %126, i64 134219264, i64 %124, i64 %Values.1)
   %127 = load i8, ptr %125
   %128 = sext i8 %127 to i32
   %129 = mul i64 %118, %121
   %130 = add i64 %129, %k
   %131 = getelementptr i8, ptr %b, i64 %130
   %132 = icmp ult i64 %130, %b.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %b.1)
+  call void @quern.check(i1 %132, i64 134219264, i64 %130, i64 %b.1)
   %133 = load i8, ptr %131
   %134 = zext i8 %133 to i32
   %135 = mul i32 %128, %134
@@ -30227,7 +30338,7 @@ then.1:
   %139 = add i64 %109, %110
   %140 = getelementptr i16, ptr %cols, i64 %139
   %141 = icmp ult i64 %139, %cols.len
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %cols.len)
+  call void @quern.check(i1 %141, i64 100665344, i64 %139, i64 %cols.len)
   %142 = load i16, ptr %140
   %143 = zext i16 %142 to i64
   %144 = sub i64 %Depth, 1
@@ -30260,14 +30371,14 @@ body.4:
   %154 = add i64 %153, %k.1
   %155 = getelementptr i8, ptr %Values, i64 %154
   %156 = icmp ult i64 %154, %Values.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %Values.1)
+  call void @quern.check(i1 %156, i64 134219264, i64 %154, i64 %Values.1)
   %157 = load i8, ptr %155
   %158 = sext i8 %157 to i32
   %159 = mul i64 %148, %151
   %160 = add i64 %159, %k.1
   %161 = getelementptr i8, ptr %b, i64 %160
   %162 = icmp ult i64 %160, %b.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %b.1)
+  call void @quern.check(i1 %162, i64 134219264, i64 %160, i64 %b.1)
   %163 = load i8, ptr %161
   %164 = zext i8 %163 to i32
   %165 = mul i32 %158, %164
@@ -30280,7 +30391,7 @@ done.1:
   %169 = add i64 %109, %168
   %170 = getelementptr i16, ptr %cols, i64 %169
   %171 = icmp ult i64 %169, %cols.len
-  call void @quern.check(i1 %171, i64 0, i64 %169, i64 %cols.len)
+  call void @quern.check(i1 %171, i64 100665600, i64 %169, i64 %cols.len)
   %172 = load i16, ptr %170
   %173 = zext i16 %172 to i64
   %174 = sub i64 %Depth, 1
@@ -30313,14 +30424,14 @@ body.5:
   %184 = add i64 %183, %k.2
   %185 = getelementptr i8, ptr %Values, i64 %184
   %186 = icmp ult i64 %184, %Values.1
-  call void @quern.check(i1 %186, i64 0, i64 %184, i64 %Values.1)
+  call void @quern.check(i1 %186, i64 134219264, i64 %184, i64 %Values.1)
   %187 = load i8, ptr %185
   %188 = sext i8 %187 to i32
   %189 = mul i64 %178, %181
   %190 = add i64 %189, %k.2
   %191 = getelementptr i8, ptr %b, i64 %190
   %192 = icmp ult i64 %190, %b.1
-  call void @quern.check(i1 %192, i64 0, i64 %190, i64 %b.1)
+  call void @quern.check(i1 %192, i64 134219264, i64 %190, i64 %b.1)
   %193 = load i8, ptr %191
   %194 = zext i8 %193 to i32
   %195 = mul i32 %188, %194
@@ -30333,7 +30444,7 @@ done.2:
   %199 = add i64 %109, %198
   %200 = getelementptr i16, ptr %cols, i64 %199
   %201 = icmp ult i64 %199, %cols.len
-  call void @quern.check(i1 %201, i64 0, i64 %199, i64 %cols.len)
+  call void @quern.check(i1 %201, i64 100665856, i64 %199, i64 %cols.len)
   %202 = load i16, ptr %200
   %203 = zext i16 %202 to i64
   %204 = sub i64 %Depth, 1
@@ -30366,14 +30477,14 @@ body.6:
   %214 = add i64 %213, %k.3
   %215 = getelementptr i8, ptr %Values, i64 %214
   %216 = icmp ult i64 %214, %Values.1
-  call void @quern.check(i1 %216, i64 0, i64 %214, i64 %Values.1)
+  call void @quern.check(i1 %216, i64 134219264, i64 %214, i64 %Values.1)
   %217 = load i8, ptr %215
   %218 = sext i8 %217 to i32
   %219 = mul i64 %208, %211
   %220 = add i64 %219, %k.3
   %221 = getelementptr i8, ptr %b, i64 %220
   %222 = icmp ult i64 %220, %b.1
-  call void @quern.check(i1 %222, i64 0, i64 %220, i64 %b.1)
+  call void @quern.check(i1 %222, i64 134219264, i64 %220, i64 %b.1)
   %223 = load i8, ptr %221
   %224 = zext i8 %223 to i32
   %225 = mul i32 %218, %224
@@ -30492,7 +30603,7 @@ return.7:
   %267 = add i64 %266, %j
   %268 = getelementptr i8, ptr %c, i64 %267
   %269 = icmp ult i64 %267, %c.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %c.1)
+  call void @quern.check(i1 %269, i64 33556736, i64 %267, i64 %c.1)
   store i8 %265, ptr %268
   %270 = icmp sgt i64 1, 1
   br i1 %270, label %then.12, label %endif.33
@@ -30598,7 +30709,7 @@ return.11:
   %309 = add i64 %308, %j
   %310 = getelementptr i8, ptr %c, i64 %309
   %311 = icmp ult i64 %309, %c.1
-  call void @quern.check(i1 %311, i64 0, i64 %309, i64 %c.1)
+  call void @quern.check(i1 %311, i64 33556992, i64 %309, i64 %c.1)
   store i8 %307, ptr %310
   %312 = load float, ptr %72, !quern.invariant !{}
   %313 = getelementptr inbounds i8, ptr %72, i64 4
@@ -30700,7 +30811,7 @@ return.15:
   %350 = add i64 %349, %j
   %351 = getelementptr i8, ptr %c, i64 %350
   %352 = icmp ult i64 %350, %c.1
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %c.1)
+  call void @quern.check(i1 %352, i64 33557248, i64 %350, i64 %c.1)
   store i8 %348, ptr %351
   %353 = load float, ptr %74, !quern.invariant !{}
   %354 = getelementptr inbounds i8, ptr %74, i64 4
@@ -30802,7 +30913,7 @@ return.19:
   %391 = add i64 %390, %j
   %392 = getelementptr i8, ptr %c, i64 %391
   %393 = icmp ult i64 %391, %c.1
-  call void @quern.check(i1 %393, i64 0, i64 %391, i64 %c.1)
+  call void @quern.check(i1 %393, i64 33557504, i64 %391, i64 %c.1)
   store i8 %389, ptr %392
   br label %endif.33
 
@@ -30820,61 +30931,63 @@ done.6:
 `,
 }}
 
-func quern_SingleResults_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"singleResults":   0x97ba3c7acfe6e549,
-			"Finishing":       0xeca29d8d6882861e,
-			"finishPieces":    0xf08411eb1c38dbe8,
-			"Channel":         0xb1e3d87898a1f62f,
-			"Finishing.start": 0x9acab3bae31dab4d,
-			"finishChannel":   0xd4596144fbfdb755,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result":             0xfca70f53ac602fa4,
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"Form":          0x960a7e9fccc35131,
-			"Single":        0xb44773038527a5c8,
-			"Pieces":        0x05bbc49e245de65a,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"within":        0x77f94b00205ec08e,
-			"Index":         0xe0153b58a1fde9e4,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_SingleResults_source[C Result]() twin.Source {
+	quern_SingleResults_types[C]()
+	return twin.Source{
+		Directive: "//quern:kernel SingleResults serial",
+		Functions: []twin.Function{
+			quern_pair_singleResults[C](),
+			quern_pair_Single(),
+			quern_pair_finishPieces[C](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_Finishing_start(),
+			quern_pair_addSet[int8, uint8, int32, uint16](),
+			quern_pair_within[uint32](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+			quern_pair_finishChannel[C](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Finishing", Pointer: (*Finishing)(nil), Fingerprint: 0x8352a91b21fc3bd7},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Finishing", "layer.Form", "layer.Output", "layer.Pieces", "layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_SingleResults_types fails to compile if a constraint comes to allow more types.
+func quern_SingleResults_types[C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_VectorResults_args[C Result] struct {
+	w        *Pieces[int8]
+	cols     []uint16
+	b        []uint8
+	channels []Channel
+	f        *Finishing
+	c        Rows[C]
+	declined bool
 }
 
 var quern_VectorResults = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.VectorResults[int32]",
-	Format: 1,
-	Stale:  quern_VectorResults_stale,
+	Format: 2,
 	IR: `
 define void @"VectorResults[int32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -30962,7 +31075,7 @@ body:
   %35 = sdiv i64 4, 4
   %36 = getelementptr i16, ptr %Rows, i64 %34
   %37 = icmp ult i64 %34, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %34, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %Height, 1
@@ -30970,7 +31083,7 @@ body:
   %42 = add i64 %34, %35
   %43 = getelementptr i16, ptr %Rows, i64 %42
   %44 = icmp ult i64 %42, %Rows.1
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  call void @quern.check(i1 %44, i64 50332928, i64 %42, i64 %Rows.1)
   %45 = load i16, ptr %43
   %46 = zext i16 %45 to i64
   %47 = sub i64 %Height, 1
@@ -30979,7 +31092,7 @@ body:
   %50 = add i64 %34, %49
   %51 = getelementptr i16, ptr %Rows, i64 %50
   %52 = icmp ult i64 %50, %Rows.1
-  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  call void @quern.check(i1 %52, i64 50333184, i64 %50, i64 %Rows.1)
   %53 = load i16, ptr %51
   %54 = zext i16 %53 to i64
   %55 = sub i64 %Height, 1
@@ -30988,7 +31101,7 @@ body:
   %58 = add i64 %34, %57
   %59 = getelementptr i16, ptr %Rows, i64 %58
   %60 = icmp ult i64 %58, %Rows.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  call void @quern.check(i1 %60, i64 50333184, i64 %58, i64 %Rows.1)
   %61 = load i16, ptr %59
   %62 = zext i16 %61 to i64
   %63 = sub i64 %Height, 1
@@ -31003,16 +31116,16 @@ loop.1:
 body.1:
   %66 = getelementptr [3 x i32], ptr %channels, i64 %41
   %67 = icmp ult i64 %41, %channels.len
-  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  call void @quern.check(i1 %67, i64 33556224, i64 %41, i64 %channels.len)
   %68 = getelementptr [3 x i32], ptr %channels, i64 %48
   %69 = icmp ult i64 %48, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %48, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %56
   %71 = icmp ult i64 %56, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %56, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %64
   %73 = icmp ult i64 %64, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %64, i64 %channels.len)
   %74 = sub i32 0, %Zero
   %75 = getelementptr inbounds i8, ptr %66, i64 8
   %76 = load i32, ptr %75, !quern.invariant !{}
@@ -31031,7 +31144,7 @@ body.1:
   %89 = mul i32 %86, %88
   %90 = getelementptr i32, ptr %Starts, i64 %set
   %91 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %91, i64 100664320, i64 %set, i64 %Starts.1)
   %92 = load i32, ptr %90
   %93 = add i64 %Steps, 1
   %94 = zext i32 %92 to i64
@@ -31040,7 +31153,7 @@ body.1:
   %97 = add i64 %set, 1
   %98 = getelementptr i32, ptr %Starts, i64 %97
   %99 = icmp ult i64 %97, %Starts.1
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  call void @quern.check(i1 %99, i64 100664320, i64 %97, i64 %Starts.1)
   %100 = load i32, ptr %98
   %101 = add i64 %Steps, 1
   %102 = zext i32 %100 to i64
@@ -31063,7 +31176,7 @@ body.2:
   %108 = sdiv i64 4, 4
   %109 = getelementptr i16, ptr %cols, i64 %107
   %110 = icmp ult i64 %107, %cols.len
-  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  call void @quern.check(i1 %110, i64 100664832, i64 %107, i64 %cols.len)
   %111 = load i16, ptr %109
   %112 = zext i16 %111 to i64
   %113 = sub i64 %Depth, 1
@@ -31095,14 +31208,14 @@ body.3:
   %122 = add i64 %121, %k
   %123 = getelementptr i8, ptr %Values, i64 %122
   %124 = icmp ult i64 %122, %Values.1
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  call void @quern.check(i1 %124, i64 134219264, i64 %122, i64 %Values.1)
   %125 = load i8, ptr %123
   %126 = sext i8 %125 to i32
   %127 = mul i64 %116, %119
   %128 = add i64 %127, %k
   %129 = getelementptr i8, ptr %b, i64 %128
   %130 = icmp ult i64 %128, %b.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  call void @quern.check(i1 %130, i64 134219264, i64 %128, i64 %b.len)
   %131 = load i8, ptr %129
   %132 = zext i8 %131 to i32
   %133 = mul i32 %126, %132
@@ -31118,7 +31231,7 @@ then.1:
   %137 = add i64 %107, %108
   %138 = getelementptr i16, ptr %cols, i64 %137
   %139 = icmp ult i64 %137, %cols.len
-  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  call void @quern.check(i1 %139, i64 100665344, i64 %137, i64 %cols.len)
   %140 = load i16, ptr %138
   %141 = zext i16 %140 to i64
   %142 = sub i64 %Depth, 1
@@ -31151,14 +31264,14 @@ body.4:
   %152 = add i64 %151, %k.1
   %153 = getelementptr i8, ptr %Values, i64 %152
   %154 = icmp ult i64 %152, %Values.1
-  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  call void @quern.check(i1 %154, i64 134219264, i64 %152, i64 %Values.1)
   %155 = load i8, ptr %153
   %156 = sext i8 %155 to i32
   %157 = mul i64 %146, %149
   %158 = add i64 %157, %k.1
   %159 = getelementptr i8, ptr %b, i64 %158
   %160 = icmp ult i64 %158, %b.len
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  call void @quern.check(i1 %160, i64 134219264, i64 %158, i64 %b.len)
   %161 = load i8, ptr %159
   %162 = zext i8 %161 to i32
   %163 = mul i32 %156, %162
@@ -31171,7 +31284,7 @@ done.1:
   %167 = add i64 %107, %166
   %168 = getelementptr i16, ptr %cols, i64 %167
   %169 = icmp ult i64 %167, %cols.len
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  call void @quern.check(i1 %169, i64 100665600, i64 %167, i64 %cols.len)
   %170 = load i16, ptr %168
   %171 = zext i16 %170 to i64
   %172 = sub i64 %Depth, 1
@@ -31204,14 +31317,14 @@ body.5:
   %182 = add i64 %181, %k.2
   %183 = getelementptr i8, ptr %Values, i64 %182
   %184 = icmp ult i64 %182, %Values.1
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  call void @quern.check(i1 %184, i64 134219264, i64 %182, i64 %Values.1)
   %185 = load i8, ptr %183
   %186 = sext i8 %185 to i32
   %187 = mul i64 %176, %179
   %188 = add i64 %187, %k.2
   %189 = getelementptr i8, ptr %b, i64 %188
   %190 = icmp ult i64 %188, %b.len
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  call void @quern.check(i1 %190, i64 134219264, i64 %188, i64 %b.len)
   %191 = load i8, ptr %189
   %192 = zext i8 %191 to i32
   %193 = mul i32 %186, %192
@@ -31224,7 +31337,7 @@ done.2:
   %197 = add i64 %107, %196
   %198 = getelementptr i16, ptr %cols, i64 %197
   %199 = icmp ult i64 %197, %cols.len
-  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  call void @quern.check(i1 %199, i64 100665856, i64 %197, i64 %cols.len)
   %200 = load i16, ptr %198
   %201 = zext i16 %200 to i64
   %202 = sub i64 %Depth, 1
@@ -31257,14 +31370,14 @@ body.6:
   %212 = add i64 %211, %k.3
   %213 = getelementptr i8, ptr %Values, i64 %212
   %214 = icmp ult i64 %212, %Values.1
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  call void @quern.check(i1 %214, i64 134219264, i64 %212, i64 %Values.1)
   %215 = load i8, ptr %213
   %216 = sext i8 %215 to i32
   %217 = mul i64 %206, %209
   %218 = add i64 %217, %k.3
   %219 = getelementptr i8, ptr %b, i64 %218
   %220 = icmp ult i64 %218, %b.len
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  call void @quern.check(i1 %220, i64 134219264, i64 %218, i64 %b.len)
   %221 = load i8, ptr %219
   %222 = zext i8 %221 to i32
   %223 = mul i32 %216, %222
@@ -31383,7 +31496,7 @@ return.7:
   %265 = add i64 %264, %j
   %266 = getelementptr i32, ptr %c, i64 %265
   %267 = icmp ult i64 %265, %c.1
-  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  call void @quern.check(i1 %267, i64 33556736, i64 %265, i64 %c.1)
   store i32 %263, ptr %266
   %268 = icmp sgt i64 4, 1
   br i1 %268, label %then.12, label %endif.33
@@ -31489,7 +31602,7 @@ return.11:
   %307 = add i64 %306, %j
   %308 = getelementptr i32, ptr %c, i64 %307
   %309 = icmp ult i64 %307, %c.1
-  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  call void @quern.check(i1 %309, i64 33556992, i64 %307, i64 %c.1)
   store i32 %305, ptr %308
   %310 = load float, ptr %70, !quern.invariant !{}
   %311 = getelementptr inbounds i8, ptr %70, i64 4
@@ -31591,7 +31704,7 @@ return.15:
   %348 = add i64 %347, %j
   %349 = getelementptr i32, ptr %c, i64 %348
   %350 = icmp ult i64 %348, %c.1
-  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  call void @quern.check(i1 %350, i64 33557248, i64 %348, i64 %c.1)
   store i32 %346, ptr %349
   %351 = load float, ptr %72, !quern.invariant !{}
   %352 = getelementptr inbounds i8, ptr %72, i64 4
@@ -31693,7 +31806,7 @@ return.19:
   %389 = add i64 %388, %j
   %390 = getelementptr i32, ptr %c, i64 %389
   %391 = icmp ult i64 %389, %c.1
-  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  call void @quern.check(i1 %391, i64 33557504, i64 %389, i64 %c.1)
   store i32 %387, ptr %390
   br label %endif.33
 
@@ -31711,8 +31824,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.VectorResults[float32]",
-	Format: 1,
-	Stale:  quern_VectorResults_stale,
+	Format: 2,
 	IR: `
 define void @"VectorResults[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -31800,7 +31912,7 @@ body:
   %35 = sdiv i64 4, 4
   %36 = getelementptr i16, ptr %Rows, i64 %34
   %37 = icmp ult i64 %34, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %34, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %Height, 1
@@ -31808,7 +31920,7 @@ body:
   %42 = add i64 %34, %35
   %43 = getelementptr i16, ptr %Rows, i64 %42
   %44 = icmp ult i64 %42, %Rows.1
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  call void @quern.check(i1 %44, i64 50332928, i64 %42, i64 %Rows.1)
   %45 = load i16, ptr %43
   %46 = zext i16 %45 to i64
   %47 = sub i64 %Height, 1
@@ -31817,7 +31929,7 @@ body:
   %50 = add i64 %34, %49
   %51 = getelementptr i16, ptr %Rows, i64 %50
   %52 = icmp ult i64 %50, %Rows.1
-  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  call void @quern.check(i1 %52, i64 50333184, i64 %50, i64 %Rows.1)
   %53 = load i16, ptr %51
   %54 = zext i16 %53 to i64
   %55 = sub i64 %Height, 1
@@ -31826,7 +31938,7 @@ body:
   %58 = add i64 %34, %57
   %59 = getelementptr i16, ptr %Rows, i64 %58
   %60 = icmp ult i64 %58, %Rows.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  call void @quern.check(i1 %60, i64 50333184, i64 %58, i64 %Rows.1)
   %61 = load i16, ptr %59
   %62 = zext i16 %61 to i64
   %63 = sub i64 %Height, 1
@@ -31841,16 +31953,16 @@ loop.1:
 body.1:
   %66 = getelementptr [3 x i32], ptr %channels, i64 %41
   %67 = icmp ult i64 %41, %channels.len
-  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  call void @quern.check(i1 %67, i64 33556224, i64 %41, i64 %channels.len)
   %68 = getelementptr [3 x i32], ptr %channels, i64 %48
   %69 = icmp ult i64 %48, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %48, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %56
   %71 = icmp ult i64 %56, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %56, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %64
   %73 = icmp ult i64 %64, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %64, i64 %channels.len)
   %74 = sub i32 0, %Zero
   %75 = getelementptr inbounds i8, ptr %66, i64 8
   %76 = load i32, ptr %75, !quern.invariant !{}
@@ -31869,7 +31981,7 @@ body.1:
   %89 = mul i32 %86, %88
   %90 = getelementptr i32, ptr %Starts, i64 %set
   %91 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %91, i64 100664320, i64 %set, i64 %Starts.1)
   %92 = load i32, ptr %90
   %93 = add i64 %Steps, 1
   %94 = zext i32 %92 to i64
@@ -31878,7 +31990,7 @@ body.1:
   %97 = add i64 %set, 1
   %98 = getelementptr i32, ptr %Starts, i64 %97
   %99 = icmp ult i64 %97, %Starts.1
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  call void @quern.check(i1 %99, i64 100664320, i64 %97, i64 %Starts.1)
   %100 = load i32, ptr %98
   %101 = add i64 %Steps, 1
   %102 = zext i32 %100 to i64
@@ -31901,7 +32013,7 @@ body.2:
   %108 = sdiv i64 4, 4
   %109 = getelementptr i16, ptr %cols, i64 %107
   %110 = icmp ult i64 %107, %cols.len
-  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  call void @quern.check(i1 %110, i64 100664832, i64 %107, i64 %cols.len)
   %111 = load i16, ptr %109
   %112 = zext i16 %111 to i64
   %113 = sub i64 %Depth, 1
@@ -31933,14 +32045,14 @@ body.3:
   %122 = add i64 %121, %k
   %123 = getelementptr i8, ptr %Values, i64 %122
   %124 = icmp ult i64 %122, %Values.1
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  call void @quern.check(i1 %124, i64 134219264, i64 %122, i64 %Values.1)
   %125 = load i8, ptr %123
   %126 = sext i8 %125 to i32
   %127 = mul i64 %116, %119
   %128 = add i64 %127, %k
   %129 = getelementptr i8, ptr %b, i64 %128
   %130 = icmp ult i64 %128, %b.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  call void @quern.check(i1 %130, i64 134219264, i64 %128, i64 %b.len)
   %131 = load i8, ptr %129
   %132 = zext i8 %131 to i32
   %133 = mul i32 %126, %132
@@ -31956,7 +32068,7 @@ then.1:
   %137 = add i64 %107, %108
   %138 = getelementptr i16, ptr %cols, i64 %137
   %139 = icmp ult i64 %137, %cols.len
-  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  call void @quern.check(i1 %139, i64 100665344, i64 %137, i64 %cols.len)
   %140 = load i16, ptr %138
   %141 = zext i16 %140 to i64
   %142 = sub i64 %Depth, 1
@@ -31989,14 +32101,14 @@ body.4:
   %152 = add i64 %151, %k.1
   %153 = getelementptr i8, ptr %Values, i64 %152
   %154 = icmp ult i64 %152, %Values.1
-  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  call void @quern.check(i1 %154, i64 134219264, i64 %152, i64 %Values.1)
   %155 = load i8, ptr %153
   %156 = sext i8 %155 to i32
   %157 = mul i64 %146, %149
   %158 = add i64 %157, %k.1
   %159 = getelementptr i8, ptr %b, i64 %158
   %160 = icmp ult i64 %158, %b.len
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  call void @quern.check(i1 %160, i64 134219264, i64 %158, i64 %b.len)
   %161 = load i8, ptr %159
   %162 = zext i8 %161 to i32
   %163 = mul i32 %156, %162
@@ -32009,7 +32121,7 @@ done.1:
   %167 = add i64 %107, %166
   %168 = getelementptr i16, ptr %cols, i64 %167
   %169 = icmp ult i64 %167, %cols.len
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  call void @quern.check(i1 %169, i64 100665600, i64 %167, i64 %cols.len)
   %170 = load i16, ptr %168
   %171 = zext i16 %170 to i64
   %172 = sub i64 %Depth, 1
@@ -32042,14 +32154,14 @@ body.5:
   %182 = add i64 %181, %k.2
   %183 = getelementptr i8, ptr %Values, i64 %182
   %184 = icmp ult i64 %182, %Values.1
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  call void @quern.check(i1 %184, i64 134219264, i64 %182, i64 %Values.1)
   %185 = load i8, ptr %183
   %186 = sext i8 %185 to i32
   %187 = mul i64 %176, %179
   %188 = add i64 %187, %k.2
   %189 = getelementptr i8, ptr %b, i64 %188
   %190 = icmp ult i64 %188, %b.len
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  call void @quern.check(i1 %190, i64 134219264, i64 %188, i64 %b.len)
   %191 = load i8, ptr %189
   %192 = zext i8 %191 to i32
   %193 = mul i32 %186, %192
@@ -32062,7 +32174,7 @@ done.2:
   %197 = add i64 %107, %196
   %198 = getelementptr i16, ptr %cols, i64 %197
   %199 = icmp ult i64 %197, %cols.len
-  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  call void @quern.check(i1 %199, i64 100665856, i64 %197, i64 %cols.len)
   %200 = load i16, ptr %198
   %201 = zext i16 %200 to i64
   %202 = sub i64 %Depth, 1
@@ -32095,14 +32207,14 @@ body.6:
   %212 = add i64 %211, %k.3
   %213 = getelementptr i8, ptr %Values, i64 %212
   %214 = icmp ult i64 %212, %Values.1
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  call void @quern.check(i1 %214, i64 134219264, i64 %212, i64 %Values.1)
   %215 = load i8, ptr %213
   %216 = sext i8 %215 to i32
   %217 = mul i64 %206, %209
   %218 = add i64 %217, %k.3
   %219 = getelementptr i8, ptr %b, i64 %218
   %220 = icmp ult i64 %218, %b.len
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  call void @quern.check(i1 %220, i64 134219264, i64 %218, i64 %b.len)
   %221 = load i8, ptr %219
   %222 = zext i8 %221 to i32
   %223 = mul i32 %216, %222
@@ -32221,7 +32333,7 @@ return.7:
   %265 = add i64 %264, %j
   %266 = getelementptr float, ptr %c, i64 %265
   %267 = icmp ult i64 %265, %c.1
-  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  call void @quern.check(i1 %267, i64 33556736, i64 %265, i64 %c.1)
   store float %263, ptr %266
   %268 = icmp sgt i64 4, 1
   br i1 %268, label %then.12, label %endif.33
@@ -32327,7 +32439,7 @@ return.11:
   %307 = add i64 %306, %j
   %308 = getelementptr float, ptr %c, i64 %307
   %309 = icmp ult i64 %307, %c.1
-  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  call void @quern.check(i1 %309, i64 33556992, i64 %307, i64 %c.1)
   store float %305, ptr %308
   %310 = load float, ptr %70, !quern.invariant !{}
   %311 = getelementptr inbounds i8, ptr %70, i64 4
@@ -32429,7 +32541,7 @@ return.15:
   %348 = add i64 %347, %j
   %349 = getelementptr float, ptr %c, i64 %348
   %350 = icmp ult i64 %348, %c.1
-  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  call void @quern.check(i1 %350, i64 33557248, i64 %348, i64 %c.1)
   store float %346, ptr %349
   %351 = load float, ptr %72, !quern.invariant !{}
   %352 = getelementptr inbounds i8, ptr %72, i64 4
@@ -32531,7 +32643,7 @@ return.19:
   %389 = add i64 %388, %j
   %390 = getelementptr float, ptr %c, i64 %389
   %391 = icmp ult i64 %389, %c.1
-  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  call void @quern.check(i1 %391, i64 33557504, i64 %389, i64 %c.1)
   store float %387, ptr %390
   br label %endif.33
 
@@ -32549,8 +32661,7 @@ done.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.VectorResults[uint8]",
-	Format: 1,
-	Stale:  quern_VectorResults_stale,
+	Format: 2,
 	IR: `
 define void @"VectorResults[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -32638,7 +32749,7 @@ body:
   %35 = sdiv i64 4, 4
   %36 = getelementptr i16, ptr %Rows, i64 %34
   %37 = icmp ult i64 %34, %Rows.1
-  call void @quern.check(i1 %37, i64 0, i64 %34, i64 %Rows.1)
+  call void @quern.check(i1 %37, i64 50332928, i64 %34, i64 %Rows.1)
   %38 = load i16, ptr %36
   %39 = zext i16 %38 to i64
   %40 = sub i64 %Height, 1
@@ -32646,7 +32757,7 @@ body:
   %42 = add i64 %34, %35
   %43 = getelementptr i16, ptr %Rows, i64 %42
   %44 = icmp ult i64 %42, %Rows.1
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %Rows.1)
+  call void @quern.check(i1 %44, i64 50332928, i64 %42, i64 %Rows.1)
   %45 = load i16, ptr %43
   %46 = zext i16 %45 to i64
   %47 = sub i64 %Height, 1
@@ -32655,7 +32766,7 @@ body:
   %50 = add i64 %34, %49
   %51 = getelementptr i16, ptr %Rows, i64 %50
   %52 = icmp ult i64 %50, %Rows.1
-  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %Rows.1)
+  call void @quern.check(i1 %52, i64 50333184, i64 %50, i64 %Rows.1)
   %53 = load i16, ptr %51
   %54 = zext i16 %53 to i64
   %55 = sub i64 %Height, 1
@@ -32664,7 +32775,7 @@ body:
   %58 = add i64 %34, %57
   %59 = getelementptr i16, ptr %Rows, i64 %58
   %60 = icmp ult i64 %58, %Rows.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %Rows.1)
+  call void @quern.check(i1 %60, i64 50333184, i64 %58, i64 %Rows.1)
   %61 = load i16, ptr %59
   %62 = zext i16 %61 to i64
   %63 = sub i64 %Height, 1
@@ -32679,16 +32790,16 @@ loop.1:
 body.1:
   %66 = getelementptr [3 x i32], ptr %channels, i64 %41
   %67 = icmp ult i64 %41, %channels.len
-  call void @quern.check(i1 %67, i64 0, i64 %41, i64 %channels.len)
+  call void @quern.check(i1 %67, i64 33556224, i64 %41, i64 %channels.len)
   %68 = getelementptr [3 x i32], ptr %channels, i64 %48
   %69 = icmp ult i64 %48, %channels.len
-  call void @quern.check(i1 %69, i64 0, i64 %48, i64 %channels.len)
+  call void @quern.check(i1 %69, i64 33556224, i64 %48, i64 %channels.len)
   %70 = getelementptr [3 x i32], ptr %channels, i64 %56
   %71 = icmp ult i64 %56, %channels.len
-  call void @quern.check(i1 %71, i64 0, i64 %56, i64 %channels.len)
+  call void @quern.check(i1 %71, i64 33556224, i64 %56, i64 %channels.len)
   %72 = getelementptr [3 x i32], ptr %channels, i64 %64
   %73 = icmp ult i64 %64, %channels.len
-  call void @quern.check(i1 %73, i64 0, i64 %64, i64 %channels.len)
+  call void @quern.check(i1 %73, i64 33556224, i64 %64, i64 %channels.len)
   %74 = sub i32 0, %Zero
   %75 = getelementptr inbounds i8, ptr %66, i64 8
   %76 = load i32, ptr %75, !quern.invariant !{}
@@ -32707,7 +32818,7 @@ body.1:
   %89 = mul i32 %86, %88
   %90 = getelementptr i32, ptr %Starts, i64 %set
   %91 = icmp ult i64 %set, %Starts.1
-  call void @quern.check(i1 %91, i64 0, i64 %set, i64 %Starts.1)
+  call void @quern.check(i1 %91, i64 100664320, i64 %set, i64 %Starts.1)
   %92 = load i32, ptr %90
   %93 = add i64 %Steps, 1
   %94 = zext i32 %92 to i64
@@ -32716,7 +32827,7 @@ body.1:
   %97 = add i64 %set, 1
   %98 = getelementptr i32, ptr %Starts, i64 %97
   %99 = icmp ult i64 %97, %Starts.1
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %Starts.1)
+  call void @quern.check(i1 %99, i64 100664320, i64 %97, i64 %Starts.1)
   %100 = load i32, ptr %98
   %101 = add i64 %Steps, 1
   %102 = zext i32 %100 to i64
@@ -32739,7 +32850,7 @@ body.2:
   %108 = sdiv i64 4, 4
   %109 = getelementptr i16, ptr %cols, i64 %107
   %110 = icmp ult i64 %107, %cols.len
-  call void @quern.check(i1 %110, i64 0, i64 %107, i64 %cols.len)
+  call void @quern.check(i1 %110, i64 100664832, i64 %107, i64 %cols.len)
   %111 = load i16, ptr %109
   %112 = zext i16 %111 to i64
   %113 = sub i64 %Depth, 1
@@ -32771,14 +32882,14 @@ body.3:
   %122 = add i64 %121, %k
   %123 = getelementptr i8, ptr %Values, i64 %122
   %124 = icmp ult i64 %122, %Values.1
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %Values.1)
+  call void @quern.check(i1 %124, i64 134219264, i64 %122, i64 %Values.1)
   %125 = load i8, ptr %123
   %126 = sext i8 %125 to i32
   %127 = mul i64 %116, %119
   %128 = add i64 %127, %k
   %129 = getelementptr i8, ptr %b, i64 %128
   %130 = icmp ult i64 %128, %b.len
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %b.len)
+  call void @quern.check(i1 %130, i64 134219264, i64 %128, i64 %b.len)
   %131 = load i8, ptr %129
   %132 = zext i8 %131 to i32
   %133 = mul i32 %126, %132
@@ -32794,7 +32905,7 @@ then.1:
   %137 = add i64 %107, %108
   %138 = getelementptr i16, ptr %cols, i64 %137
   %139 = icmp ult i64 %137, %cols.len
-  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %cols.len)
+  call void @quern.check(i1 %139, i64 100665344, i64 %137, i64 %cols.len)
   %140 = load i16, ptr %138
   %141 = zext i16 %140 to i64
   %142 = sub i64 %Depth, 1
@@ -32827,14 +32938,14 @@ body.4:
   %152 = add i64 %151, %k.1
   %153 = getelementptr i8, ptr %Values, i64 %152
   %154 = icmp ult i64 %152, %Values.1
-  call void @quern.check(i1 %154, i64 0, i64 %152, i64 %Values.1)
+  call void @quern.check(i1 %154, i64 134219264, i64 %152, i64 %Values.1)
   %155 = load i8, ptr %153
   %156 = sext i8 %155 to i32
   %157 = mul i64 %146, %149
   %158 = add i64 %157, %k.1
   %159 = getelementptr i8, ptr %b, i64 %158
   %160 = icmp ult i64 %158, %b.len
-  call void @quern.check(i1 %160, i64 0, i64 %158, i64 %b.len)
+  call void @quern.check(i1 %160, i64 134219264, i64 %158, i64 %b.len)
   %161 = load i8, ptr %159
   %162 = zext i8 %161 to i32
   %163 = mul i32 %156, %162
@@ -32847,7 +32958,7 @@ done.1:
   %167 = add i64 %107, %166
   %168 = getelementptr i16, ptr %cols, i64 %167
   %169 = icmp ult i64 %167, %cols.len
-  call void @quern.check(i1 %169, i64 0, i64 %167, i64 %cols.len)
+  call void @quern.check(i1 %169, i64 100665600, i64 %167, i64 %cols.len)
   %170 = load i16, ptr %168
   %171 = zext i16 %170 to i64
   %172 = sub i64 %Depth, 1
@@ -32880,14 +32991,14 @@ body.5:
   %182 = add i64 %181, %k.2
   %183 = getelementptr i8, ptr %Values, i64 %182
   %184 = icmp ult i64 %182, %Values.1
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %Values.1)
+  call void @quern.check(i1 %184, i64 134219264, i64 %182, i64 %Values.1)
   %185 = load i8, ptr %183
   %186 = sext i8 %185 to i32
   %187 = mul i64 %176, %179
   %188 = add i64 %187, %k.2
   %189 = getelementptr i8, ptr %b, i64 %188
   %190 = icmp ult i64 %188, %b.len
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %b.len)
+  call void @quern.check(i1 %190, i64 134219264, i64 %188, i64 %b.len)
   %191 = load i8, ptr %189
   %192 = zext i8 %191 to i32
   %193 = mul i32 %186, %192
@@ -32900,7 +33011,7 @@ done.2:
   %197 = add i64 %107, %196
   %198 = getelementptr i16, ptr %cols, i64 %197
   %199 = icmp ult i64 %197, %cols.len
-  call void @quern.check(i1 %199, i64 0, i64 %197, i64 %cols.len)
+  call void @quern.check(i1 %199, i64 100665856, i64 %197, i64 %cols.len)
   %200 = load i16, ptr %198
   %201 = zext i16 %200 to i64
   %202 = sub i64 %Depth, 1
@@ -32933,14 +33044,14 @@ body.6:
   %212 = add i64 %211, %k.3
   %213 = getelementptr i8, ptr %Values, i64 %212
   %214 = icmp ult i64 %212, %Values.1
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %Values.1)
+  call void @quern.check(i1 %214, i64 134219264, i64 %212, i64 %Values.1)
   %215 = load i8, ptr %213
   %216 = sext i8 %215 to i32
   %217 = mul i64 %206, %209
   %218 = add i64 %217, %k.3
   %219 = getelementptr i8, ptr %b, i64 %218
   %220 = icmp ult i64 %218, %b.len
-  call void @quern.check(i1 %220, i64 0, i64 %218, i64 %b.len)
+  call void @quern.check(i1 %220, i64 134219264, i64 %218, i64 %b.len)
   %221 = load i8, ptr %219
   %222 = zext i8 %221 to i32
   %223 = mul i32 %216, %222
@@ -33059,7 +33170,7 @@ return.7:
   %265 = add i64 %264, %j
   %266 = getelementptr i8, ptr %c, i64 %265
   %267 = icmp ult i64 %265, %c.1
-  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %c.1)
+  call void @quern.check(i1 %267, i64 33556736, i64 %265, i64 %c.1)
   store i8 %263, ptr %266
   %268 = icmp sgt i64 4, 1
   br i1 %268, label %then.12, label %endif.33
@@ -33165,7 +33276,7 @@ return.11:
   %307 = add i64 %306, %j
   %308 = getelementptr i8, ptr %c, i64 %307
   %309 = icmp ult i64 %307, %c.1
-  call void @quern.check(i1 %309, i64 0, i64 %307, i64 %c.1)
+  call void @quern.check(i1 %309, i64 33556992, i64 %307, i64 %c.1)
   store i8 %305, ptr %308
   %310 = load float, ptr %70, !quern.invariant !{}
   %311 = getelementptr inbounds i8, ptr %70, i64 4
@@ -33267,7 +33378,7 @@ return.15:
   %348 = add i64 %347, %j
   %349 = getelementptr i8, ptr %c, i64 %348
   %350 = icmp ult i64 %348, %c.1
-  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %c.1)
+  call void @quern.check(i1 %350, i64 33557248, i64 %348, i64 %c.1)
   store i8 %346, ptr %349
   %351 = load float, ptr %72, !quern.invariant !{}
   %352 = getelementptr inbounds i8, ptr %72, i64 4
@@ -33369,7 +33480,7 @@ return.19:
   %389 = add i64 %388, %j
   %390 = getelementptr i8, ptr %c, i64 %389
   %391 = icmp ult i64 %389, %c.1
-  call void @quern.check(i1 %391, i64 0, i64 %389, i64 %c.1)
+  call void @quern.check(i1 %391, i64 33557504, i64 %389, i64 %c.1)
   store i8 %387, ptr %390
   br label %endif.33
 
@@ -33387,62 +33498,62 @@ done.6:
 `,
 }}
 
-func quern_VectorResults_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"vectorResults":   0x73449413e4e14670,
-			"Finishing":       0xeca29d8d6882861e,
-			"finishPieces":    0xf08411eb1c38dbe8,
-			"Channel":         0xb1e3d87898a1f62f,
-			"Finishing.start": 0x9acab3bae31dab4d,
-			"finishChannel":   0xd4596144fbfdb755,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result":             0xfca70f53ac602fa4,
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"NarrowWidth":   0xdcf28cd1d0d1b3da,
-			"Form":          0x960a7e9fccc35131,
-			"Apart":         0x37b74e4d47d9a010,
-			"Lanes":         0xb3aabdf5b12f910c,
-			"Pieces":        0x05bbc49e245de65a,
-			"Pieces.rowsOf": 0xe7f36fd91c5d7b20,
-			"within":        0x77f94b00205ec08e,
-			"Index":         0xe0153b58a1fde9e4,
-			"addSet":        0x3a19cb0298441f6a,
-			"addTerm":       0xb2423cae307fe746,
-			"TermSize":      0x603728486b6746ba,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-	)
+func quern_VectorResults_source[C Result]() twin.Source {
+	quern_VectorResults_types[C]()
+	return twin.Source{
+		Directive: "//quern:kernel VectorResults serial",
+		Functions: []twin.Function{
+			quern_pair_vectorResults[C](),
+			quern_pair_Apart(),
+			quern_pair_finishPieces[C](),
+			quern_pair_Pieces_rowsOf[int8](),
+			quern_pair_within[uint16](),
+			quern_pair_Finishing_start(),
+			quern_pair_addSet[int8, uint8, int32, uint16](),
+			quern_pair_within[uint32](),
+			quern_pair_addTerm[int8, uint8, int32](),
+			quern_pair_TermSize[int8](),
+			quern_pair_finishChannel[C](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+		},
+		Types: []twin.Type{
+			{Name: "Pieces[int8]", Pointer: (*Pieces[int8])(nil), Fingerprint: 0x09adff1886e87131},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Finishing", Pointer: (*Finishing)(nil), Fingerprint: 0x8352a91b21fc3bd7},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Form", Pointer: (*Form)(nil), Fingerprint: 0xcb47007681b5f451},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Finishing", "layer.Form", "layer.Output", "layer.Pieces", "layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_VectorResults_types fails to compile if a constraint comes to allow more types.
+func quern_VectorResults_types[C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_FinishSums_args[C Result] struct {
+	n         int
+	sums      Rows[int32]
+	channels  []Channel
+	finishing *Finishing
+	c         Rows[C]
+	declined  bool
 }
 
 var quern_FinishSums = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.FinishSums[int32]",
-	Format: 1,
-	Stale:  quern_FinishSums_stale,
+	Format: 2,
 	IR: `
 define void @"FinishSums[int32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -33504,7 +33615,7 @@ loop.1:
 body.1:
   %20 = getelementptr [3 x i32], ptr %channels, i64 %i
   %21 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 %channels.len)
   %22 = sub i32 0, %Zero
   %23 = getelementptr inbounds i8, ptr %20, i64 8
   %24 = load i32, ptr %23, !quern.invariant !{}
@@ -33513,12 +33624,12 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr i32, ptr %sums, i64 %27
   %29 = icmp ult i64 %27, %sums.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %sums.1)
   %30 = load i32, ptr %28
   %31 = add i32 %30, %25
   %32 = getelementptr [3 x i32], ptr %channels, i64 %i
   %33 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %i, i64 %channels.len)
   %34 = load float, ptr %32, !quern.invariant !{}
   %35 = getelementptr inbounds i8, ptr %32, i64 4
   %36 = load float, ptr %35, !quern.invariant !{}
@@ -33619,7 +33730,7 @@ return.3:
   %72 = add i64 %71, %j
   %73 = getelementptr i32, ptr %c, i64 %72
   %74 = icmp ult i64 %72, %c.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  call void @quern.check(i1 %74, i64 1792, i64 %72, i64 %c.1)
   store i32 %70, ptr %73
   %75 = add i64 %j, 1
   br label %loop.1
@@ -33634,8 +33745,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.FinishSums[float32]",
-	Format: 1,
-	Stale:  quern_FinishSums_stale,
+	Format: 2,
 	IR: `
 define void @"FinishSums[float32]"() "quern-trusted" "quern-serial" {
 entry:
@@ -33697,7 +33807,7 @@ loop.1:
 body.1:
   %20 = getelementptr [3 x i32], ptr %channels, i64 %i
   %21 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 %channels.len)
   %22 = sub i32 0, %Zero
   %23 = getelementptr inbounds i8, ptr %20, i64 8
   %24 = load i32, ptr %23, !quern.invariant !{}
@@ -33706,12 +33816,12 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr i32, ptr %sums, i64 %27
   %29 = icmp ult i64 %27, %sums.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %sums.1)
   %30 = load i32, ptr %28
   %31 = add i32 %30, %25
   %32 = getelementptr [3 x i32], ptr %channels, i64 %i
   %33 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %i, i64 %channels.len)
   %34 = load float, ptr %32, !quern.invariant !{}
   %35 = getelementptr inbounds i8, ptr %32, i64 4
   %36 = load float, ptr %35, !quern.invariant !{}
@@ -33812,7 +33922,7 @@ return.3:
   %72 = add i64 %71, %j
   %73 = getelementptr float, ptr %c, i64 %72
   %74 = icmp ult i64 %72, %c.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  call void @quern.check(i1 %74, i64 1792, i64 %72, i64 %c.1)
   store float %70, ptr %73
   %75 = add i64 %j, 1
   br label %loop.1
@@ -33827,8 +33937,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.FinishSums[uint8]",
-	Format: 1,
-	Stale:  quern_FinishSums_stale,
+	Format: 2,
 	IR: `
 define void @"FinishSums[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -33890,7 +33999,7 @@ loop.1:
 body.1:
   %20 = getelementptr [3 x i32], ptr %channels, i64 %i
   %21 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 %channels.len)
   %22 = sub i32 0, %Zero
   %23 = getelementptr inbounds i8, ptr %20, i64 8
   %24 = load i32, ptr %23, !quern.invariant !{}
@@ -33899,12 +34008,12 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr i32, ptr %sums, i64 %27
   %29 = icmp ult i64 %27, %sums.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %sums.1)
+  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %sums.1)
   %30 = load i32, ptr %28
   %31 = add i32 %30, %25
   %32 = getelementptr [3 x i32], ptr %channels, i64 %i
   %33 = icmp ult i64 %i, %channels.len
-  call void @quern.check(i1 %33, i64 0, i64 %i, i64 %channels.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %i, i64 %channels.len)
   %34 = load float, ptr %32, !quern.invariant !{}
   %35 = getelementptr inbounds i8, ptr %32, i64 4
   %36 = load float, ptr %35, !quern.invariant !{}
@@ -34005,7 +34114,7 @@ return.3:
   %72 = add i64 %71, %j
   %73 = getelementptr i8, ptr %c, i64 %72
   %74 = icmp ult i64 %72, %c.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  call void @quern.check(i1 %74, i64 1792, i64 %72, i64 %c.1)
   store i8 %70, ptr %73
   %75 = add i64 %j, 1
   br label %loop.1
@@ -34020,45 +34129,50 @@ done.1:
 `,
 }}
 
-func quern_FinishSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"finishSums":      0x5e6a3f62b3b5f199,
-			"Finishing":       0xeca29d8d6882861e,
-			"Channel":         0xb1e3d87898a1f62f,
-			"Finishing.start": 0x9acab3bae31dab4d,
-			"finishChannel":   0xd4596144fbfdb755,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result":             0xfca70f53ac602fa4,
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-	)
+func quern_FinishSums_source[C Result]() twin.Source {
+	quern_FinishSums_types[C]()
+	return twin.Source{
+		Directive: "//quern:kernel FinishSums serial",
+		Functions: []twin.Function{
+			quern_pair_finishSums[C](),
+			quern_pair_Finishing_start(),
+			quern_pair_finishChannel[C](),
+			quern_pair_finish[C](),
+			quern_pair_isSigned[C](),
+			quern_pair_isFloat[C](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Finishing", Pointer: (*Finishing)(nil), Fingerprint: 0x8352a91b21fc3bd7},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Finishing", "layer.Output", "layer.Quantizer", "layer.Rows"},
+	}
+}
+
+// Calling quern_FinishSums_types fails to compile if a constraint comes to allow more types.
+func quern_FinishSums_types[C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_Bend_args struct {
+	f Activation
+	m int
+	n int
+	c Rows[float32]
 }
 
 var quern_Bend = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.Bend",
-	Format: 1,
-	Stale:  quern_Bend_stale,
+	Format: 2,
 	IR: `
 define void @Bend() "quern-trusted" "quern-serial" {
 entry:
@@ -34099,7 +34213,7 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr float, ptr %c, i64 %10
   %12 = icmp ult i64 %10, %c.1
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %c.1)
+  call void @quern.check(i1 %12, i64 16779520, i64 %10, i64 %c.1)
   %13 = load float, ptr %11
   %14 = icmp eq i8 %f, 2
   br i1 %14, label %case, label %switch
@@ -34257,41 +34371,36 @@ return.4:
 `,
 }
 
-func quern_Bend_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"ReLU":               0x23556bac0d14b78b,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"bendRows": 0x8c62fbee935fbd48,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_Bend_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Bend serial",
+		Functions: []twin.Function{
+			quern_pair_bendRows(),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_atLeast[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Rows"},
+	}
+}
+
+type quern_BendOnThreads_args struct {
+	f Activation
+	m int
+	n int
+	c Rows[float32]
 }
 
 var quern_BendOnThreads = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.BendOnThreads",
-	Format: 1,
-	Stale:  quern_BendOnThreads_stale,
+	Format: 2,
 	IR: `
 define void @BendOnThreads() "quern-trusted" {
 entry:
@@ -34332,7 +34441,7 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr float, ptr %c, i64 %10
   %12 = icmp ult i64 %10, %c.1
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %c.1)
+  call void @quern.check(i1 %12, i64 16779520, i64 %10, i64 %c.1)
   %13 = load float, ptr %11
   %14 = icmp eq i8 %f, 2
   br i1 %14, label %case, label %switch
@@ -34490,41 +34599,37 @@ return.4:
 `,
 }
 
-func quern_BendOnThreads_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"ReLU":               0x23556bac0d14b78b,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-		}),
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"bendRows": 0x8c62fbee935fbd48,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_BendOnThreads_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BendOnThreads",
+		Functions: []twin.Function{
+			quern_pair_bendRows(),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_atLeast[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+		},
+		Opened: []string{"layer.Activation", "layer.Rows"},
+	}
+}
+
+type quern_PackGroups_args[B Byte] struct {
+	groups []uint32
+	k      int
+	n      int
+	from   Rows[B]
+	to     Rows[uint8]
 }
 
 var quern_PackGroups = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.PackGroups[uint8]",
-	Format: 1,
-	Stale:  quern_PackGroups_stale,
+	Format: 2,
 	IR: `
 define void @"PackGroups[uint8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -34600,35 +34705,35 @@ body.1:
   %35 = add i64 %34, %j
   %36 = getelementptr i8, ptr %from, i64 %35
   %37 = icmp ult i64 %35, %from.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %from.1)
+  call void @quern.check(i1 %37, i64 2304, i64 %35, i64 %from.1)
   %38 = load i8, ptr %36
   %39 = zext i8 %38 to i32
   %40 = mul i64 %24, %from.2
   %41 = add i64 %40, %j
   %42 = getelementptr i8, ptr %from, i64 %41
   %43 = icmp ult i64 %41, %from.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %from.1)
+  call void @quern.check(i1 %43, i64 2304, i64 %41, i64 %from.1)
   %44 = load i8, ptr %42
   %45 = zext i8 %44 to i32
   %46 = mul i64 %28, %from.2
   %47 = add i64 %46, %j
   %48 = getelementptr i8, ptr %from, i64 %47
   %49 = icmp ult i64 %47, %from.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %from.1)
+  call void @quern.check(i1 %49, i64 2560, i64 %47, i64 %from.1)
   %50 = load i8, ptr %48
   %51 = zext i8 %50 to i32
   %52 = mul i64 %32, %from.2
   %53 = add i64 %52, %j
   %54 = getelementptr i8, ptr %from, i64 %53
   %55 = icmp ult i64 %53, %from.1
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %from.1)
+  call void @quern.check(i1 %55, i64 2560, i64 %53, i64 %from.1)
   %56 = load i8, ptr %54
   %57 = zext i8 %56 to i32
   %58 = mul i64 %i, %to.2
   %59 = add i64 %58, %j
   %60 = mul i64 %59, 4
   %61 = icmp ule i64 %60, %to.1
-  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %to.1)
+  call void @quern.check(i1 %61, i64 2819, i64 %60, i64 %to.1)
   %62 = getelementptr i8, ptr %to, i64 %60
   %63 = sub i64 %to.1, %60
   %64 = shl i32 %45, 8
@@ -34639,7 +34744,7 @@ body.1:
   %69 = or i32 %67, %68
   %70 = xor i32 %69, %13
   %71 = icmp ult i64 3, %63
-  call void @quern.check(i1 %71, i64 0, i64 3, i64 %63)
+  call void @quern.check(i1 %71, i64 2816, i64 3, i64 %63)
   store i32 %70, ptr %62
   %72 = add i64 %j, 1
   br label %loop.1
@@ -34654,8 +34759,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.PackGroups[int8]",
-	Format: 1,
-	Stale:  quern_PackGroups_stale,
+	Format: 2,
 	IR: `
 define void @"PackGroups[int8]"() "quern-trusted" "quern-serial" {
 entry:
@@ -34731,35 +34835,35 @@ body.1:
   %35 = add i64 %34, %j
   %36 = getelementptr i8, ptr %from, i64 %35
   %37 = icmp ult i64 %35, %from.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %from.1)
+  call void @quern.check(i1 %37, i64 2304, i64 %35, i64 %from.1)
   %38 = load i8, ptr %36
   %39 = zext i8 %38 to i32
   %40 = mul i64 %24, %from.2
   %41 = add i64 %40, %j
   %42 = getelementptr i8, ptr %from, i64 %41
   %43 = icmp ult i64 %41, %from.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %from.1)
+  call void @quern.check(i1 %43, i64 2304, i64 %41, i64 %from.1)
   %44 = load i8, ptr %42
   %45 = zext i8 %44 to i32
   %46 = mul i64 %28, %from.2
   %47 = add i64 %46, %j
   %48 = getelementptr i8, ptr %from, i64 %47
   %49 = icmp ult i64 %47, %from.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %from.1)
+  call void @quern.check(i1 %49, i64 2560, i64 %47, i64 %from.1)
   %50 = load i8, ptr %48
   %51 = zext i8 %50 to i32
   %52 = mul i64 %32, %from.2
   %53 = add i64 %52, %j
   %54 = getelementptr i8, ptr %from, i64 %53
   %55 = icmp ult i64 %53, %from.1
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %from.1)
+  call void @quern.check(i1 %55, i64 2560, i64 %53, i64 %from.1)
   %56 = load i8, ptr %54
   %57 = zext i8 %56 to i32
   %58 = mul i64 %i, %to.2
   %59 = add i64 %58, %j
   %60 = mul i64 %59, 4
   %61 = icmp ule i64 %60, %to.1
-  call void @quern.check(i1 %61, i64 3, i64 %60, i64 %to.1)
+  call void @quern.check(i1 %61, i64 2819, i64 %60, i64 %to.1)
   %62 = getelementptr i8, ptr %to, i64 %60
   %63 = sub i64 %to.1, %60
   %64 = shl i32 %45, 8
@@ -34770,7 +34874,7 @@ body.1:
   %69 = or i32 %67, %68
   %70 = xor i32 %69, %13
   %71 = icmp ult i64 3, %63
-  call void @quern.check(i1 %71, i64 0, i64 3, i64 %63)
+  call void @quern.check(i1 %71, i64 2816, i64 3, i64 %63)
   store i32 %70, ptr %62
   %72 = add i64 %j, 1
   br label %loop.1
@@ -34785,36 +34889,38 @@ done.1:
 `,
 }}
 
-func quern_PackGroups_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows": 0x1e608ebfdef090d8,
-			"Byte": 0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"packGroups":                    0x3b6ace9aa73edb61,
-			"the import of encoding/binary": 0x6c3021d30e6bab91,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Group": 0x46849c106a66aedc,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Lowest":             0xe1be6865785791f4,
-			"the import of math": 0x072aabdf0b607636,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"Result":             0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_sparse_go, map[string]uint64{
-			"within": 0x77f94b00205ec08e,
-			"Index":  0xe0153b58a1fde9e4,
-		}),
-	)
+func quern_PackGroups_source[B Byte]() twin.Source {
+	quern_PackGroups_types[B]()
+	return twin.Source{
+		Directive: "//quern:kernel PackGroups serial",
+		Functions: []twin.Function{
+			quern_pair_packGroups[B](),
+			quern_pair_Lowest[B](),
+			quern_pair_isSigned[B](),
+			quern_pair_within[uint32](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+			{Name: "Rows[int8]", Pointer: (*Rows[int8])(nil), Fingerprint: 0xbcc42981f3fd8333},
+		},
+		Opened: []string{"binary.littleEndian", "layer.Rows"},
+	}
+}
+
+// Calling quern_PackGroups_types fails to compile if a constraint comes to allow more types.
+func quern_PackGroups_types[B interface{ uint8 | int8 }]() {}
+
+type quern_ToColumns_args[T Float | uint8] struct {
+	m    int
+	k    int
+	from Rows[T]
+	to   Rows[T]
 }
 
 var quern_ToColumns = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[float32]",
-	Format: 1,
-	Stale:  quern_ToColumns_stale,
+	Format: 2,
 	IR: `
 define void @"ToColumns[float32]"() "quern-trusted" {
 entry:
@@ -34858,9 +34964,9 @@ body.1:
   %14 = add i64 %13, %p
   %15 = getelementptr float, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load float, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store float %17, ptr %11
   %18 = add i64 %i, 1
   br label %loop.1
@@ -34875,8 +34981,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[float64]",
-	Format: 1,
-	Stale:  quern_ToColumns_stale,
+	Format: 2,
 	IR: `
 define void @"ToColumns[float64]"() "quern-trusted" {
 entry:
@@ -34920,9 +35025,9 @@ body.1:
   %14 = add i64 %13, %p
   %15 = getelementptr double, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load double, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store double %17, ptr %11
   %18 = add i64 %i, 1
   br label %loop.1
@@ -34937,8 +35042,7 @@ done.1:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.ToColumns[uint8]",
-	Format: 1,
-	Stale:  quern_ToColumns_stale,
+	Format: 2,
 	IR: `
 define void @"ToColumns[uint8]"() "quern-trusted" {
 entry:
@@ -34982,9 +35086,9 @@ body.1:
   %14 = add i64 %13, %p
   %15 = getelementptr i8, ptr %from, i64 %14
   %16 = icmp ult i64 %14, %from.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %from.1)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %from.1)
   %17 = load i8, ptr %15
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %to.1)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %to.1)
   store i8 %17, ptr %11
   %18 = add i64 %i, 1
   br label %loop.1
@@ -34999,22 +35103,36 @@ done.1:
 `,
 }}
 
-func quern_ToColumns_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
-			"toColumns": 0x7350720e6c2754c7,
-		}),
-	)
+func quern_ToColumns_source[T Float | uint8]() twin.Source {
+	quern_ToColumns_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ToColumns",
+		Functions: []twin.Function{
+			quern_pair_toColumns[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+			{Name: "Rows[uint8]", Pointer: (*Rows[uint8])(nil), Fingerprint: 0xe69c34d9ccdfcada},
+		},
+		Opened: []string{"layer.Rows"},
+	}
+}
+
+// Calling quern_ToColumns_types fails to compile if a constraint comes to allow more types.
+func quern_ToColumns_types[T interface{ float32 | float64 | uint8 }]() {}
+
+type quern_BiasedRows_args[T Float] struct {
+	m    int
+	sums Rows[T]
+	bias []T
+	f    Activation
+	c    Rows[T]
 }
 
 var quern_BiasedRows = [...]twin.Kernel{{
 	Name:   "github.com/quern/quern/internal/library/layer.BiasedRows[float32]",
-	Format: 1,
-	Stale:  quern_BiasedRows_stale,
+	Format: 2,
 	IR: `
 define void @"BiasedRows[float32]"() "quern-trusted" {
 entry:
@@ -35074,7 +35192,7 @@ return:
   %19 = add i64 %18, %i
   %20 = getelementptr float, ptr %sums, i64 %19
   %21 = icmp ult i64 %19, %sums.1
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %sums.1)
+  call void @quern.check(i1 %21, i64 1536, i64 %19, i64 %sums.1)
   %22 = load float, ptr %20
   %23 = fadd contract float %22, %12
   %24 = fcmp olt float %23, %17
@@ -35092,7 +35210,7 @@ return.1:
   %27 = add i64 %26, %j
   %28 = getelementptr float, ptr %c, i64 %27
   %29 = icmp ult i64 %27, %c.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %c.1)
+  call void @quern.check(i1 %29, i64 1536, i64 %27, i64 %c.1)
   store float %25, ptr %28
   %30 = add i64 %j, 1
   br label %loop.1
@@ -35127,7 +35245,7 @@ body.3:
   %37 = add i64 %36, %j.1
   %38 = getelementptr float, ptr %c, i64 %37
   %39 = icmp ult i64 %37, %c.1
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %c.1)
+  call void @quern.check(i1 %39, i64 50333952, i64 %37, i64 %c.1)
   %40 = load float, ptr %38
   %41 = icmp eq i8 %f, 2
   br i1 %41, label %case, label %switch
@@ -35285,8 +35403,7 @@ return.6:
 `,
 }, {
 	Name:   "github.com/quern/quern/internal/library/layer.BiasedRows[float64]",
-	Format: 1,
-	Stale:  quern_BiasedRows_stale,
+	Format: 2,
 	IR: `
 define void @"BiasedRows[float64]"() "quern-trusted" {
 entry:
@@ -35346,7 +35463,7 @@ return:
   %19 = add i64 %18, %i
   %20 = getelementptr double, ptr %sums, i64 %19
   %21 = icmp ult i64 %19, %sums.1
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %sums.1)
+  call void @quern.check(i1 %21, i64 1536, i64 %19, i64 %sums.1)
   %22 = load double, ptr %20
   %23 = fadd contract double %22, %12
   %24 = fpext float %17 to double
@@ -35365,7 +35482,7 @@ return.1:
   %28 = add i64 %27, %j
   %29 = getelementptr double, ptr %c, i64 %28
   %30 = icmp ult i64 %28, %c.1
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %c.1)
+  call void @quern.check(i1 %30, i64 1536, i64 %28, i64 %c.1)
   store double %26, ptr %29
   %31 = add i64 %j, 1
   br label %loop.1
@@ -35400,7 +35517,7 @@ body.3:
   %38 = add i64 %37, %j.1
   %39 = getelementptr double, ptr %c, i64 %38
   %40 = icmp ult i64 %38, %c.1
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %c.1)
+  call void @quern.check(i1 %40, i64 50333952, i64 %38, i64 %c.1)
   %41 = load double, ptr %39
   %42 = icmp eq i8 %f, 2
   br i1 %42, label %case, label %switch
@@ -35550,42 +35667,43 @@ return.6:
 `,
 }}
 
-func quern_BiasedRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
-			"biasedRows": 0x13ecf69fe2069c88,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Result": 0xfca70f53ac602fa4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_BiasedRows_source[T Float]() twin.Source {
+	quern_BiasedRows_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel BiasedRows",
+		Functions: []twin.Function{
+			quern_pair_biasedRows[T](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[T](),
+			quern_pair_bend[T, T](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[T](),
+			quern_pair_gelu[T](),
+			quern_pair_scaledTail[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Rows[float64]", Pointer: (*Rows[float64])(nil), Fingerprint: 0x1c1f9fd8c130c391},
+		},
+		Opened: []string{"layer.Activation", "layer.Rows"},
+	}
+}
+
+// Calling quern_BiasedRows_types fails to compile if a constraint comes to allow more types.
+func quern_BiasedRows_types[T interface{ float32 | float64 }]() {}
+
+type quern_FinishedRows_args struct {
+	rows     []Row
+	sums     Rows[int32]
+	channels []Channel
+	f        Activation
+	c        Rows[float32]
 }
 
 var quern_FinishedRows = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/library/layer.FinishedRows",
-	Format: 1,
-	Stale:  quern_FinishedRows_stale,
+	Format: 2,
 	IR: `
 define void @FinishedRows() "quern-trusted" {
 entry:
@@ -35629,15 +35747,15 @@ loop.1:
 body.1:
   %12 = getelementptr [3 x i32], ptr %rows, i64 %i
   %13 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %i, i64 %rows.len)
   %14 = getelementptr [3 x i32], ptr %channels, i64 %j
   %15 = icmp ult i64 %j, %channels.len
-  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %channels.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %j, i64 %channels.len)
   %16 = mul i64 %j, %sums.2
   %17 = add i64 %16, %i
   %18 = getelementptr i32, ptr %sums, i64 %17
   %19 = icmp ult i64 %17, %sums.1
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %sums.1)
+  call void @quern.check(i1 %19, i64 1792, i64 %17, i64 %sums.1)
   %20 = load i32, ptr %18
   %21 = getelementptr inbounds i8, ptr %12, i64 4
   %22 = load i32, ptr %21
@@ -35746,7 +35864,7 @@ return.3:
   %66 = add i64 %65, %j
   %67 = getelementptr float, ptr %c, i64 %66
   %68 = icmp ult i64 %66, %c.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %c.1)
+  call void @quern.check(i1 %68, i64 2048, i64 %66, i64 %c.1)
   store float %64, ptr %67
   %69 = add i64 %j, 1
   br label %loop.1
@@ -35781,7 +35899,7 @@ body.3:
   %76 = add i64 %75, %j.1
   %77 = getelementptr float, ptr %c, i64 %76
   %78 = icmp ult i64 %76, %c.1
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %c.1)
+  call void @quern.check(i1 %78, i64 150997248, i64 %76, i64 %c.1)
   %79 = load float, ptr %77
   %80 = icmp eq i8 %f, 2
   br i1 %80, label %case, label %switch
@@ -35939,51 +36057,137 @@ return.8:
 `,
 }
 
-func quern_FinishedRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_layer_go, map[string]uint64{
-			"Rows":  0x1e608ebfdef090d8,
-			"Float": 0x3359b6f8eb99d4a5,
-			"Byte":  0xb837f7eb55ddf7bd,
-		}),
-		twin.SameDeclarations(quern_activation_go, map[string]uint64{
-			"Activation":         0xdefb10f6706b1c5b,
-			"Activation.Floor":   0xcd8f74227ee93b6c,
-			"ReLU":               0x23556bac0d14b78b,
-			"the import of math": 0x072aabdf0b607636,
-			"atLeast":            0x8d48cdcb75377e08,
-			"bend":               0xf6597d323e67bc25,
-			"Activation.IsCurve": 0x4a052ae66da988f6,
-			"curve":              0x137ab510df0cab2c,
-			"GELU":               0x7119962117d38683,
-			"Sigmoid":            0x5e3cabe883faef2b,
-		}),
-		twin.SameDeclarations(quern_sparse_rows_go, map[string]uint64{
-			"finishedRows": 0x615d3aa7bb831082,
-		}),
-		twin.SameDeclarations(quern_bytes_go, map[string]uint64{
-			"Row": 0xbdeb70059e3d42be,
-		}),
-		twin.SameDeclarations(quern_sparse_bytes_go, map[string]uint64{
-			"Channel": 0xb1e3d87898a1f62f,
-		}),
-		twin.SameDeclarations(quern_output_go, map[string]uint64{
-			"Output":             0x01c3977d71a4226c,
-			"Quantizer":          0xc3fc8c4d9a171429,
-			"finish":             0xde4bdb9bddbd2933,
-			"Result":             0xfca70f53ac602fa4,
-			"isSigned":           0x7f0d7821f19f4b9c,
-			"isFloat":            0x07811a12d7c2ba9c,
-			"quantize":           0xfff4dfac9e082ea3,
-			"the import of math": 0x072aabdf0b607636,
-			"Lowest":             0xe1be6865785791f4,
-		}),
-		twin.SameDeclarations(quern_gelu_go, map[string]uint64{
-			"gelu":               0x71150ce322fb960d,
-			"the import of math": 0x072aabdf0b607636,
-			"scaledTail":         0xd750a9f3175a8770,
-		}),
-	)
+func quern_FinishedRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FinishedRows",
+		Functions: []twin.Function{
+			quern_pair_finishedRows(),
+			quern_pair_finish[float32](),
+			quern_pair_isSigned[float32](),
+			quern_pair_isFloat[float32](),
+			quern_pair_Activation_Floor(),
+			quern_pair_atLeast[float32](),
+			quern_pair_quantize[uint8](),
+			quern_pair_Lowest[uint8](),
+			quern_pair_isSigned[uint8](),
+			quern_pair_bend[float32, float32](),
+			quern_pair_Activation_IsCurve(),
+			quern_pair_curve[float32](),
+			quern_pair_gelu[float32](),
+			quern_pair_scaledTail[float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Row", Pointer: (*Row)(nil), Fingerprint: 0xb7bd171a2a3ac23c},
+			{Name: "Rows[int32]", Pointer: (*Rows[int32])(nil), Fingerprint: 0xee9a513c9bf338e5},
+			{Name: "Channel", Pointer: (*Channel)(nil), Fingerprint: 0xb516f06e1dceb05d},
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x8674940ff7f67908},
+			{Name: "Rows[float32]", Pointer: (*Rows[float32])(nil), Fingerprint: 0x176291e2a3f5e88a},
+			{Name: "Output", Pointer: (*Output)(nil), Fingerprint: 0xfc54ef69aeb2f291},
+			{Name: "Quantizer", Pointer: (*Quantizer)(nil), Fingerprint: 0x94a196efe96c0a4e},
+		},
+		Opened: []string{"layer.Activation", "layer.Channel", "layer.Output", "layer.Quantizer", "layer.Row", "layer.Rows"},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Products[0].PrepareIf(quernWanted, quern_Products_source[float32], nil)
+	quern_Products[1].PrepareIf(quernWanted, quern_Products_source[float64], nil)
+	quern_TransposedProducts[0].PrepareIf(quernWanted, quern_TransposedProducts_source[float32], nil)
+	quern_TransposedProducts[1].PrepareIf(quernWanted, quern_TransposedProducts_source[float64], nil)
+	quern_Bytes[0].PrepareIf(quernWanted, quern_Bytes_source[uint8, int32], nil)
+	quern_Bytes[1].PrepareIf(quernWanted, quern_Bytes_source[uint8, float32], nil)
+	quern_Bytes[2].PrepareIf(quernWanted, quern_Bytes_source[uint8, uint8], nil)
+	quern_Bytes[3].PrepareIf(quernWanted, quern_Bytes_source[int8, int32], nil)
+	quern_Bytes[4].PrepareIf(quernWanted, quern_Bytes_source[int8, float32], nil)
+	quern_Bytes[5].PrepareIf(quernWanted, quern_Bytes_source[int8, uint8], nil)
+	quern_BytesEdge[0].PrepareIf(quernWanted, quern_BytesEdge_source[uint8, int32], nil)
+	quern_BytesEdge[1].PrepareIf(quernWanted, quern_BytesEdge_source[uint8, float32], nil)
+	quern_BytesEdge[2].PrepareIf(quernWanted, quern_BytesEdge_source[uint8, uint8], nil)
+	quern_BytesEdge[3].PrepareIf(quernWanted, quern_BytesEdge_source[int8, int32], nil)
+	quern_BytesEdge[4].PrepareIf(quernWanted, quern_BytesEdge_source[int8, float32], nil)
+	quern_BytesEdge[5].PrepareIf(quernWanted, quern_BytesEdge_source[int8, uint8], nil)
+	quern_SumRows[0].PrepareIf(quernWanted, quern_SumRows_source[uint8], nil)
+	quern_SumRows[1].PrepareIf(quernWanted, quern_SumRows_source[int8], nil)
+	quern_Recode[0].PrepareIf(quernWanted, quern_Recode_source[uint8, uint8], nil)
+	quern_Recode[1].PrepareIf(quernWanted, quern_Recode_source[uint8, int8], nil)
+	quern_Recode[2].PrepareIf(quernWanted, quern_Recode_source[int8, uint8], nil)
+	quern_Recode[3].PrepareIf(quernWanted, quern_Recode_source[int8, int8], nil)
+	quern_Float32s.PrepareIf(quernWanted, quern_Float32s_source, nil)
+	quern_Float64s.PrepareIf(quernWanted, quern_Float64s_source, nil)
+	quern_FloatsEdge[0].PrepareIf(quernWanted, quern_FloatsEdge_source[float32], nil)
+	quern_FloatsEdge[1].PrepareIf(quernWanted, quern_FloatsEdge_source[float64], nil)
+	quern_Halves[0].PrepareIf(quernWanted, quern_Halves_source[half.Float16], nil)
+	quern_Halves[1].PrepareIf(quernWanted, quern_Halves_source[half.BFloat16], nil)
+	quern_HalvesEdge[0].PrepareIf(quernWanted, quern_HalvesEdge_source[half.Float16], nil)
+	quern_HalvesEdge[1].PrepareIf(quernWanted, quern_HalvesEdge_source[half.BFloat16], nil)
+	quern_Intervals.PrepareIf(quernWanted, quern_Intervals_source, nil)
+	quern_QuantizeRows[0].PrepareIf(quernWanted, quern_QuantizeRows_source[uint8], nil)
+	quern_QuantizeRows[1].PrepareIf(quernWanted, quern_QuantizeRows_source[int8], nil)
+	quern_QuantizeColumns.PrepareIf(quernWanted, quern_QuantizeColumns_source, nil)
+	quern_Quantize[0].PrepareIf(quernWanted, quern_Quantize_source[uint8], nil)
+	quern_Quantize[1].PrepareIf(quernWanted, quern_Quantize_source[int8], nil)
+	quern_Dequantize[0].PrepareIf(quernWanted, quern_Dequantize_source[uint8], nil)
+	quern_Dequantize[1].PrepareIf(quernWanted, quern_Dequantize_source[int8], nil)
+	quern_ApartFloats[0].PrepareIf(quernWanted, quern_ApartFloats_source[float32, uint16], (*quern_ApartFloats_args[float32, uint16])(nil))
+	quern_ApartFloats[1].PrepareIf(quernWanted, quern_ApartFloats_source[float32, uint32], (*quern_ApartFloats_args[float32, uint32])(nil))
+	quern_ApartFloats[2].PrepareIf(quernWanted, quern_ApartFloats_source[float64, uint16], (*quern_ApartFloats_args[float64, uint16])(nil))
+	quern_ApartFloats[3].PrepareIf(quernWanted, quern_ApartFloats_source[float64, uint32], (*quern_ApartFloats_args[float64, uint32])(nil))
+	quern_SharedFloats[0].PrepareIf(quernWanted, quern_SharedFloats_source[float32, uint16], (*quern_SharedFloats_args[float32, uint16])(nil))
+	quern_SharedFloats[1].PrepareIf(quernWanted, quern_SharedFloats_source[float32, uint32], (*quern_SharedFloats_args[float32, uint32])(nil))
+	quern_SharedFloats[2].PrepareIf(quernWanted, quern_SharedFloats_source[float64, uint16], (*quern_SharedFloats_args[float64, uint16])(nil))
+	quern_SharedFloats[3].PrepareIf(quernWanted, quern_SharedFloats_source[float64, uint32], (*quern_SharedFloats_args[float64, uint32])(nil))
+	quern_SingleFloats[0].PrepareIf(quernWanted, quern_SingleFloats_source[float32, uint16], (*quern_SingleFloats_args[float32, uint16])(nil))
+	quern_SingleFloats[1].PrepareIf(quernWanted, quern_SingleFloats_source[float32, uint32], (*quern_SingleFloats_args[float32, uint32])(nil))
+	quern_SingleFloats[2].PrepareIf(quernWanted, quern_SingleFloats_source[float64, uint16], (*quern_SingleFloats_args[float64, uint16])(nil))
+	quern_SingleFloats[3].PrepareIf(quernWanted, quern_SingleFloats_source[float64, uint32], (*quern_SingleFloats_args[float64, uint32])(nil))
+	quern_ApartSums[0].PrepareIf(quernWanted, quern_ApartSums_source[uint16], (*quern_ApartSums_args[uint16])(nil))
+	quern_ApartSums[1].PrepareIf(quernWanted, quern_ApartSums_source[uint32], (*quern_ApartSums_args[uint32])(nil))
+	quern_SharedSums[0].PrepareIf(quernWanted, quern_SharedSums_source[uint16], (*quern_SharedSums_args[uint16])(nil))
+	quern_SharedSums[1].PrepareIf(quernWanted, quern_SharedSums_source[uint32], (*quern_SharedSums_args[uint32])(nil))
+	quern_SingleSums[0].PrepareIf(quernWanted, quern_SingleSums_source[uint16], (*quern_SingleSums_args[uint16])(nil))
+	quern_SingleSums[1].PrepareIf(quernWanted, quern_SingleSums_source[uint32], (*quern_SingleSums_args[uint32])(nil))
+	quern_ApartVector[0].PrepareIf(quernWanted, quern_ApartVector_source[float32, uint16], (*quern_ApartVector_args[float32, uint16])(nil))
+	quern_ApartVector[1].PrepareIf(quernWanted, quern_ApartVector_source[float32, uint32], (*quern_ApartVector_args[float32, uint32])(nil))
+	quern_ApartVector[2].PrepareIf(quernWanted, quern_ApartVector_source[float64, uint16], (*quern_ApartVector_args[float64, uint16])(nil))
+	quern_ApartVector[3].PrepareIf(quernWanted, quern_ApartVector_source[float64, uint32], (*quern_ApartVector_args[float64, uint32])(nil))
+	quern_SharedVector[0].PrepareIf(quernWanted, quern_SharedVector_source[float32, uint16], (*quern_SharedVector_args[float32, uint16])(nil))
+	quern_SharedVector[1].PrepareIf(quernWanted, quern_SharedVector_source[float32, uint32], (*quern_SharedVector_args[float32, uint32])(nil))
+	quern_SharedVector[2].PrepareIf(quernWanted, quern_SharedVector_source[float64, uint16], (*quern_SharedVector_args[float64, uint16])(nil))
+	quern_SharedVector[3].PrepareIf(quernWanted, quern_SharedVector_source[float64, uint32], (*quern_SharedVector_args[float64, uint32])(nil))
+	quern_NarrowSums.PrepareIf(quernWanted, quern_NarrowSums_source, (*quern_NarrowSums_args)(nil))
+	quern_CopyRows[0].PrepareIf(quernWanted, quern_CopyRows_source[float32], (*quern_CopyRows_args[float32])(nil))
+	quern_CopyRows[1].PrepareIf(quernWanted, quern_CopyRows_source[float64], (*quern_CopyRows_args[float64])(nil))
+	quern_CopyRows[2].PrepareIf(quernWanted, quern_CopyRows_source[uint8], (*quern_CopyRows_args[uint8])(nil))
+	quern_CopyRows[3].PrepareIf(quernWanted, quern_CopyRows_source[int8], (*quern_CopyRows_args[int8])(nil))
+	quern_ApartResults[0].PrepareIf(quernWanted, quern_ApartResults_source[int32], (*quern_ApartResults_args[int32])(nil))
+	quern_ApartResults[1].PrepareIf(quernWanted, quern_ApartResults_source[float32], (*quern_ApartResults_args[float32])(nil))
+	quern_ApartResults[2].PrepareIf(quernWanted, quern_ApartResults_source[uint8], (*quern_ApartResults_args[uint8])(nil))
+	quern_SharedResults[0].PrepareIf(quernWanted, quern_SharedResults_source[int32], (*quern_SharedResults_args[int32])(nil))
+	quern_SharedResults[1].PrepareIf(quernWanted, quern_SharedResults_source[float32], (*quern_SharedResults_args[float32])(nil))
+	quern_SharedResults[2].PrepareIf(quernWanted, quern_SharedResults_source[uint8], (*quern_SharedResults_args[uint8])(nil))
+	quern_SingleResults[0].PrepareIf(quernWanted, quern_SingleResults_source[int32], (*quern_SingleResults_args[int32])(nil))
+	quern_SingleResults[1].PrepareIf(quernWanted, quern_SingleResults_source[float32], (*quern_SingleResults_args[float32])(nil))
+	quern_SingleResults[2].PrepareIf(quernWanted, quern_SingleResults_source[uint8], (*quern_SingleResults_args[uint8])(nil))
+	quern_VectorResults[0].PrepareIf(quernWanted, quern_VectorResults_source[int32], (*quern_VectorResults_args[int32])(nil))
+	quern_VectorResults[1].PrepareIf(quernWanted, quern_VectorResults_source[float32], (*quern_VectorResults_args[float32])(nil))
+	quern_VectorResults[2].PrepareIf(quernWanted, quern_VectorResults_source[uint8], (*quern_VectorResults_args[uint8])(nil))
+	quern_FinishSums[0].PrepareIf(quernWanted, quern_FinishSums_source[int32], (*quern_FinishSums_args[int32])(nil))
+	quern_FinishSums[1].PrepareIf(quernWanted, quern_FinishSums_source[float32], (*quern_FinishSums_args[float32])(nil))
+	quern_FinishSums[2].PrepareIf(quernWanted, quern_FinishSums_source[uint8], (*quern_FinishSums_args[uint8])(nil))
+	quern_Bend.PrepareIf(quernWanted, quern_Bend_source, (*quern_Bend_args)(nil))
+	quern_BendOnThreads.PrepareIf(quernWanted, quern_BendOnThreads_source, nil)
+	quern_PackGroups[0].PrepareIf(quernWanted, quern_PackGroups_source[uint8], (*quern_PackGroups_args[uint8])(nil))
+	quern_PackGroups[1].PrepareIf(quernWanted, quern_PackGroups_source[int8], (*quern_PackGroups_args[int8])(nil))
+	quern_ToColumns[0].PrepareIf(quernWanted, quern_ToColumns_source[float32], nil)
+	quern_ToColumns[1].PrepareIf(quernWanted, quern_ToColumns_source[float64], nil)
+	quern_ToColumns[2].PrepareIf(quernWanted, quern_ToColumns_source[uint8], nil)
+	quern_BiasedRows[0].PrepareIf(quernWanted, quern_BiasedRows_source[float32], nil)
+	quern_BiasedRows[1].PrepareIf(quernWanted, quern_BiasedRows_source[float64], nil)
+	quern_FinishedRows.PrepareIf(quernWanted, quern_FinishedRows_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -36002,28 +36206,799 @@ func _() {
 	var _ uint8 = twin.Basic{}.Uint8
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed batch.go
-	quern_batch_go string
-	//go:embed layer.go
-	quern_layer_go string
-	//go:embed output.go
-	quern_output_go string
-	//go:embed activation.go
-	quern_activation_go string
-	//go:embed bytes.go
-	quern_bytes_go string
-	//go:embed gelu.go
-	quern_gelu_go string
-	//go:embed floats.go
-	quern_floats_go string
-	//go:embed quantize.go
-	quern_quantize_go string
-	//go:embed sparse.go
-	quern_sparse_go string
-	//go:embed sparse_bytes.go
-	quern_sparse_bytes_go string
-	//go:embed sparse_rows.go
-	quern_sparse_rows_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_products[T Float]() twin.Function {
+	return twin.Pair("products", products[T], quern_copy_products[T])
+}
+
+func quern_copy_products[T Float](count, m, n, k int, a, b, c Batch[T]) {
+	eachProduct(count, m, n, k, a, b, b.Stride, 1, c)
+}
+
+//go:noinline
+func quern_pair_eachProduct[T Float]() twin.Function {
+	return twin.Pair("eachProduct", eachProduct[T], quern_copy_eachProduct[T])
+}
+
+func quern_copy_eachProduct[T Float](count, m, n, k int, a, b Batch[T], down, along int, c Batch[T]) {
+	for item := range count {
+		for i := range m {
+			for j := range n {
+				var sum T
+				for p := range k {
+					sum += a.Data[item*a.Step+i*a.Stride+p] * b.Data[item*b.Step+p*down+j*along]
+				}
+				c.Data[item*c.Step+i*c.Stride+j] = sum
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_transposedProducts[T Float]() twin.Function {
+	return twin.Pair("transposedProducts", transposedProducts[T], quern_copy_transposedProducts[T])
+}
+
+func quern_copy_transposedProducts[T Float](count, m, n, k int, a, b, c Batch[T]) {
+	eachProduct(count, m, n, k, a, b, 1, b.Stride, c)
+}
+
+//go:noinline
+func quern_pair_bytes[A Byte, C Result]() twin.Function {
+	return twin.Pair("bytes", bytes[A, C], quern_copy_bytes[A, C])
+}
+
+func quern_copy_bytes[A Byte, C Result](rows []Row, a Rows[A], w Panels[int8], columns *Columns, o Output, c Rows[C]) {
+	for panel := range w.Count {
+		bytePanel(rows, a, w.Data, w.Depth, panel*quern_const_PanelWidth, quern_const_PanelWidth, columns, o, c)
+	}
+}
+
+//go:noinline
+func quern_pair_bytePanel[A Byte, C Result]() twin.Function {
+	return twin.Pair("bytePanel", bytePanel[A, C], quern_copy_bytePanel[A, C])
+}
+
+func quern_copy_bytePanel[A Byte, C Result](rows []Row, a Rows[A], w []int8, depth, first, width int, columns *Columns, o Output, c Rows[C]) {
+	for i := range rows {
+		for j := range width {
+			var sum int32
+			for p := range depth {
+				sum += dotGroup(a.Data, i*a.Stride+p*quern_const_Group, w, (first*depth+p*width+j)*quern_const_Group)
+			}
+			row, column := &rows[i], first+j
+			sum -= row.Zero*columns.Sums[column] + row.Sum*columns.Zeros[column]
+			c.Data[i*c.Stride+column] = finish[C](sum, row.Scale, columns.Scales[column], columns.Bias[column], o)
+		}
+	}
+	if isFloat[C]() {
+		bend[float32](o.Activation, len(rows), first, width, c)
+	}
+}
+
+//go:noinline
+func quern_pair_dotGroup[A Byte]() twin.Function {
+	return twin.Pair("dotGroup", dotGroup[A], quern_copy_dotGroup[A])
+}
+
+func quern_copy_dotGroup[A Byte](a []A, i int, w []int8, j int) int32 {
+	return int32(a[i])*int32(w[j]) + int32(a[i+1])*int32(w[j+1]) + int32(a[i+2])*int32(w[j+2]) + int32(a[i+3])*int32(w[j+3])
+}
+
+//go:noinline
+func quern_pair_finish[C Result]() twin.Function {
+	return twin.Pair("finish", finish[C], quern_copy_finish[C])
+}
+
+func quern_copy_finish[C Result](sum int32, scaleA, scaleW, bias float32, o Output) C {
+	if isSigned[C]() && !isFloat[C]() {
+		return C(sum)
+	}
+	x := atLeast(float32(float32(sum)*scaleA*scaleW)+bias, o.Activation.Floor())
+	if isFloat[C]() {
+		return C(x)
+	}
+	return C(quantize[uint8](x, o.Quantizer))
+}
+
+//go:noinline
+func quern_pair_isSigned[T Result | int8]() twin.Function {
+	return twin.Pair("isSigned", isSigned[T], quern_copy_isSigned[T])
+}
+
+func quern_copy_isSigned[T Result | int8]() bool {
+	var zero T
+	return zero-1 < 0
+}
+
+//go:noinline
+func quern_pair_isFloat[T Result]() twin.Function {
+	return twin.Pair("isFloat", isFloat[T], quern_copy_isFloat[T])
+}
+
+func quern_copy_isFloat[T Result]() bool { return T(1)/2 != 0 }
+
+//go:noinline
+func quern_pair_Activation_Floor() twin.Function {
+	return twin.Pair("Activation.Floor", Activation.Floor, Activation.quern_copy_Activation_Floor)
+}
+
+func (f Activation) quern_copy_Activation_Floor() float32 {
+	if f == quern_const_ReLU {
+		return 0
+	}
+	return float32(math.Inf(-1))
+}
+
+//go:noinline
+func quern_pair_atLeast[T Float]() twin.Function {
+	return twin.Pair("atLeast", atLeast[T], quern_copy_atLeast[T])
+}
+
+func quern_copy_atLeast[T Float](x, floor T) T {
+	if x < floor {
+		return floor
+	}
+	return x
+}
+
+//go:noinline
+func quern_pair_quantize[T Byte]() twin.Function {
+	return twin.Pair("quantize", quantize[T], quern_copy_quantize[T])
+}
+
+func quern_copy_quantize[T Byte](x float32, q Quantizer) T {
+	least := float32(Lowest[T]() - q.Zero)
+	most := least + math.MaxUint8
+	x *= q.Inverse
+	if !(x > least) {
+		x = least
+	}
+	if !(x < most) {
+		x = most
+	}
+	return T(int32(math.RoundToEven(float64(x))) + q.Zero)
+}
+
+//go:noinline
+func quern_pair_Lowest[T Byte]() twin.Function {
+	return twin.Pair("Lowest", Lowest[T], quern_copy_Lowest[T])
+}
+
+func quern_copy_Lowest[T Byte]() int32 {
+	if isSigned[T]() {
+		return math.MinInt8
+	}
+	return 0
+}
+
+//go:noinline
+func quern_pair_bend[T Float, C Result | float64]() twin.Function {
+	return twin.Pair("bend", bend[T, C], quern_copy_bend[T, C])
+}
+
+func quern_copy_bend[T Float, C Result | float64](f Activation, m, first, n int, c Rows[C]) {
+	if !f.IsCurve() {
+		return
+	}
+	for i := range m {
+		for j := range n {
+			x := &c.Data[i*c.Stride+first+j]
+			*x = C(curve(f, T(*x)))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Activation_IsCurve() twin.Function {
+	return twin.Pair("Activation.IsCurve", Activation.IsCurve, Activation.quern_copy_Activation_IsCurve)
+}
+
+func (f Activation) quern_copy_Activation_IsCurve() bool { return f > quern_const_ReLU }
+
+//go:noinline
+func quern_pair_curve[T Float]() twin.Function {
+	return twin.Pair("curve", curve[T], quern_copy_curve[T])
+}
+
+func quern_copy_curve[T Float](f Activation, x T) T {
+	switch f {
+	case quern_const_GELU:
+		return gelu(x)
+	case quern_const_Sigmoid:
+		return 1 / (1 + T(math.Exp(float64(-x))))
+	}
+	return T(math.Tanh(float64(x)))
+}
+
+//go:noinline
+func quern_pair_gelu[T Float]() twin.Function {
+	return twin.Pair("gelu", gelu[T], quern_copy_gelu[T])
+}
+
+func quern_copy_gelu[T Float](x T) T {
+	a := -atLeast(-T(math.Abs(float64(x))), -40)
+	r := 1 / (a + 4)
+	return atLeast(x, 0) - a*r*scaledTail((a-4)*r)*T(math.Exp(float64(a*a*-0.5)))
+}
+
+//go:noinline
+func quern_pair_scaledTail[T Float]() twin.Function {
+	return twin.Pair("scaledTail", scaledTail[T], quern_copy_scaledTail[T])
+}
+
+func quern_copy_scaledTail[T Float](u T) T {
+	if isFloat32 := T(1+0x1p-30) == 1; isFloat32 {
+		high := -0.00752540242 + u*(-0.00352097282+u*(0.00156688169+u*(0.000188996519+u*-0.000125558386)))
+		return 0.755285139 + u*(-0.607896594+u*(0.387136683+u*(-0.186523307+u*(0.0604061855+u*high))))
+	}
+	p := -1.4971689387342324e-07 + u*(-6.1631677644672394e-08+u*(1.3322113810338024e-08+u*7.7540561016910376e-09))
+	p = -5.9139888154383339e-06 + u*(-6.1098276302453431e-07+u*(1.0133616922931425e-06+u*(2.4503764230043242e-07+u*p)))
+	p = -0.00023109422773409552 + u*(-1.905787306824859e-06+u*(3.5141983575370132e-05+u*(7.082189953987049e-07+u*p)))
+	p = -0.0075401889578512555 + u*(-0.0034796923175219297+u*(0.0016308183494814514+u*(0.0001333438561459581+u*p)))
+	p = -0.60789664197188864 + u*(0.38713740074227876+u*(-0.18652185795998427+u*(0.060396574888095363+u*p)))
+	return 0.75528513041575129 + u*p
+}
+
+//go:noinline
+func quern_pair_bytesEdge[A Byte, C Result]() twin.Function {
+	return twin.Pair("bytesEdge", bytesEdge[A, C], quern_copy_bytesEdge[A, C])
+}
+
+func quern_copy_bytesEdge[A Byte, C Result](rows []Row, a Rows[A], w Edge[int8], columns *Columns, o Output, c Rows[C]) {
+	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width, columns, o, c)
+}
+
+//go:noinline
+func quern_pair_sumRows[A Byte]() twin.Function {
+	return twin.Pair("sumRows", sumRows[A], quern_copy_sumRows[A])
+}
+
+func quern_copy_sumRows[A Byte](k int, a Rows[A], rows []Row) {
+	for i := range rows {
+		var sum int32
+		for p := range k {
+			sum += int32(a.Data[i*a.Stride+p])
+		}
+		rows[i].Sum = sum
+	}
+}
+
+//go:noinline
+func quern_pair_recode[A Byte, B Byte]() twin.Function {
+	return twin.Pair("recode", recode[A, B], quern_copy_recode[A, B])
+}
+
+func quern_copy_recode[A, B Byte](m, k int, a Rows[A], b Rows[B]) {
+	for i := range m {
+		for p := range k {
+			b.Data[i*b.Stride+p] = B(a.Data[i*a.Stride+p]) + B(Lowest[B]()-Lowest[A]())
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_float32s() twin.Function {
+	return twin.Pair("float32s", float32s, quern_copy_float32s)
+}
+
+func quern_copy_float32s(m int, a Rows[float32], w Panels[float32], bias []float32, f Activation, c Rows[float32]) {
+	for panel := range w.Count {
+		floatPanel(m, a, w.Data, w.Depth, panel*quern_const_PanelWidth, quern_const_PanelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_floatPanel[T Float]() twin.Function {
+	return twin.Pair("floatPanel", floatPanel[T], quern_copy_floatPanel[T])
+}
+
+func quern_copy_floatPanel[T Float](m int, a Rows[T], w []T, depth, first, width int, bias []T, f Activation, c Rows[T]) {
+	for i := range m {
+		for j := range width {
+			sum := bias[first+j]
+			for p := range depth {
+				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j]
+			}
+			c.Data[i*c.Stride+first+j] = atLeast(sum, T(f.Floor()))
+		}
+	}
+	bend[T](f, m, first, width, c)
+}
+
+//go:noinline
+func quern_pair_float64s() twin.Function {
+	return twin.Pair("float64s", float64s, quern_copy_float64s)
+}
+
+func quern_copy_float64s(m int, a Rows[float64], w Panels[float64], bias []float64, f Activation, c Rows[float64]) {
+	for panel := range w.Count {
+		floatPanel(m, a, w.Data, w.Depth, panel*quern_const_Float64PanelWidth, quern_const_Float64PanelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_floatsEdge[T Float]() twin.Function {
+	return twin.Pair("floatsEdge", floatsEdge[T], quern_copy_floatsEdge[T])
+}
+
+func quern_copy_floatsEdge[T Float](m int, a Rows[T], w Edge[T], bias []T, f Activation, c Rows[T]) {
+	floatPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
+}
+
+//go:noinline
+func quern_pair_halves[W Half]() twin.Function {
+	return twin.Pair("halves", halves[W], quern_copy_halves[W])
+}
+
+func quern_copy_halves[W Half](m int, a Rows[float32], w Panels[W], bias []float32, f Activation, c Rows[float32]) {
+	for panel := range w.Count {
+		halfPanel(m, a, w.Data, w.Depth, panel*quern_const_PanelWidth, quern_const_PanelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_halfPanel[W Half]() twin.Function {
+	return twin.Pair("halfPanel", halfPanel[W], quern_copy_halfPanel[W])
+}
+
+func quern_copy_halfPanel[W Half](m int, a Rows[float32], w []W, depth, first, width int, bias []float32, f Activation, c Rows[float32]) {
+	for i := range m {
+		for j := range width {
+			sum := bias[first+j]
+			for p := range depth {
+				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j].Float32()
+			}
+			c.Data[i*c.Stride+first+j] = atLeast(sum, f.Floor())
+		}
+	}
+	bend[float32](f, m, first, width, c)
+}
+
+//go:noinline
+func quern_pair_halvesEdge[W Half]() twin.Function {
+	return twin.Pair("halvesEdge", halvesEdge[W], quern_copy_halvesEdge[W])
+}
+
+func quern_copy_halvesEdge[W Half](m int, a Rows[float32], w Edge[W], bias []float32, f Activation, c Rows[float32]) {
+	halfPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
+}
+
+//go:noinline
+func quern_pair_intervals() twin.Function {
+	return twin.Pair("intervals", intervals, quern_copy_intervals)
+}
+
+func quern_copy_intervals(k int, x Rows[float32], dst []Interval) {
+	for i := range dst {
+		var low, high float32
+		for p := range k {
+			low, high = min(low, x.Data[i*x.Stride+p]), max(high, x.Data[i*x.Stride+p])
+		}
+		dst[i] = Interval{low, high}
+	}
+}
+
+//go:noinline
+func quern_pair_quantizeRows[T Byte]() twin.Function {
+	return twin.Pair("quantizeRows", quantizeRows[T], quern_copy_quantizeRows[T])
+}
+
+func quern_copy_quantizeRows[T Byte](k int, x Rows[float32], quantizers []Quantizer, dst Rows[T]) {
+	for i, q := range quantizers {
+		for p := range k {
+			dst.Data[i*dst.Stride+p] = quantize[T](x.Data[i*x.Stride+p], q)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_quantizeColumns() twin.Function {
+	return twin.Pair("quantizeColumns", quantizeColumns, quern_copy_quantizeColumns)
+}
+
+func quern_copy_quantizeColumns(k int, x Rows[float32], quantizers []Quantizer, dst Rows[int8]) {
+	for p := range k {
+		for j, q := range quantizers {
+			dst.Data[p*dst.Stride+j] = quantize[int8](x.Data[p*x.Stride+j], q)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_quantizeAll[T Byte]() twin.Function {
+	return twin.Pair("quantizeAll", quantizeAll[T], quern_copy_quantizeAll[T])
+}
+
+func quern_copy_quantizeAll[T Byte](dst []T, src []float32, q Quantizer) {
+	for i, x := range src {
+		dst[i] = quantize[T](x, q)
+	}
+}
+
+//go:noinline
+func quern_pair_dequantize[T Byte]() twin.Function {
+	return twin.Pair("dequantize", dequantize[T], quern_copy_dequantize[T])
+}
+
+func quern_copy_dequantize[T Byte](dst []float32, src []T, scale float32, zero int32) {
+	for i, x := range src {
+		dst[i] = float32(int32(x)-zero) * scale
+	}
+}
+
+//go:noinline
+func quern_pair_apartFloats[T Float, I Index]() twin.Function {
+	return twin.Pair("apartFloats", apartFloats[T, I], quern_copy_apartFloats[T, I])
+}
+
+func quern_copy_apartFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	sumPieces(*w, cols, Apart(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_Apart() twin.Function {
+	return twin.Pair("Apart", Apart, quern_copy_Apart)
+}
+
+func quern_copy_Apart() Form { return Form{quern_const_Lanes, quern_const_Lanes} }
+
+//go:noinline
+func quern_pair_sumPieces[W Float | int8, B Float | uint8, C Float | int32, I Index]() twin.Function {
+	return twin.Pair("sumPieces", sumPieces[W, B, C, I], quern_copy_sumPieces[W, B, C, I])
+}
+
+func quern_copy_sumPieces[W Float | int8, B Float | uint8, C Float | int32, I Index](w Pieces[W], cols []I, f Form, n int, b Rows[B], c Rows[C]) {
+	for set := range w.Sets {
+		i0, i1, i2, i3 := w.rowsOf(set, f)
+		for j := range n {
+			c0, c1, c2, c3 := &c.Data[i0*c.Stride+j], &c.Data[i1*c.Stride+j], &c.Data[i2*c.Stride+j], &c.Data[i3*c.Stride+j]
+			var s0, s1, s2, s3 C
+			if set >= w.Fresh {
+				s0, s1, s2, s3 = *c0, *c1, *c2, *c3
+			}
+			s0, s1, s2, s3 = addSet(s0, s1, s2, s3, w, cols, f, set, b, j)
+			if *c0 = s0; f.Rows > 1 {
+				*c1, *c2, *c3 = s1, s2, s3
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Pieces_rowsOf[W Float | int8]() twin.Function {
+	return twin.Pair("Pieces.rowsOf", Pieces[W].rowsOf, Pieces[W].quern_copy_Pieces_rowsOf, Pieces[W].quern_copy_again_Pieces_rowsOf)
+}
+
+func (w Pieces[W]) quern_copy_Pieces_rowsOf(set int, f Form) (i0, i1, i2, i3 int) {
+	at, next := set*f.Rows, f.Rows/quern_const_Lanes
+	return within(w.Rows[at], w.Height), within(w.Rows[at+next], w.Height),
+		within(w.Rows[at+2*next], w.Height), within(w.Rows[at+3*next], w.Height)
+}
+
+//go:noinline
+func quern_pair_within[I Index]() twin.Function {
+	return twin.Pair("within", within[I], quern_copy_within[I])
+}
+
+func quern_copy_within[I Index](i I, count int) int { return min(int(i), count-1) }
+
+//go:noinline
+func quern_pair_addSet[W Float | int8, B Float | uint8, C Float | int32, I Index]() twin.Function {
+	return twin.Pair("addSet", addSet[W, B, C, I], quern_copy_addSet[W, B, C, I])
+}
+
+func quern_copy_addSet[W Float | int8, B Float | uint8, C Float | int32, I Index](s0, s1, s2, s3 C, w Pieces[W], cols []I, f Form, set int, b Rows[B], j int) (_, _, _, _ C) {
+	for p, end := within(w.Starts[set], w.Steps+1), within(w.Starts[set+1], w.Steps+1); p < end; p++ {
+		value, col, next := p*f.Rows, p*f.Cols, f.Cols/quern_const_Lanes
+		s0 = addTerm(s0, w.Values, value, b.Data, within(cols[col], w.Depth)*b.Stride+j)
+		if f.Rows > 1 {
+			s1 = addTerm(s1, w.Values, value+1, b.Data, within(cols[col+next], w.Depth)*b.Stride+j)
+			s2 = addTerm(s2, w.Values, value+2, b.Data, within(cols[col+2*next], w.Depth)*b.Stride+j)
+			s3 = addTerm(s3, w.Values, value+3, b.Data, within(cols[col+3*next], w.Depth)*b.Stride+j)
+		}
+	}
+	return s0, s1, s2, s3
+}
+
+//go:noinline
+func quern_pair_addTerm[W Float | int8, B Float | uint8, C Float | int32]() twin.Function {
+	return twin.Pair("addTerm", addTerm[W, B, C], quern_copy_addTerm[W, B, C])
+}
+
+func quern_copy_addTerm[W Float | int8, B Float | uint8, C Float | int32](sum C, w []W, i int, b []B, j int) C {
+	size := TermSize[W]()
+	for k := range size {
+		sum += C(w[i*size+k]) * C(b[j*size+k])
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_TermSize[W Float | int8]() twin.Function {
+	return twin.Pair("TermSize", TermSize[W], quern_copy_TermSize[W])
+}
+
+func quern_copy_TermSize[W Float | int8]() int {
+	if isFloat := W(1)/2 != 0; isFloat {
+		return 1
+	}
+	return quern_const_Group
+}
+
+//go:noinline
+func quern_pair_sharedFloats[T Float, I Index]() twin.Function {
+	return twin.Pair("sharedFloats", sharedFloats[T, I], quern_copy_sharedFloats[T, I])
+}
+
+func quern_copy_sharedFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	sumPieces(*w, cols, Shared(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_Shared() twin.Function {
+	return twin.Pair("Shared", Shared, quern_copy_Shared)
+}
+
+func quern_copy_Shared() Form { return Form{quern_const_Lanes, 1} }
+
+//go:noinline
+func quern_pair_singleFloats[T Float, I Index]() twin.Function {
+	return twin.Pair("singleFloats", singleFloats[T, I], quern_copy_singleFloats[T, I])
+}
+
+func quern_copy_singleFloats[T Float, I Index](w *Pieces[T], cols []I, n int, b, c Rows[T]) {
+	sumPieces(*w, cols, Single(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_Single() twin.Function {
+	return twin.Pair("Single", Single, quern_copy_Single)
+}
+
+func quern_copy_Single() Form { return Form{1, 1} }
+
+//go:noinline
+func quern_pair_apartSums[I Index]() twin.Function {
+	return twin.Pair("apartSums", apartSums[I], quern_copy_apartSums[I])
+}
+
+func quern_copy_apartSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	sumPieces(*w, cols, Apart(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_sharedSums[I Index]() twin.Function {
+	return twin.Pair("sharedSums", sharedSums[I], quern_copy_sharedSums[I])
+}
+
+func quern_copy_sharedSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	sumPieces(*w, cols, Shared(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_singleSums[I Index]() twin.Function {
+	return twin.Pair("singleSums", singleSums[I], quern_copy_singleSums[I])
+}
+
+func quern_copy_singleSums[I Index](w *Pieces[int8], cols []I, n int, b Rows[uint8], c Rows[int32]) {
+	sumPieces(*w, cols, Single(), n, b, c)
+}
+
+//go:noinline
+func quern_pair_apartVector[T Float, I Index]() twin.Function {
+	return twin.Pair("apartVector", apartVector[T, I], quern_copy_apartVector[T, I])
+}
+
+func quern_copy_apartVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
+	sumPieces(*w, cols, Apart(), 1, Rows[T]{x, 1}, Rows[T]{y, 1})
+}
+
+//go:noinline
+func quern_pair_sharedVector[T Float, I Index]() twin.Function {
+	return twin.Pair("sharedVector", sharedVector[T, I], quern_copy_sharedVector[T, I])
+}
+
+func quern_copy_sharedVector[T Float, I Index](w *Pieces[T], cols []I, x, y []T) {
+	sumPieces(*w, cols, Shared(), 1, Rows[T]{x, 1}, Rows[T]{y, 1})
+}
+
+//go:noinline
+func quern_pair_narrowSums() twin.Function {
+	return twin.Pair("narrowSums", narrowSums, quern_copy_narrowSums)
+}
+
+func quern_copy_narrowSums(w *Pieces[int8], cols []uint16, b []uint8, c []int32) {
+	sumPieces(*w, cols, Apart(), quern_const_NarrowWidth, Rows[uint8]{b, quern_const_NarrowWidth}, Rows[int32]{c, quern_const_NarrowWidth})
+}
+
+//go:noinline
+func quern_pair_copyRows[T Float | Byte]() twin.Function {
+	return twin.Pair("copyRows", copyRows[T], quern_copy_copyRows[T])
+}
+
+func quern_copy_copyRows[T Float | Byte](m, n int, from, to Rows[T]) {
+	for i := range m {
+		for j := range n {
+			to.Data[i*to.Stride+j] = from.Data[i*from.Stride+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_apartResults[C Result]() twin.Function {
+	return twin.Pair("apartResults", apartResults[C], quern_copy_apartResults[C])
+}
+
+func quern_copy_apartResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
+	finishPieces(*w, cols, Apart(), n, b, channels, *f, c)
+}
+
+//go:noinline
+func quern_pair_finishPieces[C Result]() twin.Function {
+	return twin.Pair("finishPieces", finishPieces[C], quern_copy_finishPieces[C])
+}
+
+func quern_copy_finishPieces[C Result](w Pieces[int8], cols []uint16, form Form, n int, b Rows[uint8], channels []Channel, f Finishing, c Rows[C]) {
+	for set := range w.Sets {
+		i0, i1, i2, i3 := w.rowsOf(set, form)
+		for j := range n {
+			c0, c1, c2, c3 := &channels[i0], &channels[i1], &channels[i2], &channels[i3]
+			s0, s1, s2, s3 := addSet(f.start(c0), f.start(c1), f.start(c2), f.start(c3), w, cols, form, set, b, j)
+			if c.Data[i0*c.Stride+j] = finishChannel[C](s0, c0, f); form.Rows > 1 {
+				c.Data[i1*c.Stride+j] = finishChannel[C](s1, c1, f)
+				c.Data[i2*c.Stride+j] = finishChannel[C](s2, c2, f)
+				c.Data[i3*c.Stride+j] = finishChannel[C](s3, c3, f)
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Finishing_start() twin.Function {
+	return twin.Pair("Finishing.start", Finishing.start, Finishing.quern_copy_Finishing_start)
+}
+
+func (f Finishing) quern_copy_Finishing_start(c *Channel) int32 { return -f.Zero * c.Sum }
+
+//go:noinline
+func quern_pair_finishChannel[C Result]() twin.Function {
+	return twin.Pair("finishChannel", finishChannel[C], quern_copy_finishChannel[C])
+}
+
+func quern_copy_finishChannel[C Result](sum int32, c *Channel, f Finishing) C {
+	return finish[C](sum, f.Scale, c.Scale, c.Bias, f.Output)
+}
+
+//go:noinline
+func quern_pair_sharedResults[C Result]() twin.Function {
+	return twin.Pair("sharedResults", sharedResults[C], quern_copy_sharedResults[C])
+}
+
+func quern_copy_sharedResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
+	finishPieces(*w, cols, Shared(), n, b, channels, *f, c)
+}
+
+//go:noinline
+func quern_pair_singleResults[C Result]() twin.Function {
+	return twin.Pair("singleResults", singleResults[C], quern_copy_singleResults[C])
+}
+
+func quern_copy_singleResults[C Result](w *Pieces[int8], cols []uint16, n int, b Rows[uint8], channels []Channel, f *Finishing, c Rows[C]) {
+	finishPieces(*w, cols, Single(), n, b, channels, *f, c)
+}
+
+//go:noinline
+func quern_pair_vectorResults[C Result]() twin.Function {
+	return twin.Pair("vectorResults", vectorResults[C], quern_copy_vectorResults[C])
+}
+
+func quern_copy_vectorResults[C Result](w *Pieces[int8], cols []uint16, b []uint8, channels []Channel, f *Finishing, c Rows[C]) {
+	finishPieces(*w, cols, Apart(), 1, Rows[uint8]{b, quern_const_NarrowWidth}, channels, *f, c)
+}
+
+//go:noinline
+func quern_pair_finishSums[C Result]() twin.Function {
+	return twin.Pair("finishSums", finishSums[C], quern_copy_finishSums[C])
+}
+
+func quern_copy_finishSums[C Result](n int, sums Rows[int32], channels []Channel, finishing *Finishing, c Rows[C]) {
+	f := *finishing
+	for i := range channels {
+		for j := range n {
+			c.Data[i*c.Stride+j] = finishChannel[C](sums.Data[i*sums.Stride+j]+f.start(&channels[i]), &channels[i], f)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_bendRows() twin.Function {
+	return twin.Pair("bendRows", bendRows, quern_copy_bendRows)
+}
+
+func quern_copy_bendRows(f Activation, m, n int, c Rows[float32]) { bend[float32](f, m, 0, n, c) }
+
+//go:noinline
+func quern_pair_packGroups[B Byte]() twin.Function {
+	return twin.Pair("packGroups", packGroups[B], quern_copy_packGroups[B])
+}
+
+func quern_copy_packGroups[B Byte](groups []uint32, k, n int, from Rows[B], to Rows[uint8]) {
+	signs := uint32(-Lowest[B]()) * 0x01010101
+	for i, group := range groups {
+		first := group * quern_const_Group
+		r0, r1, r2, r3 := within(first, k), within(first+1, k), within(first+2, k), within(first+3, k)
+		for j := range n {
+			b0, b1 := uint32(uint8(from.Data[r0*from.Stride+j])), uint32(uint8(from.Data[r1*from.Stride+j]))
+			b2, b3 := uint32(uint8(from.Data[r2*from.Stride+j])), uint32(uint8(from.Data[r3*from.Stride+j]))
+			binary.LittleEndian.PutUint32(to.Data[(i*to.Stride+j)*quern_const_Group:], (b0|b1<<8|b2<<16|b3<<24)^signs)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_toColumns[T Float | uint8]() twin.Function {
+	return twin.Pair("toColumns", toColumns[T], quern_copy_toColumns[T])
+}
+
+func quern_copy_toColumns[T Float | uint8](m, k int, from, to Rows[T]) {
+	for p := range k {
+		for i := range m {
+			to.Data[p*to.Stride+i] = from.Data[i*from.Stride+p]
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_biasedRows[T Float]() twin.Function {
+	return twin.Pair("biasedRows", biasedRows[T], quern_copy_biasedRows[T])
+}
+
+func quern_copy_biasedRows[T Float](m int, sums Rows[T], bias []T, f Activation, c Rows[T]) {
+	for i := range m {
+		for j, b := range bias {
+			c.Data[i*c.Stride+j] = atLeast(sums.Data[j*sums.Stride+i]+b, T(f.Floor()))
+		}
+	}
+	bend[T](f, m, 0, len(bias), c)
+}
+
+//go:noinline
+func quern_pair_finishedRows() twin.Function {
+	return twin.Pair("finishedRows", finishedRows, quern_copy_finishedRows)
+}
+
+func quern_copy_finishedRows(rows []Row, sums Rows[int32], channels []Channel, f Activation, c Rows[float32]) {
+	for i := range rows {
+		for j := range channels {
+			row, channel := &rows[i], &channels[j]
+			sum := sums.Data[j*sums.Stride+i] - row.Zero*channel.Sum
+			c.Data[i*c.Stride+j] = finish[float32](sum, row.Scale, channel.Scale, channel.Bias, Output{Activation: f})
+		}
+	}
+	bend[float32](f, len(rows), 0, len(channels), c)
+}
+
+const quern_const_PanelWidth = 64
+
+const quern_const_Group = 4
+
+const quern_const_ReLU = Activation(1)
+
+const quern_const_GELU = Activation(2)
+
+const quern_const_Sigmoid = Activation(3)
+
+const quern_const_Float64PanelWidth = 32
+
+const quern_const_Lanes = 4
+
+func (w Pieces[W]) quern_copy_again_Pieces_rowsOf(set int, f Form) (i0, i1, i2, i3 int) {
+	at, next := set*f.Rows, f.Rows/quern_const_Lanes
+	return within(w.Rows[at], w.Height), within(w.Rows[at+next], w.Height),
+		within(w.Rows[at+2*next], w.Height), within(w.Rows[at+3*next], w.Height)
+}
+
+const quern_const_NarrowWidth = 4

@@ -1,6 +1,6 @@
 // Package decls fingerprints Go declarations and types, in the same way when a twin
 // is generated and when it first runs. Generated files hold these fingerprints, so
-// they must never change.
+// they must never change. [Split] and [Layout] serve files of format 1.
 package decls
 
 import (
@@ -14,6 +14,12 @@ import (
 
 // Directive starts the comment that marks a kernel.
 const Directive = "//quern:kernel"
+
+// Canonical returns a directive's line without any remark, and with single spaces.
+func Canonical(line string) string {
+	line, _, _ = strings.Cut(line, " //")
+	return strings.Join(strings.Fields(line), " ")
+}
 
 // A Declaration is a function, or one import, constant, variable or type, in a
 // group or not.

@@ -107,7 +107,7 @@ func (h *host) serve(c *Code, args unsafe.Pointer, callback func(int), f *frame,
 		case Poll.op():
 			yield()
 		case ir.OpCheck:
-			Raise(ir.Fault(x[0]), int64(x[1]), int64(x[2]))
+			c.raise(ir.Fault(x[0]), int64(x[1]), int64(x[2]))
 		case ir.OpAlloc:
 			f.result = AddressOf(h.alloc(int(x[0])))
 		case ir.OpScratch:

@@ -20,6 +20,8 @@ type Code struct {
 	otherwise func(Block, func(int))
 	// Checked counts the runs of ir.OpCountChecked. It may be replaced before the first call.
 	Checked *atomic.Uint64
+	// Locate, unless nil, names the source line of a fault's site. It may be set before the first call.
+	Locate func(site int) string
 }
 
 // Load puts an image into executable memory. The name is for profilers.
@@ -65,7 +67,7 @@ func mapCode(text []byte) ([]byte, error) {
 func Supported() error { return supported() }
 
 var supported = sync.OnceValue(func() error {
-	if !hasTrampoline {
+	if !HasTrampoline {
 		return fmt.Errorf("this build for %s/%s leaves the JIT out", runtime.GOOS, runtime.GOARCH)
 	}
 	if err := checkSigning(); err != nil {

@@ -10,6 +10,7 @@ import (
 // Raise panics with the runtime.Error for a failed ir.OpCheck. Where Go has such
 // an error it commits the same fault, so the value and text are Go's own.
 func Raise(fault ir.Fault, x, y int64) {
+	fault = fault.At(0)
 	if fault&ir.FaultUnsigned != 0 {
 		commit(fault&^ir.FaultUnsigned, uint64(x), y)
 	} else {
@@ -75,3 +76,32 @@ type faultError string
 func (e faultError) Error() string { return "runtime error: " + string(e) }
 
 func (faultError) RuntimeError() {}
+
+func (c *Code) raise(fault ir.Fault, x, y int64) {
+	if fault.Site() == 0 || c.Locate == nil {
+		Raise(fault, x, y)
+	}
+	PanicAt(recovered(func() { Raise(fault, x, y) }), c.Locate, fault.Site())
+}
+
+// recovered returns what f panics with, or nil.
+func recovered(f func()) (cause any) {
+	defer func() { cause = recover() }()
+	f()
+	return nil
+}
+
+// PanicAt panics with the cause. No frame of the stack can show a line of compiled code,
+// so the panic replaces another, which only a crash prints and which names the line.
+func PanicAt(cause any, locate func(site int) string, site int) {
+	defer func() { panic(cause) }()
+	panic(located{cause, locate, site})
+}
+
+type located struct {
+	cause  any
+	locate func(site int) string
+	site   int
+}
+
+func (l located) Error() string { return fmt.Sprintf("%v, in %s", l.cause, l.locate(l.site)) }

@@ -81,7 +81,10 @@ type job struct {
 	work    Work   // in place of code and frame, for tasks in Go
 	labels  unsafe.Pointer
 	tasks   int64
-	offered []*worker
+	// panicOnFault is the caller's setting, and failure the first panic of a worker's task.
+	panicOnFault bool
+	failure      atomic.Pointer[any]
+	offered      []*worker
 
 	taken, takenByWorkers atomic.Int64
 	// members counts the caller and the workers that hold the job. If the last to
@@ -95,7 +98,7 @@ type Work interface{ Run(task int) }
 
 // Share runs the tasks from 0 up to tasks on the threads that kernels use. It is for
 // a library that knows tasks to be independent where the compiler cannot. A panic on
-// a worker ends the program.
+// a worker reaches the caller.
 func Share(work Work, tasks int) {
 	if tasks < 1 {
 		return
@@ -121,7 +124,7 @@ func (h *host) fork(c *Code, f *frame, tasks int64) {
 // tasks that a worker has begun.
 func (h *host) shareJob(f *frame, tasks int64) {
 	j := &h.job
-	j.tasks, j.labels = tasks, profileLabels()
+	j.tasks, j.labels, j.panicOnFault = tasks, profileLabels(), panicsOnFault()
 	j.taken.Store(1)
 	j.takenByWorkers.Store(0)
 	j.members.Store(1)
@@ -140,6 +143,9 @@ func (j *job) join() {
 	}
 	j.done.Unlock()
 	j.running, j.code, j.work, j.labels = false, nil, nil, nil
+	if j.failure.Load() != nil {
+		panic(*j.failure.Swap(nil))
+	}
 }
 
 // runTasks runs one task and then any others that are left.
@@ -176,7 +182,11 @@ func (h *host) help(j *job) {
 		if j.work == nil {
 			f = h.frame(j.code)
 		}
-		h.runTasks(j, f, task)
+		setPanicOnFault(j.panicOnFault)
+		if cause := recovered(func() { h.runTasks(j, f, task) }); cause != nil {
+			j.failure.CompareAndSwap(nil, new(cause))
+			h.job.running = false
+		}
 		h.reset()
 	}
 }
@@ -185,4 +195,14 @@ func (j *job) leave() {
 	if j.members.Add(-1) == 0 {
 		j.done.Unlock()
 	}
+}
+
+// panicsOnFault returns the goroutine's setting of debug.SetPanicOnFault.
+//
+//go:nosplit
+//go:norace
+func panicsOnFault() bool {
+	on := setPanicOnFault(false)
+	setPanicOnFault(on)
+	return on
 }

@@ -95,3 +95,23 @@ func StorePointer(value, at Address) (old *byte) {
 	old, *slot = *slot, (*byte)(pointer(value))
 	return old
 }
+
+// TypeAt returns the type whose descriptor lies at an address.
+func TypeAt(descriptor Address) reflect.Type {
+	var x any
+	*(*unsafe.Pointer)(unsafe.Pointer(&x)) = pointer(descriptor)
+	return reflect.TypeOf(x)
+}
+
+// CodeOf returns where the code of a function value starts, or 0 if it is nil.
+func CodeOf[F any](function F) uintptr {
+	if closure := *(**uintptr)(unsafe.Pointer(&function)); closure != nil {
+		return *closure
+	}
+	return 0
+}
+
+// FirstCaptured returns the first word that a closure has captured.
+func FirstCaptured(closure any) uintptr {
+	return (*[2]*[2]uintptr)(unsafe.Pointer(&closure))[1][1]
+}

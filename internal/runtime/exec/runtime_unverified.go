@@ -4,6 +4,7 @@ package exec
 
 import (
 	"math/rand/v2"
+	"runtime/debug"
 	"unsafe"
 )
 
@@ -18,3 +19,5 @@ func enterSyscall()                   {}
 func exitSyscall()                    {}
 func profileLabels() unsafe.Pointer   { return nil }
 func setProfileLabels(unsafe.Pointer) {}
+
+func setPanicOnFault(on bool) (before bool) { return debug.SetPanicOnFault(on) }

@@ -25,3 +25,8 @@ func profileLabels() unsafe.Pointer
 
 //go:linkname setProfileLabels runtime/pprof.runtime_setProfLabel
 func setProfileLabels(unsafe.Pointer)
+
+// setPanicOnFault is debug.SetPanicOnFault, which never moves the stack.
+//
+//go:linkname setPanicOnFault runtime/debug.setPanicOnFault
+func setPanicOnFault(on bool) (before bool)

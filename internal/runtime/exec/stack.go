@@ -99,7 +99,8 @@ func (l *Layout) pointsIntoStack(args unsafe.Pointer) bool {
 }
 
 // runPinned runs c to its end or its fault. From the first poll on it counts as a
-// system call, for which the collector neither waits nor moves the stack.
+// system call, for which the collector neither waits nor moves the stack. A fault in a
+// system call is fatal, so where it should panic, the collector has to wait.
 //
 //go:nosplit
 //go:norace
@@ -109,13 +110,18 @@ func (c *Code) runPinned(args unsafe.Pointer, f *frame, r Request) Request {
 		checked++
 	}
 	if r == Poll {
-		enterSyscall()
+		asSyscall := !panicsOnFault()
+		if asSyscall {
+			enterSyscall()
+		}
 		for ; r == Poll || r == countChecked; r = resume(f, args, &neverYield) {
 			if r == countChecked {
 				checked++
 			}
 		}
-		exitSyscall()
+		if asSyscall {
+			exitSyscall()
+		}
 	}
 	c.Checked.Add(checked)
 	return r

@@ -4,7 +4,8 @@ package exec
 
 import "unsafe"
 
-const hasTrampoline = true
+// HasTrampoline says whether this build can enter generated code at all.
+const HasTrampoline = true
 
 // enter runs c with a frame on its own stack, which Go code would have to zero.
 // At the first request it hands over to [finish].

@@ -5,7 +5,8 @@ package exec
 import "unsafe"
 
 // Without a trampoline no [Code] can be made, so nothing reaches the functions below.
-const hasTrampoline = false
+// HasTrampoline says whether this build can enter generated code at all.
+const HasTrampoline = false
 
 func enter(*Code, unsafe.Pointer, func(int))        {}
 func resume(*frame, unsafe.Pointer, *guard) Request { return Done }

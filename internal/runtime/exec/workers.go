@@ -8,10 +8,11 @@ import (
 )
 
 // A worker spins for spinTime after a job, as forks come in runs and waking costs
-// tens of microseconds. Then it sleeps, and after sleepTime its goroutine ends.
+// tens of microseconds. Then it sleeps, and after sleepTime its goroutine ends,
+// well before a test's check for leaked goroutines gives up.
 const (
 	spinTime  = 200 * time.Microsecond
-	sleepTime = 500 * time.Millisecond
+	sleepTime = 50 * time.Millisecond
 )
 
 // A worker is a place for a goroutine that helps with jobs.

@@ -3,8 +3,7 @@
 package kernel
 
 import (
-	"cmp"
-	_ "embed"
+	"math"
 
 	"github.com/quern/quern/twin"
 )
@@ -12,13 +11,7 @@ import (
 // Chase moves a bulge down the Hessenberg matrix h, by a step for each element of steps, and
 // records them there. If the row of the first begins the block, the shifts make the bulge.
 func Chase(h Matrix, w Window, first int, shifts Shifts, steps []Step) {
-	var quernArgs struct {
-		h      Matrix
-		w      Window
-		first  int
-		shifts Shifts
-		steps  []Step
-	}
+	var quernArgs quern_Chase_args
 	quernArgs.h = h
 	quernArgs.w = w
 	quernArgs.first = first
@@ -26,37 +19,37 @@ func Chase(h Matrix, w Window, first int, shifts Shifts, steps []Step) {
 	quernArgs.steps = steps
 	if quern_Chase.Ready() {
 		twin.Rerun(&quern_Chase, &quernArgs)
-	} else if !twin.RunSerial(&quern_Chase, &quernArgs, nil) {
-		chase(h, w, first, shifts, steps)
+	} else {
+		if quern_Chase.IsNew() {
+			quern_Chase.SetSource(quern_Chase_source())
+		}
+		if !twin.RunSerial(&quern_Chase, &quernArgs, nil) {
+			chase(h, w, first, shifts, steps)
+		}
 	}
 }
 
 // Replay applies steps from the left, the first to the first three rows of a.
 func Replay(steps []Step, a Matrix) {
-	var quernArgs struct {
-		steps []Step
-		a     Matrix
-	}
+	var quernArgs quern_Replay_args
 	quernArgs.steps = steps
 	quernArgs.a = a
 	if quern_Replay.Ready() {
 		twin.Rerun(&quern_Replay, &quernArgs)
-	} else if !twin.RunSerial(&quern_Replay, &quernArgs, nil) {
-		replay(steps, a)
+	} else {
+		if quern_Replay.IsNew() {
+			quern_Replay.SetSource(quern_Replay_source())
+		}
+		if !twin.RunSerial(&quern_Replay, &quernArgs, nil) {
+			replay(steps, a)
+		}
 	}
 }
 
 // TurnAround completes a similarity by the 4×4 matrix q at (k, k) of the triangle t, which has
 // been applied to the block of that size there, and turns the rows of z too.
 func TurnAround(q *[16]float64, k, size int, t, z Matrix) {
-	var quernArgs struct {
-		q        *[16]float64
-		k        int
-		size     int
-		t        Matrix
-		z        Matrix
-		declined bool
-	}
+	var quernArgs quern_TurnAround_args
 	quernArgs.q = q
 	quernArgs.k = k
 	quernArgs.size = size
@@ -64,8 +57,13 @@ func TurnAround(q *[16]float64, k, size int, t, z Matrix) {
 	quernArgs.z = z
 	if quern_TurnAround.Ready() {
 		twin.Rerun(&quern_TurnAround, &quernArgs)
-	} else if !twin.RunSerial(&quern_TurnAround, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_TurnAround.IsNew() {
+			quern_TurnAround.SetSource(quern_TurnAround_source())
+		}
+		if !twin.RunSerial(&quern_TurnAround, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		turnAround(q, k, size, t, z)
@@ -74,153 +72,163 @@ func TurnAround(q *[16]float64, k, size int, t, z Matrix) {
 
 // Transpose sets b to the transpose of a.
 func Transpose(b, a Matrix) {
-	var quernArgs struct {
-		b Matrix
-		a Matrix
-	}
+	var quernArgs quern_Transpose_args
 	quernArgs.b = b
 	quernArgs.a = a
 	if quern_Transpose.Ready() {
 		twin.Rerun(&quern_Transpose, &quernArgs)
-	} else if !twin.RunSerial(&quern_Transpose, &quernArgs, nil) {
-		transpose(b, a)
+	} else {
+		if quern_Transpose.IsNew() {
+			quern_Transpose.SetSource(quern_Transpose_source())
+		}
+		if !twin.RunSerial(&quern_Transpose, &quernArgs, nil) {
+			transpose(b, a)
+		}
 	}
 }
 
 // Copy sets b to factor·a.
 func Copy(b Matrix, factor float64, a Matrix) {
-	var quernArgs struct {
-		b      Matrix
-		factor float64
-		a      Matrix
-	}
+	var quernArgs quern_Copy_args
 	quernArgs.b = b
 	quernArgs.factor = factor
 	quernArgs.a = a
 	if quern_Copy.Ready() {
 		twin.Rerun(&quern_Copy, &quernArgs)
-	} else if !twin.RunSerial(&quern_Copy, &quernArgs, nil) {
-		copyMatrix(b, factor, a)
+	} else {
+		if quern_Copy.IsNew() {
+			quern_Copy.SetSource(quern_Copy_source())
+		}
+		if !twin.RunSerial(&quern_Copy, &quernArgs, nil) {
+			copyMatrix(b, factor, a)
+		}
 	}
 }
 
 // FillBand sets the elements (i, j) of a with first ≤ j−i ≤ last.
 func FillBand(a Matrix, first, last int, value float64) {
-	var quernArgs struct {
-		a     Matrix
-		first int
-		last  int
-		value float64
-	}
+	var quernArgs quern_FillBand_args
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.last = last
 	quernArgs.value = value
 	if quern_FillBand.Ready() {
 		twin.Rerun(&quern_FillBand, &quernArgs)
-	} else if !twin.RunSerial(&quern_FillBand, &quernArgs, nil) {
-		fillBand(a, first, last, value)
+	} else {
+		if quern_FillBand.IsNew() {
+			quern_FillBand.SetSource(quern_FillBand_source())
+		}
+		if !twin.RunSerial(&quern_FillBand, &quernArgs, nil) {
+			fillBand(a, first, last, value)
+		}
 	}
 }
 
 // SetDiagonal makes a zero, but for that value on its diagonal.
 func SetDiagonal(a Matrix, value float64) {
-	var quernArgs struct {
-		a     Matrix
-		value float64
-	}
+	var quernArgs quern_SetDiagonal_args
 	quernArgs.a = a
 	quernArgs.value = value
 	if quern_SetDiagonal.Ready() {
 		twin.Rerun(&quern_SetDiagonal, &quernArgs)
-	} else if !twin.RunSerial(&quern_SetDiagonal, &quernArgs, nil) {
-		setDiagonal(a, value)
+	} else {
+		if quern_SetDiagonal.IsNew() {
+			quern_SetDiagonal.SetSource(quern_SetDiagonal_source())
+		}
+		if !twin.RunSerial(&quern_SetDiagonal, &quernArgs, nil) {
+			setDiagonal(a, value)
+		}
 	}
 }
 
 // TransposeBand sets b(j, i) to a(i, j) where first ≤ j−i ≤ last. Both are square.
 func TransposeBand(b, a Matrix, first, last int) {
-	var quernArgs struct {
-		b     Matrix
-		a     Matrix
-		first int
-		last  int
-	}
+	var quernArgs quern_TransposeBand_args
 	quernArgs.b = b
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.last = last
 	if quern_TransposeBand.Ready() {
 		twin.Rerun(&quern_TransposeBand, &quernArgs)
-	} else if !twin.RunSerial(&quern_TransposeBand, &quernArgs, nil) {
-		transposeBand(b, a, first, last)
+	} else {
+		if quern_TransposeBand.IsNew() {
+			quern_TransposeBand.SetSource(quern_TransposeBand_source())
+		}
+		if !twin.RunSerial(&quern_TransposeBand, &quernArgs, nil) {
+			transposeBand(b, a, first, last)
+		}
 	}
 }
 
 // Reverse sets b to a with its rows and its columns in the opposite order.
 func Reverse(b, a Matrix) {
-	var quernArgs struct {
-		b Matrix
-		a Matrix
-	}
+	var quernArgs quern_Reverse_args
 	quernArgs.b = b
 	quernArgs.a = a
 	if quern_Reverse.Ready() {
 		twin.Rerun(&quern_Reverse, &quernArgs)
-	} else if !twin.RunSerial(&quern_Reverse, &quernArgs, nil) {
-		reverse(b, a)
+	} else {
+		if quern_Reverse.IsNew() {
+			quern_Reverse.SetSource(quern_Reverse_source())
+		}
+		if !twin.RunSerial(&quern_Reverse, &quernArgs, nil) {
+			reverse(b, a)
+		}
 	}
 }
 
 // SwapRows exchanges each row i of a, from first on, with row pivots[i], or undoes that.
 func SwapRows(a Matrix, first int, pivots []int, undo bool) {
-	var quernArgs struct {
-		a      Matrix
-		first  int
-		pivots []int
-		undo   bool
-	}
+	var quernArgs quern_SwapRows_args
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.pivots = pivots
 	quernArgs.undo = undo
 	if quern_SwapRows.Ready() {
 		twin.Rerun(&quern_SwapRows, &quernArgs)
-	} else if !twin.RunSerial(&quern_SwapRows, &quernArgs, nil) {
-		swapRows(a, first, pivots, undo)
+	} else {
+		if quern_SwapRows.IsNew() {
+			quern_SwapRows.SetSource(quern_SwapRows_source())
+		}
+		if !twin.RunSerial(&quern_SwapRows, &quernArgs, nil) {
+			swapRows(a, first, pivots, undo)
+		}
 	}
 }
 
 // ReverseRows puts the rows of a in the opposite order.
 func ReverseRows(a Matrix) {
-	var quernArgs struct {
-		a Matrix
-	}
+	var quernArgs quern_ReverseRows_args
 	quernArgs.a = a
 	if quern_ReverseRows.Ready() {
 		twin.Rerun(&quern_ReverseRows, &quernArgs)
-	} else if !twin.RunSerial(&quern_ReverseRows, &quernArgs, nil) {
-		reverseRows(a)
+	} else {
+		if quern_ReverseRows.IsNew() {
+			quern_ReverseRows.SetSource(quern_ReverseRows_source())
+		}
+		if !twin.RunSerial(&quern_ReverseRows, &quernArgs, nil) {
+			reverseRows(a)
+		}
 	}
 }
 
 // Symmetrize sets b to factor times the symmetric matrix whose lower triangle is that of a, or
 // if reversed is set that of a with its rows and columns in the opposite order.
 func Symmetrize(b Matrix, factor float64, a Matrix, reversed bool) {
-	var quernArgs struct {
-		b        Matrix
-		factor   float64
-		a        Matrix
-		reversed bool
-	}
+	var quernArgs quern_Symmetrize_args
 	quernArgs.b = b
 	quernArgs.factor = factor
 	quernArgs.a = a
 	quernArgs.reversed = reversed
 	if quern_Symmetrize.Ready() {
 		twin.Rerun(&quern_Symmetrize, &quernArgs)
-	} else if !twin.RunSerial(&quern_Symmetrize, &quernArgs, nil) {
-		symmetrize(b, factor, a, reversed)
+	} else {
+		if quern_Symmetrize.IsNew() {
+			quern_Symmetrize.SetSource(quern_Symmetrize_source())
+		}
+		if !twin.RunSerial(&quern_Symmetrize, &quernArgs, nil) {
+			symmetrize(b, factor, a, reversed)
+		}
 	}
 }
 
@@ -228,14 +236,7 @@ func Symmetrize(b Matrix, factor float64, a Matrix, reversed bool) {
 // the Schur form t. A complex one takes two columns. The rows come in holding what those below
 // them contribute, and zeros elsewhere. Nothing is scaled, so elements may overflow.
 func BackSubstitute(t, x Matrix, top, bottom int, re, im []float64) {
-	var quernArgs struct {
-		t      Matrix
-		x      Matrix
-		top    int
-		bottom int
-		re     []float64
-		im     []float64
-	}
+	var quernArgs quern_BackSubstitute_args
 	quernArgs.t = t
 	quernArgs.x = x
 	quernArgs.top = top
@@ -244,42 +245,49 @@ func BackSubstitute(t, x Matrix, top, bottom int, re, im []float64) {
 	quernArgs.im = im
 	if quern_BackSubstitute.Ready() {
 		twin.Rerun(&quern_BackSubstitute, &quernArgs)
-	} else if !twin.RunSerial(&quern_BackSubstitute, &quernArgs, nil) {
-		backSubstitute(t, x, top, bottom, re, im)
+	} else {
+		if quern_BackSubstitute.IsNew() {
+			quern_BackSubstitute.SetSource(quern_BackSubstitute_source())
+		}
+		if !twin.RunSerial(&quern_BackSubstitute, &quernArgs, nil) {
+			backSubstitute(t, x, top, bottom, re, im)
+		}
 	}
 }
 
 // Normalize multiplies the columns of v by factors, if there are any. Then it gives length 1 to each
 // vector, which is a row or, where im is not zero, two. It turns a complex one's largest element real.
 func Normalize(v Matrix, im, factors []float64) {
-	var quernArgs struct {
-		v       Matrix
-		im      []float64
-		factors []float64
-	}
+	var quernArgs quern_Normalize_args
 	quernArgs.v = v
 	quernArgs.im = im
 	quernArgs.factors = factors
 	if quern_Normalize.Ready() {
 		twin.Rerun(&quern_Normalize, &quernArgs)
-	} else if !twin.RunSerial(&quern_Normalize, &quernArgs, nil) {
-		normalize(v, im, factors)
+	} else {
+		if quern_Normalize.IsNew() {
+			quern_Normalize.SetSource(quern_Normalize_source())
+		}
+		if !twin.RunSerial(&quern_Normalize, &quernArgs, nil) {
+			normalize(v, im, factors)
+		}
 	}
 }
 
 // SmallLU factors a in place, with partial pivoting. It reports whether no pivot is zero.
 func SmallLU(a Matrix, pivots []int) (ok bool) {
-	var quernArgs struct {
-		a       Matrix
-		pivots  []int
-		result0 bool
-	}
+	var quernArgs quern_SmallLU_args
 	quernArgs.a = a
 	quernArgs.pivots = pivots
 	if quern_SmallLU.Ready() {
 		twin.Rerun(&quern_SmallLU, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallLU, &quernArgs, nil) {
-		return smallLU(a, pivots)
+	} else {
+		if quern_SmallLU.IsNew() {
+			quern_SmallLU.SetSource(quern_SmallLU_source())
+		}
+		if !twin.RunSerial(&quern_SmallLU, &quernArgs, nil) {
+			return smallLU(a, pivots)
+		}
 	}
 	return quernArgs.result0
 }
@@ -287,32 +295,35 @@ func SmallLU(a Matrix, pivots []int) (ok bool) {
 // PanelLU is [SmallLU] for a tall matrix, given its transpose t. In Crout's order, each
 // long column is written once.
 func PanelLU(t Matrix, pivots []int) (ok bool) {
-	var quernArgs struct {
-		t       Matrix
-		pivots  []int
-		result0 bool
-	}
+	var quernArgs quern_PanelLU_args
 	quernArgs.t = t
 	quernArgs.pivots = pivots
 	if quern_PanelLU.Ready() {
 		twin.Rerun(&quern_PanelLU, &quernArgs)
-	} else if !twin.RunSerial(&quern_PanelLU, &quernArgs, nil) {
-		return panelLU(t, pivots)
+	} else {
+		if quern_PanelLU.IsNew() {
+			quern_PanelLU.SetSource(quern_PanelLU_source())
+		}
+		if !twin.RunSerial(&quern_PanelLU, &quernArgs, nil) {
+			return panelLU(t, pivots)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Cholesky sets the upper triangle of a to the U with Uᵀ·U = a, and reports whether there is one.
 func Cholesky(a Matrix) bool {
-	var quernArgs struct {
-		a       Matrix
-		result0 bool
-	}
+	var quernArgs quern_Cholesky_args
 	quernArgs.a = a
 	if quern_Cholesky.Ready() {
 		twin.Rerun(&quern_Cholesky, &quernArgs)
-	} else if !twin.RunSerial(&quern_Cholesky, &quernArgs, nil) {
-		return cholesky(a)
+	} else {
+		if quern_Cholesky.IsNew() {
+			quern_Cholesky.SetSource(quern_Cholesky_source())
+		}
+		if !twin.RunSerial(&quern_Cholesky, &quernArgs, nil) {
+			return cholesky(a)
+		}
 	}
 	return quernArgs.result0
 }
@@ -320,49 +331,53 @@ func Cholesky(a Matrix) bool {
 // InvertUpper sets x, which is zero, to the inverse of the upper triangle of a, and then copies
 // it there. If unit is set, the diagonal counts as ones and is left alone.
 func InvertUpper(a, x Matrix, unit bool) {
-	var quernArgs struct {
-		a    Matrix
-		x    Matrix
-		unit bool
-	}
+	var quernArgs quern_InvertUpper_args
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.unit = unit
 	if quern_InvertUpper.Ready() {
 		twin.Rerun(&quern_InvertUpper, &quernArgs)
-	} else if !twin.RunSerial(&quern_InvertUpper, &quernArgs, nil) {
-		invertUpper(a, x, unit)
+	} else {
+		if quern_InvertUpper.IsNew() {
+			quern_InvertUpper.SetSource(quern_InvertUpper_source())
+		}
+		if !twin.RunSerial(&quern_InvertUpper, &quernArgs, nil) {
+			invertUpper(a, x, unit)
+		}
 	}
 }
 
 // UpperTimesTranspose sets the upper triangle U of a to that of U·Uᵀ.
 func UpperTimesTranspose(a Matrix) {
-	var quernArgs struct {
-		a Matrix
-	}
+	var quernArgs quern_UpperTimesTranspose_args
 	quernArgs.a = a
 	if quern_UpperTimesTranspose.Ready() {
 		twin.Rerun(&quern_UpperTimesTranspose, &quernArgs)
-	} else if !twin.RunSerial(&quern_UpperTimesTranspose, &quernArgs, nil) {
-		upperTimesTranspose(a)
+	} else {
+		if quern_UpperTimesTranspose.IsNew() {
+			quern_UpperTimesTranspose.SetSource(quern_UpperTimesTranspose_source())
+		}
+		if !twin.RunSerial(&quern_UpperTimesTranspose, &quernArgs, nil) {
+			upperTimesTranspose(a)
+		}
 	}
 }
 
 // Largest returns the greatest magnitude in the band, or NaN if it holds one.
 func Largest(a Matrix, first, last int) float64 {
-	var quernArgs struct {
-		a       Matrix
-		first   int
-		last    int
-		result0 float64
-	}
+	var quernArgs quern_Largest_args
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.last = last
 	if quern_Largest.Ready() {
 		twin.Rerun(&quern_Largest, &quernArgs)
-	} else if !twin.RunSerial(&quern_Largest, &quernArgs, nil) {
-		return largest(a, first, last)
+	} else {
+		if quern_Largest.IsNew() {
+			quern_Largest.SetSource(quern_Largest_source())
+		}
+		if !twin.RunSerial(&quern_Largest, &quernArgs, nil) {
+			return largest(a, first, last)
+		}
 	}
 	return quernArgs.result0
 }
@@ -370,21 +385,20 @@ func Largest(a Matrix, first, last int) float64 {
 // LargestRowSum returns the greatest sum of the magnitudes in a row of the band, or NaN.
 // Each sum that meets the diagonal starts from diagonal.
 func LargestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
-	var quernArgs struct {
-		a        Matrix
-		first    int
-		last     int
-		diagonal float64
-		result0  float64
-	}
+	var quernArgs quern_LargestRowSum_args
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.last = last
 	quernArgs.diagonal = diagonal
 	if quern_LargestRowSum.Ready() {
 		twin.Rerun(&quern_LargestRowSum, &quernArgs)
-	} else if !twin.RunSerial(&quern_LargestRowSum, &quernArgs, nil) {
-		return largestRowSum(a, first, last, diagonal)
+	} else {
+		if quern_LargestRowSum.IsNew() {
+			quern_LargestRowSum.SetSource(quern_LargestRowSum_source())
+		}
+		if !twin.RunSerial(&quern_LargestRowSum, &quernArgs, nil) {
+			return largestRowSum(a, first, last, diagonal)
+		}
 	}
 	return quernArgs.result0
 }
@@ -392,33 +406,26 @@ func LargestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
 // SymmetricNorm is [LargestRowSum] for the symmetric matrix of which one triangle is given.
 // sums is scratch.
 func SymmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
-	var quernArgs struct {
-		a       Matrix
-		upper   bool
-		sums    []float64
-		result0 float64
-	}
+	var quernArgs quern_SymmetricNorm_args
 	quernArgs.a = a
 	quernArgs.upper = upper
 	quernArgs.sums = sums
 	if quern_SymmetricNorm.Ready() {
 		twin.Rerun(&quern_SymmetricNorm, &quernArgs)
-	} else if !twin.RunSerial(&quern_SymmetricNorm, &quernArgs, nil) {
-		return symmetricNorm(a, upper, sums)
+	} else {
+		if quern_SymmetricNorm.IsNew() {
+			quern_SymmetricNorm.SetSource(quern_SymmetricNorm_source())
+		}
+		if !twin.RunSerial(&quern_SymmetricNorm, &quernArgs, nil) {
+			return symmetricNorm(a, upper, sums)
+		}
 	}
 	return quernArgs.result0
 }
 
 // ColumnSums is [LargestRowSum] for columns. It leaves each one's sum in sums.
 func ColumnSums(a Matrix, first, last int, diagonal float64, sums []float64) float64 {
-	var quernArgs struct {
-		a        Matrix
-		first    int
-		last     int
-		diagonal float64
-		sums     []float64
-		result0  float64
-	}
+	var quernArgs quern_ColumnSums_args
 	quernArgs.a = a
 	quernArgs.first = first
 	quernArgs.last = last
@@ -426,8 +433,13 @@ func ColumnSums(a Matrix, first, last int, diagonal float64, sums []float64) flo
 	quernArgs.sums = sums
 	if quern_ColumnSums.Ready() {
 		twin.Rerun(&quern_ColumnSums, &quernArgs)
-	} else if !twin.RunSerial(&quern_ColumnSums, &quernArgs, nil) {
-		return columnSums(a, first, last, diagonal, sums)
+	} else {
+		if quern_ColumnSums.IsNew() {
+			quern_ColumnSums.SetSource(quern_ColumnSums_source())
+		}
+		if !twin.RunSerial(&quern_ColumnSums, &quernArgs, nil) {
+			return columnSums(a, first, last, diagonal, sums)
+		}
 	}
 	return quernArgs.result0
 }
@@ -437,17 +449,18 @@ func TakeSigns(x, signs []float64) (changed int) {
 	if len(x) <= 8 && quern_TakeSigns.MaySkip() {
 		return takeSigns(x, signs)
 	}
-	var quernArgs struct {
-		x       []float64
-		signs   []float64
-		result0 int
-	}
+	var quernArgs quern_TakeSigns_args
 	quernArgs.x = x
 	quernArgs.signs = signs
 	if quern_TakeSigns.Ready() {
 		twin.Rerun(&quern_TakeSigns, &quernArgs)
-	} else if !twin.RunSerial(&quern_TakeSigns, &quernArgs, nil) {
-		return takeSigns(x, signs)
+	} else {
+		if quern_TakeSigns.IsNew() {
+			quern_TakeSigns.SetSource(quern_TakeSigns_source())
+		}
+		if !twin.RunSerial(&quern_TakeSigns, &quernArgs, nil) {
+			return takeSigns(x, signs)
+		}
 	}
 	return quernArgs.result0
 }
@@ -455,21 +468,20 @@ func TakeSigns(x, signs []float64) (changed int) {
 // InverseNorm returns the 1-norm of (lower·upper)⁻¹, or NaN. x is scratch for some columns of that
 // at a time, which had best be whole vectors.
 func InverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
-	var quernArgs struct {
-		a       []float64
-		lower   Factor
-		upper   Factor
-		x       Matrix
-		result0 float64
-	}
+	var quernArgs quern_InverseNorm_args
 	quernArgs.a = a
 	quernArgs.lower = lower
 	quernArgs.upper = upper
 	quernArgs.x = x
 	if quern_InverseNorm.Ready() {
 		twin.Rerun(&quern_InverseNorm, &quernArgs)
-	} else if !twin.RunSerial(&quern_InverseNorm, &quernArgs, nil) {
-		return inverseNorm(a, lower, upper, x)
+	} else {
+		if quern_InverseNorm.IsNew() {
+			quern_InverseNorm.SetSource(quern_InverseNorm_source())
+		}
+		if !twin.RunSerial(&quern_InverseNorm, &quernArgs, nil) {
+			return inverseNorm(a, lower, upper, x)
+		}
 	}
 	return quernArgs.result0
 }
@@ -477,14 +489,7 @@ func InverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
 // TwoProducts sets x to a·v, subtracts tau·x from w, and sets y to aᵀ·w, in one pass over a.
 // Each group of rows is added to y while the next one comes in from memory.
 func TwoProducts(a Matrix, v, x []float64, tau float64, w, y []float64) {
-	var quernArgs struct {
-		a   Matrix
-		v   []float64
-		x   []float64
-		tau float64
-		w   []float64
-		y   []float64
-	}
+	var quernArgs quern_TwoProducts_args
 	quernArgs.a = a
 	quernArgs.v = v
 	quernArgs.x = x
@@ -493,21 +498,20 @@ func TwoProducts(a Matrix, v, x []float64, tau float64, w, y []float64) {
 	quernArgs.y = y
 	if quern_TwoProducts.Ready() {
 		twin.Rerun(&quern_TwoProducts, &quernArgs)
-	} else if !twin.RunSerial(&quern_TwoProducts, &quernArgs, nil) {
-		twoProducts(a, v, x, tau, w, y)
+	} else {
+		if quern_TwoProducts.IsNew() {
+			quern_TwoProducts.SetSource(quern_TwoProducts_source())
+		}
+		if !twin.RunSerial(&quern_TwoProducts, &quernArgs, nil) {
+			twoProducts(a, v, x, tau, w, y)
+		}
 	}
 }
 
 // SymmetricProduct sets y to the part of a·x that is due to the rows from top up to bottom of the
 // upper triangle of a. It also reads the lower halves of the groups' blocks on the diagonal.
 func SymmetricProduct(a Matrix, top, bottom int, x, y []float64) {
-	var quernArgs struct {
-		a      Matrix
-		top    int
-		bottom int
-		x      []float64
-		y      []float64
-	}
+	var quernArgs quern_SymmetricProduct_args
 	quernArgs.a = a
 	quernArgs.top = top
 	quernArgs.bottom = bottom
@@ -515,108 +519,111 @@ func SymmetricProduct(a Matrix, top, bottom int, x, y []float64) {
 	quernArgs.y = y
 	if quern_SymmetricProduct.Ready() {
 		twin.Rerun(&quern_SymmetricProduct, &quernArgs)
-	} else if !twin.RunSerial(&quern_SymmetricProduct, &quernArgs, nil) {
-		symmetricProduct(a, top, bottom, x, y)
+	} else {
+		if quern_SymmetricProduct.IsNew() {
+			quern_SymmetricProduct.SetSource(quern_SymmetricProduct_source())
+		}
+		if !twin.RunSerial(&quern_SymmetricProduct, &quernArgs, nil) {
+			symmetricProduct(a, top, bottom, x, y)
+		}
 	}
 }
 
 // SubtractRows subtracts from y each row i of a, times weights[i·step].
 func SubtractRows(a Matrix, weights []float64, step int, y []float64) {
-	var quernArgs struct {
-		a       Matrix
-		weights []float64
-		step    int
-		y       []float64
-	}
+	var quernArgs quern_SubtractRows_args
 	quernArgs.a = a
 	quernArgs.weights = weights
 	quernArgs.step = step
 	quernArgs.y = y
 	if quern_SubtractRows.Ready() {
 		twin.Rerun(&quern_SubtractRows, &quernArgs)
-	} else if !twin.RunSerial(&quern_SubtractRows, &quernArgs, nil) {
-		subtractRows(a, weights, step, y)
+	} else {
+		if quern_SubtractRows.IsNew() {
+			quern_SubtractRows.SetSource(quern_SubtractRows_source())
+		}
+		if !twin.RunSerial(&quern_SubtractRows, &quernArgs, nil) {
+			subtractRows(a, weights, step, y)
+		}
 	}
 }
 
 // RowProducts sets y to a·x.
 func RowProducts(a Matrix, x, y []float64) {
-	var quernArgs struct {
-		a Matrix
-		x []float64
-		y []float64
-	}
+	var quernArgs quern_RowProducts_args
 	quernArgs.a = a
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_RowProducts.Ready() {
 		twin.Rerun(&quern_RowProducts, &quernArgs)
-	} else if !twin.RunSerial(&quern_RowProducts, &quernArgs, nil) {
-		rowProducts(a, x, y)
+	} else {
+		if quern_RowProducts.IsNew() {
+			quern_RowProducts.SetSource(quern_RowProducts_source())
+		}
+		if !twin.RunSerial(&quern_RowProducts, &quernArgs, nil) {
+			rowProducts(a, x, y)
+		}
 	}
 }
 
 // Combine sets y to alpha·x + beta·y.
 func Combine(alpha float64, x []float64, beta float64, y []float64) {
-	var quernArgs struct {
-		alpha float64
-		x     []float64
-		beta  float64
-		y     []float64
-	}
+	var quernArgs quern_Combine_args
 	quernArgs.alpha = alpha
 	quernArgs.x = x
 	quernArgs.beta = beta
 	quernArgs.y = y
 	if quern_Combine.Ready() {
 		twin.Rerun(&quern_Combine, &quernArgs)
-	} else if !twin.RunSerial(&quern_Combine, &quernArgs, nil) {
-		combine(alpha, x, beta, y)
+	} else {
+		if quern_Combine.IsNew() {
+			quern_Combine.SetSource(quern_Combine_source())
+		}
+		if !twin.RunSerial(&quern_Combine, &quernArgs, nil) {
+			combine(alpha, x, beta, y)
+		}
 	}
 }
 
 // SubtractUpper subtracts lᵀ·r from the part of a that [SymmetricProduct] reads.
 func SubtractUpper(a, l, r Matrix) {
-	var quernArgs struct {
-		a Matrix
-		l Matrix
-		r Matrix
-	}
+	var quernArgs quern_SubtractUpper_args
 	quernArgs.a = a
 	quernArgs.l = l
 	quernArgs.r = r
 	if quern_SubtractUpper.Ready() {
 		twin.Rerun(&quern_SubtractUpper, &quernArgs)
-	} else if !twin.Run(&quern_SubtractUpper, &quernArgs, nil) {
-		subtractUpper(a, l, r)
+	} else {
+		if quern_SubtractUpper.IsNew() {
+			quern_SubtractUpper.SetSource(quern_SubtractUpper_source())
+		}
+		if !twin.Run(&quern_SubtractUpper, &quernArgs, nil) {
+			subtractUpper(a, l, r)
+		}
 	}
 }
 
 // SumRows sets y to the sum of the rows of a.
 func SumRows(a Matrix, y []float64) {
-	var quernArgs struct {
-		a Matrix
-		y []float64
-	}
+	var quernArgs quern_SumRows_args
 	quernArgs.a = a
 	quernArgs.y = y
 	if quern_SumRows.Ready() {
 		twin.Rerun(&quern_SumRows, &quernArgs)
-	} else if !twin.RunSerial(&quern_SumRows, &quernArgs, nil) {
-		sumRows(a, y)
+	} else {
+		if quern_SumRows.IsNew() {
+			quern_SumRows.SetSource(quern_SumRows_source())
+		}
+		if !twin.RunSerial(&quern_SumRows, &quernArgs, nil) {
+			sumRows(a, y)
+		}
 	}
 }
 
 // SmallTridiagonal reduces the symmetric matrix a, of which both triangles are given, to
 // the diagonal d and the off-diagonal e. The reflectors stay in a. w is scratch.
 func SmallTridiagonal(a Matrix, d, e, tau, w []float64) {
-	var quernArgs struct {
-		a   Matrix
-		d   []float64
-		e   []float64
-		tau []float64
-		w   []float64
-	}
+	var quernArgs quern_SmallTridiagonal_args
 	quernArgs.a = a
 	quernArgs.d = d
 	quernArgs.e = e
@@ -624,22 +631,20 @@ func SmallTridiagonal(a Matrix, d, e, tau, w []float64) {
 	quernArgs.w = w
 	if quern_SmallTridiagonal.Ready() {
 		twin.Rerun(&quern_SmallTridiagonal, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallTridiagonal, &quernArgs, nil) {
-		smallTridiagonal(a, d, e, tau, w)
+	} else {
+		if quern_SmallTridiagonal.IsNew() {
+			quern_SmallTridiagonal.SetSource(quern_SmallTridiagonal_source())
+		}
+		if !twin.RunSerial(&quern_SmallTridiagonal, &quernArgs, nil) {
+			smallTridiagonal(a, d, e, tau, w)
+		}
 	}
 }
 
 // SmallBidiagonal reduces a, which is not wide, to the diagonal d and the superdiagonal e.
 // The reflectors from the left go to left, and those from the right stay in a.
 func SmallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
-	var quernArgs struct {
-		a        Matrix
-		left     Matrix
-		d        []float64
-		e        []float64
-		leftTau  []float64
-		rightTau []float64
-	}
+	var quernArgs quern_SmallBidiagonal_args
 	quernArgs.a = a
 	quernArgs.left = left
 	quernArgs.d = d
@@ -648,40 +653,48 @@ func SmallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
 	quernArgs.rightTau = rightTau
 	if quern_SmallBidiagonal.Ready() {
 		twin.Rerun(&quern_SmallBidiagonal, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallBidiagonal, &quernArgs, nil) {
-		smallBidiagonal(a, left, d, e, leftTau, rightTau)
+	} else {
+		if quern_SmallBidiagonal.IsNew() {
+			quern_SmallBidiagonal.SetSource(quern_SmallBidiagonal_source())
+		}
+		if !twin.RunSerial(&quern_SmallBidiagonal, &quernArgs, nil) {
+			smallBidiagonal(a, left, d, e, leftTau, rightTau)
+		}
 	}
 }
 
 // SmallHessenberg clears the square matrix a below its subdiagonal.
 func SmallHessenberg(a, reflectors Matrix, tau []float64) {
-	var quernArgs struct {
-		a          Matrix
-		reflectors Matrix
-		tau        []float64
-	}
+	var quernArgs quern_SmallHessenberg_args
 	quernArgs.a = a
 	quernArgs.reflectors = reflectors
 	quernArgs.tau = tau
 	if quern_SmallHessenberg.Ready() {
 		twin.Rerun(&quern_SmallHessenberg, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallHessenberg, &quernArgs, nil) {
-		smallHessenberg(a, reflectors, tau)
+	} else {
+		if quern_SmallHessenberg.IsNew() {
+			quern_SmallHessenberg.SetSource(quern_SmallHessenberg_source())
+		}
+		if !twin.RunSerial(&quern_SmallHessenberg, &quernArgs, nil) {
+			smallHessenberg(a, reflectors, tau)
+		}
 	}
 }
 
 // MakeReflector finds the reflector that clears x but for its first element. It leaves what
 // that becomes in x[0], and v in the rest.
 func MakeReflector(x []float64) (tau float64) {
-	var quernArgs struct {
-		x       []float64
-		result0 float64
-	}
+	var quernArgs quern_MakeReflector_args
 	quernArgs.x = x
 	if quern_MakeReflector.Ready() {
 		twin.RerunGeneral(&quern_MakeReflector, &quernArgs)
-	} else if !twin.RunSerial(&quern_MakeReflector, &quernArgs, nil) {
-		return makeReflector(x)
+	} else {
+		if quern_MakeReflector.IsNew() {
+			quern_MakeReflector.SetSource(quern_MakeReflector_source())
+		}
+		if !twin.RunSerial(&quern_MakeReflector, &quernArgs, nil) {
+			return makeReflector(x)
+		}
 	}
 	return quernArgs.result0
 }
@@ -689,153 +702,155 @@ func MakeReflector(x []float64) (tau float64) {
 // ReflectRows multiplies c from the right by each reflector in turn, or in the opposite order.
 // Reflector k lies in row k of v, from the diagonal on.
 func ReflectRows(v Matrix, tau []float64, backward bool, c Matrix) {
-	var quernArgs struct {
-		v        Matrix
-		tau      []float64
-		backward bool
-		c        Matrix
-	}
+	var quernArgs quern_ReflectRows_args
 	quernArgs.v = v
 	quernArgs.tau = tau
 	quernArgs.backward = backward
 	quernArgs.c = c
 	if quern_ReflectRows.Ready() {
 		twin.Rerun(&quern_ReflectRows, &quernArgs)
-	} else if !twin.RunSerial(&quern_ReflectRows, &quernArgs, nil) {
-		reflectRows(v, tau, backward, c)
+	} else {
+		if quern_ReflectRows.IsNew() {
+			quern_ReflectRows.SetSource(quern_ReflectRows_source())
+		}
+		if !twin.RunSerial(&quern_ReflectRows, &quernArgs, nil) {
+			reflectRows(v, tau, backward, c)
+		}
 	}
 }
 
 // ReflectColumns is [ReflectRows] from the left.
 func ReflectColumns(v Matrix, tau []float64, backward bool, c Matrix) {
-	var quernArgs struct {
-		v        Matrix
-		tau      []float64
-		backward bool
-		c        Matrix
-	}
+	var quernArgs quern_ReflectColumns_args
 	quernArgs.v = v
 	quernArgs.tau = tau
 	quernArgs.backward = backward
 	quernArgs.c = c
 	if quern_ReflectColumns.Ready() {
 		twin.Rerun(&quern_ReflectColumns, &quernArgs)
-	} else if !twin.RunSerial(&quern_ReflectColumns, &quernArgs, nil) {
-		reflectColumns(v, tau, backward, c)
+	} else {
+		if quern_ReflectColumns.IsNew() {
+			quern_ReflectColumns.SetSource(quern_ReflectColumns_source())
+		}
+		if !twin.RunSerial(&quern_ReflectColumns, &quernArgs, nil) {
+			reflectColumns(v, tau, backward, c)
+		}
 	}
 }
 
 // SmallLQ makes a lower triangular by reflectors from the right, and leaves them in its rows.
 func SmallLQ(a Matrix, tau []float64) {
-	var quernArgs struct {
-		a   Matrix
-		tau []float64
-	}
+	var quernArgs quern_SmallLQ_args
 	quernArgs.a = a
 	quernArgs.tau = tau
 	if quern_SmallLQ.Ready() {
 		twin.Rerun(&quern_SmallLQ, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallLQ, &quernArgs, nil) {
-		smallLQ(a, tau)
+	} else {
+		if quern_SmallLQ.IsNew() {
+			quern_SmallLQ.SetSource(quern_SmallLQ_source())
+		}
+		if !twin.RunSerial(&quern_SmallLQ, &quernArgs, nil) {
+			smallLQ(a, tau)
+		}
 	}
 }
 
 // BlockFactor sets s to the lower triangle with which the reflectors in the rows of V, applied
 // in turn from the left, make I − Vᵀ·s·V. It is given the lower triangle of V·Vᵀ.
 func BlockFactor(s, gram Matrix, tau []float64) {
-	var quernArgs struct {
-		s    Matrix
-		gram Matrix
-		tau  []float64
-	}
+	var quernArgs quern_BlockFactor_args
 	quernArgs.s = s
 	quernArgs.gram = gram
 	quernArgs.tau = tau
 	if quern_BlockFactor.Ready() {
 		twin.Rerun(&quern_BlockFactor, &quernArgs)
-	} else if !twin.RunSerial(&quern_BlockFactor, &quernArgs, nil) {
-		blockFactor(s, gram, tau)
+	} else {
+		if quern_BlockFactor.IsNew() {
+			quern_BlockFactor.SetSource(quern_BlockFactor_source())
+		}
+		if !twin.RunSerial(&quern_BlockFactor, &quernArgs, nil) {
+			blockFactor(s, gram, tau)
+		}
 	}
 }
 
 // Gram sets the lower triangle of g, and a little more, to that of v·vᵀ. Sums in several parts
 // keep the rounding of long, nearly equal terms from adding up.
 func Gram(g, v Matrix) {
-	var quernArgs struct {
-		g Matrix
-		v Matrix
-	}
+	var quernArgs quern_Gram_args
 	quernArgs.g = g
 	quernArgs.v = v
 	if quern_Gram.Ready() {
 		twin.Rerun(&quern_Gram, &quernArgs)
-	} else if !twin.RunSerial(&quern_Gram, &quernArgs, nil) {
-		gram(g, v)
+	} else {
+		if quern_Gram.IsNew() {
+			quern_Gram.SetSource(quern_Gram_source())
+		}
+		if !twin.RunSerial(&quern_Gram, &quernArgs, nil) {
+			gram(g, v)
+		}
 	}
 }
 
 // SmallQR is [SmallLQ] for the columns of a, in place.
 func SmallQR(a Matrix, tau []float64) {
-	var quernArgs struct {
-		a   Matrix
-		tau []float64
-	}
+	var quernArgs quern_SmallQR_args
 	quernArgs.a = a
 	quernArgs.tau = tau
 	if quern_SmallQR.Ready() {
 		twin.Rerun(&quern_SmallQR, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallQR, &quernArgs, nil) {
-		smallQR(a, tau)
+	} else {
+		if quern_SmallQR.IsNew() {
+			quern_SmallQR.SetSource(quern_SmallQR_source())
+		}
+		if !twin.RunSerial(&quern_SmallQR, &quernArgs, nil) {
+			smallQR(a, tau)
+		}
 	}
 }
 
 // SecularRoots finds the roots with the numbers from first up to end.
 func SecularRoots(s Secular, first, end int) {
-	var quernArgs struct {
-		s     Secular
-		first int
-		end   int
-	}
+	var quernArgs quern_SecularRoots_args
 	quernArgs.s = s
 	quernArgs.first = first
 	quernArgs.end = end
 	if quern_SecularRoots.Ready() {
 		twin.Rerun(&quern_SecularRoots, &quernArgs)
-	} else if !twin.RunSerial(&quern_SecularRoots, &quernArgs, nil) {
-		secularRoots(s, first, end)
+	} else {
+		if quern_SecularRoots.IsNew() {
+			quern_SecularRoots.SetSource(quern_SecularRoots_source())
+		}
+		if !twin.RunSerial(&quern_SecularRoots, &quernArgs, nil) {
+			secularRoots(s, first, end)
+		}
 	}
 }
 
 // ExactWeights sets z, from first up to end, to the Z of the equation whose exact roots are those
 // that were found. As Gu and Eisenstat showed, the vectors made from that are orthogonal.
 func ExactWeights(s Secular, first, end int, z []float64) {
-	var quernArgs struct {
-		s     Secular
-		first int
-		end   int
-		z     []float64
-	}
+	var quernArgs quern_ExactWeights_args
 	quernArgs.s = s
 	quernArgs.first = first
 	quernArgs.end = end
 	quernArgs.z = z
 	if quern_ExactWeights.Ready() {
 		twin.Rerun(&quern_ExactWeights, &quernArgs)
-	} else if !twin.RunSerial(&quern_ExactWeights, &quernArgs, nil) {
-		exactWeights(s, first, end, z)
+	} else {
+		if quern_ExactWeights.IsNew() {
+			quern_ExactWeights.SetSource(quern_ExactWeights_source())
+		}
+		if !twin.RunSerial(&quern_ExactWeights, &quernArgs, nil) {
+			exactWeights(s, first, end, z)
+		}
 	}
 }
 
 // SecularVectors sets the rows of v, from first up to end, to the roots' unit vectors: the left
 // singular ones if left is set. The poles may come in any order.
 func SecularVectors(s Secular, first, end int, left bool, v Matrix) {
-	var quernArgs struct {
-		s     Secular
-		first int
-		end   int
-		left  bool
-		v     Matrix
-	}
+	var quernArgs quern_SecularVectors_args
 	quernArgs.s = s
 	quernArgs.first = first
 	quernArgs.end = end
@@ -843,20 +858,19 @@ func SecularVectors(s Secular, first, end int, left bool, v Matrix) {
 	quernArgs.v = v
 	if quern_SecularVectors.Ready() {
 		twin.Rerun(&quern_SecularVectors, &quernArgs)
-	} else if !twin.RunSerial(&quern_SecularVectors, &quernArgs, nil) {
-		secularVectors(s, first, end, left, v)
+	} else {
+		if quern_SecularVectors.IsNew() {
+			quern_SecularVectors.SetSource(quern_SecularVectors_source())
+		}
+		if !twin.RunSerial(&quern_SecularVectors, &quernArgs, nil) {
+			secularVectors(s, first, end, left, v)
+		}
 	}
 }
 
 // Rotate sets rows i and j of a to c·(row i) + s·(row j) and c·(row j) − s·(row i).
 func Rotate(a Matrix, i, j int, c, s float64) {
-	var quernArgs struct {
-		a Matrix
-		i int
-		j int
-		c float64
-		s float64
-	}
+	var quernArgs quern_Rotate_args
 	quernArgs.a = a
 	quernArgs.i = i
 	quernArgs.j = j
@@ -864,8 +878,13 @@ func Rotate(a Matrix, i, j int, c, s float64) {
 	quernArgs.s = s
 	if quern_Rotate.Ready() {
 		twin.Rerun(&quern_Rotate, &quernArgs)
-	} else if !twin.RunSerial(&quern_Rotate, &quernArgs, nil) {
-		rotate(a, i, j, c, s)
+	} else {
+		if quern_Rotate.IsNew() {
+			quern_Rotate.SetSource(quern_Rotate_source())
+		}
+		if !twin.RunSerial(&quern_Rotate, &quernArgs, nil) {
+			rotate(a, i, j, c, s)
+		}
 	}
 }
 
@@ -873,14 +892,7 @@ func Rotate(a Matrix, i, j int, c, s float64) {
 // to the shift emerges at the end of the path. Each step rotates the rows of first, then those of
 // second: on the way down these are the right vectors and the left ones.
 func BidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
-	var quernArgs struct {
-		d      []float64
-		e      []float64
-		path   Path
-		shift  float64
-		first  Matrix
-		second Matrix
-	}
+	var quernArgs quern_BidiagonalSweep_args
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.path = path
@@ -889,21 +901,20 @@ func BidiagonalSweep(d, e []float64, path Path, shift float64, first, second Mat
 	quernArgs.second = second
 	if quern_BidiagonalSweep.Ready() {
 		twin.Rerun(&quern_BidiagonalSweep, &quernArgs)
-	} else if !twin.RunSerial(&quern_BidiagonalSweep, &quernArgs, nil) {
-		bidiagonalSweep(d, e, path, shift, first, second)
+	} else {
+		if quern_BidiagonalSweep.IsNew() {
+			quern_BidiagonalSweep.SetSource(quern_BidiagonalSweep_source())
+		}
+		if !twin.RunSerial(&quern_BidiagonalSweep, &quernArgs, nil) {
+			bidiagonalSweep(d, e, path, shift, first, second)
+		}
 	}
 }
 
 // UnshiftedSweep is [BidiagonalSweep] with a shift of zero, in Demmel and Kahan's form. It never
 // subtracts, so the least singular values keep all their digits.
 func UnshiftedSweep(d, e []float64, path Path, first, second Matrix) {
-	var quernArgs struct {
-		d      []float64
-		e      []float64
-		path   Path
-		first  Matrix
-		second Matrix
-	}
+	var quernArgs quern_UnshiftedSweep_args
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.path = path
@@ -911,8 +922,13 @@ func UnshiftedSweep(d, e []float64, path Path, first, second Matrix) {
 	quernArgs.second = second
 	if quern_UnshiftedSweep.Ready() {
 		twin.Rerun(&quern_UnshiftedSweep, &quernArgs)
-	} else if !twin.RunSerial(&quern_UnshiftedSweep, &quernArgs, nil) {
-		unshiftedSweep(d, e, path, first, second)
+	} else {
+		if quern_UnshiftedSweep.IsNew() {
+			quern_UnshiftedSweep.SetSource(quern_UnshiftedSweep_source())
+		}
+		if !twin.RunSerial(&quern_UnshiftedSweep, &quernArgs, nil) {
+			unshiftedSweep(d, e, path, first, second)
+		}
 	}
 }
 
@@ -920,19 +936,19 @@ func UnshiftedSweep(d, e []float64, path Path, first, second Matrix) {
 // the rows of z into their vectors. It reports whether they converged. Each unreduced block is
 // solved at its own scale.
 func TridiagonalQR(d, e []float64, z Matrix) bool {
-	var quernArgs struct {
-		d       []float64
-		e       []float64
-		z       Matrix
-		result0 bool
-	}
+	var quernArgs quern_TridiagonalQR_args
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.z = z
 	if quern_TridiagonalQR.Ready() {
 		twin.Rerun(&quern_TridiagonalQR, &quernArgs)
-	} else if !twin.RunSerial(&quern_TridiagonalQR, &quernArgs, nil) {
-		return tridiagonalQR(d, e, z)
+	} else {
+		if quern_TridiagonalQR.IsNew() {
+			quern_TridiagonalQR.SetSource(quern_TridiagonalQR_source())
+		}
+		if !twin.RunSerial(&quern_TridiagonalQR, &quernArgs, nil) {
+			return tridiagonalQR(d, e, z)
+		}
 	}
 	return quernArgs.result0
 }
@@ -941,15 +957,7 @@ func TridiagonalQR(d, e []float64, z Matrix) bool {
 // order, and if wantVectors is set the columns of a to their vectors. It reports whether they
 // converged. The scratch has 2n+4 rows of at least n elements, which had best be whole vectors.
 func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix) bool {
-	var quernArgs struct {
-		a           Matrix
-		factor      float64
-		reversed    bool
-		wantVectors bool
-		values      []float64
-		scratch     Matrix
-		result0     bool
-	}
+	var quernArgs quern_SmallSymmetricEigen_args
 	quernArgs.a = a
 	quernArgs.factor = factor
 	quernArgs.reversed = reversed
@@ -958,16 +966,28 @@ func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, v
 	quernArgs.scratch = scratch
 	if quern_SmallSymmetricEigen.Ready() {
 		twin.Rerun(&quern_SmallSymmetricEigen, &quernArgs)
-	} else if !twin.RunSerial(&quern_SmallSymmetricEigen, &quernArgs, nil) {
-		return smallSymmetricEigen(a, factor, reversed, wantVectors, values, scratch)
+	} else {
+		if quern_SmallSymmetricEigen.IsNew() {
+			quern_SmallSymmetricEigen.SetSource(quern_SmallSymmetricEigen_source())
+		}
+		if !twin.RunSerial(&quern_SmallSymmetricEigen, &quernArgs, nil) {
+			return smallSymmetricEigen(a, factor, reversed, wantVectors, values, scratch)
+		}
 	}
 	return quernArgs.result0
 }
 
+type quern_Chase_args struct {
+	h      Matrix
+	w      Window
+	first  int
+	shifts Shifts
+	steps  []Step
+}
+
 var quern_Chase = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Chase",
-	Format: 1,
-	Stale:  quern_Chase_stale,
+	Format: 2,
 	IR: `
 define void @Chase() "quern-trusted" "quern-serial" {
 entry:
@@ -1012,14 +1032,14 @@ then.1:
   %15 = add i64 %14, %first
   %16 = getelementptr double, ptr %h, i64 %15
   %17 = icmp ult i64 %15, %h.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %h.1)
+  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %h.1)
   %18 = load double, ptr %16
   %19 = add i64 %first, 1
   %20 = mul i64 %19, %h.2
   %21 = add i64 %20, %first
   %22 = getelementptr double, ptr %h, i64 %21
   %23 = icmp ult i64 %21, %h.1
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %h.1)
+  call void @quern.check(i1 %23, i64 33555200, i64 %21, i64 %h.1)
   %24 = load double, ptr %22
   %25 = fsub contract double %18, %shifts.1
   %26 = call double @llvm.fabs.f64(double %25)
@@ -1040,7 +1060,7 @@ endif.1:
   %35 = add i64 %34, %33
   %36 = getelementptr double, ptr %h, i64 %35
   %37 = icmp ult i64 %35, %h.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %h.1)
+  call void @quern.check(i1 %37, i64 33555200, i64 %35, i64 %h.1)
   %38 = load double, ptr %36
   %39 = fmul contract double %32, %38
   %40 = fsub contract double %18, %shifts
@@ -1057,7 +1077,7 @@ endif.1:
   %51 = add i64 %50, %49
   %52 = getelementptr double, ptr %h, i64 %51
   %53 = icmp ult i64 %51, %h.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %h.1)
+  call void @quern.check(i1 %53, i64 33555200, i64 %51, i64 %h.1)
   %54 = load double, ptr %52
   %55 = add i64 %first, 2
   %56 = add i64 %first, 1
@@ -1065,7 +1085,7 @@ endif.1:
   %58 = add i64 %57, %56
   %59 = getelementptr double, ptr %h, i64 %58
   %60 = icmp ult i64 %58, %h.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %h.1)
+  call void @quern.check(i1 %60, i64 33555200, i64 %58, i64 %h.1)
   %61 = load double, ptr %59
   %62 = fsub contract double %18, %shifts
   %63 = fsub contract double %54, %shifts.1
@@ -1163,7 +1183,7 @@ else:
   %103 = add i64 %102, %101
   %104 = getelementptr double, ptr %h, i64 %103
   %105 = icmp ult i64 %103, %h.1
-  call void @quern.check(i1 %105, i64 0, i64 %103, i64 %h.1)
+  call void @quern.check(i1 %105, i64 33555200, i64 %103, i64 %h.1)
   %106 = load double, ptr %104
   %107 = add i64 %first, 1
   %108 = sub i64 %first, 1
@@ -1171,7 +1191,7 @@ else:
   %110 = add i64 %109, %108
   %111 = getelementptr double, ptr %h, i64 %110
   %112 = icmp ult i64 %110, %h.1
-  call void @quern.check(i1 %112, i64 0, i64 %110, i64 %h.1)
+  call void @quern.check(i1 %112, i64 33555200, i64 %110, i64 %h.1)
   %113 = load double, ptr %111
   %114 = add i64 %first, 2
   %115 = sub i64 %first, 1
@@ -1179,7 +1199,7 @@ else:
   %117 = add i64 %116, %115
   %118 = getelementptr double, ptr %h, i64 %117
   %119 = icmp ult i64 %117, %h.1
-  call void @quern.check(i1 %119, i64 0, i64 %117, i64 %h.1)
+  call void @quern.check(i1 %119, i64 33555200, i64 %117, i64 %h.1)
   %120 = load double, ptr %118
   %121 = fcmp oeq double %113, 0.000000e+00
   br i1 %121, label %right.2, label %endif.4
@@ -1267,7 +1287,7 @@ return.4:
   %159 = add i64 %158, %157
   %160 = getelementptr double, ptr %h, i64 %159
   %161 = icmp ult i64 %159, %h.1
-  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %h.1)
+  call void @quern.check(i1 %161, i64 100664064, i64 %159, i64 %h.1)
   store double %image, ptr %160
   %162 = add i64 %first, 1
   %163 = sub i64 %first, 1
@@ -1275,7 +1295,7 @@ return.4:
   %165 = add i64 %164, %163
   %166 = getelementptr double, ptr %h, i64 %165
   %167 = icmp ult i64 %165, %h.1
-  call void @quern.check(i1 %167, i64 0, i64 %165, i64 %h.1)
+  call void @quern.check(i1 %167, i64 100664064, i64 %165, i64 %h.1)
   store double 0.000000e+00, ptr %166
   %168 = add i64 %first, 2
   %169 = sub i64 %first, 1
@@ -1283,7 +1303,7 @@ return.4:
   %171 = add i64 %170, %169
   %172 = getelementptr double, ptr %h, i64 %171
   %173 = icmp ult i64 %171, %h.1
-  call void @quern.check(i1 %173, i64 0, i64 %171, i64 %h.1)
+  call void @quern.check(i1 %173, i64 100664064, i64 %171, i64 %h.1)
   store double 0.000000e+00, ptr %172
   br label %endif.6
 
@@ -1305,7 +1325,7 @@ body:
   %175 = add i64 %first, %n
   %176 = getelementptr [3 x i64], ptr %steps, i64 %n
   %177 = icmp ult i64 %n, %steps.len
-  call void @quern.check(i1 %177, i64 0, i64 %n, i64 %steps.len)
+  call void @quern.check(i1 %177, i64 3840, i64 %n, i64 %steps.len)
   store double %step.3, ptr %176
   %178 = getelementptr inbounds i8, ptr %176, i64 8
   store double %step.4, ptr %178
@@ -1323,21 +1343,21 @@ body.1:
   %182 = add i64 %181, %j
   %183 = getelementptr double, ptr %h, i64 %182
   %184 = icmp ult i64 %182, %h.1
-  call void @quern.check(i1 %184, i64 0, i64 %182, i64 %h.1)
+  call void @quern.check(i1 %184, i64 33555200, i64 %182, i64 %h.1)
   %185 = load double, ptr %183
   %186 = add i64 %175, 1
   %187 = mul i64 %186, %h.2
   %188 = add i64 %187, %j
   %189 = getelementptr double, ptr %h, i64 %188
   %190 = icmp ult i64 %188, %h.1
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %h.1)
+  call void @quern.check(i1 %190, i64 33555200, i64 %188, i64 %h.1)
   %191 = load double, ptr %189
   %192 = add i64 %175, 2
   %193 = mul i64 %192, %h.2
   %194 = add i64 %193, %j
   %195 = getelementptr double, ptr %h, i64 %194
   %196 = icmp ult i64 %194, %h.1
-  call void @quern.check(i1 %196, i64 0, i64 %194, i64 %h.1)
+  call void @quern.check(i1 %196, i64 33555200, i64 %194, i64 %h.1)
   %197 = load double, ptr %195
   %198 = fmul contract double %step.3, %191
   %199 = fmul contract double %step.4, %197
@@ -1355,21 +1375,21 @@ body.1:
   %211 = add i64 %210, %j
   %212 = getelementptr double, ptr %h, i64 %211
   %213 = icmp ult i64 %211, %h.1
-  call void @quern.check(i1 %213, i64 0, i64 %211, i64 %h.1)
+  call void @quern.check(i1 %213, i64 100664064, i64 %211, i64 %h.1)
   store double %203, ptr %212
   %214 = add i64 %175, 1
   %215 = mul i64 %214, %h.2
   %216 = add i64 %215, %j
   %217 = getelementptr double, ptr %h, i64 %216
   %218 = icmp ult i64 %216, %h.1
-  call void @quern.check(i1 %218, i64 0, i64 %216, i64 %h.1)
+  call void @quern.check(i1 %218, i64 100664064, i64 %216, i64 %h.1)
   store double %206, ptr %217
   %219 = add i64 %175, 2
   %220 = mul i64 %219, %h.2
   %221 = add i64 %220, %j
   %222 = getelementptr double, ptr %h, i64 %221
   %223 = icmp ult i64 %221, %h.1
-  call void @quern.check(i1 %223, i64 0, i64 %221, i64 %h.1)
+  call void @quern.check(i1 %223, i64 100664064, i64 %221, i64 %h.1)
   store double %209, ptr %222
   %224 = add i64 %j, 1
   br label %loop.1
@@ -1389,17 +1409,17 @@ body.2:
   %229 = add i64 %228, %175
   %230 = getelementptr double, ptr %h, i64 %229
   %231 = icmp ult i64 %229, %h.1
-  call void @quern.check(i1 %231, i64 0, i64 %229, i64 %h.1)
+  call void @quern.check(i1 %231, i64 6144, i64 %229, i64 %h.1)
   %232 = load double, ptr %230
   %233 = add i64 %229, 1
   %234 = getelementptr double, ptr %h, i64 %233
   %235 = icmp ult i64 %233, %h.1
-  call void @quern.check(i1 %235, i64 0, i64 %233, i64 %h.1)
+  call void @quern.check(i1 %235, i64 6144, i64 %233, i64 %h.1)
   %236 = load double, ptr %234
   %237 = add i64 %229, 2
   %238 = getelementptr double, ptr %h, i64 %237
   %239 = icmp ult i64 %237, %h.1
-  call void @quern.check(i1 %239, i64 0, i64 %237, i64 %h.1)
+  call void @quern.check(i1 %239, i64 6144, i64 %237, i64 %h.1)
   %240 = load double, ptr %238
   %241 = fmul contract double %step.3, %236
   %242 = fmul contract double %step.4, %240
@@ -1421,11 +1441,11 @@ body.2:
   %258 = add i64 %229, 2
   %259 = getelementptr double, ptr %h, i64 %258
   %260 = icmp ult i64 %258, %h.1
-  call void @quern.check(i1 %254, i64 0, i64 %229, i64 %h.1)
+  call void @quern.check(i1 %254, i64 6144, i64 %229, i64 %h.1)
   store double %246, ptr %253
-  call void @quern.check(i1 %257, i64 0, i64 %255, i64 %h.1)
+  call void @quern.check(i1 %257, i64 6144, i64 %255, i64 %h.1)
   store double %249, ptr %256
-  call void @quern.check(i1 %260, i64 0, i64 %258, i64 %h.1)
+  call void @quern.check(i1 %260, i64 6144, i64 %258, i64 %h.1)
   store double %252, ptr %259
   %261 = sub i64 %i, 1
   br label %loop.2
@@ -1442,7 +1462,7 @@ then.7:
   %267 = add i64 %266, %265
   %268 = getelementptr double, ptr %h, i64 %267
   %269 = icmp ult i64 %267, %h.1
-  call void @quern.check(i1 %269, i64 0, i64 %267, i64 %h.1)
+  call void @quern.check(i1 %269, i64 33555200, i64 %267, i64 %h.1)
   %270 = load double, ptr %268
   %271 = add i64 %264, 1
   %272 = sub i64 %264, 1
@@ -1450,7 +1470,7 @@ then.7:
   %274 = add i64 %273, %272
   %275 = getelementptr double, ptr %h, i64 %274
   %276 = icmp ult i64 %274, %h.1
-  call void @quern.check(i1 %276, i64 0, i64 %274, i64 %h.1)
+  call void @quern.check(i1 %276, i64 33555200, i64 %274, i64 %h.1)
   %277 = load double, ptr %275
   %278 = add i64 %264, 2
   %279 = sub i64 %264, 1
@@ -1458,7 +1478,7 @@ then.7:
   %281 = add i64 %280, %279
   %282 = getelementptr double, ptr %h, i64 %281
   %283 = icmp ult i64 %281, %h.1
-  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %h.1)
+  call void @quern.check(i1 %283, i64 33555200, i64 %281, i64 %h.1)
   %284 = load double, ptr %282
   %285 = fcmp oeq double %277, 0.000000e+00
   br i1 %285, label %right.4, label %endif.7
@@ -1546,7 +1566,7 @@ return.6:
   %323 = add i64 %322, %321
   %324 = getelementptr double, ptr %h, i64 %323
   %325 = icmp ult i64 %323, %h.1
-  call void @quern.check(i1 %325, i64 0, i64 %323, i64 %h.1)
+  call void @quern.check(i1 %325, i64 100664064, i64 %323, i64 %h.1)
   store double %image.1, ptr %324
   %326 = add i64 %264, 1
   %327 = sub i64 %264, 1
@@ -1554,7 +1574,7 @@ return.6:
   %329 = add i64 %328, %327
   %330 = getelementptr double, ptr %h, i64 %329
   %331 = icmp ult i64 %329, %h.1
-  call void @quern.check(i1 %331, i64 0, i64 %329, i64 %h.1)
+  call void @quern.check(i1 %331, i64 100664064, i64 %329, i64 %h.1)
   store double 0.000000e+00, ptr %330
   %332 = add i64 %264, 2
   %333 = sub i64 %264, 1
@@ -1562,7 +1582,7 @@ return.6:
   %335 = add i64 %334, %333
   %336 = getelementptr double, ptr %h, i64 %335
   %337 = icmp ult i64 %335, %h.1
-  call void @quern.check(i1 %337, i64 0, i64 %335, i64 %h.1)
+  call void @quern.check(i1 %337, i64 100664064, i64 %335, i64 %h.1)
   store double 0.000000e+00, ptr %336
   br label %endif.9
 
@@ -1582,34 +1602,37 @@ return.7:
 `,
 }
 
-func quern_Chase_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_bulges_go, map[string]uint64{
-			"Window":             0x7fabaadde020d892,
-			"Shifts":             0x2bcfda487dbf7189,
-			"chase":              0x56015cb5c09ce728,
-			"Step":               0x83b118d2e410a57d,
-			"shiftedColumn":      0x10bcc8fa1f56c3a8,
-			"the import of math": 0x072aabdf0b607636,
-			"stepFor":            0x57bfdd62b45371c4,
-			"clearBulge":         0x5b10c67e5afd2467,
-			"Step.apply":         0x77987d65ba9a889a,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"safeFactor": 0x61ac587f655fb98e,
-		}),
-	)
+func quern_Chase_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Chase serial",
+		Functions: []twin.Function{
+			quern_pair_chase(),
+			quern_pair_shiftedColumn(),
+			quern_pair_Matrix_At(),
+			quern_pair_stepFor(),
+			quern_pair_safeFactor(),
+			quern_pair_clearBulge(),
+			quern_pair_Matrix_Set(),
+			quern_pair_Step_apply(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Window", Pointer: (*Window)(nil), Fingerprint: 0x7737bad114f29ec7},
+			{Name: "Shifts", Pointer: (*Shifts)(nil), Fingerprint: 0x7c3e99251048830b},
+			{Name: "Step", Pointer: (*Step)(nil), Fingerprint: 0x227afe99d29d802d},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Shifts", "kernel.Step", "kernel.Window"},
+	}
+}
+
+type quern_Replay_args struct {
+	steps []Step
+	a     Matrix
 }
 
 var quern_Replay = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Replay",
-	Format: 1,
-	Stale:  quern_Replay_stale,
+	Format: 2,
 	IR: `
 define void @Replay() "quern-trusted" "quern-serial" {
 entry:
@@ -1637,13 +1660,13 @@ body:
   %7 = add i64 %6, %j
   %8 = getelementptr double, ptr %a, i64 %7
   %9 = icmp ult i64 %7, %a.1
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %a.1)
+  call void @quern.check(i1 %9, i64 16777984, i64 %7, i64 %a.1)
   %10 = load double, ptr %8
   %11 = mul i64 1, %a.3
   %12 = add i64 %11, %j
   %13 = getelementptr double, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.1
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.1)
+  call void @quern.check(i1 %14, i64 16777984, i64 %12, i64 %a.1)
   %15 = load double, ptr %13
   br label %loop.1
 
@@ -1666,7 +1689,7 @@ body.1:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.1
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.1)
+  call void @quern.check(i1 %27, i64 16777984, i64 %25, i64 %a.1)
   %28 = load double, ptr %26
   %29 = fmul contract double %18, %x1
   %30 = fmul contract double %20, %28
@@ -1684,7 +1707,7 @@ body.1:
   %42 = add i64 %41, %j
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.1
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.1)
+  call void @quern.check(i1 %44, i64 50332416, i64 %42, i64 %a.1)
   store double %34, ptr %43
   %45 = add i64 %k, 1
   br label %loop.1
@@ -1694,14 +1717,14 @@ done:
   %47 = add i64 %46, %j
   %48 = getelementptr double, ptr %a, i64 %47
   %49 = icmp ult i64 %47, %a.1
-  call void @quern.check(i1 %49, i64 0, i64 %47, i64 %a.1)
+  call void @quern.check(i1 %49, i64 50332416, i64 %47, i64 %a.1)
   store double %x0, ptr %48
   %50 = add i64 %steps.len, 1
   %51 = mul i64 %50, %a.3
   %52 = add i64 %51, %j
   %53 = getelementptr double, ptr %a, i64 %52
   %54 = icmp ult i64 %52, %a.1
-  call void @quern.check(i1 %54, i64 0, i64 %52, i64 %a.1)
+  call void @quern.check(i1 %54, i64 50332416, i64 %52, i64 %a.1)
   store double %x1, ptr %53
   %55 = add i64 %j, 1
   br label %loop
@@ -1712,25 +1735,35 @@ done.1:
 `,
 }
 
-func quern_Replay_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_bulges_go, map[string]uint64{
-			"replay":     0x3de433aac0794553,
-			"Step":       0x83b118d2e410a57d,
-			"Step.apply": 0x77987d65ba9a889a,
-		}),
-	)
+func quern_Replay_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Replay serial",
+		Functions: []twin.Function{
+			quern_pair_replay(),
+			quern_pair_Matrix_At(),
+			quern_pair_Step_apply(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Step", Pointer: (*Step)(nil), Fingerprint: 0x227afe99d29d802d},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Step"},
+	}
+}
+
+type quern_TurnAround_args struct {
+	q        *[16]float64
+	k        int
+	size     int
+	t        Matrix
+	z        Matrix
+	declined bool
 }
 
 var quern_TurnAround = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.TurnAround",
-	Format: 1,
-	Stale:  quern_TurnAround_stale,
+	Format: 2,
 	IR: `
 define void @TurnAround() "quern-trusted" "quern-serial" {
 entry:
@@ -1849,24 +1882,24 @@ body:
   %68 = add i64 %17, %67
   %69 = getelementptr double, ptr %t, i64 %68
   %70 = icmp ult i64 %68, %t.1
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %t.1)
+  call void @quern.check(i1 %70, i64 16779008, i64 %68, i64 %t.1)
   %71 = load double, ptr %69
   %72 = add i64 %68, %t.3
   %73 = getelementptr double, ptr %t, i64 %72
   %74 = icmp ult i64 %72, %t.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %t.1)
+  call void @quern.check(i1 %74, i64 16779008, i64 %72, i64 %t.1)
   %75 = load double, ptr %73
   %76 = mul i64 2, %t.3
   %77 = add i64 %68, %76
   %78 = getelementptr double, ptr %t, i64 %77
   %79 = icmp ult i64 %77, %t.1
-  call void @quern.check(i1 %79, i64 0, i64 %77, i64 %t.1)
+  call void @quern.check(i1 %79, i64 16779008, i64 %77, i64 %t.1)
   %80 = load double, ptr %78
   %81 = mul i64 3, %t.3
   %82 = add i64 %68, %81
   %83 = getelementptr double, ptr %t, i64 %82
   %84 = icmp ult i64 %82, %t.1
-  call void @quern.check(i1 %84, i64 0, i64 %82, i64 %t.1)
+  call void @quern.check(i1 %84, i64 16779008, i64 %82, i64 %t.1)
   %85 = load double, ptr %83
   %86 = getelementptr double, ptr %t, i64 %68
   %87 = icmp ult i64 %68, %t.1
@@ -1885,7 +1918,7 @@ body:
   %100 = load double, ptr %99
   %101 = fmul contract double %100, %85
   %102 = fadd contract double %98, %101
-  call void @quern.check(i1 %87, i64 0, i64 %68, i64 %t.1)
+  call void @quern.check(i1 %87, i64 16779264, i64 %68, i64 %t.1)
   store double %102, ptr %86
   %103 = add i64 %68, %t.3
   %104 = getelementptr double, ptr %t, i64 %103
@@ -1905,7 +1938,7 @@ body:
   %118 = load double, ptr %117
   %119 = fmul contract double %118, %85
   %120 = fadd contract double %116, %119
-  call void @quern.check(i1 %105, i64 0, i64 %103, i64 %t.1)
+  call void @quern.check(i1 %105, i64 16779520, i64 %103, i64 %t.1)
   store double %120, ptr %104
   %121 = mul i64 2, %t.3
   %122 = add i64 %68, %121
@@ -1926,7 +1959,7 @@ body:
   %137 = load double, ptr %136
   %138 = fmul contract double %137, %85
   %139 = fadd contract double %135, %138
-  call void @quern.check(i1 %124, i64 0, i64 %122, i64 %t.1)
+  call void @quern.check(i1 %124, i64 16779776, i64 %122, i64 %t.1)
   store double %139, ptr %123
   %140 = mul i64 3, %t.3
   %141 = add i64 %68, %140
@@ -1947,7 +1980,7 @@ body:
   %156 = load double, ptr %155
   %157 = fmul contract double %156, %85
   %158 = fadd contract double %154, %157
-  call void @quern.check(i1 %143, i64 0, i64 %141, i64 %t.1)
+  call void @quern.check(i1 %143, i64 16780032, i64 %141, i64 %t.1)
   store double %158, ptr %142
   %159 = add i64 %j, 1
   br label %loop
@@ -2027,24 +2060,24 @@ body.1:
   %208 = add i64 %k, %207
   %209 = getelementptr double, ptr %t, i64 %208
   %210 = icmp ult i64 %208, %t.1
-  call void @quern.check(i1 %210, i64 0, i64 %208, i64 %t.1)
+  call void @quern.check(i1 %210, i64 16779008, i64 %208, i64 %t.1)
   %211 = load double, ptr %209
   %212 = add i64 %208, 1
   %213 = getelementptr double, ptr %t, i64 %212
   %214 = icmp ult i64 %212, %t.1
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %t.1)
+  call void @quern.check(i1 %214, i64 16779008, i64 %212, i64 %t.1)
   %215 = load double, ptr %213
   %216 = mul i64 2, 1
   %217 = add i64 %208, %216
   %218 = getelementptr double, ptr %t, i64 %217
   %219 = icmp ult i64 %217, %t.1
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %t.1)
+  call void @quern.check(i1 %219, i64 16779008, i64 %217, i64 %t.1)
   %220 = load double, ptr %218
   %221 = mul i64 3, 1
   %222 = add i64 %208, %221
   %223 = getelementptr double, ptr %t, i64 %222
   %224 = icmp ult i64 %222, %t.1
-  call void @quern.check(i1 %224, i64 0, i64 %222, i64 %t.1)
+  call void @quern.check(i1 %224, i64 16779008, i64 %222, i64 %t.1)
   %225 = load double, ptr %223
   %226 = getelementptr double, ptr %t, i64 %208
   %227 = icmp ult i64 %208, %t.1
@@ -2063,7 +2096,7 @@ body.1:
   %240 = load double, ptr %239
   %241 = fmul contract double %240, %225
   %242 = fadd contract double %238, %241
-  call void @quern.check(i1 %227, i64 0, i64 %208, i64 %t.1)
+  call void @quern.check(i1 %227, i64 16779264, i64 %208, i64 %t.1)
   store double %242, ptr %226
   %243 = add i64 %208, 1
   %244 = getelementptr double, ptr %t, i64 %243
@@ -2083,7 +2116,7 @@ body.1:
   %258 = load double, ptr %257
   %259 = fmul contract double %258, %225
   %260 = fadd contract double %256, %259
-  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %t.1)
+  call void @quern.check(i1 %245, i64 16779520, i64 %243, i64 %t.1)
   store double %260, ptr %244
   %261 = mul i64 2, 1
   %262 = add i64 %208, %261
@@ -2104,7 +2137,7 @@ body.1:
   %277 = load double, ptr %276
   %278 = fmul contract double %277, %225
   %279 = fadd contract double %275, %278
-  call void @quern.check(i1 %264, i64 0, i64 %262, i64 %t.1)
+  call void @quern.check(i1 %264, i64 16779776, i64 %262, i64 %t.1)
   store double %279, ptr %263
   %280 = mul i64 3, 1
   %281 = add i64 %208, %280
@@ -2125,7 +2158,7 @@ body.1:
   %296 = load double, ptr %295
   %297 = fmul contract double %296, %225
   %298 = fadd contract double %294, %297
-  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %t.1)
+  call void @quern.check(i1 %283, i64 16780032, i64 %281, i64 %t.1)
   store double %298, ptr %282
   %299 = add i64 %j.1, 1
   br label %loop.1
@@ -2206,24 +2239,24 @@ body.2:
   %349 = add i64 %300, %348
   %350 = getelementptr double, ptr %z, i64 %349
   %351 = icmp ult i64 %349, %z.1
-  call void @quern.check(i1 %351, i64 0, i64 %349, i64 %z.1)
+  call void @quern.check(i1 %351, i64 16779008, i64 %349, i64 %z.1)
   %352 = load double, ptr %350
   %353 = add i64 %349, %z.3
   %354 = getelementptr double, ptr %z, i64 %353
   %355 = icmp ult i64 %353, %z.1
-  call void @quern.check(i1 %355, i64 0, i64 %353, i64 %z.1)
+  call void @quern.check(i1 %355, i64 16779008, i64 %353, i64 %z.1)
   %356 = load double, ptr %354
   %357 = mul i64 2, %z.3
   %358 = add i64 %349, %357
   %359 = getelementptr double, ptr %z, i64 %358
   %360 = icmp ult i64 %358, %z.1
-  call void @quern.check(i1 %360, i64 0, i64 %358, i64 %z.1)
+  call void @quern.check(i1 %360, i64 16779008, i64 %358, i64 %z.1)
   %361 = load double, ptr %359
   %362 = mul i64 3, %z.3
   %363 = add i64 %349, %362
   %364 = getelementptr double, ptr %z, i64 %363
   %365 = icmp ult i64 %363, %z.1
-  call void @quern.check(i1 %365, i64 0, i64 %363, i64 %z.1)
+  call void @quern.check(i1 %365, i64 16779008, i64 %363, i64 %z.1)
   %366 = load double, ptr %364
   %367 = getelementptr double, ptr %z, i64 %349
   %368 = icmp ult i64 %349, %z.1
@@ -2242,7 +2275,7 @@ body.2:
   %381 = load double, ptr %380
   %382 = fmul contract double %381, %366
   %383 = fadd contract double %379, %382
-  call void @quern.check(i1 %368, i64 0, i64 %349, i64 %z.1)
+  call void @quern.check(i1 %368, i64 16779264, i64 %349, i64 %z.1)
   store double %383, ptr %367
   %384 = add i64 %349, %z.3
   %385 = getelementptr double, ptr %z, i64 %384
@@ -2262,7 +2295,7 @@ body.2:
   %399 = load double, ptr %398
   %400 = fmul contract double %399, %366
   %401 = fadd contract double %397, %400
-  call void @quern.check(i1 %386, i64 0, i64 %384, i64 %z.1)
+  call void @quern.check(i1 %386, i64 16779520, i64 %384, i64 %z.1)
   store double %401, ptr %385
   %402 = mul i64 2, %z.3
   %403 = add i64 %349, %402
@@ -2283,7 +2316,7 @@ body.2:
   %418 = load double, ptr %417
   %419 = fmul contract double %418, %366
   %420 = fadd contract double %416, %419
-  call void @quern.check(i1 %405, i64 0, i64 %403, i64 %z.1)
+  call void @quern.check(i1 %405, i64 16779776, i64 %403, i64 %z.1)
   store double %420, ptr %404
   %421 = mul i64 3, %z.3
   %422 = add i64 %349, %421
@@ -2304,7 +2337,7 @@ body.2:
   %437 = load double, ptr %436
   %438 = fmul contract double %437, %366
   %439 = fadd contract double %435, %438
-  call void @quern.check(i1 %424, i64 0, i64 %422, i64 %z.1)
+  call void @quern.check(i1 %424, i64 16780032, i64 %422, i64 %z.1)
   store double %439, ptr %423
   %440 = add i64 %j.2, 1
   br label %loop.2
@@ -2315,22 +2348,28 @@ done.2:
 `,
 }
 
-func quern_TurnAround_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix": 0x331f81a7348cfa1c,
-		}),
-		twin.SameDeclarations(quern_bulges_go, map[string]uint64{
-			"turnAround": 0xc2896a27a424b1e5,
-			"turnFour":   0xf87dff126cc7868e,
-		}),
-	)
+func quern_TurnAround_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TurnAround serial",
+		Functions: []twin.Function{
+			quern_pair_turnAround(),
+			quern_pair_turnFour(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Transpose_args struct {
+	b Matrix
+	a Matrix
 }
 
 var quern_Transpose = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Transpose",
-	Format: 1,
-	Stale:  quern_Transpose_stale,
+	Format: 2,
 	IR: `
 define void @Transpose() "quern-trusted" "quern-serial" {
 entry:
@@ -2370,13 +2409,13 @@ body.1:
   %10 = add i64 %9, %j
   %11 = getelementptr double, ptr %a, i64 %10
   %12 = icmp ult i64 %10, %a.1
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %a.1)
+  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %a.1)
   %13 = load double, ptr %11
   %14 = mul i64 %j, %b.2
   %15 = add i64 %14, %i
   %16 = getelementptr double, ptr %b, i64 %15
   %17 = icmp ult i64 %15, %b.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %b.1)
+  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %b.1)
   store double %13, ptr %16
   %18 = add i64 %j, 1
   br label %loop.1
@@ -2391,23 +2430,30 @@ done.1:
 `,
 }
 
-func quern_Transpose_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"transpose": 0x38daef88dfae0a6f,
-		}),
-	)
+func quern_Transpose_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Transpose serial",
+		Functions: []twin.Function{
+			quern_pair_transpose(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Copy_args struct {
+	b      Matrix
+	factor float64
+	a      Matrix
 }
 
 var quern_Copy = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Copy",
-	Format: 1,
-	Stale:  quern_Copy_stale,
+	Format: 2,
 	IR: `
 define void @Copy() "quern-trusted" "quern-serial" {
 entry:
@@ -2449,14 +2495,14 @@ body.1:
   %11 = add i64 %10, %j
   %12 = getelementptr double, ptr %a, i64 %11
   %13 = icmp ult i64 %11, %a.1
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %a.1)
+  call void @quern.check(i1 %13, i64 16777984, i64 %11, i64 %a.1)
   %14 = load double, ptr %12
   %15 = fmul contract double %factor, %14
   %16 = mul i64 %i, %b.2
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.1
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.1)
+  call void @quern.check(i1 %19, i64 33555200, i64 %17, i64 %b.1)
   store double %15, ptr %18
   %20 = add i64 %j, 1
   br label %loop.1
@@ -2471,23 +2517,31 @@ done.1:
 `,
 }
 
-func quern_Copy_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"copyMatrix": 0x6d4a82b2385f7fc3,
-		}),
-	)
+func quern_Copy_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Copy serial",
+		Functions: []twin.Function{
+			quern_pair_copyMatrix(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_FillBand_args struct {
+	a     Matrix
+	first int
+	last  int
+	value float64
 }
 
 var quern_FillBand = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.FillBand",
-	Format: 1,
-	Stale:  quern_FillBand_stale,
+	Format: 2,
 	IR: `
 define void @FillBand() "quern-trusted" "quern-serial" {
 entry:
@@ -2532,7 +2586,7 @@ body.1:
   %15 = add i64 %14, %j
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.1)
+  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %a.1)
   store double %value, ptr %16
   %18 = add i64 %j, 1
   br label %loop.1
@@ -2547,22 +2601,28 @@ done.1:
 `,
 }
 
-func quern_FillBand_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"fillBand": 0x6464cbd12840206c,
-		}),
-	)
+func quern_FillBand_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FillBand serial",
+		Functions: []twin.Function{
+			quern_pair_fillBand(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SetDiagonal_args struct {
+	a     Matrix
+	value float64
 }
 
 var quern_SetDiagonal = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SetDiagonal",
-	Format: 1,
-	Stale:  quern_SetDiagonal_stale,
+	Format: 2,
 	IR: `
 define void @SetDiagonal() "quern-trusted" "quern-serial" {
 entry:
@@ -2606,7 +2666,7 @@ endif:
   %9 = add i64 %8, %j
   %10 = getelementptr double, ptr %a, i64 %9
   %11 = icmp ult i64 %9, %a.1
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %a.1)
+  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %a.1)
   store double %v, ptr %10
   %12 = add i64 %j, 1
   br label %loop.1
@@ -2621,22 +2681,30 @@ done.1:
 `,
 }
 
-func quern_SetDiagonal_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"setDiagonal": 0x1098b1fdb10ffec8,
-		}),
-	)
+func quern_SetDiagonal_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SetDiagonal serial",
+		Functions: []twin.Function{
+			quern_pair_setDiagonal(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_TransposeBand_args struct {
+	b     Matrix
+	a     Matrix
+	first int
+	last  int
 }
 
 var quern_TransposeBand = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.TransposeBand",
-	Format: 1,
-	Stale:  quern_TransposeBand_stale,
+	Format: 2,
 	IR: `
 define void @TransposeBand() "quern-trusted" "quern-serial" {
 entry:
@@ -2685,13 +2753,13 @@ body.1:
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.1
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.1)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %a.1)
   %20 = load double, ptr %18
   %21 = mul i64 %j, %b.2
   %22 = add i64 %21, %i
   %23 = getelementptr double, ptr %b, i64 %22
   %24 = icmp ult i64 %22, %b.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %b.1)
+  call void @quern.check(i1 %24, i64 33555200, i64 %22, i64 %b.1)
   store double %20, ptr %23
   %25 = add i64 %j, 1
   br label %loop.1
@@ -2706,23 +2774,29 @@ done.1:
 `,
 }
 
-func quern_TransposeBand_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"transposeBand": 0xce849838df5bf789,
-		}),
-	)
+func quern_TransposeBand_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TransposeBand serial",
+		Functions: []twin.Function{
+			quern_pair_transposeBand(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Reverse_args struct {
+	b Matrix
+	a Matrix
 }
 
 var quern_Reverse = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Reverse",
-	Format: 1,
-	Stale:  quern_Reverse_stale,
+	Format: 2,
 	IR: `
 define void @Reverse() "quern-trusted" "quern-serial" {
 entry:
@@ -2766,13 +2840,13 @@ body.1:
   %14 = add i64 %13, %12
   %15 = getelementptr double, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.1)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.1)
   %17 = load double, ptr %15
   %18 = mul i64 %i, %b.2
   %19 = add i64 %18, %j
   %20 = getelementptr double, ptr %b, i64 %19
   %21 = icmp ult i64 %19, %b.1
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %b.1)
+  call void @quern.check(i1 %21, i64 33555200, i64 %19, i64 %b.1)
   store double %17, ptr %20
   %22 = add i64 %j, 1
   br label %loop.1
@@ -2787,23 +2861,31 @@ done.1:
 `,
 }
 
-func quern_Reverse_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"reverse": 0xc7104864e3b515ad,
-		}),
-	)
+func quern_Reverse_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Reverse serial",
+		Functions: []twin.Function{
+			quern_pair_reverse(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SwapRows_args struct {
+	a      Matrix
+	first  int
+	pivots []int
+	undo   bool
 }
 
 var quern_SwapRows = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SwapRows",
-	Format: 1,
-	Stale:  quern_SwapRows_stale,
+	Format: 2,
 	IR: `
 define void @SwapRows() "quern-trusted" "quern-serial" {
 entry:
@@ -2846,7 +2928,7 @@ endif:
   %i = phi i64 [ %step, %body ], [ %12, %then ]
   %13 = getelementptr i64, ptr %pivots, i64 %i
   %14 = icmp ult i64 %i, %pivots.len
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %pivots.len)
+  call void @quern.check(i1 %14, i64 2304, i64 %i, i64 %pivots.len)
   %15 = load i64, ptr %13
   %16 = icmp ne i64 %15, %i
   br i1 %16, label %then.1, label %endif.1
@@ -2854,18 +2936,18 @@ endif:
 then.1:
   %17 = mul i64 %i, %a.4
   %18 = icmp ule i64 %17, %a.1
-  call void @quern.check(i1 %18, i64 3, i64 %17, i64 %a.1)
+  call void @quern.check(i1 %18, i64 16777987, i64 %17, i64 %a.1)
   %19 = getelementptr double, ptr %a, i64 %17
   %20 = sub i64 %a.2, %17
   %21 = icmp ule i64 %a.3, %20
-  call void @quern.check(i1 %21, i64 2, i64 %a.3, i64 %20)
+  call void @quern.check(i1 %21, i64 16777986, i64 %a.3, i64 %20)
   %22 = mul i64 %15, %a.4
   %23 = icmp ule i64 %22, %a.1
-  call void @quern.check(i1 %23, i64 3, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %23, i64 16777987, i64 %22, i64 %a.1)
   %24 = getelementptr double, ptr %a, i64 %22
   %25 = sub i64 %a.2, %22
   %26 = icmp ule i64 %a.3, %25
-  call void @quern.check(i1 %26, i64 2, i64 %a.3, i64 %25)
+  call void @quern.check(i1 %26, i64 16777986, i64 %a.3, i64 %25)
   br label %loop.1
 
 loop.1:
@@ -2882,11 +2964,11 @@ body.1:
   %33 = icmp ult i64 %j, %a.3
   %34 = getelementptr double, ptr %24, i64 %j
   %35 = icmp ult i64 %j, %a.3
-  call void @quern.check(i1 %35, i64 0, i64 %j, i64 %a.3)
+  call void @quern.check(i1 %35, i64 33555712, i64 %j, i64 %a.3)
   %36 = load double, ptr %34
-  call void @quern.check(i1 %31, i64 0, i64 %j, i64 %a.3)
+  call void @quern.check(i1 %31, i64 33555712, i64 %j, i64 %a.3)
   store double %36, ptr %30
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 %a.3)
+  call void @quern.check(i1 %33, i64 33555712, i64 %j, i64 %a.3)
   store double %29, ptr %32
   %37 = add i64 %j, 1
   br label %loop.1
@@ -2904,23 +2986,28 @@ done.1:
 `,
 }
 
-func quern_SwapRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"swapRows": 0x2c32c01bfb25b11b,
-			"swap":     0x3fe21fb0060c04b6,
-		}),
-	)
+func quern_SwapRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SwapRows serial",
+		Functions: []twin.Function{
+			quern_pair_swapRows(),
+			quern_pair_Matrix_Row(),
+			quern_pair_swap(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_ReverseRows_args struct {
+	a Matrix
 }
 
 var quern_ReverseRows = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.ReverseRows",
-	Format: 1,
-	Stale:  quern_ReverseRows_stale,
+	Format: 2,
 	IR: `
 define void @ReverseRows() "quern-trusted" "quern-serial" {
 entry:
@@ -2947,20 +3034,20 @@ loop:
 body:
   %7 = mul i64 %i, %a.5
   %8 = icmp ule i64 %7, %a.1
-  call void @quern.check(i1 %8, i64 3, i64 %7, i64 %a.1)
+  call void @quern.check(i1 %8, i64 16777987, i64 %7, i64 %a.1)
   %9 = getelementptr double, ptr %a, i64 %7
   %10 = sub i64 %a.2, %7
   %11 = icmp ule i64 %a.4, %10
-  call void @quern.check(i1 %11, i64 2, i64 %a.4, i64 %10)
+  call void @quern.check(i1 %11, i64 16777986, i64 %a.4, i64 %10)
   %12 = sub i64 %a.3, 1
   %13 = sub i64 %12, %i
   %14 = mul i64 %13, %a.5
   %15 = icmp ule i64 %14, %a.1
-  call void @quern.check(i1 %15, i64 3, i64 %14, i64 %a.1)
+  call void @quern.check(i1 %15, i64 16777987, i64 %14, i64 %a.1)
   %16 = getelementptr double, ptr %a, i64 %14
   %17 = sub i64 %a.2, %14
   %18 = icmp ule i64 %a.4, %17
-  call void @quern.check(i1 %18, i64 2, i64 %a.4, i64 %17)
+  call void @quern.check(i1 %18, i64 16777986, i64 %a.4, i64 %17)
   br label %loop.1
 
 loop.1:
@@ -2977,11 +3064,11 @@ body.1:
   %25 = icmp ult i64 %j, %a.4
   %26 = getelementptr double, ptr %16, i64 %j
   %27 = icmp ult i64 %j, %a.4
-  call void @quern.check(i1 %27, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %27, i64 33555712, i64 %j, i64 %a.4)
   %28 = load double, ptr %26
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %23, i64 33555712, i64 %j, i64 %a.4)
   store double %28, ptr %22
-  call void @quern.check(i1 %25, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %25, i64 33555712, i64 %j, i64 %a.4)
   store double %21, ptr %24
   %29 = add i64 %j, 1
   br label %loop.1
@@ -2996,23 +3083,31 @@ done.1:
 `,
 }
 
-func quern_ReverseRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"reverseRows": 0xf416b8602dd6f80e,
-			"swap":        0x3fe21fb0060c04b6,
-		}),
-	)
+func quern_ReverseRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ReverseRows serial",
+		Functions: []twin.Function{
+			quern_pair_reverseRows(),
+			quern_pair_Matrix_Row(),
+			quern_pair_swap(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Symmetrize_args struct {
+	b        Matrix
+	factor   float64
+	a        Matrix
+	reversed bool
 }
 
 var quern_Symmetrize = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Symmetrize",
-	Format: 1,
-	Stale:  quern_Symmetrize_stale,
+	Format: 2,
 	IR: `
 define void @Symmetrize() "quern-trusted" "quern-serial" {
 entry:
@@ -3063,14 +3158,14 @@ body.1:
   %17 = add i64 %16, %15
   %18 = getelementptr double, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.1
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.1)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %a.1)
   %20 = load double, ptr %18
   %21 = fmul contract double %factor, %20
   %22 = mul i64 %i, %b.2
   %23 = add i64 %22, %j
   %24 = getelementptr double, ptr %b, i64 %23
   %25 = icmp ult i64 %23, %b.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %b.1)
+  call void @quern.check(i1 %25, i64 33555200, i64 %23, i64 %b.1)
   store double %21, ptr %24
   %26 = add i64 %j, 1
   br label %loop.1
@@ -3092,14 +3187,14 @@ body.2:
   %30 = add i64 %29, %j.1
   %31 = getelementptr double, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.1)
+  call void @quern.check(i1 %32, i64 16777984, i64 %30, i64 %a.1)
   %33 = load double, ptr %31
   %34 = fmul contract double %factor, %33
   %35 = mul i64 %i, %b.2
   %36 = add i64 %35, %j.1
   %37 = getelementptr double, ptr %b, i64 %36
   %38 = icmp ult i64 %36, %b.1
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %b.1)
+  call void @quern.check(i1 %38, i64 33555200, i64 %36, i64 %b.1)
   store double %34, ptr %37
   %39 = add i64 %j.1, 1
   br label %loop.2
@@ -3132,13 +3227,13 @@ body.4:
   %44 = add i64 %43, %j.2
   %45 = getelementptr double, ptr %b, i64 %44
   %46 = icmp ult i64 %44, %b.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %b.1)
+  call void @quern.check(i1 %46, i64 16777984, i64 %44, i64 %b.1)
   %47 = load double, ptr %45
   %48 = mul i64 %j.2, %b.2
   %49 = add i64 %48, %i.1
   %50 = getelementptr double, ptr %b, i64 %49
   %51 = icmp ult i64 %49, %b.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %b.1)
+  call void @quern.check(i1 %51, i64 33555200, i64 %49, i64 %b.1)
   store double %47, ptr %50
   %52 = add i64 %j.2, 1
   br label %loop.4
@@ -3153,23 +3248,33 @@ done.4:
 `,
 }
 
-func quern_Symmetrize_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"symmetrize": 0x6e4b03f530330c30,
-		}),
-	)
+func quern_Symmetrize_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Symmetrize serial",
+		Functions: []twin.Function{
+			quern_pair_symmetrize(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_BackSubstitute_args struct {
+	t      Matrix
+	x      Matrix
+	top    int
+	bottom int
+	re     []float64
+	im     []float64
 }
 
 var quern_BackSubstitute = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.BackSubstitute",
-	Format: 1,
-	Stale:  quern_BackSubstitute_stale,
+	Format: 2,
 	IR: `
 define void @BackSubstitute() "quern-trusted" "quern-serial" {
 entry:
@@ -3212,7 +3317,7 @@ body:
   %14 = sub i64 %end, 1
   %15 = getelementptr double, ptr %im, i64 %14
   %16 = icmp ult i64 %14, %im.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %im.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %im.len)
   %17 = load double, ptr %15
   %18 = fcmp une double %17, 0.000000e+00
   br i1 %18, label %then, label %endif
@@ -3233,13 +3338,13 @@ loop.1:
 body.1:
   %21 = mul i64 %r, %x.4
   %22 = icmp ule i64 %21, %x.1
-  call void @quern.check(i1 %22, i64 3, i64 %21, i64 %x.1)
+  call void @quern.check(i1 %22, i64 16777987, i64 %21, i64 %x.1)
   %23 = getelementptr double, ptr %x, i64 %21
   %24 = sub i64 %x.2, %21
   %25 = icmp ule i64 %x.3, %24
-  call void @quern.check(i1 %25, i64 2, i64 %x.3, i64 %24)
+  call void @quern.check(i1 %25, i64 16777986, i64 %x.3, i64 %24)
   %26 = icmp ule i64 %end, %x.3
-  call void @quern.check(i1 %26, i64 3, i64 %end, i64 %x.3)
+  call void @quern.check(i1 %26, i64 2563, i64 %end, i64 %x.3)
   %27 = getelementptr double, ptr %23, i64 %end
   %28 = sub i64 %x.3, %end
   br label %loop.2
@@ -3265,14 +3370,14 @@ body.3:
   %34 = add i64 %33, %p
   %35 = getelementptr double, ptr %t, i64 %34
   %36 = icmp ult i64 %34, %t.1
-  call void @quern.check(i1 %36, i64 0, i64 %34, i64 %t.1)
+  call void @quern.check(i1 %36, i64 33555200, i64 %34, i64 %t.1)
   %37 = load double, ptr %35
   %38 = add i64 %end, %j
   %39 = mul i64 %p, %x.4
   %40 = add i64 %39, %38
   %41 = getelementptr double, ptr %x, i64 %40
   %42 = icmp ult i64 %40, %x.1
-  call void @quern.check(i1 %42, i64 0, i64 %40, i64 %x.1)
+  call void @quern.check(i1 %42, i64 33555200, i64 %40, i64 %x.1)
   %43 = load double, ptr %41
   %44 = fmul contract double %37, %43
   %45 = fsub contract double %rest, %44
@@ -3282,7 +3387,7 @@ body.3:
 done:
   %47 = getelementptr double, ptr %27, i64 %j
   %48 = icmp ult i64 %j, %28
-  call void @quern.check(i1 %48, i64 0, i64 %j, i64 %28)
+  call void @quern.check(i1 %48, i64 3840, i64 %j, i64 %28)
   store double %rest, ptr %47
   %49 = add i64 %j, 1
   br label %loop.2
@@ -3304,15 +3409,15 @@ loop.4:
 body.4:
   %54 = getelementptr double, ptr %re, i64 %j.1
   %55 = icmp ult i64 %j.1, %re.len
-  call void @quern.check(i1 %55, i64 0, i64 %j.1, i64 %re.len)
+  call void @quern.check(i1 %55, i64 5120, i64 %j.1, i64 %re.len)
   %56 = load double, ptr %54
   %57 = getelementptr double, ptr %im, i64 %j.1
   %58 = icmp ult i64 %j.1, %im.len
-  call void @quern.check(i1 %58, i64 0, i64 %j.1, i64 %im.len)
+  call void @quern.check(i1 %58, i64 5120, i64 %j.1, i64 %im.len)
   %59 = load double, ptr %57
   %60 = getelementptr double, ptr %im, i64 %j.1
   %61 = icmp ult i64 %j.1, %im.len
-  call void @quern.check(i1 %61, i64 0, i64 %j.1, i64 %im.len)
+  call void @quern.check(i1 %61, i64 5120, i64 %j.1, i64 %im.len)
   %62 = load double, ptr %60
   %63 = fcmp une double %62, 0.000000e+00
   %64 = call double @llvm.fabs.f64(double %56)
@@ -3327,14 +3432,14 @@ then.1:
   %70 = add i64 %69, %j.1
   %71 = getelementptr double, ptr %x, i64 %70
   %72 = icmp ult i64 %70, %x.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %x.1)
+  call void @quern.check(i1 %72, i64 33555200, i64 %70, i64 %x.1)
   %73 = load double, ptr %71
   %74 = add i64 %j.1, 1
   %75 = mul i64 %i, %x.4
   %76 = add i64 %75, %74
   %77 = getelementptr double, ptr %x, i64 %76
   %78 = icmp ult i64 %76, %x.1
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %x.1)
+  call void @quern.check(i1 %78, i64 33555200, i64 %76, i64 %x.1)
   %79 = load double, ptr %77
   br label %return
 
@@ -3343,7 +3448,7 @@ endif.1:
   %81 = add i64 %80, %j.1
   %82 = getelementptr double, ptr %x, i64 %81
   %83 = icmp ult i64 %81, %x.1
-  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %x.1)
+  call void @quern.check(i1 %83, i64 33555200, i64 %81, i64 %x.1)
   %84 = load double, ptr %82
   br label %return
 
@@ -3354,7 +3459,7 @@ return:
   %88 = add i64 %87, %i
   %89 = getelementptr double, ptr %t, i64 %88
   %90 = icmp ult i64 %88, %t.1
-  call void @quern.check(i1 %90, i64 0, i64 %88, i64 %t.1)
+  call void @quern.check(i1 %90, i64 33555200, i64 %88, i64 %t.1)
   %91 = load double, ptr %89
   %92 = fsub contract double %91, %56
   %93 = fsub contract double 0.000000e+00, %59
@@ -3366,14 +3471,14 @@ then.2:
   %96 = add i64 %95, %94
   %97 = getelementptr double, ptr %t, i64 %96
   %98 = icmp ult i64 %96, %t.1
-  call void @quern.check(i1 %98, i64 0, i64 %96, i64 %t.1)
+  call void @quern.check(i1 %98, i64 33555200, i64 %96, i64 %t.1)
   %99 = load double, ptr %97
   %100 = add i64 %i, 1
   %101 = mul i64 %100, %t.2
   %102 = add i64 %101, %i
   %103 = getelementptr double, ptr %t, i64 %102
   %104 = icmp ult i64 %102, %t.1
-  call void @quern.check(i1 %104, i64 0, i64 %102, i64 %t.1)
+  call void @quern.check(i1 %104, i64 33555200, i64 %102, i64 %t.1)
   %105 = load double, ptr %103
   %106 = add i64 %i, 1
   br i1 %63, label %then.3, label %endif.2
@@ -3383,14 +3488,14 @@ then.3:
   %108 = add i64 %107, %j.1
   %109 = getelementptr double, ptr %x, i64 %108
   %110 = icmp ult i64 %108, %x.1
-  call void @quern.check(i1 %110, i64 0, i64 %108, i64 %x.1)
+  call void @quern.check(i1 %110, i64 33555200, i64 %108, i64 %x.1)
   %111 = load double, ptr %109
   %112 = add i64 %j.1, 1
   %113 = mul i64 %106, %x.4
   %114 = add i64 %113, %112
   %115 = getelementptr double, ptr %x, i64 %114
   %116 = icmp ult i64 %114, %x.1
-  call void @quern.check(i1 %116, i64 0, i64 %114, i64 %x.1)
+  call void @quern.check(i1 %116, i64 33555200, i64 %114, i64 %x.1)
   %117 = load double, ptr %115
   br label %return.1
 
@@ -3399,7 +3504,7 @@ endif.2:
   %119 = add i64 %118, %j.1
   %120 = getelementptr double, ptr %x, i64 %119
   %121 = icmp ult i64 %119, %x.1
-  call void @quern.check(i1 %121, i64 0, i64 %119, i64 %x.1)
+  call void @quern.check(i1 %121, i64 33555200, i64 %119, i64 %x.1)
   %122 = load double, ptr %120
   br label %return.1
 
@@ -3554,7 +3659,7 @@ return.2:
   %211 = add i64 %210, %j.1
   %212 = getelementptr double, ptr %x, i64 %211
   %213 = icmp ult i64 %211, %x.1
-  call void @quern.check(i1 %213, i64 0, i64 %211, i64 %x.1)
+  call void @quern.check(i1 %213, i64 134218496, i64 %211, i64 %x.1)
   store double %y, ptr %212
   br i1 %63, label %then.9, label %endif.8
 
@@ -3564,7 +3669,7 @@ then.9:
   %216 = add i64 %215, %214
   %217 = getelementptr double, ptr %x, i64 %216
   %218 = icmp ult i64 %216, %x.1
-  call void @quern.check(i1 %218, i64 0, i64 %216, i64 %x.1)
+  call void @quern.check(i1 %218, i64 134218496, i64 %216, i64 %x.1)
   store double %y.1, ptr %217
   br label %endif.8
 
@@ -3612,7 +3717,7 @@ endif.10:
   %243 = add i64 %242, %j.1
   %244 = getelementptr double, ptr %x, i64 %243
   %245 = icmp ult i64 %243, %x.1
-  call void @quern.check(i1 %245, i64 0, i64 %243, i64 %x.1)
+  call void @quern.check(i1 %245, i64 134218496, i64 %243, i64 %x.1)
   store double %first, ptr %244
   br i1 %63, label %then.11, label %endif.11
 
@@ -3622,7 +3727,7 @@ then.11:
   %248 = add i64 %247, %246
   %249 = getelementptr double, ptr %x, i64 %248
   %250 = icmp ult i64 %248, %x.1
-  call void @quern.check(i1 %250, i64 0, i64 %248, i64 %x.1)
+  call void @quern.check(i1 %250, i64 134218496, i64 %248, i64 %x.1)
   store double %first.1, ptr %249
   br label %endif.11
 
@@ -3643,7 +3748,7 @@ done.3:
   %254 = add i64 %253, %i
   %255 = getelementptr double, ptr %x, i64 %254
   %256 = icmp ult i64 %254, %x.1
-  call void @quern.check(i1 %256, i64 0, i64 %254, i64 %x.1)
+  call void @quern.check(i1 %256, i64 134218496, i64 %254, i64 %x.1)
   store double 1.000000e+00, ptr %255
   br i1 %52, label %then.13, label %endif.14
 
@@ -3654,21 +3759,21 @@ then.13:
   %260 = add i64 %259, %258
   %261 = getelementptr double, ptr %x, i64 %260
   %262 = icmp ult i64 %260, %x.1
-  call void @quern.check(i1 %262, i64 0, i64 %260, i64 %x.1)
+  call void @quern.check(i1 %262, i64 134218496, i64 %260, i64 %x.1)
   store double 1.000000e+00, ptr %261
   %263 = add i64 %i, 1
   %264 = mul i64 %i, %t.2
   %265 = add i64 %264, %263
   %266 = getelementptr double, ptr %t, i64 %265
   %267 = icmp ult i64 %265, %t.1
-  call void @quern.check(i1 %267, i64 0, i64 %265, i64 %t.1)
+  call void @quern.check(i1 %267, i64 33555200, i64 %265, i64 %t.1)
   %268 = load double, ptr %266
   %269 = add i64 %i, 1
   %270 = mul i64 %269, %t.2
   %271 = add i64 %270, %i
   %272 = getelementptr double, ptr %t, i64 %271
   %273 = icmp ult i64 %271, %t.1
-  call void @quern.check(i1 %273, i64 0, i64 %271, i64 %t.1)
+  call void @quern.check(i1 %273, i64 33555200, i64 %271, i64 %t.1)
   %274 = load double, ptr %272
   %275 = call double @llvm.fabs.f64(double %268)
   %276 = call double @llvm.fabs.f64(double %274)
@@ -3680,21 +3785,21 @@ then.14:
   %279 = add i64 %i, 1
   %280 = getelementptr double, ptr %im, i64 %i
   %281 = icmp ult i64 %i, %im.len
-  call void @quern.check(i1 %281, i64 0, i64 %i, i64 %im.len)
+  call void @quern.check(i1 %281, i64 9984, i64 %i, i64 %im.len)
   %282 = load double, ptr %280
   %283 = fdiv double %282, %268
   %284 = mul i64 %278, %x.4
   %285 = add i64 %284, %279
   %286 = getelementptr double, ptr %x, i64 %285
   %287 = icmp ult i64 %285, %x.1
-  call void @quern.check(i1 %287, i64 0, i64 %285, i64 %x.1)
+  call void @quern.check(i1 %287, i64 134218496, i64 %285, i64 %x.1)
   store double %283, ptr %286
   br label %endif.13
 
 else.1:
   %288 = getelementptr double, ptr %im, i64 %i
   %289 = icmp ult i64 %i, %im.len
-  call void @quern.check(i1 %289, i64 0, i64 %i, i64 %im.len)
+  call void @quern.check(i1 %289, i64 10496, i64 %i, i64 %im.len)
   %290 = load double, ptr %288
   %291 = fneg double %290
   %292 = fdiv double %291, %274
@@ -3702,7 +3807,7 @@ else.1:
   %294 = add i64 %293, %i
   %295 = getelementptr double, ptr %x, i64 %294
   %296 = icmp ult i64 %294, %x.1
-  call void @quern.check(i1 %296, i64 0, i64 %294, i64 %x.1)
+  call void @quern.check(i1 %296, i64 134218496, i64 %294, i64 %x.1)
   store double %292, ptr %295
   br label %endif.13
 
@@ -3718,32 +3823,36 @@ done.4:
 `,
 }
 
-func quern_BackSubstitute_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Eps":        0xe7ba709fcbaa097a,
-			"Tiny":       0x98e448392072b540,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_eigenvectors_go, map[string]uint64{
-			"backSubstitute":     0xdeec2226e58c248c,
-			"the import of math": 0x072aabdf0b607636,
-			"size":               0x8b7a14dacb2546d5,
-			"element":            0x9d9290cd0480f273,
-			"solvePair":          0x0d05f8ea9d0a50a3,
-			"reciprocal":         0x8ca245b4b0bf1897,
-			"setElement":         0x6345b653a8fa7184,
-		}),
-	)
+func quern_BackSubstitute_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BackSubstitute serial",
+		Functions: []twin.Function{
+			quern_pair_backSubstitute(),
+			quern_pair_Matrix_Row(),
+			quern_pair_Matrix_At(),
+			quern_pair_size(),
+			quern_pair_element(),
+			quern_pair_solvePair(),
+			quern_pair_reciprocal(),
+			quern_pair_setElement(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Normalize_args struct {
+	v       Matrix
+	im      []float64
+	factors []float64
 }
 
 var quern_Normalize = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Normalize",
-	Format: 1,
-	Stale:  quern_Normalize_stale,
+	Format: 2,
 	IR: `
 define void @Normalize() "quern-trusted" "quern-serial" {
 entry:
@@ -3777,13 +3886,13 @@ loop:
 body:
   %10 = mul i64 %i, %v.5
   %11 = icmp ule i64 %10, %v.1
-  call void @quern.check(i1 %11, i64 3, i64 %10, i64 %v.1)
+  call void @quern.check(i1 %11, i64 1283, i64 %10, i64 %v.1)
   %12 = getelementptr double, ptr %v, i64 %10
   %13 = sub i64 %v.1, %10
   %14 = sub i64 %v.2, %10
   %15 = getelementptr double, ptr %im, i64 %i
   %16 = icmp ult i64 %i, %im.len
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %im.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %i, i64 %im.len)
   %17 = load double, ptr %15
   %18 = fcmp une double %17, 0.000000e+00
   br i1 %18, label %then, label %endif
@@ -3822,7 +3931,7 @@ body.2:
   %28 = add i64 %27, %j
   %29 = getelementptr double, ptr %12, i64 %28
   %30 = icmp ult i64 %28, %13
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %13)
+  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %13)
   %31 = load double, ptr %29
   %32 = bitcast double %31 to i64
   %33 = xor i64 -9223372036854775808, -1
@@ -3864,7 +3973,7 @@ body.4:
   %46 = add i64 %45, %j.1
   %47 = getelementptr double, ptr %12, i64 %46
   %48 = icmp ult i64 %46, %13
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %13)
+  call void @quern.check(i1 %48, i64 33555200, i64 %46, i64 %13)
   %49 = load double, ptr %47
   %50 = fmul reassoc contract double %49, %39
   %51 = fmul reassoc contract double %50, %44
@@ -3872,7 +3981,7 @@ body.4:
   %53 = add i64 %52, %j.1
   %54 = getelementptr double, ptr %12, i64 %53
   %55 = icmp ult i64 %53, %13
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %13)
+  call void @quern.check(i1 %55, i64 67109632, i64 %53, i64 %13)
   store double %51, ptr %54
   %56 = add i64 %j.1, 1
   br label %loop.4
@@ -3909,7 +4018,7 @@ body.6:
   %66 = add i64 %65, %j.2
   %67 = getelementptr double, ptr %12, i64 %66
   %68 = icmp ult i64 %66, %13
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %13)
+  call void @quern.check(i1 %68, i64 33555200, i64 %66, i64 %13)
   %69 = load double, ptr %67
   %70 = bitcast double %69 to i64
   %71 = xor i64 -9223372036854775808, -1
@@ -3940,11 +4049,11 @@ loop.7:
 body.7:
   %79 = mul i64 %r.1, %v.5
   %80 = icmp ule i64 %79, %13
-  call void @quern.check(i1 %80, i64 3, i64 %79, i64 %13)
+  call void @quern.check(i1 %80, i64 83886851, i64 %79, i64 %13)
   %81 = getelementptr double, ptr %12, i64 %79
   %82 = sub i64 %14, %79
   %83 = icmp ule i64 %v.4, %82
-  call void @quern.check(i1 %83, i64 2, i64 %v.4, i64 %82)
+  call void @quern.check(i1 %83, i64 83886850, i64 %v.4, i64 %82)
   br label %loop.8
 
 loop.8:
@@ -3978,11 +4087,11 @@ loop.9:
 body.9:
   %94 = mul i64 %r.2, %v.5
   %95 = icmp ule i64 %94, %13
-  call void @quern.check(i1 %95, i64 3, i64 %94, i64 %13)
+  call void @quern.check(i1 %95, i64 83886851, i64 %94, i64 %13)
   %96 = getelementptr double, ptr %12, i64 %94
   %97 = sub i64 %14, %94
   %98 = icmp ule i64 %v.4, %97
-  call void @quern.check(i1 %98, i64 2, i64 %v.4, i64 %97)
+  call void @quern.check(i1 %98, i64 83886850, i64 %v.4, i64 %97)
   %99 = call double @llvm.sqrt.f64(double %squares)
   %100 = fdiv double %shrink, %99
   br label %loop.10
@@ -3995,7 +4104,7 @@ loop.10:
 body.10:
   %102 = getelementptr double, ptr %96, i64 %i.5
   %103 = icmp ult i64 %i.5, %v.4
-  call void @quern.check(i1 %103, i64 0, i64 %i.5, i64 %v.4)
+  call void @quern.check(i1 %103, i64 100664576, i64 %i.5, i64 %v.4)
   %104 = load double, ptr %102
   %105 = fmul reassoc contract double %104, %100
   store double %105, ptr %102
@@ -4016,18 +4125,18 @@ then.2:
 endif.2:
   %109 = mul i64 0, %v.5
   %110 = icmp ule i64 %109, %13
-  call void @quern.check(i1 %110, i64 3, i64 %109, i64 %13)
+  call void @quern.check(i1 %110, i64 83886851, i64 %109, i64 %13)
   %111 = getelementptr double, ptr %12, i64 %109
   %112 = sub i64 %14, %109
   %113 = icmp ule i64 %v.4, %112
-  call void @quern.check(i1 %113, i64 2, i64 %v.4, i64 %112)
+  call void @quern.check(i1 %113, i64 83886850, i64 %v.4, i64 %112)
   %114 = mul i64 1, %v.5
   %115 = icmp ule i64 %114, %13
-  call void @quern.check(i1 %115, i64 3, i64 %114, i64 %13)
+  call void @quern.check(i1 %115, i64 83886851, i64 %114, i64 %13)
   %116 = getelementptr double, ptr %12, i64 %114
   %117 = sub i64 %14, %114
   %118 = icmp ule i64 %v.4, %117
-  call void @quern.check(i1 %118, i64 2, i64 %v.4, i64 %117)
+  call void @quern.check(i1 %118, i64 83886850, i64 %v.4, i64 %117)
   br label %loop.11
 
 loop.11:
@@ -4040,20 +4149,20 @@ loop.11:
 body.11:
   %120 = getelementptr double, ptr %111, i64 %j.3
   %121 = icmp ult i64 %j.3, %v.4
-  call void @quern.check(i1 %121, i64 0, i64 %j.3, i64 %v.4)
+  call void @quern.check(i1 %121, i64 8192, i64 %j.3, i64 %v.4)
   %122 = load double, ptr %120
   %123 = getelementptr double, ptr %111, i64 %j.3
   %124 = icmp ult i64 %j.3, %v.4
-  call void @quern.check(i1 %124, i64 0, i64 %j.3, i64 %v.4)
+  call void @quern.check(i1 %124, i64 8192, i64 %j.3, i64 %v.4)
   %125 = load double, ptr %123
   %126 = fmul reassoc contract double %122, %125
   %127 = getelementptr double, ptr %116, i64 %j.3
   %128 = icmp ult i64 %j.3, %v.4
-  call void @quern.check(i1 %128, i64 0, i64 %j.3, i64 %v.4)
+  call void @quern.check(i1 %128, i64 8192, i64 %j.3, i64 %v.4)
   %129 = load double, ptr %127
   %130 = getelementptr double, ptr %116, i64 %j.3
   %131 = icmp ult i64 %j.3, %v.4
-  call void @quern.check(i1 %131, i64 0, i64 %j.3, i64 %v.4)
+  call void @quern.check(i1 %131, i64 8192, i64 %j.3, i64 %v.4)
   %132 = load double, ptr %130
   %133 = fmul reassoc contract double %129, %132
   %134 = fadd reassoc contract double %126, %133
@@ -4072,11 +4181,11 @@ endif.3:
 done.10:
   %137 = getelementptr double, ptr %111, i64 %at
   %138 = icmp ult i64 %at, %v.4
-  call void @quern.check(i1 %138, i64 0, i64 %at, i64 %v.4)
+  call void @quern.check(i1 %138, i64 9216, i64 %at, i64 %v.4)
   %139 = load double, ptr %137
   %140 = getelementptr double, ptr %116, i64 %at
   %141 = icmp ult i64 %at, %v.4
-  call void @quern.check(i1 %141, i64 0, i64 %at, i64 %v.4)
+  call void @quern.check(i1 %141, i64 9216, i64 %at, i64 %v.4)
   %142 = load double, ptr %140
   %143 = fmul reassoc contract double %139, %139
   %144 = fmul reassoc contract double %142, %142
@@ -4139,18 +4248,18 @@ return.1:
   %s = phi double [ 0.000000e+00, %then.5 ], [ %163, %endif.5 ]
   %164 = mul i64 0, %v.5
   %165 = icmp ule i64 %164, %13
-  call void @quern.check(i1 %165, i64 3, i64 %164, i64 %13)
+  call void @quern.check(i1 %165, i64 83886851, i64 %164, i64 %13)
   %166 = getelementptr double, ptr %12, i64 %164
   %167 = sub i64 %14, %164
   %168 = icmp ule i64 %v.4, %167
-  call void @quern.check(i1 %168, i64 2, i64 %v.4, i64 %167)
+  call void @quern.check(i1 %168, i64 83886850, i64 %v.4, i64 %167)
   %169 = mul i64 1, %v.5
   %170 = icmp ule i64 %169, %13
-  call void @quern.check(i1 %170, i64 3, i64 %169, i64 %13)
+  call void @quern.check(i1 %170, i64 83886851, i64 %169, i64 %13)
   %171 = getelementptr double, ptr %12, i64 %169
   %172 = sub i64 %14, %169
   %173 = icmp ule i64 %v.4, %172
-  call void @quern.check(i1 %173, i64 2, i64 %v.4, i64 %172)
+  call void @quern.check(i1 %173, i64 83886850, i64 %v.4, i64 %172)
   br label %loop.12
 
 loop.12:
@@ -4168,20 +4277,20 @@ body.12:
   %181 = fmul reassoc contract double %c, %176
   %182 = getelementptr double, ptr %171, i64 %k
   %183 = icmp ult i64 %k, %v.4
-  call void @quern.check(i1 %183, i64 0, i64 %k, i64 %v.4)
+  call void @quern.check(i1 %183, i64 150996480, i64 %k, i64 %v.4)
   %184 = load double, ptr %182
   %185 = fmul reassoc contract double %s, %184
   %186 = fadd reassoc contract double %181, %185
   %187 = getelementptr double, ptr %171, i64 %k
   %188 = icmp ult i64 %k, %v.4
-  call void @quern.check(i1 %188, i64 0, i64 %k, i64 %v.4)
+  call void @quern.check(i1 %188, i64 150996480, i64 %k, i64 %v.4)
   %189 = load double, ptr %187
   %190 = fmul reassoc contract double %c, %189
   %191 = fmul reassoc contract double %s, %176
   %192 = fsub reassoc contract double %190, %191
-  call void @quern.check(i1 %178, i64 0, i64 %k, i64 %v.4)
+  call void @quern.check(i1 %178, i64 150996480, i64 %k, i64 %v.4)
   store double %186, ptr %177
-  call void @quern.check(i1 %180, i64 0, i64 %k, i64 %v.4)
+  call void @quern.check(i1 %180, i64 150996480, i64 %k, i64 %v.4)
   store double %192, ptr %179
   %193 = add i64 %k, 1
   br label %loop.12
@@ -4189,7 +4298,7 @@ body.12:
 done.11:
   %194 = getelementptr double, ptr %116, i64 %at
   %195 = icmp ult i64 %at, %v.4
-  call void @quern.check(i1 %195, i64 0, i64 %at, i64 %v.4)
+  call void @quern.check(i1 %195, i64 9728, i64 %at, i64 %v.4)
   store double 0.000000e+00, ptr %194
   br label %next
 
@@ -4203,39 +4312,37 @@ done.12:
 `,
 }
 
-func quern_Normalize_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"scale":      0x78cf74bfd39cfae4,
-		}),
-		twin.SameDeclarations(quern_eigenvectors_go, map[string]uint64{
-			"normalize":          0x31bff574615604b2,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largest":            0xaca840901b1ee9d2,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"Givens":             0x10d3f73f770e76ac,
-			"the import of math": 0x072aabdf0b607636,
-			"rotate":             0x9eb06d1649b4ae98,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"safeFactor": 0x61ac587f655fb98e,
-		}),
-	)
+func quern_Normalize_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Normalize reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_normalize(),
+			quern_pair_largest(),
+			quern_pair_Matrix_At(),
+			quern_pair_magnitude(),
+			quern_pair_Matrix_Set(),
+			quern_pair_Matrix_Row(),
+			quern_pair_scale(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallLU_args struct {
+	a       Matrix
+	pivots  []int
+	result0 bool
 }
 
 var quern_SmallLU = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallLU",
-	Format: 1,
-	Stale:  quern_SmallLU_stale,
+	Format: 2,
 	IR: `
 define void @SmallLU() "quern-trusted" "quern-serial" {
 entry:
@@ -4268,7 +4375,7 @@ body:
   %9 = add i64 %8, %k
   %10 = getelementptr double, ptr %a, i64 %9
   %11 = icmp ult i64 %9, %a.1
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %a.1)
+  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %a.1)
   %12 = load double, ptr %10
   %13 = call double @llvm.fabs.f64(double %12)
   %14 = add i64 %k, 1
@@ -4286,7 +4393,7 @@ body.1:
   %17 = add i64 %16, %k
   %18 = getelementptr double, ptr %a, i64 %17
   %19 = icmp ult i64 %17, %a.1
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %a.1)
+  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %a.1)
   %20 = load double, ptr %18
   %21 = call double @llvm.fabs.f64(double %20)
   %22 = fcmp ogt double %21, %most
@@ -4304,7 +4411,7 @@ endif:
 done:
   %24 = getelementptr i64, ptr %pivots, i64 %k
   %25 = icmp ult i64 %k, %pivots.len
-  call void @quern.check(i1 %25, i64 0, i64 %k, i64 %pivots.len)
+  call void @quern.check(i1 %25, i64 3072, i64 %k, i64 %pivots.len)
   store i64 %p, ptr %24
   %26 = fcmp oeq double %most, 0.000000e+00
   br i1 %26, label %then.1, label %endif.1
@@ -4319,18 +4426,18 @@ endif.1:
 then.2:
   %28 = mul i64 %k, %a.5
   %29 = icmp ule i64 %28, %a.1
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %a.1)
+  call void @quern.check(i1 %29, i64 33555203, i64 %28, i64 %a.1)
   %30 = getelementptr double, ptr %a, i64 %28
   %31 = sub i64 %a.2, %28
   %32 = icmp ule i64 %a.4, %31
-  call void @quern.check(i1 %32, i64 2, i64 %a.4, i64 %31)
+  call void @quern.check(i1 %32, i64 33555202, i64 %a.4, i64 %31)
   %33 = mul i64 %p, %a.5
   %34 = icmp ule i64 %33, %a.1
-  call void @quern.check(i1 %34, i64 3, i64 %33, i64 %a.1)
+  call void @quern.check(i1 %34, i64 33555203, i64 %33, i64 %a.1)
   %35 = getelementptr double, ptr %a, i64 %33
   %36 = sub i64 %a.2, %33
   %37 = icmp ule i64 %a.4, %36
-  call void @quern.check(i1 %37, i64 2, i64 %a.4, i64 %36)
+  call void @quern.check(i1 %37, i64 33555202, i64 %a.4, i64 %36)
   br label %loop.2
 
 loop.2:
@@ -4347,11 +4454,11 @@ body.2:
   %44 = icmp ult i64 %j, %a.4
   %45 = getelementptr double, ptr %35, i64 %j
   %46 = icmp ult i64 %j, %a.4
-  call void @quern.check(i1 %46, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %46, i64 50332928, i64 %j, i64 %a.4)
   %47 = load double, ptr %45
-  call void @quern.check(i1 %42, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %42, i64 50332928, i64 %j, i64 %a.4)
   store double %47, ptr %41
-  call void @quern.check(i1 %44, i64 0, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %44, i64 50332928, i64 %j, i64 %a.4)
   store double %40, ptr %43
   %48 = add i64 %j, 1
   br label %loop.2
@@ -4364,7 +4471,7 @@ endif.2:
   %50 = add i64 %49, %k
   %51 = getelementptr double, ptr %a, i64 %50
   %52 = icmp ult i64 %50, %a.1
-  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %a.1)
+  call void @quern.check(i1 %52, i64 16777984, i64 %50, i64 %a.1)
   %53 = load double, ptr %51
   %54 = add i64 %k, 1
   br label %loop.3
@@ -4379,14 +4486,14 @@ body.3:
   %57 = add i64 %56, %k
   %58 = getelementptr double, ptr %a, i64 %57
   %59 = icmp ult i64 %57, %a.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %a.1)
+  call void @quern.check(i1 %59, i64 16777984, i64 %57, i64 %a.1)
   %60 = load double, ptr %58
   %61 = fdiv double %60, %53
   %62 = mul i64 %i.1, %a.5
   %63 = add i64 %62, %k
   %64 = getelementptr double, ptr %a, i64 %63
   %65 = icmp ult i64 %63, %a.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %a.1)
+  call void @quern.check(i1 %65, i64 67109632, i64 %63, i64 %a.1)
   store double %61, ptr %64
   %66 = add i64 %k, 1
   br label %loop.4
@@ -4401,13 +4508,13 @@ body.4:
   %69 = add i64 %68, %j.1
   %70 = getelementptr double, ptr %a, i64 %69
   %71 = icmp ult i64 %69, %a.1
-  call void @quern.check(i1 %71, i64 0, i64 %69, i64 %a.1)
+  call void @quern.check(i1 %71, i64 16777984, i64 %69, i64 %a.1)
   %72 = load double, ptr %70
   %73 = mul i64 %k, %a.5
   %74 = add i64 %73, %j.1
   %75 = getelementptr double, ptr %a, i64 %74
   %76 = icmp ult i64 %74, %a.1
-  call void @quern.check(i1 %76, i64 0, i64 %74, i64 %a.1)
+  call void @quern.check(i1 %76, i64 16777984, i64 %74, i64 %a.1)
   %77 = load double, ptr %75
   %78 = fmul contract double %61, %77
   %79 = fsub contract double %72, %78
@@ -4415,7 +4522,7 @@ body.4:
   %81 = add i64 %80, %j.1
   %82 = getelementptr double, ptr %a, i64 %81
   %83 = icmp ult i64 %81, %a.1
-  call void @quern.check(i1 %83, i64 0, i64 %81, i64 %a.1)
+  call void @quern.check(i1 %83, i64 67109632, i64 %81, i64 %a.1)
   store double %79, ptr %82
   %84 = add i64 %j.1, 1
   br label %loop.4
@@ -4442,28 +4549,32 @@ done.4:
 `,
 }
 
-func quern_SmallLU_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_factor_go, map[string]uint64{
-			"smallLU":            0x5d41b9b9ff1aaa81,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"swap": 0x3fe21fb0060c04b6,
-		}),
-	)
+func quern_SmallLU_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallLU serial",
+		Functions: []twin.Function{
+			quern_pair_smallLU(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Row(),
+			quern_pair_swap(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_PanelLU_args struct {
+	t       Matrix
+	pivots  []int
+	result0 bool
 }
 
 var quern_PanelLU = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.PanelLU",
-	Format: 1,
-	Stale:  quern_PanelLU_stale,
+	Format: 2,
 	IR: `
 define void @PanelLU() "quern-trusted" "quern-serial" {
 entry:
@@ -4494,17 +4605,17 @@ loop:
 body:
   %8 = mul i64 %k, %t.5
   %9 = icmp ule i64 %8, %t.1
-  call void @quern.check(i1 %9, i64 3, i64 %8, i64 %t.1)
+  call void @quern.check(i1 %9, i64 16777987, i64 %8, i64 %t.1)
   %10 = getelementptr double, ptr %t, i64 %8
   %11 = sub i64 %t.2, %8
   %12 = icmp ule i64 %t.4, %11
-  call void @quern.check(i1 %12, i64 2, i64 %t.4, i64 %11)
+  call void @quern.check(i1 %12, i64 16777986, i64 %t.4, i64 %11)
   %13 = icmp ule i64 %k, %t.1
-  call void @quern.check(i1 %13, i64 3, i64 %k, i64 %t.1)
+  call void @quern.check(i1 %13, i64 1795, i64 %k, i64 %t.1)
   %14 = getelementptr double, ptr %t, i64 %k
   %15 = sub i64 %t.1, %k
   %16 = icmp ule i64 %k, %t.4
-  call void @quern.check(i1 %16, i64 3, i64 %k, i64 %t.4)
+  call void @quern.check(i1 %16, i64 1795, i64 %k, i64 %t.4)
   %17 = getelementptr double, ptr %10, i64 %k
   %18 = sub i64 %t.4, %k
   br label %loop.1
@@ -4530,12 +4641,12 @@ body.2:
   %24 = add i64 %23, %j
   %25 = getelementptr double, ptr %14, i64 %24
   %26 = icmp ult i64 %24, %15
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %15)
+  call void @quern.check(i1 %26, i64 50332416, i64 %24, i64 %15)
   %27 = load double, ptr %25
   %28 = mul i64 %i, 1
   %29 = getelementptr double, ptr %10, i64 %28
   %30 = icmp ult i64 %28, %t.4
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %t.4)
+  call void @quern.check(i1 %30, i64 33555968, i64 %28, i64 %t.4)
   %31 = load double, ptr %29
   %32 = fmul contract double %31, %27
   %33 = fsub contract double %rest, %32
@@ -4545,7 +4656,7 @@ body.2:
 done:
   %35 = getelementptr double, ptr %17, i64 %j
   %36 = icmp ult i64 %j, %18
-  call void @quern.check(i1 %36, i64 0, i64 %j, i64 %18)
+  call void @quern.check(i1 %36, i64 33556480, i64 %j, i64 %18)
   store double %rest, ptr %35
   %37 = add i64 %j, 1
   br label %loop.1
@@ -4553,7 +4664,7 @@ done:
 done.1:
   %38 = getelementptr double, ptr %10, i64 %k
   %39 = icmp ult i64 %k, %t.4
-  call void @quern.check(i1 %39, i64 0, i64 %k, i64 %t.4)
+  call void @quern.check(i1 %39, i64 2048, i64 %k, i64 %t.4)
   %40 = load double, ptr %38
   %41 = call double @llvm.fabs.f64(double %40)
   br label %loop.3
@@ -4568,7 +4679,7 @@ loop.3:
 body.3:
   %43 = getelementptr double, ptr %10, i64 %i.1
   %44 = icmp ult i64 %i.1, %t.4
-  call void @quern.check(i1 %44, i64 0, i64 %i.1, i64 %t.4)
+  call void @quern.check(i1 %44, i64 2560, i64 %i.1, i64 %t.4)
   %45 = load double, ptr %43
   %46 = call double @llvm.fabs.f64(double %45)
   %47 = fcmp ogt double %46, %most
@@ -4586,7 +4697,7 @@ endif:
 done.2:
   %49 = getelementptr i64, ptr %pivots, i64 %k
   %50 = icmp ult i64 %k, %pivots.len
-  call void @quern.check(i1 %50, i64 0, i64 %k, i64 %pivots.len)
+  call void @quern.check(i1 %50, i64 3584, i64 %k, i64 %pivots.len)
   store i64 %p, ptr %49
   br label %loop.4
 
@@ -4600,25 +4711,25 @@ body.4:
   %53 = add i64 %52, %k
   %54 = getelementptr double, ptr %t, i64 %53
   %55 = icmp ult i64 %53, %t.1
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %t.1)
+  call void @quern.check(i1 %55, i64 50332416, i64 %53, i64 %t.1)
   %56 = load double, ptr %54
   %57 = mul i64 %j.1, %t.5
   %58 = add i64 %57, %p
   %59 = getelementptr double, ptr %t, i64 %58
   %60 = icmp ult i64 %58, %t.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %t.1)
+  call void @quern.check(i1 %60, i64 50332416, i64 %58, i64 %t.1)
   %61 = load double, ptr %59
   %62 = mul i64 %j.1, %t.5
   %63 = add i64 %62, %k
   %64 = getelementptr double, ptr %t, i64 %63
   %65 = icmp ult i64 %63, %t.1
-  call void @quern.check(i1 %65, i64 0, i64 %63, i64 %t.1)
+  call void @quern.check(i1 %65, i64 67109632, i64 %63, i64 %t.1)
   store double %61, ptr %64
   %66 = mul i64 %j.1, %t.5
   %67 = add i64 %66, %p
   %68 = getelementptr double, ptr %t, i64 %67
   %69 = icmp ult i64 %67, %t.1
-  call void @quern.check(i1 %69, i64 0, i64 %67, i64 %t.1)
+  call void @quern.check(i1 %69, i64 67109632, i64 %67, i64 %t.1)
   store double %56, ptr %68
   %70 = add i64 %j.1, 1
   br label %loop.4
@@ -4626,7 +4737,7 @@ body.4:
 done.3:
   %71 = getelementptr double, ptr %10, i64 %k
   %72 = icmp ult i64 %k, %t.4
-  call void @quern.check(i1 %72, i64 0, i64 %k, i64 %t.4)
+  call void @quern.check(i1 %72, i64 5120, i64 %k, i64 %t.4)
   %73 = load double, ptr %71
   %74 = fcmp oeq double %73, 0.000000e+00
   br i1 %74, label %then.1, label %else
@@ -4646,7 +4757,7 @@ loop.5:
 body.5:
   %77 = getelementptr double, ptr %10, i64 %i.2
   %78 = icmp ult i64 %i.2, %t.4
-  call void @quern.check(i1 %78, i64 0, i64 %i.2, i64 %t.4)
+  call void @quern.check(i1 %78, i64 6144, i64 %i.2, i64 %t.4)
   %79 = load double, ptr %77
   %80 = fdiv double %79, %73
   store double %80, ptr %77
@@ -4671,7 +4782,7 @@ body.6:
   %85 = add i64 %84, %k
   %86 = getelementptr double, ptr %t, i64 %85
   %87 = icmp ult i64 %85, %t.1
-  call void @quern.check(i1 %87, i64 0, i64 %85, i64 %t.1)
+  call void @quern.check(i1 %87, i64 50332416, i64 %85, i64 %t.1)
   %88 = load double, ptr %86
   br label %loop.7
 
@@ -4686,13 +4797,13 @@ body.7:
   %91 = add i64 %90, %q
   %92 = getelementptr double, ptr %t, i64 %91
   %93 = icmp ult i64 %91, %t.1
-  call void @quern.check(i1 %93, i64 0, i64 %91, i64 %t.1)
+  call void @quern.check(i1 %93, i64 50332416, i64 %91, i64 %t.1)
   %94 = load double, ptr %92
   %95 = mul i64 %q, %t.5
   %96 = add i64 %95, %k
   %97 = getelementptr double, ptr %t, i64 %96
   %98 = icmp ult i64 %96, %t.1
-  call void @quern.check(i1 %98, i64 0, i64 %96, i64 %t.1)
+  call void @quern.check(i1 %98, i64 50332416, i64 %96, i64 %t.1)
   %99 = load double, ptr %97
   %100 = fmul contract double %94, %99
   %101 = fsub contract double %rest.1, %100
@@ -4704,7 +4815,7 @@ done.5:
   %104 = add i64 %103, %k
   %105 = getelementptr double, ptr %t, i64 %104
   %106 = icmp ult i64 %104, %t.1
-  call void @quern.check(i1 %106, i64 0, i64 %104, i64 %t.1)
+  call void @quern.check(i1 %106, i64 67109632, i64 %104, i64 %t.1)
   store double %rest.1, ptr %105
   %107 = add i64 %j.2, 1
   br label %loop.6
@@ -4723,28 +4834,31 @@ done.7:
 `,
 }
 
-func quern_PanelLU_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_factor_go, map[string]uint64{
-			"panelLU":            0x9967299ceb1a0e67,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"subtractRows": 0x545c0e6a43089628,
-		}),
-	)
+func quern_PanelLU_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel PanelLU serial",
+		Functions: []twin.Function{
+			quern_pair_panelLU(),
+			quern_pair_Matrix_Row(),
+			quern_pair_subtractRows(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Cholesky_args struct {
+	a       Matrix
+	result0 bool
 }
 
 var quern_Cholesky = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Cholesky",
-	Format: 1,
-	Stale:  quern_Cholesky_stale,
+	Format: 2,
 	IR: `
 define void @Cholesky() "quern-trusted" "quern-serial" {
 entry:
@@ -4770,21 +4884,21 @@ loop:
 body:
   %6 = mul i64 %k, %a.5
   %7 = icmp ule i64 %6, %a.1
-  call void @quern.check(i1 %7, i64 3, i64 %6, i64 %a.1)
+  call void @quern.check(i1 %7, i64 16777987, i64 %6, i64 %a.1)
   %8 = getelementptr double, ptr %a, i64 %6
   %9 = sub i64 %a.2, %6
   %10 = icmp ule i64 %a.4, %9
-  call void @quern.check(i1 %10, i64 2, i64 %a.4, i64 %9)
+  call void @quern.check(i1 %10, i64 16777986, i64 %a.4, i64 %9)
   %11 = icmp ule i64 %k, %a.4
-  call void @quern.check(i1 %11, i64 3, i64 %k, i64 %a.4)
+  call void @quern.check(i1 %11, i64 1283, i64 %k, i64 %a.4)
   %12 = getelementptr double, ptr %8, i64 %k
   %13 = sub i64 %a.4, %k
   %14 = icmp ule i64 %k, %a.1
-  call void @quern.check(i1 %14, i64 3, i64 %k, i64 %a.1)
+  call void @quern.check(i1 %14, i64 1539, i64 %k, i64 %a.1)
   %15 = getelementptr double, ptr %a, i64 %k
   %16 = sub i64 %a.1, %k
   %17 = icmp ule i64 %k, %a.1
-  call void @quern.check(i1 %17, i64 3, i64 %k, i64 %a.1)
+  call void @quern.check(i1 %17, i64 1539, i64 %k, i64 %a.1)
   %18 = getelementptr double, ptr %a, i64 %k
   %19 = sub i64 %a.1, %k
   br label %loop.1
@@ -4810,12 +4924,12 @@ body.2:
   %25 = add i64 %24, %j
   %26 = getelementptr double, ptr %15, i64 %25
   %27 = icmp ult i64 %25, %16
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %16)
+  call void @quern.check(i1 %27, i64 50332416, i64 %25, i64 %16)
   %28 = load double, ptr %26
   %29 = mul i64 %i, %a.5
   %30 = getelementptr double, ptr %18, i64 %29
   %31 = icmp ult i64 %29, %19
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %19)
+  call void @quern.check(i1 %31, i64 33555968, i64 %29, i64 %19)
   %32 = load double, ptr %30
   %33 = fmul contract double %32, %28
   %34 = fsub contract double %rest, %33
@@ -4825,7 +4939,7 @@ body.2:
 done:
   %36 = getelementptr double, ptr %12, i64 %j
   %37 = icmp ult i64 %j, %13
-  call void @quern.check(i1 %37, i64 0, i64 %j, i64 %13)
+  call void @quern.check(i1 %37, i64 33556480, i64 %j, i64 %13)
   store double %rest, ptr %36
   %38 = add i64 %j, 1
   br label %loop.1
@@ -4833,7 +4947,7 @@ done:
 done.1:
   %39 = getelementptr double, ptr %12, i64 0
   %40 = icmp ult i64 0, %13
-  call void @quern.check(i1 %40, i64 0, i64 0, i64 %13)
+  call void @quern.check(i1 %40, i64 1792, i64 0, i64 %13)
   %41 = load double, ptr %39
   %42 = fcmp ogt double %41, 0.000000e+00
   br i1 %42, label %endif, label %then
@@ -4841,7 +4955,7 @@ done.1:
 endif:
   %43 = getelementptr double, ptr %12, i64 0
   %44 = icmp ult i64 0, %13
-  call void @quern.check(i1 %44, i64 0, i64 0, i64 %13)
+  call void @quern.check(i1 %44, i64 2560, i64 0, i64 %13)
   %45 = load double, ptr %43
   %46 = call double @llvm.sqrt.f64(double %45)
   %47 = fdiv double 1.000000e+00, %46
@@ -4855,7 +4969,7 @@ loop.3:
 body.3:
   %49 = getelementptr double, ptr %12, i64 %i.1
   %50 = icmp ult i64 %i.1, %13
-  call void @quern.check(i1 %50, i64 0, i64 %i.1, i64 %13)
+  call void @quern.check(i1 %50, i64 67110144, i64 %i.1, i64 %13)
   %51 = load double, ptr %49
   %52 = fmul contract double %51, %47
   store double %52, ptr %49
@@ -4865,7 +4979,7 @@ body.3:
 done.2:
   %54 = getelementptr double, ptr %12, i64 0
   %55 = icmp ult i64 0, %13
-  call void @quern.check(i1 %55, i64 0, i64 0, i64 %13)
+  call void @quern.check(i1 %55, i64 3072, i64 0, i64 %13)
   store double %46, ptr %54
   %56 = add i64 %k, 1
   br label %loop
@@ -4887,28 +5001,32 @@ return:
 `,
 }
 
-func quern_Cholesky_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"scale":      0x78cf74bfd39cfae4,
-		}),
-		twin.SameDeclarations(quern_factor_go, map[string]uint64{
-			"cholesky":           0x4a1071d328aa2b9b,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"subtractRows": 0x545c0e6a43089628,
-		}),
-	)
+func quern_Cholesky_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cholesky serial",
+		Functions: []twin.Function{
+			quern_pair_cholesky(),
+			quern_pair_Matrix_Row(),
+			quern_pair_subtractRows(),
+			quern_pair_Matrix_At(),
+			quern_pair_scale(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_InvertUpper_args struct {
+	a    Matrix
+	x    Matrix
+	unit bool
 }
 
 var quern_InvertUpper = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.InvertUpper",
-	Format: 1,
-	Stale:  quern_InvertUpper_stale,
+	Format: 2,
 	IR: `
 define void @InvertUpper() "quern-trusted" "quern-serial" {
 entry:
@@ -4946,7 +5064,7 @@ then:
   %12 = add i64 %11, %i
   %13 = getelementptr double, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.1
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.1)
+  call void @quern.check(i1 %14, i64 16777984, i64 %12, i64 %a.1)
   %15 = load double, ptr %13
   %16 = fdiv double 1.000000e+00, %15
   br label %endif
@@ -4977,13 +5095,13 @@ body.2:
   %22 = add i64 %21, %p
   %23 = getelementptr double, ptr %a, i64 %22
   %24 = icmp ult i64 %22, %a.1
-  call void @quern.check(i1 %24, i64 0, i64 %22, i64 %a.1)
+  call void @quern.check(i1 %24, i64 16777984, i64 %22, i64 %a.1)
   %25 = load double, ptr %23
   %26 = mul i64 %p, %x.2
   %27 = add i64 %26, %j
   %28 = getelementptr double, ptr %x, i64 %27
   %29 = icmp ult i64 %27, %x.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %x.1)
+  call void @quern.check(i1 %29, i64 16777984, i64 %27, i64 %x.1)
   %30 = load double, ptr %28
   %31 = fmul contract double %25, %30
   %32 = fsub contract double %sum, %31
@@ -4996,7 +5114,7 @@ done:
   %36 = add i64 %35, %j
   %37 = getelementptr double, ptr %x, i64 %36
   %38 = icmp ult i64 %36, %x.1
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %x.1)
+  call void @quern.check(i1 %38, i64 33555200, i64 %36, i64 %x.1)
   store double %34, ptr %37
   %39 = add i64 %j, 1
   br label %loop.1
@@ -5006,7 +5124,7 @@ done.1:
   %41 = add i64 %40, %i
   %42 = getelementptr double, ptr %x, i64 %41
   %43 = icmp ult i64 %41, %x.1
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %x.1)
+  call void @quern.check(i1 %43, i64 33555200, i64 %41, i64 %x.1)
   store double %reciprocal, ptr %42
   br label %loop.3
 
@@ -5020,13 +5138,13 @@ body.3:
   %46 = add i64 %45, %j.1
   %47 = getelementptr double, ptr %x, i64 %46
   %48 = icmp ult i64 %46, %x.1
-  call void @quern.check(i1 %48, i64 0, i64 %46, i64 %x.1)
+  call void @quern.check(i1 %48, i64 16777984, i64 %46, i64 %x.1)
   %49 = load double, ptr %47
   %50 = mul i64 %i, %a.3
   %51 = add i64 %50, %j.1
   %52 = getelementptr double, ptr %a, i64 %51
   %53 = icmp ult i64 %51, %a.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %a.1)
+  call void @quern.check(i1 %53, i64 33555200, i64 %51, i64 %a.1)
   store double %49, ptr %52
   %54 = add i64 %j.1, 1
   br label %loop.3
@@ -5041,23 +5159,28 @@ done.3:
 `,
 }
 
-func quern_InvertUpper_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_factor_go, map[string]uint64{
-			"invertUpper": 0xd55003cf743bcfa1,
-		}),
-	)
+func quern_InvertUpper_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel InvertUpper serial",
+		Functions: []twin.Function{
+			quern_pair_invertUpper(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_UpperTimesTranspose_args struct {
+	a Matrix
 }
 
 var quern_UpperTimesTranspose = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.UpperTimesTranspose",
-	Format: 1,
-	Stale:  quern_UpperTimesTranspose_stale,
+	Format: 2,
 	IR: `
 define void @UpperTimesTranspose() "quern-trusted" "quern-serial" {
 entry:
@@ -5091,24 +5214,24 @@ loop.1:
 body.1:
   %7 = mul i64 %i, %a.5
   %8 = icmp ule i64 %7, %a.1
-  call void @quern.check(i1 %8, i64 3, i64 %7, i64 %a.1)
+  call void @quern.check(i1 %8, i64 16777987, i64 %7, i64 %a.1)
   %9 = getelementptr double, ptr %a, i64 %7
   %10 = sub i64 %a.2, %7
   %11 = icmp ule i64 %a.4, %10
-  call void @quern.check(i1 %11, i64 2, i64 %a.4, i64 %10)
+  call void @quern.check(i1 %11, i64 16777986, i64 %a.4, i64 %10)
   %12 = mul i64 %j, %a.5
   %13 = icmp ule i64 %12, %a.1
-  call void @quern.check(i1 %13, i64 3, i64 %12, i64 %a.1)
+  call void @quern.check(i1 %13, i64 16777987, i64 %12, i64 %a.1)
   %14 = getelementptr double, ptr %a, i64 %12
   %15 = sub i64 %a.2, %12
   %16 = icmp ule i64 %a.4, %15
-  call void @quern.check(i1 %16, i64 2, i64 %a.4, i64 %15)
+  call void @quern.check(i1 %16, i64 16777986, i64 %a.4, i64 %15)
   %17 = icmp ule i64 %j, %a.4
-  call void @quern.check(i1 %17, i64 3, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %17, i64 1539, i64 %j, i64 %a.4)
   %18 = getelementptr double, ptr %9, i64 %j
   %19 = sub i64 %a.4, %j
   %20 = icmp ule i64 %j, %a.4
-  call void @quern.check(i1 %20, i64 3, i64 %j, i64 %a.4)
+  call void @quern.check(i1 %20, i64 1539, i64 %j, i64 %a.4)
   %21 = getelementptr double, ptr %14, i64 %j
   %22 = sub i64 %a.4, %j
   br label %loop.2
@@ -5124,7 +5247,7 @@ body.2:
   %25 = load double, ptr %24
   %26 = getelementptr double, ptr %21, i64 %i.1
   %27 = icmp ult i64 %i.1, %22
-  call void @quern.check(i1 %27, i64 0, i64 %i.1, i64 %22)
+  call void @quern.check(i1 %27, i64 33555712, i64 %i.1, i64 %22)
   %28 = load double, ptr %26
   %29 = fmul reassoc contract double %25, %28
   %30 = fadd reassoc contract double %sum, %29
@@ -5136,7 +5259,7 @@ done:
   %33 = add i64 %32, %j
   %34 = getelementptr double, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.1)
+  call void @quern.check(i1 %35, i64 50332416, i64 %33, i64 %a.1)
   store double %sum, ptr %34
   %36 = add i64 %j, 1
   br label %loop.1
@@ -5151,24 +5274,32 @@ done.2:
 `,
 }
 
-func quern_UpperTimesTranspose_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"dot":        0x0e17f6f28cb217cf,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_factor_go, map[string]uint64{
-			"upperTimesTranspose": 0x590daa12c257de50,
-		}),
-	)
+func quern_UpperTimesTranspose_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel UpperTimesTranspose reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_upperTimesTranspose(),
+			quern_pair_Matrix_Row(),
+			quern_pair_dot(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Largest_args struct {
+	a       Matrix
+	first   int
+	last    int
+	result0 float64
 }
 
 var quern_Largest = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Largest",
-	Format: 1,
-	Stale:  quern_Largest_stale,
+	Format: 2,
 	IR: `
 define void @Largest() "quern-trusted" "quern-serial" {
 entry:
@@ -5213,7 +5344,7 @@ body.1:
   %14 = add i64 %13, %j
   %15 = getelementptr double, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.1
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.1)
+  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.1)
   %17 = load double, ptr %15
   %18 = bitcast double %17 to i64
   %19 = xor i64 -9223372036854775808, -1
@@ -5236,24 +5367,32 @@ done.1:
 `,
 }
 
-func quern_Largest_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largest":            0xaca840901b1ee9d2,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_Largest_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Largest serial",
+		Functions: []twin.Function{
+			quern_pair_largest(),
+			quern_pair_Matrix_At(),
+			quern_pair_magnitude(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_LargestRowSum_args struct {
+	a        Matrix
+	first    int
+	last     int
+	diagonal float64
+	result0  float64
 }
 
 var quern_LargestRowSum = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.LargestRowSum",
-	Format: 1,
-	Stale:  quern_LargestRowSum_stale,
+	Format: 2,
 	IR: `
 define void @LargestRowSum() "quern-trusted" "quern-serial" {
 entry:
@@ -5300,7 +5439,7 @@ body.1:
   %15 = add i64 %14, %j
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.1)
+  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %a.1)
   %18 = load double, ptr %16
   %19 = call double @llvm.fabs.f64(double %18)
   %20 = fadd reassoc contract double %sum, %19
@@ -5344,24 +5483,31 @@ done.1:
 `,
 }
 
-func quern_LargestRowSum_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestRowSum":      0xaa1991b883afad35,
-			"the import of math": 0x072aabdf0b607636,
-			"greater":            0x95c7409c5f51d87f,
-		}),
-	)
+func quern_LargestRowSum_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel LargestRowSum reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_largestRowSum(),
+			quern_pair_Matrix_At(),
+			quern_pair_greater(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SymmetricNorm_args struct {
+	a       Matrix
+	upper   bool
+	sums    []float64
+	result0 float64
 }
 
 var quern_SymmetricNorm = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SymmetricNorm",
-	Format: 1,
-	Stale:  quern_SymmetricNorm_stale,
+	Format: 2,
 	IR: `
 define void @SymmetricNorm() "quern-trusted" "quern-serial" {
 entry:
@@ -5409,11 +5555,11 @@ endif:
   %15 = add i64 %14, %i
   %16 = getelementptr double, ptr %a, i64 %15
   %17 = icmp ult i64 %15, %a.1
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %a.1)
+  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %a.1)
   %18 = load double, ptr %16
   %19 = getelementptr double, ptr %sums, i64 %i
   %20 = icmp ult i64 %i, %sums.len
-  call void @quern.check(i1 %20, i64 0, i64 %i, i64 %sums.len)
+  call void @quern.check(i1 %20, i64 2560, i64 %i, i64 %sums.len)
   %21 = load double, ptr %19
   %22 = call double @llvm.fabs.f64(double %18)
   %23 = fadd reassoc contract double %21, %22
@@ -5430,7 +5576,7 @@ body.1:
   %26 = add i64 %25, %j
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.1
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.1)
+  call void @quern.check(i1 %28, i64 16777984, i64 %26, i64 %a.1)
   %29 = load double, ptr %27
   %30 = call double @llvm.fabs.f64(double %29)
   %31 = fadd reassoc contract double %sum, %30
@@ -5438,11 +5584,11 @@ body.1:
   %33 = add i64 %32, %j
   %34 = getelementptr double, ptr %a, i64 %33
   %35 = icmp ult i64 %33, %a.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %a.1)
+  call void @quern.check(i1 %35, i64 16777984, i64 %33, i64 %a.1)
   %36 = load double, ptr %34
   %37 = getelementptr double, ptr %sums, i64 %j
   %38 = icmp ult i64 %j, %sums.len
-  call void @quern.check(i1 %38, i64 0, i64 %j, i64 %sums.len)
+  call void @quern.check(i1 %38, i64 3328, i64 %j, i64 %sums.len)
   %39 = load double, ptr %37
   %40 = call double @llvm.fabs.f64(double %36)
   %41 = fadd reassoc contract double %39, %40
@@ -5478,24 +5624,33 @@ done.1:
 `,
 }
 
-func quern_SymmetricNorm_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"symmetricNorm":      0x2cd498fbc2466e0d,
-			"the import of math": 0x072aabdf0b607636,
-			"greater":            0x95c7409c5f51d87f,
-		}),
-	)
+func quern_SymmetricNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SymmetricNorm reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_symmetricNorm(),
+			quern_pair_Matrix_At(),
+			quern_pair_greater(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_ColumnSums_args struct {
+	a        Matrix
+	first    int
+	last     int
+	diagonal float64
+	sums     []float64
+	result0  float64
 }
 
 var quern_ColumnSums = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.ColumnSums",
-	Format: 1,
-	Stale:  quern_ColumnSums_stale,
+	Format: 2,
 	IR: `
 define void @ColumnSums() "quern-trusted" "quern-serial" {
 entry:
@@ -5531,7 +5686,7 @@ loop:
 body:
   %11 = getelementptr double, ptr %sums, i64 %j
   %12 = icmp ult i64 %j, %sums.len
-  call void @quern.check(i1 %12, i64 0, i64 %j, i64 %sums.len)
+  call void @quern.check(i1 %12, i64 1280, i64 %j, i64 %sums.len)
   store double 0.000000e+00, ptr %11
   %13 = icmp slt i64 %j, %a.2
   br i1 %13, label %then, label %endif
@@ -5539,7 +5694,7 @@ body:
 then:
   %14 = getelementptr double, ptr %sums, i64 %j
   %15 = icmp ult i64 %j, %sums.len
-  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %sums.len)
+  call void @quern.check(i1 %15, i64 1792, i64 %j, i64 %sums.len)
   store double %diagonal, ptr %14
   br label %endif
 
@@ -5573,11 +5728,11 @@ body.2:
   %25 = add i64 %24, %j.1
   %26 = getelementptr double, ptr %a, i64 %25
   %27 = icmp ult i64 %25, %a.1
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %a.1)
+  call void @quern.check(i1 %27, i64 16777984, i64 %25, i64 %a.1)
   %28 = load double, ptr %26
   %29 = getelementptr double, ptr %sums, i64 %j.1
   %30 = icmp ult i64 %j.1, %sums.len
-  call void @quern.check(i1 %30, i64 0, i64 %j.1, i64 %sums.len)
+  call void @quern.check(i1 %30, i64 3072, i64 %j.1, i64 %sums.len)
   %31 = load double, ptr %29
   %32 = call double @llvm.fabs.f64(double %28)
   %33 = fadd contract double %31, %32
@@ -5591,7 +5746,7 @@ done.1:
 
 done.2:
   %36 = icmp ule i64 %a.3, %sums.cap
-  call void @quern.check(i1 %36, i64 2, i64 %a.3, i64 %sums.cap)
+  call void @quern.check(i1 %36, i64 3842, i64 %a.3, i64 %sums.cap)
   br label %loop.3
 
 loop.3:
@@ -5620,25 +5775,31 @@ done.3:
 `,
 }
 
-func quern_ColumnSums_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"columnSums":         0xfbfbaaaa70545fef,
-			"the import of math": 0x072aabdf0b607636,
-			"largestOf":          0x30241643b67d6f22,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_ColumnSums_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ColumnSums serial",
+		Functions: []twin.Function{
+			quern_pair_columnSums(),
+			quern_pair_Matrix_At(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_TakeSigns_args struct {
+	x       []float64
+	signs   []float64
+	result0 int
 }
 
 var quern_TakeSigns = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.TakeSigns",
-	Format: 1,
-	Stale:  quern_TakeSigns_stale,
+	Format: 2,
 	IR: `
 define void @TakeSigns() "quern-trusted" "quern-serial" {
 entry:
@@ -5671,7 +5832,7 @@ endif:
   %sign = phi double [ 1.000000e+00, %body ], [ -1.000000e+00, %then ]
   %7 = getelementptr double, ptr %signs, i64 %i
   %8 = icmp ult i64 %i, %signs.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %signs.len)
+  call void @quern.check(i1 %8, i64 2304, i64 %i, i64 %signs.len)
   %9 = load double, ptr %7
   %10 = fcmp une double %sign, %9
   br i1 %10, label %then.1, label %endif.1
@@ -5686,9 +5847,9 @@ endif.1:
   %13 = icmp ult i64 %i, %x.len
   %14 = getelementptr double, ptr %signs, i64 %i
   %15 = icmp ult i64 %i, %signs.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 3072, i64 %i, i64 %x.len)
   store double %sign, ptr %12
-  call void @quern.check(i1 %15, i64 0, i64 %i, i64 %signs.len)
+  call void @quern.check(i1 %15, i64 3072, i64 %i, i64 %signs.len)
   store double %sign, ptr %14
   %16 = add i64 %i, 1
   br label %loop
@@ -5702,16 +5863,26 @@ done:
 `,
 }
 
-func quern_TakeSigns_stale() error {
-	return twin.SameDeclarations(quern_norms_go, map[string]uint64{
-		"takeSigns": 0x61ca959bb2796184,
-	})
+func quern_TakeSigns_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TakeSigns serial",
+		Functions: []twin.Function{
+			quern_pair_takeSigns(),
+		},
+	}
+}
+
+type quern_InverseNorm_args struct {
+	a       []float64
+	lower   Factor
+	upper   Factor
+	x       Matrix
+	result0 float64
 }
 
 var quern_InverseNorm = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.InverseNorm",
-	Format: 1,
-	Stale:  quern_InverseNorm_stale,
+	Format: 2,
 	IR: `
 define void @InverseNorm() "quern-trusted" "quern-serial" {
 entry:
@@ -5748,11 +5919,11 @@ entry:
   %15 = sub i64 %x.3, 1
   %16 = mul i64 %15, %x.5
   %17 = icmp ule i64 %16, %x.1
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %x.1)
+  call void @quern.check(i1 %17, i64 16777987, i64 %16, i64 %x.1)
   %18 = getelementptr double, ptr %x, i64 %16
   %19 = sub i64 %x.2, %16
   %20 = icmp ule i64 %x.4, %19
-  call void @quern.check(i1 %20, i64 2, i64 %x.4, i64 %19)
+  call void @quern.check(i1 %20, i64 16777986, i64 %x.4, i64 %19)
   %21 = sub i64 %x.3, 1
   br label %loop
 
@@ -5783,7 +5954,7 @@ body.2:
   %26 = add i64 %25, %j
   %27 = getelementptr double, ptr %x, i64 %26
   %28 = icmp ult i64 %26, %x.1
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %x.1)
+  call void @quern.check(i1 %28, i64 33555200, i64 %26, i64 %x.1)
   store double 0.000000e+00, ptr %27
   %29 = add i64 %i, 1
   br label %loop.2
@@ -5823,14 +5994,14 @@ body.4:
   %36 = add i64 %35, %j
   %37 = getelementptr double, ptr %x, i64 %36
   %38 = icmp ult i64 %36, %x.1
-  call void @quern.check(i1 %38, i64 0, i64 %36, i64 %x.1)
+  call void @quern.check(i1 %38, i64 50332416, i64 %36, i64 %x.1)
   %39 = load double, ptr %37
   %40 = mul i64 %i.1, %lower
   %41 = mul i64 %p, %lower.1
   %42 = add i64 %40, %41
   %43 = getelementptr double, ptr %a, i64 %42
   %44 = icmp ult i64 %42, %a.len
-  call void @quern.check(i1 %44, i64 0, i64 %42, i64 %a.len)
+  call void @quern.check(i1 %44, i64 4352, i64 %42, i64 %a.len)
   %45 = load double, ptr %43
   %46 = fmul contract double %45, %39
   %47 = fsub contract double %rest.1, %46
@@ -5849,7 +6020,7 @@ endif.1:
   %51 = add i64 %49, %50
   %52 = getelementptr double, ptr %a, i64 %51
   %53 = icmp ult i64 %51, %a.len
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %a.len)
+  call void @quern.check(i1 %53, i64 67110656, i64 %51, i64 %a.len)
   %54 = load double, ptr %52
   %55 = fdiv double 1.000000e+00, %54
   br label %return
@@ -5865,7 +6036,7 @@ endif.2:
   %59 = add i64 %58, %j
   %60 = getelementptr double, ptr %x, i64 %59
   %61 = icmp ult i64 %59, %x.1
-  call void @quern.check(i1 %61, i64 0, i64 %59, i64 %x.1)
+  call void @quern.check(i1 %61, i64 33555200, i64 %59, i64 %x.1)
   store double %rest.2, ptr %60
   %62 = add i64 %i.1, 1
   br label %loop.3
@@ -5885,7 +6056,7 @@ body.5:
   %66 = add i64 %65, %j
   %67 = getelementptr double, ptr %x, i64 %66
   %68 = icmp ult i64 %66, %x.1
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %x.1)
+  call void @quern.check(i1 %68, i64 50332416, i64 %66, i64 %x.1)
   %69 = load double, ptr %67
   %70 = icmp ne i64 %upper, 0
   br i1 %70, label %then.3, label %endif.4
@@ -5905,14 +6076,14 @@ body.6:
   %74 = add i64 %73, %j
   %75 = getelementptr double, ptr %x, i64 %74
   %76 = icmp ult i64 %74, %x.1
-  call void @quern.check(i1 %76, i64 0, i64 %74, i64 %x.1)
+  call void @quern.check(i1 %76, i64 50332416, i64 %74, i64 %x.1)
   %77 = load double, ptr %75
   %78 = mul i64 %i.2, %upper
   %79 = mul i64 %p.1, %upper.1
   %80 = add i64 %78, %79
   %81 = getelementptr double, ptr %a, i64 %80
   %82 = icmp ult i64 %80, %a.len
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %a.len)
+  call void @quern.check(i1 %82, i64 7168, i64 %80, i64 %a.len)
   %83 = load double, ptr %81
   %84 = fmul contract double %83, %77
   %85 = fsub contract double %rest.3, %84
@@ -5931,7 +6102,7 @@ endif.3:
   %89 = add i64 %87, %88
   %90 = getelementptr double, ptr %a, i64 %89
   %91 = icmp ult i64 %89, %a.len
-  call void @quern.check(i1 %91, i64 0, i64 %89, i64 %a.len)
+  call void @quern.check(i1 %91, i64 67110656, i64 %89, i64 %a.len)
   %92 = load double, ptr %90
   %93 = fdiv double 1.000000e+00, %92
   br label %return.1
@@ -5943,7 +6114,7 @@ return.1:
   %97 = add i64 %96, %j
   %98 = getelementptr double, ptr %x, i64 %97
   %99 = icmp ult i64 %97, %x.1
-  call void @quern.check(i1 %99, i64 0, i64 %97, i64 %x.1)
+  call void @quern.check(i1 %99, i64 33555200, i64 %97, i64 %x.1)
   store double %95, ptr %98
   br label %endif.4
 
@@ -5957,7 +6128,7 @@ endif.4:
 done.4:
   %103 = getelementptr double, ptr %18, i64 %j
   %104 = icmp ult i64 %j, %x.4
-  call void @quern.check(i1 %104, i64 0, i64 %j, i64 %x.4)
+  call void @quern.check(i1 %104, i64 8960, i64 %j, i64 %x.4)
   store double %sum, ptr %103
   %105 = add i64 %j, 1
   br label %loop.1
@@ -6010,30 +6181,39 @@ done.7:
 `,
 }
 
-func quern_InverseNorm_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"Factor":             0x4d64b528937daf58,
-			"inverseNorm":        0x78fcebd9e5174b6b,
-			"the import of math": 0x072aabdf0b607636,
-			"Factor.reciprocal":  0x101174d50634ed65,
-			"largestOf":          0x30241643b67d6f22,
-			"magnitude":          0x953f7422d47dbb13,
-			"greater":            0x95c7409c5f51d87f,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.Set": 0xe286ed419447ba87,
-			"Matrix.At":  0x99d6399822e3f445,
-		}),
-	)
+func quern_InverseNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel InverseNorm serial",
+		Functions: []twin.Function{
+			quern_pair_inverseNorm(),
+			quern_pair_Matrix_Row(),
+			quern_pair_Matrix_Set(),
+			quern_pair_Matrix_At(),
+			quern_pair_Factor_reciprocal(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+		},
+		Types: []twin.Type{
+			{Name: "Factor", Pointer: (*Factor)(nil), Fingerprint: 0x5a0eefa9945a04d7},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Factor", "kernel.Matrix"},
+	}
+}
+
+type quern_TwoProducts_args struct {
+	a   Matrix
+	v   []float64
+	x   []float64
+	tau float64
+	w   []float64
+	y   []float64
 }
 
 var quern_TwoProducts = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.TwoProducts",
-	Format: 1,
-	Stale:  quern_TwoProducts_stale,
+	Format: 2,
 	IR: `
 define void @TwoProducts() "quern-trusted" "quern-serial" {
 entry:
@@ -6104,7 +6284,7 @@ body.1:
   %27 = add i64 %26, %j
   %28 = getelementptr double, ptr %a, i64 %27
   %29 = icmp ult i64 %27, %a.1
-  call void @quern.check(i1 %29, i64 0, i64 %27, i64 %a.1)
+  call void @quern.check(i1 %29, i64 16777984, i64 %27, i64 %a.1)
   %30 = load double, ptr %28
   %31 = fmul reassoc contract double %25, %30
   %32 = fadd reassoc contract double %s0, %31
@@ -6113,7 +6293,7 @@ body.1:
   %35 = add i64 %34, %j
   %36 = getelementptr double, ptr %a, i64 %35
   %37 = icmp ult i64 %35, %a.1
-  call void @quern.check(i1 %37, i64 0, i64 %35, i64 %a.1)
+  call void @quern.check(i1 %37, i64 16777984, i64 %35, i64 %a.1)
   %38 = load double, ptr %36
   %39 = fmul reassoc contract double %25, %38
   %40 = fadd reassoc contract double %s1, %39
@@ -6122,7 +6302,7 @@ body.1:
   %43 = add i64 %42, %j
   %44 = getelementptr double, ptr %a, i64 %43
   %45 = icmp ult i64 %43, %a.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %a.1)
+  call void @quern.check(i1 %45, i64 16777984, i64 %43, i64 %a.1)
   %46 = load double, ptr %44
   %47 = fmul reassoc contract double %25, %46
   %48 = fadd reassoc contract double %s2, %47
@@ -6131,7 +6311,7 @@ body.1:
   %51 = add i64 %50, %j
   %52 = getelementptr double, ptr %a, i64 %51
   %53 = icmp ult i64 %51, %a.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %a.1)
+  call void @quern.check(i1 %53, i64 16777984, i64 %51, i64 %a.1)
   %54 = load double, ptr %52
   %55 = fmul reassoc contract double %25, %54
   %56 = fadd reassoc contract double %s3, %55
@@ -6139,34 +6319,34 @@ body.1:
   %58 = add i64 %57, %j
   %59 = getelementptr double, ptr %a, i64 %58
   %60 = icmp ult i64 %58, %a.1
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %a.1)
+  call void @quern.check(i1 %60, i64 16777984, i64 %58, i64 %a.1)
   %61 = load double, ptr %59
   %62 = add i64 %22, 1
   %63 = mul i64 %62, %a.3
   %64 = add i64 %63, %j
   %65 = getelementptr double, ptr %a, i64 %64
   %66 = icmp ult i64 %64, %a.1
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %a.1)
+  call void @quern.check(i1 %66, i64 16777984, i64 %64, i64 %a.1)
   %67 = load double, ptr %65
   %68 = add i64 %22, 2
   %69 = mul i64 %68, %a.3
   %70 = add i64 %69, %j
   %71 = getelementptr double, ptr %a, i64 %70
   %72 = icmp ult i64 %70, %a.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %a.1)
+  call void @quern.check(i1 %72, i64 16777984, i64 %70, i64 %a.1)
   %73 = load double, ptr %71
   %74 = add i64 %22, 3
   %75 = mul i64 %74, %a.3
   %76 = add i64 %75, %j
   %77 = getelementptr double, ptr %a, i64 %76
   %78 = icmp ult i64 %76, %a.1
-  call void @quern.check(i1 %78, i64 0, i64 %76, i64 %a.1)
+  call void @quern.check(i1 %78, i64 16777984, i64 %76, i64 %a.1)
   %79 = load double, ptr %77
   %80 = getelementptr double, ptr %y, i64 %j
   %81 = icmp ult i64 %j, %y.len
   %82 = getelementptr double, ptr %y, i64 %j
   %83 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %83, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %83, i64 3840, i64 %j, i64 %y.len)
   %84 = load double, ptr %82
   %85 = fmul reassoc contract double %w0, %61
   %86 = fadd reassoc contract double %84, %85
@@ -6176,7 +6356,7 @@ body.1:
   %90 = fadd reassoc contract double %88, %89
   %91 = fmul reassoc contract double %w3, %79
   %92 = fadd reassoc contract double %90, %91
-  call void @quern.check(i1 %81, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %81, i64 3840, i64 %j, i64 %y.len)
   store double %92, ptr %80
   %93 = add i64 %j, 1
   br label %loop.1
@@ -6188,28 +6368,28 @@ done:
 then:
   %95 = getelementptr double, ptr %w, i64 %16
   %96 = icmp ult i64 %16, %w.len
-  call void @quern.check(i1 %96, i64 0, i64 %16, i64 %w.len)
+  call void @quern.check(i1 %96, i64 4608, i64 %16, i64 %w.len)
   %97 = load double, ptr %95
   %98 = fmul reassoc contract double %tau, %s0
   %99 = fsub reassoc contract double %97, %98
   %100 = add i64 %16, 1
   %101 = getelementptr double, ptr %w, i64 %100
   %102 = icmp ult i64 %100, %w.len
-  call void @quern.check(i1 %102, i64 0, i64 %100, i64 %w.len)
+  call void @quern.check(i1 %102, i64 4608, i64 %100, i64 %w.len)
   %103 = load double, ptr %101
   %104 = fmul reassoc contract double %tau, %s1
   %105 = fsub reassoc contract double %103, %104
   %106 = add i64 %16, 2
   %107 = getelementptr double, ptr %w, i64 %106
   %108 = icmp ult i64 %106, %w.len
-  call void @quern.check(i1 %108, i64 0, i64 %106, i64 %w.len)
+  call void @quern.check(i1 %108, i64 4608, i64 %106, i64 %w.len)
   %109 = load double, ptr %107
   %110 = fmul reassoc contract double %tau, %s2
   %111 = fsub reassoc contract double %109, %110
   %112 = add i64 %16, 3
   %113 = getelementptr double, ptr %w, i64 %112
   %114 = icmp ult i64 %112, %w.len
-  call void @quern.check(i1 %114, i64 0, i64 %112, i64 %w.len)
+  call void @quern.check(i1 %114, i64 4608, i64 %112, i64 %w.len)
   %115 = load double, ptr %113
   %116 = fmul reassoc contract double %tau, %s3
   %117 = fsub reassoc contract double %115, %116
@@ -6224,13 +6404,13 @@ then:
   %126 = add i64 %16, 3
   %127 = getelementptr double, ptr %x, i64 %126
   %128 = icmp ult i64 %126, %x.len
-  call void @quern.check(i1 %119, i64 0, i64 %16, i64 %x.len)
+  call void @quern.check(i1 %119, i64 4864, i64 %16, i64 %x.len)
   store double %s0, ptr %118
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %x.len)
+  call void @quern.check(i1 %122, i64 4864, i64 %120, i64 %x.len)
   store double %s1, ptr %121
-  call void @quern.check(i1 %125, i64 0, i64 %123, i64 %x.len)
+  call void @quern.check(i1 %125, i64 4864, i64 %123, i64 %x.len)
   store double %s2, ptr %124
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %x.len)
+  call void @quern.check(i1 %128, i64 4864, i64 %126, i64 %x.len)
   store double %s3, ptr %127
   %129 = getelementptr double, ptr %w, i64 %16
   %130 = icmp ult i64 %16, %w.len
@@ -6243,13 +6423,13 @@ then:
   %137 = add i64 %16, 3
   %138 = getelementptr double, ptr %w, i64 %137
   %139 = icmp ult i64 %137, %w.len
-  call void @quern.check(i1 %130, i64 0, i64 %16, i64 %w.len)
+  call void @quern.check(i1 %130, i64 5120, i64 %16, i64 %w.len)
   store double %99, ptr %129
-  call void @quern.check(i1 %133, i64 0, i64 %131, i64 %w.len)
+  call void @quern.check(i1 %133, i64 5120, i64 %131, i64 %w.len)
   store double %105, ptr %132
-  call void @quern.check(i1 %136, i64 0, i64 %134, i64 %w.len)
+  call void @quern.check(i1 %136, i64 5120, i64 %134, i64 %w.len)
   store double %111, ptr %135
-  call void @quern.check(i1 %139, i64 0, i64 %137, i64 %w.len)
+  call void @quern.check(i1 %139, i64 5120, i64 %137, i64 %w.len)
   store double %117, ptr %138
   br label %endif
 
@@ -6267,23 +6447,31 @@ done.1:
 `,
 }
 
-func quern_TwoProducts_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"twoProducts": 0x4175ae47d22020e1,
-			"PassRows":    0x0b4193408af2c41b,
-		}),
-	)
+func quern_TwoProducts_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TwoProducts reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_twoProducts(),
+			quern_pair_Matrix_At(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SymmetricProduct_args struct {
+	a      Matrix
+	top    int
+	bottom int
+	x      []float64
+	y      []float64
 }
 
 var quern_SymmetricProduct = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SymmetricProduct",
-	Format: 1,
-	Stale:  quern_SymmetricProduct_stale,
+	Format: 2,
 	IR: `
 define void @SymmetricProduct() "quern-trusted" "quern-serial" {
 entry:
@@ -6317,42 +6505,42 @@ loop:
 body:
   %10 = getelementptr double, ptr %x, i64 %i
   %11 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %11, i64 1536, i64 %i, i64 %x.len)
   %12 = load double, ptr %10
   %13 = add i64 %i, 1
   %14 = getelementptr double, ptr %x, i64 %13
   %15 = icmp ult i64 %13, %x.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %x.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %13, i64 %x.len)
   %16 = load double, ptr %14
   %17 = add i64 %i, 2
   %18 = getelementptr double, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %x.len)
   %20 = load double, ptr %18
   %21 = add i64 %i, 3
   %22 = getelementptr double, ptr %x, i64 %21
   %23 = icmp ult i64 %21, %x.len
-  call void @quern.check(i1 %23, i64 0, i64 %21, i64 %x.len)
+  call void @quern.check(i1 %23, i64 1536, i64 %21, i64 %x.len)
   %24 = load double, ptr %22
   %25 = add i64 %i, 4
   %26 = getelementptr double, ptr %x, i64 %25
   %27 = icmp ult i64 %25, %x.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %x.len)
+  call void @quern.check(i1 %27, i64 1536, i64 %25, i64 %x.len)
   %28 = load double, ptr %26
   %29 = add i64 %i, 5
   %30 = getelementptr double, ptr %x, i64 %29
   %31 = icmp ult i64 %29, %x.len
-  call void @quern.check(i1 %31, i64 0, i64 %29, i64 %x.len)
+  call void @quern.check(i1 %31, i64 1536, i64 %29, i64 %x.len)
   %32 = load double, ptr %30
   %33 = add i64 %i, 6
   %34 = getelementptr double, ptr %x, i64 %33
   %35 = icmp ult i64 %33, %x.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %x.len)
+  call void @quern.check(i1 %35, i64 1536, i64 %33, i64 %x.len)
   %36 = load double, ptr %34
   %37 = add i64 %i, 7
   %38 = getelementptr double, ptr %x, i64 %37
   %39 = icmp ult i64 %37, %x.len
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %x.len)
+  call void @quern.check(i1 %39, i64 1536, i64 %37, i64 %x.len)
   %40 = load double, ptr %38
   br label %loop.1
 
@@ -6367,62 +6555,62 @@ body.1:
   %44 = add i64 %43, %j
   %45 = getelementptr double, ptr %a, i64 %44
   %46 = icmp ult i64 %44, %a.1
-  call void @quern.check(i1 %46, i64 0, i64 %44, i64 %a.1)
+  call void @quern.check(i1 %46, i64 16777984, i64 %44, i64 %a.1)
   %47 = load double, ptr %45
   %48 = add i64 %i, 1
   %49 = mul i64 %48, %a.2
   %50 = add i64 %49, %j
   %51 = getelementptr double, ptr %a, i64 %50
   %52 = icmp ult i64 %50, %a.1
-  call void @quern.check(i1 %52, i64 0, i64 %50, i64 %a.1)
+  call void @quern.check(i1 %52, i64 16777984, i64 %50, i64 %a.1)
   %53 = load double, ptr %51
   %54 = add i64 %i, 2
   %55 = mul i64 %54, %a.2
   %56 = add i64 %55, %j
   %57 = getelementptr double, ptr %a, i64 %56
   %58 = icmp ult i64 %56, %a.1
-  call void @quern.check(i1 %58, i64 0, i64 %56, i64 %a.1)
+  call void @quern.check(i1 %58, i64 16777984, i64 %56, i64 %a.1)
   %59 = load double, ptr %57
   %60 = add i64 %i, 3
   %61 = mul i64 %60, %a.2
   %62 = add i64 %61, %j
   %63 = getelementptr double, ptr %a, i64 %62
   %64 = icmp ult i64 %62, %a.1
-  call void @quern.check(i1 %64, i64 0, i64 %62, i64 %a.1)
+  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.1)
   %65 = load double, ptr %63
   %66 = add i64 %i, 4
   %67 = mul i64 %66, %a.2
   %68 = add i64 %67, %j
   %69 = getelementptr double, ptr %a, i64 %68
   %70 = icmp ult i64 %68, %a.1
-  call void @quern.check(i1 %70, i64 0, i64 %68, i64 %a.1)
+  call void @quern.check(i1 %70, i64 16777984, i64 %68, i64 %a.1)
   %71 = load double, ptr %69
   %72 = add i64 %i, 5
   %73 = mul i64 %72, %a.2
   %74 = add i64 %73, %j
   %75 = getelementptr double, ptr %a, i64 %74
   %76 = icmp ult i64 %74, %a.1
-  call void @quern.check(i1 %76, i64 0, i64 %74, i64 %a.1)
+  call void @quern.check(i1 %76, i64 16777984, i64 %74, i64 %a.1)
   %77 = load double, ptr %75
   %78 = add i64 %i, 6
   %79 = mul i64 %78, %a.2
   %80 = add i64 %79, %j
   %81 = getelementptr double, ptr %a, i64 %80
   %82 = icmp ult i64 %80, %a.1
-  call void @quern.check(i1 %82, i64 0, i64 %80, i64 %a.1)
+  call void @quern.check(i1 %82, i64 16777984, i64 %80, i64 %a.1)
   %83 = load double, ptr %81
   %84 = add i64 %i, 7
   %85 = mul i64 %84, %a.2
   %86 = add i64 %85, %j
   %87 = getelementptr double, ptr %a, i64 %86
   %88 = icmp ult i64 %86, %a.1
-  call void @quern.check(i1 %88, i64 0, i64 %86, i64 %a.1)
+  call void @quern.check(i1 %88, i64 16777984, i64 %86, i64 %a.1)
   %89 = load double, ptr %87
   %90 = getelementptr double, ptr %y, i64 %j
   %91 = icmp ult i64 %j, %y.len
   %92 = getelementptr double, ptr %y, i64 %j
   %93 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %93, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %93, i64 2048, i64 %j, i64 %y.len)
   %94 = load double, ptr %92
   %95 = fmul reassoc contract double %12, %47
   %96 = fadd reassoc contract double %94, %95
@@ -6440,7 +6628,7 @@ body.1:
   %108 = fadd reassoc contract double %106, %107
   %109 = fmul reassoc contract double %40, %89
   %110 = fadd reassoc contract double %108, %109
-  call void @quern.check(i1 %91, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %91, i64 2048, i64 %j, i64 %y.len)
   store double %110, ptr %90
   %111 = add i64 %j, 1
   br label %loop.1
@@ -6465,62 +6653,62 @@ loop.2:
 body.2:
   %114 = getelementptr double, ptr %x, i64 %j.1
   %115 = icmp ult i64 %j.1, %x.len
-  call void @quern.check(i1 %115, i64 0, i64 %j.1, i64 %x.len)
+  call void @quern.check(i1 %115, i64 3328, i64 %j.1, i64 %x.len)
   %116 = load double, ptr %114
   %117 = mul i64 %i, %a.2
   %118 = add i64 %117, %j.1
   %119 = getelementptr double, ptr %a, i64 %118
   %120 = icmp ult i64 %118, %a.1
-  call void @quern.check(i1 %120, i64 0, i64 %118, i64 %a.1)
+  call void @quern.check(i1 %120, i64 16777984, i64 %118, i64 %a.1)
   %121 = load double, ptr %119
   %122 = add i64 %i, 1
   %123 = mul i64 %122, %a.2
   %124 = add i64 %123, %j.1
   %125 = getelementptr double, ptr %a, i64 %124
   %126 = icmp ult i64 %124, %a.1
-  call void @quern.check(i1 %126, i64 0, i64 %124, i64 %a.1)
+  call void @quern.check(i1 %126, i64 16777984, i64 %124, i64 %a.1)
   %127 = load double, ptr %125
   %128 = add i64 %i, 2
   %129 = mul i64 %128, %a.2
   %130 = add i64 %129, %j.1
   %131 = getelementptr double, ptr %a, i64 %130
   %132 = icmp ult i64 %130, %a.1
-  call void @quern.check(i1 %132, i64 0, i64 %130, i64 %a.1)
+  call void @quern.check(i1 %132, i64 16777984, i64 %130, i64 %a.1)
   %133 = load double, ptr %131
   %134 = add i64 %i, 3
   %135 = mul i64 %134, %a.2
   %136 = add i64 %135, %j.1
   %137 = getelementptr double, ptr %a, i64 %136
   %138 = icmp ult i64 %136, %a.1
-  call void @quern.check(i1 %138, i64 0, i64 %136, i64 %a.1)
+  call void @quern.check(i1 %138, i64 16777984, i64 %136, i64 %a.1)
   %139 = load double, ptr %137
   %140 = add i64 %i, 4
   %141 = mul i64 %140, %a.2
   %142 = add i64 %141, %j.1
   %143 = getelementptr double, ptr %a, i64 %142
   %144 = icmp ult i64 %142, %a.1
-  call void @quern.check(i1 %144, i64 0, i64 %142, i64 %a.1)
+  call void @quern.check(i1 %144, i64 16777984, i64 %142, i64 %a.1)
   %145 = load double, ptr %143
   %146 = add i64 %i, 5
   %147 = mul i64 %146, %a.2
   %148 = add i64 %147, %j.1
   %149 = getelementptr double, ptr %a, i64 %148
   %150 = icmp ult i64 %148, %a.1
-  call void @quern.check(i1 %150, i64 0, i64 %148, i64 %a.1)
+  call void @quern.check(i1 %150, i64 16777984, i64 %148, i64 %a.1)
   %151 = load double, ptr %149
   %152 = add i64 %i, 6
   %153 = mul i64 %152, %a.2
   %154 = add i64 %153, %j.1
   %155 = getelementptr double, ptr %a, i64 %154
   %156 = icmp ult i64 %154, %a.1
-  call void @quern.check(i1 %156, i64 0, i64 %154, i64 %a.1)
+  call void @quern.check(i1 %156, i64 16777984, i64 %154, i64 %a.1)
   %157 = load double, ptr %155
   %158 = add i64 %i, 7
   %159 = mul i64 %158, %a.2
   %160 = add i64 %159, %j.1
   %161 = getelementptr double, ptr %a, i64 %160
   %162 = icmp ult i64 %160, %a.1
-  call void @quern.check(i1 %162, i64 0, i64 %160, i64 %a.1)
+  call void @quern.check(i1 %162, i64 16777984, i64 %160, i64 %a.1)
   %163 = load double, ptr %161
   %164 = fmul reassoc contract double %116, %121
   %165 = fadd reassoc contract double %s0, %164
@@ -6542,7 +6730,7 @@ body.2:
   %181 = icmp ult i64 %j.1, %y.len
   %182 = getelementptr double, ptr %y, i64 %j.1
   %183 = icmp ult i64 %j.1, %y.len
-  call void @quern.check(i1 %183, i64 0, i64 %j.1, i64 %y.len)
+  call void @quern.check(i1 %183, i64 4608, i64 %j.1, i64 %y.len)
   %184 = load double, ptr %182
   %185 = fmul reassoc contract double %12, %121
   %186 = fadd reassoc contract double %184, %185
@@ -6560,7 +6748,7 @@ body.2:
   %198 = fadd reassoc contract double %196, %197
   %199 = fmul reassoc contract double %40, %163
   %200 = fadd reassoc contract double %198, %199
-  call void @quern.check(i1 %181, i64 0, i64 %j.1, i64 %y.len)
+  call void @quern.check(i1 %181, i64 4608, i64 %j.1, i64 %y.len)
   store double %200, ptr %180
   %201 = add i64 %j.1, 1
   br label %loop.2
@@ -6579,34 +6767,34 @@ done.1:
   %212 = icmp ult i64 %210, %y.len
   %213 = getelementptr double, ptr %y, i64 %i
   %214 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %214, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %214, i64 5120, i64 %i, i64 %y.len)
   %215 = load double, ptr %213
   %216 = fadd reassoc contract double %215, %s0
   %217 = add i64 %i, 1
   %218 = getelementptr double, ptr %y, i64 %217
   %219 = icmp ult i64 %217, %y.len
-  call void @quern.check(i1 %219, i64 0, i64 %217, i64 %y.len)
+  call void @quern.check(i1 %219, i64 5120, i64 %217, i64 %y.len)
   %220 = load double, ptr %218
   %221 = fadd reassoc contract double %220, %s1
   %222 = add i64 %i, 2
   %223 = getelementptr double, ptr %y, i64 %222
   %224 = icmp ult i64 %222, %y.len
-  call void @quern.check(i1 %224, i64 0, i64 %222, i64 %y.len)
+  call void @quern.check(i1 %224, i64 5120, i64 %222, i64 %y.len)
   %225 = load double, ptr %223
   %226 = fadd reassoc contract double %225, %s2
   %227 = add i64 %i, 3
   %228 = getelementptr double, ptr %y, i64 %227
   %229 = icmp ult i64 %227, %y.len
-  call void @quern.check(i1 %229, i64 0, i64 %227, i64 %y.len)
+  call void @quern.check(i1 %229, i64 5120, i64 %227, i64 %y.len)
   %230 = load double, ptr %228
   %231 = fadd reassoc contract double %230, %s3
-  call void @quern.check(i1 %203, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %203, i64 5120, i64 %i, i64 %y.len)
   store double %216, ptr %202
-  call void @quern.check(i1 %206, i64 0, i64 %204, i64 %y.len)
+  call void @quern.check(i1 %206, i64 5120, i64 %204, i64 %y.len)
   store double %221, ptr %205
-  call void @quern.check(i1 %209, i64 0, i64 %207, i64 %y.len)
+  call void @quern.check(i1 %209, i64 5120, i64 %207, i64 %y.len)
   store double %226, ptr %208
-  call void @quern.check(i1 %212, i64 0, i64 %210, i64 %y.len)
+  call void @quern.check(i1 %212, i64 5120, i64 %210, i64 %y.len)
   store double %231, ptr %211
   %232 = add i64 %i, 4
   %233 = getelementptr double, ptr %y, i64 %232
@@ -6623,34 +6811,34 @@ done.1:
   %244 = add i64 %i, 4
   %245 = getelementptr double, ptr %y, i64 %244
   %246 = icmp ult i64 %244, %y.len
-  call void @quern.check(i1 %246, i64 0, i64 %244, i64 %y.len)
+  call void @quern.check(i1 %246, i64 5376, i64 %244, i64 %y.len)
   %247 = load double, ptr %245
   %248 = fadd reassoc contract double %247, %s4
   %249 = add i64 %i, 5
   %250 = getelementptr double, ptr %y, i64 %249
   %251 = icmp ult i64 %249, %y.len
-  call void @quern.check(i1 %251, i64 0, i64 %249, i64 %y.len)
+  call void @quern.check(i1 %251, i64 5376, i64 %249, i64 %y.len)
   %252 = load double, ptr %250
   %253 = fadd reassoc contract double %252, %s5
   %254 = add i64 %i, 6
   %255 = getelementptr double, ptr %y, i64 %254
   %256 = icmp ult i64 %254, %y.len
-  call void @quern.check(i1 %256, i64 0, i64 %254, i64 %y.len)
+  call void @quern.check(i1 %256, i64 5376, i64 %254, i64 %y.len)
   %257 = load double, ptr %255
   %258 = fadd reassoc contract double %257, %s6
   %259 = add i64 %i, 7
   %260 = getelementptr double, ptr %y, i64 %259
   %261 = icmp ult i64 %259, %y.len
-  call void @quern.check(i1 %261, i64 0, i64 %259, i64 %y.len)
+  call void @quern.check(i1 %261, i64 5376, i64 %259, i64 %y.len)
   %262 = load double, ptr %260
   %263 = fadd reassoc contract double %262, %s7
-  call void @quern.check(i1 %234, i64 0, i64 %232, i64 %y.len)
+  call void @quern.check(i1 %234, i64 5376, i64 %232, i64 %y.len)
   store double %248, ptr %233
-  call void @quern.check(i1 %237, i64 0, i64 %235, i64 %y.len)
+  call void @quern.check(i1 %237, i64 5376, i64 %235, i64 %y.len)
   store double %253, ptr %236
-  call void @quern.check(i1 %240, i64 0, i64 %238, i64 %y.len)
+  call void @quern.check(i1 %240, i64 5376, i64 %238, i64 %y.len)
   store double %258, ptr %239
-  call void @quern.check(i1 %243, i64 0, i64 %241, i64 %y.len)
+  call void @quern.check(i1 %243, i64 5376, i64 %241, i64 %y.len)
   store double %263, ptr %242
   %264 = add i64 %i, 8
   br label %loop
@@ -6661,23 +6849,30 @@ done.2:
 `,
 }
 
-func quern_SymmetricProduct_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"symmetricProduct": 0xeab85aad7a9c5f9e,
-			"SymmetricRows":    0xb8cdeba7f9f0bbe9,
-		}),
-	)
+func quern_SymmetricProduct_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SymmetricProduct reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_symmetricProduct(),
+			quern_pair_Matrix_At(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SubtractRows_args struct {
+	a       Matrix
+	weights []float64
+	step    int
+	y       []float64
 }
 
 var quern_SubtractRows = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SubtractRows",
-	Format: 1,
-	Stale:  quern_SubtractRows_stale,
+	Format: 2,
 	IR: `
 define void @SubtractRows() "quern-trusted" "quern-serial" {
 entry:
@@ -6722,12 +6917,12 @@ body.1:
   %13 = add i64 %12, %j
   %14 = getelementptr double, ptr %a, i64 %13
   %15 = icmp ult i64 %13, %a.1
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %a.1)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %a.1)
   %16 = load double, ptr %14
   %17 = mul i64 %i, %step
   %18 = getelementptr double, ptr %weights, i64 %17
   %19 = icmp ult i64 %17, %weights.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %weights.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %weights.len)
   %20 = load double, ptr %18
   %21 = fmul contract double %20, %16
   %22 = fsub contract double %rest, %21
@@ -6737,7 +6932,7 @@ body.1:
 done:
   %24 = getelementptr double, ptr %y, i64 %j
   %25 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %25, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %25, i64 2048, i64 %j, i64 %y.len)
   store double %rest, ptr %24
   %26 = add i64 %j, 1
   br label %loop
@@ -6748,22 +6943,29 @@ done.1:
 `,
 }
 
-func quern_SubtractRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"subtractRows": 0x545c0e6a43089628,
-		}),
-	)
+func quern_SubtractRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SubtractRows serial",
+		Functions: []twin.Function{
+			quern_pair_subtractRows(),
+			quern_pair_Matrix_At(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_RowProducts_args struct {
+	a Matrix
+	x []float64
+	y []float64
 }
 
 var quern_RowProducts = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.RowProducts",
-	Format: 1,
-	Stale:  quern_RowProducts_stale,
+	Format: 2,
 	IR: `
 define void @RowProducts() "quern-trusted" "quern-serial" {
 entry:
@@ -6797,11 +6999,11 @@ loop:
 body:
   %10 = mul i64 %i, %a.5
   %11 = icmp ule i64 %10, %a.1
-  call void @quern.check(i1 %11, i64 3, i64 %10, i64 %a.1)
+  call void @quern.check(i1 %11, i64 16777987, i64 %10, i64 %a.1)
   %12 = getelementptr double, ptr %a, i64 %10
   %13 = sub i64 %a.2, %10
   %14 = icmp ule i64 %a.4, %13
-  call void @quern.check(i1 %14, i64 2, i64 %a.4, i64 %13)
+  call void @quern.check(i1 %14, i64 16777986, i64 %a.4, i64 %13)
   br label %loop.1
 
 loop.1:
@@ -6815,7 +7017,7 @@ body.1:
   %17 = load double, ptr %16
   %18 = getelementptr double, ptr %12, i64 %i.1
   %19 = icmp ult i64 %i.1, %a.4
-  call void @quern.check(i1 %19, i64 0, i64 %i.1, i64 %a.4)
+  call void @quern.check(i1 %19, i64 33555712, i64 %i.1, i64 %a.4)
   %20 = load double, ptr %18
   %21 = fmul reassoc contract double %17, %20
   %22 = fadd reassoc contract double %sum, %21
@@ -6825,7 +7027,7 @@ body.1:
 done:
   %24 = getelementptr double, ptr %y, i64 %i
   %25 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %25, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %25, i64 1280, i64 %i, i64 %y.len)
   store double %sum, ptr %24
   %26 = add i64 %i, 1
   br label %loop
@@ -6836,23 +7038,31 @@ done.1:
 `,
 }
 
-func quern_RowProducts_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"dot":        0x0e17f6f28cb217cf,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"rowProducts": 0xe1250747bcee3df0,
-		}),
-	)
+func quern_RowProducts_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RowProducts reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_rowProducts(),
+			quern_pair_Matrix_Row(),
+			quern_pair_dot(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Combine_args struct {
+	alpha float64
+	x     []float64
+	beta  float64
+	y     []float64
 }
 
 var quern_Combine = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Combine",
-	Format: 1,
-	Stale:  quern_Combine_stale,
+	Format: 2,
 	IR: `
 define void @Combine() "quern-trusted" "quern-serial" {
 entry:
@@ -6883,11 +7093,11 @@ body:
   %10 = fmul contract double %alpha, %7
   %11 = getelementptr double, ptr %y, i64 %i
   %12 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %12, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %12, i64 1280, i64 %i, i64 %y.len)
   %13 = load double, ptr %11
   %14 = fmul contract double %beta, %13
   %15 = fadd contract double %10, %14
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %y.len)
   store double %15, ptr %8
   %16 = add i64 %i, 1
   br label %loop
@@ -6898,16 +7108,24 @@ done:
 `,
 }
 
-func quern_Combine_stale() error {
-	return twin.SameDeclarations(quern_passes_go, map[string]uint64{
-		"combine": 0xa41ed62e968f1113,
-	})
+func quern_Combine_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Combine serial",
+		Functions: []twin.Function{
+			quern_pair_combine(),
+		},
+	}
+}
+
+type quern_SubtractUpper_args struct {
+	a Matrix
+	l Matrix
+	r Matrix
 }
 
 var quern_SubtractUpper = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SubtractUpper",
-	Format: 1,
-	Stale:  quern_SubtractUpper_stale,
+	Format: 2,
 	IR: `
 define void @SubtractUpper() "quern-trusted" {
 entry:
@@ -6967,13 +7185,13 @@ body.2:
   %18 = add i64 %17, %i
   %19 = getelementptr double, ptr %l, i64 %18
   %20 = icmp ult i64 %18, %l.1
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %l.1)
+  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %l.1)
   %21 = load double, ptr %19
   %22 = mul i64 %p, %r.2
   %23 = add i64 %22, %j
   %24 = getelementptr double, ptr %r, i64 %23
   %25 = icmp ult i64 %23, %r.1
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %r.1)
+  call void @quern.check(i1 %25, i64 16777984, i64 %23, i64 %r.1)
   %26 = load double, ptr %24
   %27 = fmul contract double %21, %26
   %28 = fadd contract double %sum, %27
@@ -6985,14 +7203,14 @@ done:
   %31 = add i64 %30, %j
   %32 = getelementptr double, ptr %a, i64 %31
   %33 = icmp ult i64 %31, %a.1
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.1)
+  call void @quern.check(i1 %33, i64 16777984, i64 %31, i64 %a.1)
   %34 = load double, ptr %32
   %35 = fsub contract double %34, %sum
   %36 = mul i64 %i, %a.4
   %37 = add i64 %36, %j
   %38 = getelementptr double, ptr %a, i64 %37
   %39 = icmp ult i64 %37, %a.1
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %a.1)
+  call void @quern.check(i1 %39, i64 33555200, i64 %37, i64 %a.1)
   store double %35, ptr %38
   %40 = add i64 %j, 1
   br label %loop.1
@@ -7007,24 +7225,29 @@ done.2:
 `,
 }
 
-func quern_SubtractUpper_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"subtractUpper": 0xe38edba2daa8a662,
-			"SymmetricRows": 0xb8cdeba7f9f0bbe9,
-		}),
-	)
+func quern_SubtractUpper_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SubtractUpper",
+		Functions: []twin.Function{
+			quern_pair_subtractUpper(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SumRows_args struct {
+	a Matrix
+	y []float64
 }
 
 var quern_SumRows = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SumRows",
-	Format: 1,
-	Stale:  quern_SumRows_stale,
+	Format: 2,
 	IR: `
 define void @SumRows() "quern-trusted" "quern-serial" {
 entry:
@@ -7061,7 +7284,7 @@ body.1:
   %8 = add i64 %7, %j
   %9 = getelementptr double, ptr %a, i64 %8
   %10 = icmp ult i64 %8, %a.1
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %a.1)
+  call void @quern.check(i1 %10, i64 16777984, i64 %8, i64 %a.1)
   %11 = load double, ptr %9
   %12 = fadd contract double %sum, %11
   %13 = add i64 %i, 1
@@ -7070,7 +7293,7 @@ body.1:
 done:
   %14 = getelementptr double, ptr %y, i64 %j
   %15 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %15, i64 0, i64 %j, i64 %y.len)
+  call void @quern.check(i1 %15, i64 2304, i64 %j, i64 %y.len)
   store double %sum, ptr %14
   %16 = add i64 %j, 1
   br label %loop
@@ -7081,22 +7304,31 @@ done.1:
 `,
 }
 
-func quern_SumRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":    0x331f81a7348cfa1c,
-			"Matrix.At": 0x99d6399822e3f445,
-		}),
-		twin.SameDeclarations(quern_passes_go, map[string]uint64{
-			"sumRows": 0xf5ca35e0bed52f63,
-		}),
-	)
+func quern_SumRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SumRows serial",
+		Functions: []twin.Function{
+			quern_pair_sumRows(),
+			quern_pair_Matrix_At(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallTridiagonal_args struct {
+	a   Matrix
+	d   []float64
+	e   []float64
+	tau []float64
+	w   []float64
 }
 
 var quern_SmallTridiagonal = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallTridiagonal",
-	Format: 1,
-	Stale:  quern_SmallTridiagonal_stale,
+	Format: 2,
 	IR: `
 define void @SmallTridiagonal() "quern-trusted" "quern-serial" {
 entry:
@@ -7139,18 +7371,18 @@ loop:
 body:
   %15 = mul i64 %k, %a.5
   %16 = icmp ule i64 %15, %a.1
-  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %a.1)
+  call void @quern.check(i1 %16, i64 16777987, i64 %15, i64 %a.1)
   %17 = getelementptr double, ptr %a, i64 %15
   %18 = sub i64 %a.2, %15
   %19 = icmp ule i64 %a.4, %18
-  call void @quern.check(i1 %19, i64 2, i64 %a.4, i64 %18)
+  call void @quern.check(i1 %19, i64 16777986, i64 %a.4, i64 %18)
   %20 = add i64 %k, 1
   %21 = icmp ule i64 %20, %a.4
-  call void @quern.check(i1 %21, i64 3, i64 %20, i64 %a.4)
+  call void @quern.check(i1 %21, i64 1539, i64 %20, i64 %a.4)
   %22 = getelementptr double, ptr %17, i64 %20
   %23 = sub i64 %a.4, %20
   %24 = icmp ule i64 1, %23
-  call void @quern.check(i1 %24, i64 3, i64 1, i64 %23)
+  call void @quern.check(i1 %24, i64 33555459, i64 1, i64 %23)
   %25 = getelementptr double, ptr %22, i64 1
   %26 = sub i64 %23, 1
   br label %loop.1
@@ -7166,7 +7398,7 @@ body.1:
   %29 = load double, ptr %28
   %30 = getelementptr double, ptr %25, i64 %i
   %31 = icmp ult i64 %i, %26
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %26)
+  call void @quern.check(i1 %31, i64 50332928, i64 %i, i64 %26)
   %32 = load double, ptr %30
   %33 = fmul reassoc contract double %29, %32
   %34 = fadd reassoc contract double %sum, %33
@@ -7176,7 +7408,7 @@ body.1:
 done:
   %36 = getelementptr double, ptr %22, i64 0
   %37 = icmp ult i64 0, %23
-  call void @quern.check(i1 %37, i64 0, i64 0, i64 %23)
+  call void @quern.check(i1 %37, i64 33555712, i64 0, i64 %23)
   %38 = load double, ptr %36
   %39 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %39, label %right, label %then
@@ -7245,7 +7477,7 @@ loop.3:
 body.3:
   %59 = getelementptr double, ptr %25, i64 %i.2
   %60 = icmp ult i64 %i.2, %26
-  call void @quern.check(i1 %60, i64 0, i64 %i.2, i64 %26)
+  call void @quern.check(i1 %60, i64 117441792, i64 %i.2, i64 %26)
   %61 = load double, ptr %59
   %62 = fmul reassoc contract double %61, %57
   store double %62, ptr %59
@@ -7266,7 +7498,7 @@ body.4:
   %66 = load double, ptr %65
   %67 = getelementptr double, ptr %25, i64 %i.3
   %68 = icmp ult i64 %i.3, %26
-  call void @quern.check(i1 %68, i64 0, i64 %i.3, i64 %26)
+  call void @quern.check(i1 %68, i64 50332928, i64 %i.3, i64 %26)
   %69 = load double, ptr %67
   %70 = fmul reassoc contract double %66, %69
   %71 = fadd reassoc contract double %sum.1, %70
@@ -7299,7 +7531,7 @@ loop.5:
 body.5:
   %83 = getelementptr double, ptr %25, i64 %i.4
   %84 = icmp ult i64 %i.4, %26
-  call void @quern.check(i1 %84, i64 0, i64 %i.4, i64 %26)
+  call void @quern.check(i1 %84, i64 117441792, i64 %i.4, i64 %26)
   %85 = load double, ptr %83
   %86 = fmul reassoc contract double %85, %81
   store double %86, ptr %83
@@ -7310,7 +7542,7 @@ done.4:
   %88 = getelementptr double, ptr %22, i64 0
   %89 = icmp ult i64 0, %23
   %90 = fmul reassoc contract double %79, %unscale
-  call void @quern.check(i1 %89, i64 0, i64 0, i64 %23)
+  call void @quern.check(i1 %89, i64 33558784, i64 0, i64 %23)
   store double %90, ptr %88
   %91 = fsub reassoc contract double %79, %head
   %92 = fdiv double %91, %79
@@ -7322,7 +7554,7 @@ return.1:
   %94 = add i64 %93, %k
   %95 = getelementptr double, ptr %a, i64 %94
   %96 = icmp ult i64 %94, %a.1
-  call void @quern.check(i1 %96, i64 0, i64 %94, i64 %a.1)
+  call void @quern.check(i1 %96, i64 134218496, i64 %94, i64 %a.1)
   %97 = load double, ptr %95
   %98 = getelementptr double, ptr %d, i64 %k
   %99 = icmp ult i64 %k, %d.len
@@ -7332,13 +7564,13 @@ return.1:
   %103 = icmp ult i64 %k, %tau.len
   %104 = getelementptr double, ptr %22, i64 0
   %105 = icmp ult i64 0, %23
-  call void @quern.check(i1 %105, i64 0, i64 0, i64 %23)
+  call void @quern.check(i1 %105, i64 2048, i64 0, i64 %23)
   %106 = load double, ptr %104
-  call void @quern.check(i1 %99, i64 0, i64 %k, i64 %d.len)
+  call void @quern.check(i1 %99, i64 2048, i64 %k, i64 %d.len)
   store double %97, ptr %98
-  call void @quern.check(i1 %101, i64 0, i64 %k, i64 %e.len)
+  call void @quern.check(i1 %101, i64 2048, i64 %k, i64 %e.len)
   store double %106, ptr %100
-  call void @quern.check(i1 %103, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %103, i64 2048, i64 %k, i64 %tau.len)
   store double %tau.1, ptr %102
   %107 = fcmp oeq double %tau.1, 0.000000e+00
   br i1 %107, label %then.2, label %endif.2
@@ -7349,13 +7581,13 @@ then.2:
 endif.2:
   %108 = getelementptr double, ptr %22, i64 0
   %109 = icmp ult i64 0, %23
-  call void @quern.check(i1 %109, i64 0, i64 0, i64 %23)
+  call void @quern.check(i1 %109, i64 3072, i64 0, i64 %23)
   store double 1.000000e+00, ptr %108
   %110 = add i64 %k, 1
   %111 = add i64 %a.5, 1
   %112 = mul i64 %110, %111
   %113 = icmp ule i64 %112, %a.1
-  call void @quern.check(i1 %113, i64 3, i64 %112, i64 %a.1)
+  call void @quern.check(i1 %113, i64 3331, i64 %112, i64 %a.1)
   %114 = getelementptr double, ptr %a, i64 %112
   %115 = sub i64 %a.1, %112
   br label %loop.6
@@ -7379,11 +7611,11 @@ body.7:
   %119 = add i64 %118, %j
   %120 = getelementptr double, ptr %114, i64 %119
   %121 = icmp ult i64 %119, %115
-  call void @quern.check(i1 %121, i64 0, i64 %119, i64 %115)
+  call void @quern.check(i1 %121, i64 134218496, i64 %119, i64 %115)
   %122 = load double, ptr %120
   %123 = getelementptr double, ptr %22, i64 %i.5
   %124 = icmp ult i64 %i.5, %23
-  call void @quern.check(i1 %124, i64 0, i64 %i.5, i64 %23)
+  call void @quern.check(i1 %124, i64 4352, i64 %i.5, i64 %23)
   %125 = load double, ptr %123
   %126 = fmul reassoc contract double %125, %122
   %127 = fadd reassoc contract double %sum.2, %126
@@ -7394,7 +7626,7 @@ done.5:
   %129 = getelementptr double, ptr %w, i64 %j
   %130 = icmp ult i64 %j, %w.len
   %131 = fmul reassoc contract double %tau.1, %sum.2
-  call void @quern.check(i1 %130, i64 0, i64 %j, i64 %w.len)
+  call void @quern.check(i1 %130, i64 4864, i64 %j, i64 %w.len)
   store double %131, ptr %129
   %132 = add i64 %j, 1
   br label %loop.6
@@ -7413,7 +7645,7 @@ body.8:
   %135 = load double, ptr %134
   %136 = getelementptr double, ptr %w, i64 %i.6
   %137 = icmp ult i64 %i.6, %w.len
-  call void @quern.check(i1 %137, i64 0, i64 %i.6, i64 %w.len)
+  call void @quern.check(i1 %137, i64 50332928, i64 %i.6, i64 %w.len)
   %138 = load double, ptr %136
   %139 = fmul reassoc contract double %135, %138
   %140 = fadd reassoc contract double %sum.3, %139
@@ -7433,11 +7665,11 @@ loop.9:
 body.9:
   %145 = getelementptr double, ptr %w, i64 %j.1
   %146 = icmp ult i64 %j.1, %w.len
-  call void @quern.check(i1 %146, i64 0, i64 %j.1, i64 %w.len)
+  call void @quern.check(i1 %146, i64 5888, i64 %j.1, i64 %w.len)
   %147 = load double, ptr %145
   %148 = getelementptr double, ptr %22, i64 %j.1
   %149 = icmp ult i64 %j.1, %23
-  call void @quern.check(i1 %149, i64 0, i64 %j.1, i64 %23)
+  call void @quern.check(i1 %149, i64 5888, i64 %j.1, i64 %23)
   %150 = load double, ptr %148
   %151 = fmul reassoc contract double %143, %150
   %152 = fsub reassoc contract double %147, %151
@@ -7466,24 +7698,24 @@ body.11:
   %157 = add i64 %156, %j.2
   %158 = getelementptr double, ptr %114, i64 %157
   %159 = icmp ult i64 %157, %115
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %115)
+  call void @quern.check(i1 %159, i64 134218496, i64 %157, i64 %115)
   %160 = load double, ptr %158
   %161 = getelementptr double, ptr %22, i64 %i.7
   %162 = icmp ult i64 %i.7, %23
-  call void @quern.check(i1 %162, i64 0, i64 %i.7, i64 %23)
+  call void @quern.check(i1 %162, i64 6912, i64 %i.7, i64 %23)
   %163 = load double, ptr %161
   %164 = getelementptr double, ptr %w, i64 %j.2
   %165 = icmp ult i64 %j.2, %w.len
-  call void @quern.check(i1 %165, i64 0, i64 %j.2, i64 %w.len)
+  call void @quern.check(i1 %165, i64 6912, i64 %j.2, i64 %w.len)
   %166 = load double, ptr %164
   %167 = fmul reassoc double %163, %166
   %168 = getelementptr double, ptr %w, i64 %i.7
   %169 = icmp ult i64 %i.7, %w.len
-  call void @quern.check(i1 %169, i64 0, i64 %i.7, i64 %w.len)
+  call void @quern.check(i1 %169, i64 6912, i64 %i.7, i64 %w.len)
   %170 = load double, ptr %168
   %171 = getelementptr double, ptr %22, i64 %j.2
   %172 = icmp ult i64 %j.2, %23
-  call void @quern.check(i1 %172, i64 0, i64 %j.2, i64 %23)
+  call void @quern.check(i1 %172, i64 6912, i64 %j.2, i64 %23)
   %173 = load double, ptr %171
   %174 = fmul reassoc double %170, %173
   %175 = fadd reassoc contract double %167, %174
@@ -7492,7 +7724,7 @@ body.11:
   %178 = add i64 %177, %j.2
   %179 = getelementptr double, ptr %114, i64 %178
   %180 = icmp ult i64 %178, %115
-  call void @quern.check(i1 %180, i64 0, i64 %178, i64 %115)
+  call void @quern.check(i1 %180, i64 150995712, i64 %178, i64 %115)
   store double %176, ptr %179
   %181 = add i64 %j.2, 1
   br label %loop.11
@@ -7515,48 +7747,52 @@ done.11:
   %187 = add i64 %186, %185
   %188 = getelementptr double, ptr %a, i64 %187
   %189 = icmp ult i64 %187, %a.1
-  call void @quern.check(i1 %189, i64 0, i64 %187, i64 %a.1)
+  call void @quern.check(i1 %189, i64 134218496, i64 %187, i64 %a.1)
   %190 = load double, ptr %188
   %191 = sub i64 %a.3, 1
   %192 = getelementptr double, ptr %d, i64 %191
   %193 = icmp ult i64 %191, %d.len
-  call void @quern.check(i1 %193, i64 0, i64 %191, i64 %d.len)
+  call void @quern.check(i1 %193, i64 7936, i64 %191, i64 %d.len)
   store double %190, ptr %192
   ret void
 }
 `,
 }
 
-func quern_SmallTridiagonal_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"dot":        0x0e17f6f28cb217cf,
-			"scale":      0x78cf74bfd39cfae4,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reduce_go, map[string]uint64{
-			"smallTridiagonal": 0xaceb9e529a457537,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_SmallTridiagonal_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallTridiagonal reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallTridiagonal(),
+			quern_pair_Matrix_Row(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallBidiagonal_args struct {
+	a        Matrix
+	left     Matrix
+	d        []float64
+	e        []float64
+	leftTau  []float64
+	rightTau []float64
 }
 
 var quern_SmallBidiagonal = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallBidiagonal",
-	Format: 1,
-	Stale:  quern_SmallBidiagonal_stale,
+	Format: 2,
 	IR: `
 define void @SmallBidiagonal() "quern-trusted" "quern-serial" {
 entry:
@@ -7608,13 +7844,13 @@ loop:
 body:
   %19 = mul i64 %k, %left.4
   %20 = icmp ule i64 %19, %left.1
-  call void @quern.check(i1 %20, i64 3, i64 %19, i64 %left.1)
+  call void @quern.check(i1 %20, i64 16777987, i64 %19, i64 %left.1)
   %21 = getelementptr double, ptr %left, i64 %19
   %22 = sub i64 %left.2, %19
   %23 = icmp ule i64 %left.3, %22
-  call void @quern.check(i1 %23, i64 2, i64 %left.3, i64 %22)
+  call void @quern.check(i1 %23, i64 16777986, i64 %left.3, i64 %22)
   %24 = icmp ule i64 %k, %left.3
-  call void @quern.check(i1 %24, i64 3, i64 %k, i64 %left.3)
+  call void @quern.check(i1 %24, i64 1283, i64 %k, i64 %left.3)
   %25 = getelementptr double, ptr %21, i64 %k
   %26 = sub i64 %left.3, %k
   br label %loop.1
@@ -7630,18 +7866,18 @@ body.1:
   %30 = add i64 %29, %k
   %31 = getelementptr double, ptr %a, i64 %30
   %32 = icmp ult i64 %30, %a.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %a.1)
+  call void @quern.check(i1 %32, i64 50332416, i64 %30, i64 %a.1)
   %33 = load double, ptr %31
   %34 = getelementptr double, ptr %25, i64 %i
   %35 = icmp ult i64 %i, %26
-  call void @quern.check(i1 %35, i64 0, i64 %i, i64 %26)
+  call void @quern.check(i1 %35, i64 33555712, i64 %i, i64 %26)
   store double %33, ptr %34
   %36 = add i64 %i, 1
   br label %loop.1
 
 done:
   %37 = icmp ule i64 1, %26
-  call void @quern.check(i1 %37, i64 3, i64 1, i64 %26)
+  call void @quern.check(i1 %37, i64 67109891, i64 1, i64 %26)
   %38 = getelementptr double, ptr %25, i64 1
   %39 = sub i64 %26, 1
   br label %loop.2
@@ -7657,7 +7893,7 @@ body.2:
   %42 = load double, ptr %41
   %43 = getelementptr double, ptr %38, i64 %i.1
   %44 = icmp ult i64 %i.1, %39
-  call void @quern.check(i1 %44, i64 0, i64 %i.1, i64 %39)
+  call void @quern.check(i1 %44, i64 83887360, i64 %i.1, i64 %39)
   %45 = load double, ptr %43
   %46 = fmul reassoc contract double %42, %45
   %47 = fadd reassoc contract double %sum, %46
@@ -7667,7 +7903,7 @@ body.2:
 done.1:
   %49 = getelementptr double, ptr %25, i64 0
   %50 = icmp ult i64 0, %26
-  call void @quern.check(i1 %50, i64 0, i64 0, i64 %26)
+  call void @quern.check(i1 %50, i64 67110144, i64 0, i64 %26)
   %51 = load double, ptr %49
   %52 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %52, label %right, label %then
@@ -7736,7 +7972,7 @@ loop.4:
 body.4:
   %72 = getelementptr double, ptr %38, i64 %i.3
   %73 = icmp ult i64 %i.3, %39
-  call void @quern.check(i1 %73, i64 0, i64 %i.3, i64 %39)
+  call void @quern.check(i1 %73, i64 150996224, i64 %i.3, i64 %39)
   %74 = load double, ptr %72
   %75 = fmul reassoc contract double %74, %70
   store double %75, ptr %72
@@ -7757,7 +7993,7 @@ body.5:
   %79 = load double, ptr %78
   %80 = getelementptr double, ptr %38, i64 %i.4
   %81 = icmp ult i64 %i.4, %39
-  call void @quern.check(i1 %81, i64 0, i64 %i.4, i64 %39)
+  call void @quern.check(i1 %81, i64 83887360, i64 %i.4, i64 %39)
   %82 = load double, ptr %80
   %83 = fmul reassoc contract double %79, %82
   %84 = fadd reassoc contract double %sum.1, %83
@@ -7790,7 +8026,7 @@ loop.6:
 body.6:
   %96 = getelementptr double, ptr %38, i64 %i.5
   %97 = icmp ult i64 %i.5, %39
-  call void @quern.check(i1 %97, i64 0, i64 %i.5, i64 %39)
+  call void @quern.check(i1 %97, i64 150996224, i64 %i.5, i64 %39)
   %98 = load double, ptr %96
   %99 = fmul reassoc contract double %98, %94
   store double %99, ptr %96
@@ -7801,7 +8037,7 @@ done.5:
   %101 = getelementptr double, ptr %25, i64 0
   %102 = icmp ult i64 0, %26
   %103 = fmul reassoc contract double %92, %unscale
-  call void @quern.check(i1 %102, i64 0, i64 0, i64 %26)
+  call void @quern.check(i1 %102, i64 67113216, i64 0, i64 %26)
   store double %103, ptr %101
   %104 = fsub reassoc contract double %92, %head
   %105 = fdiv double %104, %92
@@ -7811,19 +8047,19 @@ return.1:
   %tau = phi double [ 0.000000e+00, %then.1 ], [ %105, %done.5 ]
   %106 = getelementptr double, ptr %leftTau, i64 %k
   %107 = icmp ult i64 %k, %leftTau.len
-  call void @quern.check(i1 %107, i64 0, i64 %k, i64 %leftTau.len)
+  call void @quern.check(i1 %107, i64 1536, i64 %k, i64 %leftTau.len)
   store double %tau, ptr %106
   %108 = getelementptr double, ptr %d, i64 %k
   %109 = icmp ult i64 %k, %d.len
   %110 = getelementptr double, ptr %25, i64 0
   %111 = icmp ult i64 0, %26
-  call void @quern.check(i1 %111, i64 0, i64 0, i64 %26)
+  call void @quern.check(i1 %111, i64 1792, i64 0, i64 %26)
   %112 = load double, ptr %110
-  call void @quern.check(i1 %109, i64 0, i64 %k, i64 %d.len)
+  call void @quern.check(i1 %109, i64 1792, i64 %k, i64 %d.len)
   store double %112, ptr %108
   %113 = getelementptr double, ptr %leftTau, i64 %k
   %114 = icmp ult i64 %k, %leftTau.len
-  call void @quern.check(i1 %114, i64 0, i64 %k, i64 %leftTau.len)
+  call void @quern.check(i1 %114, i64 2048, i64 %k, i64 %leftTau.len)
   %115 = load double, ptr %113
   %116 = add i64 %k, 1
   %117 = fcmp oeq double %115, 0.000000e+00
@@ -7845,7 +8081,7 @@ body.7:
   %120 = add i64 %119, %j
   %121 = getelementptr double, ptr %a, i64 %120
   %122 = icmp ult i64 %120, %a.1
-  call void @quern.check(i1 %122, i64 0, i64 %120, i64 %a.1)
+  call void @quern.check(i1 %122, i64 50332416, i64 %120, i64 %a.1)
   %123 = load double, ptr %121
   br label %loop.8
 
@@ -7861,11 +8097,11 @@ body.8:
   %127 = add i64 %126, %j
   %128 = getelementptr double, ptr %a, i64 %127
   %129 = icmp ult i64 %127, %a.1
-  call void @quern.check(i1 %129, i64 0, i64 %127, i64 %a.1)
+  call void @quern.check(i1 %129, i64 50332416, i64 %127, i64 %a.1)
   %130 = load double, ptr %128
   %131 = getelementptr double, ptr %25, i64 %i.6
   %132 = icmp ult i64 %i.6, %26
-  call void @quern.check(i1 %132, i64 0, i64 %i.6, i64 %26)
+  call void @quern.check(i1 %132, i64 167774720, i64 %i.6, i64 %26)
   %133 = load double, ptr %131
   %134 = fmul reassoc contract double %133, %130
   %135 = fadd reassoc contract double %sum.2, %134
@@ -7878,14 +8114,14 @@ done.6:
   %139 = add i64 %138, %j
   %140 = getelementptr double, ptr %a, i64 %139
   %141 = icmp ult i64 %139, %a.1
-  call void @quern.check(i1 %141, i64 0, i64 %139, i64 %a.1)
+  call void @quern.check(i1 %141, i64 50332416, i64 %139, i64 %a.1)
   %142 = load double, ptr %140
   %143 = fsub reassoc contract double %142, %137
   %144 = mul i64 %k, %a.5
   %145 = add i64 %144, %j
   %146 = getelementptr double, ptr %a, i64 %145
   %147 = icmp ult i64 %145, %a.1
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %a.1)
+  call void @quern.check(i1 %147, i64 184550144, i64 %145, i64 %a.1)
   store double %143, ptr %146
   br label %loop.9
 
@@ -7900,12 +8136,12 @@ body.9:
   %151 = add i64 %150, %j
   %152 = getelementptr double, ptr %a, i64 %151
   %153 = icmp ult i64 %151, %a.1
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %a.1)
+  call void @quern.check(i1 %153, i64 50332416, i64 %151, i64 %a.1)
   %154 = load double, ptr %152
   %155 = add i64 %k, %i.7
   %156 = getelementptr double, ptr %25, i64 %i.7
   %157 = icmp ult i64 %i.7, %26
-  call void @quern.check(i1 %157, i64 0, i64 %i.7, i64 %26)
+  call void @quern.check(i1 %157, i64 167776000, i64 %i.7, i64 %26)
   %158 = load double, ptr %156
   %159 = fmul reassoc contract double %137, %158
   %160 = fsub reassoc contract double %154, %159
@@ -7913,7 +8149,7 @@ body.9:
   %162 = add i64 %161, %j
   %163 = getelementptr double, ptr %a, i64 %162
   %164 = icmp ult i64 %162, %a.1
-  call void @quern.check(i1 %164, i64 0, i64 %162, i64 %a.1)
+  call void @quern.check(i1 %164, i64 184550144, i64 %162, i64 %a.1)
   store double %160, ptr %163
   %165 = add i64 %i.7, 1
   br label %loop.9
@@ -7933,18 +8169,18 @@ return.2:
 then.3:
   %169 = mul i64 %k, %a.5
   %170 = icmp ule i64 %169, %a.1
-  call void @quern.check(i1 %170, i64 3, i64 %169, i64 %a.1)
+  call void @quern.check(i1 %170, i64 16777987, i64 %169, i64 %a.1)
   %171 = getelementptr double, ptr %a, i64 %169
   %172 = sub i64 %a.2, %169
   %173 = icmp ule i64 %a.4, %172
-  call void @quern.check(i1 %173, i64 2, i64 %a.4, i64 %172)
+  call void @quern.check(i1 %173, i64 16777986, i64 %a.4, i64 %172)
   %174 = add i64 %k, 1
   %175 = icmp ule i64 %174, %a.4
-  call void @quern.check(i1 %175, i64 3, i64 %174, i64 %a.4)
+  call void @quern.check(i1 %175, i64 2563, i64 %174, i64 %a.4)
   %176 = getelementptr double, ptr %171, i64 %174
   %177 = sub i64 %a.4, %174
   %178 = icmp ule i64 1, %177
-  call void @quern.check(i1 %178, i64 3, i64 1, i64 %177)
+  call void @quern.check(i1 %178, i64 67109891, i64 1, i64 %177)
   %179 = getelementptr double, ptr %176, i64 1
   %180 = sub i64 %177, 1
   br label %loop.10
@@ -7960,7 +8196,7 @@ body.10:
   %183 = load double, ptr %182
   %184 = getelementptr double, ptr %179, i64 %i.8
   %185 = icmp ult i64 %i.8, %180
-  call void @quern.check(i1 %185, i64 0, i64 %i.8, i64 %180)
+  call void @quern.check(i1 %185, i64 83887360, i64 %i.8, i64 %180)
   %186 = load double, ptr %184
   %187 = fmul reassoc contract double %183, %186
   %188 = fadd reassoc contract double %sum.3, %187
@@ -7970,7 +8206,7 @@ body.10:
 done.9:
   %190 = getelementptr double, ptr %176, i64 0
   %191 = icmp ult i64 0, %177
-  call void @quern.check(i1 %191, i64 0, i64 0, i64 %177)
+  call void @quern.check(i1 %191, i64 67110144, i64 0, i64 %177)
   %192 = load double, ptr %190
   %193 = fcmp ogt double %sum.3, 0x07B0000000000000
   br i1 %193, label %right.1, label %then.4
@@ -8039,7 +8275,7 @@ loop.12:
 body.12:
   %213 = getelementptr double, ptr %179, i64 %i.10
   %214 = icmp ult i64 %i.10, %180
-  call void @quern.check(i1 %214, i64 0, i64 %i.10, i64 %180)
+  call void @quern.check(i1 %214, i64 150996224, i64 %i.10, i64 %180)
   %215 = load double, ptr %213
   %216 = fmul reassoc contract double %215, %211
   store double %216, ptr %213
@@ -8060,7 +8296,7 @@ body.13:
   %220 = load double, ptr %219
   %221 = getelementptr double, ptr %179, i64 %i.11
   %222 = icmp ult i64 %i.11, %180
-  call void @quern.check(i1 %222, i64 0, i64 %i.11, i64 %180)
+  call void @quern.check(i1 %222, i64 83887360, i64 %i.11, i64 %180)
   %223 = load double, ptr %221
   %224 = fmul reassoc contract double %220, %223
   %225 = fadd reassoc contract double %sum.4, %224
@@ -8093,7 +8329,7 @@ loop.14:
 body.14:
   %237 = getelementptr double, ptr %179, i64 %i.12
   %238 = icmp ult i64 %i.12, %180
-  call void @quern.check(i1 %238, i64 0, i64 %i.12, i64 %180)
+  call void @quern.check(i1 %238, i64 150996224, i64 %i.12, i64 %180)
   %239 = load double, ptr %237
   %240 = fmul reassoc contract double %239, %235
   store double %240, ptr %237
@@ -8104,7 +8340,7 @@ done.13:
   %242 = getelementptr double, ptr %176, i64 0
   %243 = icmp ult i64 0, %177
   %244 = fmul reassoc contract double %233, %unscale.1
-  call void @quern.check(i1 %243, i64 0, i64 0, i64 %177)
+  call void @quern.check(i1 %243, i64 67113216, i64 0, i64 %177)
   store double %244, ptr %242
   %245 = fsub reassoc contract double %233, %head.1
   %246 = fdiv double %245, %233
@@ -8114,19 +8350,19 @@ return.4:
   %tau.1 = phi double [ 0.000000e+00, %then.5 ], [ %246, %done.13 ]
   %247 = getelementptr double, ptr %rightTau, i64 %k
   %248 = icmp ult i64 %k, %rightTau.len
-  call void @quern.check(i1 %248, i64 0, i64 %k, i64 %rightTau.len)
+  call void @quern.check(i1 %248, i64 2816, i64 %k, i64 %rightTau.len)
   store double %tau.1, ptr %247
   %249 = getelementptr double, ptr %e, i64 %k
   %250 = icmp ult i64 %k, %e.len
   %251 = getelementptr double, ptr %176, i64 0
   %252 = icmp ult i64 0, %177
-  call void @quern.check(i1 %252, i64 0, i64 0, i64 %177)
+  call void @quern.check(i1 %252, i64 3072, i64 0, i64 %177)
   %253 = load double, ptr %251
-  call void @quern.check(i1 %250, i64 0, i64 %k, i64 %e.len)
+  call void @quern.check(i1 %250, i64 3072, i64 %k, i64 %e.len)
   store double %253, ptr %249
   %254 = getelementptr double, ptr %rightTau, i64 %k
   %255 = icmp ult i64 %k, %rightTau.len
-  call void @quern.check(i1 %255, i64 0, i64 %k, i64 %rightTau.len)
+  call void @quern.check(i1 %255, i64 3328, i64 %k, i64 %rightTau.len)
   %256 = load double, ptr %254
   %257 = add i64 %k, 1
   %258 = add i64 %k, 1
@@ -8149,7 +8385,7 @@ body.15:
   %262 = add i64 %261, %258
   %263 = getelementptr double, ptr %a, i64 %262
   %264 = icmp ult i64 %262, %a.1
-  call void @quern.check(i1 %264, i64 0, i64 %262, i64 %a.1)
+  call void @quern.check(i1 %264, i64 50332416, i64 %262, i64 %a.1)
   %265 = load double, ptr %263
   br label %loop.16
 
@@ -8165,11 +8401,11 @@ body.16:
   %269 = add i64 %268, %267
   %270 = getelementptr double, ptr %a, i64 %269
   %271 = icmp ult i64 %269, %a.1
-  call void @quern.check(i1 %271, i64 0, i64 %269, i64 %a.1)
+  call void @quern.check(i1 %271, i64 50332416, i64 %269, i64 %a.1)
   %272 = load double, ptr %270
   %273 = getelementptr double, ptr %176, i64 %j.1
   %274 = icmp ult i64 %j.1, %177
-  call void @quern.check(i1 %274, i64 0, i64 %j.1, i64 %177)
+  call void @quern.check(i1 %274, i64 201329152, i64 %j.1, i64 %177)
   %275 = load double, ptr %273
   %276 = fmul reassoc contract double %275, %272
   %277 = fadd reassoc contract double %sum.5, %276
@@ -8182,14 +8418,14 @@ done.14:
   %281 = add i64 %280, %258
   %282 = getelementptr double, ptr %a, i64 %281
   %283 = icmp ult i64 %281, %a.1
-  call void @quern.check(i1 %283, i64 0, i64 %281, i64 %a.1)
+  call void @quern.check(i1 %283, i64 50332416, i64 %281, i64 %a.1)
   %284 = load double, ptr %282
   %285 = fsub reassoc contract double %284, %279
   %286 = mul i64 %i.13, %a.5
   %287 = add i64 %286, %258
   %288 = getelementptr double, ptr %a, i64 %287
   %289 = icmp ult i64 %287, %a.1
-  call void @quern.check(i1 %289, i64 0, i64 %287, i64 %a.1)
+  call void @quern.check(i1 %289, i64 184550144, i64 %287, i64 %a.1)
   store double %285, ptr %288
   br label %loop.17
 
@@ -8204,12 +8440,12 @@ body.17:
   %293 = add i64 %292, %291
   %294 = getelementptr double, ptr %a, i64 %293
   %295 = icmp ult i64 %293, %a.1
-  call void @quern.check(i1 %295, i64 0, i64 %293, i64 %a.1)
+  call void @quern.check(i1 %295, i64 50332416, i64 %293, i64 %a.1)
   %296 = load double, ptr %294
   %297 = add i64 %258, %j.2
   %298 = getelementptr double, ptr %176, i64 %j.2
   %299 = icmp ult i64 %j.2, %177
-  call void @quern.check(i1 %299, i64 0, i64 %j.2, i64 %177)
+  call void @quern.check(i1 %299, i64 201330432, i64 %j.2, i64 %177)
   %300 = load double, ptr %298
   %301 = fmul reassoc contract double %279, %300
   %302 = fsub reassoc contract double %296, %301
@@ -8217,7 +8453,7 @@ body.17:
   %304 = add i64 %303, %297
   %305 = getelementptr double, ptr %a, i64 %304
   %306 = icmp ult i64 %304, %a.1
-  call void @quern.check(i1 %306, i64 0, i64 %304, i64 %a.1)
+  call void @quern.check(i1 %306, i64 184550144, i64 %304, i64 %a.1)
   store double %302, ptr %305
   %307 = add i64 %j.2, 1
   br label %loop.17
@@ -8242,39 +8478,40 @@ done.17:
 `,
 }
 
-func quern_SmallBidiagonal_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"dot":        0x0e17f6f28cb217cf,
-			"scale":      0x78cf74bfd39cfae4,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reduce_go, map[string]uint64{
-			"smallBidiagonal": 0x2746356be3aebcef,
-			"columnReflector": 0x643c2d6dd5e37b25,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-			"reflectColumnsBy":   0x2013af1508289144,
-			"reflectRowsBy":      0xd16b65e2ca7130c6,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_SmallBidiagonal_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallBidiagonal reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallBidiagonal(),
+			quern_pair_Matrix_Row(),
+			quern_pair_columnReflector(),
+			quern_pair_Matrix_At(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_reflectColumnsBy(),
+			quern_pair_Matrix_Set(),
+			quern_pair_reflectRowsBy(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallHessenberg_args struct {
+	a          Matrix
+	reflectors Matrix
+	tau        []float64
 }
 
 var quern_SmallHessenberg = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallHessenberg",
-	Format: 1,
-	Stale:  quern_SmallHessenberg_stale,
+	Format: 2,
 	IR: `
 define void @SmallHessenberg() "quern-trusted" "quern-serial" {
 entry:
@@ -8313,14 +8550,14 @@ loop:
 body:
   %13 = mul i64 %k, %reflectors.4
   %14 = icmp ule i64 %13, %reflectors.1
-  call void @quern.check(i1 %14, i64 3, i64 %13, i64 %reflectors.1)
+  call void @quern.check(i1 %14, i64 16777987, i64 %13, i64 %reflectors.1)
   %15 = getelementptr double, ptr %reflectors, i64 %13
   %16 = sub i64 %reflectors.2, %13
   %17 = icmp ule i64 %reflectors.3, %16
-  call void @quern.check(i1 %17, i64 2, i64 %reflectors.3, i64 %16)
+  call void @quern.check(i1 %17, i64 16777986, i64 %reflectors.3, i64 %16)
   %18 = add i64 %k, 1
   %19 = icmp ule i64 %18, %reflectors.3
-  call void @quern.check(i1 %19, i64 3, i64 %18, i64 %reflectors.3)
+  call void @quern.check(i1 %19, i64 1283, i64 %18, i64 %reflectors.3)
   %20 = getelementptr double, ptr %15, i64 %18
   %21 = sub i64 %reflectors.3, %18
   %22 = add i64 %k, 1
@@ -8337,18 +8574,18 @@ body.1:
   %26 = add i64 %25, %k
   %27 = getelementptr double, ptr %a, i64 %26
   %28 = icmp ult i64 %26, %a.1
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %a.1)
+  call void @quern.check(i1 %28, i64 50332416, i64 %26, i64 %a.1)
   %29 = load double, ptr %27
   %30 = getelementptr double, ptr %20, i64 %i
   %31 = icmp ult i64 %i, %21
-  call void @quern.check(i1 %31, i64 0, i64 %i, i64 %21)
+  call void @quern.check(i1 %31, i64 33555712, i64 %i, i64 %21)
   store double %29, ptr %30
   %32 = add i64 %i, 1
   br label %loop.1
 
 done:
   %33 = icmp ule i64 1, %21
-  call void @quern.check(i1 %33, i64 3, i64 1, i64 %21)
+  call void @quern.check(i1 %33, i64 67109891, i64 1, i64 %21)
   %34 = getelementptr double, ptr %20, i64 1
   %35 = sub i64 %21, 1
   br label %loop.2
@@ -8364,7 +8601,7 @@ body.2:
   %38 = load double, ptr %37
   %39 = getelementptr double, ptr %34, i64 %i.1
   %40 = icmp ult i64 %i.1, %35
-  call void @quern.check(i1 %40, i64 0, i64 %i.1, i64 %35)
+  call void @quern.check(i1 %40, i64 83887360, i64 %i.1, i64 %35)
   %41 = load double, ptr %39
   %42 = fmul reassoc contract double %38, %41
   %43 = fadd reassoc contract double %sum, %42
@@ -8374,7 +8611,7 @@ body.2:
 done.1:
   %45 = getelementptr double, ptr %20, i64 0
   %46 = icmp ult i64 0, %21
-  call void @quern.check(i1 %46, i64 0, i64 0, i64 %21)
+  call void @quern.check(i1 %46, i64 67110144, i64 0, i64 %21)
   %47 = load double, ptr %45
   %48 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %48, label %right, label %then
@@ -8443,7 +8680,7 @@ loop.4:
 body.4:
   %68 = getelementptr double, ptr %34, i64 %i.3
   %69 = icmp ult i64 %i.3, %35
-  call void @quern.check(i1 %69, i64 0, i64 %i.3, i64 %35)
+  call void @quern.check(i1 %69, i64 150996224, i64 %i.3, i64 %35)
   %70 = load double, ptr %68
   %71 = fmul reassoc contract double %70, %66
   store double %71, ptr %68
@@ -8464,7 +8701,7 @@ body.5:
   %75 = load double, ptr %74
   %76 = getelementptr double, ptr %34, i64 %i.4
   %77 = icmp ult i64 %i.4, %35
-  call void @quern.check(i1 %77, i64 0, i64 %i.4, i64 %35)
+  call void @quern.check(i1 %77, i64 83887360, i64 %i.4, i64 %35)
   %78 = load double, ptr %76
   %79 = fmul reassoc contract double %75, %78
   %80 = fadd reassoc contract double %sum.1, %79
@@ -8497,7 +8734,7 @@ loop.6:
 body.6:
   %92 = getelementptr double, ptr %34, i64 %i.5
   %93 = icmp ult i64 %i.5, %35
-  call void @quern.check(i1 %93, i64 0, i64 %i.5, i64 %35)
+  call void @quern.check(i1 %93, i64 150996224, i64 %i.5, i64 %35)
   %94 = load double, ptr %92
   %95 = fmul reassoc contract double %94, %90
   store double %95, ptr %92
@@ -8508,7 +8745,7 @@ done.5:
   %97 = getelementptr double, ptr %20, i64 0
   %98 = icmp ult i64 0, %21
   %99 = fmul reassoc contract double %88, %unscale
-  call void @quern.check(i1 %98, i64 0, i64 0, i64 %21)
+  call void @quern.check(i1 %98, i64 67113216, i64 0, i64 %21)
   store double %99, ptr %97
   %100 = fsub reassoc contract double %88, %head
   %101 = fdiv double %100, %88
@@ -8518,18 +8755,18 @@ return.1:
   %tau.1 = phi double [ 0.000000e+00, %then.1 ], [ %101, %done.5 ]
   %102 = getelementptr double, ptr %tau, i64 %k
   %103 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %103, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %103, i64 1536, i64 %k, i64 %tau.len)
   store double %tau.1, ptr %102
   %104 = add i64 %k, 1
   %105 = getelementptr double, ptr %20, i64 0
   %106 = icmp ult i64 0, %21
-  call void @quern.check(i1 %106, i64 0, i64 0, i64 %21)
+  call void @quern.check(i1 %106, i64 1792, i64 0, i64 %21)
   %107 = load double, ptr %105
   %108 = mul i64 %104, %a.4
   %109 = add i64 %108, %k
   %110 = getelementptr double, ptr %a, i64 %109
   %111 = icmp ult i64 %109, %a.1
-  call void @quern.check(i1 %111, i64 0, i64 %109, i64 %a.1)
+  call void @quern.check(i1 %111, i64 167772928, i64 %109, i64 %a.1)
   store double %107, ptr %110
   %112 = add i64 %k, 2
   br label %loop.7
@@ -8544,7 +8781,7 @@ body.7:
   %115 = add i64 %114, %k
   %116 = getelementptr double, ptr %a, i64 %115
   %117 = icmp ult i64 %115, %a.1
-  call void @quern.check(i1 %117, i64 0, i64 %115, i64 %a.1)
+  call void @quern.check(i1 %117, i64 167772928, i64 %115, i64 %a.1)
   store double 0.000000e+00, ptr %116
   %118 = add i64 %i.6, 1
   br label %loop.7
@@ -8552,7 +8789,7 @@ body.7:
 done.6:
   %119 = getelementptr double, ptr %tau, i64 %k
   %120 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %120, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %120, i64 2816, i64 %k, i64 %tau.len)
   %121 = load double, ptr %119
   %122 = add i64 %k, 1
   %123 = fcmp oeq double %121, 0.000000e+00
@@ -8574,7 +8811,7 @@ body.8:
   %126 = add i64 %125, %122
   %127 = getelementptr double, ptr %a, i64 %126
   %128 = icmp ult i64 %126, %a.1
-  call void @quern.check(i1 %128, i64 0, i64 %126, i64 %a.1)
+  call void @quern.check(i1 %128, i64 50332416, i64 %126, i64 %a.1)
   %129 = load double, ptr %127
   br label %loop.9
 
@@ -8590,11 +8827,11 @@ body.9:
   %133 = add i64 %132, %131
   %134 = getelementptr double, ptr %a, i64 %133
   %135 = icmp ult i64 %133, %a.1
-  call void @quern.check(i1 %135, i64 0, i64 %133, i64 %a.1)
+  call void @quern.check(i1 %135, i64 50332416, i64 %133, i64 %a.1)
   %136 = load double, ptr %134
   %137 = getelementptr double, ptr %20, i64 %j
   %138 = icmp ult i64 %j, %21
-  call void @quern.check(i1 %138, i64 0, i64 %j, i64 %21)
+  call void @quern.check(i1 %138, i64 184551936, i64 %j, i64 %21)
   %139 = load double, ptr %137
   %140 = fmul reassoc contract double %139, %136
   %141 = fadd reassoc contract double %sum.2, %140
@@ -8607,14 +8844,14 @@ done.7:
   %145 = add i64 %144, %122
   %146 = getelementptr double, ptr %a, i64 %145
   %147 = icmp ult i64 %145, %a.1
-  call void @quern.check(i1 %147, i64 0, i64 %145, i64 %a.1)
+  call void @quern.check(i1 %147, i64 50332416, i64 %145, i64 %a.1)
   %148 = load double, ptr %146
   %149 = fsub reassoc contract double %148, %143
   %150 = mul i64 %i.7, %a.4
   %151 = add i64 %150, %122
   %152 = getelementptr double, ptr %a, i64 %151
   %153 = icmp ult i64 %151, %a.1
-  call void @quern.check(i1 %153, i64 0, i64 %151, i64 %a.1)
+  call void @quern.check(i1 %153, i64 167772928, i64 %151, i64 %a.1)
   store double %149, ptr %152
   br label %loop.10
 
@@ -8629,12 +8866,12 @@ body.10:
   %157 = add i64 %156, %155
   %158 = getelementptr double, ptr %a, i64 %157
   %159 = icmp ult i64 %157, %a.1
-  call void @quern.check(i1 %159, i64 0, i64 %157, i64 %a.1)
+  call void @quern.check(i1 %159, i64 50332416, i64 %157, i64 %a.1)
   %160 = load double, ptr %158
   %161 = add i64 %122, %j.1
   %162 = getelementptr double, ptr %20, i64 %j.1
   %163 = icmp ult i64 %j.1, %21
-  call void @quern.check(i1 %163, i64 0, i64 %j.1, i64 %21)
+  call void @quern.check(i1 %163, i64 184553216, i64 %j.1, i64 %21)
   %164 = load double, ptr %162
   %165 = fmul reassoc contract double %143, %164
   %166 = fsub reassoc contract double %160, %165
@@ -8642,7 +8879,7 @@ body.10:
   %168 = add i64 %167, %161
   %169 = getelementptr double, ptr %a, i64 %168
   %170 = icmp ult i64 %168, %a.1
-  call void @quern.check(i1 %170, i64 0, i64 %168, i64 %a.1)
+  call void @quern.check(i1 %170, i64 167772928, i64 %168, i64 %a.1)
   store double %166, ptr %169
   %171 = add i64 %j.1, 1
   br label %loop.10
@@ -8657,7 +8894,7 @@ done.9:
 return.2:
   %173 = getelementptr double, ptr %tau, i64 %k
   %174 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %174, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %174, i64 3072, i64 %k, i64 %tau.len)
   %175 = load double, ptr %173
   %176 = add i64 %k, 1
   %177 = add i64 %k, 1
@@ -8680,7 +8917,7 @@ body.11:
   %181 = add i64 %180, %j.2
   %182 = getelementptr double, ptr %a, i64 %181
   %183 = icmp ult i64 %181, %a.1
-  call void @quern.check(i1 %183, i64 0, i64 %181, i64 %a.1)
+  call void @quern.check(i1 %183, i64 50332416, i64 %181, i64 %a.1)
   %184 = load double, ptr %182
   br label %loop.12
 
@@ -8696,11 +8933,11 @@ body.12:
   %188 = add i64 %187, %j.2
   %189 = getelementptr double, ptr %a, i64 %188
   %190 = icmp ult i64 %188, %a.1
-  call void @quern.check(i1 %190, i64 0, i64 %188, i64 %a.1)
+  call void @quern.check(i1 %190, i64 50332416, i64 %188, i64 %a.1)
   %191 = load double, ptr %189
   %192 = getelementptr double, ptr %20, i64 %i.8
   %193 = icmp ult i64 %i.8, %21
-  call void @quern.check(i1 %193, i64 0, i64 %i.8, i64 %21)
+  call void @quern.check(i1 %193, i64 201329152, i64 %i.8, i64 %21)
   %194 = load double, ptr %192
   %195 = fmul reassoc contract double %194, %191
   %196 = fadd reassoc contract double %sum.3, %195
@@ -8713,14 +8950,14 @@ done.10:
   %200 = add i64 %199, %j.2
   %201 = getelementptr double, ptr %a, i64 %200
   %202 = icmp ult i64 %200, %a.1
-  call void @quern.check(i1 %202, i64 0, i64 %200, i64 %a.1)
+  call void @quern.check(i1 %202, i64 50332416, i64 %200, i64 %a.1)
   %203 = load double, ptr %201
   %204 = fsub reassoc contract double %203, %198
   %205 = mul i64 %176, %a.4
   %206 = add i64 %205, %j.2
   %207 = getelementptr double, ptr %a, i64 %206
   %208 = icmp ult i64 %206, %a.1
-  call void @quern.check(i1 %208, i64 0, i64 %206, i64 %a.1)
+  call void @quern.check(i1 %208, i64 167772928, i64 %206, i64 %a.1)
   store double %204, ptr %207
   br label %loop.13
 
@@ -8735,12 +8972,12 @@ body.13:
   %212 = add i64 %211, %j.2
   %213 = getelementptr double, ptr %a, i64 %212
   %214 = icmp ult i64 %212, %a.1
-  call void @quern.check(i1 %214, i64 0, i64 %212, i64 %a.1)
+  call void @quern.check(i1 %214, i64 50332416, i64 %212, i64 %a.1)
   %215 = load double, ptr %213
   %216 = add i64 %176, %i.9
   %217 = getelementptr double, ptr %20, i64 %i.9
   %218 = icmp ult i64 %i.9, %21
-  call void @quern.check(i1 %218, i64 0, i64 %i.9, i64 %21)
+  call void @quern.check(i1 %218, i64 201330432, i64 %i.9, i64 %21)
   %219 = load double, ptr %217
   %220 = fmul reassoc contract double %198, %219
   %221 = fsub reassoc contract double %215, %220
@@ -8748,7 +8985,7 @@ body.13:
   %223 = add i64 %222, %j.2
   %224 = getelementptr double, ptr %a, i64 %223
   %225 = icmp ult i64 %223, %a.1
-  call void @quern.check(i1 %225, i64 0, i64 %223, i64 %a.1)
+  call void @quern.check(i1 %225, i64 167772928, i64 %223, i64 %a.1)
   store double %221, ptr %224
   %226 = add i64 %i.9, 1
   br label %loop.13
@@ -8770,39 +9007,39 @@ done.13:
 `,
 }
 
-func quern_SmallHessenberg_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"dot":        0x0e17f6f28cb217cf,
-			"scale":      0x78cf74bfd39cfae4,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reduce_go, map[string]uint64{
-			"smallHessenberg": 0x5b9c07dd89f65e02,
-			"columnReflector": 0x643c2d6dd5e37b25,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-			"reflectRowsBy":      0xd16b65e2ca7130c6,
-			"reflectColumnsBy":   0x2013af1508289144,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_SmallHessenberg_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallHessenberg reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallHessenberg(),
+			quern_pair_Matrix_Row(),
+			quern_pair_columnReflector(),
+			quern_pair_Matrix_At(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_Matrix_Set(),
+			quern_pair_reflectRowsBy(),
+			quern_pair_reflectColumnsBy(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_MakeReflector_args struct {
+	x       []float64
+	result0 float64
 }
 
 var quern_MakeReflector = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.MakeReflector",
-	Format: 1,
-	Stale:  quern_MakeReflector_stale,
+	Format: 2,
 	IR: `
 define void @MakeReflector() "quern-trusted" "quern-serial" {
 entry:
@@ -8811,7 +9048,7 @@ entry:
   %0 = getelementptr inbounds i8, ptr %args, i64 8
   %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
   %1 = icmp ule i64 1, %x.len
-  call void @quern.check(i1 %1, i64 3, i64 1, i64 %x.len)
+  call void @quern.check(i1 %1, i64 1027, i64 1, i64 %x.len)
   %2 = getelementptr double, ptr %x, i64 1
   %3 = sub i64 %x.len, 1
   br label %loop
@@ -8827,7 +9064,7 @@ body:
   %6 = load double, ptr %5
   %7 = getelementptr double, ptr %2, i64 %i
   %8 = icmp ult i64 %i, %3
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %3)
+  call void @quern.check(i1 %8, i64 16778496, i64 %i, i64 %3)
   %9 = load double, ptr %7
   %10 = fmul reassoc contract double %6, %9
   %11 = fadd reassoc contract double %sum, %10
@@ -8837,7 +9074,7 @@ body:
 done:
   %13 = getelementptr double, ptr %x, i64 0
   %14 = icmp ult i64 0, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 0, i64 %x.len)
+  call void @quern.check(i1 %14, i64 1280, i64 0, i64 %x.len)
   %15 = load double, ptr %13
   %16 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %16, label %right, label %then
@@ -8906,7 +9143,7 @@ loop.2:
 body.2:
   %36 = getelementptr double, ptr %2, i64 %i.2
   %37 = icmp ult i64 %i.2, %3
-  call void @quern.check(i1 %37, i64 0, i64 %i.2, i64 %3)
+  call void @quern.check(i1 %37, i64 83887360, i64 %i.2, i64 %3)
   %38 = load double, ptr %36
   %39 = fmul reassoc contract double %38, %34
   store double %39, ptr %36
@@ -8927,7 +9164,7 @@ body.3:
   %43 = load double, ptr %42
   %44 = getelementptr double, ptr %2, i64 %i.3
   %45 = icmp ult i64 %i.3, %3
-  call void @quern.check(i1 %45, i64 0, i64 %i.3, i64 %3)
+  call void @quern.check(i1 %45, i64 16778496, i64 %i.3, i64 %3)
   %46 = load double, ptr %44
   %47 = fmul reassoc contract double %43, %46
   %48 = fadd reassoc contract double %sum.1, %47
@@ -8960,7 +9197,7 @@ loop.4:
 body.4:
   %60 = getelementptr double, ptr %2, i64 %i.4
   %61 = icmp ult i64 %i.4, %3
-  call void @quern.check(i1 %61, i64 0, i64 %i.4, i64 %3)
+  call void @quern.check(i1 %61, i64 83887360, i64 %i.4, i64 %3)
   %62 = load double, ptr %60
   %63 = fmul reassoc contract double %62, %58
   store double %63, ptr %60
@@ -8971,7 +9208,7 @@ done.4:
   %65 = getelementptr double, ptr %x, i64 0
   %66 = icmp ult i64 0, %x.len
   %67 = fmul reassoc contract double %56, %unscale
-  call void @quern.check(i1 %66, i64 0, i64 0, i64 %x.len)
+  call void @quern.check(i1 %66, i64 4352, i64 0, i64 %x.len)
   store double %67, ptr %65
   %68 = fsub reassoc contract double %56, %head
   %69 = fdiv double %68, %56
@@ -8987,29 +9224,30 @@ return.1:
 `,
 }
 
-func quern_MakeReflector_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"dot":   0x0e17f6f28cb217cf,
-			"scale": 0x78cf74bfd39cfae4,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_MakeReflector_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel MakeReflector reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+		},
+	}
+}
+
+type quern_ReflectRows_args struct {
+	v        Matrix
+	tau      []float64
+	backward bool
+	c        Matrix
 }
 
 var quern_ReflectRows = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.ReflectRows",
-	Format: 1,
-	Stale:  quern_ReflectRows_stale,
+	Format: 2,
 	IR: `
 define void @ReflectRows() "quern-trusted" "quern-serial" {
 entry:
@@ -9060,18 +9298,18 @@ return:
   %15 = phi i64 [ %14, %then ], [ %step, %endif ]
   %16 = mul i64 %15, %v.4
   %17 = icmp ule i64 %16, %v.1
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %v.1)
+  call void @quern.check(i1 %17, i64 33555203, i64 %16, i64 %v.1)
   %18 = getelementptr double, ptr %v, i64 %16
   %19 = sub i64 %v.2, %16
   %20 = icmp ule i64 %v.3, %19
-  call void @quern.check(i1 %20, i64 2, i64 %v.3, i64 %19)
+  call void @quern.check(i1 %20, i64 33555202, i64 %v.3, i64 %19)
   %21 = icmp ule i64 %15, %v.3
-  call void @quern.check(i1 %21, i64 3, i64 %15, i64 %v.3)
+  call void @quern.check(i1 %21, i64 1539, i64 %15, i64 %v.3)
   %22 = getelementptr double, ptr %18, i64 %15
   %23 = sub i64 %v.3, %15
   %24 = getelementptr double, ptr %tau, i64 %15
   %25 = icmp ult i64 %15, %tau.len
-  call void @quern.check(i1 %25, i64 0, i64 %15, i64 %tau.len)
+  call void @quern.check(i1 %25, i64 1536, i64 %15, i64 %tau.len)
   %26 = load double, ptr %24
   %27 = fcmp oeq double %26, 0.000000e+00
   br i1 %27, label %then.1, label %endif.1
@@ -9092,7 +9330,7 @@ body.1:
   %30 = add i64 %29, %15
   %31 = getelementptr double, ptr %c, i64 %30
   %32 = icmp ult i64 %30, %c.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %c.1)
+  call void @quern.check(i1 %32, i64 67109632, i64 %30, i64 %c.1)
   %33 = load double, ptr %31
   br label %loop.2
 
@@ -9108,11 +9346,11 @@ body.2:
   %37 = add i64 %36, %35
   %38 = getelementptr double, ptr %c, i64 %37
   %39 = icmp ult i64 %37, %c.1
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %c.1)
+  call void @quern.check(i1 %39, i64 67109632, i64 %37, i64 %c.1)
   %40 = load double, ptr %38
   %41 = getelementptr double, ptr %22, i64 %j
   %42 = icmp ult i64 %j, %23
-  call void @quern.check(i1 %42, i64 0, i64 %j, i64 %23)
+  call void @quern.check(i1 %42, i64 50334208, i64 %j, i64 %23)
   %43 = load double, ptr %41
   %44 = fmul reassoc contract double %43, %40
   %45 = fadd reassoc contract double %sum, %44
@@ -9125,14 +9363,14 @@ done:
   %49 = add i64 %48, %15
   %50 = getelementptr double, ptr %c, i64 %49
   %51 = icmp ult i64 %49, %c.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %c.1)
+  call void @quern.check(i1 %51, i64 67109632, i64 %49, i64 %c.1)
   %52 = load double, ptr %50
   %53 = fsub reassoc contract double %52, %47
   %54 = mul i64 %i, %c.3
   %55 = add i64 %54, %15
   %56 = getelementptr double, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.1
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  call void @quern.check(i1 %57, i64 83886848, i64 %55, i64 %c.1)
   store double %53, ptr %56
   br label %loop.3
 
@@ -9147,12 +9385,12 @@ body.3:
   %61 = add i64 %60, %59
   %62 = getelementptr double, ptr %c, i64 %61
   %63 = icmp ult i64 %61, %c.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %c.1)
+  call void @quern.check(i1 %63, i64 67109632, i64 %61, i64 %c.1)
   %64 = load double, ptr %62
   %65 = add i64 %15, %j.1
   %66 = getelementptr double, ptr %22, i64 %j.1
   %67 = icmp ult i64 %j.1, %23
-  call void @quern.check(i1 %67, i64 0, i64 %j.1, i64 %23)
+  call void @quern.check(i1 %67, i64 50335488, i64 %j.1, i64 %23)
   %68 = load double, ptr %66
   %69 = fmul reassoc contract double %47, %68
   %70 = fsub reassoc contract double %64, %69
@@ -9160,7 +9398,7 @@ body.3:
   %72 = add i64 %71, %65
   %73 = getelementptr double, ptr %c, i64 %72
   %74 = icmp ult i64 %72, %c.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  call void @quern.check(i1 %74, i64 83886848, i64 %72, i64 %c.1)
   store double %70, ptr %73
   %75 = add i64 %j.1, 1
   br label %loop.3
@@ -9182,26 +9420,34 @@ done.3:
 `,
 }
 
-func quern_ReflectRows_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"reflectRows":   0x8e732db334c45c21,
-			"nth":           0x48673db095e6a273,
-			"reflectRowsBy": 0xd16b65e2ca7130c6,
-		}),
-	)
+func quern_ReflectRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ReflectRows reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_reflectRows(),
+			quern_pair_nth(),
+			quern_pair_Matrix_Row(),
+			quern_pair_reflectRowsBy(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_ReflectColumns_args struct {
+	v        Matrix
+	tau      []float64
+	backward bool
+	c        Matrix
 }
 
 var quern_ReflectColumns = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.ReflectColumns",
-	Format: 1,
-	Stale:  quern_ReflectColumns_stale,
+	Format: 2,
 	IR: `
 define void @ReflectColumns() "quern-trusted" "quern-serial" {
 entry:
@@ -9252,18 +9498,18 @@ return:
   %15 = phi i64 [ %14, %then ], [ %step, %endif ]
   %16 = mul i64 %15, %v.4
   %17 = icmp ule i64 %16, %v.1
-  call void @quern.check(i1 %17, i64 3, i64 %16, i64 %v.1)
+  call void @quern.check(i1 %17, i64 33555203, i64 %16, i64 %v.1)
   %18 = getelementptr double, ptr %v, i64 %16
   %19 = sub i64 %v.2, %16
   %20 = icmp ule i64 %v.3, %19
-  call void @quern.check(i1 %20, i64 2, i64 %v.3, i64 %19)
+  call void @quern.check(i1 %20, i64 33555202, i64 %v.3, i64 %19)
   %21 = icmp ule i64 %15, %v.3
-  call void @quern.check(i1 %21, i64 3, i64 %15, i64 %v.3)
+  call void @quern.check(i1 %21, i64 1539, i64 %15, i64 %v.3)
   %22 = getelementptr double, ptr %18, i64 %15
   %23 = sub i64 %v.3, %15
   %24 = getelementptr double, ptr %tau, i64 %15
   %25 = icmp ult i64 %15, %tau.len
-  call void @quern.check(i1 %25, i64 0, i64 %15, i64 %tau.len)
+  call void @quern.check(i1 %25, i64 1536, i64 %15, i64 %tau.len)
   %26 = load double, ptr %24
   %27 = fcmp oeq double %26, 0.000000e+00
   br i1 %27, label %then.1, label %endif.1
@@ -9284,7 +9530,7 @@ body.1:
   %30 = add i64 %29, %j
   %31 = getelementptr double, ptr %c, i64 %30
   %32 = icmp ult i64 %30, %c.1
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %c.1)
+  call void @quern.check(i1 %32, i64 67109632, i64 %30, i64 %c.1)
   %33 = load double, ptr %31
   br label %loop.2
 
@@ -9300,11 +9546,11 @@ body.2:
   %37 = add i64 %36, %j
   %38 = getelementptr double, ptr %c, i64 %37
   %39 = icmp ult i64 %37, %c.1
-  call void @quern.check(i1 %39, i64 0, i64 %37, i64 %c.1)
+  call void @quern.check(i1 %39, i64 67109632, i64 %37, i64 %c.1)
   %40 = load double, ptr %38
   %41 = getelementptr double, ptr %22, i64 %i
   %42 = icmp ult i64 %i, %23
-  call void @quern.check(i1 %42, i64 0, i64 %i, i64 %23)
+  call void @quern.check(i1 %42, i64 50334208, i64 %i, i64 %23)
   %43 = load double, ptr %41
   %44 = fmul contract double %43, %40
   %45 = fadd contract double %sum, %44
@@ -9317,14 +9563,14 @@ done:
   %49 = add i64 %48, %j
   %50 = getelementptr double, ptr %c, i64 %49
   %51 = icmp ult i64 %49, %c.1
-  call void @quern.check(i1 %51, i64 0, i64 %49, i64 %c.1)
+  call void @quern.check(i1 %51, i64 67109632, i64 %49, i64 %c.1)
   %52 = load double, ptr %50
   %53 = fsub contract double %52, %47
   %54 = mul i64 %15, %c.3
   %55 = add i64 %54, %j
   %56 = getelementptr double, ptr %c, i64 %55
   %57 = icmp ult i64 %55, %c.1
-  call void @quern.check(i1 %57, i64 0, i64 %55, i64 %c.1)
+  call void @quern.check(i1 %57, i64 83886848, i64 %55, i64 %c.1)
   store double %53, ptr %56
   br label %loop.3
 
@@ -9339,12 +9585,12 @@ body.3:
   %61 = add i64 %60, %j
   %62 = getelementptr double, ptr %c, i64 %61
   %63 = icmp ult i64 %61, %c.1
-  call void @quern.check(i1 %63, i64 0, i64 %61, i64 %c.1)
+  call void @quern.check(i1 %63, i64 67109632, i64 %61, i64 %c.1)
   %64 = load double, ptr %62
   %65 = add i64 %15, %i.1
   %66 = getelementptr double, ptr %22, i64 %i.1
   %67 = icmp ult i64 %i.1, %23
-  call void @quern.check(i1 %67, i64 0, i64 %i.1, i64 %23)
+  call void @quern.check(i1 %67, i64 50335488, i64 %i.1, i64 %23)
   %68 = load double, ptr %66
   %69 = fmul contract double %47, %68
   %70 = fsub contract double %64, %69
@@ -9352,7 +9598,7 @@ body.3:
   %72 = add i64 %71, %j
   %73 = getelementptr double, ptr %c, i64 %72
   %74 = icmp ult i64 %72, %c.1
-  call void @quern.check(i1 %74, i64 0, i64 %72, i64 %c.1)
+  call void @quern.check(i1 %74, i64 83886848, i64 %72, i64 %c.1)
   store double %70, ptr %73
   %75 = add i64 %i.1, 1
   br label %loop.3
@@ -9374,26 +9620,32 @@ done.3:
 `,
 }
 
-func quern_ReflectColumns_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"reflectColumns":   0x3347d25a225dd06e,
-			"nth":              0x48673db095e6a273,
-			"reflectColumnsBy": 0x2013af1508289144,
-		}),
-	)
+func quern_ReflectColumns_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ReflectColumns serial",
+		Functions: []twin.Function{
+			quern_pair_reflectColumns(),
+			quern_pair_nth(),
+			quern_pair_Matrix_Row(),
+			quern_pair_reflectColumnsBy(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallLQ_args struct {
+	a   Matrix
+	tau []float64
 }
 
 var quern_SmallLQ = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallLQ",
-	Format: 1,
-	Stale:  quern_SmallLQ_stale,
+	Format: 2,
 	IR: `
 define void @SmallLQ() "quern-trusted" "quern-serial" {
 entry:
@@ -9423,17 +9675,17 @@ loop:
 body:
   %8 = mul i64 %k, %a.5
   %9 = icmp ule i64 %8, %a.1
-  call void @quern.check(i1 %9, i64 3, i64 %8, i64 %a.1)
+  call void @quern.check(i1 %9, i64 16777987, i64 %8, i64 %a.1)
   %10 = getelementptr double, ptr %a, i64 %8
   %11 = sub i64 %a.2, %8
   %12 = icmp ule i64 %a.4, %11
-  call void @quern.check(i1 %12, i64 2, i64 %a.4, i64 %11)
+  call void @quern.check(i1 %12, i64 16777986, i64 %a.4, i64 %11)
   %13 = icmp ule i64 %k, %a.4
-  call void @quern.check(i1 %13, i64 3, i64 %k, i64 %a.4)
+  call void @quern.check(i1 %13, i64 1283, i64 %k, i64 %a.4)
   %14 = getelementptr double, ptr %10, i64 %k
   %15 = sub i64 %a.4, %k
   %16 = icmp ule i64 1, %15
-  call void @quern.check(i1 %16, i64 3, i64 1, i64 %15)
+  call void @quern.check(i1 %16, i64 33555459, i64 1, i64 %15)
   %17 = getelementptr double, ptr %14, i64 1
   %18 = sub i64 %15, 1
   br label %loop.1
@@ -9449,7 +9701,7 @@ body.1:
   %21 = load double, ptr %20
   %22 = getelementptr double, ptr %17, i64 %i
   %23 = icmp ult i64 %i, %18
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %18)
+  call void @quern.check(i1 %23, i64 50332928, i64 %i, i64 %18)
   %24 = load double, ptr %22
   %25 = fmul reassoc contract double %21, %24
   %26 = fadd reassoc contract double %sum, %25
@@ -9459,7 +9711,7 @@ body.1:
 done:
   %28 = getelementptr double, ptr %14, i64 0
   %29 = icmp ult i64 0, %15
-  call void @quern.check(i1 %29, i64 0, i64 0, i64 %15)
+  call void @quern.check(i1 %29, i64 33555712, i64 0, i64 %15)
   %30 = load double, ptr %28
   %31 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %31, label %right, label %then
@@ -9528,7 +9780,7 @@ loop.3:
 body.3:
   %51 = getelementptr double, ptr %17, i64 %i.2
   %52 = icmp ult i64 %i.2, %18
-  call void @quern.check(i1 %52, i64 0, i64 %i.2, i64 %18)
+  call void @quern.check(i1 %52, i64 117441792, i64 %i.2, i64 %18)
   %53 = load double, ptr %51
   %54 = fmul reassoc contract double %53, %49
   store double %54, ptr %51
@@ -9549,7 +9801,7 @@ body.4:
   %58 = load double, ptr %57
   %59 = getelementptr double, ptr %17, i64 %i.3
   %60 = icmp ult i64 %i.3, %18
-  call void @quern.check(i1 %60, i64 0, i64 %i.3, i64 %18)
+  call void @quern.check(i1 %60, i64 50332928, i64 %i.3, i64 %18)
   %61 = load double, ptr %59
   %62 = fmul reassoc contract double %58, %61
   %63 = fadd reassoc contract double %sum.1, %62
@@ -9582,7 +9834,7 @@ loop.5:
 body.5:
   %75 = getelementptr double, ptr %17, i64 %i.4
   %76 = icmp ult i64 %i.4, %18
-  call void @quern.check(i1 %76, i64 0, i64 %i.4, i64 %18)
+  call void @quern.check(i1 %76, i64 117441792, i64 %i.4, i64 %18)
   %77 = load double, ptr %75
   %78 = fmul reassoc contract double %77, %73
   store double %78, ptr %75
@@ -9593,7 +9845,7 @@ done.4:
   %80 = getelementptr double, ptr %14, i64 0
   %81 = icmp ult i64 0, %15
   %82 = fmul reassoc contract double %71, %unscale
-  call void @quern.check(i1 %81, i64 0, i64 0, i64 %15)
+  call void @quern.check(i1 %81, i64 33558784, i64 0, i64 %15)
   store double %82, ptr %80
   %83 = fsub reassoc contract double %71, %head
   %84 = fdiv double %83, %71
@@ -9603,11 +9855,11 @@ return.1:
   %tau.1 = phi double [ 0.000000e+00, %then.1 ], [ %84, %done.4 ]
   %85 = getelementptr double, ptr %tau, i64 %k
   %86 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %86, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %86, i64 1536, i64 %k, i64 %tau.len)
   store double %tau.1, ptr %85
   %87 = getelementptr double, ptr %tau, i64 %k
   %88 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %88, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %88, i64 1792, i64 %k, i64 %tau.len)
   %89 = load double, ptr %87
   %90 = add i64 %k, 1
   %91 = fcmp oeq double %89, 0.000000e+00
@@ -9629,7 +9881,7 @@ body.6:
   %94 = add i64 %93, %k
   %95 = getelementptr double, ptr %a, i64 %94
   %96 = icmp ult i64 %94, %a.1
-  call void @quern.check(i1 %96, i64 0, i64 %94, i64 %a.1)
+  call void @quern.check(i1 %96, i64 150995712, i64 %94, i64 %a.1)
   %97 = load double, ptr %95
   br label %loop.7
 
@@ -9645,11 +9897,11 @@ body.7:
   %101 = add i64 %100, %99
   %102 = getelementptr double, ptr %a, i64 %101
   %103 = icmp ult i64 %101, %a.1
-  call void @quern.check(i1 %103, i64 0, i64 %101, i64 %a.1)
+  call void @quern.check(i1 %103, i64 150995712, i64 %101, i64 %a.1)
   %104 = load double, ptr %102
   %105 = getelementptr double, ptr %14, i64 %j
   %106 = icmp ult i64 %j, %15
-  call void @quern.check(i1 %106, i64 0, i64 %j, i64 %15)
+  call void @quern.check(i1 %106, i64 134220288, i64 %j, i64 %15)
   %107 = load double, ptr %105
   %108 = fmul reassoc contract double %107, %104
   %109 = fadd reassoc contract double %sum.2, %108
@@ -9662,14 +9914,14 @@ done.5:
   %113 = add i64 %112, %k
   %114 = getelementptr double, ptr %a, i64 %113
   %115 = icmp ult i64 %113, %a.1
-  call void @quern.check(i1 %115, i64 0, i64 %113, i64 %a.1)
+  call void @quern.check(i1 %115, i64 150995712, i64 %113, i64 %a.1)
   %116 = load double, ptr %114
   %117 = fsub reassoc contract double %116, %111
   %118 = mul i64 %i.5, %a.5
   %119 = add i64 %118, %k
   %120 = getelementptr double, ptr %a, i64 %119
   %121 = icmp ult i64 %119, %a.1
-  call void @quern.check(i1 %121, i64 0, i64 %119, i64 %a.1)
+  call void @quern.check(i1 %121, i64 167772928, i64 %119, i64 %a.1)
   store double %117, ptr %120
   br label %loop.8
 
@@ -9684,12 +9936,12 @@ body.8:
   %125 = add i64 %124, %123
   %126 = getelementptr double, ptr %a, i64 %125
   %127 = icmp ult i64 %125, %a.1
-  call void @quern.check(i1 %127, i64 0, i64 %125, i64 %a.1)
+  call void @quern.check(i1 %127, i64 150995712, i64 %125, i64 %a.1)
   %128 = load double, ptr %126
   %129 = add i64 %k, %j.1
   %130 = getelementptr double, ptr %14, i64 %j.1
   %131 = icmp ult i64 %j.1, %15
-  call void @quern.check(i1 %131, i64 0, i64 %j.1, i64 %15)
+  call void @quern.check(i1 %131, i64 134221568, i64 %j.1, i64 %15)
   %132 = load double, ptr %130
   %133 = fmul reassoc contract double %111, %132
   %134 = fsub reassoc contract double %128, %133
@@ -9697,7 +9949,7 @@ body.8:
   %136 = add i64 %135, %129
   %137 = getelementptr double, ptr %a, i64 %136
   %138 = icmp ult i64 %136, %a.1
-  call void @quern.check(i1 %138, i64 0, i64 %136, i64 %a.1)
+  call void @quern.check(i1 %138, i64 167772928, i64 %136, i64 %a.1)
   store double %134, ptr %137
   %139 = add i64 %j.1, 1
   br label %loop.8
@@ -9719,35 +9971,38 @@ done.8:
 `,
 }
 
-func quern_SmallLQ_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"dot":        0x0e17f6f28cb217cf,
-			"scale":      0x78cf74bfd39cfae4,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"smallLQ":            0xc8240d4a869204bd,
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-			"reflectRowsBy":      0xd16b65e2ca7130c6,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_SmallLQ_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallLQ reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallLQ(),
+			quern_pair_Matrix_Row(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_reflectRowsBy(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_BlockFactor_args struct {
+	s    Matrix
+	gram Matrix
+	tau  []float64
 }
 
 var quern_BlockFactor = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.BlockFactor",
-	Format: 1,
-	Stale:  quern_BlockFactor_stale,
+	Format: 2,
 	IR: `
 define void @BlockFactor() "quern-trusted" "quern-serial" {
 entry:
@@ -9798,13 +10053,13 @@ body.2:
   %13 = add i64 %12, %p
   %14 = getelementptr double, ptr %gram, i64 %13
   %15 = icmp ult i64 %13, %gram.1
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %gram.1)
+  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %gram.1)
   %16 = load double, ptr %14
   %17 = mul i64 %p, %s.2
   %18 = add i64 %17, %j
   %19 = getelementptr double, ptr %s, i64 %18
   %20 = icmp ult i64 %18, %s.1
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %s.1)
+  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %s.1)
   %21 = load double, ptr %19
   %22 = fmul contract double %16, %21
   %23 = fsub contract double %sum, %22
@@ -9825,7 +10080,7 @@ endif:
   %28 = add i64 %27, %j
   %29 = getelementptr double, ptr %s, i64 %28
   %30 = icmp ult i64 %28, %s.1
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %s.1)
+  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %s.1)
   store double %26, ptr %29
   %31 = add i64 %j, 1
   br label %loop.1
@@ -9840,23 +10095,29 @@ done.2:
 `,
 }
 
-func quern_BlockFactor_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"blockFactor": 0xa91e8ab582ee907c,
-		}),
-	)
+func quern_BlockFactor_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BlockFactor serial",
+		Functions: []twin.Function{
+			quern_pair_blockFactor(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_Gram_args struct {
+	g Matrix
+	v Matrix
 }
 
 var quern_Gram = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Gram",
-	Format: 1,
-	Stale:  quern_Gram_stale,
+	Format: 2,
 	IR: `
 define void @Gram() "quern-trusted" "quern-serial" {
 entry:
@@ -9906,18 +10167,18 @@ loop.2:
 body.2:
   %13 = mul i64 %i, %v.5
   %14 = icmp ule i64 %13, %v.1
-  call void @quern.check(i1 %14, i64 3, i64 %13, i64 %v.1)
+  call void @quern.check(i1 %14, i64 16777987, i64 %13, i64 %v.1)
   %15 = getelementptr double, ptr %v, i64 %13
   %16 = sub i64 %v.2, %13
   %17 = icmp ule i64 %v.4, %16
-  call void @quern.check(i1 %17, i64 2, i64 %v.4, i64 %16)
+  call void @quern.check(i1 %17, i64 16777986, i64 %v.4, i64 %16)
   %18 = mul i64 %j, %v.5
   %19 = icmp ule i64 %18, %v.1
-  call void @quern.check(i1 %19, i64 3, i64 %18, i64 %v.1)
+  call void @quern.check(i1 %19, i64 16777987, i64 %18, i64 %v.1)
   %20 = getelementptr double, ptr %v, i64 %18
   %21 = sub i64 %v.2, %18
   %22 = icmp ule i64 %v.4, %21
-  call void @quern.check(i1 %22, i64 2, i64 %v.4, i64 %21)
+  call void @quern.check(i1 %22, i64 16777986, i64 %v.4, i64 %21)
   br label %loop.3
 
 loop.3:
@@ -9931,7 +10192,7 @@ body.3:
   %25 = load double, ptr %24
   %26 = getelementptr double, ptr %20, i64 %i.1
   %27 = icmp ult i64 %i.1, %v.4
-  call void @quern.check(i1 %27, i64 0, i64 %i.1, i64 %v.4)
+  call void @quern.check(i1 %27, i64 33555712, i64 %i.1, i64 %v.4)
   %28 = load double, ptr %26
   %29 = fmul reassoc contract double %25, %28
   %30 = fadd reassoc contract double %sum, %29
@@ -9943,7 +10204,7 @@ done:
   %33 = add i64 %32, %j
   %34 = getelementptr double, ptr %g, i64 %33
   %35 = icmp ult i64 %33, %g.1
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %g.1)
+  call void @quern.check(i1 %35, i64 50332416, i64 %33, i64 %g.1)
   store double %sum, ptr %34
   %36 = add i64 %j, 1
   br label %loop.2
@@ -9962,24 +10223,30 @@ done.3:
 `,
 }
 
-func quern_Gram_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"dot":        0x0e17f6f28cb217cf,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"gram": 0xabeddf3503860acd,
-		}),
-	)
+func quern_Gram_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Gram reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_gram(),
+			quern_pair_Matrix_Row(),
+			quern_pair_dot(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallQR_args struct {
+	a   Matrix
+	tau []float64
 }
 
 var quern_SmallQR = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallQR",
-	Format: 1,
-	Stale:  quern_SmallQR_stale,
+	Format: 2,
 	IR: `
 define void @SmallQR() "quern-trusted" "quern-serial" {
 entry:
@@ -10071,7 +10338,7 @@ loop:
 body:
   %38 = sub i64 %a.2, %k
   %39 = icmp ule i64 %38, 32
-  call void @quern.check(i1 %39, i64 1, i64 %38, i64 32)
+  call void @quern.check(i1 %39, i64 1537, i64 %38, i64 32)
   br label %loop.1
 
 loop.1:
@@ -10085,18 +10352,18 @@ body.1:
   %43 = add i64 %42, %k
   %44 = getelementptr double, ptr %a, i64 %43
   %45 = icmp ult i64 %43, %a.1
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %a.1)
+  call void @quern.check(i1 %45, i64 33555200, i64 %43, i64 %a.1)
   %46 = load double, ptr %44
   %47 = getelementptr double, ptr %column, i64 %i
   %48 = icmp ult i64 %i, %38
-  call void @quern.check(i1 %48, i64 0, i64 %i, i64 %38)
+  call void @quern.check(i1 %48, i64 16778496, i64 %i, i64 %38)
   store double %46, ptr %47
   %49 = add i64 %i, 1
   br label %loop.1
 
 done:
   %50 = icmp ule i64 1, %38
-  call void @quern.check(i1 %50, i64 3, i64 1, i64 %38)
+  call void @quern.check(i1 %50, i64 50332675, i64 1, i64 %38)
   %51 = getelementptr double, ptr %column, i64 1
   %52 = sub i64 %38, 1
   br label %loop.2
@@ -10112,7 +10379,7 @@ body.2:
   %55 = load double, ptr %54
   %56 = getelementptr double, ptr %51, i64 %i.1
   %57 = icmp ult i64 %i.1, %52
-  call void @quern.check(i1 %57, i64 0, i64 %i.1, i64 %52)
+  call void @quern.check(i1 %57, i64 67110144, i64 %i.1, i64 %52)
   %58 = load double, ptr %56
   %59 = fmul reassoc contract double %55, %58
   %60 = fadd reassoc contract double %sum, %59
@@ -10122,7 +10389,7 @@ body.2:
 done.1:
   %62 = getelementptr double, ptr %column, i64 0
   %63 = icmp ult i64 0, %38
-  call void @quern.check(i1 %63, i64 0, i64 0, i64 %38)
+  call void @quern.check(i1 %63, i64 50332928, i64 0, i64 %38)
   %64 = load double, ptr %62
   %65 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %65, label %right, label %then
@@ -10191,7 +10458,7 @@ loop.4:
 body.4:
   %85 = getelementptr double, ptr %51, i64 %i.3
   %86 = icmp ult i64 %i.3, %52
-  call void @quern.check(i1 %86, i64 0, i64 %i.3, i64 %52)
+  call void @quern.check(i1 %86, i64 134219008, i64 %i.3, i64 %52)
   %87 = load double, ptr %85
   %88 = fmul reassoc contract double %87, %83
   store double %88, ptr %85
@@ -10212,7 +10479,7 @@ body.5:
   %92 = load double, ptr %91
   %93 = getelementptr double, ptr %51, i64 %i.4
   %94 = icmp ult i64 %i.4, %52
-  call void @quern.check(i1 %94, i64 0, i64 %i.4, i64 %52)
+  call void @quern.check(i1 %94, i64 67110144, i64 %i.4, i64 %52)
   %95 = load double, ptr %93
   %96 = fmul reassoc contract double %92, %95
   %97 = fadd reassoc contract double %sum.1, %96
@@ -10245,7 +10512,7 @@ loop.6:
 body.6:
   %109 = getelementptr double, ptr %51, i64 %i.5
   %110 = icmp ult i64 %i.5, %52
-  call void @quern.check(i1 %110, i64 0, i64 %i.5, i64 %52)
+  call void @quern.check(i1 %110, i64 134219008, i64 %i.5, i64 %52)
   %111 = load double, ptr %109
   %112 = fmul reassoc contract double %111, %107
   store double %112, ptr %109
@@ -10256,7 +10523,7 @@ done.5:
   %114 = getelementptr double, ptr %column, i64 0
   %115 = icmp ult i64 0, %38
   %116 = fmul reassoc contract double %105, %unscale
-  call void @quern.check(i1 %115, i64 0, i64 0, i64 %38)
+  call void @quern.check(i1 %115, i64 50336000, i64 0, i64 %38)
   store double %116, ptr %114
   %117 = fsub reassoc contract double %105, %head
   %118 = fdiv double %117, %105
@@ -10266,11 +10533,11 @@ return.1:
   %tau.1 = phi double [ 0.000000e+00, %then.1 ], [ %118, %done.5 ]
   %119 = getelementptr double, ptr %tau, i64 %k
   %120 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %120, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %120, i64 1792, i64 %k, i64 %tau.len)
   store double %tau.1, ptr %119
   %121 = getelementptr double, ptr %tau, i64 %k
   %122 = icmp ult i64 %k, %tau.len
-  call void @quern.check(i1 %122, i64 0, i64 %k, i64 %tau.len)
+  call void @quern.check(i1 %122, i64 2048, i64 %k, i64 %tau.len)
   %123 = load double, ptr %121
   %124 = add i64 %k, 1
   %125 = fcmp oeq double %123, 0.000000e+00
@@ -10292,7 +10559,7 @@ body.7:
   %128 = add i64 %127, %j
   %129 = getelementptr double, ptr %a, i64 %128
   %130 = icmp ult i64 %128, %a.1
-  call void @quern.check(i1 %130, i64 0, i64 %128, i64 %a.1)
+  call void @quern.check(i1 %130, i64 33555200, i64 %128, i64 %a.1)
   %131 = load double, ptr %129
   br label %loop.8
 
@@ -10308,11 +10575,11 @@ body.8:
   %135 = add i64 %134, %j
   %136 = getelementptr double, ptr %a, i64 %135
   %137 = icmp ult i64 %135, %a.1
-  call void @quern.check(i1 %137, i64 0, i64 %135, i64 %a.1)
+  call void @quern.check(i1 %137, i64 33555200, i64 %135, i64 %a.1)
   %138 = load double, ptr %136
   %139 = getelementptr double, ptr %column, i64 %i.6
   %140 = icmp ult i64 %i.6, %38
-  call void @quern.check(i1 %140, i64 0, i64 %i.6, i64 %38)
+  call void @quern.check(i1 %140, i64 150997504, i64 %i.6, i64 %38)
   %141 = load double, ptr %139
   %142 = fmul reassoc contract double %141, %138
   %143 = fadd reassoc contract double %sum.2, %142
@@ -10325,14 +10592,14 @@ done.6:
   %147 = add i64 %146, %j
   %148 = getelementptr double, ptr %a, i64 %147
   %149 = icmp ult i64 %147, %a.1
-  call void @quern.check(i1 %149, i64 0, i64 %147, i64 %a.1)
+  call void @quern.check(i1 %149, i64 33555200, i64 %147, i64 %a.1)
   %150 = load double, ptr %148
   %151 = fsub reassoc contract double %150, %145
   %152 = mul i64 %k, %a.4
   %153 = add i64 %152, %j
   %154 = getelementptr double, ptr %a, i64 %153
   %155 = icmp ult i64 %153, %a.1
-  call void @quern.check(i1 %155, i64 0, i64 %153, i64 %a.1)
+  call void @quern.check(i1 %155, i64 167772928, i64 %153, i64 %a.1)
   store double %151, ptr %154
   br label %loop.9
 
@@ -10347,12 +10614,12 @@ body.9:
   %159 = add i64 %158, %j
   %160 = getelementptr double, ptr %a, i64 %159
   %161 = icmp ult i64 %159, %a.1
-  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %a.1)
+  call void @quern.check(i1 %161, i64 33555200, i64 %159, i64 %a.1)
   %162 = load double, ptr %160
   %163 = add i64 %k, %i.7
   %164 = getelementptr double, ptr %column, i64 %i.7
   %165 = icmp ult i64 %i.7, %38
-  call void @quern.check(i1 %165, i64 0, i64 %i.7, i64 %38)
+  call void @quern.check(i1 %165, i64 150998784, i64 %i.7, i64 %38)
   %166 = load double, ptr %164
   %167 = fmul reassoc contract double %145, %166
   %168 = fsub reassoc contract double %162, %167
@@ -10360,7 +10627,7 @@ body.9:
   %170 = add i64 %169, %j
   %171 = getelementptr double, ptr %a, i64 %170
   %172 = icmp ult i64 %170, %a.1
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %a.1)
+  call void @quern.check(i1 %172, i64 167772928, i64 %170, i64 %a.1)
   store double %168, ptr %171
   %173 = add i64 %i.7, 1
   br label %loop.9
@@ -10388,7 +10655,7 @@ body.10:
   %180 = add i64 %179, %k
   %181 = getelementptr double, ptr %a, i64 %180
   %182 = icmp ult i64 %180, %a.1
-  call void @quern.check(i1 %182, i64 0, i64 %180, i64 %a.1)
+  call void @quern.check(i1 %182, i64 167772928, i64 %180, i64 %a.1)
   store double %177, ptr %181
   %183 = add i64 %i.8, 1
   br label %loop.10
@@ -10403,38 +10670,38 @@ done.10:
 `,
 }
 
-func quern_SmallQR_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.At":  0x99d6399822e3f445,
-			"dot":        0x0e17f6f28cb217cf,
-			"scale":      0x78cf74bfd39cfae4,
-			"Matrix.Set": 0xe286ed419447ba87,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"smallQR":            0x99271138cf41040f,
-			"SmallRows":          0xd2aa6646f17b9112,
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-			"reflectColumnsBy":   0x2013af1508289144,
-		}),
-		twin.SameDeclarations(quern_reduce_go, map[string]uint64{
-			"columnReflector": 0x643c2d6dd5e37b25,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-		}),
-	)
+func quern_SmallQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallQR reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallQR(),
+			quern_pair_columnReflector(),
+			quern_pair_Matrix_At(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_reflectColumnsBy(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SecularRoots_args struct {
+	s     Secular
+	first int
+	end   int
 }
 
 var quern_SecularRoots = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SecularRoots",
-	Format: 1,
-	Stale:  quern_SecularRoots_stale,
+	Format: 2,
 	IR: `
 define void @SecularRoots() "quern-trusted" "quern-serial" {
 entry:
@@ -10479,20 +10746,20 @@ then:
   %16 = icmp ult i64 %i, %s.8
   %17 = getelementptr double, ptr %s.1, i64 0
   %18 = icmp ult i64 0, %s.2
-  call void @quern.check(i1 %18, i64 0, i64 0, i64 %s.2)
+  call void @quern.check(i1 %18, i64 1536, i64 0, i64 %s.2)
   %19 = load double, ptr %17
   %20 = getelementptr double, ptr %s.3, i64 0
   %21 = icmp ult i64 0, %s.4
-  call void @quern.check(i1 %21, i64 0, i64 0, i64 %s.4)
+  call void @quern.check(i1 %21, i64 1536, i64 0, i64 %s.4)
   %22 = load double, ptr %20
   %23 = getelementptr double, ptr %s.3, i64 0
   %24 = icmp ult i64 0, %s.4
-  call void @quern.check(i1 %24, i64 0, i64 0, i64 %s.4)
+  call void @quern.check(i1 %24, i64 1536, i64 0, i64 %s.4)
   %25 = load double, ptr %23
   %26 = fmul reassoc contract double %22, %25
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %s.6)
+  call void @quern.check(i1 %14, i64 1536, i64 %i, i64 %s.6)
   store double %19, ptr %13
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %s.8)
+  call void @quern.check(i1 %16, i64 1536, i64 %i, i64 %s.8)
   store double %26, ptr %15
   br label %endif.22
 
@@ -10517,7 +10784,7 @@ body.1:
   %33 = load double, ptr %32
   %34 = getelementptr double, ptr %s.3, i64 %i.1
   %35 = icmp ult i64 %i.1, %s.4
-  call void @quern.check(i1 %35, i64 0, i64 %i.1, i64 %s.4)
+  call void @quern.check(i1 %35, i64 33555712, i64 %i.1, i64 %s.4)
   %36 = load double, ptr %34
   %37 = fmul reassoc contract double %33, %36
   %38 = fadd reassoc contract double %sum, %37
@@ -10532,11 +10799,11 @@ else.1:
   %41 = add i64 %i, 1
   %42 = getelementptr double, ptr %s.1, i64 %41
   %43 = icmp ult i64 %41, %s.2
-  call void @quern.check(i1 %43, i64 0, i64 %41, i64 %s.2)
+  call void @quern.check(i1 %43, i64 16781056, i64 %41, i64 %s.2)
   %44 = load double, ptr %42
   %45 = getelementptr double, ptr %s.1, i64 %i
   %46 = icmp ult i64 %i, %s.2
-  call void @quern.check(i1 %46, i64 0, i64 %i, i64 %s.2)
+  call void @quern.check(i1 %46, i64 16781056, i64 %i, i64 %s.2)
   %47 = load double, ptr %45
   br i1 %s, label %then.2, label %endif
 
@@ -10560,7 +10827,7 @@ endif.1:
   %high = phi double [ %40, %done ], [ 0.000000e+00, %return ]
   %54 = getelementptr double, ptr %s.1, i64 %i
   %55 = icmp ult i64 %i, %s.2
-  call void @quern.check(i1 %55, i64 0, i64 %i, i64 %s.2)
+  call void @quern.check(i1 %55, i64 16781568, i64 %i, i64 %s.2)
   %56 = load double, ptr %54
   br label %loop.2
 
@@ -10590,7 +10857,7 @@ loop.3:
 body.3:
   %60 = getelementptr double, ptr %s.1, i64 %j
   %61 = icmp ult i64 %j, %s.2
-  call void @quern.check(i1 %61, i64 0, i64 %j, i64 %s.2)
+  call void @quern.check(i1 %61, i64 67110144, i64 %j, i64 %s.2)
   %62 = load double, ptr %60
   br i1 %s, label %then.3, label %endif.2
 
@@ -10608,13 +10875,13 @@ return.1:
   %67 = phi double [ %65, %then.3 ], [ %66, %endif.2 ]
   %68 = getelementptr double, ptr %s.3, i64 %j
   %69 = icmp ult i64 %j, %s.4
-  call void @quern.check(i1 %69, i64 0, i64 %j, i64 %s.4)
+  call void @quern.check(i1 %69, i64 67110144, i64 %j, i64 %s.4)
   %70 = load double, ptr %68
   %71 = fsub reassoc contract double %67, %x.1
   %72 = fdiv double %70, %71
   %73 = getelementptr double, ptr %s.3, i64 %j
   %74 = icmp ult i64 %j, %s.4
-  call void @quern.check(i1 %74, i64 0, i64 %j, i64 %s.4)
+  call void @quern.check(i1 %74, i64 67110400, i64 %j, i64 %s.4)
   %75 = load double, ptr %73
   %76 = fmul reassoc contract double %75, %72
   %77 = fadd reassoc contract double %sum.1, %76
@@ -10637,7 +10904,7 @@ loop.4:
 body.4:
   %83 = getelementptr double, ptr %s.1, i64 %j.1
   %84 = icmp ult i64 %j.1, %s.2
-  call void @quern.check(i1 %84, i64 0, i64 %j.1, i64 %s.2)
+  call void @quern.check(i1 %84, i64 67110144, i64 %j.1, i64 %s.2)
   %85 = load double, ptr %83
   br i1 %s, label %then.4, label %endif.3
 
@@ -10655,13 +10922,13 @@ return.2:
   %90 = phi double [ %88, %then.4 ], [ %89, %endif.3 ]
   %91 = getelementptr double, ptr %s.3, i64 %j.1
   %92 = icmp ult i64 %j.1, %s.4
-  call void @quern.check(i1 %92, i64 0, i64 %j.1, i64 %s.4)
+  call void @quern.check(i1 %92, i64 67110144, i64 %j.1, i64 %s.4)
   %93 = load double, ptr %91
   %94 = fsub reassoc contract double %90, %x.1
   %95 = fdiv double %93, %94
   %96 = getelementptr double, ptr %s.3, i64 %j.1
   %97 = icmp ult i64 %j.1, %s.4
-  call void @quern.check(i1 %97, i64 0, i64 %j.1, i64 %s.4)
+  call void @quern.check(i1 %97, i64 67110400, i64 %j.1, i64 %s.4)
   %98 = load double, ptr %96
   %99 = fmul reassoc contract double %98, %95
   %100 = fadd reassoc contract double %sum.2, %99
@@ -10701,7 +10968,7 @@ then.6:
   %116 = add i64 %i, 1
   %117 = getelementptr double, ptr %s.1, i64 %116
   %118 = icmp ult i64 %116, %s.2
-  call void @quern.check(i1 %118, i64 0, i64 %116, i64 %s.2)
+  call void @quern.check(i1 %118, i64 16784128, i64 %116, i64 %s.2)
   %119 = load double, ptr %117
   %120 = fneg double %x.1
   br label %endif.5
@@ -10735,7 +11002,7 @@ endif.7:
   %nearSlope = phi double [ %slope, %endif.6 ], [ %slope.1, %then.8 ]
   %124 = getelementptr double, ptr %s.1, i64 %other
   %125 = icmp ult i64 %other, %s.2
-  call void @quern.check(i1 %125, i64 0, i64 %other, i64 %s.2)
+  call void @quern.check(i1 %125, i64 16786944, i64 %other, i64 %s.2)
   %126 = load double, ptr %124
   br i1 %s, label %then.9, label %endif.8
 
@@ -10776,7 +11043,7 @@ endif.9:
   %exactWeight.1 = phi i1 [ %exactWeight, %return.3 ], [ %exactWeight, %right.2 ], [ %exactWeight, %right.3 ], [ %141, %then.10 ]
   %142 = getelementptr double, ptr %s.3, i64 %nearest.1
   %143 = icmp ult i64 %nearest.1, %s.4
-  call void @quern.check(i1 %143, i64 0, i64 %nearest.1, i64 %s.4)
+  call void @quern.check(i1 %143, i64 16788480, i64 %nearest.1, i64 %s.4)
   %144 = load double, ptr %142
   %145 = fdiv double %144, %132
   %146 = icmp eq i64 %step, 0
@@ -10785,7 +11052,7 @@ endif.9:
 then.11:
   %147 = getelementptr double, ptr %s.3, i64 %other
   %148 = icmp ult i64 %other, %s.4
-  call void @quern.check(i1 %148, i64 0, i64 %other, i64 %s.4)
+  call void @quern.check(i1 %148, i64 16788992, i64 %other, i64 %s.4)
   %149 = load double, ptr %147
   %150 = fdiv double %149, %133
   %151 = fmul reassoc contract double %145, %145
@@ -10987,9 +11254,9 @@ return.5:
   %237 = icmp ult i64 %i, %s.6
   %238 = getelementptr double, ptr %s.7, i64 %i
   %239 = icmp ult i64 %i, %s.8
-  call void @quern.check(i1 %237, i64 0, i64 %i, i64 %s.6)
+  call void @quern.check(i1 %237, i64 2048, i64 %i, i64 %s.6)
   store double %origin.2, ptr %236
-  call void @quern.check(i1 %239, i64 0, i64 %i, i64 %s.8)
+  call void @quern.check(i1 %239, i64 2048, i64 %i, i64 %s.8)
   store double %x.3, ptr %238
   br label %endif.22
 
@@ -11003,29 +11270,35 @@ done.4:
 `,
 }
 
-func quern_SecularRoots_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_secular_go, map[string]uint64{
-			"Secular":            0xd80c022383b105e0,
-			"secularRoots":       0x1a2966e0c56d4aed,
-			"Secular.root":       0x0246ceb849ee7936,
-			"the import of math": 0x072aabdf0b607636,
-			"Secular.gap":        0x7c1f76884785dc10,
-			"Secular.terms":      0x7a250152c6266a77,
-			"modelZero":          0xb7799ee300008984,
-			"middle":             0x50d50f4c9f668afc,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Eps": 0xe7ba709fcbaa097a,
-			"dot": 0x0e17f6f28cb217cf,
-		}),
-	)
+func quern_SecularRoots_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SecularRoots reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_secularRoots(),
+			quern_pair_Secular_root(),
+			quern_pair_dot(),
+			quern_pair_Secular_gap(),
+			quern_pair_Secular_terms(),
+			quern_pair_modelZero(),
+			quern_pair_middle(),
+		},
+		Types: []twin.Type{
+			{Name: "Secular", Pointer: (*Secular)(nil), Fingerprint: 0xd5b35fb63473ec7f},
+		},
+		Opened: []string{"kernel.Secular"},
+	}
+}
+
+type quern_ExactWeights_args struct {
+	s     Secular
+	first int
+	end   int
+	z     []float64
 }
 
 var quern_ExactWeights = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.ExactWeights",
-	Format: 1,
-	Stale:  quern_ExactWeights_stale,
+	Format: 2,
 	IR: `
 define void @ExactWeights() "quern-trusted" "quern-serial" {
 entry:
@@ -11077,7 +11350,7 @@ body.1:
   %16 = load double, ptr %15
   %17 = getelementptr double, ptr %s.1, i64 %j
   %18 = icmp ult i64 %j, %s.2
-  call void @quern.check(i1 %18, i64 0, i64 %j, i64 %s.2)
+  call void @quern.check(i1 %18, i64 1792, i64 %j, i64 %s.2)
   %19 = load double, ptr %17
   br i1 %s, label %then, label %endif
 
@@ -11103,11 +11376,11 @@ endif.1:
   %apart = phi double [ %24, %return ], [ 1.000000e+00, %then.1 ]
   %26 = getelementptr double, ptr %s.1, i64 %j
   %27 = icmp ult i64 %j, %s.2
-  call void @quern.check(i1 %27, i64 0, i64 %j, i64 %s.2)
+  call void @quern.check(i1 %27, i64 2816, i64 %j, i64 %s.2)
   %28 = load double, ptr %26
   %29 = getelementptr double, ptr %s.5, i64 %i
   %30 = icmp ult i64 %i, %s.6
-  call void @quern.check(i1 %30, i64 0, i64 %i, i64 %s.6)
+  call void @quern.check(i1 %30, i64 2816, i64 %i, i64 %s.6)
   %31 = load double, ptr %29
   br i1 %s, label %then.2, label %endif.2
 
@@ -11125,7 +11398,7 @@ return.1:
   %36 = phi double [ %34, %then.2 ], [ %35, %endif.2 ]
   %37 = getelementptr double, ptr %s.7, i64 %i
   %38 = icmp ult i64 %i, %s.8
-  call void @quern.check(i1 %38, i64 0, i64 %i, i64 %s.8)
+  call void @quern.check(i1 %38, i64 2816, i64 %i, i64 %s.8)
   %39 = load double, ptr %37
   %40 = fsub contract double %36, %39
   %41 = fdiv double %40, %apart
@@ -11140,10 +11413,10 @@ done:
   %47 = call double @llvm.sqrt.f64(double %46)
   %48 = getelementptr double, ptr %s.3, i64 %j
   %49 = icmp ult i64 %j, %s.4
-  call void @quern.check(i1 %49, i64 0, i64 %j, i64 %s.4)
+  call void @quern.check(i1 %49, i64 3328, i64 %j, i64 %s.4)
   %50 = load double, ptr %48
   %51 = call double @llvm.copysign.f64(double %47, double %50)
-  call void @quern.check(i1 %45, i64 0, i64 %j, i64 %z.len)
+  call void @quern.check(i1 %45, i64 3328, i64 %j, i64 %z.len)
   store double %51, ptr %44
   %52 = add i64 %j, 1
   br label %loop
@@ -11154,19 +11427,31 @@ done.1:
 `,
 }
 
-func quern_ExactWeights_stale() error {
-	return twin.SameDeclarations(quern_secular_go, map[string]uint64{
-		"Secular":            0xd80c022383b105e0,
-		"exactWeights":       0xa3f51887a8a16ff0,
-		"the import of math": 0x072aabdf0b607636,
-		"Secular.gap":        0x7c1f76884785dc10,
-	})
+func quern_ExactWeights_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ExactWeights serial",
+		Functions: []twin.Function{
+			quern_pair_exactWeights(),
+			quern_pair_Secular_gap(),
+		},
+		Types: []twin.Type{
+			{Name: "Secular", Pointer: (*Secular)(nil), Fingerprint: 0xd5b35fb63473ec7f},
+		},
+		Opened: []string{"kernel.Secular"},
+	}
+}
+
+type quern_SecularVectors_args struct {
+	s     Secular
+	first int
+	end   int
+	left  bool
+	v     Matrix
 }
 
 var quern_SecularVectors = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SecularVectors",
-	Format: 1,
-	Stale:  quern_SecularVectors_stale,
+	Format: 2,
 	IR: `
 define void @SecularVectors() "quern-trusted" "quern-serial" {
 entry:
@@ -11216,18 +11501,18 @@ loop:
 body:
   %19 = mul i64 %i, %v.4
   %20 = icmp ule i64 %19, %v.1
-  call void @quern.check(i1 %20, i64 3, i64 %19, i64 %v.1)
+  call void @quern.check(i1 %20, i64 16777987, i64 %19, i64 %v.1)
   %21 = getelementptr double, ptr %v, i64 %19
   %22 = sub i64 %v.2, %19
   %23 = icmp ule i64 %v.3, %22
-  call void @quern.check(i1 %23, i64 2, i64 %v.3, i64 %22)
+  call void @quern.check(i1 %23, i64 16777986, i64 %v.3, i64 %22)
   %24 = getelementptr double, ptr %s.5, i64 %i
   %25 = icmp ult i64 %i, %s.6
-  call void @quern.check(i1 %25, i64 0, i64 %i, i64 %s.6)
+  call void @quern.check(i1 %25, i64 1280, i64 %i, i64 %s.6)
   %26 = load double, ptr %24
   %27 = getelementptr double, ptr %s.7, i64 %i
   %28 = icmp ult i64 %i, %s.8
-  call void @quern.check(i1 %28, i64 0, i64 %i, i64 %s.8)
+  call void @quern.check(i1 %28, i64 1280, i64 %i, i64 %s.8)
   %29 = load double, ptr %27
   br label %loop.1
 
@@ -11256,7 +11541,7 @@ return:
   %37 = phi double [ %35, %then ], [ %36, %endif ]
   %38 = getelementptr double, ptr %s.3, i64 %j
   %39 = icmp ult i64 %j, %s.4
-  call void @quern.check(i1 %39, i64 0, i64 %j, i64 %s.4)
+  call void @quern.check(i1 %39, i64 2048, i64 %j, i64 %s.4)
   %40 = load double, ptr %38
   %41 = fsub reassoc contract double %37, %29
   %42 = fdiv double %40, %41
@@ -11278,7 +11563,7 @@ endif.2:
   %element.1 = phi double [ %42, %return ], [ %element, %endif.1 ]
   %45 = getelementptr double, ptr %21, i64 %j
   %46 = icmp ult i64 %j, %v.3
-  call void @quern.check(i1 %46, i64 0, i64 %j, i64 %v.3)
+  call void @quern.check(i1 %46, i64 3840, i64 %j, i64 %v.3)
   store double %element.1, ptr %45
   %47 = fmul reassoc contract double %element.1, %element.1
   %48 = fadd reassoc contract double %squares, %47
@@ -11298,7 +11583,7 @@ loop.2:
 body.2:
   %53 = getelementptr double, ptr %21, i64 %i.1
   %54 = icmp ult i64 %i.1, %v.3
-  call void @quern.check(i1 %54, i64 0, i64 %i.1, i64 %v.3)
+  call void @quern.check(i1 %54, i64 50332928, i64 %i.1, i64 %v.3)
   %55 = load double, ptr %53
   %56 = fmul reassoc contract double %55, %51
   store double %56, ptr %53
@@ -11315,26 +11600,34 @@ done.2:
 `,
 }
 
-func quern_SecularVectors_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_secular_go, map[string]uint64{
-			"Secular":            0xd80c022383b105e0,
-			"secularVectors":     0x08392c7ac373fe83,
-			"the import of math": 0x072aabdf0b607636,
-			"Secular.gap":        0x7c1f76884785dc10,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-			"scale":      0x78cf74bfd39cfae4,
-		}),
-	)
+func quern_SecularVectors_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SecularVectors reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_secularVectors(),
+			quern_pair_Matrix_Row(),
+			quern_pair_Secular_gap(),
+			quern_pair_scale(),
+		},
+		Types: []twin.Type{
+			{Name: "Secular", Pointer: (*Secular)(nil), Fingerprint: 0xd5b35fb63473ec7f},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Secular"},
+	}
+}
+
+type quern_Rotate_args struct {
+	a Matrix
+	i int
+	j int
+	c float64
+	s float64
 }
 
 var quern_Rotate = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.Rotate",
-	Format: 1,
-	Stale:  quern_Rotate_stale,
+	Format: 2,
 	IR: `
 define void @Rotate() "quern-trusted" "quern-serial" {
 entry:
@@ -11358,18 +11651,18 @@ entry:
   %s = load double, ptr %7, !quern.invariant !{}
   %8 = mul i64 %i, %a.4
   %9 = icmp ule i64 %8, %a.1
-  call void @quern.check(i1 %9, i64 3, i64 %8, i64 %a.1)
+  call void @quern.check(i1 %9, i64 16777987, i64 %8, i64 %a.1)
   %10 = getelementptr double, ptr %a, i64 %8
   %11 = sub i64 %a.2, %8
   %12 = icmp ule i64 %a.3, %11
-  call void @quern.check(i1 %12, i64 2, i64 %a.3, i64 %11)
+  call void @quern.check(i1 %12, i64 16777986, i64 %a.3, i64 %11)
   %13 = mul i64 %j, %a.4
   %14 = icmp ule i64 %13, %a.1
-  call void @quern.check(i1 %14, i64 3, i64 %13, i64 %a.1)
+  call void @quern.check(i1 %14, i64 16777987, i64 %13, i64 %a.1)
   %15 = getelementptr double, ptr %a, i64 %13
   %16 = sub i64 %a.2, %13
   %17 = icmp ule i64 %a.3, %16
-  call void @quern.check(i1 %17, i64 2, i64 %a.3, i64 %16)
+  call void @quern.check(i1 %17, i64 16777986, i64 %a.3, i64 %16)
   br label %loop
 
 loop:
@@ -11387,20 +11680,20 @@ body:
   %25 = fmul contract double %c, %20
   %26 = getelementptr double, ptr %15, i64 %k
   %27 = icmp ult i64 %k, %a.3
-  call void @quern.check(i1 %27, i64 0, i64 %k, i64 %a.3)
+  call void @quern.check(i1 %27, i64 1536, i64 %k, i64 %a.3)
   %28 = load double, ptr %26
   %29 = fmul contract double %s, %28
   %30 = fadd contract double %25, %29
   %31 = getelementptr double, ptr %15, i64 %k
   %32 = icmp ult i64 %k, %a.3
-  call void @quern.check(i1 %32, i64 0, i64 %k, i64 %a.3)
+  call void @quern.check(i1 %32, i64 1536, i64 %k, i64 %a.3)
   %33 = load double, ptr %31
   %34 = fmul contract double %c, %33
   %35 = fmul contract double %s, %20
   %36 = fsub contract double %34, %35
-  call void @quern.check(i1 %22, i64 0, i64 %k, i64 %a.3)
+  call void @quern.check(i1 %22, i64 1536, i64 %k, i64 %a.3)
   store double %30, ptr %21
-  call void @quern.check(i1 %24, i64 0, i64 %k, i64 %a.3)
+  call void @quern.check(i1 %24, i64 1536, i64 %k, i64 %a.3)
   store double %36, ptr %23
   %37 = add i64 %k, 1
   br label %loop
@@ -11411,22 +11704,32 @@ done:
 `,
 }
 
-func quern_Rotate_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"rotate": 0x9eb06d1649b4ae98,
-		}),
-	)
+func quern_Rotate_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Rotate serial",
+		Functions: []twin.Function{
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_BidiagonalSweep_args struct {
+	d      []float64
+	e      []float64
+	path   Path
+	shift  float64
+	first  Matrix
+	second Matrix
 }
 
 var quern_BidiagonalSweep = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.BidiagonalSweep",
-	Format: 1,
-	Stale:  quern_BidiagonalSweep_stale,
+	Format: 2,
 	IR: `
 define void @BidiagonalSweep() "quern-trusted" "quern-serial" {
 entry:
@@ -11469,7 +11772,7 @@ entry:
   %18 = or i64 %17, 1
   %19 = getelementptr double, ptr %d, i64 %path
   %20 = icmp ult i64 %path, %d.len
-  call void @quern.check(i1 %20, i64 0, i64 %path, i64 %d.len)
+  call void @quern.check(i1 %20, i64 1024, i64 %path, i64 %d.len)
   %21 = load double, ptr %19
   %22 = call double @llvm.fabs.f64(double %21)
   %23 = fsub contract double %22, %shift
@@ -11482,7 +11785,7 @@ entry:
   %30 = add i64 %path, %29
   %31 = getelementptr double, ptr %e, i64 %30
   %32 = icmp ult i64 %30, %e.len
-  call void @quern.check(i1 %32, i64 0, i64 %30, i64 %e.len)
+  call void @quern.check(i1 %32, i64 1536, i64 %30, i64 %e.len)
   %33 = load double, ptr %31
   br label %loop
 
@@ -11502,7 +11805,7 @@ body:
   %38 = add i64 %i, %18
   %39 = getelementptr double, ptr %d, i64 %38
   %40 = icmp ult i64 %38, %d.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %d.len)
+  call void @quern.check(i1 %40, i64 2304, i64 %38, i64 %d.len)
   %41 = load double, ptr %39
   %42 = fmul contract double %lead, %lead
   %43 = fmul contract double %bulge, %bulge
@@ -11574,7 +11877,7 @@ then.2:
   %66 = sub i64 %37, %18
   %67 = getelementptr double, ptr %e, i64 %66
   %68 = icmp ult i64 %66, %e.len
-  call void @quern.check(i1 %68, i64 0, i64 %66, i64 %e.len)
+  call void @quern.check(i1 %68, i64 3072, i64 %66, i64 %e.len)
   store double %r, ptr %67
   br label %endif.2
 
@@ -11582,18 +11885,18 @@ endif.2:
   %69 = add i64 %i, %18
   %70 = mul i64 %i, %first.4
   %71 = icmp ule i64 %70, %first.1
-  call void @quern.check(i1 %71, i64 3, i64 %70, i64 %first.1)
+  call void @quern.check(i1 %71, i64 100664067, i64 %70, i64 %first.1)
   %72 = getelementptr double, ptr %first, i64 %70
   %73 = sub i64 %first.2, %70
   %74 = icmp ule i64 %first.3, %73
-  call void @quern.check(i1 %74, i64 2, i64 %first.3, i64 %73)
+  call void @quern.check(i1 %74, i64 100664066, i64 %first.3, i64 %73)
   %75 = mul i64 %69, %first.4
   %76 = icmp ule i64 %75, %first.1
-  call void @quern.check(i1 %76, i64 3, i64 %75, i64 %first.1)
+  call void @quern.check(i1 %76, i64 100664067, i64 %75, i64 %first.1)
   %77 = getelementptr double, ptr %first, i64 %75
   %78 = sub i64 %first.2, %75
   %79 = icmp ule i64 %first.3, %78
-  call void @quern.check(i1 %79, i64 2, i64 %first.3, i64 %78)
+  call void @quern.check(i1 %79, i64 100664066, i64 %first.3, i64 %78)
   br label %loop.1
 
 loop.1:
@@ -11611,20 +11914,20 @@ body.1:
   %87 = fmul contract double %c, %82
   %88 = getelementptr double, ptr %77, i64 %k
   %89 = icmp ult i64 %k, %first.3
-  call void @quern.check(i1 %89, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %89, i64 83887616, i64 %k, i64 %first.3)
   %90 = load double, ptr %88
   %91 = fmul contract double %s, %90
   %92 = fadd contract double %87, %91
   %93 = getelementptr double, ptr %77, i64 %k
   %94 = icmp ult i64 %k, %first.3
-  call void @quern.check(i1 %94, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %94, i64 83887616, i64 %k, i64 %first.3)
   %95 = load double, ptr %93
   %96 = fmul contract double %c, %95
   %97 = fmul contract double %s, %82
   %98 = fsub contract double %96, %97
-  call void @quern.check(i1 %84, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %84, i64 83887616, i64 %k, i64 %first.3)
   store double %92, ptr %83
-  call void @quern.check(i1 %86, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %86, i64 83887616, i64 %k, i64 %first.3)
   store double %98, ptr %85
   %99 = add i64 %k, 1
   br label %loop.1
@@ -11703,23 +12006,23 @@ return.3:
   %r.1 = phi double [ %102, %then.4 ], [ %130, %endif.4 ]
   %131 = getelementptr double, ptr %d, i64 %i
   %132 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %132, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %132, i64 4096, i64 %i, i64 %d.len)
   store double %r.1, ptr %131
   %133 = add i64 %i, %18
   %134 = mul i64 %i, %second.4
   %135 = icmp ule i64 %134, %second.1
-  call void @quern.check(i1 %135, i64 3, i64 %134, i64 %second.1)
+  call void @quern.check(i1 %135, i64 100664067, i64 %134, i64 %second.1)
   %136 = getelementptr double, ptr %second, i64 %134
   %137 = sub i64 %second.2, %134
   %138 = icmp ule i64 %second.3, %137
-  call void @quern.check(i1 %138, i64 2, i64 %second.3, i64 %137)
+  call void @quern.check(i1 %138, i64 100664066, i64 %second.3, i64 %137)
   %139 = mul i64 %133, %second.4
   %140 = icmp ule i64 %139, %second.1
-  call void @quern.check(i1 %140, i64 3, i64 %139, i64 %second.1)
+  call void @quern.check(i1 %140, i64 100664067, i64 %139, i64 %second.1)
   %141 = getelementptr double, ptr %second, i64 %139
   %142 = sub i64 %second.2, %139
   %143 = icmp ule i64 %second.3, %142
-  call void @quern.check(i1 %143, i64 2, i64 %second.3, i64 %142)
+  call void @quern.check(i1 %143, i64 100664066, i64 %second.3, i64 %142)
   br label %loop.2
 
 loop.2:
@@ -11737,20 +12040,20 @@ body.2:
   %151 = fmul contract double %c.1, %146
   %152 = getelementptr double, ptr %141, i64 %k.1
   %153 = icmp ult i64 %k.1, %second.3
-  call void @quern.check(i1 %153, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %153, i64 83887616, i64 %k.1, i64 %second.3)
   %154 = load double, ptr %152
   %155 = fmul contract double %s.1, %154
   %156 = fadd contract double %151, %155
   %157 = getelementptr double, ptr %141, i64 %k.1
   %158 = icmp ult i64 %k.1, %second.3
-  call void @quern.check(i1 %158, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %158, i64 83887616, i64 %k.1, i64 %second.3)
   %159 = load double, ptr %157
   %160 = fmul contract double %c.1, %159
   %161 = fmul contract double %s.1, %146
   %162 = fsub contract double %160, %161
-  call void @quern.check(i1 %148, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %148, i64 83887616, i64 %k.1, i64 %second.3)
   store double %156, ptr %147
-  call void @quern.check(i1 %150, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %150, i64 83887616, i64 %k.1, i64 %second.3)
   store double %162, ptr %149
   %163 = add i64 %k.1, 1
   br label %loop.2
@@ -11770,13 +12073,13 @@ then.5:
   %172 = add i64 %37, %18
   %173 = getelementptr double, ptr %e, i64 %172
   %174 = icmp ult i64 %172, %e.len
-  call void @quern.check(i1 %174, i64 0, i64 %172, i64 %e.len)
+  call void @quern.check(i1 %174, i64 5120, i64 %172, i64 %e.len)
   %175 = load double, ptr %173
   %176 = fmul contract double %s.1, %175
   %177 = add i64 %37, %18
   %178 = getelementptr double, ptr %e, i64 %177
   %179 = icmp ult i64 %177, %e.len
-  call void @quern.check(i1 %179, i64 0, i64 %177, i64 %e.len)
+  call void @quern.check(i1 %179, i64 5120, i64 %177, i64 %e.len)
   %180 = load double, ptr %178
   %181 = fmul contract double %c.1, %180
   br label %endif.5
@@ -11796,40 +12099,46 @@ done.2:
   %188 = icmp ult i64 %path.1, %d.len
   %189 = getelementptr double, ptr %e, i64 %186
   %190 = icmp ult i64 %186, %e.len
-  call void @quern.check(i1 %188, i64 0, i64 %path.1, i64 %d.len)
+  call void @quern.check(i1 %188, i64 5888, i64 %path.1, i64 %d.len)
   store double %here, ptr %187
-  call void @quern.check(i1 %190, i64 0, i64 %186, i64 %e.len)
+  call void @quern.check(i1 %190, i64 5888, i64 %186, i64 %e.len)
   store double %lead, ptr %189
   ret void
 }
 `,
 }
 
-func quern_BidiagonalSweep_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"Path":               0xc78469f8a43662e7,
-			"bidiagonalSweep":    0xcd739414d7a29e89,
-			"the import of math": 0x072aabdf0b607636,
-			"Path.Step":          0x8a3866c41d9e02f6,
-			"Path.Link":          0x06b3a09f7992922f,
-			"Givens":             0x10d3f73f770e76ac,
-			"rotate":             0x9eb06d1649b4ae98,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"safeFactor": 0x61ac587f655fb98e,
-		}),
-	)
+func quern_BidiagonalSweep_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BidiagonalSweep serial",
+		Functions: []twin.Function{
+			quern_pair_bidiagonalSweep(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+		},
+		Types: []twin.Type{
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path"},
+	}
+}
+
+type quern_UnshiftedSweep_args struct {
+	d      []float64
+	e      []float64
+	path   Path
+	first  Matrix
+	second Matrix
 }
 
 var quern_UnshiftedSweep = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.UnshiftedSweep",
-	Format: 1,
-	Stale:  quern_UnshiftedSweep_stale,
+	Format: 2,
 	IR: `
 define void @UnshiftedSweep() "quern-trusted" "quern-serial" {
 entry:
@@ -11884,12 +12193,12 @@ body:
   %21 = add i64 %i, %20
   %22 = getelementptr double, ptr %d, i64 %i
   %23 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %23, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %23, i64 2304, i64 %i, i64 %d.len)
   %24 = load double, ptr %22
   %25 = fmul contract double %c1, %24
   %26 = getelementptr double, ptr %e, i64 %21
   %27 = icmp ult i64 %21, %e.len
-  call void @quern.check(i1 %27, i64 0, i64 %21, i64 %e.len)
+  call void @quern.check(i1 %27, i64 2304, i64 %21, i64 %e.len)
   %28 = load double, ptr %26
   %29 = fmul contract double %25, %25
   %30 = fmul contract double %28, %28
@@ -11962,7 +12271,7 @@ then.2:
   %54 = getelementptr double, ptr %e, i64 %53
   %55 = icmp ult i64 %53, %e.len
   %56 = fmul contract double %s2, %r
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %e.len)
+  call void @quern.check(i1 %55, i64 2816, i64 %53, i64 %e.len)
   store double %56, ptr %54
   br label %endif.2
 
@@ -11971,7 +12280,7 @@ endif.2:
   %58 = add i64 %i, %17
   %59 = getelementptr double, ptr %d, i64 %58
   %60 = icmp ult i64 %58, %d.len
-  call void @quern.check(i1 %60, i64 0, i64 %58, i64 %d.len)
+  call void @quern.check(i1 %60, i64 3328, i64 %58, i64 %d.len)
   %61 = load double, ptr %59
   %62 = fmul contract double %s, %61
   %63 = fmul contract double %57, %57
@@ -12039,23 +12348,23 @@ return.3:
   %r.1 = phi double [ %57, %then.4 ], [ %85, %endif.4 ]
   %86 = getelementptr double, ptr %d, i64 %i
   %87 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %87, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %87, i64 3328, i64 %i, i64 %d.len)
   store double %r.1, ptr %86
   %88 = add i64 %i, %17
   %89 = mul i64 %i, %first.4
   %90 = icmp ule i64 %89, %first.1
-  call void @quern.check(i1 %90, i64 3, i64 %89, i64 %first.1)
+  call void @quern.check(i1 %90, i64 100664067, i64 %89, i64 %first.1)
   %91 = getelementptr double, ptr %first, i64 %89
   %92 = sub i64 %first.2, %89
   %93 = icmp ule i64 %first.3, %92
-  call void @quern.check(i1 %93, i64 2, i64 %first.3, i64 %92)
+  call void @quern.check(i1 %93, i64 100664066, i64 %first.3, i64 %92)
   %94 = mul i64 %88, %first.4
   %95 = icmp ule i64 %94, %first.1
-  call void @quern.check(i1 %95, i64 3, i64 %94, i64 %first.1)
+  call void @quern.check(i1 %95, i64 100664067, i64 %94, i64 %first.1)
   %96 = getelementptr double, ptr %first, i64 %94
   %97 = sub i64 %first.2, %94
   %98 = icmp ule i64 %first.3, %97
-  call void @quern.check(i1 %98, i64 2, i64 %first.3, i64 %97)
+  call void @quern.check(i1 %98, i64 100664066, i64 %first.3, i64 %97)
   br label %loop.1
 
 loop.1:
@@ -12073,20 +12382,20 @@ body.1:
   %106 = fmul contract double %c, %101
   %107 = getelementptr double, ptr %96, i64 %k
   %108 = icmp ult i64 %k, %first.3
-  call void @quern.check(i1 %108, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %108, i64 83887616, i64 %k, i64 %first.3)
   %109 = load double, ptr %107
   %110 = fmul contract double %s, %109
   %111 = fadd contract double %106, %110
   %112 = getelementptr double, ptr %96, i64 %k
   %113 = icmp ult i64 %k, %first.3
-  call void @quern.check(i1 %113, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %113, i64 83887616, i64 %k, i64 %first.3)
   %114 = load double, ptr %112
   %115 = fmul contract double %c, %114
   %116 = fmul contract double %s, %101
   %117 = fsub contract double %115, %116
-  call void @quern.check(i1 %103, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %103, i64 83887616, i64 %k, i64 %first.3)
   store double %111, ptr %102
-  call void @quern.check(i1 %105, i64 0, i64 %k, i64 %first.3)
+  call void @quern.check(i1 %105, i64 83887616, i64 %k, i64 %first.3)
   store double %117, ptr %104
   %118 = add i64 %k, 1
   br label %loop.1
@@ -12095,18 +12404,18 @@ done:
   %119 = add i64 %i, %17
   %120 = mul i64 %i, %second.4
   %121 = icmp ule i64 %120, %second.1
-  call void @quern.check(i1 %121, i64 3, i64 %120, i64 %second.1)
+  call void @quern.check(i1 %121, i64 100664067, i64 %120, i64 %second.1)
   %122 = getelementptr double, ptr %second, i64 %120
   %123 = sub i64 %second.2, %120
   %124 = icmp ule i64 %second.3, %123
-  call void @quern.check(i1 %124, i64 2, i64 %second.3, i64 %123)
+  call void @quern.check(i1 %124, i64 100664066, i64 %second.3, i64 %123)
   %125 = mul i64 %119, %second.4
   %126 = icmp ule i64 %125, %second.1
-  call void @quern.check(i1 %126, i64 3, i64 %125, i64 %second.1)
+  call void @quern.check(i1 %126, i64 100664067, i64 %125, i64 %second.1)
   %127 = getelementptr double, ptr %second, i64 %125
   %128 = sub i64 %second.2, %125
   %129 = icmp ule i64 %second.3, %128
-  call void @quern.check(i1 %129, i64 2, i64 %second.3, i64 %128)
+  call void @quern.check(i1 %129, i64 100664066, i64 %second.3, i64 %128)
   br label %loop.2
 
 loop.2:
@@ -12124,20 +12433,20 @@ body.2:
   %137 = fmul contract double %c.1, %132
   %138 = getelementptr double, ptr %127, i64 %k.1
   %139 = icmp ult i64 %k.1, %second.3
-  call void @quern.check(i1 %139, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %139, i64 83887616, i64 %k.1, i64 %second.3)
   %140 = load double, ptr %138
   %141 = fmul contract double %s.1, %140
   %142 = fadd contract double %137, %141
   %143 = getelementptr double, ptr %127, i64 %k.1
   %144 = icmp ult i64 %k.1, %second.3
-  call void @quern.check(i1 %144, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %144, i64 83887616, i64 %k.1, i64 %second.3)
   %145 = load double, ptr %143
   %146 = fmul contract double %c.1, %145
   %147 = fmul contract double %s.1, %132
   %148 = fsub contract double %146, %147
-  call void @quern.check(i1 %134, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %134, i64 83887616, i64 %k.1, i64 %second.3)
   store double %142, ptr %133
-  call void @quern.check(i1 %136, i64 0, i64 %k.1, i64 %second.3)
+  call void @quern.check(i1 %136, i64 83887616, i64 %k.1, i64 %second.3)
   store double %148, ptr %135
   %149 = add i64 %k.1, 1
   br label %loop.2
@@ -12149,7 +12458,7 @@ done.1:
 done.2:
   %151 = getelementptr double, ptr %d, i64 %path.1
   %152 = icmp ult i64 %path.1, %d.len
-  call void @quern.check(i1 %152, i64 0, i64 %path.1, i64 %d.len)
+  call void @quern.check(i1 %152, i64 4352, i64 %path.1, i64 %d.len)
   %153 = load double, ptr %151
   %154 = fmul contract double %c1, %153
   %155 = sub i64 %path.1, %17
@@ -12162,40 +12471,45 @@ done.2:
   %162 = icmp ult i64 %158, %e.len
   %163 = fmul contract double %c2, %154
   %164 = fmul contract double %s2, %154
-  call void @quern.check(i1 %160, i64 0, i64 %path.1, i64 %d.len)
+  call void @quern.check(i1 %160, i64 4608, i64 %path.1, i64 %d.len)
   store double %163, ptr %159
-  call void @quern.check(i1 %162, i64 0, i64 %158, i64 %e.len)
+  call void @quern.check(i1 %162, i64 4608, i64 %158, i64 %e.len)
   store double %164, ptr %161
   ret void
 }
 `,
 }
 
-func quern_UnshiftedSweep_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"Path":               0xc78469f8a43662e7,
-			"unshiftedSweep":     0xeb31479063082964,
-			"Path.Step":          0x8a3866c41d9e02f6,
-			"Path.Link":          0x06b3a09f7992922f,
-			"Givens":             0x10d3f73f770e76ac,
-			"the import of math": 0x072aabdf0b607636,
-			"rotate":             0x9eb06d1649b4ae98,
-		}),
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":     0x331f81a7348cfa1c,
-			"Matrix.Row": 0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"safeFactor": 0x61ac587f655fb98e,
-		}),
-	)
+func quern_UnshiftedSweep_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel UnshiftedSweep serial",
+		Functions: []twin.Function{
+			quern_pair_unshiftedSweep(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+		},
+		Types: []twin.Type{
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path"},
+	}
+}
+
+type quern_TridiagonalQR_args struct {
+	d       []float64
+	e       []float64
+	z       Matrix
+	result0 bool
 }
 
 var quern_TridiagonalQR = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.TridiagonalQR",
-	Format: 1,
-	Stale:  quern_TridiagonalQR_stale,
+	Format: 2,
 	IR: `
 define void @TridiagonalQR() "quern-trusted" "quern-serial" {
 entry:
@@ -12227,7 +12541,7 @@ loop:
 body:
   %9 = getelementptr double, ptr %d, i64 %from
   %10 = icmp ult i64 %from, %d.len
-  call void @quern.check(i1 %10, i64 0, i64 %from, i64 %d.len)
+  call void @quern.check(i1 %10, i64 16778240, i64 %from, i64 %d.len)
   %11 = load double, ptr %9
   %12 = call double @llvm.fabs.f64(double %11)
   %13 = add i64 %from, 1
@@ -12243,18 +12557,18 @@ body.1:
   %15 = sub i64 %to, 1
   %16 = getelementptr double, ptr %e, i64 %15
   %17 = icmp ult i64 %15, %e.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %e.len)
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %e.len)
   %18 = load double, ptr %16
   %19 = call double @llvm.fabs.f64(double %18)
   %20 = getelementptr double, ptr %d, i64 %to
   %21 = icmp ult i64 %to, %d.len
-  call void @quern.check(i1 %21, i64 0, i64 %to, i64 %d.len)
+  call void @quern.check(i1 %21, i64 16778752, i64 %to, i64 %d.len)
   %22 = load double, ptr %20
   %23 = call double @llvm.fabs.f64(double %22)
   %24 = sub i64 %to, 1
   %25 = getelementptr double, ptr %d, i64 %24
   %26 = icmp ult i64 %24, %d.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %d.len)
+  call void @quern.check(i1 %26, i64 16779008, i64 %24, i64 %d.len)
   %27 = load double, ptr %25
   %28 = call double @llvm.fabs.f64(double %27)
   %29 = call double @llvm.sqrt.f64(double %28)
@@ -12326,17 +12640,17 @@ body.2:
   %55 = icmp ult i64 %i, %e.len
   %56 = getelementptr double, ptr %d, i64 %i
   %57 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %57, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %57, i64 1792, i64 %i, i64 %d.len)
   %58 = load double, ptr %56
   %59 = fmul contract double %58, %49
   %60 = getelementptr double, ptr %e, i64 %i
   %61 = icmp ult i64 %i, %e.len
-  call void @quern.check(i1 %61, i64 0, i64 %i, i64 %e.len)
+  call void @quern.check(i1 %61, i64 1792, i64 %i, i64 %e.len)
   %62 = load double, ptr %60
   %63 = fmul contract double %62, %49
-  call void @quern.check(i1 %53, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %53, i64 1792, i64 %i, i64 %d.len)
   store double %59, ptr %52
-  call void @quern.check(i1 %55, i64 0, i64 %i, i64 %e.len)
+  call void @quern.check(i1 %55, i64 1792, i64 %i, i64 %e.len)
   store double %63, ptr %54
   %64 = add i64 %i, 1
   br label %loop.2
@@ -12345,7 +12659,7 @@ done.1:
   %65 = sub i64 %to, 1
   %66 = getelementptr double, ptr %d, i64 %65
   %67 = icmp ult i64 %65, %d.len
-  call void @quern.check(i1 %67, i64 0, i64 %65, i64 %d.len)
+  call void @quern.check(i1 %67, i64 2304, i64 %65, i64 %d.len)
   %68 = load double, ptr %66
   %69 = fmul contract double %68, %49
   store double %69, ptr %66
@@ -12353,12 +12667,12 @@ done.1:
   %71 = sub i64 %to, 1
   %72 = getelementptr double, ptr %d, i64 %71
   %73 = icmp ult i64 %71, %d.len
-  call void @quern.check(i1 %73, i64 0, i64 %71, i64 %d.len)
+  call void @quern.check(i1 %73, i64 2816, i64 %71, i64 %d.len)
   %74 = load double, ptr %72
   %75 = call double @llvm.fabs.f64(double %74)
   %76 = getelementptr double, ptr %d, i64 %from
   %77 = icmp ult i64 %from, %d.len
-  call void @quern.check(i1 %77, i64 0, i64 %from, i64 %d.len)
+  call void @quern.check(i1 %77, i64 2816, i64 %from, i64 %d.len)
   %78 = load double, ptr %76
   %79 = call double @llvm.fabs.f64(double %78)
   %80 = fcmp olt double %75, %79
@@ -12399,21 +12713,21 @@ body.4:
   %92 = add i64 %89, %91
   %93 = getelementptr double, ptr %e, i64 %92
   %94 = icmp ult i64 %92, %e.len
-  call void @quern.check(i1 %94, i64 0, i64 %92, i64 %e.len)
+  call void @quern.check(i1 %94, i64 67110912, i64 %92, i64 %e.len)
   %95 = load double, ptr %93
   %96 = getelementptr double, ptr %e, i64 %92
   %97 = icmp ult i64 %92, %e.len
-  call void @quern.check(i1 %97, i64 0, i64 %92, i64 %e.len)
+  call void @quern.check(i1 %97, i64 67110912, i64 %92, i64 %e.len)
   %98 = load double, ptr %96
   %99 = fmul contract double %95, %98
   %100 = getelementptr double, ptr %d, i64 %92
   %101 = icmp ult i64 %92, %d.len
-  call void @quern.check(i1 %101, i64 0, i64 %92, i64 %d.len)
+  call void @quern.check(i1 %101, i64 67110912, i64 %92, i64 %d.len)
   %102 = load double, ptr %100
   %103 = add i64 %92, 1
   %104 = getelementptr double, ptr %d, i64 %103
   %105 = icmp ult i64 %103, %d.len
-  call void @quern.check(i1 %105, i64 0, i64 %103, i64 %d.len)
+  call void @quern.check(i1 %105, i64 67110912, i64 %103, i64 %d.len)
   %106 = load double, ptr %104
   %107 = fmul contract double %102, %106
   %108 = call double @llvm.fabs.f64(double %107)
@@ -12425,7 +12739,7 @@ body.4:
 then.4:
   %112 = getelementptr double, ptr %e, i64 %92
   %113 = icmp ult i64 %92, %e.len
-  call void @quern.check(i1 %113, i64 0, i64 %92, i64 %e.len)
+  call void @quern.check(i1 %113, i64 67111168, i64 %92, i64 %e.len)
   store double 0.000000e+00, ptr %112
   br label %done.2
 
@@ -12453,16 +12767,16 @@ switch:
 case.1:
   %123 = getelementptr double, ptr %e, i64 %118
   %124 = icmp ult i64 %118, %e.len
-  call void @quern.check(i1 %124, i64 0, i64 %118, i64 %e.len)
+  call void @quern.check(i1 %124, i64 67113216, i64 %118, i64 %e.len)
   %125 = load double, ptr %123
   %126 = getelementptr double, ptr %d, i64 %118
   %127 = icmp ult i64 %118, %d.len
-  call void @quern.check(i1 %127, i64 0, i64 %118, i64 %d.len)
+  call void @quern.check(i1 %127, i64 117441536, i64 %118, i64 %d.len)
   %128 = load double, ptr %126
   %129 = add i64 %118, 1
   %130 = getelementptr double, ptr %d, i64 %129
   %131 = icmp ult i64 %129, %d.len
-  call void @quern.check(i1 %131, i64 0, i64 %129, i64 %d.len)
+  call void @quern.check(i1 %131, i64 117441536, i64 %129, i64 %d.len)
   %132 = load double, ptr %130
   %133 = fsub contract double %128, %132
   %134 = fdiv double %133, 2.000000e+00
@@ -12520,9 +12834,9 @@ then.7:
   %165 = fsub contract double %132, %164
   %166 = fneg double %c
   %167 = fneg double %s
-  call void @quern.check(i1 %158, i64 0, i64 %118, i64 %d.len)
+  call void @quern.check(i1 %158, i64 117444864, i64 %118, i64 %d.len)
   store double %163, ptr %157
-  call void @quern.check(i1 %161, i64 0, i64 %159, i64 %d.len)
+  call void @quern.check(i1 %161, i64 117444864, i64 %159, i64 %d.len)
   store double %165, ptr %160
   br label %endif.7
 
@@ -12537,9 +12851,9 @@ else:
   %175 = fmul contract double %142, %125
   %176 = fadd contract double %128, %175
   %177 = fneg double %s
-  call void @quern.check(i1 %169, i64 0, i64 %118, i64 %d.len)
+  call void @quern.check(i1 %169, i64 117445376, i64 %118, i64 %d.len)
   store double %174, ptr %168
-  call void @quern.check(i1 %172, i64 0, i64 %170, i64 %d.len)
+  call void @quern.check(i1 %172, i64 117445376, i64 %170, i64 %d.len)
   store double %176, ptr %171
   br label %endif.7
 
@@ -12549,18 +12863,18 @@ endif.7:
   %178 = add i64 %118, 1
   %179 = mul i64 %118, %z.4
   %180 = icmp ule i64 %179, %z.1
-  call void @quern.check(i1 %180, i64 3, i64 %179, i64 %z.1)
+  call void @quern.check(i1 %180, i64 150995715, i64 %179, i64 %z.1)
   %181 = getelementptr double, ptr %z, i64 %179
   %182 = sub i64 %z.2, %179
   %183 = icmp ule i64 %z.3, %182
-  call void @quern.check(i1 %183, i64 2, i64 %z.3, i64 %182)
+  call void @quern.check(i1 %183, i64 150995714, i64 %z.3, i64 %182)
   %184 = mul i64 %178, %z.4
   %185 = icmp ule i64 %184, %z.1
-  call void @quern.check(i1 %185, i64 3, i64 %184, i64 %z.1)
+  call void @quern.check(i1 %185, i64 150995715, i64 %184, i64 %z.1)
   %186 = getelementptr double, ptr %z, i64 %184
   %187 = sub i64 %z.2, %184
   %188 = icmp ule i64 %z.3, %187
-  call void @quern.check(i1 %188, i64 2, i64 %z.3, i64 %187)
+  call void @quern.check(i1 %188, i64 150995714, i64 %z.3, i64 %187)
   br label %loop.5
 
 loop.5:
@@ -12578,20 +12892,20 @@ body.5:
   %196 = fmul contract double %c.1, %191
   %197 = getelementptr double, ptr %186, i64 %k
   %198 = icmp ult i64 %k, %z.3
-  call void @quern.check(i1 %198, i64 0, i64 %k, i64 %z.3)
+  call void @quern.check(i1 %198, i64 134219264, i64 %k, i64 %z.3)
   %199 = load double, ptr %197
   %200 = fmul contract double %s.1, %199
   %201 = fadd contract double %196, %200
   %202 = getelementptr double, ptr %186, i64 %k
   %203 = icmp ult i64 %k, %z.3
-  call void @quern.check(i1 %203, i64 0, i64 %k, i64 %z.3)
+  call void @quern.check(i1 %203, i64 134219264, i64 %k, i64 %z.3)
   %204 = load double, ptr %202
   %205 = fmul contract double %c.1, %204
   %206 = fmul contract double %s.1, %191
   %207 = fsub contract double %205, %206
-  call void @quern.check(i1 %193, i64 0, i64 %k, i64 %z.3)
+  call void @quern.check(i1 %193, i64 134219264, i64 %k, i64 %z.3)
   store double %201, ptr %192
-  call void @quern.check(i1 %195, i64 0, i64 %k, i64 %z.3)
+  call void @quern.check(i1 %195, i64 134219264, i64 %k, i64 %z.3)
   store double %207, ptr %194
   %208 = add i64 %k, 1
   br label %loop.5
@@ -12613,35 +12927,35 @@ switch.2:
   %213 = sub i64 %end, %84
   %214 = getelementptr double, ptr %d, i64 %213
   %215 = icmp ult i64 %213, %d.len
-  call void @quern.check(i1 %215, i64 0, i64 %213, i64 %d.len)
+  call void @quern.check(i1 %215, i64 67114496, i64 %213, i64 %d.len)
   %216 = load double, ptr %214
   %217 = getelementptr double, ptr %d, i64 %end
   %218 = icmp ult i64 %end, %d.len
-  call void @quern.check(i1 %218, i64 0, i64 %end, i64 %d.len)
+  call void @quern.check(i1 %218, i64 67114496, i64 %end, i64 %d.len)
   %219 = load double, ptr %217
   %220 = fsub contract double %216, %219
   %221 = fdiv double %220, 2.000000e+00
   %222 = getelementptr double, ptr %d, i64 %end
   %223 = icmp ult i64 %end, %d.len
-  call void @quern.check(i1 %223, i64 0, i64 %end, i64 %d.len)
+  call void @quern.check(i1 %223, i64 67114752, i64 %end, i64 %d.len)
   %224 = load double, ptr %222
   %225 = getelementptr double, ptr %e, i64 %118
   %226 = icmp ult i64 %118, %e.len
-  call void @quern.check(i1 %226, i64 0, i64 %118, i64 %e.len)
+  call void @quern.check(i1 %226, i64 67114752, i64 %118, i64 %e.len)
   %227 = load double, ptr %225
   %228 = getelementptr double, ptr %e, i64 %118
   %229 = icmp ult i64 %118, %e.len
-  call void @quern.check(i1 %229, i64 0, i64 %118, i64 %e.len)
+  call void @quern.check(i1 %229, i64 67114752, i64 %118, i64 %e.len)
   %230 = load double, ptr %228
   %231 = fmul contract double %227, %230
   %232 = fmul contract double %221, %221
   %233 = getelementptr double, ptr %e, i64 %118
   %234 = icmp ult i64 %118, %e.len
-  call void @quern.check(i1 %234, i64 0, i64 %118, i64 %e.len)
+  call void @quern.check(i1 %234, i64 67114752, i64 %118, i64 %e.len)
   %235 = load double, ptr %233
   %236 = getelementptr double, ptr %e, i64 %118
   %237 = icmp ult i64 %118, %e.len
-  call void @quern.check(i1 %237, i64 0, i64 %118, i64 %e.len)
+  call void @quern.check(i1 %237, i64 67114752, i64 %118, i64 %e.len)
   %238 = load double, ptr %236
   %239 = fmul contract double %235, %238
   %240 = fadd contract double %232, %239
@@ -12655,7 +12969,7 @@ switch.2:
   %248 = or i64 %247, 1
   %249 = getelementptr double, ptr %d, i64 %start
   %250 = icmp ult i64 %start, %d.len
-  call void @quern.check(i1 %250, i64 0, i64 %start, i64 %d.len)
+  call void @quern.check(i1 %250, i64 167773440, i64 %start, i64 %d.len)
   %251 = load double, ptr %249
   %252 = fsub contract double %251, %245
   br label %loop.6
@@ -12675,12 +12989,12 @@ body.6:
   %256 = add i64 %i.1, %255
   %257 = getelementptr double, ptr %e, i64 %256
   %258 = icmp ult i64 %256, %e.len
-  call void @quern.check(i1 %258, i64 0, i64 %256, i64 %e.len)
+  call void @quern.check(i1 %258, i64 167774208, i64 %256, i64 %e.len)
   %259 = load double, ptr %257
   %260 = fmul contract double %s.2, %259
   %261 = getelementptr double, ptr %e, i64 %256
   %262 = icmp ult i64 %256, %e.len
-  call void @quern.check(i1 %262, i64 0, i64 %256, i64 %e.len)
+  call void @quern.check(i1 %262, i64 167774208, i64 %256, i64 %e.len)
   %263 = load double, ptr %261
   %264 = fmul contract double %c.2, %263
   %265 = fmul contract double %lead, %lead
@@ -12753,20 +13067,20 @@ then.10:
   %289 = sub i64 %256, %248
   %290 = getelementptr double, ptr %e, i64 %289
   %291 = icmp ult i64 %289, %e.len
-  call void @quern.check(i1 %291, i64 0, i64 %289, i64 %e.len)
+  call void @quern.check(i1 %291, i64 167775232, i64 %289, i64 %e.len)
   store double %r, ptr %290
   br label %endif.10
 
 endif.10:
   %292 = getelementptr double, ptr %d, i64 %i.1
   %293 = icmp ult i64 %i.1, %d.len
-  call void @quern.check(i1 %293, i64 0, i64 %i.1, i64 %d.len)
+  call void @quern.check(i1 %293, i64 167775744, i64 %i.1, i64 %d.len)
   %294 = load double, ptr %292
   %295 = fsub contract double %294, %moved
   %296 = add i64 %i.1, %248
   %297 = getelementptr double, ptr %d, i64 %296
   %298 = icmp ult i64 %296, %d.len
-  call void @quern.check(i1 %298, i64 0, i64 %296, i64 %d.len)
+  call void @quern.check(i1 %298, i64 167776000, i64 %296, i64 %d.len)
   %299 = load double, ptr %297
   %300 = fsub contract double %299, %295
   %301 = fmul contract double %300, %s.3
@@ -12779,23 +13093,23 @@ endif.10:
   %308 = fadd contract double %295, %305
   %309 = fmul contract double %c.3, %304
   %310 = fsub contract double %309, %264
-  call void @quern.check(i1 %307, i64 0, i64 %i.1, i64 %d.len)
+  call void @quern.check(i1 %307, i64 167776512, i64 %i.1, i64 %d.len)
   store double %308, ptr %306
   %311 = add i64 %i.1, %248
   %312 = mul i64 %i.1, %z.4
   %313 = icmp ule i64 %312, %z.1
-  call void @quern.check(i1 %313, i64 3, i64 %312, i64 %z.1)
+  call void @quern.check(i1 %313, i64 150995715, i64 %312, i64 %z.1)
   %314 = getelementptr double, ptr %z, i64 %312
   %315 = sub i64 %z.2, %312
   %316 = icmp ule i64 %z.3, %315
-  call void @quern.check(i1 %316, i64 2, i64 %z.3, i64 %315)
+  call void @quern.check(i1 %316, i64 150995714, i64 %z.3, i64 %315)
   %317 = mul i64 %311, %z.4
   %318 = icmp ule i64 %317, %z.1
-  call void @quern.check(i1 %318, i64 3, i64 %317, i64 %z.1)
+  call void @quern.check(i1 %318, i64 150995715, i64 %317, i64 %z.1)
   %319 = getelementptr double, ptr %z, i64 %317
   %320 = sub i64 %z.2, %317
   %321 = icmp ule i64 %z.3, %320
-  call void @quern.check(i1 %321, i64 2, i64 %z.3, i64 %320)
+  call void @quern.check(i1 %321, i64 150995714, i64 %z.3, i64 %320)
   br label %loop.7
 
 loop.7:
@@ -12813,20 +13127,20 @@ body.7:
   %329 = fmul contract double %c.3, %324
   %330 = getelementptr double, ptr %319, i64 %k.1
   %331 = icmp ult i64 %k.1, %z.3
-  call void @quern.check(i1 %331, i64 0, i64 %k.1, i64 %z.3)
+  call void @quern.check(i1 %331, i64 134219264, i64 %k.1, i64 %z.3)
   %332 = load double, ptr %330
   %333 = fmul contract double %s.3, %332
   %334 = fadd contract double %329, %333
   %335 = getelementptr double, ptr %319, i64 %k.1
   %336 = icmp ult i64 %k.1, %z.3
-  call void @quern.check(i1 %336, i64 0, i64 %k.1, i64 %z.3)
+  call void @quern.check(i1 %336, i64 134219264, i64 %k.1, i64 %z.3)
   %337 = load double, ptr %335
   %338 = fmul contract double %c.3, %337
   %339 = fmul contract double %s.3, %324
   %340 = fsub contract double %338, %339
-  call void @quern.check(i1 %326, i64 0, i64 %k.1, i64 %z.3)
+  call void @quern.check(i1 %326, i64 134219264, i64 %k.1, i64 %z.3)
   store double %334, ptr %325
-  call void @quern.check(i1 %328, i64 0, i64 %k.1, i64 %z.3)
+  call void @quern.check(i1 %328, i64 134219264, i64 %k.1, i64 %z.3)
   store double %340, ptr %327
   %341 = add i64 %k.1, 1
   br label %loop.7
@@ -12838,7 +13152,7 @@ done.4:
 done.5:
   %343 = getelementptr double, ptr %d, i64 %end
   %344 = icmp ult i64 %end, %d.len
-  call void @quern.check(i1 %344, i64 0, i64 %end, i64 %d.len)
+  call void @quern.check(i1 %344, i64 167777280, i64 %end, i64 %d.len)
   %345 = load double, ptr %343
   %346 = fsub contract double %345, %moved
   store double %346, ptr %343
@@ -12848,7 +13162,7 @@ done.5:
   %350 = add i64 %347, %349
   %351 = getelementptr double, ptr %e, i64 %350
   %352 = icmp ult i64 %350, %e.len
-  call void @quern.check(i1 %352, i64 0, i64 %350, i64 %e.len)
+  call void @quern.check(i1 %352, i64 167777536, i64 %350, i64 %e.len)
   store double %lead, ptr %351
   %353 = add i64 %sweeps, 1
   br label %endswitch
@@ -12877,7 +13191,7 @@ loop.8:
 body.8:
   %357 = getelementptr double, ptr %d, i64 %from.1
   %358 = icmp ult i64 %from.1, %d.len
-  call void @quern.check(i1 %358, i64 0, i64 %from.1, i64 %d.len)
+  call void @quern.check(i1 %358, i64 4608, i64 %from.1, i64 %d.len)
   %359 = load double, ptr %357
   %360 = fmul contract double %359, %355
   store double %360, ptr %357
@@ -12904,46 +13218,45 @@ return.5:
 `,
 }
 
-func quern_TridiagonalQR_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":             0x331f81a7348cfa1c,
-			"Eps":                0xe7ba709fcbaa097a,
-			"UnitFactor":         0x759e187e2bc5dc14,
-			"the import of math": 0x072aabdf0b607636,
-			"Tiny":               0x98e448392072b540,
-			"Matrix.Row":         0x47feec15a6b10b45,
-		}),
-		twin.SameDeclarations(quern_symmetric_go, map[string]uint64{
-			"tridiagonalQR":      0x23ef0bfbf50cad9d,
-			"the import of math": 0x072aabdf0b607636,
-			"Unreduced":          0xfffdf9ed9346ae39,
-			"converge":           0x3267de2f1f6eafbf,
-			"SweepsPerValue":     0x1f9b294b5a2ca091,
-			"diagonalizePair":    0xf93af3eb866572fa,
-			"tridiagonalSweep":   0x49287df329037789,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"greater": 0x95c7409c5f51d87f,
-		}),
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"Path":               0xc78469f8a43662e7,
-			"Path.Step":          0x8a3866c41d9e02f6,
-			"Path.Link":          0x06b3a09f7992922f,
-			"rotate":             0x9eb06d1649b4ae98,
-			"Givens":             0x10d3f73f770e76ac,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"safeFactor": 0x61ac587f655fb98e,
-		}),
-	)
+func quern_TridiagonalQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TridiagonalQR serial",
+		Functions: []twin.Function{
+			quern_pair_tridiagonalQR(),
+			quern_pair_Unreduced(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_converge(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_diagonalizePair(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+			quern_pair_tridiagonalSweep(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path"},
+	}
+}
+
+type quern_SmallSymmetricEigen_args struct {
+	a           Matrix
+	factor      float64
+	reversed    bool
+	wantVectors bool
+	values      []float64
+	scratch     Matrix
+	result0     bool
 }
 
 var quern_SmallSymmetricEigen = twin.Kernel{
 	Name:   "github.com/quern/quern/lapack/internal/kernel.SmallSymmetricEigen",
-	Format: 1,
-	Stale:  quern_SmallSymmetricEigen_stale,
+	Format: 2,
 	IR: `
 define void @SmallSymmetricEigen() "quern-trusted" "quern-serial" {
 entry:
@@ -12979,41 +13292,41 @@ entry:
   %scratch.4 = load i64, ptr %14, !quern.invariant !{}
   %15 = mul i64 %a.2, %scratch.4
   %16 = icmp ule i64 %15, %scratch.1
-  call void @quern.check(i1 %16, i64 3, i64 %15, i64 %scratch.1)
+  call void @quern.check(i1 %16, i64 1283, i64 %15, i64 %scratch.1)
   %17 = getelementptr double, ptr %scratch, i64 %15
   %18 = sub i64 %scratch.1, %15
   %19 = sub i64 %scratch.2, %15
   %20 = mul i64 2, %a.2
   %21 = mul i64 %20, %scratch.4
   %22 = icmp ule i64 %21, %scratch.1
-  call void @quern.check(i1 %22, i64 3, i64 %21, i64 %scratch.1)
+  call void @quern.check(i1 %22, i64 16777987, i64 %21, i64 %scratch.1)
   %23 = getelementptr double, ptr %scratch, i64 %21
   %24 = sub i64 %scratch.2, %21
   %25 = icmp ule i64 %scratch.3, %24
-  call void @quern.check(i1 %25, i64 2, i64 %scratch.3, i64 %24)
+  call void @quern.check(i1 %25, i64 16777986, i64 %scratch.3, i64 %24)
   %26 = mul i64 2, %a.2
   %27 = add i64 %26, 1
   %28 = mul i64 %27, %scratch.4
   %29 = icmp ule i64 %28, %scratch.1
-  call void @quern.check(i1 %29, i64 3, i64 %28, i64 %scratch.1)
+  call void @quern.check(i1 %29, i64 16777987, i64 %28, i64 %scratch.1)
   %30 = getelementptr double, ptr %scratch, i64 %28
   %31 = sub i64 %scratch.2, %28
   %32 = icmp ule i64 %scratch.3, %31
-  call void @quern.check(i1 %32, i64 2, i64 %scratch.3, i64 %31)
+  call void @quern.check(i1 %32, i64 16777986, i64 %scratch.3, i64 %31)
   %33 = mul i64 2, %a.2
   %34 = add i64 %33, 2
   %35 = mul i64 %34, %scratch.4
   %36 = icmp ule i64 %35, %scratch.1
-  call void @quern.check(i1 %36, i64 3, i64 %35, i64 %scratch.1)
+  call void @quern.check(i1 %36, i64 16777987, i64 %35, i64 %scratch.1)
   %37 = getelementptr double, ptr %scratch, i64 %35
   %38 = sub i64 %scratch.2, %35
   %39 = icmp ule i64 %scratch.3, %38
-  call void @quern.check(i1 %39, i64 2, i64 %scratch.3, i64 %38)
+  call void @quern.check(i1 %39, i64 16777986, i64 %scratch.3, i64 %38)
   %40 = icmp ule i64 %a.2, %24
-  call void @quern.check(i1 %40, i64 2, i64 %a.2, i64 %24)
+  call void @quern.check(i1 %40, i64 1538, i64 %a.2, i64 %24)
   %41 = sub i64 %a.2, 1
   %42 = icmp ule i64 %41, %31
-  call void @quern.check(i1 %42, i64 2, i64 %41, i64 %31)
+  call void @quern.check(i1 %42, i64 1538, i64 %41, i64 %31)
   br label %loop
 
 loop:
@@ -13042,14 +13355,14 @@ body.1:
   %51 = add i64 %50, %49
   %52 = getelementptr double, ptr %a, i64 %51
   %53 = icmp ult i64 %51, %a.1
-  call void @quern.check(i1 %53, i64 0, i64 %51, i64 %a.1)
+  call void @quern.check(i1 %53, i64 50332416, i64 %51, i64 %a.1)
   %54 = load double, ptr %52
   %55 = fmul reassoc contract double %factor, %54
   %56 = mul i64 %i, %scratch.4
   %57 = add i64 %56, %j
   %58 = getelementptr double, ptr %scratch, i64 %57
   %59 = icmp ult i64 %57, %scratch.1
-  call void @quern.check(i1 %59, i64 0, i64 %57, i64 %scratch.1)
+  call void @quern.check(i1 %59, i64 67109632, i64 %57, i64 %scratch.1)
   store double %55, ptr %58
   %60 = add i64 %j, 1
   br label %loop.1
@@ -13071,14 +13384,14 @@ body.2:
   %64 = add i64 %63, %j.1
   %65 = getelementptr double, ptr %a, i64 %64
   %66 = icmp ult i64 %64, %a.1
-  call void @quern.check(i1 %66, i64 0, i64 %64, i64 %a.1)
+  call void @quern.check(i1 %66, i64 50332416, i64 %64, i64 %a.1)
   %67 = load double, ptr %65
   %68 = fmul reassoc contract double %factor, %67
   %69 = mul i64 %i, %scratch.4
   %70 = add i64 %69, %j.1
   %71 = getelementptr double, ptr %scratch, i64 %70
   %72 = icmp ult i64 %70, %scratch.1
-  call void @quern.check(i1 %72, i64 0, i64 %70, i64 %scratch.1)
+  call void @quern.check(i1 %72, i64 67109632, i64 %70, i64 %scratch.1)
   store double %68, ptr %71
   %73 = add i64 %j.1, 1
   br label %loop.2
@@ -13111,13 +13424,13 @@ body.4:
   %78 = add i64 %77, %j.2
   %79 = getelementptr double, ptr %scratch, i64 %78
   %80 = icmp ult i64 %78, %scratch.1
-  call void @quern.check(i1 %80, i64 0, i64 %78, i64 %scratch.1)
+  call void @quern.check(i1 %80, i64 50332416, i64 %78, i64 %scratch.1)
   %81 = load double, ptr %79
   %82 = mul i64 %j.2, %scratch.4
   %83 = add i64 %82, %i.1
   %84 = getelementptr double, ptr %scratch, i64 %83
   %85 = icmp ult i64 %83, %scratch.1
-  call void @quern.check(i1 %85, i64 0, i64 %83, i64 %scratch.1)
+  call void @quern.check(i1 %85, i64 67109632, i64 %83, i64 %scratch.1)
   store double %81, ptr %84
   %86 = add i64 %j.2, 1
   br label %loop.4
@@ -13131,11 +13444,11 @@ done.4:
   %89 = add i64 %88, 3
   %90 = mul i64 %89, %scratch.4
   %91 = icmp ule i64 %90, %scratch.1
-  call void @quern.check(i1 %91, i64 3, i64 %90, i64 %scratch.1)
+  call void @quern.check(i1 %91, i64 16777987, i64 %90, i64 %scratch.1)
   %92 = getelementptr double, ptr %scratch, i64 %90
   %93 = sub i64 %scratch.2, %90
   %94 = icmp ule i64 %scratch.3, %93
-  call void @quern.check(i1 %94, i64 2, i64 %scratch.3, i64 %93)
+  call void @quern.check(i1 %94, i64 16777986, i64 %scratch.3, i64 %93)
   %95 = sub i64 %a.2, 1
   br label %loop.5
 
@@ -13147,18 +13460,18 @@ loop.5:
 body.5:
   %97 = mul i64 %k, %scratch.4
   %98 = icmp ule i64 %97, %scratch.1
-  call void @quern.check(i1 %98, i64 3, i64 %97, i64 %scratch.1)
+  call void @quern.check(i1 %98, i64 16777987, i64 %97, i64 %scratch.1)
   %99 = getelementptr double, ptr %scratch, i64 %97
   %100 = sub i64 %scratch.2, %97
   %101 = icmp ule i64 %a.2, %100
-  call void @quern.check(i1 %101, i64 2, i64 %a.2, i64 %100)
+  call void @quern.check(i1 %101, i64 16777986, i64 %a.2, i64 %100)
   %102 = add i64 %k, 1
   %103 = icmp ule i64 %102, %a.2
-  call void @quern.check(i1 %103, i64 3, i64 %102, i64 %a.2)
+  call void @quern.check(i1 %103, i64 83887619, i64 %102, i64 %a.2)
   %104 = getelementptr double, ptr %99, i64 %102
   %105 = sub i64 %a.2, %102
   %106 = icmp ule i64 1, %105
-  call void @quern.check(i1 %106, i64 3, i64 1, i64 %105)
+  call void @quern.check(i1 %106, i64 100664323, i64 1, i64 %105)
   %107 = getelementptr double, ptr %104, i64 1
   %108 = sub i64 %105, 1
   br label %loop.6
@@ -13174,7 +13487,7 @@ body.6:
   %111 = load double, ptr %110
   %112 = getelementptr double, ptr %107, i64 %i.2
   %113 = icmp ult i64 %i.2, %108
-  call void @quern.check(i1 %113, i64 0, i64 %i.2, i64 %108)
+  call void @quern.check(i1 %113, i64 117441792, i64 %i.2, i64 %108)
   %114 = load double, ptr %112
   %115 = fmul reassoc contract double %111, %114
   %116 = fadd reassoc contract double %sum, %115
@@ -13184,7 +13497,7 @@ body.6:
 done.5:
   %118 = getelementptr double, ptr %104, i64 0
   %119 = icmp ult i64 0, %105
-  call void @quern.check(i1 %119, i64 0, i64 0, i64 %105)
+  call void @quern.check(i1 %119, i64 100664576, i64 0, i64 %105)
   %120 = load double, ptr %118
   %121 = fcmp ogt double %sum, 0x07B0000000000000
   br i1 %121, label %right, label %then.1
@@ -13253,7 +13566,7 @@ loop.8:
 body.8:
   %141 = getelementptr double, ptr %107, i64 %i.4
   %142 = icmp ult i64 %i.4, %108
-  call void @quern.check(i1 %142, i64 0, i64 %i.4, i64 %108)
+  call void @quern.check(i1 %142, i64 184550656, i64 %i.4, i64 %108)
   %143 = load double, ptr %141
   %144 = fmul reassoc contract double %143, %139
   store double %144, ptr %141
@@ -13274,7 +13587,7 @@ body.9:
   %148 = load double, ptr %147
   %149 = getelementptr double, ptr %107, i64 %i.5
   %150 = icmp ult i64 %i.5, %108
-  call void @quern.check(i1 %150, i64 0, i64 %i.5, i64 %108)
+  call void @quern.check(i1 %150, i64 117441792, i64 %i.5, i64 %108)
   %151 = load double, ptr %149
   %152 = fmul reassoc contract double %148, %151
   %153 = fadd reassoc contract double %sum.1, %152
@@ -13307,7 +13620,7 @@ loop.10:
 body.10:
   %165 = getelementptr double, ptr %107, i64 %i.6
   %166 = icmp ult i64 %i.6, %108
-  call void @quern.check(i1 %166, i64 0, i64 %i.6, i64 %108)
+  call void @quern.check(i1 %166, i64 184550656, i64 %i.6, i64 %108)
   %167 = load double, ptr %165
   %168 = fmul reassoc contract double %167, %163
   store double %168, ptr %165
@@ -13318,7 +13631,7 @@ done.9:
   %170 = getelementptr double, ptr %104, i64 0
   %171 = icmp ult i64 0, %105
   %172 = fmul reassoc contract double %161, %unscale
-  call void @quern.check(i1 %171, i64 0, i64 0, i64 %105)
+  call void @quern.check(i1 %171, i64 100667648, i64 0, i64 %105)
   store double %172, ptr %170
   %173 = fsub reassoc contract double %161, %head
   %174 = fdiv double %173, %161
@@ -13330,7 +13643,7 @@ return.1:
   %176 = add i64 %175, %k
   %177 = getelementptr double, ptr %scratch, i64 %176
   %178 = icmp ult i64 %176, %scratch.1
-  call void @quern.check(i1 %178, i64 0, i64 %176, i64 %scratch.1)
+  call void @quern.check(i1 %178, i64 50332416, i64 %176, i64 %scratch.1)
   %179 = load double, ptr %177
   %180 = getelementptr double, ptr %23, i64 %k
   %181 = icmp ult i64 %k, %a.2
@@ -13340,13 +13653,13 @@ return.1:
   %185 = icmp ult i64 %k, %scratch.3
   %186 = getelementptr double, ptr %104, i64 0
   %187 = icmp ult i64 0, %105
-  call void @quern.check(i1 %187, i64 0, i64 0, i64 %105)
+  call void @quern.check(i1 %187, i64 83888128, i64 0, i64 %105)
   %188 = load double, ptr %186
-  call void @quern.check(i1 %181, i64 0, i64 %k, i64 %a.2)
+  call void @quern.check(i1 %181, i64 83888128, i64 %k, i64 %a.2)
   store double %179, ptr %180
-  call void @quern.check(i1 %183, i64 0, i64 %k, i64 %41)
+  call void @quern.check(i1 %183, i64 83888128, i64 %k, i64 %41)
   store double %188, ptr %182
-  call void @quern.check(i1 %185, i64 0, i64 %k, i64 %scratch.3)
+  call void @quern.check(i1 %185, i64 83888128, i64 %k, i64 %scratch.3)
   store double %tau, ptr %184
   %189 = fcmp oeq double %tau, 0.000000e+00
   br i1 %189, label %then.3, label %endif.3
@@ -13357,13 +13670,13 @@ then.3:
 endif.3:
   %190 = getelementptr double, ptr %104, i64 0
   %191 = icmp ult i64 0, %105
-  call void @quern.check(i1 %191, i64 0, i64 0, i64 %105)
+  call void @quern.check(i1 %191, i64 83889152, i64 0, i64 %105)
   store double 1.000000e+00, ptr %190
   %192 = add i64 %k, 1
   %193 = add i64 %scratch.4, 1
   %194 = mul i64 %192, %193
   %195 = icmp ule i64 %194, %scratch.1
-  call void @quern.check(i1 %195, i64 3, i64 %194, i64 %scratch.1)
+  call void @quern.check(i1 %195, i64 83889411, i64 %194, i64 %scratch.1)
   %196 = getelementptr double, ptr %scratch, i64 %194
   %197 = sub i64 %scratch.1, %194
   br label %loop.11
@@ -13387,11 +13700,11 @@ body.12:
   %201 = add i64 %200, %j.3
   %202 = getelementptr double, ptr %196, i64 %201
   %203 = icmp ult i64 %201, %197
-  call void @quern.check(i1 %203, i64 0, i64 %201, i64 %197)
+  call void @quern.check(i1 %203, i64 50332416, i64 %201, i64 %197)
   %204 = load double, ptr %202
   %205 = getelementptr double, ptr %104, i64 %i.7
   %206 = icmp ult i64 %i.7, %105
-  call void @quern.check(i1 %206, i64 0, i64 %i.7, i64 %105)
+  call void @quern.check(i1 %206, i64 83890432, i64 %i.7, i64 %105)
   %207 = load double, ptr %205
   %208 = fmul reassoc contract double %207, %204
   %209 = fadd reassoc contract double %sum.2, %208
@@ -13402,7 +13715,7 @@ done.10:
   %211 = getelementptr double, ptr %92, i64 %j.3
   %212 = icmp ult i64 %j.3, %scratch.3
   %213 = fmul reassoc contract double %tau, %sum.2
-  call void @quern.check(i1 %212, i64 0, i64 %j.3, i64 %scratch.3)
+  call void @quern.check(i1 %212, i64 83890944, i64 %j.3, i64 %scratch.3)
   store double %213, ptr %211
   %214 = add i64 %j.3, 1
   br label %loop.11
@@ -13421,7 +13734,7 @@ body.13:
   %217 = load double, ptr %216
   %218 = getelementptr double, ptr %92, i64 %i.8
   %219 = icmp ult i64 %i.8, %scratch.3
-  call void @quern.check(i1 %219, i64 0, i64 %i.8, i64 %scratch.3)
+  call void @quern.check(i1 %219, i64 117441792, i64 %i.8, i64 %scratch.3)
   %220 = load double, ptr %218
   %221 = fmul reassoc contract double %217, %220
   %222 = fadd reassoc contract double %sum.3, %221
@@ -13441,11 +13754,11 @@ loop.14:
 body.14:
   %227 = getelementptr double, ptr %92, i64 %j.4
   %228 = icmp ult i64 %j.4, %scratch.3
-  call void @quern.check(i1 %228, i64 0, i64 %j.4, i64 %scratch.3)
+  call void @quern.check(i1 %228, i64 83891968, i64 %j.4, i64 %scratch.3)
   %229 = load double, ptr %227
   %230 = getelementptr double, ptr %104, i64 %j.4
   %231 = icmp ult i64 %j.4, %105
-  call void @quern.check(i1 %231, i64 0, i64 %j.4, i64 %105)
+  call void @quern.check(i1 %231, i64 83891968, i64 %j.4, i64 %105)
   %232 = load double, ptr %230
   %233 = fmul reassoc contract double %225, %232
   %234 = fsub reassoc contract double %229, %233
@@ -13474,24 +13787,24 @@ body.16:
   %239 = add i64 %238, %j.5
   %240 = getelementptr double, ptr %196, i64 %239
   %241 = icmp ult i64 %239, %197
-  call void @quern.check(i1 %241, i64 0, i64 %239, i64 %197)
+  call void @quern.check(i1 %241, i64 50332416, i64 %239, i64 %197)
   %242 = load double, ptr %240
   %243 = getelementptr double, ptr %104, i64 %i.9
   %244 = icmp ult i64 %i.9, %105
-  call void @quern.check(i1 %244, i64 0, i64 %i.9, i64 %105)
+  call void @quern.check(i1 %244, i64 83892992, i64 %i.9, i64 %105)
   %245 = load double, ptr %243
   %246 = getelementptr double, ptr %92, i64 %j.5
   %247 = icmp ult i64 %j.5, %scratch.3
-  call void @quern.check(i1 %247, i64 0, i64 %j.5, i64 %scratch.3)
+  call void @quern.check(i1 %247, i64 83892992, i64 %j.5, i64 %scratch.3)
   %248 = load double, ptr %246
   %249 = fmul reassoc double %245, %248
   %250 = getelementptr double, ptr %92, i64 %i.9
   %251 = icmp ult i64 %i.9, %scratch.3
-  call void @quern.check(i1 %251, i64 0, i64 %i.9, i64 %scratch.3)
+  call void @quern.check(i1 %251, i64 83892992, i64 %i.9, i64 %scratch.3)
   %252 = load double, ptr %250
   %253 = getelementptr double, ptr %104, i64 %j.5
   %254 = icmp ult i64 %j.5, %105
-  call void @quern.check(i1 %254, i64 0, i64 %j.5, i64 %105)
+  call void @quern.check(i1 %254, i64 83892992, i64 %j.5, i64 %105)
   %255 = load double, ptr %253
   %256 = fmul reassoc double %252, %255
   %257 = fadd reassoc contract double %249, %256
@@ -13500,7 +13813,7 @@ body.16:
   %260 = add i64 %259, %j.5
   %261 = getelementptr double, ptr %196, i64 %260
   %262 = icmp ult i64 %260, %197
-  call void @quern.check(i1 %262, i64 0, i64 %260, i64 %197)
+  call void @quern.check(i1 %262, i64 67109632, i64 %260, i64 %197)
   store double %258, ptr %261
   %263 = add i64 %j.5, 1
   br label %loop.16
@@ -13523,12 +13836,12 @@ done.16:
   %269 = add i64 %268, %267
   %270 = getelementptr double, ptr %scratch, i64 %269
   %271 = icmp ult i64 %269, %scratch.1
-  call void @quern.check(i1 %271, i64 0, i64 %269, i64 %scratch.1)
+  call void @quern.check(i1 %271, i64 50332416, i64 %269, i64 %scratch.1)
   %272 = load double, ptr %270
   %273 = sub i64 %a.2, 1
   %274 = getelementptr double, ptr %23, i64 %273
   %275 = icmp ult i64 %273, %a.2
-  call void @quern.check(i1 %275, i64 0, i64 %273, i64 %a.2)
+  call void @quern.check(i1 %275, i64 83894016, i64 %273, i64 %a.2)
   store double %272, ptr %274
   br i1 %wantVectors, label %then.4, label %endif.7
 
@@ -13573,7 +13886,7 @@ endif.5:
   %283 = add i64 %282, %j.6
   %284 = getelementptr double, ptr %17, i64 %283
   %285 = icmp ult i64 %283, %18
-  call void @quern.check(i1 %285, i64 0, i64 %283, i64 %18)
+  call void @quern.check(i1 %285, i64 67109632, i64 %283, i64 %18)
   store double %one, ptr %284
   %286 = add i64 %j.6, 1
   br label %loop.18
@@ -13594,19 +13907,19 @@ loop.19:
 body.19:
   %290 = mul i64 %k.1, %scratch.4
   %291 = icmp ule i64 %290, %scratch.1
-  call void @quern.check(i1 %291, i64 3, i64 %290, i64 %scratch.1)
+  call void @quern.check(i1 %291, i64 16777987, i64 %290, i64 %scratch.1)
   %292 = getelementptr double, ptr %scratch, i64 %290
   %293 = sub i64 %scratch.2, %290
   %294 = icmp ule i64 %a.2, %293
-  call void @quern.check(i1 %294, i64 2, i64 %a.2, i64 %293)
+  call void @quern.check(i1 %294, i64 16777986, i64 %a.2, i64 %293)
   %295 = add i64 %k.1, 1
   %296 = icmp ule i64 %295, %a.2
-  call void @quern.check(i1 %296, i64 3, i64 %295, i64 %a.2)
+  call void @quern.check(i1 %296, i64 5379, i64 %295, i64 %a.2)
   %297 = getelementptr double, ptr %292, i64 %295
   %298 = sub i64 %a.2, %295
   %299 = getelementptr double, ptr %37, i64 %k.1
   %300 = icmp ult i64 %k.1, %scratch.3
-  call void @quern.check(i1 %300, i64 0, i64 %k.1, i64 %scratch.3)
+  call void @quern.check(i1 %300, i64 5376, i64 %k.1, i64 %scratch.3)
   %301 = load double, ptr %299
   %302 = add i64 %k.1, 1
   %303 = fcmp oeq double %301, 0.000000e+00
@@ -13628,7 +13941,7 @@ body.20:
   %306 = add i64 %305, %j.7
   %307 = getelementptr double, ptr %17, i64 %306
   %308 = icmp ult i64 %306, %18
-  call void @quern.check(i1 %308, i64 0, i64 %306, i64 %18)
+  call void @quern.check(i1 %308, i64 50332416, i64 %306, i64 %18)
   %309 = load double, ptr %307
   br label %loop.21
 
@@ -13644,11 +13957,11 @@ body.21:
   %313 = add i64 %312, %j.7
   %314 = getelementptr double, ptr %17, i64 %313
   %315 = icmp ult i64 %313, %18
-  call void @quern.check(i1 %315, i64 0, i64 %313, i64 %18)
+  call void @quern.check(i1 %315, i64 50332416, i64 %313, i64 %18)
   %316 = load double, ptr %314
   %317 = getelementptr double, ptr %297, i64 %i.11
   %318 = icmp ult i64 %i.11, %298
-  call void @quern.check(i1 %318, i64 0, i64 %i.11, i64 %298)
+  call void @quern.check(i1 %318, i64 218106368, i64 %i.11, i64 %298)
   %319 = load double, ptr %317
   %320 = fmul reassoc contract double %319, %316
   %321 = fadd reassoc contract double %sum.4, %320
@@ -13661,14 +13974,14 @@ done.19:
   %325 = add i64 %324, %j.7
   %326 = getelementptr double, ptr %17, i64 %325
   %327 = icmp ult i64 %325, %18
-  call void @quern.check(i1 %327, i64 0, i64 %325, i64 %18)
+  call void @quern.check(i1 %327, i64 50332416, i64 %325, i64 %18)
   %328 = load double, ptr %326
   %329 = fsub reassoc contract double %328, %323
   %330 = mul i64 %302, %scratch.4
   %331 = add i64 %330, %j.7
   %332 = getelementptr double, ptr %17, i64 %331
   %333 = icmp ult i64 %331, %18
-  call void @quern.check(i1 %333, i64 0, i64 %331, i64 %18)
+  call void @quern.check(i1 %333, i64 67109632, i64 %331, i64 %18)
   store double %329, ptr %332
   br label %loop.22
 
@@ -13683,12 +13996,12 @@ body.22:
   %337 = add i64 %336, %j.7
   %338 = getelementptr double, ptr %17, i64 %337
   %339 = icmp ult i64 %337, %18
-  call void @quern.check(i1 %339, i64 0, i64 %337, i64 %18)
+  call void @quern.check(i1 %339, i64 50332416, i64 %337, i64 %18)
   %340 = load double, ptr %338
   %341 = add i64 %302, %i.12
   %342 = getelementptr double, ptr %297, i64 %i.12
   %343 = icmp ult i64 %i.12, %298
-  call void @quern.check(i1 %343, i64 0, i64 %i.12, i64 %298)
+  call void @quern.check(i1 %343, i64 218107648, i64 %i.12, i64 %298)
   %344 = load double, ptr %342
   %345 = fmul reassoc contract double %323, %344
   %346 = fsub reassoc contract double %340, %345
@@ -13696,7 +14009,7 @@ body.22:
   %348 = add i64 %347, %j.7
   %349 = getelementptr double, ptr %17, i64 %348
   %350 = icmp ult i64 %348, %18
-  call void @quern.check(i1 %350, i64 0, i64 %348, i64 %18)
+  call void @quern.check(i1 %350, i64 67109632, i64 %348, i64 %18)
   store double %346, ptr %349
   %351 = add i64 %i.12, 1
   br label %loop.22
@@ -13731,20 +14044,20 @@ loop.23:
 body.23:
   %356 = mul i64 %i.13, %scratch.4
   %357 = icmp ule i64 %356, %18
-  call void @quern.check(i1 %357, i64 3, i64 %356, i64 %18)
+  call void @quern.check(i1 %357, i64 16777987, i64 %356, i64 %18)
   %358 = getelementptr double, ptr %17, i64 %356
   %359 = sub i64 %19, %356
   %360 = icmp ule i64 %z, %359
-  call void @quern.check(i1 %360, i64 2, i64 %z, i64 %359)
+  call void @quern.check(i1 %360, i64 16777986, i64 %z, i64 %359)
   %361 = sub i64 %a.2, 1
   %362 = sub i64 %361, %i.13
   %363 = mul i64 %362, %scratch.4
   %364 = icmp ule i64 %363, %18
-  call void @quern.check(i1 %364, i64 3, i64 %363, i64 %18)
+  call void @quern.check(i1 %364, i64 16777987, i64 %363, i64 %18)
   %365 = getelementptr double, ptr %17, i64 %363
   %366 = sub i64 %19, %363
   %367 = icmp ule i64 %z, %366
-  call void @quern.check(i1 %367, i64 2, i64 %z, i64 %366)
+  call void @quern.check(i1 %367, i64 16777986, i64 %z, i64 %366)
   br label %loop.24
 
 loop.24:
@@ -13761,11 +14074,11 @@ body.24:
   %374 = icmp ult i64 %j.8, %z
   %375 = getelementptr double, ptr %365, i64 %j.8
   %376 = icmp ult i64 %j.8, %z
-  call void @quern.check(i1 %376, i64 0, i64 %j.8, i64 %z)
+  call void @quern.check(i1 %376, i64 251659520, i64 %j.8, i64 %z)
   %377 = load double, ptr %375
-  call void @quern.check(i1 %372, i64 0, i64 %j.8, i64 %z)
+  call void @quern.check(i1 %372, i64 251659520, i64 %j.8, i64 %z)
   store double %377, ptr %371
-  call void @quern.check(i1 %374, i64 0, i64 %j.8, i64 %z)
+  call void @quern.check(i1 %374, i64 251659520, i64 %j.8, i64 %z)
   store double %370, ptr %373
   %378 = add i64 %j.8, 1
   br label %loop.24
@@ -13786,20 +14099,20 @@ loop.25:
 body.25:
   %382 = mul i64 %i.14, 1
   %383 = icmp ule i64 %382, %a.2
-  call void @quern.check(i1 %383, i64 3, i64 %382, i64 %a.2)
+  call void @quern.check(i1 %383, i64 16777987, i64 %382, i64 %a.2)
   %384 = getelementptr double, ptr %23, i64 %382
   %385 = sub i64 %24, %382
   %386 = icmp ule i64 1, %385
-  call void @quern.check(i1 %386, i64 2, i64 1, i64 %385)
+  call void @quern.check(i1 %386, i64 16777986, i64 1, i64 %385)
   %387 = sub i64 %a.2, 1
   %388 = sub i64 %387, %i.14
   %389 = mul i64 %388, 1
   %390 = icmp ule i64 %389, %a.2
-  call void @quern.check(i1 %390, i64 3, i64 %389, i64 %a.2)
+  call void @quern.check(i1 %390, i64 16777987, i64 %389, i64 %a.2)
   %391 = getelementptr double, ptr %23, i64 %389
   %392 = sub i64 %24, %389
   %393 = icmp ule i64 1, %392
-  call void @quern.check(i1 %393, i64 2, i64 1, i64 %392)
+  call void @quern.check(i1 %393, i64 16777986, i64 1, i64 %392)
   br label %loop.26
 
 loop.26:
@@ -13816,11 +14129,11 @@ body.26:
   %400 = icmp ult i64 %j.9, 1
   %401 = getelementptr double, ptr %391, i64 %j.9
   %402 = icmp ult i64 %j.9, 1
-  call void @quern.check(i1 %402, i64 0, i64 %j.9, i64 1)
+  call void @quern.check(i1 %402, i64 251659520, i64 %j.9, i64 1)
   %403 = load double, ptr %401
-  call void @quern.check(i1 %398, i64 0, i64 %j.9, i64 1)
+  call void @quern.check(i1 %398, i64 251659520, i64 %j.9, i64 1)
   store double %403, ptr %397
-  call void @quern.check(i1 %400, i64 0, i64 %j.9, i64 1)
+  call void @quern.check(i1 %400, i64 251659520, i64 %j.9, i64 1)
   store double %396, ptr %399
   %404 = add i64 %j.9, 1
   br label %loop.26
@@ -13842,20 +14155,20 @@ loop.27:
 body.27:
   %409 = mul i64 %i.15, 1
   %410 = icmp ule i64 %409, %41
-  call void @quern.check(i1 %410, i64 3, i64 %409, i64 %41)
+  call void @quern.check(i1 %410, i64 16777987, i64 %409, i64 %41)
   %411 = getelementptr double, ptr %30, i64 %409
   %412 = sub i64 %31, %409
   %413 = icmp ule i64 1, %412
-  call void @quern.check(i1 %413, i64 2, i64 1, i64 %412)
+  call void @quern.check(i1 %413, i64 16777986, i64 1, i64 %412)
   %414 = sub i64 %406, 1
   %415 = sub i64 %414, %i.15
   %416 = mul i64 %415, 1
   %417 = icmp ule i64 %416, %41
-  call void @quern.check(i1 %417, i64 3, i64 %416, i64 %41)
+  call void @quern.check(i1 %417, i64 16777987, i64 %416, i64 %41)
   %418 = getelementptr double, ptr %30, i64 %416
   %419 = sub i64 %31, %416
   %420 = icmp ule i64 1, %419
-  call void @quern.check(i1 %420, i64 2, i64 1, i64 %419)
+  call void @quern.check(i1 %420, i64 16777986, i64 1, i64 %419)
   br label %loop.28
 
 loop.28:
@@ -13872,11 +14185,11 @@ body.28:
   %427 = icmp ult i64 %j.10, 1
   %428 = getelementptr double, ptr %418, i64 %j.10
   %429 = icmp ult i64 %j.10, 1
-  call void @quern.check(i1 %429, i64 0, i64 %j.10, i64 1)
+  call void @quern.check(i1 %429, i64 251659520, i64 %j.10, i64 1)
   %430 = load double, ptr %428
-  call void @quern.check(i1 %425, i64 0, i64 %j.10, i64 1)
+  call void @quern.check(i1 %425, i64 251659520, i64 %j.10, i64 1)
   store double %430, ptr %424
-  call void @quern.check(i1 %427, i64 0, i64 %j.10, i64 1)
+  call void @quern.check(i1 %427, i64 251659520, i64 %j.10, i64 1)
   store double %423, ptr %426
   %431 = add i64 %j.10, 1
   br label %loop.28
@@ -13899,7 +14212,7 @@ loop.29:
 body.29:
   %434 = getelementptr double, ptr %23, i64 %from
   %435 = icmp ult i64 %from, %a.2
-  call void @quern.check(i1 %435, i64 0, i64 %from, i64 %a.2)
+  call void @quern.check(i1 %435, i64 285213696, i64 %from, i64 %a.2)
   %436 = load double, ptr %434
   %437 = call double @llvm.fabs.f64(double %436)
   %438 = add i64 %from, 1
@@ -13915,18 +14228,18 @@ body.30:
   %440 = sub i64 %to, 1
   %441 = getelementptr double, ptr %30, i64 %440
   %442 = icmp ult i64 %440, %41
-  call void @quern.check(i1 %442, i64 0, i64 %440, i64 %41)
+  call void @quern.check(i1 %442, i64 285214208, i64 %440, i64 %41)
   %443 = load double, ptr %441
   %444 = call double @llvm.fabs.f64(double %443)
   %445 = getelementptr double, ptr %23, i64 %to
   %446 = icmp ult i64 %to, %a.2
-  call void @quern.check(i1 %446, i64 0, i64 %to, i64 %a.2)
+  call void @quern.check(i1 %446, i64 285214208, i64 %to, i64 %a.2)
   %447 = load double, ptr %445
   %448 = call double @llvm.fabs.f64(double %447)
   %449 = sub i64 %to, 1
   %450 = getelementptr double, ptr %23, i64 %449
   %451 = icmp ult i64 %449, %a.2
-  call void @quern.check(i1 %451, i64 0, i64 %449, i64 %a.2)
+  call void @quern.check(i1 %451, i64 285214464, i64 %449, i64 %a.2)
   %452 = load double, ptr %450
   %453 = call double @llvm.fabs.f64(double %452)
   %454 = call double @llvm.sqrt.f64(double %453)
@@ -13998,17 +14311,17 @@ body.31:
   %480 = icmp ult i64 %i.16, %41
   %481 = getelementptr double, ptr %23, i64 %i.16
   %482 = icmp ult i64 %i.16, %a.2
-  call void @quern.check(i1 %482, i64 0, i64 %i.16, i64 %a.2)
+  call void @quern.check(i1 %482, i64 268437248, i64 %i.16, i64 %a.2)
   %483 = load double, ptr %481
   %484 = fmul reassoc contract double %483, %474
   %485 = getelementptr double, ptr %30, i64 %i.16
   %486 = icmp ult i64 %i.16, %41
-  call void @quern.check(i1 %486, i64 0, i64 %i.16, i64 %41)
+  call void @quern.check(i1 %486, i64 268437248, i64 %i.16, i64 %41)
   %487 = load double, ptr %485
   %488 = fmul reassoc contract double %487, %474
-  call void @quern.check(i1 %478, i64 0, i64 %i.16, i64 %a.2)
+  call void @quern.check(i1 %478, i64 268437248, i64 %i.16, i64 %a.2)
   store double %484, ptr %477
-  call void @quern.check(i1 %480, i64 0, i64 %i.16, i64 %41)
+  call void @quern.check(i1 %480, i64 268437248, i64 %i.16, i64 %41)
   store double %488, ptr %479
   %489 = add i64 %i.16, 1
   br label %loop.31
@@ -14017,7 +14330,7 @@ done.30:
   %490 = sub i64 %to, 1
   %491 = getelementptr double, ptr %23, i64 %490
   %492 = icmp ult i64 %490, %a.2
-  call void @quern.check(i1 %492, i64 0, i64 %490, i64 %a.2)
+  call void @quern.check(i1 %492, i64 268437760, i64 %490, i64 %a.2)
   %493 = load double, ptr %491
   %494 = fmul reassoc contract double %493, %474
   store double %494, ptr %491
@@ -14025,12 +14338,12 @@ done.30:
   %496 = sub i64 %to, 1
   %497 = getelementptr double, ptr %23, i64 %496
   %498 = icmp ult i64 %496, %a.2
-  call void @quern.check(i1 %498, i64 0, i64 %496, i64 %a.2)
+  call void @quern.check(i1 %498, i64 268438272, i64 %496, i64 %a.2)
   %499 = load double, ptr %497
   %500 = call double @llvm.fabs.f64(double %499)
   %501 = getelementptr double, ptr %23, i64 %from
   %502 = icmp ult i64 %from, %a.2
-  call void @quern.check(i1 %502, i64 0, i64 %from, i64 %a.2)
+  call void @quern.check(i1 %502, i64 268438272, i64 %from, i64 %a.2)
   %503 = load double, ptr %501
   %504 = call double @llvm.fabs.f64(double %503)
   %505 = fcmp olt double %500, %504
@@ -14071,21 +14384,21 @@ body.33:
   %517 = add i64 %514, %516
   %518 = getelementptr double, ptr %30, i64 %517
   %519 = icmp ult i64 %517, %41
-  call void @quern.check(i1 %519, i64 0, i64 %517, i64 %41)
+  call void @quern.check(i1 %519, i64 335546368, i64 %517, i64 %41)
   %520 = load double, ptr %518
   %521 = getelementptr double, ptr %30, i64 %517
   %522 = icmp ult i64 %517, %41
-  call void @quern.check(i1 %522, i64 0, i64 %517, i64 %41)
+  call void @quern.check(i1 %522, i64 335546368, i64 %517, i64 %41)
   %523 = load double, ptr %521
   %524 = fmul reassoc contract double %520, %523
   %525 = getelementptr double, ptr %23, i64 %517
   %526 = icmp ult i64 %517, %a.2
-  call void @quern.check(i1 %526, i64 0, i64 %517, i64 %a.2)
+  call void @quern.check(i1 %526, i64 335546368, i64 %517, i64 %a.2)
   %527 = load double, ptr %525
   %528 = add i64 %517, 1
   %529 = getelementptr double, ptr %23, i64 %528
   %530 = icmp ult i64 %528, %a.2
-  call void @quern.check(i1 %530, i64 0, i64 %528, i64 %a.2)
+  call void @quern.check(i1 %530, i64 335546368, i64 %528, i64 %a.2)
   %531 = load double, ptr %529
   %532 = fmul reassoc contract double %527, %531
   %533 = call double @llvm.fabs.f64(double %532)
@@ -14097,7 +14410,7 @@ body.33:
 then.13:
   %537 = getelementptr double, ptr %30, i64 %517
   %538 = icmp ult i64 %517, %41
-  call void @quern.check(i1 %538, i64 0, i64 %517, i64 %41)
+  call void @quern.check(i1 %538, i64 335546624, i64 %517, i64 %41)
   store double 0.000000e+00, ptr %537
   br label %done.31
 
@@ -14125,16 +14438,16 @@ switch.2:
 case.3:
   %548 = getelementptr double, ptr %30, i64 %543
   %549 = icmp ult i64 %543, %41
-  call void @quern.check(i1 %549, i64 0, i64 %543, i64 %41)
+  call void @quern.check(i1 %549, i64 335548672, i64 %543, i64 %41)
   %550 = load double, ptr %548
   %551 = getelementptr double, ptr %23, i64 %543
   %552 = icmp ult i64 %543, %a.2
-  call void @quern.check(i1 %552, i64 0, i64 %543, i64 %a.2)
+  call void @quern.check(i1 %552, i64 385876992, i64 %543, i64 %a.2)
   %553 = load double, ptr %551
   %554 = add i64 %543, 1
   %555 = getelementptr double, ptr %23, i64 %554
   %556 = icmp ult i64 %554, %a.2
-  call void @quern.check(i1 %556, i64 0, i64 %554, i64 %a.2)
+  call void @quern.check(i1 %556, i64 385876992, i64 %554, i64 %a.2)
   %557 = load double, ptr %555
   %558 = fsub reassoc contract double %553, %557
   %559 = fdiv double %558, 2.000000e+00
@@ -14192,9 +14505,9 @@ then.16:
   %590 = fsub reassoc contract double %557, %589
   %591 = fneg double %c
   %592 = fneg double %s
-  call void @quern.check(i1 %583, i64 0, i64 %543, i64 %a.2)
+  call void @quern.check(i1 %583, i64 385880320, i64 %543, i64 %a.2)
   store double %588, ptr %582
-  call void @quern.check(i1 %586, i64 0, i64 %584, i64 %a.2)
+  call void @quern.check(i1 %586, i64 385880320, i64 %584, i64 %a.2)
   store double %590, ptr %585
   br label %endif.16
 
@@ -14209,9 +14522,9 @@ else.1:
   %600 = fmul reassoc contract double %567, %550
   %601 = fadd reassoc contract double %553, %600
   %602 = fneg double %s
-  call void @quern.check(i1 %594, i64 0, i64 %543, i64 %a.2)
+  call void @quern.check(i1 %594, i64 385880832, i64 %543, i64 %a.2)
   store double %599, ptr %593
-  call void @quern.check(i1 %597, i64 0, i64 %595, i64 %a.2)
+  call void @quern.check(i1 %597, i64 385880832, i64 %595, i64 %a.2)
   store double %601, ptr %596
   br label %endif.16
 
@@ -14221,18 +14534,18 @@ endif.16:
   %603 = add i64 %543, 1
   %604 = mul i64 %543, %scratch.4
   %605 = icmp ule i64 %604, %18
-  call void @quern.check(i1 %605, i64 3, i64 %604, i64 %18)
+  call void @quern.check(i1 %605, i64 16777987, i64 %604, i64 %18)
   %606 = getelementptr double, ptr %17, i64 %604
   %607 = sub i64 %19, %604
   %608 = icmp ule i64 %z, %607
-  call void @quern.check(i1 %608, i64 2, i64 %z, i64 %607)
+  call void @quern.check(i1 %608, i64 16777986, i64 %z, i64 %607)
   %609 = mul i64 %603, %scratch.4
   %610 = icmp ule i64 %609, %18
-  call void @quern.check(i1 %610, i64 3, i64 %609, i64 %18)
+  call void @quern.check(i1 %610, i64 16777987, i64 %609, i64 %18)
   %611 = getelementptr double, ptr %17, i64 %609
   %612 = sub i64 %19, %609
   %613 = icmp ule i64 %z, %612
-  call void @quern.check(i1 %613, i64 2, i64 %z, i64 %612)
+  call void @quern.check(i1 %613, i64 16777986, i64 %z, i64 %612)
   br label %loop.34
 
 loop.34:
@@ -14250,20 +14563,20 @@ body.34:
   %621 = fmul reassoc contract double %c.1, %616
   %622 = getelementptr double, ptr %611, i64 %k.2
   %623 = icmp ult i64 %k.2, %z
-  call void @quern.check(i1 %623, i64 0, i64 %k.2, i64 %z)
+  call void @quern.check(i1 %623, i64 402654720, i64 %k.2, i64 %z)
   %624 = load double, ptr %622
   %625 = fmul reassoc contract double %s.1, %624
   %626 = fadd reassoc contract double %621, %625
   %627 = getelementptr double, ptr %611, i64 %k.2
   %628 = icmp ult i64 %k.2, %z
-  call void @quern.check(i1 %628, i64 0, i64 %k.2, i64 %z)
+  call void @quern.check(i1 %628, i64 402654720, i64 %k.2, i64 %z)
   %629 = load double, ptr %627
   %630 = fmul reassoc contract double %c.1, %629
   %631 = fmul reassoc contract double %s.1, %616
   %632 = fsub reassoc contract double %630, %631
-  call void @quern.check(i1 %618, i64 0, i64 %k.2, i64 %z)
+  call void @quern.check(i1 %618, i64 402654720, i64 %k.2, i64 %z)
   store double %626, ptr %617
-  call void @quern.check(i1 %620, i64 0, i64 %k.2, i64 %z)
+  call void @quern.check(i1 %620, i64 402654720, i64 %k.2, i64 %z)
   store double %632, ptr %619
   %633 = add i64 %k.2, 1
   br label %loop.34
@@ -14285,35 +14598,35 @@ switch.4:
   %638 = sub i64 %end, %509
   %639 = getelementptr double, ptr %23, i64 %638
   %640 = icmp ult i64 %638, %a.2
-  call void @quern.check(i1 %640, i64 0, i64 %638, i64 %a.2)
+  call void @quern.check(i1 %640, i64 335549952, i64 %638, i64 %a.2)
   %641 = load double, ptr %639
   %642 = getelementptr double, ptr %23, i64 %end
   %643 = icmp ult i64 %end, %a.2
-  call void @quern.check(i1 %643, i64 0, i64 %end, i64 %a.2)
+  call void @quern.check(i1 %643, i64 335549952, i64 %end, i64 %a.2)
   %644 = load double, ptr %642
   %645 = fsub reassoc contract double %641, %644
   %646 = fdiv double %645, 2.000000e+00
   %647 = getelementptr double, ptr %23, i64 %end
   %648 = icmp ult i64 %end, %a.2
-  call void @quern.check(i1 %648, i64 0, i64 %end, i64 %a.2)
+  call void @quern.check(i1 %648, i64 335550208, i64 %end, i64 %a.2)
   %649 = load double, ptr %647
   %650 = getelementptr double, ptr %30, i64 %543
   %651 = icmp ult i64 %543, %41
-  call void @quern.check(i1 %651, i64 0, i64 %543, i64 %41)
+  call void @quern.check(i1 %651, i64 335550208, i64 %543, i64 %41)
   %652 = load double, ptr %650
   %653 = getelementptr double, ptr %30, i64 %543
   %654 = icmp ult i64 %543, %41
-  call void @quern.check(i1 %654, i64 0, i64 %543, i64 %41)
+  call void @quern.check(i1 %654, i64 335550208, i64 %543, i64 %41)
   %655 = load double, ptr %653
   %656 = fmul reassoc contract double %652, %655
   %657 = fmul reassoc contract double %646, %646
   %658 = getelementptr double, ptr %30, i64 %543
   %659 = icmp ult i64 %543, %41
-  call void @quern.check(i1 %659, i64 0, i64 %543, i64 %41)
+  call void @quern.check(i1 %659, i64 335550208, i64 %543, i64 %41)
   %660 = load double, ptr %658
   %661 = getelementptr double, ptr %30, i64 %543
   %662 = icmp ult i64 %543, %41
-  call void @quern.check(i1 %662, i64 0, i64 %543, i64 %41)
+  call void @quern.check(i1 %662, i64 335550208, i64 %543, i64 %41)
   %663 = load double, ptr %661
   %664 = fmul reassoc contract double %660, %663
   %665 = fadd reassoc contract double %657, %664
@@ -14327,7 +14640,7 @@ switch.4:
   %673 = or i64 %672, 1
   %674 = getelementptr double, ptr %23, i64 %start
   %675 = icmp ult i64 %start, %a.2
-  call void @quern.check(i1 %675, i64 0, i64 %start, i64 %a.2)
+  call void @quern.check(i1 %675, i64 419431680, i64 %start, i64 %a.2)
   %676 = load double, ptr %674
   %677 = fsub reassoc contract double %676, %670
   br label %loop.35
@@ -14347,12 +14660,12 @@ body.35:
   %681 = add i64 %i.17, %680
   %682 = getelementptr double, ptr %30, i64 %681
   %683 = icmp ult i64 %681, %41
-  call void @quern.check(i1 %683, i64 0, i64 %681, i64 %41)
+  call void @quern.check(i1 %683, i64 419432448, i64 %681, i64 %41)
   %684 = load double, ptr %682
   %685 = fmul reassoc contract double %s.2, %684
   %686 = getelementptr double, ptr %30, i64 %681
   %687 = icmp ult i64 %681, %41
-  call void @quern.check(i1 %687, i64 0, i64 %681, i64 %41)
+  call void @quern.check(i1 %687, i64 419432448, i64 %681, i64 %41)
   %688 = load double, ptr %686
   %689 = fmul reassoc contract double %c.2, %688
   %690 = fmul reassoc contract double %lead, %lead
@@ -14425,20 +14738,20 @@ then.19:
   %714 = sub i64 %681, %673
   %715 = getelementptr double, ptr %30, i64 %714
   %716 = icmp ult i64 %714, %41
-  call void @quern.check(i1 %716, i64 0, i64 %714, i64 %41)
+  call void @quern.check(i1 %716, i64 419433472, i64 %714, i64 %41)
   store double %r, ptr %715
   br label %endif.19
 
 endif.19:
   %717 = getelementptr double, ptr %23, i64 %i.17
   %718 = icmp ult i64 %i.17, %a.2
-  call void @quern.check(i1 %718, i64 0, i64 %i.17, i64 %a.2)
+  call void @quern.check(i1 %718, i64 419433984, i64 %i.17, i64 %a.2)
   %719 = load double, ptr %717
   %720 = fsub reassoc contract double %719, %moved
   %721 = add i64 %i.17, %673
   %722 = getelementptr double, ptr %23, i64 %721
   %723 = icmp ult i64 %721, %a.2
-  call void @quern.check(i1 %723, i64 0, i64 %721, i64 %a.2)
+  call void @quern.check(i1 %723, i64 419434240, i64 %721, i64 %a.2)
   %724 = load double, ptr %722
   %725 = fsub reassoc contract double %724, %720
   %726 = fmul reassoc contract double %725, %s.3
@@ -14451,23 +14764,23 @@ endif.19:
   %733 = fadd reassoc contract double %720, %730
   %734 = fmul reassoc contract double %c.3, %729
   %735 = fsub reassoc contract double %734, %689
-  call void @quern.check(i1 %732, i64 0, i64 %i.17, i64 %a.2)
+  call void @quern.check(i1 %732, i64 419434752, i64 %i.17, i64 %a.2)
   store double %733, ptr %731
   %736 = add i64 %i.17, %673
   %737 = mul i64 %i.17, %scratch.4
   %738 = icmp ule i64 %737, %18
-  call void @quern.check(i1 %738, i64 3, i64 %737, i64 %18)
+  call void @quern.check(i1 %738, i64 16777987, i64 %737, i64 %18)
   %739 = getelementptr double, ptr %17, i64 %737
   %740 = sub i64 %19, %737
   %741 = icmp ule i64 %z, %740
-  call void @quern.check(i1 %741, i64 2, i64 %z, i64 %740)
+  call void @quern.check(i1 %741, i64 16777986, i64 %z, i64 %740)
   %742 = mul i64 %736, %scratch.4
   %743 = icmp ule i64 %742, %18
-  call void @quern.check(i1 %743, i64 3, i64 %742, i64 %18)
+  call void @quern.check(i1 %743, i64 16777987, i64 %742, i64 %18)
   %744 = getelementptr double, ptr %17, i64 %742
   %745 = sub i64 %19, %742
   %746 = icmp ule i64 %z, %745
-  call void @quern.check(i1 %746, i64 2, i64 %z, i64 %745)
+  call void @quern.check(i1 %746, i64 16777986, i64 %z, i64 %745)
   br label %loop.36
 
 loop.36:
@@ -14485,20 +14798,20 @@ body.36:
   %754 = fmul reassoc contract double %c.3, %749
   %755 = getelementptr double, ptr %744, i64 %k.3
   %756 = icmp ult i64 %k.3, %z
-  call void @quern.check(i1 %756, i64 0, i64 %k.3, i64 %z)
+  call void @quern.check(i1 %756, i64 402654720, i64 %k.3, i64 %z)
   %757 = load double, ptr %755
   %758 = fmul reassoc contract double %s.3, %757
   %759 = fadd reassoc contract double %754, %758
   %760 = getelementptr double, ptr %744, i64 %k.3
   %761 = icmp ult i64 %k.3, %z
-  call void @quern.check(i1 %761, i64 0, i64 %k.3, i64 %z)
+  call void @quern.check(i1 %761, i64 402654720, i64 %k.3, i64 %z)
   %762 = load double, ptr %760
   %763 = fmul reassoc contract double %c.3, %762
   %764 = fmul reassoc contract double %s.3, %749
   %765 = fsub reassoc contract double %763, %764
-  call void @quern.check(i1 %751, i64 0, i64 %k.3, i64 %z)
+  call void @quern.check(i1 %751, i64 402654720, i64 %k.3, i64 %z)
   store double %759, ptr %750
-  call void @quern.check(i1 %753, i64 0, i64 %k.3, i64 %z)
+  call void @quern.check(i1 %753, i64 402654720, i64 %k.3, i64 %z)
   store double %765, ptr %752
   %766 = add i64 %k.3, 1
   br label %loop.36
@@ -14510,7 +14823,7 @@ done.33:
 done.34:
   %768 = getelementptr double, ptr %23, i64 %end
   %769 = icmp ult i64 %end, %a.2
-  call void @quern.check(i1 %769, i64 0, i64 %end, i64 %a.2)
+  call void @quern.check(i1 %769, i64 419435520, i64 %end, i64 %a.2)
   %770 = load double, ptr %768
   %771 = fsub reassoc contract double %770, %moved
   store double %771, ptr %768
@@ -14520,7 +14833,7 @@ done.34:
   %775 = add i64 %772, %774
   %776 = getelementptr double, ptr %30, i64 %775
   %777 = icmp ult i64 %775, %41
-  call void @quern.check(i1 %777, i64 0, i64 %775, i64 %41)
+  call void @quern.check(i1 %777, i64 419435776, i64 %775, i64 %41)
   store double %lead, ptr %776
   %778 = add i64 %sweeps, 1
   br label %endswitch
@@ -14549,7 +14862,7 @@ loop.37:
 body.37:
   %782 = getelementptr double, ptr %23, i64 %from.1
   %783 = icmp ult i64 %from.1, %a.2
-  call void @quern.check(i1 %783, i64 0, i64 %from.1, i64 %a.2)
+  call void @quern.check(i1 %783, i64 268440064, i64 %from.1, i64 %a.2)
   %784 = load double, ptr %782
   %785 = fmul reassoc contract double %784, %780
   store double %785, ptr %782
@@ -14615,7 +14928,7 @@ done.38:
   %799 = getelementptr double, ptr %values, i64 %rank
   %800 = icmp ult i64 %rank, %values.len
   %801 = fdiv double %790, %factor
-  call void @quern.check(i1 %800, i64 0, i64 %rank, i64 %values.len)
+  call void @quern.check(i1 %800, i64 9984, i64 %rank, i64 %values.len)
   store double %801, ptr %799
   %802 = call i64 @llvm.smin.i64(i64 %a.2, i64 %z)
   br label %loop.40
@@ -14630,13 +14943,13 @@ body.40:
   %805 = add i64 %804, %j.12
   %806 = getelementptr double, ptr %17, i64 %805
   %807 = icmp ult i64 %805, %18
-  call void @quern.check(i1 %807, i64 0, i64 %805, i64 %18)
+  call void @quern.check(i1 %807, i64 50332416, i64 %805, i64 %18)
   %808 = load double, ptr %806
   %809 = mul i64 %j.12, %a.3
   %810 = add i64 %809, %rank
   %811 = getelementptr double, ptr %a, i64 %810
   %812 = icmp ult i64 %810, %a.1
-  call void @quern.check(i1 %812, i64 0, i64 %810, i64 %a.1)
+  call void @quern.check(i1 %812, i64 67109632, i64 %810, i64 %a.1)
   store double %808, ptr %811
   %813 = add i64 %j.12, 1
   br label %loop.40
@@ -14662,64 +14975,107 @@ return.10:
 `,
 }
 
-func quern_SmallSymmetricEigen_stale() error {
-	return cmp.Or(
-		twin.SameDeclarations(quern_kernel_go, map[string]uint64{
-			"Matrix":             0x331f81a7348cfa1c,
-			"Matrix.Row":         0x47feec15a6b10b45,
-			"Matrix.At":          0x99d6399822e3f445,
-			"Matrix.Set":         0xe286ed419447ba87,
-			"dot":                0x0e17f6f28cb217cf,
-			"scale":              0x78cf74bfd39cfae4,
-			"Eps":                0xe7ba709fcbaa097a,
-			"UnitFactor":         0x759e187e2bc5dc14,
-			"the import of math": 0x072aabdf0b607636,
-			"Tiny":               0x98e448392072b540,
-		}),
-		twin.SameDeclarations(quern_symmetric_go, map[string]uint64{
-			"smallSymmetricEigen": 0x7b48b5f78686eb07,
-			"tridiagonalQR":       0x23ef0bfbf50cad9d,
-			"the import of math":  0x072aabdf0b607636,
-			"Unreduced":           0xfffdf9ed9346ae39,
-			"converge":            0x3267de2f1f6eafbf,
-			"SweepsPerValue":      0x1f9b294b5a2ca091,
-			"diagonalizePair":     0xf93af3eb866572fa,
-			"tridiagonalSweep":    0x49287df329037789,
-		}),
-		twin.SameDeclarations(quern_copies_go, map[string]uint64{
-			"symmetrize":  0x6e4b03f530330c30,
-			"reverseRows": 0xf416b8602dd6f80e,
-			"swap":        0x3fe21fb0060c04b6,
-		}),
-		twin.SameDeclarations(quern_reduce_go, map[string]uint64{
-			"smallTridiagonal": 0xaceb9e529a457537,
-		}),
-		twin.SameDeclarations(quern_reflect_go, map[string]uint64{
-			"makeReflector":      0xdfc43a0518cffc74,
-			"the import of math": 0x072aabdf0b607636,
-			"safeFactor":         0x61ac587f655fb98e,
-			"nth":                0x48673db095e6a273,
-			"reflectColumnsBy":   0x2013af1508289144,
-		}),
-		twin.SameDeclarations(quern_norms_go, map[string]uint64{
-			"largestOf":          0x30241643b67d6f22,
-			"the import of math": 0x072aabdf0b607636,
-			"magnitude":          0x953f7422d47dbb13,
-			"greater":            0x95c7409c5f51d87f,
-		}),
-		twin.SameDeclarations(quern_sweeps_go, map[string]uint64{
-			"Path":               0xc78469f8a43662e7,
-			"Path.Step":          0x8a3866c41d9e02f6,
-			"Path.Link":          0x06b3a09f7992922f,
-			"rotate":             0x9eb06d1649b4ae98,
-			"Givens":             0x10d3f73f770e76ac,
-			"the import of math": 0x072aabdf0b607636,
-		}),
-	)
+func quern_SmallSymmetricEigen_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallSymmetricEigen reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallSymmetricEigen(),
+			quern_pair_Matrix_Row(),
+			quern_pair_symmetrize(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+			quern_pair_smallTridiagonal(),
+			quern_pair_makeReflector(),
+			quern_pair_dot(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_safeFactor(),
+			quern_pair_scale(),
+			quern_pair_nth(),
+			quern_pair_reflectColumnsBy(),
+			quern_pair_reverseRows(),
+			quern_pair_swap(),
+			quern_pair_tridiagonalQR(),
+			quern_pair_Unreduced(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_converge(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_diagonalizePair(),
+			quern_pair_rotate(),
+			quern_pair_tridiagonalSweep(),
+			quern_pair_Givens(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path"},
+	}
+}
+
+type quern_file struct{}
+
+func init() { twin.Register(quern_file{}) }
+
+func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Chase.PrepareIf(quernWanted, quern_Chase_source, (*quern_Chase_args)(nil))
+	quern_Replay.PrepareIf(quernWanted, quern_Replay_source, (*quern_Replay_args)(nil))
+	quern_TurnAround.PrepareIf(quernWanted, quern_TurnAround_source, (*quern_TurnAround_args)(nil))
+	quern_Transpose.PrepareIf(quernWanted, quern_Transpose_source, (*quern_Transpose_args)(nil))
+	quern_Copy.PrepareIf(quernWanted, quern_Copy_source, (*quern_Copy_args)(nil))
+	quern_FillBand.PrepareIf(quernWanted, quern_FillBand_source, (*quern_FillBand_args)(nil))
+	quern_SetDiagonal.PrepareIf(quernWanted, quern_SetDiagonal_source, (*quern_SetDiagonal_args)(nil))
+	quern_TransposeBand.PrepareIf(quernWanted, quern_TransposeBand_source, (*quern_TransposeBand_args)(nil))
+	quern_Reverse.PrepareIf(quernWanted, quern_Reverse_source, (*quern_Reverse_args)(nil))
+	quern_SwapRows.PrepareIf(quernWanted, quern_SwapRows_source, (*quern_SwapRows_args)(nil))
+	quern_ReverseRows.PrepareIf(quernWanted, quern_ReverseRows_source, (*quern_ReverseRows_args)(nil))
+	quern_Symmetrize.PrepareIf(quernWanted, quern_Symmetrize_source, (*quern_Symmetrize_args)(nil))
+	quern_BackSubstitute.PrepareIf(quernWanted, quern_BackSubstitute_source, (*quern_BackSubstitute_args)(nil))
+	quern_Normalize.PrepareIf(quernWanted, quern_Normalize_source, (*quern_Normalize_args)(nil))
+	quern_SmallLU.PrepareIf(quernWanted, quern_SmallLU_source, (*quern_SmallLU_args)(nil))
+	quern_PanelLU.PrepareIf(quernWanted, quern_PanelLU_source, (*quern_PanelLU_args)(nil))
+	quern_Cholesky.PrepareIf(quernWanted, quern_Cholesky_source, (*quern_Cholesky_args)(nil))
+	quern_InvertUpper.PrepareIf(quernWanted, quern_InvertUpper_source, (*quern_InvertUpper_args)(nil))
+	quern_UpperTimesTranspose.PrepareIf(quernWanted, quern_UpperTimesTranspose_source, (*quern_UpperTimesTranspose_args)(nil))
+	quern_Largest.PrepareIf(quernWanted, quern_Largest_source, (*quern_Largest_args)(nil))
+	quern_LargestRowSum.PrepareIf(quernWanted, quern_LargestRowSum_source, (*quern_LargestRowSum_args)(nil))
+	quern_SymmetricNorm.PrepareIf(quernWanted, quern_SymmetricNorm_source, (*quern_SymmetricNorm_args)(nil))
+	quern_ColumnSums.PrepareIf(quernWanted, quern_ColumnSums_source, (*quern_ColumnSums_args)(nil))
+	quern_TakeSigns.PrepareIf(quernWanted, quern_TakeSigns_source, (*quern_TakeSigns_args)(nil))
+	quern_InverseNorm.PrepareIf(quernWanted, quern_InverseNorm_source, (*quern_InverseNorm_args)(nil))
+	quern_TwoProducts.PrepareIf(quernWanted, quern_TwoProducts_source, (*quern_TwoProducts_args)(nil))
+	quern_SymmetricProduct.PrepareIf(quernWanted, quern_SymmetricProduct_source, (*quern_SymmetricProduct_args)(nil))
+	quern_SubtractRows.PrepareIf(quernWanted, quern_SubtractRows_source, (*quern_SubtractRows_args)(nil))
+	quern_RowProducts.PrepareIf(quernWanted, quern_RowProducts_source, (*quern_RowProducts_args)(nil))
+	quern_Combine.PrepareIf(quernWanted, quern_Combine_source, (*quern_Combine_args)(nil))
+	quern_SubtractUpper.PrepareIf(quernWanted, quern_SubtractUpper_source, nil)
+	quern_SumRows.PrepareIf(quernWanted, quern_SumRows_source, (*quern_SumRows_args)(nil))
+	quern_SmallTridiagonal.PrepareIf(quernWanted, quern_SmallTridiagonal_source, (*quern_SmallTridiagonal_args)(nil))
+	quern_SmallBidiagonal.PrepareIf(quernWanted, quern_SmallBidiagonal_source, (*quern_SmallBidiagonal_args)(nil))
+	quern_SmallHessenberg.PrepareIf(quernWanted, quern_SmallHessenberg_source, (*quern_SmallHessenberg_args)(nil))
+	quern_MakeReflector.PrepareIf(quernWanted, quern_MakeReflector_source, (*quern_MakeReflector_args)(nil))
+	quern_ReflectRows.PrepareIf(quernWanted, quern_ReflectRows_source, (*quern_ReflectRows_args)(nil))
+	quern_ReflectColumns.PrepareIf(quernWanted, quern_ReflectColumns_source, (*quern_ReflectColumns_args)(nil))
+	quern_SmallLQ.PrepareIf(quernWanted, quern_SmallLQ_source, (*quern_SmallLQ_args)(nil))
+	quern_BlockFactor.PrepareIf(quernWanted, quern_BlockFactor_source, (*quern_BlockFactor_args)(nil))
+	quern_Gram.PrepareIf(quernWanted, quern_Gram_source, (*quern_Gram_args)(nil))
+	quern_SmallQR.PrepareIf(quernWanted, quern_SmallQR_source, (*quern_SmallQR_args)(nil))
+	quern_SecularRoots.PrepareIf(quernWanted, quern_SecularRoots_source, (*quern_SecularRoots_args)(nil))
+	quern_ExactWeights.PrepareIf(quernWanted, quern_ExactWeights_source, (*quern_ExactWeights_args)(nil))
+	quern_SecularVectors.PrepareIf(quernWanted, quern_SecularVectors_source, (*quern_SecularVectors_args)(nil))
+	quern_Rotate.PrepareIf(quernWanted, quern_Rotate_source, (*quern_Rotate_args)(nil))
+	quern_BidiagonalSweep.PrepareIf(quernWanted, quern_BidiagonalSweep_source, (*quern_BidiagonalSweep_args)(nil))
+	quern_UnshiftedSweep.PrepareIf(quernWanted, quern_UnshiftedSweep_source, (*quern_UnshiftedSweep_args)(nil))
+	quern_TridiagonalQR.PrepareIf(quernWanted, quern_TridiagonalQR_source, (*quern_TridiagonalQR_args)(nil))
+	quern_SmallSymmetricEigen.PrepareIf(quernWanted, quern_SmallSymmetricEigen_source, (*quern_SmallSymmetricEigen_args)(nil))
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
+	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	clear([]struct{}{})
 	clear(map[struct{}]struct{}{})
 	const _ = complex(0, 0)
@@ -14736,30 +15092,1694 @@ func _() {
 	var _ uint64 = twin.Basic{}.Uint64
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed kernel.go
-	quern_kernel_go string
-	//go:embed bulges.go
-	quern_bulges_go string
-	//go:embed reflect.go
-	quern_reflect_go string
-	//go:embed copies.go
-	quern_copies_go string
-	//go:embed eigenvectors.go
-	quern_eigenvectors_go string
-	//go:embed norms.go
-	quern_norms_go string
-	//go:embed sweeps.go
-	quern_sweeps_go string
-	//go:embed factor.go
-	quern_factor_go string
-	//go:embed passes.go
-	quern_passes_go string
-	//go:embed reduce.go
-	quern_reduce_go string
-	//go:embed secular.go
-	quern_secular_go string
-	//go:embed symmetric.go
-	quern_symmetric_go string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_chase() twin.Function {
+	return twin.Pair("chase", chase, quern_copy_chase)
+}
+
+func quern_copy_chase(h Matrix, w Window, first int, shifts Shifts, steps []Step) {
+	if len(steps) == 0 {
+		return
+	}
+	var step Step
+	if first == w.Low {
+		step, _ = stepFor(shiftedColumn(h, first, shifts))
+	} else {
+		step = clearBulge(h, first)
+	}
+	for n := range steps {
+		k := first + n
+		steps[n] = step
+		for j := k; j < w.Right; j++ {
+			x0, x1, x2 := step.apply(h.At(k, j), h.At(k+1, j), h.At(k+2, j))
+			h.Set(k, j, x0)
+			h.Set(k+1, j, x1)
+			h.Set(k+2, j, x2)
+		}
+		for i := min(k+3, w.High); i >= w.Top; i-- {
+			at := i*h.Stride + k
+			h.Data[at], h.Data[at+1], h.Data[at+2] = step.apply(h.Data[at], h.Data[at+1], h.Data[at+2])
+		}
+		if n+1 < len(steps) {
+			step = clearBulge(h, k+1)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_shiftedColumn() twin.Function {
+	return twin.Pair("shiftedColumn", shiftedColumn, quern_copy_shiftedColumn)
+}
+
+func quern_copy_shiftedColumn(h Matrix, k int, s Shifts) (x0, x1, x2 float64) {
+	corner, under := h.At(k, k), h.At(k+1, k)
+	size := math.Abs(corner-s.Second) + math.Abs(s.Imag) + math.Abs(under)
+	if size == 0 {
+		return 0, 0, 0
+	}
+	under /= size
+	x0 = under*h.At(k, k+1) + (corner-s.First)*((corner-s.Second)/size) + s.Imag*(s.Imag/size)
+	return x0, under * ((corner - s.First) + (h.At(k+1, k+1) - s.Second)), under * h.At(k+2, k+1)
+}
+
+//go:noinline
+func quern_pair_Matrix_At() twin.Function {
+	return twin.Pair("Matrix.At", Matrix.At, Matrix.quern_copy_Matrix_At)
+}
+
+func (a Matrix) quern_copy_Matrix_At(i, j int) float64 { return a.Data[i*a.Stride+j] }
+
+//go:noinline
+func quern_pair_stepFor() twin.Function {
+	return twin.Pair("stepFor", stepFor, quern_copy_stepFor)
+}
+
+func quern_copy_stepFor(x0, x1, x2 float64) (_ Step, image float64) {
+	if x1 == 0 && x2 == 0 {
+		return Step{}, x0
+	}
+	squares, unscale := x0*x0+x1*x1+x2*x2, 1.0
+	if !(squares > 0x1p-800 && squares < 0x1p800) {
+		factor := safeFactor(max(math.Abs(x0), math.Abs(x1), math.Abs(x2)))
+		x0, x1, x2, unscale = x0*factor, x1*factor, x2*factor, 1/factor
+		squares = x0*x0 + x1*x1 + x2*x2
+	}
+	image = -math.Copysign(math.Sqrt(squares), x0)
+	return Step{x1 / (x0 - image), x2 / (x0 - image), (image - x0) / image}, image * unscale
+}
+
+//go:noinline
+func quern_pair_safeFactor() twin.Function {
+	return twin.Pair("safeFactor", safeFactor, quern_copy_safeFactor)
+}
+
+func quern_copy_safeFactor(most float64) float64 {
+	switch {
+	case most < 0x1p-400:
+		return 0x1p600
+	case most > 0x1p400:
+		return 0x1p-600
+	}
+	return 1
+}
+
+//go:noinline
+func quern_pair_clearBulge() twin.Function {
+	return twin.Pair("clearBulge", clearBulge, quern_copy_clearBulge)
+}
+
+func quern_copy_clearBulge(h Matrix, k int) Step {
+	step, image := stepFor(h.At(k, k-1), h.At(k+1, k-1), h.At(k+2, k-1))
+	h.Set(k, k-1, image)
+	h.Set(k+1, k-1, 0)
+	h.Set(k+2, k-1, 0)
+	return step
+}
+
+//go:noinline
+func quern_pair_Matrix_Set() twin.Function {
+	return twin.Pair("Matrix.Set", Matrix.Set, Matrix.quern_copy_Matrix_Set)
+}
+
+func (a Matrix) quern_copy_Matrix_Set(i, j int, v float64) { a.Data[i*a.Stride+j] = v }
+
+//go:noinline
+func quern_pair_Step_apply() twin.Function {
+	return twin.Pair("Step.apply", Step.apply, Step.quern_copy_Step_apply)
+}
+
+func (s Step) quern_copy_Step_apply(x0, x1, x2 float64) (_, _, _ float64) {
+	sum := x0 + (s.V1*x1 + s.V2*x2)
+	return x0 - sum*s.Tau, x1 - sum*(s.Tau*s.V1), x2 - sum*(s.Tau*s.V2)
+}
+
+//go:noinline
+func quern_pair_replay() twin.Function {
+	return twin.Pair("replay", replay, quern_copy_replay)
+}
+
+func quern_copy_replay(steps []Step, a Matrix) {
+	for j := range a.Cols {
+		x0, x1 := a.At(0, j), a.At(1, j)
+		for k, step := range steps {
+			var done float64
+			done, x0, x1 = step.apply(x0, x1, a.At(k+2, j))
+			a.Set(k, j, done)
+		}
+		a.Set(len(steps), j, x0)
+		a.Set(len(steps)+1, j, x1)
+	}
+}
+
+//go:noinline
+func quern_pair_turnAround() twin.Function {
+	return twin.Pair("turnAround", turnAround, quern_copy_turnAround)
+}
+
+func quern_copy_turnAround(q *[16]float64, k, size int, t, z Matrix) {
+	turnFour(q, t.Data, k*t.Stride+k+size, t.Stride, 1, t.Cols-k-size)
+	turnFour(q, t.Data, k, 1, t.Stride, k)
+	turnFour(q, z.Data, k*z.Stride, z.Stride, 1, z.Cols)
+}
+
+//go:noinline
+func quern_pair_turnFour() twin.Function {
+	return twin.Pair("turnFour", turnFour, quern_copy_turnFour)
+}
+
+func quern_copy_turnFour(q *[16]float64, a []float64, first, across, along, count int) {
+	c := *q
+	for j := range count {
+		at := first + j*along
+		x0, x1, x2, x3 := a[at], a[at+across], a[at+2*across], a[at+3*across]
+		a[at] = c[0]*x0 + c[4]*x1 + c[8]*x2 + c[12]*x3
+		a[at+across] = c[1]*x0 + c[5]*x1 + c[9]*x2 + c[13]*x3
+		a[at+2*across] = c[2]*x0 + c[6]*x1 + c[10]*x2 + c[14]*x3
+		a[at+3*across] = c[3]*x0 + c[7]*x1 + c[11]*x2 + c[15]*x3
+	}
+}
+
+//go:noinline
+func quern_pair_transpose() twin.Function {
+	return twin.Pair("transpose", transpose, quern_copy_transpose)
+}
+
+func quern_copy_transpose(b, a Matrix) {
+	for i := range a.Rows {
+		for j := range a.Cols {
+			b.Set(j, i, a.At(i, j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_copyMatrix() twin.Function {
+	return twin.Pair("copyMatrix", copyMatrix, quern_copy_copyMatrix)
+}
+
+func quern_copy_copyMatrix(b Matrix, factor float64, a Matrix) {
+	for i := range a.Rows {
+		for j := range a.Cols {
+			b.Set(i, j, factor*a.At(i, j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_fillBand() twin.Function {
+	return twin.Pair("fillBand", fillBand, quern_copy_fillBand)
+}
+
+func quern_copy_fillBand(a Matrix, first, last int, value float64) {
+	for i := range a.Rows {
+		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
+			a.Set(i, j, value)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_setDiagonal() twin.Function {
+	return twin.Pair("setDiagonal", setDiagonal, quern_copy_setDiagonal)
+}
+
+func quern_copy_setDiagonal(a Matrix, value float64) {
+	for i := range a.Rows {
+		for j := range a.Cols {
+			v := 0.0
+			if i == j {
+				v = value
+			}
+			a.Set(i, j, v)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_transposeBand() twin.Function {
+	return twin.Pair("transposeBand", transposeBand, quern_copy_transposeBand)
+}
+
+func quern_copy_transposeBand(b, a Matrix, first, last int) {
+	for i := range a.Rows {
+		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
+			b.Set(j, i, a.At(i, j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_reverse() twin.Function {
+	return twin.Pair("reverse", reverse, quern_copy_reverse)
+}
+
+func quern_copy_reverse(b, a Matrix) {
+	for i := range a.Rows {
+		for j := range a.Cols {
+			b.Set(i, j, a.At(a.Rows-1-i, a.Cols-1-j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_swapRows() twin.Function {
+	return twin.Pair("swapRows", swapRows, quern_copy_swapRows)
+}
+
+func quern_copy_swapRows(a Matrix, first int, pivots []int, undo bool) {
+	for step := first; step < len(pivots); step++ {
+		i := step
+		if undo {
+			i = len(pivots) - 1 - step + first
+		}
+		if p := pivots[i]; p != i {
+			swap(a.Row(i), a.Row(p))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Matrix_Row() twin.Function {
+	return twin.Pair("Matrix.Row", Matrix.Row, Matrix.quern_copy_Matrix_Row)
+}
+
+func (a Matrix) quern_copy_Matrix_Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
+
+//go:noinline
+func quern_pair_swap() twin.Function {
+	return twin.Pair("swap", swap, quern_copy_swap)
+}
+
+func quern_copy_swap(x, y []float64) {
+	for j, v := range x {
+		x[j], y[j] = y[j], v
+	}
+}
+
+//go:noinline
+func quern_pair_reverseRows() twin.Function {
+	return twin.Pair("reverseRows", reverseRows, quern_copy_reverseRows)
+}
+
+func quern_copy_reverseRows(a Matrix) {
+	for i := range a.Rows / 2 {
+		swap(a.Row(i), a.Row(a.Rows-1-i))
+	}
+}
+
+//go:noinline
+func quern_pair_symmetrize() twin.Function {
+	return twin.Pair("symmetrize", symmetrize, quern_copy_symmetrize)
+}
+
+func quern_copy_symmetrize(b Matrix, factor float64, a Matrix, reversed bool) {
+	n := a.Rows
+	for i := range n {
+		if reversed {
+			for j := range i + 1 {
+				b.Set(i, j, factor*a.At(n-1-i, n-1-j))
+			}
+		} else {
+			for j := range i + 1 {
+				b.Set(i, j, factor*a.At(i, j))
+			}
+		}
+	}
+	for i := range n {
+		for j := range i {
+			b.Set(j, i, b.At(i, j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_backSubstitute() twin.Function {
+	return twin.Pair("backSubstitute", backSubstitute, quern_copy_backSubstitute)
+}
+
+func quern_copy_backSubstitute(t, x Matrix, top, bottom int, re, im []float64) {
+	for end := bottom; end > top; {
+		i := end - 1
+		if im[i] != 0 {
+			i--
+		}
+		for r := i; r < end; r++ {
+			row := x.Row(r)[end:]
+			for j, rest := range row {
+				for p := end; p < bottom; p++ {
+					rest -= t.At(r, p) * x.At(p, end+j)
+				}
+				row[j] = rest
+			}
+		}
+		double := end-i == 2
+		for j := end; j < x.Cols; j++ {
+			value, paired := complex(re[j], im[j]), im[j] != 0
+			least := max(quern_const_Eps*size(value), quern_const_Tiny/quern_const_Eps)
+			first, corner := element(x, i, j, paired), complex(t.At(i, i), 0)-value
+			if double {
+				var second complex128
+				first, second = solvePair(corner, t.At(i, i+1), t.At(i+1, i), first, element(x, i+1, j, paired), least)
+				setElement(x, i+1, j, paired, second)
+			} else {
+				first *= reciprocal(corner, least)
+			}
+			setElement(x, i, j, paired, first)
+			if paired {
+				j++
+			}
+		}
+		x.Set(i, i, 1)
+		if double {
+			x.Set(i+1, i+1, 1)
+			if above, below := t.At(i, i+1), t.At(i+1, i); math.Abs(above) >= math.Abs(below) {
+				x.Set(i+1, i+1, im[i]/above)
+			} else {
+				x.Set(i, i, -im[i]/below)
+			}
+		}
+		end = i
+	}
+}
+
+//go:noinline
+func quern_pair_size() twin.Function {
+	return twin.Pair("size", size, quern_copy_size)
+}
+
+func quern_copy_size(v complex128) float64 {
+	return math.Abs(real(v)) + math.Abs(imag(v))
+}
+
+//go:noinline
+func quern_pair_element() twin.Function {
+	return twin.Pair("element", element, quern_copy_element)
+}
+
+func quern_copy_element(x Matrix, i, j int, paired bool) complex128 {
+	if paired {
+		return complex(x.At(i, j), x.At(i, j+1))
+	}
+	return complex(x.At(i, j), 0)
+}
+
+//go:noinline
+func quern_pair_solvePair() twin.Function {
+	return twin.Pair("solvePair", solvePair, quern_copy_solvePair)
+}
+
+func quern_copy_solvePair(diagonal complex128, above, below float64, p, q complex128, least float64) (x, y complex128) {
+	mirrored := math.Abs(above) > math.Abs(below)
+	if mirrored {
+		above, below, p, q = below, above, q, p
+	}
+	a, b, c, d := diagonal, complex(above, 0), complex(below, 0), diagonal
+	if math.Abs(below) > size(diagonal) {
+		a, b, c, d, p, q = c, d, a, b, q, p
+	}
+	inverse := reciprocal(a, least)
+	multiplier := c * inverse
+	y = (q - multiplier*p) * reciprocal(d-multiplier*b, least)
+	x = (p - b*y) * inverse
+	if mirrored {
+		return y, x
+	}
+	return x, y
+}
+
+//go:noinline
+func quern_pair_reciprocal() twin.Function {
+	return twin.Pair("reciprocal", reciprocal, quern_copy_reciprocal)
+}
+
+func quern_copy_reciprocal(pivot complex128, least float64) complex128 {
+	if size(pivot) < least {
+		pivot = complex(least, 0)
+	}
+	shrink := 1 / size(pivot)
+	re, im := real(pivot)*shrink, imag(pivot)*shrink
+	factor := shrink / (re*re + im*im)
+	return complex(re*factor, -im*factor)
+}
+
+//go:noinline
+func quern_pair_setElement() twin.Function {
+	return twin.Pair("setElement", setElement, quern_copy_setElement)
+}
+
+func quern_copy_setElement(x Matrix, i, j int, paired bool, v complex128) {
+	x.Set(i, j, real(v))
+	if paired {
+		x.Set(i, j+1, imag(v))
+	}
+}
+
+//go:noinline
+func quern_pair_normalize() twin.Function {
+	return twin.Pair("normalize", normalize, quern_copy_normalize)
+}
+
+func quern_copy_normalize(v Matrix, im, factors []float64) {
+	for i := 0; i < v.Rows; i++ {
+		vector := Matrix{v.Data[i*v.Stride:], 1, v.Cols, v.Stride}
+		if im[i] != 0 {
+			vector.Rows, i = 2, i+1
+		}
+		shrink, squares := 1/largest(vector, -1, v.Cols), 0.0
+		if len(factors) > 0 {
+			for r := range vector.Rows {
+				for j, factor := range factors {
+					vector.Set(r, j, vector.At(r, j)*shrink*factor)
+				}
+			}
+			shrink = 1 / largest(vector, -1, v.Cols)
+		}
+		for r := range vector.Rows {
+			for _, e := range vector.Row(r) {
+				squares += (e * shrink) * (e * shrink)
+			}
+		}
+		for r := range vector.Rows {
+			scale(shrink/math.Sqrt(squares), vector.Row(r))
+		}
+		if vector.Rows == 1 {
+			continue
+		}
+		re, im := vector.Row(0), vector.Row(1)
+		at, most := 0, 0.0
+		for j := range re {
+			if square := re[j]*re[j] + im[j]*im[j]; square > most {
+				at, most = j, square
+			}
+		}
+		c, s, _ := Givens(re[at], im[at])
+		rotate(vector, 0, 1, c, s)
+		im[at] = 0
+	}
+}
+
+//go:noinline
+func quern_pair_largest() twin.Function {
+	return twin.Pair("largest", largest, quern_copy_largest)
+}
+
+func quern_copy_largest(a Matrix, first, last int) float64 {
+	var most int64
+	for i := range a.Rows {
+		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
+			most = max(most, magnitude(a.At(i, j)))
+		}
+	}
+	return math.Float64frombits(uint64(most))
+}
+
+//go:noinline
+func quern_pair_magnitude() twin.Function {
+	return twin.Pair("magnitude", magnitude, quern_copy_magnitude)
+}
+
+func quern_copy_magnitude(v float64) int64 {
+	return int64(math.Float64bits(v) &^ (1 << 63))
+}
+
+//go:noinline
+func quern_pair_scale() twin.Function {
+	return twin.Pair("scale", scale, quern_copy_scale)
+}
+
+func quern_copy_scale(factor float64, x []float64) {
+	for i := range x {
+		x[i] *= factor
+	}
+}
+
+//go:noinline
+func quern_pair_Givens() twin.Function {
+	return twin.Pair("Givens", Givens, quern_copy_Givens)
+}
+
+func quern_copy_Givens(f, g float64) (c, s, r float64) {
+	squares, unscale := f*f+g*g, 1.0
+	if !(squares > 0x1p-800 && squares < 0x1p800) {
+		if g == 0 {
+			return 1, 0, f
+		}
+		factor := safeFactor(max(math.Abs(f), math.Abs(g)))
+		f, g, unscale = f*factor, g*factor, 1/factor
+		squares = f*f + g*g
+	}
+	r = math.Copysign(math.Sqrt(squares), f)
+	return f / r, g / r, r * unscale
+}
+
+//go:noinline
+func quern_pair_rotate() twin.Function {
+	return twin.Pair("rotate", rotate, quern_copy_rotate)
+}
+
+func quern_copy_rotate(a Matrix, i, j int, c, s float64) {
+	x, y := a.Row(i), a.Row(j)
+	for k, v := range x {
+		x[k], y[k] = c*v+s*y[k], c*y[k]-s*v
+	}
+}
+
+//go:noinline
+func quern_pair_smallLU() twin.Function {
+	return twin.Pair("smallLU", smallLU, quern_copy_smallLU)
+}
+
+func quern_copy_smallLU(a Matrix, pivots []int) (ok bool) {
+	ok = true
+	for k := range pivots {
+		p, most := k, math.Abs(a.At(k, k))
+		for i := k + 1; i < a.Rows; i++ {
+			if v := math.Abs(a.At(i, k)); v > most {
+				p, most = i, v
+			}
+		}
+		pivots[k] = p
+		if most == 0 {
+			ok = false
+			continue
+		}
+		if p != k {
+			swap(a.Row(k), a.Row(p))
+		}
+		pivot := a.At(k, k)
+		for i := k + 1; i < a.Rows; i++ {
+			l := a.At(i, k) / pivot
+			a.Set(i, k, l)
+			for j := k + 1; j < a.Cols; j++ {
+				a.Set(i, j, a.At(i, j)-l*a.At(k, j))
+			}
+		}
+	}
+	return ok
+}
+
+//go:noinline
+func quern_pair_panelLU() twin.Function {
+	return twin.Pair("panelLU", panelLU, quern_copy_panelLU)
+}
+
+func quern_copy_panelLU(t Matrix, pivots []int) (ok bool) {
+	ok = true
+	for k := range pivots {
+		column := t.Row(k)
+		subtractRows(Matrix{t.Data[k:], k, t.Cols - k, t.Stride}, column, 1, column[k:])
+		p, most := k, math.Abs(column[k])
+		for i := k; i < len(column); i++ {
+			if v := math.Abs(column[i]); v > most {
+				p, most = i, v
+			}
+		}
+		pivots[k] = p
+		for j := range t.Rows {
+			upper, lower := t.At(j, k), t.At(j, p)
+			t.Set(j, k, lower)
+			t.Set(j, p, upper)
+		}
+		if pivot := column[k]; pivot == 0 {
+			ok = false
+		} else {
+			for i := k + 1; i < len(column); i++ {
+				column[i] /= pivot
+			}
+		}
+		for j := k + 1; j < t.Rows; j++ {
+			rest := t.At(j, k)
+			for q := range k {
+				rest -= t.At(j, q) * t.At(q, k)
+			}
+			t.Set(j, k, rest)
+		}
+	}
+	return ok
+}
+
+//go:noinline
+func quern_pair_subtractRows() twin.Function {
+	return twin.Pair("subtractRows", subtractRows, quern_copy_subtractRows)
+}
+
+func quern_copy_subtractRows(a Matrix, weights []float64, step int, y []float64) {
+	for j, rest := range y {
+		for i := range a.Rows {
+			rest -= weights[i*step] * a.At(i, j)
+		}
+		y[j] = rest
+	}
+}
+
+//go:noinline
+func quern_pair_cholesky() twin.Function {
+	return twin.Pair("cholesky", cholesky, quern_copy_cholesky)
+}
+
+func quern_copy_cholesky(a Matrix) bool {
+	for k := range a.Rows {
+		row := a.Row(k)[k:]
+		subtractRows(Matrix{a.Data[k:], k, len(row), a.Stride}, a.Data[k:], a.Stride, row)
+		if !(row[0] > 0) {
+			return false
+		}
+		root := math.Sqrt(row[0])
+		scale(1/root, row)
+		row[0] = root
+	}
+	return true
+}
+
+//go:noinline
+func quern_pair_invertUpper() twin.Function {
+	return twin.Pair("invertUpper", invertUpper, quern_copy_invertUpper)
+}
+
+func quern_copy_invertUpper(a, x Matrix, unit bool) {
+	n := a.Rows
+	for i := n - 1; i >= 0; i-- {
+		reciprocal, first := 1.0, i+1
+		if !unit {
+			reciprocal, first = 1/a.At(i, i), i
+		}
+		for j := i + 1; j < n; j++ {
+			var sum float64
+			for p := i + 1; p < n; p++ {
+				sum -= a.At(i, p) * x.At(p, j)
+			}
+			x.Set(i, j, sum*reciprocal)
+		}
+		x.Set(i, i, reciprocal)
+		for j := first; j < n; j++ {
+			a.Set(i, j, x.At(i, j))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_upperTimesTranspose() twin.Function {
+	return twin.Pair("upperTimesTranspose", upperTimesTranspose, quern_copy_upperTimesTranspose)
+}
+
+func quern_copy_upperTimesTranspose(a Matrix) {
+	for i := range a.Rows {
+		for j := i; j < a.Rows; j++ {
+			a.Set(i, j, dot(a.Row(i)[j:], a.Row(j)[j:]))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_dot() twin.Function {
+	return twin.Pair("dot", dot, quern_copy_dot)
+}
+
+func quern_copy_dot(x, y []float64) (sum float64) {
+	for i, v := range x {
+		sum += v * y[i]
+	}
+	return sum
+}
+
+//go:noinline
+func quern_pair_largestRowSum() twin.Function {
+	return twin.Pair("largestRowSum", largestRowSum, quern_copy_largestRowSum)
+}
+
+func quern_copy_largestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
+	for i := range a.Rows {
+		var sum float64
+		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
+			sum += math.Abs(a.At(i, j))
+		}
+		if i < a.Cols {
+			sum += diagonal
+		}
+		most = greater(most, sum)
+	}
+	return most
+}
+
+//go:noinline
+func quern_pair_greater() twin.Function {
+	return twin.Pair("greater", greater, quern_copy_greater)
+}
+
+func quern_copy_greater(x, y float64) float64 {
+	if y > x || y != y {
+		return y
+	}
+	return x
+}
+
+//go:noinline
+func quern_pair_symmetricNorm() twin.Function {
+	return twin.Pair("symmetricNorm", symmetricNorm, quern_copy_symmetricNorm)
+}
+
+func quern_copy_symmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
+	clear(sums)
+	for step := range a.Rows {
+		i, from, to := step, step+1, a.Rows
+		if !upper {
+			i, from, to = a.Rows-1-step, 0, a.Rows-1-step
+		}
+		sum := sums[i] + math.Abs(a.At(i, i))
+		for j := from; j < to; j++ {
+			sum += math.Abs(a.At(i, j))
+			sums[j] += math.Abs(a.At(i, j))
+		}
+		most = greater(most, sum)
+	}
+	return most
+}
+
+//go:noinline
+func quern_pair_columnSums() twin.Function {
+	return twin.Pair("columnSums", columnSums, quern_copy_columnSums)
+}
+
+func quern_copy_columnSums(a Matrix, first, last int, diagonal float64, sums []float64) float64 {
+	for j := range a.Cols {
+		sums[j] = 0
+		if j < a.Rows {
+			sums[j] = diagonal
+		}
+	}
+	for i := range a.Rows {
+		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
+			sums[j] += math.Abs(a.At(i, j))
+		}
+	}
+	return largestOf(sums[:a.Cols])
+}
+
+//go:noinline
+func quern_pair_largestOf() twin.Function {
+	return twin.Pair("largestOf", largestOf, quern_copy_largestOf)
+}
+
+func quern_copy_largestOf(x []float64) float64 {
+	var most int64
+	for _, v := range x {
+		most = max(most, magnitude(v))
+	}
+	return math.Float64frombits(uint64(most))
+}
+
+//go:noinline
+func quern_pair_takeSigns() twin.Function {
+	return twin.Pair("takeSigns", takeSigns, quern_copy_takeSigns)
+}
+
+func quern_copy_takeSigns(x, signs []float64) (changed int) {
+	for i, v := range x {
+		sign := 1.0
+		if v < 0 {
+			sign = -1
+		}
+		if sign != signs[i] {
+			changed++
+		}
+		x[i], signs[i] = sign, sign
+	}
+	return changed
+}
+
+//go:noinline
+func quern_pair_inverseNorm() twin.Function {
+	return twin.Pair("inverseNorm", inverseNorm, quern_copy_inverseNorm)
+}
+
+func quern_copy_inverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
+	n, sums := x.Rows-1, x.Row(x.Rows-1)
+	for left := 0; left < n; left += x.Cols {
+		for j := range x.Cols {
+			for i := range left {
+				x.Set(i, j, 0)
+			}
+			for i := left; i < n; i++ {
+				var rest float64
+				if i == left+j {
+					rest = 1
+				}
+				if lower.Down != 0 {
+					for p := left; p < i; p++ {
+						rest -= a[i*lower.Down+p*lower.Along] * x.At(p, j)
+					}
+					rest *= lower.reciprocal(a, i)
+				}
+				x.Set(i, j, rest)
+			}
+			var sum float64
+			for i := n - 1; i >= 0; i-- {
+				rest := x.At(i, j)
+				if upper.Down != 0 {
+					for p := n - 1; p > i; p-- {
+						rest -= a[i*upper.Down+p*upper.Along] * x.At(p, j)
+					}
+					rest *= upper.reciprocal(a, i)
+					x.Set(i, j, rest)
+				}
+				sum += math.Abs(rest)
+			}
+			sums[j] = sum
+		}
+		most = greater(most, largestOf(sums))
+	}
+	return most
+}
+
+//go:noinline
+func quern_pair_Factor_reciprocal() twin.Function {
+	return twin.Pair("Factor.reciprocal", Factor.reciprocal, Factor.quern_copy_Factor_reciprocal)
+}
+
+func (f Factor) quern_copy_Factor_reciprocal(a []float64, i int) float64 {
+	if f.Unit {
+		return 1
+	}
+	return 1 / a[i*f.Down+i*f.Along]
+}
+
+//go:noinline
+func quern_pair_twoProducts() twin.Function {
+	return twin.Pair("twoProducts", twoProducts, quern_copy_twoProducts)
+}
+
+func quern_copy_twoProducts(a Matrix, v, x []float64, tau float64, w, y []float64) {
+	clear(y)
+	var w0, w1, w2, w3 float64
+	groups := a.Rows / quern_const_PassRows
+	for g := range groups + 1 {
+		i, next, last := g*quern_const_PassRows, min(g, groups-1)*quern_const_PassRows, max(g-1, 0)*quern_const_PassRows
+		var s0, s1, s2, s3 float64
+		for j, u := range v {
+			s0 += u * a.At(next, j)
+			s1 += u * a.At(next+1, j)
+			s2 += u * a.At(next+2, j)
+			s3 += u * a.At(next+3, j)
+			y[j] = y[j] + w0*a.At(last, j) + w1*a.At(last+1, j) + w2*a.At(last+2, j) + w3*a.At(last+3, j)
+		}
+		if g < groups {
+			w0, w1, w2, w3 = w[i]-tau*s0, w[i+1]-tau*s1, w[i+2]-tau*s2, w[i+3]-tau*s3
+			x[i], x[i+1], x[i+2], x[i+3] = s0, s1, s2, s3
+			w[i], w[i+1], w[i+2], w[i+3] = w0, w1, w2, w3
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_symmetricProduct() twin.Function {
+	return twin.Pair("symmetricProduct", symmetricProduct, quern_copy_symmetricProduct)
+}
+
+func quern_copy_symmetricProduct(a Matrix, top, bottom int, x, y []float64) {
+	clear(y)
+	for i := top; i < bottom; i += quern_const_SymmetricRows {
+		x0, x1, x2, x3, x4, x5, x6, x7 := x[i], x[i+1], x[i+2], x[i+3], x[i+4], x[i+5], x[i+6], x[i+7]
+		for j := i; j < i+quern_const_SymmetricRows; j++ {
+			y[j] = y[j] + x0*a.At(i, j) + x1*a.At(i+1, j) + x2*a.At(i+2, j) + x3*a.At(i+3, j) +
+				x4*a.At(i+4, j) + x5*a.At(i+5, j) + x6*a.At(i+6, j) + x7*a.At(i+7, j)
+		}
+		var s0, s1, s2, s3, s4, s5, s6, s7 float64
+		for j := i + quern_const_SymmetricRows; j < len(x); j++ {
+			u := x[j]
+			a0, a1, a2, a3 := a.At(i, j), a.At(i+1, j), a.At(i+2, j), a.At(i+3, j)
+			a4, a5, a6, a7 := a.At(i+4, j), a.At(i+5, j), a.At(i+6, j), a.At(i+7, j)
+			s0, s1, s2, s3 = s0+u*a0, s1+u*a1, s2+u*a2, s3+u*a3
+			s4, s5, s6, s7 = s4+u*a4, s5+u*a5, s6+u*a6, s7+u*a7
+			y[j] = y[j] + x0*a0 + x1*a1 + x2*a2 + x3*a3 + x4*a4 + x5*a5 + x6*a6 + x7*a7
+		}
+		y[i], y[i+1], y[i+2], y[i+3] = y[i]+s0, y[i+1]+s1, y[i+2]+s2, y[i+3]+s3
+		y[i+4], y[i+5], y[i+6], y[i+7] = y[i+4]+s4, y[i+5]+s5, y[i+6]+s6, y[i+7]+s7
+	}
+}
+
+//go:noinline
+func quern_pair_rowProducts() twin.Function {
+	return twin.Pair("rowProducts", rowProducts, quern_copy_rowProducts)
+}
+
+func quern_copy_rowProducts(a Matrix, x, y []float64) {
+	for i := range a.Rows {
+		y[i] = dot(x, a.Row(i))
+	}
+}
+
+//go:noinline
+func quern_pair_combine() twin.Function {
+	return twin.Pair("combine", combine, quern_copy_combine)
+}
+
+func quern_copy_combine(alpha float64, x []float64, beta float64, y []float64) {
+	for i, v := range x {
+		y[i] = alpha*v + beta*y[i]
+	}
+}
+
+//go:noinline
+func quern_pair_subtractUpper() twin.Function {
+	return twin.Pair("subtractUpper", subtractUpper, quern_copy_subtractUpper)
+}
+
+func quern_copy_subtractUpper(a, l, r Matrix) {
+	for i := range a.Rows {
+		for j := max(0, i-quern_const_SymmetricRows+1); j < a.Cols; j++ {
+			var sum float64
+			for p := range l.Rows {
+				sum += l.At(p, i) * r.At(p, j)
+			}
+			a.Set(i, j, a.At(i, j)-sum)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_sumRows() twin.Function {
+	return twin.Pair("sumRows", sumRows, quern_copy_sumRows)
+}
+
+func quern_copy_sumRows(a Matrix, y []float64) {
+	for j := range y {
+		var sum float64
+		for i := range a.Rows {
+			sum += a.At(i, j)
+		}
+		y[j] = sum
+	}
+}
+
+//go:noinline
+func quern_pair_smallTridiagonal() twin.Function {
+	return twin.Pair("smallTridiagonal", smallTridiagonal, quern_copy_smallTridiagonal)
+}
+
+func quern_copy_smallTridiagonal(a Matrix, d, e, tau, w []float64) {
+	n := a.Rows
+	for k := range n - 1 {
+		v := a.Row(k)[k+1:]
+		t := makeReflector(v)
+		d[k], e[k], tau[k] = a.At(k, k), v[0], t
+		if t == 0 {
+			continue
+		}
+		v[0] = 1
+		rest := Matrix{a.Data[(k+1)*(a.Stride+1):], len(v), len(v), a.Stride}
+		for j := range v {
+			var sum float64
+			for i := range v {
+				sum += v[i] * rest.At(i, j)
+			}
+			w[j] = t * sum
+		}
+		along := t / 2 * dot(v, w)
+		for j := range v {
+			w[j] -= along * v[j]
+		}
+		for i := range v {
+			for j := range v {
+				rest.Set(i, j, rest.At(i, j)-(float64(v[i]*w[j])+float64(w[i]*v[j])))
+			}
+		}
+	}
+	d[n-1] = a.At(n-1, n-1)
+}
+
+//go:noinline
+func quern_pair_makeReflector() twin.Function {
+	return twin.Pair("makeReflector", makeReflector, quern_copy_makeReflector)
+}
+
+func quern_copy_makeReflector(x []float64) (tau float64) {
+	rest := x[1:]
+	head, squares, unscale := x[0], dot(rest, rest), 1.0
+	if !(squares > 0x1p-900 && head*head+squares < 0x1p1000) {
+		most := largestOf(rest)
+		if most == 0 {
+			return 0
+		}
+		factor := safeFactor(max(most, math.Abs(head)))
+		scale(factor, rest)
+		head, squares, unscale = head*factor, dot(rest, rest), 1/factor
+	}
+	image := -math.Copysign(math.Sqrt(head*head+squares), head)
+	scale(1/(head-image), rest)
+	x[0] = image * unscale
+	return (image - head) / image
+}
+
+//go:noinline
+func quern_pair_smallBidiagonal() twin.Function {
+	return twin.Pair("smallBidiagonal", smallBidiagonal, quern_copy_smallBidiagonal)
+}
+
+func quern_copy_smallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
+	for k := range a.Cols {
+		u := left.Row(k)[k:]
+		leftTau[k] = columnReflector(u, a, k, k)
+		d[k] = u[0]
+		reflectColumnsBy(u, leftTau[k], a, k, k+1)
+		if k+1 < a.Cols {
+			v := a.Row(k)[k+1:]
+			rightTau[k] = makeReflector(v)
+			e[k] = v[0]
+			reflectRowsBy(v, rightTau[k], a, k+1, k+1)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_columnReflector() twin.Function {
+	return twin.Pair("columnReflector", columnReflector, quern_copy_columnReflector)
+}
+
+func quern_copy_columnReflector(v []float64, a Matrix, top, j int) (tau float64) {
+	for i := range v {
+		v[i] = a.At(top+i, j)
+	}
+	return makeReflector(v)
+}
+
+//go:noinline
+func quern_pair_reflectColumnsBy() twin.Function {
+	return twin.Pair("reflectColumnsBy", reflectColumnsBy, quern_copy_reflectColumnsBy)
+}
+
+func quern_copy_reflectColumnsBy(v []float64, tau float64, c Matrix, top, left int) {
+	if tau == 0 {
+		return
+	}
+	for j := left; j < c.Cols; j++ {
+		sum := c.At(top, j)
+		for i := 1; i < len(v); i++ {
+			sum += v[i] * c.At(top+i, j)
+		}
+		sum *= tau
+		c.Set(top, j, c.At(top, j)-sum)
+		for i := 1; i < len(v); i++ {
+			c.Set(top+i, j, c.At(top+i, j)-sum*v[i])
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_reflectRowsBy() twin.Function {
+	return twin.Pair("reflectRowsBy", reflectRowsBy, quern_copy_reflectRowsBy)
+}
+
+func quern_copy_reflectRowsBy(v []float64, tau float64, c Matrix, top, left int) {
+	if tau == 0 {
+		return
+	}
+	for i := top; i < c.Rows; i++ {
+		sum := c.At(i, left)
+		for j := 1; j < len(v); j++ {
+			sum += v[j] * c.At(i, left+j)
+		}
+		sum *= tau
+		c.Set(i, left, c.At(i, left)-sum)
+		for j := 1; j < len(v); j++ {
+			c.Set(i, left+j, c.At(i, left+j)-sum*v[j])
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_smallHessenberg() twin.Function {
+	return twin.Pair("smallHessenberg", smallHessenberg, quern_copy_smallHessenberg)
+}
+
+func quern_copy_smallHessenberg(a, reflectors Matrix, tau []float64) {
+	for k := range a.Rows - 1 {
+		v := reflectors.Row(k)[k+1:]
+		tau[k] = columnReflector(v, a, k+1, k)
+		a.Set(k+1, k, v[0])
+		for i := k + 2; i < a.Rows; i++ {
+			a.Set(i, k, 0)
+		}
+		reflectRowsBy(v, tau[k], a, 0, k+1)
+		reflectColumnsBy(v, tau[k], a, k+1, k+1)
+	}
+}
+
+//go:noinline
+func quern_pair_reflectRows() twin.Function {
+	return twin.Pair("reflectRows", reflectRows, quern_copy_reflectRows)
+}
+
+func quern_copy_reflectRows(v Matrix, tau []float64, backward bool, c Matrix) {
+	for step := range tau {
+		k := nth(step, len(tau), backward)
+		reflectRowsBy(v.Row(k)[k:], tau[k], c, 0, k)
+	}
+}
+
+//go:noinline
+func quern_pair_nth() twin.Function {
+	return twin.Pair("nth", nth, quern_copy_nth)
+}
+
+func quern_copy_nth(step, count int, backward bool) int {
+	if backward {
+		return count - 1 - step
+	}
+	return step
+}
+
+//go:noinline
+func quern_pair_reflectColumns() twin.Function {
+	return twin.Pair("reflectColumns", reflectColumns, quern_copy_reflectColumns)
+}
+
+func quern_copy_reflectColumns(v Matrix, tau []float64, backward bool, c Matrix) {
+	for step := range tau {
+		k := nth(step, len(tau), backward)
+		reflectColumnsBy(v.Row(k)[k:], tau[k], c, k, 0)
+	}
+}
+
+//go:noinline
+func quern_pair_smallLQ() twin.Function {
+	return twin.Pair("smallLQ", smallLQ, quern_copy_smallLQ)
+}
+
+func quern_copy_smallLQ(a Matrix, tau []float64) {
+	for k := range tau {
+		v := a.Row(k)[k:]
+		tau[k] = makeReflector(v)
+		reflectRowsBy(v, tau[k], a, k+1, k)
+	}
+}
+
+//go:noinline
+func quern_pair_blockFactor() twin.Function {
+	return twin.Pair("blockFactor", blockFactor, quern_copy_blockFactor)
+}
+
+func quern_copy_blockFactor(s, gram Matrix, tau []float64) {
+	for i, t := range tau {
+		for j := range tau {
+			var sum float64
+			for p := range i {
+				sum -= gram.At(i, p) * s.At(p, j)
+			}
+			if j == i {
+				sum = 1
+			}
+			s.Set(i, j, t*sum)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_gram() twin.Function {
+	return twin.Pair("gram", gram, quern_copy_gram)
+}
+
+func quern_copy_gram(g, v Matrix) {
+	const band = 4
+	for top := 0; top < v.Rows; top += band {
+		end := min(top+band, v.Rows)
+		for i := top; i < end; i++ {
+			for j := range end {
+				g.Set(i, j, dot(v.Row(i), v.Row(j)))
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_smallQR() twin.Function {
+	return twin.Pair("smallQR", smallQR, quern_copy_smallQR)
+}
+
+func quern_copy_smallQR(a Matrix, tau []float64) {
+	var column [quern_const_SmallRows]float64
+	for k := range tau {
+		v := column[:a.Rows-k]
+		tau[k] = columnReflector(v, a, k, k)
+		reflectColumnsBy(v, tau[k], a, k, k+1)
+		for i, element := range v {
+			a.Set(k+i, k, element)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_secularRoots() twin.Function {
+	return twin.Pair("secularRoots", secularRoots, quern_copy_secularRoots)
+}
+
+func quern_copy_secularRoots(s Secular, first, end int) {
+	for i := first; i < end; i++ {
+		if len(s.Poles) == 1 {
+			s.Origins[i], s.Offsets[i] = s.Poles[0], s.Z[0]*s.Z[0]
+		} else {
+			s.Origins[i], s.Offsets[i] = s.root(i)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Secular_root() twin.Function {
+	return twin.Pair("Secular.root", Secular.root, Secular.quern_copy_Secular_root)
+}
+
+func (s Secular) quern_copy_Secular_root(i int) (origin, x float64) {
+	const (
+		modelSteps = 24
+		mostSteps  = 250
+	)
+	count := len(s.Poles)
+	outer, left, nearest := i == count-1, min(i, count-2), i
+	var low, high, previous float64
+	if outer {
+		x = dot(s.Z, s.Z)
+		high = 2 * x
+	} else {
+		x = s.gap(s.Poles[i+1], s.Poles[i]) / 2
+	}
+	origin = s.Poles[i]
+	exactWeight := true
+	for step := range mostSteps {
+		below, leftSlope := s.terms(0, left+1, origin, x)
+		above, rightSlope := s.terms(left+1, count, origin, x)
+		f := 1 + below + above
+		if math.Abs(f) <= quern_const_Eps*(1+math.Abs(below)+math.Abs(above)) {
+			break
+		}
+		if step == 0 && !outer && f < 0 {
+			nearest, origin, x = i+1, s.Poles[i+1], -x
+		}
+		if f < 0 {
+			low = x
+		} else {
+			high = x
+		}
+		other, nearSlope, farSlope := left+1, leftSlope, rightSlope
+		if nearest != left {
+			other, nearSlope, farSlope = left, rightSlope, leftSlope
+		}
+		span := s.gap(s.Poles[other], origin)
+		near, far := -x, span-x
+		if step > 1 && f*previous > 0 && math.Abs(f) > math.Abs(previous)/10 {
+			exactWeight = !exactWeight
+		}
+		previous = f
+		own := s.Z[nearest] / near
+		if step == 0 {
+			ratio := s.Z[other] / far
+			nearSlope, farSlope = own*own, ratio*ratio
+		} else if exactWeight {
+			nearSlope, farSlope = own*own, farSlope+max(nearSlope-own*own, 0)
+		}
+		constant := f - nearSlope*near - farSlope*far
+		move := modelZero(constant, (near+far)*f-near*far*(nearSlope+farSlope), near*far*f, outer)
+		next := x + move
+		if step > 0 && math.Abs(move) <= 0x1p-29*math.Abs(x) {
+			return origin, next
+		}
+		if math.Abs(next) < 0x1p-10*math.Abs(x) {
+			weight := nearSlope * near * near
+			next = modelZero(constant, constant*span+weight+farSlope*far*far, weight*span, outer)
+		}
+		if step >= modelSteps || !(low < next && next < high) {
+			next = middle(low, high)
+			if high-low <= 2*quern_const_Eps*math.Abs(next) {
+				return origin, next
+			}
+		}
+		x = next
+	}
+	return origin, x
+}
+
+//go:noinline
+func quern_pair_Secular_gap() twin.Function {
+	return twin.Pair("Secular.gap", Secular.gap, Secular.quern_copy_Secular_gap)
+}
+
+func (s Secular) quern_copy_Secular_gap(a, b float64) float64 {
+	if s.Squared {
+		return (a - b) * (a + b)
+	}
+	return a - b
+}
+
+//go:noinline
+func quern_pair_Secular_terms() twin.Function {
+	return twin.Pair("Secular.terms", Secular.terms, Secular.quern_copy_Secular_terms)
+}
+
+func (s Secular) quern_copy_Secular_terms(from, to int, origin, offset float64) (sum, slope float64) {
+	for j := from; j < to; j++ {
+		ratio := s.Z[j] / (s.gap(s.Poles[j], origin) - offset)
+		sum += s.Z[j] * ratio
+		slope += ratio * ratio
+	}
+	return sum, slope
+}
+
+//go:noinline
+func quern_pair_modelZero() twin.Function {
+	return twin.Pair("modelZero", modelZero, quern_copy_modelZero)
+}
+
+func quern_copy_modelZero(c, a, b float64, outer bool) float64 {
+	root := math.Sqrt(math.Abs(a*a - 4*b*c))
+	if !outer {
+		root = -root
+	}
+	above, below := a+root, 2*c
+	if a*root < 0 {
+		above, below = 2*b, a-root
+	}
+	return above / below
+}
+
+//go:noinline
+func quern_pair_middle() twin.Function {
+	return twin.Pair("middle", middle, quern_copy_middle)
+}
+
+func quern_copy_middle(low, high float64) float64 {
+	if low == 0 || high == 0 {
+		return (low + high) / 8
+	}
+	if ratio := low / high; ratio > 4 || ratio < 0.25 {
+		return high * math.Sqrt(ratio)
+	}
+	return (low + high) / 2
+}
+
+//go:noinline
+func quern_pair_exactWeights() twin.Function {
+	return twin.Pair("exactWeights", exactWeights, quern_copy_exactWeights)
+}
+
+func quern_copy_exactWeights(s Secular, first, end int, z []float64) {
+	for j := first; j < end; j++ {
+		product := 1.0
+		for i, pole := range s.Poles {
+			apart := s.gap(s.Poles[j], pole)
+			if apart == 0 {
+				apart = 1
+			}
+			product *= (s.gap(s.Poles[j], s.Origins[i]) - s.Offsets[i]) / apart
+		}
+		z[j] = math.Copysign(math.Sqrt(math.Abs(product)), s.Z[j])
+	}
+}
+
+//go:noinline
+func quern_pair_secularVectors() twin.Function {
+	return twin.Pair("secularVectors", secularVectors, quern_copy_secularVectors)
+}
+
+func quern_copy_secularVectors(s Secular, first, end int, left bool, v Matrix) {
+	for i := first; i < end; i++ {
+		row, origin, offset := v.Row(i), s.Origins[i], s.Offsets[i]
+		var squares float64
+		for j, pole := range s.Poles {
+			element := s.Z[j] / (s.gap(pole, origin) - offset)
+			if left {
+				element *= pole
+				if pole == 0 {
+					element = -1
+				}
+			}
+			row[j] = element
+			squares += element * element
+		}
+		scale(1/math.Sqrt(squares), row)
+	}
+}
+
+//go:noinline
+func quern_pair_bidiagonalSweep() twin.Function {
+	return twin.Pair("bidiagonalSweep", bidiagonalSweep, quern_copy_bidiagonalSweep)
+}
+
+func quern_copy_bidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
+	step, start := path.Step(), d[path.From]
+	lead := (math.Abs(start) - shift) * (math.Copysign(1, start) + shift/start)
+	here, beside := start, e[path.Link(path.From)]
+	bulge := beside
+	for i := path.From; i != path.To; i += step {
+		link, next := path.Link(i), d[i+step]
+		c, s, r := Givens(lead, bulge)
+		if i != path.From {
+			e[link-step] = r
+		}
+		rotate(first, i, i+step, c, s)
+		lead, beside, bulge, next = c*here+s*beside, c*beside-s*here, s*next, c*next
+		c, s, d[i] = Givens(lead, bulge)
+		rotate(second, i, i+step, c, s)
+		lead, here = c*beside+s*next, c*next-s*beside
+		if i+step != path.To {
+			bulge, beside = s*e[link+step], c*e[link+step]
+		}
+	}
+	d[path.To], e[path.Link(path.To-step)] = here, lead
+}
+
+//go:noinline
+func quern_pair_Path_Step() twin.Function {
+	return twin.Pair("Path.Step", Path.Step, Path.quern_copy_Path_Step)
+}
+
+func (p Path) quern_copy_Path_Step() int { return (p.To-p.From)>>63 | 1 }
+
+//go:noinline
+func quern_pair_Path_Link() twin.Function {
+	return twin.Pair("Path.Link", Path.Link, Path.quern_copy_Path_Link)
+}
+
+func (p Path) quern_copy_Path_Link(i int) int { return i + (p.To-p.From)>>63 }
+
+//go:noinline
+func quern_pair_unshiftedSweep() twin.Function {
+	return twin.Pair("unshiftedSweep", unshiftedSweep, quern_copy_unshiftedSweep)
+}
+
+func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second Matrix) {
+	step := path.Step()
+	c1, c2, s2 := 1.0, 1.0, 0.0
+	for i := path.From; i != path.To; i += step {
+		link := path.Link(i)
+		var s1, r float64
+		c1, s1, r = Givens(c1*d[i], e[link])
+		if i != path.From {
+			e[link-step] = s2 * r
+		}
+		c2, s2, d[i] = Givens(c2*r, s1*d[i+step])
+		rotate(first, i, i+step, c1, s1)
+		rotate(second, i, i+step, c2, s2)
+	}
+	last := c1 * d[path.To]
+	d[path.To], e[path.Link(path.To-step)] = c2*last, s2*last
+}
+
+//go:noinline
+func quern_pair_tridiagonalQR() twin.Function {
+	return twin.Pair("tridiagonalQR", tridiagonalQR, quern_copy_tridiagonalQR)
+}
+
+func quern_copy_tridiagonalQR(d, e []float64, z Matrix) bool {
+	for from := 0; from < len(d); {
+		to, factor := Unreduced(d, e, from)
+		for i := from; i < to-1; i++ {
+			d[i], e[i] = d[i]*factor, e[i]*factor
+		}
+		d[to-1] *= factor
+		whole := Path{to - 1, from}
+		if math.Abs(d[to-1]) < math.Abs(d[from]) {
+			whole = Path{from, to - 1}
+		}
+		if !converge(d, e, whole, z) {
+			return false
+		}
+		for unscale := 1 / factor; from < to; from++ {
+			d[from] *= unscale
+		}
+	}
+	return true
+}
+
+//go:noinline
+func quern_pair_Unreduced() twin.Function {
+	return twin.Pair("Unreduced", Unreduced, quern_copy_Unreduced)
+}
+
+func quern_copy_Unreduced(d, e []float64, from int) (to int, factor float64) {
+	most := math.Abs(d[from])
+	for to = from + 1; to < len(d); to++ {
+		link, next := math.Abs(e[to-1]), math.Abs(d[to])
+		if link <= quern_const_Eps/2*math.Sqrt(math.Abs(d[to-1]))*math.Sqrt(next) {
+			break
+		}
+		most = greater(greater(most, link), next)
+	}
+	return to, UnitFactor(most)
+}
+
+//go:noinline
+func quern_pair_UnitFactor() twin.Function {
+	return twin.Pair("UnitFactor", UnitFactor, quern_copy_UnitFactor)
+}
+
+func quern_copy_UnitFactor(magnitude float64) float64 {
+	const bias = 1023
+	exponent := int(math.Float64bits(magnitude)>>52&0x7ff) - bias
+	return math.Float64frombits(uint64(bias-min(max(exponent, -1000), 1000)) << 52)
+}
+
+//go:noinline
+func quern_pair_converge() twin.Function {
+	return twin.Pair("converge", converge, quern_copy_converge)
+}
+
+func quern_copy_converge(d, e []float64, whole Path, z Matrix) bool {
+	step, sweeps := whole.Step(), 0
+	for end := whole.To; (end-whole.From)*step > 0; {
+		start := end
+		for ; start != whole.From; start -= step {
+			if link := whole.Link(start - step); e[link]*e[link] <= quern_const_Eps*quern_const_Eps/4*math.Abs(d[link]*d[link+1])+quern_const_Tiny {
+				e[link] = 0
+				break
+			}
+		}
+		switch link := whole.Link(end - step); {
+		case start == end:
+			end -= step
+		case start == end-step:
+			diagonalizePair(d, e[link], link, z)
+			end -= 2 * step
+		case sweeps == quern_const_SweepsPerValue*len(d):
+			return false
+		default:
+			half := (d[end-step] - d[end]) / 2
+			shift := d[end] - e[link]*e[link]/(half+math.Copysign(math.Sqrt(half*half+e[link]*e[link]), half))
+			tridiagonalSweep(d, e, Path{start, end}, shift, z)
+			sweeps++
+		}
+	}
+	return true
+}
+
+//go:noinline
+func quern_pair_diagonalizePair() twin.Function {
+	return twin.Pair("diagonalizePair", diagonalizePair, quern_copy_diagonalizePair)
+}
+
+func quern_copy_diagonalizePair(d []float64, link float64, i int, z Matrix) {
+	a, b := d[i], d[i+1]
+	half := (a - b) / 2
+	root := math.Sqrt(half*half + link*link)
+	if half < 0 {
+		root = -root
+	}
+	tangent := link / (half + root)
+	c := 1 / math.Sqrt(1+tangent*tangent)
+	s := tangent * c
+	if half == 0 && link > 0 {
+		c, s = -c, -s
+	}
+	if (a+b < 0) == (half < 0) {
+		d[i], d[i+1], c, s = a+tangent*link, b-tangent*link, -c, -s
+	} else {
+		d[i], d[i+1], c, s = b-tangent*link, a+tangent*link, -s, c
+	}
+	rotate(z, i, i+1, c, s)
+}
+
+//go:noinline
+func quern_pair_tridiagonalSweep() twin.Function {
+	return twin.Pair("tridiagonalSweep", tridiagonalSweep, quern_copy_tridiagonalSweep)
+}
+
+func quern_copy_tridiagonalSweep(d, e []float64, path Path, shift float64, z Matrix) {
+	step := path.Step()
+	c, s, moved, lead := 1.0, 1.0, 0.0, d[path.From]-shift
+	for i := path.From; i != path.To; i += step {
+		link := path.Link(i)
+		bulge, kept := s*e[link], c*e[link]
+		var r float64
+		c, s, r = Givens(lead, bulge)
+		if i != path.From {
+			e[link-step] = r
+		}
+		here := d[i] - moved
+		mixed := (d[i+step]-here)*s + 2*kept*c
+		moved = s * mixed
+		d[i], lead = here+moved, c*mixed-kept
+		rotate(z, i, i+step, c, s)
+	}
+	d[path.To] -= moved
+	e[path.Link(path.To-step)] = lead
+}
+
+//go:noinline
+func quern_pair_smallSymmetricEigen() twin.Function {
+	return twin.Pair("smallSymmetricEigen", smallSymmetricEigen, quern_copy_smallSymmetricEigen)
+}
+
+func quern_copy_smallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix) bool {
+	n, stride := a.Rows, scratch.Stride
+	b, z := Matrix{scratch.Data, n, n, stride}, Matrix{scratch.Data[n*stride:], n, 0, stride}
+	d, e, tau := scratch.Row(2 * n)[:n], scratch.Row(2*n + 1)[:n-1], scratch.Row(2*n+2)
+	symmetrize(b, factor, a, reversed)
+	smallTridiagonal(b, d, e, tau, scratch.Row(2*n+3))
+	if wantVectors {
+		z.Cols = scratch.Cols
+		for i := range n {
+			for j := range z.Cols {
+				one := 0.0
+				if j == nth(i, n, reversed) {
+					one = 1
+				}
+				z.Set(i, j, one)
+			}
+		}
+		for k := range n - 2 {
+			reflectColumnsBy(b.Row(k)[k+1:], tau[k], z, k+1, 0)
+		}
+	}
+	if reversed {
+		reverseRows(z)
+		reverseRows(Matrix{d, n, 1, 1})
+		reverseRows(Matrix{e, n - 1, 1, 1})
+	}
+	if !tridiagonalQR(d, e, z) {
+		return false
+	}
+	for i, value := range d {
+		rank := 0
+		for j, other := range d {
+			if other < value || other == value && j < i {
+				rank++
+			}
+		}
+		values[rank] = value / factor
+		for j := range min(n, z.Cols) {
+			a.Set(j, rank, z.At(i, j))
+		}
+	}
+	return true
+}
+
+const quern_const_Eps = 1.0 / 4503599627370496.0
+
+const quern_const_Tiny = 1.0 / 44942328371557897693232629769725618340449424473557664318357520289433168951375240783177119330601884005280028469967848339414697442203604155623211857659868531094441973356216371319075554900311523529863270738021251442209537670585615720368478277635206809290837627671146574559986811484619929076208839082406056034304.0
+
+const quern_const_PassRows = 4
+
+const quern_const_SymmetricRows = 8
+
+const quern_const_SmallRows = 32
+
+const quern_const_SweepsPerValue = 30

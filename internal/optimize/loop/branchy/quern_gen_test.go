@@ -3,7 +3,7 @@
 package branchy
 
 import (
-	_ "embed"
+	"math"
 
 	"github.com/quern/quern/twin"
 )
@@ -13,19 +13,19 @@ func Soften(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 2 && quern_Soften.MaySkip() {
 		return soften(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Soften_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Soften.Ready() {
 		twin.Rerun(&quern_Soften, &quernArgs)
-	} else if !twin.Run(&quern_Soften, &quernArgs, nil) {
-		return soften(y, x, limit)
+	} else {
+		if quern_Soften.IsNew() {
+			quern_Soften.SetSource(quern_Soften_source())
+		}
+		if !twin.Run(&quern_Soften, &quernArgs, nil) {
+			return soften(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -35,19 +35,19 @@ func Nested(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 2 && quern_Nested.MaySkip() {
 		return nested(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Nested_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Nested.Ready() {
 		twin.Rerun(&quern_Nested, &quernArgs)
-	} else if !twin.Run(&quern_Nested, &quernArgs, nil) {
-		return nested(y, x, limit)
+	} else {
+		if quern_Nested.IsNew() {
+			quern_Nested.SetSource(quern_Nested_source())
+		}
+		if !twin.Run(&quern_Nested, &quernArgs, nil) {
+			return nested(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -57,19 +57,19 @@ func Cap(y, x []float64, limit float64) float64 {
 	if len(x) <= 14 && quern_Cap.MaySkip() {
 		return capAt(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Cap_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Cap.Ready() {
 		twin.Rerun(&quern_Cap, &quernArgs)
-	} else if !twin.Run(&quern_Cap, &quernArgs, nil) {
-		return capAt(y, x, limit)
+	} else {
+		if quern_Cap.IsNew() {
+			quern_Cap.SetSource(quern_Cap_source())
+		}
+		if !twin.Run(&quern_Cap, &quernArgs, nil) {
+			return capAt(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -79,19 +79,19 @@ func Neighbourhood(y, x []float64, limit float64) float64 {
 	if len(x) <= 1 && quern_Neighbourhood.MaySkip() {
 		return neighbourhood(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Neighbourhood_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Neighbourhood.Ready() {
 		twin.Rerun(&quern_Neighbourhood, &quernArgs)
-	} else if !twin.Run(&quern_Neighbourhood, &quernArgs, nil) {
-		return neighbourhood(y, x, limit)
+	} else {
+		if quern_Neighbourhood.IsNew() {
+			quern_Neighbourhood.SetSource(quern_Neighbourhood_source())
+		}
+		if !twin.Run(&quern_Neighbourhood, &quernArgs, nil) {
+			return neighbourhood(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -101,60 +101,60 @@ func Peak(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 10 && quern_Peak.MaySkip() {
 		return peak(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Peak_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Peak.Ready() {
 		twin.Rerun(&quern_Peak, &quernArgs)
-	} else if !twin.Run(&quern_Peak, &quernArgs, nil) {
-		return peak(y, x, limit)
+	} else {
+		if quern_Peak.IsNew() {
+			quern_Peak.SetSource(quern_Peak_source())
+		}
+		if !twin.Run(&quern_Peak, &quernArgs, nil) {
+			return peak(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
 
 // RowPeaks is the compiled twin of rowPeaks.
 func RowPeaks(y, x []float64, limit float64) float64 {
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_RowPeaks_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_RowPeaks.Ready() {
 		twin.Rerun(&quern_RowPeaks, &quernArgs)
-	} else if !twin.Run(&quern_RowPeaks, &quernArgs, nil) {
-		return rowPeaks(y, x, limit)
+	} else {
+		if quern_RowPeaks.IsNew() {
+			quern_RowPeaks.SetSource(quern_RowPeaks_source())
+		}
+		if !twin.Run(&quern_RowPeaks, &quernArgs, nil) {
+			return rowPeaks(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Last is the compiled twin of last.
 func Last(y, x []float64, limit float64) float64 {
-	if len(x) <= 13 && quern_Last.MaySkip() {
+	if len(x) <= 12 && quern_Last.MaySkip() {
 		return last(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Last_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Last.Ready() {
 		twin.Rerun(&quern_Last, &quernArgs)
-	} else if !twin.Run(&quern_Last, &quernArgs, nil) {
-		return last(y, x, limit)
+	} else {
+		if quern_Last.IsNew() {
+			quern_Last.SetSource(quern_Last_source())
+		}
+		if !twin.Run(&quern_Last, &quernArgs, nil) {
+			return last(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -164,19 +164,19 @@ func Outliers(y, x []float64, limit float64) (sum float64) {
 	if len(x) <= 13 && quern_Outliers.MaySkip() {
 		return outliers(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Outliers_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Outliers.Ready() {
 		twin.Rerun(&quern_Outliers, &quernArgs)
-	} else if !twin.Run(&quern_Outliers, &quernArgs, nil) {
-		return outliers(y, x, limit)
+	} else {
+		if quern_Outliers.IsNew() {
+			quern_Outliers.SetSource(quern_Outliers_source())
+		}
+		if !twin.Run(&quern_Outliers, &quernArgs, nil) {
+			return outliers(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -186,19 +186,19 @@ func Best(y, x []float64, limit float64) float64 {
 	if len(x) <= 1 && quern_Best.MaySkip() {
 		return best(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Best_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Best.Ready() {
 		twin.Rerun(&quern_Best, &quernArgs)
-	} else if !twin.Run(&quern_Best, &quernArgs, nil) {
-		return best(y, x, limit)
+	} else {
+		if quern_Best.IsNew() {
+			quern_Best.SetSource(quern_Best_source())
+		}
+		if !twin.Run(&quern_Best, &quernArgs, nil) {
+			return best(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -208,19 +208,19 @@ func Records(y, x []float64, limit float64) float64 {
 	if len(x) <= 5 && quern_Records.MaySkip() {
 		return records(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Records_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Records.Ready() {
 		twin.Rerun(&quern_Records, &quernArgs)
-	} else if !twin.Run(&quern_Records, &quernArgs, nil) {
-		return records(y, x, limit)
+	} else {
+		if quern_Records.IsNew() {
+			quern_Records.SetSource(quern_Records_source())
+		}
+		if !twin.Run(&quern_Records, &quernArgs, nil) {
+			return records(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -230,19 +230,19 @@ func Ring(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 9 && quern_Ring.MaySkip() {
 		return ring(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Ring_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Ring.Ready() {
 		twin.Rerun(&quern_Ring, &quernArgs)
-	} else if !twin.Run(&quern_Ring, &quernArgs, nil) {
-		return ring(y, x, limit)
+	} else {
+		if quern_Ring.IsNew() {
+			quern_Ring.SetSource(quern_Ring_source())
+		}
+		if !twin.Run(&quern_Ring, &quernArgs, nil) {
+			return ring(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -252,19 +252,19 @@ func Either(y, x []float64, limit float64) float64 {
 	if len(x) <= 7 && quern_Either.MaySkip() {
 		return either(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Either_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Either.Ready() {
 		twin.Rerun(&quern_Either, &quernArgs)
-	} else if !twin.Run(&quern_Either, &quernArgs, nil) {
-		return either(y, x, limit)
+	} else {
+		if quern_Either.IsNew() {
+			quern_Either.SetSource(quern_Either_source())
+		}
+		if !twin.Run(&quern_Either, &quernArgs, nil) {
+			return either(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -274,19 +274,19 @@ func Ahead(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 8 && quern_Ahead.MaySkip() {
 		return ahead(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Ahead_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Ahead.Ready() {
 		twin.Rerun(&quern_Ahead, &quernArgs)
-	} else if !twin.Run(&quern_Ahead, &quernArgs, nil) {
-		return ahead(y, x, limit)
+	} else {
+		if quern_Ahead.IsNew() {
+			quern_Ahead.SetSource(quern_Ahead_source())
+		}
+		if !twin.Run(&quern_Ahead, &quernArgs, nil) {
+			return ahead(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -296,19 +296,19 @@ func Behind(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 7 && quern_Behind.MaySkip() {
 		return behind(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Behind_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Behind.Ready() {
 		twin.Rerun(&quern_Behind, &quernArgs)
-	} else if !twin.Run(&quern_Behind, &quernArgs, nil) {
-		return behind(y, x, limit)
+	} else {
+		if quern_Behind.IsNew() {
+			quern_Behind.SetSource(quern_Behind_source())
+		}
+		if !twin.Run(&quern_Behind, &quernArgs, nil) {
+			return behind(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
@@ -318,46 +318,52 @@ func Stepped(y, x []float64, limit float64) float64 {
 	if twin.Unfused && len(x) <= 13 && quern_Stepped.MaySkip() {
 		return stepped(y, x, limit)
 	}
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Stepped_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Stepped.Ready() {
 		twin.Rerun(&quern_Stepped, &quernArgs)
-	} else if !twin.Run(&quern_Stepped, &quernArgs, nil) {
-		return stepped(y, x, limit)
+	} else {
+		if quern_Stepped.IsNew() {
+			quern_Stepped.SetSource(quern_Stepped_source())
+		}
+		if !twin.Run(&quern_Stepped, &quernArgs, nil) {
+			return stepped(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
 
 // Sorted is the compiled twin of sorted.
 func Sorted(y, x []float64, limit float64) float64 {
-	var quernArgs struct {
-		y       []float64
-		x       []float64
-		limit   float64
-		result0 float64
-	}
+	var quernArgs quern_Sorted_args
 	quernArgs.y = y
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_Sorted.Ready() {
 		twin.Rerun(&quern_Sorted, &quernArgs)
-	} else if !twin.Run(&quern_Sorted, &quernArgs, nil) {
-		return sorted(y, x, limit)
+	} else {
+		if quern_Sorted.IsNew() {
+			quern_Sorted.SetSource(quern_Sorted_source())
+		}
+		if !twin.Run(&quern_Sorted, &quernArgs, nil) {
+			return sorted(y, x, limit)
+		}
 	}
 	return quernArgs.result0
 }
 
+type quern_Soften_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
 var quern_Soften = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Soften",
-	Format: 1,
-	Stale:  quern_Soften_stale,
+	Format: 2,
 	IR: `
 define void @Soften() "quern-trusted" {
 entry:
@@ -398,7 +404,7 @@ endif:
   %v = phi double [ %6, %body ], [ %14, %then ]
   %15 = getelementptr double, ptr %y, i64 %i
   %16 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %16, i64 2048, i64 %i, i64 %y.len)
   store double %v, ptr %15
   %17 = add i64 %i, 1
   br label %loop
@@ -412,17 +418,25 @@ done:
 `,
 }
 
-func quern_Soften_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"soften":             0x6a2cd94ed7444f34,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Soften_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Soften nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_soften(),
+		},
+	}
+}
+
+type quern_Nested_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Nested = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Nested",
-	Format: 1,
-	Stale:  quern_Nested_stale,
+	Format: 2,
 	IR: `
 define void @Nested() "quern-trusted" {
 entry:
@@ -462,17 +476,17 @@ then.1:
   %14 = call double @llvm.sqrt.f64(double %10)
   %15 = getelementptr double, ptr %y, i64 %i
   %16 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %16, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %16, i64 1792, i64 %i, i64 %y.len)
   %17 = load double, ptr %15
   %18 = fdiv double %14, %17
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %y.len)
   store double %18, ptr %12
   br label %endif
 
 else:
   %19 = getelementptr double, ptr %y, i64 %i
   %20 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %20, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %20, i64 2304, i64 %i, i64 %y.len)
   %21 = load double, ptr %19
   %22 = fsub double %21, %10
   store double %22, ptr %19
@@ -494,17 +508,25 @@ done:
 `,
 }
 
-func quern_Nested_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"nested":             0x94d65f2be13f781c,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Nested_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Nested nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_nested(),
+		},
+	}
+}
+
+type quern_Cap_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Cap = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Cap",
-	Format: 1,
-	Stale:  quern_Cap_stale,
+	Format: 2,
 	IR: `
 define void @Cap() "quern-trusted" {
 entry:
@@ -528,7 +550,7 @@ loop:
 body:
   %5 = getelementptr double, ptr %x, i64 %i
   %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %x.len)
   %7 = load double, ptr %5
   %8 = fcmp ogt double %7, %limit
   br i1 %8, label %then, label %endif
@@ -536,7 +558,7 @@ body:
 then:
   %9 = getelementptr double, ptr %y, i64 %i
   %10 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %10, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %10, i64 1536, i64 %i, i64 %y.len)
   store double %limit, ptr %9
   br label %endif
 
@@ -553,16 +575,25 @@ done:
 `,
 }
 
-func quern_Cap_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"capAt": 0xcdddf929cb440cd9,
-	})
+func quern_Cap_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cap nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_capAt(),
+		},
+	}
+}
+
+type quern_Neighbourhood_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Neighbourhood = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Neighbourhood",
-	Format: 1,
-	Stale:  quern_Neighbourhood_stale,
+	Format: 2,
 	IR: `
 define void @Neighbourhood() "quern-trusted" {
 entry:
@@ -589,7 +620,7 @@ loop:
 body:
   %7 = getelementptr double, ptr %x, i64 %i
   %8 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %8, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %8, i64 1536, i64 %i, i64 %x.len)
   %9 = load double, ptr %7
   %10 = fcmp ogt double %9, %limit
   br i1 %10, label %then, label %endif
@@ -597,9 +628,9 @@ body:
 then:
   %11 = add i64 %i, 20
   %12 = icmp ule i64 %11, %x.cap
-  call void @quern.check(i1 %12, i64 2, i64 %11, i64 %x.cap)
+  call void @quern.check(i1 %12, i64 1794, i64 %11, i64 %x.cap)
   %13 = icmp ule i64 %i, %11
-  call void @quern.check(i1 %13, i64 3, i64 %i, i64 %11)
+  call void @quern.check(i1 %13, i64 1795, i64 %i, i64 %11)
   %14 = getelementptr double, ptr %x, i64 %i
   %15 = sub i64 %11, %i
   br label %loop.1
@@ -624,7 +655,7 @@ endif:
   %s.1 = phi double [ -1.000000e+00, %body ], [ %s, %done ]
   %21 = getelementptr double, ptr %y, i64 %i
   %22 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %22, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %22, i64 2816, i64 %i, i64 %y.len)
   store double %s.1, ptr %21
   %23 = add i64 %i, 1
   br label %loop
@@ -638,16 +669,25 @@ done.1:
 `,
 }
 
-func quern_Neighbourhood_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"neighbourhood": 0x7f57016f7df5e009,
-	})
+func quern_Neighbourhood_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Neighbourhood nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_neighbourhood(),
+		},
+	}
+}
+
+type quern_Peak_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Peak = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Peak",
-	Format: 1,
-	Stale:  quern_Peak_stale,
+	Format: 2,
 	IR: `
 define void @Peak() "quern-trusted" {
 entry:
@@ -671,13 +711,13 @@ loop:
 body:
   %6 = getelementptr double, ptr %x, i64 %i
   %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %x.len)
   %8 = load double, ptr %6
   %9 = fsub double %8, %limit
   %10 = call double @llvm.fabs.f64(double %9)
   %11 = getelementptr double, ptr %x, i64 %best
   %12 = icmp ult i64 %best, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %best, i64 %x.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %best, i64 %x.len)
   %13 = load double, ptr %11
   %14 = fsub double %13, %limit
   %15 = call double @llvm.fabs.f64(double %14)
@@ -702,17 +742,25 @@ done:
 `,
 }
 
-func quern_Peak_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"peak":               0x16e569aba1efb196,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Peak_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Peak nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_peak(),
+		},
+	}
+}
+
+type quern_RowPeaks_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_RowPeaks = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.RowPeaks",
-	Format: 1,
-	Stale:  quern_RowPeaks_stale,
+	Format: 2,
 	IR: `
 define void @RowPeaks() "quern-trusted" {
 entry:
@@ -730,7 +778,7 @@ entry:
   %5 = fptosi double %4 to i64
   %6 = add i64 3, %5
   %7 = icmp ne i64 %6, 0
-  call void @quern.check(i1 %7, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %7, i64 1289, i64 0, i64 0)
   %8 = sdiv i64 %x.len, %6
   br label %loop
 
@@ -753,13 +801,13 @@ body.1:
   %12 = add i64 %11, %best
   %13 = getelementptr double, ptr %x, i64 %12
   %14 = icmp ult i64 %12, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %x.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %x.len)
   %15 = load double, ptr %13
   %16 = mul i64 %r, %6
   %17 = add i64 %16, %j
   %18 = getelementptr double, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %x.len)
   %20 = load double, ptr %18
   %21 = fcmp ole double %15, %20
   br i1 %21, label %then, label %endif
@@ -776,7 +824,7 @@ done:
   %23 = getelementptr double, ptr %y, i64 %r
   %24 = icmp ult i64 %r, %y.len
   %25 = sitofp i64 %best to double
-  call void @quern.check(i1 %24, i64 0, i64 %r, i64 %y.len)
+  call void @quern.check(i1 %24, i64 3072, i64 %r, i64 %y.len)
   store double %25, ptr %23
   %26 = add i64 %r, 1
   br label %loop
@@ -790,16 +838,25 @@ done.1:
 `,
 }
 
-func quern_RowPeaks_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"rowPeaks": 0x514cfd42d0fda9f4,
-	})
+func quern_RowPeaks_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel RowPeaks nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_rowPeaks(),
+		},
+	}
+}
+
+type quern_Last_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Last = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Last",
-	Format: 1,
-	Stale:  quern_Last_stale,
+	Format: 2,
 	IR: `
 define void @Last() "quern-trusted" {
 entry:
@@ -831,7 +888,7 @@ body:
 then:
   %8 = getelementptr double, ptr %y, i64 %i
   %9 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %9, i64 1792, i64 %i, i64 %y.len)
   %10 = load double, ptr %8
   br label %endif
 
@@ -852,16 +909,25 @@ done:
 `,
 }
 
-func quern_Last_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"last": 0x5c7c13a514e254ab,
-	})
+func quern_Last_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Last nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_last(),
+		},
+	}
+}
+
+type quern_Outliers_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Outliers = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Outliers",
-	Format: 1,
-	Stale:  quern_Outliers_stale,
+	Format: 2,
 	IR: `
 define void @Outliers() "quern-trusted" {
 entry:
@@ -893,7 +959,7 @@ body:
 then:
   %9 = getelementptr double, ptr %y, i64 %i
   %10 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %10, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %10, i64 1792, i64 %i, i64 %y.len)
   %11 = load double, ptr %9
   %12 = fadd double %sum, %11
   br label %endif
@@ -912,17 +978,25 @@ done:
 `,
 }
 
-func quern_Outliers_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"outliers":           0x3cd58c6468c0246f,
-		"the import of math": 0x072aabdf0b607636,
-	})
+func quern_Outliers_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Outliers nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_outliers(),
+		},
+	}
+}
+
+type quern_Best_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Best = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Best",
-	Format: 1,
-	Stale:  quern_Best_stale,
+	Format: 2,
 	IR: `
 define void @Best() "quern-trusted" {
 entry:
@@ -940,7 +1014,7 @@ entry:
   %limit = load double, ptr %4, !quern.invariant !{}
   %5 = call i64 @llvm.smin.i64(i64 5, i64 %y.len)
   %6 = icmp ule i64 %5, %y.cap
-  call void @quern.check(i1 %6, i64 2, i64 %5, i64 %y.cap)
+  call void @quern.check(i1 %6, i64 1026, i64 %5, i64 %y.cap)
   %7 = mul i64 %5, 8
   call void @llvm.memset.p0.i64(ptr %y, i8 0, i64 %7, i1 false)
   br label %loop
@@ -955,7 +1029,7 @@ body:
   %10 = load double, ptr %9
   %11 = getelementptr double, ptr %y, i64 0
   %12 = icmp ult i64 0, %5
-  call void @quern.check(i1 %12, i64 0, i64 0, i64 %5)
+  call void @quern.check(i1 %12, i64 1792, i64 0, i64 %5)
   %13 = load double, ptr %11
   %14 = fcmp ole double %10, %13
   br i1 %14, label %then, label %right
@@ -980,7 +1054,7 @@ right.1:
   %18 = add i64 %i.1, 1
   %19 = getelementptr double, ptr %y, i64 %18
   %20 = icmp ult i64 %18, %5
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %5)
+  call void @quern.check(i1 %20, i64 2816, i64 %18, i64 %5)
   %21 = load double, ptr %19
   %22 = fcmp olt double %21, %10
   br i1 %22, label %body.1, label %done
@@ -991,9 +1065,9 @@ body.1:
   %25 = add i64 %i.1, 1
   %26 = getelementptr double, ptr %y, i64 %25
   %27 = icmp ult i64 %25, %5
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %5)
+  call void @quern.check(i1 %27, i64 3072, i64 %25, i64 %5)
   %28 = load double, ptr %26
-  call void @quern.check(i1 %24, i64 0, i64 %i.1, i64 %5)
+  call void @quern.check(i1 %24, i64 3072, i64 %i.1, i64 %5)
   store double %28, ptr %23
   %29 = add i64 %i.1, 1
   br label %loop.1
@@ -1001,7 +1075,7 @@ body.1:
 done:
   %30 = getelementptr double, ptr %y, i64 %i.1
   %31 = icmp ult i64 %i.1, %5
-  call void @quern.check(i1 %31, i64 0, i64 %i.1, i64 %5)
+  call void @quern.check(i1 %31, i64 3584, i64 %i.1, i64 %5)
   store double %10, ptr %30
   br label %next
 
@@ -1018,16 +1092,25 @@ done.1:
 `,
 }
 
-func quern_Best_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"best": 0xb95bfa66f505865b,
-	})
+func quern_Best_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Best nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_best(),
+		},
+	}
+}
+
+type quern_Records_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Records = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Records",
-	Format: 1,
-	Stale:  quern_Records_stale,
+	Format: 2,
 	IR: `
 define void @Records() "quern-trusted" {
 entry:
@@ -1054,7 +1137,7 @@ loop:
 body:
   %6 = getelementptr double, ptr %x, i64 %i
   %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %x.len)
   %8 = load double, ptr %6
   %9 = fcmp ogt double %8, %limit.1
   br i1 %9, label %then, label %endif
@@ -1062,7 +1145,7 @@ body:
 then:
   %10 = getelementptr double, ptr %x, i64 %i
   %11 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %11, i64 1792, i64 %i, i64 %x.len)
   %12 = load double, ptr %10
   br label %endif
 
@@ -1072,7 +1155,7 @@ endif:
   %13 = add i64 %i, 1
   %14 = getelementptr double, ptr %x, i64 %13
   %15 = icmp ult i64 %13, %x.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %x.len)
+  call void @quern.check(i1 %15, i64 2304, i64 %13, i64 %x.len)
   %16 = load double, ptr %14
   %17 = fcmp ogt double %16, %limit.2
   br i1 %17, label %then.1, label %endif.1
@@ -1081,7 +1164,7 @@ then.1:
   %18 = add i64 %i, 1
   %19 = getelementptr double, ptr %x, i64 %18
   %20 = icmp ult i64 %18, %x.len
-  call void @quern.check(i1 %20, i64 0, i64 %18, i64 %x.len)
+  call void @quern.check(i1 %20, i64 2560, i64 %18, i64 %x.len)
   %21 = load double, ptr %19
   %22 = add i64 %i, 1
   br label %endif.1
@@ -1091,7 +1174,7 @@ endif.1:
   %at.2 = phi i64 [ %at.1, %endif ], [ %22, %then.1 ]
   %23 = getelementptr double, ptr %y, i64 %i
   %24 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %24, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %24, i64 3072, i64 %i, i64 %y.len)
   store double %limit.3, ptr %23
   %25 = add i64 %i, 2
   br label %loop
@@ -1106,16 +1189,25 @@ done:
 `,
 }
 
-func quern_Records_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"records": 0xf59ce6fd35e7363b,
-	})
+func quern_Records_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Records nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_records(),
+		},
+	}
+}
+
+type quern_Ring_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Ring = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Ring",
-	Format: 1,
-	Stale:  quern_Ring_stale,
+	Format: 2,
 	IR: `
 define void @Ring() "quern-trusted" {
 entry:
@@ -1143,19 +1235,19 @@ body:
   %7 = icmp ult i64 %i, %y.len
   %8 = getelementptr double, ptr %x, i64 %i
   %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %i, i64 %x.len)
   %10 = load double, ptr %8
   %11 = getelementptr double, ptr %x, i64 %j
   %12 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %12, i64 0, i64 %j, i64 %x.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %j, i64 %x.len)
   %13 = load double, ptr %11
   %14 = getelementptr double, ptr %x, i64 %k
   %15 = icmp ult i64 %k, %x.len
-  call void @quern.check(i1 %15, i64 0, i64 %k, i64 %x.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %k, i64 %x.len)
   %16 = load double, ptr %14
   %17 = fmul double %13, %16
   %18 = fsub double %10, %17
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %y.len)
   store double %18, ptr %6
   %19 = add i64 %i, 1
   br label %loop
@@ -1169,16 +1261,25 @@ done:
 `,
 }
 
-func quern_Ring_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"ring": 0xbe82f6809acd350b,
-	})
+func quern_Ring_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Ring nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_ring(),
+		},
+	}
+}
+
+type quern_Either_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Either = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Either",
-	Format: 1,
-	Stale:  quern_Either_stale,
+	Format: 2,
 	IR: `
 define void @Either() "quern-trusted" {
 entry:
@@ -1203,7 +1304,7 @@ loop:
 body:
   %5 = getelementptr double, ptr %x, i64 %i
   %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %6, i64 1536, i64 %i, i64 %x.len)
   %7 = load double, ptr %5
   %8 = fcmp ogt double %7, %limit
   br i1 %8, label %then, label %else
@@ -1214,9 +1315,9 @@ then:
   %11 = icmp ult i64 %9, %y.len
   %12 = getelementptr double, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 2048, i64 %i, i64 %x.len)
   %14 = load double, ptr %12
-  call void @quern.check(i1 %11, i64 0, i64 %9, i64 %y.len)
+  call void @quern.check(i1 %11, i64 2048, i64 %9, i64 %y.len)
   store double %14, ptr %10
   br label %endif
 
@@ -1224,7 +1325,7 @@ else:
   %15 = add i64 %j, 1
   %16 = getelementptr double, ptr %y, i64 %15
   %17 = icmp ult i64 %15, %y.len
-  call void @quern.check(i1 %17, i64 0, i64 %15, i64 %y.len)
+  call void @quern.check(i1 %17, i64 2816, i64 %15, i64 %y.len)
   %18 = load double, ptr %16
   %19 = fadd double %18, %limit
   store double %19, ptr %16
@@ -1245,16 +1346,25 @@ done:
 `,
 }
 
-func quern_Either_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"either": 0xfcae892769c0e96b,
-	})
+func quern_Either_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Either nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_either(),
+		},
+	}
+}
+
+type quern_Ahead_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Ahead = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Ahead",
-	Format: 1,
-	Stale:  quern_Ahead_stale,
+	Format: 2,
 	IR: `
 define void @Ahead() "quern-trusted" {
 entry:
@@ -1281,24 +1391,24 @@ body:
   %7 = icmp ult i64 %i, %y.len
   %8 = getelementptr double, ptr %x, i64 %i
   %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
   %10 = load double, ptr %8
   %11 = fmul double %10, %limit
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
   store double %11, ptr %6
   %12 = getelementptr double, ptr %x, i64 %i
   %13 = icmp ult i64 %i, %x.len
   %14 = getelementptr double, ptr %y, i64 %i
   %15 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %15, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %15, i64 1536, i64 %i, i64 %y.len)
   %16 = load double, ptr %14
   %17 = add i64 %i, 1
   %18 = getelementptr double, ptr %y, i64 %17
   %19 = icmp ult i64 %17, %y.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %y.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %y.len)
   %20 = load double, ptr %18
   %21 = fadd double %16, %20
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %i, i64 %x.len)
   store double %21, ptr %12
   %22 = add i64 %i, 1
   br label %loop
@@ -1312,16 +1422,25 @@ done:
 `,
 }
 
-func quern_Ahead_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"ahead": 0x2c4aa826196674d4,
-	})
+func quern_Ahead_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Ahead nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_ahead(),
+		},
+	}
+}
+
+type quern_Behind_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Behind = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Behind",
-	Format: 1,
-	Stale:  quern_Behind_stale,
+	Format: 2,
 	IR: `
 define void @Behind() "quern-trusted" {
 entry:
@@ -1349,26 +1468,26 @@ body:
   %8 = sub i64 %i, 1
   %9 = getelementptr double, ptr %x, i64 %8
   %10 = icmp ult i64 %8, %x.len
-  call void @quern.check(i1 %10, i64 0, i64 %8, i64 %x.len)
+  call void @quern.check(i1 %10, i64 1280, i64 %8, i64 %x.len)
   %11 = load double, ptr %9
   %12 = sub i64 %i, 2
   %13 = getelementptr double, ptr %x, i64 %12
   %14 = icmp ult i64 %12, %x.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %x.len)
+  call void @quern.check(i1 %14, i64 1280, i64 %12, i64 %x.len)
   %15 = load double, ptr %13
   %16 = fmul double %15, %limit
   %17 = fsub double %11, %16
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
   store double %17, ptr %6
   %18 = getelementptr double, ptr %x, i64 %i
   %19 = icmp ult i64 %i, %x.len
   %20 = add i64 %i, 1
   %21 = getelementptr double, ptr %x, i64 %20
   %22 = icmp ult i64 %20, %x.len
-  call void @quern.check(i1 %22, i64 0, i64 %20, i64 %x.len)
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %x.len)
   %23 = load double, ptr %21
   %24 = fmul double %23, %limit
-  call void @quern.check(i1 %19, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %i, i64 %x.len)
   store double %24, ptr %18
   %25 = add i64 %i, 1
   br label %loop
@@ -1382,16 +1501,25 @@ done:
 `,
 }
 
-func quern_Behind_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"behind": 0x68b70ebd40564809,
-	})
+func quern_Behind_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Behind nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_behind(),
+		},
+	}
+}
+
+type quern_Stepped_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Stepped = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Stepped",
-	Format: 1,
-	Stale:  quern_Stepped_stale,
+	Format: 2,
 	IR: `
 define void @Stepped() "quern-trusted" {
 entry:
@@ -1409,7 +1537,7 @@ entry:
   %5 = fptosi double %4 to i64
   %6 = call i64 @llvm.smax.i64(i64 %5, i64 1)
   %7 = icmp ne i64 %6, 0
-  call void @quern.check(i1 %7, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %7, i64 1289, i64 0, i64 0)
   %8 = sdiv i64 %x.len, %6
   br label %loop
 
@@ -1422,12 +1550,12 @@ body:
   %10 = mul i64 %i, %6
   %11 = getelementptr double, ptr %y, i64 %10
   %12 = icmp ult i64 %10, %y.len
-  call void @quern.check(i1 %12, i64 0, i64 %10, i64 %y.len)
+  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %y.len)
   %13 = load double, ptr %11
   %14 = mul i64 %i, %6
   %15 = getelementptr double, ptr %x, i64 %14
   %16 = icmp ult i64 %14, %x.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %x.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %x.len)
   %17 = load double, ptr %15
   %18 = fmul double %17, %limit
   %19 = fadd double %13, %18
@@ -1444,16 +1572,25 @@ done:
 `,
 }
 
-func quern_Stepped_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"stepped": 0x51f6239e387e9696,
-	})
+func quern_Stepped_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Stepped nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_stepped(),
+		},
+	}
+}
+
+type quern_Sorted_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
 }
 
 var quern_Sorted = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Sorted",
-	Format: 1,
-	Stale:  quern_Sorted_stale,
+	Format: 2,
 	IR: `
 define void @Sorted() "quern-trusted" {
 entry:
@@ -1496,14 +1633,14 @@ right:
   %11 = add i64 %10, %j
   %12 = getelementptr double, ptr %x, i64 %11
   %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 0, i64 %11, i64 %x.len)
+  call void @quern.check(i1 %13, i64 1536, i64 %11, i64 %x.len)
   %14 = load double, ptr %12
   %15 = mul i64 7, %r
   %16 = add i64 %15, %j
   %17 = sub i64 %16, 1
   %18 = getelementptr double, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %x.len)
   %20 = load double, ptr %18
   %21 = fcmp olt double %14, %20
   br i1 %21, label %body.2, label %done
@@ -1523,17 +1660,17 @@ body.2:
   %33 = sub i64 %32, 1
   %34 = getelementptr double, ptr %x, i64 %33
   %35 = icmp ult i64 %33, %x.len
-  call void @quern.check(i1 %35, i64 0, i64 %33, i64 %x.len)
+  call void @quern.check(i1 %35, i64 1792, i64 %33, i64 %x.len)
   %36 = load double, ptr %34
   %37 = mul i64 7, %r
   %38 = add i64 %37, %j
   %39 = getelementptr double, ptr %x, i64 %38
   %40 = icmp ult i64 %38, %x.len
-  call void @quern.check(i1 %40, i64 0, i64 %38, i64 %x.len)
+  call void @quern.check(i1 %40, i64 1792, i64 %38, i64 %x.len)
   %41 = load double, ptr %39
-  call void @quern.check(i1 %25, i64 0, i64 %23, i64 %x.len)
+  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %x.len)
   store double %36, ptr %24
-  call void @quern.check(i1 %30, i64 0, i64 %28, i64 %x.len)
+  call void @quern.check(i1 %30, i64 1792, i64 %28, i64 %x.len)
   store double %41, ptr %29
   %42 = sub i64 %j, 1
   br label %loop.2
@@ -1555,10 +1692,36 @@ done.2:
 `,
 }
 
-func quern_Sorted_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"sorted": 0xc287ed2ce4920b7d,
-	})
+func quern_Sorted_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Sorted nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_sorted(),
+		},
+	}
+}
+
+type quern_test_file struct{}
+
+func init() { twin.Register(quern_test_file{}) }
+
+func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Soften.PrepareIf(quernWanted, quern_Soften_source, nil)
+	quern_Nested.PrepareIf(quernWanted, quern_Nested_source, nil)
+	quern_Cap.PrepareIf(quernWanted, quern_Cap_source, nil)
+	quern_Neighbourhood.PrepareIf(quernWanted, quern_Neighbourhood_source, nil)
+	quern_Peak.PrepareIf(quernWanted, quern_Peak_source, nil)
+	quern_RowPeaks.PrepareIf(quernWanted, quern_RowPeaks_source, nil)
+	quern_Last.PrepareIf(quernWanted, quern_Last_source, nil)
+	quern_Outliers.PrepareIf(quernWanted, quern_Outliers_source, nil)
+	quern_Best.PrepareIf(quernWanted, quern_Best_source, nil)
+	quern_Records.PrepareIf(quernWanted, quern_Records_source, nil)
+	quern_Ring.PrepareIf(quernWanted, quern_Ring_source, nil)
+	quern_Either.PrepareIf(quernWanted, quern_Either_source, nil)
+	quern_Ahead.PrepareIf(quernWanted, quern_Ahead_source, nil)
+	quern_Behind.PrepareIf(quernWanted, quern_Behind_source, nil)
+	quern_Stepped.PrepareIf(quernWanted, quern_Stepped_source, nil)
+	quern_Sorted.PrepareIf(quernWanted, quern_Sorted_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1572,8 +1735,261 @@ func _() {
 	var _ int = twin.Basic{}.Int
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed loops_test.go
-	quern_loops_test_go_test string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_test_pair_soften() twin.Function {
+	return twin.Pair("soften", soften, quern_test_copy_soften)
+}
+
+func quern_test_copy_soften(y, x []float64, limit float64) float64 {
+	for i, v := range x {
+		if v > limit {
+			v = limit + math.Sqrt(v-limit)/(1+v)/(2+v)
+		}
+		y[i] = v
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_nested() twin.Function {
+	return twin.Pair("nested", nested, quern_test_copy_nested)
+}
+
+func quern_test_copy_nested(y, x []float64, limit float64) float64 {
+	for i, v := range x {
+		if v > limit {
+			if r := math.Sqrt(v) / (1 + v); r > 0.49 {
+				y[i] = math.Sqrt(r) / y[i]
+			} else {
+				y[i] -= r
+			}
+		}
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_capAt() twin.Function {
+	return twin.Pair("capAt", capAt, quern_test_copy_capAt)
+}
+
+func quern_test_copy_capAt(y, x []float64, limit float64) float64 {
+	for i := range x {
+		if x[i] > limit {
+			y[i] = limit
+		}
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_neighbourhood() twin.Function {
+	return twin.Pair("neighbourhood", neighbourhood, quern_test_copy_neighbourhood)
+}
+
+func quern_test_copy_neighbourhood(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 20 {
+		s := -1.0
+		if x[i] > limit {
+			for _, v := range x[i : i+20] {
+				s += v
+			}
+		}
+		y[i] = s
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_peak() twin.Function {
+	return twin.Pair("peak", peak, quern_test_copy_peak)
+}
+
+func quern_test_copy_peak(y, x []float64, limit float64) float64 {
+	best := int(limit * 3)
+	for i := range x {
+		if math.Abs(x[i]-limit) > math.Abs(x[best]-limit) {
+			best = i
+		}
+	}
+	return float64(best)
+}
+
+//go:noinline
+func quern_test_pair_rowPeaks() twin.Function {
+	return twin.Pair("rowPeaks", rowPeaks, quern_test_copy_rowPeaks)
+}
+
+func quern_test_copy_rowPeaks(y, x []float64, limit float64) float64 {
+	n := 3 + int(40*limit)
+	for r := range len(x) / n {
+		best := 0
+		for j := 1; j < n; j++ {
+			if x[r*n+best] <= x[r*n+j] {
+				best = j
+			}
+		}
+		y[r] = float64(best)
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_last() twin.Function {
+	return twin.Pair("last", last, quern_test_copy_last)
+}
+
+func quern_test_copy_last(y, x []float64, limit float64) float64 {
+	at, value := -1, -1.0
+	for i, v := range x {
+		if v > limit {
+			at, value = i, y[i]
+		}
+	}
+	return float64(at) + value
+}
+
+//go:noinline
+func quern_test_pair_outliers() twin.Function {
+	return twin.Pair("outliers", outliers, quern_test_copy_outliers)
+}
+
+func quern_test_copy_outliers(y, x []float64, limit float64) (sum float64) {
+	sum = math.Copysign(0, -1)
+	for i, v := range x {
+		if v > limit {
+			sum += y[i]
+		}
+	}
+	return sum
+}
+
+//go:noinline
+func quern_test_pair_best() twin.Function {
+	return twin.Pair("best", best, quern_test_copy_best)
+}
+
+func quern_test_copy_best(y, x []float64, limit float64) float64 {
+	top := y[:min(5, len(y))]
+	clear(top)
+	for _, v := range x {
+		if v <= top[0] || v <= limit {
+			continue
+		}
+		i := 0
+		for ; i+1 < len(top) && top[i+1] < v; i++ {
+			top[i] = top[i+1]
+		}
+		top[i] = v
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_records() twin.Function {
+	return twin.Pair("records", records, quern_test_copy_records)
+}
+
+func quern_test_copy_records(y, x []float64, limit float64) float64 {
+	at := -1
+	for i := 0; i+1 < len(x); i += 2 {
+		if x[i] > limit {
+			limit, at = x[i], i
+		}
+		if x[i+1] > limit {
+			limit, at = x[i+1], i+1
+		}
+		y[i] = limit
+	}
+	return float64(at)
+}
+
+//go:noinline
+func quern_test_pair_ring() twin.Function {
+	return twin.Pair("ring", ring, quern_test_copy_ring)
+}
+
+func quern_test_copy_ring(y, x []float64, limit float64) float64 {
+	j, k := len(x)-1, len(x)-2
+	for i := range x {
+		y[i] = x[i] - x[j]*x[k]
+		j, k = i, j
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_either() twin.Function {
+	return twin.Pair("either", either, quern_test_copy_either)
+}
+
+func quern_test_copy_either(y, x []float64, limit float64) float64 {
+	j := -1
+	for i := range x {
+		if x[i] > limit {
+			j++
+			y[j] = x[i]
+		} else {
+			j++
+			y[j] += limit
+		}
+	}
+	return float64(j)
+}
+
+//go:noinline
+func quern_test_pair_ahead() twin.Function {
+	return twin.Pair("ahead", ahead, quern_test_copy_ahead)
+}
+
+func quern_test_copy_ahead(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 1 {
+		y[i] = x[i] * limit
+		x[i] = y[i] + y[i+1]
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_behind() twin.Function {
+	return twin.Pair("behind", behind, quern_test_copy_behind)
+}
+
+func quern_test_copy_behind(y, x []float64, limit float64) float64 {
+	for i := 2; i < len(x)-1; i++ {
+		y[i] = x[i-1] - x[i-2]*limit
+		x[i] = x[i+1] * limit
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_stepped() twin.Function {
+	return twin.Pair("stepped", stepped, quern_test_copy_stepped)
+}
+
+func quern_test_copy_stepped(y, x []float64, limit float64) float64 {
+	step := max(int(3*limit), 1)
+	for i := range len(x) / step {
+		y[i*step] += x[i*step] * limit
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_sorted() twin.Function {
+	return twin.Pair("sorted", sorted, quern_test_copy_sorted)
+}
+
+func quern_test_copy_sorted(y, x []float64, limit float64) float64 {
+	for r := range len(x) / 7 {
+		for i := 1; i < 7+int(limit)/9; i++ {
+			for j := i; j > 0 && x[7*r+j] < x[7*r+j-1]; j-- {
+				x[7*r+j], x[7*r+j-1] = x[7*r+j-1], x[7*r+j]
+			}
+		}
+	}
+	return 0
+}

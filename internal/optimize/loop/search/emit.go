@@ -13,6 +13,8 @@ const (
 	maxLastLanes = 16
 	// minCountedLanes is from where on it pays to find the lane that leaves.
 	minCountedLanes = 8
+	// pageBytes is the smallest page. One beyond the match may be unreadable, as past the end of a mapped file.
+	pageBytes = 4096
 )
 
 type emitter struct {
@@ -43,9 +45,7 @@ func (s *search) emit() {
 	pre.ReplaceSucc(header, e.Block())
 	count := e.safeIterations()
 	e.resumeUnless(e.ICmp(ir.SGE, count, word(int64(min(s.lanes, maxLastLanes)))), word(0))
-	near := e.stride(count)
-	e.lanes = min(e.lanes, maxLastLanes)
-	e.narrowDown(near, count)
+	e.pageByPage(e.leadIn(), count)
 }
 
 // resumeUnless hands over to the source's loop if cond is false.
@@ -153,41 +153,99 @@ func (e *emitter) open(start *ir.Value) *ir.Value {
 	return at
 }
 
-// stride skips several vectors at a time, and returns how many iterations that makes.
-func (e *emitter) stride(count *ir.Value) *ir.Value {
-	span := int64(copies * e.lanes)
-	last := e.Sub(count, word(span))
-	at := e.open(word(0))
-	body, latch, done := e.NewBlock("vectors"), e.NewBlock("none"), e.NewBlock("near")
-	e.CondBr(e.ICmp(ir.SLE, at, last), body, done)
-	e.SetBlock(body)
+// pageEnd returns the first iteration after at that reads from another page.
+func (e *emitter) pageEnd(at *ir.Value) *ir.Value {
+	var least *ir.Value
+	for _, load := range e.loads {
+		step := e.steps[load.Args[0]]
+		address := e.Add(e.Convert(ir.OpPtrToInt, e.firstOf(load.Args[0]), ir.I64), e.Mul(at, word(step)))
+		if step > 0 {
+			address = e.Not(e.Add(address, word(step-1)))
+		}
+		further := e.UDiv(e.And(address, word(pageBytes-1)), word(max(step, -step)))
+		if least != nil {
+			further = e.Op(ir.OpUMin, least, further)
+		}
+		least = further
+	}
+	return e.Add(e.Add(at, word(1)), least)
+}
+
+// leadIn takes the first iterations singly if a page ends among them, so that a vector
+// can always overlap what came before. It returns how many it has skipped.
+func (e *emitter) leadIn() *ir.Value {
+	lanes := word(int64(min(e.search.lanes, maxLastLanes)))
+	singly, after := e.NewBlock("singly"), e.NewBlock("search")
+	skipped := ir.NewBuilder(after).Phi(ir.I64)
+	skipped.AddIncoming(word(0), e.Block())
+	e.CondBr(e.ICmp(ir.SLT, e.pageEnd(word(0)), lanes), singly, after).With(ir.Unlikely)
+	e.SetBlock(singly)
+	e.lanes = 1
+	e.narrowDown(word(0), lanes, skipped)
+	e.SetBlock(after)
+	return skipped
+}
+
+// pageByPage searches the iterations from start up to count. It reads from no page
+// before it has found nothing in those ahead of it.
+func (e *emitter) pageByPage(start, count *ir.Value) {
+	at := e.open(start)
+	e.resumeUnless(e.ICmp(ir.SLT, at, count), count)
+	end := e.Op(ir.OpSMin, e.pageEnd(at), count)
+	e.lanes = e.search.lanes
+	near := e.stride(at, end)
+	e.lanes = min(e.lanes, maxLastLanes)
+	e.narrowDown(near, end, at)
+}
+
+// stride skips several vectors at a time, and returns where to look closer. If it finds
+// nothing, it goes on to the next page. Its last turn overlaps the one before.
+func (e *emitter) stride(page, end *ir.Value) *ir.Value {
+	span := word(int64(copies * e.lanes))
+	last := e.Sub(end, span)
+	enough, latch, done := e.NewBlock("vectors"), e.NewBlock("none"), e.NewBlock("near")
+	near := ir.NewBuilder(done).Phi(ir.I64)
+	near.AddIncoming(page, e.Block())
+	e.CondBr(e.ICmp(ir.SGE, last, word(0)), enough, done)
+	e.SetBlock(enough)
+	next := e.open(page)
+	e.leaveUnlessBelow(next, end, page)
+	at := e.Op(ir.OpSMin, next, last)
 	leaving := e.leaving(at)
 	for i := 1; i < copies; i++ {
 		leaving = e.Or(leaving, e.leaving(e.Add(at, word(int64(i*e.lanes)))))
 	}
+	near.AddIncoming(next, e.Block())
 	e.CondBr(e.Emit(ir.OpAnyLane, ir.I1, leaving), done, latch)
 	e.SetBlock(latch)
-	at.AddIncoming(e.Add(at, word(span)), latch)
-	e.Br(at.Block)
+	next.AddIncoming(e.Add(next, span), latch)
+	e.Br(next.Block)
 	e.SetBlock(done)
-	return at
+	return near
 }
 
-// narrowDown goes on one vector at a time to the lane that leaves. Its last
-// vector overlaps the one before.
-func (e *emitter) narrowDown(start, count *ir.Value) {
+// leaveUnlessBelow ends the header of a short loop, which hands its end to a phi.
+func (e *emitter) leaveUnlessBelow(counter, end, onward *ir.Value) {
+	body := e.NewBlock("search")
+	onward.AddIncoming(end, e.Block())
+	e.CondBr(e.ICmp(ir.SLT, counter, end), body, onward.Block).With(ir.Bounded)
+	e.SetBlock(body)
+}
+
+// narrowDown goes on one vector at a time to the lane that leaves, or else to the block
+// of onward. Its last vector overlaps the one before.
+func (e *emitter) narrowDown(start, end, onward *ir.Value) {
 	lanes := word(int64(e.lanes))
-	last := e.Sub(count, lanes)
+	last := e.Sub(end, lanes)
 	next := e.open(start)
-	header, found, latch := e.Block(), e.NewBlock("found"), e.NewBlock("none")
-	e.resumeUnless(e.ICmp(ir.SLT, next, count), count)
-	header.Terminator().With(ir.Bounded)
+	found, latch := e.NewBlock("found"), e.NewBlock("none")
+	e.leaveUnlessBelow(next, end, onward)
 	at := e.Op(ir.OpSMin, next, last)
 	leaving := e.leaving(at)
 	e.CondBr(e.Emit(ir.OpAnyLane, ir.I1, leaving), found, latch)
 	e.SetBlock(latch)
-	next.AddIncoming(e.Add(at, lanes), latch)
-	e.Br(header)
+	next.AddIncoming(e.Add(next, lanes), latch)
+	e.Br(next.Block)
 
 	e.SetBlock(found)
 	if e.lanes >= minCountedLanes {

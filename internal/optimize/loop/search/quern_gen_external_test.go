@@ -3,8 +3,6 @@
 package search_test
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
@@ -13,37 +11,39 @@ func FirstAbove(x []float32, limit float32) int {
 	if len(x) <= 25 && quern_FirstAbove.MaySkip() {
 		return firstAbove(x, limit)
 	}
-	var quernArgs struct {
-		x       []float32
-		limit   float32
-		result0 int
-	}
+	var quernArgs quern_FirstAbove_args
 	quernArgs.x = x
 	quernArgs.limit = limit
 	if quern_FirstAbove.Ready() {
 		twin.Rerun(&quern_FirstAbove, &quernArgs)
-	} else if !twin.Run(&quern_FirstAbove, &quernArgs, nil) {
-		return firstAbove(x, limit)
+	} else {
+		if quern_FirstAbove.IsNew() {
+			quern_FirstAbove.SetSource(quern_FirstAbove_source())
+		}
+		if !twin.Run(&quern_FirstAbove, &quernArgs, nil) {
+			return firstAbove(x, limit)
+		}
 	}
 	return quernArgs.result0
 }
 
 // CommonPrefix is the compiled twin of commonPrefix.
 func CommonPrefix(a, b []byte) int {
-	if len(a) <= 14 && quern_CommonPrefix.MaySkip() {
+	if len(a) <= 13 && quern_CommonPrefix.MaySkip() {
 		return commonPrefix(a, b)
 	}
-	var quernArgs struct {
-		a       []byte
-		b       []byte
-		result0 int
-	}
+	var quernArgs quern_CommonPrefix_args
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_CommonPrefix.Ready() {
 		twin.Rerun(&quern_CommonPrefix, &quernArgs)
-	} else if !twin.Run(&quern_CommonPrefix, &quernArgs, nil) {
-		return commonPrefix(a, b)
+	} else {
+		if quern_CommonPrefix.IsNew() {
+			quern_CommonPrefix.SetSource(quern_CommonPrefix_source())
+		}
+		if !twin.Run(&quern_CommonPrefix, &quernArgs, nil) {
+			return commonPrefix(a, b)
+		}
 	}
 	return quernArgs.result0
 }
@@ -53,23 +53,30 @@ func IsSorted(x []float64) bool {
 	if len(x) <= 14 && quern_IsSorted.MaySkip() {
 		return isSorted(x)
 	}
-	var quernArgs struct {
-		x       []float64
-		result0 bool
-	}
+	var quernArgs quern_IsSorted_args
 	quernArgs.x = x
 	if quern_IsSorted.Ready() {
 		twin.Rerun(&quern_IsSorted, &quernArgs)
-	} else if !twin.Run(&quern_IsSorted, &quernArgs, nil) {
-		return isSorted(x)
+	} else {
+		if quern_IsSorted.IsNew() {
+			quern_IsSorted.SetSource(quern_IsSorted_source())
+		}
+		if !twin.Run(&quern_IsSorted, &quernArgs, nil) {
+			return isSorted(x)
+		}
 	}
 	return quernArgs.result0
 }
 
+type quern_FirstAbove_args struct {
+	x       []float32
+	limit   float32
+	result0 int
+}
+
 var quern_FirstAbove = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.FirstAbove",
-	Format: 1,
-	Stale:  quern_FirstAbove_stale,
+	Format: 2,
 	IR: `
 define void @FirstAbove() "quern-trusted" {
 entry:
@@ -112,16 +119,24 @@ return:
 `,
 }
 
-func quern_FirstAbove_stale() error {
-	return twin.SameDeclarations(quern_speed_test_go_external_test, map[string]uint64{
-		"firstAbove": 0xd74daeab8c899824,
-	})
+func quern_FirstAbove_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FirstAbove",
+		Functions: []twin.Function{
+			quern_external_test_pair_firstAbove(),
+		},
+	}
+}
+
+type quern_CommonPrefix_args struct {
+	a       []byte
+	b       []byte
+	result0 int
 }
 
 var quern_CommonPrefix = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.CommonPrefix",
-	Format: 1,
-	Stale:  quern_CommonPrefix_stale,
+	Format: 2,
 	IR: `
 define void @CommonPrefix() "quern-trusted" {
 entry:
@@ -144,11 +159,11 @@ loop:
 right:
   %5 = getelementptr i8, ptr %a, i64 %i
   %6 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %a.len)
   %7 = load i8, ptr %5
   %8 = getelementptr i8, ptr %b, i64 %i
   %9 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %b.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %b.len)
   %10 = load i8, ptr %8
   %11 = icmp eq i8 %7, %10
   br i1 %11, label %body, label %done
@@ -166,16 +181,23 @@ done:
 `,
 }
 
-func quern_CommonPrefix_stale() error {
-	return twin.SameDeclarations(quern_speed_test_go_external_test, map[string]uint64{
-		"commonPrefix": 0xb2e064ec5371eb1f,
-	})
+func quern_CommonPrefix_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel CommonPrefix",
+		Functions: []twin.Function{
+			quern_external_test_pair_commonPrefix(),
+		},
+	}
+}
+
+type quern_IsSorted_args struct {
+	x       []float64
+	result0 bool
 }
 
 var quern_IsSorted = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.IsSorted",
-	Format: 1,
-	Stale:  quern_IsSorted_stale,
+	Format: 2,
 	IR: `
 define void @IsSorted() "quern-trusted" {
 entry:
@@ -194,11 +216,11 @@ body:
   %2 = sub i64 %i, 1
   %3 = getelementptr double, ptr %x, i64 %2
   %4 = icmp ult i64 %2, %x.len
-  call void @quern.check(i1 %4, i64 0, i64 %2, i64 %x.len)
+  call void @quern.check(i1 %4, i64 1280, i64 %2, i64 %x.len)
   %5 = load double, ptr %3
   %6 = getelementptr double, ptr %x, i64 %i
   %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
   %8 = load double, ptr %6
   %9 = fcmp ogt double %5, %8
   br i1 %9, label %then, label %endif
@@ -224,14 +246,29 @@ return:
 `,
 }
 
-func quern_IsSorted_stale() error {
-	return twin.SameDeclarations(quern_speed_test_go_external_test, map[string]uint64{
-		"isSorted": 0x8ea46d7f55c1dbc7,
-	})
+func quern_IsSorted_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel IsSorted",
+		Functions: []twin.Function{
+			quern_external_test_pair_isSorted(),
+		},
+	}
+}
+
+type quern_external_test_file struct{}
+
+func init() { twin.Register(quern_external_test_file{}) }
+
+func (quern_external_test_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_FirstAbove.PrepareIf(quernWanted, quern_FirstAbove_source, nil)
+	quern_CommonPrefix.PrepareIf(quernWanted, quern_CommonPrefix_source, nil)
+	quern_IsSorted.PrepareIf(quernWanted, quern_IsSorted_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
+	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	const _ = len("")
 	const _ = min(0, 1)
 	var _ bool = twin.Basic{}.Bool
@@ -241,8 +278,45 @@ func _() {
 	var _ int = twin.Basic{}.Int
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed speed_test.go
-	quern_speed_test_go_external_test string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_external_test_pair_firstAbove() twin.Function {
+	return twin.Pair("firstAbove", firstAbove, quern_external_test_copy_firstAbove)
+}
+
+func quern_external_test_copy_firstAbove(x []float32, limit float32) int {
+	for i, v := range x {
+		if v > limit {
+			return i
+		}
+	}
+	return -1
+}
+
+//go:noinline
+func quern_external_test_pair_commonPrefix() twin.Function {
+	return twin.Pair("commonPrefix", commonPrefix, quern_external_test_copy_commonPrefix)
+}
+
+func quern_external_test_copy_commonPrefix(a, b []byte) int {
+	i := 0
+	for i < min(len(a), len(b)) && a[i] == b[i] {
+		i++
+	}
+	return i
+}
+
+//go:noinline
+func quern_external_test_pair_isSorted() twin.Function {
+	return twin.Pair("isSorted", isSorted, quern_external_test_copy_isSorted)
+}
+
+func quern_external_test_copy_isSorted(x []float64) bool {
+	for i := 1; i < len(x); i++ {
+		if x[i-1] > x[i] {
+			return false
+		}
+	}
+	return true
+}

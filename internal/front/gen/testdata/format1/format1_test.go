@@ -8,10 +8,10 @@ import (
 
 	"github.com/quern/quern"
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/compile"
-	"github.com/quern/quern/internal/llvmtext"
-	"github.com/quern/quern/internal/loop"
-	"github.com/quern/quern/internal/target"
+	"github.com/quern/quern/internal/driver/compile"
+	"github.com/quern/quern/internal/front/llvmtext"
+	"github.com/quern/quern/internal/optimize/loop"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/twin"
 )
 

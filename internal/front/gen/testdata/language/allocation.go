@@ -44,7 +44,7 @@ func generations(x []uint32, steps int) uint32 {
 	return old[0] + older[1]
 }
 
-//quern:kernel LinkedLocals
+//quern:kernel LinkedLocals // in Go
 func linkedLocals(n int) (sum int) {
 	var previous *vector
 	for i := range n {
@@ -62,7 +62,9 @@ func newSlices(x []float32, n int) ([]float32, [][]float32, []int) {
 	out, rows := make([]float32, len(x)), make([][]float32, n)
 	for i := range rows {
 		temporary := make([]float32, i)
-		copy(temporary, x)
+		for j := range temporary {
+			temporary[j] = x[j]
+		}
 		rows[i] = make([]float32, i+1)
 		copy(rows[i][1:], temporary)
 	}
@@ -79,7 +81,9 @@ func localHolders(x []int, n int) (sum int) {
 	outer := workspace{[2][]int{x, x}}
 	for i := range n {
 		w := workspace{[2][]int{make([]int, n), x}}
-		w.buffers[0][i] += i
+		for j := range i + 1 {
+			w.buffers[0][j] += j
+		}
 		w.step()
 		outer.buffers[i%2] = make([]int, 2)
 		outer.buffers[i%2][0] = i
@@ -139,7 +143,7 @@ func checkSizes(op string, got, want int) error {
 	return nil
 }
 
-//quern:kernel Errors serial
+//quern:kernel Errors serial // mixed
 func returnsErrors(x []int32, n int, name string) (int32, error) {
 	if err := checkSizes("sum", len(x), 2*n-1); err != nil {
 		if err == errEmpty || errors.Unwrap(err) != nil {
@@ -171,7 +175,7 @@ func dot(x, y []float32) (sum float32, err error) {
 	return sum, nil
 }
 
-//quern:kernel FirstError
+//quern:kernel FirstError // in Go
 func firstError(x []int, given error) (first, last error) {
 	for _, v := range x {
 		if err := checkSizes("each", v, 3); err != nil {
@@ -186,7 +190,7 @@ func firstError(x []int, given error) (first, last error) {
 	return
 }
 
-//quern:kernel Cancellable
+//quern:kernel Cancellable // in Go
 func cancellable(ctx context.Context, x []int) error {
 	for i := range x {
 		if ctx != nil && ctx.Err() != nil {
@@ -197,22 +201,24 @@ func cancellable(ctx context.Context, x []int) error {
 	return nil
 }
 
-// churn makes memory in each way that a loop can, and calls ctx.Err, by which a test
-// looks at the heap.
+// churn makes memory in each way that a loop can, and drops all but the last.
 //
 //quern:kernel Churn
-func churn(ctx context.Context, steps, size int) int {
-	carried := []int{0}
+func churn(holder *[]int, steps, size int) int {
+	carried, first := []int{0}, (*holder)[1:]
 	for step := range steps {
 		scratch, next := make([]int, size+1), make([]int, size+1)
 		var grown []int
 		grown = append(grown, next...)
 		scratch[size], grown[0] = carried[0], step
-		if ctx != nil && ctx.Err() != nil {
-			break
+		*holder = make([]int, size+1)
+		rows := [2][]int{make([]int, size+1), next}
+		for i := range size {
+			rows[0][i] = first[i] + grown[i]
+			(*holder)[i] = -1
 		}
-		next[0] = (scratch[size]+carried[0])/2 + grown[0]
-		carried = next
+		next[0] = (scratch[size]+carried[0])/2 + rows[0][size/2] + rows[1][size]
+		carried = rows[1]
 	}
 	return carried[0]
 }

@@ -1,41 +1,25 @@
 package language
 
 import (
-	"context"
 	"runtime"
+	collector "runtime/debug"
+	"slices"
 	"testing"
 )
 
-// A collector is a context that collects garbage whenever a kernel asks it for its
-// error, and then reuses the memory that was freed.
-type collector struct {
-	context.Context
-	peak uint64
-	junk []int
-}
-
-const churnSize = 1 << 15
-
-func (c *collector) Err() error {
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	c.peak = max(c.peak, stats.HeapAlloc)
-	for range 4 {
-		c.junk = make([]int, churnSize+1)
-		c.junk[0] = -1
-	}
-	return nil
-}
-
-func TestLoopsKeepOnlyTheMemoryThatTheyUse(t *testing.T) {
-	few, many := &collector{}, &collector{}
-	Churn(few, 5, churnSize)
-	if got, want := Churn(many, 100, churnSize), churn(nil, 100, churnSize); got != want {
+// The slice that the kernel starts with is soon reachable from nothing else.
+func TestLoopsKeepExactlyTheMemoryThatTheyUse(t *testing.T) {
+	const size, steps = 1 << 15, 400
+	defer collector.SetGCPercent(collector.SetGCPercent(10))
+	holder := func() *[]int { return new(slices.Repeat([]int{7}, size+1)) }
+	want := churn(holder(), steps, size)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	if got := Churn(holder(), steps, size); got != want {
 		t.Errorf("got %d, want %d", got, want)
 	}
-	if many.peak > few.peak+4*8*churnSize {
-		t.Errorf("the heap grows from %d bytes in 5 iterations to %d in 100", few.peak, many.peak)
+	if runtime.ReadMemStats(&after); after.HeapSys > before.HeapSys+steps*size*8/2 {
+		t.Errorf("the heap grows from %d bytes to %d", before.HeapSys, after.HeapSys)
 	}
 }
 

@@ -50,7 +50,7 @@ func upper(s string) string {
 	return string(b)
 }
 
-//quern:kernel CopyClear
+//quern:kernel CopyClear // in Go
 func copyClear(x, y []float32, rows [][]int8, b []byte, i int) int {
 	n := copy(x[i:], y)
 	clear(y[:i])
@@ -64,7 +64,9 @@ func swapRows(a [][]float64, pivots []int) {
 	for i, p := range pivots[:len(pivots)/8] {
 		_ = a[i] // Go leaves open which of two faults is reported
 		a[i], a[p] = a[p], a[i]
-		a[i][0]++
+		for j := range a[i][:1+len(a[i])/2] {
+			a[i][j]++
+		}
 		a[p] = a[p][len(a[p])/2:]
 	}
 }
@@ -96,7 +98,7 @@ type large struct {
 	rows   [30][]int8
 }
 
-//quern:kernel LargeValues
+//quern:kernel LargeValues // mixed
 func largeValues(a [80]int16, p, q *large, v large, i int) ([80]int16, large, bool) {
 	b := a
 	b[i] = 7
@@ -187,7 +189,7 @@ func (l *layer) apply(out []float32) {
 
 // Each store changes a field that the loop reads.
 //
-//quern:kernel Shrink
+//quern:kernel Shrink // in Go
 func (l *layer) shrink(other *layer, size *int) (steps int) {
 	for ; steps < l.size; steps++ {
 		other.size--
@@ -206,7 +208,7 @@ func (l *layer) walk() (sum int) {
 	return sum
 }
 
-//quern:kernel Aliased
+//quern:kernel Aliased // in Go
 func aliased(l *layer, v []vector) int { return l.shrink(l, &l.size) + doubled(&v[0].x, v) }
 
 func doubled(p *float64, v []vector) (n int) {
@@ -283,7 +285,7 @@ func useGlobals(x []uint8) (sum int) {
 	return sum + calls
 }
 
-//quern:kernel ChangeGlobals
+//quern:kernel ChangeGlobals // in Go
 func changeGlobals(x []uint8, other []int) (sum int) {
 	alias := table[:]
 	for _, v := range x {

@@ -1,14 +1,14 @@
 package twin
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/quern/quern/internal/runtime/decls"
 )
 
-// These functions make up a [Kernel]'s Stale. Each returns nil if nothing has changed.
+// Only generated files of format 1 call these functions. The first three make up a
+// [Kernel]'s Stale, and return nil if nothing has changed.
 
 // SameDeclarations checks that a source file still holds the named declarations
 // with these hashes. Under the build tag quern_nosource it checks nothing, and the
@@ -55,30 +55,24 @@ func SameLayout[T any](layout string, path ...int) error {
 	return nil
 }
 
-// Basic has a field of each basic type, by which a generated file asserts that its
-// package has not given that name another meaning.
-type Basic struct {
-	Bool       bool
-	String     string
-	Int        int
-	Int8       int8
-	Int16      int16
-	Int32      int32
-	Int64      int64
-	Uint       uint
-	Uint8      uint8
-	Uint16     uint16
-	Uint32     uint32
-	Uint64     uint64
-	Uintptr    uintptr
-	Byte       byte
-	Rune       rune
-	Float32    float32
-	Float64    float64
-	Complex64  complex64
-	Complex128 complex128
+// Keep returns x, and adds it to a list that keeps it alive while only the kernel
+// points to it.
+func Keep[T any](list *[]any, x T) T {
+	if !reflect.ValueOf(&x).Elem().IsZero() {
+		list = Detach(list)
+		*list = append(*list, x)
+	}
+	return x
 }
 
-func changed(name string) error {
-	return fmt.Errorf("the twin is stale, as %s has changed; run quern gen", name)
+// Recycle is [Keep] for the slices that one call of make or append gives. It drops
+// those that none of the live addresses points into.
+func Recycle[E any](list *[]any, fresh []E, live ...uintptr) []E {
+	list = Detach(list)
+	*list = append(slices.DeleteFunc(*list, func(kept any) bool {
+		old := reflect.ValueOf(kept)
+		first, bytes := old.Pointer(), uintptr(old.Cap())*old.Type().Elem().Size()
+		return !slices.ContainsFunc(live, func(address uintptr) bool { return address-first <= bytes })
+	}), fresh)
+	return fresh
 }

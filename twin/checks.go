@@ -1,0 +1,5 @@
+//go:build !quern_nosource
+
+package twin
+
+const checksSource = true
