@@ -3,8 +3,6 @@
 package hardcases
 
 import (
-	_ "embed"
-
 	"github.com/quern/quern/twin"
 )
 
@@ -14,18 +12,19 @@ func Differences(n int, c, r []int) {
 		differences(n, c, r)
 		return
 	}
-	var quernArgs struct {
-		n int
-		c []int
-		r []int
-	}
+	var quernArgs quern_Differences_args
 	quernArgs.n = n
 	quernArgs.c = c
 	quernArgs.r = r
 	if quern_Differences.Ready() {
 		twin.Rerun(&quern_Differences, &quernArgs)
-	} else if !twin.Run(&quern_Differences, &quernArgs, nil) {
-		differences(n, c, r)
+	} else {
+		if quern_Differences.IsNew() {
+			quern_Differences.SetSource(quern_Differences_source())
+		}
+		if !twin.Run(&quern_Differences, &quernArgs, nil) {
+			differences(n, c, r)
+		}
 	}
 }
 
@@ -35,18 +34,19 @@ func AddTransposed(n int, dst, src []int) {
 		addTransposed(n, dst, src)
 		return
 	}
-	var quernArgs struct {
-		n   int
-		dst []int
-		src []int
-	}
+	var quernArgs quern_AddTransposed_args
 	quernArgs.n = n
 	quernArgs.dst = dst
 	quernArgs.src = src
 	if quern_AddTransposed.Ready() {
 		twin.Rerun(&quern_AddTransposed, &quernArgs)
-	} else if !twin.Run(&quern_AddTransposed, &quernArgs, nil) {
-		addTransposed(n, dst, src)
+	} else {
+		if quern_AddTransposed.IsNew() {
+			quern_AddTransposed.SetSource(quern_AddTransposed_source())
+		}
+		if !twin.Run(&quern_AddTransposed, &quernArgs, nil) {
+			addTransposed(n, dst, src)
+		}
 	}
 }
 
@@ -56,16 +56,18 @@ func AddElement(a []int, p int) {
 		addElement(a, p)
 		return
 	}
-	var quernArgs struct {
-		a []int
-		p int
-	}
+	var quernArgs quern_AddElement_args
 	quernArgs.a = a
 	quernArgs.p = p
 	if quern_AddElement.Ready() {
 		twin.Rerun(&quern_AddElement, &quernArgs)
-	} else if !twin.Run(&quern_AddElement, &quernArgs, nil) {
-		addElement(a, p)
+	} else {
+		if quern_AddElement.IsNew() {
+			quern_AddElement.SetSource(quern_AddElement_source())
+		}
+		if !twin.Run(&quern_AddElement, &quernArgs, nil) {
+			addElement(a, p)
+		}
 	}
 }
 
@@ -75,14 +77,17 @@ func Fibonacci(out []int) {
 		fibonacci(out)
 		return
 	}
-	var quernArgs struct {
-		out []int
-	}
+	var quernArgs quern_Fibonacci_args
 	quernArgs.out = out
 	if quern_Fibonacci.Ready() {
 		twin.Rerun(&quern_Fibonacci, &quernArgs)
-	} else if !twin.Run(&quern_Fibonacci, &quernArgs, nil) {
-		fibonacci(out)
+	} else {
+		if quern_Fibonacci.IsNew() {
+			quern_Fibonacci.SetSource(quern_Fibonacci_source())
+		}
+		if !twin.Run(&quern_Fibonacci, &quernArgs, nil) {
+			fibonacci(out)
+		}
 	}
 }
 
@@ -92,14 +97,17 @@ func NoIteration(a []int) {
 		noIteration(a)
 		return
 	}
-	var quernArgs struct {
-		a []int
-	}
+	var quernArgs quern_NoIteration_args
 	quernArgs.a = a
 	if quern_NoIteration.Ready() {
 		twin.Rerun(&quern_NoIteration, &quernArgs)
-	} else if !twin.Run(&quern_NoIteration, &quernArgs, nil) {
-		noIteration(a)
+	} else {
+		if quern_NoIteration.IsNew() {
+			quern_NoIteration.SetSource(quern_NoIteration_source())
+		}
+		if !twin.Run(&quern_NoIteration, &quernArgs, nil) {
+			noIteration(a)
+		}
 	}
 }
 
@@ -109,29 +117,24 @@ func Divide(y, d []int) {
 		divide(y, d)
 		return
 	}
-	var quernArgs struct {
-		y []int
-		d []int
-	}
+	var quernArgs quern_Divide_args
 	quernArgs.y = y
 	quernArgs.d = d
 	if quern_Divide.Ready() {
 		twin.Rerun(&quern_Divide, &quernArgs)
-	} else if !twin.Run(&quern_Divide, &quernArgs, nil) {
-		divide(y, d)
+	} else {
+		if quern_Divide.IsNew() {
+			quern_Divide.SetSource(quern_Divide_source())
+		}
+		if !twin.Run(&quern_Divide, &quernArgs, nil) {
+			divide(y, d)
+		}
 	}
 }
 
 // Product is the compiled twin of product.
 func Product(m, n, k int, a, b, c []float32) {
-	var quernArgs struct {
-		m int
-		n int
-		k int
-		a []float32
-		b []float32
-		c []float32
-	}
+	var quernArgs quern_Product_args
 	quernArgs.m = m
 	quernArgs.n = n
 	quernArgs.k = k
@@ -140,43 +143,49 @@ func Product(m, n, k int, a, b, c []float32) {
 	quernArgs.c = c
 	if quern_Product.Ready() {
 		twin.Rerun(&quern_Product, &quernArgs)
-	} else if !twin.Run(&quern_Product, &quernArgs, nil) {
-		product(m, n, k, a, b, c)
+	} else {
+		if quern_Product.IsNew() {
+			quern_Product.SetSource(quern_Product_source())
+		}
+		if !twin.Run(&quern_Product, &quernArgs, nil) {
+			product(m, n, k, a, b, c)
+		}
 	}
 }
 
 // ProductOfRows is the compiled twin of productOfRows.
 func ProductOfRows(a, b, c [][]float64) {
-	var quernArgs struct {
-		a [][]float64
-		b [][]float64
-		c [][]float64
-	}
+	var quernArgs quern_ProductOfRows_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
 	if quern_ProductOfRows.Ready() {
 		twin.Rerun(&quern_ProductOfRows, &quernArgs)
-	} else if !twin.Run(&quern_ProductOfRows, &quernArgs, nil) {
-		productOfRows(a, b, c)
+	} else {
+		if quern_ProductOfRows.IsNew() {
+			quern_ProductOfRows.SetSource(quern_ProductOfRows_source())
+		}
+		if !twin.Run(&quern_ProductOfRows, &quernArgs, nil) {
+			productOfRows(a, b, c)
+		}
 	}
 }
 
 // ProductOfArrays is the compiled twin of productOfArrays.
 func ProductOfArrays(a, b, c *[64][64]float64) {
-	var quernArgs struct {
-		a        *[64][64]float64
-		b        *[64][64]float64
-		c        *[64][64]float64
-		declined bool
-	}
+	var quernArgs quern_ProductOfArrays_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.c = c
 	if quern_ProductOfArrays.Ready() {
 		twin.Rerun(&quern_ProductOfArrays, &quernArgs)
-	} else if !twin.Run(&quern_ProductOfArrays, &quernArgs, nil) {
-		quernArgs.declined = true
+	} else {
+		if quern_ProductOfArrays.IsNew() {
+			quern_ProductOfArrays.SetSource(quern_ProductOfArrays_source())
+		}
+		if !twin.Run(&quern_ProductOfArrays, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
 	}
 	if quernArgs.declined {
 		productOfArrays(a, b, c)
@@ -185,16 +194,18 @@ func ProductOfArrays(a, b, c *[64][64]float64) {
 
 // CountFrom is the compiled twin of countFrom.
 func CountFrom(k int, y []int) {
-	var quernArgs struct {
-		k int
-		y []int
-	}
+	var quernArgs quern_CountFrom_args
 	quernArgs.k = k
 	quernArgs.y = y
 	if quern_CountFrom.Ready() {
 		twin.Rerun(&quern_CountFrom, &quernArgs)
-	} else if !twin.Run(&quern_CountFrom, &quernArgs, nil) {
-		countFrom(k, y)
+	} else {
+		if quern_CountFrom.IsNew() {
+			quern_CountFrom.SetSource(quern_CountFrom_source())
+		}
+		if !twin.Run(&quern_CountFrom, &quernArgs, nil) {
+			countFrom(k, y)
+		}
 	}
 }
 
@@ -204,16 +215,7 @@ func SweepWindow(steps, top, bottom, left, right, stride int, a, b []int) {
 		sweepWindow(steps, top, bottom, left, right, stride, a, b)
 		return
 	}
-	var quernArgs struct {
-		steps  int
-		top    int
-		bottom int
-		left   int
-		right  int
-		stride int
-		a      []int
-		b      []int
-	}
+	var quernArgs quern_SweepWindow_args
 	quernArgs.steps = steps
 	quernArgs.top = top
 	quernArgs.bottom = bottom
@@ -224,8 +226,13 @@ func SweepWindow(steps, top, bottom, left, right, stride int, a, b []int) {
 	quernArgs.b = b
 	if quern_SweepWindow.Ready() {
 		twin.Rerun(&quern_SweepWindow, &quernArgs)
-	} else if !twin.Run(&quern_SweepWindow, &quernArgs, nil) {
-		sweepWindow(steps, top, bottom, left, right, stride, a, b)
+	} else {
+		if quern_SweepWindow.IsNew() {
+			quern_SweepWindow.SetSource(quern_SweepWindow_source())
+		}
+		if !twin.Run(&quern_SweepWindow, &quernArgs, nil) {
+			sweepWindow(steps, top, bottom, left, right, stride, a, b)
+		}
 	}
 }
 
@@ -235,13 +242,7 @@ func ShiftByQuotient(a, b int, x, t, y []int) {
 		shiftByQuotient(a, b, x, t, y)
 		return
 	}
-	var quernArgs struct {
-		a int
-		b int
-		x []int
-		t []int
-		y []int
-	}
+	var quernArgs quern_ShiftByQuotient_args
 	quernArgs.a = a
 	quernArgs.b = b
 	quernArgs.x = x
@@ -249,8 +250,13 @@ func ShiftByQuotient(a, b int, x, t, y []int) {
 	quernArgs.y = y
 	if quern_ShiftByQuotient.Ready() {
 		twin.Rerun(&quern_ShiftByQuotient, &quernArgs)
-	} else if !twin.Run(&quern_ShiftByQuotient, &quernArgs, nil) {
-		shiftByQuotient(a, b, x, t, y)
+	} else {
+		if quern_ShiftByQuotient.IsNew() {
+			quern_ShiftByQuotient.SetSource(quern_ShiftByQuotient_source())
+		}
+		if !twin.Run(&quern_ShiftByQuotient, &quernArgs, nil) {
+			shiftByQuotient(a, b, x, t, y)
+		}
 	}
 }
 
@@ -260,28 +266,24 @@ func AddClamped(n int, a []int32) {
 		addClamped(n, a)
 		return
 	}
-	var quernArgs struct {
-		n int
-		a []int32
-	}
+	var quernArgs quern_AddClamped_args
 	quernArgs.n = n
 	quernArgs.a = a
 	if quern_AddClamped.Ready() {
 		twin.Rerun(&quern_AddClamped, &quernArgs)
-	} else if !twin.Run(&quern_AddClamped, &quernArgs, nil) {
-		addClamped(n, a)
+	} else {
+		if quern_AddClamped.IsNew() {
+			quern_AddClamped.SetSource(quern_AddClamped_source())
+		}
+		if !twin.Run(&quern_AddClamped, &quernArgs, nil) {
+			addClamped(n, a)
+		}
 	}
 }
 
 // SumSlicedRows is the compiled twin of sumSlicedRows.
 func SumSlicedRows(n int, starts, ids, x, y []int) {
-	var quernArgs struct {
-		n      int
-		starts []int
-		ids    []int
-		x      []int
-		y      []int
-	}
+	var quernArgs quern_SumSlicedRows_args
 	quernArgs.n = n
 	quernArgs.starts = starts
 	quernArgs.ids = ids
@@ -289,8 +291,13 @@ func SumSlicedRows(n int, starts, ids, x, y []int) {
 	quernArgs.y = y
 	if quern_SumSlicedRows.Ready() {
 		twin.Rerun(&quern_SumSlicedRows, &quernArgs)
-	} else if !twin.Run(&quern_SumSlicedRows, &quernArgs, nil) {
-		sumSlicedRows(n, starts, ids, x, y)
+	} else {
+		if quern_SumSlicedRows.IsNew() {
+			quern_SumSlicedRows.SetSource(quern_SumSlicedRows_source())
+		}
+		if !twin.Run(&quern_SumSlicedRows, &quernArgs, nil) {
+			sumSlicedRows(n, starts, ids, x, y)
+		}
 	}
 }
 
@@ -300,35 +307,37 @@ func SumUnlessPadding(n int, ids, x, y []int) {
 		sumUnlessPadding(n, ids, x, y)
 		return
 	}
-	var quernArgs struct {
-		n   int
-		ids []int
-		x   []int
-		y   []int
-	}
+	var quernArgs quern_SumUnlessPadding_args
 	quernArgs.n = n
 	quernArgs.ids = ids
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_SumUnlessPadding.Ready() {
 		twin.Rerun(&quern_SumUnlessPadding, &quernArgs)
-	} else if !twin.Run(&quern_SumUnlessPadding, &quernArgs, nil) {
-		sumUnlessPadding(n, ids, x, y)
+	} else {
+		if quern_SumUnlessPadding.IsNew() {
+			quern_SumUnlessPadding.SetSource(quern_SumUnlessPadding_source())
+		}
+		if !twin.Run(&quern_SumUnlessPadding, &quernArgs, nil) {
+			sumUnlessPadding(n, ids, x, y)
+		}
 	}
 }
 
 // SumChunks is the compiled twin of sumChunks.
 func SumChunks(x, y []int) {
-	var quernArgs struct {
-		x []int
-		y []int
-	}
+	var quernArgs quern_SumChunks_args
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_SumChunks.Ready() {
 		twin.Rerun(&quern_SumChunks, &quernArgs)
-	} else if !twin.Run(&quern_SumChunks, &quernArgs, nil) {
-		sumChunks(x, y)
+	} else {
+		if quern_SumChunks.IsNew() {
+			quern_SumChunks.SetSource(quern_SumChunks_source())
+		}
+		if !twin.Run(&quern_SumChunks, &quernArgs, nil) {
+			sumChunks(x, y)
+		}
 	}
 }
 
@@ -337,26 +346,31 @@ func CountAndLeast(text []byte, x []int) (zeros, least int) {
 	if len(text) <= 10 && len(x) <= 10 && quern_CountAndLeast.MaySkip() {
 		return countAndLeast(text, x)
 	}
-	var quernArgs struct {
-		text    []byte
-		x       []int
-		result0 int
-		result1 int
-	}
+	var quernArgs quern_CountAndLeast_args
 	quernArgs.text = text
 	quernArgs.x = x
 	if quern_CountAndLeast.Ready() {
 		twin.Rerun(&quern_CountAndLeast, &quernArgs)
-	} else if !twin.Run(&quern_CountAndLeast, &quernArgs, nil) {
-		return countAndLeast(text, x)
+	} else {
+		if quern_CountAndLeast.IsNew() {
+			quern_CountAndLeast.SetSource(quern_CountAndLeast_source())
+		}
+		if !twin.Run(&quern_CountAndLeast, &quernArgs, nil) {
+			return countAndLeast(text, x)
+		}
 	}
 	return quernArgs.result0, quernArgs.result1
 }
 
+type quern_Differences_args struct {
+	n int
+	c []int
+	r []int
+}
+
 var quern_Differences = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Differences",
-	Format: 1,
-	Stale:  quern_Differences_stale,
+	Format: 2,
 	IR: `
 define void @Differences() "quern-trusted" {
 entry:
@@ -381,7 +395,7 @@ body:
   %5 = getelementptr i64, ptr %c, i64 %i
   %6 = icmp ult i64 %i, %c.len
   %7 = mul i64 %i, %i
-  call void @quern.check(i1 %6, i64 0, i64 %i, i64 %c.len)
+  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %c.len)
   store i64 %7, ptr %5
   %8 = add i64 %i, 1
   br label %loop
@@ -401,14 +415,14 @@ body.1:
   %13 = add i64 %i.1, 1
   %14 = getelementptr i64, ptr %c, i64 %13
   %15 = icmp ult i64 %13, %c.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %c.len)
+  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %c.len)
   %16 = load i64, ptr %14
   %17 = getelementptr i64, ptr %c, i64 %i.1
   %18 = icmp ult i64 %i.1, %c.len
-  call void @quern.check(i1 %18, i64 0, i64 %i.1, i64 %c.len)
+  call void @quern.check(i1 %18, i64 2048, i64 %i.1, i64 %c.len)
   %19 = load i64, ptr %17
   %20 = sub i64 %16, %19
-  call void @quern.check(i1 %12, i64 0, i64 %i.1, i64 %r.len)
+  call void @quern.check(i1 %12, i64 2048, i64 %i.1, i64 %r.len)
   store i64 %20, ptr %11
   %21 = add i64 %i.1, 1
   br label %loop.1
@@ -419,16 +433,24 @@ done.1:
 `,
 }
 
-func quern_Differences_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"differences": 0x44c2170521b65fa4,
-	})
+func quern_Differences_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Differences",
+		Functions: []twin.Function{
+			quern_test_pair_differences(),
+		},
+	}
+}
+
+type quern_AddTransposed_args struct {
+	n   int
+	dst []int
+	src []int
 }
 
 var quern_AddTransposed = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddTransposed",
-	Format: 1,
-	Stale:  quern_AddTransposed_stale,
+	Format: 2,
 	IR: `
 define void @AddTransposed() "quern-trusted" {
 entry:
@@ -462,13 +484,13 @@ body.1:
   %7 = add i64 %6, %j
   %8 = getelementptr i64, ptr %dst, i64 %7
   %9 = icmp ult i64 %7, %dst.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %dst.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %dst.len)
   %10 = load i64, ptr %8
   %11 = mul i64 %j, %n
   %12 = add i64 %11, %i
   %13 = getelementptr i64, ptr %src, i64 %12
   %14 = icmp ult i64 %12, %src.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %src.len)
+  call void @quern.check(i1 %14, i64 1536, i64 %12, i64 %src.len)
   %15 = load i64, ptr %13
   %16 = add i64 %10, %15
   store i64 %16, ptr %8
@@ -485,16 +507,23 @@ done.1:
 `,
 }
 
-func quern_AddTransposed_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"addTransposed": 0x272727c6883cfd27,
-	})
+func quern_AddTransposed_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel AddTransposed",
+		Functions: []twin.Function{
+			quern_test_pair_addTransposed(),
+		},
+	}
+}
+
+type quern_AddElement_args struct {
+	a []int
+	p int
 }
 
 var quern_AddElement = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddElement",
-	Format: 1,
-	Stale:  quern_AddElement_stale,
+	Format: 2,
 	IR: `
 define void @AddElement() "quern-trusted" {
 entry:
@@ -514,11 +543,11 @@ loop:
 body:
   %3 = getelementptr i64, ptr %a, i64 %v
   %4 = icmp ult i64 %v, %a.len
-  call void @quern.check(i1 %4, i64 0, i64 %v, i64 %a.len)
+  call void @quern.check(i1 %4, i64 1280, i64 %v, i64 %a.len)
   %5 = load i64, ptr %3
   %6 = getelementptr i64, ptr %a, i64 %p
   %7 = icmp ult i64 %p, %a.len
-  call void @quern.check(i1 %7, i64 0, i64 %p, i64 %a.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %p, i64 %a.len)
   %8 = load i64, ptr %6
   %9 = add i64 %5, %8
   store i64 %9, ptr %3
@@ -531,16 +560,22 @@ done:
 `,
 }
 
-func quern_AddElement_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"addElement": 0x11b1b39ebbb7ed1f,
-	})
+func quern_AddElement_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel AddElement",
+		Functions: []twin.Function{
+			quern_test_pair_addElement(),
+		},
+	}
+}
+
+type quern_Fibonacci_args struct {
+	out []int
 }
 
 var quern_Fibonacci = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Fibonacci",
-	Format: 1,
-	Stale:  quern_Fibonacci_stale,
+	Format: 2,
 	IR: `
 define void @Fibonacci() "quern-trusted" {
 entry:
@@ -560,7 +595,7 @@ loop:
 body:
   %2 = getelementptr i64, ptr %out, i64 %i
   %3 = icmp ult i64 %i, %out.len
-  call void @quern.check(i1 %3, i64 0, i64 %i, i64 %out.len)
+  call void @quern.check(i1 %3, i64 1536, i64 %i, i64 %out.len)
   store i64 %x, ptr %2
   %4 = add i64 %x, %y
   %5 = add i64 %i, 1
@@ -572,16 +607,22 @@ done:
 `,
 }
 
-func quern_Fibonacci_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"fibonacci": 0xd76fd981cd5633ef,
-	})
+func quern_Fibonacci_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Fibonacci",
+		Functions: []twin.Function{
+			quern_test_pair_fibonacci(),
+		},
+	}
+}
+
+type quern_NoIteration_args struct {
+	a []int
 }
 
 var quern_NoIteration = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.NoIteration",
-	Format: 1,
-	Stale:  quern_NoIteration_stale,
+	Format: 2,
 	IR: `
 define void @NoIteration() "quern-trusted" {
 entry:
@@ -599,7 +640,7 @@ loop:
 body:
   %2 = getelementptr i64, ptr %a, i64 %i
   %3 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %3, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %3, i64 1280, i64 %i, i64 %a.len)
   store i64 1, ptr %2
   %4 = add i64 %i, 1
   br label %loop
@@ -610,16 +651,23 @@ done:
 `,
 }
 
-func quern_NoIteration_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"noIteration": 0x7c2d2cd86ff9148e,
-	})
+func quern_NoIteration_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel NoIteration",
+		Functions: []twin.Function{
+			quern_test_pair_noIteration(),
+		},
+	}
+}
+
+type quern_Divide_args struct {
+	y []int
+	d []int
 }
 
 var quern_Divide = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Divide",
-	Format: 1,
-	Stale:  quern_Divide_stale,
+	Format: 2,
 	IR: `
 define void @Divide() "quern-trusted" {
 entry:
@@ -643,12 +691,12 @@ body:
   %5 = icmp ult i64 %i, %y.len
   %6 = getelementptr i64, ptr %d, i64 %i
   %7 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %d.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %d.len)
   %8 = load i64, ptr %6
   %9 = icmp ne i64 %8, 0
-  call void @quern.check(i1 %9, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %9, i64 1289, i64 0, i64 0)
   %10 = sdiv i64 60, %8
-  call void @quern.check(i1 %5, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %5, i64 1280, i64 %i, i64 %y.len)
   store i64 %10, ptr %4
   %11 = add i64 %i, 1
   br label %loop
@@ -659,16 +707,27 @@ done:
 `,
 }
 
-func quern_Divide_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"divide": 0x05993213d9b461b6,
-	})
+func quern_Divide_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Divide",
+		Functions: []twin.Function{
+			quern_test_pair_divide(),
+		},
+	}
+}
+
+type quern_Product_args struct {
+	m int
+	n int
+	k int
+	a []float32
+	b []float32
+	c []float32
 }
 
 var quern_Product = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Product",
-	Format: 1,
-	Stale:  quern_Product_stale,
+	Format: 2,
 	IR: `
 define void @Product() "quern-trusted" {
 entry:
@@ -719,13 +778,13 @@ body.2:
   %12 = add i64 %11, %p
   %13 = getelementptr float, ptr %a, i64 %12
   %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %a.len)
+  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
   %15 = load float, ptr %13
   %16 = mul i64 %p, %n
   %17 = add i64 %16, %j
   %18 = getelementptr float, ptr %b, i64 %17
   %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %b.len)
+  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
   %20 = load float, ptr %18
   %21 = fmul contract float %15, %20
   %22 = fadd contract float %s, %21
@@ -737,7 +796,7 @@ done:
   %25 = add i64 %24, %j
   %26 = getelementptr float, ptr %c, i64 %25
   %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 0, i64 %25, i64 %c.len)
+  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
   store float %s, ptr %26
   %28 = add i64 %j, 1
   br label %loop.1
@@ -752,16 +811,24 @@ done.2:
 `,
 }
 
-func quern_Product_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"product": 0xfb39ea00366fe65a,
-	})
+func quern_Product_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Product",
+		Functions: []twin.Function{
+			quern_test_pair_product(),
+		},
+	}
+}
+
+type quern_ProductOfRows_args struct {
+	a [][]float64
+	b [][]float64
+	c [][]float64
 }
 
 var quern_ProductOfRows = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfRows",
-	Format: 1,
-	Stale:  quern_ProductOfRows_stale,
+	Format: 2,
 	IR: `
 define void @ProductOfRows() "quern-trusted" {
 entry:
@@ -787,7 +854,7 @@ loop:
 body:
   %6 = getelementptr [3 x i64], ptr %c, i64 %i
   %7 = icmp ult i64 %i, %c.len
-  call void @quern.check(i1 %7, i64 0, i64 %i, i64 %c.len)
+  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %c.len)
   %8 = getelementptr inbounds i8, ptr %6, i64 8
   %9 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop.1
@@ -808,33 +875,33 @@ loop.2:
 body.2:
   %12 = getelementptr [3 x i64], ptr %c, i64 %i
   %13 = icmp ult i64 %i, %c.len
-  call void @quern.check(i1 %13, i64 0, i64 %i, i64 %c.len)
+  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %c.len)
   %14 = load ptr, ptr %12, !quern.invariant !{}
   %15 = getelementptr inbounds i8, ptr %12, i64 8
   %16 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
   %17 = getelementptr double, ptr %14, i64 %j
   %18 = icmp ult i64 %j, %16
-  call void @quern.check(i1 %18, i64 0, i64 %j, i64 %16)
+  call void @quern.check(i1 %18, i64 1792, i64 %j, i64 %16)
   %19 = load double, ptr %17
   %20 = getelementptr [3 x i64], ptr %a, i64 %i
   %21 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 %a.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 %a.len)
   %22 = load ptr, ptr %20, !quern.invariant !{}
   %23 = getelementptr inbounds i8, ptr %20, i64 8
   %24 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
   %25 = getelementptr double, ptr %22, i64 %p
   %26 = icmp ult i64 %p, %24
-  call void @quern.check(i1 %26, i64 0, i64 %p, i64 %24)
+  call void @quern.check(i1 %26, i64 1792, i64 %p, i64 %24)
   %27 = load double, ptr %25
   %28 = getelementptr [3 x i64], ptr %b, i64 %p
   %29 = icmp ult i64 %p, %b.len
-  call void @quern.check(i1 %29, i64 0, i64 %p, i64 %b.len)
+  call void @quern.check(i1 %29, i64 1792, i64 %p, i64 %b.len)
   %30 = load ptr, ptr %28, !quern.invariant !{}
   %31 = getelementptr inbounds i8, ptr %28, i64 8
   %32 = load i64, ptr %31, !quern.nneg !{}, !quern.invariant !{}
   %33 = getelementptr double, ptr %30, i64 %j
   %34 = icmp ult i64 %j, %32
-  call void @quern.check(i1 %34, i64 0, i64 %j, i64 %32)
+  call void @quern.check(i1 %34, i64 1792, i64 %j, i64 %32)
   %35 = load double, ptr %33
   %36 = fmul contract double %27, %35
   %37 = fadd contract double %19, %36
@@ -856,16 +923,25 @@ done.2:
 `,
 }
 
-func quern_ProductOfRows_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"productOfRows": 0x2802792ccd6220b1,
-	})
+func quern_ProductOfRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ProductOfRows",
+		Functions: []twin.Function{
+			quern_test_pair_productOfRows(),
+		},
+	}
+}
+
+type quern_ProductOfArrays_args struct {
+	a        *[64][64]float64
+	b        *[64][64]float64
+	c        *[64][64]float64
+	declined bool
 }
 
 var quern_ProductOfArrays = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfArrays",
-	Format: 1,
-	Stale:  quern_ProductOfArrays_stale,
+	Format: 2,
 	IR: `
 define void @ProductOfArrays() "quern-trusted" {
 entry:
@@ -936,22 +1012,22 @@ body.2:
   %21 = icmp ult i64 %i, 64
   %22 = getelementptr double, ptr %20, i64 %j
   %23 = icmp ult i64 %j, 64
-  call void @quern.check(i1 %21, i64 0, i64 %i, i64 64)
-  call void @quern.check(i1 %23, i64 0, i64 %j, i64 64)
+  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 64)
+  call void @quern.check(i1 %23, i64 1792, i64 %j, i64 64)
   %24 = load double, ptr %22
   %25 = getelementptr [64 x double], ptr %a, i64 %i
   %26 = icmp ult i64 %i, 64
   %27 = getelementptr double, ptr %25, i64 %p
   %28 = icmp ult i64 %p, 64
-  call void @quern.check(i1 %26, i64 0, i64 %i, i64 64)
-  call void @quern.check(i1 %28, i64 0, i64 %p, i64 64)
+  call void @quern.check(i1 %26, i64 1792, i64 %i, i64 64)
+  call void @quern.check(i1 %28, i64 1792, i64 %p, i64 64)
   %29 = load double, ptr %27
   %30 = getelementptr [64 x double], ptr %b, i64 %p
   %31 = icmp ult i64 %p, 64
   %32 = getelementptr double, ptr %30, i64 %j
   %33 = icmp ult i64 %j, 64
-  call void @quern.check(i1 %31, i64 0, i64 %p, i64 64)
-  call void @quern.check(i1 %33, i64 0, i64 %j, i64 64)
+  call void @quern.check(i1 %31, i64 1792, i64 %p, i64 64)
+  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 64)
   %34 = load double, ptr %32
   %35 = fmul contract double %29, %34
   %36 = fadd contract double %24, %35
@@ -973,16 +1049,23 @@ done.2:
 `,
 }
 
-func quern_ProductOfArrays_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"productOfArrays": 0x1f9411b5ce0e39a5,
-	})
+func quern_ProductOfArrays_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ProductOfArrays",
+		Functions: []twin.Function{
+			quern_test_pair_productOfArrays(),
+		},
+	}
+}
+
+type quern_CountFrom_args struct {
+	k int
+	y []int
 }
 
 var quern_CountFrom = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.CountFrom",
-	Format: 1,
-	Stale:  quern_CountFrom_stale,
+	Format: 2,
 	IR: `
 define void @CountFrom() "quern-trusted" {
 entry:
@@ -1004,7 +1087,7 @@ body:
   %4 = sub i64 %i, %k
   %5 = getelementptr i64, ptr %y, i64 %4
   %6 = icmp ult i64 %4, %y.len
-  call void @quern.check(i1 %6, i64 0, i64 %4, i64 %y.len)
+  call void @quern.check(i1 %6, i64 1280, i64 %4, i64 %y.len)
   store i64 %i, ptr %5
   %7 = add i64 %i, 1
   br label %loop
@@ -1015,16 +1098,29 @@ done:
 `,
 }
 
-func quern_CountFrom_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"countFrom": 0xc5fec44533b25973,
-	})
+func quern_CountFrom_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel CountFrom",
+		Functions: []twin.Function{
+			quern_test_pair_countFrom(),
+		},
+	}
+}
+
+type quern_SweepWindow_args struct {
+	steps  int
+	top    int
+	bottom int
+	left   int
+	right  int
+	stride int
+	a      []int
+	b      []int
 }
 
 var quern_SweepWindow = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SweepWindow",
-	Format: 1,
-	Stale:  quern_SweepWindow_stale,
+	Format: 2,
 	IR: `
 define void @SweepWindow() "quern-trusted" {
 entry:
@@ -1076,20 +1172,20 @@ body.2:
   %13 = add i64 %12, %j
   %14 = getelementptr i64, ptr %b, i64 %13
   %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %b.len)
+  call void @quern.check(i1 %15, i64 1792, i64 %13, i64 %b.len)
   %16 = load i64, ptr %14
   %17 = sub i64 %i, 1
   %18 = mul i64 %17, %stride
   %19 = add i64 %18, %j
   %20 = getelementptr i64, ptr %a, i64 %19
   %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 0, i64 %19, i64 %a.len)
+  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %a.len)
   %22 = load i64, ptr %20
   %23 = mul i64 %i, %stride
   %24 = add i64 %23, %j
   %25 = getelementptr i64, ptr %a, i64 %24
   %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 0, i64 %24, i64 %a.len)
+  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %a.len)
   %27 = load i64, ptr %25
   %28 = add i64 %22, %27
   %29 = add i64 %i, 1
@@ -1097,7 +1193,7 @@ body.2:
   %31 = add i64 %30, %j
   %32 = getelementptr i64, ptr %a, i64 %31
   %33 = icmp ult i64 %31, %a.len
-  call void @quern.check(i1 %33, i64 0, i64 %31, i64 %a.len)
+  call void @quern.check(i1 %33, i64 1792, i64 %31, i64 %a.len)
   %34 = load i64, ptr %32
   %35 = add i64 %28, %34
   %36 = add i64 %35, %t
@@ -1136,13 +1232,13 @@ body.4:
   %48 = add i64 %47, %j.1
   %49 = getelementptr i64, ptr %b, i64 %48
   %50 = icmp ult i64 %48, %b.len
-  call void @quern.check(i1 %50, i64 0, i64 %48, i64 %b.len)
+  call void @quern.check(i1 %50, i64 3072, i64 %48, i64 %b.len)
   %51 = load i64, ptr %49
   %52 = mul i64 %i.1, %stride
   %53 = add i64 %52, %j.1
   %54 = getelementptr i64, ptr %b, i64 %53
   %55 = icmp ult i64 %53, %b.len
-  call void @quern.check(i1 %55, i64 0, i64 %53, i64 %b.len)
+  call void @quern.check(i1 %55, i64 3072, i64 %53, i64 %b.len)
   %56 = load i64, ptr %54
   %57 = add i64 %51, %56
   %58 = add i64 %i.1, 1
@@ -1150,10 +1246,10 @@ body.4:
   %60 = add i64 %59, %j.1
   %61 = getelementptr i64, ptr %b, i64 %60
   %62 = icmp ult i64 %60, %b.len
-  call void @quern.check(i1 %62, i64 0, i64 %60, i64 %b.len)
+  call void @quern.check(i1 %62, i64 3072, i64 %60, i64 %b.len)
   %63 = load i64, ptr %61
   %64 = add i64 %57, %63
-  call void @quern.check(i1 %45, i64 0, i64 %43, i64 %a.len)
+  call void @quern.check(i1 %45, i64 3072, i64 %43, i64 %a.len)
   store i64 %64, ptr %44
   %65 = add i64 %j.1, 1
   br label %loop.4
@@ -1172,16 +1268,26 @@ done.4:
 `,
 }
 
-func quern_SweepWindow_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"sweepWindow": 0x4a4de31761260d3d,
-	})
+func quern_SweepWindow_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SweepWindow",
+		Functions: []twin.Function{
+			quern_test_pair_sweepWindow(),
+		},
+	}
+}
+
+type quern_ShiftByQuotient_args struct {
+	a int
+	b int
+	x []int
+	t []int
+	y []int
 }
 
 var quern_ShiftByQuotient = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ShiftByQuotient",
-	Format: 1,
-	Stale:  quern_ShiftByQuotient_stale,
+	Format: 2,
 	IR: `
 define void @ShiftByQuotient() "quern-trusted" {
 entry:
@@ -1211,7 +1317,7 @@ loop:
 body:
   %8 = getelementptr i64, ptr %x, i64 %i
   %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 0, i64 %i, i64 %x.len)
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
   %10 = load i64, ptr %8
   %11 = icmp sgt i64 %10, 0
   br i1 %11, label %right, label %endif
@@ -1224,14 +1330,14 @@ then:
   %13 = getelementptr i64, ptr %y, i64 %i
   %14 = icmp ult i64 %i, %y.len
   %15 = icmp ne i64 %b, 0
-  call void @quern.check(i1 %15, i64 9, i64 0, i64 0)
+  call void @quern.check(i1 %15, i64 1545, i64 0, i64 0)
   %16 = sdiv i64 %a, %b
   %17 = add i64 %i, %16
   %18 = getelementptr i64, ptr %t, i64 %17
   %19 = icmp ult i64 %17, %t.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %t.len)
+  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %t.len)
   %20 = load i64, ptr %18
-  call void @quern.check(i1 %14, i64 0, i64 %i, i64 %y.len)
+  call void @quern.check(i1 %14, i64 1536, i64 %i, i64 %y.len)
   store i64 %20, ptr %13
   br label %endif
 
@@ -1245,16 +1351,23 @@ done:
 `,
 }
 
-func quern_ShiftByQuotient_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"shiftByQuotient": 0x5209319d6d199449,
-	})
+func quern_ShiftByQuotient_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel ShiftByQuotient",
+		Functions: []twin.Function{
+			quern_test_pair_shiftByQuotient(),
+		},
+	}
+}
+
+type quern_AddClamped_args struct {
+	n int
+	a []int32
 }
 
 var quern_AddClamped = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddClamped",
-	Format: 1,
-	Stale:  quern_AddClamped_stale,
+	Format: 2,
 	IR: `
 define void @AddClamped() "quern-trusted" {
 entry:
@@ -1286,7 +1399,7 @@ body.1:
   %7 = sub i64 %6, %j
   %8 = getelementptr i32, ptr %a, i64 %7
   %9 = icmp ult i64 %7, %a.len
-  call void @quern.check(i1 %9, i64 0, i64 %7, i64 %a.len)
+  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %a.len)
   %10 = load i32, ptr %8
   %11 = mul i64 %i, %n
   %12 = sub i64 %n, 4
@@ -1294,7 +1407,7 @@ body.1:
   %14 = add i64 %11, %13
   %15 = getelementptr i32, ptr %a, i64 %14
   %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 0, i64 %14, i64 %a.len)
+  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
   %17 = load i32, ptr %15
   %18 = add i32 %10, %17
   store i32 %18, ptr %8
@@ -1311,16 +1424,26 @@ done.1:
 `,
 }
 
-func quern_AddClamped_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"addClamped": 0x784c3fd605fd924c,
-	})
+func quern_AddClamped_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel AddClamped",
+		Functions: []twin.Function{
+			quern_test_pair_addClamped(),
+		},
+	}
+}
+
+type quern_SumSlicedRows_args struct {
+	n      int
+	starts []int
+	ids    []int
+	x      []int
+	y      []int
 }
 
 var quern_SumSlicedRows = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumSlicedRows",
-	Format: 1,
-	Stale:  quern_SumSlicedRows_stale,
+	Format: 2,
 	IR: `
 define void @SumSlicedRows() "quern-trusted" {
 entry:
@@ -1353,17 +1476,17 @@ loop:
 body:
   %10 = getelementptr i64, ptr %starts, i64 %i
   %11 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %11, i64 0, i64 %i, i64 %starts.len)
+  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %starts.len)
   %12 = load i64, ptr %10
   %13 = add i64 %i, 1
   %14 = getelementptr i64, ptr %starts, i64 %13
   %15 = icmp ult i64 %13, %starts.len
-  call void @quern.check(i1 %15, i64 0, i64 %13, i64 %starts.len)
+  call void @quern.check(i1 %15, i64 1280, i64 %13, i64 %starts.len)
   %16 = load i64, ptr %14
   %17 = icmp ule i64 %16, %ids.cap
-  call void @quern.check(i1 %17, i64 2, i64 %16, i64 %ids.cap)
+  call void @quern.check(i1 %17, i64 1282, i64 %16, i64 %ids.cap)
   %18 = icmp ule i64 %12, %16
-  call void @quern.check(i1 %18, i64 3, i64 %12, i64 %16)
+  call void @quern.check(i1 %18, i64 1283, i64 %12, i64 %16)
   %19 = getelementptr i64, ptr %ids, i64 %12
   %20 = sub i64 %16, %12
   br label %loop.1
@@ -1388,14 +1511,14 @@ body.2:
   %26 = add i64 %25, %j
   %27 = getelementptr i64, ptr %y, i64 %26
   %28 = icmp ult i64 %26, %y.len
-  call void @quern.check(i1 %28, i64 0, i64 %26, i64 %y.len)
+  call void @quern.check(i1 %28, i64 1792, i64 %26, i64 %y.len)
   %29 = load i64, ptr %27
   %30 = and i64 %23, 7
   %31 = mul i64 %30, %n
   %32 = add i64 %31, %j
   %33 = getelementptr i64, ptr %x, i64 %32
   %34 = icmp ult i64 %32, %x.len
-  call void @quern.check(i1 %34, i64 0, i64 %32, i64 %x.len)
+  call void @quern.check(i1 %34, i64 1792, i64 %32, i64 %x.len)
   %35 = load i64, ptr %33
   %36 = add i64 %29, %35
   store i64 %36, ptr %27
@@ -1416,16 +1539,25 @@ done.2:
 `,
 }
 
-func quern_SumSlicedRows_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"sumSlicedRows": 0x35c6e5392bc01c3a,
-	})
+func quern_SumSlicedRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SumSlicedRows",
+		Functions: []twin.Function{
+			quern_test_pair_sumSlicedRows(),
+		},
+	}
+}
+
+type quern_SumUnlessPadding_args struct {
+	n   int
+	ids []int
+	x   []int
+	y   []int
 }
 
 var quern_SumUnlessPadding = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumUnlessPadding",
-	Format: 1,
-	Stale:  quern_SumUnlessPadding_stale,
+	Format: 2,
 	IR: `
 define void @SumUnlessPadding() "quern-trusted" {
 entry:
@@ -1472,13 +1604,13 @@ body.1:
   %12 = add i64 %11, %j
   %13 = getelementptr i64, ptr %y, i64 %12
   %14 = icmp ult i64 %12, %y.len
-  call void @quern.check(i1 %14, i64 0, i64 %12, i64 %y.len)
+  call void @quern.check(i1 %14, i64 2304, i64 %12, i64 %y.len)
   %15 = load i64, ptr %13
   %16 = mul i64 %8, %n
   %17 = add i64 %16, %j
   %18 = getelementptr i64, ptr %x, i64 %17
   %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 0, i64 %17, i64 %x.len)
+  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %x.len)
   %20 = load i64, ptr %18
   %21 = add i64 %15, %20
   store i64 %21, ptr %13
@@ -1498,16 +1630,23 @@ done.1:
 `,
 }
 
-func quern_SumUnlessPadding_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"sumUnlessPadding": 0x891f6fb9fa5317b8,
-	})
+func quern_SumUnlessPadding_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SumUnlessPadding",
+		Functions: []twin.Function{
+			quern_test_pair_sumUnlessPadding(),
+		},
+	}
+}
+
+type quern_SumChunks_args struct {
+	x []int
+	y []int
 }
 
 var quern_SumChunks = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumChunks",
-	Format: 1,
-	Stale:  quern_SumChunks_stale,
+	Format: 2,
 	IR: `
 define void @SumChunks() "quern-trusted" {
 entry:
@@ -1532,9 +1671,9 @@ body:
   %5 = add i64 %i, 32
   %6 = call i64 @llvm.smin.i64(i64 %5, i64 %x.len)
   %7 = icmp ule i64 %6, %x.cap
-  call void @quern.check(i1 %7, i64 2, i64 %6, i64 %x.cap)
+  call void @quern.check(i1 %7, i64 1538, i64 %6, i64 %x.cap)
   %8 = icmp ule i64 %i, %6
-  call void @quern.check(i1 %8, i64 3, i64 %i, i64 %6)
+  call void @quern.check(i1 %8, i64 1539, i64 %i, i64 %6)
   %9 = getelementptr i64, ptr %x, i64 %i
   %10 = sub i64 %6, %i
   br label %loop.1
@@ -1556,7 +1695,7 @@ done:
   %16 = sdiv i64 %i, 32
   %17 = getelementptr i64, ptr %y, i64 %16
   %18 = icmp ult i64 %16, %y.len
-  call void @quern.check(i1 %18, i64 0, i64 %16, i64 %y.len)
+  call void @quern.check(i1 %18, i64 2304, i64 %16, i64 %y.len)
   store i64 %sum, ptr %17
   %19 = add i64 %i, 32
   br label %loop
@@ -1567,16 +1706,25 @@ done.1:
 `,
 }
 
-func quern_SumChunks_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"sumChunks": 0x302b89fe0d3150de,
-	})
+func quern_SumChunks_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SumChunks",
+		Functions: []twin.Function{
+			quern_test_pair_sumChunks(),
+		},
+	}
+}
+
+type quern_CountAndLeast_args struct {
+	text    []byte
+	x       []int
+	result0 int
+	result1 int
 }
 
 var quern_CountAndLeast = twin.Kernel{
 	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.CountAndLeast",
-	Format: 1,
-	Stale:  quern_CountAndLeast_stale,
+	Format: 2,
 	IR: `
 define void @CountAndLeast() "quern-trusted" {
 entry:
@@ -1639,10 +1787,37 @@ done.1:
 `,
 }
 
-func quern_CountAndLeast_stale() error {
-	return twin.SameDeclarations(quern_loops_test_go_test, map[string]uint64{
-		"countAndLeast": 0xbece424fa7e2771b,
-	})
+func quern_CountAndLeast_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel CountAndLeast",
+		Functions: []twin.Function{
+			quern_test_pair_countAndLeast(),
+		},
+	}
+}
+
+type quern_test_file struct{}
+
+func init() { twin.Register(quern_test_file{}) }
+
+func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_Differences.PrepareIf(quernWanted, quern_Differences_source, nil)
+	quern_AddTransposed.PrepareIf(quernWanted, quern_AddTransposed_source, nil)
+	quern_AddElement.PrepareIf(quernWanted, quern_AddElement_source, nil)
+	quern_Fibonacci.PrepareIf(quernWanted, quern_Fibonacci_source, nil)
+	quern_NoIteration.PrepareIf(quernWanted, quern_NoIteration_source, nil)
+	quern_Divide.PrepareIf(quernWanted, quern_Divide_source, nil)
+	quern_Product.PrepareIf(quernWanted, quern_Product_source, nil)
+	quern_ProductOfRows.PrepareIf(quernWanted, quern_ProductOfRows_source, nil)
+	quern_ProductOfArrays.PrepareIf(quernWanted, quern_ProductOfArrays_source, nil)
+	quern_CountFrom.PrepareIf(quernWanted, quern_CountFrom_source, nil)
+	quern_SweepWindow.PrepareIf(quernWanted, quern_SweepWindow_source, nil)
+	quern_ShiftByQuotient.PrepareIf(quernWanted, quern_ShiftByQuotient_source, nil)
+	quern_AddClamped.PrepareIf(quernWanted, quern_AddClamped_source, nil)
+	quern_SumSlicedRows.PrepareIf(quernWanted, quern_SumSlicedRows_source, nil)
+	quern_SumUnlessPadding.PrepareIf(quernWanted, quern_SumUnlessPadding_source, nil)
+	quern_SumChunks.PrepareIf(quernWanted, quern_SumChunks_source, nil)
+	quern_CountAndLeast.PrepareIf(quernWanted, quern_CountAndLeast_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1657,8 +1832,244 @@ func _() {
 	var _ int32 = twin.Basic{}.Int32
 }
 
-// The twins check these files for changes. The build tag quern_nosource leaves them out.
-var (
-	//go:embed loops_test.go
-	quern_loops_test_go_test string
-)
+// The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_test_pair_differences() twin.Function {
+	return twin.Pair("differences", differences, quern_test_copy_differences)
+}
+
+func quern_test_copy_differences(n int, c, r []int) {
+	for i := range n {
+		c[i] = i * i
+	}
+	for i := range n - 1 {
+		r[i] = c[i+1] - c[i]
+	}
+}
+
+//go:noinline
+func quern_test_pair_addTransposed() twin.Function {
+	return twin.Pair("addTransposed", addTransposed, quern_test_copy_addTransposed)
+}
+
+func quern_test_copy_addTransposed(n int, dst, src []int) {
+	for i := range n {
+		for j := range n {
+			dst[i*n+j] += src[j*n+i]
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_addElement() twin.Function {
+	return twin.Pair("addElement", addElement, quern_test_copy_addElement)
+}
+
+func quern_test_copy_addElement(a []int, p int) {
+	for v := range a {
+		a[v] += a[p]
+	}
+}
+
+//go:noinline
+func quern_test_pair_fibonacci() twin.Function {
+	return twin.Pair("fibonacci", fibonacci, quern_test_copy_fibonacci)
+}
+
+func quern_test_copy_fibonacci(out []int) {
+	x, y := 0, 1
+	for i := range out {
+		out[i] = x
+		x, y = y, x+y
+	}
+}
+
+//go:noinline
+func quern_test_pair_noIteration() twin.Function {
+	return twin.Pair("noIteration", noIteration, quern_test_copy_noIteration)
+}
+
+func quern_test_copy_noIteration(a []int) {
+	for i := 9; i < 4; i++ {
+		a[i] = 1
+	}
+}
+
+//go:noinline
+func quern_test_pair_divide() twin.Function {
+	return twin.Pair("divide", divide, quern_test_copy_divide)
+}
+
+func quern_test_copy_divide(y, d []int) {
+	for i := range y {
+		y[i] = 60 / d[i]
+	}
+}
+
+//go:noinline
+func quern_test_pair_product() twin.Function {
+	return twin.Pair("product", product, quern_test_copy_product)
+}
+
+func quern_test_copy_product(m, n, k int, a, b, c []float32) {
+	for i := range m {
+		for j := range n {
+			var s float32
+			for p := range k {
+				s += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_productOfRows() twin.Function {
+	return twin.Pair("productOfRows", productOfRows, quern_test_copy_productOfRows)
+}
+
+func quern_test_copy_productOfRows(a, b, c [][]float64) {
+	for i := range c {
+		for j := range c[i] {
+			for p := range b {
+				c[i][j] += a[i][p] * b[p][j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_productOfArrays() twin.Function {
+	return twin.Pair("productOfArrays", productOfArrays, quern_test_copy_productOfArrays)
+}
+
+func quern_test_copy_productOfArrays(a, b, c *[64][64]float64) {
+	for i := range c {
+		for j := range c[i] {
+			for p := range b {
+				c[i][j] += a[i][p] * b[p][j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_countFrom() twin.Function {
+	return twin.Pair("countFrom", countFrom, quern_test_copy_countFrom)
+}
+
+func quern_test_copy_countFrom(k int, y []int) {
+	for i := k; i-k < len(y); i++ {
+		y[i-k] = i
+	}
+}
+
+//go:noinline
+func quern_test_pair_sweepWindow() twin.Function {
+	return twin.Pair("sweepWindow", sweepWindow, quern_test_copy_sweepWindow)
+}
+
+func quern_test_copy_sweepWindow(steps, top, bottom, left, right, stride int, a, b []int) {
+	for t := range steps {
+		for i := top; i < bottom; i++ {
+			for j := left; j < right; j++ {
+				b[i*stride+j] += a[(i-1)*stride+j] + a[i*stride+j] + a[(i+1)*stride+j] + t
+			}
+		}
+		for i := top; i < bottom; i++ {
+			for j := left; j < right; j++ {
+				a[i*stride+j] = b[(i-1)*stride+j] + b[i*stride+j] + b[(i+1)*stride+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_shiftByQuotient() twin.Function {
+	return twin.Pair("shiftByQuotient", shiftByQuotient, quern_test_copy_shiftByQuotient)
+}
+
+func quern_test_copy_shiftByQuotient(a, b int, x, t, y []int) {
+	for i := range x {
+		if x[i] > 0 && b != 0 {
+			y[i] = t[i+a/b]
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_addClamped() twin.Function {
+	return twin.Pair("addClamped", addClamped, quern_test_copy_addClamped)
+}
+
+func quern_test_copy_addClamped(n int, a []int32) {
+	for i := range n {
+		for j := range n {
+			a[i*n+n-1-j] += a[i*n+max(j, n-4)]
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_sumSlicedRows() twin.Function {
+	return twin.Pair("sumSlicedRows", sumSlicedRows, quern_test_copy_sumSlicedRows)
+}
+
+func quern_test_copy_sumSlicedRows(n int, starts, ids, x, y []int) {
+	for i := range len(starts) - 1 {
+		for _, id := range ids[starts[i]:starts[i+1]] {
+			for j := range n {
+				y[i*n+j] += x[(id&7)*n+j]
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_sumUnlessPadding() twin.Function {
+	return twin.Pair("sumUnlessPadding", sumUnlessPadding, quern_test_copy_sumUnlessPadding)
+}
+
+func quern_test_copy_sumUnlessPadding(n int, ids, x, y []int) {
+	for i, id := range ids {
+		if id < 0 {
+			continue
+		}
+		for j := range n {
+			y[i*n+j] += x[id*n+j]
+		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_sumChunks() twin.Function {
+	return twin.Pair("sumChunks", sumChunks, quern_test_copy_sumChunks)
+}
+
+func quern_test_copy_sumChunks(x, y []int) {
+	for i := 0; i < len(x); i += 32 {
+		sum := 0
+		for _, v := range x[i:min(i+32, len(x))] {
+			sum += v
+		}
+		y[i/32] = sum
+	}
+}
+
+//go:noinline
+func quern_test_pair_countAndLeast() twin.Function {
+	return twin.Pair("countAndLeast", countAndLeast, quern_test_copy_countAndLeast)
+}
+
+func quern_test_copy_countAndLeast(text []byte, x []int) (zeros, least int) {
+	for _, b := range text {
+		if b == 0 {
+			zeros++
+		}
+	}
+	for _, v := range x {
+		least = min(least, v)
+	}
+	return zeros, least
+}
