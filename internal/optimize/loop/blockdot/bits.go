@@ -62,6 +62,14 @@ func (v number) mask() (mask uint64) {
 	return mask
 }
 
+// lowest returns the first bit that may be set.
+func (v number) lowest() (b bit) {
+	if len(v.bits) > 0 {
+		b = v.bits[bits.TrailingZeros64(v.mask())]
+	}
+	return b
+}
+
 // fits reports whether v is within the range of a signed integer of that width.
 func (v number) fits(width int) bool { return inRange(v.lo, v.hi, width) }
 

@@ -50,13 +50,18 @@ func TestFormats(t *testing.T) {
 			source := settled(t, k)
 			for _, m := range machines {
 				f, isProduct := optimized(t, source, m.cpu)
-				if m.dot == ir.OpDotPairs && (k.Twin == "Bytes" || k.Twin == "Codebook") {
+				if m.dot == ir.OpDotPairs && slices.Contains([]string{"Bytes", "Codebook", "Groups"}, k.Twin) {
 					m.dot = ir.OpDot2 // pairs of whole bytes could clamp
 				}
-				if !isProduct || !f.Has(func(v *ir.Value) bool { return v.Op == m.dot }) {
+				// Rows this short are as well off in the ordinary tiles of a CPU with signed dots.
+				isShort := m.dot == ir.OpDot4S && (k.Twin == "Groups" || k.Twin == "WholeRows")
+				if !isShort && (!isProduct || !f.Has(func(v *ir.Value) bool { return v.Op == m.dot })) {
 					t.Errorf("%v: planned as a product of blocks: %t; it should be, with %v", m.cpu.ISA, isProduct, m.dot)
 				}
-				for _, s := range []shape{{1, 37, 3}, {6, 35, 2}, {2, 17, 1}, {3, 3, 2}, {2, 32, 0}, {0, 32, 1}} {
+				if k.Twin == "Codebook" && !f.Has(func(v *ir.Value) bool { return v.Op == ir.OpLookup && v.Type.Len == m.cpu.VectorBytes }) {
+					t.Errorf("%v: codes are not looked up a register at a time", m.cpu.ISA)
+				}
+				for _, s := range []shape{{1, 37, 3}, {6, 35, 2}, {5, 66, 2}, {2, 17, 1}, {3, 3, 2}, {2, 32, 0}, {0, 32, 1}} {
 					compare(t, k, source, f, s)
 				}
 				if k.Twin == "Nibbles" {
@@ -91,7 +96,7 @@ func TestRandomFormats(t *testing.T) {
 			t.Log(m.cpu.ISA, sources[i])
 		}
 	}
-	if products < *formats*3/4 {
+	if products < *formats/2 {
 		t.Errorf("only %d of %d were planned as products of blocks", products, *formats)
 	}
 }
@@ -119,17 +124,21 @@ func (f format) kernel(number int) string {
 	whole := f.one("int32", "int32", "int32", "int", "uint32")
 	factor := func(e string) string { return whole + "(" + e + ")" }
 	term := func() string {
-		input := fmt.Sprintf(f.one("%s", "%s", "%s", "%s", "uint8(%s)", "%s>>2", "int16(%s)*3"), f.one("b.x[g*20+j]", "b.x[g*20+j+3]", "b.x[2*j+g]", "b.x[66-j]"))
+		input := fmt.Sprintf(f.one("%s", "%s", "%s", "%s", "uint8(%s)", "uint8(%s)", "%s>>2", "int16(%s)*3"), f.one("b.x[g*20+j]", "b.x[g*20+j+3]", "b.x[2*j+g]", "b.x[66-j]"))
 		weight := factor(f.narrow(f.one("j", "j+g*20", "j+g*20", "j/2+g", "2*j+g")))
 		weight = strings.ReplaceAll(f.one("%s", "%s", "(%s - 8)", "(%s + 3)", "(5 - %s)", "(2*%s - 1)", "(%s - "+factor(f.narrow("g"))+")"), "%s", weight)
 		return weight + f.one(" * ", " * ", " * "+factor(f.narrow("g+8"))+" * ", " * 3 * ") + factor(input)
 	}
+	// A result that needs the one before leaves each sum to itself.
+	start := f.one("0", "0", "last")
 	return fmt.Sprintf(`
 //quern:kernel Format%[1]d
 func format%[1]d(out []float32, ws []weights, xs []inputs, tokens, rows, blocks int) {
+	var last int32
+	_ = last
 	for r := range rows {
 		for t := range tokens {
-			var sum int32
+			sum := int32(%[6]s)
 			for p := range blocks {
 				w, b := &ws[r*blocks+p], &xs[t*blocks+p]
 				var s %[2]s
@@ -144,11 +153,12 @@ func format%[1]d(out []float32, ws []weights, xs []inputs, tokens, rows, blocks 
 				sum = sum*5 ^ int32(s>>1) + int32(s)
 			}
 			out[t*rows+r] = float32(sum>>20 ^ sum&0xfffff)
+			last = sum
 		}
 	}
 }
 `, number, whole, f.one("16", "16", "8", "13", "19"), f.one("+= ", "+= ", "-= ")+term()+f.one("", " + "+term(), " - "+term()),
-		f.one("", "*"+factor(f.narrow("g+1")), "*"+factor("b.x[g]"), "<<2", "*"+factor(f.narrow("g"))+" + "+factor(f.narrow("3"))+"*"+factor("b.x[g+9]")))
+		f.one("", "*"+factor(f.narrow("g+1")), "*"+factor("b.x[g]"), "<<2", "*"+factor(f.narrow("g"))+" + "+factor(f.narrow("3"))+"*"+factor("b.x[g+9]")), start)
 }
 
 // narrow returns a small integer that is made of the bytes from an index on.
@@ -221,7 +231,7 @@ func compare(t *testing.T, k *gofront.Kernel, source, f *ir.Function, s shape) b
 		}
 		return data[:count]
 	}
-	w, x := blocks(1, s.rows*s.blocks), blocks(2, max(s.tokens, 1)*s.blocks)
+	w, x := blocks(1, s.rows*max(s.blocks, 1)), blocks(2, max(s.tokens, 1)*max(s.blocks, 1))
 	var results [2][]byte
 	for i, f := range []*ir.Function{source, f} {
 		args := &arguments{testenv.AtPageEdge[float32](max(s.tokens, 1) * s.rows), w, x, s, &[16]int8{-128, -88, -64, -47, -33, -21, -10, 0, 9, 19, 30, 43, 58, 76, 98, 127}}

@@ -17,24 +17,32 @@ import (
 )
 
 // maxSteps bounds the assignments and iterations of one block.
-const maxSteps = 2048
+const maxSteps = 4096
 
 // A flattener runs statements on expressions in place of numbers.
 type flattener struct {
 	*nest.Nest
 	// values holds what each variable that has been assigned now is.
 	values map[*nest.Var]*nest.Expr
+	// memory holds what has been stored, and stored the arrays that may be.
+	memory map[place]piece
+	stored nest.Set
 	steps  int
+	failed bool
 }
 
-// flatten returns what one iteration of l makes of the variables that it carries, in terms
-// of their values before it. The loops inside must have constant counts, and store nothing.
-func flatten(n *nest.Nest, l *nest.Loop) (updates []*nest.Assign, ok bool) {
-	f := &flattener{Nest: n, values: map[*nest.Var]*nest.Expr{}}
-	if !f.run(l.Body) {
+// flatten returns what a loop's body makes of the variables that it carries, in terms of their
+// values before it. The loops inside must have constant counts. Stores are left out, and so
+// must have constant addresses, and come before any load of their array needs them.
+func flatten(n *nest.Nest, body []nest.Stmt, carried []*nest.Var) (updates []*nest.Assign, ok bool) {
+	f := &flattener{Nest: n, values: map[*nest.Var]*nest.Expr{}, memory: map[place]piece{}}
+	for s := range nest.All[*nest.Store](body) {
+		f.stored = f.stored.With(s.Access.Array.Place)
+	}
+	if !f.run(body) || f.failed {
 		return nil, false
 	}
-	for _, v := range l.Carried() {
+	for _, v := range carried {
 		if value := f.values[v]; value != nil {
 			updates = append(updates, &nest.Assign{Var: v, Value: value})
 		}
@@ -44,12 +52,16 @@ func flatten(n *nest.Nest, l *nest.Loop) (updates []*nest.Assign, ok bool) {
 
 func (f *flattener) run(stmts []nest.Stmt) bool {
 	for _, s := range stmts {
-		if f.steps++; f.steps > maxSteps {
+		if f.steps++; f.steps > maxSteps || f.failed {
 			return false
 		}
 		switch s := s.(type) {
 		case *nest.Assign:
 			f.values[s.Var] = f.now(s.Value)
+		case *nest.Store:
+			if !f.store(s.Access, f.now(s.Value)) {
+				return false
+			}
 		case *nest.If:
 			if !f.branch(s) {
 				return false
@@ -71,13 +83,22 @@ func (f *flattener) run(stmts []nest.Stmt) bool {
 	return true
 }
 
-// now returns e with the variables' present values in it.
+// now returns e with the present values of variables and stored elements in it.
 func (f *flattener) now(e *nest.Expr) *nest.Expr {
 	replacer := f.NewReplacer()
 	for v, value := range f.values {
 		if e.Uses.Has(v.Place) {
 			replacer.Exprs[f.Read(v)] = value
 		}
+	}
+	if e.Uses.Meets(f.stored) {
+		f.Visitor(func(part *nest.Expr) bool {
+			if part.Kind == nest.KindLoad && f.stored.Has(part.Access.Array.Place) {
+				value := f.recall(part.Access)
+				replacer.Exprs[part], f.failed = cmp.Or(value, part), f.failed || value == nil
+			}
+			return true
+		})(e)
 	}
 	return replacer.Expr(e)
 }
@@ -87,6 +108,9 @@ func (f *flattener) branch(s *nest.If) bool {
 	cond, before := f.now(s.Cond), f.values
 	if c, known := cond.Int(); known {
 		return c != 0 && f.run(s.Then) || c == 0 && f.run(s.Else)
+	}
+	if nest.Contains[*nest.Store]([]nest.Stmt{s}) {
+		return false
 	}
 	var after [2]map[*nest.Var]*nest.Expr
 	for i, arm := range [][]nest.Stmt{s.Then, s.Else} {
@@ -126,8 +150,12 @@ func (all spans) find(a *nest.Access) (*span, int64) {
 	return nil, 0
 }
 
-// maxSpan keeps the numbers of a span's bits small.
-const maxSpan = 1 << 20
+const (
+	// maxSpan keeps the numbers of a span's bits small.
+	maxSpan = 1 << 20
+	// maxSpans allows a look-up for each weight of a large block.
+	maxSpans = 512
+)
 
 // findSpans returns the spans of the loads that the updates are certain to make. It reports
 // false unless both arms of every choice could be computed as well.
@@ -149,12 +177,12 @@ func findSpans(n *nest.Nest, updates []*nest.Assign) (all spans, ok bool) {
 				certain(load)
 			}
 		}
-		return e.Risky && e.Kind != nest.KindChoose && len(all) <= maxSteps/4
+		return e.Risky && e.Kind != nest.KindChoose && len(all) <= maxSpans
 	})
 	for _, update := range updates {
 		certain(update.Value)
 	}
-	ok = len(all) <= maxSteps/4
+	ok = len(all) <= maxSpans
 	safe := n.Visitor(func(e *nest.Expr) bool {
 		if e.Kind == nest.KindLoad {
 			s, at := all.find(e.Access)

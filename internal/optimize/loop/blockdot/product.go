@@ -17,8 +17,6 @@ const (
 )
 
 const (
-	// minProducts is how many narrow products make a block.
-	minProducts = 16
 	// chunkTokens is how many tokens' inputs are copied at a time.
 	chunkTokens = 256
 	// maxScratch bounds the bytes of the copies.
@@ -32,71 +30,35 @@ const (
 // over blocks for it.
 type Product struct {
 	*regrouper
-	// The loops have no bodies. Without a loop over tokens in the source, it has one iteration.
-	rowLoop, tokenLoop, blockLoop *nest.Loop
-	before, after                 []nest.Stmt
+	// Without a loop over tokens in the source, tokenLoop has one iteration.
+	rowLoop, tokenLoop *nest.Loop
+	levels             []level
+	// CutsSums says that the source has no blocks, and suits that its sums are whole ones.
+	CutsSums bool
+	suits    *nest.Expr
 	// inputs and weights hold what each side alone decides of a block.
 	inputs, weights record
 	// Lanes is how many rows share a vector.
 	Lanes int
 }
 
-// MayHold is a quick test of whether the statements multiply enough integers from memory to make a block.
-func MayHold(n *nest.Nest, stmts []nest.Stmt) bool { return countProducts(n, stmts) >= minProducts }
-
-func countProducts(n *nest.Nest, stmts []nest.Stmt) (products int64) {
-	visitor := n.Visitor(func(e *nest.Expr) bool {
-		if e.Is(ir.OpMul) && e.Args[0].Risky && e.Args[1].Risky {
-			products++
-		}
-		return e.Risky
-	})
-	for _, s := range stmts {
-		if l, ok := s.(*nest.Loop); ok {
-			trips, _ := l.MaxTrips()
-			products += min(max(trips, 1), maxSteps) * min(countProducts(n, l.Body), maxSteps)
-		} else if branch, ok := s.(*nest.If); ok {
-			products += countProducts(n, branch.Then)
-		} else {
-			n.Exprs(s, visitor)
-		}
-	}
-	return products
-}
-
 // Recognize returns the product that has that body inside those loops, or nil. Their
 // iterations must be independent. The loop over tokens may be nil.
 func Recognize(n *nest.Nest, cpu *target.CPU, rows, tokens *nest.Loop, body []nest.Stmt) *Product {
-	at := slices.IndexFunc(body, func(s nest.Stmt) bool { _, ok := s.(*nest.Loop); return ok })
-	if at < 0 || !cpu.Has(target.Dot2) && !cpu.Has(target.Dot4S) {
-		return nil
-	}
 	oneToken := tokens == nil
 	if oneToken {
 		tokens = nest.Range(n.NewCounter(nil), nil, poly.Const(1))
 	}
-	blocks := body[at].(*nest.Loop)
-	p := &Product{rowLoop: rows, tokenLoop: tokens, blockLoop: blocks, before: body[:at], after: body[at+1:], Lanes: cpu.VectorBytes / wordBytes}
-	own := nest.Writes(body...)
-	if !p.isPlain(n, own) {
+	p := &Product{rowLoop: rows, tokenLoop: tokens, Lanes: cpu.VectorBytes / wordBytes}
+	if !hasDots(cpu) || !p.findLevels(n, body) || !p.isBox(n, nest.Writes(body...)) {
 		return nil
 	}
-	updates, ok := flatten(n, blocks)
-	if !ok {
+	var updates []*nest.Assign
+	if p.regrouper, updates = newRegrouper(n, cpu, p.blockLoop(), body); p.regrouper == nil {
 		return nil
 	}
-	spans, ok := findSpans(n, updates)
-	if !ok {
-		return nil
-	}
-	p.regrouper = &regrouper{
-		tracer: newTracer(n, spans), cpu: cpu, words: map[bit]sourceWord{}, done: map[*nest.Expr]*nest.Expr{}, summing: map[*nest.Expr]bool{},
-		rows: nest.Set{}.With(rows.Counter.Place), tokens: nest.Set{}.With(tokens.Counter.Place),
-	}
-	for s := range nest.All[*nest.Assign](body) {
-		p.own = p.own.With(s.Var.Place)
-	}
-	for _, s := range spans {
+	p.rows, p.tokens = p.rows.With(rows.Counter.Place), p.tokens.With(tokens.Counter.Place)
+	for _, s := range p.spans {
 		if p.sharesWords(s) {
 			return nil
 		}
@@ -111,23 +73,22 @@ func Recognize(n *nest.Nest, cpu *target.CPU, rows, tokens *nest.Loop, body []ne
 	return p
 }
 
-// isPlain reports whether the loops are a box, and nothing in it changes what the blocks load.
-func (p *Product) isPlain(n *nest.Nest, own nest.Set) bool {
-	counters := own.With(p.rowLoop.Counter.Place).With(p.tokenLoop.Counter.Place)
-	for _, l := range []*nest.Loop{p.rowLoop, p.tokenLoop, p.blockLoop} {
-		if spans := l.Spans(); len(spans) != 1 || spans[0].IsWild() || l.While != nil || n.Uses(l.Bounds()...).Meets(counters) {
+// isBox reports whether the loops' bounds are fixed, and nothing in them changes what the sums load.
+func (p *Product) isBox(n *nest.Nest, written nest.Set) bool {
+	written = written.With(p.rowLoop.Counter.Place).With(p.tokenLoop.Counter.Place)
+	for _, l := range []*nest.Loop{p.rowLoop, p.tokenLoop, p.levels[0].loop, p.blockLoop()} {
+		if spans := l.Spans(); len(spans) != 1 || spans[0].IsWild() || l.While != nil || n.Uses(l.Bounds()...).Meets(written) {
 			return false
 		}
 	}
-	reads := n.Reads(p.blockLoop)
-	for s := range nest.All[*nest.Store](p.after) {
+	reads := n.Reads(p.levels[0].loop)
+	for s := range nest.All[*nest.Store](p.levels[0].after) {
 		if reads.Meets(s.Access.Array.Peers) {
 			return false
 		}
 	}
 	rows, _ := p.rowLoop.MaxTrips()
-	return (rows < 0 || rows >= int64(p.Lanes)) && !nest.Contains[*nest.Store](p.before) &&
-		!nest.Contains[*nest.Loop](slices.Concat(p.before, p.after))
+	return rows < 0 || rows >= int64(p.Lanes)
 }
 
 // sharesWords reports whether the lanes would load parts of each other's words, as in a
@@ -142,22 +103,37 @@ func (p *Product) blockCycles() float64 {
 	return 0.4 * float64(len(p.steps))
 }
 
-// Cycles estimates the whole product. Unpacking takes about as long as one more token.
-func (p *Product) Cycles() float64 {
-	return p.blockCycles() * p.blockLoop.Trips() * p.rowLoop.Trips() / float64(p.Lanes) * (p.tokenLoop.Trips() + 1)
+// Sample returns statements that cost about as much as the product, and have the source's counts.
+func (p *Product) Sample() []nest.Stmt {
+	c := &chunk{Product: p, first: p.tokenLoop.Lo[0], count: count(p.tokenLoop), copies: p.NewArray(nil)}
+	_, copied := c.copyInputs()
+	rows := p.rowLoop.WithBody()
+	rows.Schedule = nest.Schedule{Lanes: p.Lanes, Estimate: rows.Estimate}
+	results := func(replacer *nest.Replacer) *nest.Loop {
+		return rows.WithBody(slices.Concat(p.levels[0].before, []nest.Stmt{p.eachBlock(true, replacer.Stmts(p.steps...)...)}, p.levels[0].after)...)
+	}
+	tokens := p.tokenLoop.WithBody()
+	if tokens.Trips() < 2 {
+		return []nest.Stmt{results(copied)}
+	}
+	stores, unpacked := (&panel{chunk: c, width: int64(TileVectors * p.Lanes), first: rows.Lo[0]}).unpack(p.NewArray(nil), copied)
+	unpacking := rows.WithBody(p.eachBlock(false, stores...))
+	rows.Copies, tokens.Copies = TileVectors, TileTokens
+	return []nest.Stmt{unpacking, tokens.WithBody(results(unpacked))}
 }
 
-// Fits returns whether there is a whole vector of rows, and blocks that are worth copying.
+// Fits returns whether there is a whole vector of rows, and whole blocks that scratch memory can hold.
 func (p *Product) Fits() *nest.Expr {
-	blocks, tokens := count(p.blockLoop), p.Min(count(p.tokenLoop), poly.Const(chunkTokens))
-	bytes := tokens.Scale(p.inputs.bytes).Plus(int64(TileVectors*p.Lanes) * p.weights.bytes).Mul(p.Min(blocks, poly.Const(maxScratch)))
-	return p.And(p.AtMost(poly.Const(int64(p.Lanes)), count(p.rowLoop)), p.Runs(p.tokenLoop), p.Runs(p.blockLoop), p.AtMost(bytes, poly.Const(maxScratch)))
+	fits := p.And(p.suits, p.AtMost(poly.Const(int64(p.Lanes)), count(p.rowLoop)), p.Runs(p.tokenLoop))
+	bytes := p.Min(count(p.tokenLoop), poly.Const(chunkTokens)).Scale(p.inputs.bytes).Plus(int64(TileVectors*p.Lanes) * p.weights.bytes)
+	for _, l := range p.levels {
+		fits, bytes = p.And(fits, p.Runs(l.loop)), p.Min(bytes, poly.Const(maxScratch+1)).Mul(p.Min(count(l.loop), poly.Const(maxScratch+1)))
+	}
+	return p.And(fits, p.AtMost(bytes, poly.Const(maxScratch)))
 }
 
 // Blocks returns the counter of the loop over blocks.
-func (p *Product) Blocks() *nest.Counter { return p.blockLoop.Counter }
-
-func count(l *nest.Loop) poly.Poly { return l.Spans()[0] }
+func (p *Product) Blocks() *nest.Counter { return p.blockLoop().Counter }
 
 // Build returns the statements for sizes that fit:
 //
@@ -169,7 +145,8 @@ func count(l *nest.Loop) poly.Poly { return l.Spans()[0] }
 func (p *Product) Build(threads bool) []nest.Stmt {
 	c := chunk{Product: p, threads: threads, first: p.tokenLoop.Lo[0], count: count(p.tokenLoop), copies: p.NewArray(nil)}
 	most := p.Min(c.count, poly.Const(chunkTokens))
-	reserve := p.reserve(c.copies, most.Mul(count(p.blockLoop)).Scale(p.inputs.bytes))
+	blocks, _ := p.blocks()
+	reserve := p.reserve(c.copies, most.Mul(blocks).Scale(p.inputs.bytes))
 	if tokens, _ := p.tokenLoop.MaxTrips(); tokens >= 0 && tokens <= chunkTokens {
 		return append([]nest.Stmt{reserve}, c.build()...)
 	}
@@ -193,21 +170,10 @@ type chunk struct {
 }
 
 func (c *chunk) build() []nest.Stmt {
-	token := c.tokenLoop.Counter.Poly().Sub(c.first)
-	record := token.Mul(count(c.blockLoop)).Add(c.block()).Scale(c.inputs.bytes)
-	stores, copied := c.copyInputs(c.copies, record)
-	copying := c.shared(c.eachToken(nil, c.count, c.eachBlock(stores...)), float64(len(stores)), c.count)
+	stores, copied := c.copyInputs()
+	copying := c.shared(c.eachToken(nil, c.count, c.eachBlock(false, stores...)), float64(len(stores)), c.count)
 	many := c.And(c.AtMost(poly.Const(2), c.count), c.AtMost(poly.Const(int64(TileVectors*c.Lanes)), count(c.rowLoop)))
 	return append([]nest.Stmt{copying}, nest.Branch(many, c.tiled(copied), c.streamed(copied))...)
-}
-
-// block returns how many blocks came before this one.
-func (p *Product) block() poly.Poly { return p.blockLoop.Counter.Poly().Sub(p.blockLoop.Lo[0]) }
-
-func (p *Product) eachBlock(body ...nest.Stmt) *nest.Loop {
-	l := nest.Range(p.blockLoop.Counter, p.blockLoop.Lo[0], p.blockLoop.Hi[0], body...)
-	l.Short = true // as scratch memory bounds it
-	return l
 }
 
 // eachToken returns a loop over the chunk's tokens from one up to another.
@@ -219,7 +185,8 @@ func (c *chunk) eachToken(from, to poly.Poly, body ...nest.Stmt) *nest.Loop {
 func (c *chunk) shared(l *nest.Loop, cycles float64, sizes ...poly.Poly) *nest.Loop {
 	if c.threads {
 		l.Work = c.Outside(ir.ConstFloat(ir.Double, cycles))
-		for _, size := range append(sizes, count(c.blockLoop)) {
+		blocks, _ := c.blocks()
+		for _, size := range append(sizes, blocks) {
 			l.Work = c.Op(ir.OpFMul, ir.Double, l.Work, c.Op(ir.OpSIToFP, ir.Double, c.Index(size)))
 		}
 	}
@@ -260,8 +227,9 @@ func (p *panel) eachRow(copies int, body ...nest.Stmt) *nest.Loop {
 // results returns the loop over the panel's rows for a token, with those steps for each block.
 func (p *panel) results(steps ...nest.Stmt) *nest.Loop {
 	isNew := p.AtMost(p.start, p.rowLoop.Counter.Poly())
-	after := nest.Branch(p.AtMost(p.start, p.first), p.after, nest.Branch(isNew, p.after, nil))
-	return p.eachRow(int(p.width)/p.Lanes, slices.Concat(p.before, []nest.Stmt{p.eachBlock(steps...)}, after)...)
+	result := p.levels[0]
+	after := nest.Branch(p.AtMost(p.start, p.first), result.after, nest.Branch(isNew, result.after, nil))
+	return p.eachRow(int(p.width)/p.Lanes, slices.Concat(result.before, []nest.Stmt{p.eachBlock(true, steps...)}, after)...)
 }
 
 func (c *chunk) streamed(copied *nest.Replacer) []nest.Stmt {
@@ -274,16 +242,9 @@ func (c *chunk) tiled(copied *nest.Replacer) []nest.Stmt {
 	if most, _ := c.tokenLoop.MaxTrips(); most == 1 {
 		return nil
 	}
-	p, unpacked, replacer := c.panels(TileVectors), c.NewArray(nil), c.NewReplacer()
-	var stores []nest.Stmt
-	for _, f := range c.inputs.fields {
-		replacer.Exprs[f.value] = copied.Exprs[f.value]
-	}
-	for _, f := range c.weights.fields {
-		lane := c.rowLoop.Counter.Poly().Sub(p.first).Scale(int64(f.value.Type.Size()))
-		at := c.Access(unpacked, nil, c.block().Scale(c.weights.bytes).Plus(f.at).Scale(p.width).Add(lane), f.value.Type)
-		stores, replacer.Exprs[f.value] = append(stores, &nest.Store{Access: at, Value: f.value}), c.Load(at)
-	}
+	p, unpacked := c.panels(TileVectors), c.NewArray(nil)
+	stores, replacer := p.unpack(unpacked, copied)
+	blocks, _ := c.blocks()
 	steps, height := replacer.Stmts(c.steps...), int64(TileTokens)
 	tiles := nest.Range(c.NewCounter(nil), nil, c.Div(c.count, poly.Const(height)))
 	share := c.Min(tiles.Counter.Poly(), poly.Const(prefetchingTiles-1))
@@ -291,8 +252,8 @@ func (c *chunk) tiled(copied *nest.Replacer) []nest.Stmt {
 	tile := c.eachToken(first, first.Plus(height), p.results(spread(p.prefetch(share, prefetchingTiles), steps)...))
 	tile.Copies = TileTokens
 	return []nest.Stmt{p.loop.WithBody(
-		c.reserve(unpacked, count(c.blockLoop).Scale(c.weights.bytes*p.width)),
-		p.eachRow(1, c.eachBlock(stores...)),
+		c.reserve(unpacked, blocks.Scale(c.weights.bytes*p.width)),
+		p.eachRow(1, c.eachBlock(false, stores...)),
 		tiles.WithBody(tile),
 		c.eachToken(tiles.Hi[0].Scale(height), c.count, p.results(steps...)),
 	)}
@@ -303,13 +264,17 @@ func (c *chunk) tiled(copied *nest.Replacer) []nest.Stmt {
 func (p *panel) prefetch(share poly.Poly, shares int64) (requests []nest.Stmt) {
 	for _, s := range p.spans {
 		a := s.origin
-		step, isConst := a.Offset.Coef(p.blockLoop.Counter.Atom).Const()
+		step, isConst := a.Offset.Coef(p.Blocks().Atom).Const()
 		if p.side(p.Load(a)) != weights || a.Array.Rows || !p.IsPlain(a.Offset) || !isConst || step <= 0 || step > 2*(s.hi-s.lo) {
 			continue
 		}
 		bytes := (step*p.width + shares - 1) / shares
-		next := a.Offset.Substitute(p.rowLoop.Counter.Atom, p.first.Plus(p.width)).Substitute(p.blockLoop.Counter.Atom, p.blockLoop.Lo[0])
-		next = next.Add(share.Mul(count(p.blockLoop)).Add(p.block()).Scale(bytes)).Plus(s.lo)
+		next := a.Offset.Substitute(p.rowLoop.Counter.Atom, p.first.Plus(p.width))
+		for _, l := range p.levels {
+			next = next.Substitute(l.loop.Counter.Atom, l.loop.Lo[0])
+		}
+		blocks, done := p.blocks()
+		next = next.Add(share.Mul(blocks).Add(done).Scale(bytes)).Plus(s.lo)
 		for line := int64(0); line < bytes; line += lineBytes {
 			requests = append(requests, &nest.Prefetch{Access: p.Access(a.Array, nil, next.Plus(line), ir.I8), Level: 1, First: true})
 		}

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/base/stable"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/internal/runtime/target"
@@ -27,7 +26,7 @@ type field struct {
 func (p *Product) findRecords() {
 	var parts [both][]*nest.Expr
 	p.Visit(p.steps, func(e *nest.Expr) bool {
-		if !e.Risky || !e.Uses.Has(p.blockLoop.Counter.Place) {
+		if !e.Risky || !e.Uses.Has(p.Blocks().Place) {
 			return false
 		}
 		side := p.side(e)
@@ -58,25 +57,52 @@ func newRecord(values []*nest.Expr) (r record) {
 	return r
 }
 
-// copyInputs returns the stores that fill the inputs' record at that offset, and a replacer that reads it.
-func (p *Product) copyInputs(array *nest.Array, offset poly.Poly) (stores []nest.Stmt, copied *nest.Replacer) {
-	copied = p.NewReplacer()
+// unpack returns the stores that fill an array with the records of the panel's weights, a lane
+// for each row. Its replacer reads those, and the inputs that copied does.
+func (p *panel) unpack(array *nest.Array, copied *nest.Replacer) (stores []nest.Stmt, unpacked *nest.Replacer) {
+	unpacked = p.NewReplacer()
 	for _, f := range p.inputs.fields {
-		copied.Exprs[f.value] = p.Load(p.Access(array, nil, offset.Plus(f.at), f.value.Type))
+		unpacked.Exprs[f.value] = copied.Exprs[f.value]
 	}
-	for fields := p.inputs.fields; len(fields) > 0; {
+	_, done := p.blocks()
+	for _, f := range p.weights.fields {
+		lane := p.rowLoop.Counter.Poly().Sub(p.first).Scale(int64(f.value.Type.Size()))
+		at := p.Access(array, nil, done.Scale(p.weights.bytes).Plus(f.at).Scale(p.width).Add(lane), f.value.Type)
+		stores, unpacked.Exprs[f.value] = append(stores, &nest.Store{Access: at, Value: f.value}), p.Load(at)
+	}
+	return stores, unpacked
+}
+
+// copyInputs returns the stores that fill the record of a token's block, and a replacer that reads it.
+func (c *chunk) copyInputs() (stores []nest.Stmt, copied *nest.Replacer) {
+	blocks, done := c.blocks()
+	array, offset := c.copies, c.tokenLoop.Counter.Poly().Sub(c.first).Mul(blocks).Add(done).Scale(c.inputs.bytes)
+	copied = c.NewReplacer()
+	for _, f := range c.inputs.fields {
+		copied.Exprs[f.value] = c.Load(c.Access(array, nil, offset.Plus(f.at), f.value.Type))
+	}
+	for four := range slices.Chunk(c.inputs.fields, leastLanes) {
+		// Where a factor can be any lane of a register, four of them take one load.
+		if len(four) == leastLanes && c.cpu.Has(target.LaneOperand) && !slices.ContainsFunc(four, func(f field) bool { return f.value.Type != ir.I32 }) {
+			words := c.Load(c.Access(array, nil, offset.Plus(four[0].at), ir.Vector(ir.I32, leastLanes)))
+			for lane, f := range four {
+				copied.Exprs[f.value] = c.lanesOf(words, lane, 1)
+			}
+		}
+	}
+	for fields := c.inputs.fields; len(fields) > 0; {
 		var values []*nest.Expr
-		for _, f := range fields[:min(len(fields), p.Lanes)] {
+		for _, f := range fields[:min(len(fields), c.Lanes)] {
 			values = append(values, f.value)
 		}
 		value, count := values[0], 1
 		if run := neighbours(values); run >= wordBytes && value.Type == ir.I32 {
 			count = 1 << (bits.Len(uint(run)) - 1)
-			value = p.loadWords(value.Access, count)
+			value = c.loadWords(value.Access, count)
 		} else {
-			value = p.withVectorSums(value)
+			value = c.withVectorSums(value)
 		}
-		stores = append(stores, &nest.Store{Access: p.Access(array, nil, offset.Plus(fields[0].at), value.Type), Value: value})
+		stores = append(stores, &nest.Store{Access: c.Access(array, nil, offset.Plus(fields[0].at), value.Type), Value: value})
 		fields = fields[count:]
 	}
 	return stores, copied
@@ -95,8 +121,8 @@ func neighbours(values []*nest.Expr) int {
 	return len(values)
 }
 
-func (p *Product) loadWords(first *nest.Access, count int) *nest.Expr {
-	return p.Load(p.Derive(first, first.Row, first.Offset, ir.Vector(ir.I32, count)))
+func (r *regrouper) loadWords(first *nest.Access, count int) *nest.Expr {
+	return r.Load(r.Derive(first, first.Row, first.Offset, ir.Vector(ir.I32, count)))
 }
 
 // sumBytes is how many bytes the least vector adds up.

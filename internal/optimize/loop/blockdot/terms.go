@@ -137,10 +137,8 @@ func (r *regrouper) collect(e *nest.Expr) *sum {
 	for _, g := range groups {
 		if g.pairs = r.mergeInputs(g.pairs); len(g.pairs) >= wordBytes {
 			s.groups = append(s.groups, g)
-			continue
-		}
-		for _, p := range g.pairs {
-			r.addLoose(s, g.scale, p)
+		} else {
+			r.loosen(s, g)
 		}
 	}
 	return s
@@ -191,6 +189,12 @@ func (r *regrouper) mergeInputs(pairs []pair) (merged []pair) {
 		place[p.w], merged = len(merged), append(merged, p)
 	}
 	return merged
+}
+
+func (r *regrouper) loosen(s *sum, g *group) {
+	for _, p := range g.pairs {
+		r.addLoose(s, g.scale, p)
+	}
 }
 
 // addLoose puts the scale into one factor of p, where the pair still fits 16 bits.

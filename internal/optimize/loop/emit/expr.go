@@ -124,6 +124,9 @@ func (e *emitter) operation(x *nest.Expr, at instance, v variance) *ir.Value {
 	if x.Is(ir.OpTrunc) && x.Args[0].Kind == nest.KindIndex && x.Type != ir.I1 {
 		return e.index(x.Args[0].Poly, at, x.Type)
 	}
+	if x.Is(ir.OpLookup) {
+		return e.lookUpBytes(x, at, v)
+	}
 	args := make([]*ir.Value, len(x.Args))
 	for i, arg := range x.Args {
 		if i == 0 && x.Is(ir.OpSelect) {

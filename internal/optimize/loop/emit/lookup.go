@@ -36,6 +36,13 @@ func (e *emitter) lookedUp(a *nest.Access, axis *axis, at instance) *ir.Value {
 	return e.bitcast(found, ir.Vector(a.Type, axis.lanes))
 }
 
+// lookUpBytes emits a look-up of each byte of x's second operand in its first, which the lanes share.
+func (e *emitter) lookUpBytes(x *nest.Expr, at instance, v variance) *ir.Value {
+	table, codes := e.value(x.Args[0], at), e.shaped(x.Args[1], at, v)
+	bytes := ir.Vector(ir.I8, codes.Type.StoreSize())
+	return e.bitcast(e.b.Emit(ir.OpLookup, bytes, table, e.bitcast(codes, bytes), word(int64(table.Type.Len))), codes.Type)
+}
+
 func (e *emitter) bitcast(x *ir.Value, t *ir.Type) *ir.Value {
 	if x.Type == t {
 		return x

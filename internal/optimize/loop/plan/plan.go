@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
+	"github.com/quern/quern/internal/optimize/loop/blockdot"
 	"github.com/quern/quern/internal/optimize/loop/nest"
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 	"github.com/quern/quern/internal/runtime/target"
@@ -106,6 +107,9 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	}
 	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging), blockSums: new(nest.Set)}
 	p.caches, p.touched = [2]float64{float64(priced.L1), float64(priced.L2)}, map[*nest.Loop]nest.Set{}
+	if !o.Compact {
+		stmts = blockdot.Prepare(r.Nest, stmts)
+	}
 	forms := p.newContest(nil)
 	p.offerForms(&forms, strategy{name: SourceOrder}, stmts, strategies)
 	best := forms.best

@@ -203,3 +203,79 @@ func codebookProduct(out []float32, w []nibbles, x []inputs, tokens, rows, block
 		}
 	}
 }
+
+// Unpacked copies its blocks, and unpacks their levels into an array first.
+//
+//quern:kernel Unpacked
+func unpacked(out []float32, w []nibbles, x []inputs, tokens, rows, blocks int) {
+	for t := range tokens {
+		for r := range rows {
+			var sum float32
+			for p, a := range w[r*blocks:][:blocks] {
+				b := x[t*blocks+p]
+				var levels [32]int8
+				for j, q := range a.levels {
+					levels[j], levels[j+16] = int8(q&15)-8, int8(q>>4)-8
+				}
+				var s int32
+				for j, level := range levels {
+					s += int32(level) * int32(b.levels[j])
+				}
+				sum += float32(s) * a.scale.Float32() * b.scale.Float32()
+			}
+			out[t*rows+r] = sum
+		}
+	}
+}
+
+// WholeRows has no blocks in its source. With an odd number of rows, it has no whole ones either.
+//
+//quern:kernel WholeRows
+func wholeRows(out []float32, w [][64]uint8, x [][128]int8, tokens, rows, blocks int) {
+	for t := range tokens {
+		for r := range rows {
+			var s int32
+			for j := range min(max(32*blocks-rows%2, 0), 64) {
+				q, input := w[r][j], &x[t]
+				s += (int32(q&15)-8)*int32(input[2*j]) + (int32(q>>4)-8)*int32(input[2*j+1])
+			}
+			out[t*rows+r] = float32(s)
+		}
+	}
+}
+
+// Groups learns only at run time how many weights share a scale.
+//
+//quern:kernel Groups
+func groups(out []float32, w, x []longInputs, tokens, rows, blocks int) {
+	size := min(max(rows-rows%4, 0), 128)
+	for t := range tokens {
+		for r := range rows {
+			var sum float32
+			for p := range blocks {
+				a, b := &w[r*blocks+p], &x[t*blocks+p]
+				var s int32
+				for j := range size {
+					s += int32(a.levels[j]) * int32(b.levels[j])
+				}
+				sum += float32(s) * a.scale * b.scale
+			}
+			out[t*rows+r] = sum
+		}
+	}
+}
+
+// LoneNibbles has one sum.
+//
+//quern:kernel LoneNibbles
+func loneNibbles(out []float32, w []nibbles, x []inputs, _, _, blocks int, codebook *[16]int8) {
+	var sum float32
+	for p := range blocks {
+		var s int32
+		for j, q := range &w[p].levels {
+			s += (int32(q&15)-8)*int32(x[p].levels[j]) + 3*int32(codebook[q>>4])*int32(x[p].levels[j+16])
+		}
+		sum += float32(s) * w[p].scale.Float32()
+	}
+	out[0] = sum
+}
