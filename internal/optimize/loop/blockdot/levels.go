@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 
@@ -60,7 +61,7 @@ func count(l *nest.Loop) poly.Poly { return l.Spans()[0] }
 
 // findLevels takes a result's statements apart. They sum over blocks, or over elements, or over
 // groups of elements. Elements are cut into blocks here, which suits only some counts of them.
-func (p *Product) findLevels(n *nest.Nest, body []nest.Stmt) bool {
+func (p *Product) findLevels(n *nest.Nest, cpu *target.CPU, body []nest.Stmt) bool {
 	outer, ok := splitLevel(body)
 	if !ok || nest.Contains[*nest.Store](outer.before) || nest.Contains[*nest.Store](outer.loop.Body) {
 		return false
@@ -78,7 +79,7 @@ func (p *Product) findLevels(n *nest.Nest, body []nest.Stmt) bool {
 		return true
 	}
 	elements := last.loop
-	if each == 0 || size%each != 0 || slices.ContainsFunc(n.Sites(nil, elements), func(s nest.Site) bool {
+	if each == 0 || size%each != 0 || len(p.levels) == 1 && isPlainProduct(n, cpu, elements.Body) || slices.ContainsFunc(n.Sites(nil, elements), func(s nest.Site) bool {
 		step, isConst := s.Access.Offset.Coef(elements.Counter.Atom).Const()
 		return !isConst || step < 0 || step > minProducts
 	}) {
@@ -93,6 +94,34 @@ func (p *Product) findLevels(n *nest.Nest, body []nest.Stmt) bool {
 	}
 	p.suits, p.CutsSums = n.AtMost(count(elements), count(last.loop).Mul(trips)), true
 	return p.suits != n.Bool(false)
+}
+
+// isPlainProduct reports whether the statements multiply whole bytes or halves that need no
+// change for the CPU's dot instructions. The tiles of any matrix product serve those as well.
+func isPlainProduct(n *nest.Nest, cpu *target.CPU, stmts []nest.Stmt) bool {
+	plain := true
+	n.Visit(stmts, func(e *nest.Expr) bool {
+		if !e.Is(ir.OpMul) {
+			return plain
+		}
+		signed := 0
+		for _, factor := range e.Args {
+			if !factor.Op.IsConversion() || factor.Args[0].Kind != nest.KindLoad {
+				plain = false
+			} else if factor.Args[0].Type != ir.I8 {
+				return false
+			} else if factor.Is(ir.OpSExt) {
+				signed++
+			}
+		}
+		if signed == 2 {
+			plain = plain && cpu.Has(target.Dot4S)
+		} else if signed == 1 {
+			plain = plain && (cpu.Has(target.Dot4) || !cpu.Has(target.Dot4S))
+		}
+		return false
+	})
+	return plain
 }
 
 func (p *Product) blockLoop() *nest.Loop { return p.levels[len(p.levels)-1].loop }

@@ -50,7 +50,7 @@ func Recognize(n *nest.Nest, cpu *target.CPU, rows, tokens *nest.Loop, body []ne
 		tokens = nest.Range(n.NewCounter(nil), nil, poly.Const(1))
 	}
 	p := &Product{rowLoop: rows, tokenLoop: tokens, Lanes: cpu.VectorBytes / wordBytes}
-	if !hasDots(cpu) || !p.findLevels(n, body) || !p.isBox(n, nest.Writes(body...)) {
+	if !hasDots(cpu) || !p.findLevels(n, cpu, body) || !p.isBox(n, nest.Writes(body...)) {
 		return nil
 	}
 	var updates []*nest.Assign
@@ -106,20 +106,21 @@ func (p *Product) blockCycles() float64 {
 // Sample returns statements that cost about as much as the product, and have the source's counts.
 func (p *Product) Sample() []nest.Stmt {
 	c := &chunk{Product: p, first: p.tokenLoop.Lo[0], count: count(p.tokenLoop), copies: p.NewArray(nil)}
-	_, copied := c.copyInputs()
+	copies, copied := c.copyInputs()
 	rows := p.rowLoop.WithBody()
 	rows.Schedule = nest.Schedule{Lanes: p.Lanes, Estimate: rows.Estimate}
 	results := func(replacer *nest.Replacer) *nest.Loop {
 		return rows.WithBody(slices.Concat(p.levels[0].before, []nest.Stmt{p.eachBlock(true, replacer.Stmts(p.steps...)...)}, p.levels[0].after)...)
 	}
 	tokens := p.tokenLoop.WithBody()
+	copying := tokens.WithBody(p.eachBlock(false, copies...))
 	if tokens.Trips() < 2 {
-		return []nest.Stmt{results(copied)}
+		return []nest.Stmt{copying, results(copied)}
 	}
 	stores, unpacked := (&panel{chunk: c, width: int64(TileVectors * p.Lanes), first: rows.Lo[0]}).unpack(p.NewArray(nil), copied)
 	unpacking := rows.WithBody(p.eachBlock(false, stores...))
 	rows.Copies, tokens.Copies = TileVectors, TileTokens
-	return []nest.Stmt{unpacking, tokens.WithBody(results(unpacked))}
+	return []nest.Stmt{copying, unpacking, tokens.WithBody(results(unpacked))}
 }
 
 // Fits returns whether there is a whole vector of rows, and whole blocks that scratch memory can hold.

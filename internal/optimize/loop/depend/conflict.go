@@ -122,8 +122,18 @@ func (a *Analysis) subscripts(access *nest.Access) []poly.Poly {
 
 // Any reports whether any of the first sites conflicts with any of the second.
 func (a *Analysis) Any(first, second []nest.Site, r Relation) bool {
+	var stores []nest.Site // all that a load can meet
+	for _, s := range second {
+		if s.Writes {
+			stores = append(stores, s)
+		}
+	}
 	return slices.ContainsFunc(first, func(f nest.Site) bool {
-		return slices.ContainsFunc(second, func(s nest.Site) bool { return a.Conflict(f, s, r) })
+		others := stores
+		if f.Writes {
+			others = second
+		}
+		return slices.ContainsFunc(others, func(s nest.Site) bool { return a.Conflict(f, s, r) })
 	})
 }
 
