@@ -54,7 +54,7 @@ func TestFormats(t *testing.T) {
 					m.dot = ir.OpDot2 // pairs of whole bytes could clamp
 				}
 				// Rows this short are as well off in the ordinary tiles of a CPU with signed dots.
-				isShort := m.dot == ir.OpDot4S && (k.Twin == "Groups" || k.Twin == "WholeRows")
+				isShort := m.dot == ir.OpDot4S && k.Twin == "Groups"
 				if !isShort && (!isProduct || !f.Has(func(v *ir.Value) bool { return v.Op == m.dot })) {
 					t.Errorf("%v: planned as a product of blocks: %t; it should be, with %v", m.cpu.ISA, isProduct, m.dot)
 				}
@@ -63,6 +63,11 @@ func TestFormats(t *testing.T) {
 				}
 				for _, s := range []shape{{1, 37, 3}, {6, 35, 2}, {5, 66, 2}, {2, 17, 1}, {3, 3, 2}, {2, 32, 0}, {0, 32, 1}} {
 					compare(t, k, source, f, s)
+				}
+				if k.Twin == "WholeRows" {
+					for _, s := range []shape{{1, 37, 96}, {6, 35, 64}, {5, 33, 70}} {
+						compare(t, k, source, f, s)
+					}
 				}
 				if k.Twin == "Nibbles" {
 					compare(t, k, source, f, shape{261, 33, 1}) // past a chunk of tokens
@@ -144,7 +149,7 @@ func format%[1]d(out []float32, ws []weights, xs []inputs, tokens, rows, blocks 
 				var s %[2]s
 				const j = 5 // for scales
 				for g := range 2 {
-					var part %[2]s
+					part := %[2]s(g)
 					for j := range %[3]s {
 						part %[4]s
 					}

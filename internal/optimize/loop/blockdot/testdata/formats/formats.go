@@ -228,16 +228,15 @@ func unpacked(out []float32, w []nibbles, x []inputs, tokens, rows, blocks int) 
 	}
 }
 
-// WholeRows has no blocks in its source. With an odd number of rows, it has no whole ones either.
+// WholeRows has no blocks in its source.
 //
 //quern:kernel WholeRows
-func wholeRows(out []float32, w [][64]uint8, x [][128]int8, tokens, rows, blocks int) {
+func wholeRows(out []float32, w []uint8, x [][2]int8, tokens, rows, bytes int) {
 	for t := range tokens {
 		for r := range rows {
 			var s int32
-			for j := range min(max(32*blocks-rows%2, 0), 64) {
-				q, input := w[r][j], &x[t]
-				s += (int32(q&15)-8)*int32(input[2*j]) + (int32(q>>4)-8)*int32(input[2*j+1])
+			for j, q := range w[r*bytes:][:bytes] {
+				s += (int32(q&15)-8)*int32(x[t*bytes+j][0]) + (int32(q>>4)-8)*int32(x[t*bytes+j][1])
 			}
 			out[t*rows+r] = float32(s)
 		}
