@@ -104,23 +104,23 @@ func (p *Product) blockCycles() float64 {
 }
 
 // Sample returns statements that cost about as much as the product, and have the source's counts.
+// They leave out the copy of the inputs, which a layer's many rows share.
 func (p *Product) Sample() []nest.Stmt {
 	c := &chunk{Product: p, first: p.tokenLoop.Lo[0], count: count(p.tokenLoop), copies: p.NewArray(nil)}
-	copies, copied := c.copyInputs()
+	_, copied := c.copyInputs()
 	rows := p.rowLoop.WithBody()
 	rows.Schedule = nest.Schedule{Lanes: p.Lanes, Estimate: rows.Estimate}
 	results := func(replacer *nest.Replacer) *nest.Loop {
 		return rows.WithBody(slices.Concat(p.levels[0].before, []nest.Stmt{p.eachBlock(true, replacer.Stmts(p.steps...)...)}, p.levels[0].after)...)
 	}
 	tokens := p.tokenLoop.WithBody()
-	copying := tokens.WithBody(p.eachBlock(false, copies...))
 	if tokens.Trips() < 2 {
-		return []nest.Stmt{copying, results(copied)}
+		return []nest.Stmt{results(copied)}
 	}
 	stores, unpacked := (&panel{chunk: c, width: int64(TileVectors * p.Lanes), first: rows.Lo[0]}).unpack(p.NewArray(nil), copied)
 	unpacking := rows.WithBody(p.eachBlock(false, stores...))
 	rows.Copies, tokens.Copies = TileVectors, TileTokens
-	return []nest.Stmt{copying, unpacking, tokens.WithBody(results(unpacked))}
+	return []nest.Stmt{unpacking, tokens.WithBody(results(unpacked))}
 }
 
 // Fits returns whether there is a whole vector of rows, and whole blocks that scratch memory can hold.
