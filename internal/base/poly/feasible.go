@@ -15,7 +15,7 @@ type row []int64
 // zero and lie in the domain. Each distinct monomial counts as an unknown of its
 // own. False is certain; true is not.
 func Feasible(zero []Poly, domain Domain) bool {
-	unknowns := []Monomial{{}}
+	unknowns := make([]Monomial, 1, 32)
 	for _, polys := range [][]Poly{zero, domain} {
 		for _, p := range polys {
 			if p.IsWild() {
@@ -81,6 +81,7 @@ func solveEqualities(zero, rows []row) ([]row, bool) {
 
 // satisfiable is Fourier-Motzkin elimination, with each row rounded to the integers.
 func satisfiable(rows []row) bool {
+	var spare []row
 	for {
 		var ok bool
 		if rows, ok = tighten(rows); !ok {
@@ -90,7 +91,7 @@ func satisfiable(rows []row) bool {
 			return true
 		}
 		x := cheapestUnknown(rows)
-		var next []row
+		next := spare[:0]
 		for _, lo := range rows {
 			if lo[x] == 0 {
 				next = append(next, lo)
@@ -101,7 +102,7 @@ func satisfiable(rows []row) bool {
 				}
 			}
 		}
-		rows = next
+		rows, spare = next, rows
 	}
 }
 

@@ -102,22 +102,32 @@ func Const(n int64) Poly {
 func Of(a Atom) Poly { return Poly{{1, Monomial{a}}} }
 
 // Add returns p + q.
-func (p Poly) Add(q Poly) Poly {
+func (p Poly) Add(q Poly) Poly { return p.merge(q, 1) }
+
+// Sub returns p - q.
+func (p Poly) Sub(q Poly) Poly { return p.merge(q, -1) }
+
+// merge returns p + sign*q. It allocates only what the result needs, as terms often cancel.
+func (p Poly) merge(q Poly, sign int64) Poly {
 	switch {
 	case len(q) == 0 || p.IsWild():
 		return p
-	case len(p) == 0 || q.IsWild():
+	case len(p) == 0 && sign == 1 || q.IsWild():
 		return q
 	}
-	sum := make(Poly, 0, len(p)+len(q))
-	for len(p) > 0 && len(q) > 0 {
-		switch order := slices.Compare(p[0].Mono[:], q[0].Mono[:]); {
+	sum := make(Poly, 0, 16)
+	for len(q) > 0 {
+		order := -1
+		if len(p) > 0 {
+			order = slices.Compare(p[0].Mono[:], q[0].Mono[:])
+		}
+		switch {
 		case order > 0:
 			sum, p = append(sum, p[0]), p[1:]
 		case order < 0:
-			sum, q = append(sum, q[0]), q[1:]
+			sum, q = append(sum, Term{sign * q[0].Coef, q[0].Mono}), q[1:]
 		default:
-			if c := p[0].Coef + q[0].Coef; c > maxCoef || c < -maxCoef {
+			if c := p[0].Coef + sign*q[0].Coef; c > maxCoef || c < -maxCoef {
 				return wild
 			} else if c != 0 {
 				sum = append(sum, Term{c, p[0].Mono})
@@ -125,14 +135,11 @@ func (p Poly) Add(q Poly) Poly {
 			p, q = p[1:], q[1:]
 		}
 	}
-	if sum = append(append(sum, p...), q...); len(sum) > maxTerms {
+	if sum = append(sum, p...); len(sum) > maxTerms {
 		return wild
 	}
-	return sum
+	return append(make(Poly, 0, len(sum)), sum...)
 }
-
-// Sub returns p - q.
-func (p Poly) Sub(q Poly) Poly { return p.Add(q.Scale(-1)) }
 
 // Plus returns p + n.
 func (p Poly) Plus(n int64) Poly { return p.Add(Const(n)) }

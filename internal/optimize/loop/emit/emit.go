@@ -9,8 +9,11 @@ package emit
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/memory"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -40,7 +43,7 @@ type emitter struct {
 	forked *ir.Value
 	wayOut *wayOut // of the innermost open loop that has one
 
-	cache scoped[cacheKey, cached]
+	cache *scoped[cacheKey, cached]
 	clock int
 	// changed holds, by place, when it was last written.
 	changed map[nest.Place]int
@@ -53,13 +56,20 @@ type position struct {
 	depth int
 }
 
+// caches holds the emptied caches of earlier trees, as growing one costs more than filling it.
+var caches sync.Pool
+
 // Tree emits the statements at b, and returns the results' values after them.
 func Tree(b *ir.Builder, n *nest.Nest, cpu *target.CPU, exits Exits, stmts []nest.Stmt, results []*nest.Expr) []*ir.Value {
 	e := &emitter{
 		n: n, b: b, cpu: cpu, exits: exits,
 		counters: map[*nest.Counter]position{}, bases: map[*nest.Array]*ir.Value{}, changed: map[nest.Place]int{},
 	}
-	e.block = &statements{}
+	e.block, e.cache = &statements{}, memory.Take[scoped[cacheKey, cached]](&caches)
+	defer func() {
+		e.cache.empty()
+		caches.Put(e.cache)
+	}()
 	guard := 0
 	for i, s := range stmts {
 		if _, ok := s.(*nest.Bail); ok {
@@ -133,7 +143,18 @@ func (e *emitter) sharedChoice(stmts []nest.Stmt) *nest.If {
 	return branch
 }
 
-func word(n int64) *ir.Value { return ir.ConstInt(ir.I64, n) }
+// words holds the small constants, which most addresses need, once they have been asked for.
+var words [1024]atomic.Pointer[ir.Value]
+
+func word(n int64) *ir.Value {
+	if uint64(n) >= uint64(len(words)) {
+		return ir.ConstInt(ir.I64, n)
+	}
+	if words[n].Load() == nil {
+		words[n].Store(ir.ConstInt(ir.I64, n))
+	}
+	return words[n].Load()
+}
 
 func (e *emitter) bail(s *nest.Bail) {
 	exit := e.exits.Counted

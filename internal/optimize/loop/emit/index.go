@@ -9,7 +9,7 @@ import (
 // shift returns p for an instance, in terms of the counters of the first one.
 func (e *emitter) shift(p poly.Poly, at instance) poly.Poly {
 	for k, a := range e.axes {
-		if c := at.copy(k); c > 0 {
+		if c := at.copy(k); c > 0 && p.Has(a.loop.Counter.Atom) {
 			p = p.Add(p.Coef(a.loop.Counter.Atom).Scale(int64(c * a.lanes)))
 		}
 	}

@@ -33,7 +33,7 @@ func (e *emitter) withCopies(list []nest.Local, starts []*ir.Value) (undo func()
 		return func() {}
 	}
 	outer, cache := e.private, e.cache
-	e.private, e.cache = map[*nest.Expr]*ir.Value{}, scoped[cacheKey, cached]{} // no known address holds any more
+	e.private, e.cache = map[*nest.Expr]*ir.Value{}, &scoped[cacheKey, cached]{} // no known address holds any more
 	maps.Copy(e.private, outer)
 	for i, local := range list {
 		e.private[local.Array.Base] = starts[i]

@@ -28,6 +28,13 @@ func (s *scoped[K, V]) set(key K, value V) {
 	s.entries[key] = value
 }
 
+// empty forgets all entries, and keeps their memory.
+func (s *scoped[K, V]) empty() {
+	clear(s.entries)
+	clear(s.log[:cap(s.log)])
+	s.log = s.log[:0]
+}
+
 func (s *scoped[K, V]) mark() int { return len(s.log) }
 
 //go:noinline

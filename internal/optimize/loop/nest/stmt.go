@@ -229,11 +229,13 @@ func (l *Loop) MaxTrips() (trips int64, exact bool) {
 	if trips, exact = -1, true; l.Endless {
 		return -1, false
 	}
-	for _, span := range l.Spans() {
-		if c, ok := span.Const(); !ok {
-			exact = false
-		} else if trips < 0 || c < trips {
-			trips = max(c, 0)
+	for _, hi := range l.Hi {
+		for _, lo := range l.Lo {
+			if c, ok := poly.Distance(hi, lo); !ok {
+				exact = false
+			} else if trips < 0 || c < trips {
+				trips = max(c, 0)
+			}
 		}
 	}
 	return trips, exact
