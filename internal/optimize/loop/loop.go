@@ -104,7 +104,9 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 	if (list == nil || isScalar) && o.skipIdle(l) {
 		list = nil
 	} else if list == nil {
-		o.remarks.blocked(l, obstacle)
+		if !o.rounds(l) {
+			o.remarks.blocked(l, obstacle)
+		}
 	}
 	if list == nil {
 		for _, inner := range l.Children {
@@ -212,6 +214,9 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 		return nil, &nest.Obstacle{What: fmt.Sprintf("it is more than %d loops deep", maxDepth)}
 	}
 	results := slices.DeleteFunc(slices.Clone(l.Header.Values), func(v *ir.Value) bool { return o.users[v] == nil })
+	if c.Period > 0 {
+		results = l.Header.Phis()
+	}
 	tree, obstacle := lift.Loop(o.forest, l, c, results)
 	if tree == nil {
 		return nil, obstacle

@@ -20,6 +20,7 @@ type Relation struct {
 	Later *nest.Counter
 	// Within, if not zero, is the most that Later may be greater by.
 	Within int64
+	Lead   *Lead
 }
 
 // Conflict reports whether first and second, one of them a store, may touch the
@@ -62,6 +63,9 @@ func (a *Analysis) Conflict(first, second nest.Site, r Relation) bool {
 		if domain = append(domain, ahead.Plus(-1)); r.Within > 0 {
 			domain = append(domain, poly.Const(r.Within).Sub(ahead))
 		}
+	}
+	if r.Lead != nil {
+		domain = append(domain, r.Lead.First.Sub(prime(r.Lead.Second)).Plus(-1))
 	}
 	domain = append(domain, domainOf(first)...)
 	for _, c := range domainOf(second) {

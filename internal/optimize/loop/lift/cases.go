@@ -13,6 +13,8 @@ const maxCases = 8
 
 // A Case is what one version of a nest takes for granted.
 type Case struct {
+	// Period, if not zero, asks for whole rounds of that many iterations: see [Period].
+	Period int
 	// Known holds conditions from before the nest, and what they are in this case.
 	Known []Outcome
 	// Hopeful allows for what is nearly always so, such as that a copy has room or

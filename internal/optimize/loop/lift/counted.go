@@ -34,6 +34,7 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 			}
 		}
 	}
+	others = l.withoutSwapped(source, others)
 	lo, first := l.firstValue(source, inductions, end)
 	loop := &nest.Loop{Counter: l.n.NewCounter(header), Lo: lo}
 	l.loops[source] = loop
@@ -62,11 +63,19 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 	if l.n.Uses(loop.Bounds()...).Meets(l.n.Vars()) {
 		loop.Counter.Ragged, loop.Estimate = true, nest.RaggedTrips
 	}
-	loop.Body = append(loop.Body, l.iteration(early, func() {
-		defer l.enter(l.n.Runs(loop))()
-		l.edge(header, enter)
-		l.region(enter, header)
-	})...)
+	assumed := slices.Clip(loop.Body)
+	body := func() []nest.Stmt {
+		return append(assumed, l.iteration(early, func() {
+			defer l.enter(l.runs(loop))()
+			l.edge(header, enter)
+			l.region(enter, header)
+		})...)
+	}
+	l.assumeRuns(loop)
+	if loop.Body = body(); source == l.root && l.given.Period > 0 {
+		l.rounds(loop, first, inductions, body)
+		return nil
+	}
 	l.out = append(l.out, loop)
 	if l.leave(loop, first, inductions); early != nil {
 		l.out = append(l.out, l.iteration(early, func() { l.takeExit(cfg.Edge{From: header, To: exit}) })...)

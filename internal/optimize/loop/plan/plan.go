@@ -25,6 +25,8 @@ type Options struct {
 	Explain bool
 	// Compact asks for little code, for a path that seldom matters.
 	Compact bool
+	// Ahead says that the source's loops go on after the plan, which may leave them all the work.
+	Ahead bool
 	// Known holds constants that will replace instructions once the plan is code. Nothing
 	// that decides how a sum is grouped may look at them.
 	Known map[*ir.Value]*ir.Value
@@ -64,6 +66,8 @@ type Note struct {
 	Hindrance bool
 	// FloatOrder says that the reason is the order of a float sum, and nothing else.
 	FloatOrder bool
+	// Skews says that an iteration of the loop starts before the last has ended.
+	Skews bool
 }
 
 func (o Outcome) with(other Outcome) Outcome {

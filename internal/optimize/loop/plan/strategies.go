@@ -49,6 +49,7 @@ var strategies = []strategy{
 	{name: "jam walks", loop: (*planner).offerJammedWalks, needs: noLoss},
 	{name: "quantized blocks", loop: (*planner).offerBlockProduct, needs: clearGain},
 	{name: "one quantized sum", loop: (*planner).offerBlockSum},
+	{name: "wavefront", loop: (*planner).offerWavefront, splits: true, needs: clearGain},
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},

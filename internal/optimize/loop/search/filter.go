@@ -292,7 +292,7 @@ func (f *filter) findUpdates() bool {
 	return true
 }
 
-// pays reports whether vectors save a branch on the data, or enough arithmetic.
+// pays reports whether vectors save a branch on the data, or enough arithmetic on the way to a bin.
 func (f *filter) pays() bool {
 	work := 0
 	for v, isEarly := range f.early {
@@ -310,5 +310,23 @@ func (f *filter) pays() bool {
 		end := b.Terminator()
 		return end.Op == ir.OpCondBr && f.early[end.Args[0]] && f.readsData(end.Args[0])
 	})
-	return branches && !f.isUsual(f.arms[0].entry) || work >= leastEarlyWork && len(f.reads) > 0
+	scatters := false
+	for _, a := range f.arms {
+		for _, store := range a.stores() {
+			to := f.targetOf(a, store)
+			scatters = scatters || to.length != nil
+			// A later iteration that reads what this one stores would fail the test of each strip.
+			if !to.byArm && slices.ContainsFunc(f.reads, func(load *ir.Value) bool { return load.Args[0] != to.start && base(load.Args[0]) == base(to.start) }) {
+				return false
+			}
+		}
+	}
+	return branches && !f.isUsual(f.arms[0].entry) || scatters && work >= leastEarlyWork
+}
+
+func base(p *ir.Value) *ir.Value {
+	for p.Op == ir.OpGEP {
+		p = p.Args[0]
+	}
+	return p
 }
