@@ -15,7 +15,7 @@ func (p *planner) offerScans(b *band) {
 		return
 	}
 	before, l := p.CarryStores(b.outer, b.loops[0])
-	l, folding := p.Scans(b.outer, l)
+	l, folding, apart := p.Scans(b.outer, l)
 	if folding == rewrite.Recurrence || len(l.Scans) == 0 || !p.canRunInStep(l) || folding == rewrite.Regrouped && !p.Regroup {
 		return
 	}
@@ -34,7 +34,10 @@ func (p *planner) offerScans(b *band) {
 		return
 	}
 	notes := vectorNotes(l, "vectorized as a scan: "+describe(l))
-	b.offer(p.priced(b.outer, Outcome{Notes: notes, Vectors: true, Regroups: folding == rewrite.Regrouped}, append(before, l)...))
+	c := p.priced(b.outer, Outcome{Notes: notes, Vectors: true, Regroups: folding == rewrite.Regrouped}, append(before, l)...)
+	scans := c.build()
+	c.build = func() []nest.Stmt { return nest.Branch(apart, scans, []nest.Stmt{b.loops[0]}) }
+	b.offer(c)
 }
 
 // scanCycles returns the work of l's scans in one pass, beyond that of their statements.

@@ -53,6 +53,7 @@ var strategies = []strategy{
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},
+	{name: "time tiles", loop: (*planner).offerTimeTiles, splits: true, needs: noLoss},
 }
 
 // Strategies returns the names that a [Candidate] may have, besides [SourceOrder].

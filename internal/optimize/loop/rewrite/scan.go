@@ -48,24 +48,29 @@ func (r *Rewriter) CarryStores(outer []*nest.Loop, l *nest.Loop) (before []nest.
 	return before, l
 }
 
-// Scans is like [Rewriter.Reductions] for an innermost loop, and sets its Scans too.
-func (r *Rewriter) Scans(outer []*nest.Loop, l *nest.Loop) (*nest.Loop, Folding) {
+// Scans is like [Rewriter.Reductions] for an innermost loop, and sets its Scans too. The
+// new loop is right if apart holds, which says that arrays which might be one are not.
+func (r *Rewriter) Scans(outer []*nest.Loop, l *nest.Loop) (_ *nest.Loop, _ Folding, apart *nest.Expr) {
+	apart = r.Bool(true)
 	var head []nest.Stmt
 	var scans []*nest.Scan
 	worst := Exact
 	for range maxScans + 1 {
 		if folded, folding := r.Reductions(l); folding != Recurrence {
 			folded.Body, folded.Scans = slices.Concat(head, folded.Body), scans
-			return folded, max(worst, folding)
+			return folded, max(worst, folding), apart
 		}
-		s := r.nextScan(nest.Inside(outer, l), l)
+		s := r.nextScan(nest.Inside(outer, l), l, nil)
+		if s == nil {
+			s = r.nextScan(nest.Inside(outer, l), l, &apart)
+		}
 		if s == nil {
 			break
 		}
 		head, scans, worst = append(head, s.statements()...), append(scans, s.scan), max(worst, s.folding)
 		l = l.WithBody(s.rest(nest.Inside(outer, l), l.Body)...)
 	}
-	return nil, Recurrence
+	return nil, Recurrence, nil
 }
 
 // A scanner takes apart what one iteration does to a variable.
@@ -86,8 +91,8 @@ type step struct {
 
 // nextScan returns a scan among l's variables that needs no other of them, or nil. A
 // variable that nothing else reads comes last, as it may be a reduction, which is cheaper.
-func (r *Rewriter) nextScan(inside []*nest.Loop, l *nest.Loop) (found *scanner) {
-	values, carried := r.atEnd(inside, l.Body), l.Carried()
+func (r *Rewriter) nextScan(inside []*nest.Loop, l *nest.Loop, apart **nest.Expr) (found *scanner) {
+	values, carried := r.atEnd(inside, l.Body, apart), l.Carried()
 	for _, v := range carried {
 		s := &scanner{Rewriter: r, scan: &nest.Scan{Var: v}, next: values[r.Read(v)]}
 		if s.next == nil || v.Type.Bits < 8 || v.Type.IsPointer() || v.Type.IsVector() ||
@@ -106,8 +111,9 @@ func (r *Rewriter) nextScan(inside []*nest.Loop, l *nest.Loop) (found *scanner) 
 }
 
 // atEnd returns, by their reads, what variables hold after an iteration in terms of the
-// state before it. One whose value needs a store of that iteration has nil.
-func (r *Rewriter) atEnd(inside []*nest.Loop, body []nest.Stmt) map[*nest.Expr]*nest.Expr {
+// state before it. One whose value needs a store of that iteration has nil. If apart is not nil,
+// different arrays count as different memory, and it gains the tests for that.
+func (r *Rewriter) atEnd(inside []*nest.Loop, body []nest.Stmt, apart **nest.Expr) map[*nest.Expr]*nest.Expr {
 	var stores []nest.Stmt
 	moving := nest.Writes(body...)
 	valueOf := func(e *nest.Expr, values map[*nest.Expr]*nest.Expr) *nest.Expr {
@@ -118,8 +124,16 @@ func (r *Rewriter) atEnd(inside []*nest.Loop, body []nest.Stmt) map[*nest.Expr]*
 			}
 			replacer.Exprs[read] = value
 		}
-		if r.Depend.Any(r.Sites(inside, &nest.If{Cond: e}), r.Sites(inside, stores...), depend.Relation{Moving: moving}) {
-			return nil
+		for _, load := range r.Sites(inside, &nest.If{Cond: e}) {
+			for _, store := range r.Sites(inside, stores...) {
+				switch x, y := load.Access.Array, store.Access.Array; {
+				case !r.Depend.Conflict(load, store, depend.Relation{Moving: moving}):
+				case apart == nil || x == y:
+					return nil
+				default:
+					*apart = r.And(*apart, r.Compare(ir.NE, x.Base, y.Base))
+				}
+			}
 		}
 		return replacer.Expr(e)
 	}
