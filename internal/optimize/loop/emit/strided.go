@@ -143,10 +143,15 @@ func (e *emitter) noteNeighbours(near map[int64]*nest.Access, at instance, first
 // reads nothing past the last of those.
 func (e *emitter) deinterleave(p *ir.Value, t *ir.Type, lanes, period, fields int) []*ir.Value {
 	columns := make([]*ir.Value, fields)
-	if record := period * t.Bits; (fields == period || e.cpu.Has(target.MaskedMemory)) && t.IsInt() && (record == 16 || record == 32) {
+	if record := period * t.Bits; (fields == period || e.cpu.Has(target.MaskedMemory) || lanes >= 4) && t.IsInt() && (record == 16 || record == 32) {
 		var words *ir.Value
 		if wide := ir.Vector(ir.Int(record), lanes); fields == period {
 			words = e.b.Load(wide, p)
+		} else if !e.cpu.Has(target.MaskedMemory) {
+			// The upper half starts early, so as to end at the last field, and is shifted back.
+			half, spare := ir.Vector(wide.Elem, lanes/2), (period-fields)*t.Size()
+			upper := e.b.Load(half, e.offset(p, int64(half.Size()-spare)))
+			words = e.concat([]*ir.Value{e.b.Load(half, p), e.b.LShr(upper, ir.ConstInt(half, int64(8*spare)))})
 		} else {
 			upToLast := e.firstLanes(word(int64((lanes-1)*period+fields)), lanes*period)
 			words = e.b.Convert(ir.OpBitcast, e.b.Emit(ir.OpMaskedLoad, ir.Vector(t, lanes*period), p, upToLast), wide)

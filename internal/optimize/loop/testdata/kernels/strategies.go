@@ -1,6 +1,6 @@
 package kernels
 
-// Each of these needs one of the planner's strategies that no other kernel here does.
+// Each of these needs a part of the planner or emitter that no other kernel here does.
 
 // want: vectorized
 //
@@ -35,5 +35,16 @@ func useAfterSet(n int, x, y []float32) {
 	for i := range n {
 		x[i] = 2 * y[i]
 		y[i] = x[i] * x[i+1]
+	}
+}
+
+// luma leaves the last byte of each pixel unread, and the last pixel may lack it.
+//
+// want: vectorized
+//
+//quern:kernel Luma
+func luma(n int, rgba, y []uint8) {
+	for i := range n {
+		y[i] = uint8((77*uint32(rgba[4*i]) + 150*uint32(rgba[4*i+1]) + 29*uint32(rgba[4*i+2])) >> 8)
 	}
 }
