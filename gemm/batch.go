@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
 )
 
@@ -26,20 +25,20 @@ func NewBatch[T Float](rows, cols int, data []T) Batch[T] {
 // elements, that operand is copied first, which allocates.
 func MultiplyBatch[T Float](count int, c, a, b Batch[T]) {
 	if x, y, z, ok := batchOperands(count, &c, &a, &b, b.Rows, b.Cols); ok {
-		layer.Products(count, c.Rows, c.Cols, a.Cols, x, y, z)
+		products(count, c.Rows, c.Cols, a.Cols, x, y, z)
 	}
 }
 
 // MultiplyBatchTransposed is [MultiplyBatch] with each a times the transpose of its b.
 func MultiplyBatchTransposed[T Float](count int, c, a, b Batch[T]) {
 	if x, y, z, ok := batchOperands(count, &c, &a, &b, b.Cols, b.Rows); ok {
-		layer.TransposedProducts(count, c.Rows, c.Cols, a.Cols, x, y, z)
+		transposedProducts(count, c.Rows, c.Cols, a.Cols, x, y, z)
 	}
 }
 
 // batchOperands checks the operands, where b stands for k×n matrices. It returns a, b
 // and c for a kernel, and reports whether there is any sum to compute.
-func batchOperands[T Float](count int, c, a, b *Batch[T], k, n int) (x, y, z layer.Batch[T], ok bool) {
+func batchOperands[T Float](count int, c, a, b *Batch[T], k, n int) (x, y, z strided[T], ok bool) {
 	x, y, z = a.operand("a", count), b.operand("b", count), c.operand("c", count)
 	if a.Cols != k || c.Cols != n || c.Rows != a.Rows {
 		panic(misfit(c.Rows, c.Cols, a.Rows, a.Cols, k, n))
@@ -64,9 +63,9 @@ func batchOperands[T Float](count int, c, a, b *Batch[T], k, n int) (x, y, z lay
 }
 
 // operand panics unless b holds count matrices, and cuts it down to those.
-func (b *Batch[T]) operand(name string, count int) layer.Batch[T] {
+func (b *Batch[T]) operand(name string, count int) strided[T] {
 	if count == 0 {
-		return layer.Batch[T]{}
+		return strided[T]{}
 	}
 	span, ok := operand.Extent(count, len(b.mustCheck(name)), b.Step)
 	if !ok || span > len(b.Data) {
@@ -75,7 +74,7 @@ func (b *Batch[T]) operand(name string, count int) layer.Batch[T] {
 	if count == 1 {
 		b.Step = span // any would do, and the kernel's guard asks for a sound one
 	}
-	return layer.Batch[T]{Data: b.Data[:span], Stride: b.Stride, Step: b.Step}
+	return strided[T]{Data: b.Data[:span], Stride: b.Stride, Step: b.Step}
 }
 
 func (b *Batch[T]) clear(count int) {

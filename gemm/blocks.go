@@ -3,7 +3,6 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/memory"
@@ -87,7 +86,7 @@ func ViewBlocks(w Blocks, o Options[float32]) (*Layer[float32], error) {
 	}
 	weights, _ := w.Format.Block()
 	kernels, blocks, f := w.Format.kernels(), w.Cols/weights, o.Activation
-	return &Layer[float32]{k: w.Cols, n: w.Rows, bytes: len(w.Data) + len(exec.AsBytes(bias)), multiply: func(m int, c, a layer.Rows[float32]) {
+	return &Layer[float32]{k: w.Cols, n: w.Rows, bytes: len(w.Data) + len(exec.AsBytes(bias)), multiply: func(m int, c, a operand.Rows[float32]) {
 		levels, scales := exec.Borrow[int8](m*w.Cols), exec.Borrow[float32](m*blocks)
 		defer levels.Release()
 		defer scales.Release()
@@ -95,7 +94,7 @@ func ViewBlocks(w Blocks, o Options[float32]) (*Layer[float32], error) {
 		kernels.quantize(m, blocks, a.Data, a.Stride, x)
 		kernels.multiply(m, blocks, x, w.Data, bias, f.Floor(), c.Data, c.Stride)
 		if f.IsCurve() {
-			layer.BendOnThreads(f, m, w.Rows, c)
+			bendRows(f, m, w.Rows, c)
 		}
 	}}, nil
 }

@@ -1,6 +1,11 @@
 package gemm
 
-import "math"
+import (
+	"math"
+
+	"github.com/quern/quern/internal/library/activation"
+	"github.com/quern/quern/internal/library/operand"
+)
 
 // blockKernels are the compiled loops of one format.
 type blockKernels struct {
@@ -60,10 +65,7 @@ func (f Format) multiply(m, blocks int, x blockInputs, w []byte, bias []float32,
 			for p := range blocks {
 				sum += f.dot(w[(j*blocks+p)*bytes:][:bytes], x.levels[(i*blocks+p)*weights:][:weights]) * x.scales[i*blocks+p]
 			}
-			if sum < floor {
-				sum = floor
-			}
-			c[i*stride+j] = sum
+			c[i*stride+j] = activation.AtLeast(sum, floor)
 		}
 	}
 }
@@ -103,6 +105,13 @@ func (f Format) dequantize(dst []float32, w []byte, blocks int) {
 			}
 		}
 	}
+}
+
+// bendRowsGo applies f, if it is a curve, to n columns of m rows.
+//
+//quern:kernel bendRows
+func bendRowsGo(f Activation, m, n int, c operand.Rows[float32]) {
+	activation.Bend[float32](f, m, 0, n, c)
 }
 
 // Each kernel below is one of the functions above for a constant size or format.

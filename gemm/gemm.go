@@ -15,7 +15,7 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/activation"
 )
 
 // Float lists the types in which float products are summed.
@@ -32,15 +32,15 @@ type Multiplier[T Float] interface {
 }
 
 // An Activation is the function applied to each result. All of them keep a NaN.
-type Activation = layer.Activation
+type Activation = activation.Func
 
 // The activations.
 const (
-	Identity = layer.Identity // x
-	ReLU     = layer.ReLU     // max(x, 0)
-	GELU     = layer.GELU     // x·(1 + erf(x/√2))/2
-	Sigmoid  = layer.Sigmoid  // 1/(1 + e⁻ˣ)
-	Tanh     = layer.Tanh     // tanh x
+	Identity = activation.Identity // x
+	ReLU     = activation.ReLU     // max(x, 0)
+	GELU     = activation.GELU     // x·(1 + erf(x/√2))/2
+	Sigmoid  = activation.Sigmoid  // 1/(1 + e⁻ˣ)
+	Tanh     = activation.Tanh     // tanh x
 )
 
 // Options describe a layer, apart from its weights.
@@ -55,7 +55,7 @@ type Options[T Float] struct {
 
 // biasFor checks the options, and returns a bias of the layer's own.
 func (o Options[T]) biasFor(outputs int) ([]T, error) {
-	bias, err := layer.OwnBias(o.Bias, o.Activation, outputs)
+	bias, err := activation.OwnBias(o.Bias, o.Activation, outputs)
 	if err != nil {
 		return nil, fmt.Errorf("gemm: %w", err)
 	}

@@ -4,7 +4,8 @@ import (
 	"sync"
 
 	"github.com/quern/quern/internal/driver/jit"
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/target"
 )
@@ -26,33 +27,33 @@ func prefersSigned(signed bool) bool {
 }
 
 // paddedInputs returns how many elements of each row of inputs the kernels read.
-func (l *Int8Layer) paddedInputs() int { return l.weights.full.Depth * layer.Group }
+func (l *Int8Layer) paddedInputs() int { return l.weights.full.Depth * quant.Group }
 
 // padded returns borrowed memory as rows of inputs.
-func padded[A Byte](l *Int8Layer, s exec.Scratch[A]) layer.Rows[A] {
-	return layer.Rows[A]{Data: s.Data, Stride: l.paddedInputs()}
+func padded[A Byte](l *Int8Layer, s exec.Scratch[A]) operand.Rows[A] {
+	return operand.Rows[A]{Data: s.Data, Stride: l.paddedInputs()}
 }
 
-func quantizeAndMultiply[A Byte](l *Int8Layer, c layer.Rows[float32], a *Matrix[float32]) {
-	rows, bytes := exec.Borrow[layer.Row](a.Rows), exec.Borrow[A](a.Rows*l.paddedInputs())
+func quantizeAndMultiply[A Byte](l *Int8Layer, c operand.Rows[float32], a *Matrix[float32]) {
+	rows, bytes := exec.Borrow[quant.Row](a.Rows), exec.Borrow[A](a.Rows*l.paddedInputs())
 	defer rows.Release()
 	defer bytes.Release()
-	layer.QuantizeByRange(l.k, a.rows(), rows.Data, padded(l, bytes))
-	multiplyRows(l, c, layer.Output{Activation: l.activation}, rows.Data, padded(l, bytes))
+	quant.QuantizeByRange(l.k, a.rows(), rows.Data, padded(l, bytes))
+	multiplyRows(l, c, quant.Output{Activation: l.activation}, rows.Data, padded(l, bytes))
 }
 
-func multiplyBytes[A Byte, C layer.Result](l *Int8Layer, c *Matrix[C], o layer.Output, a *Matrix[A], q Quantization[A]) {
+func multiplyBytes[A Byte, C quant.Result](l *Int8Layer, c *Matrix[C], o quant.Output, a *Matrix[A], q Quantization[A]) {
 	overlap := checkProduct(c, a, l.k, l.n)
 	if q.mustCheck("a"); c.Rows == 0 {
 		return
 	}
-	s := exec.Borrow[layer.Row](a.Rows)
+	s := exec.Borrow[quant.Row](a.Rows)
 	defer s.Release()
 	rows := s.Data
 	for i := range rows {
-		rows[i] = layer.Row{Scale: q.Scale, Zero: int32(q.Zero)}
+		rows[i] = quant.Row{Scale: q.Scale, Zero: int32(q.Zero)}
 	}
-	switch signed := layer.Lowest[A]() < 0; {
+	switch signed := quant.Lowest[A]() < 0; {
 	case prefersSigned(signed) != signed && signed:
 		multiplyRecoded[uint8](l, c.rows(), o, rows, a)
 	case prefersSigned(signed) != signed:
@@ -68,27 +69,27 @@ func multiplyBytes[A Byte, C layer.Result](l *Int8Layer, c *Matrix[C], o layer.O
 
 // multiplyRecoded multiplies a copy of a in another type. Its values move into that
 // type's range, and the rows' zero points move with them.
-func multiplyRecoded[B, A Byte, C layer.Result](l *Int8Layer, c layer.Rows[C], o layer.Output, rows []layer.Row, a *Matrix[A]) {
+func multiplyRecoded[B, A Byte, C quant.Result](l *Int8Layer, c operand.Rows[C], o quant.Output, rows []quant.Row, a *Matrix[A]) {
 	own := exec.Borrow[B](a.Rows * l.paddedInputs())
 	defer own.Release()
 	b := padded(l, own)
-	layer.Recode(a.Rows, l.k, a.rows(), b)
+	recode(a.Rows, l.k, a.rows(), b)
 	for i := range rows {
-		rows[i].Zero += layer.Lowest[B]() - layer.Lowest[A]()
+		rows[i].Zero += quant.Lowest[B]() - quant.Lowest[A]()
 	}
 	multiplyRows(l, c, o, rows, b)
 }
 
 // multiplyRows takes padded inputs. What pads them does not matter, as it meets weights of 0.
-func multiplyRows[A Byte, C layer.Result](l *Int8Layer, c layer.Rows[C], o layer.Output, rows []layer.Row, a layer.Rows[A]) {
+func multiplyRows[A Byte, C quant.Result](l *Int8Layer, c operand.Rows[C], o quant.Output, rows []quant.Row, a operand.Rows[A]) {
 	if !l.symmetric {
-		layer.SumRows(l.k, a, rows)
+		sumRows(l.k, a, rows)
 	}
 	w := &l.weights
 	if w.full.Count > 0 {
-		layer.Bytes(rows, a, w.full, &l.columns, o, c)
+		byteProduct(rows, a, w.full, &l.columns, o, c)
 	}
 	if w.edge.Width > 0 {
-		layer.BytesEdge(rows, a, w.edge, &l.edgeColumns, o, c.From(w.split))
+		byteProductEdge(rows, a, w.edge, &l.edgeColumns, o, c.From(w.split))
 	}
 }

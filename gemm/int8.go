@@ -2,8 +2,9 @@ package gemm
 
 import (
 	"fmt"
+	"math"
 
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/internal/runtime/exec"
 )
 
@@ -12,8 +13,8 @@ import (
 type Int8Layer struct {
 	k, n        int
 	weights     packed[int8]
-	columns     layer.Columns
-	edgeColumns layer.Columns // the last of columns
+	columns     outputColumns
+	edgeColumns outputColumns // the last of columns
 	activation  Activation
 	symmetric   bool // all of the weights' zero points are 0
 }
@@ -33,7 +34,7 @@ func PackInt8(w Matrix[int8], quantizations []Quantization[int8], o Options[floa
 		return nil, fmt.Errorf("gemm: weights with %d outputs take 1 or %d quantizations, not %d", n, n, len(quantizations))
 	}
 	l := &Int8Layer{k: k, n: n, activation: o.Activation, symmetric: true}
-	l.columns = layer.Columns{Scales: make([]float32, n), Zeros: make([]int32, n), Sums: make([]int32, n)}
+	l.columns = outputColumns{Scales: make([]float32, n), Zeros: make([]int32, n), Sums: make([]int32, n)}
 	if l.columns.Bias, err = o.biasFor(n); err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func PackInt8(w Matrix[int8], quantizations []Quantization[int8], o Options[floa
 		if err := q.check(); err != nil {
 			return nil, fmt.Errorf("gemm: the weights of output %d: %w", j, err)
 		}
-		if most := layer.MaxTerms(q.Zero); k > most {
+		if most := maxTerms(q.Zero); k > most {
 			return nil, fmt.Errorf("gemm: sums over %d inputs could overflow int32; weights with a zero point of %d allow %d", k, q.Zero, most)
 		}
 		l.columns.Scales[j], l.columns.Zeros[j] = q.Scale, int32(q.Zero)
@@ -51,7 +52,7 @@ func PackInt8(w Matrix[int8], quantizations []Quantization[int8], o Options[floa
 	for at, x := range view.all() {
 		l.columns.Sums[at.output] += int32(x) - l.columns.Zeros[at.output]
 	}
-	l.weights = pack(view, layer.PanelWidth, layer.Group)
+	l.weights = pack(view, panelWidth, quant.Group)
 	l.edgeColumns = l.columns.From(l.weights.split)
 	return l, nil
 }
@@ -91,23 +92,23 @@ func (l *Int8Layer) Multiply(c, a Matrix[float32]) {
 // MultiplyInt32 sets c to the exact product (a − zero)·(w − its zero points). The
 // layer's scales, bias and activation play no part.
 func MultiplyInt32[A Byte](l *Int8Layer, c Matrix[int32], a Matrix[A], zero A) {
-	multiplyBytes(l, &c, layer.Output{}, &a, Quantization[A]{1, zero})
+	multiplyBytes(l, &c, quant.Output{}, &a, Quantization[A]{1, zero})
 }
 
 // MultiplyFloat32 sets c to f(a·w + bias), for the values that a and w stand for.
 func MultiplyFloat32[A Byte](l *Int8Layer, c Matrix[float32], a Quantized[A]) {
-	multiplyBytes(l, &c, layer.Output{Activation: l.activation}, &a.Matrix, a.Quantization)
+	multiplyBytes(l, &c, quant.Output{Activation: l.activation}, &a.Matrix, a.Quantization)
 }
 
 // MultiplyUint8 is [MultiplyFloat32], with the results quantized as c says. The
 // matrices may overlap.
 func MultiplyUint8[A Byte](l *Int8Layer, c Quantized[uint8], a Quantized[A]) {
 	if c.Quantization.mustCheck("c"); !l.activation.IsCurve() {
-		multiplyBytes(l, &c.Matrix, layer.Output{Activation: l.activation, Quantizer: c.quantizer()}, &a.Matrix, a.Quantization)
+		multiplyBytes(l, &c.Matrix, quant.Output{Activation: l.activation, Quantizer: c.quantizer()}, &a.Matrix, a.Quantization)
 		return
 	}
 	checkProduct(&c.Matrix, &a.Matrix, l.k, l.n)
-	own, quantizers := exec.Borrow[float32](c.Rows*c.Cols), exec.Borrow[layer.Quantizer](c.Rows)
+	own, quantizers := exec.Borrow[float32](c.Rows*c.Cols), exec.Borrow[quant.Quantizer](c.Rows)
 	defer own.Release()
 	defer quantizers.Release()
 	results := NewMatrix(c.Rows, c.Cols, own.Data)
@@ -115,5 +116,11 @@ func MultiplyUint8[A Byte](l *Int8Layer, c Quantized[uint8], a Quantized[A]) {
 	for i := range quantizers.Data {
 		quantizers.Data[i] = c.quantizer()
 	}
-	layer.QuantizeRows(c.Cols, results.rows(), quantizers.Data, c.rows())
+	quant.QuantizeRows(c.Cols, results.rows(), quantizers.Data, c.rows())
+}
+
+// maxTerms returns how many products of a byte and an int8 weight, each less its zero
+// point, are sure to add up within int32.
+func maxTerms(weightZero int8) int {
+	return math.MaxInt32 / (math.MaxUint8 * max(math.MaxInt8-int(weightZero), int(weightZero)-math.MinInt8))
 }

@@ -2,24 +2,23 @@ package gemm
 
 import (
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/runtime/exec"
-	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
 )
 
 // A Layer is packed weights, with their bias and activation. It sums in T.
 type Layer[T Float] struct {
 	k, n     int
 	bytes    int
-	multiply func(m int, c, a layer.Rows[T])
+	multiply func(m int, c, a operand.Rows[T])
 }
 
 // Pack returns a layer with a copy of the weights w.
 func Pack[T Float](w Matrix[T], o Options[T]) (*Layer[T], error) {
-	if full, ok := any(layer.Float32s).(kernel[T, layer.Panels[T]]); ok {
-		return newLayer(w, o, layer.PanelWidth, full, layer.FloatsEdge)
+	if full, ok := any(float32s).(kernel[T, panels[T]]); ok {
+		return newLayer(w, o, panelWidth, full, floatsEdge)
 	}
-	return newLayer(w, o, layer.Float64PanelWidth, any(layer.Float64s).(kernel[T, layer.Panels[T]]), layer.FloatsEdge)
+	return newLayer(w, o, float64PanelWidth, any(float64s).(kernel[T, panels[T]]), floatsEdge)
 }
 
 // Half lists the types of two-byte weights.
@@ -31,13 +30,13 @@ type Half interface {
 // PackHalf returns a layer with a copy of the weights w, which stay two bytes each.
 // It gives the same results as a layer of their float32 values.
 func PackHalf[W Half](w Matrix[W], o Options[float32]) (*Layer[float32], error) {
-	return newLayer(w, o, layer.PanelWidth, layer.Halves, layer.HalvesEdge)
+	return newLayer(w, o, panelWidth, halves, halvesEdge)
 }
 
 // A kernel multiplies by full panels, or by an edge.
-type kernel[T Float, P any] = func(m int, a layer.Rows[T], w P, bias []T, f Activation, c layer.Rows[T])
+type kernel[T Float, P any] = func(m int, a operand.Rows[T], w P, bias []T, f Activation, c operand.Rows[T])
 
-func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[T, layer.Panels[W]], edge kernel[T, layer.Edge[W]]) (*Layer[T], error) {
+func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[T, panels[W]], edge kernel[T, edge[W]]) (*Layer[T], error) {
 	view, err := viewWeights(m, o.Transposed)
 	if err != nil {
 		return nil, err
@@ -47,7 +46,7 @@ func newLayer[T Float, W any](m Matrix[W], o Options[T], width int, full kernel[
 		return nil, err
 	}
 	w, f := pack(view, width, 1), o.Activation
-	return &Layer[T]{k: view.k, n: view.n, bytes: w.bytes() + len(exec.AsBytes(bias)), multiply: func(m int, c, a layer.Rows[T]) {
+	return &Layer[T]{k: view.k, n: view.n, bytes: w.bytes() + len(exec.AsBytes(bias)), multiply: func(m int, c, a operand.Rows[T]) {
 		if w.full.Count > 0 {
 			full(m, a, w.full, bias, f, c)
 		}
@@ -76,5 +75,5 @@ func (l *Layer[T]) Multiply(c, a Matrix[T]) {
 	}
 	own := copied(&a, a.Cols)
 	defer own.Release()
-	l.multiply(a.Rows, c.rows(), layer.Rows[T]{Data: own.Data, Stride: a.Cols})
+	l.multiply(a.Rows, c.rows(), operand.Rows[T]{Data: own.Data, Stride: a.Cols})
 }

@@ -3,7 +3,6 @@ package gemm
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/runtime/exec"
 )
@@ -43,7 +42,7 @@ func (m *Matrix[T]) mustCheck(name string) []T {
 }
 
 // rows returns m as a kernel takes it.
-func (m *Matrix[T]) rows() layer.Rows[T] { return layer.Rows[T]{Data: m.Data, Stride: m.Stride} }
+func (m *Matrix[T]) rows() operand.Rows[T] { return operand.Rows[T]{Data: m.Data, Stride: m.Stride} }
 
 // copied returns a copy of m with another stride, in borrowed memory.
 func copied[T any](m *Matrix[T], stride int) exec.Scratch[T] {

@@ -3,7 +3,6 @@ package gemm
 import (
 	"iter"
 
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/memory"
 )
@@ -46,11 +45,30 @@ func (w weights[W]) all() iter.Seq2[index, W] {
 	}
 }
 
+// panels is weights in Count panels of a constant width. A panel is a row-major matrix
+// of Depth rows without gaps (for int8, of groups), so a tile of results reads it in the order of its addresses.
+type panels[W any] struct {
+	Count, Depth int
+	Data         []W
+}
+
+// An edge is one narrower panel, for the columns that are left.
+type edge[W any] struct {
+	Width, Depth int
+	Data         []W
+}
+
+// The widths of full panels: four vectors of sums at the widest.
+const (
+	panelWidth        = 64
+	float64PanelWidth = 32
+)
+
 // packed is weights as the kernels read them: in full panels, and a narrower one for
 // the columns that are left. Padding that one would waste up to a fifth of a small layer.
 type packed[W any] struct {
-	full  layer.Panels[W]
-	edge  layer.Edge[W]
+	full  panels[W]
+	edge  edge[W]
 	split int // the first column of the edge
 }
 
@@ -73,8 +91,8 @@ func pack[W any](w weights[W], width, group int) packed[W] {
 		}
 	}
 	return packed[W]{
-		full:  layer.Panels[W]{Count: w.n / width, Depth: depth, Data: data[:split*depth*group]},
-		edge:  layer.Edge[W]{Width: w.n - split, Depth: depth, Data: data[split*depth*group:]},
+		full:  panels[W]{Count: w.n / width, Depth: depth, Data: data[:split*depth*group]},
+		edge:  edge[W]{Width: w.n - split, Depth: depth, Data: data[split*depth*group:]},
 		split: split,
 	}
 }

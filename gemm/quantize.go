@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/library/quant"
 )
 
 // Byte lists the types of quantized values.
@@ -23,7 +24,7 @@ type Quantized[T Byte] struct {
 	Quantization[T]
 }
 
-func (q Quantization[T]) check() error { return layer.CheckScale(q.Scale) }
+func (q Quantization[T]) check() error { return quant.CheckScale(q.Scale) }
 
 func (q Quantization[T]) mustCheck(name string) {
 	if err := q.check(); err != nil {
@@ -31,16 +32,16 @@ func (q Quantization[T]) mustCheck(name string) {
 	}
 }
 
-func (q Quantization[T]) quantizer() layer.Quantizer {
-	return layer.Quantizer{Inverse: 1 / q.Scale, Zero: int32(q.Zero)}
+func (q Quantization[T]) quantizer() quant.Quantizer {
+	return quant.Quantizer{Inverse: 1 / q.Scale, Zero: int32(q.Zero)}
 }
 
 // Calibrate returns the finest quantization that covers the samples, and in which
 // zero is exact. It is an error if one of them is not finite.
 func Calibrate[T Byte](samples []float32) (Quantization[T], error) {
-	in := make([]layer.Interval, 1)
-	layer.Intervals(len(samples), layer.Rows[float32]{Data: samples}, in)
-	scale, zero := layer.Covering[T](in[0])
+	in := make([]quant.Interval, 1)
+	quant.Intervals(len(samples), operand.Rows[float32]{Data: samples}, in)
+	scale, zero := quant.Covering[T](in[0])
 	q := Quantization[T]{scale, T(zero)}
 	if q.check() != nil {
 		return Quantization[T]{}, errors.New("gemm: cannot calibrate on samples that include a NaN or an infinity")
@@ -53,13 +54,13 @@ func Calibrate[T Byte](samples []float32) (Quantization[T], error) {
 // panics if the lengths differ.
 func (q Quantization[T]) Quantize(dst []T, src []float32) {
 	q.mustConvert("Quantize", len(dst), len(src))
-	layer.Quantize(dst, src, q.quantizer())
+	quantizeAll(dst, src, q.quantizer())
 }
 
 // Dequantize sets each dst[i] to what src[i] stands for. It panics if the lengths differ.
 func (q Quantization[T]) Dequantize(dst []float32, src []T) {
 	q.mustConvert("Dequantize", len(dst), len(src))
-	layer.Dequantize(dst, src, q.Scale, int32(q.Zero))
+	dequantizeAll(dst, src, q.Scale, int32(q.Zero))
 }
 
 func (q Quantization[T]) mustConvert(name string, dst, src int) {
@@ -83,16 +84,16 @@ func QuantizeWeights(w Matrix[float32], transposed bool) (Matrix[int8], []Quanti
 		}
 		largest[at.output] = max(largest[at.output], x, -x)
 	}
-	outputs, quantizers := make([]Quantization[int8], view.n), make([]layer.Quantizer, view.n)
+	outputs, quantizers := make([]Quantization[int8], view.n), make([]quant.Quantizer, view.n)
 	for j := range outputs {
-		outputs[j].Scale = layer.ScaleFor(float64(largest[j]), math.MaxInt8)
+		outputs[j].Scale = quant.ScaleFor(float64(largest[j]), math.MaxInt8)
 		quantizers[j] = outputs[j].quantizer()
 	}
 	q := NewMatrix[int8](w.Rows, w.Cols, nil)
 	if transposed {
-		layer.QuantizeRows(w.Cols, w.rows(), quantizers, q.rows())
+		quant.QuantizeRows(w.Cols, w.rows(), quantizers, q.rows())
 	} else {
-		layer.QuantizeColumns(w.Rows, w.rows(), quantizers, q.rows())
+		quantizeColumns(w.Rows, w.rows(), quantizers, q.rows())
 	}
 	return q, outputs, nil
 }

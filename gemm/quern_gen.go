@@ -7,8 +7,84 @@ import (
 	"math"
 
 	"github.com/quern/quern/half"
+	"github.com/quern/quern/internal/library/activation"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/twin"
 )
+
+// products sets each m×n matrix of c to the product of its a and b, with k terms in each sum.
+func products[T Float](count, m, n, k int, a, b, c strided[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs quern_products_args[T]
+	quernArgs.count = count
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.a = a
+	quernArgs.b = b
+	quernArgs.c = c
+	if quern_products[quernInstance].Ready() {
+		twin.Rerun(&quern_products[quernInstance], &quernArgs)
+	} else {
+		if quern_products[quernInstance].IsNew() {
+			quern_products[quernInstance].SetSource(quern_products_source[T]())
+		}
+		if !twin.Run(&quern_products[quernInstance], &quernArgs, nil) {
+			productsGo[T](count, m, n, k, a, b, c)
+		}
+	}
+}
+
+// transposedProducts is [products] where each b is stored as n×k.
+func transposedProducts[T Float](count, m, n, k int, a, b, c strided[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs quern_transposedProducts_args[T]
+	quernArgs.count = count
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.a = a
+	quernArgs.b = b
+	quernArgs.c = c
+	if quern_transposedProducts[quernInstance].Ready() {
+		twin.Rerun(&quern_transposedProducts[quernInstance], &quernArgs)
+	} else {
+		if quern_transposedProducts[quernInstance].IsNew() {
+			quern_transposedProducts[quernInstance].SetSource(quern_transposedProducts_source[T]())
+		}
+		if !twin.Run(&quern_transposedProducts[quernInstance], &quernArgs, nil) {
+			transposedProductsGo[T](count, m, n, k, a, b, c)
+		}
+	}
+}
+
+// bendRows applies f, if it is a curve, to n columns of m rows.
+func bendRows(f Activation, m, n int, c operand.Rows[float32]) {
+	var quernArgs quern_bendRows_args
+	quernArgs.f = f
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.c = c
+	if quern_bendRows.Ready() {
+		twin.Rerun(&quern_bendRows, &quernArgs)
+	} else {
+		if quern_bendRows.IsNew() {
+			quern_bendRows.SetSource(quern_bendRows_source())
+		}
+		if !twin.Run(&quern_bendRows, &quernArgs, nil) {
+			bendRowsGo(f, m, n, c)
+		}
+	}
+}
 
 // quantizeBy32 is the compiled twin of quantizeBy32Go.
 func quantizeBy32(m, blocks int, a []float32, stride int, x blockInputs) {
@@ -252,6 +328,1079 @@ func dequantizeQ6K(dst []float32, w []byte, blocks int) {
 		if !twin.Run(&quern_dequantizeQ6K, &quernArgs, nil) {
 			dequantizeQ6KGo(dst, w, blocks)
 		}
+	}
+}
+
+// float32s is the compiled twin of float32sGo.
+func float32s(m int, a operand.Rows[float32], w panels[float32], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	var quernArgs quern_float32s_args
+	quernArgs.m = m
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_float32s.Ready() {
+		twin.Rerun(&quern_float32s, &quernArgs)
+	} else {
+		if quern_float32s.IsNew() {
+			quern_float32s.SetSource(quern_float32s_source())
+		}
+		if !twin.Run(&quern_float32s, &quernArgs, nil) {
+			float32sGo(m, a, w, bias, f, c)
+		}
+	}
+}
+
+// float64s is the compiled twin of float64sGo.
+func float64s(m int, a operand.Rows[float64], w panels[float64], bias []float64, f activation.Func, c operand.Rows[float64]) {
+	var quernArgs quern_float64s_args
+	quernArgs.m = m
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_float64s.Ready() {
+		twin.Rerun(&quern_float64s, &quernArgs)
+	} else {
+		if quern_float64s.IsNew() {
+			quern_float64s.SetSource(quern_float64s_source())
+		}
+		if !twin.Run(&quern_float64s, &quernArgs, nil) {
+			float64sGo(m, a, w, bias, f, c)
+		}
+	}
+}
+
+// floatsEdge is the compiled twin of floatsEdgeGo.
+func floatsEdge[T Float](m int, a operand.Rows[T], w edge[T], bias []T, f activation.Func, c operand.Rows[T]) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs quern_floatsEdge_args[T]
+	quernArgs.m = m
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_floatsEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_floatsEdge[quernInstance], &quernArgs)
+	} else {
+		if quern_floatsEdge[quernInstance].IsNew() {
+			quern_floatsEdge[quernInstance].SetSource(quern_floatsEdge_source[T]())
+		}
+		if !twin.Run(&quern_floatsEdge[quernInstance], &quernArgs, nil) {
+			floatsEdgeGo[T](m, a, w, bias, f, c)
+		}
+	}
+}
+
+// halves is the compiled twin of halvesGo.
+func halves[W Half](m int, a operand.Rows[float32], w panels[W], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	quernInstance := 0
+	switch any((*W)(nil)).(type) {
+	case *half.BFloat16:
+		quernInstance += 1
+	}
+	var quernArgs quern_halves_args[W]
+	quernArgs.m = m
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_halves[quernInstance].Ready() {
+		twin.Rerun(&quern_halves[quernInstance], &quernArgs)
+	} else {
+		if quern_halves[quernInstance].IsNew() {
+			quern_halves[quernInstance].SetSource(quern_halves_source[W]())
+		}
+		if !twin.Run(&quern_halves[quernInstance], &quernArgs, nil) {
+			halvesGo[W](m, a, w, bias, f, c)
+		}
+	}
+}
+
+// halvesEdge is the compiled twin of halvesEdgeGo.
+func halvesEdge[W Half](m int, a operand.Rows[float32], w edge[W], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	quernInstance := 0
+	switch any((*W)(nil)).(type) {
+	case *half.BFloat16:
+		quernInstance += 1
+	}
+	var quernArgs quern_halvesEdge_args[W]
+	quernArgs.m = m
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.bias = bias
+	quernArgs.f = f
+	quernArgs.c = c
+	if quern_halvesEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_halvesEdge[quernInstance], &quernArgs)
+	} else {
+		if quern_halvesEdge[quernInstance].IsNew() {
+			quern_halvesEdge[quernInstance].SetSource(quern_halvesEdge_source[W]())
+		}
+		if !twin.Run(&quern_halvesEdge[quernInstance], &quernArgs, nil) {
+			halvesEdgeGo[W](m, a, w, bias, f, c)
+		}
+	}
+}
+
+// byteProduct is the compiled twin of byteProductGo.
+func byteProduct[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	quernInstance := 0
+	switch any((*A)(nil)).(type) {
+	case *int8:
+		quernInstance += 3
+	}
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs quern_byteProduct_args[A, C]
+	quernArgs.rows = rows
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.columns = columns
+	quernArgs.o = o
+	quernArgs.c = c
+	if quern_byteProduct[quernInstance].Ready() {
+		twin.Rerun(&quern_byteProduct[quernInstance], &quernArgs)
+	} else {
+		if quern_byteProduct[quernInstance].IsNew() {
+			quern_byteProduct[quernInstance].SetSource(quern_byteProduct_source[A, C]())
+		}
+		if !twin.Run(&quern_byteProduct[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
+	}
+	if quernArgs.declined {
+		byteProductGo[A, C](rows, a, w, columns, o, c)
+	}
+}
+
+// byteProductEdge is the compiled twin of byteProductEdgeGo.
+func byteProductEdge[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	quernInstance := 0
+	switch any((*A)(nil)).(type) {
+	case *int8:
+		quernInstance += 3
+	}
+	switch any((*C)(nil)).(type) {
+	case *float32:
+		quernInstance += 1
+	case *uint8:
+		quernInstance += 2
+	}
+	var quernArgs quern_byteProductEdge_args[A, C]
+	quernArgs.rows = rows
+	quernArgs.a = a
+	quernArgs.w = w
+	quernArgs.columns = columns
+	quernArgs.o = o
+	quernArgs.c = c
+	if quern_byteProductEdge[quernInstance].Ready() {
+		twin.Rerun(&quern_byteProductEdge[quernInstance], &quernArgs)
+	} else {
+		if quern_byteProductEdge[quernInstance].IsNew() {
+			quern_byteProductEdge[quernInstance].SetSource(quern_byteProductEdge_source[A, C]())
+		}
+		if !twin.Run(&quern_byteProductEdge[quernInstance], &quernArgs, nil) {
+			quernArgs.declined = true
+		}
+	}
+	if quernArgs.declined {
+		byteProductEdgeGo[A, C](rows, a, w, columns, o, c)
+	}
+}
+
+// sumRows sets the Sum of each row of k values.
+func sumRows[A Byte](k int, a operand.Rows[A], rows []quant.Row) {
+	quernInstance := 0
+	switch any((*A)(nil)).(type) {
+	case *int8:
+		quernInstance += 1
+	}
+	if k <= 3 && len(rows) <= 3 && quern_sumRows[quernInstance].MaySkip() {
+		sumRowsGo[A](k, a, rows)
+		return
+	}
+	var quernArgs quern_sumRows_args[A]
+	quernArgs.k = k
+	quernArgs.a = a
+	quernArgs.rows = rows
+	if quern_sumRows[quernInstance].Ready() {
+		twin.Rerun(&quern_sumRows[quernInstance], &quernArgs)
+	} else {
+		if quern_sumRows[quernInstance].IsNew() {
+			quern_sumRows[quernInstance].SetSource(quern_sumRows_source[A]())
+		}
+		if !twin.Run(&quern_sumRows[quernInstance], &quernArgs, nil) {
+			sumRowsGo[A](k, a, rows)
+		}
+	}
+}
+
+// recode copies m rows of k values, moving them from the range of A to that of B.
+func recode[A Byte, B Byte](m, k int, a operand.Rows[A], b operand.Rows[B]) {
+	quernInstance := 0
+	switch any((*A)(nil)).(type) {
+	case *int8:
+		quernInstance += 2
+	}
+	switch any((*B)(nil)).(type) {
+	case *int8:
+		quernInstance += 1
+	}
+	if m <= 2 && k <= 2 && quern_recode[quernInstance].MaySkip() {
+		recodeGo[A, B](m, k, a, b)
+		return
+	}
+	var quernArgs quern_recode_args[A, B]
+	quernArgs.m = m
+	quernArgs.k = k
+	quernArgs.a = a
+	quernArgs.b = b
+	if quern_recode[quernInstance].Ready() {
+		twin.Rerun(&quern_recode[quernInstance], &quernArgs)
+	} else {
+		if quern_recode[quernInstance].IsNew() {
+			quern_recode[quernInstance].SetSource(quern_recode_source[A, B]())
+		}
+		if !twin.Run(&quern_recode[quernInstance], &quernArgs, nil) {
+			recodeGo[A, B](m, k, a, b)
+		}
+	}
+}
+
+// quantizeColumns quantizes one column of k weights with each quantizer.
+func quantizeColumns(k int, x operand.Rows[float32], quantizers []quant.Quantizer, dst operand.Rows[int8]) {
+	var quernArgs quern_quantizeColumns_args
+	quernArgs.k = k
+	quernArgs.x = x
+	quernArgs.quantizers = quantizers
+	quernArgs.dst = dst
+	if quern_quantizeColumns.Ready() {
+		twin.Rerun(&quern_quantizeColumns, &quernArgs)
+	} else {
+		if quern_quantizeColumns.IsNew() {
+			quern_quantizeColumns.SetSource(quern_quantizeColumns_source())
+		}
+		if !twin.Run(&quern_quantizeColumns, &quernArgs, nil) {
+			quantizeColumnsGo(k, x, quantizers, dst)
+		}
+	}
+}
+
+// quantizeAll is the compiled twin of quantizeAllGo.
+func quantizeAll[T Byte](dst []T, src []float32, q quant.Quantizer) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *int8:
+		quernInstance += 1
+	}
+	var quernArgs quern_quantizeAll_args[T]
+	quernArgs.dst = dst
+	quernArgs.src = src
+	quernArgs.q = q
+	if quern_quantizeAll[quernInstance].Ready() {
+		twin.Rerun(&quern_quantizeAll[quernInstance], &quernArgs)
+	} else {
+		if quern_quantizeAll[quernInstance].IsNew() {
+			quern_quantizeAll[quernInstance].SetSource(quern_quantizeAll_source[T]())
+		}
+		if !twin.Run(&quern_quantizeAll[quernInstance], &quernArgs, nil) {
+			quantizeAllGo[T](dst, src, q)
+		}
+	}
+}
+
+// dequantizeAll is the compiled twin of dequantizeAllGo.
+func dequantizeAll[T Byte](dst []float32, src []T, scale float32, zero int32) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *int8:
+		quernInstance += 1
+	}
+	if len(src) <= 14 && quern_dequantizeAll[quernInstance].MaySkip() {
+		dequantizeAllGo[T](dst, src, scale, zero)
+		return
+	}
+	var quernArgs quern_dequantizeAll_args[T]
+	quernArgs.dst = dst
+	quernArgs.src = src
+	quernArgs.scale = scale
+	quernArgs.zero = zero
+	if quern_dequantizeAll[quernInstance].Ready() {
+		twin.Rerun(&quern_dequantizeAll[quernInstance], &quernArgs)
+	} else {
+		if quern_dequantizeAll[quernInstance].IsNew() {
+			quern_dequantizeAll[quernInstance].SetSource(quern_dequantizeAll_source[T]())
+		}
+		if !twin.Run(&quern_dequantizeAll[quernInstance], &quernArgs, nil) {
+			dequantizeAllGo[T](dst, src, scale, zero)
+		}
+	}
+}
+
+type quern_products_args[T Float] struct {
+	count int
+	m     int
+	n     int
+	k     int
+	a     strided[T]
+	b     strided[T]
+	c     strided[T]
+}
+
+var quern_products = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.products[float32]",
+	Format: 2,
+	IR: `
+define void @"products[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %count = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %a.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 32
+  %a.3 = load i64, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %b.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %7, i64 32
+  %b.3 = load i64, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %11, i64 8
+  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %11, i64 24
+  %c.2 = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %11, i64 32
+  %c.3 = load i64, ptr %14, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %item = phi i64 [ 0, %entry ], [ %45, %done.2 ]
+  %15 = icmp slt i64 %item, %count
+  br i1 %15, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %44, %done.1 ]
+  %16 = icmp slt i64 %i, %m
+  br i1 %16, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %43, %done ]
+  %17 = icmp slt i64 %j, %n
+  br i1 %17, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi float [ 0.000000e+00, %body.2 ], [ %35, %body.3 ]
+  %18 = icmp slt i64 %p, %k
+  br i1 %18, label %body.3, label %done
+
+body.3:
+  %19 = mul i64 %item, %a.3
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %19, %20
+  %22 = add i64 %21, %p
+  %23 = getelementptr float, ptr %a, i64 %22
+  %24 = icmp ult i64 %22, %a.1
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
+  %25 = load float, ptr %23
+  %26 = mul i64 %item, %b.3
+  %27 = mul i64 %p, %b.2
+  %28 = add i64 %26, %27
+  %29 = mul i64 %j, 1
+  %30 = add i64 %28, %29
+  %31 = getelementptr float, ptr %b, i64 %30
+  %32 = icmp ult i64 %30, %b.1
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
+  %33 = load float, ptr %31
+  %34 = fmul contract float %25, %33
+  %35 = fadd contract float %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = mul i64 %item, %c.3
+  %38 = mul i64 %i, %c.2
+  %39 = add i64 %37, %38
+  %40 = add i64 %39, %j
+  %41 = getelementptr float, ptr %c, i64 %40
+  %42 = icmp ult i64 %40, %c.1
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
+  store float %sum, ptr %41
+  %43 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %44 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %45 = add i64 %item, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.products[float64]",
+	Format: 2,
+	IR: `
+define void @"products[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %count = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %a.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 32
+  %a.3 = load i64, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %b.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %7, i64 32
+  %b.3 = load i64, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %11, i64 8
+  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %11, i64 24
+  %c.2 = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %11, i64 32
+  %c.3 = load i64, ptr %14, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %item = phi i64 [ 0, %entry ], [ %45, %done.2 ]
+  %15 = icmp slt i64 %item, %count
+  br i1 %15, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %44, %done.1 ]
+  %16 = icmp slt i64 %i, %m
+  br i1 %16, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %43, %done ]
+  %17 = icmp slt i64 %j, %n
+  br i1 %17, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi double [ 0.000000e+00, %body.2 ], [ %35, %body.3 ]
+  %18 = icmp slt i64 %p, %k
+  br i1 %18, label %body.3, label %done
+
+body.3:
+  %19 = mul i64 %item, %a.3
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %19, %20
+  %22 = add i64 %21, %p
+  %23 = getelementptr double, ptr %a, i64 %22
+  %24 = icmp ult i64 %22, %a.1
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
+  %25 = load double, ptr %23
+  %26 = mul i64 %item, %b.3
+  %27 = mul i64 %p, %b.2
+  %28 = add i64 %26, %27
+  %29 = mul i64 %j, 1
+  %30 = add i64 %28, %29
+  %31 = getelementptr double, ptr %b, i64 %30
+  %32 = icmp ult i64 %30, %b.1
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
+  %33 = load double, ptr %31
+  %34 = fmul contract double %25, %33
+  %35 = fadd contract double %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = mul i64 %item, %c.3
+  %38 = mul i64 %i, %c.2
+  %39 = add i64 %37, %38
+  %40 = add i64 %39, %j
+  %41 = getelementptr double, ptr %c, i64 %40
+  %42 = icmp ult i64 %40, %c.1
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
+  store double %sum, ptr %41
+  %43 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %44 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %45 = add i64 %item, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}}
+
+func quern_products_source[T Float]() twin.Source {
+	quern_products_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel products",
+		Functions: []twin.Function{
+			quern_pair_productsGo[T](),
+			quern_pair_eachProduct[T](),
+		},
+		Types: []twin.Type{
+			{Name: "strided[float32]", Pointer: (*strided[float32])(nil), Fingerprint: 0xb248d9a0a66f9735},
+			{Name: "strided[float64]", Pointer: (*strided[float64])(nil), Fingerprint: 0x2aabbb4461aaad26},
+		},
+		Opened: []string{"gemm.strided"},
+	}
+}
+
+// Calling quern_products_types fails to compile if a constraint comes to allow more types.
+func quern_products_types[T interface{ float32 | float64 }]() {}
+
+type quern_transposedProducts_args[T Float] struct {
+	count int
+	m     int
+	n     int
+	k     int
+	a     strided[T]
+	b     strided[T]
+	c     strided[T]
+}
+
+var quern_transposedProducts = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.transposedProducts[float32]",
+	Format: 2,
+	IR: `
+define void @"transposedProducts[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %count = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %a.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 32
+  %a.3 = load i64, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %b.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %7, i64 32
+  %b.3 = load i64, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %11, i64 8
+  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %11, i64 24
+  %c.2 = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %11, i64 32
+  %c.3 = load i64, ptr %14, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %item = phi i64 [ 0, %entry ], [ %45, %done.2 ]
+  %15 = icmp slt i64 %item, %count
+  br i1 %15, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %44, %done.1 ]
+  %16 = icmp slt i64 %i, %m
+  br i1 %16, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %43, %done ]
+  %17 = icmp slt i64 %j, %n
+  br i1 %17, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi float [ 0.000000e+00, %body.2 ], [ %35, %body.3 ]
+  %18 = icmp slt i64 %p, %k
+  br i1 %18, label %body.3, label %done
+
+body.3:
+  %19 = mul i64 %item, %a.3
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %19, %20
+  %22 = add i64 %21, %p
+  %23 = getelementptr float, ptr %a, i64 %22
+  %24 = icmp ult i64 %22, %a.1
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
+  %25 = load float, ptr %23
+  %26 = mul i64 %item, %b.3
+  %27 = mul i64 %p, 1
+  %28 = add i64 %26, %27
+  %29 = mul i64 %j, %b.2
+  %30 = add i64 %28, %29
+  %31 = getelementptr float, ptr %b, i64 %30
+  %32 = icmp ult i64 %30, %b.1
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
+  %33 = load float, ptr %31
+  %34 = fmul contract float %25, %33
+  %35 = fadd contract float %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = mul i64 %item, %c.3
+  %38 = mul i64 %i, %c.2
+  %39 = add i64 %37, %38
+  %40 = add i64 %39, %j
+  %41 = getelementptr float, ptr %c, i64 %40
+  %42 = icmp ult i64 %40, %c.1
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
+  store float %sum, ptr %41
+  %43 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %44 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %45 = add i64 %item, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.transposedProducts[float64]",
+	Format: 2,
+	IR: `
+define void @"transposedProducts[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %count = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %k = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 32
+  %a = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %a.1 = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 24
+  %a.2 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 32
+  %a.3 = load i64, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 72
+  %b = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %b.1 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %7, i64 24
+  %b.2 = load i64, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %7, i64 32
+  %b.3 = load i64, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %11, i64 8
+  %c.1 = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %11, i64 24
+  %c.2 = load i64, ptr %13, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %11, i64 32
+  %c.3 = load i64, ptr %14, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %item = phi i64 [ 0, %entry ], [ %45, %done.2 ]
+  %15 = icmp slt i64 %item, %count
+  br i1 %15, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %44, %done.1 ]
+  %16 = icmp slt i64 %i, %m
+  br i1 %16, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %43, %done ]
+  %17 = icmp slt i64 %j, %n
+  br i1 %17, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi double [ 0.000000e+00, %body.2 ], [ %35, %body.3 ]
+  %18 = icmp slt i64 %p, %k
+  br i1 %18, label %body.3, label %done
+
+body.3:
+  %19 = mul i64 %item, %a.3
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %19, %20
+  %22 = add i64 %21, %p
+  %23 = getelementptr double, ptr %a, i64 %22
+  %24 = icmp ult i64 %22, %a.1
+  call void @quern.check(i1 %24, i64 16779520, i64 %22, i64 %a.1)
+  %25 = load double, ptr %23
+  %26 = mul i64 %item, %b.3
+  %27 = mul i64 %p, 1
+  %28 = add i64 %26, %27
+  %29 = mul i64 %j, %b.2
+  %30 = add i64 %28, %29
+  %31 = getelementptr double, ptr %b, i64 %30
+  %32 = icmp ult i64 %30, %b.1
+  call void @quern.check(i1 %32, i64 16779520, i64 %30, i64 %b.1)
+  %33 = load double, ptr %31
+  %34 = fmul contract double %25, %33
+  %35 = fadd contract double %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = mul i64 %item, %c.3
+  %38 = mul i64 %i, %c.2
+  %39 = add i64 %37, %38
+  %40 = add i64 %39, %j
+  %41 = getelementptr double, ptr %c, i64 %40
+  %42 = icmp ult i64 %40, %c.1
+  call void @quern.check(i1 %42, i64 16780032, i64 %40, i64 %c.1)
+  store double %sum, ptr %41
+  %43 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %44 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %45 = add i64 %item, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+`,
+}}
+
+func quern_transposedProducts_source[T Float]() twin.Source {
+	quern_transposedProducts_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel transposedProducts",
+		Functions: []twin.Function{
+			quern_pair_transposedProductsGo[T](),
+			quern_pair_eachProduct[T](),
+		},
+		Types: []twin.Type{
+			{Name: "strided[float32]", Pointer: (*strided[float32])(nil), Fingerprint: 0xb248d9a0a66f9735},
+			{Name: "strided[float64]", Pointer: (*strided[float64])(nil), Fingerprint: 0x2aabbb4461aaad26},
+		},
+		Opened: []string{"gemm.strided"},
+	}
+}
+
+// Calling quern_transposedProducts_types fails to compile if a constraint comes to allow more types.
+func quern_transposedProducts_types[T interface{ float32 | float64 }]() {}
+
+type quern_bendRows_args struct {
+	f Activation
+	m int
+	n int
+	c operand.Rows[float32]
+}
+
+var quern_bendRows = twin.Kernel{
+	Name:   "github.com/quern/quern/gemm.bendRows",
+	Format: 2,
+	IR: `
+define void @bendRows() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %f = load i8, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %m = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %n = load i64, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %args, i64 24
+  %c = load ptr, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %2, i64 8
+  %c.1 = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %2, i64 24
+  %c.2 = load i64, ptr %4, !quern.invariant !{}
+  %5 = icmp ugt i8 %f, 1
+  br i1 %5, label %endif, label %then.3
+
+endif:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %endif ], [ %109, %done ]
+  %6 = icmp slt i64 %i, %m
+  br i1 %6, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %108, %return.3 ]
+  %7 = icmp slt i64 %j, %n
+  br i1 %7, label %body.1, label %done
+
+body.1:
+  %8 = mul i64 %i, %c.2
+  %9 = add i64 %8, 0
+  %10 = add i64 %9, %j
+  %11 = getelementptr float, ptr %c, i64 %10
+  %12 = icmp ult i64 %10, %c.1
+  call void @quern.check(i1 %12, i64 1024, i64 %10, i64 %c.1)
+  %13 = load float, ptr %11
+  %14 = icmp eq i8 %f, 2
+  br i1 %14, label %case, label %switch
+
+case:
+  %15 = fpext float %13 to double
+  %16 = call double @llvm.fabs.f64(double %15)
+  %17 = fptrunc double %16 to float
+  %18 = fneg float %17
+  %19 = fcmp olt float %18, -4.000000e+01
+  br i1 %19, label %then, label %endif.1
+
+then:
+  br label %return
+
+endif.1:
+  br label %return
+
+return:
+  %20 = phi float [ -4.000000e+01, %then ], [ %18, %endif.1 ]
+  %21 = fneg float %20
+  %22 = fadd contract float %21, 4.000000e+00
+  %23 = fdiv float 1.000000e+00, %22
+  %24 = fcmp olt float %13, 0.000000e+00
+  br i1 %24, label %then.1, label %endif.2
+
+then.1:
+  br label %return.1
+
+endif.2:
+  br label %return.1
+
+return.1:
+  %25 = phi float [ 0.000000e+00, %then.1 ], [ %13, %endif.2 ]
+  %26 = fsub contract float %21, 4.000000e+00
+  %27 = fmul contract float %26, %23
+  %28 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %28, label %then.2, label %endif.3
+
+then.2:
+  %29 = fmul contract float %27, 0xBF20750A60000000
+  %30 = fadd contract float 0x3F28C5ABC0000000, %29
+  %31 = fmul contract float %27, %30
+  %32 = fadd contract float 0x3F59ABFA60000000, %31
+  %33 = fmul contract float %27, %32
+  %34 = fadd contract float 0xBF6CD803E0000000, %33
+  %35 = fmul contract float %27, %34
+  %36 = fadd contract float 0xBF7ED2F4E0000000, %35
+  %37 = fmul contract float %27, %36
+  %38 = fadd contract float 0x3FAEED8F40000000, %37
+  %39 = fmul contract float %27, %38
+  %40 = fadd contract float 0xBFC7DFFEE0000000, %39
+  %41 = fmul contract float %27, %40
+  %42 = fadd contract float 0x3FD8C6D900000000, %41
+  %43 = fmul contract float %27, %42
+  %44 = fadd contract float 0xBFE373E380000000, %43
+  %45 = fmul contract float %27, %44
+  %46 = fadd contract float 0x3FE82B4BC0000000, %45
+  br label %return.2
+
+endif.3:
+  %47 = fmul contract float %27, 0x3E40A6D660000000
+  %48 = fadd contract float 0x3E4C9BE8E0000000, %47
+  %49 = fmul contract float %27, %48
+  %50 = fadd contract float 0xBE708B4C00000000, %49
+  %51 = fmul contract float %27, %50
+  %52 = fadd contract float 0xBE84183BC0000000, %51
+  %53 = fmul contract float %27, %52
+  %54 = fadd contract float 0x3E9071B700000000, %53
+  %55 = fmul contract float %27, %54
+  %56 = fadd contract float 0x3EB1005B00000000, %55
+  %57 = fmul contract float %27, %56
+  %58 = fadd contract float 0xBEA4804D40000000, %57
+  %59 = fmul contract float %27, %58
+  %60 = fadd contract float 0xBED8CE18E0000000, %59
+  %61 = fmul contract float %27, %60
+  %62 = fadd contract float 0x3EA7C38E00000000, %61
+  %63 = fmul contract float %27, %62
+  %64 = fadd contract float 0x3F026CAD60000000, %63
+  %65 = fmul contract float %27, %64
+  %66 = fadd contract float 0xBEBFF94B40000000, %65
+  %67 = fmul contract float %27, %66
+  %68 = fadd contract float 0xBF2E4A3C40000000, %67
+  %69 = fmul contract float %27, %68
+  %70 = fadd contract float 0x3F217A4700000000, %69
+  %71 = fmul contract float %27, %70
+  %72 = fadd contract float 0x3F5AB825E0000000, %71
+  %73 = fmul contract float %27, %72
+  %74 = fadd contract float 0xBF6C8171A0000000, %73
+  %75 = fmul contract float %27, %74
+  %76 = fadd contract float 0xBF7EE27600000000, %75
+  %77 = fmul contract float %27, %76
+  %78 = fadd contract float 0x3FAEEC4CC0000000, %77
+  %79 = fmul contract float %27, %78
+  %80 = fadd contract float 0xBFC7DFF2C0000000, %79
+  %81 = fmul contract float %27, %80
+  %82 = fadd contract float 0x3FD8C6DC00000000, %81
+  %83 = fmul contract float %27, %82
+  %84 = fadd contract float 0xBFE373E3A0000000, %83
+  %85 = fmul contract float %27, %84
+  %86 = fadd contract float 0x3FE82B4BC0000000, %85
+  br label %return.2
+
+return.2:
+  %87 = phi float [ %46, %then.2 ], [ %86, %endif.3 ]
+  %88 = fmul contract float %21, %23
+  %89 = fmul contract float %88, %87
+  %90 = fmul contract float %21, %21
+  %91 = fmul contract float %90, -5.000000e-01
+  %92 = fpext float %91 to double
+  %93 = call double @llvm.exp.f64(double %92)
+  %94 = fptrunc double %93 to float
+  %95 = fmul contract float %89, %94
+  %96 = fsub contract float %25, %95
+  br label %return.3
+
+switch:
+  %97 = icmp eq i8 %f, 3
+  br i1 %97, label %case.1, label %switch.1
+
+case.1:
+  %98 = fneg float %13
+  %99 = fpext float %98 to double
+  %100 = call double @llvm.exp.f64(double %99)
+  %101 = fptrunc double %100 to float
+  %102 = fadd contract float 1.000000e+00, %101
+  %103 = fdiv float 1.000000e+00, %102
+  br label %return.3
+
+switch.1:
+  %104 = fpext float %13 to double
+  %105 = call double @llvm.tanh.f64(double %104)
+  %106 = fptrunc double %105 to float
+  br label %return.3
+
+return.3:
+  %107 = phi float [ %96, %return.2 ], [ %103, %case.1 ], [ %106, %switch.1 ]
+  store float %107, ptr %11
+  %108 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %109 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  br label %return.4
+
+then.3:
+  br label %return.4
+
+return.4:
+  ret void
+}
+`,
+}
+
+func quern_bendRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel bendRows",
+		Functions: []twin.Function{
+			quern_pair_bendRowsGo(),
+			quern_pair_activation_Bend[float32, float32](),
+		},
+		Types: []twin.Type{
+			{Name: "Activation", Pointer: (*Activation)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+		},
+		Opened: []string{"activation.Func", "operand.Rows"},
 	}
 }
 
@@ -631,7 +1780,7 @@ return:
   br label %loop
 
 loop:
-  %j = phi i64 [ 0, %return ], [ %297, %done.3 ]
+  %j = phi i64 [ 0, %return ], [ %298, %done.3 ]
   %20 = icmp slt i64 %j, %bias.len
   br i1 %20, label %body, label %done.4
 
@@ -639,7 +1788,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %body ], [ %296, %endif.9 ]
+  %i = phi i64 [ 0, %body ], [ %297, %return.11 ]
   %21 = icmp slt i64 %i, %m
   br i1 %21, label %body.1, label %done.3
 
@@ -1136,21 +2285,24 @@ done.2:
   br i1 %291, label %then.9, label %endif.9
 
 then.9:
-  br label %endif.9
+  br label %return.11
 
 endif.9:
-  %sum.1 = phi float [ %sum, %done.2 ], [ %floor, %then.9 ]
-  %292 = mul i64 %i, %stride
-  %293 = add i64 %292, %j
-  %294 = getelementptr float, ptr %c, i64 %293
-  %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
-  store float %sum.1, ptr %294
-  %296 = add i64 %i, 1
+  br label %return.11
+
+return.11:
+  %292 = phi float [ %floor, %then.9 ], [ %sum, %endif.9 ]
+  %293 = mul i64 %i, %stride
+  %294 = add i64 %293, %j
+  %295 = getelementptr float, ptr %c, i64 %294
+  %296 = icmp ult i64 %294, %c.len
+  call void @quern.check(i1 %296, i64 16780032, i64 %294, i64 %c.len)
+  store float %292, ptr %295
+  %297 = add i64 %i, 1
   br label %loop.1
 
 done.3:
-  %297 = add i64 %j, 1
+  %298 = add i64 %j, 1
   br label %loop
 
 done.4:
@@ -1177,6 +2329,7 @@ func quern_multiplyQ40_source() twin.Source {
 			quern_pair_Format_unit(),
 			quern_pair_halfAt(),
 			quern_pair_minUnit(),
+			quern_pair_activation_AtLeast[float32](),
 		},
 		Types: []twin.Type{
 			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
@@ -1280,7 +2433,7 @@ return:
   br label %loop
 
 loop:
-  %j = phi i64 [ 0, %return ], [ %297, %done.3 ]
+  %j = phi i64 [ 0, %return ], [ %298, %done.3 ]
   %20 = icmp slt i64 %j, %bias.len
   br i1 %20, label %body, label %done.4
 
@@ -1288,7 +2441,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %body ], [ %296, %endif.9 ]
+  %i = phi i64 [ 0, %body ], [ %297, %return.11 ]
   %21 = icmp slt i64 %i, %m
   br i1 %21, label %body.1, label %done.3
 
@@ -1785,21 +2938,24 @@ done.2:
   br i1 %291, label %then.9, label %endif.9
 
 then.9:
-  br label %endif.9
+  br label %return.11
 
 endif.9:
-  %sum.1 = phi float [ %sum, %done.2 ], [ %floor, %then.9 ]
-  %292 = mul i64 %i, %stride
-  %293 = add i64 %292, %j
-  %294 = getelementptr float, ptr %c, i64 %293
-  %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
-  store float %sum.1, ptr %294
-  %296 = add i64 %i, 1
+  br label %return.11
+
+return.11:
+  %292 = phi float [ %floor, %then.9 ], [ %sum, %endif.9 ]
+  %293 = mul i64 %i, %stride
+  %294 = add i64 %293, %j
+  %295 = getelementptr float, ptr %c, i64 %294
+  %296 = icmp ult i64 %294, %c.len
+  call void @quern.check(i1 %296, i64 16780032, i64 %294, i64 %c.len)
+  store float %292, ptr %295
+  %297 = add i64 %i, 1
   br label %loop.1
 
 done.3:
-  %297 = add i64 %j, 1
+  %298 = add i64 %j, 1
   br label %loop
 
 done.4:
@@ -1826,6 +2982,7 @@ func quern_multiplyQ80_source() twin.Source {
 			quern_pair_Format_unit(),
 			quern_pair_halfAt(),
 			quern_pair_minUnit(),
+			quern_pair_activation_AtLeast[float32](),
 		},
 		Types: []twin.Type{
 			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
@@ -1929,7 +3086,7 @@ return:
   br label %loop
 
 loop:
-  %j = phi i64 [ 0, %return ], [ %297, %done.3 ]
+  %j = phi i64 [ 0, %return ], [ %298, %done.3 ]
   %20 = icmp slt i64 %j, %bias.len
   br i1 %20, label %body, label %done.4
 
@@ -1937,7 +3094,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %body ], [ %296, %endif.9 ]
+  %i = phi i64 [ 0, %body ], [ %297, %return.11 ]
   %21 = icmp slt i64 %i, %m
   br i1 %21, label %body.1, label %done.3
 
@@ -2434,21 +3591,24 @@ done.2:
   br i1 %291, label %then.9, label %endif.9
 
 then.9:
-  br label %endif.9
+  br label %return.11
 
 endif.9:
-  %sum.1 = phi float [ %sum, %done.2 ], [ %floor, %then.9 ]
-  %292 = mul i64 %i, %stride
-  %293 = add i64 %292, %j
-  %294 = getelementptr float, ptr %c, i64 %293
-  %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
-  store float %sum.1, ptr %294
-  %296 = add i64 %i, 1
+  br label %return.11
+
+return.11:
+  %292 = phi float [ %floor, %then.9 ], [ %sum, %endif.9 ]
+  %293 = mul i64 %i, %stride
+  %294 = add i64 %293, %j
+  %295 = getelementptr float, ptr %c, i64 %294
+  %296 = icmp ult i64 %294, %c.len
+  call void @quern.check(i1 %296, i64 16780032, i64 %294, i64 %c.len)
+  store float %292, ptr %295
+  %297 = add i64 %i, 1
   br label %loop.1
 
 done.3:
-  %297 = add i64 %j, 1
+  %298 = add i64 %j, 1
   br label %loop
 
 done.4:
@@ -2475,6 +3635,7 @@ func quern_multiplyQ4K_source() twin.Source {
 			quern_pair_Format_unit(),
 			quern_pair_halfAt(),
 			quern_pair_minUnit(),
+			quern_pair_activation_AtLeast[float32](),
 		},
 		Types: []twin.Type{
 			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
@@ -2578,7 +3739,7 @@ return:
   br label %loop
 
 loop:
-  %j = phi i64 [ 0, %return ], [ %297, %done.3 ]
+  %j = phi i64 [ 0, %return ], [ %298, %done.3 ]
   %20 = icmp slt i64 %j, %bias.len
   br i1 %20, label %body, label %done.4
 
@@ -2586,7 +3747,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %body ], [ %296, %endif.9 ]
+  %i = phi i64 [ 0, %body ], [ %297, %return.11 ]
   %21 = icmp slt i64 %i, %m
   br i1 %21, label %body.1, label %done.3
 
@@ -3083,21 +4244,24 @@ done.2:
   br i1 %291, label %then.9, label %endif.9
 
 then.9:
-  br label %endif.9
+  br label %return.11
 
 endif.9:
-  %sum.1 = phi float [ %sum, %done.2 ], [ %floor, %then.9 ]
-  %292 = mul i64 %i, %stride
-  %293 = add i64 %292, %j
-  %294 = getelementptr float, ptr %c, i64 %293
-  %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
-  store float %sum.1, ptr %294
-  %296 = add i64 %i, 1
+  br label %return.11
+
+return.11:
+  %292 = phi float [ %floor, %then.9 ], [ %sum, %endif.9 ]
+  %293 = mul i64 %i, %stride
+  %294 = add i64 %293, %j
+  %295 = getelementptr float, ptr %c, i64 %294
+  %296 = icmp ult i64 %294, %c.len
+  call void @quern.check(i1 %296, i64 16780032, i64 %294, i64 %c.len)
+  store float %292, ptr %295
+  %297 = add i64 %i, 1
   br label %loop.1
 
 done.3:
-  %297 = add i64 %j, 1
+  %298 = add i64 %j, 1
   br label %loop
 
 done.4:
@@ -3124,6 +4288,7 @@ func quern_multiplyQ5K_source() twin.Source {
 			quern_pair_Format_unit(),
 			quern_pair_halfAt(),
 			quern_pair_minUnit(),
+			quern_pair_activation_AtLeast[float32](),
 		},
 		Types: []twin.Type{
 			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
@@ -3227,7 +4392,7 @@ return:
   br label %loop
 
 loop:
-  %j = phi i64 [ 0, %return ], [ %297, %done.3 ]
+  %j = phi i64 [ 0, %return ], [ %298, %done.3 ]
   %20 = icmp slt i64 %j, %bias.len
   br i1 %20, label %body, label %done.4
 
@@ -3235,7 +4400,7 @@ body:
   br label %loop.1
 
 loop.1:
-  %i = phi i64 [ 0, %body ], [ %296, %endif.9 ]
+  %i = phi i64 [ 0, %body ], [ %297, %return.11 ]
   %21 = icmp slt i64 %i, %m
   br i1 %21, label %body.1, label %done.3
 
@@ -3732,21 +4897,24 @@ done.2:
   br i1 %291, label %then.9, label %endif.9
 
 then.9:
-  br label %endif.9
+  br label %return.11
 
 endif.9:
-  %sum.1 = phi float [ %sum, %done.2 ], [ %floor, %then.9 ]
-  %292 = mul i64 %i, %stride
-  %293 = add i64 %292, %j
-  %294 = getelementptr float, ptr %c, i64 %293
-  %295 = icmp ult i64 %293, %c.len
-  call void @quern.check(i1 %295, i64 16780800, i64 %293, i64 %c.len)
-  store float %sum.1, ptr %294
-  %296 = add i64 %i, 1
+  br label %return.11
+
+return.11:
+  %292 = phi float [ %floor, %then.9 ], [ %sum, %endif.9 ]
+  %293 = mul i64 %i, %stride
+  %294 = add i64 %293, %j
+  %295 = getelementptr float, ptr %c, i64 %294
+  %296 = icmp ult i64 %294, %c.len
+  call void @quern.check(i1 %296, i64 16780032, i64 %294, i64 %c.len)
+  store float %292, ptr %295
+  %297 = add i64 %i, 1
   br label %loop.1
 
 done.3:
-  %297 = add i64 %j, 1
+  %298 = add i64 %j, 1
   br label %loop
 
 done.4:
@@ -3773,6 +4941,7 @@ func quern_multiplyQ6K_source() twin.Source {
 			quern_pair_Format_unit(),
 			quern_pair_halfAt(),
 			quern_pair_minUnit(),
+			quern_pair_activation_AtLeast[float32](),
 		},
 		Types: []twin.Type{
 			{Name: "blockInputs", Pointer: (*blockInputs)(nil), Fingerprint: 0x0272e37e7706c474},
@@ -6314,11 +7483,9368 @@ func quern_dequantizeQ6K_source() twin.Source {
 	}
 }
 
+type quern_float32s_args struct {
+	m    int
+	a    operand.Rows[float32]
+	w    panels[float32]
+	bias []float32
+	f    activation.Func
+	c    operand.Rows[float32]
+}
+
+var quern_float32s = twin.Kernel{
+	Name:   "github.com/quern/quern/gemm.float32s",
+	Format: 2,
+	IR: `
+define void @float32s() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %entry ], [ %156, %return.6 ]
+  %13 = icmp slt i64 %panel, %w
+  br i1 %13, label %body, label %done.5
+
+body:
+  %14 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %50, %done.1 ]
+  %15 = icmp slt i64 %i, %m
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %49, %return.1 ]
+  %16 = icmp slt i64 %j, 64
+  br i1 %16, label %body.2, label %done.1
+
+body.2:
+  %17 = add i64 %14, %j
+  %18 = getelementptr float, ptr %bias, i64 %17
+  %19 = icmp ult i64 %17, %bias.len
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
+  %20 = load float, ptr %18
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi float [ %20, %body.2 ], [ %35, %body.3 ]
+  %21 = icmp slt i64 %p, %w.1
+  br i1 %21, label %body.3, label %done
+
+body.3:
+  %22 = mul i64 %i, %a.2
+  %23 = add i64 %22, %p
+  %24 = getelementptr float, ptr %a, i64 %23
+  %25 = icmp ult i64 %23, %a.1
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %a.1)
+  %26 = load float, ptr %24
+  %27 = mul i64 %14, %w.1
+  %28 = mul i64 %p, 64
+  %29 = add i64 %27, %28
+  %30 = add i64 %29, %j
+  %31 = getelementptr float, ptr %w.2, i64 %30
+  %32 = icmp ult i64 %30, %w.3
+  call void @quern.check(i1 %32, i64 16779264, i64 %30, i64 %w.3)
+  %33 = load float, ptr %31
+  %34 = fmul contract float %26, %33
+  %35 = fadd contract float %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = icmp eq i8 %f, 1
+  br i1 %37, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %38 = icmp sge i64 -1, 0
+  %39 = select i1 %38, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %40 = fptrunc double %39 to float
+  br label %return
+
+return:
+  %41 = phi float [ 0.000000e+00, %then ], [ %40, %endif ]
+  %42 = fcmp olt float %sum, %41
+  br i1 %42, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %43 = phi float [ %41, %then.1 ], [ %sum, %endif.1 ]
+  %44 = mul i64 %i, %c.2
+  %45 = add i64 %44, %14
+  %46 = add i64 %45, %j
+  %47 = getelementptr float, ptr %c, i64 %46
+  %48 = icmp ult i64 %46, %c.1
+  call void @quern.check(i1 %48, i64 16779776, i64 %46, i64 %c.1)
+  store float %43, ptr %47
+  %49 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %50 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %51 = icmp ugt i8 %f, 1
+  br i1 %51, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %155, %done.3 ]
+  %52 = icmp slt i64 %i.1, %m
+  br i1 %52, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %154, %return.5 ]
+  %53 = icmp slt i64 %j.1, 64
+  br i1 %53, label %body.5, label %done.3
+
+body.5:
+  %54 = mul i64 %i.1, %c.2
+  %55 = add i64 %54, %14
+  %56 = add i64 %55, %j.1
+  %57 = getelementptr float, ptr %c, i64 %56
+  %58 = icmp ult i64 %56, %c.1
+  call void @quern.check(i1 %58, i64 16780544, i64 %56, i64 %c.1)
+  %59 = load float, ptr %57
+  %60 = icmp eq i8 %f, 2
+  br i1 %60, label %case, label %switch
+
+case:
+  %61 = fpext float %59 to double
+  %62 = call double @llvm.fabs.f64(double %61)
+  %63 = fptrunc double %62 to float
+  %64 = fneg float %63
+  %65 = fcmp olt float %64, -4.000000e+01
+  br i1 %65, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %66 = phi float [ -4.000000e+01, %then.2 ], [ %64, %endif.3 ]
+  %67 = fneg float %66
+  %68 = fadd contract float %67, 4.000000e+00
+  %69 = fdiv float 1.000000e+00, %68
+  %70 = fcmp olt float %59, 0.000000e+00
+  br i1 %70, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %71 = phi float [ 0.000000e+00, %then.3 ], [ %59, %endif.4 ]
+  %72 = fsub contract float %67, 4.000000e+00
+  %73 = fmul contract float %72, %69
+  %74 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %74, label %then.4, label %endif.5
+
+then.4:
+  %75 = fmul contract float %73, 0xBF20750A60000000
+  %76 = fadd contract float 0x3F28C5ABC0000000, %75
+  %77 = fmul contract float %73, %76
+  %78 = fadd contract float 0x3F59ABFA60000000, %77
+  %79 = fmul contract float %73, %78
+  %80 = fadd contract float 0xBF6CD803E0000000, %79
+  %81 = fmul contract float %73, %80
+  %82 = fadd contract float 0xBF7ED2F4E0000000, %81
+  %83 = fmul contract float %73, %82
+  %84 = fadd contract float 0x3FAEED8F40000000, %83
+  %85 = fmul contract float %73, %84
+  %86 = fadd contract float 0xBFC7DFFEE0000000, %85
+  %87 = fmul contract float %73, %86
+  %88 = fadd contract float 0x3FD8C6D900000000, %87
+  %89 = fmul contract float %73, %88
+  %90 = fadd contract float 0xBFE373E380000000, %89
+  %91 = fmul contract float %73, %90
+  %92 = fadd contract float 0x3FE82B4BC0000000, %91
+  br label %return.4
+
+endif.5:
+  %93 = fmul contract float %73, 0x3E40A6D660000000
+  %94 = fadd contract float 0x3E4C9BE8E0000000, %93
+  %95 = fmul contract float %73, %94
+  %96 = fadd contract float 0xBE708B4C00000000, %95
+  %97 = fmul contract float %73, %96
+  %98 = fadd contract float 0xBE84183BC0000000, %97
+  %99 = fmul contract float %73, %98
+  %100 = fadd contract float 0x3E9071B700000000, %99
+  %101 = fmul contract float %73, %100
+  %102 = fadd contract float 0x3EB1005B00000000, %101
+  %103 = fmul contract float %73, %102
+  %104 = fadd contract float 0xBEA4804D40000000, %103
+  %105 = fmul contract float %73, %104
+  %106 = fadd contract float 0xBED8CE18E0000000, %105
+  %107 = fmul contract float %73, %106
+  %108 = fadd contract float 0x3EA7C38E00000000, %107
+  %109 = fmul contract float %73, %108
+  %110 = fadd contract float 0x3F026CAD60000000, %109
+  %111 = fmul contract float %73, %110
+  %112 = fadd contract float 0xBEBFF94B40000000, %111
+  %113 = fmul contract float %73, %112
+  %114 = fadd contract float 0xBF2E4A3C40000000, %113
+  %115 = fmul contract float %73, %114
+  %116 = fadd contract float 0x3F217A4700000000, %115
+  %117 = fmul contract float %73, %116
+  %118 = fadd contract float 0x3F5AB825E0000000, %117
+  %119 = fmul contract float %73, %118
+  %120 = fadd contract float 0xBF6C8171A0000000, %119
+  %121 = fmul contract float %73, %120
+  %122 = fadd contract float 0xBF7EE27600000000, %121
+  %123 = fmul contract float %73, %122
+  %124 = fadd contract float 0x3FAEEC4CC0000000, %123
+  %125 = fmul contract float %73, %124
+  %126 = fadd contract float 0xBFC7DFF2C0000000, %125
+  %127 = fmul contract float %73, %126
+  %128 = fadd contract float 0x3FD8C6DC00000000, %127
+  %129 = fmul contract float %73, %128
+  %130 = fadd contract float 0xBFE373E3A0000000, %129
+  %131 = fmul contract float %73, %130
+  %132 = fadd contract float 0x3FE82B4BC0000000, %131
+  br label %return.4
+
+return.4:
+  %133 = phi float [ %92, %then.4 ], [ %132, %endif.5 ]
+  %134 = fmul contract float %67, %69
+  %135 = fmul contract float %134, %133
+  %136 = fmul contract float %67, %67
+  %137 = fmul contract float %136, -5.000000e-01
+  %138 = fpext float %137 to double
+  %139 = call double @llvm.exp.f64(double %138)
+  %140 = fptrunc double %139 to float
+  %141 = fmul contract float %135, %140
+  %142 = fsub contract float %71, %141
+  br label %return.5
+
+switch:
+  %143 = icmp eq i8 %f, 3
+  br i1 %143, label %case.1, label %switch.1
+
+case.1:
+  %144 = fneg float %59
+  %145 = fpext float %144 to double
+  %146 = call double @llvm.exp.f64(double %145)
+  %147 = fptrunc double %146 to float
+  %148 = fadd contract float 1.000000e+00, %147
+  %149 = fdiv float 1.000000e+00, %148
+  br label %return.5
+
+switch.1:
+  %150 = fpext float %59 to double
+  %151 = call double @llvm.tanh.f64(double %150)
+  %152 = fptrunc double %151 to float
+  br label %return.5
+
+return.5:
+  %153 = phi float [ %142, %return.4 ], [ %149, %case.1 ], [ %152, %switch.1 ]
+  store float %153, ptr %57
+  %154 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %155 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %156 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}
+
+func quern_float32s_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel float32s",
+		Functions: []twin.Function{
+			quern_pair_float32sGo(),
+			quern_pair_floatPanel[float32](),
+			quern_pair_activation_Func_Floor(),
+			quern_pair_activation_AtLeast[float32](),
+			quern_pair_activation_Bend[float32, float32](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "panels[float32]", Pointer: (*panels[float32])(nil), Fingerprint: 0x991fe1a189d8be06},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+		},
+		Opened: []string{"activation.Func", "gemm.panels", "operand.Rows"},
+	}
+}
+
+type quern_float64s_args struct {
+	m    int
+	a    operand.Rows[float64]
+	w    panels[float64]
+	bias []float64
+	f    activation.Func
+	c    operand.Rows[float64]
+}
+
+var quern_float64s = twin.Kernel{
+	Name:   "github.com/quern/quern/gemm.float64s",
+	Format: 2,
+	IR: `
+define void @float64s() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %entry ], [ %149, %return.6 ]
+  %13 = icmp slt i64 %panel, %w
+  br i1 %13, label %body, label %done.5
+
+body:
+  %14 = mul i64 %panel, 32
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %51, %done.1 ]
+  %15 = icmp slt i64 %i, %m
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %50, %return.1 ]
+  %16 = icmp slt i64 %j, 32
+  br i1 %16, label %body.2, label %done.1
+
+body.2:
+  %17 = add i64 %14, %j
+  %18 = getelementptr double, ptr %bias, i64 %17
+  %19 = icmp ult i64 %17, %bias.len
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
+  %20 = load double, ptr %18
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %36, %body.3 ]
+  %sum = phi double [ %20, %body.2 ], [ %35, %body.3 ]
+  %21 = icmp slt i64 %p, %w.1
+  br i1 %21, label %body.3, label %done
+
+body.3:
+  %22 = mul i64 %i, %a.2
+  %23 = add i64 %22, %p
+  %24 = getelementptr double, ptr %a, i64 %23
+  %25 = icmp ult i64 %23, %a.1
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %a.1)
+  %26 = load double, ptr %24
+  %27 = mul i64 %14, %w.1
+  %28 = mul i64 %p, 32
+  %29 = add i64 %27, %28
+  %30 = add i64 %29, %j
+  %31 = getelementptr double, ptr %w.2, i64 %30
+  %32 = icmp ult i64 %30, %w.3
+  call void @quern.check(i1 %32, i64 16779264, i64 %30, i64 %w.3)
+  %33 = load double, ptr %31
+  %34 = fmul contract double %26, %33
+  %35 = fadd contract double %sum, %34
+  %36 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %37 = icmp eq i8 %f, 1
+  br i1 %37, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %38 = icmp sge i64 -1, 0
+  %39 = select i1 %38, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %40 = fptrunc double %39 to float
+  br label %return
+
+return:
+  %41 = phi float [ 0.000000e+00, %then ], [ %40, %endif ]
+  %42 = fpext float %41 to double
+  %43 = fcmp olt double %sum, %42
+  br i1 %43, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %44 = phi double [ %42, %then.1 ], [ %sum, %endif.1 ]
+  %45 = mul i64 %i, %c.2
+  %46 = add i64 %45, %14
+  %47 = add i64 %46, %j
+  %48 = getelementptr double, ptr %c, i64 %47
+  %49 = icmp ult i64 %47, %c.1
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
+  store double %44, ptr %48
+  %50 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %51 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %52 = icmp ugt i8 %f, 1
+  br i1 %52, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %148, %done.3 ]
+  %53 = icmp slt i64 %i.1, %m
+  br i1 %53, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %147, %return.5 ]
+  %54 = icmp slt i64 %j.1, 32
+  br i1 %54, label %body.5, label %done.3
+
+body.5:
+  %55 = mul i64 %i.1, %c.2
+  %56 = add i64 %55, %14
+  %57 = add i64 %56, %j.1
+  %58 = getelementptr double, ptr %c, i64 %57
+  %59 = icmp ult i64 %57, %c.1
+  call void @quern.check(i1 %59, i64 16780544, i64 %57, i64 %c.1)
+  %60 = load double, ptr %58
+  %61 = icmp eq i8 %f, 2
+  br i1 %61, label %case, label %switch
+
+case:
+  %62 = call double @llvm.fabs.f64(double %60)
+  %63 = fneg double %62
+  %64 = fcmp olt double %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %65 = phi double [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg double %65
+  %67 = fadd contract double %66, 4.000000e+00
+  %68 = fdiv double 1.000000e+00, %67
+  %69 = fcmp olt double %60, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %70 = phi double [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %71 = fsub contract double %66, 4.000000e+00
+  %72 = fmul contract double %71, %68
+  %73 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
+
+then.4:
+  %74 = fmul contract double %72, 0xBF20750A52BE5AE9
+  %75 = fadd contract double 0x3F28C5ABBC7FD711, %74
+  %76 = fmul contract double %72, %75
+  %77 = fadd contract double 0x3F59ABFA6760469D, %76
+  %78 = fmul contract double %72, %77
+  %79 = fadd contract double 0xBF6CD803E3958B4A, %78
+  %80 = fmul contract double %72, %79
+  %81 = fadd contract double 0xBF7ED2F4D487BD07, %80
+  %82 = fmul contract double %72, %81
+  %83 = fadd contract double 0x3FAEED8F3E65B022, %82
+  %84 = fmul contract double %72, %83
+  %85 = fadd contract double 0xBFC7DFFEE7C0DDC5, %84
+  %86 = fmul contract double %72, %85
+  %87 = fadd contract double 0x3FD8C6D8F0244867, %86
+  %88 = fmul contract double %72, %87
+  %89 = fadd contract double 0xBFE373E38ED28DA3, %88
+  %90 = fmul contract double %72, %89
+  %91 = fadd contract double 0x3FE82B4BBD651D33, %90
+  br label %return.4
+
+endif.5:
+  %92 = fmul contract double %72, 0x3E40A6D6615C8A4F
+  %93 = fadd contract double 0x3E4C9BE8D656118D, %92
+  %94 = fmul contract double %72, %93
+  %95 = fadd contract double 0xBE708B4BF0798A35, %94
+  %96 = fmul contract double %72, %95
+  %97 = fadd contract double 0xBE84183BB9BACE2D, %96
+  %98 = fmul contract double %72, %97
+  %99 = fadd contract double 0x3E9071B6F2A3950D, %98
+  %100 = fmul contract double %72, %99
+  %101 = fadd contract double 0x3EB1005AF6BCD8CF, %100
+  %102 = fmul contract double %72, %101
+  %103 = fadd contract double 0xBEA4804D4DFC6308, %102
+  %104 = fmul contract double %72, %103
+  %105 = fadd contract double 0xBED8CE18DE05ECEA, %104
+  %106 = fmul contract double %72, %105
+  %107 = fadd contract double 0x3EA7C38E0A78C72F, %106
+  %108 = fmul contract double %72, %107
+  %109 = fadd contract double 0x3F026CAD5C838C6B, %108
+  %110 = fmul contract double %72, %109
+  %111 = fadd contract double 0xBEBFF94B4DCDD25B, %110
+  %112 = fmul contract double %72, %111
+  %113 = fadd contract double 0xBF2E4A3C4D02D7D8, %112
+  %114 = fmul contract double %72, %113
+  %115 = fadd contract double 0x3F217A4700A6629F, %114
+  %116 = fmul contract double %72, %115
+  %117 = fadd contract double 0x3F5AB825DE82E687, %116
+  %118 = fmul contract double %72, %117
+  %119 = fadd contract double 0xBF6C81719686577B, %118
+  %120 = fmul contract double %72, %119
+  %121 = fadd contract double 0xBF7EE2760FAC920B, %120
+  %122 = fmul contract double %72, %121
+  %123 = fadd contract double 0x3FAEEC4CC3DE9C11, %122
+  %124 = fmul contract double %72, %123
+  %125 = fadd contract double 0xBFC7DFF2BFF6B16E, %124
+  %126 = fmul contract double %72, %125
+  %127 = fadd contract double 0x3FD8C6DBF2CFC734, %126
+  %128 = fmul contract double %72, %127
+  %129 = fadd contract double 0xBFE373E3A893C26B, %128
+  %130 = fmul contract double %72, %129
+  %131 = fadd contract double 0x3FE82B4BB8C94DCC, %130
+  br label %return.4
+
+return.4:
+  %132 = phi double [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract double %66, %68
+  %134 = fmul contract double %133, %132
+  %135 = fmul contract double %66, %66
+  %136 = fmul double %135, -5.000000e-01
+  %137 = call double @llvm.exp.f64(double %136)
+  %138 = fmul contract double %134, %137
+  %139 = fsub contract double %70, %138
+  br label %return.5
+
+switch:
+  %140 = icmp eq i8 %f, 3
+  br i1 %140, label %case.1, label %switch.1
+
+case.1:
+  %141 = fneg double %60
+  %142 = call double @llvm.exp.f64(double %141)
+  %143 = fadd contract double 1.000000e+00, %142
+  %144 = fdiv double 1.000000e+00, %143
+  br label %return.5
+
+switch.1:
+  %145 = call double @llvm.tanh.f64(double %60)
+  br label %return.5
+
+return.5:
+  %146 = phi double [ %139, %return.4 ], [ %144, %case.1 ], [ %145, %switch.1 ]
+  store double %146, ptr %58
+  %147 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %148 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %149 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}
+
+func quern_float64s_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel float64s",
+		Functions: []twin.Function{
+			quern_pair_float64sGo(),
+			quern_pair_floatPanel[float64](),
+			quern_pair_activation_Func_Floor(),
+			quern_pair_activation_AtLeast[float64](),
+			quern_pair_activation_Bend[float64, float64](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[float64]", Pointer: (*operand.Rows[float64])(nil), Fingerprint: 0x4fa4384643fc3939},
+			{Name: "panels[float64]", Pointer: (*panels[float64])(nil), Fingerprint: 0x7caf3b00c87c0d81},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+		},
+		Opened: []string{"activation.Func", "gemm.panels", "operand.Rows"},
+	}
+}
+
+type quern_floatsEdge_args[T Float] struct {
+	m    int
+	a    operand.Rows[T]
+	w    edge[T]
+	bias []T
+	f    activation.Func
+	c    operand.Rows[T]
+}
+
+var quern_floatsEdge = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.floatsEdge[float32]",
+	Format: 2,
+	IR: `
+define void @"floatsEdge[float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %48, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %47, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %34, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %33, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
+
+body.2:
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %20, %p
+  %22 = getelementptr float, ptr %a, i64 %21
+  %23 = icmp ult i64 %21, %a.1
+  call void @quern.check(i1 %23, i64 16779264, i64 %21, i64 %a.1)
+  %24 = load float, ptr %22
+  %25 = mul i64 0, %w.1
+  %26 = mul i64 %p, %w
+  %27 = add i64 %25, %26
+  %28 = add i64 %27, %j
+  %29 = getelementptr float, ptr %w.2, i64 %28
+  %30 = icmp ult i64 %28, %w.3
+  call void @quern.check(i1 %30, i64 16779264, i64 %28, i64 %w.3)
+  %31 = load float, ptr %29
+  %32 = fmul contract float %24, %31
+  %33 = fadd contract float %sum, %32
+  %34 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %35 = icmp eq i8 %f, 1
+  br i1 %35, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %36 = icmp sge i64 -1, 0
+  %37 = select i1 %36, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %38 = fptrunc double %37 to float
+  br label %return
+
+return:
+  %39 = phi float [ 0.000000e+00, %then ], [ %38, %endif ]
+  %40 = fcmp olt float %sum, %39
+  br i1 %40, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %41 = phi float [ %39, %then.1 ], [ %sum, %endif.1 ]
+  %42 = mul i64 %i, %c.2
+  %43 = add i64 %42, 0
+  %44 = add i64 %43, %j
+  %45 = getelementptr float, ptr %c, i64 %44
+  %46 = icmp ult i64 %44, %c.1
+  call void @quern.check(i1 %46, i64 16779776, i64 %44, i64 %c.1)
+  store float %41, ptr %45
+  %47 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %48 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %49 = icmp ugt i8 %f, 1
+  br i1 %49, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %153, %done.3 ]
+  %50 = icmp slt i64 %i.1, %m
+  br i1 %50, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %152, %return.5 ]
+  %51 = icmp slt i64 %j.1, %w
+  br i1 %51, label %body.4, label %done.3
+
+body.4:
+  %52 = mul i64 %i.1, %c.2
+  %53 = add i64 %52, 0
+  %54 = add i64 %53, %j.1
+  %55 = getelementptr float, ptr %c, i64 %54
+  %56 = icmp ult i64 %54, %c.1
+  call void @quern.check(i1 %56, i64 16780544, i64 %54, i64 %c.1)
+  %57 = load float, ptr %55
+  %58 = icmp eq i8 %f, 2
+  br i1 %58, label %case, label %switch
+
+case:
+  %59 = fpext float %57 to double
+  %60 = call double @llvm.fabs.f64(double %59)
+  %61 = fptrunc double %60 to float
+  %62 = fneg float %61
+  %63 = fcmp olt float %62, -4.000000e+01
+  br i1 %63, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %64 = phi float [ -4.000000e+01, %then.2 ], [ %62, %endif.3 ]
+  %65 = fneg float %64
+  %66 = fadd contract float %65, 4.000000e+00
+  %67 = fdiv float 1.000000e+00, %66
+  %68 = fcmp olt float %57, 0.000000e+00
+  br i1 %68, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %69 = phi float [ 0.000000e+00, %then.3 ], [ %57, %endif.4 ]
+  %70 = fsub contract float %65, 4.000000e+00
+  %71 = fmul contract float %70, %67
+  %72 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %72, label %then.4, label %endif.5
+
+then.4:
+  %73 = fmul contract float %71, 0xBF20750A60000000
+  %74 = fadd contract float 0x3F28C5ABC0000000, %73
+  %75 = fmul contract float %71, %74
+  %76 = fadd contract float 0x3F59ABFA60000000, %75
+  %77 = fmul contract float %71, %76
+  %78 = fadd contract float 0xBF6CD803E0000000, %77
+  %79 = fmul contract float %71, %78
+  %80 = fadd contract float 0xBF7ED2F4E0000000, %79
+  %81 = fmul contract float %71, %80
+  %82 = fadd contract float 0x3FAEED8F40000000, %81
+  %83 = fmul contract float %71, %82
+  %84 = fadd contract float 0xBFC7DFFEE0000000, %83
+  %85 = fmul contract float %71, %84
+  %86 = fadd contract float 0x3FD8C6D900000000, %85
+  %87 = fmul contract float %71, %86
+  %88 = fadd contract float 0xBFE373E380000000, %87
+  %89 = fmul contract float %71, %88
+  %90 = fadd contract float 0x3FE82B4BC0000000, %89
+  br label %return.4
+
+endif.5:
+  %91 = fmul contract float %71, 0x3E40A6D660000000
+  %92 = fadd contract float 0x3E4C9BE8E0000000, %91
+  %93 = fmul contract float %71, %92
+  %94 = fadd contract float 0xBE708B4C00000000, %93
+  %95 = fmul contract float %71, %94
+  %96 = fadd contract float 0xBE84183BC0000000, %95
+  %97 = fmul contract float %71, %96
+  %98 = fadd contract float 0x3E9071B700000000, %97
+  %99 = fmul contract float %71, %98
+  %100 = fadd contract float 0x3EB1005B00000000, %99
+  %101 = fmul contract float %71, %100
+  %102 = fadd contract float 0xBEA4804D40000000, %101
+  %103 = fmul contract float %71, %102
+  %104 = fadd contract float 0xBED8CE18E0000000, %103
+  %105 = fmul contract float %71, %104
+  %106 = fadd contract float 0x3EA7C38E00000000, %105
+  %107 = fmul contract float %71, %106
+  %108 = fadd contract float 0x3F026CAD60000000, %107
+  %109 = fmul contract float %71, %108
+  %110 = fadd contract float 0xBEBFF94B40000000, %109
+  %111 = fmul contract float %71, %110
+  %112 = fadd contract float 0xBF2E4A3C40000000, %111
+  %113 = fmul contract float %71, %112
+  %114 = fadd contract float 0x3F217A4700000000, %113
+  %115 = fmul contract float %71, %114
+  %116 = fadd contract float 0x3F5AB825E0000000, %115
+  %117 = fmul contract float %71, %116
+  %118 = fadd contract float 0xBF6C8171A0000000, %117
+  %119 = fmul contract float %71, %118
+  %120 = fadd contract float 0xBF7EE27600000000, %119
+  %121 = fmul contract float %71, %120
+  %122 = fadd contract float 0x3FAEEC4CC0000000, %121
+  %123 = fmul contract float %71, %122
+  %124 = fadd contract float 0xBFC7DFF2C0000000, %123
+  %125 = fmul contract float %71, %124
+  %126 = fadd contract float 0x3FD8C6DC00000000, %125
+  %127 = fmul contract float %71, %126
+  %128 = fadd contract float 0xBFE373E3A0000000, %127
+  %129 = fmul contract float %71, %128
+  %130 = fadd contract float 0x3FE82B4BC0000000, %129
+  br label %return.4
+
+return.4:
+  %131 = phi float [ %90, %then.4 ], [ %130, %endif.5 ]
+  %132 = fmul contract float %65, %67
+  %133 = fmul contract float %132, %131
+  %134 = fmul contract float %65, %65
+  %135 = fmul contract float %134, -5.000000e-01
+  %136 = fpext float %135 to double
+  %137 = call double @llvm.exp.f64(double %136)
+  %138 = fptrunc double %137 to float
+  %139 = fmul contract float %133, %138
+  %140 = fsub contract float %69, %139
+  br label %return.5
+
+switch:
+  %141 = icmp eq i8 %f, 3
+  br i1 %141, label %case.1, label %switch.1
+
+case.1:
+  %142 = fneg float %57
+  %143 = fpext float %142 to double
+  %144 = call double @llvm.exp.f64(double %143)
+  %145 = fptrunc double %144 to float
+  %146 = fadd contract float 1.000000e+00, %145
+  %147 = fdiv float 1.000000e+00, %146
+  br label %return.5
+
+switch.1:
+  %148 = fpext float %57 to double
+  %149 = call double @llvm.tanh.f64(double %148)
+  %150 = fptrunc double %149 to float
+  br label %return.5
+
+return.5:
+  %151 = phi float [ %140, %return.4 ], [ %147, %case.1 ], [ %150, %switch.1 ]
+  store float %151, ptr %55
+  %152 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %153 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.floatsEdge[float64]",
+	Format: 2,
+	IR: `
+define void @"floatsEdge[float64]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = add i64 0, %j
+  %16 = getelementptr double, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
+  %18 = load double, ptr %16
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %34, %body.2 ]
+  %sum = phi double [ %18, %body.1 ], [ %33, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
+
+body.2:
+  %20 = mul i64 %i, %a.2
+  %21 = add i64 %20, %p
+  %22 = getelementptr double, ptr %a, i64 %21
+  %23 = icmp ult i64 %21, %a.1
+  call void @quern.check(i1 %23, i64 16779264, i64 %21, i64 %a.1)
+  %24 = load double, ptr %22
+  %25 = mul i64 0, %w.1
+  %26 = mul i64 %p, %w
+  %27 = add i64 %25, %26
+  %28 = add i64 %27, %j
+  %29 = getelementptr double, ptr %w.2, i64 %28
+  %30 = icmp ult i64 %28, %w.3
+  call void @quern.check(i1 %30, i64 16779264, i64 %28, i64 %w.3)
+  %31 = load double, ptr %29
+  %32 = fmul contract double %24, %31
+  %33 = fadd contract double %sum, %32
+  %34 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %35 = icmp eq i8 %f, 1
+  br i1 %35, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %36 = icmp sge i64 -1, 0
+  %37 = select i1 %36, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %38 = fptrunc double %37 to float
+  br label %return
+
+return:
+  %39 = phi float [ 0.000000e+00, %then ], [ %38, %endif ]
+  %40 = fpext float %39 to double
+  %41 = fcmp olt double %sum, %40
+  br i1 %41, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %42 = phi double [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr double, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
+  store double %42, ptr %46
+  %48 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %49 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %146, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %145, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
+
+body.4:
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr double, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 16780544, i64 %55, i64 %c.1)
+  %58 = load double, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
+
+case:
+  %60 = call double @llvm.fabs.f64(double %58)
+  %61 = fneg double %60
+  %62 = fcmp olt double %61, -4.000000e+01
+  br i1 %62, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %63 = phi double [ -4.000000e+01, %then.2 ], [ %61, %endif.3 ]
+  %64 = fneg double %63
+  %65 = fadd contract double %64, 4.000000e+00
+  %66 = fdiv double 1.000000e+00, %65
+  %67 = fcmp olt double %58, 0.000000e+00
+  br i1 %67, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %68 = phi double [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %69 = fsub contract double %64, 4.000000e+00
+  %70 = fmul contract double %69, %66
+  %71 = fcmp oeq double 0x3FF0000000400000, 1.000000e+00
+  br i1 %71, label %then.4, label %endif.5
+
+then.4:
+  %72 = fmul contract double %70, 0xBF20750A52BE5AE9
+  %73 = fadd contract double 0x3F28C5ABBC7FD711, %72
+  %74 = fmul contract double %70, %73
+  %75 = fadd contract double 0x3F59ABFA6760469D, %74
+  %76 = fmul contract double %70, %75
+  %77 = fadd contract double 0xBF6CD803E3958B4A, %76
+  %78 = fmul contract double %70, %77
+  %79 = fadd contract double 0xBF7ED2F4D487BD07, %78
+  %80 = fmul contract double %70, %79
+  %81 = fadd contract double 0x3FAEED8F3E65B022, %80
+  %82 = fmul contract double %70, %81
+  %83 = fadd contract double 0xBFC7DFFEE7C0DDC5, %82
+  %84 = fmul contract double %70, %83
+  %85 = fadd contract double 0x3FD8C6D8F0244867, %84
+  %86 = fmul contract double %70, %85
+  %87 = fadd contract double 0xBFE373E38ED28DA3, %86
+  %88 = fmul contract double %70, %87
+  %89 = fadd contract double 0x3FE82B4BBD651D33, %88
+  br label %return.4
+
+endif.5:
+  %90 = fmul contract double %70, 0x3E40A6D6615C8A4F
+  %91 = fadd contract double 0x3E4C9BE8D656118D, %90
+  %92 = fmul contract double %70, %91
+  %93 = fadd contract double 0xBE708B4BF0798A35, %92
+  %94 = fmul contract double %70, %93
+  %95 = fadd contract double 0xBE84183BB9BACE2D, %94
+  %96 = fmul contract double %70, %95
+  %97 = fadd contract double 0x3E9071B6F2A3950D, %96
+  %98 = fmul contract double %70, %97
+  %99 = fadd contract double 0x3EB1005AF6BCD8CF, %98
+  %100 = fmul contract double %70, %99
+  %101 = fadd contract double 0xBEA4804D4DFC6308, %100
+  %102 = fmul contract double %70, %101
+  %103 = fadd contract double 0xBED8CE18DE05ECEA, %102
+  %104 = fmul contract double %70, %103
+  %105 = fadd contract double 0x3EA7C38E0A78C72F, %104
+  %106 = fmul contract double %70, %105
+  %107 = fadd contract double 0x3F026CAD5C838C6B, %106
+  %108 = fmul contract double %70, %107
+  %109 = fadd contract double 0xBEBFF94B4DCDD25B, %108
+  %110 = fmul contract double %70, %109
+  %111 = fadd contract double 0xBF2E4A3C4D02D7D8, %110
+  %112 = fmul contract double %70, %111
+  %113 = fadd contract double 0x3F217A4700A6629F, %112
+  %114 = fmul contract double %70, %113
+  %115 = fadd contract double 0x3F5AB825DE82E687, %114
+  %116 = fmul contract double %70, %115
+  %117 = fadd contract double 0xBF6C81719686577B, %116
+  %118 = fmul contract double %70, %117
+  %119 = fadd contract double 0xBF7EE2760FAC920B, %118
+  %120 = fmul contract double %70, %119
+  %121 = fadd contract double 0x3FAEEC4CC3DE9C11, %120
+  %122 = fmul contract double %70, %121
+  %123 = fadd contract double 0xBFC7DFF2BFF6B16E, %122
+  %124 = fmul contract double %70, %123
+  %125 = fadd contract double 0x3FD8C6DBF2CFC734, %124
+  %126 = fmul contract double %70, %125
+  %127 = fadd contract double 0xBFE373E3A893C26B, %126
+  %128 = fmul contract double %70, %127
+  %129 = fadd contract double 0x3FE82B4BB8C94DCC, %128
+  br label %return.4
+
+return.4:
+  %130 = phi double [ %89, %then.4 ], [ %129, %endif.5 ]
+  %131 = fmul contract double %64, %66
+  %132 = fmul contract double %131, %130
+  %133 = fmul contract double %64, %64
+  %134 = fmul double %133, -5.000000e-01
+  %135 = call double @llvm.exp.f64(double %134)
+  %136 = fmul contract double %132, %135
+  %137 = fsub contract double %68, %136
+  br label %return.5
+
+switch:
+  %138 = icmp eq i8 %f, 3
+  br i1 %138, label %case.1, label %switch.1
+
+case.1:
+  %139 = fneg double %58
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fadd contract double 1.000000e+00, %140
+  %142 = fdiv double 1.000000e+00, %141
+  br label %return.5
+
+switch.1:
+  %143 = call double @llvm.tanh.f64(double %58)
+  br label %return.5
+
+return.5:
+  %144 = phi double [ %137, %return.4 ], [ %142, %case.1 ], [ %143, %switch.1 ]
+  store double %144, ptr %56
+  %145 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %146 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}}
+
+func quern_floatsEdge_source[T Float]() twin.Source {
+	quern_floatsEdge_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel floatsEdge",
+		Functions: []twin.Function{
+			quern_pair_floatsEdgeGo[T](),
+			quern_pair_floatPanel[T](),
+			quern_pair_activation_Func_Floor(),
+			quern_pair_activation_AtLeast[T](),
+			quern_pair_activation_Bend[T, T](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "edge[float32]", Pointer: (*edge[float32])(nil), Fingerprint: 0xcdf57f2bad00fb0b},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "operand.Rows[float64]", Pointer: (*operand.Rows[float64])(nil), Fingerprint: 0x4fa4384643fc3939},
+			{Name: "edge[float64]", Pointer: (*edge[float64])(nil), Fingerprint: 0x67aee3841fe01140},
+		},
+		Opened: []string{"activation.Func", "gemm.edge", "operand.Rows"},
+	}
+}
+
+// Calling quern_floatsEdge_types fails to compile if a constraint comes to allow more types.
+func quern_floatsEdge_types[T interface{ float32 | float64 }]() {}
+
+type quern_halves_args[W Half] struct {
+	m    int
+	a    operand.Rows[float32]
+	w    panels[W]
+	bias []float32
+	f    activation.Func
+	c    operand.Rows[float32]
+}
+
+var quern_halves = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.halves[half.Float16]",
+	Format: 2,
+	IR: `
+define void @"halves[half.Float16]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %entry ], [ %157, %return.6 ]
+  %13 = icmp slt i64 %panel, %w
+  br i1 %13, label %body, label %done.5
+
+body:
+  %14 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %51, %done.1 ]
+  %15 = icmp slt i64 %i, %m
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %50, %return.1 ]
+  %16 = icmp slt i64 %j, 64
+  br i1 %16, label %body.2, label %done.1
+
+body.2:
+  %17 = add i64 %14, %j
+  %18 = getelementptr float, ptr %bias, i64 %17
+  %19 = icmp ult i64 %17, %bias.len
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
+  %20 = load float, ptr %18
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %37, %body.3 ]
+  %sum = phi float [ %20, %body.2 ], [ %36, %body.3 ]
+  %21 = icmp slt i64 %p, %w.1
+  br i1 %21, label %body.3, label %done
+
+body.3:
+  %22 = mul i64 %14, %w.1
+  %23 = mul i64 %p, 64
+  %24 = add i64 %22, %23
+  %25 = add i64 %24, %j
+  %26 = getelementptr half, ptr %w.2, i64 %25
+  %27 = icmp ult i64 %25, %w.3
+  call void @quern.check(i1 %27, i64 16779264, i64 %25, i64 %w.3)
+  %28 = load half, ptr %26
+  %29 = fpext half %28 to float
+  %30 = mul i64 %i, %a.2
+  %31 = add i64 %30, %p
+  %32 = getelementptr float, ptr %a, i64 %31
+  %33 = icmp ult i64 %31, %a.1
+  call void @quern.check(i1 %33, i64 16779264, i64 %31, i64 %a.1)
+  %34 = load float, ptr %32
+  %35 = fmul contract float %34, %29
+  %36 = fadd contract float %sum, %35
+  %37 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %38 = icmp eq i8 %f, 1
+  br i1 %38, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %39 = icmp sge i64 -1, 0
+  %40 = select i1 %39, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %41 = fptrunc double %40 to float
+  br label %return
+
+return:
+  %42 = phi float [ 0.000000e+00, %then ], [ %41, %endif ]
+  %43 = fcmp olt float %sum, %42
+  br i1 %43, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %44 = phi float [ %42, %then.1 ], [ %sum, %endif.1 ]
+  %45 = mul i64 %i, %c.2
+  %46 = add i64 %45, %14
+  %47 = add i64 %46, %j
+  %48 = getelementptr float, ptr %c, i64 %47
+  %49 = icmp ult i64 %47, %c.1
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
+  store float %44, ptr %48
+  %50 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %51 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %52 = icmp ugt i8 %f, 1
+  br i1 %52, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
+  %53 = icmp slt i64 %i.1, %m
+  br i1 %53, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %155, %return.5 ]
+  %54 = icmp slt i64 %j.1, 64
+  br i1 %54, label %body.5, label %done.3
+
+body.5:
+  %55 = mul i64 %i.1, %c.2
+  %56 = add i64 %55, %14
+  %57 = add i64 %56, %j.1
+  %58 = getelementptr float, ptr %c, i64 %57
+  %59 = icmp ult i64 %57, %c.1
+  call void @quern.check(i1 %59, i64 16780544, i64 %57, i64 %c.1)
+  %60 = load float, ptr %58
+  %61 = icmp eq i8 %f, 2
+  br i1 %61, label %case, label %switch
+
+case:
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
+
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
+  br label %return.4
+
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
+  br label %return.4
+
+return.4:
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %157 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.halves[half.BFloat16]",
+	Format: 2,
+	IR: `
+define void @"halves[half.BFloat16]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %entry ], [ %157, %return.6 ]
+  %13 = icmp slt i64 %panel, %w
+  br i1 %13, label %body, label %done.5
+
+body:
+  %14 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %51, %done.1 ]
+  %15 = icmp slt i64 %i, %m
+  br i1 %15, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %50, %return.1 ]
+  %16 = icmp slt i64 %j, 64
+  br i1 %16, label %body.2, label %done.1
+
+body.2:
+  %17 = add i64 %14, %j
+  %18 = getelementptr float, ptr %bias, i64 %17
+  %19 = icmp ult i64 %17, %bias.len
+  call void @quern.check(i1 %19, i64 16778752, i64 %17, i64 %bias.len)
+  %20 = load float, ptr %18
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %37, %body.3 ]
+  %sum = phi float [ %20, %body.2 ], [ %36, %body.3 ]
+  %21 = icmp slt i64 %p, %w.1
+  br i1 %21, label %body.3, label %done
+
+body.3:
+  %22 = mul i64 %14, %w.1
+  %23 = mul i64 %p, 64
+  %24 = add i64 %22, %23
+  %25 = add i64 %24, %j
+  %26 = getelementptr bfloat, ptr %w.2, i64 %25
+  %27 = icmp ult i64 %25, %w.3
+  call void @quern.check(i1 %27, i64 16779264, i64 %25, i64 %w.3)
+  %28 = load bfloat, ptr %26
+  %29 = fpext bfloat %28 to float
+  %30 = mul i64 %i, %a.2
+  %31 = add i64 %30, %p
+  %32 = getelementptr float, ptr %a, i64 %31
+  %33 = icmp ult i64 %31, %a.1
+  call void @quern.check(i1 %33, i64 16779264, i64 %31, i64 %a.1)
+  %34 = load float, ptr %32
+  %35 = fmul contract float %34, %29
+  %36 = fadd contract float %sum, %35
+  %37 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %38 = icmp eq i8 %f, 1
+  br i1 %38, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %39 = icmp sge i64 -1, 0
+  %40 = select i1 %39, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %41 = fptrunc double %40 to float
+  br label %return
+
+return:
+  %42 = phi float [ 0.000000e+00, %then ], [ %41, %endif ]
+  %43 = fcmp olt float %sum, %42
+  br i1 %43, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %44 = phi float [ %42, %then.1 ], [ %sum, %endif.1 ]
+  %45 = mul i64 %i, %c.2
+  %46 = add i64 %45, %14
+  %47 = add i64 %46, %j
+  %48 = getelementptr float, ptr %c, i64 %47
+  %49 = icmp ult i64 %47, %c.1
+  call void @quern.check(i1 %49, i64 16779776, i64 %47, i64 %c.1)
+  store float %44, ptr %48
+  %50 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %51 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %52 = icmp ugt i8 %f, 1
+  br i1 %52, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %156, %done.3 ]
+  %53 = icmp slt i64 %i.1, %m
+  br i1 %53, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %155, %return.5 ]
+  %54 = icmp slt i64 %j.1, 64
+  br i1 %54, label %body.5, label %done.3
+
+body.5:
+  %55 = mul i64 %i.1, %c.2
+  %56 = add i64 %55, %14
+  %57 = add i64 %56, %j.1
+  %58 = getelementptr float, ptr %c, i64 %57
+  %59 = icmp ult i64 %57, %c.1
+  call void @quern.check(i1 %59, i64 16780544, i64 %57, i64 %c.1)
+  %60 = load float, ptr %58
+  %61 = icmp eq i8 %f, 2
+  br i1 %61, label %case, label %switch
+
+case:
+  %62 = fpext float %60 to double
+  %63 = call double @llvm.fabs.f64(double %62)
+  %64 = fptrunc double %63 to float
+  %65 = fneg float %64
+  %66 = fcmp olt float %65, -4.000000e+01
+  br i1 %66, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %67 = phi float [ -4.000000e+01, %then.2 ], [ %65, %endif.3 ]
+  %68 = fneg float %67
+  %69 = fadd contract float %68, 4.000000e+00
+  %70 = fdiv float 1.000000e+00, %69
+  %71 = fcmp olt float %60, 0.000000e+00
+  br i1 %71, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %72 = phi float [ 0.000000e+00, %then.3 ], [ %60, %endif.4 ]
+  %73 = fsub contract float %68, 4.000000e+00
+  %74 = fmul contract float %73, %70
+  %75 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %75, label %then.4, label %endif.5
+
+then.4:
+  %76 = fmul contract float %74, 0xBF20750A60000000
+  %77 = fadd contract float 0x3F28C5ABC0000000, %76
+  %78 = fmul contract float %74, %77
+  %79 = fadd contract float 0x3F59ABFA60000000, %78
+  %80 = fmul contract float %74, %79
+  %81 = fadd contract float 0xBF6CD803E0000000, %80
+  %82 = fmul contract float %74, %81
+  %83 = fadd contract float 0xBF7ED2F4E0000000, %82
+  %84 = fmul contract float %74, %83
+  %85 = fadd contract float 0x3FAEED8F40000000, %84
+  %86 = fmul contract float %74, %85
+  %87 = fadd contract float 0xBFC7DFFEE0000000, %86
+  %88 = fmul contract float %74, %87
+  %89 = fadd contract float 0x3FD8C6D900000000, %88
+  %90 = fmul contract float %74, %89
+  %91 = fadd contract float 0xBFE373E380000000, %90
+  %92 = fmul contract float %74, %91
+  %93 = fadd contract float 0x3FE82B4BC0000000, %92
+  br label %return.4
+
+endif.5:
+  %94 = fmul contract float %74, 0x3E40A6D660000000
+  %95 = fadd contract float 0x3E4C9BE8E0000000, %94
+  %96 = fmul contract float %74, %95
+  %97 = fadd contract float 0xBE708B4C00000000, %96
+  %98 = fmul contract float %74, %97
+  %99 = fadd contract float 0xBE84183BC0000000, %98
+  %100 = fmul contract float %74, %99
+  %101 = fadd contract float 0x3E9071B700000000, %100
+  %102 = fmul contract float %74, %101
+  %103 = fadd contract float 0x3EB1005B00000000, %102
+  %104 = fmul contract float %74, %103
+  %105 = fadd contract float 0xBEA4804D40000000, %104
+  %106 = fmul contract float %74, %105
+  %107 = fadd contract float 0xBED8CE18E0000000, %106
+  %108 = fmul contract float %74, %107
+  %109 = fadd contract float 0x3EA7C38E00000000, %108
+  %110 = fmul contract float %74, %109
+  %111 = fadd contract float 0x3F026CAD60000000, %110
+  %112 = fmul contract float %74, %111
+  %113 = fadd contract float 0xBEBFF94B40000000, %112
+  %114 = fmul contract float %74, %113
+  %115 = fadd contract float 0xBF2E4A3C40000000, %114
+  %116 = fmul contract float %74, %115
+  %117 = fadd contract float 0x3F217A4700000000, %116
+  %118 = fmul contract float %74, %117
+  %119 = fadd contract float 0x3F5AB825E0000000, %118
+  %120 = fmul contract float %74, %119
+  %121 = fadd contract float 0xBF6C8171A0000000, %120
+  %122 = fmul contract float %74, %121
+  %123 = fadd contract float 0xBF7EE27600000000, %122
+  %124 = fmul contract float %74, %123
+  %125 = fadd contract float 0x3FAEEC4CC0000000, %124
+  %126 = fmul contract float %74, %125
+  %127 = fadd contract float 0xBFC7DFF2C0000000, %126
+  %128 = fmul contract float %74, %127
+  %129 = fadd contract float 0x3FD8C6DC00000000, %128
+  %130 = fmul contract float %74, %129
+  %131 = fadd contract float 0xBFE373E3A0000000, %130
+  %132 = fmul contract float %74, %131
+  %133 = fadd contract float 0x3FE82B4BC0000000, %132
+  br label %return.4
+
+return.4:
+  %134 = phi float [ %93, %then.4 ], [ %133, %endif.5 ]
+  %135 = fmul contract float %68, %70
+  %136 = fmul contract float %135, %134
+  %137 = fmul contract float %68, %68
+  %138 = fmul contract float %137, -5.000000e-01
+  %139 = fpext float %138 to double
+  %140 = call double @llvm.exp.f64(double %139)
+  %141 = fptrunc double %140 to float
+  %142 = fmul contract float %136, %141
+  %143 = fsub contract float %72, %142
+  br label %return.5
+
+switch:
+  %144 = icmp eq i8 %f, 3
+  br i1 %144, label %case.1, label %switch.1
+
+case.1:
+  %145 = fneg float %60
+  %146 = fpext float %145 to double
+  %147 = call double @llvm.exp.f64(double %146)
+  %148 = fptrunc double %147 to float
+  %149 = fadd contract float 1.000000e+00, %148
+  %150 = fdiv float 1.000000e+00, %149
+  br label %return.5
+
+switch.1:
+  %151 = fpext float %60 to double
+  %152 = call double @llvm.tanh.f64(double %151)
+  %153 = fptrunc double %152 to float
+  br label %return.5
+
+return.5:
+  %154 = phi float [ %143, %return.4 ], [ %150, %case.1 ], [ %153, %switch.1 ]
+  store float %154, ptr %58
+  %155 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %156 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  %157 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}}
+
+func quern_halves_source[W Half]() twin.Source {
+	quern_halves_types[W]()
+	return twin.Source{
+		Directive: "//quern:kernel halves",
+		Functions: []twin.Function{
+			quern_pair_halvesGo[W](),
+			quern_pair_halfPanel[W](),
+			quern_pair_activation_Func_Floor(),
+			quern_pair_activation_AtLeast[float32](),
+			quern_pair_activation_Bend[float32, float32](),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "panels[half.Float16]", Pointer: (*panels[half.Float16])(nil), Fingerprint: 0x0c727edd02514afa},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "half.BFloat16", Pointer: (*half.BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+			{Name: "panels[half.BFloat16]", Pointer: (*panels[half.BFloat16])(nil), Fingerprint: 0x33f80762a2a255fa},
+		},
+		Opened: []string{"activation.Func", "gemm.panels", "half.BFloat16", "half.Float16", "operand.Rows"},
+	}
+}
+
+// Calling quern_halves_types fails to compile if a constraint comes to allow more types.
+func quern_halves_types[W interface{ half.Float16 | half.BFloat16 }]() {}
+
+type quern_halvesEdge_args[W Half] struct {
+	m    int
+	a    operand.Rows[float32]
+	w    edge[W]
+	bias []float32
+	f    activation.Func
+	c    operand.Rows[float32]
+}
+
+var quern_halvesEdge = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.halvesEdge[half.Float16]",
+	Format: 2,
+	IR: `
+define void @"halvesEdge[half.Float16]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %35, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %34, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
+
+body.2:
+  %20 = mul i64 0, %w.1
+  %21 = mul i64 %p, %w
+  %22 = add i64 %20, %21
+  %23 = add i64 %22, %j
+  %24 = getelementptr half, ptr %w.2, i64 %23
+  %25 = icmp ult i64 %23, %w.3
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %w.3)
+  %26 = load half, ptr %24
+  %27 = fpext half %26 to float
+  %28 = mul i64 %i, %a.2
+  %29 = add i64 %28, %p
+  %30 = getelementptr float, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.1
+  call void @quern.check(i1 %31, i64 16779264, i64 %29, i64 %a.1)
+  %32 = load float, ptr %30
+  %33 = fmul contract float %32, %27
+  %34 = fadd contract float %sum, %33
+  %35 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %36 = icmp eq i8 %f, 1
+  br i1 %36, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %37 = icmp sge i64 -1, 0
+  %38 = select i1 %37, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %39 = fptrunc double %38 to float
+  br label %return
+
+return:
+  %40 = phi float [ 0.000000e+00, %then ], [ %39, %endif ]
+  %41 = fcmp olt float %sum, %40
+  br i1 %41, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %42 = phi float [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr float, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
+  store float %42, ptr %46
+  %48 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %49 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %154, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %153, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
+
+body.4:
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr float, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 16780544, i64 %55, i64 %c.1)
+  %58 = load float, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
+
+case:
+  %60 = fpext float %58 to double
+  %61 = call double @llvm.fabs.f64(double %60)
+  %62 = fptrunc double %61 to float
+  %63 = fneg float %62
+  %64 = fcmp olt float %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %65 = phi float [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg float %65
+  %67 = fadd contract float %66, 4.000000e+00
+  %68 = fdiv float 1.000000e+00, %67
+  %69 = fcmp olt float %58, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %70 = phi float [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %71 = fsub contract float %66, 4.000000e+00
+  %72 = fmul contract float %71, %68
+  %73 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
+
+then.4:
+  %74 = fmul contract float %72, 0xBF20750A60000000
+  %75 = fadd contract float 0x3F28C5ABC0000000, %74
+  %76 = fmul contract float %72, %75
+  %77 = fadd contract float 0x3F59ABFA60000000, %76
+  %78 = fmul contract float %72, %77
+  %79 = fadd contract float 0xBF6CD803E0000000, %78
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float 0xBF7ED2F4E0000000, %80
+  %82 = fmul contract float %72, %81
+  %83 = fadd contract float 0x3FAEED8F40000000, %82
+  %84 = fmul contract float %72, %83
+  %85 = fadd contract float 0xBFC7DFFEE0000000, %84
+  %86 = fmul contract float %72, %85
+  %87 = fadd contract float 0x3FD8C6D900000000, %86
+  %88 = fmul contract float %72, %87
+  %89 = fadd contract float 0xBFE373E380000000, %88
+  %90 = fmul contract float %72, %89
+  %91 = fadd contract float 0x3FE82B4BC0000000, %90
+  br label %return.4
+
+endif.5:
+  %92 = fmul contract float %72, 0x3E40A6D660000000
+  %93 = fadd contract float 0x3E4C9BE8E0000000, %92
+  %94 = fmul contract float %72, %93
+  %95 = fadd contract float 0xBE708B4C00000000, %94
+  %96 = fmul contract float %72, %95
+  %97 = fadd contract float 0xBE84183BC0000000, %96
+  %98 = fmul contract float %72, %97
+  %99 = fadd contract float 0x3E9071B700000000, %98
+  %100 = fmul contract float %72, %99
+  %101 = fadd contract float 0x3EB1005B00000000, %100
+  %102 = fmul contract float %72, %101
+  %103 = fadd contract float 0xBEA4804D40000000, %102
+  %104 = fmul contract float %72, %103
+  %105 = fadd contract float 0xBED8CE18E0000000, %104
+  %106 = fmul contract float %72, %105
+  %107 = fadd contract float 0x3EA7C38E00000000, %106
+  %108 = fmul contract float %72, %107
+  %109 = fadd contract float 0x3F026CAD60000000, %108
+  %110 = fmul contract float %72, %109
+  %111 = fadd contract float 0xBEBFF94B40000000, %110
+  %112 = fmul contract float %72, %111
+  %113 = fadd contract float 0xBF2E4A3C40000000, %112
+  %114 = fmul contract float %72, %113
+  %115 = fadd contract float 0x3F217A4700000000, %114
+  %116 = fmul contract float %72, %115
+  %117 = fadd contract float 0x3F5AB825E0000000, %116
+  %118 = fmul contract float %72, %117
+  %119 = fadd contract float 0xBF6C8171A0000000, %118
+  %120 = fmul contract float %72, %119
+  %121 = fadd contract float 0xBF7EE27600000000, %120
+  %122 = fmul contract float %72, %121
+  %123 = fadd contract float 0x3FAEEC4CC0000000, %122
+  %124 = fmul contract float %72, %123
+  %125 = fadd contract float 0xBFC7DFF2C0000000, %124
+  %126 = fmul contract float %72, %125
+  %127 = fadd contract float 0x3FD8C6DC00000000, %126
+  %128 = fmul contract float %72, %127
+  %129 = fadd contract float 0xBFE373E3A0000000, %128
+  %130 = fmul contract float %72, %129
+  %131 = fadd contract float 0x3FE82B4BC0000000, %130
+  br label %return.4
+
+return.4:
+  %132 = phi float [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract float %66, %68
+  %134 = fmul contract float %133, %132
+  %135 = fmul contract float %66, %66
+  %136 = fmul contract float %135, -5.000000e-01
+  %137 = fpext float %136 to double
+  %138 = call double @llvm.exp.f64(double %137)
+  %139 = fptrunc double %138 to float
+  %140 = fmul contract float %134, %139
+  %141 = fsub contract float %70, %140
+  br label %return.5
+
+switch:
+  %142 = icmp eq i8 %f, 3
+  br i1 %142, label %case.1, label %switch.1
+
+case.1:
+  %143 = fneg float %58
+  %144 = fpext float %143 to double
+  %145 = call double @llvm.exp.f64(double %144)
+  %146 = fptrunc double %145 to float
+  %147 = fadd contract float 1.000000e+00, %146
+  %148 = fdiv float 1.000000e+00, %147
+  br label %return.5
+
+switch.1:
+  %149 = fpext float %58 to double
+  %150 = call double @llvm.tanh.f64(double %149)
+  %151 = fptrunc double %150 to float
+  br label %return.5
+
+return.5:
+  %152 = phi float [ %141, %return.4 ], [ %148, %case.1 ], [ %151, %switch.1 ]
+  store float %152, ptr %56
+  %153 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %154 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.halvesEdge[half.BFloat16]",
+	Format: 2,
+	IR: `
+define void @"halvesEdge[half.BFloat16]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %w = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %w.1 = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %3, i64 16
+  %w.2 = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %3, i64 24
+  %w.3 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bias = load ptr, ptr %7, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %7, i64 8
+  %bias.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %f = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %args, i64 112
+  %c = load ptr, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %10, i64 8
+  %c.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 24
+  %c.2 = load i64, ptr %12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %49, %done.1 ]
+  %13 = icmp slt i64 %i, %m
+  br i1 %13, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %48, %return.1 ]
+  %14 = icmp slt i64 %j, %w
+  br i1 %14, label %body.1, label %done.1
+
+body.1:
+  %15 = add i64 0, %j
+  %16 = getelementptr float, ptr %bias, i64 %15
+  %17 = icmp ult i64 %15, %bias.len
+  call void @quern.check(i1 %17, i64 16778752, i64 %15, i64 %bias.len)
+  %18 = load float, ptr %16
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %35, %body.2 ]
+  %sum = phi float [ %18, %body.1 ], [ %34, %body.2 ]
+  %19 = icmp slt i64 %p, %w.1
+  br i1 %19, label %body.2, label %done
+
+body.2:
+  %20 = mul i64 0, %w.1
+  %21 = mul i64 %p, %w
+  %22 = add i64 %20, %21
+  %23 = add i64 %22, %j
+  %24 = getelementptr bfloat, ptr %w.2, i64 %23
+  %25 = icmp ult i64 %23, %w.3
+  call void @quern.check(i1 %25, i64 16779264, i64 %23, i64 %w.3)
+  %26 = load bfloat, ptr %24
+  %27 = fpext bfloat %26 to float
+  %28 = mul i64 %i, %a.2
+  %29 = add i64 %28, %p
+  %30 = getelementptr float, ptr %a, i64 %29
+  %31 = icmp ult i64 %29, %a.1
+  call void @quern.check(i1 %31, i64 16779264, i64 %29, i64 %a.1)
+  %32 = load float, ptr %30
+  %33 = fmul contract float %32, %27
+  %34 = fadd contract float %sum, %33
+  %35 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %36 = icmp eq i8 %f, 1
+  br i1 %36, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  %37 = icmp sge i64 -1, 0
+  %38 = select i1 %37, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %39 = fptrunc double %38 to float
+  br label %return
+
+return:
+  %40 = phi float [ 0.000000e+00, %then ], [ %39, %endif ]
+  %41 = fcmp olt float %sum, %40
+  br i1 %41, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %42 = phi float [ %40, %then.1 ], [ %sum, %endif.1 ]
+  %43 = mul i64 %i, %c.2
+  %44 = add i64 %43, 0
+  %45 = add i64 %44, %j
+  %46 = getelementptr float, ptr %c, i64 %45
+  %47 = icmp ult i64 %45, %c.1
+  call void @quern.check(i1 %47, i64 16779776, i64 %45, i64 %c.1)
+  store float %42, ptr %46
+  %48 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %49 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %50 = icmp ugt i8 %f, 1
+  br i1 %50, label %endif.2, label %then.5
+
+endif.2:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.2 ], [ %154, %done.3 ]
+  %51 = icmp slt i64 %i.1, %m
+  br i1 %51, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %153, %return.5 ]
+  %52 = icmp slt i64 %j.1, %w
+  br i1 %52, label %body.4, label %done.3
+
+body.4:
+  %53 = mul i64 %i.1, %c.2
+  %54 = add i64 %53, 0
+  %55 = add i64 %54, %j.1
+  %56 = getelementptr float, ptr %c, i64 %55
+  %57 = icmp ult i64 %55, %c.1
+  call void @quern.check(i1 %57, i64 16780544, i64 %55, i64 %c.1)
+  %58 = load float, ptr %56
+  %59 = icmp eq i8 %f, 2
+  br i1 %59, label %case, label %switch
+
+case:
+  %60 = fpext float %58 to double
+  %61 = call double @llvm.fabs.f64(double %60)
+  %62 = fptrunc double %61 to float
+  %63 = fneg float %62
+  %64 = fcmp olt float %63, -4.000000e+01
+  br i1 %64, label %then.2, label %endif.3
+
+then.2:
+  br label %return.2
+
+endif.3:
+  br label %return.2
+
+return.2:
+  %65 = phi float [ -4.000000e+01, %then.2 ], [ %63, %endif.3 ]
+  %66 = fneg float %65
+  %67 = fadd contract float %66, 4.000000e+00
+  %68 = fdiv float 1.000000e+00, %67
+  %69 = fcmp olt float %58, 0.000000e+00
+  br i1 %69, label %then.3, label %endif.4
+
+then.3:
+  br label %return.3
+
+endif.4:
+  br label %return.3
+
+return.3:
+  %70 = phi float [ 0.000000e+00, %then.3 ], [ %58, %endif.4 ]
+  %71 = fsub contract float %66, 4.000000e+00
+  %72 = fmul contract float %71, %68
+  %73 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %73, label %then.4, label %endif.5
+
+then.4:
+  %74 = fmul contract float %72, 0xBF20750A60000000
+  %75 = fadd contract float 0x3F28C5ABC0000000, %74
+  %76 = fmul contract float %72, %75
+  %77 = fadd contract float 0x3F59ABFA60000000, %76
+  %78 = fmul contract float %72, %77
+  %79 = fadd contract float 0xBF6CD803E0000000, %78
+  %80 = fmul contract float %72, %79
+  %81 = fadd contract float 0xBF7ED2F4E0000000, %80
+  %82 = fmul contract float %72, %81
+  %83 = fadd contract float 0x3FAEED8F40000000, %82
+  %84 = fmul contract float %72, %83
+  %85 = fadd contract float 0xBFC7DFFEE0000000, %84
+  %86 = fmul contract float %72, %85
+  %87 = fadd contract float 0x3FD8C6D900000000, %86
+  %88 = fmul contract float %72, %87
+  %89 = fadd contract float 0xBFE373E380000000, %88
+  %90 = fmul contract float %72, %89
+  %91 = fadd contract float 0x3FE82B4BC0000000, %90
+  br label %return.4
+
+endif.5:
+  %92 = fmul contract float %72, 0x3E40A6D660000000
+  %93 = fadd contract float 0x3E4C9BE8E0000000, %92
+  %94 = fmul contract float %72, %93
+  %95 = fadd contract float 0xBE708B4C00000000, %94
+  %96 = fmul contract float %72, %95
+  %97 = fadd contract float 0xBE84183BC0000000, %96
+  %98 = fmul contract float %72, %97
+  %99 = fadd contract float 0x3E9071B700000000, %98
+  %100 = fmul contract float %72, %99
+  %101 = fadd contract float 0x3EB1005B00000000, %100
+  %102 = fmul contract float %72, %101
+  %103 = fadd contract float 0xBEA4804D40000000, %102
+  %104 = fmul contract float %72, %103
+  %105 = fadd contract float 0xBED8CE18E0000000, %104
+  %106 = fmul contract float %72, %105
+  %107 = fadd contract float 0x3EA7C38E00000000, %106
+  %108 = fmul contract float %72, %107
+  %109 = fadd contract float 0x3F026CAD60000000, %108
+  %110 = fmul contract float %72, %109
+  %111 = fadd contract float 0xBEBFF94B40000000, %110
+  %112 = fmul contract float %72, %111
+  %113 = fadd contract float 0xBF2E4A3C40000000, %112
+  %114 = fmul contract float %72, %113
+  %115 = fadd contract float 0x3F217A4700000000, %114
+  %116 = fmul contract float %72, %115
+  %117 = fadd contract float 0x3F5AB825E0000000, %116
+  %118 = fmul contract float %72, %117
+  %119 = fadd contract float 0xBF6C8171A0000000, %118
+  %120 = fmul contract float %72, %119
+  %121 = fadd contract float 0xBF7EE27600000000, %120
+  %122 = fmul contract float %72, %121
+  %123 = fadd contract float 0x3FAEEC4CC0000000, %122
+  %124 = fmul contract float %72, %123
+  %125 = fadd contract float 0xBFC7DFF2C0000000, %124
+  %126 = fmul contract float %72, %125
+  %127 = fadd contract float 0x3FD8C6DC00000000, %126
+  %128 = fmul contract float %72, %127
+  %129 = fadd contract float 0xBFE373E3A0000000, %128
+  %130 = fmul contract float %72, %129
+  %131 = fadd contract float 0x3FE82B4BC0000000, %130
+  br label %return.4
+
+return.4:
+  %132 = phi float [ %91, %then.4 ], [ %131, %endif.5 ]
+  %133 = fmul contract float %66, %68
+  %134 = fmul contract float %133, %132
+  %135 = fmul contract float %66, %66
+  %136 = fmul contract float %135, -5.000000e-01
+  %137 = fpext float %136 to double
+  %138 = call double @llvm.exp.f64(double %137)
+  %139 = fptrunc double %138 to float
+  %140 = fmul contract float %134, %139
+  %141 = fsub contract float %70, %140
+  br label %return.5
+
+switch:
+  %142 = icmp eq i8 %f, 3
+  br i1 %142, label %case.1, label %switch.1
+
+case.1:
+  %143 = fneg float %58
+  %144 = fpext float %143 to double
+  %145 = call double @llvm.exp.f64(double %144)
+  %146 = fptrunc double %145 to float
+  %147 = fadd contract float 1.000000e+00, %146
+  %148 = fdiv float 1.000000e+00, %147
+  br label %return.5
+
+switch.1:
+  %149 = fpext float %58 to double
+  %150 = call double @llvm.tanh.f64(double %149)
+  %151 = fptrunc double %150 to float
+  br label %return.5
+
+return.5:
+  %152 = phi float [ %141, %return.4 ], [ %148, %case.1 ], [ %151, %switch.1 ]
+  store float %152, ptr %56
+  %153 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %154 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.5:
+  br label %return.6
+
+return.6:
+  ret void
+}
+`,
+}}
+
+func quern_halvesEdge_source[W Half]() twin.Source {
+	quern_halvesEdge_types[W]()
+	return twin.Source{
+		Directive: "//quern:kernel halvesEdge",
+		Functions: []twin.Function{
+			quern_pair_halvesEdgeGo[W](),
+			quern_pair_halfPanel[W](),
+			quern_pair_activation_Func_Floor(),
+			quern_pair_activation_AtLeast[float32](),
+			quern_pair_activation_Bend[float32, float32](),
+		},
+		Types: []twin.Type{
+			{Name: "half.Float16", Pointer: (*half.Float16)(nil), Fingerprint: 0xf8897f99b0d88d5f},
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "edge[half.Float16]", Pointer: (*edge[half.Float16])(nil), Fingerprint: 0x87d7de1552bd52b9},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "half.BFloat16", Pointer: (*half.BFloat16)(nil), Fingerprint: 0x5b7adb7deab26dc5},
+			{Name: "edge[half.BFloat16]", Pointer: (*edge[half.BFloat16])(nil), Fingerprint: 0xc993ab69f738dad7},
+		},
+		Opened: []string{"activation.Func", "gemm.edge", "half.BFloat16", "half.Float16", "operand.Rows"},
+	}
+}
+
+// Calling quern_halvesEdge_types fails to compile if a constraint comes to allow more types.
+func quern_halvesEdge_types[W interface{ half.Float16 | half.BFloat16 }]() {}
+
+type quern_byteProduct_args[A Byte, C quant.Result] struct {
+	rows     []quant.Row
+	a        operand.Rows[A]
+	w        panels[int8]
+	columns  *outputColumns
+	o        quant.Output
+	c        operand.Rows[C]
+	declined bool
+}
+
+var quern_byteProduct = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.byteProduct[uint8,int32]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[uint8,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %256, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = zext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = zext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = zext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = zext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = sub i32 0, 1
+  %112 = icmp slt i32 %111, 0
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = sdiv i32 1, 2
+  %114 = icmp ne i32 %113, 0
+  br i1 %114, label %endif, label %then
+
+then:
+  br label %return.1
+
+endif:
+  %115 = sitofp i32 %103 to float
+  %116 = fmul contract float %115, %104
+  %117 = fmul float %116, %107
+  %118 = fadd contract float %117, %110
+  %119 = icmp eq i8 %o, 1
+  br i1 %119, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %120 = icmp sge i64 -1, 0
+  %121 = select i1 %120, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %122 = fptrunc double %121 to float
+  br label %return
+
+return:
+  %123 = phi float [ 0.000000e+00, %then.1 ], [ %122, %endif.1 ]
+  %124 = fcmp olt float %118, %123
+  br i1 %124, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %118, %return ], [ %123, %then.2 ]
+  %125 = sdiv i32 1, 2
+  %126 = icmp ne i32 %125, 0
+  br i1 %126, label %then.3, label %endif.3
+
+then.3:
+  %127 = fptosi float %x to i32
+  br label %return.1
+
+endif.3:
+  %128 = sub i32 0, %o.2
+  %129 = sitofp i32 %128 to float
+  %130 = fadd contract float %129, 2.550000e+02
+  %131 = fmul contract float %x, %o.1
+  %132 = fcmp ogt float %131, %129
+  br i1 %132, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %131, %endif.3 ], [ %129, %then.4 ]
+  %133 = fcmp olt float %x.1, %130
+  br i1 %133, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %130, %then.5 ]
+  %134 = fpext float %x.2 to double
+  %135 = call double @llvm.roundeven.f64(double %134)
+  %136 = fptosi double %135 to i32
+  %137 = add i32 %136, %o.2
+  %138 = trunc i32 %137 to i8
+  %139 = zext i8 %138 to i32
+  br label %return.1
+
+return.1:
+  %140 = phi i32 [ %103, %then ], [ %127, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr i32, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store i32 %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = sdiv i32 1, 2
+  %148 = icmp ne i32 %147, 0
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %255, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %254, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr i32, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load i32, ptr %155
+  %158 = sitofp i32 %157 to float
+  %159 = icmp eq i8 %o, 2
+  br i1 %159, label %case, label %switch
+
+case:
+  %160 = fpext float %158 to double
+  %161 = call double @llvm.fabs.f64(double %160)
+  %162 = fptrunc double %161 to float
+  %163 = fneg float %162
+  %164 = fcmp olt float %163, -4.000000e+01
+  br i1 %164, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %165 = phi float [ -4.000000e+01, %then.7 ], [ %163, %endif.7 ]
+  %166 = fneg float %165
+  %167 = fadd contract float %166, 4.000000e+00
+  %168 = fdiv float 1.000000e+00, %167
+  %169 = fcmp olt float %158, 0.000000e+00
+  br i1 %169, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %170 = phi float [ 0.000000e+00, %then.8 ], [ %158, %endif.8 ]
+  %171 = fsub contract float %166, 4.000000e+00
+  %172 = fmul contract float %171, %168
+  %173 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
+  %174 = fmul contract float %172, 0xBF20750A60000000
+  %175 = fadd contract float 0x3F28C5ABC0000000, %174
+  %176 = fmul contract float %172, %175
+  %177 = fadd contract float 0x3F59ABFA60000000, %176
+  %178 = fmul contract float %172, %177
+  %179 = fadd contract float 0xBF6CD803E0000000, %178
+  %180 = fmul contract float %172, %179
+  %181 = fadd contract float 0xBF7ED2F4E0000000, %180
+  %182 = fmul contract float %172, %181
+  %183 = fadd contract float 0x3FAEED8F40000000, %182
+  %184 = fmul contract float %172, %183
+  %185 = fadd contract float 0xBFC7DFFEE0000000, %184
+  %186 = fmul contract float %172, %185
+  %187 = fadd contract float 0x3FD8C6D900000000, %186
+  %188 = fmul contract float %172, %187
+  %189 = fadd contract float 0xBFE373E380000000, %188
+  %190 = fmul contract float %172, %189
+  %191 = fadd contract float 0x3FE82B4BC0000000, %190
+  br label %return.4
+
+endif.9:
+  %192 = fmul contract float %172, 0x3E40A6D660000000
+  %193 = fadd contract float 0x3E4C9BE8E0000000, %192
+  %194 = fmul contract float %172, %193
+  %195 = fadd contract float 0xBE708B4C00000000, %194
+  %196 = fmul contract float %172, %195
+  %197 = fadd contract float 0xBE84183BC0000000, %196
+  %198 = fmul contract float %172, %197
+  %199 = fadd contract float 0x3E9071B700000000, %198
+  %200 = fmul contract float %172, %199
+  %201 = fadd contract float 0x3EB1005B00000000, %200
+  %202 = fmul contract float %172, %201
+  %203 = fadd contract float 0xBEA4804D40000000, %202
+  %204 = fmul contract float %172, %203
+  %205 = fadd contract float 0xBED8CE18E0000000, %204
+  %206 = fmul contract float %172, %205
+  %207 = fadd contract float 0x3EA7C38E00000000, %206
+  %208 = fmul contract float %172, %207
+  %209 = fadd contract float 0x3F026CAD60000000, %208
+  %210 = fmul contract float %172, %209
+  %211 = fadd contract float 0xBEBFF94B40000000, %210
+  %212 = fmul contract float %172, %211
+  %213 = fadd contract float 0xBF2E4A3C40000000, %212
+  %214 = fmul contract float %172, %213
+  %215 = fadd contract float 0x3F217A4700000000, %214
+  %216 = fmul contract float %172, %215
+  %217 = fadd contract float 0x3F5AB825E0000000, %216
+  %218 = fmul contract float %172, %217
+  %219 = fadd contract float 0xBF6C8171A0000000, %218
+  %220 = fmul contract float %172, %219
+  %221 = fadd contract float 0xBF7EE27600000000, %220
+  %222 = fmul contract float %172, %221
+  %223 = fadd contract float 0x3FAEEC4CC0000000, %222
+  %224 = fmul contract float %172, %223
+  %225 = fadd contract float 0xBFC7DFF2C0000000, %224
+  %226 = fmul contract float %172, %225
+  %227 = fadd contract float 0x3FD8C6DC00000000, %226
+  %228 = fmul contract float %172, %227
+  %229 = fadd contract float 0xBFE373E3A0000000, %228
+  %230 = fmul contract float %172, %229
+  %231 = fadd contract float 0x3FE82B4BC0000000, %230
+  br label %return.4
+
+return.4:
+  %232 = phi float [ %191, %then.9 ], [ %231, %endif.9 ]
+  %233 = fmul contract float %166, %168
+  %234 = fmul contract float %233, %232
+  %235 = fmul contract float %166, %166
+  %236 = fmul contract float %235, -5.000000e-01
+  %237 = fpext float %236 to double
+  %238 = call double @llvm.exp.f64(double %237)
+  %239 = fptrunc double %238 to float
+  %240 = fmul contract float %234, %239
+  %241 = fsub contract float %170, %240
+  br label %return.5
+
+switch:
+  %242 = icmp eq i8 %o, 3
+  br i1 %242, label %case.1, label %switch.1
+
+case.1:
+  %243 = fneg float %158
+  %244 = fpext float %243 to double
+  %245 = call double @llvm.exp.f64(double %244)
+  %246 = fptrunc double %245 to float
+  %247 = fadd contract float 1.000000e+00, %246
+  %248 = fdiv float 1.000000e+00, %247
+  br label %return.5
+
+switch.1:
+  %249 = fpext float %158 to double
+  %250 = call double @llvm.tanh.f64(double %249)
+  %251 = fptrunc double %250 to float
+  br label %return.5
+
+return.5:
+  %252 = phi float [ %241, %return.4 ], [ %248, %case.1 ], [ %251, %switch.1 ]
+  %253 = fptosi float %252 to i32
+  store i32 %253, ptr %155
+  %254 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %255 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %256 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProduct[uint8,float32]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[uint8,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %254, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = zext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = zext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = zext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = zext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = fsub contract float 0.000000e+00, 1.000000e+00
+  %112 = fcmp olt float %111, 0.000000e+00
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = fdiv float 1.000000e+00, 2.000000e+00
+  %114 = fcmp une float %113, 0.000000e+00
+  br i1 %114, label %endif, label %then
+
+then:
+  %115 = sitofp i32 %103 to float
+  br label %return.1
+
+endif:
+  %116 = sitofp i32 %103 to float
+  %117 = fmul contract float %116, %104
+  %118 = fmul float %117, %107
+  %119 = fadd contract float %118, %110
+  %120 = icmp eq i8 %o, 1
+  br i1 %120, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %121 = icmp sge i64 -1, 0
+  %122 = select i1 %121, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %123 = fptrunc double %122 to float
+  br label %return
+
+return:
+  %124 = phi float [ 0.000000e+00, %then.1 ], [ %123, %endif.1 ]
+  %125 = fcmp olt float %119, %124
+  br i1 %125, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %119, %return ], [ %124, %then.2 ]
+  %126 = fdiv float 1.000000e+00, 2.000000e+00
+  %127 = fcmp une float %126, 0.000000e+00
+  br i1 %127, label %then.3, label %endif.3
+
+then.3:
+  br label %return.1
+
+endif.3:
+  %128 = sub i32 0, %o.2
+  %129 = sitofp i32 %128 to float
+  %130 = fadd contract float %129, 2.550000e+02
+  %131 = fmul contract float %x, %o.1
+  %132 = fcmp ogt float %131, %129
+  br i1 %132, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %131, %endif.3 ], [ %129, %then.4 ]
+  %133 = fcmp olt float %x.1, %130
+  br i1 %133, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %130, %then.5 ]
+  %134 = fpext float %x.2 to double
+  %135 = call double @llvm.roundeven.f64(double %134)
+  %136 = fptosi double %135 to i32
+  %137 = add i32 %136, %o.2
+  %138 = trunc i32 %137 to i8
+  %139 = uitofp i8 %138 to float
+  br label %return.1
+
+return.1:
+  %140 = phi float [ %115, %then ], [ %x, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr float, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store float %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = fdiv float 1.000000e+00, 2.000000e+00
+  %148 = fcmp une float %147, 0.000000e+00
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %252, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr float, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load float, ptr %155
+  %158 = icmp eq i8 %o, 2
+  br i1 %158, label %case, label %switch
+
+case:
+  %159 = fpext float %157 to double
+  %160 = call double @llvm.fabs.f64(double %159)
+  %161 = fptrunc double %160 to float
+  %162 = fneg float %161
+  %163 = fcmp olt float %162, -4.000000e+01
+  br i1 %163, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %164 = phi float [ -4.000000e+01, %then.7 ], [ %162, %endif.7 ]
+  %165 = fneg float %164
+  %166 = fadd contract float %165, 4.000000e+00
+  %167 = fdiv float 1.000000e+00, %166
+  %168 = fcmp olt float %157, 0.000000e+00
+  br i1 %168, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %169 = phi float [ 0.000000e+00, %then.8 ], [ %157, %endif.8 ]
+  %170 = fsub contract float %165, 4.000000e+00
+  %171 = fmul contract float %170, %167
+  %172 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
+  %173 = fmul contract float %171, 0xBF20750A60000000
+  %174 = fadd contract float 0x3F28C5ABC0000000, %173
+  %175 = fmul contract float %171, %174
+  %176 = fadd contract float 0x3F59ABFA60000000, %175
+  %177 = fmul contract float %171, %176
+  %178 = fadd contract float 0xBF6CD803E0000000, %177
+  %179 = fmul contract float %171, %178
+  %180 = fadd contract float 0xBF7ED2F4E0000000, %179
+  %181 = fmul contract float %171, %180
+  %182 = fadd contract float 0x3FAEED8F40000000, %181
+  %183 = fmul contract float %171, %182
+  %184 = fadd contract float 0xBFC7DFFEE0000000, %183
+  %185 = fmul contract float %171, %184
+  %186 = fadd contract float 0x3FD8C6D900000000, %185
+  %187 = fmul contract float %171, %186
+  %188 = fadd contract float 0xBFE373E380000000, %187
+  %189 = fmul contract float %171, %188
+  %190 = fadd contract float 0x3FE82B4BC0000000, %189
+  br label %return.4
+
+endif.9:
+  %191 = fmul contract float %171, 0x3E40A6D660000000
+  %192 = fadd contract float 0x3E4C9BE8E0000000, %191
+  %193 = fmul contract float %171, %192
+  %194 = fadd contract float 0xBE708B4C00000000, %193
+  %195 = fmul contract float %171, %194
+  %196 = fadd contract float 0xBE84183BC0000000, %195
+  %197 = fmul contract float %171, %196
+  %198 = fadd contract float 0x3E9071B700000000, %197
+  %199 = fmul contract float %171, %198
+  %200 = fadd contract float 0x3EB1005B00000000, %199
+  %201 = fmul contract float %171, %200
+  %202 = fadd contract float 0xBEA4804D40000000, %201
+  %203 = fmul contract float %171, %202
+  %204 = fadd contract float 0xBED8CE18E0000000, %203
+  %205 = fmul contract float %171, %204
+  %206 = fadd contract float 0x3EA7C38E00000000, %205
+  %207 = fmul contract float %171, %206
+  %208 = fadd contract float 0x3F026CAD60000000, %207
+  %209 = fmul contract float %171, %208
+  %210 = fadd contract float 0xBEBFF94B40000000, %209
+  %211 = fmul contract float %171, %210
+  %212 = fadd contract float 0xBF2E4A3C40000000, %211
+  %213 = fmul contract float %171, %212
+  %214 = fadd contract float 0x3F217A4700000000, %213
+  %215 = fmul contract float %171, %214
+  %216 = fadd contract float 0x3F5AB825E0000000, %215
+  %217 = fmul contract float %171, %216
+  %218 = fadd contract float 0xBF6C8171A0000000, %217
+  %219 = fmul contract float %171, %218
+  %220 = fadd contract float 0xBF7EE27600000000, %219
+  %221 = fmul contract float %171, %220
+  %222 = fadd contract float 0x3FAEEC4CC0000000, %221
+  %223 = fmul contract float %171, %222
+  %224 = fadd contract float 0xBFC7DFF2C0000000, %223
+  %225 = fmul contract float %171, %224
+  %226 = fadd contract float 0x3FD8C6DC00000000, %225
+  %227 = fmul contract float %171, %226
+  %228 = fadd contract float 0xBFE373E3A0000000, %227
+  %229 = fmul contract float %171, %228
+  %230 = fadd contract float 0x3FE82B4BC0000000, %229
+  br label %return.4
+
+return.4:
+  %231 = phi float [ %190, %then.9 ], [ %230, %endif.9 ]
+  %232 = fmul contract float %165, %167
+  %233 = fmul contract float %232, %231
+  %234 = fmul contract float %165, %165
+  %235 = fmul contract float %234, -5.000000e-01
+  %236 = fpext float %235 to double
+  %237 = call double @llvm.exp.f64(double %236)
+  %238 = fptrunc double %237 to float
+  %239 = fmul contract float %233, %238
+  %240 = fsub contract float %169, %239
+  br label %return.5
+
+switch:
+  %241 = icmp eq i8 %o, 3
+  br i1 %241, label %case.1, label %switch.1
+
+case.1:
+  %242 = fneg float %157
+  %243 = fpext float %242 to double
+  %244 = call double @llvm.exp.f64(double %243)
+  %245 = fptrunc double %244 to float
+  %246 = fadd contract float 1.000000e+00, %245
+  %247 = fdiv float 1.000000e+00, %246
+  br label %return.5
+
+switch.1:
+  %248 = fpext float %157 to double
+  %249 = call double @llvm.tanh.f64(double %248)
+  %250 = fptrunc double %249 to float
+  br label %return.5
+
+return.5:
+  %251 = phi float [ %240, %return.4 ], [ %247, %case.1 ], [ %250, %switch.1 ]
+  store float %251, ptr %155
+  %252 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %254 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProduct[uint8,uint8]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[uint8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %256, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = zext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = zext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = zext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = zext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90, !quern.invariant !{}
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96, !quern.invariant !{}
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87, !quern.invariant !{}
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = sub i8 0, 1
+  %112 = icmp ult i8 %111, 0
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = udiv i8 1, 2
+  %114 = icmp ne i8 %113, 0
+  br i1 %114, label %endif, label %then
+
+then:
+  %115 = trunc i32 %103 to i8
+  br label %return.1
+
+endif:
+  %116 = sitofp i32 %103 to float
+  %117 = fmul contract float %116, %104
+  %118 = fmul float %117, %107
+  %119 = fadd contract float %118, %110
+  %120 = icmp eq i8 %o, 1
+  br i1 %120, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %121 = icmp sge i64 -1, 0
+  %122 = select i1 %121, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %123 = fptrunc double %122 to float
+  br label %return
+
+return:
+  %124 = phi float [ 0.000000e+00, %then.1 ], [ %123, %endif.1 ]
+  %125 = fcmp olt float %119, %124
+  br i1 %125, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %119, %return ], [ %124, %then.2 ]
+  %126 = udiv i8 1, 2
+  %127 = icmp ne i8 %126, 0
+  br i1 %127, label %then.3, label %endif.3
+
+then.3:
+  %128 = fptoui float %x to i8
+  br label %return.1
+
+endif.3:
+  %129 = sub i32 0, %o.2
+  %130 = sitofp i32 %129 to float
+  %131 = fadd contract float %130, 2.550000e+02
+  %132 = fmul contract float %x, %o.1
+  %133 = fcmp ogt float %132, %130
+  br i1 %133, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %132, %endif.3 ], [ %130, %then.4 ]
+  %134 = fcmp olt float %x.1, %131
+  br i1 %134, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %131, %then.5 ]
+  %135 = fpext float %x.2 to double
+  %136 = call double @llvm.roundeven.f64(double %135)
+  %137 = fptosi double %136 to i32
+  %138 = add i32 %137, %o.2
+  %139 = trunc i32 %138 to i8
+  br label %return.1
+
+return.1:
+  %140 = phi i8 [ %115, %then ], [ %128, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr i8, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store i8 %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = udiv i8 1, 2
+  %148 = icmp ne i8 %147, 0
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %255, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %254, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr i8, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load i8, ptr %155
+  %158 = uitofp i8 %157 to float
+  %159 = icmp eq i8 %o, 2
+  br i1 %159, label %case, label %switch
+
+case:
+  %160 = fpext float %158 to double
+  %161 = call double @llvm.fabs.f64(double %160)
+  %162 = fptrunc double %161 to float
+  %163 = fneg float %162
+  %164 = fcmp olt float %163, -4.000000e+01
+  br i1 %164, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %165 = phi float [ -4.000000e+01, %then.7 ], [ %163, %endif.7 ]
+  %166 = fneg float %165
+  %167 = fadd contract float %166, 4.000000e+00
+  %168 = fdiv float 1.000000e+00, %167
+  %169 = fcmp olt float %158, 0.000000e+00
+  br i1 %169, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %170 = phi float [ 0.000000e+00, %then.8 ], [ %158, %endif.8 ]
+  %171 = fsub contract float %166, 4.000000e+00
+  %172 = fmul contract float %171, %168
+  %173 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
+  %174 = fmul contract float %172, 0xBF20750A60000000
+  %175 = fadd contract float 0x3F28C5ABC0000000, %174
+  %176 = fmul contract float %172, %175
+  %177 = fadd contract float 0x3F59ABFA60000000, %176
+  %178 = fmul contract float %172, %177
+  %179 = fadd contract float 0xBF6CD803E0000000, %178
+  %180 = fmul contract float %172, %179
+  %181 = fadd contract float 0xBF7ED2F4E0000000, %180
+  %182 = fmul contract float %172, %181
+  %183 = fadd contract float 0x3FAEED8F40000000, %182
+  %184 = fmul contract float %172, %183
+  %185 = fadd contract float 0xBFC7DFFEE0000000, %184
+  %186 = fmul contract float %172, %185
+  %187 = fadd contract float 0x3FD8C6D900000000, %186
+  %188 = fmul contract float %172, %187
+  %189 = fadd contract float 0xBFE373E380000000, %188
+  %190 = fmul contract float %172, %189
+  %191 = fadd contract float 0x3FE82B4BC0000000, %190
+  br label %return.4
+
+endif.9:
+  %192 = fmul contract float %172, 0x3E40A6D660000000
+  %193 = fadd contract float 0x3E4C9BE8E0000000, %192
+  %194 = fmul contract float %172, %193
+  %195 = fadd contract float 0xBE708B4C00000000, %194
+  %196 = fmul contract float %172, %195
+  %197 = fadd contract float 0xBE84183BC0000000, %196
+  %198 = fmul contract float %172, %197
+  %199 = fadd contract float 0x3E9071B700000000, %198
+  %200 = fmul contract float %172, %199
+  %201 = fadd contract float 0x3EB1005B00000000, %200
+  %202 = fmul contract float %172, %201
+  %203 = fadd contract float 0xBEA4804D40000000, %202
+  %204 = fmul contract float %172, %203
+  %205 = fadd contract float 0xBED8CE18E0000000, %204
+  %206 = fmul contract float %172, %205
+  %207 = fadd contract float 0x3EA7C38E00000000, %206
+  %208 = fmul contract float %172, %207
+  %209 = fadd contract float 0x3F026CAD60000000, %208
+  %210 = fmul contract float %172, %209
+  %211 = fadd contract float 0xBEBFF94B40000000, %210
+  %212 = fmul contract float %172, %211
+  %213 = fadd contract float 0xBF2E4A3C40000000, %212
+  %214 = fmul contract float %172, %213
+  %215 = fadd contract float 0x3F217A4700000000, %214
+  %216 = fmul contract float %172, %215
+  %217 = fadd contract float 0x3F5AB825E0000000, %216
+  %218 = fmul contract float %172, %217
+  %219 = fadd contract float 0xBF6C8171A0000000, %218
+  %220 = fmul contract float %172, %219
+  %221 = fadd contract float 0xBF7EE27600000000, %220
+  %222 = fmul contract float %172, %221
+  %223 = fadd contract float 0x3FAEEC4CC0000000, %222
+  %224 = fmul contract float %172, %223
+  %225 = fadd contract float 0xBFC7DFF2C0000000, %224
+  %226 = fmul contract float %172, %225
+  %227 = fadd contract float 0x3FD8C6DC00000000, %226
+  %228 = fmul contract float %172, %227
+  %229 = fadd contract float 0xBFE373E3A0000000, %228
+  %230 = fmul contract float %172, %229
+  %231 = fadd contract float 0x3FE82B4BC0000000, %230
+  br label %return.4
+
+return.4:
+  %232 = phi float [ %191, %then.9 ], [ %231, %endif.9 ]
+  %233 = fmul contract float %166, %168
+  %234 = fmul contract float %233, %232
+  %235 = fmul contract float %166, %166
+  %236 = fmul contract float %235, -5.000000e-01
+  %237 = fpext float %236 to double
+  %238 = call double @llvm.exp.f64(double %237)
+  %239 = fptrunc double %238 to float
+  %240 = fmul contract float %234, %239
+  %241 = fsub contract float %170, %240
+  br label %return.5
+
+switch:
+  %242 = icmp eq i8 %o, 3
+  br i1 %242, label %case.1, label %switch.1
+
+case.1:
+  %243 = fneg float %158
+  %244 = fpext float %243 to double
+  %245 = call double @llvm.exp.f64(double %244)
+  %246 = fptrunc double %245 to float
+  %247 = fadd contract float 1.000000e+00, %246
+  %248 = fdiv float 1.000000e+00, %247
+  br label %return.5
+
+switch.1:
+  %249 = fpext float %158 to double
+  %250 = call double @llvm.tanh.f64(double %249)
+  %251 = fptrunc double %250 to float
+  br label %return.5
+
+return.5:
+  %252 = phi float [ %241, %return.4 ], [ %248, %case.1 ], [ %251, %switch.1 ]
+  %253 = fptoui float %252 to i8
+  store i8 %253, ptr %155
+  %254 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %255 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %256 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProduct[int8,int32]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[int8,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %256, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = sext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = sext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = sext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = sext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = sub i32 0, 1
+  %112 = icmp slt i32 %111, 0
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = sdiv i32 1, 2
+  %114 = icmp ne i32 %113, 0
+  br i1 %114, label %endif, label %then
+
+then:
+  br label %return.1
+
+endif:
+  %115 = sitofp i32 %103 to float
+  %116 = fmul contract float %115, %104
+  %117 = fmul float %116, %107
+  %118 = fadd contract float %117, %110
+  %119 = icmp eq i8 %o, 1
+  br i1 %119, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %120 = icmp sge i64 -1, 0
+  %121 = select i1 %120, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %122 = fptrunc double %121 to float
+  br label %return
+
+return:
+  %123 = phi float [ 0.000000e+00, %then.1 ], [ %122, %endif.1 ]
+  %124 = fcmp olt float %118, %123
+  br i1 %124, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %118, %return ], [ %123, %then.2 ]
+  %125 = sdiv i32 1, 2
+  %126 = icmp ne i32 %125, 0
+  br i1 %126, label %then.3, label %endif.3
+
+then.3:
+  %127 = fptosi float %x to i32
+  br label %return.1
+
+endif.3:
+  %128 = sub i32 0, %o.2
+  %129 = sitofp i32 %128 to float
+  %130 = fadd contract float %129, 2.550000e+02
+  %131 = fmul contract float %x, %o.1
+  %132 = fcmp ogt float %131, %129
+  br i1 %132, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %131, %endif.3 ], [ %129, %then.4 ]
+  %133 = fcmp olt float %x.1, %130
+  br i1 %133, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %130, %then.5 ]
+  %134 = fpext float %x.2 to double
+  %135 = call double @llvm.roundeven.f64(double %134)
+  %136 = fptosi double %135 to i32
+  %137 = add i32 %136, %o.2
+  %138 = trunc i32 %137 to i8
+  %139 = zext i8 %138 to i32
+  br label %return.1
+
+return.1:
+  %140 = phi i32 [ %103, %then ], [ %127, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr i32, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store i32 %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = sdiv i32 1, 2
+  %148 = icmp ne i32 %147, 0
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %255, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %254, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr i32, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load i32, ptr %155
+  %158 = sitofp i32 %157 to float
+  %159 = icmp eq i8 %o, 2
+  br i1 %159, label %case, label %switch
+
+case:
+  %160 = fpext float %158 to double
+  %161 = call double @llvm.fabs.f64(double %160)
+  %162 = fptrunc double %161 to float
+  %163 = fneg float %162
+  %164 = fcmp olt float %163, -4.000000e+01
+  br i1 %164, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %165 = phi float [ -4.000000e+01, %then.7 ], [ %163, %endif.7 ]
+  %166 = fneg float %165
+  %167 = fadd contract float %166, 4.000000e+00
+  %168 = fdiv float 1.000000e+00, %167
+  %169 = fcmp olt float %158, 0.000000e+00
+  br i1 %169, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %170 = phi float [ 0.000000e+00, %then.8 ], [ %158, %endif.8 ]
+  %171 = fsub contract float %166, 4.000000e+00
+  %172 = fmul contract float %171, %168
+  %173 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
+  %174 = fmul contract float %172, 0xBF20750A60000000
+  %175 = fadd contract float 0x3F28C5ABC0000000, %174
+  %176 = fmul contract float %172, %175
+  %177 = fadd contract float 0x3F59ABFA60000000, %176
+  %178 = fmul contract float %172, %177
+  %179 = fadd contract float 0xBF6CD803E0000000, %178
+  %180 = fmul contract float %172, %179
+  %181 = fadd contract float 0xBF7ED2F4E0000000, %180
+  %182 = fmul contract float %172, %181
+  %183 = fadd contract float 0x3FAEED8F40000000, %182
+  %184 = fmul contract float %172, %183
+  %185 = fadd contract float 0xBFC7DFFEE0000000, %184
+  %186 = fmul contract float %172, %185
+  %187 = fadd contract float 0x3FD8C6D900000000, %186
+  %188 = fmul contract float %172, %187
+  %189 = fadd contract float 0xBFE373E380000000, %188
+  %190 = fmul contract float %172, %189
+  %191 = fadd contract float 0x3FE82B4BC0000000, %190
+  br label %return.4
+
+endif.9:
+  %192 = fmul contract float %172, 0x3E40A6D660000000
+  %193 = fadd contract float 0x3E4C9BE8E0000000, %192
+  %194 = fmul contract float %172, %193
+  %195 = fadd contract float 0xBE708B4C00000000, %194
+  %196 = fmul contract float %172, %195
+  %197 = fadd contract float 0xBE84183BC0000000, %196
+  %198 = fmul contract float %172, %197
+  %199 = fadd contract float 0x3E9071B700000000, %198
+  %200 = fmul contract float %172, %199
+  %201 = fadd contract float 0x3EB1005B00000000, %200
+  %202 = fmul contract float %172, %201
+  %203 = fadd contract float 0xBEA4804D40000000, %202
+  %204 = fmul contract float %172, %203
+  %205 = fadd contract float 0xBED8CE18E0000000, %204
+  %206 = fmul contract float %172, %205
+  %207 = fadd contract float 0x3EA7C38E00000000, %206
+  %208 = fmul contract float %172, %207
+  %209 = fadd contract float 0x3F026CAD60000000, %208
+  %210 = fmul contract float %172, %209
+  %211 = fadd contract float 0xBEBFF94B40000000, %210
+  %212 = fmul contract float %172, %211
+  %213 = fadd contract float 0xBF2E4A3C40000000, %212
+  %214 = fmul contract float %172, %213
+  %215 = fadd contract float 0x3F217A4700000000, %214
+  %216 = fmul contract float %172, %215
+  %217 = fadd contract float 0x3F5AB825E0000000, %216
+  %218 = fmul contract float %172, %217
+  %219 = fadd contract float 0xBF6C8171A0000000, %218
+  %220 = fmul contract float %172, %219
+  %221 = fadd contract float 0xBF7EE27600000000, %220
+  %222 = fmul contract float %172, %221
+  %223 = fadd contract float 0x3FAEEC4CC0000000, %222
+  %224 = fmul contract float %172, %223
+  %225 = fadd contract float 0xBFC7DFF2C0000000, %224
+  %226 = fmul contract float %172, %225
+  %227 = fadd contract float 0x3FD8C6DC00000000, %226
+  %228 = fmul contract float %172, %227
+  %229 = fadd contract float 0xBFE373E3A0000000, %228
+  %230 = fmul contract float %172, %229
+  %231 = fadd contract float 0x3FE82B4BC0000000, %230
+  br label %return.4
+
+return.4:
+  %232 = phi float [ %191, %then.9 ], [ %231, %endif.9 ]
+  %233 = fmul contract float %166, %168
+  %234 = fmul contract float %233, %232
+  %235 = fmul contract float %166, %166
+  %236 = fmul contract float %235, -5.000000e-01
+  %237 = fpext float %236 to double
+  %238 = call double @llvm.exp.f64(double %237)
+  %239 = fptrunc double %238 to float
+  %240 = fmul contract float %234, %239
+  %241 = fsub contract float %170, %240
+  br label %return.5
+
+switch:
+  %242 = icmp eq i8 %o, 3
+  br i1 %242, label %case.1, label %switch.1
+
+case.1:
+  %243 = fneg float %158
+  %244 = fpext float %243 to double
+  %245 = call double @llvm.exp.f64(double %244)
+  %246 = fptrunc double %245 to float
+  %247 = fadd contract float 1.000000e+00, %246
+  %248 = fdiv float 1.000000e+00, %247
+  br label %return.5
+
+switch.1:
+  %249 = fpext float %158 to double
+  %250 = call double @llvm.tanh.f64(double %249)
+  %251 = fptrunc double %250 to float
+  br label %return.5
+
+return.5:
+  %252 = phi float [ %241, %return.4 ], [ %248, %case.1 ], [ %251, %switch.1 ]
+  %253 = fptosi float %252 to i32
+  store i32 %253, ptr %155
+  %254 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %255 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %256 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProduct[int8,float32]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[int8,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %254, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = sext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = sext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = sext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = sext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = fsub contract float 0.000000e+00, 1.000000e+00
+  %112 = fcmp olt float %111, 0.000000e+00
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = fdiv float 1.000000e+00, 2.000000e+00
+  %114 = fcmp une float %113, 0.000000e+00
+  br i1 %114, label %endif, label %then
+
+then:
+  %115 = sitofp i32 %103 to float
+  br label %return.1
+
+endif:
+  %116 = sitofp i32 %103 to float
+  %117 = fmul contract float %116, %104
+  %118 = fmul float %117, %107
+  %119 = fadd contract float %118, %110
+  %120 = icmp eq i8 %o, 1
+  br i1 %120, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %121 = icmp sge i64 -1, 0
+  %122 = select i1 %121, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %123 = fptrunc double %122 to float
+  br label %return
+
+return:
+  %124 = phi float [ 0.000000e+00, %then.1 ], [ %123, %endif.1 ]
+  %125 = fcmp olt float %119, %124
+  br i1 %125, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %119, %return ], [ %124, %then.2 ]
+  %126 = fdiv float 1.000000e+00, 2.000000e+00
+  %127 = fcmp une float %126, 0.000000e+00
+  br i1 %127, label %then.3, label %endif.3
+
+then.3:
+  br label %return.1
+
+endif.3:
+  %128 = sub i32 0, %o.2
+  %129 = sitofp i32 %128 to float
+  %130 = fadd contract float %129, 2.550000e+02
+  %131 = fmul contract float %x, %o.1
+  %132 = fcmp ogt float %131, %129
+  br i1 %132, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %131, %endif.3 ], [ %129, %then.4 ]
+  %133 = fcmp olt float %x.1, %130
+  br i1 %133, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %130, %then.5 ]
+  %134 = fpext float %x.2 to double
+  %135 = call double @llvm.roundeven.f64(double %134)
+  %136 = fptosi double %135 to i32
+  %137 = add i32 %136, %o.2
+  %138 = trunc i32 %137 to i8
+  %139 = uitofp i8 %138 to float
+  br label %return.1
+
+return.1:
+  %140 = phi float [ %115, %then ], [ %x, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr float, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store float %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = fdiv float 1.000000e+00, 2.000000e+00
+  %148 = fcmp une float %147, 0.000000e+00
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %252, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr float, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load float, ptr %155
+  %158 = icmp eq i8 %o, 2
+  br i1 %158, label %case, label %switch
+
+case:
+  %159 = fpext float %157 to double
+  %160 = call double @llvm.fabs.f64(double %159)
+  %161 = fptrunc double %160 to float
+  %162 = fneg float %161
+  %163 = fcmp olt float %162, -4.000000e+01
+  br i1 %163, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %164 = phi float [ -4.000000e+01, %then.7 ], [ %162, %endif.7 ]
+  %165 = fneg float %164
+  %166 = fadd contract float %165, 4.000000e+00
+  %167 = fdiv float 1.000000e+00, %166
+  %168 = fcmp olt float %157, 0.000000e+00
+  br i1 %168, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %169 = phi float [ 0.000000e+00, %then.8 ], [ %157, %endif.8 ]
+  %170 = fsub contract float %165, 4.000000e+00
+  %171 = fmul contract float %170, %167
+  %172 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %172, label %then.9, label %endif.9
+
+then.9:
+  %173 = fmul contract float %171, 0xBF20750A60000000
+  %174 = fadd contract float 0x3F28C5ABC0000000, %173
+  %175 = fmul contract float %171, %174
+  %176 = fadd contract float 0x3F59ABFA60000000, %175
+  %177 = fmul contract float %171, %176
+  %178 = fadd contract float 0xBF6CD803E0000000, %177
+  %179 = fmul contract float %171, %178
+  %180 = fadd contract float 0xBF7ED2F4E0000000, %179
+  %181 = fmul contract float %171, %180
+  %182 = fadd contract float 0x3FAEED8F40000000, %181
+  %183 = fmul contract float %171, %182
+  %184 = fadd contract float 0xBFC7DFFEE0000000, %183
+  %185 = fmul contract float %171, %184
+  %186 = fadd contract float 0x3FD8C6D900000000, %185
+  %187 = fmul contract float %171, %186
+  %188 = fadd contract float 0xBFE373E380000000, %187
+  %189 = fmul contract float %171, %188
+  %190 = fadd contract float 0x3FE82B4BC0000000, %189
+  br label %return.4
+
+endif.9:
+  %191 = fmul contract float %171, 0x3E40A6D660000000
+  %192 = fadd contract float 0x3E4C9BE8E0000000, %191
+  %193 = fmul contract float %171, %192
+  %194 = fadd contract float 0xBE708B4C00000000, %193
+  %195 = fmul contract float %171, %194
+  %196 = fadd contract float 0xBE84183BC0000000, %195
+  %197 = fmul contract float %171, %196
+  %198 = fadd contract float 0x3E9071B700000000, %197
+  %199 = fmul contract float %171, %198
+  %200 = fadd contract float 0x3EB1005B00000000, %199
+  %201 = fmul contract float %171, %200
+  %202 = fadd contract float 0xBEA4804D40000000, %201
+  %203 = fmul contract float %171, %202
+  %204 = fadd contract float 0xBED8CE18E0000000, %203
+  %205 = fmul contract float %171, %204
+  %206 = fadd contract float 0x3EA7C38E00000000, %205
+  %207 = fmul contract float %171, %206
+  %208 = fadd contract float 0x3F026CAD60000000, %207
+  %209 = fmul contract float %171, %208
+  %210 = fadd contract float 0xBEBFF94B40000000, %209
+  %211 = fmul contract float %171, %210
+  %212 = fadd contract float 0xBF2E4A3C40000000, %211
+  %213 = fmul contract float %171, %212
+  %214 = fadd contract float 0x3F217A4700000000, %213
+  %215 = fmul contract float %171, %214
+  %216 = fadd contract float 0x3F5AB825E0000000, %215
+  %217 = fmul contract float %171, %216
+  %218 = fadd contract float 0xBF6C8171A0000000, %217
+  %219 = fmul contract float %171, %218
+  %220 = fadd contract float 0xBF7EE27600000000, %219
+  %221 = fmul contract float %171, %220
+  %222 = fadd contract float 0x3FAEEC4CC0000000, %221
+  %223 = fmul contract float %171, %222
+  %224 = fadd contract float 0xBFC7DFF2C0000000, %223
+  %225 = fmul contract float %171, %224
+  %226 = fadd contract float 0x3FD8C6DC00000000, %225
+  %227 = fmul contract float %171, %226
+  %228 = fadd contract float 0xBFE373E3A0000000, %227
+  %229 = fmul contract float %171, %228
+  %230 = fadd contract float 0x3FE82B4BC0000000, %229
+  br label %return.4
+
+return.4:
+  %231 = phi float [ %190, %then.9 ], [ %230, %endif.9 ]
+  %232 = fmul contract float %165, %167
+  %233 = fmul contract float %232, %231
+  %234 = fmul contract float %165, %165
+  %235 = fmul contract float %234, -5.000000e-01
+  %236 = fpext float %235 to double
+  %237 = call double @llvm.exp.f64(double %236)
+  %238 = fptrunc double %237 to float
+  %239 = fmul contract float %233, %238
+  %240 = fsub contract float %169, %239
+  br label %return.5
+
+switch:
+  %241 = icmp eq i8 %o, 3
+  br i1 %241, label %case.1, label %switch.1
+
+case.1:
+  %242 = fneg float %157
+  %243 = fpext float %242 to double
+  %244 = call double @llvm.exp.f64(double %243)
+  %245 = fptrunc double %244 to float
+  %246 = fadd contract float 1.000000e+00, %245
+  %247 = fdiv float 1.000000e+00, %246
+  br label %return.5
+
+switch.1:
+  %248 = fpext float %157 to double
+  %249 = call double @llvm.tanh.f64(double %248)
+  %250 = fptrunc double %249 to float
+  br label %return.5
+
+return.5:
+  %251 = phi float [ %240, %return.4 ], [ %247, %case.1 ], [ %250, %switch.1 ]
+  store float %251, ptr %155
+  %252 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %254 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProduct[int8,uint8]",
+	Format: 2,
+	IR: `
+define void @"byteProduct[int8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %19 ], [ %256, %endif.10 ]
+  %27 = icmp slt i64 %panel, %w
+  br i1 %27, label %body, label %done.5
+
+body:
+  %28 = mul i64 %panel, 64
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %146, %done.1 ]
+  %29 = icmp slt i64 %i, %rows.len
+  br i1 %29, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %145, %return.1 ]
+  %30 = icmp slt i64 %j, 64
+  br i1 %30, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %86, %body.3 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %85, %body.3 ]
+  %31 = icmp slt i64 %p, %w.1
+  br i1 %31, label %body.3, label %done
+
+body.3:
+  %32 = mul i64 %i, %a.2
+  %33 = mul i64 %p, 4
+  %34 = add i64 %32, %33
+  %35 = mul i64 %28, %w.1
+  %36 = mul i64 %p, 64
+  %37 = add i64 %35, %36
+  %38 = add i64 %37, %j
+  %39 = mul i64 %38, 4
+  %40 = getelementptr i8, ptr %a, i64 %34
+  %41 = icmp ult i64 %34, %a.1
+  call void @quern.check(i1 %41, i64 33555456, i64 %34, i64 %a.1)
+  %42 = load i8, ptr %40
+  %43 = sext i8 %42 to i32
+  %44 = getelementptr i8, ptr %w.2, i64 %39
+  %45 = icmp ult i64 %39, %w.3
+  call void @quern.check(i1 %45, i64 33555456, i64 %39, i64 %w.3)
+  %46 = load i8, ptr %44
+  %47 = sext i8 %46 to i32
+  %48 = mul i32 %43, %47
+  %49 = add i64 %34, 1
+  %50 = getelementptr i8, ptr %a, i64 %49
+  %51 = icmp ult i64 %49, %a.1
+  call void @quern.check(i1 %51, i64 33555456, i64 %49, i64 %a.1)
+  %52 = load i8, ptr %50
+  %53 = sext i8 %52 to i32
+  %54 = add i64 %39, 1
+  %55 = getelementptr i8, ptr %w.2, i64 %54
+  %56 = icmp ult i64 %54, %w.3
+  call void @quern.check(i1 %56, i64 33555456, i64 %54, i64 %w.3)
+  %57 = load i8, ptr %55
+  %58 = sext i8 %57 to i32
+  %59 = mul i32 %53, %58
+  %60 = add i32 %48, %59
+  %61 = add i64 %34, 2
+  %62 = getelementptr i8, ptr %a, i64 %61
+  %63 = icmp ult i64 %61, %a.1
+  call void @quern.check(i1 %63, i64 33555456, i64 %61, i64 %a.1)
+  %64 = load i8, ptr %62
+  %65 = sext i8 %64 to i32
+  %66 = add i64 %39, 2
+  %67 = getelementptr i8, ptr %w.2, i64 %66
+  %68 = icmp ult i64 %66, %w.3
+  call void @quern.check(i1 %68, i64 33555456, i64 %66, i64 %w.3)
+  %69 = load i8, ptr %67
+  %70 = sext i8 %69 to i32
+  %71 = mul i32 %65, %70
+  %72 = add i32 %60, %71
+  %73 = add i64 %34, 3
+  %74 = getelementptr i8, ptr %a, i64 %73
+  %75 = icmp ult i64 %73, %a.1
+  call void @quern.check(i1 %75, i64 33555456, i64 %73, i64 %a.1)
+  %76 = load i8, ptr %74
+  %77 = sext i8 %76 to i32
+  %78 = add i64 %39, 3
+  %79 = getelementptr i8, ptr %w.2, i64 %78
+  %80 = icmp ult i64 %78, %w.3
+  call void @quern.check(i1 %80, i64 33555456, i64 %78, i64 %w.3)
+  %81 = load i8, ptr %79
+  %82 = sext i8 %81 to i32
+  %83 = mul i32 %77, %82
+  %84 = add i32 %72, %83
+  %85 = add i32 %sum, %84
+  %86 = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %87 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %88 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %88, i64 16779776, i64 %i, i64 %rows.len)
+  %89 = add i64 %28, %j
+  %90 = getelementptr inbounds i8, ptr %87, i64 4
+  %91 = load i32, ptr %90, !quern.invariant !{}
+  %92 = getelementptr i32, ptr %Sums, i64 %89
+  %93 = icmp ult i64 %89, %Sums.1
+  call void @quern.check(i1 %93, i64 16780032, i64 %89, i64 %Sums.1)
+  %94 = load i32, ptr %92
+  %95 = mul i32 %91, %94
+  %96 = getelementptr inbounds i8, ptr %87, i64 8
+  %97 = load i32, ptr %96, !quern.invariant !{}
+  %98 = getelementptr i32, ptr %Zeros, i64 %89
+  %99 = icmp ult i64 %89, %Zeros.1
+  call void @quern.check(i1 %99, i64 16780032, i64 %89, i64 %Zeros.1)
+  %100 = load i32, ptr %98
+  %101 = mul i32 %97, %100
+  %102 = add i32 %95, %101
+  %103 = sub i32 %sum, %102
+  %104 = load float, ptr %87, !quern.invariant !{}
+  %105 = getelementptr float, ptr %Scales, i64 %89
+  %106 = icmp ult i64 %89, %Scales.1
+  call void @quern.check(i1 %106, i64 16780288, i64 %89, i64 %Scales.1)
+  %107 = load float, ptr %105
+  %108 = getelementptr float, ptr %Bias, i64 %89
+  %109 = icmp ult i64 %89, %Bias.1
+  call void @quern.check(i1 %109, i64 16780288, i64 %89, i64 %Bias.1)
+  %110 = load float, ptr %108
+  %111 = sub i8 0, 1
+  %112 = icmp ult i8 %111, 0
+  br i1 %112, label %right, label %endif
+
+right:
+  %113 = udiv i8 1, 2
+  %114 = icmp ne i8 %113, 0
+  br i1 %114, label %endif, label %then
+
+then:
+  %115 = trunc i32 %103 to i8
+  br label %return.1
+
+endif:
+  %116 = sitofp i32 %103 to float
+  %117 = fmul contract float %116, %104
+  %118 = fmul float %117, %107
+  %119 = fadd contract float %118, %110
+  %120 = icmp eq i8 %o, 1
+  br i1 %120, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %121 = icmp sge i64 -1, 0
+  %122 = select i1 %121, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %123 = fptrunc double %122 to float
+  br label %return
+
+return:
+  %124 = phi float [ 0.000000e+00, %then.1 ], [ %123, %endif.1 ]
+  %125 = fcmp olt float %119, %124
+  br i1 %125, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %119, %return ], [ %124, %then.2 ]
+  %126 = udiv i8 1, 2
+  %127 = icmp ne i8 %126, 0
+  br i1 %127, label %then.3, label %endif.3
+
+then.3:
+  %128 = fptoui float %x to i8
+  br label %return.1
+
+endif.3:
+  %129 = sub i32 0, %o.2
+  %130 = sitofp i32 %129 to float
+  %131 = fadd contract float %130, 2.550000e+02
+  %132 = fmul contract float %x, %o.1
+  %133 = fcmp ogt float %132, %130
+  br i1 %133, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %132, %endif.3 ], [ %130, %then.4 ]
+  %134 = fcmp olt float %x.1, %131
+  br i1 %134, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %131, %then.5 ]
+  %135 = fpext float %x.2 to double
+  %136 = call double @llvm.roundeven.f64(double %135)
+  %137 = fptosi double %136 to i32
+  %138 = add i32 %137, %o.2
+  %139 = trunc i32 %138 to i8
+  br label %return.1
+
+return.1:
+  %140 = phi i8 [ %115, %then ], [ %128, %then.3 ], [ %139, %endif.5 ]
+  %141 = mul i64 %i, %c.2
+  %142 = add i64 %141, %89
+  %143 = getelementptr i8, ptr %c, i64 %142
+  %144 = icmp ult i64 %142, %c.1
+  call void @quern.check(i1 %144, i64 16780288, i64 %142, i64 %c.1)
+  store i8 %140, ptr %143
+  %145 = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %146 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %147 = udiv i8 1, 2
+  %148 = icmp ne i8 %147, 0
+  br i1 %148, label %then.6, label %endif.10
+
+then.6:
+  %149 = icmp ugt i8 %o, 1
+  br i1 %149, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %255, %done.3 ]
+  %150 = icmp slt i64 %i.1, %rows.len
+  br i1 %150, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %254, %return.5 ]
+  %151 = icmp slt i64 %j.1, 64
+  br i1 %151, label %body.5, label %done.3
+
+body.5:
+  %152 = mul i64 %i.1, %c.2
+  %153 = add i64 %152, %28
+  %154 = add i64 %153, %j.1
+  %155 = getelementptr i8, ptr %c, i64 %154
+  %156 = icmp ult i64 %154, %c.1
+  call void @quern.check(i1 %156, i64 16781312, i64 %154, i64 %c.1)
+  %157 = load i8, ptr %155
+  %158 = uitofp i8 %157 to float
+  %159 = icmp eq i8 %o, 2
+  br i1 %159, label %case, label %switch
+
+case:
+  %160 = fpext float %158 to double
+  %161 = call double @llvm.fabs.f64(double %160)
+  %162 = fptrunc double %161 to float
+  %163 = fneg float %162
+  %164 = fcmp olt float %163, -4.000000e+01
+  br i1 %164, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %165 = phi float [ -4.000000e+01, %then.7 ], [ %163, %endif.7 ]
+  %166 = fneg float %165
+  %167 = fadd contract float %166, 4.000000e+00
+  %168 = fdiv float 1.000000e+00, %167
+  %169 = fcmp olt float %158, 0.000000e+00
+  br i1 %169, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %170 = phi float [ 0.000000e+00, %then.8 ], [ %158, %endif.8 ]
+  %171 = fsub contract float %166, 4.000000e+00
+  %172 = fmul contract float %171, %168
+  %173 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %173, label %then.9, label %endif.9
+
+then.9:
+  %174 = fmul contract float %172, 0xBF20750A60000000
+  %175 = fadd contract float 0x3F28C5ABC0000000, %174
+  %176 = fmul contract float %172, %175
+  %177 = fadd contract float 0x3F59ABFA60000000, %176
+  %178 = fmul contract float %172, %177
+  %179 = fadd contract float 0xBF6CD803E0000000, %178
+  %180 = fmul contract float %172, %179
+  %181 = fadd contract float 0xBF7ED2F4E0000000, %180
+  %182 = fmul contract float %172, %181
+  %183 = fadd contract float 0x3FAEED8F40000000, %182
+  %184 = fmul contract float %172, %183
+  %185 = fadd contract float 0xBFC7DFFEE0000000, %184
+  %186 = fmul contract float %172, %185
+  %187 = fadd contract float 0x3FD8C6D900000000, %186
+  %188 = fmul contract float %172, %187
+  %189 = fadd contract float 0xBFE373E380000000, %188
+  %190 = fmul contract float %172, %189
+  %191 = fadd contract float 0x3FE82B4BC0000000, %190
+  br label %return.4
+
+endif.9:
+  %192 = fmul contract float %172, 0x3E40A6D660000000
+  %193 = fadd contract float 0x3E4C9BE8E0000000, %192
+  %194 = fmul contract float %172, %193
+  %195 = fadd contract float 0xBE708B4C00000000, %194
+  %196 = fmul contract float %172, %195
+  %197 = fadd contract float 0xBE84183BC0000000, %196
+  %198 = fmul contract float %172, %197
+  %199 = fadd contract float 0x3E9071B700000000, %198
+  %200 = fmul contract float %172, %199
+  %201 = fadd contract float 0x3EB1005B00000000, %200
+  %202 = fmul contract float %172, %201
+  %203 = fadd contract float 0xBEA4804D40000000, %202
+  %204 = fmul contract float %172, %203
+  %205 = fadd contract float 0xBED8CE18E0000000, %204
+  %206 = fmul contract float %172, %205
+  %207 = fadd contract float 0x3EA7C38E00000000, %206
+  %208 = fmul contract float %172, %207
+  %209 = fadd contract float 0x3F026CAD60000000, %208
+  %210 = fmul contract float %172, %209
+  %211 = fadd contract float 0xBEBFF94B40000000, %210
+  %212 = fmul contract float %172, %211
+  %213 = fadd contract float 0xBF2E4A3C40000000, %212
+  %214 = fmul contract float %172, %213
+  %215 = fadd contract float 0x3F217A4700000000, %214
+  %216 = fmul contract float %172, %215
+  %217 = fadd contract float 0x3F5AB825E0000000, %216
+  %218 = fmul contract float %172, %217
+  %219 = fadd contract float 0xBF6C8171A0000000, %218
+  %220 = fmul contract float %172, %219
+  %221 = fadd contract float 0xBF7EE27600000000, %220
+  %222 = fmul contract float %172, %221
+  %223 = fadd contract float 0x3FAEEC4CC0000000, %222
+  %224 = fmul contract float %172, %223
+  %225 = fadd contract float 0xBFC7DFF2C0000000, %224
+  %226 = fmul contract float %172, %225
+  %227 = fadd contract float 0x3FD8C6DC00000000, %226
+  %228 = fmul contract float %172, %227
+  %229 = fadd contract float 0xBFE373E3A0000000, %228
+  %230 = fmul contract float %172, %229
+  %231 = fadd contract float 0x3FE82B4BC0000000, %230
+  br label %return.4
+
+return.4:
+  %232 = phi float [ %191, %then.9 ], [ %231, %endif.9 ]
+  %233 = fmul contract float %166, %168
+  %234 = fmul contract float %233, %232
+  %235 = fmul contract float %166, %166
+  %236 = fmul contract float %235, -5.000000e-01
+  %237 = fpext float %236 to double
+  %238 = call double @llvm.exp.f64(double %237)
+  %239 = fptrunc double %238 to float
+  %240 = fmul contract float %234, %239
+  %241 = fsub contract float %170, %240
+  br label %return.5
+
+switch:
+  %242 = icmp eq i8 %o, 3
+  br i1 %242, label %case.1, label %switch.1
+
+case.1:
+  %243 = fneg float %158
+  %244 = fpext float %243 to double
+  %245 = call double @llvm.exp.f64(double %244)
+  %246 = fptrunc double %245 to float
+  %247 = fadd contract float 1.000000e+00, %246
+  %248 = fdiv float 1.000000e+00, %247
+  br label %return.5
+
+switch.1:
+  %249 = fpext float %158 to double
+  %250 = call double @llvm.tanh.f64(double %249)
+  %251 = fptrunc double %250 to float
+  br label %return.5
+
+return.5:
+  %252 = phi float [ %241, %return.4 ], [ %248, %case.1 ], [ %251, %switch.1 ]
+  %253 = fptoui float %252 to i8
+  store i8 %253, ptr %155
+  %254 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %255 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  %256 = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+`,
+}}
+
+func quern_byteProduct_source[A Byte, C quant.Result]() twin.Source {
+	quern_byteProduct_types[A, C]()
+	return twin.Source{
+		Directive: "//quern:kernel byteProduct",
+		Functions: []twin.Function{
+			quern_pair_byteProductGo[A, C](),
+			quern_pair_bytePanel[A, C](),
+			quern_pair_dotGroup[A](),
+			quern_pair_quant_Finish[C](),
+			quern_pair_quant_IsFloat[C](),
+			quern_pair_activation_Bend[float32, C](),
+		},
+		Types: []twin.Type{
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
+			{Name: "panels[int8]", Pointer: (*panels[int8])(nil), Fingerprint: 0x251b256ec747f00d},
+			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0xe3d7aa74ca68d93c},
+			{Name: "quant.Output", Pointer: (*quant.Output)(nil), Fingerprint: 0xd03625eba219f558},
+			{Name: "operand.Rows[int32]", Pointer: (*operand.Rows[int32])(nil), Fingerprint: 0x5e7e08faa7a27bfd},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+		},
+		Opened: []string{"activation.Func", "gemm.outputColumns", "gemm.panels", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
+	}
+}
+
+// Calling quern_byteProduct_types fails to compile if a constraint comes to allow more types.
+func quern_byteProduct_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {}
+
+type quern_byteProductEdge_args[A Byte, C quant.Result] struct {
+	rows     []quant.Row
+	a        operand.Rows[A]
+	w        edge[int8]
+	columns  *outputColumns
+	o        quant.Output
+	c        operand.Rows[C]
+	declined bool
+}
+
+var quern_byteProductEdge = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[uint8,int32]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[uint8,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i32 0, 1
+  %110 = icmp slt i32 %109, 0
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = sdiv i32 1, 2
+  %112 = icmp ne i32 %111, 0
+  br i1 %112, label %endif, label %then
+
+then:
+  br label %return.1
+
+endif:
+  %113 = sitofp i32 %101 to float
+  %114 = fmul contract float %113, %102
+  %115 = fmul float %114, %105
+  %116 = fadd contract float %115, %108
+  %117 = icmp eq i8 %o, 1
+  br i1 %117, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %118 = icmp sge i64 -1, 0
+  %119 = select i1 %118, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %120 = fptrunc double %119 to float
+  br label %return
+
+return:
+  %121 = phi float [ 0.000000e+00, %then.1 ], [ %120, %endif.1 ]
+  %122 = fcmp olt float %116, %121
+  br i1 %122, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %116, %return ], [ %121, %then.2 ]
+  %123 = sdiv i32 1, 2
+  %124 = icmp ne i32 %123, 0
+  br i1 %124, label %then.3, label %endif.3
+
+then.3:
+  %125 = fptosi float %x to i32
+  br label %return.1
+
+endif.3:
+  %126 = sub i32 0, %o.2
+  %127 = sitofp i32 %126 to float
+  %128 = fadd contract float %127, 2.550000e+02
+  %129 = fmul contract float %x, %o.1
+  %130 = fcmp ogt float %129, %127
+  br i1 %130, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %129, %endif.3 ], [ %127, %then.4 ]
+  %131 = fcmp olt float %x.1, %128
+  br i1 %131, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %128, %then.5 ]
+  %132 = fpext float %x.2 to double
+  %133 = call double @llvm.roundeven.f64(double %132)
+  %134 = fptosi double %133 to i32
+  %135 = add i32 %134, %o.2
+  %136 = trunc i32 %135 to i8
+  %137 = zext i8 %136 to i32
+  br label %return.1
+
+return.1:
+  %138 = phi i32 [ %101, %then ], [ %125, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr i32, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store i32 %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = sdiv i32 1, 2
+  %146 = icmp ne i32 %145, 0
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %252, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr i32, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load i32, ptr %153
+  %156 = sitofp i32 %155 to float
+  %157 = icmp eq i8 %o, 2
+  br i1 %157, label %case, label %switch
+
+case:
+  %158 = fpext float %156 to double
+  %159 = call double @llvm.fabs.f64(double %158)
+  %160 = fptrunc double %159 to float
+  %161 = fneg float %160
+  %162 = fcmp olt float %161, -4.000000e+01
+  br i1 %162, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %163 = phi float [ -4.000000e+01, %then.7 ], [ %161, %endif.7 ]
+  %164 = fneg float %163
+  %165 = fadd contract float %164, 4.000000e+00
+  %166 = fdiv float 1.000000e+00, %165
+  %167 = fcmp olt float %156, 0.000000e+00
+  br i1 %167, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %168 = phi float [ 0.000000e+00, %then.8 ], [ %156, %endif.8 ]
+  %169 = fsub contract float %164, 4.000000e+00
+  %170 = fmul contract float %169, %166
+  %171 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %171, label %then.9, label %endif.9
+
+then.9:
+  %172 = fmul contract float %170, 0xBF20750A60000000
+  %173 = fadd contract float 0x3F28C5ABC0000000, %172
+  %174 = fmul contract float %170, %173
+  %175 = fadd contract float 0x3F59ABFA60000000, %174
+  %176 = fmul contract float %170, %175
+  %177 = fadd contract float 0xBF6CD803E0000000, %176
+  %178 = fmul contract float %170, %177
+  %179 = fadd contract float 0xBF7ED2F4E0000000, %178
+  %180 = fmul contract float %170, %179
+  %181 = fadd contract float 0x3FAEED8F40000000, %180
+  %182 = fmul contract float %170, %181
+  %183 = fadd contract float 0xBFC7DFFEE0000000, %182
+  %184 = fmul contract float %170, %183
+  %185 = fadd contract float 0x3FD8C6D900000000, %184
+  %186 = fmul contract float %170, %185
+  %187 = fadd contract float 0xBFE373E380000000, %186
+  %188 = fmul contract float %170, %187
+  %189 = fadd contract float 0x3FE82B4BC0000000, %188
+  br label %return.4
+
+endif.9:
+  %190 = fmul contract float %170, 0x3E40A6D660000000
+  %191 = fadd contract float 0x3E4C9BE8E0000000, %190
+  %192 = fmul contract float %170, %191
+  %193 = fadd contract float 0xBE708B4C00000000, %192
+  %194 = fmul contract float %170, %193
+  %195 = fadd contract float 0xBE84183BC0000000, %194
+  %196 = fmul contract float %170, %195
+  %197 = fadd contract float 0x3E9071B700000000, %196
+  %198 = fmul contract float %170, %197
+  %199 = fadd contract float 0x3EB1005B00000000, %198
+  %200 = fmul contract float %170, %199
+  %201 = fadd contract float 0xBEA4804D40000000, %200
+  %202 = fmul contract float %170, %201
+  %203 = fadd contract float 0xBED8CE18E0000000, %202
+  %204 = fmul contract float %170, %203
+  %205 = fadd contract float 0x3EA7C38E00000000, %204
+  %206 = fmul contract float %170, %205
+  %207 = fadd contract float 0x3F026CAD60000000, %206
+  %208 = fmul contract float %170, %207
+  %209 = fadd contract float 0xBEBFF94B40000000, %208
+  %210 = fmul contract float %170, %209
+  %211 = fadd contract float 0xBF2E4A3C40000000, %210
+  %212 = fmul contract float %170, %211
+  %213 = fadd contract float 0x3F217A4700000000, %212
+  %214 = fmul contract float %170, %213
+  %215 = fadd contract float 0x3F5AB825E0000000, %214
+  %216 = fmul contract float %170, %215
+  %217 = fadd contract float 0xBF6C8171A0000000, %216
+  %218 = fmul contract float %170, %217
+  %219 = fadd contract float 0xBF7EE27600000000, %218
+  %220 = fmul contract float %170, %219
+  %221 = fadd contract float 0x3FAEEC4CC0000000, %220
+  %222 = fmul contract float %170, %221
+  %223 = fadd contract float 0xBFC7DFF2C0000000, %222
+  %224 = fmul contract float %170, %223
+  %225 = fadd contract float 0x3FD8C6DC00000000, %224
+  %226 = fmul contract float %170, %225
+  %227 = fadd contract float 0xBFE373E3A0000000, %226
+  %228 = fmul contract float %170, %227
+  %229 = fadd contract float 0x3FE82B4BC0000000, %228
+  br label %return.4
+
+return.4:
+  %230 = phi float [ %189, %then.9 ], [ %229, %endif.9 ]
+  %231 = fmul contract float %164, %166
+  %232 = fmul contract float %231, %230
+  %233 = fmul contract float %164, %164
+  %234 = fmul contract float %233, -5.000000e-01
+  %235 = fpext float %234 to double
+  %236 = call double @llvm.exp.f64(double %235)
+  %237 = fptrunc double %236 to float
+  %238 = fmul contract float %232, %237
+  %239 = fsub contract float %168, %238
+  br label %return.5
+
+switch:
+  %240 = icmp eq i8 %o, 3
+  br i1 %240, label %case.1, label %switch.1
+
+case.1:
+  %241 = fneg float %156
+  %242 = fpext float %241 to double
+  %243 = call double @llvm.exp.f64(double %242)
+  %244 = fptrunc double %243 to float
+  %245 = fadd contract float 1.000000e+00, %244
+  %246 = fdiv float 1.000000e+00, %245
+  br label %return.5
+
+switch.1:
+  %247 = fpext float %156 to double
+  %248 = call double @llvm.tanh.f64(double %247)
+  %249 = fptrunc double %248 to float
+  br label %return.5
+
+return.5:
+  %250 = phi float [ %239, %return.4 ], [ %246, %case.1 ], [ %249, %switch.1 ]
+  %251 = fptosi float %250 to i32
+  store i32 %251, ptr %153
+  %252 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[uint8,float32]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[uint8,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = fsub contract float 0.000000e+00, 1.000000e+00
+  %110 = fcmp olt float %109, 0.000000e+00
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = fdiv float 1.000000e+00, 2.000000e+00
+  %112 = fcmp une float %111, 0.000000e+00
+  br i1 %112, label %endif, label %then
+
+then:
+  %113 = sitofp i32 %101 to float
+  br label %return.1
+
+endif:
+  %114 = sitofp i32 %101 to float
+  %115 = fmul contract float %114, %102
+  %116 = fmul float %115, %105
+  %117 = fadd contract float %116, %108
+  %118 = icmp eq i8 %o, 1
+  br i1 %118, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %119 = icmp sge i64 -1, 0
+  %120 = select i1 %119, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %121 = fptrunc double %120 to float
+  br label %return
+
+return:
+  %122 = phi float [ 0.000000e+00, %then.1 ], [ %121, %endif.1 ]
+  %123 = fcmp olt float %117, %122
+  br i1 %123, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %117, %return ], [ %122, %then.2 ]
+  %124 = fdiv float 1.000000e+00, 2.000000e+00
+  %125 = fcmp une float %124, 0.000000e+00
+  br i1 %125, label %then.3, label %endif.3
+
+then.3:
+  br label %return.1
+
+endif.3:
+  %126 = sub i32 0, %o.2
+  %127 = sitofp i32 %126 to float
+  %128 = fadd contract float %127, 2.550000e+02
+  %129 = fmul contract float %x, %o.1
+  %130 = fcmp ogt float %129, %127
+  br i1 %130, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %129, %endif.3 ], [ %127, %then.4 ]
+  %131 = fcmp olt float %x.1, %128
+  br i1 %131, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %128, %then.5 ]
+  %132 = fpext float %x.2 to double
+  %133 = call double @llvm.roundeven.f64(double %132)
+  %134 = fptosi double %133 to i32
+  %135 = add i32 %134, %o.2
+  %136 = trunc i32 %135 to i8
+  %137 = uitofp i8 %136 to float
+  br label %return.1
+
+return.1:
+  %138 = phi float [ %113, %then ], [ %x, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr float, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store float %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = fdiv float 1.000000e+00, 2.000000e+00
+  %146 = fcmp une float %145, 0.000000e+00
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %251, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %250, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr float, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load float, ptr %153
+  %156 = icmp eq i8 %o, 2
+  br i1 %156, label %case, label %switch
+
+case:
+  %157 = fpext float %155 to double
+  %158 = call double @llvm.fabs.f64(double %157)
+  %159 = fptrunc double %158 to float
+  %160 = fneg float %159
+  %161 = fcmp olt float %160, -4.000000e+01
+  br i1 %161, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %162 = phi float [ -4.000000e+01, %then.7 ], [ %160, %endif.7 ]
+  %163 = fneg float %162
+  %164 = fadd contract float %163, 4.000000e+00
+  %165 = fdiv float 1.000000e+00, %164
+  %166 = fcmp olt float %155, 0.000000e+00
+  br i1 %166, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %167 = phi float [ 0.000000e+00, %then.8 ], [ %155, %endif.8 ]
+  %168 = fsub contract float %163, 4.000000e+00
+  %169 = fmul contract float %168, %165
+  %170 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %170, label %then.9, label %endif.9
+
+then.9:
+  %171 = fmul contract float %169, 0xBF20750A60000000
+  %172 = fadd contract float 0x3F28C5ABC0000000, %171
+  %173 = fmul contract float %169, %172
+  %174 = fadd contract float 0x3F59ABFA60000000, %173
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float 0xBF6CD803E0000000, %175
+  %177 = fmul contract float %169, %176
+  %178 = fadd contract float 0xBF7ED2F4E0000000, %177
+  %179 = fmul contract float %169, %178
+  %180 = fadd contract float 0x3FAEED8F40000000, %179
+  %181 = fmul contract float %169, %180
+  %182 = fadd contract float 0xBFC7DFFEE0000000, %181
+  %183 = fmul contract float %169, %182
+  %184 = fadd contract float 0x3FD8C6D900000000, %183
+  %185 = fmul contract float %169, %184
+  %186 = fadd contract float 0xBFE373E380000000, %185
+  %187 = fmul contract float %169, %186
+  %188 = fadd contract float 0x3FE82B4BC0000000, %187
+  br label %return.4
+
+endif.9:
+  %189 = fmul contract float %169, 0x3E40A6D660000000
+  %190 = fadd contract float 0x3E4C9BE8E0000000, %189
+  %191 = fmul contract float %169, %190
+  %192 = fadd contract float 0xBE708B4C00000000, %191
+  %193 = fmul contract float %169, %192
+  %194 = fadd contract float 0xBE84183BC0000000, %193
+  %195 = fmul contract float %169, %194
+  %196 = fadd contract float 0x3E9071B700000000, %195
+  %197 = fmul contract float %169, %196
+  %198 = fadd contract float 0x3EB1005B00000000, %197
+  %199 = fmul contract float %169, %198
+  %200 = fadd contract float 0xBEA4804D40000000, %199
+  %201 = fmul contract float %169, %200
+  %202 = fadd contract float 0xBED8CE18E0000000, %201
+  %203 = fmul contract float %169, %202
+  %204 = fadd contract float 0x3EA7C38E00000000, %203
+  %205 = fmul contract float %169, %204
+  %206 = fadd contract float 0x3F026CAD60000000, %205
+  %207 = fmul contract float %169, %206
+  %208 = fadd contract float 0xBEBFF94B40000000, %207
+  %209 = fmul contract float %169, %208
+  %210 = fadd contract float 0xBF2E4A3C40000000, %209
+  %211 = fmul contract float %169, %210
+  %212 = fadd contract float 0x3F217A4700000000, %211
+  %213 = fmul contract float %169, %212
+  %214 = fadd contract float 0x3F5AB825E0000000, %213
+  %215 = fmul contract float %169, %214
+  %216 = fadd contract float 0xBF6C8171A0000000, %215
+  %217 = fmul contract float %169, %216
+  %218 = fadd contract float 0xBF7EE27600000000, %217
+  %219 = fmul contract float %169, %218
+  %220 = fadd contract float 0x3FAEEC4CC0000000, %219
+  %221 = fmul contract float %169, %220
+  %222 = fadd contract float 0xBFC7DFF2C0000000, %221
+  %223 = fmul contract float %169, %222
+  %224 = fadd contract float 0x3FD8C6DC00000000, %223
+  %225 = fmul contract float %169, %224
+  %226 = fadd contract float 0xBFE373E3A0000000, %225
+  %227 = fmul contract float %169, %226
+  %228 = fadd contract float 0x3FE82B4BC0000000, %227
+  br label %return.4
+
+return.4:
+  %229 = phi float [ %188, %then.9 ], [ %228, %endif.9 ]
+  %230 = fmul contract float %163, %165
+  %231 = fmul contract float %230, %229
+  %232 = fmul contract float %163, %163
+  %233 = fmul contract float %232, -5.000000e-01
+  %234 = fpext float %233 to double
+  %235 = call double @llvm.exp.f64(double %234)
+  %236 = fptrunc double %235 to float
+  %237 = fmul contract float %231, %236
+  %238 = fsub contract float %167, %237
+  br label %return.5
+
+switch:
+  %239 = icmp eq i8 %o, 3
+  br i1 %239, label %case.1, label %switch.1
+
+case.1:
+  %240 = fneg float %155
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fadd contract float 1.000000e+00, %243
+  %245 = fdiv float 1.000000e+00, %244
+  br label %return.5
+
+switch.1:
+  %246 = fpext float %155 to double
+  %247 = call double @llvm.tanh.f64(double %246)
+  %248 = fptrunc double %247 to float
+  br label %return.5
+
+return.5:
+  %249 = phi float [ %238, %return.4 ], [ %245, %case.1 ], [ %248, %switch.1 ]
+  store float %249, ptr %153
+  %250 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %251 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[uint8,uint8]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[uint8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = zext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = zext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = zext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = zext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88, !quern.invariant !{}
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94, !quern.invariant !{}
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85, !quern.invariant !{}
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i8 0, 1
+  %110 = icmp ult i8 %109, 0
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = udiv i8 1, 2
+  %112 = icmp ne i8 %111, 0
+  br i1 %112, label %endif, label %then
+
+then:
+  %113 = trunc i32 %101 to i8
+  br label %return.1
+
+endif:
+  %114 = sitofp i32 %101 to float
+  %115 = fmul contract float %114, %102
+  %116 = fmul float %115, %105
+  %117 = fadd contract float %116, %108
+  %118 = icmp eq i8 %o, 1
+  br i1 %118, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %119 = icmp sge i64 -1, 0
+  %120 = select i1 %119, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %121 = fptrunc double %120 to float
+  br label %return
+
+return:
+  %122 = phi float [ 0.000000e+00, %then.1 ], [ %121, %endif.1 ]
+  %123 = fcmp olt float %117, %122
+  br i1 %123, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %117, %return ], [ %122, %then.2 ]
+  %124 = udiv i8 1, 2
+  %125 = icmp ne i8 %124, 0
+  br i1 %125, label %then.3, label %endif.3
+
+then.3:
+  %126 = fptoui float %x to i8
+  br label %return.1
+
+endif.3:
+  %127 = sub i32 0, %o.2
+  %128 = sitofp i32 %127 to float
+  %129 = fadd contract float %128, 2.550000e+02
+  %130 = fmul contract float %x, %o.1
+  %131 = fcmp ogt float %130, %128
+  br i1 %131, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %130, %endif.3 ], [ %128, %then.4 ]
+  %132 = fcmp olt float %x.1, %129
+  br i1 %132, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %129, %then.5 ]
+  %133 = fpext float %x.2 to double
+  %134 = call double @llvm.roundeven.f64(double %133)
+  %135 = fptosi double %134 to i32
+  %136 = add i32 %135, %o.2
+  %137 = trunc i32 %136 to i8
+  br label %return.1
+
+return.1:
+  %138 = phi i8 [ %113, %then ], [ %126, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr i8, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store i8 %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = udiv i8 1, 2
+  %146 = icmp ne i8 %145, 0
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %252, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr i8, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load i8, ptr %153
+  %156 = uitofp i8 %155 to float
+  %157 = icmp eq i8 %o, 2
+  br i1 %157, label %case, label %switch
+
+case:
+  %158 = fpext float %156 to double
+  %159 = call double @llvm.fabs.f64(double %158)
+  %160 = fptrunc double %159 to float
+  %161 = fneg float %160
+  %162 = fcmp olt float %161, -4.000000e+01
+  br i1 %162, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %163 = phi float [ -4.000000e+01, %then.7 ], [ %161, %endif.7 ]
+  %164 = fneg float %163
+  %165 = fadd contract float %164, 4.000000e+00
+  %166 = fdiv float 1.000000e+00, %165
+  %167 = fcmp olt float %156, 0.000000e+00
+  br i1 %167, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %168 = phi float [ 0.000000e+00, %then.8 ], [ %156, %endif.8 ]
+  %169 = fsub contract float %164, 4.000000e+00
+  %170 = fmul contract float %169, %166
+  %171 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %171, label %then.9, label %endif.9
+
+then.9:
+  %172 = fmul contract float %170, 0xBF20750A60000000
+  %173 = fadd contract float 0x3F28C5ABC0000000, %172
+  %174 = fmul contract float %170, %173
+  %175 = fadd contract float 0x3F59ABFA60000000, %174
+  %176 = fmul contract float %170, %175
+  %177 = fadd contract float 0xBF6CD803E0000000, %176
+  %178 = fmul contract float %170, %177
+  %179 = fadd contract float 0xBF7ED2F4E0000000, %178
+  %180 = fmul contract float %170, %179
+  %181 = fadd contract float 0x3FAEED8F40000000, %180
+  %182 = fmul contract float %170, %181
+  %183 = fadd contract float 0xBFC7DFFEE0000000, %182
+  %184 = fmul contract float %170, %183
+  %185 = fadd contract float 0x3FD8C6D900000000, %184
+  %186 = fmul contract float %170, %185
+  %187 = fadd contract float 0xBFE373E380000000, %186
+  %188 = fmul contract float %170, %187
+  %189 = fadd contract float 0x3FE82B4BC0000000, %188
+  br label %return.4
+
+endif.9:
+  %190 = fmul contract float %170, 0x3E40A6D660000000
+  %191 = fadd contract float 0x3E4C9BE8E0000000, %190
+  %192 = fmul contract float %170, %191
+  %193 = fadd contract float 0xBE708B4C00000000, %192
+  %194 = fmul contract float %170, %193
+  %195 = fadd contract float 0xBE84183BC0000000, %194
+  %196 = fmul contract float %170, %195
+  %197 = fadd contract float 0x3E9071B700000000, %196
+  %198 = fmul contract float %170, %197
+  %199 = fadd contract float 0x3EB1005B00000000, %198
+  %200 = fmul contract float %170, %199
+  %201 = fadd contract float 0xBEA4804D40000000, %200
+  %202 = fmul contract float %170, %201
+  %203 = fadd contract float 0xBED8CE18E0000000, %202
+  %204 = fmul contract float %170, %203
+  %205 = fadd contract float 0x3EA7C38E00000000, %204
+  %206 = fmul contract float %170, %205
+  %207 = fadd contract float 0x3F026CAD60000000, %206
+  %208 = fmul contract float %170, %207
+  %209 = fadd contract float 0xBEBFF94B40000000, %208
+  %210 = fmul contract float %170, %209
+  %211 = fadd contract float 0xBF2E4A3C40000000, %210
+  %212 = fmul contract float %170, %211
+  %213 = fadd contract float 0x3F217A4700000000, %212
+  %214 = fmul contract float %170, %213
+  %215 = fadd contract float 0x3F5AB825E0000000, %214
+  %216 = fmul contract float %170, %215
+  %217 = fadd contract float 0xBF6C8171A0000000, %216
+  %218 = fmul contract float %170, %217
+  %219 = fadd contract float 0xBF7EE27600000000, %218
+  %220 = fmul contract float %170, %219
+  %221 = fadd contract float 0x3FAEEC4CC0000000, %220
+  %222 = fmul contract float %170, %221
+  %223 = fadd contract float 0xBFC7DFF2C0000000, %222
+  %224 = fmul contract float %170, %223
+  %225 = fadd contract float 0x3FD8C6DC00000000, %224
+  %226 = fmul contract float %170, %225
+  %227 = fadd contract float 0xBFE373E3A0000000, %226
+  %228 = fmul contract float %170, %227
+  %229 = fadd contract float 0x3FE82B4BC0000000, %228
+  br label %return.4
+
+return.4:
+  %230 = phi float [ %189, %then.9 ], [ %229, %endif.9 ]
+  %231 = fmul contract float %164, %166
+  %232 = fmul contract float %231, %230
+  %233 = fmul contract float %164, %164
+  %234 = fmul contract float %233, -5.000000e-01
+  %235 = fpext float %234 to double
+  %236 = call double @llvm.exp.f64(double %235)
+  %237 = fptrunc double %236 to float
+  %238 = fmul contract float %232, %237
+  %239 = fsub contract float %168, %238
+  br label %return.5
+
+switch:
+  %240 = icmp eq i8 %o, 3
+  br i1 %240, label %case.1, label %switch.1
+
+case.1:
+  %241 = fneg float %156
+  %242 = fpext float %241 to double
+  %243 = call double @llvm.exp.f64(double %242)
+  %244 = fptrunc double %243 to float
+  %245 = fadd contract float 1.000000e+00, %244
+  %246 = fdiv float 1.000000e+00, %245
+  br label %return.5
+
+switch.1:
+  %247 = fpext float %156 to double
+  %248 = call double @llvm.tanh.f64(double %247)
+  %249 = fptrunc double %248 to float
+  br label %return.5
+
+return.5:
+  %250 = phi float [ %239, %return.4 ], [ %246, %case.1 ], [ %249, %switch.1 ]
+  %251 = fptoui float %250 to i8
+  store i8 %251, ptr %153
+  %252 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[int8,int32]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[int8,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i32 0, 1
+  %110 = icmp slt i32 %109, 0
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = sdiv i32 1, 2
+  %112 = icmp ne i32 %111, 0
+  br i1 %112, label %endif, label %then
+
+then:
+  br label %return.1
+
+endif:
+  %113 = sitofp i32 %101 to float
+  %114 = fmul contract float %113, %102
+  %115 = fmul float %114, %105
+  %116 = fadd contract float %115, %108
+  %117 = icmp eq i8 %o, 1
+  br i1 %117, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %118 = icmp sge i64 -1, 0
+  %119 = select i1 %118, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %120 = fptrunc double %119 to float
+  br label %return
+
+return:
+  %121 = phi float [ 0.000000e+00, %then.1 ], [ %120, %endif.1 ]
+  %122 = fcmp olt float %116, %121
+  br i1 %122, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %116, %return ], [ %121, %then.2 ]
+  %123 = sdiv i32 1, 2
+  %124 = icmp ne i32 %123, 0
+  br i1 %124, label %then.3, label %endif.3
+
+then.3:
+  %125 = fptosi float %x to i32
+  br label %return.1
+
+endif.3:
+  %126 = sub i32 0, %o.2
+  %127 = sitofp i32 %126 to float
+  %128 = fadd contract float %127, 2.550000e+02
+  %129 = fmul contract float %x, %o.1
+  %130 = fcmp ogt float %129, %127
+  br i1 %130, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %129, %endif.3 ], [ %127, %then.4 ]
+  %131 = fcmp olt float %x.1, %128
+  br i1 %131, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %128, %then.5 ]
+  %132 = fpext float %x.2 to double
+  %133 = call double @llvm.roundeven.f64(double %132)
+  %134 = fptosi double %133 to i32
+  %135 = add i32 %134, %o.2
+  %136 = trunc i32 %135 to i8
+  %137 = zext i8 %136 to i32
+  br label %return.1
+
+return.1:
+  %138 = phi i32 [ %101, %then ], [ %125, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr i32, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store i32 %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = sdiv i32 1, 2
+  %146 = icmp ne i32 %145, 0
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %252, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr i32, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load i32, ptr %153
+  %156 = sitofp i32 %155 to float
+  %157 = icmp eq i8 %o, 2
+  br i1 %157, label %case, label %switch
+
+case:
+  %158 = fpext float %156 to double
+  %159 = call double @llvm.fabs.f64(double %158)
+  %160 = fptrunc double %159 to float
+  %161 = fneg float %160
+  %162 = fcmp olt float %161, -4.000000e+01
+  br i1 %162, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %163 = phi float [ -4.000000e+01, %then.7 ], [ %161, %endif.7 ]
+  %164 = fneg float %163
+  %165 = fadd contract float %164, 4.000000e+00
+  %166 = fdiv float 1.000000e+00, %165
+  %167 = fcmp olt float %156, 0.000000e+00
+  br i1 %167, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %168 = phi float [ 0.000000e+00, %then.8 ], [ %156, %endif.8 ]
+  %169 = fsub contract float %164, 4.000000e+00
+  %170 = fmul contract float %169, %166
+  %171 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %171, label %then.9, label %endif.9
+
+then.9:
+  %172 = fmul contract float %170, 0xBF20750A60000000
+  %173 = fadd contract float 0x3F28C5ABC0000000, %172
+  %174 = fmul contract float %170, %173
+  %175 = fadd contract float 0x3F59ABFA60000000, %174
+  %176 = fmul contract float %170, %175
+  %177 = fadd contract float 0xBF6CD803E0000000, %176
+  %178 = fmul contract float %170, %177
+  %179 = fadd contract float 0xBF7ED2F4E0000000, %178
+  %180 = fmul contract float %170, %179
+  %181 = fadd contract float 0x3FAEED8F40000000, %180
+  %182 = fmul contract float %170, %181
+  %183 = fadd contract float 0xBFC7DFFEE0000000, %182
+  %184 = fmul contract float %170, %183
+  %185 = fadd contract float 0x3FD8C6D900000000, %184
+  %186 = fmul contract float %170, %185
+  %187 = fadd contract float 0xBFE373E380000000, %186
+  %188 = fmul contract float %170, %187
+  %189 = fadd contract float 0x3FE82B4BC0000000, %188
+  br label %return.4
+
+endif.9:
+  %190 = fmul contract float %170, 0x3E40A6D660000000
+  %191 = fadd contract float 0x3E4C9BE8E0000000, %190
+  %192 = fmul contract float %170, %191
+  %193 = fadd contract float 0xBE708B4C00000000, %192
+  %194 = fmul contract float %170, %193
+  %195 = fadd contract float 0xBE84183BC0000000, %194
+  %196 = fmul contract float %170, %195
+  %197 = fadd contract float 0x3E9071B700000000, %196
+  %198 = fmul contract float %170, %197
+  %199 = fadd contract float 0x3EB1005B00000000, %198
+  %200 = fmul contract float %170, %199
+  %201 = fadd contract float 0xBEA4804D40000000, %200
+  %202 = fmul contract float %170, %201
+  %203 = fadd contract float 0xBED8CE18E0000000, %202
+  %204 = fmul contract float %170, %203
+  %205 = fadd contract float 0x3EA7C38E00000000, %204
+  %206 = fmul contract float %170, %205
+  %207 = fadd contract float 0x3F026CAD60000000, %206
+  %208 = fmul contract float %170, %207
+  %209 = fadd contract float 0xBEBFF94B40000000, %208
+  %210 = fmul contract float %170, %209
+  %211 = fadd contract float 0xBF2E4A3C40000000, %210
+  %212 = fmul contract float %170, %211
+  %213 = fadd contract float 0x3F217A4700000000, %212
+  %214 = fmul contract float %170, %213
+  %215 = fadd contract float 0x3F5AB825E0000000, %214
+  %216 = fmul contract float %170, %215
+  %217 = fadd contract float 0xBF6C8171A0000000, %216
+  %218 = fmul contract float %170, %217
+  %219 = fadd contract float 0xBF7EE27600000000, %218
+  %220 = fmul contract float %170, %219
+  %221 = fadd contract float 0x3FAEEC4CC0000000, %220
+  %222 = fmul contract float %170, %221
+  %223 = fadd contract float 0xBFC7DFF2C0000000, %222
+  %224 = fmul contract float %170, %223
+  %225 = fadd contract float 0x3FD8C6DC00000000, %224
+  %226 = fmul contract float %170, %225
+  %227 = fadd contract float 0xBFE373E3A0000000, %226
+  %228 = fmul contract float %170, %227
+  %229 = fadd contract float 0x3FE82B4BC0000000, %228
+  br label %return.4
+
+return.4:
+  %230 = phi float [ %189, %then.9 ], [ %229, %endif.9 ]
+  %231 = fmul contract float %164, %166
+  %232 = fmul contract float %231, %230
+  %233 = fmul contract float %164, %164
+  %234 = fmul contract float %233, -5.000000e-01
+  %235 = fpext float %234 to double
+  %236 = call double @llvm.exp.f64(double %235)
+  %237 = fptrunc double %236 to float
+  %238 = fmul contract float %232, %237
+  %239 = fsub contract float %168, %238
+  br label %return.5
+
+switch:
+  %240 = icmp eq i8 %o, 3
+  br i1 %240, label %case.1, label %switch.1
+
+case.1:
+  %241 = fneg float %156
+  %242 = fpext float %241 to double
+  %243 = call double @llvm.exp.f64(double %242)
+  %244 = fptrunc double %243 to float
+  %245 = fadd contract float 1.000000e+00, %244
+  %246 = fdiv float 1.000000e+00, %245
+  br label %return.5
+
+switch.1:
+  %247 = fpext float %156 to double
+  %248 = call double @llvm.tanh.f64(double %247)
+  %249 = fptrunc double %248 to float
+  br label %return.5
+
+return.5:
+  %250 = phi float [ %239, %return.4 ], [ %246, %case.1 ], [ %249, %switch.1 ]
+  %251 = fptosi float %250 to i32
+  store i32 %251, ptr %153
+  %252 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[int8,float32]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[int8,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = fsub contract float 0.000000e+00, 1.000000e+00
+  %110 = fcmp olt float %109, 0.000000e+00
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = fdiv float 1.000000e+00, 2.000000e+00
+  %112 = fcmp une float %111, 0.000000e+00
+  br i1 %112, label %endif, label %then
+
+then:
+  %113 = sitofp i32 %101 to float
+  br label %return.1
+
+endif:
+  %114 = sitofp i32 %101 to float
+  %115 = fmul contract float %114, %102
+  %116 = fmul float %115, %105
+  %117 = fadd contract float %116, %108
+  %118 = icmp eq i8 %o, 1
+  br i1 %118, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %119 = icmp sge i64 -1, 0
+  %120 = select i1 %119, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %121 = fptrunc double %120 to float
+  br label %return
+
+return:
+  %122 = phi float [ 0.000000e+00, %then.1 ], [ %121, %endif.1 ]
+  %123 = fcmp olt float %117, %122
+  br i1 %123, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %117, %return ], [ %122, %then.2 ]
+  %124 = fdiv float 1.000000e+00, 2.000000e+00
+  %125 = fcmp une float %124, 0.000000e+00
+  br i1 %125, label %then.3, label %endif.3
+
+then.3:
+  br label %return.1
+
+endif.3:
+  %126 = sub i32 0, %o.2
+  %127 = sitofp i32 %126 to float
+  %128 = fadd contract float %127, 2.550000e+02
+  %129 = fmul contract float %x, %o.1
+  %130 = fcmp ogt float %129, %127
+  br i1 %130, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %129, %endif.3 ], [ %127, %then.4 ]
+  %131 = fcmp olt float %x.1, %128
+  br i1 %131, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %128, %then.5 ]
+  %132 = fpext float %x.2 to double
+  %133 = call double @llvm.roundeven.f64(double %132)
+  %134 = fptosi double %133 to i32
+  %135 = add i32 %134, %o.2
+  %136 = trunc i32 %135 to i8
+  %137 = uitofp i8 %136 to float
+  br label %return.1
+
+return.1:
+  %138 = phi float [ %113, %then ], [ %x, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr float, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store float %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = fdiv float 1.000000e+00, 2.000000e+00
+  %146 = fcmp une float %145, 0.000000e+00
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %251, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %250, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr float, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load float, ptr %153
+  %156 = icmp eq i8 %o, 2
+  br i1 %156, label %case, label %switch
+
+case:
+  %157 = fpext float %155 to double
+  %158 = call double @llvm.fabs.f64(double %157)
+  %159 = fptrunc double %158 to float
+  %160 = fneg float %159
+  %161 = fcmp olt float %160, -4.000000e+01
+  br i1 %161, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %162 = phi float [ -4.000000e+01, %then.7 ], [ %160, %endif.7 ]
+  %163 = fneg float %162
+  %164 = fadd contract float %163, 4.000000e+00
+  %165 = fdiv float 1.000000e+00, %164
+  %166 = fcmp olt float %155, 0.000000e+00
+  br i1 %166, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %167 = phi float [ 0.000000e+00, %then.8 ], [ %155, %endif.8 ]
+  %168 = fsub contract float %163, 4.000000e+00
+  %169 = fmul contract float %168, %165
+  %170 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %170, label %then.9, label %endif.9
+
+then.9:
+  %171 = fmul contract float %169, 0xBF20750A60000000
+  %172 = fadd contract float 0x3F28C5ABC0000000, %171
+  %173 = fmul contract float %169, %172
+  %174 = fadd contract float 0x3F59ABFA60000000, %173
+  %175 = fmul contract float %169, %174
+  %176 = fadd contract float 0xBF6CD803E0000000, %175
+  %177 = fmul contract float %169, %176
+  %178 = fadd contract float 0xBF7ED2F4E0000000, %177
+  %179 = fmul contract float %169, %178
+  %180 = fadd contract float 0x3FAEED8F40000000, %179
+  %181 = fmul contract float %169, %180
+  %182 = fadd contract float 0xBFC7DFFEE0000000, %181
+  %183 = fmul contract float %169, %182
+  %184 = fadd contract float 0x3FD8C6D900000000, %183
+  %185 = fmul contract float %169, %184
+  %186 = fadd contract float 0xBFE373E380000000, %185
+  %187 = fmul contract float %169, %186
+  %188 = fadd contract float 0x3FE82B4BC0000000, %187
+  br label %return.4
+
+endif.9:
+  %189 = fmul contract float %169, 0x3E40A6D660000000
+  %190 = fadd contract float 0x3E4C9BE8E0000000, %189
+  %191 = fmul contract float %169, %190
+  %192 = fadd contract float 0xBE708B4C00000000, %191
+  %193 = fmul contract float %169, %192
+  %194 = fadd contract float 0xBE84183BC0000000, %193
+  %195 = fmul contract float %169, %194
+  %196 = fadd contract float 0x3E9071B700000000, %195
+  %197 = fmul contract float %169, %196
+  %198 = fadd contract float 0x3EB1005B00000000, %197
+  %199 = fmul contract float %169, %198
+  %200 = fadd contract float 0xBEA4804D40000000, %199
+  %201 = fmul contract float %169, %200
+  %202 = fadd contract float 0xBED8CE18E0000000, %201
+  %203 = fmul contract float %169, %202
+  %204 = fadd contract float 0x3EA7C38E00000000, %203
+  %205 = fmul contract float %169, %204
+  %206 = fadd contract float 0x3F026CAD60000000, %205
+  %207 = fmul contract float %169, %206
+  %208 = fadd contract float 0xBEBFF94B40000000, %207
+  %209 = fmul contract float %169, %208
+  %210 = fadd contract float 0xBF2E4A3C40000000, %209
+  %211 = fmul contract float %169, %210
+  %212 = fadd contract float 0x3F217A4700000000, %211
+  %213 = fmul contract float %169, %212
+  %214 = fadd contract float 0x3F5AB825E0000000, %213
+  %215 = fmul contract float %169, %214
+  %216 = fadd contract float 0xBF6C8171A0000000, %215
+  %217 = fmul contract float %169, %216
+  %218 = fadd contract float 0xBF7EE27600000000, %217
+  %219 = fmul contract float %169, %218
+  %220 = fadd contract float 0x3FAEEC4CC0000000, %219
+  %221 = fmul contract float %169, %220
+  %222 = fadd contract float 0xBFC7DFF2C0000000, %221
+  %223 = fmul contract float %169, %222
+  %224 = fadd contract float 0x3FD8C6DC00000000, %223
+  %225 = fmul contract float %169, %224
+  %226 = fadd contract float 0xBFE373E3A0000000, %225
+  %227 = fmul contract float %169, %226
+  %228 = fadd contract float 0x3FE82B4BC0000000, %227
+  br label %return.4
+
+return.4:
+  %229 = phi float [ %188, %then.9 ], [ %228, %endif.9 ]
+  %230 = fmul contract float %163, %165
+  %231 = fmul contract float %230, %229
+  %232 = fmul contract float %163, %163
+  %233 = fmul contract float %232, -5.000000e-01
+  %234 = fpext float %233 to double
+  %235 = call double @llvm.exp.f64(double %234)
+  %236 = fptrunc double %235 to float
+  %237 = fmul contract float %231, %236
+  %238 = fsub contract float %167, %237
+  br label %return.5
+
+switch:
+  %239 = icmp eq i8 %o, 3
+  br i1 %239, label %case.1, label %switch.1
+
+case.1:
+  %240 = fneg float %155
+  %241 = fpext float %240 to double
+  %242 = call double @llvm.exp.f64(double %241)
+  %243 = fptrunc double %242 to float
+  %244 = fadd contract float 1.000000e+00, %243
+  %245 = fdiv float 1.000000e+00, %244
+  br label %return.5
+
+switch.1:
+  %246 = fpext float %155 to double
+  %247 = call double @llvm.tanh.f64(double %246)
+  %248 = fptrunc double %247 to float
+  br label %return.5
+
+return.5:
+  %249 = phi float [ %238, %return.4 ], [ %245, %case.1 ], [ %248, %switch.1 ]
+  store float %249, ptr %153
+  %250 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %251 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.byteProductEdge[int8,uint8]",
+	Format: 2,
+	IR: `
+define void @"byteProductEdge[int8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %w.1 = load i64, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 16
+  %w.2 = load ptr, ptr %6, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %4, i64 24
+  %w.3 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
+  %8 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %8, !quern.invariant !{}
+  %9 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %9, !quern.invariant !{}
+  %10 = getelementptr inbounds i8, ptr %9, i64 4
+  %o.1 = load float, ptr %10, !quern.invariant !{}
+  %11 = getelementptr inbounds i8, ptr %9, i64 8
+  %o.2 = load i32, ptr %11, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %12, !quern.invariant !{}
+  %13 = getelementptr inbounds i8, ptr %12, i64 8
+  %c.1 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
+  %14 = getelementptr inbounds i8, ptr %12, i64 24
+  %c.2 = load i64, ptr %14, !quern.invariant !{}
+  %15 = icmp eq ptr %columns, null
+  br i1 %15, label %decline, label %19, !quern.unlikely !{}
+
+decline:
+  %16 = call ptr @quern.args()
+  %17 = getelementptr inbounds i8, ptr %16, i64 152
+  %18 = zext i1 true to i8
+  store i8 %18, ptr %17
+  ret void
+
+19:
+  %20 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %20, !quern.invariant !{}
+  %21 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %21, !quern.nneg !{}, !quern.invariant !{}
+  %22 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %22, !quern.invariant !{}
+  %23 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %24 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %24, !quern.nneg !{}, !quern.invariant !{}
+  %25 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %25, !quern.invariant !{}
+  %26 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %26, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %19 ], [ %144, %done.1 ]
+  %27 = icmp slt i64 %i, %rows.len
+  br i1 %27, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %143, %return.1 ]
+  %28 = icmp slt i64 %j, %w
+  br i1 %28, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %84, %body.2 ]
+  %sum = phi i32 [ 0, %body.1 ], [ %83, %body.2 ]
+  %29 = icmp slt i64 %p, %w.1
+  br i1 %29, label %body.2, label %done
+
+body.2:
+  %30 = mul i64 %i, %a.2
+  %31 = mul i64 %p, 4
+  %32 = add i64 %30, %31
+  %33 = mul i64 0, %w.1
+  %34 = mul i64 %p, %w
+  %35 = add i64 %33, %34
+  %36 = add i64 %35, %j
+  %37 = mul i64 %36, 4
+  %38 = getelementptr i8, ptr %a, i64 %32
+  %39 = icmp ult i64 %32, %a.1
+  call void @quern.check(i1 %39, i64 33555456, i64 %32, i64 %a.1)
+  %40 = load i8, ptr %38
+  %41 = sext i8 %40 to i32
+  %42 = getelementptr i8, ptr %w.2, i64 %37
+  %43 = icmp ult i64 %37, %w.3
+  call void @quern.check(i1 %43, i64 33555456, i64 %37, i64 %w.3)
+  %44 = load i8, ptr %42
+  %45 = sext i8 %44 to i32
+  %46 = mul i32 %41, %45
+  %47 = add i64 %32, 1
+  %48 = getelementptr i8, ptr %a, i64 %47
+  %49 = icmp ult i64 %47, %a.1
+  call void @quern.check(i1 %49, i64 33555456, i64 %47, i64 %a.1)
+  %50 = load i8, ptr %48
+  %51 = sext i8 %50 to i32
+  %52 = add i64 %37, 1
+  %53 = getelementptr i8, ptr %w.2, i64 %52
+  %54 = icmp ult i64 %52, %w.3
+  call void @quern.check(i1 %54, i64 33555456, i64 %52, i64 %w.3)
+  %55 = load i8, ptr %53
+  %56 = sext i8 %55 to i32
+  %57 = mul i32 %51, %56
+  %58 = add i32 %46, %57
+  %59 = add i64 %32, 2
+  %60 = getelementptr i8, ptr %a, i64 %59
+  %61 = icmp ult i64 %59, %a.1
+  call void @quern.check(i1 %61, i64 33555456, i64 %59, i64 %a.1)
+  %62 = load i8, ptr %60
+  %63 = sext i8 %62 to i32
+  %64 = add i64 %37, 2
+  %65 = getelementptr i8, ptr %w.2, i64 %64
+  %66 = icmp ult i64 %64, %w.3
+  call void @quern.check(i1 %66, i64 33555456, i64 %64, i64 %w.3)
+  %67 = load i8, ptr %65
+  %68 = sext i8 %67 to i32
+  %69 = mul i32 %63, %68
+  %70 = add i32 %58, %69
+  %71 = add i64 %32, 3
+  %72 = getelementptr i8, ptr %a, i64 %71
+  %73 = icmp ult i64 %71, %a.1
+  call void @quern.check(i1 %73, i64 33555456, i64 %71, i64 %a.1)
+  %74 = load i8, ptr %72
+  %75 = sext i8 %74 to i32
+  %76 = add i64 %37, 3
+  %77 = getelementptr i8, ptr %w.2, i64 %76
+  %78 = icmp ult i64 %76, %w.3
+  call void @quern.check(i1 %78, i64 33555456, i64 %76, i64 %w.3)
+  %79 = load i8, ptr %77
+  %80 = sext i8 %79 to i32
+  %81 = mul i32 %75, %80
+  %82 = add i32 %70, %81
+  %83 = add i32 %sum, %82
+  %84 = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %85 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %86 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %86, i64 16779776, i64 %i, i64 %rows.len)
+  %87 = add i64 0, %j
+  %88 = getelementptr inbounds i8, ptr %85, i64 4
+  %89 = load i32, ptr %88, !quern.invariant !{}
+  %90 = getelementptr i32, ptr %Sums, i64 %87
+  %91 = icmp ult i64 %87, %Sums.1
+  call void @quern.check(i1 %91, i64 16780032, i64 %87, i64 %Sums.1)
+  %92 = load i32, ptr %90
+  %93 = mul i32 %89, %92
+  %94 = getelementptr inbounds i8, ptr %85, i64 8
+  %95 = load i32, ptr %94, !quern.invariant !{}
+  %96 = getelementptr i32, ptr %Zeros, i64 %87
+  %97 = icmp ult i64 %87, %Zeros.1
+  call void @quern.check(i1 %97, i64 16780032, i64 %87, i64 %Zeros.1)
+  %98 = load i32, ptr %96
+  %99 = mul i32 %95, %98
+  %100 = add i32 %93, %99
+  %101 = sub i32 %sum, %100
+  %102 = load float, ptr %85, !quern.invariant !{}
+  %103 = getelementptr float, ptr %Scales, i64 %87
+  %104 = icmp ult i64 %87, %Scales.1
+  call void @quern.check(i1 %104, i64 16780288, i64 %87, i64 %Scales.1)
+  %105 = load float, ptr %103
+  %106 = getelementptr float, ptr %Bias, i64 %87
+  %107 = icmp ult i64 %87, %Bias.1
+  call void @quern.check(i1 %107, i64 16780288, i64 %87, i64 %Bias.1)
+  %108 = load float, ptr %106
+  %109 = sub i8 0, 1
+  %110 = icmp ult i8 %109, 0
+  br i1 %110, label %right, label %endif
+
+right:
+  %111 = udiv i8 1, 2
+  %112 = icmp ne i8 %111, 0
+  br i1 %112, label %endif, label %then
+
+then:
+  %113 = trunc i32 %101 to i8
+  br label %return.1
+
+endif:
+  %114 = sitofp i32 %101 to float
+  %115 = fmul contract float %114, %102
+  %116 = fmul float %115, %105
+  %117 = fadd contract float %116, %108
+  %118 = icmp eq i8 %o, 1
+  br i1 %118, label %then.1, label %endif.1
+
+then.1:
+  br label %return
+
+endif.1:
+  %119 = icmp sge i64 -1, 0
+  %120 = select i1 %119, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %121 = fptrunc double %120 to float
+  br label %return
+
+return:
+  %122 = phi float [ 0.000000e+00, %then.1 ], [ %121, %endif.1 ]
+  %123 = fcmp olt float %117, %122
+  br i1 %123, label %then.2, label %endif.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x = phi float [ %117, %return ], [ %122, %then.2 ]
+  %124 = udiv i8 1, 2
+  %125 = icmp ne i8 %124, 0
+  br i1 %125, label %then.3, label %endif.3
+
+then.3:
+  %126 = fptoui float %x to i8
+  br label %return.1
+
+endif.3:
+  %127 = sub i32 0, %o.2
+  %128 = sitofp i32 %127 to float
+  %129 = fadd contract float %128, 2.550000e+02
+  %130 = fmul contract float %x, %o.1
+  %131 = fcmp ogt float %130, %128
+  br i1 %131, label %endif.4, label %then.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x.1 = phi float [ %130, %endif.3 ], [ %128, %then.4 ]
+  %132 = fcmp olt float %x.1, %129
+  br i1 %132, label %endif.5, label %then.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x.2 = phi float [ %x.1, %endif.4 ], [ %129, %then.5 ]
+  %133 = fpext float %x.2 to double
+  %134 = call double @llvm.roundeven.f64(double %133)
+  %135 = fptosi double %134 to i32
+  %136 = add i32 %135, %o.2
+  %137 = trunc i32 %136 to i8
+  br label %return.1
+
+return.1:
+  %138 = phi i8 [ %113, %then ], [ %126, %then.3 ], [ %137, %endif.5 ]
+  %139 = mul i64 %i, %c.2
+  %140 = add i64 %139, %87
+  %141 = getelementptr i8, ptr %c, i64 %140
+  %142 = icmp ult i64 %140, %c.1
+  call void @quern.check(i1 %142, i64 16780288, i64 %140, i64 %c.1)
+  store i8 %138, ptr %141
+  %143 = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %144 = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %145 = udiv i8 1, 2
+  %146 = icmp ne i8 %145, 0
+  br i1 %146, label %then.6, label %endif.10
+
+then.6:
+  %147 = icmp ugt i8 %o, 1
+  br i1 %147, label %endif.6, label %then.10
+
+endif.6:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.6 ], [ %253, %done.3 ]
+  %148 = icmp slt i64 %i.1, %rows.len
+  br i1 %148, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %252, %return.5 ]
+  %149 = icmp slt i64 %j.1, %w
+  br i1 %149, label %body.4, label %done.3
+
+body.4:
+  %150 = mul i64 %i.1, %c.2
+  %151 = add i64 %150, 0
+  %152 = add i64 %151, %j.1
+  %153 = getelementptr i8, ptr %c, i64 %152
+  %154 = icmp ult i64 %152, %c.1
+  call void @quern.check(i1 %154, i64 16781312, i64 %152, i64 %c.1)
+  %155 = load i8, ptr %153
+  %156 = uitofp i8 %155 to float
+  %157 = icmp eq i8 %o, 2
+  br i1 %157, label %case, label %switch
+
+case:
+  %158 = fpext float %156 to double
+  %159 = call double @llvm.fabs.f64(double %158)
+  %160 = fptrunc double %159 to float
+  %161 = fneg float %160
+  %162 = fcmp olt float %161, -4.000000e+01
+  br i1 %162, label %then.7, label %endif.7
+
+then.7:
+  br label %return.2
+
+endif.7:
+  br label %return.2
+
+return.2:
+  %163 = phi float [ -4.000000e+01, %then.7 ], [ %161, %endif.7 ]
+  %164 = fneg float %163
+  %165 = fadd contract float %164, 4.000000e+00
+  %166 = fdiv float 1.000000e+00, %165
+  %167 = fcmp olt float %156, 0.000000e+00
+  br i1 %167, label %then.8, label %endif.8
+
+then.8:
+  br label %return.3
+
+endif.8:
+  br label %return.3
+
+return.3:
+  %168 = phi float [ 0.000000e+00, %then.8 ], [ %156, %endif.8 ]
+  %169 = fsub contract float %164, 4.000000e+00
+  %170 = fmul contract float %169, %166
+  %171 = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %171, label %then.9, label %endif.9
+
+then.9:
+  %172 = fmul contract float %170, 0xBF20750A60000000
+  %173 = fadd contract float 0x3F28C5ABC0000000, %172
+  %174 = fmul contract float %170, %173
+  %175 = fadd contract float 0x3F59ABFA60000000, %174
+  %176 = fmul contract float %170, %175
+  %177 = fadd contract float 0xBF6CD803E0000000, %176
+  %178 = fmul contract float %170, %177
+  %179 = fadd contract float 0xBF7ED2F4E0000000, %178
+  %180 = fmul contract float %170, %179
+  %181 = fadd contract float 0x3FAEED8F40000000, %180
+  %182 = fmul contract float %170, %181
+  %183 = fadd contract float 0xBFC7DFFEE0000000, %182
+  %184 = fmul contract float %170, %183
+  %185 = fadd contract float 0x3FD8C6D900000000, %184
+  %186 = fmul contract float %170, %185
+  %187 = fadd contract float 0xBFE373E380000000, %186
+  %188 = fmul contract float %170, %187
+  %189 = fadd contract float 0x3FE82B4BC0000000, %188
+  br label %return.4
+
+endif.9:
+  %190 = fmul contract float %170, 0x3E40A6D660000000
+  %191 = fadd contract float 0x3E4C9BE8E0000000, %190
+  %192 = fmul contract float %170, %191
+  %193 = fadd contract float 0xBE708B4C00000000, %192
+  %194 = fmul contract float %170, %193
+  %195 = fadd contract float 0xBE84183BC0000000, %194
+  %196 = fmul contract float %170, %195
+  %197 = fadd contract float 0x3E9071B700000000, %196
+  %198 = fmul contract float %170, %197
+  %199 = fadd contract float 0x3EB1005B00000000, %198
+  %200 = fmul contract float %170, %199
+  %201 = fadd contract float 0xBEA4804D40000000, %200
+  %202 = fmul contract float %170, %201
+  %203 = fadd contract float 0xBED8CE18E0000000, %202
+  %204 = fmul contract float %170, %203
+  %205 = fadd contract float 0x3EA7C38E00000000, %204
+  %206 = fmul contract float %170, %205
+  %207 = fadd contract float 0x3F026CAD60000000, %206
+  %208 = fmul contract float %170, %207
+  %209 = fadd contract float 0xBEBFF94B40000000, %208
+  %210 = fmul contract float %170, %209
+  %211 = fadd contract float 0xBF2E4A3C40000000, %210
+  %212 = fmul contract float %170, %211
+  %213 = fadd contract float 0x3F217A4700000000, %212
+  %214 = fmul contract float %170, %213
+  %215 = fadd contract float 0x3F5AB825E0000000, %214
+  %216 = fmul contract float %170, %215
+  %217 = fadd contract float 0xBF6C8171A0000000, %216
+  %218 = fmul contract float %170, %217
+  %219 = fadd contract float 0xBF7EE27600000000, %218
+  %220 = fmul contract float %170, %219
+  %221 = fadd contract float 0x3FAEEC4CC0000000, %220
+  %222 = fmul contract float %170, %221
+  %223 = fadd contract float 0xBFC7DFF2C0000000, %222
+  %224 = fmul contract float %170, %223
+  %225 = fadd contract float 0x3FD8C6DC00000000, %224
+  %226 = fmul contract float %170, %225
+  %227 = fadd contract float 0xBFE373E3A0000000, %226
+  %228 = fmul contract float %170, %227
+  %229 = fadd contract float 0x3FE82B4BC0000000, %228
+  br label %return.4
+
+return.4:
+  %230 = phi float [ %189, %then.9 ], [ %229, %endif.9 ]
+  %231 = fmul contract float %164, %166
+  %232 = fmul contract float %231, %230
+  %233 = fmul contract float %164, %164
+  %234 = fmul contract float %233, -5.000000e-01
+  %235 = fpext float %234 to double
+  %236 = call double @llvm.exp.f64(double %235)
+  %237 = fptrunc double %236 to float
+  %238 = fmul contract float %232, %237
+  %239 = fsub contract float %168, %238
+  br label %return.5
+
+switch:
+  %240 = icmp eq i8 %o, 3
+  br i1 %240, label %case.1, label %switch.1
+
+case.1:
+  %241 = fneg float %156
+  %242 = fpext float %241 to double
+  %243 = call double @llvm.exp.f64(double %242)
+  %244 = fptrunc double %243 to float
+  %245 = fadd contract float 1.000000e+00, %244
+  %246 = fdiv float 1.000000e+00, %245
+  br label %return.5
+
+switch.1:
+  %247 = fpext float %156 to double
+  %248 = call double @llvm.tanh.f64(double %247)
+  %249 = fptrunc double %248 to float
+  br label %return.5
+
+return.5:
+  %250 = phi float [ %239, %return.4 ], [ %246, %case.1 ], [ %249, %switch.1 ]
+  %251 = fptoui float %250 to i8
+  store i8 %251, ptr %153
+  %252 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %253 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.10:
+  br label %return.6
+
+return.6:
+  br label %endif.10
+
+endif.10:
+  ret void
+}
+`,
+}}
+
+func quern_byteProductEdge_source[A Byte, C quant.Result]() twin.Source {
+	quern_byteProductEdge_types[A, C]()
+	return twin.Source{
+		Directive: "//quern:kernel byteProductEdge",
+		Functions: []twin.Function{
+			quern_pair_byteProductEdgeGo[A, C](),
+			quern_pair_bytePanel[A, C](),
+			quern_pair_dotGroup[A](),
+			quern_pair_quant_Finish[C](),
+			quern_pair_quant_IsFloat[C](),
+			quern_pair_activation_Bend[float32, C](),
+		},
+		Types: []twin.Type{
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
+			{Name: "edge[int8]", Pointer: (*edge[int8])(nil), Fingerprint: 0x402ba42b71abea9e},
+			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0xe3d7aa74ca68d93c},
+			{Name: "quant.Output", Pointer: (*quant.Output)(nil), Fingerprint: 0xd03625eba219f558},
+			{Name: "operand.Rows[int32]", Pointer: (*operand.Rows[int32])(nil), Fingerprint: 0x5e7e08faa7a27bfd},
+			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+		},
+		Opened: []string{"activation.Func", "gemm.edge", "gemm.outputColumns", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
+	}
+}
+
+// Calling quern_byteProductEdge_types fails to compile if a constraint comes to allow more types.
+func quern_byteProductEdge_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {
+}
+
+type quern_sumRows_args[A Byte] struct {
+	k    int
+	a    operand.Rows[A]
+	rows []quant.Row
+}
+
+var quern_sumRows = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.sumRows[uint8]",
+	Format: 2,
+	IR: `
+define void @"sumRows[uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %k = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %rows = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %rows.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %18, %done ]
+  %5 = icmp slt i64 %i, %rows.len
+  br i1 %5, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %14, %body.1 ]
+  %sum = phi i32 [ 0, %body ], [ %13, %body.1 ]
+  %6 = icmp slt i64 %p, %k
+  br i1 %6, label %body.1, label %done
+
+body.1:
+  %7 = mul i64 %i, %a.2
+  %8 = add i64 %7, %p
+  %9 = getelementptr i8, ptr %a, i64 %8
+  %10 = icmp ult i64 %8, %a.1
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %a.1)
+  %11 = load i8, ptr %9
+  %12 = zext i8 %11 to i32
+  %13 = add i32 %sum, %12
+  %14 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %15 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %16 = icmp ult i64 %i, %rows.len
+  %17 = getelementptr inbounds i8, ptr %15, i64 8
+  call void @quern.check(i1 %16, i64 2304, i64 %i, i64 %rows.len)
+  store i32 %sum, ptr %17
+  %18 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.sumRows[int8]",
+	Format: 2,
+	IR: `
+define void @"sumRows[int8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %k = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %a.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %a.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %rows = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %rows.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %18, %done ]
+  %5 = icmp slt i64 %i, %rows.len
+  br i1 %5, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %14, %body.1 ]
+  %sum = phi i32 [ 0, %body ], [ %13, %body.1 ]
+  %6 = icmp slt i64 %p, %k
+  br i1 %6, label %body.1, label %done
+
+body.1:
+  %7 = mul i64 %i, %a.2
+  %8 = add i64 %7, %p
+  %9 = getelementptr i8, ptr %a, i64 %8
+  %10 = icmp ult i64 %8, %a.1
+  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %a.1)
+  %11 = load i8, ptr %9
+  %12 = sext i8 %11 to i32
+  %13 = add i32 %sum, %12
+  %14 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %15 = getelementptr [3 x i32], ptr %rows, i64 %i
+  %16 = icmp ult i64 %i, %rows.len
+  %17 = getelementptr inbounds i8, ptr %15, i64 8
+  call void @quern.check(i1 %16, i64 2304, i64 %i, i64 %rows.len)
+  store i32 %sum, ptr %17
+  %18 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_sumRows_source[A Byte]() twin.Source {
+	quern_sumRows_types[A]()
+	return twin.Source{
+		Directive: "//quern:kernel sumRows",
+		Functions: []twin.Function{
+			quern_pair_sumRowsGo[A](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+		},
+		Opened: []string{"operand.Rows", "quant.Row"},
+	}
+}
+
+// Calling quern_sumRows_types fails to compile if a constraint comes to allow more types.
+func quern_sumRows_types[A interface{ uint8 | int8 }]() {}
+
+type quern_recode_args[A Byte, B Byte] struct {
+	m int
+	k int
+	a operand.Rows[A]
+	b operand.Rows[B]
+}
+
+var quern_recode = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.recode[uint8,uint8]",
+	Format: 2,
+	IR: `
+define void @"recode[uint8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %b.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %b.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %27, %return.1 ]
+  %8 = icmp slt i64 %p, %k
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = sub i8 0, 1
+  %10 = icmp ult i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i8 0, 1
+  %13 = icmp ult i8 %12, 0
+  br i1 %13, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %14 = phi i32 [ -128, %then.1 ], [ 0, %endif.1 ]
+  %15 = mul i64 %i, %b.2
+  %16 = add i64 %15, %p
+  %17 = getelementptr i8, ptr %b, i64 %16
+  %18 = icmp ult i64 %16, %b.1
+  %19 = mul i64 %i, %a.2
+  %20 = add i64 %19, %p
+  %21 = getelementptr i8, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.1
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
+  %23 = load i8, ptr %21
+  %24 = sub i32 %11, %14
+  %25 = trunc i32 %24 to i8
+  %26 = add i8 %23, %25
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
+  store i8 %26, ptr %17
+  %27 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %28 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.recode[uint8,int8]",
+	Format: 2,
+	IR: `
+define void @"recode[uint8,int8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %b.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %b.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %27, %return.1 ]
+  %8 = icmp slt i64 %p, %k
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = sub i8 0, 1
+  %10 = icmp slt i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i8 0, 1
+  %13 = icmp ult i8 %12, 0
+  br i1 %13, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %14 = phi i32 [ -128, %then.1 ], [ 0, %endif.1 ]
+  %15 = mul i64 %i, %b.2
+  %16 = add i64 %15, %p
+  %17 = getelementptr i8, ptr %b, i64 %16
+  %18 = icmp ult i64 %16, %b.1
+  %19 = mul i64 %i, %a.2
+  %20 = add i64 %19, %p
+  %21 = getelementptr i8, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.1
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
+  %23 = load i8, ptr %21
+  %24 = sub i32 %11, %14
+  %25 = trunc i32 %24 to i8
+  %26 = add i8 %23, %25
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
+  store i8 %26, ptr %17
+  %27 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %28 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.recode[int8,uint8]",
+	Format: 2,
+	IR: `
+define void @"recode[int8,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %b.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %b.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %27, %return.1 ]
+  %8 = icmp slt i64 %p, %k
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = sub i8 0, 1
+  %10 = icmp ult i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i8 0, 1
+  %13 = icmp slt i8 %12, 0
+  br i1 %13, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %14 = phi i32 [ -128, %then.1 ], [ 0, %endif.1 ]
+  %15 = mul i64 %i, %b.2
+  %16 = add i64 %15, %p
+  %17 = getelementptr i8, ptr %b, i64 %16
+  %18 = icmp ult i64 %16, %b.1
+  %19 = mul i64 %i, %a.2
+  %20 = add i64 %19, %p
+  %21 = getelementptr i8, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.1
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
+  %23 = load i8, ptr %21
+  %24 = sub i32 %11, %14
+  %25 = trunc i32 %24 to i8
+  %26 = add i8 %23, %25
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
+  store i8 %26, ptr %17
+  %27 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %28 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.recode[int8,int8]",
+	Format: 2,
+	IR: `
+define void @"recode[int8,int8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %k = load i64, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 16
+  %a = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %a.1 = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %1, i64 24
+  %a.2 = load i64, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 48
+  %b = load ptr, ptr %4, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %4, i64 8
+  %b.1 = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %4, i64 24
+  %b.2 = load i64, ptr %6, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %28, %done ]
+  %7 = icmp slt i64 %i, %m
+  br i1 %7, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %27, %return.1 ]
+  %8 = icmp slt i64 %p, %k
+  br i1 %8, label %body.1, label %done
+
+body.1:
+  %9 = sub i8 0, 1
+  %10 = icmp slt i8 %9, 0
+  br i1 %10, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %11 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %12 = sub i8 0, 1
+  %13 = icmp slt i8 %12, 0
+  br i1 %13, label %then.1, label %endif.1
+
+then.1:
+  br label %return.1
+
+endif.1:
+  br label %return.1
+
+return.1:
+  %14 = phi i32 [ -128, %then.1 ], [ 0, %endif.1 ]
+  %15 = mul i64 %i, %b.2
+  %16 = add i64 %15, %p
+  %17 = getelementptr i8, ptr %b, i64 %16
+  %18 = icmp ult i64 %16, %b.1
+  %19 = mul i64 %i, %a.2
+  %20 = add i64 %19, %p
+  %21 = getelementptr i8, ptr %a, i64 %20
+  %22 = icmp ult i64 %20, %a.1
+  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.1)
+  %23 = load i8, ptr %21
+  %24 = sub i32 %11, %14
+  %25 = trunc i32 %24 to i8
+  %26 = add i8 %23, %25
+  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.1)
+  store i8 %26, ptr %17
+  %27 = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %28 = add i64 %i, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}}
+
+func quern_recode_source[A Byte, B Byte]() twin.Source {
+	quern_recode_types[A, B]()
+	return twin.Source{
+		Directive: "//quern:kernel recode",
+		Functions: []twin.Function{
+			quern_pair_recodeGo[A, B](),
+			quern_pair_quant_Lowest[B](),
+			quern_pair_quant_Lowest[A](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
+			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+		},
+		Opened: []string{"operand.Rows"},
+	}
+}
+
+// Calling quern_recode_types fails to compile if a constraint comes to allow more types.
+func quern_recode_types[A interface{ uint8 | int8 }, B interface{ uint8 | int8 }]() {}
+
+type quern_quantizeColumns_args struct {
+	k          int
+	x          operand.Rows[float32]
+	quantizers []quant.Quantizer
+	dst        operand.Rows[int8]
+}
+
+var quern_quantizeColumns = twin.Kernel{
+	Name:   "github.com/quern/quern/gemm.quantizeColumns",
+	Format: 2,
+	IR: `
+define void @quantizeColumns() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %k = load i64, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %x = load ptr, ptr %0, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %0, i64 8
+  %x.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %0, i64 24
+  %x.2 = load i64, ptr %2, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 40
+  %quantizers = load ptr, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 8
+  %quantizers.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
+  %5 = getelementptr inbounds i8, ptr %args, i64 64
+  %dst = load ptr, ptr %5, !quern.invariant !{}
+  %6 = getelementptr inbounds i8, ptr %5, i64 8
+  %dst.1 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
+  %7 = getelementptr inbounds i8, ptr %5, i64 24
+  %dst.2 = load i64, ptr %7, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %p = phi i64 [ 0, %entry ], [ %38, %done ]
+  %8 = icmp slt i64 %p, %k
+  br i1 %8, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %37, %endif.2 ]
+  %9 = icmp slt i64 %j, %quantizers.len
+  br i1 %9, label %body.1, label %done
+
+body.1:
+  %10 = getelementptr [2 x i32], ptr %quantizers, i64 %j
+  %11 = load float, ptr %10, !quern.invariant !{}
+  %12 = getelementptr inbounds i8, ptr %10, i64 4
+  %13 = load i32, ptr %12, !quern.invariant !{}
+  %14 = mul i64 %p, %x.2
+  %15 = add i64 %14, %j
+  %16 = getelementptr float, ptr %x, i64 %15
+  %17 = icmp ult i64 %15, %x.1
+  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
+  %18 = load float, ptr %16
+  %19 = sub i8 0, 1
+  %20 = icmp slt i8 %19, 0
+  br i1 %20, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %21 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %22 = sub i32 %21, %13
+  %23 = sitofp i32 %22 to float
+  %24 = fadd contract float %23, 2.550000e+02
+  %25 = fmul contract float %18, %11
+  %26 = fcmp ogt float %25, %23
+  br i1 %26, label %endif.1, label %then.1
+
+then.1:
+  br label %endif.1
+
+endif.1:
+  %x.3 = phi float [ %25, %return ], [ %23, %then.1 ]
+  %27 = fcmp olt float %x.3, %24
+  br i1 %27, label %endif.2, label %then.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x.4 = phi float [ %x.3, %endif.1 ], [ %24, %then.2 ]
+  %28 = fpext float %x.4 to double
+  %29 = call double @llvm.roundeven.f64(double %28)
+  %30 = fptosi double %29 to i32
+  %31 = add i32 %30, %13
+  %32 = trunc i32 %31 to i8
+  %33 = mul i64 %p, %dst.2
+  %34 = add i64 %33, %j
+  %35 = getelementptr i8, ptr %dst, i64 %34
+  %36 = icmp ult i64 %34, %dst.1
+  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
+  store i8 %32, ptr %35
+  %37 = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %38 = add i64 %p, 1
+  br label %loop
+
+done.1:
+  ret void
+}
+`,
+}
+
+func quern_quantizeColumns_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel quantizeColumns",
+		Functions: []twin.Function{
+			quern_pair_quantizeColumnsGo(),
+			quern_pair_quant_Level[int8](),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
+			{Name: "quant.Quantizer", Pointer: (*quant.Quantizer)(nil), Fingerprint: 0xbe8a61355a8a4d28},
+			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+		},
+		Opened: []string{"operand.Rows", "quant.Quantizer"},
+	}
+}
+
+type quern_quantizeAll_args[T Byte] struct {
+	dst []T
+	src []float32
+	q   quant.Quantizer
+}
+
+var quern_quantizeAll = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.quantizeAll[uint8]",
+	Format: 2,
+	IR: `
+define void @"quantizeAll[uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %dst = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %src = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 48
+  %q = load float, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 4
+  %q.1 = load i32, ptr %4, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %24, %endif.2 ]
+  %5 = icmp slt i64 %i, %src.len
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = getelementptr float, ptr %src, i64 %i
+  %7 = load float, ptr %6
+  %8 = sub i8 0, 1
+  %9 = icmp ult i8 %8, 0
+  br i1 %9, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %10 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %11 = sub i32 %10, %q.1
+  %12 = sitofp i32 %11 to float
+  %13 = fadd contract float %12, 2.550000e+02
+  %14 = fmul contract float %7, %q
+  %15 = fcmp ogt float %14, %12
+  br i1 %15, label %endif.1, label %then.1
+
+then.1:
+  br label %endif.1
+
+endif.1:
+  %x = phi float [ %14, %return ], [ %12, %then.1 ]
+  %16 = fcmp olt float %x, %13
+  br i1 %16, label %endif.2, label %then.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x.1 = phi float [ %x, %endif.1 ], [ %13, %then.2 ]
+  %17 = fpext float %x.1 to double
+  %18 = call double @llvm.roundeven.f64(double %17)
+  %19 = fptosi double %18 to i32
+  %20 = add i32 %19, %q.1
+  %21 = trunc i32 %20 to i8
+  %22 = getelementptr i8, ptr %dst, i64 %i
+  %23 = icmp ult i64 %i, %dst.len
+  call void @quern.check(i1 %23, i64 1280, i64 %i, i64 %dst.len)
+  store i8 %21, ptr %22
+  %24 = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.quantizeAll[int8]",
+	Format: 2,
+	IR: `
+define void @"quantizeAll[int8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %dst = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %src = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 48
+  %q = load float, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %3, i64 4
+  %q.1 = load i32, ptr %4, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %24, %endif.2 ]
+  %5 = icmp slt i64 %i, %src.len
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = getelementptr float, ptr %src, i64 %i
+  %7 = load float, ptr %6
+  %8 = sub i8 0, 1
+  %9 = icmp slt i8 %8, 0
+  br i1 %9, label %then, label %endif
+
+then:
+  br label %return
+
+endif:
+  br label %return
+
+return:
+  %10 = phi i32 [ -128, %then ], [ 0, %endif ]
+  %11 = sub i32 %10, %q.1
+  %12 = sitofp i32 %11 to float
+  %13 = fadd contract float %12, 2.550000e+02
+  %14 = fmul contract float %7, %q
+  %15 = fcmp ogt float %14, %12
+  br i1 %15, label %endif.1, label %then.1
+
+then.1:
+  br label %endif.1
+
+endif.1:
+  %x = phi float [ %14, %return ], [ %12, %then.1 ]
+  %16 = fcmp olt float %x, %13
+  br i1 %16, label %endif.2, label %then.2
+
+then.2:
+  br label %endif.2
+
+endif.2:
+  %x.1 = phi float [ %x, %endif.1 ], [ %13, %then.2 ]
+  %17 = fpext float %x.1 to double
+  %18 = call double @llvm.roundeven.f64(double %17)
+  %19 = fptosi double %18 to i32
+  %20 = add i32 %19, %q.1
+  %21 = trunc i32 %20 to i8
+  %22 = getelementptr i8, ptr %dst, i64 %i
+  %23 = icmp ult i64 %i, %dst.len
+  call void @quern.check(i1 %23, i64 1280, i64 %i, i64 %dst.len)
+  store i8 %21, ptr %22
+  %24 = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}}
+
+func quern_quantizeAll_source[T Byte]() twin.Source {
+	quern_quantizeAll_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel quantizeAll",
+		Functions: []twin.Function{
+			quern_pair_quantizeAllGo[T](),
+			quern_pair_quant_Level[T](),
+		},
+		Types: []twin.Type{
+			{Name: "quant.Quantizer", Pointer: (*quant.Quantizer)(nil), Fingerprint: 0xbe8a61355a8a4d28},
+		},
+		Opened: []string{"quant.Quantizer"},
+	}
+}
+
+// Calling quern_quantizeAll_types fails to compile if a constraint comes to allow more types.
+func quern_quantizeAll_types[T interface{ uint8 | int8 }]() {}
+
+type quern_dequantizeAll_args[T Byte] struct {
+	dst   []float32
+	src   []T
+	scale float32
+	zero  int32
+}
+
+var quern_dequantizeAll = [...]twin.Kernel{{
+	Name:   "github.com/quern/quern/gemm.dequantizeAll[uint8]",
+	Format: 2,
+	IR: `
+define void @"dequantizeAll[uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %dst = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %src = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 48
+  %scale = load float, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 52
+  %zero = load i32, ptr %4, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %14, %body ]
+  %5 = icmp slt i64 %i, %src.len
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = getelementptr i8, ptr %src, i64 %i
+  %7 = load i8, ptr %6
+  %8 = getelementptr float, ptr %dst, i64 %i
+  %9 = icmp ult i64 %i, %dst.len
+  %10 = zext i8 %7 to i32
+  %11 = sub i32 %10, %zero
+  %12 = sitofp i32 %11 to float
+  %13 = fmul contract float %12, %scale
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %dst.len)
+  store float %13, ptr %8
+  %14 = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}, {
+	Name:   "github.com/quern/quern/gemm.dequantizeAll[int8]",
+	Format: 2,
+	IR: `
+define void @"dequantizeAll[int8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %dst = load ptr, ptr %args, !quern.invariant !{}
+  %0 = getelementptr inbounds i8, ptr %args, i64 8
+  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
+  %1 = getelementptr inbounds i8, ptr %args, i64 24
+  %src = load ptr, ptr %1, !quern.invariant !{}
+  %2 = getelementptr inbounds i8, ptr %1, i64 8
+  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
+  %3 = getelementptr inbounds i8, ptr %args, i64 48
+  %scale = load float, ptr %3, !quern.invariant !{}
+  %4 = getelementptr inbounds i8, ptr %args, i64 52
+  %zero = load i32, ptr %4, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %14, %body ]
+  %5 = icmp slt i64 %i, %src.len
+  br i1 %5, label %body, label %done
+
+body:
+  %6 = getelementptr i8, ptr %src, i64 %i
+  %7 = load i8, ptr %6
+  %8 = getelementptr float, ptr %dst, i64 %i
+  %9 = icmp ult i64 %i, %dst.len
+  %10 = sext i8 %7 to i32
+  %11 = sub i32 %10, %zero
+  %12 = sitofp i32 %11 to float
+  %13 = fmul contract float %12, %scale
+  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %dst.len)
+  store float %13, ptr %8
+  %14 = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}
+`,
+}}
+
+func quern_dequantizeAll_source[T Byte]() twin.Source {
+	quern_dequantizeAll_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel dequantizeAll",
+		Functions: []twin.Function{
+			quern_pair_dequantizeAllGo[T](),
+		},
+	}
+}
+
+// Calling quern_dequantizeAll_types fails to compile if a constraint comes to allow more types.
+func quern_dequantizeAll_types[T interface{ uint8 | int8 }]() {}
+
 type quern_file struct{}
 
 func init() { twin.Register(quern_file{}) }
 
 func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_products[0].PrepareIf(quernWanted, quern_products_source[float32], nil)
+	quern_products[1].PrepareIf(quernWanted, quern_products_source[float64], nil)
+	quern_transposedProducts[0].PrepareIf(quernWanted, quern_transposedProducts_source[float32], nil)
+	quern_transposedProducts[1].PrepareIf(quernWanted, quern_transposedProducts_source[float64], nil)
+	quern_bendRows.PrepareIf(quernWanted, quern_bendRows_source, nil)
 	quern_quantizeBy32.PrepareIf(quernWanted, quern_quantizeBy32_source, nil)
 	quern_quantizeBy256.PrepareIf(quernWanted, quern_quantizeBy256_source, nil)
 	quern_multiplyQ40.PrepareIf(quernWanted, quern_multiplyQ40_source, nil)
@@ -6331,6 +16857,37 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_dequantizeQ4K.PrepareIf(quernWanted, quern_dequantizeQ4K_source, nil)
 	quern_dequantizeQ5K.PrepareIf(quernWanted, quern_dequantizeQ5K_source, nil)
 	quern_dequantizeQ6K.PrepareIf(quernWanted, quern_dequantizeQ6K_source, nil)
+	quern_float32s.PrepareIf(quernWanted, quern_float32s_source, nil)
+	quern_float64s.PrepareIf(quernWanted, quern_float64s_source, nil)
+	quern_floatsEdge[0].PrepareIf(quernWanted, quern_floatsEdge_source[float32], nil)
+	quern_floatsEdge[1].PrepareIf(quernWanted, quern_floatsEdge_source[float64], nil)
+	quern_halves[0].PrepareIf(quernWanted, quern_halves_source[half.Float16], nil)
+	quern_halves[1].PrepareIf(quernWanted, quern_halves_source[half.BFloat16], nil)
+	quern_halvesEdge[0].PrepareIf(quernWanted, quern_halvesEdge_source[half.Float16], nil)
+	quern_halvesEdge[1].PrepareIf(quernWanted, quern_halvesEdge_source[half.BFloat16], nil)
+	quern_byteProduct[0].PrepareIf(quernWanted, quern_byteProduct_source[uint8, int32], nil)
+	quern_byteProduct[1].PrepareIf(quernWanted, quern_byteProduct_source[uint8, float32], nil)
+	quern_byteProduct[2].PrepareIf(quernWanted, quern_byteProduct_source[uint8, uint8], nil)
+	quern_byteProduct[3].PrepareIf(quernWanted, quern_byteProduct_source[int8, int32], nil)
+	quern_byteProduct[4].PrepareIf(quernWanted, quern_byteProduct_source[int8, float32], nil)
+	quern_byteProduct[5].PrepareIf(quernWanted, quern_byteProduct_source[int8, uint8], nil)
+	quern_byteProductEdge[0].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, int32], nil)
+	quern_byteProductEdge[1].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, float32], nil)
+	quern_byteProductEdge[2].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, uint8], nil)
+	quern_byteProductEdge[3].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, int32], nil)
+	quern_byteProductEdge[4].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, float32], nil)
+	quern_byteProductEdge[5].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, uint8], nil)
+	quern_sumRows[0].PrepareIf(quernWanted, quern_sumRows_source[uint8], nil)
+	quern_sumRows[1].PrepareIf(quernWanted, quern_sumRows_source[int8], nil)
+	quern_recode[0].PrepareIf(quernWanted, quern_recode_source[uint8, uint8], nil)
+	quern_recode[1].PrepareIf(quernWanted, quern_recode_source[uint8, int8], nil)
+	quern_recode[2].PrepareIf(quernWanted, quern_recode_source[int8, uint8], nil)
+	quern_recode[3].PrepareIf(quernWanted, quern_recode_source[int8, int8], nil)
+	quern_quantizeColumns.PrepareIf(quernWanted, quern_quantizeColumns_source, nil)
+	quern_quantizeAll[0].PrepareIf(quernWanted, quern_quantizeAll_source[uint8], nil)
+	quern_quantizeAll[1].PrepareIf(quernWanted, quern_quantizeAll_source[int8], nil)
+	quern_dequantizeAll[0].PrepareIf(quernWanted, quern_dequantizeAll_source[uint8], nil)
+	quern_dequantizeAll[1].PrepareIf(quernWanted, quern_dequantizeAll_source[int8], nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -6348,6 +16905,57 @@ func _() {
 }
 
 // The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_productsGo[T Float]() twin.Function {
+	return twin.Pair("productsGo", productsGo[T], quern_copy_productsGo[T])
+}
+
+func quern_copy_productsGo[T Float](count, m, n, k int, a, b, c strided[T]) {
+	eachProduct(count, m, n, k, a, b, b.Stride, 1, c)
+}
+
+//go:noinline
+func quern_pair_eachProduct[T Float]() twin.Function {
+	return twin.Pair("eachProduct", eachProduct[T], quern_copy_eachProduct[T])
+}
+
+func quern_copy_eachProduct[T Float](count, m, n, k int, a, b strided[T], down, along int, c strided[T]) {
+	for item := range count {
+		for i := range m {
+			for j := range n {
+				var sum T
+				for p := range k {
+					sum += a.Data[item*a.Step+i*a.Stride+p] * b.Data[item*b.Step+p*down+j*along]
+				}
+				c.Data[item*c.Step+i*c.Stride+j] = sum
+			}
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_transposedProductsGo[T Float]() twin.Function {
+	return twin.Pair("transposedProductsGo", transposedProductsGo[T], quern_copy_transposedProductsGo[T])
+}
+
+func quern_copy_transposedProductsGo[T Float](count, m, n, k int, a, b, c strided[T]) {
+	eachProduct(count, m, n, k, a, b, 1, b.Stride, c)
+}
+
+//go:noinline
+func quern_pair_bendRowsGo() twin.Function {
+	return twin.Pair("bendRowsGo", bendRowsGo, quern_copy_bendRowsGo)
+}
+
+func quern_copy_bendRowsGo(f Activation, m, n int, c operand.Rows[float32]) {
+	activation.Bend[float32](f, m, 0, n, c)
+}
+
+//go:noinline
+func quern_pair_activation_Bend[T activation.Float, C int32 | uint8 | activation.Float]() twin.Function {
+	return twin.Pair("activation.Bend", activation.Bend[T, C], quern_of_activation_Bend[T, C])
+}
 
 //go:noinline
 func quern_pair_quantizeBy32Go() twin.Function {
@@ -6412,10 +17020,7 @@ func (f Format) quern_copy_Format_multiply(m, blocks int, x blockInputs, w []byt
 			for p := range blocks {
 				sum += f.dot(w[(j*blocks+p)*bytes:][:bytes], x.levels[(i*blocks+p)*weights:][:weights]) * x.scales[i*blocks+p]
 			}
-			if sum < floor {
-				sum = floor
-			}
-			c[i*stride+j] = sum
+			c[i*stride+j] = activation.AtLeast(sum, floor)
 		}
 	}
 }
@@ -6577,6 +17182,11 @@ func quern_pair_minUnit() twin.Function {
 func quern_copy_minUnit(b []byte) float32 { return halfAt(b, 2) }
 
 //go:noinline
+func quern_pair_activation_AtLeast[T activation.Float]() twin.Function {
+	return twin.Pair("activation.AtLeast", activation.AtLeast[T], quern_of_activation_AtLeast[T])
+}
+
+//go:noinline
 func quern_pair_multiplyQ80Go() twin.Function {
 	return twin.Pair("multiplyQ80Go", multiplyQ80Go, quern_copy_multiplyQ80Go)
 }
@@ -6679,6 +17289,301 @@ func quern_copy_dequantizeQ6KGo(dst []float32, w []byte, blocks int) {
 	quern_const_Q6_K.dequantize(dst, w, blocks)
 }
 
+//go:noinline
+func quern_pair_float32sGo() twin.Function {
+	return twin.Pair("float32sGo", float32sGo, quern_copy_float32sGo)
+}
+
+func quern_copy_float32sGo(m int, a operand.Rows[float32], w panels[float32], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	for panel := range w.Count {
+		floatPanel(m, a, w.Data, w.Depth, panel*quern_const_panelWidth, quern_const_panelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_floatPanel[T Float]() twin.Function {
+	return twin.Pair("floatPanel", floatPanel[T], quern_copy_floatPanel[T])
+}
+
+func quern_copy_floatPanel[T Float](m int, a operand.Rows[T], w []T, depth, first, width int, bias []T, f activation.Func, c operand.Rows[T]) {
+	for i := range m {
+		for j := range width {
+			sum := bias[first+j]
+			for p := range depth {
+				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j]
+			}
+			c.Data[i*c.Stride+first+j] = activation.AtLeast(sum, T(f.Floor()))
+		}
+	}
+	activation.Bend[T](f, m, first, width, c)
+}
+
+//go:noinline
+func quern_pair_activation_Func_Floor() twin.Function {
+	return twin.Pair("activation.Func.Floor", activation.Func.Floor, quern_of_activation_Func.Floor)
+}
+
+//go:noinline
+func quern_pair_float64sGo() twin.Function {
+	return twin.Pair("float64sGo", float64sGo, quern_copy_float64sGo)
+}
+
+func quern_copy_float64sGo(m int, a operand.Rows[float64], w panels[float64], bias []float64, f activation.Func, c operand.Rows[float64]) {
+	for panel := range w.Count {
+		floatPanel(m, a, w.Data, w.Depth, panel*quern_const_float64PanelWidth, quern_const_float64PanelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_floatsEdgeGo[T Float]() twin.Function {
+	return twin.Pair("floatsEdgeGo", floatsEdgeGo[T], quern_copy_floatsEdgeGo[T])
+}
+
+func quern_copy_floatsEdgeGo[T Float](m int, a operand.Rows[T], w edge[T], bias []T, f activation.Func, c operand.Rows[T]) {
+	floatPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
+}
+
+//go:noinline
+func quern_pair_halvesGo[W Half]() twin.Function {
+	return twin.Pair("halvesGo", halvesGo[W], quern_copy_halvesGo[W])
+}
+
+func quern_copy_halvesGo[W Half](m int, a operand.Rows[float32], w panels[W], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	for panel := range w.Count {
+		halfPanel(m, a, w.Data, w.Depth, panel*quern_const_panelWidth, quern_const_panelWidth, bias, f, c)
+	}
+}
+
+//go:noinline
+func quern_pair_halfPanel[W Half]() twin.Function {
+	return twin.Pair("halfPanel", halfPanel[W], quern_copy_halfPanel[W])
+}
+
+func quern_copy_halfPanel[W Half](m int, a operand.Rows[float32], w []W, depth, first, width int, bias []float32, f activation.Func, c operand.Rows[float32]) {
+	for i := range m {
+		for j := range width {
+			sum := bias[first+j]
+			for p := range depth {
+				sum += a.Data[i*a.Stride+p] * w[first*depth+p*width+j].Float32()
+			}
+			c.Data[i*c.Stride+first+j] = activation.AtLeast(sum, f.Floor())
+		}
+	}
+	activation.Bend[float32](f, m, first, width, c)
+}
+
+//go:noinline
+func quern_pair_halvesEdgeGo[W Half]() twin.Function {
+	return twin.Pair("halvesEdgeGo", halvesEdgeGo[W], quern_copy_halvesEdgeGo[W])
+}
+
+func quern_copy_halvesEdgeGo[W Half](m int, a operand.Rows[float32], w edge[W], bias []float32, f activation.Func, c operand.Rows[float32]) {
+	halfPanel(m, a, w.Data, w.Depth, 0, w.Width, bias, f, c)
+}
+
+//go:noinline
+func quern_pair_byteProductGo[A Byte, C quant.Result]() twin.Function {
+	return twin.Pair("byteProductGo", byteProductGo[A, C], quern_copy_byteProductGo[A, C])
+}
+
+func quern_copy_byteProductGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	for panel := range w.Count {
+		bytePanel(rows, a, w.Data, w.Depth, panel*quern_const_panelWidth, quern_const_panelWidth, columns, o, c)
+	}
+}
+
+//go:noinline
+func quern_pair_bytePanel[A Byte, C quant.Result]() twin.Function {
+	return twin.Pair("bytePanel", bytePanel[A, C], quern_copy_bytePanel[A, C])
+}
+
+func quern_copy_bytePanel[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w []int8, depth, first, width int, columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	for i := range rows {
+		for j := range width {
+			var sum int32
+			for p := range depth {
+				sum += dotGroup(a.Data, i*a.Stride+p*quern_const_quant_Group, w, (first*depth+p*width+j)*quern_const_quant_Group)
+			}
+			row, column := &rows[i], first+j
+			sum -= row.Zero*columns.Sums[column] + row.Sum*columns.Zeros[column]
+			c.Data[i*c.Stride+column] = quant.Finish[C](sum, row.Scale, columns.Scales[column], columns.Bias[column], o)
+		}
+	}
+	if quant.IsFloat[C]() {
+		activation.Bend[float32](o.Activation, len(rows), first, width, c)
+	}
+}
+
+//go:noinline
+func quern_pair_dotGroup[A Byte]() twin.Function {
+	return twin.Pair("dotGroup", dotGroup[A], quern_copy_dotGroup[A])
+}
+
+func quern_copy_dotGroup[A Byte](a []A, i int, w []int8, j int) int32 {
+	return int32(a[i])*int32(w[j]) + int32(a[i+1])*int32(w[j+1]) + int32(a[i+2])*int32(w[j+2]) + int32(a[i+3])*int32(w[j+3])
+}
+
+//go:noinline
+func quern_pair_quant_Finish[C quant.Result]() twin.Function {
+	return twin.Pair("quant.Finish", quant.Finish[C], quern_of_quant_Finish[C])
+}
+
+//go:noinline
+func quern_pair_quant_IsFloat[T quant.Result]() twin.Function {
+	return twin.Pair("quant.IsFloat", quant.IsFloat[T], quern_of_quant_IsFloat[T])
+}
+
+//go:noinline
+func quern_pair_byteProductEdgeGo[A Byte, C quant.Result]() twin.Function {
+	return twin.Pair("byteProductEdgeGo", byteProductEdgeGo[A, C], quern_copy_byteProductEdgeGo[A, C])
+}
+
+func quern_copy_byteProductEdgeGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width, columns, o, c)
+}
+
+//go:noinline
+func quern_pair_sumRowsGo[A Byte]() twin.Function {
+	return twin.Pair("sumRowsGo", sumRowsGo[A], quern_copy_sumRowsGo[A])
+}
+
+func quern_copy_sumRowsGo[A Byte](k int, a operand.Rows[A], rows []quant.Row) {
+	for i := range rows {
+		var sum int32
+		for p := range k {
+			sum += int32(a.Data[i*a.Stride+p])
+		}
+		rows[i].Sum = sum
+	}
+}
+
+//go:noinline
+func quern_pair_recodeGo[A Byte, B Byte]() twin.Function {
+	return twin.Pair("recodeGo", recodeGo[A, B], quern_copy_recodeGo[A, B])
+}
+
+func quern_copy_recodeGo[A, B Byte](m, k int, a operand.Rows[A], b operand.Rows[B]) {
+	for i := range m {
+		for p := range k {
+			b.Data[i*b.Stride+p] = B(a.Data[i*a.Stride+p]) + B(quant.Lowest[B]()-quant.Lowest[A]())
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_quant_Lowest[T quant.Byte]() twin.Function {
+	return twin.Pair("quant.Lowest", quant.Lowest[T], quern_of_quant_Lowest[T])
+}
+
+//go:noinline
+func quern_pair_quantizeColumnsGo() twin.Function {
+	return twin.Pair("quantizeColumnsGo", quantizeColumnsGo, quern_copy_quantizeColumnsGo)
+}
+
+func quern_copy_quantizeColumnsGo(k int, x operand.Rows[float32], quantizers []quant.Quantizer, dst operand.Rows[int8]) {
+	for p := range k {
+		for j, q := range quantizers {
+			dst.Data[p*dst.Stride+j] = quant.Level[int8](x.Data[p*x.Stride+j], q)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_quant_Level[T quant.Byte]() twin.Function {
+	return twin.Pair("quant.Level", quant.Level[T], quern_of_quant_Level[T])
+}
+
+//go:noinline
+func quern_pair_quantizeAllGo[T Byte]() twin.Function {
+	return twin.Pair("quantizeAllGo", quantizeAllGo[T], quern_copy_quantizeAllGo[T])
+}
+
+func quern_copy_quantizeAllGo[T Byte](dst []T, src []float32, q quant.Quantizer) {
+	for i, x := range src {
+		dst[i] = quant.Level[T](x, q)
+	}
+}
+
+//go:noinline
+func quern_pair_dequantizeAllGo[T Byte]() twin.Function {
+	return twin.Pair("dequantizeAllGo", dequantizeAllGo[T], quern_copy_dequantizeAllGo[T])
+}
+
+func quern_copy_dequantizeAllGo[T Byte](dst []float32, src []T, scale float32, zero int32) {
+	for i, x := range src {
+		dst[i] = float32(int32(x)-zero) * scale
+	}
+}
+
+type quern_of_activation_Float interface{ float32 | float64 }
+
+type quern_of_activation_Func uint8
+
+type quern_of_operand_Rows[T any] struct {
+	Data   []T
+	Stride int
+}
+
+func (r quern_of_operand_Rows[T]) From(first int) quern_of_operand_Rows[T] {
+	return quern_of_operand_Rows[T]{r.Data[first:], r.Stride}
+}
+
+const quern_of_activation_ReLU = quern_of_activation_Func(1)
+
+func (f quern_of_activation_Func) IsCurve() bool { return f > quern_of_activation_ReLU }
+
+const quern_of_activation_GELU = quern_of_activation_Func(2)
+
+func quern_of_activation_AtLeast[T quern_of_activation_Float](x, floor T) T {
+	if x < floor {
+		return floor
+	}
+	return x
+}
+
+func quern_of_activation_scaledTail[T quern_of_activation_Float](u T) T {
+	if isFloat32 := T(1+0x1p-30) == 1; isFloat32 {
+		high := -0.00752540242 + u*(-0.00352097282+u*(0.00156688169+u*(0.000188996519+u*-0.000125558386)))
+		return 0.755285139 + u*(-0.607896594+u*(0.387136683+u*(-0.186523307+u*(0.0604061855+u*high))))
+	}
+	p := -1.4971689387342324e-07 + u*(-6.1631677644672394e-08+u*(1.3322113810338024e-08+u*7.7540561016910376e-09))
+	p = -5.9139888154383339e-06 + u*(-6.1098276302453431e-07+u*(1.0133616922931425e-06+u*(2.4503764230043242e-07+u*p)))
+	p = -0.00023109422773409552 + u*(-1.905787306824859e-06+u*(3.5141983575370132e-05+u*(7.082189953987049e-07+u*p)))
+	p = -0.0075401889578512555 + u*(-0.0034796923175219297+u*(0.0016308183494814514+u*(0.0001333438561459581+u*p)))
+	p = -0.60789664197188864 + u*(0.38713740074227876+u*(-0.18652185795998427+u*(0.060396574888095363+u*p)))
+	return 0.75528513041575129 + u*p
+}
+
+func quern_of_activation_gelu[T quern_of_activation_Float](x T) T {
+	a := -quern_of_activation_AtLeast(-T(math.Abs(float64(x))), -40)
+	r := 1 / (a + 4)
+	return quern_of_activation_AtLeast(x, 0) - a*r*quern_of_activation_scaledTail((a-4)*r)*T(math.Exp(float64(a*a*-0.5)))
+}
+
+const quern_of_activation_Sigmoid = quern_of_activation_Func(3)
+
+func quern_of_activation_curve[T quern_of_activation_Float](f quern_of_activation_Func, x T) T {
+	switch f {
+	case quern_of_activation_GELU:
+		return quern_of_activation_gelu(x)
+	case quern_of_activation_Sigmoid:
+		return 1 / (1 + T(math.Exp(float64(-x))))
+	}
+	return T(math.Tanh(float64(x)))
+}
+
+func quern_of_activation_Bend[T quern_of_activation_Float, C int32 | uint8 | quern_of_activation_Float](f quern_of_activation_Func, m, first, n int, c quern_of_operand_Rows[C]) {
+	if !f.IsCurve() {
+		return
+	}
+	for i := range m {
+		for j := range n {
+			x := &c.Data[i*c.Stride+first+j]
+			*x = C(quern_of_activation_curve(f, T(*x)))
+		}
+	}
+}
+
 const quern_const_leastMagnitude = 58720256
 
 const quern_const_Q4_0 = Format(2)
@@ -6704,3 +17609,75 @@ const quern_const_scalesOf6 = 192
 const quern_const_scalesOfK = 4
 
 const quern_const_unitOf6 = 208
+
+const quern_const_panelWidth = 64
+
+func (f quern_of_activation_Func) Floor() float32 {
+	if f == quern_of_activation_ReLU {
+		return 0
+	}
+	return float32(math.Inf(-1))
+}
+
+const quern_const_float64PanelWidth = 32
+
+const quern_const_quant_Group = 4
+
+type quern_of_quant_Result interface{ int32 | float32 | uint8 }
+
+type quern_of_quant_Quantizer struct {
+	Inverse float32
+	Zero    int32
+}
+
+type quern_of_quant_Output struct {
+	Activation quern_of_activation_Func
+	Quantizer  quern_of_quant_Quantizer
+}
+
+func quern_of_quant_isSigned[T quern_of_quant_Result | int8]() bool {
+	var zero T
+	return zero-1 < 0
+}
+
+func quern_of_quant_IsFloat[T quern_of_quant_Result]() bool { return T(1)/2 != 0 }
+
+func quern_of_quant_level(x float32, lowest int32, q quern_of_quant_Quantizer) int32 {
+	least := float32(lowest - q.Zero)
+	most := least + math.MaxUint8
+	x *= q.Inverse
+	if !(x > least) {
+		x = least
+	}
+	if !(x < most) {
+		x = most
+	}
+	return int32(math.RoundToEven(float64(x))) + q.Zero
+}
+
+func quern_of_quant_Finish[C quern_of_quant_Result](sum int32, scaleA, scaleW, bias float32, o quern_of_quant_Output) C {
+	if quern_of_quant_isSigned[C]() && !quern_of_quant_IsFloat[C]() {
+		return C(sum)
+	}
+	x := float32(float32(sum)*scaleA*scaleW) + bias
+	if floor := o.Activation.Floor(); x < floor {
+		x = floor
+	}
+	if quern_of_quant_IsFloat[C]() {
+		return C(x)
+	}
+	return C(uint8(quern_of_quant_level(x, 0, o.Quantizer)))
+}
+
+type quern_of_quant_Byte interface{ uint8 | int8 }
+
+func quern_of_quant_Lowest[T quern_of_quant_Byte]() int32 {
+	if quern_of_quant_isSigned[T]() {
+		return math.MinInt8
+	}
+	return 0
+}
+
+func quern_of_quant_Level[T quern_of_quant_Byte](x float32, q quern_of_quant_Quantizer) T {
+	return T(quern_of_quant_level(x, quern_of_quant_Lowest[T](), q))
+}

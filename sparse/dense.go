@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/runtime/exec"
 )
@@ -37,14 +36,14 @@ func misfit[C, B any](c *gemm.Matrix[C], b *gemm.Matrix[B], rows, cols int) erro
 	return err
 }
 
-func rowsOf[T any](m *gemm.Matrix[T]) layer.Rows[T] {
-	return layer.Rows[T]{Data: m.Data, Stride: m.Stride}
+func rowsOf[T any](m *gemm.Matrix[T]) operand.Rows[T] {
+	return operand.Rows[T]{Data: m.Data, Stride: m.Stride}
 }
 
 // copyOf returns a copy of m, and the memory that it is in.
 func copyOf[T Float | gemm.Byte](m gemm.Matrix[T]) (exec.Scratch[T], gemm.Matrix[T]) {
 	own := exec.Borrow[T](m.Rows * m.Cols)
-	layer.CopyRows(m.Rows, m.Cols, rowsOf(&m), layer.Rows[T]{Data: own.Data, Stride: m.Cols})
+	copyRows(m.Rows, m.Cols, rowsOf(&m), operand.Rows[T]{Data: own.Data, Stride: m.Cols})
 	return own, gemm.NewMatrix(m.Rows, m.Cols, own.Data)
 }
 

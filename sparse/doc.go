@@ -15,3 +15,5 @@
 // Only stored values are multiplied, so a NaN in a dense operand reaches just the
 // rows that store something in its column. Results do not depend on the threads.
 package sparse
+
+//go:generate go run ../tool/quern gen

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/activation"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/internal/runtime/exec"
 )
 
@@ -18,7 +19,7 @@ type Int8Layer struct {
 	layout layout[int8]
 	// groups lists the groups of columns that have weights. The layout has only those.
 	groups     []uint32
-	channels   []layer.Channel
+	channels   []outputChannel
 	activation gemm.Activation
 }
 
@@ -43,11 +44,11 @@ func prepareInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o Opt
 	if len(quantizations) != 1 && len(quantizations) != w.rows {
 		return nil, fmt.Errorf("sparse: weights with %d %ss take 1 or %d quantizations, not %d", w.rows, row, w.rows, len(quantizations))
 	}
-	bias, err := layer.OwnBias(o.Bias, o.Activation, w.rows)
+	bias, err := activation.OwnBias(o.Bias, o.Activation, w.rows)
 	if err != nil {
 		return nil, fmt.Errorf("sparse: %w", err)
 	}
-	channels := make([]layer.Channel, w.rows)
+	channels := make([]outputChannel, w.rows)
 	for i := range w.rows {
 		q := quantizations[i%len(quantizations)]
 		var magnitude int64
@@ -55,7 +56,7 @@ func prepareInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o Opt
 			channels[i].Sum += int32(v)
 			magnitude += max(int64(v), -int64(v))
 		})
-		switch err := layer.CheckScale(q.Scale); {
+		switch err := quant.CheckScale(q.Scale); {
 		case err != nil:
 			return nil, fmt.Errorf("sparse: the weights of %s %d: %w", row, i, err)
 		case q.Zero != 0:
@@ -75,7 +76,7 @@ func usedGroups(w *Matrix[int8]) []uint32 {
 	for _, block := range w.columns {
 		first := int(block) * w.blockCols
 		last := first + min(w.blockCols, w.cols-first) - 1
-		for group := first / layer.Group; group <= last/layer.Group; group++ {
+		for group := first / quant.Group; group <= last/quant.Group; group++ {
 			used[uint32(group)] = true
 		}
 	}
@@ -95,12 +96,12 @@ func (l *Int8Layer) Bytes() int {
 // MultiplyInt32 sets c to the exact product w·(b − zero). The layer's scales, bias and
 // activation play no part.
 func MultiplyInt32[B gemm.Byte](l *Int8Layer, c gemm.Matrix[int32], b gemm.Matrix[B], zero B) {
-	multiplyBytes(l, &c, layer.Output{}, &b, gemm.Quantization[B]{Scale: 1, Zero: zero})
+	multiplyBytes(l, &c, quant.Output{}, &b, gemm.Quantization[B]{Scale: 1, Zero: zero})
 }
 
 // MultiplyFloat32 sets c to f(w·b + bias), for the values that w and b stand for.
 func MultiplyFloat32[B gemm.Byte](l *Int8Layer, c gemm.Matrix[float32], b gemm.Quantized[B]) {
-	multiplyBytes(l, &c, layer.Output{Activation: l.activation}, &b.Matrix, b.Quantization)
+	multiplyBytes(l, &c, quant.Output{Activation: l.activation}, &b.Matrix, b.Quantization)
 }
 
 // MultiplyUint8 is [MultiplyFloat32], with the results quantized as c says. The
@@ -108,8 +109,8 @@ func MultiplyFloat32[B gemm.Byte](l *Int8Layer, c gemm.Matrix[float32], b gemm.Q
 func MultiplyUint8[B gemm.Byte](l *Int8Layer, c gemm.Quantized[uint8], b gemm.Quantized[B]) {
 	checkScale("c", c.Scale)
 	if !l.activation.IsCurve() {
-		quantizer := layer.Quantizer{Inverse: 1 / c.Scale, Zero: int32(c.Zero)}
-		multiplyBytes(l, &c.Matrix, layer.Output{Activation: l.activation, Quantizer: quantizer}, &b.Matrix, b.Quantization)
+		quantizer := quant.Quantizer{Inverse: 1 / c.Scale, Zero: int32(c.Zero)}
+		multiplyBytes(l, &c.Matrix, quant.Output{Activation: l.activation, Quantizer: quantizer}, &b.Matrix, b.Quantization)
 		return
 	}
 	if checkProduct(&c.Matrix, &b.Matrix, l.layout.rows, l.layout.cols); c.Cols == 0 {
@@ -124,7 +125,7 @@ func MultiplyUint8[B gemm.Byte](l *Int8Layer, c gemm.Quantized[uint8], b gemm.Qu
 }
 
 func checkScale(name string, scale float32) {
-	if err := layer.CheckScale(scale); err != nil {
+	if err := quant.CheckScale(scale); err != nil {
 		panic(fmt.Errorf("sparse: %s: %w", name, err))
 	}
 }

@@ -2,11 +2,12 @@ package sparse
 
 import (
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/internal/runtime/exec"
 )
 
-func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C], o layer.Output, b *gemm.Matrix[B], q gemm.Quantization[B]) {
+func multiplyBytes[B gemm.Byte, C quant.Result](l *Int8Layer, c *gemm.Matrix[C], o quant.Output, b *gemm.Matrix[B], q gemm.Quantization[B]) {
 	n, overlap := c.Cols, checkProduct(c, b, l.layout.rows, l.layout.cols)
 	if checkScale("b", q.Scale); c.Rows == 0 || n == 0 {
 		return
@@ -18,7 +19,7 @@ func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C],
 		return
 	}
 	// Signed inputs move into the range of uint8, and their zero point with them.
-	call := byteCall[B, C]{l, rowsOf(c), rowsOf(b), layer.Finishing{Scale: q.Scale, Zero: int32(q.Zero) - layer.Lowest[B](), Output: o}}
+	call := byteCall[B, C]{l, rowsOf(c), rowsOf(b), finisher{Scale: q.Scale, Zero: int32(q.Zero) - quant.Lowest[B](), Output: o}}
 	if threads := l.layout.threads(n); threads > 1 {
 		s := l.layout.split(n, threads, true)
 		exec.Split(byteTasks[B, C]{call, s}, s.tasks(), 1, s.tasks())
@@ -28,15 +29,15 @@ func multiplyBytes[B gemm.Byte, C layer.Result](l *Int8Layer, c *gemm.Matrix[C],
 }
 
 // A byteCall is one product.
-type byteCall[B gemm.Byte, C layer.Result] struct {
+type byteCall[B gemm.Byte, C quant.Result] struct {
 	layer     *Int8Layer
-	c         layer.Rows[C]
-	b         layer.Rows[B]
-	finishing layer.Finishing
+	c         operand.Rows[C]
+	b         operand.Rows[B]
+	finishing finisher
 }
 
 // byteTasks is a product for threads.
-type byteTasks[B gemm.Byte, C layer.Result] struct {
+type byteTasks[B gemm.Byte, C quant.Result] struct {
 	byteCall[B, C]
 	split split
 }
@@ -50,13 +51,13 @@ func (t byteTasks[B, C]) Do(from, to int) {
 
 func (call *byteCall[B, C]) do(t task) {
 	l := &call.layer.layout
-	widest := padded(max(min(t.width, l.panel), layer.NarrowWidth), layer.Group)
-	own := exec.Borrow[uint8](max(len(call.layer.groups), 1) * widest * layer.Group)
+	widest := padded(max(min(t.width, l.panel), narrowWidth), quant.Group)
+	own := exec.Borrow[uint8](max(len(call.layer.groups), 1) * widest * quant.Group)
 	for first, end := t.firstCol, t.firstCol+t.width; first < end; first += l.panel {
 		width := min(end-first, l.panel)
-		panel := layer.Rows[uint8]{Data: own.Data, Stride: padded(max(width, layer.NarrowWidth), layer.Group)}
+		panel := operand.Rows[uint8]{Data: own.Data, Stride: padded(max(width, narrowWidth), quant.Group)}
 		if l.terms > 0 {
-			layer.PackGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
+			packGroups(call.layer.groups, l.cols, width, call.b.From(first), panel)
 		}
 		for i := t.firstStripe; i < t.endStripe; i++ {
 			s := &l.stripes[i]
@@ -67,45 +68,45 @@ func (call *byteCall[B, C]) do(t task) {
 }
 
 // doStripe finishes the sums in registers if one tile makes them, and otherwise afterwards.
-func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b layer.Rows[uint8], c layer.Rows[C]) {
+func (call *byteCall[B, C]) doStripe(s *stripe[int8], n int, b operand.Rows[uint8], c operand.Rows[C]) {
 	channels, f := call.layer.channels[s.first:][:s.Height], &call.finishing
 	switch {
 	case s.Sets > s.Fresh || s.wide != nil || s.Steps == 0:
 		own := exec.Borrow[int32](s.Height * b.Stride)
-		sums := layer.Rows[int32]{Data: own.Data, Stride: b.Stride}
+		sums := operand.Rows[int32]{Data: own.Data, Stride: b.Stride}
 		switch {
 		case s.Steps == 0:
 			clear(sums.Data)
 		case s.wide != nil:
 			sumBytes(s, s.wide, b, sums)
-		case s.form == layer.Apart() && b.Stride == layer.NarrowWidth:
-			layer.NarrowSums(&s.Pieces, s.narrow, b.Data, sums.Data)
+		case s.form == apart() && b.Stride == narrowWidth:
+			narrowSums(&s.pieceSets, s.narrow, b.Data, sums.Data)
 		default:
 			sumBytes(s, s.narrow, b, sums)
 		}
-		layer.FinishSums(n, sums, channels, f, c)
+		finishSums(n, sums, channels, f, c)
 		own.Release()
-	case s.form == layer.Apart() && n == 1:
-		layer.VectorResults(&s.Pieces, s.narrow, b.Data, channels, f, c)
-	case s.form == layer.Apart():
-		layer.ApartResults(&s.Pieces, s.narrow, n, b, channels, f, c)
-	case s.form == layer.Shared():
-		layer.SharedResults(&s.Pieces, s.narrow, n, b, channels, f, c)
+	case s.form == apart() && n == 1:
+		vectorResults(&s.pieceSets, s.narrow, b.Data, channels, f, c)
+	case s.form == apart():
+		apartResults(&s.pieceSets, s.narrow, n, b, channels, f, c)
+	case s.form == shared():
+		sharedResults(&s.pieceSets, s.narrow, n, b, channels, f, c)
 	default:
-		layer.SingleResults(&s.Pieces, s.narrow, n, b, channels, f, c)
+		singleResults(&s.pieceSets, s.narrow, n, b, channels, f, c)
 	}
 	if f.Output.Activation.IsCurve() {
-		layer.Bend(f.Output.Activation, s.Height, n, any(c).(layer.Rows[float32]))
+		bendRows(f.Output.Activation, s.Height, n, any(c).(operand.Rows[float32]))
 	}
 }
 
-func sumBytes[I layer.Index](s *stripe[int8], cols []I, b layer.Rows[uint8], c layer.Rows[int32]) {
+func sumBytes[I index](s *stripe[int8], cols []I, b operand.Rows[uint8], c operand.Rows[int32]) {
 	switch s.form {
-	case layer.Apart():
-		layer.ApartSums(&s.Pieces, cols, c.Stride, b, c)
-	case layer.Shared():
-		layer.SharedSums(&s.Pieces, cols, c.Stride, b, c)
+	case apart():
+		apartSums(&s.pieceSets, cols, c.Stride, b, c)
+	case shared():
+		sharedSums(&s.pieceSets, cols, c.Stride, b, c)
 	default:
-		layer.SingleSums(&s.Pieces, cols, c.Stride, b, c)
+		singleSums(&s.pieceSets, cols, c.Stride, b, c)
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"math"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/activation"
 	"github.com/quern/quern/internal/library/operand"
+	"github.com/quern/quern/internal/library/quant"
 	"github.com/quern/quern/internal/runtime/exec"
 )
 
@@ -15,7 +16,7 @@ import (
 type Layer[T Float] struct {
 	inputs, outputs, bytes int
 	// multiply takes at most batchRows rows, and reads them all before it writes.
-	multiply func(m int, c, a layer.Rows[T])
+	multiply func(m int, c, a operand.Rows[T])
 }
 
 var _ gemm.Multiplier[float32] = (*Layer[float32])(nil)
@@ -29,18 +30,18 @@ func Pack[T Float](w *Matrix[T], o gemm.Options[T]) (*Layer[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	bias, err := layer.OwnBias(o.Bias, o.Activation, w.rows)
+	bias, err := activation.OwnBias(o.Bias, o.Activation, w.rows)
 	if err != nil {
 		return nil, fmt.Errorf("sparse: %w", err)
 	}
 	p, n, k, f := Prepare(w), w.rows, w.cols, o.Activation
-	return &Layer[T]{k, n, p.Bytes() + capBytes(bias), func(m int, c, a layer.Rows[T]) {
+	return &Layer[T]{k, n, p.Bytes() + capBytes(bias), func(m int, c, a operand.Rows[T]) {
 		own, columns := asColumns(m, k, a)
 		defer own.Release()
 		ownSums, sums := borrowColumns[T](n, m)
 		defer ownSums.Release()
 		p.Multiply(sums, columns)
-		layer.BiasedRows(m, rowsOf(&sums), bias, f, c)
+		biasedRows(m, rowsOf(&sums), bias, f, c)
 	}}, nil
 }
 
@@ -56,18 +57,18 @@ func PackInt8(w *Matrix[int8], quantizations []gemm.Quantization[int8], o gemm.O
 		return nil, err
 	}
 	n, k := w.rows, w.cols
-	return &Layer[float32]{k, n, l.Bytes(), func(m int, c, a layer.Rows[float32]) {
-		rows, ownBytes := exec.Borrow[layer.Row](m), exec.Borrow[uint8](m*k)
+	return &Layer[float32]{k, n, l.Bytes(), func(m int, c, a operand.Rows[float32]) {
+		rows, ownBytes := exec.Borrow[quant.Row](m), exec.Borrow[uint8](m*k)
 		defer rows.Release()
 		defer ownBytes.Release()
-		bytes := layer.Rows[uint8]{Data: ownBytes.Data, Stride: k}
-		layer.QuantizeByRange(k, a, rows.Data, bytes)
+		bytes := operand.Rows[uint8]{Data: ownBytes.Data, Stride: k}
+		quant.QuantizeByRange(k, a, rows.Data, bytes)
 		own, columns := asColumns(m, k, bytes)
 		defer own.Release()
 		ownSums, sums := borrowColumns[int32](n, m)
 		defer ownSums.Release()
 		MultiplyInt32(l, sums, columns, 0)
-		layer.FinishedRows(rows.Data, rowsOf(&sums), l.channels, l.activation, c)
+		finishedRows(rows.Data, rowsOf(&sums), l.channels, l.activation, c)
 	}}, nil
 }
 
@@ -89,7 +90,7 @@ func PackQuantized(w *Matrix[float32], o gemm.Options[float32]) (*Layer[float32]
 		if err != nil {
 			return nil, err
 		}
-		quantizations[i].Scale = layer.ScaleFor(float64(largest), math.MaxInt8)
+		quantizations[i].Scale = quant.ScaleFor(float64(largest), math.MaxInt8)
 		for block, end := w.blocksOf(i); block < end; block++ {
 			quantizations[i].Quantize(q.blockRow(block, i), w.blockRow(block, i))
 		}
@@ -114,12 +115,12 @@ func borrowColumns[T any](rows, m int) (exec.Scratch[T], gemm.Matrix[T]) {
 }
 
 // asColumns returns the transpose of m rows of k values, and any memory that it is in.
-func asColumns[T Float | uint8](m, k int, a layer.Rows[T]) (own exec.Scratch[T], columns gemm.Matrix[T]) {
+func asColumns[T Float | uint8](m, k int, a operand.Rows[T]) (own exec.Scratch[T], columns gemm.Matrix[T]) {
 	if m == 1 {
 		return own, gemm.Matrix[T]{Rows: k, Cols: 1, Stride: 1, Data: a.Data}
 	}
 	own, columns = borrowColumns[T](k, m)
-	layer.ToColumns(m, k, a, rowsOf(&columns))
+	toColumns(m, k, a, rowsOf(&columns))
 	return own, columns
 }
 

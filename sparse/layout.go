@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/runtime/target"
 )
 
@@ -27,9 +26,9 @@ type layout[T Element] struct {
 
 // A stripe has its terms' columns in the narrower of two types that can hold them.
 type stripe[T Element] struct {
-	layer.Pieces[T]
+	pieceSets[T]
 	first  int
-	form   layer.Form
+	form   setForm
 	narrow []uint16
 	wide   []uint32
 }
@@ -49,7 +48,7 @@ const (
 
 // newLayout numbers the terms' columns by their places in used, unless that is nil.
 func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
-	l := layout[T]{rows: m.rows, cols: m.cols, depth: ceilDiv(m.cols, layer.TermSize[T]())}
+	l := layout[T]{rows: m.rows, cols: m.cols, depth: ceilDiv(m.cols, termSize[T]())}
 	b := stripeBuilder[T]{m: m, depth: l.depth}
 	if used != nil && len(used) < l.depth {
 		l.depth, b.depth, b.used = len(used), len(used), used
@@ -61,7 +60,7 @@ func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
 		l.terms += len(b.cols)
 		before[i+1] = before[i] + len(b.cols) + rowWork[T]()
 	}
-	work, termBytes := before[m.rows], layer.TermSize[T]()*sizeOf[T]()
+	work, termBytes := before[m.rows], termSize[T]()*sizeOf[T]()
 	b.tile = l.tileWidth()
 	l.panel = min(max(firstCacheRows()/b.tile, 1), widePanel) * panelBytes / termBytes
 	colsFor := func(total int) int { return (ceilDiv(total, max(work, 1))-1)*lineBytes/termBytes + 1 }
@@ -70,7 +69,7 @@ func newLayout[T Element](m *Matrix[T], used []uint32) layout[T] {
 	for first := 0; first < m.rows; count-- {
 		share := ceilDiv(work-before[first], max(count, 1))
 		end, _ := slices.BinarySearch(before, before[first]+share)
-		end = first + min(ceilDiv(min(end-first, 2*longStripe), layer.Lanes)*layer.Lanes, m.rows-first)
+		end = first + min(ceilDiv(min(end-first, 2*longStripe), setLanes)*setLanes, m.rows-first)
 		l.stripes = append(l.stripes, b.build(first, end))
 		first = end
 	}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
 )
 
 // striped returns a matrix that has every nth element, in blocks of that height.
@@ -28,11 +27,11 @@ func striped(t *testing.T, rows, cols, nth, height int) *Matrix[int8] {
 func TestRowsGetTheFormThatSuitsThem(t *testing.T) {
 	for name, c := range map[string]struct {
 		m    *Matrix[int8]
-		want layer.Form
+		want setForm
 	}{
-		"many rows": {striped(t, 40, 50, 7, 1), layer.Apart()},
-		"blocks":    {striped(t, 40, 50, 7, 4), layer.Shared()},
-		"two rows":  {striped(t, 2, 500, 7, 1), layer.Single()},
+		"many rows": {striped(t, 40, 50, 7, 1), apart()},
+		"blocks":    {striped(t, 40, 50, 7, 4), shared()},
+		"two rows":  {striped(t, 2, 500, 7, 1), single()},
 	} {
 		if s := newLayout(c.m, nil).stripes[0]; s.form != c.want || s.Sets != s.Fresh {
 			t.Errorf("%s: the form is %v with %d of %d sets fresh, want %v in one pass", name, s.form, s.Fresh, s.Sets, c.want)

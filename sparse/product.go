@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"github.com/quern/quern/gemm"
-	"github.com/quern/quern/internal/library/layer"
 	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/runtime/exec"
 )
@@ -71,7 +70,7 @@ func (p *Prepared[T]) Multiply(c, b gemm.Matrix[T]) {
 
 // gainsByCopy reports whether a copy of b is faster to read. Its rows would start on
 // cache lines, and spread over the cache.
-func gainsByCopy[T Float](b layer.Rows[T]) bool {
+func gainsByCopy[T Float](b operand.Rows[T]) bool {
 	rowBytes := b.Stride * sizeOf[T]()
 	return rowBytes > lineBytes/2 && (rowBytes > panelBytes || rowBytes%lineBytes != 0 || exec.AddressOf(b.Data)%lineBytes != 0)
 }
@@ -79,7 +78,7 @@ func gainsByCopy[T Float](b layer.Rows[T]) bool {
 // A floatCall is one product.
 type floatCall[T Float] struct {
 	layout *layout[T]
-	c, b   layer.Rows[T]
+	c, b   operand.Rows[T]
 	packs  bool
 }
 
@@ -105,22 +104,22 @@ func (call *floatCall[T]) do(t task) {
 	own := exec.Borrow[T](l.cols * padded(min(t.width, l.panel), sizeOf[T]()))
 	for end := t.firstCol + t.width; t.firstCol < end; t.firstCol += l.panel {
 		t.width = min(end-t.firstCol, l.panel)
-		panel := layer.Rows[T]{Data: own.Data, Stride: padded(t.width, sizeOf[T]())}
-		layer.CopyRows(l.cols, t.width, call.b.From(t.firstCol), panel)
+		panel := operand.Rows[T]{Data: own.Data, Stride: padded(t.width, sizeOf[T]())}
+		copyRows(l.cols, t.width, call.b.From(t.firstCol), panel)
 		call.sum(t, panel)
 	}
 	own.Release()
 }
 
 // sum does a task whose columns of the dense operand are those of b.
-func (call *floatCall[T]) sum(t task, b layer.Rows[T]) {
+func (call *floatCall[T]) sum(t task, b operand.Rows[T]) {
 	for i := t.firstStripe; i < t.endStripe; i++ {
 		s := &call.layout.stripes[i]
 		sumFloats(s, t.width, b, call.c.From(s.first*call.c.Stride+t.firstCol))
 	}
 }
 
-func sumFloats[T Float](s *stripe[T], n int, b, c layer.Rows[T]) {
+func sumFloats[T Float](s *stripe[T], n int, b, c operand.Rows[T]) {
 	switch {
 	case b.Stride == 1 && c.Stride == 1:
 		sumVector(s, b.Data, c.Data)
@@ -131,14 +130,14 @@ func sumFloats[T Float](s *stripe[T], n int, b, c layer.Rows[T]) {
 	}
 }
 
-func floatsOfForm[T Float, I layer.Index](s *stripe[T], cols []I, n int, b, c layer.Rows[T]) {
+func floatsOfForm[T Float, I index](s *stripe[T], cols []I, n int, b, c operand.Rows[T]) {
 	switch s.form {
-	case layer.Apart():
-		layer.ApartFloats(&s.Pieces, cols, n, b, c)
-	case layer.Shared():
-		layer.SharedFloats(&s.Pieces, cols, n, b, c)
+	case apart():
+		apartFloats(&s.pieceSets, cols, n, b, c)
+	case shared():
+		sharedFloats(&s.pieceSets, cols, n, b, c)
 	default:
-		layer.SingleFloats(&s.Pieces, cols, n, b, c)
+		singleFloats(&s.pieceSets, cols, n, b, c)
 	}
 }
 
@@ -150,13 +149,13 @@ func sumVector[T Float](s *stripe[T], x, y []T) {
 	}
 }
 
-func vectorOfForm[T Float, I layer.Index](s *stripe[T], cols []I, x, y []T) {
+func vectorOfForm[T Float, I index](s *stripe[T], cols []I, x, y []T) {
 	switch s.form {
-	case layer.Apart():
-		layer.ApartVector(&s.Pieces, cols, x, y)
-	case layer.Shared():
-		layer.SharedVector(&s.Pieces, cols, x, y)
+	case apart():
+		apartVector(&s.pieceSets, cols, x, y)
+	case shared():
+		sharedVector(&s.pieceSets, cols, x, y)
 	default:
-		layer.SingleFloats(&s.Pieces, cols, 1, layer.Rows[T]{Data: x, Stride: 1}, layer.Rows[T]{Data: y, Stride: 1})
+		singleFloats(&s.pieceSets, cols, 1, operand.Rows[T]{Data: x, Stride: 1}, operand.Rows[T]{Data: y, Stride: 1})
 	}
 }

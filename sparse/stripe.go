@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quern/quern/internal/library/layer"
+	"github.com/quern/quern/internal/library/quant"
 )
 
 // A stripeBuilder lays out one stripe after another, in the same memory.
@@ -33,8 +33,8 @@ func (b *stripeBuilder[T]) reset() {
 
 // addRow appends the terms of the matrix's row i.
 func (b *stripeBuilder[T]) addRow(i int) {
-	var zeros [layer.Group]T
-	size, last := layer.TermSize[T](), -1
+	var zeros [quant.Group]T
+	size, last := termSize[T](), -1
 	b.m.eachInRow(i, func(j int, v T) {
 		if j/size != last {
 			last = j / size
@@ -55,13 +55,13 @@ func (b *stripeBuilder[T]) build(first, end int) stripe[T] {
 		place, _ := slices.BinarySearch(b.used, b.cols[i])
 		b.cols[i] = uint32(place)
 	}
-	if b.m.blockRows%layer.Lanes == 0 {
-		b.arrange(layer.Shared())
+	if b.m.blockRows%setLanes == 0 {
+		b.arrange(shared())
 	} else {
-		b.arrange(layer.Apart())
+		b.arrange(apart())
 	}
 	if b.wastesLanes() {
-		b.arrange(layer.Single())
+		b.arrange(single())
 	}
 	s := b.draft
 	s.first, s.Height, s.Depth = first, end-first, b.depth
@@ -86,13 +86,13 @@ func (b *stripeBuilder[T]) wastesLanes() bool {
 	if terms > shortRow*rows {
 		affordable = 1.9
 	}
-	return terms <= stripeWork && layer.Lanes*float64(b.draft.Steps+termsPerWrite*b.draft.Sets) > affordable*float64(terms+termsPerWrite*rows)
+	return terms <= stripeWork && setLanes*float64(b.draft.Steps+termsPerWrite*b.draft.Sets) > affordable*float64(terms+termsPerWrite*rows)
 }
 
 // arrange makes a draft of that form, tile by tile.
-func (b *stripeBuilder[T]) arrange(f layer.Form) {
+func (b *stripeBuilder[T]) arrange(f setForm) {
 	d := &b.draft
-	*d = stripe[T]{form: f, wide: d.wide[:0], Pieces: layer.Pieces[T]{Rows: d.Rows[:0], Starts: append(d.Starts[:0], 0), Values: d.Values[:0]}}
+	*d = stripe[T]{form: f, wide: d.wide[:0], pieceSets: pieceSets[T]{Rows: d.Rows[:0], Starts: append(d.Starts[:0], 0), Values: d.Values[:0]}}
 	var left []piece // what each row has in the tiles to come
 	for row := 0; row < len(b.starts)-1; row += f.Rows / f.Cols {
 		left = append(left, piece{row, b.starts[row], b.starts[row+1] - b.starts[row]})
@@ -133,11 +133,11 @@ func sortWindow[T Element]() int {
 // Integers are padded to the longest. Floats are cut to the shortest, since a padding
 // of zeros would make NaNs of infinities.
 func (b *stripeBuilder[T]) addSet(members []piece) {
-	var zeros [layer.Group]T
-	d, size := &b.draft, layer.TermSize[T]()
+	var zeros [quant.Group]T
+	d, size := &b.draft, termSize[T]()
 	band := d.form.Rows / d.form.Cols
 	// Lanes that have no row of their own repeat the last one.
-	lanes := make([]piece, 0, layer.Lanes)
+	lanes := make([]piece, 0, setLanes)
 	for lane := range d.form.Rows {
 		p := members[min(lane, len(members)-1)]
 		row := min(p.row+lane%band, len(b.starts)-2)

@@ -1,4 +1,4 @@
-// Package operand checks the dense matrices that callers give to the libraries.
+// Package operand checks the dense matrices that callers give to the libraries, and hands them to kernels.
 package operand
 
 import (
@@ -42,3 +42,12 @@ func Overlap[X, Y any](x []X, y []Y) bool {
 	distance := exec.AddressOf(xBytes) - exec.AddressOf(yBytes)
 	return len(x) > 0 && len(y) > 0 && (distance < exec.Address(len(yBytes)) || -distance < exec.Address(len(xBytes)))
 }
+
+// Rows is a row-major matrix whose sizes are known from elsewhere.
+type Rows[T any] struct {
+	Data   []T
+	Stride int
+}
+
+// From returns the columns from the first one on.
+func (r Rows[T]) From(first int) Rows[T] { return Rows[T]{r.Data[first:], r.Stride} }

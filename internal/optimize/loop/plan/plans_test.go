@@ -25,7 +25,7 @@ const module = "github.com/quern/quern/"
 
 // recorded lists the packages whose kernels' plans are kept in testdata.
 var recorded = []string{
-	"blas/internal/kernel", "lapack/internal/kernel", "half", "internal/library/layer",
+	"blas/internal/kernel", "lapack/internal/kernel", "half", "gemm", "sparse", "internal/library/quant",
 	"internal/bench/halves", "internal/bench/loops", "internal/bench/projects", "internal/bench/textbook",
 }
 

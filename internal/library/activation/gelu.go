@@ -1,13 +1,13 @@
-package layer
+package activation
 
 import "math"
 
 // gelu returns x·Φ(x) as max(x, 0) − |x|·Φ(−|x|). Written with 1 + erf, it would lose
 // all its digits below −5.
 func gelu[T Float](x T) T {
-	a := -atLeast(-T(math.Abs(float64(x))), -40) // where the tail has long been zero; Inf would give NaN
+	a := -AtLeast(-T(math.Abs(float64(x))), -40) // where the tail has long been zero; Inf would give NaN
 	r := 1 / (a + 4)
-	return atLeast(x, 0) - a*r*scaledTail((a-4)*r)*T(math.Exp(float64(a*a*-0.5)))
+	return AtLeast(x, 0) - a*r*scaledTail((a-4)*r)*T(math.Exp(float64(a*a*-0.5)))
 }
 
 // scaledTail returns (a + 4)·Φ(−a)·exp(a²/2), for u = (a − 4)/(a + 4). Its polynomials
