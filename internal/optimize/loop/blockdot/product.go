@@ -23,7 +23,9 @@ const (
 	maxScratch = 64 << 20
 	// prefetchingTiles is among how many tiles of tokens the requests for the next panel are spread.
 	prefetchingTiles = 4
-	lineBytes        = 64
+	// stepsPerField is about what it takes to load, transpose and unpack a word of weights.
+	stepsPerField = 6
+	lineBytes     = 64
 )
 
 // A Product is a nest that has a result for each row of weights and each token, and sums
@@ -96,11 +98,6 @@ func (p *Product) isBox(n *nest.Nest, written nest.Set) bool {
 func (p *Product) sharesWords(s *span) bool {
 	step, isConst := s.origin.Offset.Coef(p.rowLoop.Counter.Atom).Const()
 	return isConst && step != 0 && max(step, -step) < min(s.hi-s.lo, wordBytes)
-}
-
-// blockCycles estimates a vector of rows times one block of one token.
-func (p *Product) blockCycles() float64 {
-	return 0.4 * float64(len(p.steps))
 }
 
 // Sample returns statements that cost about as much as the product, and have the source's counts.
@@ -210,7 +207,8 @@ func (c *chunk) panels(vectors int) *panel {
 	if p.first = p.start; !isMultiple(rows, p.width) {
 		p.first = c.Min(p.start, c.rowLoop.Hi[0].Plus(-p.width))
 	}
-	c.shared(p.loop, c.blockCycles()/float64(c.Lanes), rows, c.count.Plus(1))
+	unpacking := stepsPerField * len(c.weights.fields) / len(c.steps) // as a number of tokens
+	c.shared(p.loop, c.cpu.Op*float64(len(c.steps))/float64(c.Lanes), rows, c.count.Plus(int64(unpacking)))
 	return p
 }
 

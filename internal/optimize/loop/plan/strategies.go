@@ -47,7 +47,7 @@ var strategies = []strategy{
 	{name: "narrow counts", loop: (*planner).offerNarrowCounts, splits: true, needs: clearGain},
 	{name: "reroll channels", loop: (*planner).offerRerolled},
 	{name: "jam walks", loop: (*planner).offerJammedWalks, needs: noLoss},
-	{name: "quantized blocks", loop: (*planner).offerBlockProduct, needs: clearGain},
+	{name: "quantized blocks", loop: (*planner).offerBlockProduct},
 	{name: "one quantized sum", loop: (*planner).offerBlockSum},
 	{name: "wavefront", loop: (*planner).offerWavefront, splits: true, needs: clearGain},
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
