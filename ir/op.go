@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/quern/quern/internal/base/fault"
+
 // An Op says what a [Value] is or does.
 type Op uint8
 
@@ -131,6 +133,7 @@ const (
 	// Only trusted functions hold the following. All their integers are i64.
 
 	OpCheck        // (ok i1, Fault const, x, y) panics unless ok
+	OpCaches       // the sizes of the CPU's caches, for code that was made without knowing them
 	OpArgs         // the current address of the call's block of arguments and results
 	OpAlloc        // (bytes): zeroed, 64-byte aligned, lives until the call ends
 	OpScratch      // (bytes): any contents, 64-byte aligned, lives until this instruction runs again on this thread, or its task ends
@@ -160,55 +163,37 @@ const (
 
 // A Fault is the panic that a failed [OpCheck] raises. The comments say what its
 // operands x and y are.
-type Fault int64
+type Fault = fault.Code
 
 // The faults. Each has the text of Go's run-time error.
 const (
-	FaultIndex       Fault = iota // s[x] with length y
-	FaultSliceLen                 // s[:x] with length y
-	FaultSliceCap                 // s[:x] with capacity y
-	FaultSliceOrder               // s[x:y]
-	FaultSlice3Len                // s[::x] with length y
-	FaultSlice3Cap                // s[::x] with capacity y
-	FaultSlice3Max                // s[:x:y]
-	FaultSlice3Order              // s[x:y:]
-	FaultConvert                  // a slice of length y to an array of length x
-	FaultDivide
-	FaultShift
-	FaultMakeLen
-	FaultMakeCap
-	FaultNil
-	FaultAccess      // built IR touches byte offset x of y bytes
-	FaultUnreachable // built IR reaches unreachable
+	FaultIndex       = fault.Index       // s[x] with length y
+	FaultSliceLen    = fault.SliceLen    // s[:x] with length y
+	FaultSliceCap    = fault.SliceCap    // s[:x] with capacity y
+	FaultSliceOrder  = fault.SliceOrder  // s[x:y]
+	FaultSlice3Len   = fault.Slice3Len   // s[::x] with length y
+	FaultSlice3Cap   = fault.Slice3Cap   // s[::x] with capacity y
+	FaultSlice3Max   = fault.Slice3Max   // s[:x:y]
+	FaultSlice3Order = fault.Slice3Order // s[x:y:]
+	FaultConvert     = fault.Convert     // a slice of length y to an array of length x
+	FaultDivide      = fault.Divide
+	FaultShift       = fault.Shift
+	FaultMakeLen     = fault.MakeLen
+	FaultMakeCap     = fault.MakeCap
+	FaultNil         = fault.Nil
+	FaultAccess      = fault.Access      // built IR touches byte offset x of y bytes
+	FaultUnreachable = fault.Unreachable // built IR reaches unreachable
 
 	// FaultUnsigned is added to a fault whose x is an unsigned number.
-	FaultUnsigned Fault = 64
+	FaultUnsigned = fault.Unsigned
 )
 
-// siteShift is where a fault keeps its site.
-const siteShift = 8
-
 // MaxExits limits the numbers that [ExitFault] takes.
-const MaxExits = 1 << 12
-
-// exitFlag marks a fault whose site is an offset and a number.
-const exitFlag Fault = 128
+const MaxExits = fault.MaxExits
 
 // ExitFault returns a fault that is no panic. The function stores the number, x and y as
 // three words at an offset in its block of arguments, and returns.
-func ExitFault(offset, number int) Fault { return exitFlag | Fault(offset*MaxExits+number)<<siteShift }
-
-// IsExit reports whether f comes from [ExitFault].
-func (f Fault) IsExit() bool { return f > 0 && f&exitFlag != 0 }
-
-// Exit returns what was given to [ExitFault].
-func (f Fault) Exit() (offset, number int) { return f.Site() / MaxExits, f.Site() % MaxExits }
-
-// Site returns the number by which a twin finds the fault's line in its source, or 0.
-func (f Fault) Site() int { return int(max(f, 0) >> siteShift) }
-
-// At returns the same fault at another site.
-func (f Fault) At(site int) Fault { return f + Fault(site-f.Site())<<siteShift }
+func ExitFault(offset, number int) Fault { return fault.Exit(offset, number) }
 
 // RowSpan is the number of operands of [OpRows] that describe one span of
 // memory. With rows negative the span is the bytes at start. Otherwise start

@@ -157,6 +157,7 @@ var ops = [NumOps]opInfo{
 
 	OpCheck:        {"quern.check", sigOwn, acts | trustedOnly},
 	OpCountChecked: {"quern.countchecked", sigOwn, acts | trustedOnly},
+	OpCaches:       {"quern.caches", sigOwn, pinned | trustedOnly},
 	OpArgs:         {"quern.args", sigOwn, pinned | trustedOnly},
 	OpAlloc:        {"quern.alloc", sigOwn, pinned | trustedOnly},
 	OpScratch:      {"quern.scratch", sigOwn, pinned | trustedOnly},

@@ -289,6 +289,8 @@ func trustedRule(v *Value) string {
 	switch v.Op {
 	case OpCheck:
 		return cmp.Or(takes(v, Void, I1, I64, I64, I64), unless(v.arg(1).IsConst(), "the fault must be a constant"))
+	case OpCaches:
+		return takes(v, I64)
 	case OpArgs:
 		return takes(v, Ptr)
 	case OpAlloc, OpScratch:

@@ -34,7 +34,7 @@ func (k *Kernel) prepare(blockType any) bool {
 		o.Name, o.CompileTime = k.Name, time.Since(start)
 		jit.AddTwin(o)
 		if o.Kernel != nil {
-			k.general = o.Kernel.General()
+			k.general = o.Kernel.General().Door()
 			k.ready.Store(o.Kernel)
 		}
 		k.usable.Store(o.Fallback == nil)

@@ -20,7 +20,7 @@ func (k *Kernel) MaySkip() bool { return k.Ready() && !jit.Strict().Load() }
 func Rerun[A any](k *Kernel, args *A) { k.outcome.Kernel.Call(exec.BlockOf(args), nil) }
 
 // RerunGeneral is [Rerun] for a kernel that gets no code for hot shapes.
-func RerunGeneral[A any](k *Kernel, args *A) { exec.Enter(k.general, args) }
+func RerunGeneral[A any](k *Kernel, args *A) { exec.Enter(*k.general, args) }
 
 // Usable reports whether a mixed twin may run, and not its Go function.
 func (k *Kernel) Usable() bool { return k.usable.Load() || k.prepare(nil) }

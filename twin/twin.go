@@ -57,7 +57,7 @@ type Kernel struct {
 	source        atomic.Pointer[Source]
 	once, watched sync.Once
 	outcome       jit.Outcome
-	general       *exec.Code // of the outcome's kernel
+	general       *exec.Door // of the outcome's kernel
 }
 
 // twin returns the kernel that has k's name and source.

@@ -3,9 +3,7 @@ package command
 import (
 	"fmt"
 
-	"github.com/quern/quern/internal/backend/arm64"
-	"github.com/quern/quern/internal/backend/mach"
-	"github.com/quern/quern/internal/backend/x86"
+	"github.com/quern/quern/internal/driver/aot"
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/runtime/target"
@@ -27,7 +25,7 @@ Example:
 
 func (c asmCommand) Run(console console) error {
 	return c.eachKernel(console, func(f *ir.Function, _ []gofront.InlinedLoop, cpu *target.CPU) error {
-		options := compile.Options{CPU: cpu, Backend: backendFor(cpu), Listing: true}
+		options := compile.Options{CPU: cpu, Backend: aot.Backend(cpu), Listing: true}
 		if err := compile.Settle(f, options); err != nil {
 			return err
 		}
@@ -38,11 +36,4 @@ func (c asmCommand) Run(console console) error {
 		_, err = fmt.Fprint(console.out, code.Listing)
 		return err
 	})
-}
-
-func backendFor(cpu *target.CPU) mach.Backend {
-	if cpu.ISA == target.NEON {
-		return arm64.New(cpu)
-	}
-	return x86.New(cpu)
 }

@@ -194,7 +194,7 @@ func (e *encoder) blend(in *mach.Instr) {
 }
 
 func (e *encoder) finish() *mach.Code {
-	code := &mach.Code{Image: exec.Image{Text: e.link()}, Listing: e.lines}
+	code := &mach.Code{Image: exec.Image{Text: e.link()}, Listing: e.lines, DataOffset: len(e.code) * instBytes}
 	if !e.listing {
 		return code
 	}

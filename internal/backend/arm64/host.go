@@ -3,7 +3,6 @@ package arm64
 import (
 	"github.com/quern/quern/internal/backend/mach"
 	"github.com/quern/quern/internal/runtime/exec"
-	"github.com/quern/quern/ir"
 )
 
 // This file writes the paths that leave for Go; package exec defines the protocol.
@@ -82,7 +81,7 @@ func (e *encoder) fail(check *mach.Instr) {
 		}
 		e.access(inst{op: str, size: sizeD, regs: [4]uint8{numberOf(operand), frame}, imm: int64(exec.FrameOperands + i*wordBytes)})
 	}
-	e.leave(exec.RequestFor(ir.OpCheck, 3))
+	e.leave(exec.Failed)
 }
 
 // suspendAndResume writes two routines. The first saves every register that the

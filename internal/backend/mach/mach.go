@@ -47,6 +47,8 @@ type Backend interface {
 type Code struct {
 	exec.Image
 	Listing Listing
+	// DataOffset is where the instructions end in the text, and any constants follow.
+	DataOffset int
 }
 
 // Compile generates code for a trusted function, all of whose instructions the
@@ -59,5 +61,6 @@ func Compile(f *ir.Function, backend Backend, listing bool) (*Code, error) {
 	layOut(fn, allocate(fn, backend))
 	code := backend.Encode(fn, listing)
 	code.FrameBytes = fn.frameSize + maxRegisterBytes // an operand may be read wider than it was spilled
+	code.NeedsGo = f.Has(func(v *ir.Value) bool { return isHostOp(v.Op) && v.Op != ir.OpCountChecked || v.Op == ir.OpCaches })
 	return code, nil
 }

@@ -44,15 +44,15 @@ func selectInstructions(f *ir.Function, backend Backend) (*Func, error) {
 
 const wordBytes = 8
 
-// isHostOp reports whether op yields to Go.
-func isHostOp(op ir.Op) bool {
-	switch op {
-	case ir.OpAlloc, ir.OpScratch, ir.OpThreads, ir.OpFork, ir.OpJoin,
-		ir.OpStorePointer, ir.OpCallback, ir.OpCountChecked, ir.OpRows:
-		return true
-	}
-	return false
+// requests holds what each op that yields to Go asks of it.
+var requests = [ir.NumOps]exec.Request{
+	ir.OpAlloc: exec.RequestAlloc, ir.OpScratch: exec.RequestScratch, ir.OpThreads: exec.RequestThreads,
+	ir.OpFork: exec.RequestFork, ir.OpJoin: exec.RequestJoin, ir.OpStorePointer: exec.RequestStorePointer,
+	ir.OpCallback: exec.RequestCallback, ir.OpCountChecked: exec.RequestCountChecked, ir.OpRows: exec.RequestRows,
 }
+
+// isHostOp reports whether op yields to Go.
+func isHostOp(op ir.Op) bool { return requests[op] != exec.Done }
 
 // endsEpoch reports whether no load may be moved past op.
 func endsEpoch(op ir.Op) bool { return op.WritesMemory() || isHostOp(op) }
@@ -60,7 +60,7 @@ func endsEpoch(op ir.Op) bool { return op.WritesMemory() || isHostOp(op) }
 // IsShared reports whether op needs no help from [Machine.Selects].
 func IsShared(op ir.Op) bool {
 	switch op {
-	case ir.OpPhi, ir.OpFreeze, ir.OpArgs, ir.OpCheck, ir.OpBr, ir.OpCondBr, ir.OpRet, ir.OpUnreachable:
+	case ir.OpPhi, ir.OpFreeze, ir.OpArgs, ir.OpCaches, ir.OpCheck, ir.OpBr, ir.OpCondBr, ir.OpRet, ir.OpUnreachable:
 		return true
 	}
 	return isHostOp(op)
@@ -169,7 +169,7 @@ func (s *Selection) selectExit(v *ir.Value) {
 	request := exec.Done
 	if v.Op == ir.OpUnreachable {
 		s.storeOperand(0, s.IntConst(int64(ir.FaultUnreachable)))
-		request = exec.RequestFor(ir.OpCheck, 3)
+		request = exec.Failed
 	}
 	s.Emit(Instr{Op: OpReturn, Imm: int64(request)})
 }
@@ -180,13 +180,15 @@ func (s *Selection) selectValue(v *ir.Value) Reg {
 		return s.selector.Operand(v.Args[0])
 	case v.Op == ir.OpArgs:
 		return s.loadWord(exec.FrameArgs)
+	case v.Op == ir.OpCaches:
+		return s.loadWord(exec.FrameCaches)
 	case !isHostOp(v.Op):
 		return s.selector.Select(v)
 	}
 	for i, arg := range v.Args {
 		s.storeOperand(i, s.selector.Operand(arg))
 	}
-	s.Emit(Instr{Op: OpYield, Imm: int64(exec.RequestFor(v.Op, len(v.Args)))})
+	s.Emit(Instr{Op: OpYield, Imm: int64(requests[v.Op].With(len(v.Args)))})
 	if s.values[v.ID].reg == 0 {
 		return 0
 	}

@@ -211,6 +211,7 @@ func (a *assembler) finish() *mach.Code {
 	}
 	text = append(text, a.code[copied:]...)
 
+	code := &mach.Code{DataOffset: len(text)}
 	stable.Sort(a.pool, func(x, y poolEntry) int { return len(y.data) - len(x.data) })
 	for _, entry := range a.pool {
 		for align := min(len(entry.data)&-len(entry.data), cacheLine); len(text)%align != 0; {
@@ -224,7 +225,6 @@ func (a *assembler) finish() *mach.Code {
 		binary.LittleEndian.PutUint32(text[at:], uint32(a.resolve(a.labels[r.target-1])-at-r.end))
 	}
 
-	code := &mach.Code{}
 	code.Text = text
 	if a.listing {
 		code.Listing = a.finishListing()

@@ -10,7 +10,6 @@ package x86
 
 import (
 	"github.com/quern/quern/internal/backend/mach"
-	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -29,8 +28,6 @@ var (
 	intRegisters    = registers(mach.Int, 1, 6, 7, 3, 8, 9, 10, 11, 15, 12, 13, 2, 0)
 	maskRegisters   = registers(mach.Mask, 1, 2, 3, 4, 5, 6, 7)
 	vectorRegisters = registers(mach.Vector, sequence(0, 1, 32)...)
-
-	checkFailed = exec.RequestFor(ir.OpCheck, 3)
 )
 
 func registers(class mach.Class, numbers ...int) []mach.Reg {

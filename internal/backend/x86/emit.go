@@ -326,7 +326,7 @@ func (e *emitter) stub(s stub) {
 		}
 	}
 	e.put(inst{op: movImm, size: 8, regs: regs{memory}, at: operand(0), imm: s.in.Imm})
-	e.setInt(rax, int64(checkFailed))
+	e.setInt(rax, int64(exec.Failed))
 	e.jump(always, e.exit)
 }
 

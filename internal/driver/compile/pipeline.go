@@ -27,6 +27,8 @@ type Options struct {
 	NoLoops bool
 	// NoThreads keeps the function on its caller's goroutine.
 	NoThreads bool
+	// AnyCaches makes code that reads the sizes of the caches when it runs.
+	AnyCaches bool
 	// Listing asks for the text of the machine code.
 	Listing bool
 	// Plans, unless nil, gets the text of the loop optimizer's plans.
@@ -135,7 +137,7 @@ func forCPU(rewrite func(*ir.Function, *target.CPU)) func(*unit) error {
 
 func optimizeLoops(u *unit) error {
 	if !u.NoLoops {
-		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Explain: u.explain, Trace: u.Plans, Known: u.late, Probe: u.Probe})
+		u.result.Remarks = loop.Optimize(u.f, u.CPU, loop.Options{Threads: !u.NoThreads, Explain: u.explain, Trace: u.Plans, Known: u.late, Probe: u.Probe, Caches: u.cacheSizes()})
 	}
 	if u.late != nil {
 		u.f.ReplaceUses(u.late)

@@ -61,7 +61,7 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 	}
 	code.Checked, code.Locate = &k.checked, k.linkage.Locate
 	if k.linkage.Stack != nil {
-		code.AllowStack(k.linkage.Stack, f)
+		code.AllowStack(k.linkage.Stack)
 	}
 	return code, nil
 }

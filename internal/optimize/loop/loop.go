@@ -44,6 +44,8 @@ type Options struct {
 	// Known holds constants that will replace instructions afterwards.
 	Known map[*ir.Value]*ir.Value
 	Probe *plan.Probe
+	// Caches, unless nil, holds the bytes of each level of cache, in place of the CPU's.
+	Caches []*ir.Value
 }
 
 type optimizer struct {
@@ -68,7 +70,7 @@ type optimizer struct {
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
 	opt.full = f.NumValues() + maxGrowth
-	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe}
+	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe, Caches: o.Caches}
 	for _, l := range opt.forest.All {
 		opt.closed[l] = !isPlain(l)
 	}

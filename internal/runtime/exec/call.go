@@ -5,12 +5,12 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/quern/quern/ir"
+	"github.com/quern/quern/internal/base/fault"
 )
 
 // A frame is the start of the memory that generated code keeps its state in.
 type frame struct {
-	args, resume, result, firstOperand uint64
+	args, resume, result, caches, firstOperand uint64
 }
 
 func (f *frame) bytes(c *Code) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(f)), c.frameBytes) }
@@ -37,14 +37,17 @@ func init() {
 
 // Call runs c on a block of arguments. Unless [Code.AllowStack] says otherwise,
 // what they point to must be on the heap. The callback serves ir.OpCallback.
-func (c *Code) Call(args Block, callback func(index int)) { enter(c, args.p, callback) }
-
-// Enter is [Code.Call] without a callback, at less cost to the inliner.
-func Enter[A any](c *Code, args *A) { enter(c, unsafe.Pointer(args), nil) }
+func (c *Code) Call(args Block, callback func(index int)) {
+	if VerifiedRuntime {
+		c.door.Call(args, callback)
+	} else {
+		enter(c, args.p, callback)
+	}
+}
 
 // Declined is the fault of a check with which code, before it does anything else, finds
 // that it is not meant for its arguments.
-const Declined ir.Fault = -1
+const Declined fault.Code = -1
 
 // OnDecline has c hand the calls that it declines to another function. It reports
 // false if c must not be given any such call.
@@ -71,7 +74,7 @@ func (c *Code) callWithLargeFrame(args unsafe.Pointer, callback func(int)) {
 	h := hosts.Get().(*host)
 	defer h.release()
 	f := h.frame(c)
-	f.resume = uint64(c.entry)
+	f.resume, f.caches = uint64(c.entry), c.caches
 	h.serve(c, args, callback, f, resume(f, args, pollGuard))
 }
 
@@ -81,7 +84,7 @@ func (c *Code) callWithLargeFrame(args unsafe.Pointer, callback func(int)) {
 //go:nosplit
 //go:norace
 func finish(c *Code, args unsafe.Pointer, callback func(int), f *frame, r Request) {
-	if r.op() == ir.OpCheck && ir.Fault(f.firstOperand) == Declined {
+	if r.kind() == RequestFault && fault.Code(f.firstOperand) == Declined {
 		c.otherwise(Block{args}, callback)
 		return
 	}
@@ -101,30 +104,30 @@ func serveToEnd(c *Code, args unsafe.Pointer, callback func(int), f *frame, r Re
 
 // serve answers r and all later requests, until the code returns or its task ends.
 func (h *host) serve(c *Code, args unsafe.Pointer, callback func(int), f *frame, r Request) {
-	for ; r != Done && r.op() != ir.OpJoin; r = resume(f, args, pollGuard) {
+	for ; r != Done && r.kind() != RequestJoin; r = resume(f, args, pollGuard) {
 		x := f.operands(r)
-		switch r.op() {
-		case Poll.op():
+		switch r.kind() {
+		case Poll:
 			yield()
-		case ir.OpCheck:
-			c.raise(ir.Fault(x[0]), int64(x[1]), int64(x[2]))
-		case ir.OpAlloc:
+		case RequestFault:
+			c.raise(fault.Code(x[0]), int64(x[1]), int64(x[2]))
+		case RequestAlloc:
 			f.result = AddressOf(h.alloc(int(x[0])))
-		case ir.OpScratch:
+		case RequestScratch:
 			f.result = AddressOf(h.scratchAt(f.resume, int(x[0])))
-		case ir.OpThreads:
+		case RequestThreads:
 			if f.result = 1; x[0] == 0 || h.wantsHelp() {
 				f.result = uint64(h.threads())
 			}
-		case ir.OpFork:
+		case RequestFork:
 			h.fork(c, f, int64(x[0]))
-		case ir.OpStorePointer:
+		case RequestStorePointer:
 			h.keep(StorePointer(x[0], x[1]))
-		case ir.OpCallback:
+		case RequestCallback:
 			callback(int(x[0]))
-		case ir.OpCountChecked:
+		case RequestCountChecked:
 			c.Checked.Add(1)
-		case ir.OpRows:
+		case RequestRows:
 			f.result = 0
 			if h.spans.Disjoint(x) {
 				f.result = 1

@@ -127,8 +127,8 @@ func TestSwappedPointersStayAlive(t *testing.T) {
 // protection returns the permissions of the mapping that holds an address, or "".
 func protection(t *testing.T, address uintptr) string {
 	maps, err := os.ReadFile("/proc/self/maps")
-	if err != nil {
-		t.Skip(err)
+	if err != nil || runtime.GOOS != "linux" { // Wine shows its own
+		t.Skip("only Linux lists a process's mappings")
 	}
 	for line := range strings.Lines(string(maps)) {
 		var start, end uintptr

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -10,6 +11,10 @@ import (
 // Code is a compiled function in executable memory. The memory is freed once the
 // Code is unreachable, which it is not while it runs.
 type Code struct {
+	stub       uintptr // first, as the Code is also the function value in door
+	door       Door
+	caches     uint64 // for [FrameCaches]
+	needsGo    bool
 	entry      uintptr
 	frameBytes int
 	// mayDetour makes the trampoline ask [detour] first, and heed pollGuard.
@@ -34,19 +39,28 @@ func Load(name string, image Image) (*Code, error) {
 		return nil, err
 	}
 	synchronizeCores()
-	c := &Code{
-		entry:      uintptr(AddressOf(memory)),
-		frameBytes: max(image.FrameBytes, FrameOperands),
-		mayDetour:  image.FrameBytes > StackFrameBytes || pollGuard != nil,
-		Checked:    new(atomic.Uint64),
-	}
+	c := newCode(uintptr(AddressOf(memory)), image)
+	removeSymbol := addSymbol(name, c.entry, len(image.Text))
 	mappedBytes.Add(int64(len(memory)))
 	runtime.AddCleanup(c, func(memory []byte) {
+		removeSymbol()
 		unmap(memory)
 		mappedBytes.Add(-int64(len(memory)))
 	}, memory)
 	nameForPerf(name, c.entry, len(image.Text))
 	return c, nil
+}
+
+func newCode(entry uintptr, image Image) *Code {
+	c := &Code{
+		entry:      entry,
+		frameBytes: max(image.FrameBytes, FrameOperands),
+		needsGo:    image.NeedsGo,
+		mayDetour:  image.FrameBytes > StackFrameBytes || pollGuard != nil,
+		Checked:    new(atomic.Uint64),
+	}
+	c.openDoor()
+	return c
 }
 
 // mapCode gives each function pages of its own, so that none is ever made writable again.
@@ -69,6 +83,9 @@ func Supported() error { return supported() }
 var supported = sync.OnceValue(func() error {
 	if !HasTrampoline {
 		return fmt.Errorf("this build for %s/%s leaves the JIT out", runtime.GOOS, runtime.GOARCH)
+	}
+	if runtime.GOOS == "ios" {
+		return errors.New("iOS allows no code that is made at run time")
 	}
 	if err := checkSigning(); err != nil {
 		return err

@@ -4,58 +4,58 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/quern/quern/ir"
+	"github.com/quern/quern/internal/base/fault"
 )
 
 // Raise panics with the runtime.Error for a failed ir.OpCheck. Where Go has such
 // an error it commits the same fault, so the value and text are Go's own.
-func Raise(fault ir.Fault, x, y int64) {
-	fault = fault.At(0)
-	if fault&ir.FaultUnsigned != 0 {
-		commit(fault&^ir.FaultUnsigned, uint64(x), y)
+func Raise(code fault.Code, x, y int64) {
+	code = code.At(0)
+	if code&fault.Unsigned != 0 {
+		commit(code&^fault.Unsigned, uint64(x), y)
 	} else {
-		commit(fault, x, y)
+		commit(code, x, y)
 	}
-	panic(faultError(fmt.Sprintf("fault %d with %d and %d", fault, x, y)))
+	panic(faultError(fmt.Sprintf("fault %d with %d and %d", code, x, y)))
 }
 
-func commit[X int64 | uint64](fault ir.Fault, x X, y int64) {
+func commit[X int64 | uint64](code fault.Code, x X, y int64) {
 	// Elements without size give a slice of any length for free.
 	s := make([]struct{}, min(max(y, 0), math.MaxInt))
 	var zero, minusOne = 0, -1
-	switch fault {
-	case ir.FaultIndex:
+	switch code {
+	case fault.Index:
 		_ = s[x]
-	case ir.FaultSliceCap:
+	case fault.SliceCap:
 		_ = s[:x]
-	case ir.FaultSliceOrder:
+	case fault.SliceOrder:
 		_ = s[x:]
-	case ir.FaultSlice3Cap:
+	case fault.Slice3Cap:
 		_ = s[:0:x]
-	case ir.FaultSlice3Max:
+	case fault.Slice3Max:
 		_ = s[:x:len(s)]
-	case ir.FaultSlice3Order:
+	case fault.Slice3Order:
 		_ = s[x:len(s):len(s)]
-	case ir.FaultSliceLen:
+	case fault.SliceLen:
 		panic(sliceError(x, "[:%d]", y))
-	case ir.FaultSlice3Len:
+	case fault.Slice3Len:
 		panic(sliceError(x, "[::%d]", y))
-	case ir.FaultConvert:
+	case fault.Convert:
 		panic(faultError(fmt.Sprintf("cannot convert slice with length %d to array or pointer to array with length %d", y, x)))
-	case ir.FaultDivide:
+	case fault.Divide:
 		_ = 1 / zero
-	case ir.FaultShift:
+	case fault.Shift:
 		_ = 1 << minusOne
-	case ir.FaultMakeLen:
+	case fault.MakeLen:
 		sink = make([]byte, minusOne)
-	case ir.FaultMakeCap:
+	case fault.MakeCap:
 		sink = make([]byte, 0, minusOne)
-	case ir.FaultNil:
+	case fault.Nil:
 		var p *int
 		sink = *p
-	case ir.FaultAccess:
+	case fault.Access:
 		panic(faultError(fmt.Sprintf("access out of range at byte %d of %d", x, y)))
-	case ir.FaultUnreachable:
+	case fault.Unreachable:
 		panic(faultError("unreachable code reached"))
 	}
 }
@@ -77,11 +77,11 @@ func (e faultError) Error() string { return "runtime error: " + string(e) }
 
 func (faultError) RuntimeError() {}
 
-func (c *Code) raise(fault ir.Fault, x, y int64) {
-	if fault.Site() == 0 || c.Locate == nil {
-		Raise(fault, x, y)
+func (c *Code) raise(code fault.Code, x, y int64) {
+	if code.Site() == 0 || c.Locate == nil {
+		Raise(code, x, y)
 	}
-	PanicAt(recovered(func() { Raise(fault, x, y) }), c.Locate, fault.Site())
+	PanicAt(recovered(func() { Raise(code, x, y) }), c.Locate, code.Site())
 }
 
 // recovered returns what f panics with, or nil.

@@ -109,3 +109,18 @@ func TestDisjointLeavesItsOperandsOnTheStack(t *testing.T) {
 		t.Errorf("%v allocations a call", allocs)
 	}
 }
+
+// Users keep IR and machine code that hold these numbers.
+func TestStoredNumbersNeverChange(t *testing.T) {
+	for i, fault := range []ir.Fault{
+		ir.FaultIndex, ir.FaultSliceLen, ir.FaultSliceCap, ir.FaultSliceOrder, ir.FaultSlice3Len, ir.FaultSlice3Cap, ir.FaultSlice3Max, ir.FaultSlice3Order,
+		ir.FaultConvert, ir.FaultDivide, ir.FaultShift, ir.FaultMakeLen, ir.FaultMakeCap, ir.FaultNil, ir.FaultAccess, ir.FaultUnreachable,
+	} {
+		if int(fault) != i {
+			t.Errorf("fault %d has become %d", i, fault)
+		}
+	}
+	if ir.RowSpan != RowSpan {
+		t.Errorf("a span has %d operands in the IR, and %d in a request", ir.RowSpan, RowSpan)
+	}
+}

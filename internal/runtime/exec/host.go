@@ -5,7 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/quern/quern/ir"
+	"github.com/quern/quern/internal/base/fault"
 )
 
 // A host is the memory that one goroutine lends to one running call. Callers'
@@ -72,8 +72,8 @@ func reserve(buffer *[]byte, n int) []byte {
 }
 
 func (h *host) alloc(n int) []byte {
-	if uint64(n) > ir.MaxSize {
-		Raise(ir.FaultMakeLen, 0, 0)
+	if uint64(n) > maxAllocBytes {
+		Raise(fault.MakeLen, 0, 0)
 	}
 	n = max(n+alignment-1, alignment) &^ (alignment - 1)
 	if n > len(h.chunk)-h.used {

@@ -80,7 +80,7 @@ func build(t testing.TB, onStack bool, body func(kernel)) *exec.Code {
 		t.Fatal(err)
 	}
 	if onStack {
-		code.AllowStack(exec.LayoutOf(reflect.TypeFor[args]()), f)
+		code.AllowStack(exec.LayoutOf(reflect.TypeFor[args]()))
 	}
 	return code
 }

@@ -1,4 +1,4 @@
-//go:build (darwin || windows) && !ios && !purego
+//go:build !linux && !plan9 && !purego
 
 package exec
 

@@ -1,4 +1,4 @@
-//go:build (linux || darwin || windows) && !ios && !purego
+//go:build !plan9 && !purego
 
 package exec
 

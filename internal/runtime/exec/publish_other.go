@@ -1,4 +1,4 @@
-//go:build !arm64 || !(linux || darwin || windows) || ios || purego
+//go:build !arm64 || plan9 || purego
 
 package exec
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sort"
 	"unsafe"
-
-	"github.com/quern/quern/ir"
 )
 
 // A span is a range of memory that a loop nest reads or writes.
@@ -20,7 +18,7 @@ type Spans struct{ read, written []span }
 // on the stack, so nothing here may make them escape.
 func (s *Spans) Disjoint(operands []uint64) bool {
 	s.read, s.written = s.read[:0], s.written[:0]
-	for x := operands; len(x) > 0; x = x[ir.RowSpan:] {
+	for x := operands; len(x) > 0; x = x[RowSpan:] {
 		list := &s.read
 		if x[3] != 0 {
 			list = &s.written

@@ -1,4 +1,4 @@
-//go:build !((amd64 || arm64) && (linux || darwin || windows)) || ios || purego || go1.28 || quern_unverified
+//go:build !(amd64 || arm64) || plan9 || purego || go1.28 || quern_unverified
 
 package exec
 
@@ -21,3 +21,5 @@ func profileLabels() unsafe.Pointer   { return nil }
 func setProfileLabels(unsafe.Pointer) {}
 
 func setPanicOnFault(on bool) (before bool) { return debug.SetPanicOnFault(on) }
+
+func addSymbol(string, uintptr, int) (remove func()) { return func() {} }

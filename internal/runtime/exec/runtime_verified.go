@@ -1,4 +1,4 @@
-//go:build (amd64 || arm64) && (linux || darwin || windows) && !ios && !purego && !go1.28 && !quern_unverified
+//go:build (amd64 || arm64) && !plan9 && !purego && !go1.28 && !quern_unverified
 
 package exec
 

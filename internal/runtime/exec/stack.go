@@ -3,8 +3,6 @@ package exec
 import (
 	"reflect"
 	"unsafe"
-
-	"github.com/quern/quern/ir"
 )
 
 // Operands on the caller's stack would move under the code whenever Go code runs.
@@ -73,17 +71,9 @@ func HoldsPointers(t reflect.Type) bool {
 	return t.Kind() > reflect.Complex128
 }
 
-// AllowStack lets the pointers in c's block point into the caller's stack. The
-// function f that c was made from stores no pointer and does not fork.
-func (c *Code) AllowStack(l *Layout, f *ir.Function) {
-	c.stack = l
-	for v := range f.Instructions {
-		switch v.Op {
-		case ir.OpAlloc, ir.OpScratch, ir.OpThreads, ir.OpCallback, ir.OpRows:
-			c.mayDetour = true
-		}
-	}
-}
+// AllowStack lets the pointers in c's block point into the caller's stack. The code
+// must store no pointer, and must not fork.
+func (c *Code) AllowStack(l *Layout) { c.stack, c.mayDetour = l, c.mayDetour || c.needsGo }
 
 //go:nosplit
 //go:norace
@@ -106,7 +96,7 @@ func (l *Layout) pointsIntoStack(args unsafe.Pointer) bool {
 //go:norace
 func (c *Code) runPinned(args unsafe.Pointer, f *frame, r Request) Request {
 	var checked uint64
-	for ; r == countChecked; r = resume(f, args, nil) {
+	for ; r == RequestCountChecked; r = resume(f, args, nil) {
 		checked++
 	}
 	if r == Poll {
@@ -114,8 +104,8 @@ func (c *Code) runPinned(args unsafe.Pointer, f *frame, r Request) Request {
 		if asSyscall {
 			enterSyscall()
 		}
-		for ; r == Poll || r == countChecked; r = resume(f, args, &neverYield) {
-			if r == countChecked {
+		for ; r == Poll || r == RequestCountChecked; r = resume(f, args, &neverYield) {
+			if r == RequestCountChecked {
 				checked++
 			}
 		}
@@ -126,8 +116,6 @@ func (c *Code) runPinned(args unsafe.Pointer, f *frame, r Request) Request {
 	c.Checked.Add(checked)
 	return r
 }
-
-const countChecked = Request(ir.OpCountChecked)
 
 // A shadow is a copy on the heap of a block and of its operands on the stack. They
 // keep their distances, so what overlapped there overlaps here.

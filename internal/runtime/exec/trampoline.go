@@ -1,4 +1,4 @@
-//go:build (amd64 || arm64) && (linux || darwin || windows) && !ios && !purego
+//go:build (amd64 || arm64) && !plan9 && !purego
 
 package exec
 
@@ -35,5 +35,13 @@ func funcStub()
 
 func funcStubAddress() uintptr
 
+// doorStub is the code of a [Door] into a Code. It puts Go's argument registers where the
+// caller has left room for them, which is where enter takes its own, and jumps there.
+func doorStub(c *Code, args unsafe.Pointer, callback func(int))
+
+// doorStubs returns its address, and that of a shorter way for code that needs no detour,
+// and nothing from Go unless it faults or is polled.
+func doorStubs() (general, leaf uintptr)
+
 // Only the assembly uses these, which checkers of Go code cannot see.
-var _, _, _, _, _, _ = detour, finish, callDirect, funcStub, neverYield.stackLow, neverYield.stackHigh
+var _, _, _, _, _, _, _ = detour, finish, callDirect, funcStub, doorStub, neverYield.stackLow, neverYield.stackHigh

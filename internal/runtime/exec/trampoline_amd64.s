@@ -1,4 +1,4 @@
-//go:build (linux || darwin || windows) && !ios && !purego
+//go:build !plan9 && !purego
 
 #include "go_asm.h"
 #include "funcdata.h"
@@ -13,21 +13,24 @@
 
 // The locals are the arguments of detour or finish, Go's frame pointer at 40, and
 // from 48 on StackFrameBytes with room to align them. The usual call takes no branch.
+// R14 is the goroutine and X15 is zero on the way out, as doorStub's caller expects.
 TEXT ·enter(SB), 0, $4208-24
 	NO_LOCAL_POINTERS
 	MOVQ c+0(FP), CX
 	CMPB Code_mayDetour(CX), $0
 	JNE ask
-	GOROUTINE(R14)
 run:
 	MOVQ BP, 40(SP)
 	LEAQ (48+63)(SP), BP
 	ANDQ $-64, BP
 	MOVQ args+8(FP), AX
 	MOVQ AX, const_FrameArgs(BP)
+	MOVQ Code_caches(CX), AX
+	MOVQ AX, const_FrameCaches(BP)
 	CALL Code_entry(CX)
 	TESTL AX, AX
 	JNZ request
+	XORPS X15, X15
 	RET // which restores BP
 request:
 	MOVQ BP, 24(SP)
@@ -35,6 +38,9 @@ request:
 	PASS_ARGUMENTS
 	MOVL AX, 32(SP)
 	CALL ·finish(SB)
+done:
+	GOROUTINE(R14)
+	XORPS X15, X15
 	RET
 ask:
 	PASS_ARGUMENTS
@@ -46,6 +52,49 @@ ask:
 	CMOVQNE AX, R14
 	CMPB 24(SP), $0
 	JEQ run
+	JMP done
+
+TEXT ·doorStub(SB), NOSPLIT|NOFRAME, $0-24
+	MOVQ DX, c+0(FP)
+	MOVQ AX, args+8(FP)
+	MOVQ BX, callback+16(FP)
+	JMP ·enter(SB)
+
+// enterLeaf is enter with a frame of leafFrameBytes. The callback is there only for
+// the code that a declined call goes to.
+TEXT ·enterLeaf(SB), 0, $2160-24
+	NO_LOCAL_POINTERS
+	MOVQ c+0(FP), CX
+	MOVQ args+8(FP), AX
+	LEAQ (48+63)(SP), BP
+	ANDQ $-64, BP
+	MOVQ AX, const_FrameArgs(BP)
+	CALL Code_entry(CX)
+	TESTL AX, AX
+	JNZ request
+	XORPS X15, X15
+	RET
+request:
+	MOVQ BP, 24(SP)
+	LEAQ 2160(SP), BP
+	PASS_ARGUMENTS
+	MOVL AX, 32(SP)
+	CALL ·finish(SB)
+	GOROUTINE(R14)
+	XORPS X15, X15
+	RET
+
+TEXT ·leafStub(SB), NOSPLIT|NOFRAME, $0-24
+	MOVQ DX, c+0(FP)
+	MOVQ AX, args+8(FP)
+	MOVQ BX, callback+16(FP)
+	JMP ·enterLeaf(SB)
+
+TEXT ·doorStubs(SB), NOSPLIT, $0-16
+	LEAQ ·doorStub(SB), AX
+	MOVQ AX, general+0(FP)
+	LEAQ ·leafStub(SB), AX
+	MOVQ AX, leaf+8(FP)
 	RET
 
 TEXT ·resume(SB), NOSPLIT, $8-28

@@ -1,4 +1,4 @@
-//go:build (linux || darwin || windows) && !ios && !purego
+//go:build !plan9 && !purego
 
 #include "go_asm.h"
 #include "funcdata.h"
@@ -28,6 +28,8 @@ run:
 	AND $-64, R26
 	MOVD args+8(FP), R0
 	MOVD R0, const_FrameArgs(R26)
+	MOVD Code_caches(R2), R0
+	MOVD R0, const_FrameCaches(R26)
 	MOVD Code_entry(R2), R0
 	SYNCHRONIZE_IF_YOUNG
 	MOVD ·pollGuard(SB), R1
@@ -48,6 +50,18 @@ ask:
 	MOVD c+0(FP), R2
 	MOVBU 32(RSP), R0
 	CBZ R0, run
+	RET
+
+TEXT ·doorStub(SB), NOSPLIT|NOFRAME, $0-24
+	MOVD R26, c+0(FP)
+	MOVD R0, args+8(FP)
+	MOVD R1, callback+16(FP)
+	JMP ·enter(SB)
+
+TEXT ·doorStubs(SB), NOSPLIT, $0-16
+	MOVD $·doorStub(SB), R0
+	MOVD R0, general+0(FP)
+	MOVD R0, leaf+8(FP)
 	RET
 
 TEXT ·resume(SB), NOSPLIT, $8-28

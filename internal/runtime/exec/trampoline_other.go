@@ -1,4 +1,4 @@
-//go:build !((amd64 || arm64) && (linux || darwin || windows)) || ios || purego
+//go:build !(amd64 || arm64) || plan9 || purego
 
 package exec
 
@@ -14,3 +14,4 @@ func yield()                                        {}
 func stackBounds() (low, high uintptr)              { return 0, 0 }
 func pause()                                        {}
 func funcStubAddress() uintptr                      { return 0 }
+func doorStubs() (general, leaf uintptr)            { return 0, 0 }

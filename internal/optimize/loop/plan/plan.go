@@ -31,6 +31,9 @@ type Options struct {
 	// that decides how a sum is grouped may look at them.
 	Known map[*ir.Value]*ir.Value
 	Probe *Probe
+	// Caches, unless nil, holds the bytes of each level of cache. Only block sizes follow
+	// them; which plan wins still depends on the CPU's record.
+	Caches []*ir.Value
 }
 
 // A Plan is a nest with a schedule on each loop.

@@ -81,6 +81,14 @@ func (z *sizes) pieces(total, limit poly.Poly) poly.Poly {
 	return z.let(z.unless(z.nest.AtMost(total, limit), constant(1), z.nest.CeilDiv(total, limit)))
 }
 
+// cache returns the bytes of one of that many parts of a level of cache, from 1 to 3.
+func (p *planner) cache(level, parts int) poly.Poly {
+	if p.Caches == nil {
+		return constant([]int{p.CPU.L1, p.CPU.L2, p.CPU.L3}[level-1] / parts)
+	}
+	return p.Div(p.Symbol(p.Outside(p.Caches[level-1])), constant(parts))
+}
+
 func (s *staging) sizes() *sizes {
 	z := &sizes{nest: s.Nest, inner: constant(1)}
 	z.firstRow, z.m = z.span(s.spans[0])
@@ -110,10 +118,10 @@ func (s *staging) sizes() *sizes {
 		if isNarrow {
 			reused = s.Or(reused, s.And(s.AtMost(constant(2*height+1), z.m), s.collides(s.columns[0])))
 		}
-		z.packed = s.And(reused, s.AtMost(constant(cpu.L1), footprint))
+		z.packed = s.And(reused, s.AtMost(s.cache(1, 1), footprint))
 	}
-	z.streamed = s.And(s.Not(z.packed), s.AtMost(constant(cpu.L2), footprint), s.Bool(!s.isPacked()))
-	z.fromMemory = s.AtMost(constant(cpu.L3/2), footprint)
+	z.streamed = s.And(s.Not(z.packed), s.AtMost(s.cache(2, 1), footprint), s.Bool(!s.isPacked()))
+	z.fromMemory = s.AtMost(s.cache(3, 2), footprint)
 
 	// Rows that lie side by side are copied only if each step of the sums meets another page.
 	z.packedRows = s.Bool(len(s.scalars) > 0)
@@ -127,17 +135,17 @@ func (s *staging) sizes() *sizes {
 	}
 
 	// A tile's rows stay in the first cache while the panels pass by from the second.
-	deepest := min(cpu.L1/4/(max(height, 4)*max(bytes, cpu.VectorBytes/s.vector.Lanes)), cpu.L2/4/(width*bytes))
+	deepest := s.Min(s.cache(1, 4*max(height, 4)*max(bytes, cpu.VectorBytes/s.vector.Lanes)), s.cache(2, 4*width*bytes))
 	if s.rowsSideBySide() {
 		// Such rows are dear to copy, and are copied once for each block of columns.
 		// Shallow blocks are wide, and so are few.
-		deepest = max(deepest/2, min(deepest, 128))
+		deepest = s.Max(s.Div(deepest, constant(2)), s.Min(deepest, constant(128)))
 	}
 	// More rows spend more on unfinished sums; memory prefers few streams.
 	streamDepth := s.Pick(s.AtMost(z.m, constant(4*height)), s.Pick(s.And(s.AtMost(z.m, constant(height)), z.fromMemory), constant(16), constant(32)), constant(128))
 	// Rows that meet a single panel need not stay in any cache, and are best read in long runs.
 	onePanel := s.AtMost(z.n, constant(width))
-	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), constant(cpu.L2/4/(width*bytes)), constant(deepest))
+	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), s.cache(2, 4*width*bytes), deepest)
 	if s.acrossRows != nil {
 		// Each step takes a cache line, which must last until the next tiles have used it. With
 		// many columns, fetching it again costs little.
@@ -149,9 +157,9 @@ func (s *staging) sizes() *sizes {
 	}
 	z.depth, z.sumBlocks = z.even(z.k, z.pieces(z.k, z.let(limit)), 1)
 
-	streamWidth := s.Div(constant(cpu.L1/2/keptBytes), z.m)
-	packWidth := s.Div(constant(cpu.L2/2/bytes), z.depth.Mul(z.inner))
-	widest := z.let(s.Pick(s.Or(onePanel, s.AtMost(footprint, constant(cpu.L2/4))), z.n, s.Max(s.Pick(z.streamed, streamWidth, packWidth), constant(width))))
+	streamWidth := s.Div(s.cache(1, 2*keptBytes), z.m)
+	packWidth := s.Div(s.cache(2, 2*bytes), z.depth.Mul(z.inner))
+	widest := z.let(s.Pick(s.Or(onePanel, s.AtMost(footprint, s.cache(2, 4))), z.n, s.Max(s.Pick(z.streamed, streamWidth, packWidth), constant(width))))
 	columnBlocks := z.pieces(z.n, widest)
 	tallest := s.Max(s.Div(constant(maxPartialBytes/keptBytes), s.Min(widest, z.n).Plus(int64(width))), constant(height))
 	rowBlocks := z.let(s.Pick(s.Or(s.AtMost(z.sumBlocks, one), s.AtMost(z.m, constant(8*height))), one, s.CeilDiv(z.m, tallest)))

@@ -1,0 +1,11 @@
+//go:build !plan9 && !purego
+
+package exec
+
+import "unsafe"
+
+func leafStub(c *Code, args unsafe.Pointer, callback func(int))
+func enterLeaf(c *Code, args unsafe.Pointer, callback func(int))
+
+// Only the assembly uses these.
+var _, _ = leafStub, enterLeaf
