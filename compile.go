@@ -12,6 +12,7 @@ import (
 	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/front/bind"
 	"github.com/quern/quern/internal/front/llvmtext"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/ir"
 )
 
@@ -28,7 +29,8 @@ type Program struct {
 
 // A function is one of a Program's that is ready to be called.
 type function struct {
-	jit.Outcome
+	process.Outcome
+	Kernel    *jit.Kernel
 	signature *bind.Signature
 	globals   *bind.Globals
 	// Without a kernel, the interpreter runs the settled function.
@@ -113,8 +115,10 @@ func (p *Program) add(source *ir.Function) (*function, error) {
 	f := &function{signature: signature, globals: p.module.Memory}
 	if f.Name, f.Fallback = source.Name, p.settings.fallback; f.Fallback != nil {
 		f.interpreter, f.settled = interp.Load(trusted), trusted
-	} else if f.Kernel, err = jit.New(source.Name, trusted, o, jit.Linkage{}); err != nil {
+	} else if f.Kernel, err = jit.New(source.Name, trusted, o, process.Linkage{}); err != nil {
 		return nil, err
+	} else {
+		f.Counters = f.Kernel
 	}
 	f.CompileTime = time.Since(start)
 	p.functions = append(p.functions, f)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/driver/jit"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/internal/runtime/target"
 )
 
@@ -52,7 +53,7 @@ func newSettings(options []Option) (s settings, err error) {
 	case s.CPU.ISA != target.Off:
 	case host.ISA != target.Off:
 		s.fallback = errors.New(`the option MaxISA("off")`)
-	case jit.Strict().Load():
+	case process.Strict().Load():
 		return s, fmt.Errorf("strict mode forbids the interpreter, and there is no machine code: %s", why)
 	default:
 		s.fallback = errors.New(why)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 )
 
 // SetMaxThreads caps the threads that one call of any kernel may use, the caller's
@@ -18,7 +19,7 @@ func SetMaxThreads(n int) (previous int) { return exec.SetMaxThreads(n) }
 // SetStrict makes any fallback an error, which suits tests, and returns the setting
 // before. A twin that would run its Go function then panics with the reason, and
 // [Compile] fails where it would use the interpreter without being asked to.
-func SetStrict(on bool) (previous bool) { return jit.Strict().Swap(on) }
+func SetStrict(on bool) (previous bool) { return process.Strict().Swap(on) }
 
 // Backend returns the instruction set that this process generates code for, and
 // the reason for it. It is "avx2", "avx512" or "neon", or "off" if twins run as
@@ -48,7 +49,7 @@ func Precompile(prefixes ...string) {
 type precompiler func(name string) bool
 
 func (wanted precompiler) Run(int) {
-	for _, file := range jit.Files() {
+	for _, file := range process.Files() {
 		file.PrepareTwins(wanted)
 	}
 }
@@ -72,16 +73,16 @@ type Kernel struct {
 // Twins describes the twins that have been called, in the order of their first calls.
 func Twins() []Kernel {
 	var kernels []Kernel
-	for _, twin := range jit.Twins() {
+	for _, twin := range process.Twins() {
 		kernels = append(kernels, describe(twin))
 	}
 	return kernels
 }
 
-func describe(o *jit.Outcome) Kernel {
+func describe(o *process.Outcome) Kernel {
 	k := Kernel{Name: o.Name, Fallback: o.Fallback, CompileTime: o.CompileTime}
-	if o.Kernel != nil {
-		k.CheckedRuns, k.Shapes = o.Kernel.CheckedRuns(), o.Kernel.Shapes()
+	if o.Counters != nil {
+		k.CheckedRuns, k.Shapes = o.Counters.CheckedRuns(), o.Counters.Shapes()
 	}
 	return k
 }

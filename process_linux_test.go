@@ -69,7 +69,7 @@ func TestCPUProfileShowsKernelsWithTheCallersLabels(t *testing.T) {
 	}
 	// A profile holds only the strings that its samples use.
 	contents, err := io.ReadAll(unzipped)
-	for _, want := range []string{"a label of this test", "runtime._ExternalCode"} {
+	for _, want := range []string{"a label of this test", "quern:product"} {
 		if !bytes.Contains(contents, []byte(want)) {
 			t.Errorf("no sample has %q (%v)", want, err)
 		}

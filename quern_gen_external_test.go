@@ -3,7 +3,10 @@
 package quern_test
 
 import (
-	"github.com/quern/quern/twin"
+	_ "embed"
+
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // twinProduct is the compiled twin of goProduct.
@@ -97,173 +100,17 @@ type quern_twinProduct_args[T float] struct {
 }
 
 var quern_twinProduct = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern_test.twinProduct[float32]",
-	Format: 2,
-	IR: `
-define void @"twinProduct[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr float, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load float, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul float %15, %20
-  %22 = fadd float %sum, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store float %sum, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern_test.twinProduct[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0xaa55686ab1a15996,
 }, {
-	Name:   "github.com/quern/quern_test.twinProduct[float64]",
-	Format: 2,
-	IR: `
-define void @"twinProduct[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr double, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load double, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr double, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load double, ptr %18
-  %21 = fmul double %15, %20
-  %22 = fadd double %sum, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr double, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store double %sum, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern_test.twinProduct[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0x55e07a004e0d8194,
 }}
 
 func quern_twinProduct_source[T float]() twin.Source {
@@ -277,7 +124,8 @@ func quern_twinProduct_source[T float]() twin.Source {
 }
 
 // Calling quern_twinProduct_types fails to compile if a constraint comes to allow more types.
-func quern_twinProduct_types[T interface{ float32 | float64 }]() {}
+func quern_twinProduct_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_serialProduct_args[T float] struct {
 	m int
@@ -289,173 +137,17 @@ type quern_serialProduct_args[T float] struct {
 }
 
 var quern_serialProduct = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern_test.serialProduct[float32]",
-	Format: 2,
-	IR: `
-define void @"serialProduct[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr float, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load float, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul float %15, %20
-  %22 = fadd float %sum, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store float %sum, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern_test.serialProduct[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0x888c815db377ed6c,
 }, {
-	Name:   "github.com/quern/quern_test.serialProduct[float64]",
-	Format: 2,
-	IR: `
-define void @"serialProduct[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr double, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load double, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr double, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load double, ptr %18
-  %21 = fmul double %15, %20
-  %22 = fadd double %sum, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr double, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store double %sum, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern_test.serialProduct[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0x79cdb010b3d3a334,
 }}
 
 func quern_serialProduct_source[T float]() twin.Source {
@@ -469,7 +161,8 @@ func quern_serialProduct_source[T float]() twin.Source {
 }
 
 // Calling quern_serialProduct_types fails to compile if a constraint comes to allow more types.
-func quern_serialProduct_types[T interface{ float32 | float64 }]() {}
+func quern_serialProduct_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_serialSmooth_args struct {
 	x      []uint32
@@ -477,56 +170,11 @@ type quern_serialSmooth_args struct {
 }
 
 var quern_serialSmooth = twin.Kernel{
-	Name:   "github.com/quern/quern_test.serialSmooth",
-	Format: 2,
-	IR: `
-define void @serialSmooth() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %rounds = load i64, ptr %1, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %14, %done ]
-  %2 = icmp slt i64 %i, %rounds
-  br i1 %2, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 1, %body ], [ %13, %body.1 ]
-  %3 = icmp slt i64 %i.1, %x.len
-  br i1 %3, label %body.1, label %done
-
-body.1:
-  %4 = getelementptr i32, ptr %x, i64 %i.1
-  %5 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %5, i64 1536, i64 %i.1, i64 %x.len)
-  %6 = load i32, ptr %4
-  %7 = sub i64 %i.1, 1
-  %8 = getelementptr i32, ptr %x, i64 %7
-  %9 = icmp ult i64 %7, %x.len
-  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %x.len)
-  %10 = load i32, ptr %8
-  %11 = lshr i32 %10, 1
-  %12 = add i32 %6, %11
-  store i32 %12, ptr %4
-  %13 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %14 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern_test.serialSmooth",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0xdf309919245f3797,
 }
 
 func quern_serialSmooth_source() twin.Source {
@@ -537,6 +185,9 @@ func quern_serialSmooth_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen_external_test.ll
+var quern_external_test_ir string
 
 type quern_external_test_file struct{}
 

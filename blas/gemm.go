@@ -4,7 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/quern/quern/blas/internal/kernel"
-	_ "github.com/quern/quern/twin" // so that Go inlines it into the generic twins that are instantiated here
+	_ "github.com/quern/quern/twin/v2" // so that Go inlines it into the generic twins that are instantiated here
 )
 
 // Dgemm sets the m×n matrix C to alpha·op(A)·op(B) + beta·C, where op transposes or not.

@@ -1,3 +1,4 @@
+//quern:aot
 package half
 
 //go:generate go run ../tool/quern gen

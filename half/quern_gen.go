@@ -3,7 +3,7 @@
 package half
 
 import (
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
 )
 
 // Float16sFrom sets dst[i] to the value nearest to src[i], for all of src. It
@@ -119,78 +119,20 @@ type quern_Float16sFrom_args[T float32 | float64] struct {
 	src []T
 }
 
+var quern_Float16sFrom_code0 twin.Assembly
+
+var quern_Float16sFrom_code1 twin.Assembly
+
 var quern_Float16sFrom = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/half.Float16sFrom[float32]",
-	Format: 2,
-	IR: `
-define void @"Float16sFrom[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %src, i64 %i
-  %5 = load float, ptr %4
-  %6 = getelementptr half, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fptrunc float %5 to half
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store half %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.Float16sFrom[float32]",
+	Format:   2,
+	Assembly: &quern_Float16sFrom_code0,
+	Sum:      0xa318108479e17bb6,
 }, {
-	Name:   "github.com/quern/quern/half.Float16sFrom[float64]",
-	Format: 2,
-	IR: `
-define void @"Float16sFrom[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr double, ptr %src, i64 %i
-  %5 = load double, ptr %4
-  %6 = getelementptr half, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fptrunc double %5 to half
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store half %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.Float16sFrom[float64]",
+	Format:   2,
+	Assembly: &quern_Float16sFrom_code1,
+	Sum:      0x733c50a568d142ba,
 }}
 
 func quern_Float16sFrom_source[T float32 | float64]() twin.Source {
@@ -208,86 +150,28 @@ func quern_Float16sFrom_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_Float16sFrom_types fails to compile if a constraint comes to allow more types.
-func quern_Float16sFrom_types[T interface{ float32 | float64 }]() {}
+func quern_Float16sFrom_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Float16sTo_args[T float32 | float64] struct {
 	dst []T
 	src []Float16
 }
 
+var quern_Float16sTo_code0 twin.Assembly
+
+var quern_Float16sTo_code1 twin.Assembly
+
 var quern_Float16sTo = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/half.Float16sTo[float32]",
-	Format: 2,
-	IR: `
-define void @"Float16sTo[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr half, ptr %src, i64 %i
-  %5 = load half, ptr %4
-  %6 = getelementptr float, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fpext half %5 to float
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store float %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.Float16sTo[float32]",
+	Format:   2,
+	Assembly: &quern_Float16sTo_code0,
+	Sum:      0x360c93c908998e86,
 }, {
-	Name:   "github.com/quern/quern/half.Float16sTo[float64]",
-	Format: 2,
-	IR: `
-define void @"Float16sTo[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %10, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr half, ptr %src, i64 %i
-  %5 = load half, ptr %4
-  %6 = getelementptr double, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fpext half %5 to float
-  %9 = fpext float %8 to double
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store double %9, ptr %6
-  %10 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.Float16sTo[float64]",
+	Format:   2,
+	Assembly: &quern_Float16sTo_code1,
+	Sum:      0x2d992552493d0fd5,
 }}
 
 func quern_Float16sTo_source[T float32 | float64]() twin.Source {
@@ -305,85 +189,28 @@ func quern_Float16sTo_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_Float16sTo_types fails to compile if a constraint comes to allow more types.
-func quern_Float16sTo_types[T interface{ float32 | float64 }]() {}
+func quern_Float16sTo_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_BFloat16sFrom_args[T float32 | float64] struct {
 	dst []BFloat16
 	src []T
 }
 
+var quern_BFloat16sFrom_code0 twin.Assembly
+
+var quern_BFloat16sFrom_code1 twin.Assembly
+
 var quern_BFloat16sFrom = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/half.BFloat16sFrom[float32]",
-	Format: 2,
-	IR: `
-define void @"BFloat16sFrom[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %src, i64 %i
-  %5 = load float, ptr %4
-  %6 = getelementptr bfloat, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fptrunc float %5 to bfloat
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store bfloat %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.BFloat16sFrom[float32]",
+	Format:   2,
+	Assembly: &quern_BFloat16sFrom_code0,
+	Sum:      0xa5923cba041be2e3,
 }, {
-	Name:   "github.com/quern/quern/half.BFloat16sFrom[float64]",
-	Format: 2,
-	IR: `
-define void @"BFloat16sFrom[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr double, ptr %src, i64 %i
-  %5 = load double, ptr %4
-  %6 = getelementptr bfloat, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fptrunc double %5 to bfloat
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store bfloat %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.BFloat16sFrom[float64]",
+	Format:   2,
+	Assembly: &quern_BFloat16sFrom_code1,
+	Sum:      0x4bb663cb1f54a70d,
 }}
 
 func quern_BFloat16sFrom_source[T float32 | float64]() twin.Source {
@@ -401,86 +228,28 @@ func quern_BFloat16sFrom_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_BFloat16sFrom_types fails to compile if a constraint comes to allow more types.
-func quern_BFloat16sFrom_types[T interface{ float32 | float64 }]() {}
+func quern_BFloat16sFrom_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_BFloat16sTo_args[T float32 | float64] struct {
 	dst []T
 	src []BFloat16
 }
 
+var quern_BFloat16sTo_code0 twin.Assembly
+
+var quern_BFloat16sTo_code1 twin.Assembly
+
 var quern_BFloat16sTo = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/half.BFloat16sTo[float32]",
-	Format: 2,
-	IR: `
-define void @"BFloat16sTo[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %9, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr bfloat, ptr %src, i64 %i
-  %5 = load bfloat, ptr %4
-  %6 = getelementptr float, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fpext bfloat %5 to float
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store float %8, ptr %6
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.BFloat16sTo[float32]",
+	Format:   2,
+	Assembly: &quern_BFloat16sTo_code0,
+	Sum:      0x5e6e1d77e71ea90f,
 }, {
-	Name:   "github.com/quern/quern/half.BFloat16sTo[float64]",
-	Format: 2,
-	IR: `
-define void @"BFloat16sTo[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %src = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %src.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %10, %body ]
-  %3 = icmp slt i64 %i, %src.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr bfloat, ptr %src, i64 %i
-  %5 = load bfloat, ptr %4
-  %6 = getelementptr double, ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = fpext bfloat %5 to float
-  %9 = fpext float %8 to double
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store double %9, ptr %6
-  %10 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/half.BFloat16sTo[float64]",
+	Format:   2,
+	Assembly: &quern_BFloat16sTo_code1,
+	Sum:      0xe6dde848b5e7df56,
 }}
 
 func quern_BFloat16sTo_source[T float32 | float64]() twin.Source {
@@ -498,7 +267,8 @@ func quern_BFloat16sTo_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_BFloat16sTo_types fails to compile if a constraint comes to allow more types.
-func quern_BFloat16sTo_types[T interface{ float32 | float64 }]() {}
+func quern_BFloat16sTo_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_file struct{}
 

@@ -1,20 +1,83 @@
+// Package twin runs the generated files of format 1. Programs do not use it directly, and
+// newer files import [github.com/quern/quern/twin/v2], which describes these names.
 package twin
 
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/quern/quern/internal/runtime/decls"
+	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
-// Only generated files of format 1 call these functions. The first three make up a
-// [Kernel]'s Stale, and return nil if nothing has changed.
+// A Kernel is one function's IR and, from its first call, its machine code.
+type Kernel struct {
+	Name   string
+	Format int
+	IR     string
+	// Stale, unless nil, says why the IR no longer stands for the Go function.
+	Stale func() error
+
+	once  sync.Once
+	inner twin.Kernel
+}
+
+func (k *Kernel) current() *twin.Kernel {
+	k.once.Do(func() {
+		k.inner.Name, k.inner.Format, k.inner.Stale, k.inner.IR, k.inner.Compiler = k.Name, k.Format, k.Stale, &k.IR, compiler.JIT{}
+	})
+	return &k.inner
+}
+
+// Ready reports whether k has machine code.
+func (k *Kernel) Ready() bool { return k.inner.Ready() }
+
+// MaySkip reports whether a call that is too short to gain from k may stay in Go.
+func (k *Kernel) MaySkip() bool { return k.Ready() && !process.Strict().Load() }
+
+// Run runs k on a block of arguments, or returns false.
+func Run[A any](k *Kernel, args *A, callback func(index int)) bool {
+	return twin.Run(k.current(), args, callback)
+}
+
+// RunSerial is [Run] for operands that may stay on the stack.
+func RunSerial[A any](k *Kernel, args *A, callback func(index int)) bool {
+	return twin.RunSerial(k.current(), args, callback)
+}
+
+// Rerun runs a kernel that is ready and has no callbacks.
+func Rerun[A any](k *Kernel, args *A) { twin.Rerun(&k.inner, args) }
+
+// RerunGeneral is [Rerun].
+func RerunGeneral[A any](k *Kernel, args *A) { twin.Rerun(&k.inner, args) }
+
+// Escape keeps all that x points to on the heap.
+func Escape[T any](x T) { exec.Escape(x) }
+
+// EscapePointee keeps all that *p points to on the heap, but not *p itself.
+func EscapePointee[T any](p *T) { exec.EscapePointee(p) }
+
+// EscapeElements keeps all that the elements of s point to on the heap, but not s itself.
+func EscapeElements[T any](s []T) { exec.EscapeElements(s) }
+
+// Detach returns a field of the block, and hides that from escape analysis.
+func Detach[T any](field T) T { return exec.Detach(field) }
+
+// Basic has a field of each basic type.
+type Basic = twin.Basic
+
+// Unfused says that Go's compiler never fuses a multiply and an add in this build.
+const Unfused = twin.Unfused
 
 // SameDeclarations checks that a source file still holds the named declarations
 // with these hashes. Under the build tag quern_nosource it checks nothing, and the
 // linker leaves the source out.
 func SameDeclarations(source string, hashes map[string]uint64) error {
-	if !checksSource {
+	if !twin.ChecksSource {
 		return nil
 	}
 	return sameDeclarations(source, hashes)
@@ -32,7 +95,7 @@ func sameDeclarations(source string, hashes map[string]uint64) error {
 		}
 	}
 	if missing != nil {
-		return changed(slices.Min(missing))
+		return twin.Changed(slices.Min(missing))
 	}
 	return nil
 }
@@ -40,7 +103,7 @@ func sameDeclarations(source string, hashes map[string]uint64) error {
 // SameConstant checks a constant that the twin has compared with its old value.
 func SameConstant(name string, equal bool) error {
 	if !equal {
-		return changed(name)
+		return twin.Changed(name)
 	}
 	return nil
 }
@@ -50,7 +113,7 @@ func SameConstant(name string, equal bool) error {
 func SameLayout[T any](layout string, path ...int) error {
 	t := reflect.TypeFor[T]()
 	if inner := decls.Inner(t, path); inner == nil || decls.Layout(inner) != layout {
-		return changed(t.String())
+		return twin.Changed(t.String())
 	}
 	return nil
 }

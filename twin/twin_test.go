@@ -3,9 +3,9 @@ package twin_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	osexec "os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -123,7 +123,7 @@ func TestTheUsualCallIsInlined(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, notes)
 	}
-	for _, name := range []string{"(*Kernel).Ready", "Rerun[go.shape", "RerunGeneral[go.shape"} {
+	for _, name := range []string{"(*Kernel).Ready", "Rerun[go.shape"} {
 		if !strings.Contains(string(notes), "inlining call to twin."+name) {
 			t.Errorf("no twin inlines %s", name)
 		}
@@ -168,15 +168,16 @@ func TestOtherArgumentsEscape(t *testing.T) {
 }
 
 func stderrOf(t *testing.T, f func()) string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	r, w, err := os.Pipe() // its buffer holds a few lines
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
+	defer r.Close()
 	defer func(old *os.File) { os.Stderr = old }(os.Stderr)
-	os.Stderr = file
+	os.Stderr = w
 	f()
-	text, err := os.ReadFile(file.Name())
+	w.Close()
+	text, err := io.ReadAll(r)
 	if err != nil {
 		t.Fatal(err)
 	}

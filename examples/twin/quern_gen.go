@@ -3,7 +3,10 @@
 package main
 
 import (
-	"github.com/quern/quern/twin"
+	_ "embed"
+
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // MatMul sets the m×n matrix c to the product of a and b.
@@ -37,89 +40,11 @@ type quern_MatMul_args struct {
 }
 
 var quern_MatMul = twin.Kernel{
-	Name:   "github.com/quern/quern/examples/twin.MatMul",
-	Format: 2,
-	IR: `
-define void @MatMul() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %s = phi float [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr float, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load float, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %15, %20
-  %22 = fadd contract float %s, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store float %s, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/examples/twin.MatMul",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xfa6119f02545180a,
 }
 
 func quern_MatMul_source() twin.Source {
@@ -130,6 +55,9 @@ func quern_MatMul_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

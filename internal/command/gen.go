@@ -16,7 +16,10 @@ type genCommand struct {
 func (genCommand) Help() string {
 	return `For each function marked "//quern:kernel Name [reassociate] [nofuse] [serial]",
 gen declares Name in quern_gen.go: a twin with the same signature, which compiles
-itself for the CPU on its first call.
+itself for the CPU on its first call. Its IR goes into quern_gen.ll.
+
+With "//quern:aot" above the package clause, gen compiles the kernels now, into
+quern_gen_amd64.s and quern_gen_arm64.s, and programs link no compiler.
 
 What cannot be compiled runs in Go, and gen notes each loop that stays there. The file
 also holds a copy of each function, by which a twin can tell when it is stale.
@@ -83,7 +86,11 @@ func staleFiles(changes []gen.Change) error {
 func report(console console, change gen.Change) {
 	path := gofront.ShortPath(change.Path)
 	if change.File == nil {
-		fmt.Fprintf(console.out, "removed %s, whose kernels are gone\n", path)
+		fmt.Fprintf(console.out, "removed %s, which no kernel needs\n", path)
+		return
+	}
+	if change.File.Twins == nil {
+		fmt.Fprintf(console.out, "wrote %s\n", path)
 		return
 	}
 	twins := fmt.Sprint(len(change.File.Twins), " twins")

@@ -3,9 +3,11 @@
 package kernel
 
 import (
+	_ "embed"
 	"math"
 
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // AddPairs sets the m×n matrix c to a + beta·c. One of a's strides must be 2.
@@ -155,7 +157,7 @@ func DotPairs[T Float](sign T, x, y []T) (re, im T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_DotPairs[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_DotPairs[quernInstance], &quernArgs)
+		twin.Rerun(&quern_DotPairs[quernInstance], &quernArgs)
 	} else {
 		if quern_DotPairs[quernInstance].IsNew() {
 			quern_DotPairs[quernInstance].SetSource(quern_DotPairs_source[T]())
@@ -972,7 +974,7 @@ func Dot[T Float](x, y []T) (sum T) {
 	quernArgs.x = x
 	quernArgs.y = y
 	if quern_Dot[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_Dot[quernInstance], &quernArgs)
+		twin.Rerun(&quern_Dot[quernInstance], &quernArgs)
 	} else {
 		if quern_Dot[quernInstance].IsNew() {
 			quern_Dot[quernInstance].SetSource(quern_Dot_source[T]())
@@ -994,7 +996,7 @@ func SumOfSquares[T Float](x []T) (sum float64) {
 	var quernArgs quern_SumOfSquares_args[T]
 	quernArgs.x = x
 	if quern_SumOfSquares[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_SumOfSquares[quernInstance], &quernArgs)
+		twin.Rerun(&quern_SumOfSquares[quernInstance], &quernArgs)
 	} else {
 		if quern_SumOfSquares[quernInstance].IsNew() {
 			quern_SumOfSquares[quernInstance].SetSource(quern_SumOfSquares_source[T]())
@@ -1016,7 +1018,7 @@ func SumOfMagnitudes[T Float](x []T) (sum T) {
 	var quernArgs quern_SumOfMagnitudes_args[T]
 	quernArgs.x = x
 	if quern_SumOfMagnitudes[quernInstance].Ready() {
-		twin.RerunGeneral(&quern_SumOfMagnitudes[quernInstance], &quernArgs)
+		twin.Rerun(&quern_SumOfMagnitudes[quernInstance], &quernArgs)
 	} else {
 		if quern_SumOfMagnitudes[quernInstance].IsNew() {
 			quern_SumOfMagnitudes[quernInstance].SetSource(quern_SumOfMagnitudes_source[T]())
@@ -1165,407 +1167,17 @@ type quern_AddPairs_args[T Float] struct {
 }
 
 var quern_AddPairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float32]",
-	Format: 2,
-	IR: `
-define void @"AddPairs[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sign = load float, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %down = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %along = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %beta = load float, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %c.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldc = load i64, ptr %9, !quern.invariant !{}
-  %10 = icmp eq i64 %along, 2
-  br i1 %10, label %then, label %else.2
-
-then:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %then ], [ %44, %done ]
-  %11 = icmp slt i64 %i, %m
-  br i1 %11, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %43, %endif.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body.1, label %done
-
-body.1:
-  %13 = mul i64 %i, %down
-  %14 = mul i64 %j, 2
-  %15 = add i64 %13, %14
-  %16 = getelementptr float, ptr %a, i64 %15
-  %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %a.len)
-  %18 = load float, ptr %16
-  %19 = add i64 %15, 1
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555200, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %i, %ldc
-  %24 = mul i64 2, %j
-  %25 = add i64 %23, %24
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 16779008, i64 %25, i64 %c.len)
-  %28 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %28, label %then.1, label %else
-
-then.1:
-  store float %18, ptr %26
-  br label %endif
-
-else:
-  %29 = load float, ptr %26
-  %30 = fmul contract float %beta, %29
-  %31 = fadd contract float %18, %30
-  store float %31, ptr %26
-  br label %endif
-
-endif:
-  %32 = mul i64 %i, %ldc
-  %33 = mul i64 2, %j
-  %34 = add i64 %32, %33
-  %35 = add i64 %34, 1
-  %36 = getelementptr float, ptr %c, i64 %35
-  %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %c.len)
-  %38 = fmul contract float %sign, %22
-  %39 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %39, label %then.2, label %else.1
-
-then.2:
-  store float %38, ptr %36
-  br label %endif.1
-
-else.1:
-  %40 = load float, ptr %36
-  %41 = fmul contract float %beta, %40
-  %42 = fadd contract float %38, %41
-  store float %42, ptr %36
-  br label %endif.1
-
-endif.1:
-  %43 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %44 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  br label %endif.4
-
-else.2:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %else.2 ], [ %78, %done.2 ]
-  %45 = icmp slt i64 %i.1, %m
-  br i1 %45, label %body.2, label %done.3
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %body.2 ], [ %77, %endif.3 ]
-  %46 = icmp slt i64 %j.1, %n
-  br i1 %46, label %body.3, label %done.2
-
-body.3:
-  %47 = mul i64 %i.1, 2
-  %48 = mul i64 %j.1, %along
-  %49 = add i64 %47, %48
-  %50 = getelementptr float, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 33555200, i64 %49, i64 %a.len)
-  %52 = load float, ptr %50
-  %53 = add i64 %49, 1
-  %54 = getelementptr float, ptr %a, i64 %53
-  %55 = icmp ult i64 %53, %a.len
-  call void @quern.check(i1 %55, i64 33555200, i64 %53, i64 %a.len)
-  %56 = load float, ptr %54
-  %57 = mul i64 %i.1, %ldc
-  %58 = mul i64 2, %j.1
-  %59 = add i64 %57, %58
-  %60 = getelementptr float, ptr %c, i64 %59
-  %61 = icmp ult i64 %59, %c.len
-  call void @quern.check(i1 %61, i64 16779008, i64 %59, i64 %c.len)
-  %62 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %62, label %then.3, label %else.3
-
-then.3:
-  store float %52, ptr %60
-  br label %endif.2
-
-else.3:
-  %63 = load float, ptr %60
-  %64 = fmul contract float %beta, %63
-  %65 = fadd contract float %52, %64
-  store float %65, ptr %60
-  br label %endif.2
-
-endif.2:
-  %66 = mul i64 %i.1, %ldc
-  %67 = mul i64 2, %j.1
-  %68 = add i64 %66, %67
-  %69 = add i64 %68, 1
-  %70 = getelementptr float, ptr %c, i64 %69
-  %71 = icmp ult i64 %69, %c.len
-  call void @quern.check(i1 %71, i64 16779264, i64 %69, i64 %c.len)
-  %72 = fmul contract float %sign, %56
-  %73 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %73, label %then.4, label %else.4
-
-then.4:
-  store float %72, ptr %70
-  br label %endif.3
-
-else.4:
-  %74 = load float, ptr %70
-  %75 = fmul contract float %beta, %74
-  %76 = fadd contract float %72, %75
-  store float %76, ptr %70
-  br label %endif.3
-
-endif.3:
-  %77 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %78 = add i64 %i.1, 1
-  br label %loop.2
-
-done.3:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddPairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc3cbcf5a2eb3dfca,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddPairs[float64]",
-	Format: 2,
-	IR: `
-define void @"AddPairs[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sign = load double, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %down = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %along = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %beta = load double, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %c.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldc = load i64, ptr %9, !quern.invariant !{}
-  %10 = icmp eq i64 %along, 2
-  br i1 %10, label %then, label %else.2
-
-then:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %then ], [ %44, %done ]
-  %11 = icmp slt i64 %i, %m
-  br i1 %11, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %43, %endif.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body.1, label %done
-
-body.1:
-  %13 = mul i64 %i, %down
-  %14 = mul i64 %j, 2
-  %15 = add i64 %13, %14
-  %16 = getelementptr double, ptr %a, i64 %15
-  %17 = icmp ult i64 %15, %a.len
-  call void @quern.check(i1 %17, i64 33555200, i64 %15, i64 %a.len)
-  %18 = load double, ptr %16
-  %19 = add i64 %15, 1
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555200, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %i, %ldc
-  %24 = mul i64 2, %j
-  %25 = add i64 %23, %24
-  %26 = getelementptr double, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 16779008, i64 %25, i64 %c.len)
-  %28 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %28, label %then.1, label %else
-
-then.1:
-  store double %18, ptr %26
-  br label %endif
-
-else:
-  %29 = load double, ptr %26
-  %30 = fmul contract double %beta, %29
-  %31 = fadd contract double %18, %30
-  store double %31, ptr %26
-  br label %endif
-
-endif:
-  %32 = mul i64 %i, %ldc
-  %33 = mul i64 2, %j
-  %34 = add i64 %32, %33
-  %35 = add i64 %34, 1
-  %36 = getelementptr double, ptr %c, i64 %35
-  %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 16779264, i64 %35, i64 %c.len)
-  %38 = fmul contract double %sign, %22
-  %39 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %39, label %then.2, label %else.1
-
-then.2:
-  store double %38, ptr %36
-  br label %endif.1
-
-else.1:
-  %40 = load double, ptr %36
-  %41 = fmul contract double %beta, %40
-  %42 = fadd contract double %38, %41
-  store double %42, ptr %36
-  br label %endif.1
-
-endif.1:
-  %43 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %44 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  br label %endif.4
-
-else.2:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %else.2 ], [ %78, %done.2 ]
-  %45 = icmp slt i64 %i.1, %m
-  br i1 %45, label %body.2, label %done.3
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %body.2 ], [ %77, %endif.3 ]
-  %46 = icmp slt i64 %j.1, %n
-  br i1 %46, label %body.3, label %done.2
-
-body.3:
-  %47 = mul i64 %i.1, 2
-  %48 = mul i64 %j.1, %along
-  %49 = add i64 %47, %48
-  %50 = getelementptr double, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 33555200, i64 %49, i64 %a.len)
-  %52 = load double, ptr %50
-  %53 = add i64 %49, 1
-  %54 = getelementptr double, ptr %a, i64 %53
-  %55 = icmp ult i64 %53, %a.len
-  call void @quern.check(i1 %55, i64 33555200, i64 %53, i64 %a.len)
-  %56 = load double, ptr %54
-  %57 = mul i64 %i.1, %ldc
-  %58 = mul i64 2, %j.1
-  %59 = add i64 %57, %58
-  %60 = getelementptr double, ptr %c, i64 %59
-  %61 = icmp ult i64 %59, %c.len
-  call void @quern.check(i1 %61, i64 16779008, i64 %59, i64 %c.len)
-  %62 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %62, label %then.3, label %else.3
-
-then.3:
-  store double %52, ptr %60
-  br label %endif.2
-
-else.3:
-  %63 = load double, ptr %60
-  %64 = fmul contract double %beta, %63
-  %65 = fadd contract double %52, %64
-  store double %65, ptr %60
-  br label %endif.2
-
-endif.2:
-  %66 = mul i64 %i.1, %ldc
-  %67 = mul i64 2, %j.1
-  %68 = add i64 %66, %67
-  %69 = add i64 %68, 1
-  %70 = getelementptr double, ptr %c, i64 %69
-  %71 = icmp ult i64 %69, %c.len
-  call void @quern.check(i1 %71, i64 16779264, i64 %69, i64 %c.len)
-  %72 = fmul contract double %sign, %56
-  %73 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %73, label %then.4, label %else.4
-
-then.4:
-  store double %72, ptr %70
-  br label %endif.3
-
-else.4:
-  %74 = load double, ptr %70
-  %75 = fmul contract double %beta, %74
-  %76 = fadd contract double %72, %75
-  store double %76, ptr %70
-  br label %endif.3
-
-endif.3:
-  %77 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %78 = add i64 %i.1, 1
-  br label %loop.2
-
-done.3:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddPairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xf98be70726978607,
 }}
 
 func quern_AddPairs_source[T Float]() twin.Source {
@@ -1587,7 +1199,8 @@ func quern_AddPairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_AddPairs_types fails to compile if a constraint comes to allow more types.
-func quern_AddPairs_types[T interface{ float32 | float64 }]() {}
+func quern_AddPairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Expand_args[T Float] struct {
 	k    int
@@ -1601,199 +1214,17 @@ type quern_Expand_args[T Float] struct {
 }
 
 var quern_Expand = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float32]",
-	Format: 2,
-	IR: `
-define void @"Expand[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sign = load float, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 20
-  %turn = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %b.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 48
-  %ldb = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 56
-  %e = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %e.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 80
-  %lde = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %p = phi i64 [ 0, %entry ], [ %46, %done ]
-  %9 = icmp slt i64 %p, %k
-  br i1 %9, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %45, %body.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body.1, label %done
-
-body.1:
-  %11 = mul i64 %p, %ldb
-  %12 = mul i64 2, %j
-  %13 = add i64 %11, %12
-  %14 = getelementptr float, ptr %b, i64 %13
-  %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %b.len)
-  %16 = load float, ptr %14
-  %17 = add i64 %13, 1
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = mul i64 2, %p
-  %22 = mul i64 %21, %lde
-  %23 = mul i64 2, %j
-  %24 = add i64 %22, %23
-  %25 = fmul contract float %sign, %20
-  %26 = getelementptr float, ptr %e, i64 %24
-  %27 = icmp ult i64 %24, %e.len
-  %28 = add i64 %24, 1
-  %29 = getelementptr float, ptr %e, i64 %28
-  %30 = icmp ult i64 %28, %e.len
-  call void @quern.check(i1 %27, i64 33555200, i64 %24, i64 %e.len)
-  store float %16, ptr %26
-  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %e.len)
-  store float %25, ptr %29
-  %31 = mul i64 2, %p
-  %32 = add i64 %31, 1
-  %33 = mul i64 %32, %lde
-  %34 = mul i64 2, %j
-  %35 = add i64 %33, %34
-  %36 = fneg float %turn
-  %37 = fmul contract float %36, %sign
-  %38 = fmul contract float %37, %20
-  %39 = fmul contract float %turn, %16
-  %40 = getelementptr float, ptr %e, i64 %35
-  %41 = icmp ult i64 %35, %e.len
-  %42 = add i64 %35, 1
-  %43 = getelementptr float, ptr %e, i64 %42
-  %44 = icmp ult i64 %42, %e.len
-  call void @quern.check(i1 %41, i64 33555200, i64 %35, i64 %e.len)
-  store float %38, ptr %40
-  call void @quern.check(i1 %44, i64 33555200, i64 %42, i64 %e.len)
-  store float %39, ptr %43
-  %45 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %46 = add i64 %p, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Expand[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x7e8dab6610532f75,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Expand[float64]",
-	Format: 2,
-	IR: `
-define void @"Expand[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %sign = load double, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %turn = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %b = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %b.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %ldb = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %e = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %e.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %lde = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %p = phi i64 [ 0, %entry ], [ %46, %done ]
-  %9 = icmp slt i64 %p, %k
-  br i1 %9, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %45, %body.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body.1, label %done
-
-body.1:
-  %11 = mul i64 %p, %ldb
-  %12 = mul i64 2, %j
-  %13 = add i64 %11, %12
-  %14 = getelementptr double, ptr %b, i64 %13
-  %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %b.len)
-  %16 = load double, ptr %14
-  %17 = add i64 %13, 1
-  %18 = getelementptr double, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
-  %20 = load double, ptr %18
-  %21 = mul i64 2, %p
-  %22 = mul i64 %21, %lde
-  %23 = mul i64 2, %j
-  %24 = add i64 %22, %23
-  %25 = fmul contract double %sign, %20
-  %26 = getelementptr double, ptr %e, i64 %24
-  %27 = icmp ult i64 %24, %e.len
-  %28 = add i64 %24, 1
-  %29 = getelementptr double, ptr %e, i64 %28
-  %30 = icmp ult i64 %28, %e.len
-  call void @quern.check(i1 %27, i64 33555200, i64 %24, i64 %e.len)
-  store double %16, ptr %26
-  call void @quern.check(i1 %30, i64 33555200, i64 %28, i64 %e.len)
-  store double %25, ptr %29
-  %31 = mul i64 2, %p
-  %32 = add i64 %31, 1
-  %33 = mul i64 %32, %lde
-  %34 = mul i64 2, %j
-  %35 = add i64 %33, %34
-  %36 = fneg double %turn
-  %37 = fmul contract double %36, %sign
-  %38 = fmul contract double %37, %20
-  %39 = fmul contract double %turn, %16
-  %40 = getelementptr double, ptr %e, i64 %35
-  %41 = icmp ult i64 %35, %e.len
-  %42 = add i64 %35, 1
-  %43 = getelementptr double, ptr %e, i64 %42
-  %44 = icmp ult i64 %42, %e.len
-  call void @quern.check(i1 %41, i64 33555200, i64 %35, i64 %e.len)
-  store double %38, ptr %40
-  call void @quern.check(i1 %44, i64 33555200, i64 %42, i64 %e.len)
-  store double %39, ptr %43
-  %45 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %46 = add i64 %p, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Expand[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x05c0069fa3ce0926,
 }}
 
 func quern_Expand_source[T Float]() twin.Source {
@@ -1814,7 +1245,8 @@ func quern_Expand_source[T Float]() twin.Source {
 }
 
 // Calling quern_Expand_types fails to compile if a constraint comes to allow more types.
-func quern_Expand_types[T interface{ float32 | float64 }]() {}
+func quern_Expand_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Join_args[T Float] struct {
 	sign T
@@ -1825,205 +1257,17 @@ type quern_Join_args[T Float] struct {
 }
 
 var quern_Join = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float32]",
-	Format: 2,
-	IR: `
-define void @"Join[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %sign = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %p = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %p.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %q = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %q.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %beta = load float, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = sdiv i64 %y.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %43, %endif.1 ]
-  %8 = icmp slt i64 %j, %7
-  br i1 %8, label %body, label %done
-
-body:
-  %9 = mul i64 2, %j
-  %10 = getelementptr float, ptr %p, i64 %9
-  %11 = icmp ult i64 %9, %p.len
-  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %p.len)
-  %12 = load float, ptr %10
-  %13 = add i64 %9, 1
-  %14 = getelementptr float, ptr %p, i64 %13
-  %15 = icmp ult i64 %13, %p.len
-  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %p.len)
-  %16 = load float, ptr %14
-  %17 = mul i64 2, %j
-  %18 = getelementptr float, ptr %q, i64 %17
-  %19 = icmp ult i64 %17, %q.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %q.len)
-  %20 = load float, ptr %18
-  %21 = add i64 %17, 1
-  %22 = getelementptr float, ptr %q, i64 %21
-  %23 = icmp ult i64 %21, %q.len
-  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %q.len)
-  %24 = load float, ptr %22
-  %25 = mul i64 2, %j
-  %26 = getelementptr float, ptr %y, i64 %25
-  %27 = icmp ult i64 %25, %y.len
-  call void @quern.check(i1 %27, i64 1536, i64 %25, i64 %y.len)
-  %28 = fsub contract float %12, %24
-  %29 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %29, label %then, label %else
-
-then:
-  store float %28, ptr %26
-  br label %endif
-
-else:
-  %30 = load float, ptr %26
-  %31 = fmul contract float %beta, %30
-  %32 = fadd contract float %28, %31
-  store float %32, ptr %26
-  br label %endif
-
-endif:
-  %33 = mul i64 2, %j
-  %34 = add i64 %33, 1
-  %35 = getelementptr float, ptr %y, i64 %34
-  %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %36, i64 1792, i64 %34, i64 %y.len)
-  %37 = fadd contract float %16, %20
-  %38 = fmul contract float %sign, %37
-  %39 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %39, label %then.1, label %else.1
-
-then.1:
-  store float %38, ptr %35
-  br label %endif.1
-
-else.1:
-  %40 = load float, ptr %35
-  %41 = fmul contract float %beta, %40
-  %42 = fadd contract float %38, %41
-  store float %42, ptr %35
-  br label %endif.1
-
-endif.1:
-  %43 = add i64 %j, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Join[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x1c8d5c61a9d130b1,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Join[float64]",
-	Format: 2,
-	IR: `
-define void @"Join[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %sign = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %p = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %p.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %q = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %q.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %beta = load double, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = sdiv i64 %y.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %43, %endif.1 ]
-  %8 = icmp slt i64 %j, %7
-  br i1 %8, label %body, label %done
-
-body:
-  %9 = mul i64 2, %j
-  %10 = getelementptr double, ptr %p, i64 %9
-  %11 = icmp ult i64 %9, %p.len
-  call void @quern.check(i1 %11, i64 16777984, i64 %9, i64 %p.len)
-  %12 = load double, ptr %10
-  %13 = add i64 %9, 1
-  %14 = getelementptr double, ptr %p, i64 %13
-  %15 = icmp ult i64 %13, %p.len
-  call void @quern.check(i1 %15, i64 16777984, i64 %13, i64 %p.len)
-  %16 = load double, ptr %14
-  %17 = mul i64 2, %j
-  %18 = getelementptr double, ptr %q, i64 %17
-  %19 = icmp ult i64 %17, %q.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %q.len)
-  %20 = load double, ptr %18
-  %21 = add i64 %17, 1
-  %22 = getelementptr double, ptr %q, i64 %21
-  %23 = icmp ult i64 %21, %q.len
-  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %q.len)
-  %24 = load double, ptr %22
-  %25 = mul i64 2, %j
-  %26 = getelementptr double, ptr %y, i64 %25
-  %27 = icmp ult i64 %25, %y.len
-  call void @quern.check(i1 %27, i64 1536, i64 %25, i64 %y.len)
-  %28 = fsub contract double %12, %24
-  %29 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %29, label %then, label %else
-
-then:
-  store double %28, ptr %26
-  br label %endif
-
-else:
-  %30 = load double, ptr %26
-  %31 = fmul contract double %beta, %30
-  %32 = fadd contract double %28, %31
-  store double %32, ptr %26
-  br label %endif
-
-endif:
-  %33 = mul i64 2, %j
-  %34 = add i64 %33, 1
-  %35 = getelementptr double, ptr %y, i64 %34
-  %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %36, i64 1792, i64 %34, i64 %y.len)
-  %37 = fadd contract double %16, %20
-  %38 = fmul contract double %sign, %37
-  %39 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %39, label %then.1, label %else.1
-
-then.1:
-  store double %38, ptr %35
-  br label %endif.1
-
-else.1:
-  %40 = load double, ptr %35
-  %41 = fmul contract double %beta, %40
-  %42 = fadd contract double %38, %41
-  store double %42, ptr %35
-  br label %endif.1
-
-endif.1:
-  %43 = add i64 %j, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Join[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd0b58748464f7827,
 }}
 
 func quern_Join_source[T Float]() twin.Source {
@@ -2044,7 +1288,8 @@ func quern_Join_source[T Float]() twin.Source {
 }
 
 // Calling quern_Join_types fails to compile if a constraint comes to allow more types.
-func quern_Join_types[T interface{ float32 | float64 }]() {}
+func quern_Join_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ScalePairs_args[T Float] struct {
 	m     int
@@ -2055,159 +1300,17 @@ type quern_ScalePairs_args[T Float] struct {
 }
 
 var quern_ScalePairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float32]",
-	Format: 2,
-	IR: `
-define void @"ScalePairs[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load float, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 4
-  %alpha.1 = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 48
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %33, %done ]
-  %6 = icmp slt i64 %i, %m
-  br i1 %6, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %32, %body.1 ]
-  %7 = icmp slt i64 %j, %n
-  br i1 %7, label %body.1, label %done
-
-body.1:
-  %8 = mul i64 %i, %lda
-  %9 = mul i64 2, %j
-  %10 = add i64 %8, %9
-  %11 = getelementptr float, ptr %a, i64 %10
-  %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %a.len)
-  %13 = load float, ptr %11
-  %14 = add i64 %10, 1
-  %15 = getelementptr float, ptr %a, i64 %14
-  %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.len)
-  %17 = load float, ptr %15
-  %18 = fmul contract float %alpha, %13
-  %19 = fmul contract float %alpha.1, %17
-  %20 = fsub contract float %18, %19
-  %21 = fmul contract float %alpha, %17
-  %22 = fmul contract float %alpha.1, %13
-  %23 = fadd contract float %21, %22
-  %24 = mul i64 %i, %lda
-  %25 = mul i64 2, %j
-  %26 = add i64 %24, %25
-  %27 = getelementptr float, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  %29 = add i64 %26, 1
-  %30 = getelementptr float, ptr %a, i64 %29
-  %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %28, i64 50332416, i64 %26, i64 %a.len)
-  store float %20, ptr %27
-  call void @quern.check(i1 %31, i64 50332416, i64 %29, i64 %a.len)
-  store float %23, ptr %30
-  %32 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %33 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ScalePairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x9a48b453d44128fc,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ScalePairs[float64]",
-	Format: 2,
-	IR: `
-define void @"ScalePairs[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load double, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %alpha.1 = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %33, %done ]
-  %6 = icmp slt i64 %i, %m
-  br i1 %6, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %32, %body.1 ]
-  %7 = icmp slt i64 %j, %n
-  br i1 %7, label %body.1, label %done
-
-body.1:
-  %8 = mul i64 %i, %lda
-  %9 = mul i64 2, %j
-  %10 = add i64 %8, %9
-  %11 = getelementptr double, ptr %a, i64 %10
-  %12 = icmp ult i64 %10, %a.len
-  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %a.len)
-  %13 = load double, ptr %11
-  %14 = add i64 %10, 1
-  %15 = getelementptr double, ptr %a, i64 %14
-  %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %a.len)
-  %17 = load double, ptr %15
-  %18 = fmul contract double %alpha, %13
-  %19 = fmul contract double %alpha.1, %17
-  %20 = fsub contract double %18, %19
-  %21 = fmul contract double %alpha, %17
-  %22 = fmul contract double %alpha.1, %13
-  %23 = fadd contract double %21, %22
-  %24 = mul i64 %i, %lda
-  %25 = mul i64 2, %j
-  %26 = add i64 %24, %25
-  %27 = getelementptr double, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  %29 = add i64 %26, 1
-  %30 = getelementptr double, ptr %a, i64 %29
-  %31 = icmp ult i64 %29, %a.len
-  call void @quern.check(i1 %28, i64 50332416, i64 %26, i64 %a.len)
-  store double %20, ptr %27
-  call void @quern.check(i1 %31, i64 50332416, i64 %29, i64 %a.len)
-  store double %23, ptr %30
-  %32 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %33 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ScalePairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xaf884b30943f4341,
 }}
 
 func quern_ScalePairs_source[T Float]() twin.Source {
@@ -2229,7 +1332,8 @@ func quern_ScalePairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_ScalePairs_types fails to compile if a constraint comes to allow more types.
-func quern_ScalePairs_types[T interface{ float32 | float64 }]() {}
+func quern_ScalePairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_AddScaledPairs_args[T Float] struct {
 	alpha Pair[T]
@@ -2238,149 +1342,17 @@ type quern_AddScaledPairs_args[T Float] struct {
 }
 
 var quern_AddScaledPairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float32]",
-	Format: 2,
-	IR: `
-define void @"AddScaledPairs[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 4
-  %alpha.1 = load float, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %y.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = sdiv i64 %x.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %37, %body ]
-  %6 = icmp slt i64 %j, %5
-  br i1 %6, label %body, label %done
-
-body:
-  %7 = mul i64 2, %j
-  %8 = getelementptr float, ptr %y, i64 %7
-  %9 = icmp ult i64 %7, %y.len
-  call void @quern.check(i1 %9, i64 16777984, i64 %7, i64 %y.len)
-  %10 = load float, ptr %8
-  %11 = add i64 %7, 1
-  %12 = getelementptr float, ptr %y, i64 %11
-  %13 = icmp ult i64 %11, %y.len
-  call void @quern.check(i1 %13, i64 16777984, i64 %11, i64 %y.len)
-  %14 = load float, ptr %12
-  %15 = mul i64 2, %j
-  %16 = getelementptr float, ptr %x, i64 %15
-  %17 = icmp ult i64 %15, %x.len
-  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %x.len)
-  %18 = load float, ptr %16
-  %19 = add i64 %15, 1
-  %20 = getelementptr float, ptr %x, i64 %19
-  %21 = icmp ult i64 %19, %x.len
-  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %x.len)
-  %22 = load float, ptr %20
-  %23 = fmul contract float %alpha, %18
-  %24 = fadd contract float %10, %23
-  %25 = fmul contract float %alpha.1, %22
-  %26 = fsub contract float %24, %25
-  %27 = fmul contract float %alpha, %22
-  %28 = fadd contract float %14, %27
-  %29 = fmul contract float %alpha.1, %18
-  %30 = fadd contract float %28, %29
-  %31 = mul i64 2, %j
-  %32 = getelementptr float, ptr %y, i64 %31
-  %33 = icmp ult i64 %31, %y.len
-  %34 = add i64 %31, 1
-  %35 = getelementptr float, ptr %y, i64 %34
-  %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %33, i64 50332416, i64 %31, i64 %y.len)
-  store float %26, ptr %32
-  call void @quern.check(i1 %36, i64 50332416, i64 %34, i64 %y.len)
-  store float %30, ptr %35
-  %37 = add i64 %j, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5f926abebd2175d0,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float64]",
-	Format: 2,
-	IR: `
-define void @"AddScaledPairs[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha.1 = load double, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %y = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %y.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = sdiv i64 %x.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %37, %body ]
-  %6 = icmp slt i64 %j, %5
-  br i1 %6, label %body, label %done
-
-body:
-  %7 = mul i64 2, %j
-  %8 = getelementptr double, ptr %y, i64 %7
-  %9 = icmp ult i64 %7, %y.len
-  call void @quern.check(i1 %9, i64 16777984, i64 %7, i64 %y.len)
-  %10 = load double, ptr %8
-  %11 = add i64 %7, 1
-  %12 = getelementptr double, ptr %y, i64 %11
-  %13 = icmp ult i64 %11, %y.len
-  call void @quern.check(i1 %13, i64 16777984, i64 %11, i64 %y.len)
-  %14 = load double, ptr %12
-  %15 = mul i64 2, %j
-  %16 = getelementptr double, ptr %x, i64 %15
-  %17 = icmp ult i64 %15, %x.len
-  call void @quern.check(i1 %17, i64 16777984, i64 %15, i64 %x.len)
-  %18 = load double, ptr %16
-  %19 = add i64 %15, 1
-  %20 = getelementptr double, ptr %x, i64 %19
-  %21 = icmp ult i64 %19, %x.len
-  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %x.len)
-  %22 = load double, ptr %20
-  %23 = fmul contract double %alpha, %18
-  %24 = fadd contract double %10, %23
-  %25 = fmul contract double %alpha.1, %22
-  %26 = fsub contract double %24, %25
-  %27 = fmul contract double %alpha, %22
-  %28 = fadd contract double %14, %27
-  %29 = fmul contract double %alpha.1, %18
-  %30 = fadd contract double %28, %29
-  %31 = mul i64 2, %j
-  %32 = getelementptr double, ptr %y, i64 %31
-  %33 = icmp ult i64 %31, %y.len
-  %34 = add i64 %31, 1
-  %35 = getelementptr double, ptr %y, i64 %34
-  %36 = icmp ult i64 %34, %y.len
-  call void @quern.check(i1 %33, i64 50332416, i64 %31, i64 %y.len)
-  store double %26, ptr %32
-  call void @quern.check(i1 %36, i64 50332416, i64 %34, i64 %y.len)
-  store double %30, ptr %35
-  %37 = add i64 %j, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddScaledPairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x9a593716803e11fb,
 }}
 
 func quern_AddScaledPairs_source[T Float]() twin.Source {
@@ -2402,7 +1374,8 @@ func quern_AddScaledPairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_AddScaledPairs_types fails to compile if a constraint comes to allow more types.
-func quern_AddScaledPairs_types[T interface{ float32 | float64 }]() {}
+func quern_AddScaledPairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_DotPairs_args[T Float] struct {
 	sign    T
@@ -2413,153 +1386,17 @@ type quern_DotPairs_args[T Float] struct {
 }
 
 var quern_DotPairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float32]",
-	Format: 2,
-	IR: `
-define void @"DotPairs[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %sign = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = sdiv i64 %x.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %30, %body ]
-  %reRe = phi float [ 0.000000e+00, %entry ], [ %23, %body ]
-  %imIm = phi float [ 0.000000e+00, %entry ], [ %25, %body ]
-  %reIm = phi float [ 0.000000e+00, %entry ], [ %27, %body ]
-  %imRe = phi float [ 0.000000e+00, %entry ], [ %29, %body ]
-  %5 = icmp slt i64 %j, %4
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = mul i64 2, %j
-  %7 = getelementptr float, ptr %x, i64 %6
-  %8 = icmp ult i64 %6, %x.len
-  call void @quern.check(i1 %8, i64 16777984, i64 %6, i64 %x.len)
-  %9 = load float, ptr %7
-  %10 = add i64 %6, 1
-  %11 = getelementptr float, ptr %x, i64 %10
-  %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %x.len)
-  %13 = load float, ptr %11
-  %14 = mul i64 2, %j
-  %15 = getelementptr float, ptr %y, i64 %14
-  %16 = icmp ult i64 %14, %y.len
-  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %y.len)
-  %17 = load float, ptr %15
-  %18 = add i64 %14, 1
-  %19 = getelementptr float, ptr %y, i64 %18
-  %20 = icmp ult i64 %18, %y.len
-  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %y.len)
-  %21 = load float, ptr %19
-  %22 = fmul reassoc contract float %9, %17
-  %23 = fadd reassoc contract float %reRe, %22
-  %24 = fmul reassoc contract float %13, %21
-  %25 = fadd reassoc contract float %imIm, %24
-  %26 = fmul reassoc contract float %9, %21
-  %27 = fadd reassoc contract float %reIm, %26
-  %28 = fmul reassoc contract float %13, %17
-  %29 = fadd reassoc contract float %imRe, %28
-  %30 = add i64 %j, 1
-  br label %loop
-
-done:
-  %31 = fmul reassoc contract float %sign, %imIm
-  %32 = fsub reassoc contract float %reRe, %31
-  %33 = fmul reassoc contract float %sign, %imRe
-  %34 = fadd reassoc contract float %reIm, %33
-  %35 = call ptr @quern.args()
-  %36 = getelementptr inbounds i8, ptr %35, i64 56
-  store float %32, ptr %36
-  %37 = call ptr @quern.args()
-  %38 = getelementptr inbounds i8, ptr %37, i64 60
-  store float %34, ptr %38
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.DotPairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x92a9ea29e6189b1b,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.DotPairs[float64]",
-	Format: 2,
-	IR: `
-define void @"DotPairs[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %sign = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = sdiv i64 %x.len, 2
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %30, %body ]
-  %reRe = phi double [ 0.000000e+00, %entry ], [ %23, %body ]
-  %imIm = phi double [ 0.000000e+00, %entry ], [ %25, %body ]
-  %reIm = phi double [ 0.000000e+00, %entry ], [ %27, %body ]
-  %imRe = phi double [ 0.000000e+00, %entry ], [ %29, %body ]
-  %5 = icmp slt i64 %j, %4
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = mul i64 2, %j
-  %7 = getelementptr double, ptr %x, i64 %6
-  %8 = icmp ult i64 %6, %x.len
-  call void @quern.check(i1 %8, i64 16777984, i64 %6, i64 %x.len)
-  %9 = load double, ptr %7
-  %10 = add i64 %6, 1
-  %11 = getelementptr double, ptr %x, i64 %10
-  %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 16777984, i64 %10, i64 %x.len)
-  %13 = load double, ptr %11
-  %14 = mul i64 2, %j
-  %15 = getelementptr double, ptr %y, i64 %14
-  %16 = icmp ult i64 %14, %y.len
-  call void @quern.check(i1 %16, i64 16777984, i64 %14, i64 %y.len)
-  %17 = load double, ptr %15
-  %18 = add i64 %14, 1
-  %19 = getelementptr double, ptr %y, i64 %18
-  %20 = icmp ult i64 %18, %y.len
-  call void @quern.check(i1 %20, i64 16777984, i64 %18, i64 %y.len)
-  %21 = load double, ptr %19
-  %22 = fmul reassoc contract double %9, %17
-  %23 = fadd reassoc contract double %reRe, %22
-  %24 = fmul reassoc contract double %13, %21
-  %25 = fadd reassoc contract double %imIm, %24
-  %26 = fmul reassoc contract double %9, %21
-  %27 = fadd reassoc contract double %reIm, %26
-  %28 = fmul reassoc contract double %13, %17
-  %29 = fadd reassoc contract double %imRe, %28
-  %30 = add i64 %j, 1
-  br label %loop
-
-done:
-  %31 = fmul reassoc contract double %sign, %imIm
-  %32 = fsub reassoc contract double %reRe, %31
-  %33 = fmul reassoc contract double %sign, %imRe
-  %34 = fadd reassoc contract double %reIm, %33
-  %35 = call ptr @quern.args()
-  %36 = getelementptr inbounds i8, ptr %35, i64 56
-  store double %32, ptr %36
-  %37 = call ptr @quern.args()
-  %38 = getelementptr inbounds i8, ptr %37, i64 64
-  store double %34, ptr %38
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.DotPairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x7d11cf52cc4334ad,
 }}
 
 func quern_DotPairs_source[T Float]() twin.Source {
@@ -2579,7 +1416,8 @@ func quern_DotPairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_DotPairs_types fails to compile if a constraint comes to allow more types.
-func quern_DotPairs_types[T interface{ float32 | float64 }]() {}
+func quern_DotPairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SolvePairs_args[T Float] struct {
 	upper bool
@@ -2592,339 +1430,17 @@ type quern_SolvePairs_args[T Float] struct {
 }
 
 var quern_SolvePairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float32]",
-	Format: 2,
-	IR: `
-define void @"SolvePairs[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %85, %done.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %84, %endif.1 ]
-  %11 = icmp slt i64 %step, %m
-  br i1 %11, label %body.1, label %done.1
-
-body.1:
-  br i1 %upper, label %then, label %endif
-
-then:
-  %12 = sub i64 %m, 1
-  %13 = sub i64 %12, %step
-  %14 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %13, %then ]
-  %from = phi i64 [ 0, %body.1 ], [ %14, %then ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then ]
-  %15 = mul i64 %i, %ldb
-  %16 = mul i64 2, %j
-  %17 = add i64 %15, %16
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = add i64 %17, 1
-  %22 = getelementptr float, ptr %b, i64 %21
-  %23 = icmp ult i64 %21, %b.len
-  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %b.len)
-  %24 = load float, ptr %22
-  %25 = mul i64 2, %i
-  %26 = mul i64 %25, %m
-  %27 = icmp ule i64 %26, %a.len
-  call void @quern.check(i1 %27, i64 2563, i64 %26, i64 %a.len)
-  %28 = getelementptr float, ptr %a, i64 %26
-  %29 = sub i64 %a.len, %26
-  %30 = mul i64 2, %j
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %57, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %endif ], [ %52, %body.2 ]
-  %sum.1 = phi float [ 0.000000e+00, %endif ], [ %56, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 2, %p
-  %33 = getelementptr float, ptr %28, i64 %32
-  %34 = icmp ult i64 %32, %29
-  call void @quern.check(i1 %34, i64 16777984, i64 %32, i64 %29)
-  %35 = load float, ptr %33
-  %36 = add i64 %32, 1
-  %37 = getelementptr float, ptr %28, i64 %36
-  %38 = icmp ult i64 %36, %29
-  call void @quern.check(i1 %38, i64 16777984, i64 %36, i64 %29)
-  %39 = load float, ptr %37
-  %40 = mul i64 %p, %ldb
-  %41 = add i64 %40, %30
-  %42 = getelementptr float, ptr %b, i64 %41
-  %43 = icmp ult i64 %41, %b.len
-  call void @quern.check(i1 %43, i64 16777984, i64 %41, i64 %b.len)
-  %44 = load float, ptr %42
-  %45 = add i64 %41, 1
-  %46 = getelementptr float, ptr %b, i64 %45
-  %47 = icmp ult i64 %45, %b.len
-  call void @quern.check(i1 %47, i64 16777984, i64 %45, i64 %b.len)
-  %48 = load float, ptr %46
-  %49 = fmul contract float %35, %44
-  %50 = fadd contract float %sum, %49
-  %51 = fmul contract float %39, %48
-  %52 = fsub contract float %50, %51
-  %53 = fmul contract float %35, %48
-  %54 = fadd contract float %sum.1, %53
-  %55 = fmul contract float %39, %44
-  %56 = fadd contract float %54, %55
-  %57 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %58 = fsub contract float %20, %sum
-  %59 = fsub contract float %24, %sum.1
-  br i1 %unit, label %endif.1, label %then.1
-
-then.1:
-  %60 = mul i64 %i, %m
-  %61 = add i64 %60, %i
-  %62 = mul i64 2, %61
-  %63 = getelementptr float, ptr %a, i64 %62
-  %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
-  %65 = load float, ptr %63
-  %66 = add i64 %62, 1
-  %67 = getelementptr float, ptr %a, i64 %66
-  %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
-  %69 = load float, ptr %67
-  %70 = fmul contract float %58, %65
-  %71 = fmul contract float %59, %69
-  %72 = fsub contract float %70, %71
-  %73 = fmul contract float %58, %69
-  %74 = fmul contract float %59, %65
-  %75 = fadd contract float %73, %74
-  br label %endif.1
-
-endif.1:
-  %own = phi float [ %58, %done ], [ %72, %then.1 ]
-  %own.1 = phi float [ %59, %done ], [ %75, %then.1 ]
-  %76 = mul i64 %i, %ldb
-  %77 = mul i64 2, %j
-  %78 = add i64 %76, %77
-  %79 = getelementptr float, ptr %b, i64 %78
-  %80 = icmp ult i64 %78, %b.len
-  %81 = add i64 %78, 1
-  %82 = getelementptr float, ptr %b, i64 %81
-  %83 = icmp ult i64 %81, %b.len
-  call void @quern.check(i1 %80, i64 83886848, i64 %78, i64 %b.len)
-  store float %own, ptr %79
-  call void @quern.check(i1 %83, i64 83886848, i64 %81, i64 %b.len)
-  store float %own.1, ptr %82
-  %84 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %85 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolvePairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xb08d55ee7696b1af,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolvePairs[float64]",
-	Format: 2,
-	IR: `
-define void @"SolvePairs[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %85, %done.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %84, %endif.1 ]
-  %11 = icmp slt i64 %step, %m
-  br i1 %11, label %body.1, label %done.1
-
-body.1:
-  br i1 %upper, label %then, label %endif
-
-then:
-  %12 = sub i64 %m, 1
-  %13 = sub i64 %12, %step
-  %14 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %13, %then ]
-  %from = phi i64 [ 0, %body.1 ], [ %14, %then ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then ]
-  %15 = mul i64 %i, %ldb
-  %16 = mul i64 2, %j
-  %17 = add i64 %15, %16
-  %18 = getelementptr double, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 16777984, i64 %17, i64 %b.len)
-  %20 = load double, ptr %18
-  %21 = add i64 %17, 1
-  %22 = getelementptr double, ptr %b, i64 %21
-  %23 = icmp ult i64 %21, %b.len
-  call void @quern.check(i1 %23, i64 16777984, i64 %21, i64 %b.len)
-  %24 = load double, ptr %22
-  %25 = mul i64 2, %i
-  %26 = mul i64 %25, %m
-  %27 = icmp ule i64 %26, %a.len
-  call void @quern.check(i1 %27, i64 2563, i64 %26, i64 %a.len)
-  %28 = getelementptr double, ptr %a, i64 %26
-  %29 = sub i64 %a.len, %26
-  %30 = mul i64 2, %j
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %57, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %endif ], [ %52, %body.2 ]
-  %sum.1 = phi double [ 0.000000e+00, %endif ], [ %56, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 2, %p
-  %33 = getelementptr double, ptr %28, i64 %32
-  %34 = icmp ult i64 %32, %29
-  call void @quern.check(i1 %34, i64 16777984, i64 %32, i64 %29)
-  %35 = load double, ptr %33
-  %36 = add i64 %32, 1
-  %37 = getelementptr double, ptr %28, i64 %36
-  %38 = icmp ult i64 %36, %29
-  call void @quern.check(i1 %38, i64 16777984, i64 %36, i64 %29)
-  %39 = load double, ptr %37
-  %40 = mul i64 %p, %ldb
-  %41 = add i64 %40, %30
-  %42 = getelementptr double, ptr %b, i64 %41
-  %43 = icmp ult i64 %41, %b.len
-  call void @quern.check(i1 %43, i64 16777984, i64 %41, i64 %b.len)
-  %44 = load double, ptr %42
-  %45 = add i64 %41, 1
-  %46 = getelementptr double, ptr %b, i64 %45
-  %47 = icmp ult i64 %45, %b.len
-  call void @quern.check(i1 %47, i64 16777984, i64 %45, i64 %b.len)
-  %48 = load double, ptr %46
-  %49 = fmul contract double %35, %44
-  %50 = fadd contract double %sum, %49
-  %51 = fmul contract double %39, %48
-  %52 = fsub contract double %50, %51
-  %53 = fmul contract double %35, %48
-  %54 = fadd contract double %sum.1, %53
-  %55 = fmul contract double %39, %44
-  %56 = fadd contract double %54, %55
-  %57 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %58 = fsub contract double %20, %sum
-  %59 = fsub contract double %24, %sum.1
-  br i1 %unit, label %endif.1, label %then.1
-
-then.1:
-  %60 = mul i64 %i, %m
-  %61 = add i64 %60, %i
-  %62 = mul i64 2, %61
-  %63 = getelementptr double, ptr %a, i64 %62
-  %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
-  %65 = load double, ptr %63
-  %66 = add i64 %62, 1
-  %67 = getelementptr double, ptr %a, i64 %66
-  %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
-  %69 = load double, ptr %67
-  %70 = fmul contract double %58, %65
-  %71 = fmul contract double %59, %69
-  %72 = fsub contract double %70, %71
-  %73 = fmul contract double %58, %69
-  %74 = fmul contract double %59, %65
-  %75 = fadd contract double %73, %74
-  br label %endif.1
-
-endif.1:
-  %own = phi double [ %58, %done ], [ %72, %then.1 ]
-  %own.1 = phi double [ %59, %done ], [ %75, %then.1 ]
-  %76 = mul i64 %i, %ldb
-  %77 = mul i64 2, %j
-  %78 = add i64 %76, %77
-  %79 = getelementptr double, ptr %b, i64 %78
-  %80 = icmp ult i64 %78, %b.len
-  %81 = add i64 %78, 1
-  %82 = getelementptr double, ptr %b, i64 %81
-  %83 = icmp ult i64 %81, %b.len
-  call void @quern.check(i1 %80, i64 83886848, i64 %78, i64 %b.len)
-  store double %own, ptr %79
-  call void @quern.check(i1 %83, i64 83886848, i64 %81, i64 %b.len)
-  store double %own.1, ptr %82
-  %84 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %85 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolvePairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x7aa54de2beab46c1,
 }}
 
 func quern_SolvePairs_source[T Float]() twin.Source {
@@ -2948,7 +1464,8 @@ func quern_SolvePairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_SolvePairs_types fails to compile if a constraint comes to allow more types.
-func quern_SolvePairs_types[T interface{ float32 | float64 }]() {}
+func quern_SolvePairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MultiplyPairs_args[T Float] struct {
 	upper bool
@@ -2961,343 +1478,17 @@ type quern_MultiplyPairs_args[T Float] struct {
 }
 
 var quern_MultiplyPairs = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float32]",
-	Format: 2,
-	IR: `
-define void @"MultiplyPairs[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %87, %done.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %86, %endif.1 ]
-  %11 = icmp slt i64 %step, %m
-  br i1 %11, label %body.1, label %done.1
-
-body.1:
-  %12 = sub i64 %m, 1
-  %13 = sub i64 %12, %step
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  %16 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %13, %body.1 ], [ %step, %then ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then ]
-  %to = phi i64 [ %15, %body.1 ], [ %m, %then ]
-  %17 = mul i64 %i, %ldb
-  %18 = mul i64 2, %j
-  %19 = add i64 %17, %18
-  %20 = getelementptr float, ptr %b, i64 %19
-  %21 = icmp ult i64 %19, %b.len
-  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %b.len)
-  %22 = load float, ptr %20
-  %23 = add i64 %19, 1
-  %24 = getelementptr float, ptr %b, i64 %23
-  %25 = icmp ult i64 %23, %b.len
-  call void @quern.check(i1 %25, i64 16777984, i64 %23, i64 %b.len)
-  %26 = load float, ptr %24
-  %27 = mul i64 2, %i
-  %28 = mul i64 %27, %m
-  %29 = icmp ule i64 %28, %a.len
-  call void @quern.check(i1 %29, i64 2563, i64 %28, i64 %a.len)
-  %30 = getelementptr float, ptr %a, i64 %28
-  %31 = sub i64 %a.len, %28
-  %32 = mul i64 2, %j
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %59, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %endif ], [ %54, %body.2 ]
-  %sum.1 = phi float [ 0.000000e+00, %endif ], [ %58, %body.2 ]
-  %33 = icmp slt i64 %p, %to
-  br i1 %33, label %body.2, label %done
-
-body.2:
-  %34 = mul i64 2, %p
-  %35 = getelementptr float, ptr %30, i64 %34
-  %36 = icmp ult i64 %34, %31
-  call void @quern.check(i1 %36, i64 16777984, i64 %34, i64 %31)
-  %37 = load float, ptr %35
-  %38 = add i64 %34, 1
-  %39 = getelementptr float, ptr %30, i64 %38
-  %40 = icmp ult i64 %38, %31
-  call void @quern.check(i1 %40, i64 16777984, i64 %38, i64 %31)
-  %41 = load float, ptr %39
-  %42 = mul i64 %p, %ldb
-  %43 = add i64 %42, %32
-  %44 = getelementptr float, ptr %b, i64 %43
-  %45 = icmp ult i64 %43, %b.len
-  call void @quern.check(i1 %45, i64 16777984, i64 %43, i64 %b.len)
-  %46 = load float, ptr %44
-  %47 = add i64 %43, 1
-  %48 = getelementptr float, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  call void @quern.check(i1 %49, i64 16777984, i64 %47, i64 %b.len)
-  %50 = load float, ptr %48
-  %51 = fmul contract float %37, %46
-  %52 = fadd contract float %sum, %51
-  %53 = fmul contract float %41, %50
-  %54 = fsub contract float %52, %53
-  %55 = fmul contract float %37, %50
-  %56 = fadd contract float %sum.1, %55
-  %57 = fmul contract float %41, %46
-  %58 = fadd contract float %56, %57
-  %59 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.1
-
-then.1:
-  %60 = mul i64 %i, %m
-  %61 = add i64 %60, %i
-  %62 = mul i64 2, %61
-  %63 = getelementptr float, ptr %a, i64 %62
-  %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
-  %65 = load float, ptr %63
-  %66 = add i64 %62, 1
-  %67 = getelementptr float, ptr %a, i64 %66
-  %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
-  %69 = load float, ptr %67
-  %70 = fmul contract float %22, %65
-  %71 = fmul contract float %26, %69
-  %72 = fsub contract float %70, %71
-  %73 = fmul contract float %22, %69
-  %74 = fmul contract float %26, %65
-  %75 = fadd contract float %73, %74
-  br label %endif.1
-
-endif.1:
-  %own = phi float [ %22, %done ], [ %72, %then.1 ]
-  %own.1 = phi float [ %26, %done ], [ %75, %then.1 ]
-  %76 = mul i64 %i, %ldb
-  %77 = mul i64 2, %j
-  %78 = add i64 %76, %77
-  %79 = fadd contract float %own, %sum
-  %80 = fadd contract float %own.1, %sum.1
-  %81 = getelementptr float, ptr %b, i64 %78
-  %82 = icmp ult i64 %78, %b.len
-  %83 = add i64 %78, 1
-  %84 = getelementptr float, ptr %b, i64 %83
-  %85 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %82, i64 83886848, i64 %78, i64 %b.len)
-  store float %79, ptr %81
-  call void @quern.check(i1 %85, i64 83886848, i64 %83, i64 %b.len)
-  store float %80, ptr %84
-  %86 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %87 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xea88ca483092ecbf,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float64]",
-	Format: 2,
-	IR: `
-define void @"MultiplyPairs[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %entry ], [ %87, %done.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %86, %endif.1 ]
-  %11 = icmp slt i64 %step, %m
-  br i1 %11, label %body.1, label %done.1
-
-body.1:
-  %12 = sub i64 %m, 1
-  %13 = sub i64 %12, %step
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  %16 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %13, %body.1 ], [ %step, %then ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then ]
-  %to = phi i64 [ %15, %body.1 ], [ %m, %then ]
-  %17 = mul i64 %i, %ldb
-  %18 = mul i64 2, %j
-  %19 = add i64 %17, %18
-  %20 = getelementptr double, ptr %b, i64 %19
-  %21 = icmp ult i64 %19, %b.len
-  call void @quern.check(i1 %21, i64 16777984, i64 %19, i64 %b.len)
-  %22 = load double, ptr %20
-  %23 = add i64 %19, 1
-  %24 = getelementptr double, ptr %b, i64 %23
-  %25 = icmp ult i64 %23, %b.len
-  call void @quern.check(i1 %25, i64 16777984, i64 %23, i64 %b.len)
-  %26 = load double, ptr %24
-  %27 = mul i64 2, %i
-  %28 = mul i64 %27, %m
-  %29 = icmp ule i64 %28, %a.len
-  call void @quern.check(i1 %29, i64 2563, i64 %28, i64 %a.len)
-  %30 = getelementptr double, ptr %a, i64 %28
-  %31 = sub i64 %a.len, %28
-  %32 = mul i64 2, %j
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %59, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %endif ], [ %54, %body.2 ]
-  %sum.1 = phi double [ 0.000000e+00, %endif ], [ %58, %body.2 ]
-  %33 = icmp slt i64 %p, %to
-  br i1 %33, label %body.2, label %done
-
-body.2:
-  %34 = mul i64 2, %p
-  %35 = getelementptr double, ptr %30, i64 %34
-  %36 = icmp ult i64 %34, %31
-  call void @quern.check(i1 %36, i64 16777984, i64 %34, i64 %31)
-  %37 = load double, ptr %35
-  %38 = add i64 %34, 1
-  %39 = getelementptr double, ptr %30, i64 %38
-  %40 = icmp ult i64 %38, %31
-  call void @quern.check(i1 %40, i64 16777984, i64 %38, i64 %31)
-  %41 = load double, ptr %39
-  %42 = mul i64 %p, %ldb
-  %43 = add i64 %42, %32
-  %44 = getelementptr double, ptr %b, i64 %43
-  %45 = icmp ult i64 %43, %b.len
-  call void @quern.check(i1 %45, i64 16777984, i64 %43, i64 %b.len)
-  %46 = load double, ptr %44
-  %47 = add i64 %43, 1
-  %48 = getelementptr double, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  call void @quern.check(i1 %49, i64 16777984, i64 %47, i64 %b.len)
-  %50 = load double, ptr %48
-  %51 = fmul contract double %37, %46
-  %52 = fadd contract double %sum, %51
-  %53 = fmul contract double %41, %50
-  %54 = fsub contract double %52, %53
-  %55 = fmul contract double %37, %50
-  %56 = fadd contract double %sum.1, %55
-  %57 = fmul contract double %41, %46
-  %58 = fadd contract double %56, %57
-  %59 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.1
-
-then.1:
-  %60 = mul i64 %i, %m
-  %61 = add i64 %60, %i
-  %62 = mul i64 2, %61
-  %63 = getelementptr double, ptr %a, i64 %62
-  %64 = icmp ult i64 %62, %a.len
-  call void @quern.check(i1 %64, i64 16777984, i64 %62, i64 %a.len)
-  %65 = load double, ptr %63
-  %66 = add i64 %62, 1
-  %67 = getelementptr double, ptr %a, i64 %66
-  %68 = icmp ult i64 %66, %a.len
-  call void @quern.check(i1 %68, i64 16777984, i64 %66, i64 %a.len)
-  %69 = load double, ptr %67
-  %70 = fmul contract double %22, %65
-  %71 = fmul contract double %26, %69
-  %72 = fsub contract double %70, %71
-  %73 = fmul contract double %22, %69
-  %74 = fmul contract double %26, %65
-  %75 = fadd contract double %73, %74
-  br label %endif.1
-
-endif.1:
-  %own = phi double [ %22, %done ], [ %72, %then.1 ]
-  %own.1 = phi double [ %26, %done ], [ %75, %then.1 ]
-  %76 = mul i64 %i, %ldb
-  %77 = mul i64 2, %j
-  %78 = add i64 %76, %77
-  %79 = fadd contract double %own, %sum
-  %80 = fadd contract double %own.1, %sum.1
-  %81 = getelementptr double, ptr %b, i64 %78
-  %82 = icmp ult i64 %78, %b.len
-  %83 = add i64 %78, 1
-  %84 = getelementptr double, ptr %b, i64 %83
-  %85 = icmp ult i64 %83, %b.len
-  call void @quern.check(i1 %82, i64 83886848, i64 %78, i64 %b.len)
-  store double %79, ptr %81
-  call void @quern.check(i1 %85, i64 83886848, i64 %83, i64 %b.len)
-  store double %80, ptr %84
-  %86 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %87 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyPairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc859704b4c1736b3,
 }}
 
 func quern_MultiplyPairs_source[T Float]() twin.Source {
@@ -3321,7 +1512,8 @@ func quern_MultiplyPairs_source[T Float]() twin.Source {
 }
 
 // Calling quern_MultiplyPairs_types fails to compile if a constraint comes to allow more types.
-func quern_MultiplyPairs_types[T interface{ float32 | float64 }]() {}
+func quern_MultiplyPairs_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Transpose_args[T Float] struct {
 	m   int
@@ -3333,127 +1525,17 @@ type quern_Transpose_args[T Float] struct {
 }
 
 var quern_Transpose = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Transpose[float32]",
-	Format: 2,
-	IR: `
-define void @"Transpose[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %6, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %19, %done ]
-  %7 = icmp slt i64 %i, %m
-  br i1 %7, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
-  %8 = icmp slt i64 %j, %n
-  br i1 %8, label %body.1, label %done
-
-body.1:
-  %9 = mul i64 %j, %ldb
-  %10 = add i64 %9, %i
-  %11 = getelementptr float, ptr %b, i64 %10
-  %12 = icmp ult i64 %10, %b.len
-  %13 = mul i64 %i, %lda
-  %14 = add i64 %13, %j
-  %15 = getelementptr float, ptr %a, i64 %14
-  %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
-  %17 = load float, ptr %15
-  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %b.len)
-  store float %17, ptr %11
-  %18 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %19 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Transpose[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x2c35bcc8ce0267e2,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Transpose[float64]",
-	Format: 2,
-	IR: `
-define void @"Transpose[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %ldb = load i64, ptr %6, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %19, %done ]
-  %7 = icmp slt i64 %i, %m
-  br i1 %7, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %18, %body.1 ]
-  %8 = icmp slt i64 %j, %n
-  br i1 %8, label %body.1, label %done
-
-body.1:
-  %9 = mul i64 %j, %ldb
-  %10 = add i64 %9, %i
-  %11 = getelementptr double, ptr %b, i64 %10
-  %12 = icmp ult i64 %10, %b.len
-  %13 = mul i64 %i, %lda
-  %14 = add i64 %13, %j
-  %15 = getelementptr double, ptr %a, i64 %14
-  %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
-  %17 = load double, ptr %15
-  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %b.len)
-  store double %17, ptr %11
-  %18 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %19 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Transpose[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe9399f3c59ac46e5,
 }}
 
 func quern_Transpose_source[T Float]() twin.Source {
@@ -3467,7 +1549,8 @@ func quern_Transpose_source[T Float]() twin.Source {
 }
 
 // Calling quern_Transpose_types fails to compile if a constraint comes to allow more types.
-func quern_Transpose_types[T interface{ float32 | float64 }]() {}
+func quern_Transpose_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Mirror_args[T Float] struct {
 	below int
@@ -3480,223 +1563,17 @@ type quern_Mirror_args[T Float] struct {
 }
 
 var quern_Mirror = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Mirror[float32]",
-	Format: 2,
-	IR: `
-define void @"Mirror[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %lda = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %b = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %b.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 80
-  %ldb = load i64, ptr %7, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %25, %done ]
-  %8 = icmp slt i64 %i, %n
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %i, %below
-  %10 = call i64 @llvm.smax.i64(i64 0, i64 %9)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %10, %body ], [ %24, %body.1 ]
-  %11 = add i64 %i, %above
-  %12 = add i64 %11, 1
-  %13 = call i64 @llvm.smin.i64(i64 %n, i64 %12)
-  %14 = icmp slt i64 %j, %13
-  br i1 %14, label %body.1, label %done
-
-body.1:
-  %15 = mul i64 %i, %ldb
-  %16 = add i64 %15, %j
-  %17 = getelementptr float, ptr %b, i64 %16
-  %18 = icmp ult i64 %16, %b.len
-  %19 = mul i64 %i, %lda
-  %20 = add i64 %19, %j
-  %21 = getelementptr float, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.len)
-  %23 = load float, ptr %21
-  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.len)
-  store float %23, ptr %17
-  %24 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %25 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %done.1 ], [ %43, %done.2 ]
-  %26 = icmp slt i64 %i.1, %n
-  br i1 %26, label %body.2, label %done.3
-
-body.2:
-  %27 = sub i64 %i.1, %below
-  %28 = call i64 @llvm.smax.i64(i64 0, i64 %27)
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ %28, %body.2 ], [ %42, %body.3 ]
-  %29 = add i64 %i.1, %above
-  %30 = add i64 %29, 1
-  %31 = call i64 @llvm.smin.i64(i64 %n, i64 %30)
-  %32 = icmp slt i64 %j.1, %31
-  br i1 %32, label %body.3, label %done.2
-
-body.3:
-  %33 = mul i64 %j.1, %ldb
-  %34 = add i64 %33, %i.1
-  %35 = getelementptr float, ptr %b, i64 %34
-  %36 = icmp ult i64 %34, %b.len
-  %37 = mul i64 %i.1, %lda
-  %38 = add i64 %37, %j.1
-  %39 = getelementptr float, ptr %a, i64 %38
-  %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %a.len)
-  %41 = load float, ptr %39
-  call void @quern.check(i1 %36, i64 2816, i64 %34, i64 %b.len)
-  store float %41, ptr %35
-  %42 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %43 = add i64 %i.1, 1
-  br label %loop.2
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Mirror[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0f10f8c77e6b078d,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Mirror[float64]",
-	Format: 2,
-	IR: `
-define void @"Mirror[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %lda = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %b = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %b.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 80
-  %ldb = load i64, ptr %7, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %25, %done ]
-  %8 = icmp slt i64 %i, %n
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %i, %below
-  %10 = call i64 @llvm.smax.i64(i64 0, i64 %9)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %10, %body ], [ %24, %body.1 ]
-  %11 = add i64 %i, %above
-  %12 = add i64 %11, 1
-  %13 = call i64 @llvm.smin.i64(i64 %n, i64 %12)
-  %14 = icmp slt i64 %j, %13
-  br i1 %14, label %body.1, label %done
-
-body.1:
-  %15 = mul i64 %i, %ldb
-  %16 = add i64 %15, %j
-  %17 = getelementptr double, ptr %b, i64 %16
-  %18 = icmp ult i64 %16, %b.len
-  %19 = mul i64 %i, %lda
-  %20 = add i64 %19, %j
-  %21 = getelementptr double, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %a.len)
-  %23 = load double, ptr %21
-  call void @quern.check(i1 %18, i64 1536, i64 %16, i64 %b.len)
-  store double %23, ptr %17
-  %24 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %25 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  br label %loop.2
-
-loop.2:
-  %i.1 = phi i64 [ 0, %done.1 ], [ %43, %done.2 ]
-  %26 = icmp slt i64 %i.1, %n
-  br i1 %26, label %body.2, label %done.3
-
-body.2:
-  %27 = sub i64 %i.1, %below
-  %28 = call i64 @llvm.smax.i64(i64 0, i64 %27)
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ %28, %body.2 ], [ %42, %body.3 ]
-  %29 = add i64 %i.1, %above
-  %30 = add i64 %29, 1
-  %31 = call i64 @llvm.smin.i64(i64 %n, i64 %30)
-  %32 = icmp slt i64 %j.1, %31
-  br i1 %32, label %body.3, label %done.2
-
-body.3:
-  %33 = mul i64 %j.1, %ldb
-  %34 = add i64 %33, %i.1
-  %35 = getelementptr double, ptr %b, i64 %34
-  %36 = icmp ult i64 %34, %b.len
-  %37 = mul i64 %i.1, %lda
-  %38 = add i64 %37, %j.1
-  %39 = getelementptr double, ptr %a, i64 %38
-  %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %a.len)
-  %41 = load double, ptr %39
-  call void @quern.check(i1 %36, i64 2816, i64 %34, i64 %b.len)
-  store double %41, ptr %35
-  %42 = add i64 %j.1, 1
-  br label %loop.3
-
-done.2:
-  %43 = add i64 %i.1, 1
-  br label %loop.2
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Mirror[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc888840d3546acac,
 }}
 
 func quern_Mirror_source[T Float]() twin.Source {
@@ -3710,7 +1587,8 @@ func quern_Mirror_source[T Float]() twin.Source {
 }
 
 // Calling quern_Mirror_types fails to compile if a constraint comes to allow more types.
-func quern_Mirror_types[T interface{ float32 | float64 }]() {}
+func quern_Mirror_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MatVec_args[T Float] struct {
 	m     int
@@ -3724,183 +1602,17 @@ type quern_MatVec_args[T Float] struct {
 }
 
 var quern_MatVec = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MatVec[float32]",
-	Format: 2,
-	IR: `
-define void @"MatVec[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load float, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %beta = load float, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 80
-  %y = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %y.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %inc = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %32, %endif ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = mul i64 %i, %lda
-  %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 1283, i64 %11, i64 %a.len)
-  %13 = getelementptr float, ptr %a, i64 %11
-  %14 = sub i64 %a.len, %11
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %22, %body.1 ]
-  %15 = icmp slt i64 %i.1, %x.len
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = getelementptr float, ptr %x, i64 %i.1
-  %17 = load float, ptr %16
-  %18 = getelementptr float, ptr %13, i64 %i.1
-  %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 16778496, i64 %i.1, i64 %14)
-  %20 = load float, ptr %18
-  %21 = fmul reassoc contract float %17, %20
-  %22 = fadd reassoc contract float %sum, %21
-  %23 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %24 = mul i64 %i, %inc
-  %25 = getelementptr float, ptr %y, i64 %24
-  %26 = icmp ult i64 %24, %y.len
-  call void @quern.check(i1 %26, i64 1280, i64 %24, i64 %y.len)
-  %27 = fmul reassoc contract float %alpha, %sum
-  %28 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %28, label %then, label %else
-
-then:
-  store float %27, ptr %25
-  br label %endif
-
-else:
-  %29 = load float, ptr %25
-  %30 = fmul reassoc contract float %beta, %29
-  %31 = fadd reassoc contract float %27, %30
-  store float %31, ptr %25
-  br label %endif
-
-endif:
-  %32 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MatVec[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0d670f45b7df2572,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MatVec[float64]",
-	Format: 2,
-	IR: `
-define void @"MatVec[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load double, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %beta = load double, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 80
-  %y = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %y.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 104
-  %inc = load i64, ptr %9, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %32, %endif ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = mul i64 %i, %lda
-  %12 = icmp ule i64 %11, %a.len
-  call void @quern.check(i1 %12, i64 1283, i64 %11, i64 %a.len)
-  %13 = getelementptr double, ptr %a, i64 %11
-  %14 = sub i64 %a.len, %11
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %23, %body.1 ]
-  %sum = phi double [ 0.000000e+00, %body ], [ %22, %body.1 ]
-  %15 = icmp slt i64 %i.1, %x.len
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = getelementptr double, ptr %x, i64 %i.1
-  %17 = load double, ptr %16
-  %18 = getelementptr double, ptr %13, i64 %i.1
-  %19 = icmp ult i64 %i.1, %14
-  call void @quern.check(i1 %19, i64 16778496, i64 %i.1, i64 %14)
-  %20 = load double, ptr %18
-  %21 = fmul reassoc contract double %17, %20
-  %22 = fadd reassoc contract double %sum, %21
-  %23 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %24 = mul i64 %i, %inc
-  %25 = getelementptr double, ptr %y, i64 %24
-  %26 = icmp ult i64 %24, %y.len
-  call void @quern.check(i1 %26, i64 1280, i64 %24, i64 %y.len)
-  %27 = fmul reassoc contract double %alpha, %sum
-  %28 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %28, label %then, label %else
-
-then:
-  store double %27, ptr %25
-  br label %endif
-
-else:
-  %29 = load double, ptr %25
-  %30 = fmul reassoc contract double %beta, %29
-  %31 = fadd reassoc contract double %27, %30
-  store double %31, ptr %25
-  br label %endif
-
-endif:
-  %32 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MatVec[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x6ac07b644473e3c1,
 }}
 
 func quern_MatVec_source[T Float]() twin.Source {
@@ -3916,7 +1628,8 @@ func quern_MatVec_source[T Float]() twin.Source {
 }
 
 // Calling quern_MatVec_types fails to compile if a constraint comes to allow more types.
-func quern_MatVec_types[T interface{ float32 | float64 }]() {}
+func quern_MatVec_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_VecMat_args[T Float] struct {
 	m     int
@@ -3929,159 +1642,17 @@ type quern_VecMat_args[T Float] struct {
 }
 
 var quern_VecMat = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.VecMat[float32]",
-	Format: 2,
-	IR: `
-define void @"VecMat[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load float, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %a.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %x.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %inc = load i64, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 80
-  %y = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %30, %done ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = mul i64 %i, %inc
-  %12 = getelementptr float, ptr %x, i64 %11
-  %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 1280, i64 %11, i64 %x.len)
-  %14 = load float, ptr %12
-  %15 = fmul contract float %alpha, %14
-  %16 = mul i64 %i, %lda
-  %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 1283, i64 %16, i64 %a.len)
-  %18 = getelementptr float, ptr %a, i64 %16
-  %19 = sub i64 %a.cap, %16
-  %20 = icmp ule i64 %y.len, %19
-  call void @quern.check(i1 %20, i64 1282, i64 %y.len, i64 %19)
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %29, %body.1 ]
-  %21 = icmp slt i64 %i.1, %y.len
-  br i1 %21, label %body.1, label %done
-
-body.1:
-  %22 = getelementptr float, ptr %18, i64 %i.1
-  %23 = load float, ptr %22
-  %24 = getelementptr float, ptr %y, i64 %i.1
-  %25 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %25, i64 16778496, i64 %i.1, i64 %y.len)
-  %26 = load float, ptr %24
-  %27 = fmul contract float %15, %23
-  %28 = fadd contract float %26, %27
-  store float %28, ptr %24
-  %29 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %30 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.VecMat[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xf8b49124e925b5af,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.VecMat[float64]",
-	Format: 2,
-	IR: `
-define void @"VecMat[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load double, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %a.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %lda = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %x.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %inc = load i64, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 80
-  %y = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %30, %done ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = mul i64 %i, %inc
-  %12 = getelementptr double, ptr %x, i64 %11
-  %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 1280, i64 %11, i64 %x.len)
-  %14 = load double, ptr %12
-  %15 = fmul contract double %alpha, %14
-  %16 = mul i64 %i, %lda
-  %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 1283, i64 %16, i64 %a.len)
-  %18 = getelementptr double, ptr %a, i64 %16
-  %19 = sub i64 %a.cap, %16
-  %20 = icmp ule i64 %y.len, %19
-  call void @quern.check(i1 %20, i64 1282, i64 %y.len, i64 %19)
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %29, %body.1 ]
-  %21 = icmp slt i64 %i.1, %y.len
-  br i1 %21, label %body.1, label %done
-
-body.1:
-  %22 = getelementptr double, ptr %18, i64 %i.1
-  %23 = load double, ptr %22
-  %24 = getelementptr double, ptr %y, i64 %i.1
-  %25 = icmp ult i64 %i.1, %y.len
-  call void @quern.check(i1 %25, i64 16778496, i64 %i.1, i64 %y.len)
-  %26 = load double, ptr %24
-  %27 = fmul contract double %15, %23
-  %28 = fadd contract double %26, %27
-  store double %28, ptr %24
-  %29 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %30 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.VecMat[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x8c1e5179c488aed4,
 }}
 
 func quern_VecMat_source[T Float]() twin.Source {
@@ -4096,7 +1667,8 @@ func quern_VecMat_source[T Float]() twin.Source {
 }
 
 // Calling quern_VecMat_types fails to compile if a constraint comes to allow more types.
-func quern_VecMat_types[T interface{ float32 | float64 }]() {}
+func quern_VecMat_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_RankOne_args[T Float] struct {
 	m     int
@@ -4109,151 +1681,17 @@ type quern_RankOne_args[T Float] struct {
 }
 
 var quern_RankOne = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankOne[float32]",
-	Format: 2,
-	IR: `
-define void @"RankOne[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load float, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %inc = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %y = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 96
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %28, %done ]
-  %9 = icmp slt i64 %i, %m
-  br i1 %9, label %body, label %done.1
-
-body:
-  %10 = mul i64 %i, %inc
-  %11 = getelementptr float, ptr %x, i64 %10
-  %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 1280, i64 %10, i64 %x.len)
-  %13 = load float, ptr %11
-  %14 = fmul contract float %alpha, %13
-  %15 = mul i64 %i, %lda
-  %16 = icmp ule i64 %15, %a.len
-  call void @quern.check(i1 %16, i64 1283, i64 %15, i64 %a.len)
-  %17 = getelementptr float, ptr %a, i64 %15
-  %18 = sub i64 %a.len, %15
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %27, %body.1 ]
-  %19 = icmp slt i64 %i.1, %y.len
-  br i1 %19, label %body.1, label %done
-
-body.1:
-  %20 = getelementptr float, ptr %y, i64 %i.1
-  %21 = load float, ptr %20
-  %22 = getelementptr float, ptr %17, i64 %i.1
-  %23 = icmp ult i64 %i.1, %18
-  call void @quern.check(i1 %23, i64 16778496, i64 %i.1, i64 %18)
-  %24 = load float, ptr %22
-  %25 = fmul contract float %14, %21
-  %26 = fadd contract float %24, %25
-  store float %26, ptr %22
-  %27 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %28 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankOne[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0ff5c53f96e96e04,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankOne[float64]",
-	Format: 2,
-	IR: `
-define void @"RankOne[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %alpha = load double, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %inc = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %y = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 96
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %28, %done ]
-  %9 = icmp slt i64 %i, %m
-  br i1 %9, label %body, label %done.1
-
-body:
-  %10 = mul i64 %i, %inc
-  %11 = getelementptr double, ptr %x, i64 %10
-  %12 = icmp ult i64 %10, %x.len
-  call void @quern.check(i1 %12, i64 1280, i64 %10, i64 %x.len)
-  %13 = load double, ptr %11
-  %14 = fmul contract double %alpha, %13
-  %15 = mul i64 %i, %lda
-  %16 = icmp ule i64 %15, %a.len
-  call void @quern.check(i1 %16, i64 1283, i64 %15, i64 %a.len)
-  %17 = getelementptr double, ptr %a, i64 %15
-  %18 = sub i64 %a.len, %15
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %27, %body.1 ]
-  %19 = icmp slt i64 %i.1, %y.len
-  br i1 %19, label %body.1, label %done
-
-body.1:
-  %20 = getelementptr double, ptr %y, i64 %i.1
-  %21 = load double, ptr %20
-  %22 = getelementptr double, ptr %17, i64 %i.1
-  %23 = icmp ult i64 %i.1, %18
-  call void @quern.check(i1 %23, i64 16778496, i64 %i.1, i64 %18)
-  %24 = load double, ptr %22
-  %25 = fmul contract double %14, %21
-  %26 = fadd contract double %24, %25
-  store double %26, ptr %22
-  %27 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %28 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankOne[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe182bc91d16d5977,
 }}
 
 func quern_RankOne_source[T Float]() twin.Source {
@@ -4268,7 +1706,8 @@ func quern_RankOne_source[T Float]() twin.Source {
 }
 
 // Calling quern_RankOne_types fails to compile if a constraint comes to allow more types.
-func quern_RankOne_types[T interface{ float32 | float64 }]() {}
+func quern_RankOne_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_RankOneBand_args[T Float] struct {
 	below int
@@ -4280,145 +1719,17 @@ type quern_RankOneBand_args[T Float] struct {
 }
 
 var quern_RankOneBand = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankOneBand[float32]",
-	Format: 2,
-	IR: `
-define void @"RankOneBand[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load float, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %28, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = getelementptr float, ptr %x, i64 %i
-  %9 = load float, ptr %8
-  %10 = sub i64 %i, %below
-  %11 = call i64 @llvm.smax.i64(i64 0, i64 %10)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %11, %body ], [ %27, %body.1 ]
-  %12 = add i64 %i, %above
-  %13 = add i64 %12, 1
-  %14 = call i64 @llvm.smin.i64(i64 %x.len, i64 %13)
-  %15 = icmp slt i64 %j, %14
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = mul i64 %i, %lda
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %a, i64 %17
-  %19 = icmp ult i64 %17, %a.len
-  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %a.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %alpha, %9
-  %22 = getelementptr float, ptr %x, i64 %j
-  %23 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %23, i64 1536, i64 %j, i64 %x.len)
-  %24 = load float, ptr %22
-  %25 = fmul contract float %21, %24
-  %26 = fadd contract float %20, %25
-  store float %26, ptr %18
-  %27 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %28 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankOneBand[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe5217793979b574e,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankOneBand[float64]",
-	Format: 2,
-	IR: `
-define void @"RankOneBand[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load double, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %28, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = getelementptr double, ptr %x, i64 %i
-  %9 = load double, ptr %8
-  %10 = sub i64 %i, %below
-  %11 = call i64 @llvm.smax.i64(i64 0, i64 %10)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %11, %body ], [ %27, %body.1 ]
-  %12 = add i64 %i, %above
-  %13 = add i64 %12, 1
-  %14 = call i64 @llvm.smin.i64(i64 %x.len, i64 %13)
-  %15 = icmp slt i64 %j, %14
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = mul i64 %i, %lda
-  %17 = add i64 %16, %j
-  %18 = getelementptr double, ptr %a, i64 %17
-  %19 = icmp ult i64 %17, %a.len
-  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %a.len)
-  %20 = load double, ptr %18
-  %21 = fmul contract double %alpha, %9
-  %22 = getelementptr double, ptr %x, i64 %j
-  %23 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %23, i64 1536, i64 %j, i64 %x.len)
-  %24 = load double, ptr %22
-  %25 = fmul contract double %21, %24
-  %26 = fadd contract double %20, %25
-  store double %26, ptr %18
-  %27 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %28 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankOneBand[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd56c091803628152,
 }}
 
 func quern_RankOneBand_source[T Float]() twin.Source {
@@ -4432,7 +1743,8 @@ func quern_RankOneBand_source[T Float]() twin.Source {
 }
 
 // Calling quern_RankOneBand_types fails to compile if a constraint comes to allow more types.
-func quern_RankOneBand_types[T interface{ float32 | float64 }]() {}
+func quern_RankOneBand_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_RankTwoBand_args[T Float] struct {
 	below int
@@ -4445,175 +1757,17 @@ type quern_RankTwoBand_args[T Float] struct {
 }
 
 var quern_RankTwoBand = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float32]",
-	Format: 2,
-	IR: `
-define void @"RankTwoBand[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load float, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %y = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 96
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %39, %done ]
-  %9 = icmp slt i64 %i, %x.len
-  br i1 %9, label %body, label %done.1
-
-body:
-  %10 = getelementptr float, ptr %x, i64 %i
-  %11 = load float, ptr %10
-  %12 = getelementptr float, ptr %y, i64 %i
-  %13 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %13, i64 1280, i64 %i, i64 %y.len)
-  %14 = load float, ptr %12
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %38, %body.1 ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %x.len, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done
-
-body.1:
-  %21 = mul i64 %i, %lda
-  %22 = add i64 %21, %j
-  %23 = getelementptr float, ptr %a, i64 %22
-  %24 = icmp ult i64 %22, %a.len
-  call void @quern.check(i1 %24, i64 1792, i64 %22, i64 %a.len)
-  %25 = load float, ptr %23
-  %26 = fmul contract float %alpha, %11
-  %27 = getelementptr float, ptr %y, i64 %j
-  %28 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %28, i64 1792, i64 %j, i64 %y.len)
-  %29 = load float, ptr %27
-  %30 = fmul contract float %26, %29
-  %31 = fmul contract float %alpha, %14
-  %32 = getelementptr float, ptr %x, i64 %j
-  %33 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 %x.len)
-  %34 = load float, ptr %32
-  %35 = fmul contract float %31, %34
-  %36 = fadd contract float %30, %35
-  %37 = fadd contract float %25, %36
-  store float %37, ptr %23
-  %38 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %39 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x4f06d6b56db1177d,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float64]",
-	Format: 2,
-	IR: `
-define void @"RankTwoBand[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %alpha = load double, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %y = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 96
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %39, %done ]
-  %9 = icmp slt i64 %i, %x.len
-  br i1 %9, label %body, label %done.1
-
-body:
-  %10 = getelementptr double, ptr %x, i64 %i
-  %11 = load double, ptr %10
-  %12 = getelementptr double, ptr %y, i64 %i
-  %13 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %13, i64 1280, i64 %i, i64 %y.len)
-  %14 = load double, ptr %12
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %38, %body.1 ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %x.len, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done
-
-body.1:
-  %21 = mul i64 %i, %lda
-  %22 = add i64 %21, %j
-  %23 = getelementptr double, ptr %a, i64 %22
-  %24 = icmp ult i64 %22, %a.len
-  call void @quern.check(i1 %24, i64 1792, i64 %22, i64 %a.len)
-  %25 = load double, ptr %23
-  %26 = fmul contract double %alpha, %11
-  %27 = getelementptr double, ptr %y, i64 %j
-  %28 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %28, i64 1792, i64 %j, i64 %y.len)
-  %29 = load double, ptr %27
-  %30 = fmul contract double %26, %29
-  %31 = fmul contract double %alpha, %14
-  %32 = getelementptr double, ptr %x, i64 %j
-  %33 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 %x.len)
-  %34 = load double, ptr %32
-  %35 = fmul contract double %31, %34
-  %36 = fadd contract double %30, %35
-  %37 = fadd contract double %25, %36
-  store double %37, ptr %23
-  %38 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %39 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.RankTwoBand[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xa8fce41bdaab3d5c,
 }}
 
 func quern_RankTwoBand_source[T Float]() twin.Source {
@@ -4627,7 +1781,8 @@ func quern_RankTwoBand_source[T Float]() twin.Source {
 }
 
 // Calling quern_RankTwoBand_types fails to compile if a constraint comes to allow more types.
-func quern_RankTwoBand_types[T interface{ float32 | float64 }]() {}
+func quern_RankTwoBand_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_UpperSymmetricVec_args[T Float] struct {
 	alpha T
@@ -4638,201 +1793,17 @@ type quern_UpperSymmetricVec_args[T Float] struct {
 }
 
 var quern_UpperSymmetricVec = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float32]",
-	Format: 2,
-	IR: `
-define void @"UpperSymmetricVec[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = add i64 %i, 1
-  %9 = mul i64 %i, %lda
-  %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 1283, i64 %9, i64 %a.len)
-  %11 = getelementptr float, ptr %a, i64 %9
-  %12 = sub i64 %a.len, %9
-  %13 = getelementptr float, ptr %x, i64 %i
-  %14 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %14, i64 16778240, i64 %i, i64 %x.len)
-  %15 = load float, ptr %13
-  %16 = fmul reassoc contract float %alpha, %15
-  %17 = getelementptr float, ptr %11, i64 %i
-  %18 = icmp ult i64 %i, %12
-  call void @quern.check(i1 %18, i64 16778240, i64 %i, i64 %12)
-  %19 = load float, ptr %17
-  %20 = getelementptr float, ptr %x, i64 %i
-  %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 16778240, i64 %i, i64 %x.len)
-  %22 = load float, ptr %20
-  %23 = fmul reassoc contract float %19, %22
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %8, %body ], [ %41, %body.1 ]
-  %sum = phi float [ %23, %body ], [ %32, %body.1 ]
-  %24 = icmp slt i64 %j, %x.len
-  br i1 %24, label %body.1, label %done
-
-body.1:
-  %25 = getelementptr float, ptr %11, i64 %j
-  %26 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %26, i64 16778752, i64 %j, i64 %12)
-  %27 = load float, ptr %25
-  %28 = getelementptr float, ptr %x, i64 %j
-  %29 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %29, i64 16778752, i64 %j, i64 %x.len)
-  %30 = load float, ptr %28
-  %31 = fmul reassoc contract float %27, %30
-  %32 = fadd reassoc contract float %sum, %31
-  %33 = getelementptr float, ptr %y, i64 %j
-  %34 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %34, i64 16779008, i64 %j, i64 %y.len)
-  %35 = load float, ptr %33
-  %36 = getelementptr float, ptr %11, i64 %j
-  %37 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %37, i64 16779008, i64 %j, i64 %12)
-  %38 = load float, ptr %36
-  %39 = fmul reassoc contract float %16, %38
-  %40 = fadd reassoc contract float %35, %39
-  store float %40, ptr %33
-  %41 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %42 = getelementptr float, ptr %y, i64 %i
-  %43 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %43, i64 16779520, i64 %i, i64 %y.len)
-  %44 = load float, ptr %42
-  %45 = fmul reassoc contract float %alpha, %sum
-  %46 = fadd reassoc contract float %44, %45
-  store float %46, ptr %42
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x45b2c9c6b77bc327,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float64]",
-	Format: 2,
-	IR: `
-define void @"UpperSymmetricVec[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = add i64 %i, 1
-  %9 = mul i64 %i, %lda
-  %10 = icmp ule i64 %9, %a.len
-  call void @quern.check(i1 %10, i64 1283, i64 %9, i64 %a.len)
-  %11 = getelementptr double, ptr %a, i64 %9
-  %12 = sub i64 %a.len, %9
-  %13 = getelementptr double, ptr %x, i64 %i
-  %14 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %14, i64 16778240, i64 %i, i64 %x.len)
-  %15 = load double, ptr %13
-  %16 = fmul reassoc contract double %alpha, %15
-  %17 = getelementptr double, ptr %11, i64 %i
-  %18 = icmp ult i64 %i, %12
-  call void @quern.check(i1 %18, i64 16778240, i64 %i, i64 %12)
-  %19 = load double, ptr %17
-  %20 = getelementptr double, ptr %x, i64 %i
-  %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 16778240, i64 %i, i64 %x.len)
-  %22 = load double, ptr %20
-  %23 = fmul reassoc contract double %19, %22
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %8, %body ], [ %41, %body.1 ]
-  %sum = phi double [ %23, %body ], [ %32, %body.1 ]
-  %24 = icmp slt i64 %j, %x.len
-  br i1 %24, label %body.1, label %done
-
-body.1:
-  %25 = getelementptr double, ptr %11, i64 %j
-  %26 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %26, i64 16778752, i64 %j, i64 %12)
-  %27 = load double, ptr %25
-  %28 = getelementptr double, ptr %x, i64 %j
-  %29 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %29, i64 16778752, i64 %j, i64 %x.len)
-  %30 = load double, ptr %28
-  %31 = fmul reassoc contract double %27, %30
-  %32 = fadd reassoc contract double %sum, %31
-  %33 = getelementptr double, ptr %y, i64 %j
-  %34 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %34, i64 16779008, i64 %j, i64 %y.len)
-  %35 = load double, ptr %33
-  %36 = getelementptr double, ptr %11, i64 %j
-  %37 = icmp ult i64 %j, %12
-  call void @quern.check(i1 %37, i64 16779008, i64 %j, i64 %12)
-  %38 = load double, ptr %36
-  %39 = fmul reassoc contract double %16, %38
-  %40 = fadd reassoc contract double %35, %39
-  store double %40, ptr %33
-  %41 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %42 = getelementptr double, ptr %y, i64 %i
-  %43 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %43, i64 16779520, i64 %i, i64 %y.len)
-  %44 = load double, ptr %42
-  %45 = fmul reassoc contract double %alpha, %sum
-  %46 = fadd reassoc contract double %44, %45
-  store double %46, ptr %42
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.UpperSymmetricVec[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd3280f0a1ae4e061,
 }}
 
 func quern_UpperSymmetricVec_source[T Float]() twin.Source {
@@ -4847,7 +1818,8 @@ func quern_UpperSymmetricVec_source[T Float]() twin.Source {
 }
 
 // Calling quern_UpperSymmetricVec_types fails to compile if a constraint comes to allow more types.
-func quern_UpperSymmetricVec_types[T interface{ float32 | float64 }]() {}
+func quern_UpperSymmetricVec_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_LowerSymmetricVec_args[T Float] struct {
 	alpha T
@@ -4858,199 +1830,17 @@ type quern_LowerSymmetricVec_args[T Float] struct {
 }
 
 var quern_LowerSymmetricVec = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float32]",
-	Format: 2,
-	IR: `
-define void @"LowerSymmetricVec[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %46, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = mul i64 %i, %lda
-  %9 = icmp ule i64 %8, %a.len
-  call void @quern.check(i1 %9, i64 1283, i64 %8, i64 %a.len)
-  %10 = getelementptr float, ptr %a, i64 %8
-  %11 = sub i64 %a.len, %8
-  %12 = getelementptr float, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 16778240, i64 %i, i64 %x.len)
-  %14 = load float, ptr %12
-  %15 = fmul reassoc contract float %alpha, %14
-  %16 = getelementptr float, ptr %10, i64 %i
-  %17 = icmp ult i64 %i, %11
-  call void @quern.check(i1 %17, i64 16778240, i64 %i, i64 %11)
-  %18 = load float, ptr %16
-  %19 = getelementptr float, ptr %x, i64 %i
-  %20 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %20, i64 16778240, i64 %i, i64 %x.len)
-  %21 = load float, ptr %19
-  %22 = fmul reassoc contract float %18, %21
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %body.1 ]
-  %sum = phi float [ %22, %body ], [ %31, %body.1 ]
-  %23 = icmp slt i64 %j, %i
-  br i1 %23, label %body.1, label %done
-
-body.1:
-  %24 = getelementptr float, ptr %10, i64 %j
-  %25 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %25, i64 16778752, i64 %j, i64 %11)
-  %26 = load float, ptr %24
-  %27 = getelementptr float, ptr %x, i64 %j
-  %28 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %28, i64 16778752, i64 %j, i64 %x.len)
-  %29 = load float, ptr %27
-  %30 = fmul reassoc contract float %26, %29
-  %31 = fadd reassoc contract float %sum, %30
-  %32 = getelementptr float, ptr %y, i64 %j
-  %33 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %33, i64 16779008, i64 %j, i64 %y.len)
-  %34 = load float, ptr %32
-  %35 = getelementptr float, ptr %10, i64 %j
-  %36 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %36, i64 16779008, i64 %j, i64 %11)
-  %37 = load float, ptr %35
-  %38 = fmul reassoc contract float %15, %37
-  %39 = fadd reassoc contract float %34, %38
-  store float %39, ptr %32
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %41 = getelementptr float, ptr %y, i64 %i
-  %42 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %42, i64 16779520, i64 %i, i64 %y.len)
-  %43 = load float, ptr %41
-  %44 = fmul reassoc contract float %alpha, %sum
-  %45 = fadd reassoc contract float %43, %44
-  store float %45, ptr %41
-  %46 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd3318f8facc7362a,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float64]",
-	Format: 2,
-	IR: `
-define void @"LowerSymmetricVec[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %x.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %46, %done ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done.1
-
-body:
-  %8 = mul i64 %i, %lda
-  %9 = icmp ule i64 %8, %a.len
-  call void @quern.check(i1 %9, i64 1283, i64 %8, i64 %a.len)
-  %10 = getelementptr double, ptr %a, i64 %8
-  %11 = sub i64 %a.len, %8
-  %12 = getelementptr double, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 16778240, i64 %i, i64 %x.len)
-  %14 = load double, ptr %12
-  %15 = fmul reassoc contract double %alpha, %14
-  %16 = getelementptr double, ptr %10, i64 %i
-  %17 = icmp ult i64 %i, %11
-  call void @quern.check(i1 %17, i64 16778240, i64 %i, i64 %11)
-  %18 = load double, ptr %16
-  %19 = getelementptr double, ptr %x, i64 %i
-  %20 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %20, i64 16778240, i64 %i, i64 %x.len)
-  %21 = load double, ptr %19
-  %22 = fmul reassoc contract double %18, %21
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %body.1 ]
-  %sum = phi double [ %22, %body ], [ %31, %body.1 ]
-  %23 = icmp slt i64 %j, %i
-  br i1 %23, label %body.1, label %done
-
-body.1:
-  %24 = getelementptr double, ptr %10, i64 %j
-  %25 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %25, i64 16778752, i64 %j, i64 %11)
-  %26 = load double, ptr %24
-  %27 = getelementptr double, ptr %x, i64 %j
-  %28 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %28, i64 16778752, i64 %j, i64 %x.len)
-  %29 = load double, ptr %27
-  %30 = fmul reassoc contract double %26, %29
-  %31 = fadd reassoc contract double %sum, %30
-  %32 = getelementptr double, ptr %y, i64 %j
-  %33 = icmp ult i64 %j, %y.len
-  call void @quern.check(i1 %33, i64 16779008, i64 %j, i64 %y.len)
-  %34 = load double, ptr %32
-  %35 = getelementptr double, ptr %10, i64 %j
-  %36 = icmp ult i64 %j, %11
-  call void @quern.check(i1 %36, i64 16779008, i64 %j, i64 %11)
-  %37 = load double, ptr %35
-  %38 = fmul reassoc contract double %15, %37
-  %39 = fadd reassoc contract double %34, %38
-  store double %39, ptr %32
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %41 = getelementptr double, ptr %y, i64 %i
-  %42 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %42, i64 16779520, i64 %i, i64 %y.len)
-  %43 = load double, ptr %41
-  %44 = fmul reassoc contract double %alpha, %sum
-  %45 = fadd reassoc contract double %43, %44
-  store double %45, ptr %41
-  %46 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.LowerSymmetricVec[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x42282327802e2816,
 }}
 
 func quern_LowerSymmetricVec_source[T Float]() twin.Source {
@@ -5065,7 +1855,8 @@ func quern_LowerSymmetricVec_source[T Float]() twin.Source {
 }
 
 // Calling quern_LowerSymmetricVec_types fails to compile if a constraint comes to allow more types.
-func quern_LowerSymmetricVec_types[T interface{ float32 | float64 }]() {}
+func quern_LowerSymmetricVec_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ProductNN_args[T Float] struct {
 	m     int
@@ -5082,227 +1873,17 @@ type quern_ProductNN_args[T Float] struct {
 }
 
 var quern_ProductNN = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNN[float32]",
-	Format: 2,
-	IR: `
-define void @"ProductNN[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %p, %ldb
-  %24 = add i64 %16, %23
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %22, %27
-  %29 = fadd contract float %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr float, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract float %alpha, %sum
-  %36 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store float %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load float, ptr %33
-  %38 = fmul contract float %beta, %37
-  %39 = fadd contract float %35, %38
-  store float %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductNN[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xed1f49aea282ace9,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNN[float64]",
-	Format: 2,
-	IR: `
-define void @"ProductNN[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %p, %ldb
-  %24 = add i64 %16, %23
-  %25 = getelementptr double, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load double, ptr %25
-  %28 = fmul contract double %22, %27
-  %29 = fadd contract double %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr double, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract double %alpha, %sum
-  %36 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store double %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load double, ptr %33
-  %38 = fmul contract double %beta, %37
-  %39 = fadd contract double %35, %38
-  store double %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductNN[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xafa30386968233e5,
 }}
 
 func quern_ProductNN_source[T Float]() twin.Source {
@@ -5319,7 +1900,8 @@ func quern_ProductNN_source[T Float]() twin.Source {
 }
 
 // Calling quern_ProductNN_types fails to compile if a constraint comes to allow more types.
-func quern_ProductNN_types[T interface{ float32 | float64 }]() {}
+func quern_ProductNN_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ProductTN_args[T Float] struct {
 	m     int
@@ -5336,227 +1918,17 @@ type quern_ProductTN_args[T Float] struct {
 }
 
 var quern_ProductTN = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTN[float32]",
-	Format: 2,
-	IR: `
-define void @"ProductTN[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, 1
-  %16 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, %lda
-  %19 = add i64 %15, %18
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %p, %ldb
-  %24 = add i64 %16, %23
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %22, %27
-  %29 = fadd contract float %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr float, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract float %alpha, %sum
-  %36 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store float %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load float, ptr %33
-  %38 = fmul contract float %beta, %37
-  %39 = fadd contract float %35, %38
-  store float %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductTN[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xf7772d816dfa237f,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTN[float64]",
-	Format: 2,
-	IR: `
-define void @"ProductTN[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, 1
-  %16 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, %lda
-  %19 = add i64 %15, %18
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %p, %ldb
-  %24 = add i64 %16, %23
-  %25 = getelementptr double, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load double, ptr %25
-  %28 = fmul contract double %22, %27
-  %29 = fadd contract double %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr double, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract double %alpha, %sum
-  %36 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store double %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load double, ptr %33
-  %38 = fmul contract double %beta, %37
-  %39 = fadd contract double %35, %38
-  store double %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductTN[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x01915243fe913a31,
 }}
 
 func quern_ProductTN_source[T Float]() twin.Source {
@@ -5573,7 +1945,8 @@ func quern_ProductTN_source[T Float]() twin.Source {
 }
 
 // Calling quern_ProductTN_types fails to compile if a constraint comes to allow more types.
-func quern_ProductTN_types[T interface{ float32 | float64 }]() {}
+func quern_ProductTN_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ProductNT_args[T Float] struct {
 	m     int
@@ -5590,227 +1963,17 @@ type quern_ProductNT_args[T Float] struct {
 }
 
 var quern_ProductNT = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNT[float32]",
-	Format: 2,
-	IR: `
-define void @"ProductNT[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %22, %27
-  %29 = fadd contract float %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr float, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract float %alpha, %sum
-  %36 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store float %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load float, ptr %33
-  %38 = fmul contract float %beta, %37
-  %39 = fadd contract float %35, %38
-  store float %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductNT[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x3c888f515d797d3d,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductNT[float64]",
-	Format: 2,
-	IR: `
-define void @"ProductNT[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr double, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load double, ptr %25
-  %28 = fmul contract double %22, %27
-  %29 = fadd contract double %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr double, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract double %alpha, %sum
-  %36 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store double %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load double, ptr %33
-  %38 = fmul contract double %beta, %37
-  %39 = fadd contract double %35, %38
-  store double %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductNT[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0decae532b5f21b3,
 }}
 
 func quern_ProductNT_source[T Float]() twin.Source {
@@ -5827,7 +1990,8 @@ func quern_ProductNT_source[T Float]() twin.Source {
 }
 
 // Calling quern_ProductNT_types fails to compile if a constraint comes to allow more types.
-func quern_ProductNT_types[T interface{ float32 | float64 }]() {}
+func quern_ProductNT_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_DotsNT_args[T Float] struct {
 	m     int
@@ -5844,227 +2008,17 @@ type quern_DotsNT_args[T Float] struct {
 }
 
 var quern_DotsNT = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.DotsNT[float32]",
-	Format: 2,
-	IR: `
-define void @"DotsNT[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul reassoc contract float %22, %27
-  %29 = fadd reassoc contract float %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr float, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul reassoc contract float %alpha, %sum
-  %36 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store float %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load float, ptr %33
-  %38 = fmul reassoc contract float %beta, %37
-  %39 = fadd reassoc contract float %35, %38
-  store float %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.DotsNT[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x08713ff501b556bc,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.DotsNT[float64]",
-	Format: 2,
-	IR: `
-define void @"DotsNT[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, 1
-  %19 = add i64 %15, %18
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr double, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load double, ptr %25
-  %28 = fmul reassoc contract double %22, %27
-  %29 = fadd reassoc contract double %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr double, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul reassoc contract double %alpha, %sum
-  %36 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store double %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load double, ptr %33
-  %38 = fmul reassoc contract double %beta, %37
-  %39 = fadd reassoc contract double %35, %38
-  store double %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.DotsNT[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x93b2cc36c8be8160,
 }}
 
 func quern_DotsNT_source[T Float]() twin.Source {
@@ -6081,7 +2035,8 @@ func quern_DotsNT_source[T Float]() twin.Source {
 }
 
 // Calling quern_DotsNT_types fails to compile if a constraint comes to allow more types.
-func quern_DotsNT_types[T interface{ float32 | float64 }]() {}
+func quern_DotsNT_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ProductTT_args[T Float] struct {
 	m     int
@@ -6098,227 +2053,17 @@ type quern_ProductTT_args[T Float] struct {
 }
 
 var quern_ProductTT = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTT[float32]",
-	Format: 2,
-	IR: `
-define void @"ProductTT[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, 1
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, %lda
-  %19 = add i64 %15, %18
-  %20 = getelementptr float, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load float, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %22, %27
-  %29 = fadd contract float %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr float, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract float %alpha, %sum
-  %36 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store float %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load float, ptr %33
-  %38 = fmul contract float %beta, %37
-  %39 = fadd contract float %35, %38
-  store float %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductTT[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x9208026166d8c439,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ProductTT[float64]",
-	Format: 2,
-	IR: `
-define void @"ProductTT[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %41, %done.1 ]
-  %13 = icmp slt i64 %i, %m
-  br i1 %13, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %40, %endif ]
-  %14 = icmp slt i64 %j, %n
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, 1
-  %16 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %p, %lda
-  %19 = add i64 %15, %18
-  %20 = getelementptr double, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 33555712, i64 %19, i64 %a.len)
-  %22 = load double, ptr %20
-  %23 = mul i64 %p, 1
-  %24 = add i64 %16, %23
-  %25 = getelementptr double, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 33555712, i64 %24, i64 %b.len)
-  %27 = load double, ptr %25
-  %28 = fmul contract double %22, %27
-  %29 = fadd contract double %sum, %28
-  %30 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %31 = mul i64 %i, %ldc
-  %32 = add i64 %31, %j
-  %33 = getelementptr double, ptr %c, i64 %32
-  %34 = icmp ult i64 %32, %c.len
-  call void @quern.check(i1 %34, i64 16778752, i64 %32, i64 %c.len)
-  %35 = fmul contract double %alpha, %sum
-  %36 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %36, label %then, label %else
-
-then:
-  store double %35, ptr %33
-  br label %endif
-
-else:
-  %37 = load double, ptr %33
-  %38 = fmul contract double %beta, %37
-  %39 = fadd contract double %35, %38
-  store double %39, ptr %33
-  br label %endif
-
-endif:
-  %40 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %41 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductTT[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x28ffb5a341e64f79,
 }}
 
 func quern_ProductTT_source[T Float]() twin.Source {
@@ -6335,7 +2080,8 @@ func quern_ProductTT_source[T Float]() twin.Source {
 }
 
 // Calling quern_ProductTT_types fails to compile if a constraint comes to allow more types.
-func quern_ProductTT_types[T interface{ float32 | float64 }]() {}
+func quern_ProductTT_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ChainsNN_args[T Float] struct {
 	m     int
@@ -6352,415 +2098,17 @@ type quern_ChainsNN_args[T Float] struct {
 }
 
 var quern_ChainsNN = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float32]",
-	Format: 2,
-	IR: `
-define void @"ChainsNN[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  %13 = sdiv i64 %k, 4
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
-  %14 = icmp slt i64 %i, %m
-  br i1 %14, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %112, %endif ]
-  %15 = icmp slt i64 %j, %n
-  br i1 %15, label %body.1, label %done.2
-
-body.1:
-  %16 = mul i64 4, %13
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
-  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %i, %lda
-  %19 = mul i64 %p, 1
-  %20 = add i64 %18, %19
-  %21 = getelementptr float, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
-  %23 = load float, ptr %21
-  %24 = mul i64 %p, %ldb
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %b, i64 %25
-  %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
-  %28 = load float, ptr %26
-  %29 = fmul contract float %23, %28
-  %30 = fadd contract float %s0, %29
-  %31 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br label %loop.3
-
-loop.3:
-  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
-  %s0.1 = phi float [ %s0, %done ], [ %47, %body.3 ]
-  %s1 = phi float [ 0.000000e+00, %done ], [ %64, %body.3 ]
-  %s2 = phi float [ 0.000000e+00, %done ], [ %81, %body.3 ]
-  %s3 = phi float [ 0.000000e+00, %done ], [ %98, %body.3 ]
-  %32 = icmp slt i64 %q, %13
-  br i1 %32, label %body.3, label %done.1
-
-body.3:
-  %33 = mul i64 %i, %lda
-  %34 = mul i64 4, %q
-  %35 = mul i64 %34, 1
-  %36 = add i64 %33, %35
-  %37 = getelementptr float, ptr %a, i64 %36
-  %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
-  %39 = load float, ptr %37
-  %40 = mul i64 4, %q
-  %41 = mul i64 %40, %ldb
-  %42 = add i64 %41, %j
-  %43 = getelementptr float, ptr %b, i64 %42
-  %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
-  %45 = load float, ptr %43
-  %46 = fmul contract float %39, %45
-  %47 = fadd contract float %s0.1, %46
-  %48 = mul i64 %i, %lda
-  %49 = mul i64 4, %q
-  %50 = add i64 %49, 1
-  %51 = mul i64 %50, 1
-  %52 = add i64 %48, %51
-  %53 = getelementptr float, ptr %a, i64 %52
-  %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
-  %55 = load float, ptr %53
-  %56 = mul i64 4, %q
-  %57 = add i64 %56, 1
-  %58 = mul i64 %57, %ldb
-  %59 = add i64 %58, %j
-  %60 = getelementptr float, ptr %b, i64 %59
-  %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
-  %62 = load float, ptr %60
-  %63 = fmul contract float %55, %62
-  %64 = fadd contract float %s1, %63
-  %65 = mul i64 %i, %lda
-  %66 = mul i64 4, %q
-  %67 = add i64 %66, 2
-  %68 = mul i64 %67, 1
-  %69 = add i64 %65, %68
-  %70 = getelementptr float, ptr %a, i64 %69
-  %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
-  %72 = load float, ptr %70
-  %73 = mul i64 4, %q
-  %74 = add i64 %73, 2
-  %75 = mul i64 %74, %ldb
-  %76 = add i64 %75, %j
-  %77 = getelementptr float, ptr %b, i64 %76
-  %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
-  %79 = load float, ptr %77
-  %80 = fmul contract float %72, %79
-  %81 = fadd contract float %s2, %80
-  %82 = mul i64 %i, %lda
-  %83 = mul i64 4, %q
-  %84 = add i64 %83, 3
-  %85 = mul i64 %84, 1
-  %86 = add i64 %82, %85
-  %87 = getelementptr float, ptr %a, i64 %86
-  %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
-  %89 = load float, ptr %87
-  %90 = mul i64 4, %q
-  %91 = add i64 %90, 3
-  %92 = mul i64 %91, %ldb
-  %93 = add i64 %92, %j
-  %94 = getelementptr float, ptr %b, i64 %93
-  %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
-  %96 = load float, ptr %94
-  %97 = fmul contract float %89, %96
-  %98 = fadd contract float %s3, %97
-  %99 = add i64 %q, 1
-  br label %loop.3
-
-done.1:
-  %100 = mul i64 %i, %ldc
-  %101 = add i64 %100, %j
-  %102 = getelementptr float, ptr %c, i64 %101
-  %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
-  %104 = fadd contract float %s0.1, %s1
-  %105 = fadd contract float %s2, %s3
-  %106 = fadd contract float %104, %105
-  %107 = fmul contract float %alpha, %106
-  %108 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %108, label %then, label %else
-
-then:
-  store float %107, ptr %102
-  br label %endif
-
-else:
-  %109 = load float, ptr %102
-  %110 = fmul contract float %beta, %109
-  %111 = fadd contract float %107, %110
-  store float %111, ptr %102
-  br label %endif
-
-endif:
-  %112 = add i64 %j, 1
-  br label %loop.1
-
-done.2:
-  %113 = add i64 %i, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ChainsNN[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd7094a753923d7b2,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsNN[float64]",
-	Format: 2,
-	IR: `
-define void @"ChainsNN[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  %13 = sdiv i64 %k, 4
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
-  %14 = icmp slt i64 %i, %m
-  br i1 %14, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %112, %endif ]
-  %15 = icmp slt i64 %j, %n
-  br i1 %15, label %body.1, label %done.2
-
-body.1:
-  %16 = mul i64 4, %13
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
-  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %i, %lda
-  %19 = mul i64 %p, 1
-  %20 = add i64 %18, %19
-  %21 = getelementptr double, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
-  %23 = load double, ptr %21
-  %24 = mul i64 %p, %ldb
-  %25 = add i64 %24, %j
-  %26 = getelementptr double, ptr %b, i64 %25
-  %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
-  %28 = load double, ptr %26
-  %29 = fmul contract double %23, %28
-  %30 = fadd contract double %s0, %29
-  %31 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br label %loop.3
-
-loop.3:
-  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
-  %s0.1 = phi double [ %s0, %done ], [ %47, %body.3 ]
-  %s1 = phi double [ 0.000000e+00, %done ], [ %64, %body.3 ]
-  %s2 = phi double [ 0.000000e+00, %done ], [ %81, %body.3 ]
-  %s3 = phi double [ 0.000000e+00, %done ], [ %98, %body.3 ]
-  %32 = icmp slt i64 %q, %13
-  br i1 %32, label %body.3, label %done.1
-
-body.3:
-  %33 = mul i64 %i, %lda
-  %34 = mul i64 4, %q
-  %35 = mul i64 %34, 1
-  %36 = add i64 %33, %35
-  %37 = getelementptr double, ptr %a, i64 %36
-  %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
-  %39 = load double, ptr %37
-  %40 = mul i64 4, %q
-  %41 = mul i64 %40, %ldb
-  %42 = add i64 %41, %j
-  %43 = getelementptr double, ptr %b, i64 %42
-  %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
-  %45 = load double, ptr %43
-  %46 = fmul contract double %39, %45
-  %47 = fadd contract double %s0.1, %46
-  %48 = mul i64 %i, %lda
-  %49 = mul i64 4, %q
-  %50 = add i64 %49, 1
-  %51 = mul i64 %50, 1
-  %52 = add i64 %48, %51
-  %53 = getelementptr double, ptr %a, i64 %52
-  %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
-  %55 = load double, ptr %53
-  %56 = mul i64 4, %q
-  %57 = add i64 %56, 1
-  %58 = mul i64 %57, %ldb
-  %59 = add i64 %58, %j
-  %60 = getelementptr double, ptr %b, i64 %59
-  %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
-  %62 = load double, ptr %60
-  %63 = fmul contract double %55, %62
-  %64 = fadd contract double %s1, %63
-  %65 = mul i64 %i, %lda
-  %66 = mul i64 4, %q
-  %67 = add i64 %66, 2
-  %68 = mul i64 %67, 1
-  %69 = add i64 %65, %68
-  %70 = getelementptr double, ptr %a, i64 %69
-  %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
-  %72 = load double, ptr %70
-  %73 = mul i64 4, %q
-  %74 = add i64 %73, 2
-  %75 = mul i64 %74, %ldb
-  %76 = add i64 %75, %j
-  %77 = getelementptr double, ptr %b, i64 %76
-  %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
-  %79 = load double, ptr %77
-  %80 = fmul contract double %72, %79
-  %81 = fadd contract double %s2, %80
-  %82 = mul i64 %i, %lda
-  %83 = mul i64 4, %q
-  %84 = add i64 %83, 3
-  %85 = mul i64 %84, 1
-  %86 = add i64 %82, %85
-  %87 = getelementptr double, ptr %a, i64 %86
-  %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
-  %89 = load double, ptr %87
-  %90 = mul i64 4, %q
-  %91 = add i64 %90, 3
-  %92 = mul i64 %91, %ldb
-  %93 = add i64 %92, %j
-  %94 = getelementptr double, ptr %b, i64 %93
-  %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
-  %96 = load double, ptr %94
-  %97 = fmul contract double %89, %96
-  %98 = fadd contract double %s3, %97
-  %99 = add i64 %q, 1
-  br label %loop.3
-
-done.1:
-  %100 = mul i64 %i, %ldc
-  %101 = add i64 %100, %j
-  %102 = getelementptr double, ptr %c, i64 %101
-  %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
-  %104 = fadd contract double %s0.1, %s1
-  %105 = fadd contract double %s2, %s3
-  %106 = fadd contract double %104, %105
-  %107 = fmul contract double %alpha, %106
-  %108 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %108, label %then, label %else
-
-then:
-  store double %107, ptr %102
-  br label %endif
-
-else:
-  %109 = load double, ptr %102
-  %110 = fmul contract double %beta, %109
-  %111 = fadd contract double %107, %110
-  store double %111, ptr %102
-  br label %endif
-
-endif:
-  %112 = add i64 %j, 1
-  br label %loop.1
-
-done.2:
-  %113 = add i64 %i, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ChainsNN[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x4775e0ebc76698b9,
 }}
 
 func quern_ChainsNN_source[T Float]() twin.Source {
@@ -6776,7 +2124,8 @@ func quern_ChainsNN_source[T Float]() twin.Source {
 }
 
 // Calling quern_ChainsNN_types fails to compile if a constraint comes to allow more types.
-func quern_ChainsNN_types[T interface{ float32 | float64 }]() {}
+func quern_ChainsNN_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_ChainsTN_args[T Float] struct {
 	m     int
@@ -6793,415 +2142,17 @@ type quern_ChainsTN_args[T Float] struct {
 }
 
 var quern_ChainsTN = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float32]",
-	Format: 2,
-	IR: `
-define void @"ChainsTN[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load float, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  %13 = sdiv i64 %k, 4
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
-  %14 = icmp slt i64 %i, %m
-  br i1 %14, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %112, %endif ]
-  %15 = icmp slt i64 %j, %n
-  br i1 %15, label %body.1, label %done.2
-
-body.1:
-  %16 = mul i64 4, %13
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
-  %s0 = phi float [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %i, 1
-  %19 = mul i64 %p, %lda
-  %20 = add i64 %18, %19
-  %21 = getelementptr float, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
-  %23 = load float, ptr %21
-  %24 = mul i64 %p, %ldb
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %b, i64 %25
-  %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
-  %28 = load float, ptr %26
-  %29 = fmul contract float %23, %28
-  %30 = fadd contract float %s0, %29
-  %31 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br label %loop.3
-
-loop.3:
-  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
-  %s0.1 = phi float [ %s0, %done ], [ %47, %body.3 ]
-  %s1 = phi float [ 0.000000e+00, %done ], [ %64, %body.3 ]
-  %s2 = phi float [ 0.000000e+00, %done ], [ %81, %body.3 ]
-  %s3 = phi float [ 0.000000e+00, %done ], [ %98, %body.3 ]
-  %32 = icmp slt i64 %q, %13
-  br i1 %32, label %body.3, label %done.1
-
-body.3:
-  %33 = mul i64 %i, 1
-  %34 = mul i64 4, %q
-  %35 = mul i64 %34, %lda
-  %36 = add i64 %33, %35
-  %37 = getelementptr float, ptr %a, i64 %36
-  %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
-  %39 = load float, ptr %37
-  %40 = mul i64 4, %q
-  %41 = mul i64 %40, %ldb
-  %42 = add i64 %41, %j
-  %43 = getelementptr float, ptr %b, i64 %42
-  %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
-  %45 = load float, ptr %43
-  %46 = fmul contract float %39, %45
-  %47 = fadd contract float %s0.1, %46
-  %48 = mul i64 %i, 1
-  %49 = mul i64 4, %q
-  %50 = add i64 %49, 1
-  %51 = mul i64 %50, %lda
-  %52 = add i64 %48, %51
-  %53 = getelementptr float, ptr %a, i64 %52
-  %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
-  %55 = load float, ptr %53
-  %56 = mul i64 4, %q
-  %57 = add i64 %56, 1
-  %58 = mul i64 %57, %ldb
-  %59 = add i64 %58, %j
-  %60 = getelementptr float, ptr %b, i64 %59
-  %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
-  %62 = load float, ptr %60
-  %63 = fmul contract float %55, %62
-  %64 = fadd contract float %s1, %63
-  %65 = mul i64 %i, 1
-  %66 = mul i64 4, %q
-  %67 = add i64 %66, 2
-  %68 = mul i64 %67, %lda
-  %69 = add i64 %65, %68
-  %70 = getelementptr float, ptr %a, i64 %69
-  %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
-  %72 = load float, ptr %70
-  %73 = mul i64 4, %q
-  %74 = add i64 %73, 2
-  %75 = mul i64 %74, %ldb
-  %76 = add i64 %75, %j
-  %77 = getelementptr float, ptr %b, i64 %76
-  %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
-  %79 = load float, ptr %77
-  %80 = fmul contract float %72, %79
-  %81 = fadd contract float %s2, %80
-  %82 = mul i64 %i, 1
-  %83 = mul i64 4, %q
-  %84 = add i64 %83, 3
-  %85 = mul i64 %84, %lda
-  %86 = add i64 %82, %85
-  %87 = getelementptr float, ptr %a, i64 %86
-  %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
-  %89 = load float, ptr %87
-  %90 = mul i64 4, %q
-  %91 = add i64 %90, 3
-  %92 = mul i64 %91, %ldb
-  %93 = add i64 %92, %j
-  %94 = getelementptr float, ptr %b, i64 %93
-  %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
-  %96 = load float, ptr %94
-  %97 = fmul contract float %89, %96
-  %98 = fadd contract float %s3, %97
-  %99 = add i64 %q, 1
-  br label %loop.3
-
-done.1:
-  %100 = mul i64 %i, %ldc
-  %101 = add i64 %100, %j
-  %102 = getelementptr float, ptr %c, i64 %101
-  %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
-  %104 = fadd contract float %s0.1, %s1
-  %105 = fadd contract float %s2, %s3
-  %106 = fadd contract float %104, %105
-  %107 = fmul contract float %alpha, %106
-  %108 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %108, label %then, label %else
-
-then:
-  store float %107, ptr %102
-  br label %endif
-
-else:
-  %109 = load float, ptr %102
-  %110 = fmul contract float %beta, %109
-  %111 = fadd contract float %107, %110
-  store float %111, ptr %102
-  br label %endif
-
-endif:
-  %112 = add i64 %j, 1
-  br label %loop.1
-
-done.2:
-  %113 = add i64 %i, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ChainsTN[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5de578d84252342a,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.ChainsTN[float64]",
-	Format: 2,
-	IR: `
-define void @"ChainsTN[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %b.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %beta = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 8
-  %c.len = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %args, i64 128
-  %ldc = load i64, ptr %12, !quern.invariant !{}
-  %13 = sdiv i64 %k, 4
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %113, %done.2 ]
-  %14 = icmp slt i64 %i, %m
-  br i1 %14, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %112, %endif ]
-  %15 = icmp slt i64 %j, %n
-  br i1 %15, label %body.1, label %done.2
-
-body.1:
-  %16 = mul i64 4, %13
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %16, %body.1 ], [ %31, %body.2 ]
-  %s0 = phi double [ 0.000000e+00, %body.1 ], [ %30, %body.2 ]
-  %17 = icmp slt i64 %p, %k
-  br i1 %17, label %body.2, label %done
-
-body.2:
-  %18 = mul i64 %i, 1
-  %19 = mul i64 %p, %lda
-  %20 = add i64 %18, %19
-  %21 = getelementptr double, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 16779520, i64 %20, i64 %a.len)
-  %23 = load double, ptr %21
-  %24 = mul i64 %p, %ldb
-  %25 = add i64 %24, %j
-  %26 = getelementptr double, ptr %b, i64 %25
-  %27 = icmp ult i64 %25, %b.len
-  call void @quern.check(i1 %27, i64 16779520, i64 %25, i64 %b.len)
-  %28 = load double, ptr %26
-  %29 = fmul contract double %23, %28
-  %30 = fadd contract double %s0, %29
-  %31 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br label %loop.3
-
-loop.3:
-  %q = phi i64 [ 0, %done ], [ %99, %body.3 ]
-  %s0.1 = phi double [ %s0, %done ], [ %47, %body.3 ]
-  %s1 = phi double [ 0.000000e+00, %done ], [ %64, %body.3 ]
-  %s2 = phi double [ 0.000000e+00, %done ], [ %81, %body.3 ]
-  %s3 = phi double [ 0.000000e+00, %done ], [ %98, %body.3 ]
-  %32 = icmp slt i64 %q, %13
-  br i1 %32, label %body.3, label %done.1
-
-body.3:
-  %33 = mul i64 %i, 1
-  %34 = mul i64 4, %q
-  %35 = mul i64 %34, %lda
-  %36 = add i64 %33, %35
-  %37 = getelementptr double, ptr %a, i64 %36
-  %38 = icmp ult i64 %36, %a.len
-  call void @quern.check(i1 %38, i64 16780288, i64 %36, i64 %a.len)
-  %39 = load double, ptr %37
-  %40 = mul i64 4, %q
-  %41 = mul i64 %40, %ldb
-  %42 = add i64 %41, %j
-  %43 = getelementptr double, ptr %b, i64 %42
-  %44 = icmp ult i64 %42, %b.len
-  call void @quern.check(i1 %44, i64 16780288, i64 %42, i64 %b.len)
-  %45 = load double, ptr %43
-  %46 = fmul contract double %39, %45
-  %47 = fadd contract double %s0.1, %46
-  %48 = mul i64 %i, 1
-  %49 = mul i64 4, %q
-  %50 = add i64 %49, 1
-  %51 = mul i64 %50, %lda
-  %52 = add i64 %48, %51
-  %53 = getelementptr double, ptr %a, i64 %52
-  %54 = icmp ult i64 %52, %a.len
-  call void @quern.check(i1 %54, i64 16780544, i64 %52, i64 %a.len)
-  %55 = load double, ptr %53
-  %56 = mul i64 4, %q
-  %57 = add i64 %56, 1
-  %58 = mul i64 %57, %ldb
-  %59 = add i64 %58, %j
-  %60 = getelementptr double, ptr %b, i64 %59
-  %61 = icmp ult i64 %59, %b.len
-  call void @quern.check(i1 %61, i64 16780544, i64 %59, i64 %b.len)
-  %62 = load double, ptr %60
-  %63 = fmul contract double %55, %62
-  %64 = fadd contract double %s1, %63
-  %65 = mul i64 %i, 1
-  %66 = mul i64 4, %q
-  %67 = add i64 %66, 2
-  %68 = mul i64 %67, %lda
-  %69 = add i64 %65, %68
-  %70 = getelementptr double, ptr %a, i64 %69
-  %71 = icmp ult i64 %69, %a.len
-  call void @quern.check(i1 %71, i64 16780800, i64 %69, i64 %a.len)
-  %72 = load double, ptr %70
-  %73 = mul i64 4, %q
-  %74 = add i64 %73, 2
-  %75 = mul i64 %74, %ldb
-  %76 = add i64 %75, %j
-  %77 = getelementptr double, ptr %b, i64 %76
-  %78 = icmp ult i64 %76, %b.len
-  call void @quern.check(i1 %78, i64 16780800, i64 %76, i64 %b.len)
-  %79 = load double, ptr %77
-  %80 = fmul contract double %72, %79
-  %81 = fadd contract double %s2, %80
-  %82 = mul i64 %i, 1
-  %83 = mul i64 4, %q
-  %84 = add i64 %83, 3
-  %85 = mul i64 %84, %lda
-  %86 = add i64 %82, %85
-  %87 = getelementptr double, ptr %a, i64 %86
-  %88 = icmp ult i64 %86, %a.len
-  call void @quern.check(i1 %88, i64 16781056, i64 %86, i64 %a.len)
-  %89 = load double, ptr %87
-  %90 = mul i64 4, %q
-  %91 = add i64 %90, 3
-  %92 = mul i64 %91, %ldb
-  %93 = add i64 %92, %j
-  %94 = getelementptr double, ptr %b, i64 %93
-  %95 = icmp ult i64 %93, %b.len
-  call void @quern.check(i1 %95, i64 16781056, i64 %93, i64 %b.len)
-  %96 = load double, ptr %94
-  %97 = fmul contract double %89, %96
-  %98 = fadd contract double %s3, %97
-  %99 = add i64 %q, 1
-  br label %loop.3
-
-done.1:
-  %100 = mul i64 %i, %ldc
-  %101 = add i64 %100, %j
-  %102 = getelementptr double, ptr %c, i64 %101
-  %103 = icmp ult i64 %101, %c.len
-  call void @quern.check(i1 %103, i64 16781568, i64 %101, i64 %c.len)
-  %104 = fadd contract double %s0.1, %s1
-  %105 = fadd contract double %s2, %s3
-  %106 = fadd contract double %104, %105
-  %107 = fmul contract double %alpha, %106
-  %108 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %108, label %then, label %else
-
-then:
-  store double %107, ptr %102
-  br label %endif
-
-else:
-  %109 = load double, ptr %102
-  %110 = fmul contract double %beta, %109
-  %111 = fadd contract double %107, %110
-  store double %111, ptr %102
-  br label %endif
-
-endif:
-  %112 = add i64 %j, 1
-  br label %loop.1
-
-done.2:
-  %113 = add i64 %i, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.ChainsTN[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x68c374da50b99dfb,
 }}
 
 func quern_ChainsTN_source[T Float]() twin.Source {
@@ -7217,7 +2168,8 @@ func quern_ChainsTN_source[T Float]() twin.Source {
 }
 
 // Calling quern_ChainsTN_types fails to compile if a constraint comes to allow more types.
-func quern_ChainsTN_types[T interface{ float32 | float64 }]() {}
+func quern_ChainsTN_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_BandNT_args[T Float] struct {
 	below int
@@ -7235,241 +2187,17 @@ type quern_BandNT_args[T Float] struct {
 }
 
 var quern_BandNT = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.BandNT[float32]",
-	Format: 2,
-	IR: `
-define void @"BandNT[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %k = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %alpha = load float, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %beta = load float, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.len = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 136
-  %ldc = load i64, ptr %13, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done.1 ]
-  %14 = icmp slt i64 %i, %n
-  br i1 %14, label %body, label %done.2
-
-body:
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %46, %endif ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %n, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done.1
-
-body.1:
-  %21 = mul i64 %i, %lda
-  %22 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %35, %body.2 ]
-  %23 = icmp slt i64 %p, %k
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %p, 1
-  %25 = add i64 %21, %24
-  %26 = getelementptr float, ptr %a, i64 %25
-  %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
-  %28 = load float, ptr %26
-  %29 = mul i64 %p, 1
-  %30 = add i64 %22, %29
-  %31 = getelementptr float, ptr %b, i64 %30
-  %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
-  %33 = load float, ptr %31
-  %34 = fmul contract float %28, %33
-  %35 = fadd contract float %sum, %34
-  %36 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %37 = mul i64 %i, %ldc
-  %38 = add i64 %37, %j
-  %39 = getelementptr float, ptr %c, i64 %38
-  %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
-  %41 = fmul contract float %alpha, %sum
-  %42 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %42, label %then, label %else
-
-then:
-  store float %41, ptr %39
-  br label %endif
-
-else:
-  %43 = load float, ptr %39
-  %44 = fmul contract float %beta, %43
-  %45 = fadd contract float %41, %44
-  store float %45, ptr %39
-  br label %endif
-
-endif:
-  %46 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.BandNT[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe7d2952fddeb684f,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.BandNT[float64]",
-	Format: 2,
-	IR: `
-define void @"BandNT[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %k = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %alpha = load double, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %beta = load double, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.len = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 136
-  %ldc = load i64, ptr %13, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done.1 ]
-  %14 = icmp slt i64 %i, %n
-  br i1 %14, label %body, label %done.2
-
-body:
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %46, %endif ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %n, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done.1
-
-body.1:
-  %21 = mul i64 %i, %lda
-  %22 = mul i64 %j, %ldb
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %35, %body.2 ]
-  %23 = icmp slt i64 %p, %k
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %p, 1
-  %25 = add i64 %21, %24
-  %26 = getelementptr double, ptr %a, i64 %25
-  %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
-  %28 = load double, ptr %26
-  %29 = mul i64 %p, 1
-  %30 = add i64 %22, %29
-  %31 = getelementptr double, ptr %b, i64 %30
-  %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
-  %33 = load double, ptr %31
-  %34 = fmul contract double %28, %33
-  %35 = fadd contract double %sum, %34
-  %36 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %37 = mul i64 %i, %ldc
-  %38 = add i64 %37, %j
-  %39 = getelementptr double, ptr %c, i64 %38
-  %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
-  %41 = fmul contract double %alpha, %sum
-  %42 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %42, label %then, label %else
-
-then:
-  store double %41, ptr %39
-  br label %endif
-
-else:
-  %43 = load double, ptr %39
-  %44 = fmul contract double %beta, %43
-  %45 = fadd contract double %41, %44
-  store double %45, ptr %39
-  br label %endif
-
-endif:
-  %46 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.BandNT[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x8b11d5e5be418bfb,
 }}
 
 func quern_BandNT_source[T Float]() twin.Source {
@@ -7486,7 +2214,8 @@ func quern_BandNT_source[T Float]() twin.Source {
 }
 
 // Calling quern_BandNT_types fails to compile if a constraint comes to allow more types.
-func quern_BandNT_types[T interface{ float32 | float64 }]() {}
+func quern_BandNT_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_BandTN_args[T Float] struct {
 	below int
@@ -7504,241 +2233,17 @@ type quern_BandTN_args[T Float] struct {
 }
 
 var quern_BandTN = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.BandTN[float32]",
-	Format: 2,
-	IR: `
-define void @"BandTN[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %k = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %alpha = load float, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %beta = load float, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.len = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 136
-  %ldc = load i64, ptr %13, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done.1 ]
-  %14 = icmp slt i64 %i, %n
-  br i1 %14, label %body, label %done.2
-
-body:
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %46, %endif ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %n, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done.1
-
-body.1:
-  %21 = mul i64 %i, 1
-  %22 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi float [ 0.000000e+00, %body.1 ], [ %35, %body.2 ]
-  %23 = icmp slt i64 %p, %k
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %p, %lda
-  %25 = add i64 %21, %24
-  %26 = getelementptr float, ptr %a, i64 %25
-  %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
-  %28 = load float, ptr %26
-  %29 = mul i64 %p, %ldb
-  %30 = add i64 %22, %29
-  %31 = getelementptr float, ptr %b, i64 %30
-  %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
-  %33 = load float, ptr %31
-  %34 = fmul contract float %28, %33
-  %35 = fadd contract float %sum, %34
-  %36 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %37 = mul i64 %i, %ldc
-  %38 = add i64 %37, %j
-  %39 = getelementptr float, ptr %c, i64 %38
-  %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
-  %41 = fmul contract float %alpha, %sum
-  %42 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %42, label %then, label %else
-
-then:
-  store float %41, ptr %39
-  br label %endif
-
-else:
-  %43 = load float, ptr %39
-  %44 = fmul contract float %beta, %43
-  %45 = fadd contract float %41, %44
-  store float %45, ptr %39
-  br label %endif
-
-endif:
-  %46 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.BandTN[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x751d08ea8f368851,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.BandTN[float64]",
-	Format: 2,
-	IR: `
-define void @"BandTN[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %below = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %above = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %k = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %alpha = load double, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %a = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %a.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 64
-  %lda = load i64, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 96
-  %ldb = load i64, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 104
-  %beta = load double, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %11, i64 8
-  %c.len = load i64, ptr %12, !quern.nneg !{}, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %args, i64 136
-  %ldc = load i64, ptr %13, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %47, %done.1 ]
-  %14 = icmp slt i64 %i, %n
-  br i1 %14, label %body, label %done.2
-
-body:
-  %15 = sub i64 %i, %below
-  %16 = call i64 @llvm.smax.i64(i64 0, i64 %15)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %16, %body ], [ %46, %endif ]
-  %17 = add i64 %i, %above
-  %18 = add i64 %17, 1
-  %19 = call i64 @llvm.smin.i64(i64 %n, i64 %18)
-  %20 = icmp slt i64 %j, %19
-  br i1 %20, label %body.1, label %done.1
-
-body.1:
-  %21 = mul i64 %i, 1
-  %22 = mul i64 %j, 1
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %36, %body.2 ]
-  %sum = phi double [ 0.000000e+00, %body.1 ], [ %35, %body.2 ]
-  %23 = icmp slt i64 %p, %k
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %p, %lda
-  %25 = add i64 %21, %24
-  %26 = getelementptr double, ptr %a, i64 %25
-  %27 = icmp ult i64 %25, %a.len
-  call void @quern.check(i1 %27, i64 33555712, i64 %25, i64 %a.len)
-  %28 = load double, ptr %26
-  %29 = mul i64 %p, %ldb
-  %30 = add i64 %22, %29
-  %31 = getelementptr double, ptr %b, i64 %30
-  %32 = icmp ult i64 %30, %b.len
-  call void @quern.check(i1 %32, i64 33555712, i64 %30, i64 %b.len)
-  %33 = load double, ptr %31
-  %34 = fmul contract double %28, %33
-  %35 = fadd contract double %sum, %34
-  %36 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %37 = mul i64 %i, %ldc
-  %38 = add i64 %37, %j
-  %39 = getelementptr double, ptr %c, i64 %38
-  %40 = icmp ult i64 %38, %c.len
-  call void @quern.check(i1 %40, i64 16778752, i64 %38, i64 %c.len)
-  %41 = fmul contract double %alpha, %sum
-  %42 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %42, label %then, label %else
-
-then:
-  store double %41, ptr %39
-  br label %endif
-
-else:
-  %43 = load double, ptr %39
-  %44 = fmul contract double %beta, %43
-  %45 = fadd contract double %41, %44
-  store double %45, ptr %39
-  br label %endif
-
-endif:
-  %46 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %47 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.BandTN[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xed3b0156343c0a99,
 }}
 
 func quern_BandTN_source[T Float]() twin.Source {
@@ -7755,7 +2260,8 @@ func quern_BandTN_source[T Float]() twin.Source {
 }
 
 // Calling quern_BandTN_types fails to compile if a constraint comes to allow more types.
-func quern_BandTN_types[T interface{ float32 | float64 }]() {}
+func quern_BandTN_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SolveLower_args[T Float] struct {
 	transposed bool
@@ -7770,457 +2276,17 @@ type quern_SolveLower_args[T Float] struct {
 }
 
 var quern_SolveLower = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveLower[float32]",
-	Format: 2,
-	IR: `
-define void @"SolveLower[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %50, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %49, %endif.1 ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  br i1 false, label %then.1, label %endif
-
-then.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %15, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then.1 ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then.1 ]
-  %17 = mul i64 %i, %ldb
-  %18 = add i64 %17, %j
-  %19 = getelementptr float, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
-  %21 = load float, ptr %19
-  %22 = fmul contract float %alpha, %21
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %37, %body.2 ]
-  %rest = phi float [ %22, %endif ], [ %36, %body.2 ]
-  %23 = icmp slt i64 %p, %to
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %p, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr float, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load float, ptr %27
-  %30 = mul i64 %p, %ldb
-  %31 = add i64 %30, %j
-  %32 = getelementptr float, ptr %b, i64 %31
-  %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
-  %34 = load float, ptr %32
-  %35 = fmul contract float %29, %34
-  %36 = fsub contract float %rest, %35
-  %37 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %38 = mul i64 %i, 1
-  %39 = mul i64 %i, %lda
-  %40 = add i64 %38, %39
-  %41 = getelementptr float, ptr %a, i64 %40
-  %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
-  %43 = load float, ptr %41
-  %44 = fdiv float %rest, %43
-  br label %endif.1
-
-endif.1:
-  %rest.1 = phi float [ %rest, %done ], [ %44, %then.2 ]
-  %45 = mul i64 %i, %ldb
-  %46 = add i64 %45, %j
-  %47 = getelementptr float, ptr %b, i64 %46
-  %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
-  store float %rest.1, ptr %47
-  %49 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %50 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %89, %done.4 ]
-  %51 = icmp slt i64 %j.1, %n
-  br i1 %51, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %88, %endif.3 ]
-  %52 = icmp slt i64 %step.1, %m
-  br i1 %52, label %body.4, label %done.4
-
-body.4:
-  br i1 false, label %then.3, label %endif.2
-
-then.3:
-  %53 = sub i64 %m, 1
-  %54 = sub i64 %53, %step.1
-  %55 = sub i64 %m, %step.1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %step.1, %body.4 ], [ %54, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %55, %then.3 ]
-  %to.1 = phi i64 [ %step.1, %body.4 ], [ %m, %then.3 ]
-  %56 = mul i64 %i.1, %ldb
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr float, ptr %b, i64 %57
-  %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
-  %60 = load float, ptr %58
-  %61 = fmul contract float %alpha, %60
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.2 ], [ %76, %body.5 ]
-  %rest.2 = phi float [ %61, %endif.2 ], [ %75, %body.5 ]
-  %62 = icmp slt i64 %p.1, %to.1
-  br i1 %62, label %body.5, label %done.3
-
-body.5:
-  %63 = mul i64 %i.1, %lda
-  %64 = mul i64 %p.1, 1
-  %65 = add i64 %63, %64
-  %66 = getelementptr float, ptr %a, i64 %65
-  %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
-  %68 = load float, ptr %66
-  %69 = mul i64 %p.1, %ldb
-  %70 = add i64 %69, %j.1
-  %71 = getelementptr float, ptr %b, i64 %70
-  %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
-  %73 = load float, ptr %71
-  %74 = fmul contract float %68, %73
-  %75 = fsub contract float %rest.2, %74
-  %76 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %77 = mul i64 %i.1, %lda
-  %78 = mul i64 %i.1, 1
-  %79 = add i64 %77, %78
-  %80 = getelementptr float, ptr %a, i64 %79
-  %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
-  %82 = load float, ptr %80
-  %83 = fdiv float %rest.2, %82
-  br label %endif.3
-
-endif.3:
-  %rest.3 = phi float [ %rest.2, %done.3 ], [ %83, %then.4 ]
-  %84 = mul i64 %i.1, %ldb
-  %85 = add i64 %84, %j.1
-  %86 = getelementptr float, ptr %b, i64 %85
-  %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
-  store float %rest.3, ptr %86
-  %88 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %89 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveLower[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xb700ff80e03a4f39,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveLower[float64]",
-	Format: 2,
-	IR: `
-define void @"SolveLower[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %50, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %49, %endif.1 ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  br i1 false, label %then.1, label %endif
-
-then.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %15, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then.1 ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then.1 ]
-  %17 = mul i64 %i, %ldb
-  %18 = add i64 %17, %j
-  %19 = getelementptr double, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
-  %21 = load double, ptr %19
-  %22 = fmul contract double %alpha, %21
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %37, %body.2 ]
-  %rest = phi double [ %22, %endif ], [ %36, %body.2 ]
-  %23 = icmp slt i64 %p, %to
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %p, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr double, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load double, ptr %27
-  %30 = mul i64 %p, %ldb
-  %31 = add i64 %30, %j
-  %32 = getelementptr double, ptr %b, i64 %31
-  %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
-  %34 = load double, ptr %32
-  %35 = fmul contract double %29, %34
-  %36 = fsub contract double %rest, %35
-  %37 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %38 = mul i64 %i, 1
-  %39 = mul i64 %i, %lda
-  %40 = add i64 %38, %39
-  %41 = getelementptr double, ptr %a, i64 %40
-  %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
-  %43 = load double, ptr %41
-  %44 = fdiv double %rest, %43
-  br label %endif.1
-
-endif.1:
-  %rest.1 = phi double [ %rest, %done ], [ %44, %then.2 ]
-  %45 = mul i64 %i, %ldb
-  %46 = add i64 %45, %j
-  %47 = getelementptr double, ptr %b, i64 %46
-  %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
-  store double %rest.1, ptr %47
-  %49 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %50 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %89, %done.4 ]
-  %51 = icmp slt i64 %j.1, %n
-  br i1 %51, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %88, %endif.3 ]
-  %52 = icmp slt i64 %step.1, %m
-  br i1 %52, label %body.4, label %done.4
-
-body.4:
-  br i1 false, label %then.3, label %endif.2
-
-then.3:
-  %53 = sub i64 %m, 1
-  %54 = sub i64 %53, %step.1
-  %55 = sub i64 %m, %step.1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %step.1, %body.4 ], [ %54, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %55, %then.3 ]
-  %to.1 = phi i64 [ %step.1, %body.4 ], [ %m, %then.3 ]
-  %56 = mul i64 %i.1, %ldb
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr double, ptr %b, i64 %57
-  %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
-  %60 = load double, ptr %58
-  %61 = fmul contract double %alpha, %60
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.2 ], [ %76, %body.5 ]
-  %rest.2 = phi double [ %61, %endif.2 ], [ %75, %body.5 ]
-  %62 = icmp slt i64 %p.1, %to.1
-  br i1 %62, label %body.5, label %done.3
-
-body.5:
-  %63 = mul i64 %i.1, %lda
-  %64 = mul i64 %p.1, 1
-  %65 = add i64 %63, %64
-  %66 = getelementptr double, ptr %a, i64 %65
-  %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
-  %68 = load double, ptr %66
-  %69 = mul i64 %p.1, %ldb
-  %70 = add i64 %69, %j.1
-  %71 = getelementptr double, ptr %b, i64 %70
-  %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
-  %73 = load double, ptr %71
-  %74 = fmul contract double %68, %73
-  %75 = fsub contract double %rest.2, %74
-  %76 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %77 = mul i64 %i.1, %lda
-  %78 = mul i64 %i.1, 1
-  %79 = add i64 %77, %78
-  %80 = getelementptr double, ptr %a, i64 %79
-  %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
-  %82 = load double, ptr %80
-  %83 = fdiv double %rest.2, %82
-  br label %endif.3
-
-endif.3:
-  %rest.3 = phi double [ %rest.2, %done.3 ], [ %83, %then.4 ]
-  %84 = mul i64 %i.1, %ldb
-  %85 = add i64 %84, %j.1
-  %86 = getelementptr double, ptr %b, i64 %85
-  %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
-  store double %rest.3, ptr %86
-  %88 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %89 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveLower[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x3ab3b4acb716cfcb,
 }}
 
 func quern_SolveLower_source[T Float]() twin.Source {
@@ -8235,7 +2301,8 @@ func quern_SolveLower_source[T Float]() twin.Source {
 }
 
 // Calling quern_SolveLower_types fails to compile if a constraint comes to allow more types.
-func quern_SolveLower_types[T interface{ float32 | float64 }]() {}
+func quern_SolveLower_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SolveUpper_args[T Float] struct {
 	transposed bool
@@ -8250,457 +2317,17 @@ type quern_SolveUpper_args[T Float] struct {
 }
 
 var quern_SolveUpper = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveUpper[float32]",
-	Format: 2,
-	IR: `
-define void @"SolveUpper[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %50, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %49, %endif.1 ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  br i1 true, label %then.1, label %endif
-
-then.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %15, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then.1 ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then.1 ]
-  %17 = mul i64 %i, %ldb
-  %18 = add i64 %17, %j
-  %19 = getelementptr float, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
-  %21 = load float, ptr %19
-  %22 = fmul contract float %alpha, %21
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %37, %body.2 ]
-  %rest = phi float [ %22, %endif ], [ %36, %body.2 ]
-  %23 = icmp slt i64 %p, %to
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %p, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr float, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load float, ptr %27
-  %30 = mul i64 %p, %ldb
-  %31 = add i64 %30, %j
-  %32 = getelementptr float, ptr %b, i64 %31
-  %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
-  %34 = load float, ptr %32
-  %35 = fmul contract float %29, %34
-  %36 = fsub contract float %rest, %35
-  %37 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %38 = mul i64 %i, 1
-  %39 = mul i64 %i, %lda
-  %40 = add i64 %38, %39
-  %41 = getelementptr float, ptr %a, i64 %40
-  %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
-  %43 = load float, ptr %41
-  %44 = fdiv float %rest, %43
-  br label %endif.1
-
-endif.1:
-  %rest.1 = phi float [ %rest, %done ], [ %44, %then.2 ]
-  %45 = mul i64 %i, %ldb
-  %46 = add i64 %45, %j
-  %47 = getelementptr float, ptr %b, i64 %46
-  %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
-  store float %rest.1, ptr %47
-  %49 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %50 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %89, %done.4 ]
-  %51 = icmp slt i64 %j.1, %n
-  br i1 %51, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %88, %endif.3 ]
-  %52 = icmp slt i64 %step.1, %m
-  br i1 %52, label %body.4, label %done.4
-
-body.4:
-  br i1 true, label %then.3, label %endif.2
-
-then.3:
-  %53 = sub i64 %m, 1
-  %54 = sub i64 %53, %step.1
-  %55 = sub i64 %m, %step.1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %step.1, %body.4 ], [ %54, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %55, %then.3 ]
-  %to.1 = phi i64 [ %step.1, %body.4 ], [ %m, %then.3 ]
-  %56 = mul i64 %i.1, %ldb
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr float, ptr %b, i64 %57
-  %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
-  %60 = load float, ptr %58
-  %61 = fmul contract float %alpha, %60
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.2 ], [ %76, %body.5 ]
-  %rest.2 = phi float [ %61, %endif.2 ], [ %75, %body.5 ]
-  %62 = icmp slt i64 %p.1, %to.1
-  br i1 %62, label %body.5, label %done.3
-
-body.5:
-  %63 = mul i64 %i.1, %lda
-  %64 = mul i64 %p.1, 1
-  %65 = add i64 %63, %64
-  %66 = getelementptr float, ptr %a, i64 %65
-  %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
-  %68 = load float, ptr %66
-  %69 = mul i64 %p.1, %ldb
-  %70 = add i64 %69, %j.1
-  %71 = getelementptr float, ptr %b, i64 %70
-  %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
-  %73 = load float, ptr %71
-  %74 = fmul contract float %68, %73
-  %75 = fsub contract float %rest.2, %74
-  %76 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %77 = mul i64 %i.1, %lda
-  %78 = mul i64 %i.1, 1
-  %79 = add i64 %77, %78
-  %80 = getelementptr float, ptr %a, i64 %79
-  %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
-  %82 = load float, ptr %80
-  %83 = fdiv float %rest.2, %82
-  br label %endif.3
-
-endif.3:
-  %rest.3 = phi float [ %rest.2, %done.3 ], [ %83, %then.4 ]
-  %84 = mul i64 %i.1, %ldb
-  %85 = add i64 %84, %j.1
-  %86 = getelementptr float, ptr %b, i64 %85
-  %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
-  store float %rest.3, ptr %86
-  %88 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %89 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveUpper[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x4a1cf3c4aa26c332,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveUpper[float64]",
-	Format: 2,
-	IR: `
-define void @"SolveUpper[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %50, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %49, %endif.1 ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  br i1 true, label %then.1, label %endif
-
-then.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, %step
-  br label %endif
-
-endif:
-  %i = phi i64 [ %step, %body.1 ], [ %15, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %16, %then.1 ]
-  %to = phi i64 [ %step, %body.1 ], [ %m, %then.1 ]
-  %17 = mul i64 %i, %ldb
-  %18 = add i64 %17, %j
-  %19 = getelementptr double, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 16779776, i64 %18, i64 %b.len)
-  %21 = load double, ptr %19
-  %22 = fmul contract double %alpha, %21
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif ], [ %37, %body.2 ]
-  %rest = phi double [ %22, %endif ], [ %36, %body.2 ]
-  %23 = icmp slt i64 %p, %to
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %p, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr double, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load double, ptr %27
-  %30 = mul i64 %p, %ldb
-  %31 = add i64 %30, %j
-  %32 = getelementptr double, ptr %b, i64 %31
-  %33 = icmp ult i64 %31, %b.len
-  call void @quern.check(i1 %33, i64 16780288, i64 %31, i64 %b.len)
-  %34 = load double, ptr %32
-  %35 = fmul contract double %29, %34
-  %36 = fsub contract double %rest, %35
-  %37 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %38 = mul i64 %i, 1
-  %39 = mul i64 %i, %lda
-  %40 = add i64 %38, %39
-  %41 = getelementptr double, ptr %a, i64 %40
-  %42 = icmp ult i64 %40, %a.len
-  call void @quern.check(i1 %42, i64 16781056, i64 %40, i64 %a.len)
-  %43 = load double, ptr %41
-  %44 = fdiv double %rest, %43
-  br label %endif.1
-
-endif.1:
-  %rest.1 = phi double [ %rest, %done ], [ %44, %then.2 ]
-  %45 = mul i64 %i, %ldb
-  %46 = add i64 %45, %j
-  %47 = getelementptr double, ptr %b, i64 %46
-  %48 = icmp ult i64 %46, %b.len
-  call void @quern.check(i1 %48, i64 16781568, i64 %46, i64 %b.len)
-  store double %rest.1, ptr %47
-  %49 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %50 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %89, %done.4 ]
-  %51 = icmp slt i64 %j.1, %n
-  br i1 %51, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %88, %endif.3 ]
-  %52 = icmp slt i64 %step.1, %m
-  br i1 %52, label %body.4, label %done.4
-
-body.4:
-  br i1 true, label %then.3, label %endif.2
-
-then.3:
-  %53 = sub i64 %m, 1
-  %54 = sub i64 %53, %step.1
-  %55 = sub i64 %m, %step.1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %step.1, %body.4 ], [ %54, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %55, %then.3 ]
-  %to.1 = phi i64 [ %step.1, %body.4 ], [ %m, %then.3 ]
-  %56 = mul i64 %i.1, %ldb
-  %57 = add i64 %56, %j.1
-  %58 = getelementptr double, ptr %b, i64 %57
-  %59 = icmp ult i64 %57, %b.len
-  call void @quern.check(i1 %59, i64 16779776, i64 %57, i64 %b.len)
-  %60 = load double, ptr %58
-  %61 = fmul contract double %alpha, %60
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.2 ], [ %76, %body.5 ]
-  %rest.2 = phi double [ %61, %endif.2 ], [ %75, %body.5 ]
-  %62 = icmp slt i64 %p.1, %to.1
-  br i1 %62, label %body.5, label %done.3
-
-body.5:
-  %63 = mul i64 %i.1, %lda
-  %64 = mul i64 %p.1, 1
-  %65 = add i64 %63, %64
-  %66 = getelementptr double, ptr %a, i64 %65
-  %67 = icmp ult i64 %65, %a.len
-  call void @quern.check(i1 %67, i64 16780288, i64 %65, i64 %a.len)
-  %68 = load double, ptr %66
-  %69 = mul i64 %p.1, %ldb
-  %70 = add i64 %69, %j.1
-  %71 = getelementptr double, ptr %b, i64 %70
-  %72 = icmp ult i64 %70, %b.len
-  call void @quern.check(i1 %72, i64 16780288, i64 %70, i64 %b.len)
-  %73 = load double, ptr %71
-  %74 = fmul contract double %68, %73
-  %75 = fsub contract double %rest.2, %74
-  %76 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %77 = mul i64 %i.1, %lda
-  %78 = mul i64 %i.1, 1
-  %79 = add i64 %77, %78
-  %80 = getelementptr double, ptr %a, i64 %79
-  %81 = icmp ult i64 %79, %a.len
-  call void @quern.check(i1 %81, i64 16781056, i64 %79, i64 %a.len)
-  %82 = load double, ptr %80
-  %83 = fdiv double %rest.2, %82
-  br label %endif.3
-
-endif.3:
-  %rest.3 = phi double [ %rest.2, %done.3 ], [ %83, %then.4 ]
-  %84 = mul i64 %i.1, %ldb
-  %85 = add i64 %84, %j.1
-  %86 = getelementptr double, ptr %b, i64 %85
-  %87 = icmp ult i64 %85, %b.len
-  call void @quern.check(i1 %87, i64 16781568, i64 %85, i64 %b.len)
-  store double %rest.3, ptr %86
-  %88 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %89 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveUpper[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0e16502584be861a,
 }}
 
 func quern_SolveUpper_source[T Float]() twin.Source {
@@ -8715,7 +2342,8 @@ func quern_SolveUpper_source[T Float]() twin.Source {
 }
 
 // Calling quern_SolveUpper_types fails to compile if a constraint comes to allow more types.
-func quern_SolveUpper_types[T interface{ float32 | float64 }]() {}
+func quern_SolveUpper_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MultiplyLower_args[T Float] struct {
 	transposed bool
@@ -8730,465 +2358,17 @@ type quern_MultiplyLower_args[T Float] struct {
 }
 
 var quern_MultiplyLower = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float32]",
-	Format: 2,
-	IR: `
-define void @"MultiplyLower[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %52, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %51, %done ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, 1
-  %17 = sub i64 %16, %step
-  br i1 false, label %then.1, label %endif
-
-then.1:
-  %18 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %15, %body.1 ], [ %step, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %18, %then.1 ]
-  %to = phi i64 [ %17, %body.1 ], [ %m, %then.1 ]
-  %19 = mul i64 %i, %ldb
-  %20 = add i64 %19, %j
-  %21 = getelementptr float, ptr %b, i64 %20
-  %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
-  %23 = load float, ptr %21
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %i, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr float, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load float, ptr %27
-  %30 = fmul contract float %23, %29
-  br label %endif.1
-
-endif.1:
-  %sum = phi float [ %23, %endif ], [ %30, %then.2 ]
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif.1 ], [ %45, %body.2 ]
-  %sum.1 = phi float [ %sum, %endif.1 ], [ %44, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 %i, 1
-  %33 = mul i64 %p, %lda
-  %34 = add i64 %32, %33
-  %35 = getelementptr float, ptr %a, i64 %34
-  %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
-  %37 = load float, ptr %35
-  %38 = mul i64 %p, %ldb
-  %39 = add i64 %38, %j
-  %40 = getelementptr float, ptr %b, i64 %39
-  %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
-  %42 = load float, ptr %40
-  %43 = fmul contract float %37, %42
-  %44 = fadd contract float %sum.1, %43
-  %45 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %46 = mul i64 %i, %ldb
-  %47 = add i64 %46, %j
-  %48 = getelementptr float, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  %50 = fmul contract float %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
-  store float %50, ptr %48
-  %51 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %52 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %93, %done.4 ]
-  %53 = icmp slt i64 %j.1, %n
-  br i1 %53, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %92, %done.3 ]
-  %54 = icmp slt i64 %step.1, %m
-  br i1 %54, label %body.4, label %done.4
-
-body.4:
-  %55 = sub i64 %m, 1
-  %56 = sub i64 %55, %step.1
-  %57 = sub i64 %m, 1
-  %58 = sub i64 %57, %step.1
-  br i1 false, label %then.3, label %endif.2
-
-then.3:
-  %59 = add i64 %step.1, 1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %56, %body.4 ], [ %step.1, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %59, %then.3 ]
-  %to.1 = phi i64 [ %58, %body.4 ], [ %m, %then.3 ]
-  %60 = mul i64 %i.1, %ldb
-  %61 = add i64 %60, %j.1
-  %62 = getelementptr float, ptr %b, i64 %61
-  %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
-  %64 = load float, ptr %62
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %65 = mul i64 %i.1, %lda
-  %66 = mul i64 %i.1, 1
-  %67 = add i64 %65, %66
-  %68 = getelementptr float, ptr %a, i64 %67
-  %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
-  %70 = load float, ptr %68
-  %71 = fmul contract float %64, %70
-  br label %endif.3
-
-endif.3:
-  %sum.2 = phi float [ %64, %endif.2 ], [ %71, %then.4 ]
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.3 ], [ %86, %body.5 ]
-  %sum.3 = phi float [ %sum.2, %endif.3 ], [ %85, %body.5 ]
-  %72 = icmp slt i64 %p.1, %to.1
-  br i1 %72, label %body.5, label %done.3
-
-body.5:
-  %73 = mul i64 %i.1, %lda
-  %74 = mul i64 %p.1, 1
-  %75 = add i64 %73, %74
-  %76 = getelementptr float, ptr %a, i64 %75
-  %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
-  %78 = load float, ptr %76
-  %79 = mul i64 %p.1, %ldb
-  %80 = add i64 %79, %j.1
-  %81 = getelementptr float, ptr %b, i64 %80
-  %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
-  %83 = load float, ptr %81
-  %84 = fmul contract float %78, %83
-  %85 = fadd contract float %sum.3, %84
-  %86 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  %87 = mul i64 %i.1, %ldb
-  %88 = add i64 %87, %j.1
-  %89 = getelementptr float, ptr %b, i64 %88
-  %90 = icmp ult i64 %88, %b.len
-  %91 = fmul contract float %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
-  store float %91, ptr %89
-  %92 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %93 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x67a180c89b4ec570,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float64]",
-	Format: 2,
-	IR: `
-define void @"MultiplyLower[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %52, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %51, %done ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, 1
-  %17 = sub i64 %16, %step
-  br i1 false, label %then.1, label %endif
-
-then.1:
-  %18 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %15, %body.1 ], [ %step, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %18, %then.1 ]
-  %to = phi i64 [ %17, %body.1 ], [ %m, %then.1 ]
-  %19 = mul i64 %i, %ldb
-  %20 = add i64 %19, %j
-  %21 = getelementptr double, ptr %b, i64 %20
-  %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
-  %23 = load double, ptr %21
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %i, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr double, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load double, ptr %27
-  %30 = fmul contract double %23, %29
-  br label %endif.1
-
-endif.1:
-  %sum = phi double [ %23, %endif ], [ %30, %then.2 ]
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif.1 ], [ %45, %body.2 ]
-  %sum.1 = phi double [ %sum, %endif.1 ], [ %44, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 %i, 1
-  %33 = mul i64 %p, %lda
-  %34 = add i64 %32, %33
-  %35 = getelementptr double, ptr %a, i64 %34
-  %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
-  %37 = load double, ptr %35
-  %38 = mul i64 %p, %ldb
-  %39 = add i64 %38, %j
-  %40 = getelementptr double, ptr %b, i64 %39
-  %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
-  %42 = load double, ptr %40
-  %43 = fmul contract double %37, %42
-  %44 = fadd contract double %sum.1, %43
-  %45 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %46 = mul i64 %i, %ldb
-  %47 = add i64 %46, %j
-  %48 = getelementptr double, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  %50 = fmul contract double %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
-  store double %50, ptr %48
-  %51 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %52 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %93, %done.4 ]
-  %53 = icmp slt i64 %j.1, %n
-  br i1 %53, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %92, %done.3 ]
-  %54 = icmp slt i64 %step.1, %m
-  br i1 %54, label %body.4, label %done.4
-
-body.4:
-  %55 = sub i64 %m, 1
-  %56 = sub i64 %55, %step.1
-  %57 = sub i64 %m, 1
-  %58 = sub i64 %57, %step.1
-  br i1 false, label %then.3, label %endif.2
-
-then.3:
-  %59 = add i64 %step.1, 1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %56, %body.4 ], [ %step.1, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %59, %then.3 ]
-  %to.1 = phi i64 [ %58, %body.4 ], [ %m, %then.3 ]
-  %60 = mul i64 %i.1, %ldb
-  %61 = add i64 %60, %j.1
-  %62 = getelementptr double, ptr %b, i64 %61
-  %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
-  %64 = load double, ptr %62
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %65 = mul i64 %i.1, %lda
-  %66 = mul i64 %i.1, 1
-  %67 = add i64 %65, %66
-  %68 = getelementptr double, ptr %a, i64 %67
-  %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
-  %70 = load double, ptr %68
-  %71 = fmul contract double %64, %70
-  br label %endif.3
-
-endif.3:
-  %sum.2 = phi double [ %64, %endif.2 ], [ %71, %then.4 ]
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.3 ], [ %86, %body.5 ]
-  %sum.3 = phi double [ %sum.2, %endif.3 ], [ %85, %body.5 ]
-  %72 = icmp slt i64 %p.1, %to.1
-  br i1 %72, label %body.5, label %done.3
-
-body.5:
-  %73 = mul i64 %i.1, %lda
-  %74 = mul i64 %p.1, 1
-  %75 = add i64 %73, %74
-  %76 = getelementptr double, ptr %a, i64 %75
-  %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
-  %78 = load double, ptr %76
-  %79 = mul i64 %p.1, %ldb
-  %80 = add i64 %79, %j.1
-  %81 = getelementptr double, ptr %b, i64 %80
-  %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
-  %83 = load double, ptr %81
-  %84 = fmul contract double %78, %83
-  %85 = fadd contract double %sum.3, %84
-  %86 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  %87 = mul i64 %i.1, %ldb
-  %88 = add i64 %87, %j.1
-  %89 = getelementptr double, ptr %b, i64 %88
-  %90 = icmp ult i64 %88, %b.len
-  %91 = fmul contract double %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
-  store double %91, ptr %89
-  %92 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %93 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyLower[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x31c28148f34a1824,
 }}
 
 func quern_MultiplyLower_source[T Float]() twin.Source {
@@ -9203,7 +2383,8 @@ func quern_MultiplyLower_source[T Float]() twin.Source {
 }
 
 // Calling quern_MultiplyLower_types fails to compile if a constraint comes to allow more types.
-func quern_MultiplyLower_types[T interface{ float32 | float64 }]() {}
+func quern_MultiplyLower_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MultiplyUpper_args[T Float] struct {
 	transposed bool
@@ -9218,465 +2399,17 @@ type quern_MultiplyUpper_args[T Float] struct {
 }
 
 var quern_MultiplyUpper = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float32]",
-	Format: 2,
-	IR: `
-define void @"MultiplyUpper[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load float, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %52, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %51, %done ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, 1
-  %17 = sub i64 %16, %step
-  br i1 true, label %then.1, label %endif
-
-then.1:
-  %18 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %15, %body.1 ], [ %step, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %18, %then.1 ]
-  %to = phi i64 [ %17, %body.1 ], [ %m, %then.1 ]
-  %19 = mul i64 %i, %ldb
-  %20 = add i64 %19, %j
-  %21 = getelementptr float, ptr %b, i64 %20
-  %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
-  %23 = load float, ptr %21
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %i, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr float, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load float, ptr %27
-  %30 = fmul contract float %23, %29
-  br label %endif.1
-
-endif.1:
-  %sum = phi float [ %23, %endif ], [ %30, %then.2 ]
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif.1 ], [ %45, %body.2 ]
-  %sum.1 = phi float [ %sum, %endif.1 ], [ %44, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 %i, 1
-  %33 = mul i64 %p, %lda
-  %34 = add i64 %32, %33
-  %35 = getelementptr float, ptr %a, i64 %34
-  %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
-  %37 = load float, ptr %35
-  %38 = mul i64 %p, %ldb
-  %39 = add i64 %38, %j
-  %40 = getelementptr float, ptr %b, i64 %39
-  %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
-  %42 = load float, ptr %40
-  %43 = fmul contract float %37, %42
-  %44 = fadd contract float %sum.1, %43
-  %45 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %46 = mul i64 %i, %ldb
-  %47 = add i64 %46, %j
-  %48 = getelementptr float, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  %50 = fmul contract float %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
-  store float %50, ptr %48
-  %51 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %52 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %93, %done.4 ]
-  %53 = icmp slt i64 %j.1, %n
-  br i1 %53, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %92, %done.3 ]
-  %54 = icmp slt i64 %step.1, %m
-  br i1 %54, label %body.4, label %done.4
-
-body.4:
-  %55 = sub i64 %m, 1
-  %56 = sub i64 %55, %step.1
-  %57 = sub i64 %m, 1
-  %58 = sub i64 %57, %step.1
-  br i1 true, label %then.3, label %endif.2
-
-then.3:
-  %59 = add i64 %step.1, 1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %56, %body.4 ], [ %step.1, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %59, %then.3 ]
-  %to.1 = phi i64 [ %58, %body.4 ], [ %m, %then.3 ]
-  %60 = mul i64 %i.1, %ldb
-  %61 = add i64 %60, %j.1
-  %62 = getelementptr float, ptr %b, i64 %61
-  %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
-  %64 = load float, ptr %62
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %65 = mul i64 %i.1, %lda
-  %66 = mul i64 %i.1, 1
-  %67 = add i64 %65, %66
-  %68 = getelementptr float, ptr %a, i64 %67
-  %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
-  %70 = load float, ptr %68
-  %71 = fmul contract float %64, %70
-  br label %endif.3
-
-endif.3:
-  %sum.2 = phi float [ %64, %endif.2 ], [ %71, %then.4 ]
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.3 ], [ %86, %body.5 ]
-  %sum.3 = phi float [ %sum.2, %endif.3 ], [ %85, %body.5 ]
-  %72 = icmp slt i64 %p.1, %to.1
-  br i1 %72, label %body.5, label %done.3
-
-body.5:
-  %73 = mul i64 %i.1, %lda
-  %74 = mul i64 %p.1, 1
-  %75 = add i64 %73, %74
-  %76 = getelementptr float, ptr %a, i64 %75
-  %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
-  %78 = load float, ptr %76
-  %79 = mul i64 %p.1, %ldb
-  %80 = add i64 %79, %j.1
-  %81 = getelementptr float, ptr %b, i64 %80
-  %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
-  %83 = load float, ptr %81
-  %84 = fmul contract float %78, %83
-  %85 = fadd contract float %sum.3, %84
-  %86 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  %87 = mul i64 %i.1, %ldb
-  %88 = add i64 %87, %j.1
-  %89 = getelementptr float, ptr %b, i64 %88
-  %90 = icmp ult i64 %88, %b.len
-  %91 = fmul contract float %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
-  store float %91, ptr %89
-  %92 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %93 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5e92bb1d27ced045,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float64]",
-	Format: 2,
-	IR: `
-define void @"MultiplyUpper[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %transposed = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %m = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 16
-  %n = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 24
-  %alpha = load double, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 32
-  %a = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %a.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 56
-  %lda = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %args, i64 64
-  %b = load ptr, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %9, i64 8
-  %b.len = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %args, i64 88
-  %ldb = load i64, ptr %11, !quern.invariant !{}
-  br i1 %transposed, label %then, label %else
-
-then:
-  br label %loop
-
-loop:
-  %j = phi i64 [ 0, %then ], [ %52, %done.1 ]
-  %12 = icmp slt i64 %j, %n
-  br i1 %12, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %step = phi i64 [ 0, %body ], [ %51, %done ]
-  %13 = icmp slt i64 %step, %m
-  br i1 %13, label %body.1, label %done.1
-
-body.1:
-  %14 = sub i64 %m, 1
-  %15 = sub i64 %14, %step
-  %16 = sub i64 %m, 1
-  %17 = sub i64 %16, %step
-  br i1 true, label %then.1, label %endif
-
-then.1:
-  %18 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %i = phi i64 [ %15, %body.1 ], [ %step, %then.1 ]
-  %from = phi i64 [ 0, %body.1 ], [ %18, %then.1 ]
-  %to = phi i64 [ %17, %body.1 ], [ %m, %then.1 ]
-  %19 = mul i64 %i, %ldb
-  %20 = add i64 %19, %j
-  %21 = getelementptr double, ptr %b, i64 %20
-  %22 = icmp ult i64 %20, %b.len
-  call void @quern.check(i1 %22, i64 16779776, i64 %20, i64 %b.len)
-  %23 = load double, ptr %21
-  br i1 %unit, label %endif.1, label %then.2
-
-then.2:
-  %24 = mul i64 %i, 1
-  %25 = mul i64 %i, %lda
-  %26 = add i64 %24, %25
-  %27 = getelementptr double, ptr %a, i64 %26
-  %28 = icmp ult i64 %26, %a.len
-  call void @quern.check(i1 %28, i64 16780288, i64 %26, i64 %a.len)
-  %29 = load double, ptr %27
-  %30 = fmul contract double %23, %29
-  br label %endif.1
-
-endif.1:
-  %sum = phi double [ %23, %endif ], [ %30, %then.2 ]
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ %from, %endif.1 ], [ %45, %body.2 ]
-  %sum.1 = phi double [ %sum, %endif.1 ], [ %44, %body.2 ]
-  %31 = icmp slt i64 %p, %to
-  br i1 %31, label %body.2, label %done
-
-body.2:
-  %32 = mul i64 %i, 1
-  %33 = mul i64 %p, %lda
-  %34 = add i64 %32, %33
-  %35 = getelementptr double, ptr %a, i64 %34
-  %36 = icmp ult i64 %34, %a.len
-  call void @quern.check(i1 %36, i64 16781056, i64 %34, i64 %a.len)
-  %37 = load double, ptr %35
-  %38 = mul i64 %p, %ldb
-  %39 = add i64 %38, %j
-  %40 = getelementptr double, ptr %b, i64 %39
-  %41 = icmp ult i64 %39, %b.len
-  call void @quern.check(i1 %41, i64 16781056, i64 %39, i64 %b.len)
-  %42 = load double, ptr %40
-  %43 = fmul contract double %37, %42
-  %44 = fadd contract double %sum.1, %43
-  %45 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %46 = mul i64 %i, %ldb
-  %47 = add i64 %46, %j
-  %48 = getelementptr double, ptr %b, i64 %47
-  %49 = icmp ult i64 %47, %b.len
-  %50 = fmul contract double %alpha, %sum.1
-  call void @quern.check(i1 %49, i64 16781568, i64 %47, i64 %b.len)
-  store double %50, ptr %48
-  %51 = add i64 %step, 1
-  br label %loop.1
-
-done.1:
-  %52 = add i64 %j, 1
-  br label %loop
-
-done.2:
-  br label %endif.4
-
-else:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %else ], [ %93, %done.4 ]
-  %53 = icmp slt i64 %j.1, %n
-  br i1 %53, label %body.3, label %done.5
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %step.1 = phi i64 [ 0, %body.3 ], [ %92, %done.3 ]
-  %54 = icmp slt i64 %step.1, %m
-  br i1 %54, label %body.4, label %done.4
-
-body.4:
-  %55 = sub i64 %m, 1
-  %56 = sub i64 %55, %step.1
-  %57 = sub i64 %m, 1
-  %58 = sub i64 %57, %step.1
-  br i1 true, label %then.3, label %endif.2
-
-then.3:
-  %59 = add i64 %step.1, 1
-  br label %endif.2
-
-endif.2:
-  %i.1 = phi i64 [ %56, %body.4 ], [ %step.1, %then.3 ]
-  %from.1 = phi i64 [ 0, %body.4 ], [ %59, %then.3 ]
-  %to.1 = phi i64 [ %58, %body.4 ], [ %m, %then.3 ]
-  %60 = mul i64 %i.1, %ldb
-  %61 = add i64 %60, %j.1
-  %62 = getelementptr double, ptr %b, i64 %61
-  %63 = icmp ult i64 %61, %b.len
-  call void @quern.check(i1 %63, i64 16779776, i64 %61, i64 %b.len)
-  %64 = load double, ptr %62
-  br i1 %unit, label %endif.3, label %then.4
-
-then.4:
-  %65 = mul i64 %i.1, %lda
-  %66 = mul i64 %i.1, 1
-  %67 = add i64 %65, %66
-  %68 = getelementptr double, ptr %a, i64 %67
-  %69 = icmp ult i64 %67, %a.len
-  call void @quern.check(i1 %69, i64 16780288, i64 %67, i64 %a.len)
-  %70 = load double, ptr %68
-  %71 = fmul contract double %64, %70
-  br label %endif.3
-
-endif.3:
-  %sum.2 = phi double [ %64, %endif.2 ], [ %71, %then.4 ]
-  br label %loop.5
-
-loop.5:
-  %p.1 = phi i64 [ %from.1, %endif.3 ], [ %86, %body.5 ]
-  %sum.3 = phi double [ %sum.2, %endif.3 ], [ %85, %body.5 ]
-  %72 = icmp slt i64 %p.1, %to.1
-  br i1 %72, label %body.5, label %done.3
-
-body.5:
-  %73 = mul i64 %i.1, %lda
-  %74 = mul i64 %p.1, 1
-  %75 = add i64 %73, %74
-  %76 = getelementptr double, ptr %a, i64 %75
-  %77 = icmp ult i64 %75, %a.len
-  call void @quern.check(i1 %77, i64 16781056, i64 %75, i64 %a.len)
-  %78 = load double, ptr %76
-  %79 = mul i64 %p.1, %ldb
-  %80 = add i64 %79, %j.1
-  %81 = getelementptr double, ptr %b, i64 %80
-  %82 = icmp ult i64 %80, %b.len
-  call void @quern.check(i1 %82, i64 16781056, i64 %80, i64 %b.len)
-  %83 = load double, ptr %81
-  %84 = fmul contract double %78, %83
-  %85 = fadd contract double %sum.3, %84
-  %86 = add i64 %p.1, 1
-  br label %loop.5
-
-done.3:
-  %87 = mul i64 %i.1, %ldb
-  %88 = add i64 %87, %j.1
-  %89 = getelementptr double, ptr %b, i64 %88
-  %90 = icmp ult i64 %88, %b.len
-  %91 = fmul contract double %alpha, %sum.3
-  call void @quern.check(i1 %90, i64 16781568, i64 %88, i64 %b.len)
-  store double %91, ptr %89
-  %92 = add i64 %step.1, 1
-  br label %loop.4
-
-done.4:
-  %93 = add i64 %j.1, 1
-  br label %loop.3
-
-done.5:
-  br label %endif.4
-
-endif.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyUpper[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x059abf22d667c36f,
 }}
 
 func quern_MultiplyUpper_source[T Float]() twin.Source {
@@ -9691,7 +2424,8 @@ func quern_MultiplyUpper_source[T Float]() twin.Source {
 }
 
 // Calling quern_MultiplyUpper_types fails to compile if a constraint comes to allow more types.
-func quern_MultiplyUpper_types[T interface{ float32 | float64 }]() {}
+func quern_MultiplyUpper_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SolveByDots_args[T Float] struct {
 	upper bool
@@ -9702,983 +2436,17 @@ type quern_SolveByDots_args[T Float] struct {
 }
 
 var quern_SolveByDots = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float32]",
-	Format: 2,
-	IR: `
-define void @"SolveByDots[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %6, i64 16
-  %x.cap = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %done = phi i64 [ 0, %entry ], [ %226, %return.8 ]
-  %9 = add i64 %done, 4
-  %10 = icmp sle i64 %9, %x.len
-  br i1 %10, label %body, label %done.2
-
-body:
-  br i1 %upper, label %then, label %endif
-
-then:
-  %11 = sub i64 %x.len, 4
-  %12 = sub i64 %11, %done
-  %13 = sub i64 %x.len, %done
-  br label %endif
-
-endif:
-  %from = phi i64 [ 0, %body ], [ %13, %then ]
-  %to = phi i64 [ %done, %body ], [ %x.len, %then ]
-  %i = phi i64 [ %done, %body ], [ %12, %then ]
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %58, %body.1 ]
-  %s0 = phi float [ 0.000000e+00, %endif ], [ %24, %body.1 ]
-  %s1 = phi float [ 0.000000e+00, %endif ], [ %35, %body.1 ]
-  %s2 = phi float [ 0.000000e+00, %endif ], [ %46, %body.1 ]
-  %s3 = phi float [ 0.000000e+00, %endif ], [ %57, %body.1 ]
-  %14 = icmp slt i64 %j, %to
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %j
-  %17 = getelementptr float, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 3072, i64 %16, i64 %a.len)
-  %19 = load float, ptr %17
-  %20 = getelementptr float, ptr %x, i64 %j
-  %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 3072, i64 %j, i64 %x.len)
-  %22 = load float, ptr %20
-  %23 = fmul reassoc contract float %19, %22
-  %24 = fadd reassoc contract float %s0, %23
-  %25 = add i64 %i, 1
-  %26 = mul i64 %25, %lda
-  %27 = add i64 %26, %j
-  %28 = getelementptr float, ptr %a, i64 %27
-  %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 3328, i64 %27, i64 %a.len)
-  %30 = load float, ptr %28
-  %31 = getelementptr float, ptr %x, i64 %j
-  %32 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %32, i64 3328, i64 %j, i64 %x.len)
-  %33 = load float, ptr %31
-  %34 = fmul reassoc contract float %30, %33
-  %35 = fadd reassoc contract float %s1, %34
-  %36 = add i64 %i, 2
-  %37 = mul i64 %36, %lda
-  %38 = add i64 %37, %j
-  %39 = getelementptr float, ptr %a, i64 %38
-  %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 3584, i64 %38, i64 %a.len)
-  %41 = load float, ptr %39
-  %42 = getelementptr float, ptr %x, i64 %j
-  %43 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %43, i64 3584, i64 %j, i64 %x.len)
-  %44 = load float, ptr %42
-  %45 = fmul reassoc contract float %41, %44
-  %46 = fadd reassoc contract float %s2, %45
-  %47 = add i64 %i, 3
-  %48 = mul i64 %47, %lda
-  %49 = add i64 %48, %j
-  %50 = getelementptr float, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 3840, i64 %49, i64 %a.len)
-  %52 = load float, ptr %50
-  %53 = getelementptr float, ptr %x, i64 %j
-  %54 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %54, i64 3840, i64 %j, i64 %x.len)
-  %55 = load float, ptr %53
-  %56 = fmul reassoc contract float %52, %55
-  %57 = fadd reassoc contract float %s3, %56
-  %58 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %59 = mul i64 %i, %lda
-  %60 = add i64 %59, %i
-  %61 = icmp ule i64 %60, %a.len
-  call void @quern.check(i1 %61, i64 4355, i64 %60, i64 %a.len)
-  %62 = getelementptr float, ptr %a, i64 %60
-  %63 = sub i64 %a.len, %60
-  %64 = getelementptr float, ptr %x, i64 %i
-  %65 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %65, i64 4352, i64 %i, i64 %x.len)
-  %66 = load float, ptr %64
-  %67 = fsub reassoc contract float %66, %s0
-  %68 = add i64 %i, 1
-  %69 = getelementptr float, ptr %x, i64 %68
-  %70 = icmp ult i64 %68, %x.len
-  call void @quern.check(i1 %70, i64 4352, i64 %68, i64 %x.len)
-  %71 = load float, ptr %69
-  %72 = fsub reassoc contract float %71, %s1
-  %73 = add i64 %i, 2
-  %74 = getelementptr float, ptr %x, i64 %73
-  %75 = icmp ult i64 %73, %x.len
-  call void @quern.check(i1 %75, i64 4352, i64 %73, i64 %x.len)
-  %76 = load float, ptr %74
-  %77 = fsub reassoc contract float %76, %s2
-  %78 = add i64 %i, 3
-  %79 = getelementptr float, ptr %x, i64 %78
-  %80 = icmp ult i64 %78, %x.len
-  call void @quern.check(i1 %80, i64 4352, i64 %78, i64 %x.len)
-  %81 = load float, ptr %79
-  %82 = fsub reassoc contract float %81, %s3
-  br i1 %upper, label %then.1, label %endif.5
-
-then.1:
-  %83 = mul i64 3, %lda
-  %84 = mul i64 3, 1
-  %85 = add i64 %83, %84
-  br i1 %unit, label %then.2, label %endif.1
-
-then.2:
-  br label %return
-
-endif.1:
-  %86 = getelementptr float, ptr %62, i64 %85
-  %87 = icmp ult i64 %85, %63
-  call void @quern.check(i1 %87, i64 33556224, i64 %85, i64 %63)
-  %88 = load float, ptr %86
-  %89 = fdiv float %82, %88
-  br label %return
-
-return:
-  %90 = phi float [ %82, %then.2 ], [ %89, %endif.1 ]
-  %91 = mul i64 2, %lda
-  %92 = mul i64 3, 1
-  %93 = add i64 %91, %92
-  %94 = getelementptr float, ptr %62, i64 %93
-  %95 = icmp ult i64 %93, %63
-  call void @quern.check(i1 %95, i64 16778752, i64 %93, i64 %63)
-  %96 = load float, ptr %94
-  %97 = fmul reassoc contract float %96, %90
-  %98 = fsub reassoc contract float %77, %97
-  %99 = mul i64 2, %lda
-  %100 = mul i64 2, 1
-  %101 = add i64 %99, %100
-  br i1 %unit, label %then.3, label %endif.2
-
-then.3:
-  br label %return.1
-
-endif.2:
-  %102 = getelementptr float, ptr %62, i64 %101
-  %103 = icmp ult i64 %101, %63
-  call void @quern.check(i1 %103, i64 33556224, i64 %101, i64 %63)
-  %104 = load float, ptr %102
-  %105 = fdiv float %98, %104
-  br label %return.1
-
-return.1:
-  %106 = phi float [ %98, %then.3 ], [ %105, %endif.2 ]
-  %107 = mul i64 3, 1
-  %108 = add i64 %lda, %107
-  %109 = getelementptr float, ptr %62, i64 %108
-  %110 = icmp ult i64 %108, %63
-  call void @quern.check(i1 %110, i64 16779008, i64 %108, i64 %63)
-  %111 = load float, ptr %109
-  %112 = fmul reassoc contract float %111, %90
-  %113 = fsub reassoc contract float %72, %112
-  %114 = mul i64 2, 1
-  %115 = add i64 %lda, %114
-  %116 = getelementptr float, ptr %62, i64 %115
-  %117 = icmp ult i64 %115, %63
-  call void @quern.check(i1 %117, i64 16779008, i64 %115, i64 %63)
-  %118 = load float, ptr %116
-  %119 = fmul reassoc contract float %118, %106
-  %120 = fsub reassoc contract float %113, %119
-  %121 = add i64 %lda, 1
-  br i1 %unit, label %then.4, label %endif.3
-
-then.4:
-  br label %return.2
-
-endif.3:
-  %122 = getelementptr float, ptr %62, i64 %121
-  %123 = icmp ult i64 %121, %63
-  call void @quern.check(i1 %123, i64 33556224, i64 %121, i64 %63)
-  %124 = load float, ptr %122
-  %125 = fdiv float %120, %124
-  br label %return.2
-
-return.2:
-  %126 = phi float [ %120, %then.4 ], [ %125, %endif.3 ]
-  %127 = mul i64 3, 1
-  %128 = getelementptr float, ptr %62, i64 %127
-  %129 = icmp ult i64 %127, %63
-  call void @quern.check(i1 %129, i64 16779264, i64 %127, i64 %63)
-  %130 = load float, ptr %128
-  %131 = fmul reassoc contract float %130, %90
-  %132 = fsub reassoc contract float %67, %131
-  %133 = mul i64 2, 1
-  %134 = getelementptr float, ptr %62, i64 %133
-  %135 = icmp ult i64 %133, %63
-  call void @quern.check(i1 %135, i64 16779264, i64 %133, i64 %63)
-  %136 = load float, ptr %134
-  %137 = fmul reassoc contract float %136, %106
-  %138 = fsub reassoc contract float %132, %137
-  %139 = getelementptr float, ptr %62, i64 1
-  %140 = icmp ult i64 1, %63
-  call void @quern.check(i1 %140, i64 16779264, i64 1, i64 %63)
-  %141 = load float, ptr %139
-  %142 = fmul reassoc contract float %141, %126
-  %143 = fsub reassoc contract float %138, %142
-  br i1 %unit, label %then.5, label %endif.4
-
-then.5:
-  br label %return.3
-
-endif.4:
-  %144 = getelementptr float, ptr %62, i64 0
-  %145 = icmp ult i64 0, %63
-  call void @quern.check(i1 %145, i64 33556224, i64 0, i64 %63)
-  %146 = load float, ptr %144
-  %147 = fdiv float %143, %146
-  br label %return.3
-
-return.3:
-  %148 = phi float [ %143, %then.5 ], [ %147, %endif.4 ]
-  br label %return.8
-
-endif.5:
-  br i1 %unit, label %then.6, label %endif.6
-
-then.6:
-  br label %return.4
-
-endif.6:
-  %149 = getelementptr float, ptr %62, i64 0
-  %150 = icmp ult i64 0, %63
-  call void @quern.check(i1 %150, i64 33556224, i64 0, i64 %63)
-  %151 = load float, ptr %149
-  %152 = fdiv float %67, %151
-  br label %return.4
-
-return.4:
-  %153 = phi float [ %67, %then.6 ], [ %152, %endif.6 ]
-  %154 = getelementptr float, ptr %62, i64 %lda
-  %155 = icmp ult i64 %lda, %63
-  call void @quern.check(i1 %155, i64 16780032, i64 %lda, i64 %63)
-  %156 = load float, ptr %154
-  %157 = fmul reassoc contract float %156, %153
-  %158 = fsub reassoc contract float %72, %157
-  %159 = add i64 %lda, 1
-  br i1 %unit, label %then.7, label %endif.7
-
-then.7:
-  br label %return.5
-
-endif.7:
-  %160 = getelementptr float, ptr %62, i64 %159
-  %161 = icmp ult i64 %159, %63
-  call void @quern.check(i1 %161, i64 33556224, i64 %159, i64 %63)
-  %162 = load float, ptr %160
-  %163 = fdiv float %158, %162
-  br label %return.5
-
-return.5:
-  %164 = phi float [ %158, %then.7 ], [ %163, %endif.7 ]
-  %165 = mul i64 2, %lda
-  %166 = getelementptr float, ptr %62, i64 %165
-  %167 = icmp ult i64 %165, %63
-  call void @quern.check(i1 %167, i64 16780288, i64 %165, i64 %63)
-  %168 = load float, ptr %166
-  %169 = fmul reassoc contract float %168, %153
-  %170 = fsub reassoc contract float %77, %169
-  %171 = mul i64 2, %lda
-  %172 = add i64 %171, 1
-  %173 = getelementptr float, ptr %62, i64 %172
-  %174 = icmp ult i64 %172, %63
-  call void @quern.check(i1 %174, i64 16780288, i64 %172, i64 %63)
-  %175 = load float, ptr %173
-  %176 = fmul reassoc contract float %175, %164
-  %177 = fsub reassoc contract float %170, %176
-  %178 = mul i64 2, %lda
-  %179 = mul i64 2, 1
-  %180 = add i64 %178, %179
-  br i1 %unit, label %then.8, label %endif.8
-
-then.8:
-  br label %return.6
-
-endif.8:
-  %181 = getelementptr float, ptr %62, i64 %180
-  %182 = icmp ult i64 %180, %63
-  call void @quern.check(i1 %182, i64 33556224, i64 %180, i64 %63)
-  %183 = load float, ptr %181
-  %184 = fdiv float %177, %183
-  br label %return.6
-
-return.6:
-  %185 = phi float [ %177, %then.8 ], [ %184, %endif.8 ]
-  %186 = mul i64 3, %lda
-  %187 = getelementptr float, ptr %62, i64 %186
-  %188 = icmp ult i64 %186, %63
-  call void @quern.check(i1 %188, i64 16780544, i64 %186, i64 %63)
-  %189 = load float, ptr %187
-  %190 = fmul reassoc contract float %189, %153
-  %191 = fsub reassoc contract float %82, %190
-  %192 = mul i64 3, %lda
-  %193 = add i64 %192, 1
-  %194 = getelementptr float, ptr %62, i64 %193
-  %195 = icmp ult i64 %193, %63
-  call void @quern.check(i1 %195, i64 16780544, i64 %193, i64 %63)
-  %196 = load float, ptr %194
-  %197 = fmul reassoc contract float %196, %164
-  %198 = fsub reassoc contract float %191, %197
-  %199 = mul i64 3, %lda
-  %200 = mul i64 2, 1
-  %201 = add i64 %199, %200
-  %202 = getelementptr float, ptr %62, i64 %201
-  %203 = icmp ult i64 %201, %63
-  call void @quern.check(i1 %203, i64 16780544, i64 %201, i64 %63)
-  %204 = load float, ptr %202
-  %205 = fmul reassoc contract float %204, %185
-  %206 = fsub reassoc contract float %198, %205
-  %207 = mul i64 3, %lda
-  %208 = mul i64 3, 1
-  %209 = add i64 %207, %208
-  br i1 %unit, label %then.9, label %endif.9
-
-then.9:
-  br label %return.7
-
-endif.9:
-  %210 = getelementptr float, ptr %62, i64 %209
-  %211 = icmp ult i64 %209, %63
-  call void @quern.check(i1 %211, i64 33556224, i64 %209, i64 %63)
-  %212 = load float, ptr %210
-  %213 = fdiv float %206, %212
-  br label %return.7
-
-return.7:
-  %214 = phi float [ %206, %then.9 ], [ %213, %endif.9 ]
-  br label %return.8
-
-return.8:
-  %_ = phi float [ %148, %return.3 ], [ %153, %return.7 ]
-  %_.1 = phi float [ %126, %return.3 ], [ %164, %return.7 ]
-  %_.2 = phi float [ %106, %return.3 ], [ %185, %return.7 ]
-  %_.3 = phi float [ %90, %return.3 ], [ %214, %return.7 ]
-  %215 = getelementptr float, ptr %x, i64 %i
-  %216 = icmp ult i64 %i, %x.len
-  %217 = add i64 %i, 1
-  %218 = getelementptr float, ptr %x, i64 %217
-  %219 = icmp ult i64 %217, %x.len
-  %220 = add i64 %i, 2
-  %221 = getelementptr float, ptr %x, i64 %220
-  %222 = icmp ult i64 %220, %x.len
-  %223 = add i64 %i, 3
-  %224 = getelementptr float, ptr %x, i64 %223
-  %225 = icmp ult i64 %223, %x.len
-  call void @quern.check(i1 %216, i64 4352, i64 %i, i64 %x.len)
-  store float %_, ptr %215
-  call void @quern.check(i1 %219, i64 4352, i64 %217, i64 %x.len)
-  store float %_.1, ptr %218
-  call void @quern.check(i1 %222, i64 4352, i64 %220, i64 %x.len)
-  store float %_.2, ptr %221
-  call void @quern.check(i1 %225, i64 4352, i64 %223, i64 %x.len)
-  store float %_.3, ptr %224
-  %226 = add i64 %done, 4
-  br label %loop
-
-done.2:
-  %227 = xor i64 3, -1
-  %228 = and i64 %x.len, %227
-  br label %loop.2
-
-loop.2:
-  %done.3 = phi i64 [ %228, %done.2 ], [ %264, %return.9 ]
-  %229 = icmp slt i64 %done.3, %x.len
-  br i1 %229, label %body.2, label %done.5
-
-body.2:
-  br i1 %upper, label %then.10, label %endif.10
-
-then.10:
-  %230 = sub i64 %x.len, 1
-  %231 = sub i64 %230, %done.3
-  %232 = sub i64 %x.len, %done.3
-  br label %endif.10
-
-endif.10:
-  %from.1 = phi i64 [ 0, %body.2 ], [ %232, %then.10 ]
-  %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
-  %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
-  %233 = icmp ule i64 %to.1, %x.cap
-  call void @quern.check(i1 %233, i64 6146, i64 %to.1, i64 %x.cap)
-  %234 = icmp ule i64 %from.1, %to.1
-  call void @quern.check(i1 %234, i64 6147, i64 %from.1, i64 %to.1)
-  %235 = getelementptr float, ptr %x, i64 %from.1
-  %236 = sub i64 %to.1, %from.1
-  %237 = mul i64 %i.1, %lda
-  %238 = add i64 %237, %from.1
-  %239 = icmp ule i64 %238, %a.len
-  call void @quern.check(i1 %239, i64 6147, i64 %238, i64 %a.len)
-  %240 = getelementptr float, ptr %a, i64 %238
-  %241 = sub i64 %a.len, %238
-  br label %loop.3
-
-loop.3:
-  %i.2 = phi i64 [ 0, %endif.10 ], [ %250, %body.3 ]
-  %sum = phi float [ 0.000000e+00, %endif.10 ], [ %249, %body.3 ]
-  %242 = icmp slt i64 %i.2, %236
-  br i1 %242, label %body.3, label %done.4
-
-body.3:
-  %243 = getelementptr float, ptr %235, i64 %i.2
-  %244 = load float, ptr %243
-  %245 = getelementptr float, ptr %240, i64 %i.2
-  %246 = icmp ult i64 %i.2, %241
-  call void @quern.check(i1 %246, i64 50332928, i64 %i.2, i64 %241)
-  %247 = load float, ptr %245
-  %248 = fmul reassoc contract float %244, %247
-  %249 = fadd reassoc contract float %sum, %248
-  %250 = add i64 %i.2, 1
-  br label %loop.3
-
-done.4:
-  %251 = getelementptr float, ptr %x, i64 %i.1
-  %252 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %252, i64 6144, i64 %i.1, i64 %x.len)
-  %253 = load float, ptr %251
-  %254 = fsub reassoc contract float %253, %sum
-  %255 = mul i64 %i.1, %lda
-  %256 = add i64 %255, %i.1
-  br i1 %unit, label %then.11, label %endif.11
-
-then.11:
-  br label %return.9
-
-endif.11:
-  %257 = getelementptr float, ptr %a, i64 %256
-  %258 = icmp ult i64 %256, %a.len
-  call void @quern.check(i1 %258, i64 33556224, i64 %256, i64 %a.len)
-  %259 = load float, ptr %257
-  %260 = fdiv float %254, %259
-  br label %return.9
-
-return.9:
-  %261 = phi float [ %254, %then.11 ], [ %260, %endif.11 ]
-  %262 = getelementptr float, ptr %x, i64 %i.1
-  %263 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %263, i64 6144, i64 %i.1, i64 %x.len)
-  store float %261, ptr %262
-  %264 = add i64 %done.3, 1
-  br label %loop.2
-
-done.5:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByDots[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x8045c6c8f56469d6,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByDots[float64]",
-	Format: 2,
-	IR: `
-define void @"SolveByDots[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %6, i64 16
-  %x.cap = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %done = phi i64 [ 0, %entry ], [ %226, %return.8 ]
-  %9 = add i64 %done, 4
-  %10 = icmp sle i64 %9, %x.len
-  br i1 %10, label %body, label %done.2
-
-body:
-  br i1 %upper, label %then, label %endif
-
-then:
-  %11 = sub i64 %x.len, 4
-  %12 = sub i64 %11, %done
-  %13 = sub i64 %x.len, %done
-  br label %endif
-
-endif:
-  %from = phi i64 [ 0, %body ], [ %13, %then ]
-  %to = phi i64 [ %done, %body ], [ %x.len, %then ]
-  %i = phi i64 [ %done, %body ], [ %12, %then ]
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %58, %body.1 ]
-  %s0 = phi double [ 0.000000e+00, %endif ], [ %24, %body.1 ]
-  %s1 = phi double [ 0.000000e+00, %endif ], [ %35, %body.1 ]
-  %s2 = phi double [ 0.000000e+00, %endif ], [ %46, %body.1 ]
-  %s3 = phi double [ 0.000000e+00, %endif ], [ %57, %body.1 ]
-  %14 = icmp slt i64 %j, %to
-  br i1 %14, label %body.1, label %done.1
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %j
-  %17 = getelementptr double, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 3072, i64 %16, i64 %a.len)
-  %19 = load double, ptr %17
-  %20 = getelementptr double, ptr %x, i64 %j
-  %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 3072, i64 %j, i64 %x.len)
-  %22 = load double, ptr %20
-  %23 = fmul reassoc contract double %19, %22
-  %24 = fadd reassoc contract double %s0, %23
-  %25 = add i64 %i, 1
-  %26 = mul i64 %25, %lda
-  %27 = add i64 %26, %j
-  %28 = getelementptr double, ptr %a, i64 %27
-  %29 = icmp ult i64 %27, %a.len
-  call void @quern.check(i1 %29, i64 3328, i64 %27, i64 %a.len)
-  %30 = load double, ptr %28
-  %31 = getelementptr double, ptr %x, i64 %j
-  %32 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %32, i64 3328, i64 %j, i64 %x.len)
-  %33 = load double, ptr %31
-  %34 = fmul reassoc contract double %30, %33
-  %35 = fadd reassoc contract double %s1, %34
-  %36 = add i64 %i, 2
-  %37 = mul i64 %36, %lda
-  %38 = add i64 %37, %j
-  %39 = getelementptr double, ptr %a, i64 %38
-  %40 = icmp ult i64 %38, %a.len
-  call void @quern.check(i1 %40, i64 3584, i64 %38, i64 %a.len)
-  %41 = load double, ptr %39
-  %42 = getelementptr double, ptr %x, i64 %j
-  %43 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %43, i64 3584, i64 %j, i64 %x.len)
-  %44 = load double, ptr %42
-  %45 = fmul reassoc contract double %41, %44
-  %46 = fadd reassoc contract double %s2, %45
-  %47 = add i64 %i, 3
-  %48 = mul i64 %47, %lda
-  %49 = add i64 %48, %j
-  %50 = getelementptr double, ptr %a, i64 %49
-  %51 = icmp ult i64 %49, %a.len
-  call void @quern.check(i1 %51, i64 3840, i64 %49, i64 %a.len)
-  %52 = load double, ptr %50
-  %53 = getelementptr double, ptr %x, i64 %j
-  %54 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %54, i64 3840, i64 %j, i64 %x.len)
-  %55 = load double, ptr %53
-  %56 = fmul reassoc contract double %52, %55
-  %57 = fadd reassoc contract double %s3, %56
-  %58 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %59 = mul i64 %i, %lda
-  %60 = add i64 %59, %i
-  %61 = icmp ule i64 %60, %a.len
-  call void @quern.check(i1 %61, i64 4355, i64 %60, i64 %a.len)
-  %62 = getelementptr double, ptr %a, i64 %60
-  %63 = sub i64 %a.len, %60
-  %64 = getelementptr double, ptr %x, i64 %i
-  %65 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %65, i64 4352, i64 %i, i64 %x.len)
-  %66 = load double, ptr %64
-  %67 = fsub reassoc contract double %66, %s0
-  %68 = add i64 %i, 1
-  %69 = getelementptr double, ptr %x, i64 %68
-  %70 = icmp ult i64 %68, %x.len
-  call void @quern.check(i1 %70, i64 4352, i64 %68, i64 %x.len)
-  %71 = load double, ptr %69
-  %72 = fsub reassoc contract double %71, %s1
-  %73 = add i64 %i, 2
-  %74 = getelementptr double, ptr %x, i64 %73
-  %75 = icmp ult i64 %73, %x.len
-  call void @quern.check(i1 %75, i64 4352, i64 %73, i64 %x.len)
-  %76 = load double, ptr %74
-  %77 = fsub reassoc contract double %76, %s2
-  %78 = add i64 %i, 3
-  %79 = getelementptr double, ptr %x, i64 %78
-  %80 = icmp ult i64 %78, %x.len
-  call void @quern.check(i1 %80, i64 4352, i64 %78, i64 %x.len)
-  %81 = load double, ptr %79
-  %82 = fsub reassoc contract double %81, %s3
-  br i1 %upper, label %then.1, label %endif.5
-
-then.1:
-  %83 = mul i64 3, %lda
-  %84 = mul i64 3, 1
-  %85 = add i64 %83, %84
-  br i1 %unit, label %then.2, label %endif.1
-
-then.2:
-  br label %return
-
-endif.1:
-  %86 = getelementptr double, ptr %62, i64 %85
-  %87 = icmp ult i64 %85, %63
-  call void @quern.check(i1 %87, i64 33556224, i64 %85, i64 %63)
-  %88 = load double, ptr %86
-  %89 = fdiv double %82, %88
-  br label %return
-
-return:
-  %90 = phi double [ %82, %then.2 ], [ %89, %endif.1 ]
-  %91 = mul i64 2, %lda
-  %92 = mul i64 3, 1
-  %93 = add i64 %91, %92
-  %94 = getelementptr double, ptr %62, i64 %93
-  %95 = icmp ult i64 %93, %63
-  call void @quern.check(i1 %95, i64 16778752, i64 %93, i64 %63)
-  %96 = load double, ptr %94
-  %97 = fmul reassoc contract double %96, %90
-  %98 = fsub reassoc contract double %77, %97
-  %99 = mul i64 2, %lda
-  %100 = mul i64 2, 1
-  %101 = add i64 %99, %100
-  br i1 %unit, label %then.3, label %endif.2
-
-then.3:
-  br label %return.1
-
-endif.2:
-  %102 = getelementptr double, ptr %62, i64 %101
-  %103 = icmp ult i64 %101, %63
-  call void @quern.check(i1 %103, i64 33556224, i64 %101, i64 %63)
-  %104 = load double, ptr %102
-  %105 = fdiv double %98, %104
-  br label %return.1
-
-return.1:
-  %106 = phi double [ %98, %then.3 ], [ %105, %endif.2 ]
-  %107 = mul i64 3, 1
-  %108 = add i64 %lda, %107
-  %109 = getelementptr double, ptr %62, i64 %108
-  %110 = icmp ult i64 %108, %63
-  call void @quern.check(i1 %110, i64 16779008, i64 %108, i64 %63)
-  %111 = load double, ptr %109
-  %112 = fmul reassoc contract double %111, %90
-  %113 = fsub reassoc contract double %72, %112
-  %114 = mul i64 2, 1
-  %115 = add i64 %lda, %114
-  %116 = getelementptr double, ptr %62, i64 %115
-  %117 = icmp ult i64 %115, %63
-  call void @quern.check(i1 %117, i64 16779008, i64 %115, i64 %63)
-  %118 = load double, ptr %116
-  %119 = fmul reassoc contract double %118, %106
-  %120 = fsub reassoc contract double %113, %119
-  %121 = add i64 %lda, 1
-  br i1 %unit, label %then.4, label %endif.3
-
-then.4:
-  br label %return.2
-
-endif.3:
-  %122 = getelementptr double, ptr %62, i64 %121
-  %123 = icmp ult i64 %121, %63
-  call void @quern.check(i1 %123, i64 33556224, i64 %121, i64 %63)
-  %124 = load double, ptr %122
-  %125 = fdiv double %120, %124
-  br label %return.2
-
-return.2:
-  %126 = phi double [ %120, %then.4 ], [ %125, %endif.3 ]
-  %127 = mul i64 3, 1
-  %128 = getelementptr double, ptr %62, i64 %127
-  %129 = icmp ult i64 %127, %63
-  call void @quern.check(i1 %129, i64 16779264, i64 %127, i64 %63)
-  %130 = load double, ptr %128
-  %131 = fmul reassoc contract double %130, %90
-  %132 = fsub reassoc contract double %67, %131
-  %133 = mul i64 2, 1
-  %134 = getelementptr double, ptr %62, i64 %133
-  %135 = icmp ult i64 %133, %63
-  call void @quern.check(i1 %135, i64 16779264, i64 %133, i64 %63)
-  %136 = load double, ptr %134
-  %137 = fmul reassoc contract double %136, %106
-  %138 = fsub reassoc contract double %132, %137
-  %139 = getelementptr double, ptr %62, i64 1
-  %140 = icmp ult i64 1, %63
-  call void @quern.check(i1 %140, i64 16779264, i64 1, i64 %63)
-  %141 = load double, ptr %139
-  %142 = fmul reassoc contract double %141, %126
-  %143 = fsub reassoc contract double %138, %142
-  br i1 %unit, label %then.5, label %endif.4
-
-then.5:
-  br label %return.3
-
-endif.4:
-  %144 = getelementptr double, ptr %62, i64 0
-  %145 = icmp ult i64 0, %63
-  call void @quern.check(i1 %145, i64 33556224, i64 0, i64 %63)
-  %146 = load double, ptr %144
-  %147 = fdiv double %143, %146
-  br label %return.3
-
-return.3:
-  %148 = phi double [ %143, %then.5 ], [ %147, %endif.4 ]
-  br label %return.8
-
-endif.5:
-  br i1 %unit, label %then.6, label %endif.6
-
-then.6:
-  br label %return.4
-
-endif.6:
-  %149 = getelementptr double, ptr %62, i64 0
-  %150 = icmp ult i64 0, %63
-  call void @quern.check(i1 %150, i64 33556224, i64 0, i64 %63)
-  %151 = load double, ptr %149
-  %152 = fdiv double %67, %151
-  br label %return.4
-
-return.4:
-  %153 = phi double [ %67, %then.6 ], [ %152, %endif.6 ]
-  %154 = getelementptr double, ptr %62, i64 %lda
-  %155 = icmp ult i64 %lda, %63
-  call void @quern.check(i1 %155, i64 16780032, i64 %lda, i64 %63)
-  %156 = load double, ptr %154
-  %157 = fmul reassoc contract double %156, %153
-  %158 = fsub reassoc contract double %72, %157
-  %159 = add i64 %lda, 1
-  br i1 %unit, label %then.7, label %endif.7
-
-then.7:
-  br label %return.5
-
-endif.7:
-  %160 = getelementptr double, ptr %62, i64 %159
-  %161 = icmp ult i64 %159, %63
-  call void @quern.check(i1 %161, i64 33556224, i64 %159, i64 %63)
-  %162 = load double, ptr %160
-  %163 = fdiv double %158, %162
-  br label %return.5
-
-return.5:
-  %164 = phi double [ %158, %then.7 ], [ %163, %endif.7 ]
-  %165 = mul i64 2, %lda
-  %166 = getelementptr double, ptr %62, i64 %165
-  %167 = icmp ult i64 %165, %63
-  call void @quern.check(i1 %167, i64 16780288, i64 %165, i64 %63)
-  %168 = load double, ptr %166
-  %169 = fmul reassoc contract double %168, %153
-  %170 = fsub reassoc contract double %77, %169
-  %171 = mul i64 2, %lda
-  %172 = add i64 %171, 1
-  %173 = getelementptr double, ptr %62, i64 %172
-  %174 = icmp ult i64 %172, %63
-  call void @quern.check(i1 %174, i64 16780288, i64 %172, i64 %63)
-  %175 = load double, ptr %173
-  %176 = fmul reassoc contract double %175, %164
-  %177 = fsub reassoc contract double %170, %176
-  %178 = mul i64 2, %lda
-  %179 = mul i64 2, 1
-  %180 = add i64 %178, %179
-  br i1 %unit, label %then.8, label %endif.8
-
-then.8:
-  br label %return.6
-
-endif.8:
-  %181 = getelementptr double, ptr %62, i64 %180
-  %182 = icmp ult i64 %180, %63
-  call void @quern.check(i1 %182, i64 33556224, i64 %180, i64 %63)
-  %183 = load double, ptr %181
-  %184 = fdiv double %177, %183
-  br label %return.6
-
-return.6:
-  %185 = phi double [ %177, %then.8 ], [ %184, %endif.8 ]
-  %186 = mul i64 3, %lda
-  %187 = getelementptr double, ptr %62, i64 %186
-  %188 = icmp ult i64 %186, %63
-  call void @quern.check(i1 %188, i64 16780544, i64 %186, i64 %63)
-  %189 = load double, ptr %187
-  %190 = fmul reassoc contract double %189, %153
-  %191 = fsub reassoc contract double %82, %190
-  %192 = mul i64 3, %lda
-  %193 = add i64 %192, 1
-  %194 = getelementptr double, ptr %62, i64 %193
-  %195 = icmp ult i64 %193, %63
-  call void @quern.check(i1 %195, i64 16780544, i64 %193, i64 %63)
-  %196 = load double, ptr %194
-  %197 = fmul reassoc contract double %196, %164
-  %198 = fsub reassoc contract double %191, %197
-  %199 = mul i64 3, %lda
-  %200 = mul i64 2, 1
-  %201 = add i64 %199, %200
-  %202 = getelementptr double, ptr %62, i64 %201
-  %203 = icmp ult i64 %201, %63
-  call void @quern.check(i1 %203, i64 16780544, i64 %201, i64 %63)
-  %204 = load double, ptr %202
-  %205 = fmul reassoc contract double %204, %185
-  %206 = fsub reassoc contract double %198, %205
-  %207 = mul i64 3, %lda
-  %208 = mul i64 3, 1
-  %209 = add i64 %207, %208
-  br i1 %unit, label %then.9, label %endif.9
-
-then.9:
-  br label %return.7
-
-endif.9:
-  %210 = getelementptr double, ptr %62, i64 %209
-  %211 = icmp ult i64 %209, %63
-  call void @quern.check(i1 %211, i64 33556224, i64 %209, i64 %63)
-  %212 = load double, ptr %210
-  %213 = fdiv double %206, %212
-  br label %return.7
-
-return.7:
-  %214 = phi double [ %206, %then.9 ], [ %213, %endif.9 ]
-  br label %return.8
-
-return.8:
-  %_ = phi double [ %148, %return.3 ], [ %153, %return.7 ]
-  %_.1 = phi double [ %126, %return.3 ], [ %164, %return.7 ]
-  %_.2 = phi double [ %106, %return.3 ], [ %185, %return.7 ]
-  %_.3 = phi double [ %90, %return.3 ], [ %214, %return.7 ]
-  %215 = getelementptr double, ptr %x, i64 %i
-  %216 = icmp ult i64 %i, %x.len
-  %217 = add i64 %i, 1
-  %218 = getelementptr double, ptr %x, i64 %217
-  %219 = icmp ult i64 %217, %x.len
-  %220 = add i64 %i, 2
-  %221 = getelementptr double, ptr %x, i64 %220
-  %222 = icmp ult i64 %220, %x.len
-  %223 = add i64 %i, 3
-  %224 = getelementptr double, ptr %x, i64 %223
-  %225 = icmp ult i64 %223, %x.len
-  call void @quern.check(i1 %216, i64 4352, i64 %i, i64 %x.len)
-  store double %_, ptr %215
-  call void @quern.check(i1 %219, i64 4352, i64 %217, i64 %x.len)
-  store double %_.1, ptr %218
-  call void @quern.check(i1 %222, i64 4352, i64 %220, i64 %x.len)
-  store double %_.2, ptr %221
-  call void @quern.check(i1 %225, i64 4352, i64 %223, i64 %x.len)
-  store double %_.3, ptr %224
-  %226 = add i64 %done, 4
-  br label %loop
-
-done.2:
-  %227 = xor i64 3, -1
-  %228 = and i64 %x.len, %227
-  br label %loop.2
-
-loop.2:
-  %done.3 = phi i64 [ %228, %done.2 ], [ %264, %return.9 ]
-  %229 = icmp slt i64 %done.3, %x.len
-  br i1 %229, label %body.2, label %done.5
-
-body.2:
-  br i1 %upper, label %then.10, label %endif.10
-
-then.10:
-  %230 = sub i64 %x.len, 1
-  %231 = sub i64 %230, %done.3
-  %232 = sub i64 %x.len, %done.3
-  br label %endif.10
-
-endif.10:
-  %from.1 = phi i64 [ 0, %body.2 ], [ %232, %then.10 ]
-  %to.1 = phi i64 [ %done.3, %body.2 ], [ %x.len, %then.10 ]
-  %i.1 = phi i64 [ %done.3, %body.2 ], [ %231, %then.10 ]
-  %233 = icmp ule i64 %to.1, %x.cap
-  call void @quern.check(i1 %233, i64 6146, i64 %to.1, i64 %x.cap)
-  %234 = icmp ule i64 %from.1, %to.1
-  call void @quern.check(i1 %234, i64 6147, i64 %from.1, i64 %to.1)
-  %235 = getelementptr double, ptr %x, i64 %from.1
-  %236 = sub i64 %to.1, %from.1
-  %237 = mul i64 %i.1, %lda
-  %238 = add i64 %237, %from.1
-  %239 = icmp ule i64 %238, %a.len
-  call void @quern.check(i1 %239, i64 6147, i64 %238, i64 %a.len)
-  %240 = getelementptr double, ptr %a, i64 %238
-  %241 = sub i64 %a.len, %238
-  br label %loop.3
-
-loop.3:
-  %i.2 = phi i64 [ 0, %endif.10 ], [ %250, %body.3 ]
-  %sum = phi double [ 0.000000e+00, %endif.10 ], [ %249, %body.3 ]
-  %242 = icmp slt i64 %i.2, %236
-  br i1 %242, label %body.3, label %done.4
-
-body.3:
-  %243 = getelementptr double, ptr %235, i64 %i.2
-  %244 = load double, ptr %243
-  %245 = getelementptr double, ptr %240, i64 %i.2
-  %246 = icmp ult i64 %i.2, %241
-  call void @quern.check(i1 %246, i64 50332928, i64 %i.2, i64 %241)
-  %247 = load double, ptr %245
-  %248 = fmul reassoc contract double %244, %247
-  %249 = fadd reassoc contract double %sum, %248
-  %250 = add i64 %i.2, 1
-  br label %loop.3
-
-done.4:
-  %251 = getelementptr double, ptr %x, i64 %i.1
-  %252 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %252, i64 6144, i64 %i.1, i64 %x.len)
-  %253 = load double, ptr %251
-  %254 = fsub reassoc contract double %253, %sum
-  %255 = mul i64 %i.1, %lda
-  %256 = add i64 %255, %i.1
-  br i1 %unit, label %then.11, label %endif.11
-
-then.11:
-  br label %return.9
-
-endif.11:
-  %257 = getelementptr double, ptr %a, i64 %256
-  %258 = icmp ult i64 %256, %a.len
-  call void @quern.check(i1 %258, i64 33556224, i64 %256, i64 %a.len)
-  %259 = load double, ptr %257
-  %260 = fdiv double %254, %259
-  br label %return.9
-
-return.9:
-  %261 = phi double [ %254, %then.11 ], [ %260, %endif.11 ]
-  %262 = getelementptr double, ptr %x, i64 %i.1
-  %263 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %263, i64 6144, i64 %i.1, i64 %x.len)
-  store double %261, ptr %262
-  %264 = add i64 %done.3, 1
-  br label %loop.2
-
-done.5:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByDots[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe3ec6b412e16358c,
 }}
 
 func quern_SolveByDots_source[T Float]() twin.Source {
@@ -10695,7 +2463,8 @@ func quern_SolveByDots_source[T Float]() twin.Source {
 }
 
 // Calling quern_SolveByDots_types fails to compile if a constraint comes to allow more types.
-func quern_SolveByDots_types[T interface{ float32 | float64 }]() {}
+func quern_SolveByDots_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SolveByColumns_args[T Float] struct {
 	upper bool
@@ -10706,939 +2475,17 @@ type quern_SolveByColumns_args[T Float] struct {
 }
 
 var quern_SolveByColumns = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float32]",
-	Format: 2,
-	IR: `
-define void @"SolveByColumns[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %done = phi i64 [ 0, %entry ], [ %214, %done.1 ]
-  %8 = add i64 %done, 4
-  %9 = icmp sle i64 %8, %x.len
-  br i1 %9, label %body, label %done.2
-
-body:
-  %10 = add i64 %done, 4
-  br i1 %upper, label %then, label %endif
-
-then:
-  %11 = sub i64 %x.len, 4
-  %12 = sub i64 %11, %done
-  %13 = sub i64 %x.len, 4
-  %14 = sub i64 %13, %done
-  br label %endif
-
-endif:
-  %i = phi i64 [ %done, %body ], [ %12, %then ]
-  %from = phi i64 [ %10, %body ], [ 0, %then ]
-  %to = phi i64 [ %x.len, %body ], [ %14, %then ]
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %i
-  %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 2563, i64 %16, i64 %a.len)
-  %18 = getelementptr float, ptr %a, i64 %16
-  %19 = sub i64 %a.len, %16
-  %20 = getelementptr float, ptr %x, i64 %i
-  %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 2560, i64 %i, i64 %x.len)
-  %22 = load float, ptr %20
-  %23 = add i64 %i, 1
-  %24 = getelementptr float, ptr %x, i64 %23
-  %25 = icmp ult i64 %23, %x.len
-  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %x.len)
-  %26 = load float, ptr %24
-  %27 = add i64 %i, 2
-  %28 = getelementptr float, ptr %x, i64 %27
-  %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %x.len)
-  %30 = load float, ptr %28
-  %31 = add i64 %i, 3
-  %32 = getelementptr float, ptr %x, i64 %31
-  %33 = icmp ult i64 %31, %x.len
-  call void @quern.check(i1 %33, i64 2560, i64 %31, i64 %x.len)
-  %34 = load float, ptr %32
-  br i1 %upper, label %then.1, label %endif.5
-
-then.1:
-  %35 = mul i64 3, 1
-  %36 = mul i64 3, %lda
-  %37 = add i64 %35, %36
-  br i1 %unit, label %then.2, label %endif.1
-
-then.2:
-  br label %return
-
-endif.1:
-  %38 = getelementptr float, ptr %18, i64 %37
-  %39 = icmp ult i64 %37, %19
-  call void @quern.check(i1 %39, i64 33556224, i64 %37, i64 %19)
-  %40 = load float, ptr %38
-  %41 = fdiv float %34, %40
-  br label %return
-
-return:
-  %42 = phi float [ %34, %then.2 ], [ %41, %endif.1 ]
-  %43 = mul i64 2, 1
-  %44 = mul i64 3, %lda
-  %45 = add i64 %43, %44
-  %46 = getelementptr float, ptr %18, i64 %45
-  %47 = icmp ult i64 %45, %19
-  call void @quern.check(i1 %47, i64 16778752, i64 %45, i64 %19)
-  %48 = load float, ptr %46
-  %49 = fmul contract float %48, %42
-  %50 = fsub contract float %30, %49
-  %51 = mul i64 2, 1
-  %52 = mul i64 2, %lda
-  %53 = add i64 %51, %52
-  br i1 %unit, label %then.3, label %endif.2
-
-then.3:
-  br label %return.1
-
-endif.2:
-  %54 = getelementptr float, ptr %18, i64 %53
-  %55 = icmp ult i64 %53, %19
-  call void @quern.check(i1 %55, i64 33556224, i64 %53, i64 %19)
-  %56 = load float, ptr %54
-  %57 = fdiv float %50, %56
-  br label %return.1
-
-return.1:
-  %58 = phi float [ %50, %then.3 ], [ %57, %endif.2 ]
-  %59 = mul i64 3, %lda
-  %60 = add i64 1, %59
-  %61 = getelementptr float, ptr %18, i64 %60
-  %62 = icmp ult i64 %60, %19
-  call void @quern.check(i1 %62, i64 16779008, i64 %60, i64 %19)
-  %63 = load float, ptr %61
-  %64 = fmul contract float %63, %42
-  %65 = fsub contract float %26, %64
-  %66 = mul i64 2, %lda
-  %67 = add i64 1, %66
-  %68 = getelementptr float, ptr %18, i64 %67
-  %69 = icmp ult i64 %67, %19
-  call void @quern.check(i1 %69, i64 16779008, i64 %67, i64 %19)
-  %70 = load float, ptr %68
-  %71 = fmul contract float %70, %58
-  %72 = fsub contract float %65, %71
-  %73 = add i64 1, %lda
-  br i1 %unit, label %then.4, label %endif.3
-
-then.4:
-  br label %return.2
-
-endif.3:
-  %74 = getelementptr float, ptr %18, i64 %73
-  %75 = icmp ult i64 %73, %19
-  call void @quern.check(i1 %75, i64 33556224, i64 %73, i64 %19)
-  %76 = load float, ptr %74
-  %77 = fdiv float %72, %76
-  br label %return.2
-
-return.2:
-  %78 = phi float [ %72, %then.4 ], [ %77, %endif.3 ]
-  %79 = mul i64 3, %lda
-  %80 = getelementptr float, ptr %18, i64 %79
-  %81 = icmp ult i64 %79, %19
-  call void @quern.check(i1 %81, i64 16779264, i64 %79, i64 %19)
-  %82 = load float, ptr %80
-  %83 = fmul contract float %82, %42
-  %84 = fsub contract float %22, %83
-  %85 = mul i64 2, %lda
-  %86 = getelementptr float, ptr %18, i64 %85
-  %87 = icmp ult i64 %85, %19
-  call void @quern.check(i1 %87, i64 16779264, i64 %85, i64 %19)
-  %88 = load float, ptr %86
-  %89 = fmul contract float %88, %58
-  %90 = fsub contract float %84, %89
-  %91 = getelementptr float, ptr %18, i64 %lda
-  %92 = icmp ult i64 %lda, %19
-  call void @quern.check(i1 %92, i64 16779264, i64 %lda, i64 %19)
-  %93 = load float, ptr %91
-  %94 = fmul contract float %93, %78
-  %95 = fsub contract float %90, %94
-  br i1 %unit, label %then.5, label %endif.4
-
-then.5:
-  br label %return.3
-
-endif.4:
-  %96 = getelementptr float, ptr %18, i64 0
-  %97 = icmp ult i64 0, %19
-  call void @quern.check(i1 %97, i64 33556224, i64 0, i64 %19)
-  %98 = load float, ptr %96
-  %99 = fdiv float %95, %98
-  br label %return.3
-
-return.3:
-  %100 = phi float [ %95, %then.5 ], [ %99, %endif.4 ]
-  br label %return.8
-
-endif.5:
-  br i1 %unit, label %then.6, label %endif.6
-
-then.6:
-  br label %return.4
-
-endif.6:
-  %101 = getelementptr float, ptr %18, i64 0
-  %102 = icmp ult i64 0, %19
-  call void @quern.check(i1 %102, i64 33556224, i64 0, i64 %19)
-  %103 = load float, ptr %101
-  %104 = fdiv float %22, %103
-  br label %return.4
-
-return.4:
-  %105 = phi float [ %22, %then.6 ], [ %104, %endif.6 ]
-  %106 = getelementptr float, ptr %18, i64 1
-  %107 = icmp ult i64 1, %19
-  call void @quern.check(i1 %107, i64 16780032, i64 1, i64 %19)
-  %108 = load float, ptr %106
-  %109 = fmul contract float %108, %105
-  %110 = fsub contract float %26, %109
-  %111 = add i64 1, %lda
-  br i1 %unit, label %then.7, label %endif.7
-
-then.7:
-  br label %return.5
-
-endif.7:
-  %112 = getelementptr float, ptr %18, i64 %111
-  %113 = icmp ult i64 %111, %19
-  call void @quern.check(i1 %113, i64 33556224, i64 %111, i64 %19)
-  %114 = load float, ptr %112
-  %115 = fdiv float %110, %114
-  br label %return.5
-
-return.5:
-  %116 = phi float [ %110, %then.7 ], [ %115, %endif.7 ]
-  %117 = mul i64 2, 1
-  %118 = getelementptr float, ptr %18, i64 %117
-  %119 = icmp ult i64 %117, %19
-  call void @quern.check(i1 %119, i64 16780288, i64 %117, i64 %19)
-  %120 = load float, ptr %118
-  %121 = fmul contract float %120, %105
-  %122 = fsub contract float %30, %121
-  %123 = mul i64 2, 1
-  %124 = add i64 %123, %lda
-  %125 = getelementptr float, ptr %18, i64 %124
-  %126 = icmp ult i64 %124, %19
-  call void @quern.check(i1 %126, i64 16780288, i64 %124, i64 %19)
-  %127 = load float, ptr %125
-  %128 = fmul contract float %127, %116
-  %129 = fsub contract float %122, %128
-  %130 = mul i64 2, 1
-  %131 = mul i64 2, %lda
-  %132 = add i64 %130, %131
-  br i1 %unit, label %then.8, label %endif.8
-
-then.8:
-  br label %return.6
-
-endif.8:
-  %133 = getelementptr float, ptr %18, i64 %132
-  %134 = icmp ult i64 %132, %19
-  call void @quern.check(i1 %134, i64 33556224, i64 %132, i64 %19)
-  %135 = load float, ptr %133
-  %136 = fdiv float %129, %135
-  br label %return.6
-
-return.6:
-  %137 = phi float [ %129, %then.8 ], [ %136, %endif.8 ]
-  %138 = mul i64 3, 1
-  %139 = getelementptr float, ptr %18, i64 %138
-  %140 = icmp ult i64 %138, %19
-  call void @quern.check(i1 %140, i64 16780544, i64 %138, i64 %19)
-  %141 = load float, ptr %139
-  %142 = fmul contract float %141, %105
-  %143 = fsub contract float %34, %142
-  %144 = mul i64 3, 1
-  %145 = add i64 %144, %lda
-  %146 = getelementptr float, ptr %18, i64 %145
-  %147 = icmp ult i64 %145, %19
-  call void @quern.check(i1 %147, i64 16780544, i64 %145, i64 %19)
-  %148 = load float, ptr %146
-  %149 = fmul contract float %148, %116
-  %150 = fsub contract float %143, %149
-  %151 = mul i64 3, 1
-  %152 = mul i64 2, %lda
-  %153 = add i64 %151, %152
-  %154 = getelementptr float, ptr %18, i64 %153
-  %155 = icmp ult i64 %153, %19
-  call void @quern.check(i1 %155, i64 16780544, i64 %153, i64 %19)
-  %156 = load float, ptr %154
-  %157 = fmul contract float %156, %137
-  %158 = fsub contract float %150, %157
-  %159 = mul i64 3, 1
-  %160 = mul i64 3, %lda
-  %161 = add i64 %159, %160
-  br i1 %unit, label %then.9, label %endif.9
-
-then.9:
-  br label %return.7
-
-endif.9:
-  %162 = getelementptr float, ptr %18, i64 %161
-  %163 = icmp ult i64 %161, %19
-  call void @quern.check(i1 %163, i64 33556224, i64 %161, i64 %19)
-  %164 = load float, ptr %162
-  %165 = fdiv float %158, %164
-  br label %return.7
-
-return.7:
-  %166 = phi float [ %158, %then.9 ], [ %165, %endif.9 ]
-  br label %return.8
-
-return.8:
-  %_ = phi float [ %100, %return.3 ], [ %105, %return.7 ]
-  %_.1 = phi float [ %78, %return.3 ], [ %116, %return.7 ]
-  %_.2 = phi float [ %58, %return.3 ], [ %137, %return.7 ]
-  %_.3 = phi float [ %42, %return.3 ], [ %166, %return.7 ]
-  %167 = getelementptr float, ptr %x, i64 %i
-  %168 = icmp ult i64 %i, %x.len
-  %169 = add i64 %i, 1
-  %170 = getelementptr float, ptr %x, i64 %169
-  %171 = icmp ult i64 %169, %x.len
-  %172 = add i64 %i, 2
-  %173 = getelementptr float, ptr %x, i64 %172
-  %174 = icmp ult i64 %172, %x.len
-  %175 = add i64 %i, 3
-  %176 = getelementptr float, ptr %x, i64 %175
-  %177 = icmp ult i64 %175, %x.len
-  call void @quern.check(i1 %168, i64 2816, i64 %i, i64 %x.len)
-  store float %_, ptr %167
-  call void @quern.check(i1 %171, i64 2816, i64 %169, i64 %x.len)
-  store float %_.1, ptr %170
-  call void @quern.check(i1 %174, i64 2816, i64 %172, i64 %x.len)
-  store float %_.2, ptr %173
-  call void @quern.check(i1 %177, i64 2816, i64 %175, i64 %x.len)
-  store float %_.3, ptr %176
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %return.8 ], [ %213, %body.1 ]
-  %178 = icmp slt i64 %j, %to
-  br i1 %178, label %body.1, label %done.1
-
-body.1:
-  %179 = getelementptr float, ptr %x, i64 %j
-  %180 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %180, i64 3328, i64 %j, i64 %x.len)
-  %181 = load float, ptr %179
-  %182 = mul i64 %i, %lda
-  %183 = add i64 %182, %j
-  %184 = getelementptr float, ptr %a, i64 %183
-  %185 = icmp ult i64 %183, %a.len
-  call void @quern.check(i1 %185, i64 3328, i64 %183, i64 %a.len)
-  %186 = load float, ptr %184
-  %187 = fmul contract float %_, %186
-  %188 = add i64 %i, 1
-  %189 = mul i64 %188, %lda
-  %190 = add i64 %189, %j
-  %191 = getelementptr float, ptr %a, i64 %190
-  %192 = icmp ult i64 %190, %a.len
-  call void @quern.check(i1 %192, i64 3328, i64 %190, i64 %a.len)
-  %193 = load float, ptr %191
-  %194 = fmul contract float %_.1, %193
-  %195 = fadd contract float %187, %194
-  %196 = add i64 %i, 2
-  %197 = mul i64 %196, %lda
-  %198 = add i64 %197, %j
-  %199 = getelementptr float, ptr %a, i64 %198
-  %200 = icmp ult i64 %198, %a.len
-  call void @quern.check(i1 %200, i64 3328, i64 %198, i64 %a.len)
-  %201 = load float, ptr %199
-  %202 = fmul contract float %_.2, %201
-  %203 = add i64 %i, 3
-  %204 = mul i64 %203, %lda
-  %205 = add i64 %204, %j
-  %206 = getelementptr float, ptr %a, i64 %205
-  %207 = icmp ult i64 %205, %a.len
-  call void @quern.check(i1 %207, i64 3328, i64 %205, i64 %a.len)
-  %208 = load float, ptr %206
-  %209 = fmul contract float %_.3, %208
-  %210 = fadd contract float %202, %209
-  %211 = fadd contract float %195, %210
-  %212 = fsub contract float %181, %211
-  store float %212, ptr %179
-  %213 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %214 = add i64 %done, 4
-  br label %loop
-
-done.2:
-  %215 = xor i64 3, -1
-  %216 = and i64 %x.len, %215
-  br label %loop.2
-
-loop.2:
-  %done.3 = phi i64 [ %216, %done.2 ], [ %250, %done.4 ]
-  %217 = icmp slt i64 %done.3, %x.len
-  br i1 %217, label %body.2, label %done.5
-
-body.2:
-  %218 = add i64 %done.3, 1
-  br i1 %upper, label %then.10, label %endif.10
-
-then.10:
-  %219 = sub i64 %x.len, 1
-  %220 = sub i64 %219, %done.3
-  %221 = sub i64 %x.len, 1
-  %222 = sub i64 %221, %done.3
-  br label %endif.10
-
-endif.10:
-  %i.1 = phi i64 [ %done.3, %body.2 ], [ %220, %then.10 ]
-  %from.1 = phi i64 [ %218, %body.2 ], [ 0, %then.10 ]
-  %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
-  %223 = getelementptr float, ptr %x, i64 %i.1
-  %224 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %224, i64 5376, i64 %i.1, i64 %x.len)
-  %225 = load float, ptr %223
-  %226 = mul i64 %i.1, %lda
-  %227 = add i64 %226, %i.1
-  br i1 %unit, label %then.11, label %endif.11
-
-then.11:
-  br label %return.9
-
-endif.11:
-  %228 = getelementptr float, ptr %a, i64 %227
-  %229 = icmp ult i64 %227, %a.len
-  call void @quern.check(i1 %229, i64 33556224, i64 %227, i64 %a.len)
-  %230 = load float, ptr %228
-  %231 = fdiv float %225, %230
-  br label %return.9
-
-return.9:
-  %232 = phi float [ %225, %then.11 ], [ %231, %endif.11 ]
-  %233 = getelementptr float, ptr %x, i64 %i.1
-  %234 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %234, i64 5376, i64 %i.1, i64 %x.len)
-  store float %232, ptr %233
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ %from.1, %return.9 ], [ %249, %body.3 ]
-  %235 = icmp slt i64 %j.1, %to.1
-  br i1 %235, label %body.3, label %done.4
-
-body.3:
-  %236 = getelementptr float, ptr %x, i64 %j.1
-  %237 = icmp ult i64 %j.1, %x.len
-  call void @quern.check(i1 %237, i64 5888, i64 %j.1, i64 %x.len)
-  %238 = load float, ptr %236
-  %239 = getelementptr float, ptr %x, i64 %i.1
-  %240 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %240, i64 5888, i64 %i.1, i64 %x.len)
-  %241 = load float, ptr %239
-  %242 = mul i64 %i.1, %lda
-  %243 = add i64 %242, %j.1
-  %244 = getelementptr float, ptr %a, i64 %243
-  %245 = icmp ult i64 %243, %a.len
-  call void @quern.check(i1 %245, i64 5888, i64 %243, i64 %a.len)
-  %246 = load float, ptr %244
-  %247 = fmul contract float %241, %246
-  %248 = fsub contract float %238, %247
-  store float %248, ptr %236
-  %249 = add i64 %j.1, 1
-  br label %loop.3
-
-done.4:
-  %250 = add i64 %done.3, 1
-  br label %loop.2
-
-done.5:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd56ec163447c499a,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float64]",
-	Format: 2,
-	IR: `
-define void @"SolveByColumns[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %done = phi i64 [ 0, %entry ], [ %214, %done.1 ]
-  %8 = add i64 %done, 4
-  %9 = icmp sle i64 %8, %x.len
-  br i1 %9, label %body, label %done.2
-
-body:
-  %10 = add i64 %done, 4
-  br i1 %upper, label %then, label %endif
-
-then:
-  %11 = sub i64 %x.len, 4
-  %12 = sub i64 %11, %done
-  %13 = sub i64 %x.len, 4
-  %14 = sub i64 %13, %done
-  br label %endif
-
-endif:
-  %i = phi i64 [ %done, %body ], [ %12, %then ]
-  %from = phi i64 [ %10, %body ], [ 0, %then ]
-  %to = phi i64 [ %x.len, %body ], [ %14, %then ]
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %i
-  %17 = icmp ule i64 %16, %a.len
-  call void @quern.check(i1 %17, i64 2563, i64 %16, i64 %a.len)
-  %18 = getelementptr double, ptr %a, i64 %16
-  %19 = sub i64 %a.len, %16
-  %20 = getelementptr double, ptr %x, i64 %i
-  %21 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %21, i64 2560, i64 %i, i64 %x.len)
-  %22 = load double, ptr %20
-  %23 = add i64 %i, 1
-  %24 = getelementptr double, ptr %x, i64 %23
-  %25 = icmp ult i64 %23, %x.len
-  call void @quern.check(i1 %25, i64 2560, i64 %23, i64 %x.len)
-  %26 = load double, ptr %24
-  %27 = add i64 %i, 2
-  %28 = getelementptr double, ptr %x, i64 %27
-  %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %x.len)
-  %30 = load double, ptr %28
-  %31 = add i64 %i, 3
-  %32 = getelementptr double, ptr %x, i64 %31
-  %33 = icmp ult i64 %31, %x.len
-  call void @quern.check(i1 %33, i64 2560, i64 %31, i64 %x.len)
-  %34 = load double, ptr %32
-  br i1 %upper, label %then.1, label %endif.5
-
-then.1:
-  %35 = mul i64 3, 1
-  %36 = mul i64 3, %lda
-  %37 = add i64 %35, %36
-  br i1 %unit, label %then.2, label %endif.1
-
-then.2:
-  br label %return
-
-endif.1:
-  %38 = getelementptr double, ptr %18, i64 %37
-  %39 = icmp ult i64 %37, %19
-  call void @quern.check(i1 %39, i64 33556224, i64 %37, i64 %19)
-  %40 = load double, ptr %38
-  %41 = fdiv double %34, %40
-  br label %return
-
-return:
-  %42 = phi double [ %34, %then.2 ], [ %41, %endif.1 ]
-  %43 = mul i64 2, 1
-  %44 = mul i64 3, %lda
-  %45 = add i64 %43, %44
-  %46 = getelementptr double, ptr %18, i64 %45
-  %47 = icmp ult i64 %45, %19
-  call void @quern.check(i1 %47, i64 16778752, i64 %45, i64 %19)
-  %48 = load double, ptr %46
-  %49 = fmul contract double %48, %42
-  %50 = fsub contract double %30, %49
-  %51 = mul i64 2, 1
-  %52 = mul i64 2, %lda
-  %53 = add i64 %51, %52
-  br i1 %unit, label %then.3, label %endif.2
-
-then.3:
-  br label %return.1
-
-endif.2:
-  %54 = getelementptr double, ptr %18, i64 %53
-  %55 = icmp ult i64 %53, %19
-  call void @quern.check(i1 %55, i64 33556224, i64 %53, i64 %19)
-  %56 = load double, ptr %54
-  %57 = fdiv double %50, %56
-  br label %return.1
-
-return.1:
-  %58 = phi double [ %50, %then.3 ], [ %57, %endif.2 ]
-  %59 = mul i64 3, %lda
-  %60 = add i64 1, %59
-  %61 = getelementptr double, ptr %18, i64 %60
-  %62 = icmp ult i64 %60, %19
-  call void @quern.check(i1 %62, i64 16779008, i64 %60, i64 %19)
-  %63 = load double, ptr %61
-  %64 = fmul contract double %63, %42
-  %65 = fsub contract double %26, %64
-  %66 = mul i64 2, %lda
-  %67 = add i64 1, %66
-  %68 = getelementptr double, ptr %18, i64 %67
-  %69 = icmp ult i64 %67, %19
-  call void @quern.check(i1 %69, i64 16779008, i64 %67, i64 %19)
-  %70 = load double, ptr %68
-  %71 = fmul contract double %70, %58
-  %72 = fsub contract double %65, %71
-  %73 = add i64 1, %lda
-  br i1 %unit, label %then.4, label %endif.3
-
-then.4:
-  br label %return.2
-
-endif.3:
-  %74 = getelementptr double, ptr %18, i64 %73
-  %75 = icmp ult i64 %73, %19
-  call void @quern.check(i1 %75, i64 33556224, i64 %73, i64 %19)
-  %76 = load double, ptr %74
-  %77 = fdiv double %72, %76
-  br label %return.2
-
-return.2:
-  %78 = phi double [ %72, %then.4 ], [ %77, %endif.3 ]
-  %79 = mul i64 3, %lda
-  %80 = getelementptr double, ptr %18, i64 %79
-  %81 = icmp ult i64 %79, %19
-  call void @quern.check(i1 %81, i64 16779264, i64 %79, i64 %19)
-  %82 = load double, ptr %80
-  %83 = fmul contract double %82, %42
-  %84 = fsub contract double %22, %83
-  %85 = mul i64 2, %lda
-  %86 = getelementptr double, ptr %18, i64 %85
-  %87 = icmp ult i64 %85, %19
-  call void @quern.check(i1 %87, i64 16779264, i64 %85, i64 %19)
-  %88 = load double, ptr %86
-  %89 = fmul contract double %88, %58
-  %90 = fsub contract double %84, %89
-  %91 = getelementptr double, ptr %18, i64 %lda
-  %92 = icmp ult i64 %lda, %19
-  call void @quern.check(i1 %92, i64 16779264, i64 %lda, i64 %19)
-  %93 = load double, ptr %91
-  %94 = fmul contract double %93, %78
-  %95 = fsub contract double %90, %94
-  br i1 %unit, label %then.5, label %endif.4
-
-then.5:
-  br label %return.3
-
-endif.4:
-  %96 = getelementptr double, ptr %18, i64 0
-  %97 = icmp ult i64 0, %19
-  call void @quern.check(i1 %97, i64 33556224, i64 0, i64 %19)
-  %98 = load double, ptr %96
-  %99 = fdiv double %95, %98
-  br label %return.3
-
-return.3:
-  %100 = phi double [ %95, %then.5 ], [ %99, %endif.4 ]
-  br label %return.8
-
-endif.5:
-  br i1 %unit, label %then.6, label %endif.6
-
-then.6:
-  br label %return.4
-
-endif.6:
-  %101 = getelementptr double, ptr %18, i64 0
-  %102 = icmp ult i64 0, %19
-  call void @quern.check(i1 %102, i64 33556224, i64 0, i64 %19)
-  %103 = load double, ptr %101
-  %104 = fdiv double %22, %103
-  br label %return.4
-
-return.4:
-  %105 = phi double [ %22, %then.6 ], [ %104, %endif.6 ]
-  %106 = getelementptr double, ptr %18, i64 1
-  %107 = icmp ult i64 1, %19
-  call void @quern.check(i1 %107, i64 16780032, i64 1, i64 %19)
-  %108 = load double, ptr %106
-  %109 = fmul contract double %108, %105
-  %110 = fsub contract double %26, %109
-  %111 = add i64 1, %lda
-  br i1 %unit, label %then.7, label %endif.7
-
-then.7:
-  br label %return.5
-
-endif.7:
-  %112 = getelementptr double, ptr %18, i64 %111
-  %113 = icmp ult i64 %111, %19
-  call void @quern.check(i1 %113, i64 33556224, i64 %111, i64 %19)
-  %114 = load double, ptr %112
-  %115 = fdiv double %110, %114
-  br label %return.5
-
-return.5:
-  %116 = phi double [ %110, %then.7 ], [ %115, %endif.7 ]
-  %117 = mul i64 2, 1
-  %118 = getelementptr double, ptr %18, i64 %117
-  %119 = icmp ult i64 %117, %19
-  call void @quern.check(i1 %119, i64 16780288, i64 %117, i64 %19)
-  %120 = load double, ptr %118
-  %121 = fmul contract double %120, %105
-  %122 = fsub contract double %30, %121
-  %123 = mul i64 2, 1
-  %124 = add i64 %123, %lda
-  %125 = getelementptr double, ptr %18, i64 %124
-  %126 = icmp ult i64 %124, %19
-  call void @quern.check(i1 %126, i64 16780288, i64 %124, i64 %19)
-  %127 = load double, ptr %125
-  %128 = fmul contract double %127, %116
-  %129 = fsub contract double %122, %128
-  %130 = mul i64 2, 1
-  %131 = mul i64 2, %lda
-  %132 = add i64 %130, %131
-  br i1 %unit, label %then.8, label %endif.8
-
-then.8:
-  br label %return.6
-
-endif.8:
-  %133 = getelementptr double, ptr %18, i64 %132
-  %134 = icmp ult i64 %132, %19
-  call void @quern.check(i1 %134, i64 33556224, i64 %132, i64 %19)
-  %135 = load double, ptr %133
-  %136 = fdiv double %129, %135
-  br label %return.6
-
-return.6:
-  %137 = phi double [ %129, %then.8 ], [ %136, %endif.8 ]
-  %138 = mul i64 3, 1
-  %139 = getelementptr double, ptr %18, i64 %138
-  %140 = icmp ult i64 %138, %19
-  call void @quern.check(i1 %140, i64 16780544, i64 %138, i64 %19)
-  %141 = load double, ptr %139
-  %142 = fmul contract double %141, %105
-  %143 = fsub contract double %34, %142
-  %144 = mul i64 3, 1
-  %145 = add i64 %144, %lda
-  %146 = getelementptr double, ptr %18, i64 %145
-  %147 = icmp ult i64 %145, %19
-  call void @quern.check(i1 %147, i64 16780544, i64 %145, i64 %19)
-  %148 = load double, ptr %146
-  %149 = fmul contract double %148, %116
-  %150 = fsub contract double %143, %149
-  %151 = mul i64 3, 1
-  %152 = mul i64 2, %lda
-  %153 = add i64 %151, %152
-  %154 = getelementptr double, ptr %18, i64 %153
-  %155 = icmp ult i64 %153, %19
-  call void @quern.check(i1 %155, i64 16780544, i64 %153, i64 %19)
-  %156 = load double, ptr %154
-  %157 = fmul contract double %156, %137
-  %158 = fsub contract double %150, %157
-  %159 = mul i64 3, 1
-  %160 = mul i64 3, %lda
-  %161 = add i64 %159, %160
-  br i1 %unit, label %then.9, label %endif.9
-
-then.9:
-  br label %return.7
-
-endif.9:
-  %162 = getelementptr double, ptr %18, i64 %161
-  %163 = icmp ult i64 %161, %19
-  call void @quern.check(i1 %163, i64 33556224, i64 %161, i64 %19)
-  %164 = load double, ptr %162
-  %165 = fdiv double %158, %164
-  br label %return.7
-
-return.7:
-  %166 = phi double [ %158, %then.9 ], [ %165, %endif.9 ]
-  br label %return.8
-
-return.8:
-  %_ = phi double [ %100, %return.3 ], [ %105, %return.7 ]
-  %_.1 = phi double [ %78, %return.3 ], [ %116, %return.7 ]
-  %_.2 = phi double [ %58, %return.3 ], [ %137, %return.7 ]
-  %_.3 = phi double [ %42, %return.3 ], [ %166, %return.7 ]
-  %167 = getelementptr double, ptr %x, i64 %i
-  %168 = icmp ult i64 %i, %x.len
-  %169 = add i64 %i, 1
-  %170 = getelementptr double, ptr %x, i64 %169
-  %171 = icmp ult i64 %169, %x.len
-  %172 = add i64 %i, 2
-  %173 = getelementptr double, ptr %x, i64 %172
-  %174 = icmp ult i64 %172, %x.len
-  %175 = add i64 %i, 3
-  %176 = getelementptr double, ptr %x, i64 %175
-  %177 = icmp ult i64 %175, %x.len
-  call void @quern.check(i1 %168, i64 2816, i64 %i, i64 %x.len)
-  store double %_, ptr %167
-  call void @quern.check(i1 %171, i64 2816, i64 %169, i64 %x.len)
-  store double %_.1, ptr %170
-  call void @quern.check(i1 %174, i64 2816, i64 %172, i64 %x.len)
-  store double %_.2, ptr %173
-  call void @quern.check(i1 %177, i64 2816, i64 %175, i64 %x.len)
-  store double %_.3, ptr %176
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %return.8 ], [ %213, %body.1 ]
-  %178 = icmp slt i64 %j, %to
-  br i1 %178, label %body.1, label %done.1
-
-body.1:
-  %179 = getelementptr double, ptr %x, i64 %j
-  %180 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %180, i64 3328, i64 %j, i64 %x.len)
-  %181 = load double, ptr %179
-  %182 = mul i64 %i, %lda
-  %183 = add i64 %182, %j
-  %184 = getelementptr double, ptr %a, i64 %183
-  %185 = icmp ult i64 %183, %a.len
-  call void @quern.check(i1 %185, i64 3328, i64 %183, i64 %a.len)
-  %186 = load double, ptr %184
-  %187 = fmul contract double %_, %186
-  %188 = add i64 %i, 1
-  %189 = mul i64 %188, %lda
-  %190 = add i64 %189, %j
-  %191 = getelementptr double, ptr %a, i64 %190
-  %192 = icmp ult i64 %190, %a.len
-  call void @quern.check(i1 %192, i64 3328, i64 %190, i64 %a.len)
-  %193 = load double, ptr %191
-  %194 = fmul contract double %_.1, %193
-  %195 = fadd contract double %187, %194
-  %196 = add i64 %i, 2
-  %197 = mul i64 %196, %lda
-  %198 = add i64 %197, %j
-  %199 = getelementptr double, ptr %a, i64 %198
-  %200 = icmp ult i64 %198, %a.len
-  call void @quern.check(i1 %200, i64 3328, i64 %198, i64 %a.len)
-  %201 = load double, ptr %199
-  %202 = fmul contract double %_.2, %201
-  %203 = add i64 %i, 3
-  %204 = mul i64 %203, %lda
-  %205 = add i64 %204, %j
-  %206 = getelementptr double, ptr %a, i64 %205
-  %207 = icmp ult i64 %205, %a.len
-  call void @quern.check(i1 %207, i64 3328, i64 %205, i64 %a.len)
-  %208 = load double, ptr %206
-  %209 = fmul contract double %_.3, %208
-  %210 = fadd contract double %202, %209
-  %211 = fadd contract double %195, %210
-  %212 = fsub contract double %181, %211
-  store double %212, ptr %179
-  %213 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %214 = add i64 %done, 4
-  br label %loop
-
-done.2:
-  %215 = xor i64 3, -1
-  %216 = and i64 %x.len, %215
-  br label %loop.2
-
-loop.2:
-  %done.3 = phi i64 [ %216, %done.2 ], [ %250, %done.4 ]
-  %217 = icmp slt i64 %done.3, %x.len
-  br i1 %217, label %body.2, label %done.5
-
-body.2:
-  %218 = add i64 %done.3, 1
-  br i1 %upper, label %then.10, label %endif.10
-
-then.10:
-  %219 = sub i64 %x.len, 1
-  %220 = sub i64 %219, %done.3
-  %221 = sub i64 %x.len, 1
-  %222 = sub i64 %221, %done.3
-  br label %endif.10
-
-endif.10:
-  %i.1 = phi i64 [ %done.3, %body.2 ], [ %220, %then.10 ]
-  %from.1 = phi i64 [ %218, %body.2 ], [ 0, %then.10 ]
-  %to.1 = phi i64 [ %x.len, %body.2 ], [ %222, %then.10 ]
-  %223 = getelementptr double, ptr %x, i64 %i.1
-  %224 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %224, i64 5376, i64 %i.1, i64 %x.len)
-  %225 = load double, ptr %223
-  %226 = mul i64 %i.1, %lda
-  %227 = add i64 %226, %i.1
-  br i1 %unit, label %then.11, label %endif.11
-
-then.11:
-  br label %return.9
-
-endif.11:
-  %228 = getelementptr double, ptr %a, i64 %227
-  %229 = icmp ult i64 %227, %a.len
-  call void @quern.check(i1 %229, i64 33556224, i64 %227, i64 %a.len)
-  %230 = load double, ptr %228
-  %231 = fdiv double %225, %230
-  br label %return.9
-
-return.9:
-  %232 = phi double [ %225, %then.11 ], [ %231, %endif.11 ]
-  %233 = getelementptr double, ptr %x, i64 %i.1
-  %234 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %234, i64 5376, i64 %i.1, i64 %x.len)
-  store double %232, ptr %233
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ %from.1, %return.9 ], [ %249, %body.3 ]
-  %235 = icmp slt i64 %j.1, %to.1
-  br i1 %235, label %body.3, label %done.4
-
-body.3:
-  %236 = getelementptr double, ptr %x, i64 %j.1
-  %237 = icmp ult i64 %j.1, %x.len
-  call void @quern.check(i1 %237, i64 5888, i64 %j.1, i64 %x.len)
-  %238 = load double, ptr %236
-  %239 = getelementptr double, ptr %x, i64 %i.1
-  %240 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %240, i64 5888, i64 %i.1, i64 %x.len)
-  %241 = load double, ptr %239
-  %242 = mul i64 %i.1, %lda
-  %243 = add i64 %242, %j.1
-  %244 = getelementptr double, ptr %a, i64 %243
-  %245 = icmp ult i64 %243, %a.len
-  call void @quern.check(i1 %245, i64 5888, i64 %243, i64 %a.len)
-  %246 = load double, ptr %244
-  %247 = fmul contract double %241, %246
-  %248 = fsub contract double %238, %247
-  store double %248, ptr %236
-  %249 = add i64 %j.1, 1
-  br label %loop.3
-
-done.4:
-  %250 = add i64 %done.3, 1
-  br label %loop.2
-
-done.5:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x71b9d3da3479819c,
 }}
 
 func quern_SolveByColumns_source[T Float]() twin.Source {
@@ -11654,7 +2501,8 @@ func quern_SolveByColumns_source[T Float]() twin.Source {
 }
 
 // Calling quern_SolveByColumns_types fails to compile if a constraint comes to allow more types.
-func quern_SolveByColumns_types[T interface{ float32 | float64 }]() {}
+func quern_SolveByColumns_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MultiplyByDots_args[T Float] struct {
 	upper bool
@@ -11665,209 +2513,17 @@ type quern_MultiplyByDots_args[T Float] struct {
 }
 
 var quern_MultiplyByDots = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float32]",
-	Format: 2,
-	IR: `
-define void @"MultiplyByDots[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %step = phi i64 [ 0, %entry ], [ %39, %return ]
-  %8 = icmp slt i64 %step, %x.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %x.len, 1
-  %10 = sub i64 %9, %step
-  %11 = sub i64 %x.len, 1
-  %12 = sub i64 %11, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  %13 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %from = phi i64 [ 0, %body ], [ %13, %then ]
-  %to = phi i64 [ %12, %body ], [ %x.len, %then ]
-  %i = phi i64 [ %10, %body ], [ %step, %then ]
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %25, %body.1 ]
-  %sum = phi float [ 0.000000e+00, %endif ], [ %24, %body.1 ]
-  %14 = icmp slt i64 %j, %to
-  br i1 %14, label %body.1, label %done
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %j
-  %17 = getelementptr float, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 2816, i64 %16, i64 %a.len)
-  %19 = load float, ptr %17
-  %20 = getelementptr float, ptr %x, i64 %j
-  %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 2816, i64 %j, i64 %x.len)
-  %22 = load float, ptr %20
-  %23 = fmul reassoc contract float %19, %22
-  %24 = fadd reassoc contract float %sum, %23
-  %25 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %26 = getelementptr float, ptr %x, i64 %i
-  %27 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %27, i64 3328, i64 %i, i64 %x.len)
-  %28 = load float, ptr %26
-  %29 = mul i64 %i, %lda
-  %30 = add i64 %29, %i
-  br i1 %unit, label %then.1, label %endif.1
-
-then.1:
-  br label %return
-
-endif.1:
-  %31 = getelementptr float, ptr %a, i64 %30
-  %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 16779008, i64 %30, i64 %a.len)
-  %33 = load float, ptr %31
-  %34 = fmul reassoc contract float %28, %33
-  br label %return
-
-return:
-  %35 = phi float [ %28, %then.1 ], [ %34, %endif.1 ]
-  %36 = getelementptr float, ptr %x, i64 %i
-  %37 = icmp ult i64 %i, %x.len
-  %38 = fadd reassoc contract float %35, %sum
-  call void @quern.check(i1 %37, i64 3328, i64 %i, i64 %x.len)
-  store float %38, ptr %36
-  %39 = add i64 %step, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xa54cca1fd1b47cb5,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float64]",
-	Format: 2,
-	IR: `
-define void @"MultiplyByDots[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %step = phi i64 [ 0, %entry ], [ %39, %return ]
-  %8 = icmp slt i64 %step, %x.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %x.len, 1
-  %10 = sub i64 %9, %step
-  %11 = sub i64 %x.len, 1
-  %12 = sub i64 %11, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  %13 = add i64 %step, 1
-  br label %endif
-
-endif:
-  %from = phi i64 [ 0, %body ], [ %13, %then ]
-  %to = phi i64 [ %12, %body ], [ %x.len, %then ]
-  %i = phi i64 [ %10, %body ], [ %step, %then ]
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %25, %body.1 ]
-  %sum = phi double [ 0.000000e+00, %endif ], [ %24, %body.1 ]
-  %14 = icmp slt i64 %j, %to
-  br i1 %14, label %body.1, label %done
-
-body.1:
-  %15 = mul i64 %i, %lda
-  %16 = add i64 %15, %j
-  %17 = getelementptr double, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 2816, i64 %16, i64 %a.len)
-  %19 = load double, ptr %17
-  %20 = getelementptr double, ptr %x, i64 %j
-  %21 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %21, i64 2816, i64 %j, i64 %x.len)
-  %22 = load double, ptr %20
-  %23 = fmul reassoc contract double %19, %22
-  %24 = fadd reassoc contract double %sum, %23
-  %25 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %26 = getelementptr double, ptr %x, i64 %i
-  %27 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %27, i64 3328, i64 %i, i64 %x.len)
-  %28 = load double, ptr %26
-  %29 = mul i64 %i, %lda
-  %30 = add i64 %29, %i
-  br i1 %unit, label %then.1, label %endif.1
-
-then.1:
-  br label %return
-
-endif.1:
-  %31 = getelementptr double, ptr %a, i64 %30
-  %32 = icmp ult i64 %30, %a.len
-  call void @quern.check(i1 %32, i64 16779008, i64 %30, i64 %a.len)
-  %33 = load double, ptr %31
-  %34 = fmul reassoc contract double %28, %33
-  br label %return
-
-return:
-  %35 = phi double [ %28, %then.1 ], [ %34, %endif.1 ]
-  %36 = getelementptr double, ptr %x, i64 %i
-  %37 = icmp ult i64 %i, %x.len
-  %38 = fadd reassoc contract double %35, %sum
-  call void @quern.check(i1 %37, i64 3328, i64 %i, i64 %x.len)
-  store double %38, ptr %36
-  %39 = add i64 %step, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x85d81a6c7fe74fc4,
 }}
 
 func quern_MultiplyByDots_source[T Float]() twin.Source {
@@ -11882,7 +2538,8 @@ func quern_MultiplyByDots_source[T Float]() twin.Source {
 }
 
 // Calling quern_MultiplyByDots_types fails to compile if a constraint comes to allow more types.
-func quern_MultiplyByDots_types[T interface{ float32 | float64 }]() {}
+func quern_MultiplyByDots_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_MultiplyByColumns_args[T Float] struct {
 	upper bool
@@ -11893,203 +2550,17 @@ type quern_MultiplyByColumns_args[T Float] struct {
 }
 
 var quern_MultiplyByColumns = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float32]",
-	Format: 2,
-	IR: `
-define void @"MultiplyByColumns[float32]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %step = phi i64 [ 0, %entry ], [ %36, %return ]
-  %8 = icmp slt i64 %step, %x.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %x.len, 1
-  %10 = sub i64 %9, %step
-  %11 = sub i64 %x.len, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  br label %endif
-
-endif:
-  %i = phi i64 [ %10, %body ], [ %step, %then ]
-  %from = phi i64 [ %11, %body ], [ 0, %then ]
-  %to = phi i64 [ %x.len, %body ], [ %step, %then ]
-  %12 = getelementptr float, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 2304, i64 %i, i64 %x.len)
-  %14 = load float, ptr %12
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %26, %body.1 ]
-  %15 = icmp slt i64 %j, %to
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = getelementptr float, ptr %x, i64 %j
-  %17 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %17, i64 2816, i64 %j, i64 %x.len)
-  %18 = load float, ptr %16
-  %19 = mul i64 %i, %lda
-  %20 = add i64 %19, %j
-  %21 = getelementptr float, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 2816, i64 %20, i64 %a.len)
-  %23 = load float, ptr %21
-  %24 = fmul contract float %14, %23
-  %25 = fadd contract float %18, %24
-  store float %25, ptr %16
-  %26 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %27 = mul i64 %i, %lda
-  %28 = add i64 %27, %i
-  br i1 %unit, label %then.1, label %endif.1
-
-then.1:
-  br label %return
-
-endif.1:
-  %29 = getelementptr float, ptr %a, i64 %28
-  %30 = icmp ult i64 %28, %a.len
-  call void @quern.check(i1 %30, i64 16779008, i64 %28, i64 %a.len)
-  %31 = load float, ptr %29
-  %32 = fmul contract float %14, %31
-  br label %return
-
-return:
-  %33 = phi float [ %14, %then.1 ], [ %32, %endif.1 ]
-  %34 = getelementptr float, ptr %x, i64 %i
-  %35 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %35, i64 3328, i64 %i, i64 %x.len)
-  store float %33, ptr %34
-  %36 = add i64 %step, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x02bebe748475b399,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float64]",
-	Format: 2,
-	IR: `
-define void @"MultiplyByColumns[float64]"() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = load i8, ptr %args, !quern.invariant !{}
-  %upper = icmp ne i8 %0, 0
-  %1 = getelementptr inbounds i8, ptr %args, i64 1
-  %2 = load i8, ptr %1, !quern.invariant !{}
-  %unit = icmp ne i8 %2, 0
-  %3 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %a.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 32
-  %lda = load i64, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 40
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %step = phi i64 [ 0, %entry ], [ %36, %return ]
-  %8 = icmp slt i64 %step, %x.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = sub i64 %x.len, 1
-  %10 = sub i64 %9, %step
-  %11 = sub i64 %x.len, %step
-  br i1 %upper, label %then, label %endif
-
-then:
-  br label %endif
-
-endif:
-  %i = phi i64 [ %10, %body ], [ %step, %then ]
-  %from = phi i64 [ %11, %body ], [ 0, %then ]
-  %to = phi i64 [ %x.len, %body ], [ %step, %then ]
-  %12 = getelementptr double, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 2304, i64 %i, i64 %x.len)
-  %14 = load double, ptr %12
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ %from, %endif ], [ %26, %body.1 ]
-  %15 = icmp slt i64 %j, %to
-  br i1 %15, label %body.1, label %done
-
-body.1:
-  %16 = getelementptr double, ptr %x, i64 %j
-  %17 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %17, i64 2816, i64 %j, i64 %x.len)
-  %18 = load double, ptr %16
-  %19 = mul i64 %i, %lda
-  %20 = add i64 %19, %j
-  %21 = getelementptr double, ptr %a, i64 %20
-  %22 = icmp ult i64 %20, %a.len
-  call void @quern.check(i1 %22, i64 2816, i64 %20, i64 %a.len)
-  %23 = load double, ptr %21
-  %24 = fmul contract double %14, %23
-  %25 = fadd contract double %18, %24
-  store double %25, ptr %16
-  %26 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %27 = mul i64 %i, %lda
-  %28 = add i64 %27, %i
-  br i1 %unit, label %then.1, label %endif.1
-
-then.1:
-  br label %return
-
-endif.1:
-  %29 = getelementptr double, ptr %a, i64 %28
-  %30 = icmp ult i64 %28, %a.len
-  call void @quern.check(i1 %30, i64 16779008, i64 %28, i64 %a.len)
-  %31 = load double, ptr %29
-  %32 = fmul contract double %14, %31
-  br label %return
-
-return:
-  %33 = phi double [ %14, %then.1 ], [ %32, %endif.1 ]
-  %34 = getelementptr double, ptr %x, i64 %i
-  %35 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %35, i64 3328, i64 %i, i64 %x.len)
-  store double %33, ptr %34
-  %36 = add i64 %step, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x612276244b844ea7,
 }}
 
 func quern_MultiplyByColumns_source[T Float]() twin.Source {
@@ -12104,7 +2575,8 @@ func quern_MultiplyByColumns_source[T Float]() twin.Source {
 }
 
 // Calling quern_MultiplyByColumns_types fails to compile if a constraint comes to allow more types.
-func quern_MultiplyByColumns_types[T interface{ float32 | float64 }]() {}
+func quern_MultiplyByColumns_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Dot_args[T Float] struct {
 	x       []T
@@ -12113,87 +2585,17 @@ type quern_Dot_args[T Float] struct {
 }
 
 var quern_Dot = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Dot[float32]",
-	Format: 2,
-	IR: `
-define void @"Dot[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %body ]
-  %sum = phi float [ 0.000000e+00, %entry ], [ %10, %body ]
-  %3 = icmp slt i64 %i, %x.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %x, i64 %i
-  %5 = load float, ptr %4
-  %6 = getelementptr float, ptr %y, i64 %i
-  %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
-  %8 = load float, ptr %6
-  %9 = fmul reassoc contract float %5, %8
-  %10 = fadd reassoc contract float %sum, %9
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  %12 = call ptr @quern.args()
-  %13 = getelementptr inbounds i8, ptr %12, i64 48
-  store float %sum, ptr %13
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Dot[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x66ca7c6027fa7d3f,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Dot[float64]",
-	Format: 2,
-	IR: `
-define void @"Dot[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %body ]
-  %sum = phi double [ 0.000000e+00, %entry ], [ %10, %body ]
-  %3 = icmp slt i64 %i, %x.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr double, ptr %x, i64 %i
-  %5 = load double, ptr %4
-  %6 = getelementptr double, ptr %y, i64 %i
-  %7 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
-  %8 = load double, ptr %6
-  %9 = fmul reassoc contract double %5, %8
-  %10 = fadd reassoc contract double %sum, %9
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  %12 = call ptr @quern.args()
-  %13 = getelementptr inbounds i8, ptr %12, i64 48
-  store double %sum, ptr %13
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Dot[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x96f08dc4483f63e2,
 }}
 
 func quern_Dot_source[T Float]() twin.Source {
@@ -12207,7 +2609,8 @@ func quern_Dot_source[T Float]() twin.Source {
 }
 
 // Calling quern_Dot_types fails to compile if a constraint comes to allow more types.
-func quern_Dot_types[T interface{ float32 | float64 }]() {}
+func quern_Dot_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SumOfSquares_args[T Float] struct {
 	x       []T
@@ -12215,73 +2618,17 @@ type quern_SumOfSquares_args[T Float] struct {
 }
 
 var quern_SumOfSquares = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float32]",
-	Format: 2,
-	IR: `
-define void @"SumOfSquares[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %8, %body ]
-  %sum = phi double [ 0.000000e+00, %entry ], [ %7, %body ]
-  %1 = icmp slt i64 %i, %x.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr float, ptr %x, i64 %i
-  %3 = load float, ptr %2
-  %4 = fpext float %3 to double
-  %5 = fpext float %3 to double
-  %6 = fmul reassoc contract double %4, %5
-  %7 = fadd reassoc contract double %sum, %6
-  %8 = add i64 %i, 1
-  br label %loop
-
-done:
-  %9 = call ptr @quern.args()
-  %10 = getelementptr inbounds i8, ptr %9, i64 24
-  store double %sum, ptr %10
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5595212e0cbc7303,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float64]",
-	Format: 2,
-	IR: `
-define void @"SumOfSquares[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %6, %body ]
-  %sum = phi double [ 0.000000e+00, %entry ], [ %5, %body ]
-  %1 = icmp slt i64 %i, %x.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr double, ptr %x, i64 %i
-  %3 = load double, ptr %2
-  %4 = fmul reassoc contract double %3, %3
-  %5 = fadd reassoc contract double %sum, %4
-  %6 = add i64 %i, 1
-  br label %loop
-
-done:
-  %7 = call ptr @quern.args()
-  %8 = getelementptr inbounds i8, ptr %7, i64 24
-  store double %sum, ptr %8
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x9b4c08e54da2a944,
 }}
 
 func quern_SumOfSquares_source[T Float]() twin.Source {
@@ -12295,7 +2642,8 @@ func quern_SumOfSquares_source[T Float]() twin.Source {
 }
 
 // Calling quern_SumOfSquares_types fails to compile if a constraint comes to allow more types.
-func quern_SumOfSquares_types[T interface{ float32 | float64 }]() {}
+func quern_SumOfSquares_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_SumOfMagnitudes_args[T Float] struct {
 	x       []T
@@ -12303,73 +2651,17 @@ type quern_SumOfMagnitudes_args[T Float] struct {
 }
 
 var quern_SumOfMagnitudes = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float32]",
-	Format: 2,
-	IR: `
-define void @"SumOfMagnitudes[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %8, %body ]
-  %sum = phi float [ 0.000000e+00, %entry ], [ %7, %body ]
-  %1 = icmp slt i64 %i, %x.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr float, ptr %x, i64 %i
-  %3 = load float, ptr %2
-  %4 = fpext float %3 to double
-  %5 = call double @llvm.fabs.f64(double %4)
-  %6 = fptrunc double %5 to float
-  %7 = fadd reassoc contract float %sum, %6
-  %8 = add i64 %i, 1
-  br label %loop
-
-done:
-  %9 = call ptr @quern.args()
-  %10 = getelementptr inbounds i8, ptr %9, i64 24
-  store float %sum, ptr %10
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xedc30c273d6bb504,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float64]",
-	Format: 2,
-	IR: `
-define void @"SumOfMagnitudes[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %6, %body ]
-  %sum = phi double [ 0.000000e+00, %entry ], [ %5, %body ]
-  %1 = icmp slt i64 %i, %x.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr double, ptr %x, i64 %i
-  %3 = load double, ptr %2
-  %4 = call double @llvm.fabs.f64(double %3)
-  %5 = fadd reassoc contract double %sum, %4
-  %6 = add i64 %i, 1
-  br label %loop
-
-done:
-  %7 = call ptr @quern.args()
-  %8 = getelementptr inbounds i8, ptr %7, i64 24
-  store double %sum, ptr %8
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xdaffb125fe8f365f,
 }}
 
 func quern_SumOfMagnitudes_source[T Float]() twin.Source {
@@ -12384,7 +2676,8 @@ func quern_SumOfMagnitudes_source[T Float]() twin.Source {
 }
 
 // Calling quern_SumOfMagnitudes_types fails to compile if a constraint comes to allow more types.
-func quern_SumOfMagnitudes_types[T interface{ float32 | float64 }]() {}
+func quern_SumOfMagnitudes_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Largest_args[T Float] struct {
 	x       []T
@@ -12392,107 +2685,17 @@ type quern_Largest_args[T Float] struct {
 }
 
 var quern_Largest = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Largest[float32]",
-	Format: 2,
-	IR: `
-define void @"Largest[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr float, ptr %x, i64 0
-  %2 = icmp ult i64 0, %x.len
-  call void @quern.check(i1 %2, i64 1024, i64 0, i64 %x.len)
-  %3 = load float, ptr %1
-  %4 = fpext float %3 to double
-  %5 = call double @llvm.fabs.f64(double %4)
-  %6 = fptrunc double %5 to float
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %17, %endif ]
-  %at = phi i64 [ 0, %entry ], [ %at.1, %endif ]
-  %most = phi float [ %6, %entry ], [ %most.1, %endif ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done
-
-body:
-  %8 = getelementptr float, ptr %x, i64 %i
-  %9 = load float, ptr %8
-  %10 = fpext float %9 to double
-  %11 = call double @llvm.fabs.f64(double %10)
-  %12 = fptrunc double %11 to float
-  %13 = fcmp ogt float %12, %most
-  br i1 %13, label %then, label %endif
-
-then:
-  %14 = fpext float %9 to double
-  %15 = call double @llvm.fabs.f64(double %14)
-  %16 = fptrunc double %15 to float
-  br label %endif
-
-endif:
-  %at.1 = phi i64 [ %at, %body ], [ %i, %then ]
-  %most.1 = phi float [ %most, %body ], [ %16, %then ]
-  %17 = add i64 %i, 1
-  br label %loop
-
-done:
-  %18 = call ptr @quern.args()
-  %19 = getelementptr inbounds i8, ptr %18, i64 24
-  store i64 %at, ptr %19
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Largest[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x667563d4e1b25971,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Largest[float64]",
-	Format: 2,
-	IR: `
-define void @"Largest[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr double, ptr %x, i64 0
-  %2 = icmp ult i64 0, %x.len
-  call void @quern.check(i1 %2, i64 1024, i64 0, i64 %x.len)
-  %3 = load double, ptr %1
-  %4 = call double @llvm.fabs.f64(double %3)
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %endif ]
-  %at = phi i64 [ 0, %entry ], [ %at.1, %endif ]
-  %most = phi double [ %4, %entry ], [ %most.1, %endif ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = load double, ptr %6
-  %8 = call double @llvm.fabs.f64(double %7)
-  %9 = fcmp ogt double %8, %most
-  br i1 %9, label %then, label %endif
-
-then:
-  %10 = call double @llvm.fabs.f64(double %7)
-  br label %endif
-
-endif:
-  %at.1 = phi i64 [ %at, %body ], [ %i, %then ]
-  %most.1 = phi double [ %most, %body ], [ %10, %then ]
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  %12 = call ptr @quern.args()
-  %13 = getelementptr inbounds i8, ptr %12, i64 24
-  store i64 %at, ptr %13
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Largest[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xfcdd6a2dbddc6672,
 }}
 
 func quern_Largest_source[T Float]() twin.Source {
@@ -12507,7 +2710,8 @@ func quern_Largest_source[T Float]() twin.Source {
 }
 
 // Calling quern_Largest_types fails to compile if a constraint comes to allow more types.
-func quern_Largest_types[T interface{ float32 | float64 }]() {}
+func quern_Largest_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_AddScaled_args[T Float] struct {
 	alpha T
@@ -12516,85 +2720,17 @@ type quern_AddScaled_args[T Float] struct {
 }
 
 var quern_AddScaled = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaled[float32]",
-	Format: 2,
-	IR: `
-define void @"AddScaled[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %12, %body ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr float, ptr %x, i64 %i
-  %6 = load float, ptr %5
-  %7 = getelementptr float, ptr %y, i64 %i
-  %8 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %8, i64 1280, i64 %i, i64 %y.len)
-  %9 = load float, ptr %7
-  %10 = fmul contract float %alpha, %6
-  %11 = fadd contract float %9, %10
-  store float %11, ptr %7
-  %12 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddScaled[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc86d2b523126fec3,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.AddScaled[float64]",
-	Format: 2,
-	IR: `
-define void @"AddScaled[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %alpha = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %12, %body ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = load double, ptr %5
-  %7 = getelementptr double, ptr %y, i64 %i
-  %8 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %8, i64 1280, i64 %i, i64 %y.len)
-  %9 = load double, ptr %7
-  %10 = fmul contract double %alpha, %6
-  %11 = fadd contract double %9, %10
-  store double %11, ptr %7
-  %12 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.AddScaled[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xf826ee3327c4f46e,
 }}
 
 func quern_AddScaled_source[T Float]() twin.Source {
@@ -12608,7 +2744,8 @@ func quern_AddScaled_source[T Float]() twin.Source {
 }
 
 // Calling quern_AddScaled_types fails to compile if a constraint comes to allow more types.
-func quern_AddScaled_types[T interface{ float32 | float64 }]() {}
+func quern_AddScaled_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Scale_args[T Float] struct {
 	beta T
@@ -12616,95 +2753,17 @@ type quern_Scale_args[T Float] struct {
 }
 
 var quern_Scale = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Scale[float32]",
-	Format: 2,
-	IR: `
-define void @"Scale[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %beta = load float, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = fcmp oeq float %beta, 0.000000e+00
-  br i1 %2, label %then, label %endif
-
-then:
-  %3 = mul i64 %x.len, 4
-  call void @llvm.memset.p0.i64(ptr %x, i8 0, i64 %3, i1 false)
-  br label %return
-
-endif:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %endif ], [ %9, %body ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr float, ptr %x, i64 %i
-  %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 2304, i64 %i, i64 %x.len)
-  %7 = load float, ptr %5
-  %8 = fmul contract float %7, %beta
-  store float %8, ptr %5
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %return
-
-return:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Scale[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x7e15d9174c00c421,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Scale[float64]",
-	Format: 2,
-	IR: `
-define void @"Scale[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %beta = load double, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = fcmp oeq double %beta, 0.000000e+00
-  br i1 %2, label %then, label %endif
-
-then:
-  %3 = mul i64 %x.len, 8
-  call void @llvm.memset.p0.i64(ptr %x, i8 0, i64 %3, i1 false)
-  br label %return
-
-endif:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %endif ], [ %9, %body ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 2304, i64 %i, i64 %x.len)
-  %7 = load double, ptr %5
-  %8 = fmul contract double %7, %beta
-  store double %8, ptr %5
-  %9 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %return
-
-return:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Scale[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x2e51c4a656fdc014,
 }}
 
 func quern_Scale_source[T Float]() twin.Source {
@@ -12718,7 +2777,8 @@ func quern_Scale_source[T Float]() twin.Source {
 }
 
 // Calling quern_Scale_types fails to compile if a constraint comes to allow more types.
-func quern_Scale_types[T interface{ float32 | float64 }]() {}
+func quern_Scale_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Swap_args[T Float] struct {
 	x []T
@@ -12726,91 +2786,17 @@ type quern_Swap_args[T Float] struct {
 }
 
 var quern_Swap = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Swap[float32]",
-	Format: 2,
-	IR: `
-define void @"Swap[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %13, %body ]
-  %3 = icmp slt i64 %i, %x.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %x, i64 %i
-  %5 = load float, ptr %4
-  %6 = getelementptr float, ptr %x, i64 %i
-  %7 = icmp ult i64 %i, %x.len
-  %8 = getelementptr float, ptr %y, i64 %i
-  %9 = icmp ult i64 %i, %y.len
-  %10 = getelementptr float, ptr %y, i64 %i
-  %11 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
-  %12 = load float, ptr %10
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
-  store float %12, ptr %6
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %y.len)
-  store float %5, ptr %8
-  %13 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Swap[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x52cd69c4c85d08d1,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Swap[float64]",
-	Format: 2,
-	IR: `
-define void @"Swap[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %13, %body ]
-  %3 = icmp slt i64 %i, %x.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr double, ptr %x, i64 %i
-  %5 = load double, ptr %4
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = icmp ult i64 %i, %x.len
-  %8 = getelementptr double, ptr %y, i64 %i
-  %9 = icmp ult i64 %i, %y.len
-  %10 = getelementptr double, ptr %y, i64 %i
-  %11 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
-  %12 = load double, ptr %10
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
-  store double %12, ptr %6
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %y.len)
-  store double %5, ptr %8
-  %13 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Swap[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd2e2662401952b80,
 }}
 
 func quern_Swap_source[T Float]() twin.Source {
@@ -12824,7 +2810,8 @@ func quern_Swap_source[T Float]() twin.Source {
 }
 
 // Calling quern_Swap_types fails to compile if a constraint comes to allow more types.
-func quern_Swap_types[T interface{ float32 | float64 }]() {}
+func quern_Swap_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_Rotate_args[T Float] struct {
 	x []T
@@ -12834,119 +2821,17 @@ type quern_Rotate_args[T Float] struct {
 }
 
 var quern_Rotate = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/blas/internal/kernel.Rotate[float32]",
-	Format: 2,
-	IR: `
-define void @"Rotate[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load float, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 52
-  %s = load float, ptr %4, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %24, %body ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr float, ptr %x, i64 %i
-  %7 = load float, ptr %6
-  %8 = getelementptr float, ptr %x, i64 %i
-  %9 = icmp ult i64 %i, %x.len
-  %10 = getelementptr float, ptr %y, i64 %i
-  %11 = icmp ult i64 %i, %y.len
-  %12 = fmul contract float %c, %7
-  %13 = getelementptr float, ptr %y, i64 %i
-  %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
-  %15 = load float, ptr %13
-  %16 = fmul contract float %s, %15
-  %17 = fadd contract float %12, %16
-  %18 = getelementptr float, ptr %y, i64 %i
-  %19 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %19, i64 1280, i64 %i, i64 %y.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %c, %20
-  %22 = fmul contract float %s, %7
-  %23 = fsub contract float %21, %22
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
-  store float %17, ptr %8
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
-  store float %23, ptr %10
-  %24 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Rotate[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x193f94b050ef631f,
 }, {
-	Name:   "github.com/quern/quern/blas/internal/kernel.Rotate[float64]",
-	Format: 2,
-	IR: `
-define void @"Rotate[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load double, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %s = load double, ptr %4, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %24, %body ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = load double, ptr %6
-  %8 = getelementptr double, ptr %x, i64 %i
-  %9 = icmp ult i64 %i, %x.len
-  %10 = getelementptr double, ptr %y, i64 %i
-  %11 = icmp ult i64 %i, %y.len
-  %12 = fmul contract double %c, %7
-  %13 = getelementptr double, ptr %y, i64 %i
-  %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
-  %15 = load double, ptr %13
-  %16 = fmul contract double %s, %15
-  %17 = fadd contract double %12, %16
-  %18 = getelementptr double, ptr %y, i64 %i
-  %19 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %19, i64 1280, i64 %i, i64 %y.len)
-  %20 = load double, ptr %18
-  %21 = fmul contract double %c, %20
-  %22 = fmul contract double %s, %7
-  %23 = fsub contract double %21, %22
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
-  store double %17, ptr %8
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %y.len)
-  store double %23, ptr %10
-  %24 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/blas/internal/kernel.Rotate[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x2e93d4af40e76a72,
 }}
 
 func quern_Rotate_source[T Float]() twin.Source {
@@ -12960,7 +2845,11 @@ func quern_Rotate_source[T Float]() twin.Source {
 }
 
 // Calling quern_Rotate_types fails to compile if a constraint comes to allow more types.
-func quern_Rotate_types[T interface{ float32 | float64 }]() {}
+func quern_Rotate_types[T interface{ float32 | float64 }]() {
+}
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

@@ -3,8 +3,11 @@
 package halves
 
 import (
+	_ "embed"
+
 	"github.com/quern/quern/half"
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // Chain adds x·y to z, and finds what that addition lost by Knuth's two-sum. That
@@ -91,77 +94,11 @@ type quern_Chain_args struct {
 }
 
 var quern_Chain = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/halves.Chain",
-	Format: 2,
-	IR: `
-define void @Chain() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %y.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %z = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %z.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 72
-  %sum = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %sum.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 96
-  %lost = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %lost.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %33, %body ]
-  %9 = icmp slt i64 %i, %sum.len
-  br i1 %9, label %body, label %done
-
-body:
-  %10 = getelementptr half, ptr %x, i64 %i
-  %11 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %x.len)
-  %12 = load half, ptr %10
-  %13 = getelementptr half, ptr %y, i64 %i
-  %14 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %y.len)
-  %15 = load half, ptr %13
-  %16 = fmul half %12, %15
-  %17 = getelementptr half, ptr %z, i64 %i
-  %18 = icmp ult i64 %i, %z.len
-  call void @quern.check(i1 %18, i64 1536, i64 %i, i64 %z.len)
-  %19 = load half, ptr %17
-  %20 = fadd half %16, %19
-  %21 = fsub half %20, %16
-  %22 = getelementptr half, ptr %sum, i64 %i
-  %23 = icmp ult i64 %i, %sum.len
-  %24 = getelementptr half, ptr %lost, i64 %i
-  %25 = icmp ult i64 %i, %lost.len
-  %26 = fsub half %20, %21
-  %27 = fsub half %16, %26
-  %28 = getelementptr half, ptr %z, i64 %i
-  %29 = icmp ult i64 %i, %z.len
-  call void @quern.check(i1 %29, i64 2048, i64 %i, i64 %z.len)
-  %30 = load half, ptr %28
-  %31 = fsub half %30, %21
-  %32 = fadd half %27, %31
-  call void @quern.check(i1 %23, i64 2048, i64 %i, i64 %sum.len)
-  store half %20, ptr %22
-  call void @quern.check(i1 %25, i64 2048, i64 %i, i64 %lost.len)
-  store half %32, ptr %24
-  %33 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/halves.Chain",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x050160500fe9c894,
 }
 
 func quern_Chain_source() twin.Source {
@@ -184,108 +121,11 @@ type quern_Products3x3_args struct {
 }
 
 var quern_Products3x3 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/halves.Products3x3",
-	Format: 2,
-	IR: `
-define void @Products3x3() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = mul i64 3, 3
-  %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
-  %7 = sdiv i64 %c.len, %5
-  br label %loop
-
-loop:
-  %item = phi i64 [ 0, %entry ], [ %40, %done.2 ]
-  %8 = icmp slt i64 %item, %7
-  br i1 %8, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i = phi i64 [ 0, %body ], [ %39, %done.1 ]
-  %9 = icmp slt i64 %i, 3
-  br i1 %9, label %body.1, label %done.2
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %38, %done ]
-  %10 = icmp slt i64 %j, 3
-  br i1 %10, label %body.2, label %done.1
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %30, %body.3 ]
-  %s = phi float [ 0.000000e+00, %body.2 ], [ %29, %body.3 ]
-  %11 = icmp slt i64 %p, 3
-  br i1 %11, label %body.3, label %done
-
-body.3:
-  %12 = mul i64 %item, 3
-  %13 = mul i64 %12, 3
-  %14 = mul i64 %i, 3
-  %15 = add i64 %13, %14
-  %16 = add i64 %15, %p
-  %17 = getelementptr float, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
-  %19 = load float, ptr %17
-  %20 = mul i64 %item, 3
-  %21 = mul i64 %20, 3
-  %22 = mul i64 %p, 3
-  %23 = add i64 %21, %22
-  %24 = add i64 %23, %j
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %19, %27
-  %29 = fadd contract float %s, %28
-  %30 = add i64 %p, 1
-  br label %loop.3
-
-done:
-  %31 = mul i64 %item, 3
-  %32 = mul i64 %31, 3
-  %33 = mul i64 %i, 3
-  %34 = add i64 %32, %33
-  %35 = add i64 %34, %j
-  %36 = getelementptr float, ptr %c, i64 %35
-  %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
-  store float %s, ptr %36
-  %38 = add i64 %j, 1
-  br label %loop.2
-
-done.1:
-  %39 = add i64 %i, 1
-  br label %loop.1
-
-done.2:
-  %40 = add i64 %item, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/halves.Products3x3",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x41def3e6da531591,
 }
 
 func quern_Products3x3_source() twin.Source {
@@ -305,108 +145,11 @@ type quern_Products4x3_args struct {
 }
 
 var quern_Products4x3 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/halves.Products4x3",
-	Format: 2,
-	IR: `
-define void @Products4x3() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = mul i64 4, 3
-  %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
-  %7 = sdiv i64 %c.len, %5
-  br label %loop
-
-loop:
-  %item = phi i64 [ 0, %entry ], [ %40, %done.2 ]
-  %8 = icmp slt i64 %item, %7
-  br i1 %8, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i = phi i64 [ 0, %body ], [ %39, %done.1 ]
-  %9 = icmp slt i64 %i, 4
-  br i1 %9, label %body.1, label %done.2
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %38, %done ]
-  %10 = icmp slt i64 %j, 3
-  br i1 %10, label %body.2, label %done.1
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %30, %body.3 ]
-  %s = phi float [ 0.000000e+00, %body.2 ], [ %29, %body.3 ]
-  %11 = icmp slt i64 %p, 3
-  br i1 %11, label %body.3, label %done
-
-body.3:
-  %12 = mul i64 %item, 4
-  %13 = mul i64 %12, 3
-  %14 = mul i64 %i, 3
-  %15 = add i64 %13, %14
-  %16 = add i64 %15, %p
-  %17 = getelementptr float, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
-  %19 = load float, ptr %17
-  %20 = mul i64 %item, 3
-  %21 = mul i64 %20, 3
-  %22 = mul i64 %p, 3
-  %23 = add i64 %21, %22
-  %24 = add i64 %23, %j
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %19, %27
-  %29 = fadd contract float %s, %28
-  %30 = add i64 %p, 1
-  br label %loop.3
-
-done:
-  %31 = mul i64 %item, 4
-  %32 = mul i64 %31, 3
-  %33 = mul i64 %i, 3
-  %34 = add i64 %32, %33
-  %35 = add i64 %34, %j
-  %36 = getelementptr float, ptr %c, i64 %35
-  %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
-  store float %s, ptr %36
-  %38 = add i64 %j, 1
-  br label %loop.2
-
-done.1:
-  %39 = add i64 %i, 1
-  br label %loop.1
-
-done.2:
-  %40 = add i64 %item, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/halves.Products4x3",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xb82ead6c3d242466,
 }
 
 func quern_Products4x3_source() twin.Source {
@@ -426,108 +169,11 @@ type quern_Products4x4_args struct {
 }
 
 var quern_Products4x4 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/halves.Products4x4",
-	Format: 2,
-	IR: `
-define void @Products4x4() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = mul i64 4, 4
-  %6 = icmp ne i64 %5, 0
-  call void @quern.check(i1 %6, i64 16778249, i64 0, i64 0)
-  %7 = sdiv i64 %c.len, %5
-  br label %loop
-
-loop:
-  %item = phi i64 [ 0, %entry ], [ %40, %done.2 ]
-  %8 = icmp slt i64 %item, %7
-  br i1 %8, label %body, label %done.3
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i = phi i64 [ 0, %body ], [ %39, %done.1 ]
-  %9 = icmp slt i64 %i, 4
-  br i1 %9, label %body.1, label %done.2
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %38, %done ]
-  %10 = icmp slt i64 %j, 4
-  br i1 %10, label %body.2, label %done.1
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %30, %body.3 ]
-  %s = phi float [ 0.000000e+00, %body.2 ], [ %29, %body.3 ]
-  %11 = icmp slt i64 %p, 4
-  br i1 %11, label %body.3, label %done
-
-body.3:
-  %12 = mul i64 %item, 4
-  %13 = mul i64 %12, 4
-  %14 = mul i64 %i, 4
-  %15 = add i64 %13, %14
-  %16 = add i64 %15, %p
-  %17 = getelementptr float, ptr %a, i64 %16
-  %18 = icmp ult i64 %16, %a.len
-  call void @quern.check(i1 %18, i64 16779520, i64 %16, i64 %a.len)
-  %19 = load float, ptr %17
-  %20 = mul i64 %item, 4
-  %21 = mul i64 %20, 4
-  %22 = mul i64 %p, 4
-  %23 = add i64 %21, %22
-  %24 = add i64 %23, %j
-  %25 = getelementptr float, ptr %b, i64 %24
-  %26 = icmp ult i64 %24, %b.len
-  call void @quern.check(i1 %26, i64 16779520, i64 %24, i64 %b.len)
-  %27 = load float, ptr %25
-  %28 = fmul contract float %19, %27
-  %29 = fadd contract float %s, %28
-  %30 = add i64 %p, 1
-  br label %loop.3
-
-done:
-  %31 = mul i64 %item, 4
-  %32 = mul i64 %31, 4
-  %33 = mul i64 %i, 4
-  %34 = add i64 %32, %33
-  %35 = add i64 %34, %j
-  %36 = getelementptr float, ptr %c, i64 %35
-  %37 = icmp ult i64 %35, %c.len
-  call void @quern.check(i1 %37, i64 16780032, i64 %35, i64 %c.len)
-  store float %s, ptr %36
-  %38 = add i64 %j, 1
-  br label %loop.2
-
-done.1:
-  %39 = add i64 %i, 1
-  br label %loop.1
-
-done.2:
-  %40 = add i64 %item, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/halves.Products4x4",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x01a2b986e8afe817,
 }
 
 func quern_Products4x4_source() twin.Source {
@@ -539,6 +185,9 @@ func quern_Products4x4_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

@@ -134,7 +134,7 @@ func timeCandidates(b *testing.B, k kernel, sources map[string]*ir.Function) (pl
 				}
 			}
 			start := time.Now()
-			exec.Enter(p.code, args)
+			exec.Enter(*p.code.Door(), args)
 			return time.Since(start).Seconds()
 		}
 		once(plans[0])

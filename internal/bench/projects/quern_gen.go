@@ -3,13 +3,15 @@
 package projects
 
 import (
+	_ "embed"
 	"encoding/binary"
 	"image"
 	"math"
 	"math/bits"
 
 	half_ "github.com/quern/quern/half"
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // Resize resamples each row, weighting colours by their alpha.
@@ -144,7 +146,7 @@ func RMSNorm(y, x, gain []float32) {
 	quernArgs.x = x
 	quernArgs.gain = gain
 	if quern_RMSNorm.Ready() {
-		twin.RerunGeneral(&quern_RMSNorm, &quernArgs)
+		twin.Rerun(&quern_RMSNorm, &quernArgs)
 	} else {
 		if quern_RMSNorm.IsNew() {
 			quern_RMSNorm.SetSource(quern_RMSNorm_source())
@@ -162,7 +164,7 @@ func Dot(a, b []float32) (float32, error) {
 	quernArgs.b = b
 	quernArgs.slot4 = &errLengths
 	if quern_Dot.Ready() {
-		twin.RerunGeneral(&quern_Dot, &quernArgs)
+		twin.Rerun(&quern_Dot, &quernArgs)
 	} else {
 		if quern_Dot.IsNew() {
 			quern_Dot.SetSource(quern_Dot_source())
@@ -180,7 +182,7 @@ func Distance(a, b []float32) float32 {
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Distance.Ready() {
-		twin.RerunGeneral(&quern_Distance, &quernArgs)
+		twin.Rerun(&quern_Distance, &quernArgs)
 	} else {
 		if quern_Distance.IsNew() {
 			quern_Distance.SetSource(quern_Distance_source())
@@ -198,7 +200,7 @@ func Cosine(a, b []float32) float32 {
 	quernArgs.a = a
 	quernArgs.b = b
 	if quern_Cosine.Ready() {
-		twin.RerunGeneral(&quern_Cosine, &quernArgs)
+		twin.Rerun(&quern_Cosine, &quernArgs)
 	} else {
 		if quern_Cosine.IsNew() {
 			quern_Cosine.SetSource(quern_Cosine_source())
@@ -319,214 +321,11 @@ type quern_Resize_args struct {
 }
 
 var quern_Resize = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Resize",
-	Format: 2,
-	IR: `
-define void @Resize() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %src = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %taps = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %taps.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = icmp eq ptr %src, null
-  br i1 %3, label %decline, label %7, !quern.unlikely !{}
-
-decline:
-  %4 = call ptr @quern.args()
-  %5 = getelementptr inbounds i8, ptr %4, i64 40
-  %6 = zext i1 true to i8
-  store i8 %6, ptr %5
-  ret void
-
-7:
-  %8 = getelementptr inbounds i8, ptr %src, i64 40
-  %Y = load i64, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %src, i64 56
-  %Y.1 = load i64, ptr %9, !quern.invariant !{}
-  %Pix = load ptr, ptr %src, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %src, i64 8
-  %Pix.1 = load i64, ptr %10, !quern.nneg !{}, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %src, i64 16
-  %Pix.2 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %src, i64 24
-  %Stride = load i64, ptr %12, !quern.invariant !{}
-  %13 = icmp eq ptr %dst, null
-  br i1 %13, label %decline.1, label %17, !quern.unlikely !{}
-
-decline.1:
-  %14 = call ptr @quern.args()
-  %15 = getelementptr inbounds i8, ptr %14, i64 40
-  %16 = zext i1 true to i8
-  store i8 %16, ptr %15
-  ret void
-
-17:
-  %Pix.3 = load ptr, ptr %dst, !quern.invariant !{}
-  %18 = getelementptr inbounds i8, ptr %dst, i64 8
-  %Pix.4 = load i64, ptr %18, !quern.nneg !{}, !quern.invariant !{}
-  %19 = getelementptr inbounds i8, ptr %dst, i64 16
-  %Pix.5 = load i64, ptr %19, !quern.nneg !{}, !quern.invariant !{}
-  %20 = getelementptr inbounds i8, ptr %dst, i64 24
-  %Stride.1 = load i64, ptr %20, !quern.invariant !{}
-  %21 = sub i64 %Y.1, %Y
-  br label %loop
-
-loop:
-  %y = phi i64 [ 0, %17 ], [ %114, %done.1 ]
-  %22 = icmp slt i64 %y, %21
-  br i1 %22, label %body, label %done.2
-
-body:
-  %23 = mul i64 %y, %Stride
-  %24 = icmp ule i64 %23, %Pix.1
-  call void @quern.check(i1 %24, i64 1283, i64 %23, i64 %Pix.1)
-  %25 = getelementptr i8, ptr %Pix, i64 %23
-  %26 = sub i64 %Pix.2, %23
-  %27 = mul i64 %y, %Stride.1
-  %28 = icmp ule i64 %27, %Pix.4
-  call void @quern.check(i1 %28, i64 1283, i64 %27, i64 %Pix.4)
-  %29 = getelementptr i8, ptr %Pix.3, i64 %27
-  %30 = sub i64 %Pix.5, %27
-  br label %loop.1
-
-loop.1:
-  %x = phi i64 [ 0, %body ], [ %113, %endif ]
-  %31 = icmp slt i64 %x, %taps.len
-  br i1 %31, label %body.1, label %done.1
-
-body.1:
-  %32 = getelementptr [3 x i64], ptr %taps, i64 %x
-  %33 = load ptr, ptr %32, !quern.invariant !{}
-  %34 = getelementptr inbounds i8, ptr %32, i64 8
-  %35 = load i64, ptr %34, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop.2
-
-loop.2:
-  %i = phi i64 [ 0, %body.1 ], [ %72, %body.2 ]
-  %r = phi double [ 0.000000e+00, %body.1 ], [ %58, %body.2 ]
-  %g = phi double [ 0.000000e+00, %body.1 ], [ %64, %body.2 ]
-  %b = phi double [ 0.000000e+00, %body.1 ], [ %70, %body.2 ]
-  %a = phi double [ 0.000000e+00, %body.1 ], [ %71, %body.2 ]
-  %36 = icmp slt i64 %i, %35
-  br i1 %36, label %body.2, label %done
-
-body.2:
-  %37 = getelementptr [2 x i64], ptr %33, i64 %i
-  %38 = load i64, ptr %37, !quern.invariant !{}
-  %39 = getelementptr inbounds i8, ptr %37, i64 8
-  %40 = load double, ptr %39, !quern.invariant !{}
-  %41 = mul i64 4, %38
-  %42 = mul i64 4, %38
-  %43 = add i64 %42, 4
-  %44 = icmp ule i64 %43, %26
-  call void @quern.check(i1 %44, i64 2306, i64 %43, i64 %26)
-  %45 = icmp ule i64 %41, %43
-  call void @quern.check(i1 %45, i64 2307, i64 %41, i64 %43)
-  %46 = getelementptr i8, ptr %25, i64 %41
-  %47 = sub i64 %43, %41
-  %48 = getelementptr i8, ptr %46, i64 3
-  %49 = icmp ult i64 3, %47
-  call void @quern.check(i1 %49, i64 2560, i64 3, i64 %47)
-  %50 = load i8, ptr %48
-  %51 = uitofp i8 %50 to double
-  %52 = fmul double %51, %40
-  %53 = getelementptr i8, ptr %46, i64 0
-  %54 = icmp ult i64 0, %47
-  call void @quern.check(i1 %54, i64 2816, i64 0, i64 %47)
-  %55 = load i8, ptr %53
-  %56 = uitofp i8 %55 to double
-  %57 = fmul double %56, %52
-  %58 = fadd double %r, %57
-  %59 = getelementptr i8, ptr %46, i64 1
-  %60 = icmp ult i64 1, %47
-  call void @quern.check(i1 %60, i64 3072, i64 1, i64 %47)
-  %61 = load i8, ptr %59
-  %62 = uitofp i8 %61 to double
-  %63 = fmul double %62, %52
-  %64 = fadd double %g, %63
-  %65 = getelementptr i8, ptr %46, i64 2
-  %66 = icmp ult i64 2, %47
-  call void @quern.check(i1 %66, i64 3328, i64 2, i64 %47)
-  %67 = load i8, ptr %65
-  %68 = uitofp i8 %67 to double
-  %69 = fmul double %68, %52
-  %70 = fadd double %b, %69
-  %71 = fadd double %a, %52
-  %72 = add i64 %i, 1
-  br label %loop.2
-
-done:
-  %73 = fcmp une double %a, 0.000000e+00
-  br i1 %73, label %then, label %endif
-
-then:
-  %74 = mul i64 4, %x
-  %75 = mul i64 4, %x
-  %76 = add i64 %75, 4
-  %77 = icmp ule i64 %76, %30
-  call void @quern.check(i1 %77, i64 4354, i64 %76, i64 %30)
-  %78 = icmp ule i64 %74, %76
-  call void @quern.check(i1 %78, i64 4355, i64 %74, i64 %76)
-  %79 = getelementptr i8, ptr %29, i64 %74
-  %80 = sub i64 %76, %74
-  %81 = fdiv double 1.000000e+00, %a
-  %82 = fmul double %r, %81
-  %83 = fadd double %82, 5.000000e-01
-  %84 = fptosi double %83 to i64
-  %85 = call i64 @llvm.smax.i64(i64 %84, i64 0)
-  %86 = call i64 @llvm.smin.i64(i64 %85, i64 255)
-  %87 = trunc i64 %86 to i8
-  %88 = fmul double %g, %81
-  %89 = fadd double %88, 5.000000e-01
-  %90 = fptosi double %89 to i64
-  %91 = call i64 @llvm.smax.i64(i64 %90, i64 0)
-  %92 = call i64 @llvm.smin.i64(i64 %91, i64 255)
-  %93 = trunc i64 %92 to i8
-  %94 = fmul double %b, %81
-  %95 = fadd double %94, 5.000000e-01
-  %96 = fptosi double %95 to i64
-  %97 = call i64 @llvm.smax.i64(i64 %96, i64 0)
-  %98 = call i64 @llvm.smin.i64(i64 %97, i64 255)
-  %99 = trunc i64 %98 to i8
-  %100 = fadd double %a, 5.000000e-01
-  %101 = fptosi double %100 to i64
-  %102 = call i64 @llvm.smax.i64(i64 %101, i64 0)
-  %103 = call i64 @llvm.smin.i64(i64 %102, i64 255)
-  %104 = trunc i64 %103 to i8
-  %105 = getelementptr i8, ptr %79, i64 0
-  %106 = icmp ult i64 0, %80
-  %107 = getelementptr i8, ptr %79, i64 1
-  %108 = icmp ult i64 1, %80
-  %109 = getelementptr i8, ptr %79, i64 2
-  %110 = icmp ult i64 2, %80
-  %111 = getelementptr i8, ptr %79, i64 3
-  %112 = icmp ult i64 3, %80
-  call void @quern.check(i1 %106, i64 4608, i64 0, i64 %80)
-  store i8 %87, ptr %105
-  call void @quern.check(i1 %108, i64 4608, i64 1, i64 %80)
-  store i8 %93, ptr %107
-  call void @quern.check(i1 %110, i64 4608, i64 2, i64 %80)
-  store i8 %99, ptr %109
-  call void @quern.check(i1 %112, i64 4608, i64 3, i64 %80)
-  store i8 %104, ptr %111
-  br label %endif
-
-endif:
-  %113 = add i64 %x, 1
-  br label %loop.1
-
-done.1:
-  %114 = add i64 %y, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Resize",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x03cf3fa6a1dace79,
 }
 
 func quern_Resize_source() twin.Source {
@@ -554,226 +353,11 @@ type quern_ResizeFixed_args struct {
 }
 
 var quern_ResizeFixed = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.ResizeFixed",
-	Format: 2,
-	IR: `
-define void @ResizeFixed() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %src = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %first = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %first.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %weights = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %weights.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %3, i64 16
-  %weights.cap = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %sums = alloca [4 x i32]
-  %6 = alloca [4 x i32]
-  %7 = icmp eq ptr %src, null
-  br i1 %7, label %decline, label %11, !quern.unlikely !{}
-
-decline:
-  %8 = call ptr @quern.args()
-  %9 = getelementptr inbounds i8, ptr %8, i64 64
-  %10 = zext i1 true to i8
-  store i8 %10, ptr %9
-  ret void
-
-11:
-  %12 = getelementptr inbounds i8, ptr %src, i64 32
-  %X = load i64, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %src, i64 48
-  %X.1 = load i64, ptr %13, !quern.invariant !{}
-  %14 = getelementptr inbounds i8, ptr %src, i64 40
-  %Y = load i64, ptr %14, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %src, i64 56
-  %Y.1 = load i64, ptr %15, !quern.invariant !{}
-  %Pix = load ptr, ptr %src, !quern.invariant !{}
-  %16 = getelementptr inbounds i8, ptr %src, i64 8
-  %Pix.1 = load i64, ptr %16, !quern.nneg !{}, !quern.invariant !{}
-  %17 = getelementptr inbounds i8, ptr %src, i64 24
-  %Stride = load i64, ptr %17, !quern.invariant !{}
-  %18 = icmp eq ptr %dst, null
-  br i1 %18, label %decline.1, label %22, !quern.unlikely !{}
-
-decline.1:
-  %19 = call ptr @quern.args()
-  %20 = getelementptr inbounds i8, ptr %19, i64 64
-  %21 = zext i1 true to i8
-  store i8 %21, ptr %20
-  ret void
-
-22:
-  %Pix.2 = load ptr, ptr %dst, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %dst, i64 8
-  %Pix.3 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
-  %24 = getelementptr inbounds i8, ptr %dst, i64 24
-  %Stride.1 = load i64, ptr %24, !quern.invariant !{}
-  %25 = sub i64 %X.1, %X
-  %26 = icmp ne i64 %first.len, 0
-  call void @quern.check(i1 %26, i64 1033, i64 0, i64 0)
-  %27 = sdiv i64 %weights.len, %first.len
-  %28 = sub i64 %25, 1
-  %29 = sub i64 %Y.1, %Y
-  br label %loop
-
-loop:
-  %y = phi i64 [ 0, %22 ], [ %118, %done.2 ]
-  %30 = icmp slt i64 %y, %29
-  br i1 %30, label %body, label %done.3
-
-body:
-  %31 = mul i64 %y, %Stride
-  %32 = icmp ule i64 %31, %Pix.1
-  call void @quern.check(i1 %32, i64 1539, i64 %31, i64 %Pix.1)
-  %33 = getelementptr i8, ptr %Pix, i64 %31
-  %34 = sub i64 %Pix.1, %31
-  br label %loop.1
-
-loop.1:
-  %x = phi i64 [ 0, %body ], [ %117, %done.1 ]
-  %35 = icmp slt i64 %x, %first.len
-  br i1 %35, label %body.1, label %done.2
-
-body.1:
-  %36 = getelementptr i64, ptr %first, i64 %x
-  %37 = load i64, ptr %36
-  store i32 0, ptr %sums
-  %38 = getelementptr inbounds i8, ptr %sums, i64 4
-  store i32 0, ptr %38
-  %39 = getelementptr inbounds i8, ptr %sums, i64 8
-  store i32 0, ptr %39
-  %40 = getelementptr inbounds i8, ptr %sums, i64 12
-  store i32 0, ptr %40
-  %41 = mul i64 %x, %27
-  %42 = icmp ule i64 %41, %weights.len
-  call void @quern.check(i1 %42, i64 2307, i64 %41, i64 %weights.len)
-  %43 = getelementptr i16, ptr %weights, i64 %41
-  %44 = sub i64 %weights.cap, %41
-  %45 = icmp ule i64 %27, %44
-  call void @quern.check(i1 %45, i64 2306, i64 %27, i64 %44)
-  br label %loop.2
-
-loop.2:
-  %i = phi i64 [ 0, %body.1 ], [ %92, %body.2 ]
-  %46 = icmp slt i64 %i, %27
-  br i1 %46, label %body.2, label %done
-
-body.2:
-  %47 = getelementptr i16, ptr %43, i64 %i
-  %48 = load i16, ptr %47
-  %49 = add i64 %37, %i
-  %50 = call i64 @llvm.smax.i64(i64 %49, i64 0)
-  %51 = call i64 @llvm.smin.i64(i64 %50, i64 %28)
-  %52 = mul i64 4, %51
-  %53 = getelementptr i32, ptr %sums, i64 0
-  %54 = load i32, ptr %53
-  %55 = sext i16 %48 to i32
-  %56 = getelementptr i8, ptr %33, i64 %52
-  %57 = icmp ult i64 %52, %34
-  call void @quern.check(i1 %57, i64 2816, i64 %52, i64 %34)
-  %58 = load i8, ptr %56
-  %59 = zext i8 %58 to i32
-  %60 = mul i32 %55, %59
-  %61 = add i32 %54, %60
-  store i32 %61, ptr %53
-  %62 = getelementptr i32, ptr %sums, i64 1
-  %63 = load i32, ptr %62
-  %64 = sext i16 %48 to i32
-  %65 = add i64 %52, 1
-  %66 = getelementptr i8, ptr %33, i64 %65
-  %67 = icmp ult i64 %65, %34
-  call void @quern.check(i1 %67, i64 3072, i64 %65, i64 %34)
-  %68 = load i8, ptr %66
-  %69 = zext i8 %68 to i32
-  %70 = mul i32 %64, %69
-  %71 = add i32 %63, %70
-  store i32 %71, ptr %62
-  %72 = getelementptr i32, ptr %sums, i64 2
-  %73 = load i32, ptr %72
-  %74 = sext i16 %48 to i32
-  %75 = add i64 %52, 2
-  %76 = getelementptr i8, ptr %33, i64 %75
-  %77 = icmp ult i64 %75, %34
-  call void @quern.check(i1 %77, i64 3328, i64 %75, i64 %34)
-  %78 = load i8, ptr %76
-  %79 = zext i8 %78 to i32
-  %80 = mul i32 %74, %79
-  %81 = add i32 %73, %80
-  store i32 %81, ptr %72
-  %82 = getelementptr i32, ptr %sums, i64 3
-  %83 = load i32, ptr %82
-  %84 = sext i16 %48 to i32
-  %85 = add i64 %52, 3
-  %86 = getelementptr i8, ptr %33, i64 %85
-  %87 = icmp ult i64 %85, %34
-  call void @quern.check(i1 %87, i64 3584, i64 %85, i64 %34)
-  %88 = load i8, ptr %86
-  %89 = zext i8 %88 to i32
-  %90 = mul i32 %84, %89
-  %91 = add i32 %83, %90
-  store i32 %91, ptr %82
-  %92 = add i64 %i, 1
-  br label %loop.2
-
-done:
-  %93 = load i32, ptr %sums
-  %94 = getelementptr inbounds i8, ptr %sums, i64 4
-  %95 = load i32, ptr %94
-  %96 = getelementptr inbounds i8, ptr %sums, i64 8
-  %97 = load i32, ptr %96
-  %98 = getelementptr inbounds i8, ptr %sums, i64 12
-  %99 = load i32, ptr %98
-  store i32 %93, ptr %6
-  %100 = getelementptr inbounds i8, ptr %6, i64 4
-  store i32 %95, ptr %100
-  %101 = getelementptr inbounds i8, ptr %6, i64 8
-  store i32 %97, ptr %101
-  %102 = getelementptr inbounds i8, ptr %6, i64 12
-  store i32 %99, ptr %102
-  br label %loop.3
-
-loop.3:
-  %channel = phi i64 [ 0, %done ], [ %116, %body.3 ]
-  %103 = icmp slt i64 %channel, 4
-  br i1 %103, label %body.3, label %done.1
-
-body.3:
-  %104 = getelementptr i32, ptr %6, i64 %channel
-  %105 = load i32, ptr %104
-  %106 = mul i64 %y, %Stride.1
-  %107 = mul i64 4, %x
-  %108 = add i64 %106, %107
-  %109 = add i64 %108, %channel
-  %110 = getelementptr i8, ptr %Pix.2, i64 %109
-  %111 = icmp ult i64 %109, %Pix.3
-  %112 = ashr i32 %105, 8
-  %113 = call i32 @llvm.smax.i32(i32 %112, i32 0)
-  %114 = call i32 @llvm.smin.i32(i32 %113, i32 255)
-  %115 = trunc i32 %114 to i8
-  call void @quern.check(i1 %111, i64 4352, i64 %109, i64 %Pix.3)
-  store i8 %115, ptr %110
-  %116 = add i64 %channel, 1
-  br label %loop.3
-
-done.1:
-  %117 = add i64 %x, 1
-  br label %loop.1
-
-done.2:
-  %118 = add i64 %y, 1
-  br label %loop
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.ResizeFixed",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x25cbe291200674d1,
 }
 
 func quern_ResizeFixed_source() twin.Source {
@@ -797,122 +381,11 @@ type quern_Grey_args struct {
 }
 
 var quern_Grey = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Grey",
-	Format: 2,
-	IR: `
-define void @Grey() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %src = load ptr, ptr %0, !quern.invariant !{}
-  %1 = icmp eq ptr %src, null
-  br i1 %1, label %decline, label %5, !quern.unlikely !{}
-
-decline:
-  %2 = call ptr @quern.args()
-  %3 = getelementptr inbounds i8, ptr %2, i64 16
-  %4 = zext i1 true to i8
-  store i8 %4, ptr %3
-  ret void
-
-5:
-  %6 = getelementptr inbounds i8, ptr %src, i64 8
-  %Pix = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %Pix.1 = load ptr, ptr %src, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %src, i64 16
-  %Pix.2 = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = icmp eq ptr %dst, null
-  br i1 %8, label %decline.1, label %12, !quern.unlikely !{}
-
-decline.1:
-  %9 = call ptr @quern.args()
-  %10 = getelementptr inbounds i8, ptr %9, i64 16
-  %11 = zext i1 true to i8
-  store i8 %11, ptr %10
-  ret void
-
-12:
-  %Pix.3 = load ptr, ptr %dst, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %dst, i64 16
-  %Pix.4 = load i64, ptr %13, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %12 ], [ %59, %body ]
-  %14 = icmp slt i64 %i, %Pix
-  br i1 %14, label %body, label %done
-
-body:
-  %15 = add i64 %i, 4
-  %16 = add i64 %i, 4
-  %17 = icmp ule i64 %16, %Pix.2
-  call void @quern.check(i1 %17, i64 1285, i64 %16, i64 %Pix.2)
-  %18 = icmp ule i64 %15, %16
-  call void @quern.check(i1 %18, i64 1286, i64 %15, i64 %16)
-  %19 = icmp ule i64 %i, %15
-  call void @quern.check(i1 %19, i64 1287, i64 %i, i64 %15)
-  %20 = getelementptr i8, ptr %Pix.1, i64 %i
-  %21 = sub i64 %15, %i
-  %22 = add i64 %i, 4
-  %23 = add i64 %i, 4
-  %24 = icmp ule i64 %23, %Pix.4
-  call void @quern.check(i1 %24, i64 1285, i64 %23, i64 %Pix.4)
-  %25 = icmp ule i64 %22, %23
-  call void @quern.check(i1 %25, i64 1286, i64 %22, i64 %23)
-  %26 = icmp ule i64 %i, %22
-  call void @quern.check(i1 %26, i64 1287, i64 %i, i64 %22)
-  %27 = getelementptr i8, ptr %Pix.3, i64 %i
-  %28 = sub i64 %22, %i
-  %29 = getelementptr i8, ptr %20, i64 0
-  %30 = icmp ult i64 0, %21
-  call void @quern.check(i1 %30, i64 1536, i64 0, i64 %21)
-  %31 = load i8, ptr %29
-  %32 = zext i8 %31 to i32
-  %33 = mul i32 77, %32
-  %34 = getelementptr i8, ptr %20, i64 1
-  %35 = icmp ult i64 1, %21
-  call void @quern.check(i1 %35, i64 1536, i64 1, i64 %21)
-  %36 = load i8, ptr %34
-  %37 = zext i8 %36 to i32
-  %38 = mul i32 150, %37
-  %39 = add i32 %33, %38
-  %40 = getelementptr i8, ptr %20, i64 2
-  %41 = icmp ult i64 2, %21
-  call void @quern.check(i1 %41, i64 1536, i64 2, i64 %21)
-  %42 = load i8, ptr %40
-  %43 = zext i8 %42 to i32
-  %44 = mul i32 29, %43
-  %45 = add i32 %39, %44
-  %46 = lshr i32 %45, 8
-  %47 = trunc i32 %46 to i8
-  %48 = getelementptr i8, ptr %27, i64 0
-  %49 = icmp ult i64 0, %28
-  %50 = getelementptr i8, ptr %27, i64 1
-  %51 = icmp ult i64 1, %28
-  %52 = getelementptr i8, ptr %27, i64 2
-  %53 = icmp ult i64 2, %28
-  %54 = getelementptr i8, ptr %27, i64 3
-  %55 = icmp ult i64 3, %28
-  %56 = getelementptr i8, ptr %20, i64 3
-  %57 = icmp ult i64 3, %21
-  call void @quern.check(i1 %57, i64 1792, i64 3, i64 %21)
-  %58 = load i8, ptr %56
-  call void @quern.check(i1 %49, i64 1792, i64 0, i64 %28)
-  store i8 %47, ptr %48
-  call void @quern.check(i1 %51, i64 1792, i64 1, i64 %28)
-  store i8 %47, ptr %50
-  call void @quern.check(i1 %53, i64 1792, i64 2, i64 %28)
-  store i8 %47, ptr %52
-  call void @quern.check(i1 %55, i64 1792, i64 3, i64 %28)
-  store i8 %58, ptr %54
-  %59 = add i64 %i, 4
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Grey",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xf0e952a7ca99962d,
 }
 
 func quern_Grey_source() twin.Source {
@@ -935,102 +408,11 @@ type quern_MatVecQ8_args struct {
 }
 
 var quern_MatVecQ8 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.MatVecQ8",
-	Format: 2,
-	IR: `
-define void @MatVecQ8() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %weights = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %weights.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %weights.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = sdiv i64 %x.len, 32
-  br label %loop
-
-loop:
-  %row = phi i64 [ 0, %entry ], [ %40, %done.1 ]
-  %7 = icmp slt i64 %row, %y.len
-  br i1 %7, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %b = phi i64 [ 0, %body ], [ %37, %done ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %36, %done ]
-  %8 = icmp slt i64 %b, %6
-  br i1 %8, label %body.1, label %done.1
-
-body.1:
-  %9 = mul i64 %row, %6
-  %10 = add i64 %9, %b
-  %11 = mul i64 %10, 34
-  %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
-  %13 = getelementptr i8, ptr %weights, i64 %11
-  %14 = sub i64 %weights.cap, %11
-  %15 = icmp ule i64 34, %14
-  call void @quern.check(i1 %15, i64 2050, i64 34, i64 %14)
-  %16 = icmp ule i64 2, 34
-  call void @quern.check(i1 %16, i64 2563, i64 2, i64 34)
-  %17 = getelementptr i8, ptr %13, i64 2
-  %18 = sub i64 34, 2
-  br label %loop.2
-
-loop.2:
-  %i = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %part = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %19 = icmp slt i64 %i, %18
-  br i1 %19, label %body.2, label %done
-
-body.2:
-  %20 = getelementptr i8, ptr %17, i64 %i
-  %21 = load i8, ptr %20
-  %22 = sitofp i8 %21 to float
-  %23 = mul i64 %b, 32
-  %24 = add i64 %23, %i
-  %25 = getelementptr float, ptr %x, i64 %24
-  %26 = icmp ult i64 %24, %x.len
-  call void @quern.check(i1 %26, i64 2816, i64 %24, i64 %x.len)
-  %27 = load float, ptr %25
-  %28 = fmul reassoc contract float %22, %27
-  %29 = fadd reassoc contract float %part, %28
-  %30 = add i64 %i, 1
-  br label %loop.2
-
-done:
-  %31 = icmp ult i64 1, 34
-  call void @quern.check(i1 %31, i64 16778240, i64 1, i64 34)
-  %32 = load i16, ptr %13
-  %33 = bitcast i16 %32 to half
-  %34 = fpext half %33 to float
-  %35 = fmul reassoc contract float %34, %part
-  %36 = fadd reassoc contract float %sum, %35
-  %37 = add i64 %b, 1
-  br label %loop.1
-
-done.1:
-  %38 = getelementptr float, ptr %y, i64 %row
-  %39 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %39, i64 3840, i64 %row, i64 %y.len)
-  store float %sum, ptr %38
-  %40 = add i64 %row, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.MatVecQ8",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x1084dac18f88bfa5,
 }
 
 func quern_MatVecQ8_source() twin.Source {
@@ -1055,102 +437,11 @@ type quern_SharedMatVecQ8_args struct {
 }
 
 var quern_SharedMatVecQ8 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.SharedMatVecQ8",
-	Format: 2,
-	IR: `
-define void @SharedMatVecQ8() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %weights = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %weights.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %weights.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = sdiv i64 %x.len, 32
-  br label %loop
-
-loop:
-  %row = phi i64 [ 0, %entry ], [ %40, %done.1 ]
-  %7 = icmp slt i64 %row, %y.len
-  br i1 %7, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %b = phi i64 [ 0, %body ], [ %37, %done ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %36, %done ]
-  %8 = icmp slt i64 %b, %6
-  br i1 %8, label %body.1, label %done.1
-
-body.1:
-  %9 = mul i64 %row, %6
-  %10 = add i64 %9, %b
-  %11 = mul i64 %10, 34
-  %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
-  %13 = getelementptr i8, ptr %weights, i64 %11
-  %14 = sub i64 %weights.cap, %11
-  %15 = icmp ule i64 34, %14
-  call void @quern.check(i1 %15, i64 2050, i64 34, i64 %14)
-  %16 = icmp ule i64 2, 34
-  call void @quern.check(i1 %16, i64 2563, i64 2, i64 34)
-  %17 = getelementptr i8, ptr %13, i64 2
-  %18 = sub i64 34, 2
-  br label %loop.2
-
-loop.2:
-  %i = phi i64 [ 0, %body.1 ], [ %30, %body.2 ]
-  %part = phi float [ 0.000000e+00, %body.1 ], [ %29, %body.2 ]
-  %19 = icmp slt i64 %i, %18
-  br i1 %19, label %body.2, label %done
-
-body.2:
-  %20 = getelementptr i8, ptr %17, i64 %i
-  %21 = load i8, ptr %20
-  %22 = sitofp i8 %21 to float
-  %23 = mul i64 %b, 32
-  %24 = add i64 %23, %i
-  %25 = getelementptr float, ptr %x, i64 %24
-  %26 = icmp ult i64 %24, %x.len
-  call void @quern.check(i1 %26, i64 2816, i64 %24, i64 %x.len)
-  %27 = load float, ptr %25
-  %28 = fmul reassoc contract float %22, %27
-  %29 = fadd reassoc contract float %part, %28
-  %30 = add i64 %i, 1
-  br label %loop.2
-
-done:
-  %31 = icmp ult i64 1, 34
-  call void @quern.check(i1 %31, i64 16778240, i64 1, i64 34)
-  %32 = load i16, ptr %13
-  %33 = bitcast i16 %32 to half
-  %34 = fpext half %33 to float
-  %35 = fmul reassoc contract float %34, %part
-  %36 = fadd reassoc contract float %sum, %35
-  %37 = add i64 %b, 1
-  br label %loop.1
-
-done.1:
-  %38 = getelementptr float, ptr %y, i64 %row
-  %39 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %39, i64 3840, i64 %row, i64 %y.len)
-  store float %sum, ptr %38
-  %40 = add i64 %row, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.SharedMatVecQ8",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x8cc206d0c35179dc,
 }
 
 func quern_SharedMatVecQ8_source() twin.Source {
@@ -1175,119 +466,11 @@ type quern_MatVecQ4_args struct {
 }
 
 var quern_MatVecQ4 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.MatVecQ4",
-	Format: 2,
-	IR: `
-define void @MatVecQ4() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %weights = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %weights.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %weights.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = sdiv i64 %x.len, 32
-  br label %loop
-
-loop:
-  %row = phi i64 [ 0, %entry ], [ %55, %done.1 ]
-  %7 = icmp slt i64 %row, %y.len
-  br i1 %7, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %b = phi i64 [ 0, %body ], [ %52, %done ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %51, %done ]
-  %8 = icmp slt i64 %b, %6
-  br i1 %8, label %body.1, label %done.1
-
-body.1:
-  %9 = mul i64 %row, %6
-  %10 = add i64 %9, %b
-  %11 = mul i64 %10, 18
-  %12 = icmp ule i64 %11, %weights.len
-  call void @quern.check(i1 %12, i64 2051, i64 %11, i64 %weights.len)
-  %13 = getelementptr i8, ptr %weights, i64 %11
-  %14 = sub i64 %weights.cap, %11
-  %15 = icmp ule i64 18, %14
-  call void @quern.check(i1 %15, i64 2050, i64 18, i64 %14)
-  %16 = mul i64 %b, 32
-  %17 = icmp ule i64 %16, %x.len
-  call void @quern.check(i1 %17, i64 2051, i64 %16, i64 %x.len)
-  %18 = getelementptr float, ptr %x, i64 %16
-  %19 = sub i64 %x.len, %16
-  %20 = icmp ule i64 2, 18
-  call void @quern.check(i1 %20, i64 2563, i64 2, i64 18)
-  %21 = getelementptr i8, ptr %13, i64 2
-  %22 = sub i64 18, 2
-  br label %loop.2
-
-loop.2:
-  %i = phi i64 [ 0, %body.1 ], [ %45, %body.2 ]
-  %part = phi float [ 0.000000e+00, %body.1 ], [ %44, %body.2 ]
-  %23 = icmp slt i64 %i, %22
-  br i1 %23, label %body.2, label %done
-
-body.2:
-  %24 = getelementptr i8, ptr %21, i64 %i
-  %25 = load i8, ptr %24
-  %26 = and i8 %25, 15
-  %27 = zext i8 %26 to i32
-  %28 = sub i32 %27, 8
-  %29 = sitofp i32 %28 to float
-  %30 = getelementptr float, ptr %18, i64 %i
-  %31 = icmp ult i64 %i, %19
-  call void @quern.check(i1 %31, i64 2816, i64 %i, i64 %19)
-  %32 = load float, ptr %30
-  %33 = fmul reassoc contract float %29, %32
-  %34 = lshr i8 %25, 4
-  %35 = zext i8 %34 to i32
-  %36 = sub i32 %35, 8
-  %37 = sitofp i32 %36 to float
-  %38 = add i64 %i, 16
-  %39 = getelementptr float, ptr %18, i64 %38
-  %40 = icmp ult i64 %38, %19
-  call void @quern.check(i1 %40, i64 2816, i64 %38, i64 %19)
-  %41 = load float, ptr %39
-  %42 = fmul reassoc contract float %37, %41
-  %43 = fadd reassoc contract float %33, %42
-  %44 = fadd reassoc contract float %part, %43
-  %45 = add i64 %i, 1
-  br label %loop.2
-
-done:
-  %46 = icmp ult i64 1, 18
-  call void @quern.check(i1 %46, i64 16778240, i64 1, i64 18)
-  %47 = load i16, ptr %13
-  %48 = bitcast i16 %47 to half
-  %49 = fpext half %48 to float
-  %50 = fmul reassoc contract float %49, %part
-  %51 = fadd reassoc contract float %sum, %50
-  %52 = add i64 %b, 1
-  br label %loop.1
-
-done.1:
-  %53 = getelementptr float, ptr %y, i64 %row
-  %54 = icmp ult i64 %row, %y.len
-  call void @quern.check(i1 %54, i64 3840, i64 %row, i64 %y.len)
-  store float %sum, ptr %53
-  %55 = add i64 %row, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.MatVecQ4",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xb7a4e06eee979e23,
 }
 
 func quern_MatVecQ4_source() twin.Source {
@@ -1312,76 +495,11 @@ type quern_RMSNorm_args struct {
 }
 
 var quern_RMSNorm = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.RMSNorm",
-	Format: 2,
-	IR: `
-define void @RMSNorm() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %gain = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %gain.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %10, %body ]
-  %squares = phi float [ 0.000000e+00, %entry ], [ %9, %body ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr float, ptr %x, i64 %i
-  %7 = load float, ptr %6
-  %8 = fmul reassoc contract float %7, %7
-  %9 = fadd reassoc contract float %squares, %8
-  %10 = add i64 %i, 1
-  br label %loop
-
-done:
-  %11 = fpext float %squares to double
-  %12 = sitofp i64 %x.len to double
-  %13 = fdiv double %11, %12
-  %14 = fadd reassoc contract double %13, 1.000000e-05
-  %15 = call double @llvm.sqrt.f64(double %14)
-  %16 = fdiv double 1.000000e+00, %15
-  %17 = fptrunc double %16 to float
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %done ], [ %29, %body.1 ]
-  %18 = icmp slt i64 %i.1, %y.len
-  br i1 %18, label %body.1, label %done.1
-
-body.1:
-  %19 = getelementptr float, ptr %y, i64 %i.1
-  %20 = icmp ult i64 %i.1, %y.len
-  %21 = getelementptr float, ptr %gain, i64 %i.1
-  %22 = icmp ult i64 %i.1, %gain.len
-  call void @quern.check(i1 %22, i64 2560, i64 %i.1, i64 %gain.len)
-  %23 = load float, ptr %21
-  %24 = fmul reassoc contract float %23, %17
-  %25 = getelementptr float, ptr %x, i64 %i.1
-  %26 = icmp ult i64 %i.1, %x.len
-  call void @quern.check(i1 %26, i64 2560, i64 %i.1, i64 %x.len)
-  %27 = load float, ptr %25
-  %28 = fmul reassoc contract float %24, %27
-  call void @quern.check(i1 %20, i64 2560, i64 %i.1, i64 %y.len)
-  store float %28, ptr %19
-  %29 = add i64 %i.1, 1
-  br label %loop.1
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.RMSNorm",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x83363300771b91a5,
 }
 
 func quern_RMSNorm_source() twin.Source {
@@ -1402,71 +520,11 @@ type quern_Dot_args struct {
 }
 
 var quern_Dot = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Dot",
-	Format: 2,
-	IR: `
-define void @Dot() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 72
-  %errLengths = load ptr, ptr %3, !quern.invariant !{}
-  %errLengths.1 = load ptr, ptr %errLengths, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %errLengths, i64 8
-  %errLengths.2 = load ptr, ptr %4, !quern.invariant !{}
-  %5 = icmp ne i64 %a.len, %b.len
-  br i1 %5, label %then, label %endif
-
-then:
-  br label %return
-
-endif:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %endif ], [ %15, %body ]
-  %sum = phi float [ 0.000000e+00, %endif ], [ %14, %body ]
-  %6 = icmp slt i64 %i, %a.len
-  br i1 %6, label %body, label %done
-
-body:
-  %7 = getelementptr float, ptr %a, i64 %i
-  %8 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %8, i64 2304, i64 %i, i64 %a.len)
-  %9 = load float, ptr %7
-  %10 = getelementptr float, ptr %b, i64 %i
-  %11 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %11, i64 2304, i64 %i, i64 %b.len)
-  %12 = load float, ptr %10
-  %13 = fmul reassoc contract float %9, %12
-  %14 = fadd reassoc contract float %sum, %13
-  %15 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %return
-
-return:
-  %16 = phi float [ 0.000000e+00, %then ], [ %sum, %done ]
-  %17 = phi ptr [ %errLengths.1, %then ], [ null, %done ]
-  %18 = phi ptr [ %errLengths.2, %then ], [ null, %done ]
-  %19 = call ptr @quern.args()
-  %20 = getelementptr inbounds i8, ptr %19, i64 48
-  store float %16, ptr %20
-  %21 = call ptr @quern.args()
-  %22 = getelementptr inbounds i8, ptr %21, i64 56
-  store ptr %17, ptr %22
-  %23 = getelementptr inbounds i8, ptr %22, i64 8
-  store ptr %18, ptr %23
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Dot",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xabb005c2c1107492,
 }
 
 func quern_Dot_source() twin.Source {
@@ -1488,50 +546,11 @@ type quern_Distance_args struct {
 }
 
 var quern_Distance = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Distance",
-	Format: 2,
-	IR: `
-define void @Distance() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %12, %body ]
-  %sum = phi float [ 0.000000e+00, %entry ], [ %11, %body ]
-  %3 = icmp slt i64 %i, %a.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %a, i64 %i
-  %5 = load float, ptr %4
-  %6 = getelementptr float, ptr %b, i64 %i
-  %7 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %b.len)
-  %8 = load float, ptr %6
-  %9 = fsub reassoc contract float %5, %8
-  %10 = fmul reassoc contract float %9, %9
-  %11 = fadd reassoc contract float %sum, %10
-  %12 = add i64 %i, 1
-  br label %loop
-
-done:
-  %13 = fpext float %sum to double
-  %14 = call double @llvm.sqrt.f64(double %13)
-  %15 = fptrunc double %14 to float
-  %16 = call ptr @quern.args()
-  %17 = getelementptr inbounds i8, ptr %16, i64 48
-  store float %15, ptr %17
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Distance",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x3b89517a974a70b6,
 }
 
 func quern_Distance_source() twin.Source {
@@ -1550,75 +569,11 @@ type quern_Cosine_args struct {
 }
 
 var quern_Cosine = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Cosine",
-	Format: 2,
-	IR: `
-define void @Cosine() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %28, %body ]
-  %ab = phi float [ 0.000000e+00, %entry ], [ %11, %body ]
-  %aa = phi float [ 0.000000e+00, %entry ], [ %19, %body ]
-  %bb = phi float [ 0.000000e+00, %entry ], [ %27, %body ]
-  %3 = icmp slt i64 %i, %a.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr float, ptr %a, i64 %i
-  %5 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %5, i64 1536, i64 %i, i64 %a.len)
-  %6 = load float, ptr %4
-  %7 = getelementptr float, ptr %b, i64 %i
-  %8 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %8, i64 1536, i64 %i, i64 %b.len)
-  %9 = load float, ptr %7
-  %10 = fmul reassoc contract float %6, %9
-  %11 = fadd reassoc contract float %ab, %10
-  %12 = getelementptr float, ptr %a, i64 %i
-  %13 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %a.len)
-  %14 = load float, ptr %12
-  %15 = getelementptr float, ptr %a, i64 %i
-  %16 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %16, i64 1792, i64 %i, i64 %a.len)
-  %17 = load float, ptr %15
-  %18 = fmul reassoc contract float %14, %17
-  %19 = fadd reassoc contract float %aa, %18
-  %20 = getelementptr float, ptr %b, i64 %i
-  %21 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %21, i64 2048, i64 %i, i64 %b.len)
-  %22 = load float, ptr %20
-  %23 = getelementptr float, ptr %b, i64 %i
-  %24 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %24, i64 2048, i64 %i, i64 %b.len)
-  %25 = load float, ptr %23
-  %26 = fmul reassoc contract float %22, %25
-  %27 = fadd reassoc contract float %bb, %26
-  %28 = add i64 %i, 1
-  br label %loop
-
-done:
-  %29 = fmul reassoc contract float %aa, %bb
-  %30 = fpext float %29 to double
-  %31 = call double @llvm.sqrt.f64(double %30)
-  %32 = fptrunc double %31 to float
-  %33 = fdiv float %ab, %32
-  %34 = call ptr @quern.args()
-  %35 = getelementptr inbounds i8, ptr %34, i64 48
-  store float %33, ptr %35
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Cosine",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd37d6a05d05e728c,
 }
 
 func quern_Cosine_source() twin.Source {
@@ -1637,114 +592,11 @@ type quern_UnrolledDot_args struct {
 }
 
 var quern_UnrolledDot = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.UnrolledDot",
-	Format: 2,
-	IR: `
-define void @UnrolledDot() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %43, %body ]
-  %s0 = phi float [ 0.000000e+00, %entry ], [ %12, %body ]
-  %s1 = phi float [ 0.000000e+00, %entry ], [ %22, %body ]
-  %s2 = phi float [ 0.000000e+00, %entry ], [ %32, %body ]
-  %s3 = phi float [ 0.000000e+00, %entry ], [ %42, %body ]
-  %3 = add i64 %i, 4
-  %4 = icmp sle i64 %3, %a.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr float, ptr %a, i64 %i
-  %6 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %6, i64 1792, i64 %i, i64 %a.len)
-  %7 = load float, ptr %5
-  %8 = getelementptr float, ptr %b, i64 %i
-  %9 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %9, i64 1792, i64 %i, i64 %b.len)
-  %10 = load float, ptr %8
-  %11 = fmul contract float %7, %10
-  %12 = fadd contract float %s0, %11
-  %13 = add i64 %i, 1
-  %14 = getelementptr float, ptr %a, i64 %13
-  %15 = icmp ult i64 %13, %a.len
-  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %a.len)
-  %16 = load float, ptr %14
-  %17 = add i64 %i, 1
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %16, %20
-  %22 = fadd contract float %s1, %21
-  %23 = add i64 %i, 2
-  %24 = getelementptr float, ptr %a, i64 %23
-  %25 = icmp ult i64 %23, %a.len
-  call void @quern.check(i1 %25, i64 2304, i64 %23, i64 %a.len)
-  %26 = load float, ptr %24
-  %27 = add i64 %i, 2
-  %28 = getelementptr float, ptr %b, i64 %27
-  %29 = icmp ult i64 %27, %b.len
-  call void @quern.check(i1 %29, i64 2304, i64 %27, i64 %b.len)
-  %30 = load float, ptr %28
-  %31 = fmul contract float %26, %30
-  %32 = fadd contract float %s2, %31
-  %33 = add i64 %i, 3
-  %34 = getelementptr float, ptr %a, i64 %33
-  %35 = icmp ult i64 %33, %a.len
-  call void @quern.check(i1 %35, i64 2560, i64 %33, i64 %a.len)
-  %36 = load float, ptr %34
-  %37 = add i64 %i, 3
-  %38 = getelementptr float, ptr %b, i64 %37
-  %39 = icmp ult i64 %37, %b.len
-  call void @quern.check(i1 %39, i64 2560, i64 %37, i64 %b.len)
-  %40 = load float, ptr %38
-  %41 = fmul contract float %36, %40
-  %42 = fadd contract float %s3, %41
-  %43 = add i64 %i, 4
-  br label %loop
-
-done:
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ %i, %done ], [ %53, %body.1 ]
-  %s0.1 = phi float [ %s0, %done ], [ %52, %body.1 ]
-  %44 = icmp slt i64 %i.1, %a.len
-  br i1 %44, label %body.1, label %done.1
-
-body.1:
-  %45 = getelementptr float, ptr %a, i64 %i.1
-  %46 = icmp ult i64 %i.1, %a.len
-  call void @quern.check(i1 %46, i64 3328, i64 %i.1, i64 %a.len)
-  %47 = load float, ptr %45
-  %48 = getelementptr float, ptr %b, i64 %i.1
-  %49 = icmp ult i64 %i.1, %b.len
-  call void @quern.check(i1 %49, i64 3328, i64 %i.1, i64 %b.len)
-  %50 = load float, ptr %48
-  %51 = fmul contract float %47, %50
-  %52 = fadd contract float %s0.1, %51
-  %53 = add i64 %i.1, 1
-  br label %loop.1
-
-done.1:
-  %54 = fadd contract float %s0.1, %s1
-  %55 = fadd contract float %54, %s2
-  %56 = fadd contract float %55, %s3
-  %57 = call ptr @quern.args()
-  %58 = getelementptr inbounds i8, ptr %57, i64 48
-  store float %56, ptr %58
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.UnrolledDot",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x354c906d6273a63a,
 }
 
 func quern_UnrolledDot_source() twin.Source {
@@ -1763,74 +615,11 @@ type quern_Hamming_args struct {
 }
 
 var quern_Hamming = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Hamming",
-	Format: 2,
-	IR: `
-define void @Hamming() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %distances = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %distances.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %codes = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %codes.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %codes.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %query = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %query.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %25, %done ]
-  %6 = icmp slt i64 %i, %distances.len
-  br i1 %6, label %body, label %done.1
-
-body:
-  %7 = mul i64 %i, %query.len
-  %8 = icmp ule i64 %7, %codes.len
-  call void @quern.check(i1 %8, i64 1283, i64 %7, i64 %codes.len)
-  %9 = getelementptr i64, ptr %codes, i64 %7
-  %10 = sub i64 %codes.cap, %7
-  %11 = icmp ule i64 %query.len, %10
-  call void @quern.check(i1 %11, i64 1282, i64 %query.len, i64 %10)
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %21, %body.1 ]
-  %count = phi i64 [ 0, %body ], [ %20, %body.1 ]
-  %12 = icmp slt i64 %j, %query.len
-  br i1 %12, label %body.1, label %done
-
-body.1:
-  %13 = getelementptr i64, ptr %query, i64 %j
-  %14 = load i64, ptr %13
-  %15 = getelementptr i64, ptr %9, i64 %j
-  %16 = icmp ult i64 %j, %query.len
-  call void @quern.check(i1 %16, i64 1792, i64 %j, i64 %query.len)
-  %17 = load i64, ptr %15
-  %18 = xor i64 %14, %17
-  %19 = call i64 @llvm.ctpop.i64(i64 %18)
-  %20 = add i64 %count, %19
-  %21 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %22 = getelementptr i32, ptr %distances, i64 %i
-  %23 = icmp ult i64 %i, %distances.len
-  %24 = trunc i64 %count to i32
-  call void @quern.check(i1 %23, i64 2304, i64 %i, i64 %distances.len)
-  store i32 %24, ptr %22
-  %25 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Hamming",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x2b4ecd93e079587d,
 }
 
 func quern_Hamming_source() twin.Source {
@@ -1850,157 +639,11 @@ type quern_transform_Forward_args struct {
 }
 
 var quern_transform_Forward = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.transform.Forward",
-	Format: 2,
-	IR: `
-define void @transform.Forward() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %t = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %dst.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %src = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %src.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = icmp eq ptr %t, null
-  br i1 %4, label %decline, label %8, !quern.unlikely !{}
-
-decline:
-  %5 = call ptr @quern.args()
-  %6 = getelementptr inbounds i8, ptr %5, i64 56
-  %7 = zext i1 true to i8
-  store i8 %7, ptr %6
-  ret void
-
-8:
-  %order = load ptr, ptr %t, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %t, i64 8
-  %order.1 = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %t, i64 24
-  %roots = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %t, i64 32
-  %roots.1 = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %8 ], [ %24, %body ]
-  %12 = icmp slt i64 %i, %order.1
-  br i1 %12, label %body, label %done
-
-body:
-  %13 = getelementptr i32, ptr %order, i64 %i
-  %14 = load i32, ptr %13
-  %15 = getelementptr [2 x i64], ptr %dst, i64 %i
-  %16 = icmp ult i64 %i, %dst.len
-  %17 = sext i32 %14 to i64
-  %18 = getelementptr [2 x i64], ptr %src, i64 %17
-  %19 = icmp ult i64 %17, %src.len
-  call void @quern.check(i1 %19, i64 1280, i64 %17, i64 %src.len)
-  %20 = load double, ptr %18
-  %21 = getelementptr inbounds i8, ptr %18, i64 8
-  %22 = load double, ptr %21
-  call void @quern.check(i1 %16, i64 1280, i64 %i, i64 %dst.len)
-  store double %20, ptr %15
-  %23 = getelementptr inbounds i8, ptr %15, i64 8
-  store double %22, ptr %23
-  %24 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %loop.1
-
-loop.1:
-  %half = phi i64 [ 1, %done ], [ %72, %done.2 ]
-  %25 = icmp slt i64 %half, %order.1
-  br i1 %25, label %body.1, label %done.3
-
-body.1:
-  %26 = mul i64 2, %half
-  %27 = icmp ne i64 %26, 0
-  call void @quern.check(i1 %27, i64 2313, i64 0, i64 0)
-  %28 = sdiv i64 %order.1, %26
-  br label %loop.2
-
-loop.2:
-  %start = phi i64 [ 0, %body.1 ], [ %71, %done.1 ]
-  %29 = icmp slt i64 %start, %order.1
-  br i1 %29, label %body.2, label %done.2
-
-body.2:
-  br label %loop.3
-
-loop.3:
-  %j = phi i64 [ 0, %body.2 ], [ %69, %body.3 ]
-  %30 = icmp slt i64 %j, %half
-  br i1 %30, label %body.3, label %done.1
-
-body.3:
-  %31 = add i64 %start, %j
-  %32 = getelementptr [2 x i64], ptr %dst, i64 %31
-  %33 = icmp ult i64 %31, %dst.len
-  call void @quern.check(i1 %33, i64 3072, i64 %31, i64 %dst.len)
-  %34 = load double, ptr %32
-  %35 = getelementptr inbounds i8, ptr %32, i64 8
-  %36 = load double, ptr %35
-  %37 = add i64 %start, %j
-  %38 = add i64 %37, %half
-  %39 = getelementptr [2 x i64], ptr %dst, i64 %38
-  %40 = icmp ult i64 %38, %dst.len
-  call void @quern.check(i1 %40, i64 3072, i64 %38, i64 %dst.len)
-  %41 = load double, ptr %39
-  %42 = getelementptr inbounds i8, ptr %39, i64 8
-  %43 = load double, ptr %42
-  %44 = mul i64 %j, %28
-  %45 = getelementptr [2 x i64], ptr %roots, i64 %44
-  %46 = icmp ult i64 %44, %roots.1
-  call void @quern.check(i1 %46, i64 3072, i64 %44, i64 %roots.1)
-  %47 = load double, ptr %45
-  %48 = getelementptr inbounds i8, ptr %45, i64 8
-  %49 = load double, ptr %48
-  %50 = fmul contract double %41, %47
-  %51 = fmul contract double %43, %49
-  %52 = fsub contract double %50, %51
-  %53 = fmul contract double %41, %49
-  %54 = fmul contract double %43, %47
-  %55 = fadd contract double %53, %54
-  %56 = add i64 %start, %j
-  %57 = getelementptr [2 x i64], ptr %dst, i64 %56
-  %58 = icmp ult i64 %56, %dst.len
-  %59 = add i64 %start, %j
-  %60 = add i64 %59, %half
-  %61 = getelementptr [2 x i64], ptr %dst, i64 %60
-  %62 = icmp ult i64 %60, %dst.len
-  %63 = fadd contract double %34, %52
-  %64 = fadd contract double %36, %55
-  %65 = fsub contract double %34, %52
-  %66 = fsub contract double %36, %55
-  call void @quern.check(i1 %58, i64 3328, i64 %56, i64 %dst.len)
-  store double %63, ptr %57
-  %67 = getelementptr inbounds i8, ptr %57, i64 8
-  store double %64, ptr %67
-  call void @quern.check(i1 %62, i64 3328, i64 %60, i64 %dst.len)
-  store double %65, ptr %61
-  %68 = getelementptr inbounds i8, ptr %61, i64 8
-  store double %66, ptr %68
-  %69 = add i64 %j, 1
-  br label %loop.3
-
-done.1:
-  %70 = mul i64 2, %half
-  %71 = add i64 %start, %70
-  br label %loop.2
-
-done.2:
-  %72 = mul i64 %half, 2
-  br label %loop.1
-
-done.3:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.transform.Forward",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x1ea87b4b1cf055f2,
 }
 
 func quern_transform_Forward_source() twin.Source {
@@ -2023,62 +666,11 @@ type quern_Mix_args struct {
 }
 
 var quern_Mix = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.Mix",
-	Format: 2,
-	IR: `
-define void @Mix() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %dst = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %a.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %b.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %25, %body ]
-  %5 = icmp slt i64 %i, %dst.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr [2 x i64], ptr %dst, i64 %i
-  %7 = icmp ult i64 %i, %dst.len
-  %8 = getelementptr [2 x i64], ptr %a, i64 %i
-  %9 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %a.len)
-  %10 = load double, ptr %8
-  %11 = getelementptr inbounds i8, ptr %8, i64 8
-  %12 = load double, ptr %11
-  %13 = getelementptr [2 x i64], ptr %b, i64 %i
-  %14 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %14, i64 1280, i64 %i, i64 %b.len)
-  %15 = load double, ptr %13
-  %16 = getelementptr inbounds i8, ptr %13, i64 8
-  %17 = load double, ptr %16
-  %18 = fmul contract double %10, %15
-  %19 = fmul contract double %12, %17
-  %20 = fsub contract double %18, %19
-  %21 = fmul contract double %10, %17
-  %22 = fmul contract double %12, %15
-  %23 = fadd contract double %21, %22
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %dst.len)
-  store double %20, ptr %6
-  %24 = getelementptr inbounds i8, ptr %6, i64 8
-  store double %23, ptr %24
-  %25 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.Mix",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x93bca2f98e2f7e0d,
 }
 
 func quern_Mix_source() twin.Source {
@@ -2098,124 +690,11 @@ type quern_biquad_Filter_args struct {
 }
 
 var quern_biquad_Filter = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/projects.biquad.Filter",
-	Format: 2,
-	IR: `
-define void @biquad.Filter() "quern-trusted" "quern-serial" {
-entry:
-  %args = call ptr @quern.args()
-  %f = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %dst.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %src = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %src.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %in = alloca [2 x double]
-  %4 = icmp eq ptr %f, null
-  br i1 %4, label %decline, label %8, !quern.unlikely !{}
-
-decline:
-  %5 = call ptr @quern.args()
-  %6 = getelementptr inbounds i8, ptr %5, i64 56
-  %7 = zext i1 true to i8
-  store i8 %7, ptr %6
-  ret void
-
-8:
-  %b0 = load double, ptr %f, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %f, i64 8
-  %b1 = load double, ptr %9, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %f, i64 24
-  %a1 = load double, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %f, i64 16
-  %b2 = load double, ptr %11, !quern.invariant !{}
-  %12 = getelementptr inbounds i8, ptr %f, i64 32
-  %a2 = load double, ptr %12, !quern.invariant !{}
-  %13 = getelementptr inbounds i8, ptr %f, i64 40
-  %14 = getelementptr double, ptr %13, i64 0
-  %15 = load double, ptr %14
-  %16 = getelementptr inbounds i8, ptr %f, i64 40
-  %17 = getelementptr double, ptr %16, i64 1
-  %18 = load double, ptr %17
-  %19 = getelementptr inbounds i8, ptr %f, i64 56
-  %20 = getelementptr double, ptr %19, i64 0
-  %21 = load double, ptr %20
-  %22 = getelementptr inbounds i8, ptr %f, i64 56
-  %23 = getelementptr double, ptr %22, i64 1
-  %24 = load double, ptr %23
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %8 ], [ %64, %body ]
-  %l1 = phi double [ %15, %8 ], [ %44, %body ]
-  %r1 = phi double [ %21, %8 ], [ %50, %body ]
-  %l2 = phi double [ %18, %8 ], [ %55, %body ]
-  %r2 = phi double [ %24, %8 ], [ %60, %body ]
-  %25 = icmp slt i64 %i, %src.len
-  br i1 %25, label %body, label %done
-
-body:
-  %26 = getelementptr [2 x double], ptr %src, i64 %i
-  %27 = load double, ptr %26
-  %28 = getelementptr inbounds i8, ptr %26, i64 8
-  %29 = load double, ptr %28
-  store double %27, ptr %in
-  %30 = getelementptr inbounds i8, ptr %in, i64 8
-  store double %29, ptr %30
-  %31 = getelementptr double, ptr %in, i64 0
-  %32 = load double, ptr %31
-  %33 = fmul contract double %b0, %32
-  %34 = fadd contract double %33, %l1
-  %35 = getelementptr double, ptr %in, i64 1
-  %36 = load double, ptr %35
-  %37 = fmul contract double %b0, %36
-  %38 = fadd contract double %37, %r1
-  %39 = getelementptr double, ptr %in, i64 0
-  %40 = load double, ptr %39
-  %41 = fmul contract double %b1, %40
-  %42 = fmul contract double %a1, %34
-  %43 = fsub contract double %41, %42
-  %44 = fadd contract double %43, %l2
-  %45 = getelementptr double, ptr %in, i64 1
-  %46 = load double, ptr %45
-  %47 = fmul contract double %b1, %46
-  %48 = fmul contract double %a1, %38
-  %49 = fsub contract double %47, %48
-  %50 = fadd contract double %49, %r2
-  %51 = getelementptr double, ptr %in, i64 0
-  %52 = load double, ptr %51
-  %53 = fmul contract double %b2, %52
-  %54 = fmul contract double %a2, %34
-  %55 = fsub contract double %53, %54
-  %56 = getelementptr double, ptr %in, i64 1
-  %57 = load double, ptr %56
-  %58 = fmul contract double %b2, %57
-  %59 = fmul contract double %a2, %38
-  %60 = fsub contract double %58, %59
-  %61 = getelementptr [2 x double], ptr %dst, i64 %i
-  %62 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %62, i64 2304, i64 %i, i64 %dst.len)
-  store double %34, ptr %61
-  %63 = getelementptr inbounds i8, ptr %61, i64 8
-  store double %38, ptr %63
-  %64 = add i64 %i, 1
-  br label %loop
-
-done:
-  %65 = getelementptr inbounds i8, ptr %f, i64 40
-  %66 = getelementptr inbounds i8, ptr %f, i64 56
-  store double %l1, ptr %65
-  %67 = getelementptr inbounds i8, ptr %65, i64 8
-  store double %l2, ptr %67
-  store double %r1, ptr %66
-  %68 = getelementptr inbounds i8, ptr %66, i64 8
-  store double %r2, ptr %68
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/projects.biquad.Filter",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x9e8f35f16379272f,
 }
 
 func quern_biquad_Filter_source() twin.Source {
@@ -2230,6 +709,9 @@ func quern_biquad_Filter_source() twin.Source {
 		Opened: []string{"projects.biquad"},
 	}
 }
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

@@ -3,7 +3,10 @@
 package textbook
 
 import (
-	"github.com/quern/quern/twin"
+	_ "embed"
+
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // TwinCSR computes c = a·b, where a has m compressed rows and b has n columns.
@@ -146,245 +149,17 @@ type quern_TwinCSR_args[T float32 | float64] struct {
 }
 
 var quern_TwinCSR = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSR[float32]",
-	Format: 2,
-	IR: `
-define void @"TwinCSR[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %starts = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %starts.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %columns = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %columns.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %values = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %values.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 88
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %7, i64 16
-  %b.cap = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 16
-  %c.cap = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %54, %done.1 ]
-  %12 = icmp slt i64 %i, %m
-  br i1 %12, label %body, label %done.2
-
-body:
-  %13 = mul i64 %i, %n
-  %14 = add i64 %i, 1
-  %15 = mul i64 %14, %n
-  %16 = icmp ule i64 %15, %c.cap
-  call void @quern.check(i1 %16, i64 1282, i64 %15, i64 %c.cap)
-  %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 1283, i64 %13, i64 %15)
-  %18 = getelementptr float, ptr %c, i64 %13
-  %19 = sub i64 %15, %13
-  %20 = mul i64 %19, 4
-  call void @llvm.memset.p0.i64(ptr %18, i8 0, i64 %20, i1 false)
-  %21 = getelementptr i32, ptr %starts, i64 %i
-  %22 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %22, i64 1792, i64 %i, i64 %starts.len)
-  %23 = load i32, ptr %21
-  br label %loop.1
-
-loop.1:
-  %p = phi i32 [ %23, %body ], [ %53, %done ]
-  %24 = add i64 %i, 1
-  %25 = getelementptr i32, ptr %starts, i64 %24
-  %26 = icmp ult i64 %24, %starts.len
-  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %starts.len)
-  %27 = load i32, ptr %25
-  %28 = icmp slt i32 %p, %27
-  br i1 %28, label %body.1, label %done.1
-
-body.1:
-  %29 = sext i32 %p to i64
-  %30 = getelementptr float, ptr %values, i64 %29
-  %31 = icmp ult i64 %29, %values.len
-  call void @quern.check(i1 %31, i64 2048, i64 %29, i64 %values.len)
-  %32 = load float, ptr %30
-  %33 = sext i32 %p to i64
-  %34 = getelementptr i32, ptr %columns, i64 %33
-  %35 = icmp ult i64 %33, %columns.len
-  call void @quern.check(i1 %35, i64 2048, i64 %33, i64 %columns.len)
-  %36 = load i32, ptr %34
-  %37 = sext i32 %36 to i64
-  %38 = mul i64 %37, %n
-  %39 = icmp ule i64 %38, %b.len
-  call void @quern.check(i1 %39, i64 2051, i64 %38, i64 %b.len)
-  %40 = getelementptr float, ptr %b, i64 %38
-  %41 = sub i64 %b.cap, %38
-  %42 = icmp ule i64 %n, %41
-  call void @quern.check(i1 %42, i64 2050, i64 %n, i64 %41)
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %52, %body.2 ]
-  %43 = icmp slt i64 %j, %19
-  br i1 %43, label %body.2, label %done
-
-body.2:
-  %44 = getelementptr float, ptr %18, i64 %j
-  %45 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %45, i64 2560, i64 %j, i64 %19)
-  %46 = load float, ptr %44
-  %47 = getelementptr float, ptr %40, i64 %j
-  %48 = icmp ult i64 %j, %n
-  call void @quern.check(i1 %48, i64 2560, i64 %j, i64 %n)
-  %49 = load float, ptr %47
-  %50 = fmul contract float %32, %49
-  %51 = fadd contract float %46, %50
-  store float %51, ptr %44
-  %52 = add i64 %j, 1
-  br label %loop.2
-
-done:
-  %53 = add i32 %p, 1
-  br label %loop.1
-
-done.1:
-  %54 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinCSR[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x017587ef692d58b6,
 }, {
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSR[float64]",
-	Format: 2,
-	IR: `
-define void @"TwinCSR[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %starts = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %starts.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %columns = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %columns.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %values = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %values.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 88
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %7, i64 16
-  %b.cap = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  %10 = getelementptr inbounds i8, ptr %args, i64 112
-  %c = load ptr, ptr %10, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %10, i64 16
-  %c.cap = load i64, ptr %11, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %54, %done.1 ]
-  %12 = icmp slt i64 %i, %m
-  br i1 %12, label %body, label %done.2
-
-body:
-  %13 = mul i64 %i, %n
-  %14 = add i64 %i, 1
-  %15 = mul i64 %14, %n
-  %16 = icmp ule i64 %15, %c.cap
-  call void @quern.check(i1 %16, i64 1282, i64 %15, i64 %c.cap)
-  %17 = icmp ule i64 %13, %15
-  call void @quern.check(i1 %17, i64 1283, i64 %13, i64 %15)
-  %18 = getelementptr double, ptr %c, i64 %13
-  %19 = sub i64 %15, %13
-  %20 = mul i64 %19, 8
-  call void @llvm.memset.p0.i64(ptr %18, i8 0, i64 %20, i1 false)
-  %21 = getelementptr i32, ptr %starts, i64 %i
-  %22 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %22, i64 1792, i64 %i, i64 %starts.len)
-  %23 = load i32, ptr %21
-  br label %loop.1
-
-loop.1:
-  %p = phi i32 [ %23, %body ], [ %53, %done ]
-  %24 = add i64 %i, 1
-  %25 = getelementptr i32, ptr %starts, i64 %24
-  %26 = icmp ult i64 %24, %starts.len
-  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %starts.len)
-  %27 = load i32, ptr %25
-  %28 = icmp slt i32 %p, %27
-  br i1 %28, label %body.1, label %done.1
-
-body.1:
-  %29 = sext i32 %p to i64
-  %30 = getelementptr double, ptr %values, i64 %29
-  %31 = icmp ult i64 %29, %values.len
-  call void @quern.check(i1 %31, i64 2048, i64 %29, i64 %values.len)
-  %32 = load double, ptr %30
-  %33 = sext i32 %p to i64
-  %34 = getelementptr i32, ptr %columns, i64 %33
-  %35 = icmp ult i64 %33, %columns.len
-  call void @quern.check(i1 %35, i64 2048, i64 %33, i64 %columns.len)
-  %36 = load i32, ptr %34
-  %37 = sext i32 %36 to i64
-  %38 = mul i64 %37, %n
-  %39 = icmp ule i64 %38, %b.len
-  call void @quern.check(i1 %39, i64 2051, i64 %38, i64 %b.len)
-  %40 = getelementptr double, ptr %b, i64 %38
-  %41 = sub i64 %b.cap, %38
-  %42 = icmp ule i64 %n, %41
-  call void @quern.check(i1 %42, i64 2050, i64 %n, i64 %41)
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %52, %body.2 ]
-  %43 = icmp slt i64 %j, %19
-  br i1 %43, label %body.2, label %done
-
-body.2:
-  %44 = getelementptr double, ptr %18, i64 %j
-  %45 = icmp ult i64 %j, %19
-  call void @quern.check(i1 %45, i64 2560, i64 %j, i64 %19)
-  %46 = load double, ptr %44
-  %47 = getelementptr double, ptr %40, i64 %j
-  %48 = icmp ult i64 %j, %n
-  call void @quern.check(i1 %48, i64 2560, i64 %j, i64 %n)
-  %49 = load double, ptr %47
-  %50 = fmul contract double %32, %49
-  %51 = fadd contract double %46, %50
-  store double %51, ptr %44
-  %52 = add i64 %j, 1
-  br label %loop.2
-
-done:
-  %53 = add i32 %p, 1
-  br label %loop.1
-
-done.1:
-  %54 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinCSR[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x727b16e8cc0b919e,
 }}
 
 func quern_TwinCSR_source[T float32 | float64]() twin.Source {
@@ -398,7 +173,8 @@ func quern_TwinCSR_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_TwinCSR_types fails to compile if a constraint comes to allow more types.
-func quern_TwinCSR_types[T interface{ float32 | float64 }]() {}
+func quern_TwinCSR_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_TwinCSRVector_args[T float32 | float64] struct {
 	m       int
@@ -410,177 +186,17 @@ type quern_TwinCSRVector_args[T float32 | float64] struct {
 }
 
 var quern_TwinCSRVector = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float32]",
-	Format: 2,
-	IR: `
-define void @"TwinCSRVector[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %starts = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %starts.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %columns = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %columns.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %values = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %values.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 80
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 104
-  %y = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %36, %done ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = getelementptr i32, ptr %starts, i64 %i
-  %12 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %12, i64 1536, i64 %i, i64 %starts.len)
-  %13 = load i32, ptr %11
-  br label %loop.1
-
-loop.1:
-  %p = phi i32 [ %13, %body ], [ %33, %body.1 ]
-  %sum = phi float [ 0.000000e+00, %body ], [ %32, %body.1 ]
-  %14 = add i64 %i, 1
-  %15 = getelementptr i32, ptr %starts, i64 %14
-  %16 = icmp ult i64 %14, %starts.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %starts.len)
-  %17 = load i32, ptr %15
-  %18 = icmp slt i32 %p, %17
-  br i1 %18, label %body.1, label %done
-
-body.1:
-  %19 = sext i32 %p to i64
-  %20 = getelementptr float, ptr %values, i64 %19
-  %21 = icmp ult i64 %19, %values.len
-  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %values.len)
-  %22 = load float, ptr %20
-  %23 = sext i32 %p to i64
-  %24 = getelementptr i32, ptr %columns, i64 %23
-  %25 = icmp ult i64 %23, %columns.len
-  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %columns.len)
-  %26 = load i32, ptr %24
-  %27 = sext i32 %26 to i64
-  %28 = getelementptr float, ptr %x, i64 %27
-  %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %x.len)
-  %30 = load float, ptr %28
-  %31 = fmul contract float %22, %30
-  %32 = fadd contract float %sum, %31
-  %33 = add i32 %p, 1
-  br label %loop.1
-
-done:
-  %34 = getelementptr float, ptr %y, i64 %i
-  %35 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %35, i64 2304, i64 %i, i64 %y.len)
-  store float %sum, ptr %34
-  %36 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x70d260f67da9929c,
 }, {
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float64]",
-	Format: 2,
-	IR: `
-define void @"TwinCSRVector[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %starts = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %starts.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %columns = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %columns.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %values = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %values.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 80
-  %x = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %x.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %args, i64 104
-  %y = load ptr, ptr %8, !quern.invariant !{}
-  %9 = getelementptr inbounds i8, ptr %8, i64 8
-  %y.len = load i64, ptr %9, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %36, %done ]
-  %10 = icmp slt i64 %i, %m
-  br i1 %10, label %body, label %done.1
-
-body:
-  %11 = getelementptr i32, ptr %starts, i64 %i
-  %12 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %12, i64 1536, i64 %i, i64 %starts.len)
-  %13 = load i32, ptr %11
-  br label %loop.1
-
-loop.1:
-  %p = phi i32 [ %13, %body ], [ %33, %body.1 ]
-  %sum = phi double [ 0.000000e+00, %body ], [ %32, %body.1 ]
-  %14 = add i64 %i, 1
-  %15 = getelementptr i32, ptr %starts, i64 %14
-  %16 = icmp ult i64 %14, %starts.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %starts.len)
-  %17 = load i32, ptr %15
-  %18 = icmp slt i32 %p, %17
-  br i1 %18, label %body.1, label %done
-
-body.1:
-  %19 = sext i32 %p to i64
-  %20 = getelementptr double, ptr %values, i64 %19
-  %21 = icmp ult i64 %19, %values.len
-  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %values.len)
-  %22 = load double, ptr %20
-  %23 = sext i32 %p to i64
-  %24 = getelementptr i32, ptr %columns, i64 %23
-  %25 = icmp ult i64 %23, %columns.len
-  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %columns.len)
-  %26 = load i32, ptr %24
-  %27 = sext i32 %26 to i64
-  %28 = getelementptr double, ptr %x, i64 %27
-  %29 = icmp ult i64 %27, %x.len
-  call void @quern.check(i1 %29, i64 1792, i64 %27, i64 %x.len)
-  %30 = load double, ptr %28
-  %31 = fmul contract double %22, %30
-  %32 = fadd contract double %sum, %31
-  %33 = add i32 %p, 1
-  br label %loop.1
-
-done:
-  %34 = getelementptr double, ptr %y, i64 %i
-  %35 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %35, i64 2304, i64 %i, i64 %y.len)
-  store double %sum, ptr %34
-  %36 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinCSRVector[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x0fae8ad080aef33c,
 }}
 
 func quern_TwinCSRVector_source[T float32 | float64]() twin.Source {
@@ -594,7 +210,8 @@ func quern_TwinCSRVector_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_TwinCSRVector_types fails to compile if a constraint comes to allow more types.
-func quern_TwinCSRVector_types[T interface{ float32 | float64 }]() {}
+func quern_TwinCSRVector_types[T interface{ float32 | float64 }]() {
+}
 
 type quern_TwinInt8_args struct {
 	m int
@@ -606,91 +223,11 @@ type quern_TwinInt8_args struct {
 }
 
 var quern_TwinInt8 = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinInt8",
-	Format: 2,
-	IR: `
-define void @TwinInt8() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %31, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %30, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %25, %body.2 ]
-  %s = phi i32 [ 0, %body.1 ], [ %24, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr i8, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load i8, ptr %13
-  %16 = zext i8 %15 to i32
-  %17 = mul i64 %p, %n
-  %18 = add i64 %17, %j
-  %19 = getelementptr i8, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %b.len)
-  %21 = load i8, ptr %19
-  %22 = sext i8 %21 to i32
-  %23 = mul i32 %16, %22
-  %24 = add i32 %s, %23
-  %25 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %26 = mul i64 %i, %n
-  %27 = add i64 %26, %j
-  %28 = getelementptr i32, ptr %c, i64 %27
-  %29 = icmp ult i64 %27, %c.len
-  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %c.len)
-  store i32 %s, ptr %28
-  %30 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %31 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinInt8",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc1ea50d9e20a9ef8,
 }
 
 func quern_TwinInt8_source() twin.Source {
@@ -712,91 +249,11 @@ type quern_TwinInt8Transposed_args struct {
 }
 
 var quern_TwinInt8Transposed = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/bench/textbook.TwinInt8Transposed",
-	Format: 2,
-	IR: `
-define void @TwinInt8Transposed() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %31, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %30, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %25, %body.2 ]
-  %s = phi i32 [ 0, %body.1 ], [ %24, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr i8, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load i8, ptr %13
-  %16 = zext i8 %15 to i32
-  %17 = mul i64 %j, %k
-  %18 = add i64 %17, %p
-  %19 = getelementptr i8, ptr %b, i64 %18
-  %20 = icmp ult i64 %18, %b.len
-  call void @quern.check(i1 %20, i64 2048, i64 %18, i64 %b.len)
-  %21 = load i8, ptr %19
-  %22 = sext i8 %21 to i32
-  %23 = mul i32 %16, %22
-  %24 = add i32 %s, %23
-  %25 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %26 = mul i64 %i, %n
-  %27 = add i64 %26, %j
-  %28 = getelementptr i32, ptr %c, i64 %27
-  %29 = icmp ult i64 %27, %c.len
-  call void @quern.check(i1 %29, i64 2560, i64 %27, i64 %c.len)
-  store i32 %s, ptr %28
-  %30 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %31 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.TwinInt8Transposed",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x405a01e9b6acd3c4,
 }
 
 func quern_TwinInt8Transposed_source() twin.Source {
@@ -818,173 +275,17 @@ type quern_Twin_args[T float32 | float64] struct {
 }
 
 var quern_Twin = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/internal/bench/textbook.Twin[float32]",
-	Format: 2,
-	IR: `
-define void @"Twin[float32]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %s = phi float [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr float, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load float, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %15, %20
-  %22 = fadd contract float %s, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store float %s, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.Twin[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x6a16212838fe299b,
 }, {
-	Name:   "github.com/quern/quern/internal/bench/textbook.Twin[float64]",
-	Format: 2,
-	IR: `
-define void @"Twin[float64]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %s = phi double [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr double, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load double, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr double, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load double, ptr %18
-  %21 = fmul contract double %15, %20
-  %22 = fadd contract double %s, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr double, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store double %s, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/bench/textbook.Twin[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x40db436134532d9f,
 }}
 
 func quern_Twin_source[T float32 | float64]() twin.Source {
@@ -998,7 +299,11 @@ func quern_Twin_source[T float32 | float64]() twin.Source {
 }
 
 // Calling quern_Twin_types fails to compile if a constraint comes to allow more types.
-func quern_Twin_types[T interface{ float32 | float64 }]() {}
+func quern_Twin_types[T interface{ float32 | float64 }]() {
+}
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

@@ -58,7 +58,7 @@ func (a Arch) Compile(f *ir.Function) (variants []Variant, err error) {
 			return nil, err
 		}
 		for _, v := range slices.Concat(ends[:1], between, ends[1:]) {
-			if !v.isServedBy(variants) {
+			if !v.isServedBy(variants) && !v.isOnlyTuned() {
 				variants = append(variants, v)
 			}
 		}
@@ -92,4 +92,10 @@ func (v Variant) isServedBy(variants []Variant) bool {
 		}
 	}
 	return false
+}
+
+// isOnlyTuned reports whether v needs i8mm and has none of its instructions. The back end
+// then only addresses memory in another way, which is not worth twice the assembly.
+func (v Variant) isOnlyTuned() bool {
+	return v.CPU.ISA == target.NEON && v.CPU.Has(target.Dot4) && v.Listing.Count("usdot")+v.Listing.Count("sudot") == 0
 }

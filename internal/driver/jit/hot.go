@@ -7,6 +7,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/ir"
 )
 
@@ -120,7 +121,7 @@ func (k *Kernel) specialize(of shape) {
 		code = k.general
 		if !s.warned {
 			s.warned = true
-			Warn("%s keeps its general code: %v", name, err)
+			process.Warn("%s keeps its general code: %v", name, err)
 		}
 	}
 	slot, _ := s.place(of)

@@ -1,6 +1,6 @@
 // Package jit holds the machine code of running programs. It is what twins and
-// package quern share: a kernel with its code for hot shapes, and the process's
-// choice between generated code and plain Go.
+// package quern share: a kernel with its code for hot shapes, and whether the process
+// can run any.
 package jit
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/ir"
 )
 
@@ -18,23 +19,17 @@ type Kernel struct {
 	// expected is the code of a shape that keeps coming. It checks the shape itself, in a
 	// fraction of the time that a look-up takes.
 	expected atomic.Pointer[exec.Code]
+	// door leads to the general code, or to [Kernel.Call] if there may be shapes.
+	door *exec.Door
 
 	name    string
 	options compile.Options
-	linkage Linkage
+	linkage process.Linkage
 	checked atomic.Uint64
 }
 
-// Linkage is what a twin's code needs from its Go side.
-type Linkage struct {
-	// Stack, unless nil, lets the pointers in the block of arguments point into the caller's stack.
-	Stack *exec.Layout
-	// Locate, unless nil, names the source line of a fault's site.
-	Locate func(site int) string
-}
-
 // New compiles a settled function, which it uses up.
-func New(name string, f *ir.Function, o compile.Options, linkage Linkage) (*Kernel, error) {
+func New(name string, f *ir.Function, o compile.Options, linkage process.Linkage) (*Kernel, error) {
 	k := &Kernel{name: name, options: o, linkage: linkage}
 	if !o.NoLoops {
 		k.shapes = newShapes(f)
@@ -44,10 +39,23 @@ func New(name string, f *ir.Function, o compile.Options, linkage Linkage) (*Kern
 	if k.general, err = k.generate(name, f, o); err != nil {
 		return nil, err
 	}
-	if k.shapes != nil {
+	if k.door = k.general.Door(); k.shapes != nil {
 		k.shapes.compileTime = exec.Clock() - start
+		k.door = exec.DoorTo(func(args exec.Block, callback func(int), _ uintptr) { k.Call(args, callback) })
 	}
+	k.expect(nil)
 	return k, nil
+}
+
+// expect sends calls straight to one shape's code, or to none.
+func (k *Kernel) expect(code *exec.Code) {
+	door := k.door
+	if k.expected.Store(code); code != nil {
+		door = code.Door()
+	}
+	if k.linkage.Door != nil {
+		k.linkage.Door.Store(door)
+	}
 }
 
 func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec.Code, error) {
@@ -59,10 +67,8 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 	if err != nil {
 		return nil, err
 	}
-	code.Checked, code.Locate = &k.checked, k.linkage.Locate
-	if k.linkage.Stack != nil {
-		code.AllowStack(k.linkage.Stack)
-	}
+	code.Checked = &k.checked
+	k.linkage.Attach(code)
 	return code, nil
 }
 
@@ -99,18 +105,15 @@ const expectEvery = 1024
 // note expects a variant from now on, if it was also the last one noted.
 func (k *Kernel) note(v *variant) {
 	if k.shapes.noted.Swap(v) == v && v.declines {
-		k.expected.Store(v.code)
+		k.expect(v.code)
 	}
 }
 
 // unexpected makes a call that the expected code has declined.
 func (k *Kernel) unexpected(args exec.Block, callback func(int)) {
-	k.expected.Store(nil)
+	k.expect(nil)
 	k.Call(args, callback)
 }
-
-// General returns the code that serves every shape.
-func (k *Kernel) General() *exec.Code { return k.general }
 
 // CheckedRuns returns how often a guard has chosen the checked path.
 func (k *Kernel) CheckedRuns() uint64 { return k.checked.Load() }

@@ -11,6 +11,7 @@ import (
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/driver/intake"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/internal/testing/irtest"
 	"github.com/quern/quern/ir"
@@ -79,7 +80,7 @@ func newKernel(t testing.TB, text string) *Kernel {
 	if cpu.ISA == target.Off {
 		t.Skip(why)
 	}
-	k, err := New("f", settled(t, text), compile.Options{CPU: cpu, Verify: true}, Linkage{})
+	k, err := New("f", settled(t, text), compile.Options{CPU: cpu, Verify: true}, process.Linkage{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/front/gofront"
 )
 
@@ -73,11 +72,7 @@ func (w *writer) run(t Twin, variable string, names []string) string {
 	}
 	first := fmt.Sprintf("%sif !%s.%s(&%s, &%s, %s) {\n%s\n}", w.setSource(t, variable), w.twinPackage(), run, variable, block, callback, fallback)
 	if t.Block.Callbacks == nil {
-		rerun := "Rerun"
-		if !slices.ContainsFunc(t.Instances, func(i gofront.Instance) bool { return !jit.IsLoneSum(i.Module.Funcs[0]) }) {
-			rerun = "RerunGeneral"
-		}
-		printf("if %s.Ready() {\n%s.%s(&%[1]s, &%[4]s)\n} else {\n%s\n}", variable, w.twinPackage(), rerun, block, first)
+		printf("if %s.Ready() {\n%s.Rerun(&%[1]s, &%[3]s)\n} else {\n%s\n}", variable, w.twinPackage(), block, first)
 	} else {
 		printf("%s", first)
 	}

@@ -1,4 +1,4 @@
-// Package gen writes the Go files that hold the twins of a package's kernels.
+// Package gen writes the files that hold the twins of a package's kernels.
 package gen
 
 import (
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quern/quern/internal/driver/aot"
 	"github.com/quern/quern/internal/front/gofront"
 )
 
@@ -18,7 +19,8 @@ import (
 type File struct {
 	Path   string
 	Source []byte
-	Twins  []Twin
+	// Twins is nil for a file of IR or assembly.
+	Twins []Twin
 }
 
 // A Twin is a kernel with its code.
@@ -41,7 +43,8 @@ func (t Twin) withParts() []Twin {
 }
 
 // Files returns the files for a package's kernels: quern_gen.go, and others for the
-// kernels of tests and of files with build constraints.
+// kernels of tests and of files with build constraints. Each Go file is followed by those
+// that hold its code.
 func Files(pkg *gofront.Package) ([]*File, error) {
 	var files []*File
 	var errs []error
@@ -54,8 +57,9 @@ func Files(pkg *gofront.Package) ([]*File, error) {
 			}
 			return pathFor(k) == path
 		})
-		file, err := newFile(path, kernels)
-		files, errs = append(files, file), append(errs, err)
+		// Go has no assembly for tests alone.
+		more, err := newFiles(path, kernels, pkg.AheadOfTime && !isTest(path))
+		files, errs = append(files, more...), append(errs, err)
 	}
 	return files, errors.Join(errs...)
 }
@@ -105,12 +109,19 @@ type writer struct {
 	imports *imports
 	body    bytes.Buffer
 	copies  *gofront.Copies
+
+	// What goes into the files beside it.
+	aheadOfTime bool
+	ir          []byte
+	kernels     []aot.Kernel
+	symbols     map[string]bool
+	lines       map[string][]string // by source file
 }
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.body, format, args...) }
 
-func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
-	w := &writer{File: &File{Path: path}, imports: newImports(kernels[0].Func.Pkg())}
+func newFiles(path string, kernels []*gofront.Kernel, aheadOfTime bool) ([]*File, error) {
+	w := &writer{File: &File{Path: path}, imports: newImports(kernels[0].Func.Pkg()), aheadOfTime: aheadOfTime, symbols: map[string]bool{}, lines: map[string][]string{}}
 	var errs []error
 	for _, k := range kernels {
 		lowered, err := k.Lower(w.imports.qualify)
@@ -122,7 +133,8 @@ func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
 	w.write()
 
 	source := fmt.Appendf(nil, "%s\n\n", gofront.Header)
-	if builds := buildConstraint(kernels[0]); builds != nil {
+	builds := buildConstraint(kernels[0])
+	if builds != nil {
 		source = fmt.Appendf(source, "//go:build %s\n\n", builds)
 	}
 	source = fmt.Appendf(source, "package %s\n\n%s", kernels[0].Func.Pkg().Name(), w.imports.resolve(w.body.String()))
@@ -130,7 +142,8 @@ func newFile(path string, kernels []*gofront.Kernel) (*File, error) {
 	if w.Source, err = format.Source(source); err != nil {
 		return nil, fmt.Errorf("internal error: the code for %s is not valid Go: %w", gofront.ShortPath(path), err)
 	}
-	return w.File, nil
+	beside, err := w.filesBeside(builds)
+	return append([]*File{w.File}, beside...), err
 }
 
 // write puts the twins first, as readers look for those.
@@ -165,6 +178,9 @@ func (w *writer) write() {
 		if !t.IsRegion() {
 			w.source(t)
 		}
+	}
+	if w.kernels != nil && !w.aheadOfTime {
+		w.embedIR()
 	}
 	w.register(compiled)
 	w.assertPredeclared(needs)

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -17,9 +18,12 @@ import (
 type imports struct {
 	own          *types.Package
 	placeholders map[string]*types.Package
+	embeds       bool
 }
 
-func newImports(own *types.Package) *imports { return &imports{own, map[string]*types.Package{}} }
+func newImports(own *types.Package) *imports {
+	return &imports{own: own, placeholders: map[string]*types.Package{}}
+}
 
 // qualify is the [types.Qualifier] of the file.
 func (i *imports) qualify(p *types.Package) string {
@@ -34,7 +38,15 @@ func (i *imports) qualify(p *types.Package) string {
 
 // use returns the file's name for a package whose own name ends its path.
 func (i *imports) use(importPath string) string {
-	return i.qualify(types.NewPackage(importPath, path.Base(importPath)))
+	return i.qualify(types.NewPackage(importPath, lastName(importPath)))
+}
+
+// lastName returns the name that a package is taken to have.
+func lastName(importPath string) string {
+	if importPath == gofront.TwinPath {
+		return "twin"
+	}
+	return path.Base(importPath)
 }
 
 // resolve returns code with its import declaration, the standard library first.
@@ -55,13 +67,16 @@ func (i *imports) resolve(code string) string {
 		body.WriteString(code[copied:offset] + names[p.Path()])
 		copied = offset + len(word)
 	})
+	if i.embeds {
+		names["embed"] = cmp.Or(names["embed"], "_")
+	}
 	var standard, others strings.Builder
 	for _, importPath := range slices.Sorted(maps.Keys(names)) {
 		group := &standard
 		if strings.Contains(strings.Split(importPath, "/")[0], ".") {
 			group = &others
 		}
-		if name := names[importPath]; name != path.Base(importPath) {
+		if name := names[importPath]; name != lastName(importPath) {
 			group.WriteString(name)
 		}
 		fmt.Fprintf(group, " %q\n", importPath)

@@ -2,12 +2,14 @@ package gen
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/ir"
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
 )
 
 // variable returns the twin.Kernel of one of t's instances.
@@ -18,7 +20,7 @@ func (t Twin) variable(instance string) string {
 	return t.Global("") + "[" + instance + "]"
 }
 
-// kernelVariable writes the variable that holds a twin's IR.
+// kernelVariable writes the variable that leads to a twin's code.
 func (w *writer) kernelVariable(t Twin) {
 	var instances []string
 	for i, instance := range t.Instances {
@@ -26,8 +28,16 @@ func (w *writer) kernelVariable(t Twin) {
 		if t.IsRegion() {
 			text += fmt.Sprintf("Of: &%s,\n", t.head.variable(strconv.Itoa(i)))
 		}
+		if !w.aheadOfTime {
+			text += fmt.Sprintf("Compiler: %s.JIT{},\n", w.imports.use(gofront.TwinPath+"/compiler"))
+		}
 		if instance.Module != nil {
-			text += fmt.Sprintf("IR: %s,\n", quoted(w.storedText(t, instance.Module)))
+			field, variable := "IR", w.copies.Name("ir")
+			if w.aheadOfTime {
+				field, variable = "Assembly", t.Global(fmt.Sprint("code", i))
+				w.printf("var %s %s.Assembly\n\n", variable, w.twinPackage())
+			}
+			text += fmt.Sprintf("%s: &%s,\nSum: %#016x,\n", field, variable, w.store(t, instance.Name, variable, instance.Module))
 		}
 		instances = append(instances, text+"}")
 	}
@@ -46,25 +56,18 @@ func (w *writer) site(t Twin, at ir.Pos) int {
 	return w.copies.Site(&t.Needs, at)
 }
 
-// storedText returns the IR with sites for line numbers, which any edit would change.
-func (w *writer) storedText(t Twin, m *ir.Module) string {
-	f := m.Funcs[0].Clone()
-	f.Pos = ir.Pos{}
-	for v := range f.Instructions {
-		if v.Op == ir.OpCheck && !ir.Fault(v.Args[1].Int()).IsExit() {
-			v.Args[1] = ir.ConstInt(ir.I64, int64(ir.Fault(v.Args[1].Int()).At(w.site(t, v.Pos))))
-		}
-		v.Pos = ir.Pos{}
+// embedIR writes the variable that holds the file of IR.
+func (w *writer) embedIR() {
+	path, _ := besides(w.Path)
+	pattern := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(filepath.Base(path))
+	if strings.ContainsFunc(pattern, func(r rune) bool { return r != '.' && !isWordPart(r) }) {
+		pattern = strconv.Quote(pattern)
 	}
-	return "\n" + f.String()
+	w.printf("//go:embed %s\nvar %s string\n\n", pattern, w.copies.Name("ir"))
+	w.imports.embeds = true
 }
 
-func quoted(text string) string {
-	if strconv.CanBackquote(strings.ReplaceAll(text, "\n", "")) {
-		return "`" + text + "`"
-	}
-	return strconv.Quote(text)
-}
+func isWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // blockType writes the type of a twin's block of arguments.
 func (w *writer) blockType(t Twin) {

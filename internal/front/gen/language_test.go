@@ -20,10 +20,21 @@ import (
 // TestLanguage generates the twins of testdata/language, and runs that package's
 // tests, in which Go's compiler is the oracle.
 func TestLanguage(t *testing.T) {
+	t.Run("jit", func(t *testing.T) { testLanguage(t, false) })
+	t.Run("aot", func(t *testing.T) {
+		if testing.Short() {
+			t.Skip("it compiles each kernel for every CPU")
+		}
+		testLanguage(t, true)
+	})
+}
+
+func testLanguage(t *testing.T, aheadOfTime bool) {
 	packages, err := gofront.Load("testdata/language", "", ".")
 	if err != nil {
 		t.Fatal(err)
 	}
+	packages[0].AheadOfTime = aheadOfTime
 	files, err := gen.Files(packages[0])
 	if err != nil {
 		t.Fatal(err)
@@ -46,12 +57,14 @@ func TestLanguage(t *testing.T) {
 			pairs += fmt.Sprintf("{%q, %s, %s},\n", instance.Name, funcValue(twin, instance, twin.Func.Name()), funcValue(twin, instance, twin.Twin))
 		}
 	}
-	overlay := overlayFlag(t, map[string]string{
-		files[0].Path: string(files[0].Source),
+	added := map[string]string{
 		filepath.Join(packages[0].Dir, "pairs_test.go"): "package language\n\nimport \"github.com/quern/quern/half\"\n\nvar pairs = []pair{\n" + pairs + "}\n",
-	})
+	}
+	for _, file := range files {
+		added[file.Path] = string(file.Source)
+	}
 	const neverFuse = "-gcflags=-d=fmahash=qn" // as Go does by default on amd64 alone
-	goTest(t, overlay, neverFuse, "./testdata/language")
+	goTest(t, overlayFlag(t, added), neverFuse, "./testdata/language")
 }
 
 func kindOf(twin gen.Twin) string {

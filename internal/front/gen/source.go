@@ -39,7 +39,7 @@ func (w *writer) source(t Twin) {
 	w.printf("}\n}\n\n")
 	if passed != "" {
 		w.printf("// Calling %s fails to compile if a constraint comes to allow more types.\n", t.Global("types"))
-		w.printf("func %s[%s]() {}\n\n", t.Global("types"), w.servedTypes(t))
+		w.printf("func %s[%s]() {\n}\n\n", t.Global("types"), w.servedTypes(t))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // A Change brings one generated file up to date.
 type Change struct {
 	Path string
-	// File is nil if the file is to be removed, as its kernels are gone.
+	// File is nil if the file is to be removed, as no kernel needs it.
 	File *File
 	// New says that the file does not exist yet.
 	New bool
@@ -38,11 +38,16 @@ func Changes(pkg *gofront.Package, files []*File) ([]Change, error) {
 			changes = append(changes, Change{file.Path, file, false})
 		}
 	}
-	for _, path := range pkg.Generated {
-		wanted := slices.ContainsFunc(files, func(f *File) bool { return f.Path == path })
-		excluded := slices.ContainsFunc(pkg.Excluded, func(source string) bool { return ownPath(source) == path })
-		if !wanted && !excluded && isOwnName(path) {
-			changes = append(changes, Change{Path: path})
+	for _, goFile := range pkg.Generated {
+		if !isOwnName(goFile) || slices.ContainsFunc(pkg.Excluded, func(source string) bool { return ownPath(source) == goFile }) {
+			continue
+		}
+		irFile, assembly := besides(goFile)
+		for _, path := range append([]string{goFile, irFile}, assembly...) {
+			old, _ := os.ReadFile(path)
+			if gofront.IsGenerated(old) && !slices.ContainsFunc(files, func(f *File) bool { return f.Path == path }) {
+				changes = append(changes, Change{Path: path})
+			}
 		}
 	}
 	return changes, nil

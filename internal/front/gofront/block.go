@@ -16,7 +16,7 @@ const (
 	// and the twin must call the Go function.
 	DeclinedField = "declined"
 	// TwinPath is the import path of the package that twins call.
-	TwinPath = "github.com/quern/quern/twin"
+	TwinPath = "github.com/quern/quern/twin/v2"
 )
 
 // maxStackBlock is the size up to which Go keeps a variable on the stack. Only

@@ -58,7 +58,7 @@ func (k *Kernel) refuseAt(pos token.Pos, format string, args ...any) *Error {
 // isDirective reports whether a comment is meant as a directive, well spelled or not.
 func isDirective(comment string) bool {
 	text := strings.ToLower(comment)
-	return strings.HasPrefix(text, "//quern:") || strings.HasPrefix(text, "// quern:kernel ")
+	return strings.HasPrefix(text, "//quern:") || strings.HasPrefix(text, "// quern:kernel ") || strings.TrimSpace(text) == "// quern:aot"
 }
 
 func hasDirective(source []byte) bool {
@@ -67,11 +67,13 @@ func hasDirective(source []byte) bool {
 	}
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, scanner.ScanComments)
-	for {
+	for inHeading := true; ; {
 		switch _, kind, text := s.Scan(); {
 		case kind == token.EOF:
 			return false
-		case kind == token.COMMENT && isDirective(text):
+		case kind == token.PACKAGE:
+			inHeading = false
+		case kind == token.COMMENT && isDirective(text) && !(inHeading && decls.Canonical(text) == aheadOfTime):
 			return true
 		}
 	}
@@ -83,7 +85,7 @@ func parseDirective(comment string) (twin string, options Options, err error) {
 	words := strings.Fields(comment)
 	switch {
 	case words[0] != decls.Directive:
-		return "", options, errors.New("unknown directive; write " + usage + ", in lower case and with no space after the slashes")
+		return "", options, errors.New("unknown directive; write " + usage + " or " + aheadOfTime + ", in lower case and with no space after the slashes")
 	case len(words) == 1 || !token.IsIdentifier(words[1]) || words[1] == "_" || words[1] == "init" || options.set(words[1]):
 		return "", options, errors.New("the directive needs a name for the twin; write " + usage)
 	}
@@ -143,6 +145,12 @@ func (p *program) kernelsOf(pkg *packages.Package, file *ast.File) ([]*Kernel, e
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			if !isDirective(comment.Text) {
+				continue
+			}
+			if isAheadOfTime(comment) {
+				if comment.Pos() > file.Package || strings.HasSuffix(p.fset.File(file.Package).Name(), "_test.go") {
+					errs = append(errs, &Error{p.fset.Position(comment.Pos()), aheadOfTime + " is for a whole package; put it above the package clause of a file that is no test"})
+				}
 				continue
 			}
 			k, err := p.newKernel(pkg, file, documented[group], comment)

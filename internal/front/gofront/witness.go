@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/quern/quern/ir"
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
 )
 
 // Copies are the functions that one generated file holds as they were, for its twins to

@@ -3,10 +3,12 @@
 package quant
 
 import (
+	_ "embed"
 	"math"
 
 	"github.com/quern/quern/internal/library/operand"
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // Intervals finds, for each row of k values, the interval that holds them and zero.
@@ -62,72 +64,11 @@ type quern_Intervals_args struct {
 }
 
 var quern_Intervals = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/library/quant.Intervals",
-	Format: 2,
-	IR: `
-define void @Intervals() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %0, i64 24
-  %x.2 = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %dst = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %dst.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %23, %done ]
-  %5 = icmp slt i64 %i, %dst.len
-  br i1 %5, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %p = phi i64 [ 0, %body ], [ %19, %body.1 ]
-  %low = phi float [ 0.000000e+00, %body ], [ %12, %body.1 ]
-  %high = phi float [ 0.000000e+00, %body ], [ %18, %body.1 ]
-  %6 = icmp slt i64 %p, %k
-  br i1 %6, label %body.1, label %done
-
-body.1:
-  %7 = mul i64 %i, %x.2
-  %8 = add i64 %7, %p
-  %9 = getelementptr float, ptr %x, i64 %8
-  %10 = icmp ult i64 %8, %x.1
-  call void @quern.check(i1 %10, i64 1792, i64 %8, i64 %x.1)
-  %11 = load float, ptr %9
-  %12 = call float @llvm.minimum.f32(float %low, float %11)
-  %13 = mul i64 %i, %x.2
-  %14 = add i64 %13, %p
-  %15 = getelementptr float, ptr %x, i64 %14
-  %16 = icmp ult i64 %14, %x.1
-  call void @quern.check(i1 %16, i64 1792, i64 %14, i64 %x.1)
-  %17 = load float, ptr %15
-  %18 = call float @llvm.maximum.f32(float %high, float %17)
-  %19 = add i64 %p, 1
-  br label %loop.1
-
-done:
-  %20 = getelementptr [2 x i32], ptr %dst, i64 %i
-  %21 = icmp ult i64 %i, %dst.len
-  call void @quern.check(i1 %21, i64 2304, i64 %i, i64 %dst.len)
-  store float %low, ptr %20
-  %22 = getelementptr inbounds i8, ptr %20, i64 4
-  store float %high, ptr %22
-  %23 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/library/quant.Intervals",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5a5d9efc17298622,
 }
 
 func quern_Intervals_source() twin.Source {
@@ -152,213 +93,17 @@ type quern_QuantizeRows_args[T Byte] struct {
 }
 
 var quern_QuantizeRows = [...]twin.Kernel{{
-	Name:   "github.com/quern/quern/internal/library/quant.QuantizeRows[uint8]",
-	Format: 2,
-	IR: `
-define void @"QuantizeRows[uint8]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %0, i64 24
-  %x.2 = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %quantizers = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %quantizers.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %dst = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %dst.1 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %5, i64 24
-  %dst.2 = load i64, ptr %7, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %38, %done ]
-  %8 = icmp slt i64 %i, %quantizers.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = getelementptr [2 x i32], ptr %quantizers, i64 %i
-  %10 = load float, ptr %9, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %9, i64 4
-  %12 = load i32, ptr %11, !quern.invariant !{}
-  br label %loop.1
-
-loop.1:
-  %p = phi i64 [ 0, %body ], [ %37, %endif.2 ]
-  %13 = icmp slt i64 %p, %k
-  br i1 %13, label %body.1, label %done
-
-body.1:
-  %14 = mul i64 %i, %x.2
-  %15 = add i64 %14, %p
-  %16 = getelementptr float, ptr %x, i64 %15
-  %17 = icmp ult i64 %15, %x.1
-  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
-  %18 = load float, ptr %16
-  %19 = sub i8 0, 1
-  %20 = icmp ult i8 %19, 0
-  br i1 %20, label %then, label %endif
-
-then:
-  br label %return
-
-endif:
-  br label %return
-
-return:
-  %21 = phi i32 [ -128, %then ], [ 0, %endif ]
-  %22 = sub i32 %21, %12
-  %23 = sitofp i32 %22 to float
-  %24 = fadd contract float %23, 2.550000e+02
-  %25 = fmul contract float %18, %10
-  %26 = fcmp ogt float %25, %23
-  br i1 %26, label %endif.1, label %then.1
-
-then.1:
-  br label %endif.1
-
-endif.1:
-  %x.3 = phi float [ %25, %return ], [ %23, %then.1 ]
-  %27 = fcmp olt float %x.3, %24
-  br i1 %27, label %endif.2, label %then.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x.4 = phi float [ %x.3, %endif.1 ], [ %24, %then.2 ]
-  %28 = fpext float %x.4 to double
-  %29 = call double @llvm.roundeven.f64(double %28)
-  %30 = fptosi double %29 to i32
-  %31 = add i32 %30, %12
-  %32 = trunc i32 %31 to i8
-  %33 = mul i64 %i, %dst.2
-  %34 = add i64 %33, %p
-  %35 = getelementptr i8, ptr %dst, i64 %34
-  %36 = icmp ult i64 %34, %dst.1
-  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
-  store i8 %32, ptr %35
-  %37 = add i64 %p, 1
-  br label %loop.1
-
-done:
-  %38 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/library/quant.QuantizeRows[uint8]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xa1e5f9646b56052f,
 }, {
-	Name:   "github.com/quern/quern/internal/library/quant.QuantizeRows[int8]",
-	Format: 2,
-	IR: `
-define void @"QuantizeRows[int8]"() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.1 = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %0, i64 24
-  %x.2 = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %quantizers = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %quantizers.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %dst = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %dst.1 = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %5, i64 24
-  %dst.2 = load i64, ptr %7, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %38, %done ]
-  %8 = icmp slt i64 %i, %quantizers.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = getelementptr [2 x i32], ptr %quantizers, i64 %i
-  %10 = load float, ptr %9, !quern.invariant !{}
-  %11 = getelementptr inbounds i8, ptr %9, i64 4
-  %12 = load i32, ptr %11, !quern.invariant !{}
-  br label %loop.1
-
-loop.1:
-  %p = phi i64 [ 0, %body ], [ %37, %endif.2 ]
-  %13 = icmp slt i64 %p, %k
-  br i1 %13, label %body.1, label %done
-
-body.1:
-  %14 = mul i64 %i, %x.2
-  %15 = add i64 %14, %p
-  %16 = getelementptr float, ptr %x, i64 %15
-  %17 = icmp ult i64 %15, %x.1
-  call void @quern.check(i1 %17, i64 1536, i64 %15, i64 %x.1)
-  %18 = load float, ptr %16
-  %19 = sub i8 0, 1
-  %20 = icmp slt i8 %19, 0
-  br i1 %20, label %then, label %endif
-
-then:
-  br label %return
-
-endif:
-  br label %return
-
-return:
-  %21 = phi i32 [ -128, %then ], [ 0, %endif ]
-  %22 = sub i32 %21, %12
-  %23 = sitofp i32 %22 to float
-  %24 = fadd contract float %23, 2.550000e+02
-  %25 = fmul contract float %18, %10
-  %26 = fcmp ogt float %25, %23
-  br i1 %26, label %endif.1, label %then.1
-
-then.1:
-  br label %endif.1
-
-endif.1:
-  %x.3 = phi float [ %25, %return ], [ %23, %then.1 ]
-  %27 = fcmp olt float %x.3, %24
-  br i1 %27, label %endif.2, label %then.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x.4 = phi float [ %x.3, %endif.1 ], [ %24, %then.2 ]
-  %28 = fpext float %x.4 to double
-  %29 = call double @llvm.roundeven.f64(double %28)
-  %30 = fptosi double %29 to i32
-  %31 = add i32 %30, %12
-  %32 = trunc i32 %31 to i8
-  %33 = mul i64 %i, %dst.2
-  %34 = add i64 %33, %p
-  %35 = getelementptr i8, ptr %dst, i64 %34
-  %36 = icmp ult i64 %34, %dst.1
-  call void @quern.check(i1 %36, i64 1536, i64 %34, i64 %dst.1)
-  store i8 %32, ptr %35
-  %37 = add i64 %p, 1
-  br label %loop.1
-
-done:
-  %38 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/library/quant.QuantizeRows[int8]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xb5e6b12dee7f0770,
 }}
 
 func quern_QuantizeRows_source[T Byte]() twin.Source {
@@ -383,7 +128,11 @@ func quern_QuantizeRows_source[T Byte]() twin.Source {
 }
 
 // Calling quern_QuantizeRows_types fails to compile if a constraint comes to allow more types.
-func quern_QuantizeRows_types[T interface{ uint8 | int8 }]() {}
+func quern_QuantizeRows_types[T interface{ uint8 | int8 }]() {
+}
+
+//go:embed quern_gen.ll
+var quern_ir string
 
 type quern_file struct{}
 

@@ -40,7 +40,7 @@ func Load(name string, image Image) (*Code, error) {
 	}
 	synchronizeCores()
 	c := newCode(uintptr(AddressOf(memory)), image)
-	removeSymbol := addSymbol(name, c.entry, len(image.Text))
+	removeSymbol := addSymbol("quern:"+name, c.entry, len(image.Text))
 	mappedBytes.Add(int64(len(memory)))
 	runtime.AddCleanup(c, func(memory []byte) {
 		removeSymbol()

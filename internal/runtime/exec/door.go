@@ -18,7 +18,7 @@ const leafFrameBytes = 2048
 
 func (c *Code) openDoor() {
 	if !VerifiedRuntime {
-		c.door = *DoorTo(c.Call)
+		c.door = *DoorTo(func(args Block, callback func(int), _ uintptr) { c.Call(args, callback) })
 		return
 	}
 	// A function value points at a record whose first word is the address of its code.
@@ -30,13 +30,15 @@ func (c *Code) openDoor() {
 }
 
 // DoorTo returns a way into a Go function, which must not keep its arguments.
-func DoorTo(call func(args Block, callback func(int))) *Door {
-	typed := func(args Block, callback func(int), _ uintptr) { call(args, callback) }
-	return (*Door)(unsafe.Pointer(&typed))
+func DoorTo(call func(args Block, callback func(int), _ uintptr)) *Door {
+	return (*Door)(unsafe.Pointer(&call))
 }
 
 // Call is [Code.Call] through d. No other call lies between the conversions and the
 // callee, so the stack cannot move.
+//
+//go:norace
+//go:nocheckptr
 func (d Door) Call(args Block, callback func(index int)) {
 	d(uintptr(args.p), *(*uintptr)(unsafe.Pointer(&callback)), 0)
 	runtime.KeepAlive(args.p)

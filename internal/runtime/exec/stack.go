@@ -73,7 +73,9 @@ func HoldsPointers(t reflect.Type) bool {
 
 // AllowStack lets the pointers in c's block point into the caller's stack. The code
 // must store no pointer, and must not fork.
-func (c *Code) AllowStack(l *Layout) { c.stack, c.mayDetour = l, c.mayDetour || c.needsGo }
+func (c *Code) AllowStack(l *Layout) {
+	c.stack, c.mayDetour = l, c.mayDetour || c.needsGo
+}
 
 //go:nosplit
 //go:norace

@@ -29,7 +29,7 @@ func TestCodeHasANameWhileItLives(t *testing.T) {
 		return runtime.FuncForPC(entries[1]) == nil
 	})
 	for _, entry := range []uintptr{entries[0], entries[2]} {
-		if f := runtime.FuncForPC(entry + 1); f.Name() != t.Name() || f.Entry() != entry {
+		if f := runtime.FuncForPC(entry + 1); f.Name() != "quern:"+t.Name() || f.Entry() != entry {
 			t.Errorf("the code at %#x is called %q", entry, f.Name())
 		}
 	}

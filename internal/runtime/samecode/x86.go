@@ -143,4 +143,3 @@ func decodeX86(entry uintptr, code []byte) (all []instruction) {
 	}
 	return all
 }
-

@@ -78,11 +78,13 @@ func (m module) lower(cases []Case, forGo bool) (texts []string, err error) {
 	if err != nil {
 		return nil, m.withLine(err)
 	}
-	twins := gofront.Header + "\n\npackage kernels\n"
-	if len(files) > 0 {
-		twins = string(files[0].Source)
+	if len(files) == 0 {
+		files = []*gen.File{{Path: "quern_gen.go", Source: []byte(gofront.Header + "\n\npackage kernels\n")}}
 	}
-	return texts, errors.Join(m.write("kernels/quern_gen.go", twins), m.write("kernels/functions.go", imports+built.String()))
+	for _, file := range files {
+		err = errors.Join(err, m.write("kernels/"+filepath.Base(file.Path), string(file.Source)))
+	}
+	return texts, errors.Join(err, m.write("kernels/functions.go", imports+built.String()))
 }
 
 var position = regexp.MustCompile(`(\w+\.go):(\d+)`)

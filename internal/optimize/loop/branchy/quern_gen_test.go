@@ -3,9 +3,11 @@
 package branchy
 
 import (
+	_ "embed"
 	"math"
 
-	"github.com/quern/quern/twin"
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // Soften is the compiled twin of soften.
@@ -362,60 +364,11 @@ type quern_Soften_args struct {
 }
 
 var quern_Soften = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Soften",
-	Format: 2,
-	IR: `
-define void @Soften() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %17, %endif ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = load double, ptr %5
-  %7 = fcmp ogt double %6, %limit
-  br i1 %7, label %then, label %endif
-
-then:
-  %8 = fsub double %6, %limit
-  %9 = call double @llvm.sqrt.f64(double %8)
-  %10 = fadd double 1.000000e+00, %6
-  %11 = fdiv double %9, %10
-  %12 = fadd double 2.000000e+00, %6
-  %13 = fdiv double %11, %12
-  %14 = fadd double %limit, %13
-  br label %endif
-
-endif:
-  %v = phi double [ %6, %body ], [ %14, %then ]
-  %15 = getelementptr double, ptr %y, i64 %i
-  %16 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %16, i64 2048, i64 %i, i64 %y.len)
-  store double %v, ptr %15
-  %17 = add i64 %i, 1
-  br label %loop
-
-done:
-  %18 = call ptr @quern.args()
-  %19 = getelementptr inbounds i8, ptr %18, i64 56
-  store double 0.000000e+00, ptr %19
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Soften",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x8d96a219660b49d0,
 }
 
 func quern_Soften_source() twin.Source {
@@ -435,77 +388,11 @@ type quern_Nested_args struct {
 }
 
 var quern_Nested = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Nested",
-	Format: 2,
-	IR: `
-define void @Nested() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %23, %endif.1 ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = load double, ptr %5
-  %7 = fcmp ogt double %6, %limit
-  br i1 %7, label %then, label %endif.1
-
-then:
-  %8 = call double @llvm.sqrt.f64(double %6)
-  %9 = fadd double 1.000000e+00, %6
-  %10 = fdiv double %8, %9
-  %11 = fcmp ogt double %10, 4.900000e-01
-  br i1 %11, label %then.1, label %else
-
-then.1:
-  %12 = getelementptr double, ptr %y, i64 %i
-  %13 = icmp ult i64 %i, %y.len
-  %14 = call double @llvm.sqrt.f64(double %10)
-  %15 = getelementptr double, ptr %y, i64 %i
-  %16 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %16, i64 1792, i64 %i, i64 %y.len)
-  %17 = load double, ptr %15
-  %18 = fdiv double %14, %17
-  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %y.len)
-  store double %18, ptr %12
-  br label %endif
-
-else:
-  %19 = getelementptr double, ptr %y, i64 %i
-  %20 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %20, i64 2304, i64 %i, i64 %y.len)
-  %21 = load double, ptr %19
-  %22 = fsub double %21, %10
-  store double %22, ptr %19
-  br label %endif
-
-endif:
-  br label %endif.1
-
-endif.1:
-  %23 = add i64 %i, 1
-  br label %loop
-
-done:
-  %24 = call ptr @quern.args()
-  %25 = getelementptr inbounds i8, ptr %24, i64 56
-  store double 0.000000e+00, ptr %25
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Nested",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x691225b387af6f48,
 }
 
 func quern_Nested_source() twin.Source {
@@ -525,54 +412,11 @@ type quern_Cap_args struct {
 }
 
 var quern_Cap = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Cap",
-	Format: 2,
-	IR: `
-define void @Cap() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %endif ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %x.len)
-  %7 = load double, ptr %5
-  %8 = fcmp ogt double %7, %limit
-  br i1 %8, label %then, label %endif
-
-then:
-  %9 = getelementptr double, ptr %y, i64 %i
-  %10 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %10, i64 1536, i64 %i, i64 %y.len)
-  store double %limit, ptr %9
-  br label %endif
-
-endif:
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  %12 = call ptr @quern.args()
-  %13 = getelementptr inbounds i8, ptr %12, i64 56
-  store double 0.000000e+00, ptr %13
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Cap",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x2ba2cbc4a7e13301,
 }
 
 func quern_Cap_source() twin.Source {
@@ -592,81 +436,11 @@ type quern_Neighbourhood_args struct {
 }
 
 var quern_Neighbourhood = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Neighbourhood",
-	Format: 2,
-	IR: `
-define void @Neighbourhood() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %1, i64 16
-  %x.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %4, !quern.invariant !{}
-  %5 = sub i64 %x.len, 20
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %23, %endif ]
-  %6 = icmp slt i64 %i, %5
-  br i1 %6, label %body, label %done.1
-
-body:
-  %7 = getelementptr double, ptr %x, i64 %i
-  %8 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %8, i64 1536, i64 %i, i64 %x.len)
-  %9 = load double, ptr %7
-  %10 = fcmp ogt double %9, %limit
-  br i1 %10, label %then, label %endif
-
-then:
-  %11 = add i64 %i, 20
-  %12 = icmp ule i64 %11, %x.cap
-  call void @quern.check(i1 %12, i64 1794, i64 %11, i64 %x.cap)
-  %13 = icmp ule i64 %i, %11
-  call void @quern.check(i1 %13, i64 1795, i64 %i, i64 %11)
-  %14 = getelementptr double, ptr %x, i64 %i
-  %15 = sub i64 %11, %i
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %then ], [ %20, %body.1 ]
-  %s = phi double [ -1.000000e+00, %then ], [ %19, %body.1 ]
-  %16 = icmp slt i64 %i.1, %15
-  br i1 %16, label %body.1, label %done
-
-body.1:
-  %17 = getelementptr double, ptr %14, i64 %i.1
-  %18 = load double, ptr %17
-  %19 = fadd double %s, %18
-  %20 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  br label %endif
-
-endif:
-  %s.1 = phi double [ -1.000000e+00, %body ], [ %s, %done ]
-  %21 = getelementptr double, ptr %y, i64 %i
-  %22 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %22, i64 2816, i64 %i, i64 %y.len)
-  store double %s.1, ptr %21
-  %23 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  %24 = call ptr @quern.args()
-  %25 = getelementptr inbounds i8, ptr %24, i64 56
-  store double 0.000000e+00, ptr %25
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Neighbourhood",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x6418ecf1335b9cad,
 }
 
 func quern_Neighbourhood_source() twin.Source {
@@ -686,60 +460,11 @@ type quern_Peak_args struct {
 }
 
 var quern_Peak = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Peak",
-	Format: 2,
-	IR: `
-define void @Peak() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %2, !quern.invariant !{}
-  %3 = fmul double %limit, 3.000000e+00
-  %4 = fptosi double %3 to i64
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %17, %endif ]
-  %best = phi i64 [ %4, %entry ], [ %best.1, %endif ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %x.len)
-  %8 = load double, ptr %6
-  %9 = fsub double %8, %limit
-  %10 = call double @llvm.fabs.f64(double %9)
-  %11 = getelementptr double, ptr %x, i64 %best
-  %12 = icmp ult i64 %best, %x.len
-  call void @quern.check(i1 %12, i64 1536, i64 %best, i64 %x.len)
-  %13 = load double, ptr %11
-  %14 = fsub double %13, %limit
-  %15 = call double @llvm.fabs.f64(double %14)
-  %16 = fcmp ogt double %10, %15
-  br i1 %16, label %then, label %endif
-
-then:
-  br label %endif
-
-endif:
-  %best.1 = phi i64 [ %best, %body ], [ %i, %then ]
-  %17 = add i64 %i, 1
-  br label %loop
-
-done:
-  %18 = sitofp i64 %best to double
-  %19 = call ptr @quern.args()
-  %20 = getelementptr inbounds i8, ptr %19, i64 56
-  store double %18, ptr %20
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Peak",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x54fee5b17be1c7f8,
 }
 
 func quern_Peak_source() twin.Source {
@@ -759,83 +484,11 @@ type quern_RowPeaks_args struct {
 }
 
 var quern_RowPeaks = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.RowPeaks",
-	Format: 2,
-	IR: `
-define void @RowPeaks() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  %4 = fmul double 4.000000e+01, %limit
-  %5 = fptosi double %4 to i64
-  %6 = add i64 3, %5
-  %7 = icmp ne i64 %6, 0
-  call void @quern.check(i1 %7, i64 1289, i64 0, i64 0)
-  %8 = sdiv i64 %x.len, %6
-  br label %loop
-
-loop:
-  %r = phi i64 [ 0, %entry ], [ %26, %done ]
-  %9 = icmp slt i64 %r, %8
-  br i1 %9, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 1, %body ], [ %22, %endif ]
-  %best = phi i64 [ 0, %body ], [ %best.1, %endif ]
-  %10 = icmp slt i64 %j, %6
-  br i1 %10, label %body.1, label %done
-
-body.1:
-  %11 = mul i64 %r, %6
-  %12 = add i64 %11, %best
-  %13 = getelementptr double, ptr %x, i64 %12
-  %14 = icmp ult i64 %12, %x.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %x.len)
-  %15 = load double, ptr %13
-  %16 = mul i64 %r, %6
-  %17 = add i64 %16, %j
-  %18 = getelementptr double, ptr %x, i64 %17
-  %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %x.len)
-  %20 = load double, ptr %18
-  %21 = fcmp ole double %15, %20
-  br i1 %21, label %then, label %endif
-
-then:
-  br label %endif
-
-endif:
-  %best.1 = phi i64 [ %best, %body.1 ], [ %j, %then ]
-  %22 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %23 = getelementptr double, ptr %y, i64 %r
-  %24 = icmp ult i64 %r, %y.len
-  %25 = sitofp i64 %best to double
-  call void @quern.check(i1 %24, i64 3072, i64 %r, i64 %y.len)
-  store double %25, ptr %23
-  %26 = add i64 %r, 1
-  br label %loop
-
-done.1:
-  %27 = call ptr @quern.args()
-  %28 = getelementptr inbounds i8, ptr %27, i64 56
-  store double 0.000000e+00, ptr %28
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.RowPeaks",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xa74ca1af8dfd84c6,
 }
 
 func quern_RowPeaks_source() twin.Source {
@@ -855,58 +508,11 @@ type quern_Last_args struct {
 }
 
 var quern_Last = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Last",
-	Format: 2,
-	IR: `
-define void @Last() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %endif ]
-  %at = phi i64 [ -1, %entry ], [ %at.1, %endif ]
-  %value = phi double [ -1.000000e+00, %entry ], [ %value.1, %endif ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = load double, ptr %5
-  %7 = fcmp ogt double %6, %limit
-  br i1 %7, label %then, label %endif
-
-then:
-  %8 = getelementptr double, ptr %y, i64 %i
-  %9 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %9, i64 1792, i64 %i, i64 %y.len)
-  %10 = load double, ptr %8
-  br label %endif
-
-endif:
-  %at.1 = phi i64 [ %at, %body ], [ %i, %then ]
-  %value.1 = phi double [ %value, %body ], [ %10, %then ]
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  %12 = sitofp i64 %at to double
-  %13 = fadd double %12, %value
-  %14 = call ptr @quern.args()
-  %15 = getelementptr inbounds i8, ptr %14, i64 56
-  store double %13, ptr %15
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Last",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x4970c72045a50cf3,
 }
 
 func quern_Last_source() twin.Source {
@@ -926,56 +532,11 @@ type quern_Outliers_args struct {
 }
 
 var quern_Outliers = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Outliers",
-	Format: 2,
-	IR: `
-define void @Outliers() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  %4 = call double @llvm.copysign.f64(double 0.000000e+00, double -1.000000e+00)
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %13, %endif ]
-  %sum = phi double [ %4, %entry ], [ %sum.1, %endif ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = load double, ptr %6
-  %8 = fcmp ogt double %7, %limit
-  br i1 %8, label %then, label %endif
-
-then:
-  %9 = getelementptr double, ptr %y, i64 %i
-  %10 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %10, i64 1792, i64 %i, i64 %y.len)
-  %11 = load double, ptr %9
-  %12 = fadd double %sum, %11
-  br label %endif
-
-endif:
-  %sum.1 = phi double [ %sum, %body ], [ %12, %then ]
-  %13 = add i64 %i, 1
-  br label %loop
-
-done:
-  %14 = call ptr @quern.args()
-  %15 = getelementptr inbounds i8, ptr %14, i64 56
-  store double %sum, ptr %15
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Outliers",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x6275361f4dd9d2d0,
 }
 
 func quern_Outliers_source() twin.Source {
@@ -995,101 +556,11 @@ type quern_Best_args struct {
 }
 
 var quern_Best = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Best",
-	Format: 2,
-	IR: `
-define void @Best() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %y.cap = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %4, !quern.invariant !{}
-  %5 = call i64 @llvm.smin.i64(i64 5, i64 %y.len)
-  %6 = icmp ule i64 %5, %y.cap
-  call void @quern.check(i1 %6, i64 1026, i64 %5, i64 %y.cap)
-  %7 = mul i64 %5, 8
-  call void @llvm.memset.p0.i64(ptr %y, i8 0, i64 %7, i1 false)
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %32, %next ]
-  %8 = icmp slt i64 %i, %x.len
-  br i1 %8, label %body, label %done.1
-
-body:
-  %9 = getelementptr double, ptr %x, i64 %i
-  %10 = load double, ptr %9
-  %11 = getelementptr double, ptr %y, i64 0
-  %12 = icmp ult i64 0, %5
-  call void @quern.check(i1 %12, i64 1792, i64 0, i64 %5)
-  %13 = load double, ptr %11
-  %14 = fcmp ole double %10, %13
-  br i1 %14, label %then, label %right
-
-right:
-  %15 = fcmp ole double %10, %limit
-  br i1 %15, label %then, label %endif
-
-then:
-  br label %next
-
-endif:
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %endif ], [ %29, %body.1 ]
-  %16 = add i64 %i.1, 1
-  %17 = icmp slt i64 %16, %5
-  br i1 %17, label %right.1, label %done
-
-right.1:
-  %18 = add i64 %i.1, 1
-  %19 = getelementptr double, ptr %y, i64 %18
-  %20 = icmp ult i64 %18, %5
-  call void @quern.check(i1 %20, i64 2816, i64 %18, i64 %5)
-  %21 = load double, ptr %19
-  %22 = fcmp olt double %21, %10
-  br i1 %22, label %body.1, label %done
-
-body.1:
-  %23 = getelementptr double, ptr %y, i64 %i.1
-  %24 = icmp ult i64 %i.1, %5
-  %25 = add i64 %i.1, 1
-  %26 = getelementptr double, ptr %y, i64 %25
-  %27 = icmp ult i64 %25, %5
-  call void @quern.check(i1 %27, i64 3072, i64 %25, i64 %5)
-  %28 = load double, ptr %26
-  call void @quern.check(i1 %24, i64 3072, i64 %i.1, i64 %5)
-  store double %28, ptr %23
-  %29 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %30 = getelementptr double, ptr %y, i64 %i.1
-  %31 = icmp ult i64 %i.1, %5
-  call void @quern.check(i1 %31, i64 3584, i64 %i.1, i64 %5)
-  store double %10, ptr %30
-  br label %next
-
-next:
-  %32 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  %33 = call ptr @quern.args()
-  %34 = getelementptr inbounds i8, ptr %33, i64 56
-  store double 0.000000e+00, ptr %34
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Best",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x550b654dbf1fea9e,
 }
 
 func quern_Best_source() twin.Source {
@@ -1109,84 +580,11 @@ type quern_Records_args struct {
 }
 
 var quern_Records = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Records",
-	Format: 2,
-	IR: `
-define void @Records() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %25, %endif.1 ]
-  %limit.1 = phi double [ %limit, %entry ], [ %limit.3, %endif.1 ]
-  %at = phi i64 [ -1, %entry ], [ %at.2, %endif.1 ]
-  %4 = add i64 %i, 1
-  %5 = icmp slt i64 %4, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %x.len)
-  %8 = load double, ptr %6
-  %9 = fcmp ogt double %8, %limit.1
-  br i1 %9, label %then, label %endif
-
-then:
-  %10 = getelementptr double, ptr %x, i64 %i
-  %11 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %11, i64 1792, i64 %i, i64 %x.len)
-  %12 = load double, ptr %10
-  br label %endif
-
-endif:
-  %limit.2 = phi double [ %limit.1, %body ], [ %12, %then ]
-  %at.1 = phi i64 [ %at, %body ], [ %i, %then ]
-  %13 = add i64 %i, 1
-  %14 = getelementptr double, ptr %x, i64 %13
-  %15 = icmp ult i64 %13, %x.len
-  call void @quern.check(i1 %15, i64 2304, i64 %13, i64 %x.len)
-  %16 = load double, ptr %14
-  %17 = fcmp ogt double %16, %limit.2
-  br i1 %17, label %then.1, label %endif.1
-
-then.1:
-  %18 = add i64 %i, 1
-  %19 = getelementptr double, ptr %x, i64 %18
-  %20 = icmp ult i64 %18, %x.len
-  call void @quern.check(i1 %20, i64 2560, i64 %18, i64 %x.len)
-  %21 = load double, ptr %19
-  %22 = add i64 %i, 1
-  br label %endif.1
-
-endif.1:
-  %limit.3 = phi double [ %limit.2, %endif ], [ %21, %then.1 ]
-  %at.2 = phi i64 [ %at.1, %endif ], [ %22, %then.1 ]
-  %23 = getelementptr double, ptr %y, i64 %i
-  %24 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %24, i64 3072, i64 %i, i64 %y.len)
-  store double %limit.3, ptr %23
-  %25 = add i64 %i, 2
-  br label %loop
-
-done:
-  %26 = sitofp i64 %at to double
-  %27 = call ptr @quern.args()
-  %28 = getelementptr inbounds i8, ptr %27, i64 56
-  store double %26, ptr %28
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Records",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x389a6ef623a44413,
 }
 
 func quern_Records_source() twin.Source {
@@ -1206,59 +604,11 @@ type quern_Ring_args struct {
 }
 
 var quern_Ring = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Ring",
-	Format: 2,
-	IR: `
-define void @Ring() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = sub i64 %x.len, 1
-  %4 = sub i64 %x.len, 2
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %19, %body ]
-  %j = phi i64 [ %3, %entry ], [ %i, %body ]
-  %k = phi i64 [ %4, %entry ], [ %j, %body ]
-  %5 = icmp slt i64 %i, %x.len
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %y, i64 %i
-  %7 = icmp ult i64 %i, %y.len
-  %8 = getelementptr double, ptr %x, i64 %i
-  %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 1536, i64 %i, i64 %x.len)
-  %10 = load double, ptr %8
-  %11 = getelementptr double, ptr %x, i64 %j
-  %12 = icmp ult i64 %j, %x.len
-  call void @quern.check(i1 %12, i64 1536, i64 %j, i64 %x.len)
-  %13 = load double, ptr %11
-  %14 = getelementptr double, ptr %x, i64 %k
-  %15 = icmp ult i64 %k, %x.len
-  call void @quern.check(i1 %15, i64 1536, i64 %k, i64 %x.len)
-  %16 = load double, ptr %14
-  %17 = fmul double %13, %16
-  %18 = fsub double %10, %17
-  call void @quern.check(i1 %7, i64 1536, i64 %i, i64 %y.len)
-  store double %18, ptr %6
-  %19 = add i64 %i, 1
-  br label %loop
-
-done:
-  %20 = call ptr @quern.args()
-  %21 = getelementptr inbounds i8, ptr %20, i64 56
-  store double 0.000000e+00, ptr %21
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Ring",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x4566ce4d36b8b84a,
 }
 
 func quern_Ring_source() twin.Source {
@@ -1278,72 +628,11 @@ type quern_Either_args struct {
 }
 
 var quern_Either = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Either",
-	Format: 2,
-	IR: `
-define void @Either() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %20, %endif ]
-  %j = phi i64 [ -1, %entry ], [ %j.1, %endif ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr double, ptr %x, i64 %i
-  %6 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %6, i64 1536, i64 %i, i64 %x.len)
-  %7 = load double, ptr %5
-  %8 = fcmp ogt double %7, %limit
-  br i1 %8, label %then, label %else
-
-then:
-  %9 = add i64 %j, 1
-  %10 = getelementptr double, ptr %y, i64 %9
-  %11 = icmp ult i64 %9, %y.len
-  %12 = getelementptr double, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %13, i64 2048, i64 %i, i64 %x.len)
-  %14 = load double, ptr %12
-  call void @quern.check(i1 %11, i64 2048, i64 %9, i64 %y.len)
-  store double %14, ptr %10
-  br label %endif
-
-else:
-  %15 = add i64 %j, 1
-  %16 = getelementptr double, ptr %y, i64 %15
-  %17 = icmp ult i64 %15, %y.len
-  call void @quern.check(i1 %17, i64 2816, i64 %15, i64 %y.len)
-  %18 = load double, ptr %16
-  %19 = fadd double %18, %limit
-  store double %19, ptr %16
-  br label %endif
-
-endif:
-  %j.1 = phi i64 [ %9, %then ], [ %15, %else ]
-  %20 = add i64 %i, 1
-  br label %loop
-
-done:
-  %21 = sitofp i64 %j to double
-  %22 = call ptr @quern.args()
-  %23 = getelementptr inbounds i8, ptr %22, i64 56
-  store double %21, ptr %23
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Either",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xccf55336ac2b1a47,
 }
 
 func quern_Either_source() twin.Source {
@@ -1363,63 +652,11 @@ type quern_Ahead_args struct {
 }
 
 var quern_Ahead = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Ahead",
-	Format: 2,
-	IR: `
-define void @Ahead() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  %4 = sub i64 %x.len, 1
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %22, %body ]
-  %5 = icmp slt i64 %i, %4
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %y, i64 %i
-  %7 = icmp ult i64 %i, %y.len
-  %8 = getelementptr double, ptr %x, i64 %i
-  %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
-  %10 = load double, ptr %8
-  %11 = fmul double %10, %limit
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
-  store double %11, ptr %6
-  %12 = getelementptr double, ptr %x, i64 %i
-  %13 = icmp ult i64 %i, %x.len
-  %14 = getelementptr double, ptr %y, i64 %i
-  %15 = icmp ult i64 %i, %y.len
-  call void @quern.check(i1 %15, i64 1536, i64 %i, i64 %y.len)
-  %16 = load double, ptr %14
-  %17 = add i64 %i, 1
-  %18 = getelementptr double, ptr %y, i64 %17
-  %19 = icmp ult i64 %17, %y.len
-  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %y.len)
-  %20 = load double, ptr %18
-  %21 = fadd double %16, %20
-  call void @quern.check(i1 %13, i64 1536, i64 %i, i64 %x.len)
-  store double %21, ptr %12
-  %22 = add i64 %i, 1
-  br label %loop
-
-done:
-  %23 = call ptr @quern.args()
-  %24 = getelementptr inbounds i8, ptr %23, i64 56
-  store double 0.000000e+00, ptr %24
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Ahead",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xbef5422ee5d7b413,
 }
 
 func quern_Ahead_source() twin.Source {
@@ -1439,66 +676,11 @@ type quern_Behind_args struct {
 }
 
 var quern_Behind = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Behind",
-	Format: 2,
-	IR: `
-define void @Behind() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 2, %entry ], [ %25, %body ]
-  %4 = sub i64 %x.len, 1
-  %5 = icmp slt i64 %i, %4
-  br i1 %5, label %body, label %done
-
-body:
-  %6 = getelementptr double, ptr %y, i64 %i
-  %7 = icmp ult i64 %i, %y.len
-  %8 = sub i64 %i, 1
-  %9 = getelementptr double, ptr %x, i64 %8
-  %10 = icmp ult i64 %8, %x.len
-  call void @quern.check(i1 %10, i64 1280, i64 %8, i64 %x.len)
-  %11 = load double, ptr %9
-  %12 = sub i64 %i, 2
-  %13 = getelementptr double, ptr %x, i64 %12
-  %14 = icmp ult i64 %12, %x.len
-  call void @quern.check(i1 %14, i64 1280, i64 %12, i64 %x.len)
-  %15 = load double, ptr %13
-  %16 = fmul double %15, %limit
-  %17 = fsub double %11, %16
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %y.len)
-  store double %17, ptr %6
-  %18 = getelementptr double, ptr %x, i64 %i
-  %19 = icmp ult i64 %i, %x.len
-  %20 = add i64 %i, 1
-  %21 = getelementptr double, ptr %x, i64 %20
-  %22 = icmp ult i64 %20, %x.len
-  call void @quern.check(i1 %22, i64 1536, i64 %20, i64 %x.len)
-  %23 = load double, ptr %21
-  %24 = fmul double %23, %limit
-  call void @quern.check(i1 %19, i64 1536, i64 %i, i64 %x.len)
-  store double %24, ptr %18
-  %25 = add i64 %i, 1
-  br label %loop
-
-done:
-  %26 = call ptr @quern.args()
-  %27 = getelementptr inbounds i8, ptr %26, i64 56
-  store double 0.000000e+00, ptr %27
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Behind",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x0a3d0656372cb046,
 }
 
 func quern_Behind_source() twin.Source {
@@ -1518,58 +700,11 @@ type quern_Stepped_args struct {
 }
 
 var quern_Stepped = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Stepped",
-	Format: 2,
-	IR: `
-define void @Stepped() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %3, !quern.invariant !{}
-  %4 = fmul double 3.000000e+00, %limit
-  %5 = fptosi double %4 to i64
-  %6 = call i64 @llvm.smax.i64(i64 %5, i64 1)
-  %7 = icmp ne i64 %6, 0
-  call void @quern.check(i1 %7, i64 1289, i64 0, i64 0)
-  %8 = sdiv i64 %x.len, %6
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %20, %body ]
-  %9 = icmp slt i64 %i, %8
-  br i1 %9, label %body, label %done
-
-body:
-  %10 = mul i64 %i, %6
-  %11 = getelementptr double, ptr %y, i64 %10
-  %12 = icmp ult i64 %10, %y.len
-  call void @quern.check(i1 %12, i64 1536, i64 %10, i64 %y.len)
-  %13 = load double, ptr %11
-  %14 = mul i64 %i, %6
-  %15 = getelementptr double, ptr %x, i64 %14
-  %16 = icmp ult i64 %14, %x.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %x.len)
-  %17 = load double, ptr %15
-  %18 = fmul double %17, %limit
-  %19 = fadd double %13, %18
-  store double %19, ptr %11
-  %20 = add i64 %i, 1
-  br label %loop
-
-done:
-  %21 = call ptr @quern.args()
-  %22 = getelementptr inbounds i8, ptr %21, i64 56
-  store double 0.000000e+00, ptr %22
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Stepped",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x9923a5169b943faa,
 }
 
 func quern_Stepped_source() twin.Source {
@@ -1589,107 +724,11 @@ type quern_Sorted_args struct {
 }
 
 var quern_Sorted = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/branchy.Sorted",
-	Format: 2,
-	IR: `
-define void @Sorted() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %0 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %x.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 48
-  %limit = load double, ptr %2, !quern.invariant !{}
-  %3 = sdiv i64 %x.len, 7
-  br label %loop
-
-loop:
-  %r = phi i64 [ 0, %entry ], [ %44, %done.1 ]
-  %4 = icmp slt i64 %r, %3
-  br i1 %4, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i = phi i64 [ 1, %body ], [ %43, %done ]
-  %5 = fptosi double %limit to i64
-  %6 = sdiv i64 %5, 9
-  %7 = add i64 7, %6
-  %8 = icmp slt i64 %i, %7
-  br i1 %8, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ %i, %body.1 ], [ %42, %body.2 ]
-  %9 = icmp sgt i64 %j, 0
-  br i1 %9, label %right, label %done
-
-right:
-  %10 = mul i64 7, %r
-  %11 = add i64 %10, %j
-  %12 = getelementptr double, ptr %x, i64 %11
-  %13 = icmp ult i64 %11, %x.len
-  call void @quern.check(i1 %13, i64 1536, i64 %11, i64 %x.len)
-  %14 = load double, ptr %12
-  %15 = mul i64 7, %r
-  %16 = add i64 %15, %j
-  %17 = sub i64 %16, 1
-  %18 = getelementptr double, ptr %x, i64 %17
-  %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %x.len)
-  %20 = load double, ptr %18
-  %21 = fcmp olt double %14, %20
-  br i1 %21, label %body.2, label %done
-
-body.2:
-  %22 = mul i64 7, %r
-  %23 = add i64 %22, %j
-  %24 = getelementptr double, ptr %x, i64 %23
-  %25 = icmp ult i64 %23, %x.len
-  %26 = mul i64 7, %r
-  %27 = add i64 %26, %j
-  %28 = sub i64 %27, 1
-  %29 = getelementptr double, ptr %x, i64 %28
-  %30 = icmp ult i64 %28, %x.len
-  %31 = mul i64 7, %r
-  %32 = add i64 %31, %j
-  %33 = sub i64 %32, 1
-  %34 = getelementptr double, ptr %x, i64 %33
-  %35 = icmp ult i64 %33, %x.len
-  call void @quern.check(i1 %35, i64 1792, i64 %33, i64 %x.len)
-  %36 = load double, ptr %34
-  %37 = mul i64 7, %r
-  %38 = add i64 %37, %j
-  %39 = getelementptr double, ptr %x, i64 %38
-  %40 = icmp ult i64 %38, %x.len
-  call void @quern.check(i1 %40, i64 1792, i64 %38, i64 %x.len)
-  %41 = load double, ptr %39
-  call void @quern.check(i1 %25, i64 1792, i64 %23, i64 %x.len)
-  store double %36, ptr %24
-  call void @quern.check(i1 %30, i64 1792, i64 %28, i64 %x.len)
-  store double %41, ptr %29
-  %42 = sub i64 %j, 1
-  br label %loop.2
-
-done:
-  %43 = add i64 %i, 1
-  br label %loop.1
-
-done.1:
-  %44 = add i64 %r, 1
-  br label %loop
-
-done.2:
-  %45 = call ptr @quern.args()
-  %46 = getelementptr inbounds i8, ptr %45, i64 56
-  store double 0.000000e+00, ptr %46
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Sorted",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xd5f3a926268c1778,
 }
 
 func quern_Sorted_source() twin.Source {
@@ -1700,6 +739,9 @@ func quern_Sorted_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen_test.ll
+var quern_test_ir string
 
 type quern_test_file struct{}
 

@@ -3,7 +3,10 @@
 package hardcases
 
 import (
-	"github.com/quern/quern/twin"
+	_ "embed"
+
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // Differences is the compiled twin of differences.
@@ -369,68 +372,11 @@ type quern_Differences_args struct {
 }
 
 var quern_Differences = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Differences",
-	Format: 2,
-	IR: `
-define void @Differences() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %n = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %c = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %c.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %r = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %r.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %8, %body ]
-  %4 = icmp slt i64 %i, %n
-  br i1 %4, label %body, label %done
-
-body:
-  %5 = getelementptr i64, ptr %c, i64 %i
-  %6 = icmp ult i64 %i, %c.len
-  %7 = mul i64 %i, %i
-  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %c.len)
-  store i64 %7, ptr %5
-  %8 = add i64 %i, 1
-  br label %loop
-
-done:
-  %9 = sub i64 %n, 1
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %done ], [ %21, %body.1 ]
-  %10 = icmp slt i64 %i.1, %9
-  br i1 %10, label %body.1, label %done.1
-
-body.1:
-  %11 = getelementptr i64, ptr %r, i64 %i.1
-  %12 = icmp ult i64 %i.1, %r.len
-  %13 = add i64 %i.1, 1
-  %14 = getelementptr i64, ptr %c, i64 %13
-  %15 = icmp ult i64 %13, %c.len
-  call void @quern.check(i1 %15, i64 2048, i64 %13, i64 %c.len)
-  %16 = load i64, ptr %14
-  %17 = getelementptr i64, ptr %c, i64 %i.1
-  %18 = icmp ult i64 %i.1, %c.len
-  call void @quern.check(i1 %18, i64 2048, i64 %i.1, i64 %c.len)
-  %19 = load i64, ptr %17
-  %20 = sub i64 %16, %19
-  call void @quern.check(i1 %12, i64 2048, i64 %i.1, i64 %r.len)
-  store i64 %20, ptr %11
-  %21 = add i64 %i.1, 1
-  br label %loop.1
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.Differences",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x4fe6711f7b09229c,
 }
 
 func quern_Differences_source() twin.Source {
@@ -449,62 +395,11 @@ type quern_AddTransposed_args struct {
 }
 
 var quern_AddTransposed = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddTransposed",
-	Format: 2,
-	IR: `
-define void @AddTransposed() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %n = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %dst = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %dst.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %src = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %src.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %18, %done ]
-  %4 = icmp slt i64 %i, %n
-  br i1 %4, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %17, %body.1 ]
-  %5 = icmp slt i64 %j, %n
-  br i1 %5, label %body.1, label %done
-
-body.1:
-  %6 = mul i64 %i, %n
-  %7 = add i64 %6, %j
-  %8 = getelementptr i64, ptr %dst, i64 %7
-  %9 = icmp ult i64 %7, %dst.len
-  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %dst.len)
-  %10 = load i64, ptr %8
-  %11 = mul i64 %j, %n
-  %12 = add i64 %11, %i
-  %13 = getelementptr i64, ptr %src, i64 %12
-  %14 = icmp ult i64 %12, %src.len
-  call void @quern.check(i1 %14, i64 1536, i64 %12, i64 %src.len)
-  %15 = load i64, ptr %13
-  %16 = add i64 %10, %15
-  store i64 %16, ptr %8
-  %17 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %18 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.AddTransposed",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x92a112785e5bc379,
 }
 
 func quern_AddTransposed_source() twin.Source {
@@ -522,42 +417,11 @@ type quern_AddElement_args struct {
 }
 
 var quern_AddElement = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddElement",
-	Format: 2,
-	IR: `
-define void @AddElement() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %p = load i64, ptr %1, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %v = phi i64 [ 0, %entry ], [ %10, %body ]
-  %2 = icmp slt i64 %v, %a.len
-  br i1 %2, label %body, label %done
-
-body:
-  %3 = getelementptr i64, ptr %a, i64 %v
-  %4 = icmp ult i64 %v, %a.len
-  call void @quern.check(i1 %4, i64 1280, i64 %v, i64 %a.len)
-  %5 = load i64, ptr %3
-  %6 = getelementptr i64, ptr %a, i64 %p
-  %7 = icmp ult i64 %p, %a.len
-  call void @quern.check(i1 %7, i64 1280, i64 %p, i64 %a.len)
-  %8 = load i64, ptr %6
-  %9 = add i64 %5, %8
-  store i64 %9, ptr %3
-  %10 = add i64 %v, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.AddElement",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x44578a389a844614,
 }
 
 func quern_AddElement_source() twin.Source {
@@ -574,37 +438,11 @@ type quern_Fibonacci_args struct {
 }
 
 var quern_Fibonacci = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Fibonacci",
-	Format: 2,
-	IR: `
-define void @Fibonacci() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %out = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %out.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %5, %body ]
-  %x = phi i64 [ 0, %entry ], [ %y, %body ]
-  %y = phi i64 [ 1, %entry ], [ %4, %body ]
-  %1 = icmp slt i64 %i, %out.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr i64, ptr %out, i64 %i
-  %3 = icmp ult i64 %i, %out.len
-  call void @quern.check(i1 %3, i64 1536, i64 %i, i64 %out.len)
-  store i64 %x, ptr %2
-  %4 = add i64 %x, %y
-  %5 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.Fibonacci",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x9ea1a77a3a29ad29,
 }
 
 func quern_Fibonacci_source() twin.Source {
@@ -621,34 +459,11 @@ type quern_NoIteration_args struct {
 }
 
 var quern_NoIteration = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.NoIteration",
-	Format: 2,
-	IR: `
-define void @NoIteration() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 9, %entry ], [ %4, %body ]
-  %1 = icmp slt i64 %i, 4
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = getelementptr i64, ptr %a, i64 %i
-  %3 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %3, i64 1280, i64 %i, i64 %a.len)
-  store i64 1, ptr %2
-  %4 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.NoIteration",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xd9626c72931a8857,
 }
 
 func quern_NoIteration_source() twin.Source {
@@ -666,45 +481,11 @@ type quern_Divide_args struct {
 }
 
 var quern_Divide = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Divide",
-	Format: 2,
-	IR: `
-define void @Divide() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %y = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %d = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %d.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %11, %body ]
-  %3 = icmp slt i64 %i, %y.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr i64, ptr %y, i64 %i
-  %5 = icmp ult i64 %i, %y.len
-  %6 = getelementptr i64, ptr %d, i64 %i
-  %7 = icmp ult i64 %i, %d.len
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %d.len)
-  %8 = load i64, ptr %6
-  %9 = icmp ne i64 %8, 0
-  call void @quern.check(i1 %9, i64 1289, i64 0, i64 0)
-  %10 = sdiv i64 60, %8
-  call void @quern.check(i1 %5, i64 1280, i64 %i, i64 %y.len)
-  store i64 %10, ptr %4
-  %11 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.Divide",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x5338749026323369,
 }
 
 func quern_Divide_source() twin.Source {
@@ -726,89 +507,11 @@ type quern_Product_args struct {
 }
 
 var quern_Product = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.Product",
-	Format: 2,
-	IR: `
-define void @Product() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %m = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %a = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %a.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 48
-  %b = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %b.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 72
-  %c = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %c.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %29, %done.1 ]
-  %8 = icmp slt i64 %i, %m
-  br i1 %8, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %28, %done ]
-  %9 = icmp slt i64 %j, %n
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %23, %body.2 ]
-  %s = phi float [ 0.000000e+00, %body.1 ], [ %22, %body.2 ]
-  %10 = icmp slt i64 %p, %k
-  br i1 %10, label %body.2, label %done
-
-body.2:
-  %11 = mul i64 %i, %k
-  %12 = add i64 %11, %p
-  %13 = getelementptr float, ptr %a, i64 %12
-  %14 = icmp ult i64 %12, %a.len
-  call void @quern.check(i1 %14, i64 2048, i64 %12, i64 %a.len)
-  %15 = load float, ptr %13
-  %16 = mul i64 %p, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr float, ptr %b, i64 %17
-  %19 = icmp ult i64 %17, %b.len
-  call void @quern.check(i1 %19, i64 2048, i64 %17, i64 %b.len)
-  %20 = load float, ptr %18
-  %21 = fmul contract float %15, %20
-  %22 = fadd contract float %s, %21
-  %23 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %24 = mul i64 %i, %n
-  %25 = add i64 %24, %j
-  %26 = getelementptr float, ptr %c, i64 %25
-  %27 = icmp ult i64 %25, %c.len
-  call void @quern.check(i1 %27, i64 2560, i64 %25, i64 %c.len)
-  store float %s, ptr %26
-  %28 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %29 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.Product",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x4e06971c22a382af,
 }
 
 func quern_Product_source() twin.Source {
@@ -827,100 +530,11 @@ type quern_ProductOfRows_args struct {
 }
 
 var quern_ProductOfRows = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfRows",
-	Format: 2,
-	IR: `
-define void @ProductOfRows() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 48
-  %c = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %c.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %40, %done.1 ]
-  %5 = icmp slt i64 %i, %c.len
-  br i1 %5, label %body, label %done.2
-
-body:
-  %6 = getelementptr [3 x i64], ptr %c, i64 %i
-  %7 = icmp ult i64 %i, %c.len
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %c.len)
-  %8 = getelementptr inbounds i8, ptr %6, i64 8
-  %9 = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %39, %done ]
-  %10 = icmp slt i64 %j, %9
-  br i1 %10, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %38, %body.2 ]
-  %11 = icmp slt i64 %p, %b.len
-  br i1 %11, label %body.2, label %done
-
-body.2:
-  %12 = getelementptr [3 x i64], ptr %c, i64 %i
-  %13 = icmp ult i64 %i, %c.len
-  call void @quern.check(i1 %13, i64 1792, i64 %i, i64 %c.len)
-  %14 = load ptr, ptr %12, !quern.invariant !{}
-  %15 = getelementptr inbounds i8, ptr %12, i64 8
-  %16 = load i64, ptr %15, !quern.nneg !{}, !quern.invariant !{}
-  %17 = getelementptr double, ptr %14, i64 %j
-  %18 = icmp ult i64 %j, %16
-  call void @quern.check(i1 %18, i64 1792, i64 %j, i64 %16)
-  %19 = load double, ptr %17
-  %20 = getelementptr [3 x i64], ptr %a, i64 %i
-  %21 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 %a.len)
-  %22 = load ptr, ptr %20, !quern.invariant !{}
-  %23 = getelementptr inbounds i8, ptr %20, i64 8
-  %24 = load i64, ptr %23, !quern.nneg !{}, !quern.invariant !{}
-  %25 = getelementptr double, ptr %22, i64 %p
-  %26 = icmp ult i64 %p, %24
-  call void @quern.check(i1 %26, i64 1792, i64 %p, i64 %24)
-  %27 = load double, ptr %25
-  %28 = getelementptr [3 x i64], ptr %b, i64 %p
-  %29 = icmp ult i64 %p, %b.len
-  call void @quern.check(i1 %29, i64 1792, i64 %p, i64 %b.len)
-  %30 = load ptr, ptr %28, !quern.invariant !{}
-  %31 = getelementptr inbounds i8, ptr %28, i64 8
-  %32 = load i64, ptr %31, !quern.nneg !{}, !quern.invariant !{}
-  %33 = getelementptr double, ptr %30, i64 %j
-  %34 = icmp ult i64 %j, %32
-  call void @quern.check(i1 %34, i64 1792, i64 %j, i64 %32)
-  %35 = load double, ptr %33
-  %36 = fmul contract double %27, %35
-  %37 = fadd contract double %19, %36
-  store double %37, ptr %17
-  %38 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %39 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %40 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfRows",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xb00d97225405b226,
 }
 
 func quern_ProductOfRows_source() twin.Source {
@@ -940,113 +554,11 @@ type quern_ProductOfArrays_args struct {
 }
 
 var quern_ProductOfArrays = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfArrays",
-	Format: 2,
-	IR: `
-define void @ProductOfArrays() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %b = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %c = load ptr, ptr %1, !quern.invariant !{}
-  %2 = icmp eq ptr %c, null
-  br i1 %2, label %decline, label %6, !quern.unlikely !{}
-
-decline:
-  %3 = call ptr @quern.args()
-  %4 = getelementptr inbounds i8, ptr %3, i64 24
-  %5 = zext i1 true to i8
-  store i8 %5, ptr %4
-  ret void
-
-6:
-  %7 = icmp eq ptr %a, null
-  br i1 %7, label %decline.1, label %11, !quern.unlikely !{}
-
-decline.1:
-  %8 = call ptr @quern.args()
-  %9 = getelementptr inbounds i8, ptr %8, i64 24
-  %10 = zext i1 true to i8
-  store i8 %10, ptr %9
-  ret void
-
-11:
-  %12 = icmp eq ptr %b, null
-  br i1 %12, label %decline.2, label %16, !quern.unlikely !{}
-
-decline.2:
-  %13 = call ptr @quern.args()
-  %14 = getelementptr inbounds i8, ptr %13, i64 24
-  %15 = zext i1 true to i8
-  store i8 %15, ptr %14
-  ret void
-
-16:
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %16 ], [ %39, %done.1 ]
-  %17 = icmp slt i64 %i, 64
-  br i1 %17, label %body, label %done.2
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %38, %done ]
-  %18 = icmp slt i64 %j, 64
-  br i1 %18, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %37, %body.2 ]
-  %19 = icmp slt i64 %p, 64
-  br i1 %19, label %body.2, label %done
-
-body.2:
-  %20 = getelementptr [64 x double], ptr %c, i64 %i
-  %21 = icmp ult i64 %i, 64
-  %22 = getelementptr double, ptr %20, i64 %j
-  %23 = icmp ult i64 %j, 64
-  call void @quern.check(i1 %21, i64 1792, i64 %i, i64 64)
-  call void @quern.check(i1 %23, i64 1792, i64 %j, i64 64)
-  %24 = load double, ptr %22
-  %25 = getelementptr [64 x double], ptr %a, i64 %i
-  %26 = icmp ult i64 %i, 64
-  %27 = getelementptr double, ptr %25, i64 %p
-  %28 = icmp ult i64 %p, 64
-  call void @quern.check(i1 %26, i64 1792, i64 %i, i64 64)
-  call void @quern.check(i1 %28, i64 1792, i64 %p, i64 64)
-  %29 = load double, ptr %27
-  %30 = getelementptr [64 x double], ptr %b, i64 %p
-  %31 = icmp ult i64 %p, 64
-  %32 = getelementptr double, ptr %30, i64 %j
-  %33 = icmp ult i64 %j, 64
-  call void @quern.check(i1 %31, i64 1792, i64 %p, i64 64)
-  call void @quern.check(i1 %33, i64 1792, i64 %j, i64 64)
-  %34 = load double, ptr %32
-  %35 = fmul contract double %29, %34
-  %36 = fadd contract double %24, %35
-  store double %36, ptr %22
-  %37 = add i64 %p, 1
-  br label %loop.2
-
-done:
-  %38 = add i64 %j, 1
-  br label %loop.1
-
-done.1:
-  %39 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.ProductOfArrays",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xf2d143fdbc4f3c84,
 }
 
 func quern_ProductOfArrays_source() twin.Source {
@@ -1064,38 +576,11 @@ type quern_CountFrom_args struct {
 }
 
 var quern_CountFrom = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.CountFrom",
-	Format: 2,
-	IR: `
-define void @CountFrom() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %k = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %y = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %y.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ %k, %entry ], [ %7, %body ]
-  %2 = sub i64 %i, %k
-  %3 = icmp slt i64 %2, %y.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = sub i64 %i, %k
-  %5 = getelementptr i64, ptr %y, i64 %4
-  %6 = icmp ult i64 %4, %y.len
-  call void @quern.check(i1 %6, i64 1280, i64 %4, i64 %y.len)
-  store i64 %i, ptr %5
-  %7 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.CountFrom",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xb5853ee428ee1590,
 }
 
 func quern_CountFrom_source() twin.Source {
@@ -1119,153 +604,11 @@ type quern_SweepWindow_args struct {
 }
 
 var quern_SweepWindow = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SweepWindow",
-	Format: 2,
-	IR: `
-define void @SweepWindow() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %steps = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %top = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %bottom = load i64, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %left = load i64, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 32
-  %right = load i64, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 40
-  %stride = load i64, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 48
-  %a = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %a.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %args, i64 72
-  %b = load ptr, ptr %7, !quern.invariant !{}
-  %8 = getelementptr inbounds i8, ptr %7, i64 8
-  %b.len = load i64, ptr %8, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %t = phi i64 [ 0, %entry ], [ %67, %done.3 ]
-  %9 = icmp slt i64 %t, %steps
-  br i1 %9, label %body, label %done.4
-
-body:
-  br label %loop.1
-
-loop.1:
-  %i = phi i64 [ %top, %body ], [ %39, %done ]
-  %10 = icmp slt i64 %i, %bottom
-  br i1 %10, label %body.1, label %done.1
-
-body.1:
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ %left, %body.1 ], [ %38, %body.2 ]
-  %11 = icmp slt i64 %j, %right
-  br i1 %11, label %body.2, label %done
-
-body.2:
-  %12 = mul i64 %i, %stride
-  %13 = add i64 %12, %j
-  %14 = getelementptr i64, ptr %b, i64 %13
-  %15 = icmp ult i64 %13, %b.len
-  call void @quern.check(i1 %15, i64 1792, i64 %13, i64 %b.len)
-  %16 = load i64, ptr %14
-  %17 = sub i64 %i, 1
-  %18 = mul i64 %17, %stride
-  %19 = add i64 %18, %j
-  %20 = getelementptr i64, ptr %a, i64 %19
-  %21 = icmp ult i64 %19, %a.len
-  call void @quern.check(i1 %21, i64 1792, i64 %19, i64 %a.len)
-  %22 = load i64, ptr %20
-  %23 = mul i64 %i, %stride
-  %24 = add i64 %23, %j
-  %25 = getelementptr i64, ptr %a, i64 %24
-  %26 = icmp ult i64 %24, %a.len
-  call void @quern.check(i1 %26, i64 1792, i64 %24, i64 %a.len)
-  %27 = load i64, ptr %25
-  %28 = add i64 %22, %27
-  %29 = add i64 %i, 1
-  %30 = mul i64 %29, %stride
-  %31 = add i64 %30, %j
-  %32 = getelementptr i64, ptr %a, i64 %31
-  %33 = icmp ult i64 %31, %a.len
-  call void @quern.check(i1 %33, i64 1792, i64 %31, i64 %a.len)
-  %34 = load i64, ptr %32
-  %35 = add i64 %28, %34
-  %36 = add i64 %35, %t
-  %37 = add i64 %16, %36
-  store i64 %37, ptr %14
-  %38 = add i64 %j, 1
-  br label %loop.2
-
-done:
-  %39 = add i64 %i, 1
-  br label %loop.1
-
-done.1:
-  br label %loop.3
-
-loop.3:
-  %i.1 = phi i64 [ %top, %done.1 ], [ %66, %done.2 ]
-  %40 = icmp slt i64 %i.1, %bottom
-  br i1 %40, label %body.3, label %done.3
-
-body.3:
-  br label %loop.4
-
-loop.4:
-  %j.1 = phi i64 [ %left, %body.3 ], [ %65, %body.4 ]
-  %41 = icmp slt i64 %j.1, %right
-  br i1 %41, label %body.4, label %done.2
-
-body.4:
-  %42 = mul i64 %i.1, %stride
-  %43 = add i64 %42, %j.1
-  %44 = getelementptr i64, ptr %a, i64 %43
-  %45 = icmp ult i64 %43, %a.len
-  %46 = sub i64 %i.1, 1
-  %47 = mul i64 %46, %stride
-  %48 = add i64 %47, %j.1
-  %49 = getelementptr i64, ptr %b, i64 %48
-  %50 = icmp ult i64 %48, %b.len
-  call void @quern.check(i1 %50, i64 3072, i64 %48, i64 %b.len)
-  %51 = load i64, ptr %49
-  %52 = mul i64 %i.1, %stride
-  %53 = add i64 %52, %j.1
-  %54 = getelementptr i64, ptr %b, i64 %53
-  %55 = icmp ult i64 %53, %b.len
-  call void @quern.check(i1 %55, i64 3072, i64 %53, i64 %b.len)
-  %56 = load i64, ptr %54
-  %57 = add i64 %51, %56
-  %58 = add i64 %i.1, 1
-  %59 = mul i64 %58, %stride
-  %60 = add i64 %59, %j.1
-  %61 = getelementptr i64, ptr %b, i64 %60
-  %62 = icmp ult i64 %60, %b.len
-  call void @quern.check(i1 %62, i64 3072, i64 %60, i64 %b.len)
-  %63 = load i64, ptr %61
-  %64 = add i64 %57, %63
-  call void @quern.check(i1 %45, i64 3072, i64 %43, i64 %a.len)
-  store i64 %64, ptr %44
-  %65 = add i64 %j.1, 1
-  br label %loop.4
-
-done.2:
-  %66 = add i64 %i.1, 1
-  br label %loop.3
-
-done.3:
-  %67 = add i64 %t, 1
-  br label %loop
-
-done.4:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.SweepWindow",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xe03d56bd1f8ed47b,
 }
 
 func quern_SweepWindow_source() twin.Source {
@@ -1286,69 +629,11 @@ type quern_ShiftByQuotient_args struct {
 }
 
 var quern_ShiftByQuotient = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.ShiftByQuotient",
-	Format: 2,
-	IR: `
-define void @ShiftByQuotient() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %b = load i64, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %args, i64 40
-  %t = load ptr, ptr %3, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %3, i64 8
-  %t.len = load i64, ptr %4, !quern.nneg !{}, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %args, i64 64
-  %y = load ptr, ptr %5, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %5, i64 8
-  %y.len = load i64, ptr %6, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %21, %endif ]
-  %7 = icmp slt i64 %i, %x.len
-  br i1 %7, label %body, label %done
-
-body:
-  %8 = getelementptr i64, ptr %x, i64 %i
-  %9 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %x.len)
-  %10 = load i64, ptr %8
-  %11 = icmp sgt i64 %10, 0
-  br i1 %11, label %right, label %endif
-
-right:
-  %12 = icmp ne i64 %b, 0
-  br i1 %12, label %then, label %endif
-
-then:
-  %13 = getelementptr i64, ptr %y, i64 %i
-  %14 = icmp ult i64 %i, %y.len
-  %15 = icmp ne i64 %b, 0
-  call void @quern.check(i1 %15, i64 1545, i64 0, i64 0)
-  %16 = sdiv i64 %a, %b
-  %17 = add i64 %i, %16
-  %18 = getelementptr i64, ptr %t, i64 %17
-  %19 = icmp ult i64 %17, %t.len
-  call void @quern.check(i1 %19, i64 1536, i64 %17, i64 %t.len)
-  %20 = load i64, ptr %18
-  call void @quern.check(i1 %14, i64 1536, i64 %i, i64 %y.len)
-  store i64 %20, ptr %13
-  br label %endif
-
-endif:
-  %21 = add i64 %i, 1
-  br label %loop
-
-done:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.ShiftByQuotient",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xc693038b833d4860,
 }
 
 func quern_ShiftByQuotient_source() twin.Source {
@@ -1366,62 +651,11 @@ type quern_AddClamped_args struct {
 }
 
 var quern_AddClamped = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.AddClamped",
-	Format: 2,
-	IR: `
-define void @AddClamped() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %n = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %a.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %20, %done ]
-  %2 = icmp slt i64 %i, %n
-  br i1 %2, label %body, label %done.1
-
-body:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %body ], [ %19, %body.1 ]
-  %3 = icmp slt i64 %j, %n
-  br i1 %3, label %body.1, label %done
-
-body.1:
-  %4 = mul i64 %i, %n
-  %5 = add i64 %4, %n
-  %6 = sub i64 %5, 1
-  %7 = sub i64 %6, %j
-  %8 = getelementptr i32, ptr %a, i64 %7
-  %9 = icmp ult i64 %7, %a.len
-  call void @quern.check(i1 %9, i64 1536, i64 %7, i64 %a.len)
-  %10 = load i32, ptr %8
-  %11 = mul i64 %i, %n
-  %12 = sub i64 %n, 4
-  %13 = call i64 @llvm.smax.i64(i64 %j, i64 %12)
-  %14 = add i64 %11, %13
-  %15 = getelementptr i32, ptr %a, i64 %14
-  %16 = icmp ult i64 %14, %a.len
-  call void @quern.check(i1 %16, i64 1536, i64 %14, i64 %a.len)
-  %17 = load i32, ptr %15
-  %18 = add i32 %10, %17
-  store i32 %18, ptr %8
-  %19 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  %20 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.AddClamped",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xac6032e3d0e79ca5,
 }
 
 func quern_AddClamped_source() twin.Source {
@@ -1442,101 +676,11 @@ type quern_SumSlicedRows_args struct {
 }
 
 var quern_SumSlicedRows = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumSlicedRows",
-	Format: 2,
-	IR: `
-define void @SumSlicedRows() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %n = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %starts = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %starts.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %ids = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 16
-  %ids.cap = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %x = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %x.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  %6 = getelementptr inbounds i8, ptr %args, i64 80
-  %y = load ptr, ptr %6, !quern.invariant !{}
-  %7 = getelementptr inbounds i8, ptr %6, i64 8
-  %y.len = load i64, ptr %7, !quern.nneg !{}, !quern.invariant !{}
-  %8 = sub i64 %starts.len, 1
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %39, %done.1 ]
-  %9 = icmp slt i64 %i, %8
-  br i1 %9, label %body, label %done.2
-
-body:
-  %10 = getelementptr i64, ptr %starts, i64 %i
-  %11 = icmp ult i64 %i, %starts.len
-  call void @quern.check(i1 %11, i64 1280, i64 %i, i64 %starts.len)
-  %12 = load i64, ptr %10
-  %13 = add i64 %i, 1
-  %14 = getelementptr i64, ptr %starts, i64 %13
-  %15 = icmp ult i64 %13, %starts.len
-  call void @quern.check(i1 %15, i64 1280, i64 %13, i64 %starts.len)
-  %16 = load i64, ptr %14
-  %17 = icmp ule i64 %16, %ids.cap
-  call void @quern.check(i1 %17, i64 1282, i64 %16, i64 %ids.cap)
-  %18 = icmp ule i64 %12, %16
-  call void @quern.check(i1 %18, i64 1283, i64 %12, i64 %16)
-  %19 = getelementptr i64, ptr %ids, i64 %12
-  %20 = sub i64 %16, %12
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %38, %done ]
-  %21 = icmp slt i64 %i.1, %20
-  br i1 %21, label %body.1, label %done.1
-
-body.1:
-  %22 = getelementptr i64, ptr %19, i64 %i.1
-  %23 = load i64, ptr %22
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %37, %body.2 ]
-  %24 = icmp slt i64 %j, %n
-  br i1 %24, label %body.2, label %done
-
-body.2:
-  %25 = mul i64 %i, %n
-  %26 = add i64 %25, %j
-  %27 = getelementptr i64, ptr %y, i64 %26
-  %28 = icmp ult i64 %26, %y.len
-  call void @quern.check(i1 %28, i64 1792, i64 %26, i64 %y.len)
-  %29 = load i64, ptr %27
-  %30 = and i64 %23, 7
-  %31 = mul i64 %30, %n
-  %32 = add i64 %31, %j
-  %33 = getelementptr i64, ptr %x, i64 %32
-  %34 = icmp ult i64 %32, %x.len
-  call void @quern.check(i1 %34, i64 1792, i64 %32, i64 %x.len)
-  %35 = load i64, ptr %33
-  %36 = add i64 %29, %35
-  store i64 %36, ptr %27
-  %37 = add i64 %j, 1
-  br label %loop.2
-
-done:
-  %38 = add i64 %i.1, 1
-  br label %loop.1
-
-done.1:
-  %39 = add i64 %i, 1
-  br label %loop
-
-done.2:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.SumSlicedRows",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xc2406f5f2a99e89d,
 }
 
 func quern_SumSlicedRows_source() twin.Source {
@@ -1556,78 +700,11 @@ type quern_SumUnlessPadding_args struct {
 }
 
 var quern_SumUnlessPadding = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumUnlessPadding",
-	Format: 2,
-	IR: `
-define void @SumUnlessPadding() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %n = load i64, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %ids = load ptr, ptr %0, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %0, i64 8
-  %ids.len = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 32
-  %x = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %x.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  %4 = getelementptr inbounds i8, ptr %args, i64 56
-  %y = load ptr, ptr %4, !quern.invariant !{}
-  %5 = getelementptr inbounds i8, ptr %4, i64 8
-  %y.len = load i64, ptr %5, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %23, %next ]
-  %6 = icmp slt i64 %i, %ids.len
-  br i1 %6, label %body, label %done.1
-
-body:
-  %7 = getelementptr i64, ptr %ids, i64 %i
-  %8 = load i64, ptr %7
-  %9 = icmp slt i64 %8, 0
-  br i1 %9, label %then, label %endif
-
-then:
-  br label %next
-
-endif:
-  br label %loop.1
-
-loop.1:
-  %j = phi i64 [ 0, %endif ], [ %22, %body.1 ]
-  %10 = icmp slt i64 %j, %n
-  br i1 %10, label %body.1, label %done
-
-body.1:
-  %11 = mul i64 %i, %n
-  %12 = add i64 %11, %j
-  %13 = getelementptr i64, ptr %y, i64 %12
-  %14 = icmp ult i64 %12, %y.len
-  call void @quern.check(i1 %14, i64 2304, i64 %12, i64 %y.len)
-  %15 = load i64, ptr %13
-  %16 = mul i64 %8, %n
-  %17 = add i64 %16, %j
-  %18 = getelementptr i64, ptr %x, i64 %17
-  %19 = icmp ult i64 %17, %x.len
-  call void @quern.check(i1 %19, i64 2304, i64 %17, i64 %x.len)
-  %20 = load i64, ptr %18
-  %21 = add i64 %15, %20
-  store i64 %21, ptr %13
-  %22 = add i64 %j, 1
-  br label %loop.1
-
-done:
-  br label %next
-
-next:
-  %23 = add i64 %i, 1
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.SumUnlessPadding",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xe7fd97f8ea2e148e,
 }
 
 func quern_SumUnlessPadding_source() twin.Source {
@@ -1645,65 +722,11 @@ type quern_SumChunks_args struct {
 }
 
 var quern_SumChunks = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.SumChunks",
-	Format: 2,
-	IR: `
-define void @SumChunks() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 16
-  %x.cap = load i64, ptr %1, !quern.nneg !{}, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %args, i64 24
-  %y = load ptr, ptr %2, !quern.invariant !{}
-  %3 = getelementptr inbounds i8, ptr %2, i64 8
-  %y.len = load i64, ptr %3, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %19, %done ]
-  %4 = icmp slt i64 %i, %x.len
-  br i1 %4, label %body, label %done.1
-
-body:
-  %5 = add i64 %i, 32
-  %6 = call i64 @llvm.smin.i64(i64 %5, i64 %x.len)
-  %7 = icmp ule i64 %6, %x.cap
-  call void @quern.check(i1 %7, i64 1538, i64 %6, i64 %x.cap)
-  %8 = icmp ule i64 %i, %6
-  call void @quern.check(i1 %8, i64 1539, i64 %i, i64 %6)
-  %9 = getelementptr i64, ptr %x, i64 %i
-  %10 = sub i64 %6, %i
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %15, %body.1 ]
-  %sum = phi i64 [ 0, %body ], [ %14, %body.1 ]
-  %11 = icmp slt i64 %i.1, %10
-  br i1 %11, label %body.1, label %done
-
-body.1:
-  %12 = getelementptr i64, ptr %9, i64 %i.1
-  %13 = load i64, ptr %12
-  %14 = add i64 %sum, %13
-  %15 = add i64 %i.1, 1
-  br label %loop.1
-
-done:
-  %16 = sdiv i64 %i, 32
-  %17 = getelementptr i64, ptr %y, i64 %16
-  %18 = icmp ult i64 %16, %y.len
-  call void @quern.check(i1 %18, i64 2304, i64 %16, i64 %y.len)
-  store i64 %sum, ptr %17
-  %19 = add i64 %i, 32
-  br label %loop
-
-done.1:
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.SumChunks",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x976a7c63b2242602,
 }
 
 func quern_SumChunks_source() twin.Source {
@@ -1723,68 +746,11 @@ type quern_CountAndLeast_args struct {
 }
 
 var quern_CountAndLeast = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/hardcases.CountAndLeast",
-	Format: 2,
-	IR: `
-define void @CountAndLeast() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %text = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %text.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %x.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %8, %endif ]
-  %zeros = phi i64 [ 0, %entry ], [ %zeros.1, %endif ]
-  %3 = icmp slt i64 %i, %text.len
-  br i1 %3, label %body, label %done
-
-body:
-  %4 = getelementptr i8, ptr %text, i64 %i
-  %5 = load i8, ptr %4
-  %6 = icmp eq i8 %5, 0
-  br i1 %6, label %then, label %endif
-
-then:
-  %7 = add i64 %zeros, 1
-  br label %endif
-
-endif:
-  %zeros.1 = phi i64 [ %zeros, %body ], [ %7, %then ]
-  %8 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %loop.1
-
-loop.1:
-  %i.1 = phi i64 [ 0, %done ], [ %13, %body.1 ]
-  %least = phi i64 [ 0, %done ], [ %12, %body.1 ]
-  %9 = icmp slt i64 %i.1, %x.len
-  br i1 %9, label %body.1, label %done.1
-
-body.1:
-  %10 = getelementptr i64, ptr %x, i64 %i.1
-  %11 = load i64, ptr %10
-  %12 = call i64 @llvm.smin.i64(i64 %least, i64 %11)
-  %13 = add i64 %i.1, 1
-  br label %loop.1
-
-done.1:
-  %14 = call ptr @quern.args()
-  %15 = getelementptr inbounds i8, ptr %14, i64 48
-  store i64 %zeros, ptr %15
-  %16 = call ptr @quern.args()
-  %17 = getelementptr inbounds i8, ptr %16, i64 56
-  store i64 %least, ptr %17
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.CountAndLeast",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x70a28163b2ec2ebb,
 }
 
 func quern_CountAndLeast_source() twin.Source {
@@ -1795,6 +761,9 @@ func quern_CountAndLeast_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen_test.ll
+var quern_test_ir string
 
 type quern_test_file struct{}
 

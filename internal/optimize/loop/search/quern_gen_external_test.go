@@ -3,7 +3,10 @@
 package search_test
 
 import (
-	"github.com/quern/quern/twin"
+	_ "embed"
+
+	"github.com/quern/quern/twin/v2"
+	"github.com/quern/quern/twin/v2/compiler"
 )
 
 // FirstAbove is the compiled twin of firstAbove.
@@ -75,48 +78,11 @@ type quern_FirstAbove_args struct {
 }
 
 var quern_FirstAbove = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.FirstAbove",
-	Format: 2,
-	IR: `
-define void @FirstAbove() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %limit = load float, ptr %1, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %6, %endif ]
-  %2 = icmp slt i64 %i, %x.len
-  br i1 %2, label %body, label %done
-
-body:
-  %3 = getelementptr float, ptr %x, i64 %i
-  %4 = load float, ptr %3
-  %5 = fcmp ogt float %4, %limit
-  br i1 %5, label %then, label %endif
-
-then:
-  br label %return
-
-endif:
-  %6 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %return
-
-return:
-  %7 = phi i64 [ %i, %then ], [ -1, %done ]
-  %8 = call ptr @quern.args()
-  %9 = getelementptr inbounds i8, ptr %8, i64 32
-  store i64 %7, ptr %9
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/search_test.FirstAbove",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0x4e40c4e7c72721f3,
 }
 
 func quern_FirstAbove_source() twin.Source {
@@ -135,50 +101,11 @@ type quern_CommonPrefix_args struct {
 }
 
 var quern_CommonPrefix = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.CommonPrefix",
-	Format: 2,
-	IR: `
-define void @CommonPrefix() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %a = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %a.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  %1 = getelementptr inbounds i8, ptr %args, i64 24
-  %b = load ptr, ptr %1, !quern.invariant !{}
-  %2 = getelementptr inbounds i8, ptr %1, i64 8
-  %b.len = load i64, ptr %2, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 0, %entry ], [ %12, %body ]
-  %3 = call i64 @llvm.smin.i64(i64 %a.len, i64 %b.len)
-  %4 = icmp slt i64 %i, %3
-  br i1 %4, label %right, label %done
-
-right:
-  %5 = getelementptr i8, ptr %a, i64 %i
-  %6 = icmp ult i64 %i, %a.len
-  call void @quern.check(i1 %6, i64 1280, i64 %i, i64 %a.len)
-  %7 = load i8, ptr %5
-  %8 = getelementptr i8, ptr %b, i64 %i
-  %9 = icmp ult i64 %i, %b.len
-  call void @quern.check(i1 %9, i64 1280, i64 %i, i64 %b.len)
-  %10 = load i8, ptr %8
-  %11 = icmp eq i8 %7, %10
-  br i1 %11, label %body, label %done
-
-body:
-  %12 = add i64 %i, 1
-  br label %loop
-
-done:
-  %13 = call ptr @quern.args()
-  %14 = getelementptr inbounds i8, ptr %13, i64 48
-  store i64 %i, ptr %14
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/search_test.CommonPrefix",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0x6e06f70997ef706c,
 }
 
 func quern_CommonPrefix_source() twin.Source {
@@ -196,54 +123,11 @@ type quern_IsSorted_args struct {
 }
 
 var quern_IsSorted = twin.Kernel{
-	Name:   "github.com/quern/quern/internal/optimize/loop/search_test.IsSorted",
-	Format: 2,
-	IR: `
-define void @IsSorted() "quern-trusted" {
-entry:
-  %args = call ptr @quern.args()
-  %x = load ptr, ptr %args, !quern.invariant !{}
-  %0 = getelementptr inbounds i8, ptr %args, i64 8
-  %x.len = load i64, ptr %0, !quern.nneg !{}, !quern.invariant !{}
-  br label %loop
-
-loop:
-  %i = phi i64 [ 1, %entry ], [ %10, %endif ]
-  %1 = icmp slt i64 %i, %x.len
-  br i1 %1, label %body, label %done
-
-body:
-  %2 = sub i64 %i, 1
-  %3 = getelementptr double, ptr %x, i64 %2
-  %4 = icmp ult i64 %2, %x.len
-  call void @quern.check(i1 %4, i64 1280, i64 %2, i64 %x.len)
-  %5 = load double, ptr %3
-  %6 = getelementptr double, ptr %x, i64 %i
-  %7 = icmp ult i64 %i, %x.len
-  call void @quern.check(i1 %7, i64 1280, i64 %i, i64 %x.len)
-  %8 = load double, ptr %6
-  %9 = fcmp ogt double %5, %8
-  br i1 %9, label %then, label %endif
-
-then:
-  br label %return
-
-endif:
-  %10 = add i64 %i, 1
-  br label %loop
-
-done:
-  br label %return
-
-return:
-  %11 = phi i1 [ false, %then ], [ true, %done ]
-  %12 = call ptr @quern.args()
-  %13 = getelementptr inbounds i8, ptr %12, i64 24
-  %14 = zext i1 %11 to i8
-  store i8 %14, ptr %13
-  ret void
-}
-`,
+	Name:     "github.com/quern/quern/internal/optimize/loop/search_test.IsSorted",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_external_test_ir,
+	Sum:      0xbe5de1445e7c1986,
 }
 
 func quern_IsSorted_source() twin.Source {
@@ -254,6 +138,9 @@ func quern_IsSorted_source() twin.Source {
 		},
 	}
 }
+
+//go:embed quern_gen_external_test.ll
+var quern_external_test_ir string
 
 type quern_external_test_file struct{}
 

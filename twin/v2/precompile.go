@@ -1,13 +1,13 @@
 package twin
 
 import (
-	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 )
 
 // Register lists a generated file's twins for quern.Precompile. The linker drops the
 // file's method, and with it the twins that nothing calls, from a program that never precompiles.
-func Register(file jit.TwinFile) { jit.AddFile(file) }
+func Register(file process.TwinFile) { process.AddFile(file) }
 
 // PrepareIf does what k's first call would before running it, if its name is wanted. A loop
 // of a mixed twin has no source. A kernel for [RunSerial] has a nil pointer to its block.

@@ -1,7 +1,7 @@
 // Package twin is what the files that "quern gen" writes call. Programs do not
 // use it directly. A generated twin looks like this:
 //
-//	var scaleKernel = twin.Kernel{Name: "example.com/p.Scale", Format: 2, IR: `...`}
+//	var scaleKernel = twin.Kernel{Name: "example.com/p.Scale", Format: 2, Sum: 0x…, IR: &text, Compiler: compiler.JIT{}}
 //
 //	func Scale(x []float32, by float32) {
 //		var args struct {
@@ -21,44 +21,64 @@
 //		}
 //	}
 //
-// The IR is trusted, as the Go code around it is: it can touch any memory.
+// This package links no compiler. A kernel that was compiled ahead of time has an
+// [Assembly] in place of those last two fields.
+//
+// The code is trusted, as the Go code around it is: it can touch any memory.
 package twin
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 
-	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 )
 
 // Format is the newest version of generated files that this package runs.
 const Format = 2
 
-// A Kernel is one function's portable IR and, from its first call, its machine
-// code. It is a package-level variable that needs no work at start-up.
+// A Kernel is one function's portable IR or assembly and, from its first call, the way
+// into its machine code. It is a package-level variable that needs no work at start-up.
 type Kernel struct {
 	// Name is the twin's import path and name, such as "example.com/p.MatMul",
 	// followed by any type arguments in brackets.
 	Name string
 	// Format is the version of the generated file.
 	Format int
-	// IR is the text of a module whose first function is the kernel, in trusted form. It
-	// is empty for a mixed twin, which runs in Go and has a kernel for each compiled loop.
-	IR string
+	// IR holds the kernel's text, in trusted form, after its [Heading]. A mixed twin has
+	// neither IR nor Assembly: it runs in Go, and has a kernel for each compiled loop.
+	IR *string
+	// Compiler is nil if the kernel was compiled ahead of time.
+	Compiler Compiler
+	Assembly *Assembly
+	// Sum is a hash of the IR, which ties the files that were generated together. In
+	// format 1 it is 0, and the IR has no heading.
+	Sum uint64
 	// Of is the mixed twin that the kernel is a loop of, or nil.
 	Of *Kernel
 	// Stale stands in format 1 for [Kernel.SetSource]. An error says why the IR no
 	// longer stands for the Go function.
 	Stale func() error
 
-	ready         atomic.Pointer[jit.Kernel]
+	door          atomic.Pointer[exec.Door]
 	usable        atomic.Bool
 	source        atomic.Pointer[Source]
 	once, watched sync.Once
-	outcome       jit.Outcome
-	general       *exec.Door // of the outcome's kernel
+	outcome       process.Outcome
 }
+
+// A Compiler gives kernels their machine code.
+type Compiler interface {
+	// Check returns why this process cannot run such code, or nil.
+	Check() error
+	// Compile stores the way into k's code in the linkage.
+	Compile(k *Kernel, linkage process.Linkage) (process.Counters, error)
+}
+
+// Heading returns the comment that comes before a kernel's IR.
+func Heading(sum uint64) string { return fmt.Sprintf("; kernel %016x", sum) }
 
 // twin returns the kernel that has k's name and source.
 func (k *Kernel) twin() *Kernel {
@@ -94,27 +114,27 @@ func RunSerial[A any](k *Kernel, args *A, callback func(index int)) bool {
 // run and runOnStack are apart because escape analysis sums up a function as a whole.
 func (k *Kernel) run(args exec.Block, callback func(int)) bool {
 	args.Escape()
-	code := k.code(nil)
-	if code != nil {
-		code.Call(args, callback)
+	door := k.open(nil)
+	if door != nil {
+		door.Call(args, callback)
 	}
-	return code != nil
+	return door != nil
 }
 
 // runOnStack takes a nil pointer to the block's type.
 func (k *Kernel) runOnStack(args exec.Block, callback func(int), blockType any) bool {
-	code := k.code(blockType)
-	if code != nil {
-		code.Call(args, callback)
+	door := k.open(blockType)
+	if door != nil {
+		door.Call(args, callback)
 	}
-	return code != nil
+	return door != nil
 }
 
-func (k *Kernel) code(blockType any) (code *jit.Kernel) {
-	if code = k.ready.Load(); code == nil && k.prepare(blockType) {
-		code = k.outcome.Kernel
+func (k *Kernel) open(blockType any) *exec.Door {
+	if k.door.Load() == nil {
+		k.prepare(blockType)
 	}
-	return
+	return k.door.Load()
 }
 
 // Escape keeps all that x points to on the heap.

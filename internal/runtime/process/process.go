@@ -1,4 +1,6 @@
-package jit
+// Package process holds what all kernels of a running program share, however they were
+// compiled: strict mode, warnings, and the list of twins.
+package process
 
 import (
 	"fmt"
@@ -11,21 +13,7 @@ import (
 	"time"
 
 	"github.com/quern/quern/internal/runtime/exec"
-	"github.com/quern/quern/internal/runtime/target"
 )
-
-// Host returns the CPU that this process generates code for, and why that one. Its
-// instruction set is Off where it generates none.
-func Host() (cpu *target.CPU, why string) {
-	cpu, why = target.Detect()
-	if cpu.ISA == target.Off {
-		return cpu, why
-	}
-	if err := exec.Supported(); err != nil {
-		return target.Baseline(target.Off), err.Error()
-	}
-	return cpu, why
-}
 
 // Strict holds whether a fallback to plain Go or the interpreter is an error.
 func Strict() *atomic.Bool { return &strict }
@@ -51,9 +39,34 @@ func Warn(format string, args ...any) {
 type Outcome struct {
 	Name        string
 	CompileTime time.Duration
-	// Kernel is nil if Fallback says why there is no machine code.
-	Kernel   *Kernel
+	// Counters is nil if Fallback says why there is no machine code.
+	Counters Counters
 	Fallback error
+}
+
+// Counters tell what a kernel's machine code has done so far.
+type Counters interface {
+	// CheckedRuns returns how often a guard has chosen the checked path.
+	CheckedRuns() uint64
+	// Shapes returns how many shapes have code of their own.
+	Shapes() int
+}
+
+// Linkage is what a twin's code needs from its Go side.
+type Linkage struct {
+	// Stack, unless nil, lets the pointers in the block of arguments point into the caller's stack.
+	Stack *exec.Layout
+	// Locate, unless nil, names the source line of a fault's site.
+	Locate func(site int) string
+	// Door, unless nil, is kept at the shortest way into the code.
+	Door *atomic.Pointer[exec.Door]
+}
+
+// Attach tells new code of its Go side.
+func (l Linkage) Attach(code *exec.Code) {
+	if code.Locate = l.Locate; l.Stack != nil {
+		code.AllowStack(l.Stack)
+	}
 }
 
 var twins struct {

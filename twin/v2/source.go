@@ -52,7 +52,7 @@ type Type struct {
 }
 
 // IsNew reports whether k has yet to be told its source.
-func (k *Kernel) IsNew() bool { return checksSource && hasCode && k.source.Load() == nil }
+func (k *Kernel) IsNew() bool { return ChecksSource && hasCode && k.source.Load() == nil }
 
 // SetSource tells k what it was made from, before it first runs.
 func (k *Kernel) SetSource(s Source) { k.source.Store(&s) }
@@ -63,24 +63,24 @@ var errStale = errors.New("the twin is stale")
 func (s *Source) check() error {
 	for _, t := range s.Types {
 		if decls.Fingerprint(decls.Reflected{Type: reflect.TypeOf(t.Pointer).Elem()}, s.Opened) != t.Fingerprint {
-			return changed(t.Name)
+			return Changed(t.Name)
 		}
 	}
 	var code samecode.Comparison
 	for _, f := range s.Functions {
 		if !f.isDeclared() || !samecode.SameType(f.original.Type(), f.copied.Type()) {
-			return changed(f.name)
+			return Changed(f.name)
 		}
 		if !thisBuild().instrumented && !f.compare(&code) {
 			if how := thisBuild().altersCode; how != "" {
 				return fmt.Errorf("in this build %s, so the twin cannot tell whether %s has changed; "+
 					"if quern gen --check passes, build with -tags quern_nosource", how, f.name)
 			}
-			return changed(f.name)
+			return Changed(f.name)
 		}
 	}
 	if s.Directive != "" && thisBuild().isTest && s.lacksDirective() {
-		return changed("the directive of " + s.Functions[0].name)
+		return Changed("the directive of " + s.Functions[0].name)
 	}
 	return nil
 }
@@ -170,6 +170,7 @@ type Basic struct {
 	Complex128 complex128
 }
 
-func changed(name string) error {
+// Changed returns the error of a twin that is stale as something of that name has changed.
+func Changed(name string) error {
 	return fmt.Errorf("%w, as %s has changed; run quern gen", errStale, name)
 }

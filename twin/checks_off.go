@@ -1,5 +1,0 @@
-//go:build quern_nosource
-
-package twin
-
-const checksSource = false
