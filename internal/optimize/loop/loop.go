@@ -225,7 +225,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 	}
 	split := false
 	if !options.Compact {
-		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, tree.Body)
+		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, rewrite.UnrollSorts(tree.Nest, tree.Body))
 	}
 	guarded, obstacle := guard.Build(tree.Nest, tree.Body, c.Hopeful)
 	if guarded == nil {

@@ -45,7 +45,7 @@ func (g *generator) scan() []*node {
 		updates := []string{"V += %s", "V += %s", "V -= %s", "V = min(V, %s)", "V = %s", "if v := %s; v > V {\nV = v\n}", "if v := %s; v <= V {\nV = v\n}",
 			"if v := %s; v > 1 {\nV = v\n}", "if v := %s; v > 1 {\nV += v\n} else {\nV = 0\n}", "if v := %s; v < 1 {\nV++\n} else if v > 3 {\nV = v\n}"}
 		if !g.T.IsFloat() {
-			updates = append(updates, "V = V*31 + %s", "V = V<<2 + %s", "V ^= %s", "V *= %s", "V = %s - V", "V = max(V+%s, 0)")
+			updates = append(updates, "V = V*31 + %s", "V = V<<2 + %s", "V ^= %s", "V *= %s", "V = %s - V", "V = max(V+%s, 0)", "V = min(V-2, %s)")
 		}
 		update := func(name string, x *node) *node {
 			return statement(strings.ReplaceAll(pick(g.Rand, updates...), "V", name), x)
@@ -66,7 +66,8 @@ func (g *generator) sieve() []*node {
 		input := pick(g.Rand, "a", "a", "c")
 		x := at(input, 0)
 		test := pick(g.Rand, g.condition(), apply("bool", "%s > 1", x), apply("bool", "%s != %s", x, at(input, -1)),
-			apply("bool", "j == 1 || %s > %s && %s < 3", x, at("b", 0), at("x", 0)), apply("bool", "%s[uint8(%s)&15] > 1", g.whole("b", constant(16)), at("x", 0)))
+			apply("bool", "j == 1 || %s > %s && %s < 3", x, at("b", 0), at("x", 0)), apply("bool", "%s[uint8(%s)&15] > 1", g.whole("b", constant(16)), at("x", 0)),
+			apply("bool", "%s[j>>3]>>(j&7)&1 != 0", g.whole("raw", n)))
 		value := pick(g.Rand, x, x, apply("$T", "$T(j)"), g.value("$T", 1))
 		list := func(operand, cursor string) *node {
 			return statement("%s["+cursor+"] = %s\n"+cursor+"++", g.whole(operand, n), value)

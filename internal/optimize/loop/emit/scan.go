@@ -54,8 +54,8 @@ type scanner struct {
 	axis *axis
 }
 
-// A stretch holds in each lane what some iterations do together. Keep is 0 or -1, or nil.
-type stretch struct{ term, keep *ir.Value }
+// A stretch holds in each lane what some iterations do together. Keep, which is 0 or -1, and gain may be nil.
+type stretch struct{ term, keep, gain *ir.Value }
 
 // run gives Before and Var their values in all copies, and returns what they leave.
 func (s *scanner) run(carry *ir.Value) *ir.Value {
@@ -65,17 +65,48 @@ func (s *scanner) run(carry *ir.Value) *ir.Value {
 		if s.Keep != nil {
 			local.keep = s.b.Convert(ir.OpSExt, s.shaped(s.n.Read(s.Keep), at, all), ir.Vector(ir.Int(s.Var.Type.Bits), lanes))
 		}
-		local = s.prefixes(local)
+		if s.Gain != nil {
+			local.gain = s.shaped(s.n.Read(s.Gain), at, all)
+		}
+		own, local := local, s.prefixes(local)
 		after := s.apply(carry, local, func(lane int64) int64 { return lane + 1 })
-		before := s.shuffle(carry, after, lanes, func(lane int) int { return lanes - 1 + lane })
+		if s.Gain != nil {
+			after = s.verified(carry, after, own)
+		}
+		before := s.shifted(carry, after)
 		s.write([]slot{{s.Before, at}, {s.Var, at}}, []*ir.Value{before, after})
 		if s.axis.tail != nil && at.copy(0) == s.axis.copies-1 {
 			return s.b.Splat(s.b.ExtractElement(after, s.b.Op(ir.OpSMin, s.sub(s.axis.tail, word(1)), word(int64(lanes-1)))), lanes)
+		}
+		if s.Gain != nil {
+			carry = s.shuffle(after, after, lanes, func(int) int { return lanes - 1 })
+			continue
 		}
 		// The last lane of after would be the same, but puts a shuffle into the chain.
 		carry = s.apply(carry, s.moved(local, local, func(int) int { return lanes - 1 }), func(int64) int64 { return int64(lanes) })
 	}
 	return carry
+}
+
+// shifted returns each lane's value before its step.
+func (s *scanner) shifted(carry, after *ir.Value) *ir.Value {
+	return s.shuffle(carry, after, s.axis.lanes, func(lane int) int { return s.axis.lanes - 1 + lane })
+}
+
+// verified returns after if each lane is its own step from the lane before, as it is unless
+// a sum has wrapped around. Otherwise it takes the steps, each of which settles one more lane.
+func (s *scanner) verified(carry, after *ir.Value, own stretch) *ir.Value {
+	again := func(after *ir.Value) *ir.Value { return s.apply(s.shifted(carry, after), own, nil) }
+	wrong, before := s.b.Emit(ir.OpAnyLane, ir.I1, s.b.ICmp(ir.NE, again(after), after)), s.b.Block()
+	values := []*ir.Value{after}
+	values = s.b.If(wrong, func() []*ir.Value {
+		entry := s.b.Block()
+		settled := s.b.Loop(word(0), word(int64(s.axis.lanes)), word(1), values, func(_ *ir.Value, state []*ir.Value) []*ir.Value { return []*ir.Value{again(state[0])} })
+		entry.Succs()[0].Terminator().With(ir.Bounded)
+		return settled
+	}, func() []*ir.Value { return values })
+	before.Terminator().With(ir.Unlikely)
+	return values[0]
 }
 
 // prefixes turns each lane's own step into that of all lanes up to it. It doubles the
@@ -86,6 +117,9 @@ func (s *scanner) prefixes(x stretch) stretch {
 	if x.keep != nil {
 		nothing.keep = ir.ConstInt(x.keep.Type, -1)
 	}
+	if x.gain != nil {
+		nothing.gain = ir.Zero(x.gain.Type)
+	}
 	for half := 1; half < lanes && s.Factor != 0; half *= 2 {
 		earlier := s.moved(x, nothing, func(lane int) int {
 			if lane&half == 0 {
@@ -93,6 +127,12 @@ func (s *scanner) prefixes(x stretch) stretch {
 			}
 			return lane&^(half-1) - 1
 		})
+		if x.gain != nil {
+			// The identity would not survive a gain, so the lower halves take none.
+			upper := s.b.Select(constantMask(lanes, func(lane int) bool { return lane&half != 0 }), x.gain, nothing.gain)
+			x = stretch{term: s.apply(earlier.term, stretch{term: x.term, gain: upper}, nil), gain: s.b.Add(earlier.gain, x.gain)}
+			continue
+		}
 		x.term = s.apply(earlier.term, x, func(lane int64) int64 { return lane&int64(half-1) + 1 })
 		if x.keep != nil {
 			x.keep = s.b.And(earlier.keep, x.keep)
@@ -107,6 +147,9 @@ func (s *scanner) moved(x, y stretch, source func(lane int) int) stretch {
 	if x.keep != nil {
 		x.keep = s.shuffle(x.keep, y.keep, s.axis.lanes, source)
 	}
+	if x.gain != nil {
+		x.gain = s.shuffle(x.gain, y.gain, s.axis.lanes, source)
+	}
 	return x
 }
 
@@ -115,6 +158,8 @@ func (s *scanner) apply(before *ir.Value, x stretch, iterations func(lane int64)
 	switch {
 	case s.Factor == 0:
 		return x.term
+	case x.gain != nil:
+		before = s.b.Add(before, x.gain)
 	case s.Factor != 1:
 		before = s.b.Mul(before, constants(before.Type, func(lane int64) int64 {
 			power := int64(1)

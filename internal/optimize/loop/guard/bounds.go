@@ -48,7 +48,7 @@ type level struct {
 // isExact reports whether the scope's space says all about when it runs.
 func (s *scope) isExact() bool {
 	for ; s != nil; s = s.parent {
-		if s.cond != nil && slices.ContainsFunc(nest.Conjuncts(s.cond), func(c *nest.Expr) bool { return c.Kind != nest.KindHolds || c.Poly.IsInvariant() }) {
+		if s.cond != nil && !s.cond.Value.IsConst() && slices.ContainsFunc(nest.Conjuncts(s.cond), func(c *nest.Expr) bool { return c.Kind != nest.KindHolds || c.Poly.IsInvariant() }) {
 			return false
 		}
 	}

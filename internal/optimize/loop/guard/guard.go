@@ -159,7 +159,8 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			g.sites = append(g.sites, site{s.Access, in})
 			in.kept = append(in.kept, s)
 		case *nest.If:
-			then, otherwise := g.block(s.Then, g.under(in, s.Cond)), g.block(s.Else, g.under(in, g.n.Not(s.Cond)))
+			first, second := g.heeded(s)
+			then, otherwise := g.block(s.Then, g.under(in, first)), g.block(s.Else, g.under(in, second))
 			in.kept = append(in.kept, nest.Branch(s.Cond, then, otherwise)...)
 		case *nest.Loop:
 			if source := s.Counter.Source; source != nil {

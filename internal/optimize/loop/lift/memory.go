@@ -113,6 +113,12 @@ func (l *lifter) bulk(v *ir.Value) {
 	bytes := l.settle(whole)
 	size := poly.GCD(bytes.Content(), 8)
 	word := ir.Int(int(size) * 8)
+	if local := l.origin(v.Args[0]); v.Op == ir.OpMemMove && local.Op == ir.OpAlloca && local.Elem.Kind == ir.ArrayKind {
+		// The elements of a local array can become variables only if all accesses have their type.
+		if elem := local.Elem.Elem; (elem.IsInt() || elem.IsFloat()) && size%int64(elem.Size()) == 0 {
+			word, size = elem, int64(elem.Size())
+		}
+	}
 	count, _ := bytes.DivExact(size)
 	c := l.n.NewCounter(nil)
 	element := func(pointer *ir.Value) *nest.Access {

@@ -7,11 +7,12 @@ import "github.com/quern/quern/ir"
 //
 //	Var = Factor*Before Op Term   if Keep, and otherwise Term
 //
+// or, with a Gain, Var = Op(Before+Gain, Term) for an integer minimum or maximum.
 // Such steps compose into one of the same form, so lanes need not wait for each other.
 type Scan struct {
 	Var, Before, Term *Var
-	// Keep is nil if it always holds.
-	Keep *Var
+	// Keep is nil if it always holds, and Gain if it is zero.
+	Keep, Gain *Var
 	// Op is OpSelect when Term wins by Pred, and OpInvalid when Before stays as it is.
 	Op   ir.Op
 	Pred ir.Predicate

@@ -48,6 +48,8 @@ func (p *planner) scanCycles(l *nest.Loop) (cycles float64) {
 			steps = 1
 		} else if s.Keep != nil || s.Factor != 1 {
 			steps *= 2
+		} else if s.Gain != nil {
+			steps = 2*steps + 3
 		}
 		cycles += float64(steps*l.Copies) * max(p.CPU.Shuffle, 1.5*p.CPU.Op)
 	}

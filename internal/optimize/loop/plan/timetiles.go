@@ -196,5 +196,7 @@ func (t *timeTiling) tiles(outer []*nest.Loop) *choice {
 	alone := *t.planner
 	alone.Threads = false
 	inner := alone.block(nest.Inside(outer, loops...), t.Within(parts...), false)
-	return &choice{inner.cycles, func() []nest.Stmt { return rewrite.Wrap(loops, alone.shareWork(nest.Inside(outer, loops...), inner.build(), 0, &Outcome{})...) }, inner.Outcome}
+	return &choice{inner.cycles, func() []nest.Stmt {
+		return rewrite.Wrap(loops, alone.shareWork(nest.Inside(outer, loops...), inner.build(), 0, &Outcome{})...)
+	}, inner.Outcome}
 }

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -79,6 +80,7 @@ type scanner struct {
 	scan    *nest.Scan
 	next    *nest.Expr // the variable's value after the iteration
 	step    step
+	gain    *nest.Expr
 	folding Folding
 	failed  bool
 }
@@ -181,6 +183,9 @@ func (s *scanner) recognize() bool {
 		s.step = step{s.Bool(true), s.Choose(s.And(c.others, s.Compare(ir.FORD, value, value)), value, s.Outside(s.scan.Identity)), 1}
 		return true
 	}
+	if s.recognizeGain() {
+		return true
+	}
 	f := folder{v: s.scan.Var}
 	s.findOp(s.next, &f)
 	if s.scan.Op, s.folding, s.scan.Identity = f.op, f.outcome, identity(f.op, s.scan.Var.Type); s.scan.Identity == nil || s.folding == Recurrence || s.next.Size > maxScanSize {
@@ -191,6 +196,35 @@ func (s *scanner) recognize() bool {
 		s.step.keep, s.step.factor = s.Bool(true), 0
 	}
 	return !s.failed && s.step.term != nil && (s.step.factor == 1 || s.step.keep == s.Bool(true))
+}
+
+// recognizeGain takes apart an integer extreme of which one operand adds to the variable, as in max(s+x, 0).
+func (s *scanner) recognizeGain() bool {
+	op, t, e := s.next.Op, s.scan.Var.Type, s.next
+	if op != ir.OpSMin && op != ir.OpSMax {
+		return false
+	}
+	peel := func(op ir.Op) (others *nest.Expr) {
+		for e.Is(op) && s.through(e) >= 0 {
+			at := s.through(e)
+			if other := e.Args[1-at]; others == nil {
+				others = other
+			} else {
+				others = s.Op(op, t, others, other)
+			}
+			e = e.Args[at]
+		}
+		return others
+	}
+	term, gain := peel(op), peel(ir.OpAdd)
+	if e.Is(ir.OpSub) && s.through(e) == 0 {
+		gain, e = s.Op(ir.OpSub, t, cmp.Or(gain, s.Const(t, 0)), e.Args[1]), e.Args[0]
+	}
+	if e.Var != s.scan.Var || term == nil || gain == nil {
+		return false
+	}
+	s.scan.Op, s.scan.Identity, s.step, s.gain = op, identity(op, t), step{s.Bool(true), term, 1}, gain
+	return true
 }
 
 // maxScanSize bounds the operations of an update, which is walked as a tree.
@@ -299,6 +333,10 @@ func (s *scanner) statements() []nest.Stmt {
 	s.scan.Before, s.scan.Term, s.scan.Factor = s.NewVar(t), s.NewVar(t), s.step.factor
 	stmts := []nest.Stmt{&nest.Assign{Var: s.scan.Term, Value: s.step.term}}
 	after, term := s.Read(s.scan.Before), s.Read(s.scan.Term)
+	if s.gain != nil {
+		s.scan.Gain = s.NewVar(t)
+		stmts, after = append(stmts, &nest.Assign{Var: s.scan.Gain, Value: s.gain}), s.Op(ir.OpAdd, t, after, s.Read(s.scan.Gain))
+	}
 	if s.scan.Factor != 1 && s.scan.Factor != 0 {
 		after = s.Op(ir.OpMul, t, after, s.Const(t, s.scan.Factor))
 	}

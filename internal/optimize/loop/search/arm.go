@@ -105,10 +105,11 @@ func (a *arm) onlyCopies() bool {
 }
 
 // A reach is the memory that an access may touch in a strip: from start, which moves by
-// step, the bytes that follow, or else length times as many.
+// step, the bytes that follow, or else length times as many. With a shift, it is length
+// that moves, and it counts bits.
 type reach struct {
-	start, length *ir.Value
-	step, bytes   int64
+	start, length      *ir.Value
+	step, shift, bytes int64
 	// byArm says that start moves only when the arm runs.
 	byArm bool
 }
@@ -154,6 +155,9 @@ func (f *filter) sourceOf(load *ir.Value) *reach {
 	p, bytes := load.Args[0], int64(load.Type.Size())
 	if step, regular := f.step(p); regular {
 		return &reach{start: p, step: step, bytes: bytes}
+	}
+	if position, shift := f.stair(p.Args[1]); position != nil {
+		return &reach{start: p.Args[0], length: position, step: f.steps[position], shift: shift, bytes: bytes}
 	}
 	return &reach{start: p.Args[0], length: word(1 << 8), bytes: bytes}
 }

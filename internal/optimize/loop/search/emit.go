@@ -106,6 +106,9 @@ func (e *emitter) lasting(w wanted) (holds, further *ir.Value) {
 		return e.ICmp(ir.EQ, e.firstOf(w.cond), ir.ConstBool(w.is)), nil
 	}
 	b.moving, b.limit = e.firstOf(b.moving), e.firstOf(b.limit)
+	if b.shift > 0 {
+		b.limit = e.Shl(e.Op(ir.OpUMin, b.limit, word(math.MaxInt64>>maxStair)), word(b.shift))
+	}
 	return e.ICmp(b.pred, b.moving, b.limit), e.UDiv(e.room(b), word(max(b.step, -b.step)))
 }
 

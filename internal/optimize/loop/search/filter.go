@@ -212,8 +212,9 @@ func (f *filter) canLoadEarly(v *ir.Value) bool {
 	if step := f.steps[v.Args[0]]; step != 0 {
 		return step%int64(v.Type.Size()) == 0 && max(step, -step) < maxStep
 	}
-	return f.armOf[v.Block] == nil && f.isUsual(v.Block) && !f.isStoredTo(v) && f.isByteTable(v.Args[0]) && v.Args[0].Elem == v.Type &&
-		f.early[v.Args[0].Args[1]] && v.Args[0].Args[1].Args[0].Op == ir.OpLoad
+	p := v.Args[0]
+	return f.armOf[v.Block] == nil && f.isUsual(v.Block) && !f.isStoredTo(v) && p.Elem == v.Type &&
+		(f.isBitmapWord(p) || f.isByteTable(p) && f.early[p.Args[1]] && p.Args[1].Args[0].Op == ir.OpLoad)
 }
 
 // maxStep keeps the offsets within a vector in 32 bits.
@@ -222,6 +223,15 @@ const maxStep = 1 << 20
 // isByteTable reports whether p is an element of a fixed array, picked by a byte.
 func (f *filter) isByteTable(p *ir.Value) bool {
 	return p.Op == ir.OpGEP && len(p.Args) == 2 && f.isFixed(p.Args[0]) && p.Args[1].Op == ir.OpZExt && p.Args[1].Args[0].Type == ir.I8
+}
+
+// isBitmapWord reports whether p is an element of a fixed array, picked by a shifted counter.
+func (f *filter) isBitmapWord(p *ir.Value) bool {
+	if p.Op != ir.OpGEP || len(p.Args) != 2 || !f.isFixed(p.Args[0]) {
+		return false
+	}
+	position, _ := f.stair(p.Args[1])
+	return position != nil
 }
 
 // sortBranch follows an arm, or vets a branch outside the arms.

@@ -202,6 +202,19 @@ type bound struct {
 	pred          ir.Predicate
 	moving, limit *ir.Value
 	step          int64
+	// shift, if not zero, says that moving is compared without that many low bits.
+	shift int64
+}
+
+// maxStair is the most bits by which an index into a bitmap is shifted.
+const maxStair = 6
+
+// stair returns the growing value that v is a constant shift of, as the word of a bit is, or nil.
+func (s *search) stair(v *ir.Value) (position *ir.Value, shift int64) {
+	if v.Op != ir.OpAShr && v.Op != ir.OpLShr || s.steps[v.Args[0]] <= 0 || !v.Args[1].IsConst() || v.Args[1].Bits > maxStair {
+		return nil, 0
+	}
+	return v.Args[0], v.Args[1].Int()
 }
 
 // boundOf reads a comparison that is wanted to have some value.
@@ -217,6 +230,9 @@ func (s *search) boundOf(cond *ir.Value, want bool) (bound, bool) {
 		b = bound{pred: b.pred.Swapped(), moving: b.limit, limit: b.moving}
 	}
 	b.step, _ = s.step(b.moving)
+	if position, shift := s.stair(b.moving); position != nil && b.pred == ir.ULT {
+		b.moving, b.step, b.shift = position, s.steps[position], shift
+	}
 	return b, b.step != 0 && s.isFixed(b.limit) && b.pred != ir.EQ
 }
 

@@ -150,7 +150,11 @@ type span struct{ lo, hi *ir.Value }
 func (e *emitter) span(r *reach, count *ir.Value) span {
 	first := e.Convert(ir.OpPtrToInt, e.firstOf(r.start), ir.I64)
 	if r.length != nil {
-		return span{first, e.Add(first, e.Mul(e.firstOf(r.length), word(r.bytes)))}
+		length := e.firstOf(r.length)
+		if r.step != 0 {
+			length = e.Add(e.AShr(e.Add(length, e.Mul(count, word(r.step))), word(r.shift)), word(1))
+		}
+		return span{first, e.Add(first, e.Mul(length, word(r.bytes)))}
 	}
 	last := e.Add(first, e.Mul(e.Sub(count, word(1)), word(r.step)))
 	if r.step < 0 {
@@ -182,7 +186,7 @@ func (e *stripper) apart(runs []*run) *ir.Value {
 				from := e.f.sourceOf(load)
 				read := e.span(from, e.count)
 				safe := e.disjoint(written, read)
-				if i < r.firstRead && to.bytes <= to.step && to.step <= from.step {
+				if i < r.firstRead && from.length == nil && to.bytes <= to.step && to.step <= from.step {
 					safe = e.Or(safe, e.ICmp(ir.ULE, written.lo, read.lo)) // it trails the load, as in a filter in place
 				}
 				ok = e.And(ok, safe)

@@ -92,6 +92,8 @@ func (w *widener) compute(v *ir.Value) *ir.Value {
 		mask = w.reach(v.Block)
 	}
 	switch {
+	case w.f.isBitmapWord(p):
+		return w.Emit(ir.OpGather, t, w.firstOf(p.Args[0]), w.vector(p.Args[1]), mask)
 	case step == 0:
 		return w.Emit(ir.OpGather, t, w.firstOf(p.Args[0]), w.Convert(ir.OpZExt, w.vector(p.Args[1].Args[0]), t.WithScalar(ir.I32)), mask)
 	case step == 1 && masked:

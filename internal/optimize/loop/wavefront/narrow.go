@@ -178,6 +178,7 @@ func (s *sizes) measureAbove() (stmts []nest.Stmt) {
 		return nil
 	}
 	l := nest.Range(s.within, nil, s.steps, stmts...)
+	l.Leftover = true
 	l.Lanes, l.Copies, l.Reductions = s.lanes/2, 2, []*nest.Reduction{{Var: s.states, Op: ir.OpOr}}
 	return []nest.Stmt{l}
 }
