@@ -77,6 +77,22 @@ const maxBoundsDepth = 6
 // boundsOf bounds an integer by the instructions that make it.
 func boundsOf(v *ir.Value) interval { return new(facts).bounds(v) }
 
+// Range bounds the signed result, of type t, of an operation on integers. Operand
+// returns the type and the bounds of each of those; with none, it is t that bounds it.
+func Range(op ir.Op, t *ir.Type, operands int, operand func(int) (t *ir.Type, lo, hi int64)) (lo, hi int64) {
+	v, bounds := &ir.Value{Op: op, Type: t}, map[*ir.Value]interval{}
+	for i := range operands {
+		t, lo, hi := operand(i)
+		v.Args = append(v.Args, &ir.Value{Type: t})
+		bounds[v.Args[i]] = interval{lo, hi}
+	}
+	r := signedRange(width(v))
+	if operands > 0 {
+		r = resultBounds(v, func(arg *ir.Value) interval { return bounds[arg] })
+	}
+	return r.lo, r.hi
+}
+
 // resultBounds bounds an integer, given a way to bound its operands.
 func resultBounds(v *ir.Value, of func(*ir.Value) interval) interval {
 	all := signedRange(width(v))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern/quern/internal/base/poly"
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/ir"
 )
 
@@ -122,38 +123,19 @@ func within(e *nest.Expr, lo, hi int64) bool {
 	return lo <= least && most <= hi
 }
 
-// valueRange bounds the signed value of an integer of at most 32 bits, looking that deep.
+// valueRange bounds the signed value of an integer, looking that deep.
 func valueRange(e *nest.Expr, depth int) (lo, hi int64) {
 	if c, ok := e.Int(); ok {
 		return c, c
 	}
-	top := int64(1)<<(min(e.Type.Bits, 40)-1) - 1
-	lo, hi = -top-1, top
-	if depth == 0 || len(e.Args) == 0 || !e.Args[0].Type.IsInt() || e.Args[0].Type.Bits > 32 {
-		return lo, hi
+	args := e.Args
+	if depth == 0 || slices.ContainsFunc(args, func(x *nest.Expr) bool { return !x.Type.IsInt() }) {
+		args = nil
 	}
-	xLo, xHi := valueRange(e.Args[0], depth-1)
-	yLo, yHi := valueRange(e.Args[len(e.Args)-1], depth-1)
-	switch unsignedTop := int64(1)<<e.Args[0].Type.Bits - 1; {
-	case e.Is(ir.OpSExt), e.Is(ir.OpZExt) && xLo >= 0:
-		lo, hi = xLo, xHi
-	case e.Is(ir.OpZExt):
-		lo, hi = 0, unsignedTop
-	case e.Is(ir.OpAnd) && yLo >= 0:
-		lo, hi = 0, yHi
-	case e.Is(ir.OpLShr) && yLo > 0 && xLo < 0:
-		lo, hi = 0, unsignedTop>>yLo
-	case (e.Is(ir.OpLShr) || e.Is(ir.OpAShr)) && yLo >= 0 && xLo >= 0:
-		lo, hi = 0, xHi>>yLo
-	case e.Is(ir.OpAdd):
-		lo, hi = xLo+yLo, xHi+yHi
-	case e.Is(ir.OpSub):
-		lo, hi = xLo-yHi, xHi-yLo
-	}
-	if lo < -top-1 || hi > top {
-		return -top - 1, top
-	}
-	return lo, hi
+	return opt.Range(e.Op, e.Type, len(args), func(i int) (*ir.Type, int64, int64) {
+		lo, hi := valueRange(args[i], depth-1)
+		return args[i].Type, lo, hi
+	})
 }
 
 // groupSum returns e with its narrow products in dot instructions, as far as they fill those.
