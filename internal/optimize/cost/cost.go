@@ -60,7 +60,7 @@ func (o Op) Cycles(cpu *target.CPU) float64 {
 	case IsDivision(op):
 		return o.division(cpu, turns)
 	case o.Lanes > 1 && o.Elem == ir.I64 && (op == ir.OpSMulHigh || op == ir.OpUMulHigh):
-		return float64(o.Lanes) * (1 + 3*LaneMove(cpu))
+		return float64(o.Lanes) * (2 + 5*LaneMove(cpu)) // each lane goes out, through two fixed registers, and back
 	case op == ir.OpDot4 && cpu.Has(target.Dot4S) && !cpu.Has(target.Dot4):
 		return 2 * turns * cpu.Op // a signed one on flipped bytes, and its correction
 	case o.Lanes > 1:

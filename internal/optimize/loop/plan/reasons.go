@@ -15,10 +15,9 @@ import (
 // OneThread starts the note on why a nest is not shared among threads.
 const OneThread = "on one thread, as "
 
-// carriedBy names the variables that l carries.
-func carriedBy(l *nest.Loop) string {
+func namesOf(vars []*nest.Var) string {
 	var names []string
-	for _, v := range l.Carried() {
+	for _, v := range vars {
 		if v.Name != "" && !slices.Contains(names, v.Name) {
 			names = append(names, v.Name)
 		}
@@ -26,8 +25,17 @@ func carriedBy(l *nest.Loop) string {
 	return cmp.Or(strings.Join(names[:min(len(names), 3)], " and "), "a value")
 }
 
-func recurrenceOf(l *nest.Loop) string {
-	return "each iteration needs " + carriedBy(l) + " from the one before"
+// recurrenceOf names the variables of l that are more than sums.
+func (p *planner) recurrenceOf(l *nest.Loop) string {
+	vars := slices.DeleteFunc(l.Carried(), func(v *nest.Var) bool {
+		if !p.Explain {
+			return false
+		}
+		users := slices.DeleteFunc(slices.Clone(l.Body), func(s nest.Stmt) bool { return !p.Reads(s).Union(nest.Writes(s)).Has(v.Place) })
+		_, folding := p.Reductions(l.WithBody(users...))
+		return folding != rewrite.Recurrence
+	})
+	return "each iteration needs " + namesOf(vars) + " from the one before"
 }
 
 // conflictIn says which memory ties the iterations of a band's first loop together.
@@ -64,19 +72,23 @@ func (plan *Plan) Reasons(source []nest.Stmt) (notes []Note) {
 		}
 	}
 	if root != nil && !threads {
-		notes = append(notes, Note{Source: root.Counter.Source, Text: OneThread + plan.planner.whyOneThread(root)})
+		notes = append(notes, Note{Source: root.Counter.Source, Text: OneThread + plan.planner.whyOneThread([]nest.Stmt{root})})
 	}
 	return notes
 }
 
-func (p *planner) whyOneThread(l *nest.Loop) string {
+func (p *planner) whyOneThread(stmts []nest.Stmt) string {
 	if !p.Threads {
 		return "the kernel is serial"
 	}
+	var l *nest.Loop
+	for l = range nest.All[*nest.Loop](p.promote(nil, stmts)) {
+		break
+	}
 	if _, folding := p.Reductions(l); len(l.Carried()) > 0 && folding == rewrite.Recurrence {
-		return recurrenceOf(l)
+		return p.recurrenceOf(l)
 	} else if len(l.Carried()) > 0 {
-		return "all iterations update " + carriedBy(l)
+		return "all iterations update " + namesOf(l.Carried())
 	}
 	if b := p.survey(nil, l); !b.independent {
 		return p.conflictIn(b)

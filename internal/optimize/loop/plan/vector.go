@@ -31,7 +31,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 	l, folding := p.Reductions(b.loops[0])
 	switch {
 	case folding == rewrite.Recurrence:
-		return nil, Note{Text: recurrenceOf(b.loops[0])}
+		return nil, Note{Text: p.recurrenceOf(b.loops[0])}
 	case !b.independent && (!l.IsInnermost() || p.Depend.Backward(b.sites, l, 4) && (len(l.Reductions) > 0 || p.Depend.Safe(b.sites, l, 4) == nil)):
 		return nil, Note{Text: p.conflictIn(b)}
 	case !p.canRunInStep(l):

@@ -32,7 +32,7 @@ func (r *Rewriter) Promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 				break
 			}
 			v := r.NewVar(element.Type)
-			v.Carried = nest.Writes(l)
+			v.Carried, v.Name = nest.Writes(l), "an element of "+element.Array.Name()
 			start := r.Choose(runs, r.Load(element), r.Outside(ir.Zero(element.Type)))
 			if last := len(result) - 1; last >= 0 {
 				if store, ok := result[last].(*nest.Store); ok && store.Access == element {
