@@ -3,6 +3,7 @@ package jit
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quern/quern/internal/driver/compile"
@@ -65,15 +66,21 @@ func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
 	}()
 }
 
-// record counts a timed call, and returns about how long its shape has run.
-func (s *shapes) record(of shape, took time.Duration) time.Duration {
-	mask, c := &s.sampleMasks[of.slot()], &s.candidates[of.slot()]
+// resample sets how many calls of that length pass until the next is timed. It returns
+// the running time that this one stands for.
+func resample(mask *atomic.Uint32, took time.Duration) time.Duration {
 	// A call that was interrupted must not count for all that it stands for.
 	ran := max(took, min(took*time.Duration(mask.Load()+1), 2*sampleEvery))
 	calls := min(sampleEvery/max(took, 1), maxSampling-1)
 	if next := uint32(1)<<bits.Len(uint(calls)) - 1; next != mask.Load() {
 		mask.Store(next)
 	}
+	return ran
+}
+
+// record counts a timed call, and returns about how long its shape has run.
+func (s *shapes) record(of shape, took time.Duration) time.Duration {
+	ran, c := resample(&s.sampleMasks[of.slot()], took), &s.candidates[of.slot()]
 	switch {
 	case c.shape == of:
 		c.lead += ran

@@ -15,7 +15,8 @@ import (
 // A Kernel is one function's machine code. It is safe for concurrent use.
 type Kernel struct {
 	general *exec.Code
-	shapes  *shapes // nil if no argument is worth specializing on
+	shapes  *shapes  // nil if no argument is worth specializing on
+	rivalry *rivalry // nil if its plain loops are never tried
 	// expected is the code of a shape that keeps coming. It checks the shape itself, in a
 	// fraction of the time that a look-up takes.
 	expected atomic.Pointer[exec.Code]
@@ -35,10 +36,14 @@ func New(name string, f *ir.Function, o compile.Options, linkage process.Linkage
 		k.shapes = newShapes(f)
 	}
 	start := exec.Clock()
-	var err error
-	if k.general, err = k.generate(name, f, o); err != nil {
+	result, err := compile.Generate(f, o)
+	if err != nil {
 		return nil, err
 	}
+	if k.general, err = k.load(name, f, result); err != nil {
+		return nil, err
+	}
+	k.rivalry = newRivalry(k.shapes, result.Remarks)
 	if k.door = k.general.Door(); k.shapes != nil {
 		k.shapes.compileTime = exec.Clock() - start
 		k.door = exec.DoorTo(func(args exec.Block, callback func(int), _ uintptr) { k.Call(args, callback) })
@@ -63,6 +68,10 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 	if err != nil {
 		return nil, err
 	}
+	return k.load(name, f, result)
+}
+
+func (k *Kernel) load(name string, f *ir.Function, result *compile.Result) (*exec.Code, error) {
 	code, err := exec.Load(name, result.Image)
 	if err != nil {
 		return nil, err
@@ -73,10 +82,19 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 }
 
 // Call runs the kernel, with code for the shape of its arguments if it has some.
-func (k *Kernel) Call(args exec.Block, callback func(index int)) {
+func (k *Kernel) Call(args exec.Block, callback func(index int)) { k.call(args, callback, k.rivalry) }
+
+// call leaves the choice of code to r, if that is not nil and has a say.
+func (k *Kernel) call(args exec.Block, callback func(index int), r *rivalry) {
 	if code := k.expected.Load(); code != nil {
 		code.Call(args, callback)
 		return
+	}
+	if r != nil {
+		if timed := exec.Rand()&r.mask.Load() == 0; timed || r.plainFor.Load() != nil {
+			k.referee(args, callback, timed)
+			return
+		}
 	}
 	code := k.general
 	if s := k.shapes; s != nil {
@@ -104,7 +122,7 @@ const expectEvery = 1024
 
 // note expects a variant from now on, if it was also the last one noted.
 func (k *Kernel) note(v *variant) {
-	if k.shapes.noted.Swap(v) == v && v.declines {
+	if k.shapes.noted.Swap(v) == v && v.declines && (k.rivalry == nil || !k.rivalry.long.Load()) {
 		k.expect(v.code)
 	}
 }

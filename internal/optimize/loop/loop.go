@@ -23,6 +23,7 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/plan"
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 	"github.com/quern/quern/internal/optimize/loop/search"
+	"github.com/quern/quern/internal/optimize/opt"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
@@ -68,24 +69,24 @@ type optimizer struct {
 // Optimize optimizes the loops of a trusted function. It returns a remark on
 // each, outer ones first.
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
-	opt := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
-	opt.full = f.NumValues() + maxGrowth
-	opt.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe, Caches: o.Caches}
-	for _, l := range opt.forest.All {
-		opt.closed[l] = !isPlain(l)
+	p := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
+	p.full = f.NumValues() + maxGrowth
+	p.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe, Caches: o.Caches}
+	for _, l := range p.forest.All {
+		p.closed[l] = !isPlain(l)
 	}
-	opt.forest.Close(func(l *cfg.Loop) bool { return opt.closed[l] })
+	p.forest.Close(func(l *cfg.Loop) bool { return p.closed[l] })
 	for v := range f.Instructions {
 		for _, arg := range v.Args {
-			if l := opt.forest.Of(arg.Block); l != nil && !l.Contains(v.Block) {
-				opt.users[arg] = append(opt.users[arg], v)
+			if l := p.forest.Of(arg.Block); l != nil && !l.Contains(v.Block) {
+				p.users[arg] = append(p.users[arg], v)
 			}
 		}
 	}
-	for _, l := range opt.forest.Roots {
-		opt.outermost(l)
+	for _, l := range p.forest.Roots {
+		p.outermost(l)
 	}
-	return opt.remarks.list(opt.forest)
+	return p.remarks.list(p.forest)
 }
 
 // isPlain reports whether l ends only at its header, and all that it leaves
@@ -105,9 +106,10 @@ func (o *optimizer) outermost(l *cfg.Loop) {
 	isScalar := list != nil && len(l.Children) == 0 && len(l.Header.Phis()) > 1 && !list[0].body.Vectors
 	if (list == nil || isScalar) && o.skipIdle(l) {
 		list = nil
-	} else if list == nil {
-		if !o.rounds(l) {
-			o.remarks.blocked(l, obstacle)
+	} else if list == nil && !o.rounds(l) {
+		// An inner loop may be too short to repay the arithmetic.
+		if o.remarks.blocked(l, obstacle); l.Parent == nil && o.f.NumValues() <= o.full && opt.TrimChecks(l) {
+			o.remarks.add(l.Header, plan.Note{Text: "the checks on its counter are made once"})
 		}
 	}
 	if list == nil {
@@ -129,7 +131,7 @@ func (o *optimizer) report(l *cfg.Loop, v *version) {
 	if o.options.Explain {
 		notes = slices.Concat(notes, v.body.Reasons(v.guarded.Body))
 	}
-	o.remarks.planned(l, v.guarded, notes)
+	o.remarks.planned(l, v.guarded, notes, v.body.Unplanned/v.body.Cycles)
 	if o.trace != nil {
 		fmt.Fprintf(o.trace, "nest at %v:\n%s", l.Header.Terminator().Pos, v.tree.Nest.Format(slices.Concat(v.guard.Stmts, v.body.Stmts)))
 	}
@@ -155,7 +157,7 @@ func (o *optimizer) whole(l *cfg.Loop, options plan.Options, c *lift.Case) (*ver
 func (o *optimizer) search(l *cfg.Loop) bool {
 	lanes := search.Skip(o.forest.Graph, l, o.options.CPU)
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time; on one thread, as it stops at the first match", lanes), Vector: true})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized: searches %d elements at a time; on one thread, as it stops at the first match", lanes), Vector: true, Gain: float64(lanes)})
 	}
 	return lanes > 0
 }
@@ -164,7 +166,7 @@ func (o *optimizer) search(l *cfg.Loop) bool {
 func (o *optimizer) skipIdle(l *cfg.Loop) bool {
 	lanes := search.SkipIdle(o.forest, l, o.options.CPU)
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order, on one thread", lanes), Vector: true})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order, on one thread", lanes), Vector: true, Gain: float64(lanes)})
 	}
 	return lanes > 0
 }
@@ -173,7 +175,7 @@ func (o *optimizer) skipIdle(l *cfg.Loop) bool {
 func (o *optimizer) filter(l *cfg.Loop) bool {
 	lanes := search.Filter(o.forest.Graph, l, o.options.CPU)
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized as a filter: works out %d elements at a time, then acts on those that pass", lanes), Vector: true})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("vectorized as a filter: works out %d elements at a time, then acts on those that pass", lanes), Vector: true, Gain: float64(lanes)})
 	}
 	return lanes > 0
 }

@@ -21,6 +21,8 @@ type Remark struct {
 	Vectorized bool
 	// Threads says that its iterations, or those of a loop inside it, may be shared among threads.
 	Threads bool
+	// Gain is how many times as fast as its source the nest that it starts is expected to run on one thread.
+	Gain float64
 	// Hindrance is why it is not vectorized.
 	Hindrance string
 	// NeedsReassociate says that only the order of a float sum keeps it scalar.
@@ -69,7 +71,7 @@ func (r remarks) hindrances(notes []plan.Note) {
 	}
 }
 
-func (r remarks) planned(l *cfg.Loop, g *guard.Guarded, notes []plan.Note) {
+func (r remarks) planned(l *cfg.Loop, g *guard.Guarded, notes []plan.Note, gain float64) {
 	text := "one guard rules out overlap"
 	if g.Checks > 0 {
 		text = "one guard replaces its checks and rules out overlap"
@@ -83,7 +85,7 @@ func (r remarks) planned(l *cfg.Loop, g *guard.Guarded, notes []plan.Note) {
 		}
 		r.add(note.Source, note)
 	}
-	r.add(l.Header, plan.Note{Text: text})
+	r.add(l.Header, plan.Note{Text: text, Gain: gain})
 }
 
 func (r remarks) list(forest *cfg.Forest) []Remark {
@@ -94,7 +96,7 @@ func (r remarks) list(forest *cfg.Forest) []Remark {
 		var texts []string
 		hindered := false
 		for _, note := range r[l.Header] {
-			switch {
+			switch remark.Gain = max(remark.Gain, note.Gain); {
 			case hindered && note.Text == plan.OneThread+remark.Hindrance:
 				texts = append(texts, "on one thread for that reason")
 			case !note.Hindrance:

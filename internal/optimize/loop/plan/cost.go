@@ -19,6 +19,11 @@ const passCycles, entryCycles = 0.5, 4.0
 // operation describes that many lanes of e.
 func operation(e *nest.Expr, lanes int) cost.Op {
 	o := cost.Op{Op: e.Op, Elem: e.Type.Scalar(), Lanes: lanes}
+	if e.Is(ir.OpFDiv) && e.Args[1].Kind == nest.KindOutside && e.Args[1].Value.IsConst() {
+		if fraction, _ := math.Frexp(e.Args[1].Value.Float()); fraction == 0.5 {
+			o.Op = ir.OpFMul // by a power of two
+		}
+	}
 	if !cost.IsDivision(e.Op) || e.Args[1].Kind != nest.KindOutside {
 		return o
 	}

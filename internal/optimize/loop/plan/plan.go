@@ -64,6 +64,8 @@ type Note struct {
 	Vector bool
 	// Threads says that its iterations may be shared among threads.
 	Threads bool
+	// Gain, if not zero, is how many times as fast this makes the loop.
+	Gain float64
 	// Hindrance says that Text is a reason, which matters only if the loop's work
 	// is not vectorized some other way.
 	Hindrance bool

@@ -26,7 +26,7 @@ import (
 const (
 	// glance is how long a kernel is timed at first.
 	glance = time.Millisecond
-	// warmUp is how long one that seems slow may run until its shape has code of its own.
+	// warmUp is how long one that seems slow may run until the run time has found its best code.
 	warmUp = 60 * time.Millisecond
 )
 
@@ -135,7 +135,7 @@ func compiled(name string, s trial.Spelling) *jit.Kernel {
 		fmt.Print(code.Listing)
 		os.Exit(0)
 	}
-	k, err := jit.New(name, m.Funcs[0], options, nil)
+	k, err := jit.New(name, m.Funcs[0], options, jit.Linkage{})
 	if err != nil {
 		log.Fatal(err)
 	}
