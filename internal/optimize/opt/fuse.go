@@ -16,6 +16,9 @@ func Fuse(f *ir.Function) {
 	for _, l := range loops.All {
 		fu.markSums(l)
 	}
+	for _, l := range loops.Roots {
+		fu.writes[l] = writesOf(l.Blocks)
+	}
 	f.Expand(fu.rewrite)
 	removeDead(f)
 }
@@ -23,15 +26,9 @@ func Fuse(f *ir.Function) {
 type fuser struct {
 	loops *cfg.Forest
 	// sums holds, for each instruction that a running sum passes through, that sum.
-	sums   byValue[*runningSum]
+	sums byValue[*runningSum]
+	// writes holds those of each outermost loop.
 	writes map[*cfg.Loop][]*ir.Value
-}
-
-func (fu *fuser) writesOf(l *cfg.Loop) []*ir.Value {
-	if _, known := fu.writes[l]; !known {
-		fu.writes[l] = writesOf(l.Blocks)
-	}
-	return fu.writes[l]
 }
 
 // A runningSum is carried round a loop, in a phi or in memory.
@@ -106,7 +103,7 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 		if isCarried(addend) && !dependsOn(factors[0], isCarried) && !dependsOn(factors[1], isCarried) {
 			return true // the state of a filter: only the add waits for it
 		}
-		writes := fu.writesOf(l)
+		writes := fu.writes[l]
 		isLastStored := func(v *ir.Value) bool { return v.Op == ir.OpLoad && readsLastStore(l, v, writes) }
 		if len(writes) <= maxCarryingStores && dependsOn(addend, isLastStored) && !dependsOn(factors[0], isLastStored) && !dependsOn(factors[1], isLastStored) {
 			return true // the same, kept in memory
@@ -120,7 +117,7 @@ func (fu *fuser) staysSerial(add, addend *ir.Value, factors []*ir.Value) bool {
 	if sum.ragged || sum.isAlone() {
 		return true
 	}
-	return slices.ContainsFunc(fu.writesOf(outer), func(store *ir.Value) bool {
+	return slices.ContainsFunc(writesOf(outer.Blocks), func(store *ir.Value) bool {
 		isOfSum := func(v *ir.Value) bool { return fu.sums.get(v) == sum }
 		isInOtherLoop := fu.loops.Of(store.Block) != outer && fu.loops.Of(store.Block) != sum.loop
 		if store.Op != ir.OpStore || store != sum.source && (isInOtherLoop || !dependsOn(store.Args[0], isOfSum)) {

@@ -45,6 +45,8 @@ var kernels = map[string]struct {
 	"Ahead":         {Ahead, ahead, "statements reordered", "vaddpd"},
 	"Behind":        {Behind, behind, "vectorized", "vsubpd"},
 	"Stepped":       {Stepped, stepped, "steps of 1", "vaddpd"},
+	"Until":         {Until, until, "checks on its counter are made once", ""},
+	"Wide":          {Wide, wide, "", "cmp adc"},
 	"Sorted":        {Sorted, sorted, "", ""},
 }
 

@@ -1,6 +1,9 @@
 package branchy
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Each kernel tests elements of x against limit. It rounds as Go does, so results are compared exactly.
 
@@ -195,4 +198,27 @@ func sorted(y, x []float64, limit float64) float64 {
 		}
 	}
 	return 0
+}
+
+//quern:kernel Until nofuse
+func until(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 1 {
+		if y[i] += x[i+1]; x[i] > limit {
+			return float64(i) + y[i]
+		}
+	}
+	return -1
+}
+
+//quern:kernel Wide nofuse
+func wide(y, x []float64, limit float64) float64 {
+	var hi, lo uint64
+	for i, v := range x {
+		sum, carry := bits.Add64(lo*0x9e3779b97f4a7c15, math.Float64bits(y[i])<<9, 0)
+		_, borrow := bits.Sub64(sum, hi, 0)
+		if lo, hi = sum, hi*hi+hi>>7+5+carry; v > limit {
+			hi += borrow
+		}
+	}
+	return float64(hi>>12 ^ lo>>12)
 }
