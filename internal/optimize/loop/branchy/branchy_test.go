@@ -46,7 +46,7 @@ var kernels = map[string]struct {
 	"Behind":        {Behind, behind, "vectorized", "vsubpd"},
 	"Stepped":       {Stepped, stepped, "steps of 1", "vaddpd"},
 	"Until":         {Until, until, "checks on its counter are made once", ""},
-	"Wide":          {Wide, wide, "", "cmp adc"},
+	"Wide":          {Wide, wide, "", " adc "},
 	"Sorted":        {Sorted, sorted, "", ""},
 }
 
