@@ -11,6 +11,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/quern/quern"
@@ -27,12 +28,13 @@ const (
 	// glance is how long a kernel is timed at first.
 	glance = time.Millisecond
 	// warmUp is how long one that seems slow may run until the run time has found its best code.
-	warmUp = 60 * time.Millisecond
+	warmUp = 150 * time.Millisecond
 )
 
 var (
-	only    = flag.String("only", "", "time only the kernel/spelling names that match")
-	listing = flag.Bool("list", false, "print plans and machine code in place of timings")
+	only      = flag.String("only", "", "time only the kernel/spelling names that match")
+	listing   = flag.Bool("list", false, "print plans and machine code in place of timings")
+	unplanned = flag.Bool("plain", false, "with -list, leave the loop optimizer out")
 )
 
 func main() {
@@ -71,17 +73,19 @@ func run(job *trial.Job, spellings []trial.Spelling) {
 	in.AtEnd = false
 	args, free := job.Arguments(in)
 	defer free()
-	shortest := func(call func(), d time.Duration) time.Duration {
-		least := time.Hour
-		for n, start := 0, time.Now(); n < 3 || time.Since(start) < d; n++ {
+	// The shortest call could be one of a few in code that the run time only tries.
+	median := func(call func(), d time.Duration) time.Duration {
+		var times []time.Duration
+		for start := time.Now(); len(times) < 5 || time.Since(start) < d; {
 			for i, contents := range in.Buffers {
 				copy(args.Buffers[i], contents)
 			}
 			before := time.Now()
 			call()
-			least = min(least, time.Since(before))
+			times = append(times, time.Since(before))
 		}
-		return least
+		slices.Sort(times)
+		return times[len(times)/2]
 	}
 
 	function := reflect.ValueOf(kernels.Functions[job.Name])
@@ -92,8 +96,8 @@ func run(job *trial.Job, spellings []trial.Spelling) {
 	}
 	idle := reflect.ValueOf(func(*int) {})
 	nothing := []reflect.Value{reflect.ValueOf(new(int))}
-	overhead := max(shortest(func() { idle.Call(nothing) }, 0)-shortest(func() {}, 0), 0)
-	goTime := shortest(plain, glance) - overhead
+	overhead := max(median(func() { idle.Call(nothing) }, 0)-median(func() {}, 0), 0)
+	goTime := median(plain, glance) - overhead
 	if goTime < time.Microsecond {
 		return
 	}
@@ -103,11 +107,11 @@ func run(job *trial.Job, spellings []trial.Spelling) {
 			block = exec.BlockOf(&[8]uint64{exec.PointerAddress(&args.Words)})
 		}
 		twin := func() { k.Call(block, nil) }
-		least := shortest(twin, glance)
-		for start := time.Now(); least > goTime && time.Since(start) < warmUp; {
-			least, goTime = min(least, shortest(twin, 8*glance)), min(goTime, shortest(plain, glance)-overhead)
+		took := median(twin, glance)
+		for start := time.Now(); took > goTime && time.Since(start) < warmUp; {
+			took, goTime = median(twin, 8*glance), min(goTime, median(plain, glance)-overhead)
 		}
-		fmt.Println(job.Name, s.Name, least.Nanoseconds())
+		fmt.Println(job.Name, s.Name, took.Nanoseconds())
 	}
 	fmt.Println(job.Name, trial.AsGo, goTime.Nanoseconds())
 }
@@ -128,7 +132,7 @@ func compiled(name string, s trial.Spelling) *jit.Kernel {
 		log.Fatal(err)
 	}
 	if *listing {
-		code, err := compile.Generate(m.Funcs[0].Clone(), compile.Options{CPU: options.CPU, Listing: true, Plans: os.Stdout})
+		code, err := compile.Generate(m.Funcs[0].Clone(), compile.Options{CPU: options.CPU, NoLoops: *unplanned, Listing: true, Plans: os.Stdout})
 		if err != nil {
 			log.Fatal(err)
 		}
