@@ -5,6 +5,7 @@ package branchy
 import (
 	_ "embed"
 	"math"
+	"math/bits"
 
 	"github.com/quern/quern/twin/v2"
 	"github.com/quern/quern/twin/v2/compiler"
@@ -351,6 +352,50 @@ func Sorted(y, x []float64, limit float64) float64 {
 		}
 		if !twin.Run(&quern_Sorted, &quernArgs, nil) {
 			return sorted(y, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Until is the compiled twin of until.
+func Until(y, x []float64, limit float64) float64 {
+	if len(x) <= 10 && quern_Until.MaySkip() {
+		return until(y, x, limit)
+	}
+	var quernArgs quern_Until_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Until.Ready() {
+		twin.Rerun(&quern_Until, &quernArgs)
+	} else {
+		if quern_Until.IsNew() {
+			quern_Until.SetSource(quern_Until_source())
+		}
+		if !twin.Run(&quern_Until, &quernArgs, nil) {
+			return until(y, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Wide is the compiled twin of wide.
+func Wide(y, x []float64, limit float64) float64 {
+	if len(x) <= 5 && quern_Wide.MaySkip() {
+		return wide(y, x, limit)
+	}
+	var quernArgs quern_Wide_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Wide.Ready() {
+		twin.Rerun(&quern_Wide, &quernArgs)
+	} else {
+		if quern_Wide.IsNew() {
+			quern_Wide.SetSource(quern_Wide_source())
+		}
+		if !twin.Run(&quern_Wide, &quernArgs, nil) {
+			return wide(y, x, limit)
 		}
 	}
 	return quernArgs.result0
@@ -740,6 +785,54 @@ func quern_Sorted_source() twin.Source {
 	}
 }
 
+type quern_Until_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Until = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Until",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x7f435583f726beb3,
+}
+
+func quern_Until_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Until nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_until(),
+		},
+	}
+}
+
+type quern_Wide_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Wide = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Wide",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x0b793e5e4a8c977e,
+}
+
+func quern_Wide_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Wide nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_wide(),
+		},
+	}
+}
+
 //go:embed quern_gen_test.ll
 var quern_test_ir string
 
@@ -764,6 +857,8 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Behind.PrepareIf(quernWanted, quern_Behind_source, nil)
 	quern_Stepped.PrepareIf(quernWanted, quern_Stepped_source, nil)
 	quern_Sorted.PrepareIf(quernWanted, quern_Sorted_source, nil)
+	quern_Until.PrepareIf(quernWanted, quern_Until_source, nil)
+	quern_Wide.PrepareIf(quernWanted, quern_Wide_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -775,6 +870,7 @@ func _() {
 	const _ = min(0, 1)
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
+	var _ uint64 = twin.Basic{}.Uint64
 }
 
 // The rest is the source as it was. A twin compares its machine code with the original's.
@@ -1034,4 +1130,35 @@ func quern_test_copy_sorted(y, x []float64, limit float64) float64 {
 		}
 	}
 	return 0
+}
+
+//go:noinline
+func quern_test_pair_until() twin.Function {
+	return twin.Pair("until", until, quern_test_copy_until)
+}
+
+func quern_test_copy_until(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 1 {
+		if y[i] += x[i+1]; x[i] > limit {
+			return float64(i) + y[i]
+		}
+	}
+	return -1
+}
+
+//go:noinline
+func quern_test_pair_wide() twin.Function {
+	return twin.Pair("wide", wide, quern_test_copy_wide)
+}
+
+func quern_test_copy_wide(y, x []float64, limit float64) float64 {
+	var hi, lo uint64
+	for i, v := range x {
+		sum, carry := bits.Add64(lo*0x9e3779b97f4a7c15, math.Float64bits(y[i])<<9, 0)
+		_, borrow := bits.Sub64(sum, hi, 0)
+		if lo, hi = sum, hi*hi+hi>>7+5+carry; v > limit {
+			hi += borrow
+		}
+	}
+	return float64(hi>>12 ^ lo>>12)
 }

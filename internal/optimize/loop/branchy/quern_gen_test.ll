@@ -1026,3 +1026,146 @@ done.2:
   store double 0.000000e+00, ptr %Tj
   ret void
 }
+
+; "Until"
+; kernel 7f435583f726beb3
+define void @Until() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %y = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %y.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 48
+  %limit = load double, ptr %Ce.2, !quern.invariant !{}
+  %Ey = sub i64 %x.len, 1
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In.1, %endif ]
+  %Ds = icmp slt i64 %i, %Ey
+  br i1 %Ds, label %body, label %done
+
+body:
+  %Gh = getelementptr double, ptr %y, i64 %i
+  %Ot = icmp ult i64 %i, %y.len
+  call void @quern.check(i1 %Ot, i64 1280, i64 %i, i64 %y.len)
+  %Mr = load double, ptr %Gh
+  %In = add i64 %i, 1
+  %Wl = getelementptr double, ptr %x, i64 %In
+  %Qy = icmp ult i64 %In, %x.len
+  call void @quern.check(i1 %Qy, i64 1280, i64 %In, i64 %x.len)
+  %Cl = load double, ptr %Wl
+  %Eq = fadd double %Mr, %Cl
+  store double %Eq, ptr %Gh
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Xs = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %Xs, i64 1280, i64 %i, i64 %x.len)
+  %Fr = load double, ptr %Tb
+  %Gt = fcmp ogt double %Fr, %limit
+  br i1 %Gt, label %then, label %endif
+
+then:
+  %Uk = sitofp i64 %i to double
+  %Gh.1 = getelementptr double, ptr %y, i64 %i
+  %Ot.1 = icmp ult i64 %i, %y.len
+  call void @quern.check(i1 %Ot.1, i64 1536, i64 %i, i64 %y.len)
+  %Mr.1 = load double, ptr %Gh.1
+  %Dm = fadd double %Uk, %Mr.1
+  br label %return
+
+endif:
+  %In.1 = add i64 %i, 1
+  br label %loop
+
+done:
+  br label %return
+
+return:
+  %Wf = phi double [ %Dm, %then ], [ -1.000000e+00, %done ]
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 56
+  store double %Wf, ptr %Tj
+  ret void
+}
+
+; "Wide"
+; kernel 0b793e5e4a8c977e
+define void @Wide() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %y = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %y.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 48
+  %limit = load double, ptr %Ce.2, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %endif ]
+  %lo = phi i64 [ 0, %entry ], [ %Qu, %endif ]
+  %hi = phi i64 [ 0, %entry ], [ %hi.1, %endif ]
+  %Xs = icmp slt i64 %i, %x.len
+  br i1 %Xs, label %body, label %done
+
+body:
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Fr = load double, ptr %Tb
+  %Xy = mul i64 %lo, -7046029254386353131
+  %Gh = getelementptr double, ptr %y, i64 %i
+  %Ot = icmp ult i64 %i, %y.len
+  call void @quern.check(i1 %Ot, i64 1536, i64 %i, i64 %y.len)
+  %Mr = load double, ptr %Gh
+  %Dm = bitcast double %Mr to i64
+  %Ax = shl i64 %Dm, 9
+  %Ri = add i64 %Xy, %Ax
+  %Qu = add i64 %Ri, 0
+  %Ts = and i64 %Xy, %Ax
+  %Vg = or i64 %Xy, %Ax
+  %Iz = xor i64 %Qu, -1
+  %Ut = and i64 %Vg, %Iz
+  %Hf = or i64 %Ts, %Ut
+  %Ro = lshr i64 %Hf, 63
+  %Ve = sub i64 %Qu, %hi
+  %Ko = sub i64 %Ve, 0
+  %Iz.1 = xor i64 %Qu, -1
+  %Ki = and i64 %Iz.1, %hi
+  %Gr = xor i64 %Qu, %hi
+  %Qf = xor i64 %Gr, -1
+  %Ex = and i64 %Qf, %Ko
+  %Od = or i64 %Ki, %Ex
+  %Ro.1 = lshr i64 %Od, 63
+  %Hj = mul i64 %hi, %hi
+  %Gr.1 = lshr i64 %hi, 7
+  %Hv = add i64 %Hj, %Gr.1
+  %Sr = add i64 %Hv, 5
+  %Ac = add i64 %Sr, %Ro
+  %Gt = fcmp ogt double %Fr, %limit
+  br i1 %Gt, label %then, label %endif
+
+then:
+  %Vs = add i64 %Ac, %Ro.1
+  br label %endif
+
+endif:
+  %hi.1 = phi i64 [ %Ac, %body ], [ %Vs, %then ]
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  %Gr.2 = lshr i64 %hi, 12
+  %Mv = lshr i64 %lo, 12
+  %Yk = xor i64 %Gr.2, %Mv
+  %Nr = uitofp i64 %Yk to double
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 56
+  store double %Nr, ptr %Tj
+  ret void
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/quern/quern/internal/driver/jit"
 	"github.com/quern/quern/internal/front/llvmtext"
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/internal/testing/fuzz/scratch/kernels"
 	"github.com/quern/quern/internal/testing/fuzz/trial"
@@ -139,7 +140,7 @@ func compiled(name string, s trial.Spelling) *jit.Kernel {
 		fmt.Print(code.Listing)
 		os.Exit(0)
 	}
-	k, err := jit.New(name, m.Funcs[0], options, jit.Linkage{})
+	k, err := jit.New(name, m.Funcs[0], options, process.Linkage{})
 	if err != nil {
 		log.Fatal(err)
 	}
