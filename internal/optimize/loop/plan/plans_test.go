@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/types"
 	"math"
+	"os"
 	"path"
 	"reflect"
 	"slices"
@@ -198,4 +199,16 @@ func TestEachStrategyMatters(t *testing.T) {
 		}
 	}
 	t.Errorf("no kernel needs the strategies %q", idle)
+}
+
+func TestDocsListStrategiesAndFamilies(t *testing.T) {
+	doc, err := os.ReadFile("../../../../docs/optimizer.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Concat(plan.Strategies(), target.Families()) {
+		if !strings.Contains(strings.ReplaceAll(string(doc), "`", ""), "\n| "+name+" |") {
+			t.Errorf("docs/optimizer.md has no row for %q", name)
+		}
+	}
 }
