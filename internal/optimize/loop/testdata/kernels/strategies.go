@@ -48,3 +48,22 @@ func luma(n int, rgba, y []uint8) {
 		y[i] = uint8((77*uint32(rgba[4*i]) + 150*uint32(rgba[4*i+1]) + 29*uint32(rgba[4*i+2])) >> 8)
 	}
 }
+
+// want: vectorized
+//
+//quern:kernel BlendChannels
+func blendChannels(n int, x, y, out []float32) {
+	for i := range n {
+		for c := range 3 {
+			out[3*i+c] = x[3*i+c] + 2*y[3*i+c]
+		}
+	}
+}
+
+//quern:kernel FollowLinks
+func followLinks(n int, links [][16]int64, ends []int64) {
+	for i := range n {
+		next := &links[i]
+		ends[i] = next[next[next[next[next[0]&15]&15]&15]&15]
+	}
+}
