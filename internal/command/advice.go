@@ -2,30 +2,37 @@ package command
 
 import (
 	"cmp"
-	"fmt"
+	"go/token"
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/gen"
+	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 
-// advise notes, once for each twin, what keeps it from being much faster than its function.
-func advise(console console, files []*gen.File) {
+// notesOn tells what keeps each twin from being much faster than its function.
+func notesOn(files []*gen.File) (notes []gofront.Note) {
 	for _, file := range files {
 		for _, twin := range file.Twins {
-			for _, note := range twin.Notes {
-				fmt.Fprintln(console.err, note)
-			}
+			notes = append(notes, twin.Notes...)
+			// Of the parts of a mixed twin, some gain if any has nothing against it.
+			var advice []gofront.Note
 			for _, instance := range twin.Compiled() {
-				if at, text := adviceOn(withShortPaths(instance.Module.Funcs[0]), twin.Name()); text != "" {
-					fmt.Fprintf(console.err, "%v: note: %s\n", at, text)
+				at, text := adviceOn(withShortPaths(instance.Module.Funcs[0]), twin.Name())
+				if text == "" && twin.Mixed != nil {
+					advice = nil
 					break
 				}
+				if text != "" && advice == nil {
+					advice = []gofront.Note{{Pos: token.Position{Filename: at.File, Line: at.Line}, Text: text}}
+				}
 			}
+			notes = append(notes, advice...)
 		}
 	}
+	return notes
 }
 
 // adviceOn uses a kernel up. It returns no text if there is nothing to say.

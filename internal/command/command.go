@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/quern/quern/internal/runtime/target"
 )
@@ -40,6 +41,9 @@ func Parser[T any](commands *T) *kong.Kong {
 func Main[T any](commands *T) {
 	parser := Parser(commands)
 	args := os.Args[1:]
+	if isVetCall(args) {
+		unitchecker.Main(Analyzer)
+	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -16,19 +16,25 @@ import (
 
 type explainCommand struct {
 	kernelFlags `embed:""`
-	Plan        bool `help:"Also print each nest's guard and loops as the optimizer arranged them."`
+	Plan        bool   `help:"Also print each nest's guard and loops as the optimizer arranged them."`
+	All         bool   `help:"List the unmarked functions that would gain from a directive, in place of the kernels."`
+	Profile     string `help:"With --all, rank them by their time in this CPU profile." placeholder:"FILE" type:"existingfile"`
 }
 
 func (explainCommand) Help() string {
 	return `For each loop of a package's kernels, by line: its tiles, vectors, threads and
 guards, or what prevented them. Loops of helpers appear with the line that calls them.
 
-Example:
+Examples:
 
-    quern explain --kernel MatMul --isa avx2`
+    quern explain --kernel MatMul --isa avx2
+    quern explain --all ./...`
 }
 
 func (c explainCommand) Run(console console) error {
+	if c.All || c.Profile != "" {
+		return c.findKernels(console)
+	}
 	return c.eachKernel(console, func(f *ir.Function, inlined []gofront.InlinedLoop, cpu *target.CPU) error {
 		loops := sourceLoops(f, inlined)
 		options := compile.Options{CPU: cpu}

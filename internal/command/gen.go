@@ -49,7 +49,9 @@ func (c genCommand) Run(console console) error {
 			continue
 		}
 		if !c.Check {
-			advise(console, files)
+			for _, note := range notesOn(files) {
+				fmt.Fprintln(console.err, note)
+			}
 		}
 		more, err := gen.Changes(pkg, files)
 		changes, errs = append(changes, more...), append(errs, err)
@@ -74,13 +76,16 @@ func (c genCommand) Run(console console) error {
 func staleFiles(changes []gen.Change) error {
 	var errs []error
 	for _, change := range changes {
-		state := "is stale"
-		if change.New {
-			state = "is missing"
-		}
-		errs = append(errs, fmt.Errorf("%s %s; run quern gen", gofront.ShortPath(change.Path), state))
+		errs = append(errs, fmt.Errorf("%s %s; run quern gen", gofront.ShortPath(change.Path), stateOf(change)))
 	}
 	return errors.Join(errs...)
+}
+
+func stateOf(change gen.Change) string {
+	if change.New {
+		return "is missing"
+	}
+	return "is stale"
 }
 
 func report(console console, change gen.Change) {

@@ -175,13 +175,11 @@ func (p *program) newKernel(pkg *packages.Package, file *ast.File, decl *ast.Fun
 		}
 		return nil, errors.New("the directive marks no function; put it in the comment just above a func declaration, with no blank line between")
 	}
-	fn, _ := pkg.TypesInfo.Defs[decl.Name].(*types.Func)
-	if fn == nil || decl.Body == nil || fn.Name() == "_" || fn.Name() == "init" && decl.Recv == nil {
+	k := p.kernelFor(pkg, file, decl)
+	if k == nil {
 		return nil, errors.New("a kernel needs a body and a name to be called by; write it as an ordinary Go function")
 	}
-	k := &Kernel{Twin: twin, Options: options, Func: fn, Constraint: buildLine(file), Directive: decls.Canonical(directive.Text), program: p}
-	k.fn = &function{fn, decl, pkg.TypesInfo}
-	k.File, _ = p.source(decl.Pos())
+	k.Twin, k.Options, k.Directive = twin, options, decls.Canonical(directive.Text)
 	if other := p.clash(pkg, k); other != nil {
 		at := p.fset.Position(other.Pos())
 		if p.isStub(other.Pos()) {
@@ -193,6 +191,17 @@ func (p *program) newKernel(pkg *packages.Package, file *ast.File, decl *ast.Fun
 		k.Doc = strings.Split(text, "\n")
 	}
 	return k, nil
+}
+
+// kernelFor returns a kernel that has yet to be named, or nil if the function cannot be called.
+func (p *program) kernelFor(pkg *packages.Package, file *ast.File, decl *ast.FuncDecl) *Kernel {
+	fn, _ := pkg.TypesInfo.Defs[decl.Name].(*types.Func)
+	if fn == nil || decl.Body == nil || fn.Name() == "_" || fn.Name() == "init" && decl.Recv == nil {
+		return nil
+	}
+	k := &Kernel{Func: fn, Constraint: buildLine(file), program: p, fn: &function{fn, decl, pkg.TypesInfo}}
+	k.File, _ = p.source(decl.Pos())
+	return k
 }
 
 // clash returns a declaration, other than its own stub, that has the twin's name.

@@ -53,6 +53,7 @@ type Package struct {
 // A program is a set of type-checked packages and all that they import.
 type program struct {
 	fset     *token.FileSet
+	roots    []*packages.Package
 	packages map[*types.Package]*packages.Package
 	sources  sync.Map // by path, the bytes of each file whose functions have bodies
 	// standardDir holds the standard library's sources.
@@ -65,18 +66,24 @@ type program struct {
 // would find them in dir with those build tags. It ignores generated twins, and
 // declares the ones that the directives ask for.
 func Load(dir string, tags string, patterns ...string) ([]*Package, error) {
+	found, _, err := load(dir, tags, patterns, false)
+	return found, err
+}
+
+// load type-checks the packages that have directives, or all of them.
+func load(dir, tags string, patterns []string, all bool) ([]*Package, *program, error) {
 	config := &packages.Config{Dir: dir, BuildFlags: []string{"-tags=" + tags}, Overlay: map[string][]byte{}}
 	if tags == "" {
 		config.BuildFlags = nil // leave room for GOFLAGS
 	}
-	found, marked, err := survey(config, patterns)
+	found, marked, err := survey(config, patterns, all)
 	if err != nil || len(marked) == 0 {
-		return found, err
+		return found, nil, err
 	}
 
 	standard, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedFiles}, "errors")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := &program{
 		fset: token.NewFileSet(), packages: map[*types.Package]*packages.Package{}, standardDir: filepath.Dir(standard[0].Dir),
@@ -89,8 +96,9 @@ func Load(dir string, tags string, patterns ...string) ([]*Package, error) {
 	}
 	roots, err := packages.Load(config, slices.Sorted(maps.Values(marked))...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	p.roots = roots
 	for pkg := range packages.Postorder(roots) {
 		p.packages[pkg.Types] = pkg
 	}
@@ -98,12 +106,12 @@ func Load(dir string, tags string, patterns ...string) ([]*Package, error) {
 	for _, folder := range found {
 		errs = append(errs, p.findKernels(folder, roots))
 	}
-	return found, errors.Join(errs...)
+	return found, p, errors.Join(errs...)
 }
 
 // survey lists the matching packages without type-checking them, and returns the
 // import paths, by folder, of those with directives. It sets config to load them.
-func survey(config *packages.Config, patterns []string) (found []*Package, marked map[string]string, err error) {
+func survey(config *packages.Config, patterns []string, all bool) (found []*Package, marked map[string]string, err error) {
 	config.Mode = packages.NeedName | packages.NeedFiles
 	listed, err := packages.Load(config, patterns...)
 	if err != nil {
@@ -122,6 +130,13 @@ func survey(config *packages.Config, patterns []string) (found []*Package, marke
 		folder := &Package{Dir: pkg.Dir}
 		found = append(found, folder)
 		cgo := ""
+		importPath := pkg.PkgPath
+		if importPath == "command-line-arguments" {
+			importPath = pkg.Dir // a file stands for its package
+		}
+		if all {
+			marked[pkg.Dir] = importPath
+		}
 		for _, entry := range entries {
 			path := filepath.Join(pkg.Dir, entry.Name())
 			source, err := os.ReadFile(path)
@@ -138,9 +153,7 @@ func survey(config *packages.Config, patterns []string) (found []*Package, marke
 				folder.Excluded = append(folder.Excluded, path)
 			default:
 				folder.marked = append(folder.marked, path)
-				if marked[pkg.Dir] = pkg.PkgPath; pkg.PkgPath == "command-line-arguments" {
-					marked[pkg.Dir] = pkg.Dir // a file stands for its package
-				}
+				marked[pkg.Dir] = importPath
 				config.Tests = config.Tests || strings.HasSuffix(path, "_test.go")
 			}
 		}

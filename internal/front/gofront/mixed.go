@@ -88,7 +88,7 @@ func (o *outliner) visit(node ast.Node, around []ast.Node) bool {
 			o.replaced[code] = o.loopText(code, versions)
 			return false
 		}
-		if refusal != nil && isInnermost(node) {
+		if refusal != nil && !holdsLoop(node) {
 			line := o.kernel.program.fset.Position(node.Pos()).Line
 			o.result.Notes = append(o.result.Notes, Note{refusal.Pos, fmt.Sprintf("the loop of %s at line %d stays in Go, as this %s", o.kernel.Func.Name(), line, refusal.Text)})
 		}
@@ -98,16 +98,17 @@ func (o *outliner) visit(node ast.Node, around []ast.Node) bool {
 	return true
 }
 
-func isInnermost(loop ast.Node) bool {
-	for node := range ast.Preorder(loop) {
+// holdsLoop reports whether there is a loop inside a node.
+func holdsLoop(code ast.Node) bool {
+	for node := range ast.Preorder(code) {
 		switch node.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
-			if node != loop {
-				return false
+			if node != code {
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 func (o *outliner) visitCall(call *ast.CallExpr) (goOn bool) {

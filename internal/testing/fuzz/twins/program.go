@@ -83,6 +83,8 @@ var structuredTerms = []term{
 
 type generator struct {
 	*rand.Rand
+	// plain keeps to loops that ask nothing of Go, whose code for a hot shape is called directly.
+	plain           bool
 	structured      bool
 	terms, declared []term
 	main, library   []string
@@ -95,6 +97,7 @@ type generator struct {
 // first release compiled.
 func Generate(seed uint64, structured bool) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 14)), structured: structured}
+	g.plain = g.IntN(3) == 0
 	all := flatTerms
 	if structured {
 		all = slices.Concat(flatTerms, structuredTerms)
@@ -163,7 +166,7 @@ func (g *generator) statement(depth int) string {
 	switch kind := g.IntN(12); {
 	case kind < 3 && depth < 2:
 		return g.loop(depth)
-	case kind < 5:
+	case kind < 5, g.plain && kind < 10:
 		return g.innerLoop()
 	case kind < 8:
 		return g.movePointers()
@@ -204,14 +207,14 @@ func (g *generator) loop(depth int) string {
 
 func (g *generator) innerLoop() string {
 	over := "for j := range min(n, len(p), len(q)) {\n"
-	switch g.IntN(7) {
-	case 0:
+	switch kind := g.IntN(7); {
+	case kind == 0:
 		return fmt.Sprintf("{\nvar count [16]int\n%scount[p[j]&15] += %s\nsum += count[q[j]&15]\n}\n}\n", over, g.value("j"))
-	case 1:
+	case kind == 1:
 		return fmt.Sprintf("%ssum += %s\n}\n", over, g.value("q[j]"))
-	case 2:
+	case kind == 2 && !g.plain:
 		return fmt.Sprintf("{\nvar out []int\n%sif p[j]&1 == 0 {\nout = append(out, %s)\n}\n}\nq = out\n}\n", over, g.value("q[j]"))
-	case 3:
+	case kind == 3:
 		return fmt.Sprintf("%sp[j]++\nif q[j]&63 == 5 {\n%s\n}\n}\n", over, g.jump())
 	}
 	return fmt.Sprintf("%sp[j] += %s\n}\n", over, g.value("q[j]"))
