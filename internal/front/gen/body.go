@@ -19,10 +19,14 @@ func (w *writer) functionBody(t Twin, names []string) string {
 	if t.Mixed != nil {
 		return fmt.Sprintf("%s%sif !%s.Usable() {\n%s\n}\n%s\n", text, w.setSource(t, variable), variable, w.leavingFallback(t, names), w.call(t, t.Mixed.Name, names))
 	}
-	if t.Short != nil {
+	if t.Short != nil && !t.IsRegion() { // the mixed twin tests for its regions
 		text += fmt.Sprintf("if %s {\n%s\n}\n", w.shortTest(t, variable, names), w.leavingFallback(t, names))
 	}
-	return text + w.fillBlock(t, names) + w.run(t, variable, names) + w.ending(t, variable)
+	text += w.fillBlock(t, names)
+	for _, unfit := range t.Block.Unfit {
+		text += fmt.Sprintf("if %s {\n%s\n}\n", unfit, w.leavingFallback(t, names))
+	}
+	return text + w.run(t, variable, names) + w.ending(t, variable)
 }
 
 func (w *writer) setSource(t Twin, variable string) string {
@@ -108,16 +112,7 @@ func (w *writer) shortTest(t Twin, variable string, names []string) string {
 	if t.Short.NeedsUnfused {
 		tests = append(tests, w.twinPackage()+".Unfused")
 	}
-	for _, size := range t.Short.Sizes {
-		name := names[size.Param]
-		if size.Length {
-			name = "len(" + name + ")"
-		}
-		tests = append(tests, fmt.Sprintf("%s <= %d", name, t.Short.Limit))
-	}
-	if t.IsRegion() {
-		return strings.Join(append(tests, w.twinPackage()+".MaySkipLoop()"), " && ")
-	}
+	tests = append(tests, t.Short.Tests(names)...)
 	return strings.Join(append(tests, variable+".MaySkip()"), " && ")
 }
 

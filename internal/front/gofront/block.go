@@ -28,6 +28,9 @@ const maxStackBlock = 64 << 10
 type Block struct {
 	// Fields are the receiver and parameters, then the results, then the rest.
 	Fields []Field
+	// Unfit holds the conditions of if statements under which the kernel would decline the
+	// call. Testing them first spares compiling it.
+	Unfit []string
 	// Callbacks holds the Go statement for each index of [ir.OpCallback].
 	Callbacks []string
 	// Prologue holds the statements that each of them starts with.

@@ -37,7 +37,7 @@ type undecided struct {
 func (l *lowerer) assumed(v value, find func(types.Type) []candidate) (c candidate, field int) {
 	key, field := types.TypeString(v.typ, nil), -1
 	for i, input := range l.inputs {
-		if len(input.parts) == len(v.parts) && input.scalar() == l.likely(v.scalar()) && types.Identical(input.typ.Underlying(), v.typ.Underlying()) {
+		if len(input.parts) == len(v.parts) && input.scalar() == l.likely(v.scalar()) && types.Identical(input.typ.Underlying(), v.typ.Underlying()) && l.block.Fields[i].Init == "" {
 			key, field = fmt.Sprint(i), i
 		}
 	}
@@ -60,7 +60,10 @@ func (l *lowerer) speculate(word, expected, opaque *ir.Value) {
 
 // assumeType returns what an interface holds, if that is of its candidate's type.
 func (l *lowerer) assumeType(v value) value {
-	c, _ := l.assumed(v, l.kernel.typeCandidates)
+	c, field := l.assumed(v, l.kernel.typeCandidates)
+	if field >= 0 {
+		l.block.Unfit = appendNew(l.block.Unfit, fmt.Sprintf("_, %s := %s.(%s); !%[1]s", l.kernel.Local("quernOK"), l.fieldText(field), l.typeText(c.typ)))
+	}
 	l.recordType(c.typ, map[types.Type]bool{})
 	zero := "*new(" + l.typeText(c.typ) + ")"
 	if _, ok := c.typ.Underlying().(*types.Struct); ok {
@@ -94,6 +97,9 @@ func (l *lowerer) assumeFunc(v value) (call func([]value) []value) {
 			f.code, f.addressed = c.literal, addressedVariables(k.fn.info, c.literal)
 			return l.inline(f, args)
 		}
+	}
+	if field >= 0 {
+		l.block.Unfit = appendNew(l.block.Unfit, fmt.Sprintf("%s(%s) != %s", l.twinFunc("CodeOf"), l.fieldText(field), expected))
 	}
 	l.checked(l.pointee(scalarValue(bytePointer, v.scalar())))
 	code := l.b.Load(ir.I64, v.scalar())

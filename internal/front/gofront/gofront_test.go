@@ -134,8 +134,8 @@ func TestShortCallsStayInGoOnlyWithTheSameBits(t *testing.T) {
 		"Regrouped": "<nil>",
 		"Unfused":   "&{[] 100 true}",
 		"Rounded":   "&{[] 100 true}",
-		"Rows":      "&{[{0 true}] 15 false}",
-		"Triangle":  "&{[{0 false}] 3 false}",
+		"Rows":      "&{[{0 true -1}] 15 false}",
+		"Triangle":  "&{[{0 false -1}] 3 false}",
 	} {
 		if got := fmt.Sprint(lowered[twin].Short); got != want {
 			t.Errorf("%s: got %s, want %s", twin, got, want)

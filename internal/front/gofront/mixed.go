@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"slices"
 	"strings"
 )
 
@@ -217,71 +216,4 @@ func (o *outliner) isJumpedTo(s *ast.LabeledStmt) bool {
 		}
 	}
 	return false
-}
-
-// attemptText returns the start of an if statement whose body runs once a region's kernel has
-// done the work, with the variables that it changed set. It also returns the names of the results.
-func (o *outliner) attemptText(p Part) (text string, results []string) {
-	k, r := o.kernel, p.region
-	for i := range r.signature.Results().Len() - 1 {
-		results = append(results, k.Local(fmt.Sprint("quernResult", i)))
-	}
-	results = append(results, k.Local("quernExit"))
-	var args []string
-	for _, in := range r.inputs {
-		args = append(args, map[bool]string{true: "&"}[in.byPointer]+in.Name())
-		if in.result >= 0 {
-			text += fmt.Sprintf("%s = %s\n", in.Name(), results[in.result])
-		}
-	}
-	_, typeArgs := TypeParamsText(k.TypeParams(), nil)
-	return fmt.Sprintf("if %s := %s%s(%s); %s >= 0 {\n%s", strings.Join(results, ", "), p.Twin, typeArgs, strings.Join(args, ", "), results[len(results)-1], text), results
-}
-
-func (o *outliner) loopText(code ast.Node, versions []Part) string {
-	var text strings.Builder
-	for _, p := range versions {
-		start, results := o.attemptText(p)
-		text.WriteString(start)
-		for i, exit := range p.region.exits {
-			fmt.Fprintf(&text, "if %s == %d {\n", results[len(results)-1], i+1)
-			for k, v := range exit.locals {
-				fmt.Fprintf(&text, "%s := %s\n_ = %[1]s\n", v.Name(), results[exit.firstResult+k])
-			}
-			statements := []ast.Stmt{exit.code}
-			if block, ok := exit.code.(*ast.BlockStmt); ok && !declaresAny(o.kernel.fn.info, block, exit.locals) {
-				statements = block.List
-			}
-			for _, s := range statements {
-				fmt.Fprintln(&text, o.text(s))
-			}
-			text.WriteString("}\n")
-		}
-		if p.region.endless {
-			text.WriteString("for {\n}\n") // never reached, but what follows the loop may rely on that
-		}
-		text.WriteString("} else ")
-	}
-	return text.String() + "{\n" + o.text(code) + "\n}"
-}
-
-// declaresAny reports whether a block declares the name of one of the variables again.
-func declaresAny(info *types.Info, block *ast.BlockStmt, variables []*types.Var) bool {
-	return slices.ContainsFunc(variables, func(v *types.Var) bool { return info.Scopes[block].Lookup(v.Name()) != nil })
-}
-
-func (o *outliner) callText(call *ast.CallExpr, versions []Part) string {
-	var typeTexts []string
-	for _, t := range resultTypes(o.kernel.fn.info, call) {
-		typeTexts = append(typeTexts, types.TypeString(t, o.qualifier))
-	}
-	text := fmt.Sprintf("func() (%s) {\n", strings.Join(typeTexts, ", "))
-	for _, p := range versions {
-		start, results := o.attemptText(p)
-		text += fmt.Sprintf("%sreturn %s\n}\n", start, strings.Join(results[:len(typeTexts)], ", "))
-	}
-	if typeTexts != nil {
-		text += "return "
-	}
-	return text + o.text(call) + "\n}()"
 }

@@ -1,6 +1,8 @@
 package gofront
 
 import (
+	"cmp"
+	"fmt"
 	"go/types"
 	"maps"
 	"slices"
@@ -26,10 +28,27 @@ type Short struct {
 	NeedsUnfused bool
 }
 
-// A Size is a parameter, or its length.
+// A Size is a parameter or its length, or how far that is above another parameter.
 type Size struct {
 	Param  int
 	Length bool
+	// From is the index of the other, or -1.
+	From int
+}
+
+// Tests returns the conditions of a short call, given the names of the parameters.
+func (s *Short) Tests(names []string) (tests []string) {
+	for _, size := range s.Sizes {
+		text := names[size.Param]
+		if size.Length {
+			text = "len(" + text + ")"
+		}
+		if size.From >= 0 {
+			text += "-" + names[size.From]
+		}
+		tests = append(tests, fmt.Sprintf("%s <= %d", text, s.Limit))
+	}
+	return tests
 }
 
 // findShort returns which calls are short, or nil if none can be told or left to Go.
@@ -38,12 +57,12 @@ func (l *lowerer) findShort() *Short {
 	if l.kernel.region == nil && !l.sameBitsInGo(short) {
 		return nil
 	}
-	e := estimate{loops: cfg.New(l.f).Loops(), sizes: map[*ir.Value]Size{}}
+	e := estimate{loops: cfg.New(l.f).Loops(), params: l.kernel.Parameters(), sizes: map[*ir.Value]Size{}}
 	for i, param := range l.kernel.Parameters() {
 		if input, ok := l.inputs[i]; ok && l.is(param.Type(), types.IsInteger) {
-			e.sizes[input.scalar()] = Size{i, false}
+			e.sizes[input.scalar()] = Size{i, false, -1}
 		} else if _, isSlice := l.under(param.Type()).(*types.Slice); ok && isSlice {
-			e.sizes[input.parts[1]] = Size{i, true}
+			e.sizes[input.parts[1]] = Size{i, true, -1}
 		}
 	}
 	for short.Limit = 0; short.Limit < 100 && e.work(l.f, short.Limit+1) <= shortWork; {
@@ -52,7 +71,7 @@ func (l *lowerer) findShort() *Short {
 	if e.work(l.f, short.Limit); short.Limit == 0 {
 		return nil
 	}
-	short.Sizes = slices.SortedFunc(maps.Keys(e.used), func(a, b Size) int { return a.Param - b.Param })
+	short.Sizes = slices.SortedFunc(maps.Keys(e.used), func(a, b Size) int { return cmp.Or(a.Param-b.Param, a.From-b.From) })
 	return short
 }
 
@@ -78,6 +97,7 @@ func (l *lowerer) sameBitsInGo(short *Short) bool {
 // An estimate guesses a function's work from its loops. A wrong guess costs only time.
 type estimate struct {
 	loops  *cfg.Forest
+	params []*types.Var
 	sizes  map[*ir.Value]Size
 	limit  int64
 	used   map[Size]bool
@@ -125,6 +145,10 @@ func (e *estimate) trips(loop *cfg.Loop) int64 {
 	if counter.Op != ir.OpPhi || counter.Block != loop.Header {
 		return unknown
 	}
+	if size, ok := e.span(loop, counter, test.Args[0]); ok {
+		e.used[size] = true
+		return e.limit
+	}
 	most := e.bound(test.Args[0].Args[1])
 	for i, from := range counter.Blocks {
 		if next := counter.Args[i]; !loop.Contains(from) {
@@ -134,6 +158,28 @@ func (e *estimate) trips(loop *cfg.Loop) int64 {
 		}
 	}
 	return most
+}
+
+// span returns the size of a loop that counts up from one parameter to another.
+func (e *estimate) span(loop *cfg.Loop, counter, test *ir.Value) (Size, bool) {
+	size, ok := e.sizes[test.Args[1]]
+	for i, from := range counter.Blocks {
+		if next := counter.Args[i]; loop.Contains(from) {
+			ok = ok && next.Op == ir.OpAdd && next.Args[0] == counter
+		} else {
+			start, isSize := e.sizes[next]
+			ok, size.From = ok && isSize && !start.Length && e.areAlike(start, size), start.Param
+		}
+	}
+	return size, ok && (test.Pred == ir.SLT || test.Pred == ir.SLE)
+}
+
+// areAlike reports whether Go can subtract a parameter from a size.
+func (e *estimate) areAlike(start, size Size) bool {
+	if size.Length {
+		return e.params[start.Param].Type() == types.Typ[types.Int]
+	}
+	return types.Identical(e.params[start.Param].Type(), e.params[size.Param].Type())
 }
 
 // bound returns about the most that an integer may be.
