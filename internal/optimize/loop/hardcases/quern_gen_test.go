@@ -214,7 +214,7 @@ func CountFrom(k int, y []int) {
 
 // SweepWindow is the compiled twin of sweepWindow.
 func SweepWindow(steps, top, bottom, left, right, stride int, a, b []int) {
-	if steps <= 1 && top <= 1 && bottom <= 1 && left <= 1 && right <= 1 && quern_SweepWindow.MaySkip() {
+	if steps <= 1 && bottom-top <= 1 && right-left <= 1 && quern_SweepWindow.MaySkip() {
 		sweepWindow(steps, top, bottom, left, right, stride, a, b)
 		return
 	}
