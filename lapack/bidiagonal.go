@@ -14,97 +14,25 @@ type bidiagonal struct {
 	left, right matrix
 }
 
-// iterate solves by the QR algorithm of Demmel and Kahan, which finds each value to nearly
-// all its digits.
+// iterate solves by the QR algorithm.
 func (b *bidiagonal) iterate() (ok bool) {
-	const tolerance = 32 * roundoff
-	d, n := b.d, len(b.d)
+	n := len(b.d)
 	if len(b.e) == n {
 		b.dropColumn()
 	}
-	e, floor := b.e[:n-1], max(tolerance*b.leastValueBound(), 0x1p-1000)
-	down, low, high := true, n, -1 // of the last sweep
-	for end, sweeps := n-1, 0; end > 0; {
-		start, most := end, math.Abs(d[end])
-		for ; start > 0 && math.Abs(e[start-1]) > floor; start-- {
-			most = max(most, math.Abs(d[start-1]), math.Abs(e[start-1]))
-		}
-		if start > 0 {
-			e[start-1] = 0
-		}
-		if end-start < 2 {
-			if start < end {
-				b.solvePair(start)
-			}
-			end = start - 1
-			continue
-		}
-		if start > high || end < low {
-			down = math.Abs(d[start]) >= math.Abs(d[end])
-		}
-		path, first, second := kernel.Path{From: start, To: end}, &b.right, &b.left
-		if !down {
-			path, first, second = kernel.Path{From: end, To: start}, &b.left, &b.right
-		}
-		least, split := b.split(path, tolerance)
-		if split {
-			continue
-		}
-		if sweeps++; sweeps > kernel.SweepsPerValue*n {
-			return false
-		}
-		low, high = start, end
-		var shift float64
-		if float64(n)*tolerance*least > roundoff*most { // or a shift would spoil the least value
-			link := path.Link(path.To - path.Step())
-			shift, _ = stock{}.Dlas2(d[link], e[link], d[link+1])
-		}
-		if shift > 0x1p-26*math.Abs(d[path.From]) {
-			kernel.BidiagonalSweep(d, e, path, shift, *first, *second)
-		} else {
-			kernel.UnshiftedSweep(d, e, path, *first, *second)
-		}
+	if !kernel.BidiagonalQR(b.d, b.e[:n-1], b.left, b.right) {
+		return false
 	}
-	for i, v := range d {
-		if d[i] = math.Abs(v); v < 0 {
+	for i := range b.d {
+		if i+1 < n && b.e[i] != 0 {
+			b.solvePair(i)
+		}
+		if b.d[i] < 0 {
 			scale(-1, b.right.Row(i))
 		}
+		b.d[i] = math.Abs(b.d[i])
 	}
 	return true
-}
-
-// leastValueBound returns a lower bound for the singular values.
-func (b *bidiagonal) leastValueBound() float64 {
-	running := math.Abs(b.d[0])
-	least := running
-	for i := 1; i < len(b.d) && least > 0; i++ {
-		running = math.Abs(b.d[i]) * (running / (running + math.Abs(b.e[i-1])))
-		least = min(least, running)
-	}
-	return least / math.Sqrt(float64(len(b.d)))
-}
-
-// split clears a link on the path that changes no value by more than a share of itself.
-// If there is none, it returns an estimate of the least value.
-func (b *bidiagonal) split(path kernel.Path, share float64) (least float64, found bool) {
-	step := path.Step()
-	if last := path.Link(path.To - step); math.Abs(b.e[last]) <= share*math.Abs(b.d[path.To]) {
-		b.e[last] = 0
-		return 0, true
-	}
-	running := math.Abs(b.d[path.From])
-	least = running
-	for i := path.From; i != path.To; i += step {
-		link := math.Abs(b.e[path.Link(i)])
-		if link <= share*running {
-			b.e[path.Link(i)] = 0
-			return 0, true
-		}
-		if running = math.Abs(b.d[i+step]) * (running / (running + link)); running < least {
-			least = running
-		}
-	}
-	return least, false
 }
 
 // solvePair solves the 2×2 block at i.

@@ -12,6 +12,9 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 	if !isTriangle(ul) || !holds(a, n, n, lda) {
 		return impl.stock.Dpotrf(ul, n, a, lda)
 	}
+	if ul == blas.Upper && n <= choleskyLeaf {
+		return kernel.Cholesky(n, a, lda)
+	}
 	return triangle{view(a, n, n, lda), ul, blas.NonUnit}.asUpper(cholesky)
 }
 
@@ -21,7 +24,7 @@ const choleskyLeaf = 64
 func cholesky(u triangle) (ok bool) {
 	n := u.Rows
 	if n <= choleskyLeaf {
-		return kernel.Cholesky(u.matrix)
+		return kernel.Cholesky(n, u.Data, u.Stride)
 	}
 	first, corner, second := u.split(halve(n, choleskyLeaf/2))
 	if !cholesky(first) {
@@ -38,9 +41,8 @@ func (impl Implementation) Dpotrs(uplo blas.Uplo, n, nrhs int, a []float64, lda 
 		impl.stock.Dpotrs(uplo, n, nrhs, a, lda, b, ldb)
 		return
 	}
-	t, x := triangle{view(a, n, n, lda), uplo, blas.NonUnit}, view(b, n, nrhs, ldb)
-	t.solve(transposedIf(uplo == blas.Upper), x)
-	t.solve(transposedIf(uplo == blas.Lower), x)
+	solve(uplo, transposedIf(uplo == blas.Upper), blas.NonUnit, n, nrhs, a, lda, b, ldb)
+	solve(uplo, transposedIf(uplo == blas.Lower), blas.NonUnit, n, nrhs, a, lda, b, ldb)
 }
 
 // Dpotri replaces the factor of A from [Implementation.Dpotrf] with that triangle of its

@@ -93,7 +93,9 @@ func (f *factored) reciprocalCondition(norm lapack.MatrixNorm, ofMatrix float64,
 		f.transpose()
 	}
 	var ofInverse float64
-	if f.n <= exactOrder {
+	if f.n <= lineFloats {
+		ofInverse = kernel.SmallInverseNorm(f.n, f.data, f.lower, f.upper)
+	} else if f.n <= exactOrder {
 		w, width := borrow(), min(roundUp(f.n, lineFloats), 4*lineFloats)
 		ofInverse = kernel.InverseNorm(f.data, f.lower, f.upper, view(w.floats((f.n+1)*width), f.n+1, width, width))
 		w.release()

@@ -12,10 +12,10 @@ func (impl Implementation) Dgetrf(m, n int, a []float64, lda int, ipiv []int) (o
 	if !holds(a, m, n, lda) || len(ipiv) != min(m, n) {
 		return impl.stock.Dgetrf(m, n, a, lda, ipiv)
 	}
-	whole := view(a, m, n, lda)
 	if m <= smallLU {
-		return kernel.SmallLU(whole, ipiv)
+		return kernel.SmallLU(m, n, a, lda, ipiv)
 	}
+	whole := view(a, m, n, lda)
 	w := borrow()
 	defer w.release()
 	ok = w.factorColumns(whole, ipiv, 0, len(ipiv))
@@ -61,15 +61,25 @@ func (impl Implementation) Dgetrs(trans blas.Transpose, n, nrhs int, a []float64
 		impl.stock.Dgetrs(trans, n, nrhs, a, lda, ipiv, b, ldb)
 		return
 	}
-	lu, x := view(a, n, n, lda), view(b, n, nrhs, ldb)
 	if trans == plain {
-		kernel.SwapRows(x, 0, ipiv, false)
-		unitLower(lu).solve(plain, x)
-		upper(lu).solve(plain, x)
+		exchangeRows(nrhs, b, ldb, ipiv, false)
+		solve(blas.Lower, plain, blas.Unit, n, nrhs, a, lda, b, ldb)
+		solve(blas.Upper, plain, blas.NonUnit, n, nrhs, a, lda, b, ldb)
 	} else {
-		upper(lu).solve(transposed, x)
-		unitLower(lu).solve(transposed, x)
-		kernel.SwapRows(x, 0, ipiv, true)
+		solve(blas.Upper, transposed, blas.NonUnit, n, nrhs, a, lda, b, ldb)
+		solve(blas.Lower, transposed, blas.Unit, n, nrhs, a, lda, b, ldb)
+		exchangeRows(nrhs, b, ldb, ipiv, true)
+	}
+}
+
+// exchangeRows is [kernel.SwapRows] for all rows, and quick for one column.
+func exchangeRows(columns int, b []float64, ldb int, pivots []int, undo bool) {
+	if columns > 1 || undo {
+		kernel.SwapRows(view(b, len(pivots), columns, ldb), 0, pivots, undo)
+		return
+	}
+	for i, p := range pivots {
+		b[i*ldb], b[p*ldb] = b[p*ldb], b[i*ldb]
 	}
 }
 

@@ -71,16 +71,15 @@ func unitLower(a matrix) triangle { return triangle{a, blas.Lower, blas.Unit} }
 
 // solve sets b to op(t)⁻¹·b.
 func (t triangle) solve(op blas.Transpose, b matrix) {
-	if b.Cols == 1 {
-		ours.Dtrsv(t.uplo, op, t.diag, b.Rows, t.Data, t.Stride, b.Data, b.Stride)
-	} else {
-		ours.Dtrsm(blas.Left, t.uplo, op, t.diag, b.Rows, b.Cols, 1, t.Data, t.Stride, b.Data, b.Stride)
-	}
+	solve(t.uplo, op, t.diag, b.Rows, b.Cols, t.Data, t.Stride, b.Data, b.Stride)
 }
 
-// solveRight sets b to b·t⁻¹.
-func (t triangle) solveRight(b matrix) {
-	ours.Dtrsm(blas.Right, t.uplo, plain, t.diag, b.Rows, b.Cols, 1, t.Data, t.Stride, b.Data, b.Stride)
+func solve(uplo blas.Uplo, op blas.Transpose, diag blas.Diag, n, columns int, a []float64, lda int, b []float64, ldb int) {
+	if columns == 1 {
+		ours.Dtrsv(uplo, op, diag, n, a, lda, b, ldb)
+	} else {
+		ours.Dtrsm(blas.Left, uplo, op, diag, n, columns, 1, a, lda, b, ldb)
+	}
 }
 
 // multiply sets b to alpha·op(t)·b, or on the right to alpha·b·op(t).
@@ -88,27 +87,28 @@ func (t triangle) multiply(side blas.Side, alpha float64, op blas.Transpose, b m
 	ours.Dtrmm(side, t.uplo, op, t.diag, b.Rows, b.Cols, alpha, t.Data, t.Stride, b.Data, b.Stride)
 }
 
-func (t triangle) isSingular() bool {
-	if t.diag == blas.NonUnit {
-		for i := range t.Rows {
-			if t.At(i, i) == 0 {
-				return true
-			}
+func (t triangle) isSingular() bool { return isSingular(t.diag, t.Rows, t.Data, t.Stride) }
+
+func isSingular(diag blas.Diag, n int, a []float64, lda int) bool {
+	for i := 0; diag == blas.NonUnit && i < n; i++ {
+		if a[i*lda+i] == 0 {
+			return true
 		}
 	}
 	return false
 }
 
-// band returns the least and the greatest j−i of the elements that are stored.
-func (t triangle) band() (first, last int) {
+// band returns the least and the greatest j−i of the elements that an m×n triangle stores, and the
+// value of a diagonal that it does not store.
+func band(uplo blas.Uplo, diag blas.Diag, m, n int) (first, last int, diagonal float64) {
 	gap := 0
-	if t.diag == blas.Unit {
+	if diag == blas.Unit {
 		gap = 1
 	}
-	if t.uplo == blas.Upper {
-		return gap, t.Cols
+	if uplo == blas.Upper {
+		return gap, n, float64(gap)
 	}
-	return -t.Rows, -gap
+	return -m, -gap, float64(gap)
 }
 
 func clearBelowDiagonal(a matrix) { kernel.FillBand(a, -a.Rows, -1, 0) }

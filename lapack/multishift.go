@@ -29,7 +29,7 @@ func (w *workspace) converge(s *schur, low, high int) int {
 	usual := int(2 * math.Sqrt(float64(high-low)))
 	shifts := make([]kernel.Shifts, 0, usual)
 	for idle := 0; high >= low && idle <= 2*kernel.SweepsPerValue; {
-		start := s.blockStart(low, high)
+		start := kernel.BlockStart(s.h, low, high)
 		if high-start < multishiftOrder/2 {
 			if end := w.iterate(s, start, high); end > start {
 				return end
@@ -50,7 +50,7 @@ func (w *workspace) converge(s *schur, low, high int) int {
 		if idle%6 == 5 || len(shifts) == 0 {
 			shifts = shifts[:0]
 			for k := high; k >= max(start+2, high-usual/2); k -= 2 {
-				shifts = append(shifts, s.exceptionalShifts(k, k-1))
+				shifts = append(shifts, kernel.ExceptionalShifts(s.h, k, k-1))
 			}
 		}
 		shifts = shifts[:min(len(shifts), usual/2)]
@@ -73,7 +73,7 @@ type chainMove struct {
 func (w *workspace) sweep(s *schur, low, high int, shifts []kernel.Shifts) {
 	const spacing = 3
 	defer w.takeBack(w.mark())
-	steps, reach, lag := w.stepStack.take(len(shifts)*chainStride), s.reach(low, high), spacing*(len(shifts)-1)
+	steps, reach, lag := w.stepStack.take(len(shifts)*chainStride), kernel.Reach(s.h, s.z, low, high), spacing*(len(shifts)-1)
 	strip := w.matrix(lag+chainStride+2, stripColumns)
 	var move chainMove
 	var top, right int
@@ -134,11 +134,7 @@ func (w *workspace) deflateEarly(s *schur, low, high, size int, shifts []kernel.
 	if open == size {
 		return 0, shifts
 	}
-	for k := open; k < size; {
-		last := k + t.blockSize(k) - 1
-		t.finish(k, last)
-		k = last + 1
-	}
+	t.finishBlocks(open, size)
 	copy(s.re[top+open:], t.re[open:])
 	copy(s.im[top+open:], t.im[open:])
 	if open == 0 {
@@ -149,7 +145,7 @@ func (w *workspace) deflateEarly(s *schur, low, high, size int, shifts []kernel.
 	s.h.Set(top, top-1, link)
 	copyMatrix(window, t.h)
 
-	reach := s.reach(low, high)
+	reach := kernel.Reach(s.h, s.z, low, high)
 	above := s.h.Block(reach.Top, top, top-reach.Top, size)
 	multiply(1, plain, w.copyOf(above), transposed, t.z, 0, above)
 	if !isEmpty(s.z) {
@@ -158,14 +154,6 @@ func (w *workspace) deflateEarly(s *schur, low, high, size int, shifts []kernel.
 		}
 	}
 	return size - open, shifts
-}
-
-// blockSize returns the order of the block of a Schur form that starts at k.
-func (s *schur) blockSize(k int) int {
-	if k+1 < s.h.Rows && s.h.At(k+1, k) != 0 {
-		return 2
-	}
-	return 1
 }
 
 // sizeBefore returns the order of the block that ends before k.
@@ -234,7 +222,7 @@ func (s *schur) appendShifts(shifts []kernel.Shifts, end int) []kernel.Shifts {
 		end -= size
 		switch {
 		case size == 2:
-			shifts = append(shifts, s.trailingShifts(end+1))
+			shifts = append(shifts, kernel.TrailingShifts(s.h, end+1))
 		case waiting < 0:
 			waiting = end
 		default:

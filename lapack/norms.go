@@ -14,7 +14,7 @@ import (
 // Dlange returns a norm of the m×n matrix A.
 func (impl Implementation) Dlange(norm lapack.MatrixNorm, m, n int, a []float64, lda int, work []float64) float64 {
 	if holds(a, m, n, lda) {
-		if value := bandNorm(norm, view(a, m, n, lda), -m, n, 0, work); !math.IsNaN(value) {
+		if value := bandNorm(norm, m, n, a, lda, -m, n, 0, work); !math.IsNaN(value) {
 			return value
 		}
 	}
@@ -24,7 +24,8 @@ func (impl Implementation) Dlange(norm lapack.MatrixNorm, m, n int, a []float64,
 // Dlantr returns a norm of the m×n trapezoid A.
 func (impl Implementation) Dlantr(norm lapack.MatrixNorm, uplo blas.Uplo, diag blas.Diag, m, n int, a []float64, lda int, work []float64) float64 {
 	if isTriangle(uplo) && isDiagonal(diag) && holds(a, m, n, lda) {
-		if value := (triangle{view(a, m, n, lda), uplo, diag}).norm(norm, work); !math.IsNaN(value) {
+		first, last, diagonal := band(uplo, diag, m, n)
+		if value := bandNorm(norm, m, n, a, lda, first, last, diagonal, work); !math.IsNaN(value) {
 			return value
 		}
 	}
@@ -34,34 +35,26 @@ func (impl Implementation) Dlantr(norm lapack.MatrixNorm, uplo blas.Uplo, diag b
 // Dlansy returns a norm of the symmetric matrix A, of which it reads one triangle.
 func (impl Implementation) Dlansy(norm lapack.MatrixNorm, uplo blas.Uplo, n int, a []float64, lda int, work []float64) float64 {
 	if isTriangle(uplo) && holds(a, n, n, lda) {
-		half := triangle{view(a, n, n, lda), uplo, blas.NonUnit}
 		if norm == lapack.MaxAbs {
-			return half.norm(norm, nil)
+			first, last, _ := band(uplo, blas.NonUnit, n, n)
+			return kernel.Largest(view(a, n, n, lda), first, last)
 		}
 		if isSumNorm(norm) && len(work) >= n {
-			return kernel.SymmetricNorm(half.matrix, uplo == blas.Upper, work[:n])
+			return kernel.SymmetricNorm(a, lda, uplo == blas.Upper, work[:n])
 		}
 	}
 	return impl.stock.Dlansy(norm, uplo, n, a, lda, work)
 }
 
-func (t triangle) norm(norm lapack.MatrixNorm, work []float64) float64 {
-	first, last := t.band()
-	if t.diag == blas.Unit {
-		return bandNorm(norm, t.matrix, first, last, 1, work)
-	}
-	return bandNorm(norm, t.matrix, first, last, 0, work)
-}
-
 // bandNorm returns a norm of a band and of a constant diagonal outside it, or NaN if it cannot.
-func bandNorm(norm lapack.MatrixNorm, a matrix, first, last int, diagonal float64, work []float64) float64 {
+func bandNorm(norm lapack.MatrixNorm, m, n int, a []float64, lda, first, last int, diagonal float64, work []float64) float64 {
 	switch {
 	case norm == lapack.MaxAbs:
-		return max(kernel.Largest(a, first, last), diagonal)
+		return max(kernel.Largest(view(a, m, n, lda), first, last), diagonal)
 	case norm == lapack.MaxRowSum:
-		return kernel.LargestRowSum(a, first, last, diagonal)
-	case norm == lapack.MaxColumnSum && len(work) >= a.Cols:
-		return kernel.ColumnSums(a, first, last, diagonal, work)
+		return kernel.LargestRowSum(m, n, a, lda, first, last, diagonal)
+	case norm == lapack.MaxColumnSum && len(work) >= n:
+		return kernel.ColumnSums(view(a, m, n, lda), first, last, diagonal, work)
 	}
 	return math.NaN()
 }

@@ -13,7 +13,7 @@ func (impl Implementation) Dgeqrf(m, n int, a []float64, lda int, tau, work []fl
 	case spans(m, n, lda) && answered(work, lwork, n):
 	case holds(a, m, n, lda) && len(tau) == min(m, n) && accepts(work, lwork, n):
 		if m <= kernel.SmallRows && n <= kernel.SmallRows {
-			kernel.SmallQR(view(a, m, n, lda), tau)
+			kernel.SmallQR(m, n, a, lda, tau)
 			return
 		}
 		w := borrow()
@@ -88,6 +88,10 @@ func (impl Implementation) Dormqr(side blas.Side, trans blas.Transpose, m, n, k 
 	switch {
 	case valid && spans(length, k, lda) && spans(m, n, ldc) && answered(work, lwork, vectors):
 	case valid && holds(a, length, k, lda) && holds(c, m, n, ldc) && len(tau) == k && accepts(work, lwork, vectors):
+		if side == blas.Left && n == 1 && m <= kernel.SmallRows {
+			kernel.ReflectVector(m, a, lda, tau, trans == plain, c, ldc)
+			return
+		}
 		w := borrow()
 		defer w.release()
 		w.reflect(reflectors{view(a, length, k, lda), tau, true}, side, trans, view(c, m, n, ldc))

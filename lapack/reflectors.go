@@ -57,8 +57,12 @@ func (w *workspace) reflect(q reflectors, side blas.Side, op blas.Transpose, c m
 	if len(q.tau) == 0 || c.Rows == 0 || c.Cols == 0 {
 		return
 	}
-	defer w.takeBack(w.mark())
 	left, vectors := side == blas.Left, c.Rows
+	if c.Rows|c.Cols < 2*lineFloats {
+		w.reflectSingly(q, left, left == (op == plain), c)
+		return
+	}
+	defer w.takeBack(w.mark())
 	if left {
 		vectors = c.Cols
 	}

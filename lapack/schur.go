@@ -1,8 +1,6 @@
 package lapack
 
 import (
-	"math"
-
 	"github.com/quern/quern/lapack/internal/kernel"
 )
 
@@ -14,104 +12,30 @@ type schur struct {
 	re, im []float64
 }
 
-// reach returns the rows and columns of h that must follow a change to a block, as a window on all of it.
-func (s *schur) reach(low, high int) kernel.Window {
-	if isEmpty(s.z) {
-		return kernel.Window{Low: low, High: high, Top: low, Right: high + 1}
-	}
-	return kernel.Window{Low: low, High: high, Right: s.h.Cols}
-}
-
-// blockStart returns where the unreduced block that ends at high begins, at low or after it.
-func (s *schur) blockStart(low, high int) int {
-	for k := high; k > low; k-- {
-		if s.isNegligible(k, low, high) {
-			s.h.Set(k, k-1, 0)
-			return k
-		}
-	}
-	return low
-}
-
-// isNegligible judges the subdiagonal element in row k by its neighbours, and then as Ahues and
-// Tisseur do by what it would change in the eigenvalue, which keeps the small ones of a graded matrix.
-func (s *schur) isNegligible(k, low, high int) bool {
-	h := &s.h
-	floor := kernel.Tiny / eps * float64(h.Rows)
-	below, first, second := math.Abs(h.At(k, k-1)), h.At(k-1, k-1), h.At(k, k)
-	if below <= floor {
-		return true
-	}
-	neighbours := math.Abs(first) + math.Abs(second)
-	if neighbours == 0 {
-		if k-2 >= low {
-			neighbours += math.Abs(h.At(k-1, k-2))
-		}
-		if k < high {
-			neighbours += math.Abs(h.At(k+1, k))
-		}
-	}
-	if below > eps*neighbours {
-		return false
-	}
-	above, value, gap := math.Abs(h.At(k-1, k)), math.Abs(second), math.Abs(first-second)
-	size := max(below, above) + max(value, gap)
-	return min(below, above)*(max(below, above)/size) <= max(floor, eps*min(value, gap)*(max(value, gap)/size))
-}
-
 // iterate finds the eigenvalues from low to high with one pair of shifts at a time. It returns the
 // row after the last that did not converge, which is low if all did.
-func (w *workspace) iterate(s *schur, low, high int) int {
-	defer w.takeBack(w.mark())
-	steps, limit := w.stepStack.take(high-low), kernel.SweepsPerValue*max(10, high-low+1)
-	for sweeps := 0; high >= low; {
-		start := s.blockStart(low, high)
-		if high-start < 2 {
-			s.finish(start, high)
-			high, sweeps = start-1, 0
-			continue
-		}
-		if sweeps++; sweeps > limit {
-			break
-		}
-		shifts := s.trailingShifts(high)
-		if sweeps%20 == 0 {
-			shifts = s.exceptionalShifts(high, high-1)
-		} else if sweeps%10 == 0 {
-			shifts = s.exceptionalShifts(start, start+1)
-		}
-		kernel.Chase(s.h, s.reach(start, high), start, shifts, steps[:high-start])
-		if !isEmpty(s.z) {
-			kernel.Replay(steps[:high-start], s.z.From(start, 0))
-		}
-	}
-	return high + 1
+func (w *workspace) iterate(s *schur, low, high int) (first int) {
+	before := w.mark()
+	first = kernel.FrancisQR(s.h, s.z, low, high, w.stepStack.take(high-low))
+	w.takeBack(before)
+	s.finishBlocks(first, high+1)
+	return first
 }
 
-// trailingShifts returns the eigenvalues of the 2×2 block that ends at high, or if they are real
-// twice the one nearer to its last element.
-func (s *schur) trailingShifts(high int) kernel.Shifts {
-	a, b, c, d := s.h.At(high-1, high-1), s.h.At(high-1, high), s.h.At(high, high-1), s.h.At(high, high)
-	factor := kernel.UnitFactor(math.Abs(a) + math.Abs(b) + math.Abs(c) + math.Abs(d))
-	half, mean := (a-d)/2*factor, (a+d)/2
-	discriminant := half*half + (b*factor)*(c*factor)
-	root := math.Sqrt(math.Abs(discriminant)) / factor
-	if discriminant <= 0 {
-		return kernel.Shifts{First: mean, Second: mean, Imag: root}
+// blockSize returns the order of the block of a Schur form that starts at k.
+func (s *schur) blockSize(k int) int {
+	if k+1 < s.h.Rows && s.h.At(k+1, k) != 0 {
+		return 2
 	}
-	nearer := mean + root
-	if half > 0 {
-		nearer = mean - root
-	}
-	return kernel.Shifts{First: nearer, Second: nearer}
+	return 1
 }
 
-// exceptionalShifts returns a pair near diagonal element k that has nothing to do with the
-// eigenvalues, to break a cycle. Its distance is that of the subdiagonal in rows row and row+1.
-func (s *schur) exceptionalShifts(k, row int) kernel.Shifts {
-	distance := math.Abs(s.h.At(row, row-1)) + math.Abs(s.h.At(row+1, row))
-	centre := s.h.At(k, k) + 0.75*distance
-	return kernel.Shifts{First: centre, Second: centre, Imag: math.Sqrt(0.4375) * distance}
+func (s *schur) finishBlocks(from, to int) {
+	for from < to {
+		last := from + s.blockSize(from) - 1
+		s.finish(from, last)
+		from = last + 1
+	}
 }
 
 // finish takes the eigenvalues of a block of one or two rows. Two become a triangle if they are

@@ -30,7 +30,7 @@ func (impl Implementation) Dsyev(jobz lapack.EVJob, uplo blas.Uplo, n int, a []f
 const iteratedOrder = 25
 
 func (w *workspace) symmetricEigen(half triangle, values []float64, wantVectors bool) (ok bool) {
-	n, most := half.Rows, half.norm(lapack.MaxAbs, nil)
+	n, most := half.Rows, Implementation{}.Dlansy(lapack.MaxAbs, half.uplo, half.Rows, half.Data, half.Stride, nil)
 	if !isFinite(most) {
 		fill(values, math.NaN())
 		return false

@@ -20,11 +20,10 @@ func (impl Implementation) Dtrtrs(uplo blas.Uplo, trans blas.Transpose, diag bla
 	if !isTriangle(uplo) || !isTranspose(trans) || !isDiagonal(diag) || !holds(a, n, n, lda) || !holds(b, n, nrhs, ldb) {
 		return impl.stock.Dtrtrs(uplo, trans, diag, n, nrhs, a, lda, b, ldb)
 	}
-	t := triangle{view(a, n, n, lda), uplo, diag}
-	if t.isSingular() {
+	if isSingular(diag, n, a, lda) {
 		return false
 	}
-	t.solve(trans, view(b, n, nrhs, ldb))
+	solve(uplo, trans, diag, n, nrhs, a, lda, b, ldb)
 	return true
 }
 
@@ -36,7 +35,7 @@ func (t triangle) asUpper(change func(triangle) bool) (ok bool) {
 	w := borrow()
 	defer w.release()
 	u := triangle{w.matrix(t.Rows, t.Rows), blas.Upper, t.diag}
-	first, last := t.band()
+	first, last, _ := band(t.uplo, t.diag, t.Rows, t.Cols)
 	kernel.TransposeBand(u.matrix, t.matrix, first, last)
 	ok = change(u)
 	kernel.TransposeBand(t.matrix, u.matrix, -last, -first)

@@ -5,7 +5,8 @@ import "math"
 // smallLU factors a in place, with partial pivoting. It reports whether no pivot is zero.
 //
 //quern:kernel SmallLU serial
-func smallLU(a Matrix, pivots []int) (ok bool) {
+func smallLU(m, n int, data []float64, stride int, pivots []int) (ok bool) {
+	a := Matrix{data, m, n, stride}
 	ok = true
 	for k := range pivots {
 		p, most := k, math.Abs(a.At(k, k))
@@ -76,7 +77,8 @@ func panelLU(t Matrix, pivots []int) (ok bool) {
 // cholesky sets the upper triangle of a to the U with Uᵀ·U = a, and reports whether there is one.
 //
 //quern:kernel Cholesky serial
-func cholesky(a Matrix) bool {
+func cholesky(n int, data []float64, stride int) bool {
+	a := Matrix{data, n, n, stride}
 	for k := range a.Rows {
 		row := a.Row(k)[k:]
 		subtractRows(Matrix{a.Data[k:], k, len(row), a.Stride}, a.Data[k:], a.Stride, row)

@@ -1,6 +1,8 @@
 // Package kernel holds the loops behind package lapack. They check no arguments.
 //
 // Whatever a loop sweeps lies along rows: reflectors, and the vectors that rotations turn.
+// The kernels that are a whole call at a small order take sizes and strides as gonum gives them:
+// Go takes as long to pass a [Matrix] on as they take to work on it.
 package kernel
 
 import "math"

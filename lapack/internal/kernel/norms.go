@@ -24,7 +24,8 @@ func largest(a Matrix, first, last int) float64 {
 // Each sum that meets the diagonal starts from diagonal.
 //
 //quern:kernel LargestRowSum reassociate serial
-func largestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
+func largestRowSum(m, n int, data []float64, stride, first, last int, diagonal float64) (most float64) {
+	a := Matrix{data, m, n, stride}
 	for i := range a.Rows {
 		var sum float64
 		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
@@ -50,7 +51,8 @@ func greater(x, y float64) float64 {
 // sums is scratch.
 //
 //quern:kernel SymmetricNorm reassociate serial
-func symmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
+func symmetricNorm(data []float64, stride int, upper bool, sums []float64) (most float64) {
+	a := Matrix{data, len(sums), len(sums), stride}
 	clear(sums)
 	for step := range a.Rows {
 		i, from, to := step, step+1, a.Rows
@@ -165,4 +167,13 @@ func inverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
 		most = greater(most, largestOf(sums))
 	}
 	return most
+}
+
+// smallInverseNorm is [InverseNorm] for an order up to 8, with its own scratch.
+//
+//quern:kernel SmallInverseNorm serial
+func smallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
+	const width = 8
+	var x [(width + 1) * width]float64
+	return inverseNorm(a, lower, upper, Matrix{x[:], n + 1, width, width})
 }

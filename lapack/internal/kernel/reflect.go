@@ -153,7 +153,8 @@ const SmallRows = 32
 // smallQR is [SmallLQ] for the columns of a, in place.
 //
 //quern:kernel SmallQR reassociate serial
-func smallQR(a Matrix, tau []float64) {
+func smallQR(m, n int, data []float64, stride int, tau []float64) {
+	a := Matrix{data, m, n, stride}
 	var column [SmallRows]float64
 	for k := range tau {
 		v := column[:a.Rows-k]
@@ -161,6 +162,23 @@ func smallQR(a Matrix, tau []float64) {
 		reflectColumnsBy(v, tau[k], a, k, k+1)
 		for i, element := range v {
 			a.Set(k+i, k, element)
+		}
+	}
+}
+
+// ReflectVector is [ReflectColumns] for one column, and for reflectors that [SmallQR] left.
+// Its elements lie too far apart for vectors, so it stays in Go.
+func ReflectVector(m int, v []float64, stride int, tau []float64, backward bool, x []float64, inc int) {
+	for step := range tau {
+		k := nth(step, len(tau), backward)
+		sum := x[k*inc]
+		for i := k + 1; i < m; i++ {
+			sum += v[i*stride+k] * x[i*inc]
+		}
+		sum *= tau[k]
+		x[k*inc] -= sum
+		for i := k + 1; i < m; i++ {
+			x[i*inc] -= sum * v[i*stride+k]
 		}
 	}
 }
