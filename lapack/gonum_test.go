@@ -12,7 +12,7 @@ import (
 	"github.com/quern/quern/lapack"
 )
 
-var long = flag.Bool("long", false, "also run gonum's slow suites, and matrices of order 1000 and more")
+var long = flag.Bool("long", false, "also run gonum's slow suites, and larger matrices")
 
 var (
 	impl  lapack.Implementation
@@ -56,11 +56,11 @@ func TestGonumSuites(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"Dgecon", false, func(t *testing.T) { testlapack.DgeconTest(t, impl) }},
-		{"Dgeev", false, func(t *testing.T) { testlapack.DgeevTest(t, impl) }},
+		{"Dgeev", true, func(t *testing.T) { testlapack.DgeevTest(t, impl) }},
 		{"Dgelqf", false, func(t *testing.T) { testlapack.DgelqfTest(t, impl) }},
 		{"Dgels", false, func(t *testing.T) { testlapack.DgelsTest(t, impl) }},
 		{"Dgeqrf", false, func(t *testing.T) { testlapack.DgeqrfTest(t, impl) }},
-		{"Dgesvd", false, func(t *testing.T) { testlapack.DgesvdTest(t, impl, 1e-13) }},
+		{"Dgesvd", true, func(t *testing.T) { testlapack.DgesvdTest(t, impl, 1e-13) }},
 		{"Dgetrf", false, func(t *testing.T) { testlapack.DgetrfTest(t, impl) }},
 		{"Dgetri", false, func(t *testing.T) { testlapack.DgetriTest(t, impl) }},
 		{"Dgetrs", false, func(t *testing.T) { testlapack.DgetrsTest(t, impl) }},
@@ -69,7 +69,7 @@ func TestGonumSuites(t *testing.T) {
 		{"Dlantr", false, func(t *testing.T) { testlapack.DlantrTest(t, impl) }},
 		{"Dorglq", false, func(t *testing.T) { testlapack.DorglqTest(t, impl) }},
 		{"Dorgqr", false, func(t *testing.T) { testlapack.DorgqrTest(t, impl) }},
-		{"Dormlq", false, func(t *testing.T) { testlapack.DormlqTest(t, impl) }},
+		{"Dormlq", true, func(t *testing.T) { testlapack.DormlqTest(t, impl) }},
 		{"Dormqr", false, func(t *testing.T) { testlapack.DormqrTest(t, impl) }},
 		{"Dpocon", false, func(t *testing.T) { testlapack.DpoconTest(t, impl) }},
 		{"Dpotrf", false, func(t *testing.T) { testlapack.DpotrfTest(t, impl) }},

@@ -12,12 +12,12 @@ func (impl Implementation) Dgetrf(m, n int, a []float64, lda int, ipiv []int) (o
 	if !holds(a, m, n, lda) || len(ipiv) != min(m, n) {
 		return impl.stock.Dgetrf(m, n, a, lda, ipiv)
 	}
-	if m <= smallLU {
-		return kernel.SmallLU(m, n, a, lda, ipiv)
-	}
-	whole := view(a, m, n, lda)
 	w := borrow()
 	defer w.release()
+	if max(m, n) <= smallLU {
+		return kernel.SmallLU(m, n, a, lda, ipiv, w.floats(m*roundUp(n, lineFloats)))
+	}
+	whole := view(a, m, n, lda)
 	ok = w.factorColumns(whole, ipiv, 0, len(ipiv))
 	if n > m {
 		unitLower(square(whole, 0, m)).solve(plain, whole.From(0, m))
@@ -26,8 +26,8 @@ func (impl Implementation) Dgetrf(m, n int, a []float64, lda int, ipiv []int) (o
 }
 
 const (
-	smallLU = 32 // the most rows that are factored in one kernel
-	luPanel = 16 // the columns that are factored at a time in a taller matrix
+	smallLU = 48 // the most rows and columns that are factored in one kernel
+	luPanel = 16 // the columns that are factored at a time in a larger matrix
 )
 
 // factorColumns factors a range of columns that has had the updates from those before it.

@@ -59,6 +59,7 @@ func checkLU(t *testing.T, a *mat.Dense) {
 	}
 }
 
+// checkCondition allows for the matrices that mislead any estimate. gonum's suites check the usual ones.
 func checkCondition(t *testing.T, estimate, exact float64) {
 	t.Helper()
 	if exact < 1e12 && !(exact/1000 <= estimate && estimate <= 1.01*exact) {

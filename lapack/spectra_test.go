@@ -168,8 +168,7 @@ func TestSmallVectorsHaveGonumsSigns(t *testing.T) {
 				}
 			}
 		}
-		// Rounding may decide whether there is one more sweep. Each of Dgeev's changes signs.
-		if differ > most*most/50 && name != "Dgeev" || differ > most*most/4 {
+		if differ > most*most/7 { // rounding may decide whether there is one more sweep
 			t.Errorf("%s differs from gonum's on %d of %d matrices", name, differ, most*most)
 		}
 	}

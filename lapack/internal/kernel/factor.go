@@ -2,33 +2,47 @@ package kernel
 
 import "math"
 
-// smallLU factors a in place, with partial pivoting. It reports whether no pivot is zero.
+// smallLU factors the m×n matrix in data, with partial pivoting. It reports whether no pivot is zero.
+// It eliminates in x, a copy whose rows are whole vectors.
 //
 //quern:kernel SmallLU serial
-func smallLU(m, n int, data []float64, stride int, pivots []int) (ok bool) {
-	a := Matrix{data, m, n, stride}
+func smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
+	a, width := Matrix{data, m, n, stride}, roundUp(n)
+	rest := Matrix{x, m, width, width}
+	for i := range m {
+		for j := range width {
+			v := 0.0
+			if j < n {
+				v = a.At(i, j)
+			}
+			rest.Set(i, j, v)
+		}
+	}
 	ok = true
 	for k := range pivots {
-		p, most := k, math.Abs(a.At(k, k))
-		for i := k + 1; i < a.Rows; i++ {
-			if v := math.Abs(a.At(i, k)); v > most {
+		p, most := k, math.Abs(rest.At(k, k))
+		for i := k + 1; i < m; i++ {
+			if v := math.Abs(rest.At(i, k)); v > most {
 				p, most = i, v
 			}
 		}
 		pivots[k] = p
-		if most == 0 {
-			ok = false
-			continue
-		}
 		if p != k {
-			swap(a.Row(k), a.Row(p))
+			swap(rest.Row(k), rest.Row(p))
+			swap(a.Row(k)[:k], a.Row(p))
 		}
-		pivot := a.At(k, k)
-		for i := k + 1; i < a.Rows; i++ {
-			l := a.At(i, k) / pivot
+		for j := k; j < n; j++ {
+			a.Set(k, j, rest.At(k, j))
+		}
+		pivot := rest.At(k, k)
+		if pivot == 0 {
+			ok, pivot = false, 1
+		}
+		for i := k + 1; i < m; i++ {
+			l := rest.At(i, k) / pivot
 			a.Set(i, k, l)
-			for j := k + 1; j < a.Cols; j++ {
-				a.Set(i, j, a.At(i, j)-l*a.At(k, j))
+			for j := roundDown(k + 1); j < rest.Cols; j++ {
+				rest.Set(i, j, rest.At(i, j)-l*rest.At(k, j))
 			}
 		}
 	}
@@ -79,17 +93,26 @@ func panelLU(t Matrix, pivots []int) (ok bool) {
 //quern:kernel Cholesky serial
 func cholesky(n int, data []float64, stride int) bool {
 	a := Matrix{data, n, n, stride}
-	for k := range a.Rows {
-		row := a.Row(k)[k:]
-		subtractRows(Matrix{a.Data[k:], k, len(row), a.Stride}, a.Data[k:], a.Stride, row)
-		if !(row[0] > 0) {
-			return false
+	ok := true
+	for k := range n {
+		// The pivot is summed apart, so that its root is under way while the row is.
+		pivot := a.At(k, k)
+		for p := range k {
+			pivot -= a.At(p, k) * a.At(p, k)
 		}
-		root := math.Sqrt(row[0])
-		scale(1/root, row)
-		row[0] = root
+		ok = ok && pivot > 0
+		root := math.Sqrt(pivot)
+		reciprocal := 1 / root
+		for j := k + 1; j < n; j++ {
+			rest := a.At(k, j)
+			for p := range k {
+				rest -= a.At(p, k) * a.At(p, j)
+			}
+			a.Set(k, j, rest*reciprocal)
+		}
+		a.Set(k, k, root)
 	}
-	return true
+	return ok
 }
 
 // invertUpper sets x, which is zero, to the inverse of the upper triangle of a, and then copies

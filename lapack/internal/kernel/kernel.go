@@ -38,6 +38,14 @@ const (
 	Tiny = 0x1p-1022
 )
 
+// A load must wait for a store that it only partly overlaps, as masked or shifting vectors do. So
+// where a kernel goes over short rows again and again, it rounds their ends to whole vectors of the
+// widest kind. What that does to the columns that are finished is not used.
+const lanes = 8
+
+func roundDown(n int) int { return n &^ (lanes - 1) }
+func roundUp(n int) int   { return (n + lanes - 1) / lanes * lanes }
+
 func dot(x, y []float64) (sum float64) {
 	for i, v := range x {
 		sum += v * y[i]

@@ -1,7 +1,8 @@
 package kernel
 
 // These kernels reduce a small matrix by reflectors from both sides. A reflector is stored
-// in the row with its number, in the columns that it acts on.
+// in the row with its number, in the columns that it acts on. The rows must be followed by zeros to
+// the end of a vector.
 
 // smallTridiagonal reduces the symmetric matrix a, of which both triangles are given, to
 // the diagonal d and the off-diagonal e. The reflectors stay in a. w is scratch.
@@ -48,7 +49,7 @@ func smallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
 		u := left.Row(k)[k:]
 		leftTau[k] = columnReflector(u, a, k, k)
 		d[k] = u[0]
-		reflectColumnsBy(u, leftTau[k], a, k, k+1)
+		reflectColumnsBy(u, leftTau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k, roundDown(k+1))
 		if k+1 < a.Cols {
 			v := a.Row(k)[k+1:]
 			rightTau[k] = makeReflector(v)
@@ -65,12 +66,12 @@ func smallHessenberg(a, reflectors Matrix, tau []float64) {
 	for k := range a.Rows - 1 {
 		v := reflectors.Row(k)[k+1:]
 		tau[k] = columnReflector(v, a, k+1, k)
+		reflectRowsBy(v, tau[k], a, 0, k+1)
+		reflectColumnsBy(v, tau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k+1, roundDown(k+1))
 		a.Set(k+1, k, v[0])
 		for i := k + 2; i < a.Rows; i++ {
 			a.Set(i, k, 0)
 		}
-		reflectRowsBy(v, tau[k], a, 0, k+1)
-		reflectColumnsBy(v, tau[k], a, k+1, k+1)
 	}
 }
 
