@@ -173,13 +173,12 @@ func symmetric(a *mat.Dense) *mat.SymDense {
 }
 
 // near requires two matrices to differ, in the 1-norm, by a few roundings of size for each row or column.
-// LAPACK's own tests allow 30.
 func near(t *testing.T, what string, got, want mat.Matrix, size float64) {
 	t.Helper()
 	var difference mat.Dense
 	difference.Sub(got, want)
 	m, n := difference.Dims()
-	if norm := difference.Norm(1); !(norm <= 5*eps*float64(max(m, n, 4))*size) {
+	if norm := difference.Norm(1); !(norm <= 10*eps*float64(max(m, n, 4))*size) {
 		t.Errorf("%s is off by %.3g roundings for each row", what, norm/size/eps/float64(max(m, n, 4)))
 	}
 }

@@ -104,7 +104,7 @@ func checkVectors(t *testing.T, side string, a mat.Matrix, v *mat.CDense, size f
 	vectors := parts(v.At)
 	near(t, "A·V on the "+side, product(a, vectors), parts(func(i, j int) complex128 { return v.At(i, j) * value(j) }), size)
 	for j := range n {
-		if length := mat.Norm(vectors.Slice(0, n, 2*j, 2*j+2), 2); !(math.Abs(length-1) < 50*eps) {
+		if length := mat.Norm(vectors.Slice(0, n, 2*j, 2*j+2), 2); !(math.Abs(length-1) < float64(n+10)*eps) {
 			t.Fatalf("%s vector %d has length %v", side, j, length)
 		}
 	}
