@@ -116,10 +116,12 @@ func (s *shapes) isDue(of shape, took, ran time.Duration) bool {
 func (k *Kernel) specialize(of shape) {
 	s, start := k.shapes, exec.Clock()
 	name := k.name + s.describe(of)
-	f, constants := s.specialized(of)
 	var code *exec.Code
 	options := k.options
-	err := compile.Specialize(f, constants, &options)
+	f, err := k.remake()
+	if err == nil {
+		err = compile.Specialize(f, s.constants(f, of), &options)
+	}
 	if err == nil {
 		options.Prologue = func(f *ir.Function) { s.declineOthers(f, of) }
 		code, err = k.generate(name, f, options)

@@ -26,14 +26,26 @@ type Kernel struct {
 	name    string
 	options compile.Options
 	linkage process.Linkage
+	// remake returns the settled function anew, for a hot shape.
+	remake func() (*ir.Function, error)
 	checked atomic.Uint64
 }
 
 // New compiles a settled function, which it uses up.
 func New(name string, f *ir.Function, o compile.Options, linkage process.Linkage) (*Kernel, error) {
-	k := &Kernel{name: name, options: o, linkage: linkage}
+	return NewRemade(name, f, nil, o, linkage)
+}
+
+// NewRemade is [New] for a function that remake, unless nil, can make again. Then no copy is kept
+// for hot shapes, which every collection would have to mark.
+func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error), o compile.Options, linkage process.Linkage) (*Kernel, error) {
+	k := &Kernel{name: name, options: o, linkage: linkage, remake: remake}
 	if !o.NoLoops {
 		k.shapes = newShapes(f)
+	}
+	if k.shapes != nil && remake == nil {
+		kept := f.Clone()
+		k.remake = func() (*ir.Function, error) { return kept.Clone(), nil }
 	}
 	start := exec.Clock()
 	result, err := compile.Generate(f, o)

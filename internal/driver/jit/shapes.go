@@ -59,7 +59,6 @@ type shapes struct {
 	noted atomic.Pointer[variant]
 
 	mu          sync.Mutex // guards the rest
-	settled     *ir.Function
 	candidates  [MaxShapes]candidate
 	compileTime time.Duration // of the latest code
 	eager       int           // how many shapes were compiled after a single call
@@ -78,7 +77,7 @@ func newShapes(f *ir.Function) *shapes {
 	if len(sizes) == 0 || sizes[0].role != bound || IsLoneSum(f) {
 		return nil
 	}
-	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)], settled: f.Clone()}
+	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)]}
 	stable.Sort(s.sizes, func(a, b size) int { return b.bytes - a.bytes })
 	for _, size := range s.sizes {
 		if size.bytes == 8 {
@@ -144,9 +143,9 @@ func (s *shapes) place(of shape) (slot *atomic.Pointer[variant], free bool) {
 	return s.way(of, rand.IntN(ways)), false
 }
 
-// specialized returns a copy of the function and the constants that a shape puts into it.
-func (s *shapes) specialized(of shape) (*ir.Function, map[*ir.Value]*ir.Value) {
-	f, constants := s.settled.Clone(), map[*ir.Value]*ir.Value{}
+// constants returns those that a shape puts into the function.
+func (s *shapes) constants(f *ir.Function, of shape) map[*ir.Value]*ir.Value {
+	constants := map[*ir.Value]*ir.Value{}
 	for v := range f.Instructions {
 		offset, ok := compile.ArgumentOffset(v)
 		if !ok {
@@ -158,7 +157,7 @@ func (s *shapes) specialized(of shape) (*ir.Function, map[*ir.Value]*ir.Value) {
 			}
 		}
 	}
-	return f, constants
+	return constants
 }
 
 // declineOthers starts f with checks that its arguments have a shape.

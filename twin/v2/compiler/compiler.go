@@ -10,6 +10,7 @@ import (
 	"github.com/quern/quern/internal/front/llvmtext"
 	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/internal/runtime/target"
+	"github.com/quern/quern/ir"
 	"github.com/quern/quern/twin/v2"
 )
 
@@ -34,18 +35,23 @@ func (JIT) Compile(k *twin.Kernel, linkage process.Linkage) (_ process.Counters,
 		}
 		text, _, _ = strings.Cut(text, "\n;")
 	}
-	m, err := llvmtext.Parse(k.Name, text)
+	o := compile.Options{CPU: target.Host(), NoThreads: linkage.Stack != nil}
+	settled := func() (*ir.Function, error) {
+		m, err := llvmtext.Parse(k.Name, text)
+		if err != nil {
+			return nil, err
+		}
+		f := m.Funcs[0]
+		if err := f.Verify(); err != nil {
+			return nil, &compile.InternalError{Pass: "quern gen", Cause: err}
+		}
+		return f, compile.Settle(f, o)
+	}
+	f, err := settled()
 	if err != nil {
 		return nil, err
 	}
-	f, o := m.Funcs[0], compile.Options{CPU: target.Host(), NoThreads: linkage.Stack != nil}
-	if err := f.Verify(); err != nil {
-		return nil, &compile.InternalError{Pass: "quern gen", Cause: err}
-	}
-	if err := compile.Settle(f, o); err != nil {
-		return nil, err
-	}
-	code, err := jit.New(k.Name, f, o, linkage)
+	code, err := jit.NewRemade(k.Name, f, settled, o, linkage)
 	if err != nil {
 		return nil, err
 	}
