@@ -27,7 +27,7 @@ type Kernel struct {
 	options compile.Options
 	linkage process.Linkage
 	// remake returns the settled function anew, for a hot shape.
-	remake func() (*ir.Function, error)
+	remake  func() (*ir.Function, error)
 	checked atomic.Uint64
 }
 

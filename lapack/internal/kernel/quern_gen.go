@@ -10,6 +10,28 @@ import (
 	"github.com/quern/quern/twin/v2/compiler"
 )
 
+// BidiagonalQR sweeps the matrix with the diagonal d and the superdiagonal e until it is blocks of one
+// or two rows, and turns the rows of left and right with it. It reports whether it converged. This is
+// Demmel and Kahan's algorithm, which finds each singular value to nearly all its digits.
+func BidiagonalQR(d, e []float64, left, right Matrix) bool {
+	var quernArgs quern_BidiagonalQR_args
+	quernArgs.d = d
+	quernArgs.e = e
+	quernArgs.left = left
+	quernArgs.right = right
+	if quern_BidiagonalQR.Ready() {
+		twin.Rerun(&quern_BidiagonalQR, &quernArgs)
+	} else {
+		if quern_BidiagonalQR.IsNew() {
+			quern_BidiagonalQR.SetSource(quern_BidiagonalQR_source())
+		}
+		if !twin.RunSerial(&quern_BidiagonalQR, &quernArgs, nil) {
+			return bidiagonalQR(d, e, left, right)
+		}
+	}
+	return quernArgs.result0
+}
+
 // Chase moves a bulge down the Hessenberg matrix h, by a step for each element of steps, and
 // records them there. If the row of the first begins the block, the shifts make the bulge.
 func Chase(h Matrix, w Window, first int, shifts Shifts, steps []Step) {
@@ -276,11 +298,16 @@ func Normalize(v Matrix, im, factors []float64) {
 	}
 }
 
-// SmallLU factors a in place, with partial pivoting. It reports whether no pivot is zero.
-func SmallLU(a Matrix, pivots []int) (ok bool) {
+// SmallLU factors the m×n matrix in data, with partial pivoting. It reports whether no pivot is zero.
+// It eliminates in x, a copy whose rows are whole vectors.
+func SmallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
 	var quernArgs quern_SmallLU_args
-	quernArgs.a = a
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
 	quernArgs.pivots = pivots
+	quernArgs.x = x
 	if quern_SmallLU.Ready() {
 		twin.Rerun(&quern_SmallLU, &quernArgs)
 	} else {
@@ -288,7 +315,7 @@ func SmallLU(a Matrix, pivots []int) (ok bool) {
 			quern_SmallLU.SetSource(quern_SmallLU_source())
 		}
 		if !twin.RunSerial(&quern_SmallLU, &quernArgs, nil) {
-			return smallLU(a, pivots)
+			return smallLU(m, n, data, stride, pivots, x)
 		}
 	}
 	return quernArgs.result0
@@ -314,9 +341,11 @@ func PanelLU(t Matrix, pivots []int) (ok bool) {
 }
 
 // Cholesky sets the upper triangle of a to the U with Uᵀ·U = a, and reports whether there is one.
-func Cholesky(a Matrix) bool {
+func Cholesky(n int, data []float64, stride int) bool {
 	var quernArgs quern_Cholesky_args
-	quernArgs.a = a
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
 	if quern_Cholesky.Ready() {
 		twin.Rerun(&quern_Cholesky, &quernArgs)
 	} else {
@@ -324,7 +353,7 @@ func Cholesky(a Matrix) bool {
 			quern_Cholesky.SetSource(quern_Cholesky_source())
 		}
 		if !twin.RunSerial(&quern_Cholesky, &quernArgs, nil) {
-			return cholesky(a)
+			return cholesky(n, data, stride)
 		}
 	}
 	return quernArgs.result0
@@ -365,6 +394,29 @@ func UpperTimesTranspose(a Matrix) {
 	}
 }
 
+// FrancisQR sweeps the rows from low to high of the Hessenberg matrix h until they are blocks of one
+// or two, and turns the rows of z with them. If z is empty, it changes only what their eigenvalues
+// depend on. It returns the row after the last that did not converge, which is low if all did.
+func FrancisQR(h, z Matrix, low, high int, steps []Step) int {
+	var quernArgs quern_FrancisQR_args
+	quernArgs.h = h
+	quernArgs.z = z
+	quernArgs.low = low
+	quernArgs.high = high
+	quernArgs.steps = steps
+	if quern_FrancisQR.Ready() {
+		twin.Rerun(&quern_FrancisQR, &quernArgs)
+	} else {
+		if quern_FrancisQR.IsNew() {
+			quern_FrancisQR.SetSource(quern_FrancisQR_source())
+		}
+		if !twin.RunSerial(&quern_FrancisQR, &quernArgs, nil) {
+			return francisQR(h, z, low, high, steps)
+		}
+	}
+	return quernArgs.result0
+}
+
 // Largest returns the greatest magnitude in the band, or NaN if it holds one.
 func Largest(a Matrix, first, last int) float64 {
 	var quernArgs quern_Largest_args
@@ -386,9 +438,12 @@ func Largest(a Matrix, first, last int) float64 {
 
 // LargestRowSum returns the greatest sum of the magnitudes in a row of the band, or NaN.
 // Each sum that meets the diagonal starts from diagonal.
-func LargestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
+func LargestRowSum(m, n int, data []float64, stride, first, last int, diagonal float64) (most float64) {
 	var quernArgs quern_LargestRowSum_args
-	quernArgs.a = a
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
 	quernArgs.first = first
 	quernArgs.last = last
 	quernArgs.diagonal = diagonal
@@ -399,7 +454,7 @@ func LargestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
 			quern_LargestRowSum.SetSource(quern_LargestRowSum_source())
 		}
 		if !twin.RunSerial(&quern_LargestRowSum, &quernArgs, nil) {
-			return largestRowSum(a, first, last, diagonal)
+			return largestRowSum(m, n, data, stride, first, last, diagonal)
 		}
 	}
 	return quernArgs.result0
@@ -407,9 +462,10 @@ func LargestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
 
 // SymmetricNorm is [LargestRowSum] for the symmetric matrix of which one triangle is given.
 // sums is scratch.
-func SymmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
+func SymmetricNorm(data []float64, stride int, upper bool, sums []float64) (most float64) {
 	var quernArgs quern_SymmetricNorm_args
-	quernArgs.a = a
+	quernArgs.data = data
+	quernArgs.stride = stride
 	quernArgs.upper = upper
 	quernArgs.sums = sums
 	if quern_SymmetricNorm.Ready() {
@@ -419,7 +475,7 @@ func SymmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
 			quern_SymmetricNorm.SetSource(quern_SymmetricNorm_source())
 		}
 		if !twin.RunSerial(&quern_SymmetricNorm, &quernArgs, nil) {
-			return symmetricNorm(a, upper, sums)
+			return symmetricNorm(data, stride, upper, sums)
 		}
 	}
 	return quernArgs.result0
@@ -483,6 +539,26 @@ func InverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
 		}
 		if !twin.RunSerial(&quern_InverseNorm, &quernArgs, nil) {
 			return inverseNorm(a, lower, upper, x)
+		}
+	}
+	return quernArgs.result0
+}
+
+// SmallInverseNorm is [InverseNorm] for an order up to 8, with its own scratch.
+func SmallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
+	var quernArgs quern_SmallInverseNorm_args
+	quernArgs.n = n
+	quernArgs.a = a
+	quernArgs.lower = lower
+	quernArgs.upper = upper
+	if quern_SmallInverseNorm.Ready() {
+		twin.Rerun(&quern_SmallInverseNorm, &quernArgs)
+	} else {
+		if quern_SmallInverseNorm.IsNew() {
+			quern_SmallInverseNorm.SetSource(quern_SmallInverseNorm_source())
+		}
+		if !twin.RunSerial(&quern_SmallInverseNorm, &quernArgs, nil) {
+			return smallInverseNorm(n, a, lower, upper)
 		}
 	}
 	return quernArgs.result0
@@ -795,9 +871,12 @@ func Gram(g, v Matrix) {
 }
 
 // SmallQR is [SmallLQ] for the columns of a, in place.
-func SmallQR(a Matrix, tau []float64) {
+func SmallQR(m, n int, data []float64, stride int, tau []float64) {
 	var quernArgs quern_SmallQR_args
-	quernArgs.a = a
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
 	quernArgs.tau = tau
 	if quern_SmallQR.Ready() {
 		twin.Rerun(&quern_SmallQR, &quernArgs)
@@ -806,7 +885,7 @@ func SmallQR(a Matrix, tau []float64) {
 			quern_SmallQR.SetSource(quern_SmallQR_source())
 		}
 		if !twin.RunSerial(&quern_SmallQR, &quernArgs, nil) {
-			smallQR(a, tau)
+			smallQR(m, n, data, stride, tau)
 		}
 	}
 }
@@ -890,50 +969,6 @@ func Rotate(a Matrix, i, j int, c, s float64) {
 	}
 }
 
-// BidiagonalSweep makes an implicit QR step on a bidiagonal matrix. The singular value nearest
-// to the shift emerges at the end of the path. Each step rotates the rows of first, then those of
-// second: on the way down these are the right vectors and the left ones.
-func BidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
-	var quernArgs quern_BidiagonalSweep_args
-	quernArgs.d = d
-	quernArgs.e = e
-	quernArgs.path = path
-	quernArgs.shift = shift
-	quernArgs.first = first
-	quernArgs.second = second
-	if quern_BidiagonalSweep.Ready() {
-		twin.Rerun(&quern_BidiagonalSweep, &quernArgs)
-	} else {
-		if quern_BidiagonalSweep.IsNew() {
-			quern_BidiagonalSweep.SetSource(quern_BidiagonalSweep_source())
-		}
-		if !twin.RunSerial(&quern_BidiagonalSweep, &quernArgs, nil) {
-			bidiagonalSweep(d, e, path, shift, first, second)
-		}
-	}
-}
-
-// UnshiftedSweep is [BidiagonalSweep] with a shift of zero, in Demmel and Kahan's form. It never
-// subtracts, so the least singular values keep all their digits.
-func UnshiftedSweep(d, e []float64, path Path, first, second Matrix) {
-	var quernArgs quern_UnshiftedSweep_args
-	quernArgs.d = d
-	quernArgs.e = e
-	quernArgs.path = path
-	quernArgs.first = first
-	quernArgs.second = second
-	if quern_UnshiftedSweep.Ready() {
-		twin.Rerun(&quern_UnshiftedSweep, &quernArgs)
-	} else {
-		if quern_UnshiftedSweep.IsNew() {
-			quern_UnshiftedSweep.SetSource(quern_UnshiftedSweep_source())
-		}
-		if !twin.RunSerial(&quern_UnshiftedSweep, &quernArgs, nil) {
-			unshiftedSweep(d, e, path, first, second)
-		}
-	}
-}
-
 // TridiagonalQR sets the diagonal d of a symmetric matrix to its eigenvalues, in no order, and turns
 // the rows of z into their vectors. It reports whether they converged. Each unreduced block is
 // solved at its own scale.
@@ -977,6 +1012,49 @@ func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, v
 		}
 	}
 	return quernArgs.result0
+}
+
+type quern_BidiagonalQR_args struct {
+	d       []float64
+	e       []float64
+	left    Matrix
+	right   Matrix
+	result0 bool
+}
+
+var quern_BidiagonalQR = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.BidiagonalQR",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x233d871208c26c22,
+}
+
+func quern_BidiagonalQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel BidiagonalQR serial",
+		Functions: []twin.Function{
+			quern_pair_bidiagonalQR(),
+			quern_pair_leastValueBound(),
+			quern_pair_greater(),
+			quern_pair_split(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_UnitFactor(),
+			quern_pair_lesserValue(),
+			quern_pair_bidiagonalSweep(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+			quern_pair_unshiftedSweep(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path"},
+	}
 }
 
 type quern_Chase_args struct {
@@ -1412,8 +1490,12 @@ func quern_Normalize_source() twin.Source {
 }
 
 type quern_SmallLU_args struct {
-	a       Matrix
+	m       int
+	n       int
+	data    []float64
+	stride  int
 	pivots  []int
+	x       []float64
 	result0 bool
 }
 
@@ -1422,7 +1504,7 @@ var quern_SmallLU = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf7d7d689c894b0ab,
+	Sum:      0xf455a026c504ab55,
 }
 
 func quern_SmallLU_source() twin.Source {
@@ -1430,10 +1512,12 @@ func quern_SmallLU_source() twin.Source {
 		Directive: "//quern:kernel SmallLU serial",
 		Functions: []twin.Function{
 			quern_pair_smallLU(),
+			quern_pair_roundUp(),
 			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
 			quern_pair_Matrix_Row(),
 			quern_pair_swap(),
-			quern_pair_Matrix_Set(),
+			quern_pair_roundDown(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
@@ -1474,7 +1558,9 @@ func quern_PanelLU_source() twin.Source {
 }
 
 type quern_Cholesky_args struct {
-	a       Matrix
+	n       int
+	data    []float64
+	stride  int
 	result0 bool
 }
 
@@ -1483,7 +1569,7 @@ var quern_Cholesky = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x54a855f5169b279e,
+	Sum:      0x1bba3d62ffd11771,
 }
 
 func quern_Cholesky_source() twin.Source {
@@ -1491,10 +1577,8 @@ func quern_Cholesky_source() twin.Source {
 		Directive: "//quern:kernel Cholesky serial",
 		Functions: []twin.Function{
 			quern_pair_cholesky(),
-			quern_pair_Matrix_Row(),
-			quern_pair_subtractRows(),
 			quern_pair_Matrix_At(),
-			quern_pair_scale(),
+			quern_pair_Matrix_Set(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
@@ -1560,6 +1644,55 @@ func quern_UpperTimesTranspose_source() twin.Source {
 	}
 }
 
+type quern_FrancisQR_args struct {
+	h       Matrix
+	z       Matrix
+	low     int
+	high    int
+	steps   []Step
+	result0 int
+}
+
+var quern_FrancisQR = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.FrancisQR",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x92723c62b871cf47,
+}
+
+func quern_FrancisQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FrancisQR serial",
+		Functions: []twin.Function{
+			quern_pair_francisQR(),
+			quern_pair_BlockStart(),
+			quern_pair_isNegligible(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+			quern_pair_TrailingShifts(),
+			quern_pair_UnitFactor(),
+			quern_pair_ExceptionalShifts(),
+			quern_pair_Reach(),
+			quern_pair_lateStart(),
+			quern_pair_shiftedColumn(),
+			quern_pair_chase(),
+			quern_pair_stepFor(),
+			quern_pair_safeFactor(),
+			quern_pair_clearBulge(),
+			quern_pair_Step_apply(),
+			quern_pair_replay(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Step", Pointer: (*Step)(nil), Fingerprint: 0x227afe99d29d802d},
+			{Name: "Shifts", Pointer: (*Shifts)(nil), Fingerprint: 0x7c3e99251048830b},
+			{Name: "Window", Pointer: (*Window)(nil), Fingerprint: 0x7737bad114f29ec7},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Shifts", "kernel.Step", "kernel.Window"},
+	}
+}
+
 type quern_Largest_args struct {
 	a       Matrix
 	first   int
@@ -1591,7 +1724,10 @@ func quern_Largest_source() twin.Source {
 }
 
 type quern_LargestRowSum_args struct {
-	a        Matrix
+	m        int
+	n        int
+	data     []float64
+	stride   int
 	first    int
 	last     int
 	diagonal float64
@@ -1603,7 +1739,7 @@ var quern_LargestRowSum = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xefd25461e53c7c83,
+	Sum:      0x12eb19d432d6de16,
 }
 
 func quern_LargestRowSum_source() twin.Source {
@@ -1622,7 +1758,8 @@ func quern_LargestRowSum_source() twin.Source {
 }
 
 type quern_SymmetricNorm_args struct {
-	a       Matrix
+	data    []float64
+	stride  int
 	upper   bool
 	sums    []float64
 	result0 float64
@@ -1633,7 +1770,7 @@ var quern_SymmetricNorm = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x6aec3657001fcbcd,
+	Sum:      0x3c664a44839adcd7,
 }
 
 func quern_SymmetricNorm_source() twin.Source {
@@ -1727,6 +1864,44 @@ func quern_InverseNorm_source() twin.Source {
 	return twin.Source{
 		Directive: "//quern:kernel InverseNorm serial",
 		Functions: []twin.Function{
+			quern_pair_inverseNorm(),
+			quern_pair_Matrix_Row(),
+			quern_pair_Matrix_Set(),
+			quern_pair_Matrix_At(),
+			quern_pair_Factor_reciprocal(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+		},
+		Types: []twin.Type{
+			{Name: "Factor", Pointer: (*Factor)(nil), Fingerprint: 0x5a0eefa9945a04d7},
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Factor", "kernel.Matrix"},
+	}
+}
+
+type quern_SmallInverseNorm_args struct {
+	n       int
+	a       []float64
+	lower   Factor
+	upper   Factor
+	result0 float64
+}
+
+var quern_SmallInverseNorm = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallInverseNorm",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x3642282d239db00a,
+}
+
+func quern_SmallInverseNorm_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallInverseNorm serial",
+		Functions: []twin.Function{
+			quern_pair_smallInverseNorm(),
 			quern_pair_inverseNorm(),
 			quern_pair_Matrix_Row(),
 			quern_pair_Matrix_Set(),
@@ -1995,7 +2170,7 @@ var quern_SmallBidiagonal = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x54c1b5c2e1356c9f,
+	Sum:      0xe577fc315f9ffcb5,
 }
 
 func quern_SmallBidiagonal_source() twin.Source {
@@ -2012,6 +2187,8 @@ func quern_SmallBidiagonal_source() twin.Source {
 			quern_pair_magnitude(),
 			quern_pair_safeFactor(),
 			quern_pair_scale(),
+			quern_pair_roundUp(),
+			quern_pair_roundDown(),
 			quern_pair_reflectColumnsBy(),
 			quern_pair_Matrix_Set(),
 			quern_pair_reflectRowsBy(),
@@ -2034,7 +2211,7 @@ var quern_SmallHessenberg = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x58fedf6398b46ad8,
+	Sum:      0xe76df03e9f872b90,
 }
 
 func quern_SmallHessenberg_source() twin.Source {
@@ -2051,8 +2228,10 @@ func quern_SmallHessenberg_source() twin.Source {
 			quern_pair_magnitude(),
 			quern_pair_safeFactor(),
 			quern_pair_scale(),
-			quern_pair_Matrix_Set(),
 			quern_pair_reflectRowsBy(),
+			quern_pair_Matrix_Set(),
+			quern_pair_roundUp(),
+			quern_pair_roundDown(),
 			quern_pair_reflectColumnsBy(),
 		},
 		Types: []twin.Type{
@@ -2250,8 +2429,11 @@ func quern_Gram_source() twin.Source {
 }
 
 type quern_SmallQR_args struct {
-	a   Matrix
-	tau []float64
+	m      int
+	n      int
+	data   []float64
+	stride int
+	tau    []float64
 }
 
 var quern_SmallQR = twin.Kernel{
@@ -2259,7 +2441,7 @@ var quern_SmallQR = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xbf2eca4f3a134e29,
+	Sum:      0x166f3080f1ed6978,
 }
 
 func quern_SmallQR_source() twin.Source {
@@ -2410,79 +2592,6 @@ func quern_Rotate_source() twin.Source {
 	}
 }
 
-type quern_BidiagonalSweep_args struct {
-	d      []float64
-	e      []float64
-	path   Path
-	shift  float64
-	first  Matrix
-	second Matrix
-}
-
-var quern_BidiagonalSweep = twin.Kernel{
-	Name:     "github.com/quern/quern/lapack/internal/kernel.BidiagonalSweep",
-	Format:   2,
-	Compiler: compiler.JIT{},
-	IR:       &quern_ir,
-	Sum:      0xf0b7713f614f67ca,
-}
-
-func quern_BidiagonalSweep_source() twin.Source {
-	return twin.Source{
-		Directive: "//quern:kernel BidiagonalSweep serial",
-		Functions: []twin.Function{
-			quern_pair_bidiagonalSweep(),
-			quern_pair_Path_Step(),
-			quern_pair_Path_Link(),
-			quern_pair_Givens(),
-			quern_pair_safeFactor(),
-			quern_pair_rotate(),
-			quern_pair_Matrix_Row(),
-		},
-		Types: []twin.Type{
-			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
-			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
-		},
-		Opened: []string{"kernel.Matrix", "kernel.Path"},
-	}
-}
-
-type quern_UnshiftedSweep_args struct {
-	d      []float64
-	e      []float64
-	path   Path
-	first  Matrix
-	second Matrix
-}
-
-var quern_UnshiftedSweep = twin.Kernel{
-	Name:     "github.com/quern/quern/lapack/internal/kernel.UnshiftedSweep",
-	Format:   2,
-	Compiler: compiler.JIT{},
-	IR:       &quern_ir,
-	Sum:      0x50b933e046de25e3,
-}
-
-func quern_UnshiftedSweep_source() twin.Source {
-	return twin.Source{
-		Directive: "//quern:kernel UnshiftedSweep serial",
-		Functions: []twin.Function{
-			quern_pair_unshiftedSweep(),
-			quern_pair_Path_Step(),
-			quern_pair_Path_Link(),
-			quern_pair_Givens(),
-			quern_pair_safeFactor(),
-			quern_pair_rotate(),
-			quern_pair_Matrix_Row(),
-		},
-		Types: []twin.Type{
-			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
-			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
-		},
-		Opened: []string{"kernel.Matrix", "kernel.Path"},
-	}
-}
-
 type quern_TridiagonalQR_args struct {
 	d       []float64
 	e       []float64
@@ -2590,6 +2699,7 @@ type quern_file struct{}
 func init() { twin.Register(quern_file{}) }
 
 func (quern_file) PrepareTwins(quernWanted func(string) bool) {
+	quern_BidiagonalQR.PrepareIf(quernWanted, quern_BidiagonalQR_source, (*quern_BidiagonalQR_args)(nil))
 	quern_Chase.PrepareIf(quernWanted, quern_Chase_source, (*quern_Chase_args)(nil))
 	quern_Replay.PrepareIf(quernWanted, quern_Replay_source, (*quern_Replay_args)(nil))
 	quern_TurnAround.PrepareIf(quernWanted, quern_TurnAround_source, (*quern_TurnAround_args)(nil))
@@ -2609,12 +2719,14 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Cholesky.PrepareIf(quernWanted, quern_Cholesky_source, (*quern_Cholesky_args)(nil))
 	quern_InvertUpper.PrepareIf(quernWanted, quern_InvertUpper_source, (*quern_InvertUpper_args)(nil))
 	quern_UpperTimesTranspose.PrepareIf(quernWanted, quern_UpperTimesTranspose_source, (*quern_UpperTimesTranspose_args)(nil))
+	quern_FrancisQR.PrepareIf(quernWanted, quern_FrancisQR_source, (*quern_FrancisQR_args)(nil))
 	quern_Largest.PrepareIf(quernWanted, quern_Largest_source, (*quern_Largest_args)(nil))
 	quern_LargestRowSum.PrepareIf(quernWanted, quern_LargestRowSum_source, (*quern_LargestRowSum_args)(nil))
 	quern_SymmetricNorm.PrepareIf(quernWanted, quern_SymmetricNorm_source, (*quern_SymmetricNorm_args)(nil))
 	quern_ColumnSums.PrepareIf(quernWanted, quern_ColumnSums_source, (*quern_ColumnSums_args)(nil))
 	quern_TakeSigns.PrepareIf(quernWanted, quern_TakeSigns_source, (*quern_TakeSigns_args)(nil))
 	quern_InverseNorm.PrepareIf(quernWanted, quern_InverseNorm_source, (*quern_InverseNorm_args)(nil))
+	quern_SmallInverseNorm.PrepareIf(quernWanted, quern_SmallInverseNorm_source, (*quern_SmallInverseNorm_args)(nil))
 	quern_TwoProducts.PrepareIf(quernWanted, quern_TwoProducts_source, (*quern_TwoProducts_args)(nil))
 	quern_SymmetricProduct.PrepareIf(quernWanted, quern_SymmetricProduct_source, (*quern_SymmetricProduct_args)(nil))
 	quern_SubtractRows.PrepareIf(quernWanted, quern_SubtractRows_source, (*quern_SubtractRows_args)(nil))
@@ -2636,8 +2748,6 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_ExactWeights.PrepareIf(quernWanted, quern_ExactWeights_source, (*quern_ExactWeights_args)(nil))
 	quern_SecularVectors.PrepareIf(quernWanted, quern_SecularVectors_source, (*quern_SecularVectors_args)(nil))
 	quern_Rotate.PrepareIf(quernWanted, quern_Rotate_source, (*quern_Rotate_args)(nil))
-	quern_BidiagonalSweep.PrepareIf(quernWanted, quern_BidiagonalSweep_source, (*quern_BidiagonalSweep_args)(nil))
-	quern_UnshiftedSweep.PrepareIf(quernWanted, quern_UnshiftedSweep_source, (*quern_UnshiftedSweep_args)(nil))
 	quern_TridiagonalQR.PrepareIf(quernWanted, quern_TridiagonalQR_source, (*quern_TridiagonalQR_args)(nil))
 	quern_SmallSymmetricEigen.PrepareIf(quernWanted, quern_SmallSymmetricEigen_source, (*quern_SmallSymmetricEigen_args)(nil))
 }
@@ -2663,6 +2773,252 @@ func _() {
 }
 
 // The rest is the source as it was. A twin compares its machine code with the original's.
+
+//go:noinline
+func quern_pair_bidiagonalQR() twin.Function {
+	return twin.Pair("bidiagonalQR", bidiagonalQR, quern_copy_bidiagonalQR)
+}
+
+func quern_copy_bidiagonalQR(d, e []float64, left, right Matrix) bool {
+	const tolerance = 16 * quern_const_Eps
+	n := len(d)
+	floor := max(tolerance*leastValueBound(d, e), 0x1p-1000)
+	down, low, high := true, n, -1
+	for end, sweeps := n-1, 0; end > 0; {
+		start, most := end, math.Abs(d[end])
+		for ; start > 0 && math.Abs(e[start-1]) > floor; start-- {
+			most = greater(greater(most, math.Abs(d[start-1])), math.Abs(e[start-1]))
+		}
+		if start > 0 {
+			e[start-1] = 0
+		}
+		if end-start < 2 {
+			end = start - 1
+			continue
+		}
+		if start > high || end < low {
+			down = math.Abs(d[start]) >= math.Abs(d[end])
+		}
+		path, first, second := Path{start, end}, right, left
+		if !down {
+			path, first, second = Path{end, start}, left, right
+		}
+		least, found := split(d, e, path, tolerance)
+		if found {
+			continue
+		}
+		if sweeps++; sweeps > quern_const_SweepsPerValue*n {
+			return false
+		}
+		low, high = start, end
+		var shift float64
+		if float64(n)*tolerance*least > quern_const_Eps/2*most {
+			link := path.Link(path.To - path.Step())
+			shift = lesserValue(d[link], e[link], d[link+1], UnitFactor(most))
+		}
+		if shift > 0x1p-26*math.Abs(d[path.From]) {
+			bidiagonalSweep(d, e, path, shift, first, second)
+		} else {
+			unshiftedSweep(d, e, path, first, second)
+		}
+	}
+	return true
+}
+
+//go:noinline
+func quern_pair_leastValueBound() twin.Function {
+	return twin.Pair("leastValueBound", leastValueBound, quern_copy_leastValueBound)
+}
+
+func quern_copy_leastValueBound(d, e []float64) float64 {
+	running := math.Abs(d[0])
+	least := running
+	for i := 1; i < len(d) && least > 0; i++ {
+		running = math.Abs(d[i]) * (running / (running + math.Abs(e[i-1])))
+		if running < least {
+			least = running
+		}
+	}
+	return least / math.Sqrt(float64(len(d)))
+}
+
+//go:noinline
+func quern_pair_greater() twin.Function {
+	return twin.Pair("greater", greater, quern_copy_greater)
+}
+
+func quern_copy_greater(x, y float64) float64 {
+	if y > x || y != y {
+		return y
+	}
+	return x
+}
+
+//go:noinline
+func quern_pair_split() twin.Function {
+	return twin.Pair("split", split, quern_copy_split)
+}
+
+func quern_copy_split(d, e []float64, path Path, share float64) (least float64, found bool) {
+	step := path.Step()
+	if last := path.Link(path.To - step); math.Abs(e[last]) <= share*math.Abs(d[path.To]) {
+		e[last] = 0
+		return 0, true
+	}
+	running := math.Abs(d[path.From])
+	least = running
+	for i := path.From; i != path.To; i += step {
+		link := math.Abs(e[path.Link(i)])
+		if link <= share*running {
+			e[path.Link(i)] = 0
+			return 0, true
+		}
+		if running = math.Abs(d[i+step]) * (running / (running + link)); running < least {
+			least = running
+		}
+	}
+	return least, false
+}
+
+//go:noinline
+func quern_pair_Path_Step() twin.Function {
+	return twin.Pair("Path.Step", Path.Step, Path.quern_copy_Path_Step)
+}
+
+func (p Path) quern_copy_Path_Step() int { return (p.To-p.From)>>63 | 1 }
+
+//go:noinline
+func quern_pair_Path_Link() twin.Function {
+	return twin.Pair("Path.Link", Path.Link, Path.quern_copy_Path_Link)
+}
+
+func (p Path) quern_copy_Path_Link(i int) int { return i + (p.To-p.From)>>63 }
+
+//go:noinline
+func quern_pair_UnitFactor() twin.Function {
+	return twin.Pair("UnitFactor", UnitFactor, quern_copy_UnitFactor)
+}
+
+func quern_copy_UnitFactor(magnitude float64) float64 {
+	const bias = 1023
+	exponent := int(math.Float64bits(magnitude)>>52&0x7ff) - bias
+	return math.Float64frombits(uint64(bias-min(max(exponent, -1000), 1000)) << 52)
+}
+
+//go:noinline
+func quern_pair_lesserValue() twin.Function {
+	return twin.Pair("lesserValue", lesserValue, quern_copy_lesserValue)
+}
+
+func quern_copy_lesserValue(a, b, c, factor float64) float64 {
+	x, y, z := math.Abs(a)*factor, b*factor, math.Abs(c)*factor
+	twiceGreater := math.Sqrt((x+z)*(x+z)+y*y) + math.Sqrt((x-z)*(x-z)+y*y)
+	return 2 * x / twiceGreater * math.Abs(c)
+}
+
+//go:noinline
+func quern_pair_bidiagonalSweep() twin.Function {
+	return twin.Pair("bidiagonalSweep", bidiagonalSweep, quern_copy_bidiagonalSweep)
+}
+
+func quern_copy_bidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
+	step, start := path.Step(), d[path.From]
+	lead := (math.Abs(start) - shift) * (math.Copysign(1, start) + shift/start)
+	here, beside := start, e[path.Link(path.From)]
+	bulge := beside
+	for i := path.From; i != path.To; i += step {
+		link, next := path.Link(i), d[i+step]
+		c, s, r := Givens(lead, bulge)
+		if i != path.From {
+			e[link-step] = r
+		}
+		rotate(first, i, i+step, c, s)
+		lead, beside, bulge, next = c*here+s*beside, c*beside-s*here, s*next, c*next
+		c, s, d[i] = Givens(lead, bulge)
+		rotate(second, i, i+step, c, s)
+		lead, here = c*beside+s*next, c*next-s*beside
+		if i+step != path.To {
+			bulge, beside = s*e[link+step], c*e[link+step]
+		}
+	}
+	d[path.To], e[path.Link(path.To-step)] = here, lead
+}
+
+//go:noinline
+func quern_pair_Givens() twin.Function {
+	return twin.Pair("Givens", Givens, quern_copy_Givens)
+}
+
+func quern_copy_Givens(f, g float64) (c, s, r float64) {
+	squares, unscale := f*f+g*g, 1.0
+	if !(squares > 0x1p-800 && squares < 0x1p800) {
+		if g == 0 {
+			return 1, 0, f
+		}
+		factor := safeFactor(max(math.Abs(f), math.Abs(g)))
+		f, g, unscale = f*factor, g*factor, 1/factor
+		squares = f*f + g*g
+	}
+	r = math.Copysign(math.Sqrt(squares), f)
+	return f / r, g / r, r * unscale
+}
+
+//go:noinline
+func quern_pair_safeFactor() twin.Function {
+	return twin.Pair("safeFactor", safeFactor, quern_copy_safeFactor)
+}
+
+func quern_copy_safeFactor(most float64) float64 {
+	switch {
+	case most < 0x1p-400:
+		return 0x1p600
+	case most > 0x1p400:
+		return 0x1p-600
+	}
+	return 1
+}
+
+//go:noinline
+func quern_pair_rotate() twin.Function {
+	return twin.Pair("rotate", rotate, quern_copy_rotate)
+}
+
+func quern_copy_rotate(a Matrix, i, j int, c, s float64) {
+	x, y := a.Row(i), a.Row(j)
+	for k, v := range x {
+		x[k], y[k] = c*v+s*y[k], c*y[k]-s*v
+	}
+}
+
+//go:noinline
+func quern_pair_Matrix_Row() twin.Function {
+	return twin.Pair("Matrix.Row", Matrix.Row, Matrix.quern_copy_Matrix_Row)
+}
+
+func (a Matrix) quern_copy_Matrix_Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
+
+//go:noinline
+func quern_pair_unshiftedSweep() twin.Function {
+	return twin.Pair("unshiftedSweep", unshiftedSweep, quern_copy_unshiftedSweep)
+}
+
+func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second Matrix) {
+	step := path.Step()
+	c1, c2, s2 := 1.0, 1.0, 0.0
+	for i := path.From; i != path.To; i += step {
+		link := path.Link(i)
+		var s1, r float64
+		c1, s1, r = Givens(c1*d[i], e[link])
+		if i != path.From {
+			e[link-step] = s2 * r
+		}
+		c2, s2, d[i] = Givens(c2*r, s1*d[i+step])
+		rotate(first, i, i+step, c1, s1)
+		rotate(second, i, i+step, c2, s2)
+	}
+	last := c1 * d[path.To]
+	d[path.To], e[path.Link(path.To-step)] = c2*last, s2*last
+}
 
 //go:noinline
 func quern_pair_chase() twin.Function {
@@ -2738,21 +3094,6 @@ func quern_copy_stepFor(x0, x1, x2 float64) (_ Step, image float64) {
 	}
 	image = -math.Copysign(math.Sqrt(squares), x0)
 	return Step{x1 / (x0 - image), x2 / (x0 - image), (image - x0) / image}, image * unscale
-}
-
-//go:noinline
-func quern_pair_safeFactor() twin.Function {
-	return twin.Pair("safeFactor", safeFactor, quern_copy_safeFactor)
-}
-
-func quern_copy_safeFactor(most float64) float64 {
-	switch {
-	case most < 0x1p-400:
-		return 0x1p600
-	case most > 0x1p400:
-		return 0x1p-600
-	}
-	return 1
 }
 
 //go:noinline
@@ -2929,13 +3270,6 @@ func quern_copy_swapRows(a Matrix, first int, pivots []int, undo bool) {
 		}
 	}
 }
-
-//go:noinline
-func quern_pair_Matrix_Row() twin.Function {
-	return twin.Pair("Matrix.Row", Matrix.Row, Matrix.quern_copy_Matrix_Row)
-}
-
-func (a Matrix) quern_copy_Matrix_Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
 
 //go:noinline
 func quern_pair_swap() twin.Function {
@@ -3186,69 +3520,68 @@ func quern_copy_scale(factor float64, x []float64) {
 }
 
 //go:noinline
-func quern_pair_Givens() twin.Function {
-	return twin.Pair("Givens", Givens, quern_copy_Givens)
-}
-
-func quern_copy_Givens(f, g float64) (c, s, r float64) {
-	squares, unscale := f*f+g*g, 1.0
-	if !(squares > 0x1p-800 && squares < 0x1p800) {
-		if g == 0 {
-			return 1, 0, f
-		}
-		factor := safeFactor(max(math.Abs(f), math.Abs(g)))
-		f, g, unscale = f*factor, g*factor, 1/factor
-		squares = f*f + g*g
-	}
-	r = math.Copysign(math.Sqrt(squares), f)
-	return f / r, g / r, r * unscale
-}
-
-//go:noinline
-func quern_pair_rotate() twin.Function {
-	return twin.Pair("rotate", rotate, quern_copy_rotate)
-}
-
-func quern_copy_rotate(a Matrix, i, j int, c, s float64) {
-	x, y := a.Row(i), a.Row(j)
-	for k, v := range x {
-		x[k], y[k] = c*v+s*y[k], c*y[k]-s*v
-	}
-}
-
-//go:noinline
 func quern_pair_smallLU() twin.Function {
 	return twin.Pair("smallLU", smallLU, quern_copy_smallLU)
 }
 
-func quern_copy_smallLU(a Matrix, pivots []int) (ok bool) {
+func quern_copy_smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
+	a, width := Matrix{data, m, n, stride}, roundUp(n)
+	rest := Matrix{x, m, width, width}
+	for i := range m {
+		for j := range width {
+			v := 0.0
+			if j < n {
+				v = a.At(i, j)
+			}
+			rest.Set(i, j, v)
+		}
+	}
 	ok = true
 	for k := range pivots {
-		p, most := k, math.Abs(a.At(k, k))
-		for i := k + 1; i < a.Rows; i++ {
-			if v := math.Abs(a.At(i, k)); v > most {
+		p, most := k, math.Abs(rest.At(k, k))
+		for i := k + 1; i < m; i++ {
+			if v := math.Abs(rest.At(i, k)); v > most {
 				p, most = i, v
 			}
 		}
 		pivots[k] = p
-		if most == 0 {
-			ok = false
-			continue
-		}
 		if p != k {
-			swap(a.Row(k), a.Row(p))
+			swap(rest.Row(k), rest.Row(p))
+			swap(a.Row(k)[:k], a.Row(p))
 		}
-		pivot := a.At(k, k)
-		for i := k + 1; i < a.Rows; i++ {
-			l := a.At(i, k) / pivot
+		for j := k; j < n; j++ {
+			a.Set(k, j, rest.At(k, j))
+		}
+		pivot := rest.At(k, k)
+		if pivot == 0 {
+			ok, pivot = false, 1
+		}
+		for i := k + 1; i < m; i++ {
+			l := rest.At(i, k) / pivot
 			a.Set(i, k, l)
-			for j := k + 1; j < a.Cols; j++ {
-				a.Set(i, j, a.At(i, j)-l*a.At(k, j))
+			for j := roundDown(k + 1); j < rest.Cols; j++ {
+				rest.Set(i, j, rest.At(i, j)-l*rest.At(k, j))
 			}
 		}
 	}
 	return ok
 }
+
+//go:noinline
+func quern_pair_roundUp() twin.Function {
+	return twin.Pair("roundUp", roundUp, quern_copy_roundUp)
+}
+
+func quern_copy_roundUp(n int) int {
+	return (n + quern_const_lanes - 1) / quern_const_lanes * quern_const_lanes
+}
+
+//go:noinline
+func quern_pair_roundDown() twin.Function {
+	return twin.Pair("roundDown", roundDown, quern_copy_roundDown)
+}
+
+func quern_copy_roundDown(n int) int { return n &^ (quern_const_lanes - 1) }
 
 //go:noinline
 func quern_pair_panelLU() twin.Function {
@@ -3309,18 +3642,27 @@ func quern_pair_cholesky() twin.Function {
 	return twin.Pair("cholesky", cholesky, quern_copy_cholesky)
 }
 
-func quern_copy_cholesky(a Matrix) bool {
-	for k := range a.Rows {
-		row := a.Row(k)[k:]
-		subtractRows(Matrix{a.Data[k:], k, len(row), a.Stride}, a.Data[k:], a.Stride, row)
-		if !(row[0] > 0) {
-			return false
+func quern_copy_cholesky(n int, data []float64, stride int) bool {
+	a := Matrix{data, n, n, stride}
+	ok := true
+	for k := range n {
+		pivot := a.At(k, k)
+		for p := range k {
+			pivot -= a.At(p, k) * a.At(p, k)
 		}
-		root := math.Sqrt(row[0])
-		scale(1/root, row)
-		row[0] = root
+		ok = ok && pivot > 0
+		root := math.Sqrt(pivot)
+		reciprocal := 1 / root
+		for j := k + 1; j < n; j++ {
+			rest := a.At(k, j)
+			for p := range k {
+				rest -= a.At(p, k) * a.At(p, j)
+			}
+			a.Set(k, j, rest*reciprocal)
+		}
+		a.Set(k, k, root)
 	}
-	return true
+	return ok
 }
 
 //go:noinline
@@ -3375,11 +3717,154 @@ func quern_copy_dot(x, y []float64) (sum float64) {
 }
 
 //go:noinline
+func quern_pair_francisQR() twin.Function {
+	return twin.Pair("francisQR", francisQR, quern_copy_francisQR)
+}
+
+func quern_copy_francisQR(h, z Matrix, low, high int, steps []Step) int {
+	limit := quern_const_SweepsPerValue * max(10, high-low+1)
+	for sweeps := 0; high >= low; {
+		start := BlockStart(h, low, high)
+		if high-start < 2 {
+			high, sweeps = start-1, 0
+			continue
+		}
+		if sweeps++; sweeps > limit {
+			break
+		}
+		shifts := TrailingShifts(h, high)
+		if sweeps%20 == 0 {
+			shifts = ExceptionalShifts(h, high, high-1)
+		} else if sweeps%10 == 0 {
+			shifts = ExceptionalShifts(h, start, start+1)
+		}
+		w := Reach(h, z, start, high)
+		w.Low = lateStart(h, start, high, shifts)
+		taken := steps[:high-w.Low]
+		chase(h, w, w.Low, shifts, taken)
+		if w.Low > start {
+			h.Set(w.Low, w.Low-1, h.At(w.Low, w.Low-1)*(1-taken[0].Tau))
+		}
+		if z.Cols > 0 {
+			replay(taken, Matrix{z.Data[w.Low*z.Stride:], z.Rows - w.Low, z.Cols, z.Stride})
+		}
+	}
+	return high + 1
+}
+
+//go:noinline
+func quern_pair_BlockStart() twin.Function {
+	return twin.Pair("BlockStart", BlockStart, quern_copy_BlockStart)
+}
+
+func quern_copy_BlockStart(h Matrix, low, high int) int {
+	for k := high; k > low; k-- {
+		if isNegligible(h, k, low, high) {
+			h.Set(k, k-1, 0)
+			return k
+		}
+	}
+	return low
+}
+
+//go:noinline
+func quern_pair_isNegligible() twin.Function {
+	return twin.Pair("isNegligible", isNegligible, quern_copy_isNegligible)
+}
+
+func quern_copy_isNegligible(h Matrix, k, low, high int) bool {
+	const floor = quern_const_Tiny / quern_const_Eps
+	below, first, second := math.Abs(h.At(k, k-1)), h.At(k-1, k-1), h.At(k, k)
+	if below <= floor {
+		return true
+	}
+	neighbours := math.Abs(first) + math.Abs(second)
+	if neighbours == 0 {
+		if k-2 >= low {
+			neighbours += math.Abs(h.At(k-1, k-2))
+		}
+		if k < high {
+			neighbours += math.Abs(h.At(k+1, k))
+		}
+	}
+	if below > quern_const_Eps*neighbours {
+		return false
+	}
+	above, value, gap := math.Abs(h.At(k-1, k)), math.Abs(second), math.Abs(first-second)
+	size := max(below, above) + max(value, gap)
+	return min(below, above)*(max(below, above)/size) <= max(floor, quern_const_Eps*min(value, gap)*(max(value, gap)/size))
+}
+
+//go:noinline
+func quern_pair_TrailingShifts() twin.Function {
+	return twin.Pair("TrailingShifts", TrailingShifts, quern_copy_TrailingShifts)
+}
+
+func quern_copy_TrailingShifts(h Matrix, high int) Shifts {
+	a, b, c, d := h.At(high-1, high-1), h.At(high-1, high), h.At(high, high-1), h.At(high, high)
+	factor := UnitFactor(math.Abs(a) + math.Abs(b) + math.Abs(c) + math.Abs(d))
+	half, mean := (a-d)/2*factor, (a+d)/2
+	discriminant := half*half + (b*factor)*(c*factor)
+	root := math.Sqrt(math.Abs(discriminant)) / factor
+	if discriminant <= 0 {
+		return Shifts{First: mean, Second: mean, Imag: root}
+	}
+	nearer := mean + root
+	if half > 0 {
+		nearer = mean - root
+	}
+	return Shifts{First: nearer, Second: nearer}
+}
+
+//go:noinline
+func quern_pair_ExceptionalShifts() twin.Function {
+	return twin.Pair("ExceptionalShifts", ExceptionalShifts, quern_copy_ExceptionalShifts)
+}
+
+func quern_copy_ExceptionalShifts(h Matrix, k, row int) Shifts {
+	distance := math.Abs(h.At(row, row-1)) + math.Abs(h.At(row+1, row))
+	centre := h.At(k, k) + 0.75*distance
+	return Shifts{First: centre, Second: centre, Imag: math.Sqrt(0.4375) * distance}
+}
+
+//go:noinline
+func quern_pair_Reach() twin.Function {
+	return twin.Pair("Reach", Reach, quern_copy_Reach)
+}
+
+func quern_copy_Reach(h, z Matrix, low, high int) Window {
+	if z.Cols == 0 {
+		return Window{low, high, low, high + 1}
+	}
+	return Window{low, high, 0, h.Cols}
+}
+
+//go:noinline
+func quern_pair_lateStart() twin.Function {
+	return twin.Pair("lateStart", lateStart, quern_copy_lateStart)
+}
+
+func quern_copy_lateStart(h Matrix, low, high int, shifts Shifts) int {
+	for k := high - 2; k > low; k-- {
+		left, nearby := math.Abs(h.At(k, k-1)), math.Abs(h.At(k-1, k-1))+math.Abs(h.At(k, k))+math.Abs(h.At(k+1, k+1))
+		if left*math.Abs(h.At(k+1, k)) > 0x1p-30*nearby*nearby {
+			continue
+		}
+		x0, x1, x2 := shiftedColumn(h, k, shifts)
+		if left*((math.Abs(x1)+math.Abs(x2))/math.Abs(x0)) <= quern_const_Eps*nearby {
+			return k
+		}
+	}
+	return low
+}
+
+//go:noinline
 func quern_pair_largestRowSum() twin.Function {
 	return twin.Pair("largestRowSum", largestRowSum, quern_copy_largestRowSum)
 }
 
-func quern_copy_largestRowSum(a Matrix, first, last int, diagonal float64) (most float64) {
+func quern_copy_largestRowSum(m, n int, data []float64, stride, first, last int, diagonal float64) (most float64) {
+	a := Matrix{data, m, n, stride}
 	for i := range a.Rows {
 		var sum float64
 		for j := max(0, i+first); j < min(a.Cols, i+last+1); j++ {
@@ -3394,23 +3879,12 @@ func quern_copy_largestRowSum(a Matrix, first, last int, diagonal float64) (most
 }
 
 //go:noinline
-func quern_pair_greater() twin.Function {
-	return twin.Pair("greater", greater, quern_copy_greater)
-}
-
-func quern_copy_greater(x, y float64) float64 {
-	if y > x || y != y {
-		return y
-	}
-	return x
-}
-
-//go:noinline
 func quern_pair_symmetricNorm() twin.Function {
 	return twin.Pair("symmetricNorm", symmetricNorm, quern_copy_symmetricNorm)
 }
 
-func quern_copy_symmetricNorm(a Matrix, upper bool, sums []float64) (most float64) {
+func quern_copy_symmetricNorm(data []float64, stride int, upper bool, sums []float64) (most float64) {
+	a := Matrix{data, len(sums), len(sums), stride}
 	clear(sums)
 	for step := range a.Rows {
 		i, from, to := step, step+1, a.Rows
@@ -3533,6 +4007,17 @@ func (f Factor) quern_copy_Factor_reciprocal(a []float64, i int) float64 {
 		return 1
 	}
 	return 1 / a[i*f.Down+i*f.Along]
+}
+
+//go:noinline
+func quern_pair_smallInverseNorm() twin.Function {
+	return twin.Pair("smallInverseNorm", smallInverseNorm, quern_copy_smallInverseNorm)
+}
+
+func quern_copy_smallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
+	const width = 8
+	var x [(width + 1) * width]float64
+	return inverseNorm(a, lower, upper, Matrix{x[:], n + 1, width, width})
 }
 
 //go:noinline
@@ -3712,7 +4197,7 @@ func quern_copy_smallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float6
 		u := left.Row(k)[k:]
 		leftTau[k] = columnReflector(u, a, k, k)
 		d[k] = u[0]
-		reflectColumnsBy(u, leftTau[k], a, k, k+1)
+		reflectColumnsBy(u, leftTau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k, roundDown(k+1))
 		if k+1 < a.Cols {
 			v := a.Row(k)[k+1:]
 			rightTau[k] = makeReflector(v)
@@ -3787,12 +4272,12 @@ func quern_copy_smallHessenberg(a, reflectors Matrix, tau []float64) {
 	for k := range a.Rows - 1 {
 		v := reflectors.Row(k)[k+1:]
 		tau[k] = columnReflector(v, a, k+1, k)
+		reflectRowsBy(v, tau[k], a, 0, k+1)
+		reflectColumnsBy(v, tau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k+1, roundDown(k+1))
 		a.Set(k+1, k, v[0])
 		for i := k + 2; i < a.Rows; i++ {
 			a.Set(i, k, 0)
 		}
-		reflectRowsBy(v, tau[k], a, 0, k+1)
-		reflectColumnsBy(v, tau[k], a, k+1, k+1)
 	}
 }
 
@@ -3887,7 +4372,8 @@ func quern_pair_smallQR() twin.Function {
 	return twin.Pair("smallQR", smallQR, quern_copy_smallQR)
 }
 
-func quern_copy_smallQR(a Matrix, tau []float64) {
+func quern_copy_smallQR(m, n int, data []float64, stride int, tau []float64) {
+	a := Matrix{data, m, n, stride}
 	var column [quern_const_SmallRows]float64
 	for k := range tau {
 		v := column[:a.Rows-k]
@@ -4090,71 +4576,6 @@ func quern_copy_secularVectors(s Secular, first, end int, left bool, v Matrix) {
 }
 
 //go:noinline
-func quern_pair_bidiagonalSweep() twin.Function {
-	return twin.Pair("bidiagonalSweep", bidiagonalSweep, quern_copy_bidiagonalSweep)
-}
-
-func quern_copy_bidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
-	step, start := path.Step(), d[path.From]
-	lead := (math.Abs(start) - shift) * (math.Copysign(1, start) + shift/start)
-	here, beside := start, e[path.Link(path.From)]
-	bulge := beside
-	for i := path.From; i != path.To; i += step {
-		link, next := path.Link(i), d[i+step]
-		c, s, r := Givens(lead, bulge)
-		if i != path.From {
-			e[link-step] = r
-		}
-		rotate(first, i, i+step, c, s)
-		lead, beside, bulge, next = c*here+s*beside, c*beside-s*here, s*next, c*next
-		c, s, d[i] = Givens(lead, bulge)
-		rotate(second, i, i+step, c, s)
-		lead, here = c*beside+s*next, c*next-s*beside
-		if i+step != path.To {
-			bulge, beside = s*e[link+step], c*e[link+step]
-		}
-	}
-	d[path.To], e[path.Link(path.To-step)] = here, lead
-}
-
-//go:noinline
-func quern_pair_Path_Step() twin.Function {
-	return twin.Pair("Path.Step", Path.Step, Path.quern_copy_Path_Step)
-}
-
-func (p Path) quern_copy_Path_Step() int { return (p.To-p.From)>>63 | 1 }
-
-//go:noinline
-func quern_pair_Path_Link() twin.Function {
-	return twin.Pair("Path.Link", Path.Link, Path.quern_copy_Path_Link)
-}
-
-func (p Path) quern_copy_Path_Link(i int) int { return i + (p.To-p.From)>>63 }
-
-//go:noinline
-func quern_pair_unshiftedSweep() twin.Function {
-	return twin.Pair("unshiftedSweep", unshiftedSweep, quern_copy_unshiftedSweep)
-}
-
-func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second Matrix) {
-	step := path.Step()
-	c1, c2, s2 := 1.0, 1.0, 0.0
-	for i := path.From; i != path.To; i += step {
-		link := path.Link(i)
-		var s1, r float64
-		c1, s1, r = Givens(c1*d[i], e[link])
-		if i != path.From {
-			e[link-step] = s2 * r
-		}
-		c2, s2, d[i] = Givens(c2*r, s1*d[i+step])
-		rotate(first, i, i+step, c1, s1)
-		rotate(second, i, i+step, c2, s2)
-	}
-	last := c1 * d[path.To]
-	d[path.To], e[path.Link(path.To-step)] = c2*last, s2*last
-}
-
-//go:noinline
 func quern_pair_tridiagonalQR() twin.Function {
 	return twin.Pair("tridiagonalQR", tridiagonalQR, quern_copy_tridiagonalQR)
 }
@@ -4195,17 +4616,6 @@ func quern_copy_Unreduced(d, e []float64, from int) (to int, factor float64) {
 		most = greater(greater(most, link), next)
 	}
 	return to, UnitFactor(most)
-}
-
-//go:noinline
-func quern_pair_UnitFactor() twin.Function {
-	return twin.Pair("UnitFactor", UnitFactor, quern_copy_UnitFactor)
-}
-
-func quern_copy_UnitFactor(magnitude float64) float64 {
-	const bias = 1023
-	exponent := int(math.Float64bits(magnitude)>>52&0x7ff) - bias
-	return math.Float64frombits(uint64(bias-min(max(exponent, -1000), 1000)) << 52)
 }
 
 //go:noinline
@@ -4344,12 +4754,14 @@ func quern_copy_smallSymmetricEigen(a Matrix, factor float64, reversed, wantVect
 
 const quern_const_Eps = 1.0 / 4503599627370496.0
 
+const quern_const_SweepsPerValue = 30
+
 const quern_const_Tiny = 1.0 / 44942328371557897693232629769725618340449424473557664318357520289433168951375240783177119330601884005280028469967848339414697442203604155623211857659868531094441973356216371319075554900311523529863270738021251442209537670585615720368478277635206809290837627671146574559986811484619929076208839082406056034304.0
+
+const quern_const_lanes = 8
 
 const quern_const_PassRows = 4
 
 const quern_const_SymmetricRows = 8
 
 const quern_const_SmallRows = 32
-
-const quern_const_SweepsPerValue = 30
