@@ -47,7 +47,7 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 		kept := f.Clone()
 		k.remake = func() (*ir.Function, error) { return kept.Clone(), nil }
 	}
-	start := exec.Clock()
+	start, regroups := exec.Clock(), compile.MayRegroup(f)
 	result, err := compile.Generate(f, o)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 	if k.general, err = k.load(name, f, result); err != nil {
 		return nil, err
 	}
-	k.rivalry = newRivalry(k.shapes, result.Remarks)
+	k.rivalry = newRivalry(k.shapes, regroups, result.Remarks)
 	if k.door = k.general.Door(); k.shapes != nil {
 		k.shapes.compileTime = exec.Clock() - start
 		k.door = exec.DoorTo(func(args exec.Block, callback func(int), _ uintptr) { k.Call(args, callback) })

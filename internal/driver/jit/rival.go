@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/exec"
 )
@@ -122,7 +121,11 @@ func (k *Kernel) referee(args exec.Block, callback func(int), timed bool) {
 func (k *Kernel) compilePlain() {
 	options := k.options
 	options.NoLoops = true
-	code, err := k.generate(k.name+"[plain]", k.shapes.settled.Clone(), options)
+	var code *exec.Code
+	f, err := k.remake()
+	if err == nil {
+		code, err = k.generate(k.name+"[plain]", f, options)
+	}
 	if err != nil {
 		code = k.general
 	}
@@ -217,8 +220,8 @@ func (r *rivalry) prefer(key uint64, plain bool) {
 }
 
 // newRivalry returns nil for a kernel without sizes, or whose plain loops could give other bits.
-func newRivalry(s *shapes, remarks []loop.Remark) *rivalry {
-	if s == nil || compile.MayRegroup(s.settled) {
+func newRivalry(s *shapes, regroups bool, remarks []loop.Remark) *rivalry {
+	if s == nil || regroups {
 		return nil
 	}
 	r := &rivalry{gain: leastGain}
