@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quern/quern/internal/runtime/decls"
+	"github.com/quern/quern/internal/runtime/decls/format1"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/twin/v2"
@@ -85,7 +85,7 @@ func SameDeclarations(source string, hashes map[string]uint64) error {
 
 func sameDeclarations(source string, hashes map[string]uint64) error {
 	present := map[uint64]bool{}
-	for _, d := range decls.Split(source) {
+	for _, d := range format1.Split(source) {
 		present[d.Hash] = true
 	}
 	var missing []string
@@ -112,7 +112,7 @@ func SameConstant(name string, equal bool) error {
 // to from T. A step is a field's number, or -1 for an element.
 func SameLayout[T any](layout string, path ...int) error {
 	t := reflect.TypeFor[T]()
-	if inner := decls.Inner(t, path); inner == nil || decls.Layout(inner) != layout {
+	if inner := format1.Inner(t, path); inner == nil || format1.Layout(inner) != layout {
 		return twin.Changed(t.String())
 	}
 	return nil

@@ -2,10 +2,10 @@ package twin
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"sync/atomic"
 
+	"github.com/quern/quern/internal/base/fault"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/process"
 	"github.com/quern/quern/internal/runtime/target"
@@ -23,7 +23,7 @@ func (linker) Check() error {
 		return errors.New(why)
 	}
 	if !hasCode {
-		return fmt.Errorf("this build for %s/%s leaves machine code out", runtime.GOOS, runtime.GOARCH)
+		return fault.Errorf("this build for %s/%s leaves machine code out", runtime.GOOS, runtime.GOARCH)
 	}
 	return nil
 }

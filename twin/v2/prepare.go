@@ -1,11 +1,9 @@
 package twin
 
 import (
-	"errors"
-	"fmt"
 	"reflect"
-	"time"
 
+	"github.com/quern/quern/internal/base/fault"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/process"
 )
@@ -17,12 +15,12 @@ func (k *Kernel) prepare(blockType any) bool {
 	strict := process.Strict().Load()
 	if tool := thisBuild().tool; tool != "" && !strict && !isLibrary(k.Name) {
 		k.watched.Do(func() {
-			process.AddTwin(&process.Outcome{Name: k.Name, Fallback: fmt.Errorf("the program was built with %s, which sees only Go", tool)})
+			process.AddTwin(&process.Outcome{Name: k.Name, Fallback: fault.Errorf("the program was built with %s, which sees only Go", tool)})
 		})
 		return false
 	}
 	k.once.Do(func() {
-		start, o := time.Now(), &k.outcome
+		start, o := exec.Clock(), &k.outcome
 		compiler := k.Compiler
 		if compiler == nil {
 			compiler = linker{}
@@ -32,17 +30,18 @@ func (k *Kernel) prepare(blockType any) bool {
 		} else if o.Counters, o.Fallback = k.compile(compiler, blockType); o.Fallback != nil {
 			process.Warn("%s runs as plain Go: %v", k.Name, o.Fallback)
 		}
-		o.Name, o.CompileTime = k.Name, time.Since(start)
+		o.Name, o.CompileTime = k.Name, exec.Clock()-start
 		process.AddTwin(o)
 		k.usable.Store(o.Fallback == nil)
 	})
-	switch why := k.outcome.Fallback; {
+	why := k.outcome.Fallback
+	switch _, isStale := why.(staleError); {
 	case why == nil:
 		return true
 	case strict:
-		panic(fmt.Errorf("quern: strict mode forbids running %s as plain Go: %w", k.Name, why))
-	case thisBuild().isTest && errors.Is(why, errStale):
-		panic(fmt.Errorf("quern: %s cannot be tested: %w", k.Name, why))
+		panic(fault.Wrap(why, "quern: strict mode forbids running %s as plain Go", k.Name))
+	case thisBuild().isTest && isStale:
+		panic(fault.Wrap(why, "quern: %s cannot be tested", k.Name))
 	}
 	return false
 }
@@ -61,11 +60,11 @@ func (k *Kernel) checkSource() error {
 func (k *Kernel) compile(compiler Compiler, blockType any) (_ process.Counters, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error in its set-up: %v", cause)
+			err = fault.Errorf("internal error in its set-up: %v", cause)
 		}
 	}()
 	if k.Format < 1 || k.Format > Format {
-		return nil, fmt.Errorf("its generated file has format %d, and this release of quern reads up to %d", k.Format, Format)
+		return nil, fault.Errorf("its generated file has format %d, and this release of quern reads up to %d", k.Format, Format)
 	}
 	if err := k.checkSource(); err != nil || k.IR == nil && k.Assembly == nil {
 		return nil, err

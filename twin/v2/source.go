@@ -1,13 +1,14 @@
 package twin
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"runtime"
 	"strings"
 
+	"github.com/quern/quern/internal/base/fault"
 	"github.com/quern/quern/internal/runtime/decls"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/samecode"
@@ -57,8 +58,12 @@ func (k *Kernel) IsNew() bool { return ChecksSource && hasCode && k.source.Load(
 // SetSource tells k what it was made from, before it first runs.
 func (k *Kernel) SetSource(s Source) { k.source.Store(&s) }
 
-// errStale marks the errors that regenerating mends.
-var errStale = errors.New("the twin is stale")
+// A staleError names what has changed since the twin was generated.
+type staleError string
+
+func (name staleError) Error() string {
+	return "the twin is stale, as " + string(name) + " has changed; run quern gen"
+}
 
 func (s *Source) check() error {
 	for _, t := range s.Types {
@@ -73,7 +78,7 @@ func (s *Source) check() error {
 		}
 		if !thisBuild().instrumented && !f.compare(&code) {
 			if how := thisBuild().altersCode; how != "" {
-				return fmt.Errorf("in this build %s, so the twin cannot tell whether %s has changed; "+
+				return fault.Errorf("in this build %s, so the twin cannot tell whether %s has changed; "+
 					"if quern gen --check passes, build with -tags quern_nosource", how, f.name)
 			}
 			return Changed(f.name)
@@ -101,8 +106,13 @@ func (f Function) isDeclared() bool {
 
 // lacksDirective reports whether the kernel's file can be read, and has lost the directive.
 func (s *Source) lacksDirective() bool {
-	file, _ := s.Functions[0].place(0)
-	text, err := os.ReadFile(file)
+	path, _ := s.Functions[0].place(0)
+	file, err := os.Open(path) // os.ReadFile would link all the formatting of dates
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	text, err := io.ReadAll(file)
 	if err != nil {
 		return false
 	}
@@ -172,5 +182,5 @@ type Basic struct {
 
 // Changed returns the error of a twin that is stale as something of that name has changed.
 func Changed(name string) error {
-	return fmt.Errorf("%w, as %s has changed; run quern gen", errStale, name)
+	return staleError(name)
 }

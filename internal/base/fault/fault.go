@@ -1,4 +1,5 @@
-// Package fault numbers the panics of generated code. Users keep IR and machine code that
+// Package fault numbers the panics of generated code, and makes the runtime's errors.
+// Users keep IR and machine code that
 // hold these numbers, so they never change.
 package fault
 

@@ -2,10 +2,11 @@ package exec
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/quern/quern/internal/base/fault"
 )
 
 // Code is a compiled function in executable memory. The memory is freed once the
@@ -67,12 +68,12 @@ func newCode(entry uintptr, image Image) *Code {
 func mapCode(text []byte) ([]byte, error) {
 	memory, err := mapWritable(wholePages(len(text)))
 	if err != nil {
-		return nil, fmt.Errorf("the system refuses memory for code: %w", err)
+		return nil, fault.Wrap(err, "the system refuses memory for code")
 	}
 	copy(memory, text)
 	if err := makeExecutable(memory); err != nil {
 		unmap(memory)
-		return nil, fmt.Errorf("the system refuses executable memory: %w", err)
+		return nil, fault.Wrap(err, "the system refuses executable memory")
 	}
 	return memory, nil
 }
@@ -82,7 +83,7 @@ func Supported() error { return supported() }
 
 var supported = sync.OnceValue(func() error {
 	if !HasTrampoline {
-		return fmt.Errorf("this build for %s/%s leaves the JIT out", runtime.GOOS, runtime.GOARCH)
+		return fault.Errorf("this build for %s/%s leaves the JIT out", runtime.GOOS, runtime.GOARCH)
 	}
 	if runtime.GOOS == "ios" {
 		return errors.New("iOS allows no code that is made at run time")

@@ -2,10 +2,11 @@ package exec
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"unsafe"
+
+	"github.com/quern/quern/internal/base/fault"
 )
 
 // A Table lists the variants of a kernel whose code is part of the program. Generated
@@ -21,11 +22,11 @@ type variant struct{ entry, needs, frameBytes, needsGo uint64 }
 // machine with caches of these sizes. The sum is that of the Go file that expects the table.
 func Link(table uintptr, sum uint64, offers uint32, caches [3]int) (*Code, error) {
 	if table == 0 {
-		return nil, fmt.Errorf("its assembly for %s is missing; run quern gen", runtime.GOARCH)
+		return nil, fault.Errorf("its assembly for %s is missing; run quern gen", runtime.GOARCH)
 	}
 	t := (*Table)(pointer(Address(table)))
 	if t.abi != ABI {
-		return nil, fmt.Errorf("its assembly has version %d, and this release of quern runs version %d", t.abi, ABI)
+		return nil, fault.Errorf("its assembly has version %d, and this release of quern runs version %d", t.abi, ABI)
 	}
 	if t.sum != sum {
 		return nil, errors.New("its assembly and its Go file were not generated together; run quern gen")

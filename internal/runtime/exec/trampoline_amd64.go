@@ -4,6 +4,9 @@ package exec
 
 import "unsafe"
 
+// CPUID runs that instruction.
+func CPUID(leaf, subleaf uint32) (a, b, c, d uint32)
+
 func leafStub(c *Code, args unsafe.Pointer, callback func(int))
 func enterLeaf(c *Code, args unsafe.Pointer, callback func(int))
 

@@ -124,6 +124,16 @@ TEXT ·stackBounds(SB), NOSPLIT, $0-16
 	MOVQ DX, high+8(FP)
 	RET
 
+TEXT ·CPUID(SB), NOSPLIT, $0-24
+	MOVL leaf+0(FP), AX
+	MOVL subleaf+4(FP), CX
+	CPUID
+	MOVL AX, a+8(FP)
+	MOVL BX, b+12(FP)
+	MOVL CX, c+16(FP)
+	MOVL DX, d+20(FP)
+	RET
+
 TEXT ·pause(SB), NOSPLIT, $0-0
 	PAUSE
 	RET

@@ -12,9 +12,16 @@ import (
 // assumed stands in for the memory of a system that we cannot ask.
 const assumed = 16 << 30
 
-var limit = sync.OnceValue(func() float64 {
-	return min(float64(systemLimit()), math.MaxInt)
-})
+// A sync.OnceValue would link the system's files into programs that never check.
+var known struct {
+	sync.Once
+	limit float64
+}
+
+func limit() float64 {
+	known.Do(func() { known.limit = min(float64(systemLimit()), math.MaxInt) })
+	return known.limit
+}
 
 // Check reports an error if the process cannot hold that many bytes. It takes
 // a float64 so that callers can multiply declared sizes without overflow.

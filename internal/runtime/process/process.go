@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,7 +31,13 @@ func init() {
 
 // Warn writes one line on stderr.
 func Warn(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "quern:", strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))
+	line := fmt.Appendf([]byte("quern: "), format, args...)
+	for i, c := range line {
+		if c == '\n' {
+			line[i] = ' '
+		}
+	}
+	os.Stderr.Write(append(line, '\n'))
 }
 
 // An Outcome says what came of compiling one function.

@@ -4,21 +4,23 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/klauspost/cpuid/v2"
 )
 
 // cacheSizes returns the bytes of each level of data cache, or 0 or less where
-// the system does not say. Package cpuid knows them on x86 and on macOS.
+// the system does not say.
 var cacheSizes = sync.OnceValue(func() [3]int {
-	if known := cpuid.CPU.Cache; known.L1D > 0 {
-		return [3]int{known.L1D, known.L2, known.L3}
+	if runtime.GOARCH == "amd64" {
+		return thisX86.caches
 	}
-	return linuxCacheSizes("/sys/devices/system/cpu/cpu0/cache")
+	return systemCacheSizes()
 })
+
+// linuxCPU is where Linux describes the first core.
+const linuxCPU = "/sys/devices/system/cpu/cpu0"
 
 func linuxCacheSizes(dir string) (sizes [3]int) {
 	for index := 0; ; index++ {

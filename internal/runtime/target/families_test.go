@@ -4,32 +4,30 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/klauspost/cpuid/v2"
 )
 
 func TestIdentify(t *testing.T) {
 	for _, c := range []struct {
 		chip          string
-		vendor        cpuid.Vendor
+		vendor        vendor
 		family, model int
 		want          string
 	}{
-		{"Excavator", cpuid.AMD, 0x15, 0x60, ""},
-		{"Rome", cpuid.AMD, 0x17, 0x31, "zen3"},
-		{"Milan", cpuid.AMD, 0x19, 0x01, "zen3"},
-		{"Cezanne", cpuid.AMD, 0x19, 0x50, "zen3"},
-		{"Genoa", cpuid.AMD, 0x19, 0x11, "zen4"},
-		{"Raphael", cpuid.AMD, 0x19, 0x61, "zen4"},
-		{"Turin", cpuid.AMD, 0x1a, 0x02, "zen5"},
-		{"Cascade Lake", cpuid.Intel, 6, 0x55, "skylake"},
-		{"Comet Lake", cpuid.Intel, 6, 0xa5, "skylake"},
-		{"Tiger Lake", cpuid.Intel, 6, 0x8c, "icelake"},
-		{"Raptor Lake", cpuid.Intel, 6, 0xb7, "sapphirerapids"},
-		{"Sierra Forest", cpuid.Intel, 6, 0xaf, "gracemont"},
-		{"Graviton 2", cpuid.ARM, 0x3f, 0xd0c1, "neoverse-n1"},
-		{"Graviton 4", cpuid.ARM, 0x0f, 0xd4f1, "neoverse-v2"},
-		{"Cortex-A53", cpuid.ARM, 0x0f, 0xd034, ""},
+		{"Excavator", amd, 0x15, 0x60, ""},
+		{"Rome", amd, 0x17, 0x31, "zen3"},
+		{"Milan", amd, 0x19, 0x01, "zen3"},
+		{"Cezanne", amd, 0x19, 0x50, "zen3"},
+		{"Genoa", amd, 0x19, 0x11, "zen4"},
+		{"Raphael", amd, 0x19, 0x61, "zen4"},
+		{"Turin", amd, 0x1a, 0x02, "zen5"},
+		{"Cascade Lake", intel, 6, 0x55, "skylake"},
+		{"Comet Lake", intel, 6, 0xa5, "skylake"},
+		{"Tiger Lake", intel, 6, 0x8c, "icelake"},
+		{"Raptor Lake", intel, 6, 0xb7, "sapphirerapids"},
+		{"Sierra Forest", intel, 6, 0xaf, "gracemont"},
+		{"Graviton 2", arm, 0x3f, 0xd0c1, "neoverse-n1"},
+		{"Graviton 4", arm, 0x0f, 0xd4f1, "neoverse-v2"},
+		{"Cortex-A53", arm, 0x0f, 0xd034, ""},
 	} {
 		if got := identify(c.vendor, c.family, c.model); got != c.want {
 			t.Errorf("%s is in family %q, want %q", c.chip, got, c.want)

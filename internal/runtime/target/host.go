@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/klauspost/cpuid/v2"
 	"golang.org/x/sys/cpu"
 )
 
@@ -62,7 +61,7 @@ func bestISA() (ISA, string) {
 		return NEON, best
 	case runtime.GOARCH != "amd64":
 		return Off, "there is no back end for " + runtime.GOARCH
-	case !(x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT && cpuid.CPU.Supports(cpuid.F16C, cpuid.LZCNT)):
+	case !(x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT && thisX86.hasSmallExtensions):
 		return Off, "this CPU lacks AVX2 or one of FMA, F16C, BMI1, BMI2, LZCNT and POPCNT"
 	case x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512CD && x86.HasAVX512VL:
 		return AVX512, best
@@ -73,9 +72,6 @@ func bestISA() (ISA, string) {
 // describe returns this machine's record for an instruction set that it has.
 func describe(isa ISA) *CPU {
 	c := Baseline(isa)
-	if name := cpuid.CPU.BrandName; name != "" {
-		c.Name = name
-	}
 	has := func(feature Features, present bool) {
 		if present {
 			c.Features |= feature
@@ -91,7 +87,7 @@ func describe(isa ISA) *CPU {
 	case NEON:
 		has(Dot4S, cpu.ARM64.HasASIMDDP)
 		has(Dot4, cpu.ARM64.HasI8MM)
-		has(HalfArithmetic, cpu.ARM64.HasFPHP && cpu.ARM64.HasASIMDHP || cpuid.CPU.Supports(cpuid.FPHP, cpuid.ASIMDHP))
+		has(HalfArithmetic, cpu.ARM64.HasFPHP && cpu.ARM64.HasASIMDHP || runtime.GOOS == "darwin")
 		c.Features |= unlistedFeatures()
 	}
 	if f := hostFamily(); f != nil {

@@ -3,8 +3,7 @@ package target
 import (
 	"runtime"
 	"slices"
-
-	"github.com/klauspost/cpuid/v2"
+	"strconv"
 )
 
 // hostFamily returns the row of this machine, or nil if it has none.
@@ -12,8 +11,24 @@ func hostFamily() *family {
 	if runtime.GOARCH == "arm64" && (runtime.GOOS == "darwin" || runtime.GOOS == "ios") {
 		return familyNamed("apple")
 	}
-	return familyNamed(identify(cpuid.CPU.VendorID, cpuid.CPU.Family, cpuid.CPU.Model))
+	if runtime.GOARCH != "arm64" {
+		return familyNamed(identify(thisX86.maker, thisX86.family, thisX86.model))
+	}
+	const armLimited = 0x41 // in the top byte of MIDR_EL1
+	if id, _ := strconv.ParseUint(readWord(linuxCPU+"/regs/identification/midr_el1"), 0, 64); id>>24&0xff == armLimited {
+		return familyNamed(identify(arm, 0, int(id&0xffff)))
+	}
+	return nil
 }
+
+// A vendor is a maker of CPUs, for x86 as its CPUs spell it.
+type vendor string
+
+const (
+	amd   vendor = "AuthenticAMD"
+	intel vendor = "GenuineIntel"
+	arm   vendor = "Arm"
+)
 
 // Intel's models of family 6, other than its large cores from Alder Lake on. A chip with
 // both kinds of core counts as its large ones.
@@ -30,26 +45,25 @@ var (
 )
 
 // identify returns the name of a CPU's family, or "". On Arm, the model is the low half of MIDR_EL1.
-func identify(vendor cpuid.Vendor, family, model int) string {
-	intel, arm := vendor == cpuid.Intel, vendor == cpuid.ARM
+func identify(maker vendor, family, model int) string {
 	switch {
-	case vendor == cpuid.AMD && family >= 0x1a:
+	case maker == amd && family >= 0x1a:
 		return "zen5"
-	case vendor == cpuid.AMD && family == 0x19 && (model>>4 == 1 || model >= 0x60):
+	case maker == amd && family == 0x19 && (model>>4 == 1 || model >= 0x60):
 		return "zen4"
-	case vendor == cpuid.AMD && family >= 0x17:
+	case maker == amd && family >= 0x17:
 		return "zen3"
-	case intel && family == 6 && slices.Contains(skylakeModels, model):
+	case maker == intel && family == 6 && slices.Contains(skylakeModels, model):
 		return "skylake"
-	case intel && family == 6 && slices.Contains(icelakeModels, model):
+	case maker == intel && family == 6 && slices.Contains(icelakeModels, model):
 		return "icelake"
-	case intel && family == 6 && slices.Contains(gracemontModels, model):
+	case maker == intel && family == 6 && slices.Contains(gracemontModels, model):
 		return "gracemont"
-	case intel && (family == 6 && model >= 0x8f || family > 0xf):
+	case maker == intel && (family == 6 && model >= 0x8f || family > 0xf):
 		return "sapphirerapids"
-	case arm && slices.Contains(twoUnitParts, model>>4):
+	case maker == arm && slices.Contains(twoUnitParts, model>>4):
 		return "neoverse-n1"
-	case arm && slices.Contains(fourUnitParts, model>>4):
+	case maker == arm && slices.Contains(fourUnitParts, model>>4):
 		return "neoverse-v2"
 	}
 	return ""

@@ -1,9 +1,10 @@
 package target
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/quern/quern/internal/base/fault"
 )
 
 var isaNames = []string{Off: "off", AVX2: "avx2", AVX512: "avx512", NEON: "neon"}
@@ -15,7 +16,7 @@ func (isa ISA) String() string { return isaNames[isa] }
 func ParseISA(name string) (ISA, error) {
 	i := slices.Index(isaNames, strings.ToLower(strings.TrimSpace(name)))
 	if i < 0 {
-		return Off, fmt.Errorf("unknown instruction set %q: want avx2, avx512, neon or off", name)
+		return Off, fault.Errorf("unknown instruction set %q: want avx2, avx512, neon or off", name)
 	}
 	return ISA(i), nil
 }

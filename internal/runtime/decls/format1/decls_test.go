@@ -1,4 +1,4 @@
-package decls_test
+package format1_test
 
 import (
 	"image/color"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quern/quern/internal/runtime/decls"
+	"github.com/quern/quern/internal/runtime/decls/format1"
 )
 
 const source = `package p
@@ -32,7 +32,7 @@ func f(p point) float64 { return math.Sqrt(m.G(p.x, b)) }
 `
 
 func hashes(source string) (all []uint64) {
-	for _, d := range decls.Split(source) {
+	for _, d := range format1.Split(source) {
 		all = append(all, d.Hash)
 	}
 	return all
@@ -75,7 +75,7 @@ func TestLayout(t *testing.T) {
 		Inner struct{ N int32 }
 		color.RGBA
 	}
-	if got, want := decls.Layout(reflect.TypeFor[outer]()), "36{0 Flag bool, 4 Rows [2][3]float32, 28 Inner other, 32 RGBA RGBA}"; got != want {
+	if got, want := format1.Layout(reflect.TypeFor[outer]()), "36{0 Flag bool, 4 Rows [2][3]float32, 28 Inner other, 32 RGBA RGBA}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

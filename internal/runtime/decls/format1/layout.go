@@ -1,4 +1,4 @@
-package decls
+package format1
 
 import (
 	"fmt"
