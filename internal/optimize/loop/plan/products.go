@@ -25,7 +25,8 @@ func (p *planner) groupProducts(stmts []nest.Stmt) ([]nest.Stmt, bool) {
 
 // dotInstructions counts on two steps of a signed dot product beating the widening of unsigned bytes.
 func (p *planner) dotInstructions() rewrite.Dots {
-	return rewrite.Dots{Words: p.CPU.Has(target.Dot2), Bytes: p.CPU.Has(target.Dot4) || p.CPU.Has(target.Dot4S), SignedBytes: p.CPU.Has(target.Dot4S)}
+	words, bytes := p.CPU.Has(target.Dot2), p.CPU.Has(target.Dot4) || p.CPU.Has(target.Dot4S)
+	return rewrite.Dots{Words: words, Bytes: bytes, SignedBytes: p.CPU.Has(target.Dot4S), Pairs: words && !bytes}
 }
 
 // splitsBytes reports whether e is a dot product that the CPU computes from the even and

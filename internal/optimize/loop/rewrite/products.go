@@ -10,8 +10,8 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// Dots says which of ir.OpDot2, ir.OpDot4 and ir.OpDot4S are worth using.
-type Dots struct{ Words, Bytes, SignedBytes bool }
+// Dots says which of ir.OpDot2, ir.OpDot4, ir.OpDot4S and ir.OpDotPairs are worth using.
+type Dots struct{ Words, Bytes, SignedBytes, Pairs bool }
 
 // GroupProducts rewrites 32-bit sums of products of narrow integers to take two or
 // four products at a time. Integer sums wrap, so any grouping is exact. A loop with
@@ -114,6 +114,8 @@ func (r *Rewriter) narrowProduct(e *nest.Expr, dots Dots) (product, bool) {
 		return product{e, x, y, ir.OpDot4, 4}, true
 	case dots.SignedBytes && signed && within(x, math.MinInt8, math.MaxInt8):
 		return product{e, x, y, ir.OpDot4S, 4}, true
+	case dots.Pairs && (signed && within(x, 0, math.MaxInt8) || within(x, 0, math.MaxUint8) && within(y, -64, 64)):
+		return product{e, x, y, ir.OpDotPairs, 4}, true // two of these cannot clamp
 	}
 	return product{e, x, y, ir.OpDot2, 2}, dots.Words && within(x, math.MinInt16, math.MaxInt16) && within(y, math.MinInt16, math.MaxInt16)
 }
@@ -142,6 +144,9 @@ func valueRange(e *nest.Expr, depth int) (lo, hi int64) {
 func (r *Rewriter) groupSum(e *nest.Expr, dots Dots) *nest.Expr {
 	products, rest := r.terms(e, dots)
 	if len(products) < 2 || len(products) < products[0].group || slices.ContainsFunc(products, func(p product) bool { return p.op != products[0].op }) {
+		if dots.Pairs && slices.ContainsFunc(products, func(p product) bool { return p.op == ir.OpDotPairs }) {
+			return r.groupSum(e, Dots{Words: true})
+		}
 		return e
 	}
 	size := products[0].group
@@ -158,7 +163,11 @@ func (r *Rewriter) groupSum(e *nest.Expr, dots Dots) *nest.Expr {
 	}
 	for group := range slices.Chunk(products[:whole], size) {
 		xs, ys := factors(group)
-		sum = r.Op(group[0].op, ir.I32, sum, r.toWord(xs), r.toWord(ys))
+		op, x, y := group[0].op, r.toWord(xs), r.toWord(ys)
+		if op == ir.OpDotPairs {
+			op, x, y = ir.OpDot2, r.Op(op, ir.I32, r.Const(ir.I32, 0), x, y), r.Const(ir.I32, 0x00010001)
+		}
+		sum = r.Op(op, ir.I32, sum, x, y)
 	}
 	return sum
 }

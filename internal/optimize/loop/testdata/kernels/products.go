@@ -268,6 +268,32 @@ func bytesProduct(m, n, k int, a []uint8, b []int8, c []int32) {
 	}
 }
 
+// want: register tile
+//
+//quern:kernel SevenBitsProduct
+func sevenBitsProduct(m, n, k int, a []uint8, b []int8, c []int32) {
+	for i := range m {
+		for j := range n {
+			for p := range k {
+				c[i*n+j] += int32(a[i*k+p]&127) * int32(b[p*n+j])
+			}
+		}
+	}
+}
+
+// want: register tile
+//
+//quern:kernel SevenBitWeights
+func sevenBitWeights(m, n, k int, a []uint8, b []int8, c []int32) {
+	for i := range m {
+		for j := range n {
+			for p := range k {
+				c[i*n+j] += int32(a[i*k+p]) * (int32(b[p*n+j]&127) - 64)
+			}
+		}
+	}
+}
+
 // want: vectorized
 //
 //quern:kernel SignedBytesNT
