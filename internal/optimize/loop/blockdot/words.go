@@ -1,6 +1,7 @@
 package blockdot
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
@@ -41,7 +42,14 @@ func (r *regrouper) word(digits []bit) *nest.Expr {
 		moves[k].mask |= 1 << i
 	}
 	word := r.constant(0)
-	for _, m := range moves {
+	for len(moves) > 0 {
+		m := moves[0]
+		others := slices.DeleteFunc(slices.Clone(moves), func(other move) bool { return other.from == m.from })
+		if spread := r.spread(slices.DeleteFunc(slices.Clone(moves), func(other move) bool { return other.from != m.from })); spread != nil {
+			word, moves = r.op(ir.OpOr, word, spread), others
+			continue
+		}
+		moves = moves[1:]
 		part, filled := m.from, ^uint32(0)
 		if m.left > 0 {
 			part, filled = r.op(ir.OpShl, part, r.constant(int64(m.left))), filled<<m.left
@@ -54,6 +62,28 @@ func (r *regrouper) word(digits []bit) *nest.Expr {
 		word = r.op(ir.OpOr, word, part)
 	}
 	return r.op(ir.OpXor, word, r.constant(int64(inverted)))
+}
+
+// spread makes several moves from one word by a multiplication, which adds shifted copies of
+// their bits. It returns nil if the moves are few, or the copies would overlap.
+func (r *regrouper) spread(moves []move) *nest.Expr {
+	if len(moves) < 3 {
+		return nil
+	}
+	var taken, wanted, factor, covered uint32
+	for _, m := range moves {
+		taken, wanted = taken|bits.RotateLeft32(m.mask, -m.left), wanted|m.mask
+	}
+	low := bits.TrailingZeros32(taken)
+	for _, m := range moves {
+		by := m.left + low
+		if by < 0 || covered&(taken>>low<<by) != 0 {
+			return nil
+		}
+		factor, covered = factor|1<<by, covered|taken>>low<<by
+	}
+	field := r.op(ir.OpAnd, r.op(ir.OpLShr, moves[0].from, r.constant(int64(low))), r.constant(int64(taken>>low)))
+	return r.op(ir.OpAnd, r.op(ir.OpMul, field, r.constant(int64(factor))), r.constant(int64(wanted)))
 }
 
 // wordWith returns a word of b's source, and where b is in it. The words of a span keep to
