@@ -37,8 +37,14 @@ func (g *guard) prove(p poly.Poly, in *scope) {
 	d.polys, d.bounds, in.loose = d.polys.With(p), d.bounds.With(bound), true
 }
 
-// maxTestSize tells a test like i%2 == 0 from one on coordinates that are computed.
-const maxTestSize = 6
+// holdsFloats tells a test on computed coordinates from one like i%2 == 0.
+func (g *guard) holdsFloats(e *nest.Expr) (found bool) {
+	g.n.Visitor(func(part *nest.Expr) bool {
+		found = found || part.Type.IsFloat()
+		return !found
+	})(e)
+	return found
+}
 
 // mayBeLoose reports whether p's bounds in the scope are inexact, and counters alone give its values.
 func (g *guard) mayBeLoose(p poly.Poly, in *scope) (loose bool) {
@@ -60,7 +66,7 @@ func (g *guard) mayBeLoose(p poly.Poly, in *scope) (loose bool) {
 			continue
 		}
 		loose = loose || slices.ContainsFunc(g.countedParts(s.cond), func(c *nest.Expr) bool {
-			return c.Kind != nest.KindHolds && c.Uses.Meets(seen) && c.Size <= maxTestSize
+			return c.Kind != nest.KindHolds && c.Uses.Meets(seen) && !g.holdsFloats(c)
 		})
 	}
 	return loose && counted

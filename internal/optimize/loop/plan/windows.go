@@ -212,14 +212,19 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 	c.unrollInner(columns, t.rows.Copies)
 
 	outside := slices.Concat(results[:len(around)], []*nest.Loop{panels})
-	inside := slices.Concat(results[len(around):len(results)-1], []*nest.Loop{t.rows})
+	inside, innermost := slices.Concat(results[len(around):len(results)-1], []*nest.Loop{t.rows}), []nest.Stmt{columns}
+	if !c.Uses(t.rows.Bounds()...).Meets(nest.Writes(rewrite.Wrap(reusing)...)) {
+		// Loops that come back to the same cache lines of the results go inside the rows.
+		far, near := partition(inside[:len(inside)-1], func(l *nest.Loop) bool { return !c.isCloserThan(l, rows) || len(c.Uses(l.Bounds()...)) > 0 })
+		inside, innermost = append(far, t.rows), rewrite.Wrap(near, columns)
+	}
 	for _, loops := range [][]*nest.Loop{outside, inside} {
 		for i, l := range loops {
 			loops[i] = l.WithBody()
 			loops[i].Work, loops[i].Few = c.marked, l != t.rows
 		}
 	}
-	work := rewrite.Wrap(slices.Concat(outside, blocks), slices.Concat([]nest.Stmt{reserve}, packing, rewrite.Wrap(inside, columns))...)
+	work := rewrite.Wrap(slices.Concat(outside, blocks), slices.Concat([]nest.Stmt{reserve}, packing, rewrite.Wrap(inside, innermost...))...)
 	o := t.outcome()
 	o.Notes = append(o.Notes, Note{Source: vector.Counter.Source, Text: "what all positions share is packed once"})
 	work = nest.Branch(c.AllHold(anyResult), work, nil)
@@ -229,6 +234,18 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 		return nest.Branch(c.AllHold(provided.With(alsoProvided...)), work, []nest.Stmt{source})
 	}
 	return &choice{m.cycles(work), build, o}
+}
+
+// isCloserThan reports whether an iteration of l moves the result less far than one of other does.
+func (c *convolution) isCloserThan(l, other *nest.Loop) bool {
+	for store := range nest.All[*nest.Store](c.after) {
+		step, otherStep := store.Access.Offset.Coef(l.Counter.Atom), store.Access.Offset.Coef(other.Counter.Atom)
+		if len(step) == 1 && len(otherStep) == 1 {
+			times, rest := otherStep.Divide(step[0].Mono)
+			return len(rest) == 0 && times[0].Coef >= step[0].Coef
+		}
+	}
+	return false
 }
 
 func partition(loops []*nest.Loop, is func(*nest.Loop) bool) (yes, no []*nest.Loop) {

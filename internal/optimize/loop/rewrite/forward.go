@@ -33,7 +33,7 @@ func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
 		stmts = nest.Transform(nil, stmts, change)
 	}
 	r.findScopes(stmts)
-	r.guessBatches(stmts)
+	r.guessCounts(stmts)
 	return stmts
 }
 

@@ -247,32 +247,3 @@ func isTap(w Window, k, x *nest.Loop, stride, spread int64) bool {
 	}
 	return stride > 1 || spread == 1 && slices.Index(w.Loops, k) > slices.Index(w.Loops, x)
 }
-
-// leastBatchDepth is the depth of a nest from which its arrays' first dimension is taken for a batch.
-const leastBatchDepth = 6
-
-// guessBatches expects few iterations of a loop that picks the outermost dimension of two arrays
-// in a deep nest. A batch is often one image, and so makes poor rows or lanes.
-func (r *Rewriter) guessBatches(stmts []nest.Stmt) {
-	sites, firstOf := r.Sites(nil, stmts...), map[*nest.Counter]*nest.Array{}
-	if !slices.ContainsFunc(sites, func(s nest.Site) bool { return len(s.Loops) >= leastBatchDepth }) {
-		return
-	}
-	for _, s := range sites {
-		degree := func(l *nest.Loop) int {
-			if step := s.Access.Offset.Coef(l.Counter.Atom); len(step) > 0 {
-				return len(step[0].Mono.Atoms())
-			}
-			return -1
-		}
-		if len(s.Loops) == 0 {
-			continue
-		}
-		first := slices.MaxFunc(s.Loops, func(a, b *nest.Loop) int { return degree(a) - degree(b) })
-		if known := firstOf[first.Counter]; known == nil {
-			firstOf[first.Counter] = s.Access.Array
-		} else if known != s.Access.Array && first.Estimate == 0 && degree(first) > 0 {
-			first.Estimate = 2
-		}
-	}
-}
