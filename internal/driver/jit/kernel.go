@@ -110,7 +110,7 @@ func (k *Kernel) call(args exec.Block, callback func(index int), r *rivalry) {
 	}
 	code := k.general
 	if s := k.shapes; s != nil {
-		if of := s.withNarrow(s.wideShape(args), args); of&s.boundBits != s.largeBounds {
+		if of := s.withFields(s.withNarrow(s.wideShape(args), args), args); of&s.boundBits != s.largeBounds {
 			// The first way nearly always hits.
 			v := s.way(of, 0).Load()
 			if v == nil || v.shape != of {

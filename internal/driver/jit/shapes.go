@@ -48,7 +48,8 @@ type variant struct {
 type shapes struct {
 	sizes  []size // the widest first
 	wide   []int  // the offsets of those of 64 bits
-	narrow []size // the others
+	narrow []size // the other arguments
+	fields []size
 	// boundBits picks the loop bounds out of a shape. If they equal largeBounds,
 	// there is nothing to gain.
 	boundBits, largeBounds shape
@@ -78,10 +79,15 @@ func newShapes(f *ir.Function) *shapes {
 		return nil
 	}
 	s := &shapes{sizes: sizes[:min(len(sizes), maxSizes)]}
-	stable.Sort(s.sizes, func(a, b size) int { return b.bytes - a.bytes })
+	stable.Sort(s.sizes, func(a, b size) int { return b.rank() - a.rank() })
 	for _, size := range s.sizes {
-		if size.bytes == 8 {
+		switch {
+		case size.isField:
+			s.fields = append(s.fields, size)
+		case size.bytes == 8:
 			s.wide = append(s.wide, size.offset)
+		default:
+			s.narrow = append(s.narrow, size)
 		}
 		s.boundBits <<= sizeBits
 		s.largeBounds <<= sizeBits
@@ -90,8 +96,15 @@ func newShapes(f *ir.Function) *shapes {
 			s.largeBounds |= large
 		}
 	}
-	s.narrow = s.sizes[len(s.wide):]
 	return s
+}
+
+// rank orders a shape's sizes: wide arguments, narrow ones, fields.
+func (s size) rank() int {
+	if s.isField {
+		return 0
+	}
+	return s.bytes
 }
 
 // wideShape and withNarrow give a call's shape. They are apart so that both are inlined.
@@ -105,6 +118,18 @@ func (s *shapes) wideShape(args exec.Block) (of shape) {
 func (s *shapes) withNarrow(of shape, args exec.Block) shape {
 	for _, size := range s.narrow {
 		of = of<<sizeBits + shape(min(args.Uint(size.offset, size.bytes), large))
+	}
+	return of
+}
+
+// withFields completes a shape. With a nil pointer it is one that gets no code of its own.
+func (s *shapes) withFields(of shape, args exec.Block) shape {
+	for _, size := range s.fields {
+		value, ok := args.Field(size.pointer, size.offset)
+		if !ok {
+			return s.largeBounds
+		}
+		of = of<<sizeBits + shape(min(value, large))
 	}
 	return of
 }
@@ -146,13 +171,9 @@ func (s *shapes) place(of shape) (slot *atomic.Pointer[variant], free bool) {
 // constants returns those that a shape puts into the function.
 func (s *shapes) constants(f *ir.Function, of shape) map[*ir.Value]*ir.Value {
 	constants := map[*ir.Value]*ir.Value{}
-	for v := range f.Instructions {
-		offset, ok := compile.ArgumentOffset(v)
-		if !ok {
-			continue
-		}
+	for v, at := range placesOf(f) {
 		for size, value := range s.values(of) {
-			if size.offset == offset && size.bytes == v.Type.Size() && value != large {
+			if size.place == at && value != large {
 				constants[v] = ir.ConstInt(v.Type, value)
 			}
 		}
@@ -172,7 +193,12 @@ func (s *shapes) declineOthers(f *ir.Function, of shape) {
 		if value == large {
 			is = ir.UGE
 		}
-		given := b.Load(t, b.GEP(ir.I8, args, ir.ConstInt(ir.I64, int64(size.offset))))
+		base := args
+		if size.isField {
+			base = b.Load(ir.Ptr, b.GEP(ir.I8, args, ir.ConstInt(ir.I64, int64(size.pointer))))
+			b.Check(b.ICmp(ir.NE, base, ir.Zero(ir.Ptr)), exec.Declined, zero, zero)
+		}
+		given := b.Load(t, b.GEP(ir.I8, base, ir.ConstInt(ir.I64, int64(size.offset))))
 		b.Check(b.ICmp(is, given, ir.ConstInt(t, value)), exec.Declined, zero, zero)
 	}
 	entry.Values = append(entry.Values, rest...)

@@ -21,10 +21,50 @@ const (
 	noRole
 )
 
-// A size is an integer argument that has a role.
+// A size is an integer argument, or a field of what an argument points to, that has a role.
 type size struct {
+	place
+	role role
+}
+
+// A place is where an integer is: in the block of arguments, or after the pointer that is there.
+type place struct {
 	offset, bytes int
-	role          role
+	isField       bool
+	pointer       int
+}
+
+// placesOf returns the loads of f that are arguments, and those of fields that it makes
+// before all else. Those can be read whenever their pointer is not nil.
+func placesOf(f *ir.Function) map[*ir.Value]place {
+	places := map[*ir.Value]place{}
+	for v := range f.Instructions {
+		if offset, ok := compile.ArgumentOffset(v); ok {
+			places[v] = place{offset: offset, bytes: v.Type.Size()}
+		}
+	}
+	for b := f.Entry(); b != nil; b = pastNilTest(b) {
+		for _, v := range b.Values {
+			if v.Op == ir.OpCheck || v.Op == ir.OpCallback || v.Op == ir.OpPhi {
+				return places
+			} else if pointer, offset, ok := compile.FieldOffset(v); ok && v.Type == ir.I64 {
+				places[v] = place{offset, v.Type.Size(), true, pointer}
+			}
+		}
+	}
+	return places
+}
+
+// pastNilTest returns where b goes on if all that it decides is that a pointer is not nil.
+func pastNilTest(b *ir.Block) *ir.Block {
+	end := b.Terminator()
+	if end.Op != ir.OpCondBr || !end.Flags.Has(ir.Unlikely) {
+		return nil
+	}
+	if test := end.Args[0]; test.Op != ir.OpICmp || test.Pred != ir.EQ || !test.Args[0].Type.IsPointer() || !test.Args[1].IsConst() || end.Blocks[1].ID <= b.ID {
+		return nil
+	}
+	return end.Blocks[1]
 }
 
 // findSizes returns f's sizes by role. An argument that only shifts addresses or
@@ -58,9 +98,10 @@ func findSizes(f *ir.Function) []size {
 		}
 	}
 	var sizes []size
+	places := placesOf(f)
 	for v := range f.Instructions {
-		if offset, ok := compile.ArgumentOffset(v); ok && r[v.ID] != noRole {
-			sizes = append(sizes, size{offset, v.Type.Size(), r[v.ID]})
+		if at, ok := places[v]; ok && r[v.ID] != noRole {
+			sizes = append(sizes, size{at, r[v.ID]})
 		}
 	}
 	stable.Sort(sizes, func(a, b size) int { return cmp.Compare(a.role, b.role) })

@@ -29,7 +29,7 @@ func (l *lowerer) markInvariant(t *targets) {
 		case v.Block == l.f.Entry():
 			v.With(ir.Invariant)
 		case t.mayDie(v.Args[0]) || t.of[v.Args[0]][t.block] || t.reachesMade(v.Args[0]):
-		case a.isNumber() && a.route == byElement && !a.global:
+		case a.isNumber() && a.route == byElement && !a.global && !a.isSize:
 		case !slices.ContainsFunc(writes, a.mayOverlap):
 			v.With(ir.Invariant)
 		}
@@ -51,7 +51,7 @@ func (a access) mayOverlap(write access) bool {
 	switch {
 	case write.typ == nil:
 		return a.isNumber()
-	case a.isNumber() != write.isNumber(), !a.isNumber() && a.role != write.role, a.typ.Bits != write.typ.Bits:
+	case a.isNumber() != write.isNumber(), !a.isNumber() && a.role != write.role, a.typ.Bits != write.typ.Bits, a.isSize && write.typ.IsFloat():
 		return false
 	}
 	return a.route == write.route || a.route == byPointer || write.route == byPointer

@@ -21,6 +21,7 @@ func scalarValue(t types.Type, v *ir.Value) value { return value{t, []*ir.Value{
 type access struct {
 	part
 	global bool
+	isSize bool
 	// capacity is the store of the capacity that goes with a store of data.
 	capacity *ir.Value
 }
@@ -81,7 +82,7 @@ func (p place) access(part part) access {
 	if part.route == byPointer {
 		part.route = p.route
 	}
-	return access{part: part, global: p.global}
+	return access{part: part, global: p.global, isSize: p.isSize}
 }
 
 func (l *lowerer) store(p place, v value) {

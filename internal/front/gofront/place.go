@@ -16,6 +16,7 @@ type place struct {
 	address   *ir.Value
 	route     route
 	global    bool // it lies inside a package-level variable
+	isSize    bool // it is a fixed element of a field that is an array of int
 	// pending holds the checks to make before the place is used. They wait because
 	// "a[i], b[j] = x, y" writes a[i] even when j is out of range.
 	pending []*ir.Value

@@ -74,6 +74,10 @@ func (l *lowerer) indexed(e *ast.IndexExpr) place {
 	index := l.bound(e.Index)
 	p := l.at(s, index.Value)
 	if index.IsConst() && s.length.IsConst() && index.Bits < s.length.Bits {
+		if !s.isSlice && s.first.route != byElement && s.first.route != byPointer && s.first.route != "" && types.Identical(l.under(s.elem), types.Typ[types.Int]) {
+			// A tensor's shape[2] is as good as a field of its own.
+			p.address, p.isSize = offsetBy(l.b, s.first.address, index.Int()*l.sizeOf(s.elem)), true
+		}
 		return p
 	}
 	return p.withCheck(l.pendingCheck(l.b.ICmp(ir.ULT, index.Value, s.length), ir.FaultIndex+index.signedness, index.Value, s.length))

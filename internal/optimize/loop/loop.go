@@ -208,6 +208,8 @@ type version struct {
 	// hoped says that it asks more of the operands than the source does, and spare that
 	// it is only there for when such hopes fail.
 	hoped, spare bool
+	// overwrites lists the new slices that it stores all of, and never reads.
+	overwrites []*ir.Value
 }
 
 func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*version, *nest.Obstacle) {
@@ -245,7 +247,11 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 	if guarded.Scans || nest.Contains[*nest.Loop](guarded.Guard) {
 		v.guard = plan.Make(r, guarded.Guard, plan.Options{CPU: options.CPU, Compact: true})
 	}
-	v.body = plan.Make(r, r.Tidy(guarded.Body), options)
+	body := r.Tidy(guarded.Body)
+	for _, array := range r.Overwritten(body) {
+		v.overwrites = append(v.overwrites, array.Base.Value)
+	}
+	v.body = plan.Make(r, body, options)
 	return v, nil
 }
 
@@ -283,7 +289,7 @@ func depth(l *cfg.Loop) (levels int) {
 // install puts versions before their loop. If counted, a failed guard is recorded, unless it
 // only hoped for more than the next one asks.
 func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
-	header, preheader := l.Header, l.Preheader()
+	header, preheader, clears := l.Header, l.Preheader(), takeNeedlessClears(l, list[0])
 	b := ir.NewBuilder(o.f.NewBlock("checked"))
 	b.Pos = header.Terminator().Pos
 	exits := emit.Exits{Counted: b.Block(), Quiet: b.NewBlock("source")}
@@ -292,6 +298,7 @@ func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
 	}
 	b.Br(exits.Quiet)
 	b.SetBlock(exits.Quiet)
+	clearFor(b, clears, nil)
 	b.Br(header)
 	header.ReplacePred(preheader, exits.Quiet)
 
@@ -312,6 +319,7 @@ func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
 	preheader.ReplaceSucc(header, start)
 	for k, v := range list {
 		b.SetBlock(start)
+		clearFor(b, clears, v)
 		own := exits
 		if k < len(list)-1 {
 			if start = b.NewBlock("guard"); v.hoped {

@@ -19,6 +19,15 @@ func (b Block) Escape() {
 // Word returns the 64-bit integer at an offset.
 func (b Block) Word(offset int) uint64 { return *(*uint64)(unsafe.Add(b.p, offset)) }
 
+// Field returns the 64-bit integer at an offset from the pointer at another, unless that is nil.
+func (b Block) Field(pointer, offset int) (value uint64, ok bool) {
+	object := *(*unsafe.Pointer)(unsafe.Add(b.p, pointer))
+	if object == nil {
+		return 0, false
+	}
+	return *(*uint64)(unsafe.Add(object, offset)), true
+}
+
 // Uint returns the unsigned integer of 1, 2 or 4 bytes at an offset.
 func (b Block) Uint(offset, bytes int) uint64 {
 	p := unsafe.Add(b.p, offset)

@@ -56,7 +56,11 @@ func (g *generator) convolution() []*node {
 	inputs, outputs, weights := product(m, k, constant(height)), product(m, n, constant(height)), product(n, k, constant(height*taps))
 	toInputs, toWeights := "@c["+in+"] += @a["+out+"] * @b["+weight+"]", "@d["+weight+"] += @a["+out+"] * $T(@x["+in+"])"
 	body, lengths := "s = 0\n"+window("s += @a["+in+"] * @b["+weight+"]")+"\n@c["+out+"] = s", map[string]index{"a": inputs, "b": weights, "c": outputs}
-	if g.chance(50) {
+	if g.chance(15) {
+		test = "WORK" // zeros stand in for the padding
+		term := fmt.Sprintf("t = 0\nif iy >= 0 && iy < %d && ix >= 0 && ix < m {\nt = @a[%s]\n}\ns += t * @b[%s]", height, in, weight)
+		body = "s = 0\n" + window(term) + "\n@c[" + out + "] = s"
+	} else if g.chance(50) {
 		body, lengths = window(pick(g.Rand, toInputs, toInputs, toWeights, toInputs+"\n"+toWeights)), map[string]index{"a": outputs, "b": weights, "c": inputs, "d": weights, "x": inputs}
 	}
 	i, j, row := g.upTo("i", "m"), g.upTo("j", "n"), g.over("row", constant(0), constant(height))
@@ -76,7 +80,17 @@ func (g *generator) periodic() []*node {
 	cell := func() string { return "(" + wrap("i", "m") + ")*n+" + wrap("j", "n") }
 	grid := product(variable("m"), variable("n"))
 	body := pick(g.Rand, "@c[p*m*n+"+cell()+"] = @a[i*n+j] + $T(p)", "@c[i*n+j] += @a["+cell()+"]", "@c["+cell()+"] += @a[i*n+j]", "@c[i*n+j] += @c["+cell()+"]")
-	work := g.spelled(fmt.Sprintf("for p := range %d {\n_ = p\n%s\n}", pick(g.Rand, 1, 3, 5), body), map[string]index{"a": grid, "c": grid.times(constant(5)), "at": constant(5)})
+	switch g.IntN(6) {
+	case 0:
+		body = "if y, x := i+int(@at[p])-1, j+int(@at[4-p])-2; y >= 0 && y < m && x >= 0 && x < n {\n@c[i*n+j] += @a[y*n+x]\n}"
+	case 1:
+		body = "@c[i*n+j] += rows[" + pick(g.Rand, wrap("i", "m"), "min(max(i+p-1, 0), m-1)") + "][" + wrap("j", "n") + "]"
+	}
+	count := pick(g.Rand, "1", "3", "5", "min(ld, 5)", "min(ld, 5)")
+	work := g.spelled("for p := range "+count+" {\n_ = p\n"+body+"\n}", map[string]index{"a": grid, "c": grid.times(constant(5)), "at": constant(5)})
+	if strings.Contains(body, "rows") {
+		work = statement("%s\n_ = %s", work, g.element("rows", variable("i"), variable("j")))
+	}
 	return []*node{inside(g.upTo("i", "m"), inside(g.upTo("j", "n"), work.repeated(constant(5))))}
 }
 

@@ -75,7 +75,7 @@ func (a *Analysis) Conflict(first, second nest.Site, r Relation) bool {
 	key := system{first.Access, second.Access, keyOf(zero), keyOf(domain)}
 	meet, known := a.solved[key]
 	if !known {
-		meet = poly.Feasible(a.withWraps(zero, domain, first.Access.Offset, second.Access.Offset, prime))
+		meet = poly.Feasible(a.withWraps(zero, domain, first.Access.Offset.Add(first.Access.Row), second.Access.Offset.Add(second.Access.Row), prime))
 		a.solved[key] = meet
 	}
 	return meet

@@ -91,8 +91,7 @@ func (e *emitter) stmts(stmts []nest.Stmt) {
 	e.flushStores()
 	e.block = &statements{list: stmts}
 	for i := 0; i < len(stmts); i++ {
-		if branch := e.rowTest(stmts[i]); branch != nil {
-			e.branchByRows(branch)
+		if e.byRows(stmts[i]) {
 			continue
 		}
 		switch s := stmts[i].(type) {

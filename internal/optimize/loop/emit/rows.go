@@ -10,44 +10,68 @@ import (
 // A test for padding differs between the rows of a tile, and not between its lanes. Nearly
 // always all rows pass it, and they then run as if there were no test. Otherwise each row branches.
 
-// rowTest returns s as an if, if it is one, or a choice, that only updates sums under such a test.
-func (e *emitter) rowTest(s nest.Stmt) *nest.If {
+// byRows emits s if it only updates sums, under such a test or from an operand that such a test pads with zeros.
+func (e *emitter) byRows(s nest.Stmt) bool {
 	if e.mask != nil || len(e.axes) != 2 || e.axes[1].lanes == 1 {
-		return nil
+		return false
 	}
-	branch, _ := s.(*nest.If)
 	if update, ok := s.(*nest.Assign); ok && update.Value.Kind == nest.KindChoose {
-		arm := func(value *nest.Expr) []nest.Stmt {
-			if value.Var == update.Var {
-				return nil
-			}
-			return []nest.Stmt{&nest.Assign{Var: update.Var, Value: value}}
+		cond, x, y := update.Value.Args[0], update.Value.Args[1], update.Value.Args[2]
+		if x.Var == update.Var {
+			cond, x, y = e.n.Not(cond), y, x
 		}
-		branch = &nest.If{Cond: update.Value.Args[0], Then: arm(update.Value.Args[1]), Else: arm(update.Value.Args[2])}
+		if y.Var == update.Var {
+			s = &nest.If{Cond: cond, Then: []nest.Stmt{&nest.Assign{Var: update.Var, Value: x}}}
+		}
 	}
-	if branch != nil && len(branch.Then) == 0 {
-		branch = &nest.If{Cond: e.n.Not(branch.Cond), Then: branch.Else}
+	switch s := s.(type) {
+	case *nest.If:
+		cond, work := s.Cond, s.Then
+		if len(work) == 0 {
+			cond, work = e.n.Not(cond), s.Else
+		} else if len(s.Else) > 0 {
+			return false
+		}
+		if !e.isRowTest(cond) || nest.Contains[*nest.Store](work) || nest.Contains[*nest.If](work) {
+			return false
+		}
+		e.ifAllRows(cond, work, func() { e.under(e.narrow(cond, false), func() { e.stmts(work) }) })
+		return true
+	case *nest.Assign:
+		for _, padded := range s.Value.Args {
+			if padded.Kind != nest.KindChoose || s.Value.Kind != nest.KindOp || e.variance(s.Value.Uses) != 0xffff {
+				continue
+			}
+			for k, cond := range []*nest.Expr{padded.Args[0], e.n.Not(padded.Args[0])} {
+				if replacer := e.n.NewReplacer(); e.isRowTest(cond) && padded.Args[1+k].Risky {
+					replacer.Exprs[padded] = padded.Args[1+k]
+					e.ifAllRows(cond, replacer.Stmts(s), func() { e.assign(s) })
+					return true
+				}
+			}
+		}
 	}
-	if branch == nil || len(branch.Else) > 0 || e.variance(branch.Cond.Uses) != 0xff || nest.Contains[*nest.Store](branch.Then) || nest.Contains[*nest.If](branch.Then) ||
-		slices.ContainsFunc(nest.Conjuncts(branch.Cond), func(c *nest.Expr) bool { return c.Kind != nest.KindHolds || !e.n.IsPlain(c.Poly) }) {
-		return nil
-	}
-	return branch
+	return false
 }
 
-// branchByRows emits what [emitter.rowTest] returned.
-func (e *emitter) branchByRows(s *nest.If) {
+func (e *emitter) isRowTest(cond *nest.Expr) bool {
+	return e.variance(cond.Uses) == 0xff &&
+		!slices.ContainsFunc(nest.Conjuncts(cond), func(c *nest.Expr) bool { return c.Kind != nest.KindHolds || !e.n.IsPlain(c.Poly) })
+}
+
+// ifAllRows emits the statements for when all rows pass a test, and other code for when some do not.
+func (e *emitter) ifAllRows(cond *nest.Expr, stmts []nest.Stmt, otherwise func()) {
 	// The test is linear, so the rows between the first and the last pass if those do.
-	all := e.b.And(e.value(s.Cond, 0), e.value(s.Cond, instance(e.axes[0].copies-1)))
-	slots := e.slots(s.Then, func(v *nest.Var) bool { return defines(s.Then, v) })
+	all := e.b.And(e.value(cond, 0), e.value(cond, instance(e.axes[0].copies-1)))
+	slots := e.slots(stmts, func(v *nest.Var) bool { return defines(stmts, v) })
 	e.write(slots, e.choose(all, func() []*ir.Value {
-		e.stmts(s.Then)
+		e.stmts(stmts)
 		return e.readOrZero(slots)
 	}, func() []*ir.Value {
-		e.under(e.narrow(s.Cond, false), func() { e.stmts(s.Then) })
+		otherwise()
 		return e.readOrZero(slots)
 	}))
-	e.touch(nest.Writes(s.Then...))
+	e.touch(nest.Writes(stmts...))
 }
 
 // assignByRows updates a tile's sums under a mask that differs only between rows, with a branch

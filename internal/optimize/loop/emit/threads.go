@@ -37,6 +37,7 @@ func (e *emitter) share(l *nest.Loop, lo, hi *ir.Value, emit func(lo, hi *ir.Val
 	var originals []*ir.Value
 	for _, local := range given {
 		originals = append(originals, e.value(local.Array.Base, 0))
+		worthwhile = b.And(worthwhile, b.ICmp(ir.SGT, e.sum(local.Bytes, 0), word(0)))
 	}
 	alone := func() []*ir.Value {
 		values := []*ir.Value{lo, hi, ir.ConstBool(false)}

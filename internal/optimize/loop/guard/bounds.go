@@ -144,6 +144,8 @@ func (g *guard) extend(s space, in *scope, polys ...poly.Poly) space {
 			var span interval
 			if w := g.n.Unknown(a).Wraps; w != nil {
 				span.hi = w.Size.Plus(-1)
+			} else if ends := g.n.Unknown(a).Range; ends != nil {
+				span = interval{ends[0], ends[1]}
 			} else {
 				span = g.interval(e, in)
 			}

@@ -154,7 +154,12 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			if s.Value.Kind == nest.KindLoad {
 				g.sites = append(g.sites, site{s.Value.Access, in})
 			}
-			in.kept = append(in.kept, s)
+			if in.kept = append(in.kept, s); s.Var.IsOffset {
+				span := g.interval(g.n.Read(s.Var), in)
+				g.magnitudes.add(span.lo)
+				g.magnitudes.add(span.hi)
+				g.n.Unknown(g.n.Opaque(g.n.Read(s.Var)).Top()).Range = []poly.Poly{span.lo, span.hi}
+			}
 		case *nest.Store:
 			g.sites = append(g.sites, site{s.Access, in})
 			in.kept = append(in.kept, s)

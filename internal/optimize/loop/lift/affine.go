@@ -232,18 +232,20 @@ func slack(p ir.Predicate, d poly.Poly) poly.Poly {
 // are made from, or nil for any other comparison.
 func (l *lifter) condition(p ir.Predicate, x, y *nest.Expr) *nest.Expr {
 	uses := x.Uses.Union(y.Uses)
-	if len(uses) == 0 || !uses.Within(l.n.Counters()) || p.IsUnsigned() || x.Type != ir.I64 && x.Type != ir.I32 {
+	if len(uses) == 0 || !uses.Within(l.n.Counters().Union(l.offsets)) || p.IsUnsigned() || x.Type != ir.I64 && x.Type != ir.I32 {
 		return nil
 	}
 	d, ok := l.difference(p, x, y)
-	varying, _ := d.poly.SplitInvariant()
-	if !ok || len(varying) == 0 || slices.ContainsFunc(varying, func(t poly.Term) bool {
+	counted, offsets := l.withoutOffsets(d.poly)
+	varying, _ := counted.SplitInvariant()
+	if !ok || len(varying) == 0 || !l.n.Uses(counted).Within(l.n.Counters()) || slices.ContainsFunc(varying, func(t poly.Term) bool {
 		// A counter may be scaled by one size, such as a stride; a clamp may stand in for it.
 		hidden := l.n.Unknown(t.Mono[0]).Expr
 		return t.Mono[2] != 0 || len(varying.Coef(t.Mono[0])) > 1 || max(t.Coef, -t.Coef) > 1024 || hidden != nil && !hidden.Is(ir.OpSMin) && !hidden.Is(ir.OpSMax)
 	}) {
 		return nil
 	}
+	l.relyOn(offsets)
 	cond := l.n.Holds(slack(p, d.poly))
 	if p == ir.EQ || p == ir.NE {
 		if cond = l.n.And(cond, l.n.Holds(d.poly)); p == ir.NE {

@@ -49,6 +49,8 @@ type lifter struct {
 	stored   map[*ir.Value]bool // the pointers that stores start from
 	uniforms map[*nest.Access]uniform
 	loops    map[*cfg.Loop]*nest.Loop
+	// offsets holds the variables that may be entries of small tables.
+	offsets nest.Set
 	// corrected holds the remainders that may be negative, as the source goes on to see to that.
 	corrected map[*ir.Value]bool
 	// seenOutside holds the pointers that are not temporaries; it is nil until asked.

@@ -54,10 +54,20 @@ func (l *lifter) access(pointer *ir.Value, t *ir.Type) *nest.Access {
 		return l.n.Access(l.array(arrayKey{base, false}), nil, l.settle(offset), t)
 	}
 	header := l.loaded[base.Var]
-	if header == nil || header.Array.Rows || !l.n.IsPlain(header.Offset) {
+	if header == nil || header.Array.Rows || !l.picksNearbyRow(header.Offset) {
 		l.refuse("it changes which slice it works on")
 	}
 	return l.n.Access(l.array(arrayKey{header.Array.Base, true}), header.Offset, l.settle(offset), t)
+}
+
+// picksNearbyRow reports whether p is made of counters, which may be clamped or wrap around.
+func (l *lifter) picksNearbyRow(p poly.Poly) bool {
+	ok := l.n.Uses(p).Within(l.n.Counters())
+	for a := range p.Atoms {
+		u := l.n.Unknown(a)
+		ok = ok && (!a.IsVariable() || u.Expr == nil || u.Wraps != nil || !u.Expr.Risky && (u.Expr.Is(ir.OpSMin) || u.Expr.Is(ir.OpSMax)))
+	}
+	return ok
 }
 
 func (l *lifter) array(key arrayKey) *nest.Array {
@@ -93,6 +103,9 @@ func (l *lifter) load(v *ir.Value) {
 			return
 		}
 		l.uniforms[a] = uniform{l.n.Read(temp), slices.Clone(l.entered)}
+	}
+	if l.given.Hopeful && !temp.Uniform && v.Type.IsInt() && l.unsteady == 0 && l.isInTable(a, v) {
+		l.offsets = l.offsets.With(temp.Place)
 	}
 	l.loaded[temp] = a
 	l.values[v] = l.assign(temp, l.n.Load(a))

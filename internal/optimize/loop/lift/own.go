@@ -27,15 +27,15 @@ func (l *lifter) scratch(v *ir.Value) {
 
 const allocates = "it allocates; make the slice before the loop"
 
-// noteOwner records the size of an array that the kernel has made, if only this nest reads it.
+// noteOwner records the size of an array that the kernel has made, and whether only this nest reads it.
 func (l *lifter) noteOwner(array *nest.Array) {
 	switch v := array.Base.Value; {
 	case v == nil || array.Rows:
 	case v.Op == ir.OpAlloca && len(v.Args) == 0 && l.isTemporary(v):
 		array.Temporary, array.Bytes = true, poly.Const(int64(v.Elem.Size()))
-	case v.Op == ir.OpScratch && l.isTemporary(v):
+	case v.Op == ir.OpScratch:
 		if bytes := l.affine(l.expr(v.Args[0])); len(bytes.needs) == 0 {
-			array.Temporary, array.Bytes = true, bytes.poly
+			array.Temporary, array.Bytes = l.isTemporary(v), bytes.poly
 		}
 	}
 }

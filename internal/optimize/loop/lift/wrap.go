@@ -30,9 +30,11 @@ func (l *lifter) wrapped(v *ir.Value) *nest.Expr {
 			needs = withNeed(needs, nest.Assume{Poly: l.n.Opaque(spare).Scale(-1)})
 		}
 	}
-	if !l.n.IsPlain(x.poly) || x.poly.IsWild() || size.poly.IsWild() || !l.turnsOnce(x.poly, size.poly) {
+	counted, offsets := l.withoutOffsets(x.poly)
+	if !l.n.IsPlain(counted) || x.poly.IsWild() || size.poly.IsWild() || slices.Equal(x.poly, poly.Of(x.poly.Top())) || !l.turnsOnce(counted, size.poly) {
 		return nil
 	}
+	l.relyOn(offsets)
 	if !floors {
 		needs = withNeed(needs, nest.Assume{Poly: x.poly})
 	}
@@ -84,7 +86,7 @@ func isSame(v, w *ir.Value) bool { return v == w || v.IsConst() && w.IsInt(v.Int
 // turnsOnce reports whether p is an offset from a counter that seems to have no more values than size.
 func (l *lifter) turnsOnce(p, size poly.Poly) bool {
 	varying, _ := p.SplitInvariant()
-	if len(varying) == 0 || slices.Equal(p, poly.Of(p.Top())) {
+	if len(varying) == 0 {
 		return false
 	}
 	limit, isConst := size.Const()

@@ -39,6 +39,8 @@ type Unknown struct {
 	Expr    *Expr
 	// Wraps is nil unless [Nest.Wrap] made it.
 	Wraps *Wrapping
+	// Range, for an offset from a table, holds its least and greatest value once the guard has found them.
+	Range []poly.Poly
 }
 
 // Unknown returns the meaning of a.
@@ -173,6 +175,8 @@ type Var struct {
 	// Uniform says that it has one value for the whole nest, which the guard
 	// computes, so that reading it depends on nothing.
 	Uniform bool
+	// IsOffset says that it is an entry of a table that is added to a counter. It keeps its variable.
+	IsOffset bool
 }
 
 // NewVar returns a fresh variable.
@@ -195,9 +199,9 @@ type Array struct {
 	Constant bool
 	// Peers holds this array and those that may be the very same memory.
 	Peers Set
-	// Temporary says that the kernel made this memory, Bytes of it, and only this nest reads it.
-	Temporary bool
+	// Bytes is the size of memory that the kernel made, if known. It is Temporary if only this nest reads it.
 	Bytes     poly.Poly
+	Temporary bool
 	// MadeIn, if not nil, is the counter of a loop whose iterations each make it anew.
 	MadeIn *Counter
 	// Around holds the counters of the loops around all uses of a temporary.

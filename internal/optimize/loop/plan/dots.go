@@ -61,7 +61,8 @@ func (p *planner) dots(b *band, jammed ...*nest.Loop) *choice {
 	}
 	body = slices.Clone(body)
 	body[slices.Index(body, nest.Stmt(sum))] = vector
-	o := Outcome{[]Note{{Source: sum.Counter.Source, Text: "vectorized, with a partial result in each lane", Vector: true}}, true, true, folding == rewrite.Regrouped}
+	o := Outcome{Notes: []Note{{Source: sum.Counter.Source, Text: "vectorized, with a partial result in each lane", Vector: true}},
+		Vectors: true, Tiles: true, Regroups: folding == rewrite.Regrouped}
 	room := max(p.CPU.VectorRegs/2/max(registers, 1), 1)
 	for i, l := range loops[len(loops)-len(jammed):] {
 		l.Copies = min(room, 4)

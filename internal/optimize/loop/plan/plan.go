@@ -54,6 +54,8 @@ type Outcome struct {
 	Vectors, Tiles bool
 	// Regroups says that the grouping of a float sum changed.
 	Regroups bool
+	// conclusive says that no other plan is worth looking for.
+	conclusive bool
 }
 
 // A Note says what became of a loop of the source, or why nothing did.
@@ -76,7 +78,7 @@ type Note struct {
 }
 
 func (o Outcome) with(other Outcome) Outcome {
-	return Outcome{slices.Concat(o.Notes, other.Notes), o.Vectors || other.Vectors, o.Tiles || other.Tiles, o.Regroups || other.Regroups}
+	return Outcome{slices.Concat(o.Notes, other.Notes), o.Vectors || other.Vectors, o.Tiles || other.Tiles, o.Regroups || other.Regroups, o.conclusive || other.conclusive}
 }
 
 // A choice is one way to run some statements. Only the winner's tree is built.

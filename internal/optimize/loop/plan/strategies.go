@@ -21,6 +21,8 @@ type strategy struct {
 	loop func(*planner, *band)
 	// splits says that it plans the pieces that it makes, and so is not applied to such pieces.
 	splits bool
+	// early says that in a deep nest, whose inner loops take long to plan, it is tried before them too.
+	early bool
 	// repeats says that nest is applied to its own result, too.
 	repeats bool
 	needs   margin
@@ -39,7 +41,7 @@ var strategies = []strategy{
 	{name: "jam pairs", loop: (*planner).offerPairs, needs: noLoss},
 	{name: "register tile", loop: (*planner).offerTiles},
 	{name: "cache blocks", loop: (*planner).offerBlocks},
-	{name: "pack once", loop: (*planner).offerWindows},
+	{name: "pack once", loop: (*planner).offerWindows, early: true},
 	{name: "collapse", loop: (*planner).offerCollapsed},
 	{name: "jam stencil rows", loop: (*planner).offerStencil},
 	{name: "jam reductions", loop: (*planner).offerDots},
@@ -123,7 +125,9 @@ func (p *planner) newContest(source *ir.Block) contest {
 // offerForms enters a form of a nest that strategy s made, and those that the rows make of it.
 func (p *planner) offerForms(c *contest, s strategy, stmts []nest.Stmt, rows []strategy) {
 	c.next.Strategy, c.needs = s.name, s.needs
-	c.offer(p.block(nil, stmts, !p.Compact))
+	if c.offer(p.block(nil, stmts, !p.Compact)); c.best.conclusive {
+		return
+	}
 	for i := len(rows) - 1; i >= 0; i-- {
 		if rows[i].nest == nil {
 			continue
@@ -171,7 +175,17 @@ func (p *planner) block(outer []*nest.Loop, stmts []nest.Stmt, maySplit bool) *c
 // loop returns the best way to run l.
 func (p *planner) loop(outer []*nest.Loop, l *nest.Loop, maySplit bool) *choice {
 	b := p.survey(outer, l)
-	b.offer(p.inOrder(b, maySplit && !p.isLayer(l)))
+	for _, s := range p.strategies {
+		if s.early && depth(l) >= leastLayerDepth {
+			early := *b
+			early.best = p.priced(outer, Outcome{}, l)
+			early.open(s)
+			if s.loop(p, &early); early.best.conclusive {
+				return early.best
+			}
+		}
+	}
+	b.offer(p.inOrder(b, maySplit))
 	if l.Leftover || l.While != nil {
 		return b.best
 	}

@@ -69,7 +69,7 @@ func (p *planner) inPlace(b *band) (*choice, Note) {
 	if len(l.Reductions) > 0 {
 		text += ", with a partial result in each lane"
 	}
-	return p.priced(b.outer, Outcome{vectorNotes(l, text), true, !l.IsInnermost(), folding == rewrite.Regrouped}, l), Note{}
+	return p.priced(b.outer, Outcome{Notes: vectorNotes(l, text), Vectors: true, Tiles: !l.IsInnermost(), Regroups: folding == rewrite.Regrouped}, l), Note{}
 }
 
 // ifFarApart runs the vector loop l when its loads and stores turn out to be far
@@ -114,6 +114,9 @@ func (p *planner) canRunInStep(l *nest.Loop) bool {
 		ok = ok && !(e.Type.IsPointer() && e.Uses.Meets(varying)) && !e.Type.IsVector()
 		return ok
 	})
+	for _, s := range p.Sites(nil, l) {
+		p.Hidden(func(e *nest.Expr) { ok = ok && !e.Uses.Meets(varying) }, s.Access.Row)
+	}
 	return ok
 }
 
@@ -216,13 +219,23 @@ func (p *planner) copies(l *nest.Loop) int {
 		copies = 1 << (bits.Len(uint(copies)) - 1)
 	case size <= 8, size <= 30 && p.roundsToHalf(l):
 		copies = 4
-	case size <= 60:
+	case size <= 60, size <= 200 && p.CPU.VectorRegs >= 32 && p.waitsForQuotient(l):
 		copies = 2
 	}
 	if count, _ := l.MaxTrips(); count >= 0 {
 		copies = min(copies, max((int(count)+l.Lanes-1)/l.Lanes, 1))
 	}
 	return copies
+}
+
+// waitsForQuotient reports whether l divides floats that it has computed, which is too
+// long a wait for the core to see the next iteration past a long body.
+func (p *planner) waitsForQuotient(l *nest.Loop) (found bool) {
+	p.Visit(l.Body, func(e *nest.Expr) bool {
+		found = found || e.Is(ir.OpFDiv) && e.Size > 16 && !e.Costly
+		return !found
+	})
+	return found
 }
 
 // roundsToHalf reports whether l computes in half, where every operation may wait

@@ -25,11 +25,12 @@ type convolution struct {
 // leastLayerDepth is how many loops deep a convolution with channels is.
 const leastLayerDepth = 5
 
-// isLayer reports whether l is a deep and perfect nest with tests for padding. Splitting the loops
-// inside it never pays, and trying all the ways to takes long.
-func (p *planner) isLayer(l *nest.Loop) bool {
-	w, ok := p.WindowOf(l)
-	return ok && len(w.Loops) >= leastLayerDepth && len(w.Tests) > 0 && !nest.Contains[*nest.Loop](w.Body)
+// depth returns how many loops deep l is.
+func depth(l *nest.Loop) (levels int) {
+	for ; l != nil; l = deepest(l.Body) {
+		levels++
+	}
+	return levels
 }
 
 // offerWindows makes register tiles of a convolution, whatever its layout and its order of
@@ -132,9 +133,9 @@ func (c *convolution) sumsInVariables(w rewrite.Window, b *band) (ok bool) {
 func (c *convolution) operands(rows, vector *nest.Loop) (shared []*nest.Expr) {
 	written, byRow := nest.Writes(slices.Concat(c.before, c.after, c.sums.Body)...), false
 	c.Visit(c.sums.Body, func(e *nest.Expr) bool {
-		if e.Kind == nest.KindLoad {
+		if e.Kind == nest.KindLoad || e.Kind == nest.KindChoose {
 			column, row := e.Uses.Has(vector.Counter.Place), e.Uses.Has(rows.Counter.Place)
-			if byRow = byRow || row && !column; column && !row && !e.Uses.Meets(written) && c.IsPlain(e.Access.Offset) && c.IsPlain(e.Access.Row) {
+			if byRow = byRow || row && !column; e.Kind == nest.KindLoad && column && !row && !e.Uses.Meets(written) && c.IsPlain(e.Access.Offset) && c.IsPlain(e.Access.Row) {
 				shared = append(shared, e)
 			}
 		}
@@ -201,7 +202,7 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 		return nil
 	}
 	used, _ := partition(sums, isUsed)
-	packing := c.packing(&nest.Store{Access: element, Value: operand}, columns, used, needed)
+	packing := c.copying(&nest.Store{Access: element, Value: operand}, operand.Access, columns, used, needed)
 	// Without any term, the sizes need not be small enough to multiply.
 	hasTerms := c.AllHold(slices.DeleteFunc(slices.Clone(needed), func(p poly.Poly) bool { return !p.IsInvariant() }))
 	for _, l := range used {
@@ -216,16 +217,21 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 	if !c.Uses(t.rows.Bounds()...).Meets(nest.Writes(rewrite.Wrap(reusing)...)) {
 		// Loops that come back to the same cache lines of the results go inside the rows.
 		far, near := partition(inside[:len(inside)-1], func(l *nest.Loop) bool { return !c.isCloserThan(l, rows) || len(c.Uses(l.Bounds()...)) > 0 })
-		inside, innermost = append(far, t.rows), rewrite.Wrap(near, columns)
+		if inside, innermost = append(far, t.rows), rewrite.Wrap(near, columns); near != nil {
+			inside[len(far)], innermost = c.throughScratch(t.rows, near, columns)
+		}
 	}
 	for _, loops := range [][]*nest.Loop{outside, inside} {
 		for i, l := range loops {
+			few := l != inside[len(inside)-1]
 			loops[i] = l.WithBody()
-			loops[i].Work, loops[i].Few = c.marked, l != t.rows
+			loops[i].Work, loops[i].Few = c.marked, few
 		}
 	}
 	work := rewrite.Wrap(slices.Concat(outside, blocks), slices.Concat([]nest.Stmt{reserve}, packing, rewrite.Wrap(inside, innermost...))...)
 	o := t.outcome()
+	// With padding, and with columns that fill their vectors, all other plans are far slower.
+	o.conclusive = len(c.sums.Tests) > 0 && vector.Trips() >= float64(c.CPU.VectorBytes)/float64(2*size)
 	o.Notes = append(o.Notes, Note{Source: vector.Counter.Source, Text: "what all positions share is packed once"})
 	work = nest.Branch(c.AllHold(anyResult), work, nil)
 	m := &model{planner: c.planner, loops: slices.Clip(c.outer), blocked: true, packed: true, staged: map[*nest.Expr]bool{c.Load(element): true}}
@@ -234,6 +240,40 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 		return nest.Branch(c.AllHold(provided.With(alsoProvided...)), work, []nest.Stmt{source})
 	}
 	return &choice{m.cycles(work), build, o}
+}
+
+// throughScratch has a tile whose columns lie far apart in the results keep those in scratch memory
+// while the near loops run, and moves them all at once. It returns the loop over the rows, and its body.
+func (c *convolution) throughScratch(rows *nest.Loop, near []*nest.Loop, columns *nest.Loop) (*nest.Loop, []nest.Stmt) {
+	work := rewrite.Wrap(near, columns)
+	stores := slices.Collect(nest.All[*nest.Store](c.after))
+	result := stores[0].Access
+	if len(stores) > 1 || len(c.after) > 1 || len(rows.Spans()) > 1 || c.spacing(result, columns, nil) != strided ||
+		!c.IsPlain(result.Offset) || slices.ContainsFunc(c.Sites(nil, columns), func(s nest.Site) bool {
+		return s.Access != result && result.Array.Peers.Has(s.Access.Array.Place)
+	}) {
+		return rows, work
+	}
+	tiles, tile := c.pieces(rows, constant(rows.Copies))
+	index, count := rows.Counter.Poly().Sub(tile.Lo[0]), constant(rows.Copies)
+	for _, l := range near {
+		length := c.Max(l.Spans()[0], nil)
+		index, count = index.Mul(length).Add(l.Counter.Poly().Sub(l.Lo[0])), count.Mul(length)
+	}
+	scratch, width := c.NewArray(nil), int64(columns.Width())
+	kept := c.Access(scratch, nil, index.Scale(width).Add(columns.Counter.Poly().Sub(columns.Lo[0])).Scale(result.Size()), result.Type)
+	replacer := c.NewReplacer()
+	replacer.Accesses = map[*nest.Access]*nest.Access{result: kept}
+	each := tile.WithBody()
+	each.Schedule = nest.Schedule{Estimate: tile.Estimate}
+	move := func(to, from *nest.Access) []nest.Stmt {
+		return c.copying(&nest.Store{Access: to, Value: c.Load(from)}, result, columns, append([]*nest.Loop{each}, near...), nil)
+	}
+	body := []nest.Stmt{&nest.Reserve{Array: scratch, Bytes: count.Scale(width * result.Size()), Needed: c.Bool(true)}}
+	if c.Reads(columns).Has(result.Array.Place) {
+		body = append(body, move(kept, result)...)
+	}
+	return tiles, slices.Concat(body, []nest.Stmt{tile.WithBody(replacer.Stmts(work...)...)}, move(result, kept))
 }
 
 // isCloserThan reports whether an iteration of l moves the result less far than one of other does.
@@ -314,9 +354,9 @@ func (c *convolution) summing(sums []*nest.Loop, rows *nest.Loop, body []nest.St
 // maxUnrolledTaps is how many elements of each column are copied by straight code, to be transposed together.
 const maxUnrolledTaps = 16
 
-// packing returns loops that make a copy for one panel of columns, of the steps that pass the tests.
-func (c *convolution) packing(store *nest.Store, columns *nest.Loop, sums []*nest.Loop, tests poly.Domain) []nest.Stmt {
-	source := store.Value.Access
+// copying returns loops that move one panel of columns between the source's
+// layout and the tile's, for the iterations that pass the tests.
+func (c *convolution) copying(store *nest.Store, source *nest.Access, columns *nest.Loop, sums []*nest.Loop, tests poly.Domain) []nest.Stmt {
 	along, across := partition(sums, func(l *nest.Loop) bool { return c.spacing(source, l, nil) == adjacent })
 	sums, rest := c.Bound(append(across, along...), tests)
 	body := []nest.Stmt{store}

@@ -9,7 +9,7 @@ import (
 
 const (
 	// leastLayerDepth is the depth of a nest from which it is taken for a layer of a network.
-	leastLayerDepth = 6
+	leastLayerDepth = 5
 	// A batch is often one image, and a filter's side mostly three taps.
 	batchTrips, tapTrips = 2, 3
 )

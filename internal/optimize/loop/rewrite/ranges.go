@@ -84,7 +84,7 @@ func (in *interior) awayFromRows(middle *nest.Loop) []nest.Stmt {
 	replacer, inside, passes := in.NewReplacer(), nest.Writes(middle), poly.Domain{}
 	for _, site := range in.Sites(nil, middle) {
 		for _, c := range site.Conds {
-			if c.Kind != nest.KindHolds || site.Writes || c.Uses.Has(in.l.Counter.Place) || !in.IsPlain(c.Poly) || replacer.Exprs[c] != nil {
+			if c.Kind != nest.KindHolds || site.Writes || c.Uses.Has(in.l.Counter.Place) || !in.isBounded(c.Poly) || replacer.Exprs[c] != nil {
 				continue
 			}
 			if least, ok := in.leastInside(c.Poly); ok && !in.Uses(least).Meets(inside) {
@@ -148,11 +148,11 @@ func (in *interior) isDiagonal(e *nest.Expr) bool {
 func (in *interior) unclamped(e *nest.Expr) (poly.Poly, bool) {
 	if _, isConst := e.Int(); isConst || e.Kind == nest.KindIndex {
 		p := in.Opaque(e)
-		if rest, offset := p.SplitConst(); !in.IsPlain(p) && slices.Equal(rest, poly.Of(p.Top())) {
+		if rest, offset := p.SplitConst(); !in.isBounded(p) && slices.Equal(rest, poly.Of(p.Top())) {
 			inner, ok := in.unclamped(in.Unknown(p.Top()).Expr)
 			return inner.Plus(offset), ok
 		}
-		return p, in.IsPlain(p)
+		return p, in.isBounded(p)
 	}
 	if e.Type != ir.I64 || !e.Is(ir.OpSMin) && !e.Is(ir.OpSMax) || !in.IsOpaque(e) {
 		return nil, false
@@ -189,7 +189,7 @@ func (in *interior) settleEither(p poly.Poly) (positive, ok bool) {
 func (in *interior) leans(p poly.Poly) (positive, ok bool) {
 	c := in.l.Counter.Atom
 	slope, isConst := p.Coef(c).Const()
-	if !isConst || slope != 1 && slope != -1 || !in.IsPlain(p) {
+	if !isConst || slope != 1 && slope != -1 || !in.isBounded(p) {
 		return false, false
 	}
 	_, turn := p.Substitute(c, nil).Scale(-slope).SplitInvariant()
@@ -206,8 +206,24 @@ func (in *interior) leans(p poly.Poly) (positive, ok bool) {
 	return nearEnd == (slope < 0), true
 }
 
+// isBounded reports whether p's variables are all counters, or offsets whose range is known.
+func (in *interior) isBounded(p poly.Poly) bool {
+	return !slices.ContainsFunc(p, func(t poly.Term) bool {
+		return !in.IsPlain(poly.Poly{t}) && (t.Mono[1] != 0 || in.Unknown(t.Mono[0]).Range == nil)
+	})
+}
+
 // leastInside returns the least that p is over all iterations of the inner loops.
 func (in *interior) leastInside(p poly.Poly) (poly.Poly, bool) {
+	for _, t := range p {
+		if !t.Mono[0].IsVariable() {
+			break
+		} else if ends := in.Unknown(t.Mono[0]).Range; ends != nil && t.Mono[1] == 0 && t.Coef > 0 {
+			p = p.Substitute(t.Mono[0], ends[0])
+		} else if ends != nil && t.Mono[1] == 0 {
+			p = p.Substitute(t.Mono[0], ends[1])
+		}
+	}
 	for inner := range nest.All[*nest.Loop](in.l.Body) {
 		slope, isConst := p.Coef(inner.Counter.Atom).Const()
 		end := inner.Lo[0]

@@ -65,12 +65,12 @@ func (r *Rewriter) fillOf(array *nest.Array, stmts []nest.Stmt) (all span, fills
 }
 
 // holds reports whether the statements touch no byte of an array outside a span.
-func (r *Rewriter) holds(within span, array *nest.Array, outer []*nest.Loop, stmts []nest.Stmt) bool {
+func (r *Rewriter) holds(within span, array *nest.Array, outer []*nest.Loop, stmts []nest.Stmt, given ...poly.Poly) bool {
 	if array.Temporary && len(within.lo) == 0 && len(array.Bytes) > 0 && slices.Equal(within.hi, array.Bytes) {
 		return true
 	}
 	return !slices.ContainsFunc(r.Sites(outer, stmts...), func(s nest.Site) bool {
-		a, domain := s.Access, nest.DomainOf(s.Loops)
+		a, domain := s.Access, append(nest.DomainOf(s.Loops), given...)
 		return a.Array == array && (!domain.Implies(a.Offset.Sub(within.lo)) || !domain.Implies(within.hi.Sub(a.Offset).Plus(-a.Size())))
 	})
 }
@@ -99,12 +99,17 @@ func (r *Rewriter) Private(outer []*nest.Loop, l *nest.Loop) (locals []nest.Loca
 			loops, body = nest.Inside(loops, inner), inner.Body
 		}
 		within, fills, rest := r.fillOf(array, body)
-		if fills == nil || !r.holds(within, array, loops, rest) {
+		if fills == nil {
 			continue
 		}
-		if endsHere {
+		// Threads are used only if there is something to copy, which vouches for a read of the first element.
+		var some poly.Domain
+		if length := within.hi.Sub(within.lo); length.IsInvariant() {
+			some = poly.Domain{length.Plus(-1)}
+		}
+		if endsHere && r.holds(within, array, loops, rest) {
 			locals = append(locals, nest.Local{Array: array, Bytes: array.Bytes, Given: true})
-		} else if end, ok := r.lastEnd(within, l); ok && !r.Conditional && len(loops) == len(outer)+1 {
+		} else if end, ok := r.lastEnd(within, l); ok && !r.Conditional && len(loops) == len(outer)+1 && r.holds(within, array, loops, rest, some...) {
 			locals = append(locals, nest.Local{Array: array, Bytes: r.Max(end.Sub(within.lo), nil), Skip: within.lo, Given: true})
 		}
 	}
@@ -227,4 +232,53 @@ func (r *Rewriter) Scalarize(stmts []nest.Stmt) []nest.Stmt {
 		})
 	}
 	return stmts
+}
+
+// Overwritten returns the arrays that the kernel made, of which a nest that runs stores every byte and reads none.
+func (r *Rewriter) Overwritten(stmts []nest.Stmt) (arrays []*nest.Array) {
+	for _, array := range r.Arrays {
+		if len(stmts) == 0 || len(array.Bytes) == 0 || array.Base.Value == nil || array.Fixed || r.Reads(stmts...).Has(array.Place) {
+			continue
+		}
+		// The outermost loop runs. If one other count is negative the size is too, and there is nothing to store.
+		unsure, most := 0, 1
+		if root, ok := stmts[0].(*nest.Loop); ok && len(stmts) == 1 && r.Runs(root) != r.Bool(true) {
+			most++
+		}
+		if all, ok := r.stored(array, stmts, &unsure); ok && unsure <= most && len(all.lo) == 0 && slices.Equal(all.hi, array.Bytes) {
+			arrays = append(arrays, array)
+		}
+	}
+	return arrays
+}
+
+// stored returns a run of an array's bytes that the statements store, and counts the loops for that which may not run.
+func (r *Rewriter) stored(array *nest.Array, stmts []nest.Stmt, unsure *int) (all span, found bool) {
+	for _, s := range stmts {
+		var more span
+		switch s := s.(type) {
+		case *nest.Store:
+			if s.Access.Array != array || !r.IsPlain(s.Access.Offset) {
+				continue
+			}
+			more = span{s.Access.Offset, s.Access.Offset.Plus(s.Access.Size())}
+		case *nest.Loop:
+			each, ok := r.stored(array, s.Body, unsure)
+			if !ok || found || s.While != nil || len(s.Spans()) > 1 || !s.Spans()[0].IsInvariant() || !slices.Equal(each.lo.Coef(s.Counter.Atom), each.hi.Sub(each.lo)) {
+				continue
+			}
+			if r.Runs(s) != r.Bool(true) {
+				*unsure++
+			}
+			return span{each.lo.Substitute(s.Counter.Atom, s.Lo[0]), each.lo.Substitute(s.Counter.Atom, s.Hi[0])}, true
+		default:
+			continue
+		}
+		if !found {
+			all, found = more, true
+		} else if slices.Equal(all.hi, more.lo) {
+			all.hi = more.hi
+		}
+	}
+	return all, found
 }
