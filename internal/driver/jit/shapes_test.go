@@ -93,7 +93,10 @@ func (a rowSumsArgs) on(x, y []float32) exec.Block {
 }
 
 func TestSizesAreBoundsFlagsAndStrides(t *testing.T) {
-	want := []size{{40, 8, bound}, {48, 4, bound}, {32, 1, flag}, {24, 8, stride}}
+	want := []size{
+		{place{offset: 40, bytes: 8}, bound}, {place{offset: 48, bytes: 4}, bound},
+		{place{offset: 32, bytes: 1}, flag}, {place{offset: 24, bytes: 8}, stride},
+	}
 	if got := findSizes(settled(t, rowSums)); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

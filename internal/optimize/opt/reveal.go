@@ -68,12 +68,13 @@ func testsPadding(l *cfg.Loop, counter *ir.Value) bool {
 		if v.Op != ir.OpCondBr || v.Block == l.Header {
 			return false
 		}
-		var own, outer, data bool
+		var own, outer, ordered, data bool
 		visitIndex(root, v.Args[0], func(part *ir.Value) {
 			own, outer = own || part == counter, outer || part.Op == ir.OpPhi && !l.Contains(part.Block)
+			ordered = ordered || part.Op == ir.OpICmp && part.Pred != ir.EQ && part.Pred != ir.NE
 			data = data || part.Op == ir.OpLoad || part.Op == ir.OpPhi && part != counter && l.Contains(part.Block)
 		})
-		return own && outer && !data
+		return own && outer && ordered && !data
 	})
 }
 

@@ -94,7 +94,10 @@ func (c *convolution) sumsInMemory(w rewrite.Window) bool {
 	}
 	w, elements := c.Gathering(w)
 	isFree := func(l *nest.Loop) bool { return store.Access.Uses.Has(l.Counter.Place) }
-	store, tree := elements.Body[0].(*nest.Store), c.Tree(elements)
+	store = elements.Body[0].(*nest.Store)
+	// Tests of other counters say nothing of which elements there are, and would only blur the dependence test.
+	elements.Tests = slices.DeleteFunc(slices.Clone(elements.Tests), func(test poly.Poly) bool { return !c.Uses(test).Within(store.Access.Uses) })
+	tree := c.Tree(elements)
 	sites := c.Sites(c.outer, tree...)
 	if len(tree) == 0 || slices.ContainsFunc(elements.Loops, func(l *nest.Loop) bool { return isFree(l) && !c.Independent(sites, tree[0].(*nest.Loop), l) }) {
 		return false
