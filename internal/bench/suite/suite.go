@@ -14,6 +14,7 @@ import (
 
 	"github.com/quern/quern/bench"
 	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/internal/bench/convolutions"
 	"github.com/quern/quern/internal/bench/halves"
 	"github.com/quern/quern/internal/bench/loops"
 	"github.com/quern/quern/internal/bench/matfile"
@@ -80,16 +81,17 @@ var (
 
 // suites has a row for each named suite.
 var suites = map[string]func(name string, o Options) ([]bench.Case, error){
-	"square":    shapes(cubes(64, 96, 128, 200, 256, 384, 512, 750, 1024, 1500, 2000, 2048)...),
-	"tiny":      shapes(tinyShapes...),
-	"thin":      shapes(thinShapes...),
-	"inference": shapes(inferenceShapes...),
-	"language":  shapes(languageShapes...),
-	"awkward":   shapes(Shape{2000, 2000, 2000}, Shape{1999, 2001, 1027}, Shape{2048, 2048, 2048}),
-	"loops":     ofType(loops.Cases),
-	"half":      ofType(halves.Cases),
-	"projects":  ofType(projects.Cases),
-	"c-loops":   ofType(loops.CasesFromC),
+	"square":       shapes(cubes(64, 96, 128, 200, 256, 384, 512, 750, 1024, 1500, 2000, 2048)...),
+	"tiny":         shapes(tinyShapes...),
+	"thin":         shapes(thinShapes...),
+	"inference":    shapes(inferenceShapes...),
+	"language":     shapes(languageShapes...),
+	"awkward":      shapes(Shape{2000, 2000, 2000}, Shape{1999, 2001, 1027}, Shape{2048, 2048, 2048}),
+	"loops":        ofType(loops.Cases),
+	"half":         ofType(halves.Cases),
+	"projects":     ofType(projects.Cases),
+	"convolutions": ofType(convolutions.Cases),
+	"c-loops":      ofType(loops.CasesFromC),
 
 	"blas-tiny":     ofType(gemmCases("blas-tiny", tinyShapes...)),
 	"blas-thin":     ofType(gemmCases("blas-thin", thinShapes...)),

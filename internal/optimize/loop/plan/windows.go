@@ -193,7 +193,7 @@ func (c *convolution) tiled(rows, vector, source *nest.Loop) *choice {
 	}
 	width := int64(t.vector.Width())
 	panels, columns := c.pieces(t.vector, poly.Const(width))
-	blocks, sums, lengths := c.blocks(int64(c.CPU.L2) / 2 / (width * size))
+	blocks, sums, lengths := c.blocks(c.Max(c.cache(2, 2*int(width*size)), constant(1)))
 	var step, steps poly.Poly = nil, constant(1)
 	for i, l := range sums {
 		if isUsed(l) {
@@ -319,7 +319,7 @@ func (p *planner) pieces(l *nest.Loop, size poly.Poly) (all, one *nest.Loop) {
 
 // blocks cuts the first two loops of the sums, if those can pause, so that a block has about that many
 // steps. It returns the loops over blocks, those within one, and the most iterations of each of these.
-func (c *convolution) blocks(steps int64) (blocks, sums []*nest.Loop, lengths []poly.Poly) {
+func (c *convolution) blocks(steps poly.Poly) (blocks, sums []*nest.Loop, lengths []poly.Poly) {
 	sums = slices.Clone(c.sums.Loops)
 	for _, l := range sums {
 		lengths = append(lengths, l.Spans()[0])
@@ -327,13 +327,13 @@ func (c *convolution) blocks(steps int64) (blocks, sums []*nest.Loop, lengths []
 	one, inner := constant(1), constant(1)
 	for i := len(sums) - 1; i >= 0 && c.resumes; i-- {
 		// Capping the lengths keeps their product from overflowing.
-		length := c.Max(c.Min(lengths[i], poly.Const(steps+1)), one)
+		length := c.Max(c.Min(lengths[i], steps.Plus(1)), one)
 		// The first loop's blocks are single iterations whenever the second is cut, which keeps the order.
-		if size := c.Min(c.Max(c.Div(poly.Const(steps), inner), one), length); i < 2 && !slices.Equal(size, lengths[i]) {
+		if size := c.Min(c.Max(c.Div(steps, inner), one), length); i < 2 && !slices.Equal(size, lengths[i]) {
 			all, within := c.pieces(sums[i], size)
 			blocks, sums[i], lengths[i] = slices.Insert(blocks, 0, all), within, size
 		}
-		inner = c.Min(inner.Mul(length), poly.Const(steps+1))
+		inner = c.Min(inner.Mul(length), steps.Plus(1))
 	}
 	return blocks, sums, lengths
 }
