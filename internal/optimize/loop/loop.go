@@ -83,8 +83,12 @@ func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 			}
 		}
 	}
+	pipelines := p.pipelines()
 	for _, l := range p.forest.Roots {
 		p.outermost(l)
+	}
+	for _, line := range pipelines {
+		p.installPipeline(line)
 	}
 	return p.remarks.list(p.forest)
 }
@@ -241,7 +245,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 	}
 	c.Hoped = c.Hoped || guarded.Hoped
 	v := &version{tree: tree, guarded: guarded, hoped: c.Hoped, guard: plan.Plan{Stmts: guarded.Guard}}
-	if len(l.Children) == 0 && !split {
+	if len(l.Children) == 0 && !split && c.Then == nil {
 		guarded.NeedTrips(v.fewestTrips(l))
 	}
 	if guarded.Scans || nest.Contains[*nest.Loop](guarded.Guard) {

@@ -21,11 +21,10 @@ func (o *optimizer) rounds(l *cfg.Loop) bool {
 	options := o.options
 	options.Ahead = true
 	v, _ := o.prepare(l, options, &lift.Case{Period: period})
-	if v == nil || !slices.ContainsFunc(v.body.Notes, func(note plan.Note) bool { return note.Skews }) {
+	if v == nil || !v.skews() {
 		return false
 	}
-	v.body.Notes = slices.DeleteFunc(v.body.Notes, func(note plan.Note) bool { return !note.Skews })
-	o.report(l, v)
+	o.reportSkews(l, v)
 
 	header, preheader := l.Header, l.Preheader()
 	b := ir.NewBuilder(o.f.NewBlock("guard"))
@@ -51,4 +50,14 @@ func (o *optimizer) rounds(l *cfg.Loop) bool {
 	b.Br(header)
 	header.ReplacePred(preheader, resume)
 	return true
+}
+
+func (v *version) skews() bool {
+	return slices.ContainsFunc(v.body.Notes, func(note plan.Note) bool { return note.Skews })
+}
+
+// reportSkews reports only what a version does beyond those that its loops have by themselves.
+func (o *optimizer) reportSkews(l *cfg.Loop, v *version) {
+	v.body.Notes = slices.DeleteFunc(v.body.Notes, func(note plan.Note) bool { return !note.Skews })
+	o.report(l, v)
 }

@@ -217,6 +217,9 @@ func (e *emitter) reserve(s *nest.Reserve) {
 	}, func() []*ir.Value {
 		return []*ir.Value{e.value(s.Instead, 0)}
 	})[0]
+	if len(s.Skip) > 0 {
+		e.bases[s.Array] = e.b.GEP(ir.I8, e.bases[s.Array], e.sum(s.Skip.Scale(-1), 0))
+	}
 	e.touch(s.Array.Peers)
 }
 

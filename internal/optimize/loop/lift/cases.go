@@ -15,6 +15,9 @@ const maxCases = 8
 type Case struct {
 	// Period, if not zero, asks for whole rounds of that many iterations: see [Period].
 	Period int
+	// Then lists the loops that follow the root, to be lifted with it. Intermediates is the memory that only these loops use.
+	Then          []*cfg.Loop
+	Intermediates []*ir.Value
 	// Known holds conditions from before the nest, and what they are in this case.
 	Known []Outcome
 	// Hopeful allows for what is nearly always so, such as that a copy has room or

@@ -84,6 +84,7 @@ func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value
 		l.out = append(l.out, &nest.Bail{OK: applies, Quiet: true})
 	}
 	l.loop(root)
+	l.following()
 	tree = &Tree{Nest: l.n}
 	for _, v := range usedAfter {
 		tree.Results = append(tree.Results, Result{v, l.use(l.expr(v))})

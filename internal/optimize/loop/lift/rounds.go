@@ -73,10 +73,10 @@ func (l *lifter) swap(turns int) {
 	}
 }
 
-// runs returns the condition under which a loop's body runs. Rounds take it for granted
-// if they can, so that all their iterations share what they load once.
+// runs returns the condition under which a loop's body runs. Rounds and pipelines take
+// it for granted if they can, so that all their loops share what they load once.
 func (l *lifter) runs(loop *nest.Loop) *nest.Expr {
-	if l.given.Period == 0 || l.unsteady > 0 || len(l.n.Uses(loop.Bounds()...)) > 0 {
+	if l.given.Period == 0 && l.given.Then == nil || l.unsteady > 0 || len(l.n.Uses(loop.Bounds()...)) > 0 {
 		return l.n.Runs(loop)
 	}
 	return l.n.Bool(true)
@@ -124,5 +124,18 @@ func (l *lifter) rounds(loop *nest.Loop, first poly.Poly, inductions []induction
 	l.swap(0)
 	for _, iv := range inductions {
 		l.values[iv.phi] = l.valueAt(iv, count.Scale(period))
+	}
+}
+
+// following lifts the loops after the root.
+func (l *lifter) following() {
+	for _, next := range l.given.Then {
+		l.root, l.flow, l.seenOutside = next, newFlow(l.forest, next, nil), nil
+		l.survey()
+		l.loop(next)
+	}
+	for _, array := range l.n.Arrays {
+		array.Intermediate = slices.Contains(l.given.Intermediates, array.Base.Value)
+		array.Temporary = array.Temporary && (l.given.Then == nil || array.MadeIn != nil)
 	}
 }

@@ -199,6 +199,8 @@ type Array struct {
 	Constant bool
 	// Peers holds this array and those that may be the very same memory.
 	Peers Set
+	// Intermediate says that it starts out zero, that only this tree uses it, and that it has no memory until a [Reserve].
+	Intermediate bool
 	// Bytes is the size of memory that the kernel made, if known. It is Temporary if only this nest reads it.
 	Bytes     poly.Poly
 	Temporary bool

@@ -66,8 +66,10 @@ type (
 	// Reserve gives a scratch array its memory: Bytes of it if Needed, and
 	// otherwise the pointer Instead.
 	Reserve struct {
-		Array           *Array
-		Bytes           poly.Poly
+		Array *Array
+		Bytes poly.Poly
+		// Skip is the offset of the first of those bytes.
+		Skip            poly.Poly
 		Needed, Instead *Expr
 	}
 

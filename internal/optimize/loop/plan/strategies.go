@@ -55,6 +55,7 @@ var strategies = []strategy{
 	{name: "distribute", loop: (*planner).offerDistributed, splits: true, needs: clearGain},
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},
+	{name: "fuse", siblings: (*planner).offerPipeline, splits: true, needs: noLoss},
 	{name: "time tiles", loop: (*planner).offerTimeTiles, splits: true, needs: noLoss},
 }
 

@@ -41,7 +41,7 @@ func (p *planner) offerTimeTiles(b *band) {
 		slices.ContainsFunc(b.sites, func(s nest.Site) bool { return s.Writes && s.Access.Uses.Has(l.Counter.Place) }) {
 		return
 	}
-	sweeps := p.Sweeps(nest.Inside(b.outer, l), l, l.Body)
+	sweeps := p.Sweeps(b.outer, l)
 	// Without a skew there are no neighbours, and interchange does better.
 	if sweeps == nil || sweeps.Axes[0].Skew == 0 {
 		return
@@ -193,10 +193,6 @@ func (t *timeTiling) tiles(outer []*nest.Loop) *choice {
 		parts = append(parts, rewrite.Part{Start: start, Size: t.sides[d], Estimate: nest.UnknownTrips})
 	}
 	loops := []*nest.Loop{diagonals, abreast, layers, within, now}
-	alone := *t.planner
-	alone.Threads = false
-	inner := alone.block(nest.Inside(outer, loops...), t.Within(parts...), false)
-	return &choice{inner.cycles, func() []nest.Stmt {
-		return rewrite.Wrap(loops, alone.shareWork(nest.Inside(outer, loops...), inner.build(), 0, &Outcome{})...)
-	}, inner.Outcome}
+	inner := t.alone(nest.Inside(outer, loops...), t.Within(parts...))
+	return &choice{inner.cycles, func() []nest.Stmt { return rewrite.Wrap(loops, inner.build()...) }, inner.Outcome}
 }

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
@@ -16,6 +17,8 @@ const maxSweptSites = 120
 type Sweeps struct {
 	r    *Rewriter
 	list []*sweep
+	// depth counts the loops around the body of the grid.
+	depth int
 	// Grid is the band of a deepest sweep. Axes describes the first one or two of its loops.
 	Grid []*nest.Loop
 	Axes []Axis
@@ -46,13 +49,25 @@ type place struct {
 	lag  int64
 }
 
-// Sweeps returns the statements as sweeps, or nil. Steps, if not nil, is the last of the
-// outer loops, and its iterations are to follow each other in the same way.
-func (r *Rewriter) Sweeps(outer []*nest.Loop, steps *nest.Loop, stmts []nest.Stmt) *Sweeps {
-	s, moving := &Sweeps{r: r}, nest.Writes(stmts...)
-	if steps != nil {
-		moving = nest.Writes(steps)
+// Sweeps returns the body of a loop over steps as sweeps, or nil.
+func (r *Rewriter) Sweeps(outer []*nest.Loop, steps *nest.Loop) *Sweeps {
+	s, moving := r.sweeps(nest.Inside(outer, steps), steps.Body), nest.Writes(steps)
+	if s == nil {
+		return nil
 	}
+	for d := range min(len(s.Grid), 2) {
+		if !s.place(d, moving) || !s.findLags(d, moving) {
+			break
+		}
+	}
+	if s.Axes == nil {
+		return nil
+	}
+	return s
+}
+
+func (r *Rewriter) sweeps(outer []*nest.Loop, stmts []nest.Stmt) *Sweeps {
+	s := &Sweeps{r: r, depth: len(outer)}
 	for i, stmt := range stmts {
 		each := &sweep{stmt: stmt, sites: r.Sites(outer, stmt)}
 		if l, ok := stmt.(*nest.Loop); ok && l.While == nil {
@@ -65,9 +80,7 @@ func (r *Rewriter) Sweeps(outer []*nest.Loop, steps *nest.Loop, stmts []nest.Stm
 		}
 		s.list, s.Sites = append(s.list, each), append(s.Sites, each.sites...)
 	}
-	for d := 0; d < min(len(s.Grid), 2) && len(s.Sites) <= maxSweptSites && s.place(d, moving) && s.findLags(d, moving, steps != nil); d++ {
-	}
-	if s.Axes == nil {
+	if s.depth += len(s.Grid); s.Grid == nil || len(s.Sites) > maxSweptSites {
 		return nil
 	}
 	return s
@@ -113,10 +126,10 @@ func (s *Sweeps) place(d int, moving nest.Set) bool {
 // a guess, but only the lags rest on it, and they are worked out exactly.
 func (s *Sweeps) placeOf(each *sweep, d int) (_ place, ok bool) {
 	at := slices.IndexFunc(each.sites, func(site nest.Site) bool { return site.Writes })
-	if len(each.band) == len(s.Grid) || d == 0 && len(each.band) > 0 && at >= 0 && len(each.sites[at].Loops) >= s.depth() {
+	if len(each.band) == len(s.Grid) || d == 0 && len(each.band) > 0 && at >= 0 && len(each.sites[at].Loops) >= s.depth {
 		return place{loop: each.band[d], at: each.band[d].Counter.Poly()}, true
 	}
-	if at < 0 || slices.ContainsFunc(each.sites, func(site nest.Site) bool { return len(site.Loops) >= s.depth() }) {
+	if at < 0 || slices.ContainsFunc(each.sites, func(site nest.Site) bool { return len(site.Loops) >= s.depth }) {
 		return place{}, false
 	}
 	store := each.sites[at].Access
@@ -149,16 +162,6 @@ func (s *Sweeps) placeOf(each *sweep, d int) (_ place, ok bool) {
 	return place{}, false
 }
 
-// depth returns the loops around the body of the grid, those outside the sweeps included.
-func (s *Sweeps) depth() (loops int) {
-	for _, each := range s.list {
-		if len(each.band) == len(s.Grid) && len(each.sites) > 0 {
-			return slices.Index(each.sites[0].Loops, each.band[0]) + len(s.Grid)
-		}
-	}
-	return len(s.Grid)
-}
-
 // quotient returns about how many strides p is.
 func quotient(p, stride poly.Poly) (q poly.Poly) {
 	if len(stride) == 0 {
@@ -166,7 +169,7 @@ func quotient(p, stride poly.Poly) (q poly.Poly) {
 	}
 	multiples, _ := p.Divide(stride[0].Mono)
 	for _, t := range multiples {
-		if t.Coef /= stride[0].Coef; t.Coef != 0 {
+		if t.Coef = int64(math.Round(float64(t.Coef) / float64(stride[0].Coef))); t.Coef != 0 {
 			q = append(q, t)
 		}
 	}
@@ -183,7 +186,7 @@ func (s *Sweeps) keepsOrder(each *sweep, p place) bool {
 }
 
 // findLags adds axis d, if no sweep needs another that is far away along it.
-func (s *Sweeps) findLags(d int, moving nest.Set, repeats bool) bool {
+func (s *Sweeps) findLags(d int, moving nest.Set) bool {
 	placed := slices.DeleteFunc(slices.Clone(s.list), func(each *sweep) bool { return each.places == nil })
 	ok := true
 	lag := func(first, second *sweep) (lag int64) {
@@ -197,28 +200,36 @@ func (s *Sweeps) findLags(d int, moving nest.Set, repeats bool) bool {
 		return first.places[d].lag + lag
 	}
 	var axis Axis
-	var los, his []poly.Poly
 	for i, each := range placed {
 		p := &each.places[d]
 		for _, earlier := range placed[:i] {
 			p.lag = max(p.lag, lag(earlier, each))
 		}
-		if axis.Spread = max(axis.Spread, p.lag); p.loop != nil {
+		axis.Spread = max(axis.Spread, p.lag)
+		for _, next := range placed[:i+1] {
+			axis.Skew = max(axis.Skew, lag(each, next)-next.places[d].lag)
+		}
+	}
+	if ok {
+		s.addAxis(d, axis)
+	}
+	return ok
+}
+
+func (s *Sweeps) addAxis(d int, axis Axis) {
+	var los, his []poly.Poly
+	for _, each := range s.list {
+		if each.places == nil {
+			continue
+		}
+		if p := each.places[d]; p.loop != nil {
 			los, his = append(los, p.loop.Lo[0]), append(his, p.loop.Hi[0])
 		} else {
 			los, his = append(los, p.at), append(his, p.at.Plus(1))
 		}
 	}
-	for i := 0; repeats && i < len(placed); i++ {
-		for _, next := range placed[:i+1] {
-			axis.Skew = max(axis.Skew, lag(placed[i], next)-next.places[d].lag)
-		}
-	}
-	if ok {
-		axis.Lo, axis.Hi = s.r.Min(los...), s.r.Max(his...)
-		s.Axes = append(s.Axes, axis)
-	}
-	return ok
+	axis.Lo, axis.Hi = s.r.Min(los...), s.r.Max(his...)
+	s.Axes = append(s.Axes, axis)
 }
 
 // Runs returns whether no loop that is cut is empty. The axes then span real elements.
@@ -242,25 +253,29 @@ type Part struct {
 
 // Within returns the statements for a part of the first axes, each sweep behind by its lag.
 func (s *Sweeps) Within(parts ...Part) (stmts []nest.Stmt) {
-	r := s.r
 	for _, each := range s.list {
-		cut, inside := map[*nest.Counter]Part{}, r.Bool(true)
-		for d, p := range each.places[:min(len(each.places), len(parts))] {
-			part := parts[d]
-			if part.Start = part.Start.Plus(-p.lag); p.loop != nil {
-				cut[p.loop.Counter] = part
-			} else {
-				inside = r.And(inside, r.AtMost(part.Start, p.at), r.AtMost(p.at.Plus(1), part.Start.Add(part.Size)))
-			}
+		stmts = append(stmts, s.cut(each, parts...)...)
+	}
+	return stmts
+}
+
+func (s *Sweeps) cut(each *sweep, parts ...Part) []nest.Stmt {
+	r, cut, inside := s.r, map[*nest.Counter]Part{}, s.r.Bool(true)
+	for d, p := range each.places[:min(len(each.places), len(parts))] {
+		part := parts[d]
+		if part.Start = part.Start.Plus(-p.lag); p.loop != nil {
+			cut[p.loop.Counter] = part
+		} else {
+			inside = r.And(inside, r.AtMost(part.Start, p.at), r.AtMost(p.at.Plus(1), part.Start.Add(part.Size)))
 		}
-		stmts = append(stmts, nest.Branch(inside, nest.Transform(nil, []nest.Stmt{each.stmt}, func(_ []*nest.Loop, stmt nest.Stmt) []nest.Stmt {
-			if l, ok := stmt.(*nest.Loop); ok && cut[l.Counter].Size != nil {
-				part := cut[l.Counter]
+	}
+	return nest.Branch(inside, nest.Transform(nil, []nest.Stmt{each.stmt}, func(_ []*nest.Loop, stmt nest.Stmt) []nest.Stmt {
+		if l, ok := stmt.(*nest.Loop); ok {
+			if part, isCut := cut[l.Counter]; isCut {
 				l.Lo, l.Hi = append(slices.Clip(l.Lo), part.Start), append(slices.Clip(l.Hi), part.Start.Add(part.Size))
 				l.Estimate = part.Estimate
 			}
-			return []nest.Stmt{stmt}
-		}), nil)...)
-	}
-	return stmts
+		}
+		return []nest.Stmt{stmt}
+	}), nil)
 }

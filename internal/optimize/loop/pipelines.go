@@ -1,0 +1,170 @@
+package loop
+
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/base/stable"
+	"github.com/quern/quern/internal/optimize/cfg"
+	"github.com/quern/quern/internal/optimize/loop/emit"
+	"github.com/quern/quern/internal/optimize/loop/lift"
+	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
+)
+
+// maxStages bounds the nests of a pipeline.
+const maxStages = 8
+
+// A pipeline is nests in a row that pass their results on in slices which the kernel makes for
+// just that. Its version stands for all of them, and for making those slices.
+type pipeline struct {
+	loops []*cfg.Loop
+	// before leads to the first loop, and after follows the last.
+	before, after *ir.Block
+	// made holds the instructions that make and clear the slices.
+	made []*ir.Value
+	// pure holds the other instructions between the loops, but for their checks.
+	pure, checks []*ir.Value
+	*version
+}
+
+// A madeSlice is zeroed scratch memory that only the outermost loops from first to last use.
+type madeSlice struct {
+	memory, clear *ir.Value
+	first, last   int
+}
+
+// pipelines plans those of the function. They must be installed after the versions of their loops.
+func (o *optimizer) pipelines() (list []*pipeline) {
+	made := o.madeSlices()
+	for len(made) > 0 {
+		first, last, count := made[0].first, made[0].last, 1
+		for ; count < len(made) && made[count].first <= last; count++ {
+			last = max(last, made[count].last)
+		}
+		if p := o.pipeline(o.forest.Roots[first:last+1], made[:count]); p != nil {
+			list = append(list, p)
+		}
+		made = made[count:]
+	}
+	return list
+}
+
+// madeSlices lists those that several loops use, by the first of them.
+func (o *optimizer) madeSlices() (list []*madeSlice) {
+	byMemory := map[*ir.Value]*madeSlice{}
+	for v := range o.f.Instructions {
+		if v.Op == ir.OpMemSet && v.Args[0].Op == ir.OpScratch && v.Args[1].IsInt(0) && ir.Same(v.Args[2], v.Args[0].Args[0]) &&
+			v.Block == v.Args[0].Block && o.forest.Of(v.Block) == nil {
+			s := &madeSlice{memory: v.Args[0], clear: v, first: len(o.forest.Roots)}
+			list, byMemory[s.memory] = append(list, s), s
+		}
+	}
+	if len(o.forest.Roots) < 2 || list == nil {
+		return nil
+	}
+	for v := range o.f.Instructions {
+		for i, arg := range v.Args {
+			for arg.Op == ir.OpGEP {
+				arg = arg.Args[0]
+			}
+			s := byMemory[arg]
+			if s == nil || v == s.clear {
+				continue
+			}
+			at := slices.IndexFunc(o.forest.Roots, func(l *cfg.Loop) bool { return l.Contains(v.Block) })
+			if at < 0 || v.Op != ir.OpGEP && v.Op != ir.OpLoad && (v.Op != ir.OpStore || i != 1) {
+				delete(byMemory, arg)
+			}
+			s.first, s.last = min(s.first, at), max(s.last, at)
+		}
+	}
+	list = slices.DeleteFunc(list, func(s *madeSlice) bool { return byMemory[s.memory] == nil || s.first >= s.last })
+	stable.Sort(list, func(s, t *madeSlice) int { return s.first - t.first })
+	return list
+}
+
+func (o *optimizer) pipeline(loops []*cfg.Loop, made []*madeSlice) *pipeline {
+	p, c := &pipeline{loops: loops, before: loops[0].Preheader()}, &lift.Case{Then: loops[1:]}
+	for _, s := range made {
+		p.made, c.Intermediates = append(p.made, s.memory, s.clear), append(c.Intermediates, s.memory)
+	}
+	if len(loops) > maxStages || p.before == nil || !o.findPath(p) {
+		return nil
+	}
+	options := o.options
+	options.Ahead = true
+	if p.version, _ = o.prepare(loops[0], options, c); p.version == nil || !p.skews() {
+		return nil
+	}
+	reads := p.tree.Nest.Reads(p.guard.Stmts...)
+	if slices.ContainsFunc(p.tree.Nest.Arrays, func(a *nest.Array) bool { return a.Intermediate && reads.Has(a.Place) }) {
+		return nil
+	}
+	return p
+}
+
+// findPath reports whether each loop leads straight to the next, and leaves no values behind.
+func (o *optimizer) findPath(p *pipeline) bool {
+	for i, l := range p.loops {
+		if o.closed[l] || i > 0 && l.Preheader() != p.after || slices.ContainsFunc(l.Header.Values, func(v *ir.Value) bool { return o.users[v] != nil }) {
+			return false
+		}
+		if p.after = l.Exits()[0].To; len(o.forest.Graph.Preds(p.after)) > 1 || len(p.after.Phis()) > 0 {
+			return false
+		}
+		for _, v := range p.after.Values[:len(p.after.Values)-1] {
+			switch {
+			case i == len(p.loops)-1 || slices.Contains(p.made, v):
+			case v.Op == ir.OpCheck:
+				p.checks = append(p.checks, v)
+			case v.Op.IsPure():
+				p.pure = append(p.pure, v)
+			default:
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// installPipeline puts a pipeline's version before its loops. Only they make the slices.
+func (o *optimizer) installPipeline(p *pipeline) {
+	o.reportSkews(p.loops[0], p.version)
+	take := func(b *ir.Builder, values ...*ir.Value) {
+		for _, v := range values {
+			v.Block.Values = slices.DeleteFunc(v.Block.Values, func(w *ir.Value) bool { return w == v })
+			v.Block, b.Block().Values = b.Block(), append(b.Block().Values, v)
+		}
+	}
+	b, end := ir.NewBuilder(o.f.NewBlock("source")), p.before.Terminator()
+	source := b.Block()
+	take(b, slices.DeleteFunc(slices.Clone(p.made), func(v *ir.Value) bool {
+		return !o.forest.Graph.Dominates(v.Block, p.before) || !slices.Contains(v.Block.Values, v) // a needless clear is gone
+	})...)
+	take(b, end)
+	end.Blocks[0].ReplacePred(p.before, source)
+
+	b.SetBlock(p.before)
+	take(b, p.pure...)
+	b.Pos = end.Pos
+	n, stmts := p.tree.Nest, slices.Concat(p.guard.Stmts, p.body.Stmts)
+	for _, check := range p.checks {
+		stmts = slices.Insert(stmts, 0, nest.Stmt(&nest.Bail{OK: n.Outside(check.Args[0])}))
+	}
+	blocks := len(o.f.Blocks)
+	start := b.NewBlock("guard")
+	b.Br(start)
+	b.SetBlock(start)
+	emit.Tree(b, n, o.options.CPU, emit.Exits{Counted: source, Quiet: source}, stmts, nil)
+	b.Br(p.after)
+	// The guard may compare their addresses with others. As they are not made, any will do.
+	for _, block := range o.f.Blocks[blocks:] {
+		for _, v := range block.Values {
+			for i, arg := range v.Args {
+				if slices.Contains(p.made, arg) {
+					v.Args[i] = ir.Zero(ir.Ptr)
+				}
+			}
+		}
+	}
+}
