@@ -30,12 +30,14 @@ func (linker) Check() error {
 
 func (linker) Compile(k *Kernel, linkage process.Linkage) (process.Counters, error) {
 	cpu := target.Host()
-	code, err := exec.Link(uintptr(*k.Assembly), k.Sum, uint32(cpu.Offers()), [3]int{cpu.L1, cpu.L2, cpu.L3})
+	code, shortcut, err := exec.Link(uintptr(*k.Assembly), k.Sum, uint32(cpu.Offers()))
 	if err != nil {
 		return nil, err
 	}
+	code.SetCaches(cpu.L1, cpu.L2, cpu.L3)
 	linkage.Attach(code)
 	linkage.Door.Store(code.Door())
+	linkage.Shortcut.Store(shortcut)
 	return linked{code.Checked}, nil
 }
 

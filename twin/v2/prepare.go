@@ -69,7 +69,7 @@ func (k *Kernel) compile(compiler Compiler, blockType any) (_ process.Counters, 
 	if err := k.checkSource(); err != nil || k.IR == nil && k.Assembly == nil {
 		return nil, err
 	}
-	linkage := process.Linkage{Locate: k.Locate, Door: &k.door}
+	linkage := process.Linkage{Locate: k.Locate, Door: &k.door, Shortcut: &k.shortcut}
 	if blockType != nil {
 		linkage.Stack = exec.LayoutOf(reflect.TypeOf(blockType).Elem())
 	}

@@ -19,6 +19,15 @@ func (k *Kernel) MaySkip() bool { return k.Ready() && !process.Strict().Load() }
 // still call [Run] or [RunSerial] otherwise, as those decide what escapes.
 func Rerun[A any](k *Kernel, args *A) { exec.Enter(*k.door.Load(), args) }
 
+// Shortcut returns the way into k for short calls, or nil if it has none yet. F has the twin's
+// parameters, and its results after a bool. If that is false, the call has done nothing.
+func Shortcut[F any](k *Kernel) F { return exec.Func[F](k.shortcut.Load()) }
+
+// AtMost reports whether a size is from 0 to the limit.
+func AtMost[T ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](size T, limit uint64) bool {
+	return uint64(size) <= limit
+}
+
 // Usable reports whether a mixed twin may run, and not its Go function.
 func (k *Kernel) Usable() bool { return k.usable.Load() || k.prepare(nil) }
 

@@ -56,6 +56,8 @@ type Kernel struct {
 	// Sum is a hash of the IR, which ties the files that were generated together. In
 	// format 1 it is 0, and the IR has no heading.
 	Sum uint64
+	// Words, unless empty, lists the types in IR of what a [Shortcut] gets and returns, for the JIT.
+	Words string
 	// Of is the mixed twin that the kernel is a loop of, or nil.
 	Of *Kernel
 	// Stale stands in format 1 for [Kernel.SetSource]. An error says why the IR no
@@ -63,6 +65,7 @@ type Kernel struct {
 	Stale func() error
 
 	door          atomic.Pointer[exec.Door]
+	shortcut      atomic.Pointer[exec.Shortcut]
 	usable        atomic.Bool
 	source        atomic.Pointer[Source]
 	once, watched sync.Once

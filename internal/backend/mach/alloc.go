@@ -304,6 +304,8 @@ func (a *allocator) allocateInstr(in *Instr) {
 	}
 	switch {
 	case dst == 0:
+	case in.Op == OpArgument:
+		in.Dst = Reg(in.Imm)
 	case in.Tied != 0:
 		in.Dst = a.tie(in, &values, dying, loaded)
 	case in.Early:

@@ -68,7 +68,8 @@ const (
 	OpStoreFrame    // the frame at Disp = Args[0]
 	OpPoll          // yields if Go wants the thread back; keeps all registers but the flags
 	OpYield         // makes the request Imm of the host; keeps all registers but the flags
-	OpReturn        // makes the request Imm of the host, and is not resumed
+	OpReturn        // makes the request Imm of the host, and is not resumed; a shortcut returns Imm and Args
+	OpArgument      // Dst is in the register Imm already, at the start of a shortcut
 	FirstOp
 )
 
@@ -187,6 +188,8 @@ type Func struct {
 	Used [NumClasses]RegSet
 	// VectorSize is the widest use of a Vector register, in bytes.
 	VectorSize int
+	// Shortcut says that it follows Go's convention; see [CompileShortcut].
+	Shortcut bool
 
 	virtuals  []virtual // by Reg
 	consts    []Const

@@ -54,13 +54,13 @@ type Code struct {
 // Compile generates code for a trusted function, all of whose instructions the
 // back end selects. It does not change f.
 func Compile(f *ir.Function, backend Backend, listing bool) (*Code, error) {
-	fn, err := selectInstructions(f, backend)
+	fn, err := selectInstructions(f, backend, false)
 	if err != nil {
 		return nil, err
 	}
 	layOut(fn, allocate(fn, backend))
 	code := backend.Encode(fn, listing)
 	code.FrameBytes = fn.frameSize + maxRegisterBytes // an operand may be read wider than it was spilled
-	code.NeedsGo = f.Has(func(v *ir.Value) bool { return isHostOp(v.Op) && v.Op != ir.OpCountChecked || v.Op == ir.OpCaches })
+	code.NeedsGo = f.Has(func(v *ir.Value) bool { return IsHostOp(v.Op) && v.Op != ir.OpCountChecked || v.Op == ir.OpCaches })
 	return code, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // selectInstructions translates f into machine instructions on virtual registers.
-func selectInstructions(f *ir.Function, backend Backend) (*Func, error) {
+func selectInstructions(f *ir.Function, backend Backend, shortcut bool) (*Func, error) {
 	count := 0
 	for _, b := range f.Blocks {
 		count += len(b.Values)
@@ -19,7 +19,8 @@ func selectInstructions(f *ir.Function, backend Backend) (*Func, error) {
 			Name:      f.Name,
 			virtuals:  make([]virtual, firstVirtual, int(firstVirtual)+2*count),
 			sources:   make([]*ir.Value, f.NumValues()),
-			frameSize: exec.FrameOperands + 3*wordBytes, // the operands of a failed check
+			frameSize: leastFrame,
+			Shortcut:  shortcut,
 		},
 		backend: backend,
 		values:  make([]valueInfo, f.NumValues()),
@@ -38,11 +39,15 @@ func selectInstructions(f *ir.Function, backend Backend) (*Func, error) {
 	for _, b := range slices.Backward(order) {
 		s.selectBlock(b, scheduler.schedule(b))
 	}
+	s.receive(f.Params)
 	s.resolveAliases()
 	return s.Func, nil
 }
 
-const wordBytes = 8
+const (
+	wordBytes  = 8
+	leastFrame = exec.FrameOperands + 3*wordBytes // with the operands of a failed check
+)
 
 // requests holds what each op that yields to Go asks of it.
 var requests = [ir.NumOps]exec.Request{
@@ -51,11 +56,11 @@ var requests = [ir.NumOps]exec.Request{
 	ir.OpCallback: exec.RequestCallback, ir.OpCountChecked: exec.RequestCountChecked, ir.OpRows: exec.RequestRows,
 }
 
-// isHostOp reports whether op yields to Go.
-func isHostOp(op ir.Op) bool { return requests[op] != exec.Done }
+// IsHostOp reports whether op yields to Go.
+func IsHostOp(op ir.Op) bool { return requests[op] != exec.Done }
 
 // endsEpoch reports whether no load may be moved past op.
-func endsEpoch(op ir.Op) bool { return op.WritesMemory() || isHostOp(op) }
+func endsEpoch(op ir.Op) bool { return op.WritesMemory() || IsHostOp(op) }
 
 // IsShared reports whether op needs no help from [Machine.Selects].
 func IsShared(op ir.Op) bool {
@@ -63,7 +68,7 @@ func IsShared(op ir.Op) bool {
 	case ir.OpPhi, ir.OpFreeze, ir.OpArgs, ir.OpCaches, ir.OpCheck, ir.OpBr, ir.OpCondBr, ir.OpRet, ir.OpUnreachable:
 		return true
 	}
-	return isHostOp(op)
+	return IsHostOp(op)
 }
 
 // survey gathers what selectors ask about b's values.
@@ -139,7 +144,7 @@ func (s *Selection) selectBlock(b *ir.Block, body []*ir.Value) {
 			s.aliases = append(s.aliases, [2]Reg{own, result})
 		}
 	}
-	if needsPoll(block, b) {
+	if needsPoll(block, b) && !s.Func.Shortcut {
 		s.begin(end)
 		s.Emit(Instr{Op: OpPoll})
 	}
@@ -166,6 +171,10 @@ func (s *Selection) selectPhiOperands(block *Block) {
 }
 
 func (s *Selection) selectExit(v *ir.Value) {
+	if s.Func.Shortcut {
+		s.leaveShortcut(v)
+		return
+	}
 	request := exec.Done
 	if v.Op == ir.OpUnreachable {
 		s.storeOperand(0, s.IntConst(int64(ir.FaultUnreachable)))
@@ -182,7 +191,7 @@ func (s *Selection) selectValue(v *ir.Value) Reg {
 		return s.loadWord(exec.FrameArgs)
 	case v.Op == ir.OpCaches:
 		return s.loadWord(exec.FrameCaches)
-	case !isHostOp(v.Op):
+	case !IsHostOp(v.Op):
 		return s.selector.Select(v)
 	}
 	for i, arg := range v.Args {

@@ -125,7 +125,9 @@ func (e *emitter) instr(in *mach.Instr) {
 		e.jumpToStub(belowOrEqual, in)
 	case mach.OpYield:
 		e.yield(in, exec.Request(in.Imm))
+	case mach.OpArgument:
 	case mach.OpReturn:
+		e.placeResults(in.Args[:])
 		e.setInt(rax, in.Imm)
 		e.leave()
 	case opCheck:
@@ -312,6 +314,11 @@ func (e *emitter) stub(s stub) {
 		e.jump(always, s.back)
 		return
 	}
+	if e.f.Shortcut {
+		e.setInt(rax, 0)
+		e.jump(always, e.exit)
+		return
+	}
 	// Nothing is resumed, so rax is free once the operands in registers are out.
 	operand := func(i int) address { return frame(exec.FrameOperands + 8*int32(i)) }
 	for i, r := range s.in.Args[:2] {
@@ -349,6 +356,9 @@ func (e *emitter) yield(in *mach.Instr, request exec.Request) {
 func (e *emitter) leave() {
 	if e.f.VectorSize > 16 {
 		e.op(vzeroupper, 0)
+	}
+	if e.f.Shortcut {
+		e.clear(zeroRegister)
 	}
 	e.op(ret, 0)
 }

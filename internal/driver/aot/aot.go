@@ -36,23 +36,23 @@ func Backend(cpu *target.CPU) mach.Backend {
 // A Variant is a kernel's code for the CPUs that have all that one has.
 type Variant struct {
 	CPU *target.CPU
-	*mach.Code
+	*compile.Result
 }
 
-// Compile returns the variants of a trusted function, which it does not change. A CPU
+// Compile returns the variants of a kernel, whose function it does not change. A CPU
 // takes the last one whose needs it meets.
-func (a Arch) Compile(f *ir.Function) (variants []Variant, err error) {
-	f = f.Clone()
+func (a Arch) Compile(k Kernel) (variants []Variant, err error) {
+	f := k.Func.Clone()
 	if err := compile.Settle(f, compile.Options{}); err != nil {
 		return nil, err
 	}
 	for _, isa := range a.isas {
 		// Most kernels have no use for any option, which the two ends show.
 		cpus := target.Variants(isa)
-		ends, err := generate(f, cpus[0], cpus[len(cpus)-1])
+		ends, err := generate(f, k.Words, cpus[0], cpus[len(cpus)-1])
 		var between []Variant
 		if err == nil && !ends[0].sameAs(ends[1]) {
-			between, err = generate(f, cpus[1:len(cpus)-1]...)
+			between, err = generate(f, k.Words, cpus[1:len(cpus)-1]...)
 		}
 		if err != nil {
 			return nil, err
@@ -66,15 +66,15 @@ func (a Arch) Compile(f *ir.Function) (variants []Variant, err error) {
 	return variants, nil
 }
 
-func generate(settled *ir.Function, cpus ...*target.CPU) ([]Variant, error) {
+func generate(settled *ir.Function, words string, cpus ...*target.CPU) ([]Variant, error) {
 	variants, errs := make([]Variant, len(cpus)), make([]error, len(cpus))
 	var running sync.WaitGroup
 	for i, cpu := range cpus {
 		f := settled.Clone()
 		running.Go(func() {
 			var result *compile.Result
-			if result, errs[i] = compile.Generate(f, compile.Options{CPU: cpu, Backend: Backend(cpu), AnyCaches: true, Listing: true}); errs[i] == nil {
-				variants[i] = Variant{cpu, result.Code}
+			if result, errs[i] = compile.Generate(f, compile.Options{CPU: cpu, Backend: Backend(cpu), AnyCaches: true, Shortcut: words, Listing: true}); errs[i] == nil {
+				variants[i] = Variant{cpu, result}
 			}
 		})
 	}

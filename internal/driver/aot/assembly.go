@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quern/quern/internal/backend/mach"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/ir"
 )
@@ -19,6 +20,8 @@ type Kernel struct {
 	// Sum ties the code to the Go file that was generated with it.
 	Sum  uint64
 	Func *ir.Function
+	// Words, unless empty, asks for a shortcut, as compile.Options.Shortcut does.
+	Words string
 }
 
 // Assembly returns the text of the kernels' code and tables. Source gives the text of a
@@ -27,13 +30,16 @@ func (a Arch) Assembly(kernels []Kernel, source func(ir.Pos) string) ([]byte, er
 	w := &writer{arch: a, source: source}
 	w.printf("#include \"textflag.h\"\n")
 	for _, k := range kernels {
-		variants, err := a.Compile(k.Func)
+		variants, err := a.Compile(k)
 		if err != nil {
 			return nil, fmt.Errorf("%s, for %s: %w", k.Name, a.Name, err)
 		}
 		w.table(k, variants)
 		for _, v := range variants {
-			w.function(k, v)
+			w.function(symbol(k, v.CPU.Name), v.Code)
+			if v.Shortcut != nil {
+				w.function(symbol(k, v.CPU.Name+".short"), v.Shortcut)
+			}
 		}
 	}
 	return w.Bytes(), nil
@@ -63,7 +69,10 @@ func (w *writer) table(k Kernel, variants []Variant) {
 	word(fmt.Sprintf("%#016x", k.Sum), " // matches the Go file")
 	word(fmt.Sprint(len(variants)), "")
 	for _, v := range variants {
-		needsGo := "0"
+		needsGo, shortcut := "0", "0"
+		if v.Shortcut != nil {
+			shortcut = symbol(k, v.CPU.Name+".short") + "(SB)"
+		}
 		if v.NeedsGo {
 			needsGo = "1"
 		}
@@ -71,13 +80,14 @@ func (w *writer) table(k Kernel, variants []Variant) {
 		word(fmt.Sprintf("%#x", v.CPU.Offers()), " // needs")
 		word(fmt.Sprint(v.FrameBytes), " // bytes of frame")
 		word(needsGo, " // whether it asks anything of Go")
+		word(shortcut, " // the entry for short calls")
 	}
 	w.printf("GLOBL %s(SB), NOPTR, $%d\n", table, offset)
 	w.printf("DATA ·%s(SB)/8, $%s(SB)\nGLOBL ·%[1]s(SB), NOPTR, $8\n", k.Variable, table)
 }
 
-func (w *writer) function(k Kernel, v Variant) {
-	w.printf("\nTEXT %s(SB), NOSPLIT|NOFRAME, $0-0\n\tPCALIGN $64\n", symbol(k, v.CPU.Name))
+func (w *writer) function(name string, v *mach.Code) {
+	w.printf("\nTEXT %s(SB), NOSPLIT|NOFRAME, $0-0\n\tPCALIGN $64\n", name)
 	if len(v.Listing) > 0 && v.Listing[0].Offset > 0 {
 		w.printf("\t%s // padding\n", w.directives(v.Text[:v.Listing[0].Offset]))
 	}

@@ -25,7 +25,12 @@ func fixedLoad(v *ir.Value) (base *ir.Value, offset int) {
 	if v.Op != ir.OpLoad || !v.Flags.Has(ir.Invariant) {
 		return nil, 0
 	}
-	for base = v.Args[0]; base.Op == ir.OpGEP && base.Args[1].IsConst(); base = base.Args[0] {
+	return splitAddress(v.Args[0])
+}
+
+// splitAddress takes the constant offsets off an address.
+func splitAddress(address *ir.Value) (base *ir.Value, offset int) {
+	for base = address; base.Op == ir.OpGEP && base.Args[1].IsConst(); base = base.Args[0] {
 		offset += int(base.Args[1].Int()) * base.Elem.Size()
 	}
 	return base, offset

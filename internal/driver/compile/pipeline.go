@@ -29,6 +29,9 @@ type Options struct {
 	NoThreads bool
 	// AnyCaches makes code that reads the sizes of the caches when it runs.
 	AnyCaches bool
+	// Shortcut, unless empty, asks for one. It lists the types of the parameters, an arrow and
+	// those of the results, which the block of arguments starts with: "ptr i64 i64 -> float".
+	Shortcut string
 	// Listing asks for the text of the machine code.
 	Listing bool
 	// Plans, unless nil, gets the text of the loop optimizer's plans.
@@ -91,6 +94,10 @@ var generating = []pass{
 	{"cheapen", forCPU(opt.Cheapen), "narrow integer vectors, and turn divisions by constants into multiplications"},
 	{name: "fit-records", run: forCPU(opt.FitRecords)}, // before those of odd sizes are cut up
 	{name: "expand-exits", run: portable(expandExits)}, // after all that gains from their being checks
+}
+
+// A shortcut branches off before these.
+var finishing = []pass{
 	{name: "legalize", run: makeLegal},
 	// Cleans up after all expansions.
 	{"finish", forCPU(opt.Finish), "make addresses and loops cheap to run"},
@@ -98,14 +105,13 @@ var generating = []pass{
 	{name: "stamp-sites", run: portable(stampSites)},  // late, so that checks on different lines can merge
 	{name: "relegalize", run: makeLegal},              // folding may bring in ops that the back end lacks
 	{name: "interleave", run: forCPU(opt.Interleave)}, // last, as other passes care nothing for order
-	{name: "codegen", run: emit},
 }
 
 // Passes returns those that can run by themselves on a module, in the compiler's order.
 func Passes() []opt.Pass {
 	passes := []opt.Pass{opt.InlinePass}
 	promote := pass{"promote", portable(opt.Promote), "keep local variables, arrays and structs in registers"}
-	for _, p := range slices.Concat([]pass{promote}, settling, vectorizing, generating) {
+	for _, p := range slices.Concat([]pass{promote}, settling, vectorizing, generating, finishing) {
 		if p.name == opt.DemotePass.Name {
 			passes = append(passes, opt.DemotePass)
 		} else if p.summary != "" {
@@ -214,6 +220,8 @@ func MayRegroup(f *ir.Function) bool {
 // Result is what [Generate] makes.
 type Result struct {
 	*mach.Code
+	// Shortcut is nil unless one was asked for, and the function can have one.
+	Shortcut *mach.Code
 	// Remarks says what became of each loop of the source.
 	Remarks []loop.Remark
 }
@@ -224,7 +232,7 @@ func Generate(f *ir.Function, o Options) (*Result, error) {
 	if u.Backend == nil {
 		u.Backend = ownBackend(o.CPU)
 	}
-	if err := u.run(slices.Concat(vectorizing, generating)...); err != nil {
+	if err := u.run(slices.Concat(vectorizing, generating, []pass{{name: "shortcut", run: makeShortcut}}, finishing, []pass{{name: "codegen", run: emit}})...); err != nil {
 		return nil, err
 	}
 	return &u.result, nil

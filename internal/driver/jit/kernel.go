@@ -47,6 +47,9 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 		kept := f.Clone()
 		k.remake = func() (*ir.Function, error) { return kept.Clone(), nil }
 	}
+	if k.options.Shortcut = ""; k.shapes != nil {
+		o.Shortcut = "" // it would hide the shapes
+	}
 	start, regroups := exec.Clock(), compile.MayRegroup(f)
 	result, err := compile.Generate(f, o)
 	if err != nil {
@@ -54,6 +57,13 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 	}
 	if k.general, err = k.load(name, f, result); err != nil {
 		return nil, err
+	}
+	if result.Shortcut != nil {
+		code, err := exec.Load(name+".short", result.Shortcut.Image)
+		if err != nil {
+			return nil, err
+		}
+		linkage.Shortcut.Store(code.Shortcut())
 	}
 	k.rivalry = newRivalry(k.shapes, regroups, result.Remarks)
 	if k.door = k.general.Door(); k.shapes != nil {

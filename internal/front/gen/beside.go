@@ -30,17 +30,21 @@ func besides(goFile string) (irFile string, assembly []string) {
 }
 
 // store keeps a function for the files beside w's, and returns the sum that ties it to that file.
-func (w *writer) store(t Twin, name, variable string, m *ir.Module) uint64 {
-	f := m.Funcs[0].Clone()
+func (w *writer) store(t Twin, instance gofront.Instance, variable string) uint64 {
+	f, name := instance.Module.Funcs[0].Clone(), instance.Name
 	for v := range f.Instructions {
 		if v.Op == ir.OpCheck && !ir.Fault(v.Args[1].Int()).IsExit() {
 			v.Args[1] = ir.ConstInt(ir.I64, int64(ir.Fault(v.Args[1].Int()).At(w.site(t, v.Pos))))
 		}
 	}
 	text := irText(f.Clone())
-	sum := max(hash(text), 1)
+	sum := max(hash(text+instance.Words), 1) // a shortcut also depends on the signature
 	w.ir = fmt.Appendf(w.ir, "\n; %q\n%s\n%s", name, twin.Heading(sum), text)
-	w.kernels = append(w.kernels, aot.Kernel{Name: w.symbolName(name), Variable: variable, Sum: sum, Func: f})
+	k := aot.Kernel{Name: w.symbolName(name), Variable: variable, Sum: sum, Func: f}
+	if w.hasShortcut(t) {
+		k.Words = instance.Words
+	}
+	w.kernels = append(w.kernels, k)
 	return sum
 }
 

@@ -22,6 +22,9 @@ func (w *writer) functionBody(t Twin, names []string) string {
 	if t.Short != nil && !t.IsRegion() { // the mixed twin tests for its regions
 		text += fmt.Sprintf("if %s {\n%s\n}\n", w.shortTest(t, variable, names), w.leavingFallback(t, names))
 	}
+	if w.hasShortcut(t) {
+		text += w.shortcut(t, variable, names)
+	}
 	text += w.fillBlock(t, names)
 	for _, unfit := range t.Block.Unfit {
 		text += fmt.Sprintf("if %s {\n%s\n}\n", unfit, w.leavingFallback(t, names))
@@ -35,6 +38,36 @@ func (w *writer) setSource(t Twin, variable string) string {
 	}
 	_, typeArgs := gofront.TypeParamsText(t.TypeParams(), nil)
 	return fmt.Sprintf("if %s.IsNew() {\n%[1]s.SetSource(%s%s())\n}\n", variable, t.Global("source"), typeArgs)
+}
+
+// hasShortcut leaves it out where the JIT has code for hot shapes instead.
+func (w *writer) hasShortcut(t Twin) bool {
+	return t.Shortcut != nil && (w.aheadOfTime || t.Reassociate)
+}
+
+// shortcut returns the statement that tries a twin's shortcut.
+func (w *writer) shortcut(t Twin, variable string, names []string) string {
+	run, done := t.Local("quernShortcut"), t.Local("quernDone")
+	tests, args, params := []string{run + " != nil"}, slices.Clone(names), make([]string, len(names))
+	for _, size := range t.Shortcut.Sizes {
+		if name := names[size.Param]; size.Length {
+			tests = append(tests, fmt.Sprintf("len(%s) <= %d", name, t.Shortcut.Limit))
+		} else {
+			tests = append(tests, fmt.Sprintf("%s.AtMost(%s, %d)", w.twinPackage(), name, t.Shortcut.Limit))
+		}
+	}
+	for i, param := range t.Parameters() {
+		if params[i] = w.typeText(param.Type()); t.runsOnStack() && pointerDepth(param.Type(), 1) > 0 {
+			args[i] = fmt.Sprintf("%s.Detach(%s)", w.twinPackage(), names[i])
+		}
+	}
+	results, resultTypes := []string{done}, []string{"bool"}
+	for result := range t.Signature().Results().Variables() {
+		results, resultTypes = append(results, t.Local(fmt.Sprint("quernResult", len(results)-1))), append(resultTypes, w.typeText(result.Type()))
+	}
+	list := func(items []string) string { return strings.Join(items, ", ") }
+	return fmt.Sprintf("if %s := %s.Shortcut[func(%s) (%s)](&%s); %s {\nif %s := %[1]s(%[8]s); %s {\nreturn %s\n}\n}\n",
+		run, w.twinPackage(), list(params), list(resultTypes), variable, strings.Join(tests, " && "), list(results), list(args), done, list(results[1:]))
 }
 
 // fillBlock sets the fields one by one: a composite literal would be built elsewhere and

@@ -37,7 +37,10 @@ func (w *writer) kernelVariable(t Twin) {
 				field, variable = "Assembly", t.Global(fmt.Sprint("code", i))
 				w.printf("var %s %s.Assembly\n\n", variable, w.twinPackage())
 			}
-			text += fmt.Sprintf("%s: &%s,\nSum: %#016x,\n", field, variable, w.store(t, instance.Name, variable, instance.Module))
+			text += fmt.Sprintf("%s: &%s,\nSum: %#016x,\n", field, variable, w.store(t, instance, variable))
+			if w.hasShortcut(t) && !w.aheadOfTime {
+				text += fmt.Sprintf("Words: %q,\n", instance.Words)
+			}
 		}
 		instances = append(instances, text+"}")
 	}

@@ -25,7 +25,9 @@ type Lowered struct {
 	Block Block
 	// Short is nil if every call goes to generated code.
 	Short *Short
-	Needs Needs
+	// Shortcut, unless nil, describes the calls that may take one.
+	Shortcut *Short
+	Needs    Needs
 	// Notes say what keeps loops in Go.
 	Notes []Note
 }
@@ -37,6 +39,8 @@ type Instance struct {
 	TypeArgs []types.Type
 	// Module holds one trusted function. It is nil for a mixed twin.
 	Module *ir.Module
+	// Words lists what a shortcut gets and returns in registers.
+	Words string
 	// Inlined lists the loops of helpers, in the order of the calls.
 	Inlined []InlinedLoop
 }
@@ -249,11 +253,12 @@ func (a *attempt) lowerInstance(result *Lowered, s substitution) Instance {
 		l.hoistLoads()
 		removeUnused(l.f)
 		joinBlocks(l.f)
-		if short := l.findShort(); result.Instances == nil {
-			result.Short = short
-		} else {
-			result.Short = result.Short.agree(short)
+		short := l.findShort()
+		shortcut, words := l.findShortcut()
+		if instance.Words = words; result.Instances != nil {
+			short, shortcut = result.Short.agree(short), result.Shortcut.agree(shortcut)
 		}
+		result.Short, result.Shortcut = short, shortcut
 		instance.Module.Funcs[0], instance.Inlined = l.f.Clone(), l.inlined
 		return instance
 	}

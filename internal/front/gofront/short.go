@@ -53,11 +53,24 @@ func (s *Short) Tests(names []string) (tests []string) {
 
 // findShort returns which calls are short, or nil if none can be told or left to Go.
 func (l *lowerer) findShort() *Short {
-	short := &Short{}
-	if l.kernel.region == nil && !l.sameBitsInGo(short) {
+	var bits Short
+	if l.kernel.region == nil && !l.sameBitsInGo(&bits) {
 		return nil
 	}
-	e := estimate{loops: cfg.New(l.f).Loops(), params: l.kernel.Parameters(), sizes: map[*ir.Value]Size{}}
+	e := l.newEstimate()
+	var limit int64
+	for limit < 100 && e.work(l.f, limit+1) <= shortWork {
+		limit++
+	}
+	short := e.short(l.f, limit)
+	if short != nil {
+		short.NeedsUnfused = bits.NeedsUnfused
+	}
+	return short
+}
+
+func (l *lowerer) newEstimate() *estimate {
+	e := &estimate{loops: cfg.New(l.f).Loops(), params: l.kernel.Parameters(), sizes: map[*ir.Value]Size{}}
 	for i, param := range l.kernel.Parameters() {
 		if input, ok := l.inputs[i]; ok && l.is(param.Type(), types.IsInteger) {
 			e.sizes[input.scalar()] = Size{i, false, -1}
@@ -65,14 +78,16 @@ func (l *lowerer) findShort() *Short {
 			e.sizes[input.parts[1]] = Size{i, true, -1}
 		}
 	}
-	for short.Limit = 0; short.Limit < 100 && e.work(l.f, short.Limit+1) <= shortWork; {
-		short.Limit++
-	}
-	if e.work(l.f, short.Limit); short.Limit == 0 {
+	return e
+}
+
+// short describes the calls of f whose sizes are within a limit, unless that is 0.
+func (e *estimate) short(f *ir.Function, limit int64) *Short {
+	if limit == 0 {
 		return nil
 	}
-	short.Sizes = slices.SortedFunc(maps.Keys(e.used), func(a, b Size) int { return cmp.Or(a.Param-b.Param, a.From-b.From) })
-	return short
+	e.work(f, limit)
+	return &Short{Sizes: slices.SortedFunc(maps.Keys(e.used), func(a, b Size) int { return cmp.Or(a.Param-b.Param, a.From-b.From) }), Limit: limit}
 }
 
 // sameBitsInGo reports whether the Go function gives exactly the twin's results.
@@ -99,9 +114,11 @@ type estimate struct {
 	loops  *cfg.Forest
 	params []*types.Var
 	sizes  map[*ir.Value]Size
-	limit  int64
-	used   map[Size]bool
-	bounds map[*ir.Value]int64
+	// certain leaves out the guesses that an odd input could make far too low. No size is then negative.
+	certain bool
+	limit   int64
+	used    map[Size]bool
+	bounds  map[*ir.Value]int64
 }
 
 // unknown stands for any number too large for a short call.
@@ -132,20 +149,32 @@ func (e *estimate) cost(v *ir.Value) int64 {
 	return int64(cost.Of(v).Size())
 }
 
-// trips returns the larger end of the range that a loop's counter runs through.
-func (e *estimate) trips(loop *cfg.Loop) int64 {
+// counterOf returns the phi that a loop's header tests, or nil.
+func counterOf(loop *cfg.Loop) *ir.Value {
 	test := loop.Header.Terminator()
 	if test.Op != ir.OpCondBr || test.Args[0].Op != ir.OpICmp || test.Args[0].Args[0].Type == ir.Ptr {
-		return unknown
+		return nil
 	}
 	counter := test.Args[0].Args[0]
 	if counter.Op == ir.OpAdd {
 		counter = counter.Args[0]
 	}
 	if counter.Op != ir.OpPhi || counter.Block != loop.Header {
+		return nil
+	}
+	return counter
+}
+
+// trips returns the larger end of the range that a loop's counter runs through.
+func (e *estimate) trips(loop *cfg.Loop) int64 {
+	test, counter := loop.Header.Terminator(), counterOf(loop)
+	if counter == nil {
 		return unknown
 	}
-	if size, ok := e.span(loop, counter, test.Args[0]); ok {
+	if e.certain && !e.headsForEnd(loop, counter, test) {
+		return unknown
+	}
+	if size, ok := e.span(loop, counter, test.Args[0]); ok && !e.certain {
 		e.used[size] = true
 		return e.limit
 	}
@@ -158,6 +187,23 @@ func (e *estimate) trips(loop *cfg.Loop) int64 {
 		}
 	}
 	return most
+}
+
+// headsForEnd reports whether a counter moves by constant steps toward the side on which a branch leaves its loop.
+func (e *estimate) headsForEnd(loop *cfg.Loop, counter, branch *ir.Value) bool {
+	pred := branch.Args[0].Pred
+	for i, from := range counter.Blocks {
+		next := counter.Args[i]
+		if !loop.Contains(from) {
+			continue
+		}
+		if next.Op != ir.OpAdd && next.Op != ir.OpSub || !next.Args[1].IsConst() || next.Args[1].Int() <= 0 ||
+			next.Op == ir.OpAdd && pred != ir.SLT && pred != ir.SLE && pred != ir.ULT || next.Op == ir.OpSub && pred != ir.SGT && pred != ir.SGE && pred != ir.UGT {
+			return false
+		}
+	}
+	tested := branch.Args[0].Args[0]
+	return !loop.Contains(branch.Blocks[1]) && (tested == counter || tested.Args[1].IsConst())
 }
 
 // span returns the size of a loop that counts up from one parameter to another.
@@ -197,13 +243,15 @@ func (e *estimate) bound(v *ir.Value) int64 {
 	case ir.OpConst:
 		most = max(v.Int(), -max(v.Int(), -unknown))
 	case ir.OpSub, ir.OpSMin, ir.OpSDiv, ir.OpUDiv, ir.OpAShr, ir.OpLShr, ir.OpAnd, ir.OpSExt, ir.OpZExt, ir.OpTrunc:
-		most = e.bound(v.Args[0])
+		if most = e.bound(v.Args[0]); e.certain && (v.Op == ir.OpSub || v.Op == ir.OpSMin) {
+			most += e.bound(v.Args[1])
+		}
 	case ir.OpAdd:
 		most = e.bound(v.Args[0]) + e.bound(v.Args[1])
 	case ir.OpMul:
 		most = e.bound(v.Args[0]) * e.bound(v.Args[1])
 	case ir.OpPhi:
-		if loop := e.loops.Of(v.Block); loop != nil && loop.Header == v.Block {
+		if loop := e.loops.Of(v.Block); loop != nil && loop.Header == v.Block && (!e.certain || v == counterOf(loop)) {
 			most = e.trips(loop)
 		}
 	}

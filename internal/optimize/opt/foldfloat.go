@@ -29,7 +29,28 @@ func (s *sweeper) foldFCmp(v *ir.Value) *ir.Value {
 	if s.stage == beforeLoops && x.Type.Scalar() == ir.Double && fitsFloat(x, maxFloatDepth) && fitsFloat(y, maxFloatDepth) {
 		return s.compare(v.Pred, s.asFloat(x), s.asFloat(y))
 	}
+	if s.stage != beforeLoops && v.Type == ir.I1 && y.IsConst() && slices.Contains([]ir.Predicate{ir.FOGE, ir.FUGE, ir.FOLT, ir.FULT}, v.Pred) {
+		return s.foldThreshold(v)
+	}
 	return nil
+}
+
+// foldThreshold compares integers in place of a multiple of one as a double, which is how
+// plans estimate their work. Such a multiple never falls as the integer rises.
+func (s *sweeper) foldThreshold(v *ir.Value) *ir.Value {
+	product := v.Args[0]
+	if product.Op != ir.OpFMul || product.Type != ir.Double || !product.Args[1].IsConst() || product.Args[0].Op != ir.OpSIToFP {
+		return nil
+	}
+	n, factor, limit := product.Args[0].Args[0], product.Args[1].Float(), v.Args[1].Float()
+	least := math.Ceil(limit / factor)
+	if n.Type != ir.I64 || !(factor > 0 && math.Abs(least) < 1<<50 && least*factor >= limit && (least-1)*factor < limit) {
+		return nil
+	}
+	if v.Pred == ir.FOLT || v.Pred == ir.FULT {
+		return s.compare(ir.SLT, n, ir.ConstInt(ir.I64, int64(least)))
+	}
+	return s.compare(ir.SGE, n, ir.ConstInt(ir.I64, int64(least)))
 }
 
 const maxFloatDepth = 4

@@ -23,6 +23,9 @@ func (s *sweeper) foldInteger(v *ir.Value) *ir.Value {
 		if x == y {
 			return x
 		}
+		if v.Op == ir.OpAnd || v.Op == ir.OpOr {
+			return foldBounds(v.Op, x, y)
+		}
 	case ir.OpXor:
 		if x == y {
 			return ir.Zero(v.Type)
@@ -38,6 +41,23 @@ func (s *sweeper) foldInteger(v *ir.Value) *ir.Value {
 		return foldDifference(x, y)
 	}
 	return nil
+}
+
+// foldBounds returns which of two constant bounds on one side of a value decides their and, or their or.
+func foldBounds(op ir.Op, x, y *ir.Value) *ir.Value {
+	if x.Op != ir.OpICmp || y.Op != ir.OpICmp || x.Args[0] != y.Args[0] || !x.Args[1].IsConst() || !y.Args[1].IsConst() || width(x.Args[0]) > 64 {
+		return nil
+	}
+	isUpper := func(c *ir.Value) bool { return c.Pred == ir.SLT || c.Pred == ir.SLE }
+	isLower := func(c *ir.Value) bool { return c.Pred == ir.SGT || c.Pred == ir.SGE }
+	a, b := x.Args[1].Int(), y.Args[1].Int()
+	switch {
+	case a == b || !(isUpper(x) && isUpper(y) || isLower(x) && isLower(y)):
+		return nil
+	case (a < b) == isUpper(x) == (op == ir.OpAnd):
+		return x
+	}
+	return y
 }
 
 func foldDifference(x, y *ir.Value) *ir.Value {

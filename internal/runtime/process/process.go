@@ -65,6 +65,8 @@ type Linkage struct {
 	Locate func(site int) string
 	// Door, unless nil, is kept at the shortest way into the code.
 	Door *atomic.Pointer[exec.Door]
+	// Shortcut, unless nil, gets the one that the code may have.
+	Shortcut *atomic.Pointer[exec.Shortcut]
 }
 
 // Attach tells new code of its Go side.

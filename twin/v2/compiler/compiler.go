@@ -35,7 +35,7 @@ func (JIT) Compile(k *twin.Kernel, linkage process.Linkage) (_ process.Counters,
 		}
 		text, _, _ = strings.Cut(text, "\n;")
 	}
-	o := compile.Options{CPU: target.Host(), NoThreads: linkage.Stack != nil}
+	o := compile.Options{CPU: target.Host(), NoThreads: linkage.Stack != nil, Shortcut: k.Words}
 	settled := func() (*ir.Function, error) {
 		m, err := llvmtext.Parse(k.Name, text)
 		if err != nil {
