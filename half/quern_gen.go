@@ -18,6 +18,11 @@ func Float16sFrom[T float32 | float64](dst []Float16, src []T) {
 		float16sFrom[T](dst, src)
 		return
 	}
+	if quernShortcut := twin.Shortcut[func([]Float16, []T) bool](&quern_Float16sFrom[quernInstance]); quernShortcut != nil && len(src) <= 512 {
+		if quernDone := quernShortcut(dst, src); quernDone {
+			return
+		}
+	}
 	var quernArgs quern_Float16sFrom_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
@@ -44,6 +49,11 @@ func Float16sTo[T float32 | float64](dst []T, src []Float16) {
 	if len(src) <= 3 && quern_Float16sTo[quernInstance].MaySkip() {
 		float16sTo[T](dst, src)
 		return
+	}
+	if quernShortcut := twin.Shortcut[func([]T, []Float16) bool](&quern_Float16sTo[quernInstance]); quernShortcut != nil && len(src) <= 512 {
+		if quernDone := quernShortcut(dst, src); quernDone {
+			return
+		}
 	}
 	var quernArgs quern_Float16sTo_args[T]
 	quernArgs.dst = dst
@@ -72,6 +82,11 @@ func BFloat16sFrom[T float32 | float64](dst []BFloat16, src []T) {
 		bfloat16sFrom[T](dst, src)
 		return
 	}
+	if quernShortcut := twin.Shortcut[func([]BFloat16, []T) bool](&quern_BFloat16sFrom[quernInstance]); quernShortcut != nil && len(src) <= 512 {
+		if quernDone := quernShortcut(dst, src); quernDone {
+			return
+		}
+	}
 	var quernArgs quern_BFloat16sFrom_args[T]
 	quernArgs.dst = dst
 	quernArgs.src = src
@@ -98,6 +113,11 @@ func BFloat16sTo[T float32 | float64](dst []T, src []BFloat16) {
 	if len(src) <= 3 && quern_BFloat16sTo[quernInstance].MaySkip() {
 		bfloat16sTo[T](dst, src)
 		return
+	}
+	if quernShortcut := twin.Shortcut[func([]T, []BFloat16) bool](&quern_BFloat16sTo[quernInstance]); quernShortcut != nil && len(src) <= 512 {
+		if quernDone := quernShortcut(dst, src); quernDone {
+			return
+		}
 	}
 	var quernArgs quern_BFloat16sTo_args[T]
 	quernArgs.dst = dst
@@ -127,12 +147,12 @@ var quern_Float16sFrom = [...]twin.Kernel{{
 	Name:     "github.com/quern/quern/half.Float16sFrom[float32]",
 	Format:   2,
 	Assembly: &quern_Float16sFrom_code0,
-	Sum:      0xa318108479e17bb6,
+	Sum:      0x21919712e84a24a5,
 }, {
 	Name:     "github.com/quern/quern/half.Float16sFrom[float64]",
 	Format:   2,
 	Assembly: &quern_Float16sFrom_code1,
-	Sum:      0x733c50a568d142ba,
+	Sum:      0xc5d574e09c443ab9,
 }}
 
 func quern_Float16sFrom_source[T float32 | float64]() twin.Source {
@@ -166,12 +186,12 @@ var quern_Float16sTo = [...]twin.Kernel{{
 	Name:     "github.com/quern/quern/half.Float16sTo[float32]",
 	Format:   2,
 	Assembly: &quern_Float16sTo_code0,
-	Sum:      0x360c93c908998e86,
+	Sum:      0xdcc33f7b539f9e95,
 }, {
 	Name:     "github.com/quern/quern/half.Float16sTo[float64]",
 	Format:   2,
 	Assembly: &quern_Float16sTo_code1,
-	Sum:      0x2d992552493d0fd5,
+	Sum:      0xd01b84c624b2b142,
 }}
 
 func quern_Float16sTo_source[T float32 | float64]() twin.Source {
@@ -205,12 +225,12 @@ var quern_BFloat16sFrom = [...]twin.Kernel{{
 	Name:     "github.com/quern/quern/half.BFloat16sFrom[float32]",
 	Format:   2,
 	Assembly: &quern_BFloat16sFrom_code0,
-	Sum:      0xa5923cba041be2e3,
+	Sum:      0xfe8e5a3737a38c1c,
 }, {
 	Name:     "github.com/quern/quern/half.BFloat16sFrom[float64]",
 	Format:   2,
 	Assembly: &quern_BFloat16sFrom_code1,
-	Sum:      0x4bb663cb1f54a70d,
+	Sum:      0xa8905e07f9d1d8ba,
 }}
 
 func quern_BFloat16sFrom_source[T float32 | float64]() twin.Source {
@@ -244,12 +264,12 @@ var quern_BFloat16sTo = [...]twin.Kernel{{
 	Name:     "github.com/quern/quern/half.BFloat16sTo[float32]",
 	Format:   2,
 	Assembly: &quern_BFloat16sTo_code0,
-	Sum:      0x5e6e1d77e71ea90f,
+	Sum:      0xaf39f72c87af2388,
 }, {
 	Name:     "github.com/quern/quern/half.BFloat16sTo[float64]",
 	Format:   2,
 	Assembly: &quern_BFloat16sTo_code1,
-	Sum:      0xe6dde848b5e7df56,
+	Sum:      0x716174a13a261a45,
 }}
 
 func quern_BFloat16sTo_source[T float32 | float64]() twin.Source {

@@ -6,17 +6,19 @@
 
 // The variants of Float16sFrom_float32. A CPU runs the last one whose needs it meets.
 DATA ·Float16sFrom_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sFrom_float32·table<>+8(SB)/8, $0xa318108479e17bb6 // matches the Go file
+DATA ·Float16sFrom_float32·table<>+8(SB)/8, $0x21919712e84a24a5 // matches the Go file
 DATA ·Float16sFrom_float32·table<>+16(SB)/8, $2
 DATA ·Float16sFrom_float32·table<>+24(SB)/8, $·Float16sFrom_float32·avx2<>(SB)
 DATA ·Float16sFrom_float32·table<>+32(SB)/8, $0x1 // needs
 DATA ·Float16sFrom_float32·table<>+40(SB)/8, $208 // bytes of frame
 DATA ·Float16sFrom_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·Float16sFrom_float32·table<>+56(SB)/8, $·Float16sFrom_float32·avx512<>(SB)
-DATA ·Float16sFrom_float32·table<>+64(SB)/8, $0x2 // needs
-DATA ·Float16sFrom_float32·table<>+72(SB)/8, $272 // bytes of frame
-DATA ·Float16sFrom_float32·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sFrom_float32·table<>(SB), NOPTR, $88
+DATA ·Float16sFrom_float32·table<>+56(SB)/8, $·Float16sFrom_float32·avx2·short<>(SB) // the entry for short calls
+DATA ·Float16sFrom_float32·table<>+64(SB)/8, $·Float16sFrom_float32·avx512<>(SB)
+DATA ·Float16sFrom_float32·table<>+72(SB)/8, $0x2 // needs
+DATA ·Float16sFrom_float32·table<>+80(SB)/8, $272 // bytes of frame
+DATA ·Float16sFrom_float32·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·Float16sFrom_float32·table<>+96(SB)/8, $·Float16sFrom_float32·avx512·short<>(SB) // the entry for short calls
+GLOBL ·Float16sFrom_float32·table<>(SB), NOPTR, $104
 DATA ·quern_Float16sFrom_code0(SB)/8, $·Float16sFrom_float32·table<>(SB)
 GLOBL ·quern_Float16sFrom_code0(SB), NOPTR, $8
 
@@ -48,10 +50,10 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x01768c0f; WORD $0x0000             // jl .L17
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x00000466052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	QUAD $0x0000045e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -60,18 +62,18 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d5850f; WORD $0x0000             // jne .L23
+	LONG $0x01d6850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x010d8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x9066 // mov r10, rdi
+	LONG $0x010e8d0f; WORD $0x0000             // jge .L16
+	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0343860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x033d860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x107ca1c4; WORD $0x9304             // vmovups ymm0, ymmword ptr [rbx + 4*r10]
 	LONG $0x107ca1c4; WORD $0x934c; BYTE $0x20 // vmovups ymm1, ymmword ptr [rbx + 4*r10 + 32]
 	LONG $0x107ca1c4; WORD $0x9354; BYTE $0x40 // vmovups ymm2, ymmword ptr [rbx + 4*r10 + 64]
@@ -112,13 +114,13 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xe47c                               // jl .L12
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L35
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
+	WORD $0x1474                               // je .L34
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L35:
+// .L34:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -130,24 +132,24 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L36:
+// .L35:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L35
+	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x025a860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0254860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000801f; WORD $0x0000 // cmovge r9, rcx
@@ -156,7 +158,7 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0256830f; WORD $0x0000             // jae .L40
+	LONG $0x0250830f; WORD $0x0000             // jae .L39
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -164,23 +166,22 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xdb7c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x9c7c                               // jl .L20
-	LONG $0xffff47e9; BYTE $0xff               // jmp .L35
+	LONG $0xffff47e9; BYTE $0xff               // jmp .L34
 // .L23:
-	QUAD $0x0002580d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -189,13 +190,13 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001ff155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
+	QUAD $0x0001f5155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f50559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
+	QUAD $0x000001eb0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xf10d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
-	QUAD $0x000001e90d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
+	LONG $0xe70d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
+	QUAD $0x000001df0d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -230,12 +231,12 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -268,8 +269,8 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc98e9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffc9de9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -277,6 +278,26 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L46:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc66e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -288,28 +309,8 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc60e9; BYTE $0xff               // jmp .L32
-// .L37:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd65e9; BYTE $0xff               // jmp .L38
-// .L40:
+	LONG $0xfffd6be9; BYTE $0xff               // jmp .L37
+// .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -319,8 +320,120 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333333333cccc; QUAD $0x8800000000003fd2; QUAD $0x00000000000040f3; QUAD $0x36e2eb1c432d4270
-	QUAD $0x0000000000023efa; WORD $0x0000
+	QUAD $0x3fd2333333333333; QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+
+TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01278e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01558c0f; WORD $0x0000             // jl .L19
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfcde6b48                           // imul rbx, rsi, -4
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x012f8c0f; WORD $0x0000             // jl .L19
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0109850f; WORD $0x0000             // jne .L20
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00ad8e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x0410fcc5; BYTE $0x9f               // vmovups ymm0, ymmword ptr [rdi + 4*rbx]
+	LONG $0x4c10fcc5; WORD $0x209f             // vmovups ymm1, ymmword ptr [rdi + 4*rbx + 32]
+	LONG $0x5410fcc5; WORD $0x409f             // vmovups ymm2, ymmword ptr [rdi + 4*rbx + 64]
+	LONG $0x5c10fcc5; WORD $0x609f             // vmovups ymm3, ymmword ptr [rdi + 4*rbx + 96]
+	LONG $0x1d7de3c4; WORD $0x5804; BYTE $0x00 // vcvtps2ph xmmword ptr [rax + 2*rbx], ymm0, 0
+	QUAD $0x0010584c1d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 16], ymm1, 0
+	QUAD $0x002058541d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 32], ymm2, 0
+	QUAD $0x0030585c1d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 48], ymm3, 0
+	LONG $0x20c38348                           // add rbx, 32
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xc17c                               // jl .L7
+// .L8:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0x207d                               // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x107ca1c4; WORD $0x8f04             // vmovups ymm0, ymmword ptr [rdi + 4*r9]
+	LONG $0x1d7da3c4; WORD $0x4804; BYTE $0x00 // vcvtps2ph xmmword ptr [rax + 2*r9], ymm0, 0
+	LONG $0x08c38348                           // add rbx, 8
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xe07c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0x1f0f1f7d; WORD $0x0040             // jge .L12
+// .L11:
+	LONG $0x0410fac5; BYTE $0x9f               // vmovss xmm0, dword ptr [rdi + 4*rbx]
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579e3c4; WORD $0x5804; BYTE $0x00 // vpextrw word ptr [rax + 2*rbx], xmm0, 0
+	LONG $0x01c38348                           // add rbx, 1
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0xe57c                               // jl .L11
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x90eb                               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe67e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
+	// > dst[i] = Float16From(x)
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe57c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd27c                               // jl .L16
+	WORD $0xb1eb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
 
 TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -350,10 +463,10 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x01858c0f; WORD $0x0000             // jl .L17
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000046e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x0000046e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -362,18 +475,18 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d5850f; WORD $0x0000             // jne .L23
+	LONG $0x01d6850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xc1498d4c                           // lea r9, [rcx - 63]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x011c8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x9066 // mov r10, rdi
+	LONG $0x011d8d0f; WORD $0x0000             // jge .L16
+	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x034b860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x0345860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x487cb162; WORD $0x0410; BYTE $0x93 // vmovups zmm0, zmmword ptr [rbx + 4*r10]
 	QUAD $0x01934c10487cb162                   // vmovups zmm1, zmmword ptr [rbx + 4*r10 + 64]
 	QUAD $0x02935410487cb162                   // vmovups zmm2, zmmword ptr [rbx + 4*r10 + 128]
@@ -406,24 +519,24 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
 	WORD $0x447d                               // jge .L13
 	WORD $0x2b49; BYTE $0xca                   // sub rcx, r10
-	LONG $0x6f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L34]
-	QUAD $0x000003670d4d0f48                   // cmovge rcx, qword ptr [rip + .L34]
-	LONG $0x680d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L35]
-	QUAD $0x000003600d4e0f48                   // cmovle rcx, qword ptr [rip + .L35]
-	QUAD $0x00035f0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L36], rcx
+	LONG $0x5f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L33]
+	QUAD $0x000003570d4d0f48                   // cmovge rcx, qword ptr [rip + .L33]
+	LONG $0x580d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L34]
+	QUAD $0x000003500d4e0f48                   // cmovle rcx, qword ptr [rip + .L34]
+	QUAD $0x00034f0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L35], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc97eb162; WORD $0x046f; BYTE $0x93 // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rbx + 4*r10]
 	LONG $0x487df362; WORD $0xc01d; BYTE $0x00 // vcvtps2ph ymm0, zmm0, 0
 	LONG $0x29ffb162; WORD $0x047f; BYTE $0x56 // vmovdqu16 ymmword ptr [rsi + 2*r10] {k1}, ymm0
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L37
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L37]
+	WORD $0x1474                               // je .L36
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L37:
+// .L36:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -435,24 +548,24 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L38]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L37]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L38:
+// .L37:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L37
+	WORD $0xb67e                               // jle .L36
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0253860f; WORD $0x0000             // jbe .L39
-// .L40:
+	LONG $0x024d860f; WORD $0x0000             // jbe .L38
+// .L39:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; LONG $0x00000084; WORD $0x0000; BYTE $0x90 // cmovge r9, rcx
@@ -461,7 +574,7 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x025e830f; WORD $0x0000             // jae .L42
+	LONG $0x0258830f; WORD $0x0000             // jae .L41
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -469,23 +582,22 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xdb7c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0xab7c                               // jl .L20
-	LONG $0xffff56e9; BYTE $0xff               // jmp .L37
+	LONG $0xffff56e9; BYTE $0xff               // jmp .L36
 // .L23:
-	QUAD $0x0002600d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L44]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L43]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L44:
+// .L43:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -494,13 +606,13 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002170d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L45]
+	QUAD $0x00020d0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L44]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000020d0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
+	QUAD $0x000002030559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L45]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x090d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L47]
-	QUAD $0x000002010d4e0f4c                   // cmovle r9, qword ptr [rip + .L47]
+	LONG $0xff0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L46]
+	QUAD $0x000001f70d4e0f4c                   // cmovle r9, qword ptr [rip + .L46]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -535,12 +647,12 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L48:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -573,8 +685,8 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc90e9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffc95e9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -582,6 +694,26 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc5ee9; BYTE $0xff               // jmp .L31
+// .L38:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L49]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -593,28 +725,8 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc58e9; BYTE $0xff               // jmp .L32
-// .L39:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L50:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd6ce9; BYTE $0xff               // jmp .L40
-// .L42:
+	LONG $0xfffd72e9; BYTE $0xff               // jmp .L39
+// .L41:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -624,23 +736,142 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333333333cccc; QUAD $0x8800000000003fc4; QUAD $0x00000000001040f3; QUAD $0x0000000000000000
-	QUAD $0xffffffffffff0000; QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa
-	WORD $0x0000
+	QUAD $0x3fc4333333333333; QUAD $0x0000000000000010; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
+	QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+
+TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x017a8e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01a88c0f; WORD $0x0000             // jl .L19
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfcde6b48                           // imul rbx, rsi, -4
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01828c0f; WORD $0x0000             // jl .L19
+	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x40fe8348                           // cmp rsi, 64
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x015c850f; WORD $0x0000             // jne .L20
+	LONG $0xc14e8d48                           // lea rcx, [rsi - 63]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00fd8e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x487cf162; WORD $0x0410; BYTE $0x9f // vmovups zmm0, zmmword ptr [rdi + 4*rbx]
+	QUAD $0x019f4c10487cf162                   // vmovups zmm1, zmmword ptr [rdi + 4*rbx + 64]
+	QUAD $0x029f5410487cf162                   // vmovups zmm2, zmmword ptr [rdi + 4*rbx + 128]
+	QUAD $0x039f5c10487cf162                   // vmovups zmm3, zmmword ptr [rdi + 4*rbx + 192]
+	QUAD $0x0058041d487df362                   // vcvtps2ph ymmword ptr [rax + 2*rbx], zmm0, 0
+	QUAD $0x01584c1d487df362; BYTE $0x00       // vcvtps2ph ymmword ptr [rax + 2*rbx + 32], zmm1, 0
+	QUAD $0x0258541d487df362; BYTE $0x00       // vcvtps2ph ymmword ptr [rax + 2*rbx + 64], zmm2, 0
+	QUAD $0x03585c1d487df362; BYTE $0x00       // vcvtps2ph ymmword ptr [rax + 2*rbx + 96], zmm3, 0
+	LONG $0x40c38348                           // add rbx, 64
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xb57c                               // jl .L7
+// .L8:
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	QUAD $0x0000841f0f663f7d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x487cb162; WORD $0x0410; BYTE $0x8f // vmovups zmm0, zmmword ptr [rdi + 4*r9]
+	QUAD $0x0048041d487db362                   // vcvtps2ph ymmword ptr [rax + 2*r9], zmm0, 0
+	LONG $0x10c38348                           // add rbx, 16
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xde7c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0x447d                               // jge .L12
+	WORD $0x2b48; BYTE $0xf3                   // sub rsi, rbx
+	LONG $0xaf353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L24]
+	QUAD $0x000000a7354d0f48                   // cmovge rsi, qword ptr [rip + .L24]
+	LONG $0xa8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L25]
+	QUAD $0x000000a0354e0f48                   // cmovle rsi, qword ptr [rip + .L25]
+	QUAD $0x00009f0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L26], rsi
+	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
+	LONG $0xc97ef162; WORD $0x046f; BYTE $0x9f // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rdi + 4*rbx]
+	LONG $0x487df362; WORD $0xc01d; BYTE $0x00 // vcvtps2ph ymm0, zmm0, 0
+	LONG $0x29fff162; WORD $0x047f; BYTE $0x58 // vmovdqu16 ymmword ptr [rax + 2*rbx] {k1}, ymm0
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	LONG $0xffff49e9; BYTE $0xff               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe37e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
+	// > dst[i] = Float16From(x)
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe57c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd27c                               // jl .L16
+	WORD $0xaeeb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x10cccccccccccccc; QUAD $0x0000000000000000; QUAD $0xff00000000000000; LONG $0xffffffff; WORD $0xffff; BYTE $0xff
 
 // The variants of Float16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sFrom_float64·table<>+8(SB)/8, $0x733c50a568d142ba // matches the Go file
+DATA ·Float16sFrom_float64·table<>+8(SB)/8, $0xc5d574e09c443ab9 // matches the Go file
 DATA ·Float16sFrom_float64·table<>+16(SB)/8, $2
 DATA ·Float16sFrom_float64·table<>+24(SB)/8, $·Float16sFrom_float64·avx2<>(SB)
 DATA ·Float16sFrom_float64·table<>+32(SB)/8, $0x1 // needs
 DATA ·Float16sFrom_float64·table<>+40(SB)/8, $256 // bytes of frame
 DATA ·Float16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·Float16sFrom_float64·table<>+56(SB)/8, $·Float16sFrom_float64·avx512<>(SB)
-DATA ·Float16sFrom_float64·table<>+64(SB)/8, $0x2 // needs
-DATA ·Float16sFrom_float64·table<>+72(SB)/8, $384 // bytes of frame
-DATA ·Float16sFrom_float64·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sFrom_float64·table<>(SB), NOPTR, $88
+DATA ·Float16sFrom_float64·table<>+56(SB)/8, $·Float16sFrom_float64·avx2·short<>(SB) // the entry for short calls
+DATA ·Float16sFrom_float64·table<>+64(SB)/8, $·Float16sFrom_float64·avx512<>(SB)
+DATA ·Float16sFrom_float64·table<>+72(SB)/8, $0x2 // needs
+DATA ·Float16sFrom_float64·table<>+80(SB)/8, $384 // bytes of frame
+DATA ·Float16sFrom_float64·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·Float16sFrom_float64·table<>+96(SB)/8, $·Float16sFrom_float64·avx512·short<>(SB) // the entry for short calls
+GLOBL ·Float16sFrom_float64·table<>(SB), NOPTR, $104
 DATA ·quern_Float16sFrom_code1(SB)/8, $·Float16sFrom_float64·table<>(SB)
 GLOBL ·quern_Float16sFrom_code1(SB), NOPTR, $8
 
@@ -672,10 +903,10 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x02198c0f; WORD $0x0000             // jl .L20
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000055e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
-	QUAD $0x0000055e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L32]
+	QUAD $0x000005560559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -684,23 +915,23 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x02af850f; WORD $0x0000             // jne .L26
+	LONG $0x02b0850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01b08d0f; WORD $0x0000             // jge .L19
+	LONG $0x01b18d0f; WORD $0x0000             // jge .L19
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x0005120d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L33]
-	QUAD $0x00051105597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L34]
+	QUAD $0x0005030d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L32]
+	QUAD $0x00050205597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L33]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0411860f; WORD $0x0000             // jbe .L36
-// .L37:
+	LONG $0x040c860f; WORD $0x0000             // jbe .L35
+// .L36:
 	LONG $0x105a8d4d                           // lea r11, [r10 + 16]
 	LONG $0x107ca1c4; WORD $0xd314             // vmovups ymm2, ymmword ptr [rbx + 8*r10]
 	LONG $0x107ca1c4; WORD $0xd35c; BYTE $0x20 // vmovups ymm3, ymmword ptr [rbx + 8*r10 + 32]
@@ -739,9 +970,9 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	WORD $0x6e7d                               // jge .L13
-	QUAD $0x0004410d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L33]
-	QUAD $0x00044005597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x401f0f0000000000; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L34]
+	WORD $0x6f7d                               // jge .L13
+	QUAD $0x0004320d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L32]
+	QUAD $0x00043105597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x441f0f0000000000; WORD $0x0000 // vpbroadcastq ymm0, qword ptr [rip + .L33]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -777,42 +1008,42 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xce7c                               // jl .L15
 // .L16:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L19:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xffff05e9; BYTE $0xff               // jmp .L10
+	LONG $0xffff04e9; BYTE $0xff               // jmp .L10
 // .L20:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L40
+	WORD $0xb67e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02ab860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x02a5860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -830,7 +1061,7 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0274830f; WORD $0x0000             // jae .L45
+	LONG $0x026e830f; WORD $0x0000             // jae .L44
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -838,23 +1069,22 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc57c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	LONG $0xff658c0f; WORD $0xffff             // jl .L23
-	LONG $0xffff10e9; BYTE $0xff               // jmp .L40
+	LONG $0xffff10e9; BYTE $0xff               // jmp .L39
 // .L26:
-	QUAD $0x0002760d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L32]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -863,13 +1093,13 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x00022d155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L48]
+	QUAD $0x000223155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L47]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000002230559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002190559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x1f0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002170d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x150d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x0000020d0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -904,12 +1134,12 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -942,8 +1172,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffbbee9; BYTE $0xff               // jmp .L6
-// .L36:
+	LONG $0xfffbc3e9; BYTE $0xff               // jmp .L6
+// .L35:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -953,6 +1183,28 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
 	LONG $0x4511fcc5; BYTE $0x60               // vmovups ymmword ptr [rbp + 96], ymm0
 	QUAD $0x000000a08d11fcc5                   // vmovups ymmword ptr [rbp + 160], ymm1
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L51:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0x4510fcc5; BYTE $0x60               // vmovups ymm0, ymmword ptr [rbp + 96]
+	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
+	LONG $0xfffb7de9; BYTE $0xff               // jmp .L36
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -964,30 +1216,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0x4510fcc5; BYTE $0x60               // vmovups ymm0, ymmword ptr [rbp + 96]
-	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
-	LONG $0xfffb78e9; BYTE $0xff               // jmp .L37
-// .L42:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L53:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd14e9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd1ae9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -997,8 +1227,173 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3333cccccccccccc; QUAD $0x00003fe133333333; QUAD $0x000040f388000000; QUAD $0xffffffffff000000
-	QUAD $0x0000000000ffffff; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c; LONG $0x00000000; WORD $0x0000
+	QUAD $0x33333333cccccccc; QUAD $0x000000003fe13333; QUAD $0xffffffffffffff00; QUAD $0x00000000000000ff
+	QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2; LONG $0x00000000
+
+TEXT ·Float16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x020f8e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02688c0f; WORD $0x0000             // jl .L22
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xf8de6b48                           // imul rbx, rsi, -8
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02428c0f; WORD $0x0000             // jl .L22
+	LONG $0x66fe8148; WORD $0x0245; BYTE $0x00 // cmp rsi, 148838
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x10fe8348                           // cmp rsi, 16
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x021c850f; WORD $0x0000             // jne .L23
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x01918e0f; WORD $0x0000             // jle .L16
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x0002160d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L25]
+	QUAD $0x00021505597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L26]
+	WORD $0x03eb                               // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x10438d4c                           // lea r8, [rbx + 16]
+	LONG $0x1410fcc5; BYTE $0xdf               // vmovups ymm2, ymmword ptr [rdi + 8*rbx]
+	LONG $0x5c10fcc5; WORD $0x20df             // vmovups ymm3, ymmword ptr [rdi + 8*rbx + 32]
+	LONG $0x6410fcc5; WORD $0x40df             // vmovups ymm4, ymmword ptr [rdi + 8*rbx + 64]
+	LONG $0x6c10fcc5; WORD $0x60df             // vmovups ymm5, ymmword ptr [rdi + 8*rbx + 96]
+	LONG $0xf0dbedc5                           // vpand ymm6, ymm2, ymm0
+	LONG $0xf8dbe5c5                           // vpand ymm7, ymm3, ymm0
+	LONG $0xc0db5dc5                           // vpand ymm8, ymm4, ymm0
+	LONG $0xc8db55c5                           // vpand ymm9, ymm5, ymm0
+	LONG $0xf0d4cdc5                           // vpaddq ymm6, ymm6, ymm0
+	LONG $0xf8d4c5c5                           // vpaddq ymm7, ymm7, ymm0
+	LONG $0xc0d43dc5                           // vpaddq ymm8, ymm8, ymm0
+	LONG $0xc8d435c5                           // vpaddq ymm9, ymm9, ymm0
+	LONG $0xd6ebedc5                           // vpor ymm2, ymm2, ymm6
+	LONG $0xdfebe5c5                           // vpor ymm3, ymm3, ymm7
+	LONG $0xeb5dc1c4; BYTE $0xe0               // vpor ymm4, ymm4, ymm8
+	LONG $0xeb55c1c4; BYTE $0xe9               // vpor ymm5, ymm5, ymm9
+	LONG $0xd1dbedc5                           // vpand ymm2, ymm2, ymm1
+	LONG $0xd9dbe5c5                           // vpand ymm3, ymm3, ymm1
+	LONG $0xe1dbddc5                           // vpand ymm4, ymm4, ymm1
+	LONG $0xe9dbd5c5                           // vpand ymm5, ymm5, ymm1
+	LONG $0xd25afdc5                           // vcvtpd2ps xmm2, ymm2
+	LONG $0xdb5afdc5                           // vcvtpd2ps xmm3, ymm3
+	LONG $0xe45afdc5                           // vcvtpd2ps xmm4, ymm4
+	LONG $0xed5afdc5                           // vcvtpd2ps xmm5, ymm5
+	LONG $0x1d79e3c4; WORD $0x5814; BYTE $0x00 // vcvtps2ph qword ptr [rax + 2*rbx], xmm2, 0
+	QUAD $0x0008585c1d79e3c4                   // vcvtps2ph qword ptr [rax + 2*rbx + 8], xmm3, 0
+	QUAD $0x001058641d79e3c4                   // vcvtps2ph qword ptr [rax + 2*rbx + 16], xmm4, 0
+	QUAD $0x0018586c1d79e3c4                   // vcvtps2ph qword ptr [rax + 2*rbx + 24], xmm5, 0
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xff688c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
+	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0x707d                               // jge .L12
+	QUAD $0x0001530d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L25]
+	QUAD $0x00015205597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; WORD $0x0044; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L26]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x107ca1c4; WORD $0xcf14             // vmovups ymm2, ymmword ptr [rdi + 8*r9]
+	LONG $0xd8dbedc5                           // vpand ymm3, ymm2, ymm0
+	LONG $0xd8d4e5c5                           // vpaddq ymm3, ymm3, ymm0
+	LONG $0xd3ebedc5                           // vpor ymm2, ymm2, ymm3
+	LONG $0xd1dbedc5                           // vpand ymm2, ymm2, ymm1
+	LONG $0xd25afdc5                           // vcvtpd2ps xmm2, ymm2
+	LONG $0x1d79a3c4; WORD $0x4814; BYTE $0x00 // vcvtps2ph qword ptr [rax + 2*r9], xmm2, 0
+	LONG $0x04c08349                           // add r8, 4
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0xcc7c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0x467d                               // jge .L15
+	QUAD $0xff0000000000bb48; WORD $0xffff     // movabs rbx, -1099511627776
+	QUAD $0x00ffffffffffb948; WORD $0x0000     // movabs rcx, 1099511627775
+// .L14:
+	LONG $0xc70c8b4e                           // mov r9, qword ptr [rdi + 8*r8]
+	WORD $0x8b4c; BYTE $0xd1                   // mov r10, rcx
+	WORD $0x234d; BYTE $0xd1                   // and r10, r9
+	WORD $0x034c; BYTE $0xd1                   // add r10, rcx
+	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
+	WORD $0x234c; BYTE $0xd3                   // and r10, rbx
+	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579a3c4; WORD $0x4004; BYTE $0x00 // vpextrw word ptr [rax + 2*r8], xmm0, 0
+	LONG $0x01c08349                           // add r8, 1
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0xce7c                               // jl .L14
+// .L15:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L16:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xffff15e9; BYTE $0xff               // jmp .L9
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L15
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+	QUAD $0xff0000000000b949; WORD $0xffff     // movabs r9, -1099511627776
+	QUAD $0x00ffffffffffb849; WORD $0x0000     // movabs r8, 1099511627775
+// .L20:
+	// > dst[i] = Float16From(x)
+	LONG $0xcf148b4c                           // mov r10, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4d; BYTE $0xd8                   // mov r11, r8
+	WORD $0x234d; BYTE $0xda                   // and r11, r10
+	WORD $0x034d; BYTE $0xd8                   // add r11, r8
+	WORD $0x0b4d; BYTE $0xda                   // or r11, r10
+	WORD $0x234d; BYTE $0xd9                   // and r11, r9
+	LONG $0x6ef9c1c4; BYTE $0xc3               // vmovq xmm0, r11
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xce7c                               // jl .L20
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xa77c                               // jl .L19
+	WORD $0x82eb                               // jmp .L15
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L23:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x00cccccccccccccc; QUAD $0xffffffff00000000; LONG $0xffffffff; WORD $0x0000; BYTE $0x00
 
 TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -1028,10 +1423,10 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x028b8c0f; WORD $0x0000             // jl .L19
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000005e60559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
-	QUAD $0x000005e6052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L31]
+	QUAD $0x000005de0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -1040,23 +1435,23 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x032f850f; WORD $0x0000             // jne .L25
+	LONG $0x0330850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x02228d0f; WORD $0x0000             // jge .L18
+	LONG $0x02238d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x05990d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
-	QUAD $0x0597055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L33]
+	QUAD $0x058a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L31]
+	QUAD $0x0588055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L32]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0497860f; WORD $0x0000             // jbe .L35
-// .L36:
+	LONG $0x0492860f; WORD $0x0000             // jbe .L34
+// .L35:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x487cb162; WORD $0x1410; BYTE $0xd3 // vmovups zmm2, zmmword ptr [rbx + 8*r10]
 	QUAD $0x01d35c10487cb162                   // vmovups zmm3, zmmword ptr [rbx + 8*r10 + 64]
@@ -1095,9 +1490,9 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x00898d0f; WORD $0x0000             // jge .L13
-	QUAD $0x04980d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
-	QUAD $0x0496055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f // vpbroadcastq zmm0, qword ptr [rip + .L33]
+	LONG $0x008a8d0f; WORD $0x0000             // jge .L13
+	QUAD $0x04890d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L31]
+	QUAD $0x0487055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; BYTE $0x90 // vpbroadcastq zmm0, qword ptr [rip + .L32]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -1116,58 +1511,58 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	WORD $0x6d7d                               // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0x1a0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x000004120d4d0f48                   // cmovge rcx, qword ptr [rip + .L38]
-	LONG $0x130d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
-	QUAD $0x0000040b0d4e0f48                   // cmovle rcx, qword ptr [rip + .L39]
-	QUAD $0x00040a0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L40], rcx
+	LONG $0x0a0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000004020d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
+	LONG $0x030d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
+	QUAD $0x000003fb0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
+	QUAD $0x0003fa0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc9feb162; WORD $0x046f; BYTE $0xdb // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rbx + 8*r11]
-	QUAD $0x03dc0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L33]{1to8}
-	QUAD $0x03d20dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L33]{1to8}
+	QUAD $0x03cc0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L32]{1to8}
+	QUAD $0x03c20dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L32]{1to8}
 	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
-	QUAD $0x03ba05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L32]{1to8}
+	QUAD $0x03aa05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L31]{1to8}
 	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
 	LONG $0x1d7de3c4; WORD $0x00c0             // vcvtps2ph xmm0, ymm0, 0
 	LONG $0x09ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 xmmword ptr [rsi + 2*r11] {k1}, xmm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L41
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	WORD $0x1474                               // je .L40
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L18:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffebfe9; BYTE $0xff               // jmp .L10
+	LONG $0xfffebee9; BYTE $0xff               // jmp .L10
 // .L19:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L41
+	WORD $0xb67e                               // jle .L40
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02c3860f; WORD $0x0000             // jbe .L43
-// .L44:
+	LONG $0x02bd860f; WORD $0x0000             // jbe .L42
+// .L43:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -1185,7 +1580,7 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x027e830f; WORD $0x0000             // jae .L46
+	LONG $0x0278830f; WORD $0x0000             // jae .L45
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -1193,23 +1588,22 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc57c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	LONG $0xff578c0f; WORD $0xffff             // jl .L22
-	LONG $0xffff02e9; BYTE $0xff               // jmp .L41
+	LONG $0xffff02e9; BYTE $0xff               // jmp .L40
 // .L25:
-	QUAD $0x00027e0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L31]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L48:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1218,13 +1612,13 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002450d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L49]
+	QUAD $0x00023b0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000023b0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
+	QUAD $0x000002310559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x370d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
-	QUAD $0x0000022f0d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
+	LONG $0x2d0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000002250d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -1259,12 +1653,12 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L52:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1297,8 +1691,8 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffb36e9; BYTE $0xff               // jmp .L6
-// .L35:
+	LONG $0xfffb3be9; BYTE $0xff               // jmp .L6
+// .L34:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1308,6 +1702,28 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
 	LONG $0x487cf162; WORD $0x4511; BYTE $0x02 // vmovups zmmword ptr [rbp + 128], zmm0
 	LONG $0x487cf162; WORD $0x4d11; BYTE $0x04 // vmovups zmmword ptr [rbp + 256], zmm1
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L52:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
+	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
+	LONG $0xfffaf5e9; BYTE $0xff               // jmp .L35
+// .L42:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -1319,30 +1735,8 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
-	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
-	LONG $0xfffaf0e9; BYTE $0xff               // jmp .L36
-// .L43:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L54:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffcfce9; BYTE $0xff               // jmp .L44
-// .L46:
+	LONG $0xfffd02e9; BYTE $0xff               // jmp .L43
+// .L45:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -1352,23 +1746,190 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x33333333cccccccc; QUAD $0x000000003fd23333; QUAD $0x0000000040f38800; QUAD $0xffffffffffffff00
-	QUAD $0x00000008000000ff; QUAD $0x0000000000000000; QUAD $0xffffffff00000000; QUAD $0x00000000ffffffff
-	QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2; LONG $0x00000000
+	QUAD $0x333333333333cccc; QUAD $0xff00000000003fd2; QUAD $0x00ffffffffffffff; QUAD $0x0000000000080000
+	QUAD $0x0000000000000000; QUAD $0xffffffffffff0000; QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270
+	QUAD $0x0000000000023efa; WORD $0x0000
+
+TEXT ·Float16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x02818e0f; WORD $0x0000             // jle .L16
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02e78c0f; WORD $0x0000             // jl .L21
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xf8de6b48                           // imul rbx, rsi, -8
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02c18c0f; WORD $0x0000             // jl .L21
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x029b850f; WORD $0x0000             // jne .L22
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x02038e0f; WORD $0x0000             // jle .L15
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x028d0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L24]
+	QUAD $0x028b055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L25]
+	WORD $0x03eb                               // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x20438d4c                           // lea r8, [rbx + 32]
+	LONG $0x487cf162; WORD $0x1410; BYTE $0xdf // vmovups zmm2, zmmword ptr [rdi + 8*rbx]
+	QUAD $0x01df5c10487cf162                   // vmovups zmm3, zmmword ptr [rdi + 8*rbx + 64]
+	QUAD $0x02df6410487cf162                   // vmovups zmm4, zmmword ptr [rdi + 8*rbx + 128]
+	QUAD $0x03df6c10487cf162                   // vmovups zmm5, zmmword ptr [rdi + 8*rbx + 192]
+	LONG $0x48edf162; WORD $0xf0db             // vpandq zmm6, zmm2, zmm0
+	LONG $0x48e5f162; WORD $0xf8db             // vpandq zmm7, zmm3, zmm0
+	LONG $0x48dd7162; WORD $0xc0db             // vpandq zmm8, zmm4, zmm0
+	LONG $0x48d57162; WORD $0xc8db             // vpandq zmm9, zmm5, zmm0
+	LONG $0x48cdf162; WORD $0xf0d4             // vpaddq zmm6, zmm6, zmm0
+	LONG $0x48c5f162; WORD $0xf8d4             // vpaddq zmm7, zmm7, zmm0
+	LONG $0x48bd7162; WORD $0xc0d4             // vpaddq zmm8, zmm8, zmm0
+	LONG $0x48b57162; WORD $0xc8d4             // vpaddq zmm9, zmm9, zmm0
+	LONG $0x48edf162; WORD $0xd6eb             // vporq zmm2, zmm2, zmm6
+	LONG $0x48e5f162; WORD $0xdfeb             // vporq zmm3, zmm3, zmm7
+	LONG $0x48ddd162; WORD $0xe0eb             // vporq zmm4, zmm4, zmm8
+	LONG $0x48d5d162; WORD $0xe9eb             // vporq zmm5, zmm5, zmm9
+	LONG $0x48edf162; WORD $0xd1db             // vpandq zmm2, zmm2, zmm1
+	LONG $0x48e5f162; WORD $0xd9db             // vpandq zmm3, zmm3, zmm1
+	LONG $0x48ddf162; WORD $0xe1db             // vpandq zmm4, zmm4, zmm1
+	LONG $0x48d5f162; WORD $0xe9db             // vpandq zmm5, zmm5, zmm1
+	LONG $0x48fdf162; WORD $0xd25a             // vcvtpd2ps ymm2, zmm2
+	LONG $0x48fdf162; WORD $0xdb5a             // vcvtpd2ps ymm3, zmm3
+	LONG $0x48fdf162; WORD $0xe45a             // vcvtpd2ps ymm4, zmm4
+	LONG $0x48fdf162; WORD $0xed5a             // vcvtpd2ps ymm5, zmm5
+	LONG $0x1d7de3c4; WORD $0x5814; BYTE $0x00 // vcvtps2ph xmmword ptr [rax + 2*rbx], ymm2, 0
+	QUAD $0x0010585c1d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 16], ymm3, 0
+	QUAD $0x002058641d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 32], ymm4, 0
+	QUAD $0x0030586c1d7de3c4                   // vcvtps2ph xmmword ptr [rax + 2*rbx + 48], ymm5, 0
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xff3a8c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0x00878d0f; WORD $0x0000             // jge .L12
+	QUAD $0x01960d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L24]
+	QUAD $0x0194055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000801f; WORD $0x0000 // vpbroadcastq zmm0, qword ptr [rip + .L25]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x487cb162; WORD $0x1410; BYTE $0xcf // vmovups zmm2, zmmword ptr [rdi + 8*r9]
+	LONG $0x48edf162; WORD $0xd8db             // vpandq zmm3, zmm2, zmm0
+	LONG $0x48e5f162; WORD $0xd8d4             // vpaddq zmm3, zmm3, zmm0
+	LONG $0x48edf162; WORD $0xd3eb             // vporq zmm2, zmm2, zmm3
+	LONG $0x48edf162; WORD $0xd1db             // vpandq zmm2, zmm2, zmm1
+	LONG $0x48fdf162; WORD $0xd25a             // vcvtpd2ps ymm2, zmm2
+	LONG $0x1d7da3c4; WORD $0x4814; BYTE $0x00 // vcvtps2ph xmmword ptr [rax + 2*r9], ymm2, 0
+	LONG $0x08c08349                           // add r8, 8
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0xc17c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0x6d7d                               // jge .L14
+	WORD $0x2b49; BYTE $0xf0                   // sub rsi, r8
+	LONG $0x1a353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x00000112354d0f48                   // cmovge rsi, qword ptr [rip + .L28]
+	LONG $0x13353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x0000010b354e0f48                   // cmovle rsi, qword ptr [rip + .L29]
+	QUAD $0x00010a0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L30], rsi
+	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
+	LONG $0xc9feb162; WORD $0x046f; BYTE $0xc7 // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rdi + 8*r8]
+	QUAD $0x00dc0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L25]{1to8}
+	QUAD $0x00d20dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L25]{1to8}
+	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
+	QUAD $0x00ba05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L24]{1to8}
+	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
+	LONG $0x1d7de3c4; WORD $0x00c0             // vcvtps2ph xmm0, ymm0, 0
+	LONG $0x09ffb162; WORD $0x047f; BYTE $0x40 // vmovdqu16 xmmword ptr [rax + 2*r8] {k1}, xmm0
+// .L14:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L15:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xfffed3e9; BYTE $0xff               // jmp .L9
+// .L16:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L14
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L18:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+	QUAD $0xff0000000000b949; WORD $0xffff     // movabs r9, -1099511627776
+	QUAD $0x00ffffffffffb849; QUAD $0x0000841f0f660000; LONG $0x90000000 // movabs r8, 1099511627775
+// .L19:
+	// > dst[i] = Float16From(x)
+	LONG $0xcf148b4c                           // mov r10, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4d; BYTE $0xd8                   // mov r11, r8
+	WORD $0x234d; BYTE $0xda                   // and r11, r10
+	WORD $0x034d; BYTE $0xd8                   // add r11, r8
+	WORD $0x0b4d; BYTE $0xda                   // or r11, r10
+	WORD $0x234d; BYTE $0xd9                   // and r11, r9
+	LONG $0x6ef9c1c4; BYTE $0xc3               // vmovq xmm0, r11
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xce7c                               // jl .L19
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0x9d7c                               // jl .L18
+	LONG $0xffff75e9; BYTE $0xff               // jmp .L14
+// .L21:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0xffffff0000000000; QUAD $0x000000ffffffffff; QUAD $0x0000000000000008; QUAD $0x0000000000000000
+	QUAD $0xffffffffffffffff
 
 // The variants of Float16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sTo_float32·table<>+8(SB)/8, $0x360c93c908998e86 // matches the Go file
+DATA ·Float16sTo_float32·table<>+8(SB)/8, $0xdcc33f7b539f9e95 // matches the Go file
 DATA ·Float16sTo_float32·table<>+16(SB)/8, $2
 DATA ·Float16sTo_float32·table<>+24(SB)/8, $·Float16sTo_float32·avx2<>(SB)
 DATA ·Float16sTo_float32·table<>+32(SB)/8, $0x1 // needs
 DATA ·Float16sTo_float32·table<>+40(SB)/8, $208 // bytes of frame
 DATA ·Float16sTo_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·Float16sTo_float32·table<>+56(SB)/8, $·Float16sTo_float32·avx512<>(SB)
-DATA ·Float16sTo_float32·table<>+64(SB)/8, $0x2 // needs
-DATA ·Float16sTo_float32·table<>+72(SB)/8, $272 // bytes of frame
-DATA ·Float16sTo_float32·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sTo_float32·table<>(SB), NOPTR, $88
+DATA ·Float16sTo_float32·table<>+56(SB)/8, $·Float16sTo_float32·avx2·short<>(SB) // the entry for short calls
+DATA ·Float16sTo_float32·table<>+64(SB)/8, $·Float16sTo_float32·avx512<>(SB)
+DATA ·Float16sTo_float32·table<>+72(SB)/8, $0x2 // needs
+DATA ·Float16sTo_float32·table<>+80(SB)/8, $272 // bytes of frame
+DATA ·Float16sTo_float32·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·Float16sTo_float32·table<>+96(SB)/8, $·Float16sTo_float32·avx512·short<>(SB) // the entry for short calls
+GLOBL ·Float16sTo_float32·table<>(SB), NOPTR, $104
 DATA ·quern_Float16sTo_code0(SB)/8, $·Float16sTo_float32·table<>(SB)
 GLOBL ·quern_Float16sTo_code0(SB), NOPTR, $8
 
@@ -1401,9 +1962,9 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x000003fe0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x000003fe052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -1412,18 +1973,18 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x016f850f; WORD $0x0000             // jne .L23
+	LONG $0x0170850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x00cb8d0f; WORD $0x0000             // jge .L16
+	LONG $0x00cc8d0f; WORD $0x0000             // jge .L16
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02e8860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x02e3860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x137da2c4; WORD $0x5304             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r10]
 	LONG $0x137da2c4; WORD $0x534c; BYTE $0x10 // vcvtph2ps ymm1, xmmword ptr [rbx + 2*r10 + 16]
 	LONG $0x137da2c4; WORD $0x5354; BYTE $0x20 // vcvtph2ps ymm2, xmmword ptr [rbx + 2*r10 + 32]
@@ -1454,7 +2015,7 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xe17c                               // jl .L10
 // .L11:
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x000000801f0f217d; BYTE $0x00       // jge .L13
+	QUAD $0x000000841f0f227d; WORD $0x0000     // jge .L13
 // .L12:
 	LONG $0x7979a2c4; WORD $0x5304             // vpbroadcastw xmm0, word ptr [rbx + 2*r10]
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
@@ -1464,42 +2025,42 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xe67c                               // jl .L12
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L35
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
+	WORD $0x1474                               // je .L34
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L35:
+// .L34:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L16:
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff79e9; BYTE $0xff               // jmp .L9
+	LONG $0xffff78e9; BYTE $0xff               // jmp .L9
 // .L17:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L36:
+// .L35:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L35
+	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0236860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0230860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -1508,7 +2069,7 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0255830f; WORD $0x0000             // jae .L40
+	LONG $0x024f830f; WORD $0x0000             // jae .L39
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -1516,23 +2077,22 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xdd7c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0xc07c                               // jl .L20
-	LONG $0xffff6be9; BYTE $0xff               // jmp .L35
+	LONG $0xffff6be9; BYTE $0xff               // jmp .L34
 // .L23:
-	QUAD $0x0002560d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1541,13 +2101,13 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fd155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
+	QUAD $0x0001fb155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f30559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
+	QUAD $0x000001f10559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xef0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
-	QUAD $0x000001e70d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
+	LONG $0xed0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
+	QUAD $0x000001e50d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -1582,12 +2142,12 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1620,8 +2180,8 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffcfee9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffd03e9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1629,6 +2189,26 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L46:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffcc0e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -1640,28 +2220,8 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffcbbe9; BYTE $0xff               // jmp .L32
-// .L37:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd89e9; BYTE $0xff               // jmp .L38
-// .L40:
+	LONG $0xfffd8fe9; BYTE $0xff               // jmp .L37
+// .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -1671,8 +2231,121 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fd2333333333333; QUAD $0x40f3880000000000; QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d
-	QUAD $0x0000000000000002
+	QUAD $0x3333cccccccccccc; QUAD $0x00003fd233333333; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
+	LONG $0x00000000; WORD $0x0000
+
+TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01258e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01518c0f; WORD $0x0000             // jl .L19
+	LONG $0xfcce6b48                           // imul rcx, rsi, -4
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x012b8c0f; WORD $0x0000             // jl .L19
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0105850f; WORD $0x0000             // jne .L20
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00ab8e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x137de2c4; WORD $0x5f04             // vcvtph2ps ymm0, xmmword ptr [rdi + 2*rbx]
+	LONG $0x137de2c4; WORD $0x5f4c; BYTE $0x10 // vcvtph2ps ymm1, xmmword ptr [rdi + 2*rbx + 16]
+	LONG $0x137de2c4; WORD $0x5f54; BYTE $0x20 // vcvtph2ps ymm2, xmmword ptr [rdi + 2*rbx + 32]
+	LONG $0x137de2c4; WORD $0x5f5c; BYTE $0x30 // vcvtph2ps ymm3, xmmword ptr [rdi + 2*rbx + 48]
+	LONG $0x0411fcc5; BYTE $0x98               // vmovups ymmword ptr [rax + 4*rbx], ymm0
+	LONG $0x4c11fcc5; WORD $0x2098             // vmovups ymmword ptr [rax + 4*rbx + 32], ymm1
+	LONG $0x5411fcc5; WORD $0x4098             // vmovups ymmword ptr [rax + 4*rbx + 64], ymm2
+	LONG $0x5c11fcc5; WORD $0x6098             // vmovups ymmword ptr [rax + 4*rbx + 96], ymm3
+	LONG $0x20c38348                           // add rbx, 32
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xc57c                               // jl .L7
+// .L8:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0x1f7d                               // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x137da2c4; WORD $0x4f04             // vcvtph2ps ymm0, xmmword ptr [rdi + 2*r9]
+	LONG $0x117ca1c4; WORD $0x8804             // vmovups ymmword ptr [rax + 4*r9], ymm0
+	LONG $0x08c38348                           // add rbx, 8
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xe17c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66227d; WORD $0x0000; BYTE $0x00 // jge .L12
+// .L11:
+	LONG $0x7979e2c4; WORD $0x5f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rbx]
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0x0411fac5; BYTE $0x98               // vmovss dword ptr [rax + 4*rbx], xmm0
+	LONG $0x01c38348                           // add rbx, 1
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0xe77c                               // jl .L11
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x8eeb                               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe67e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
+	// > dst[i] = T(x.Float32())
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0x0411fac5; BYTE $0x88               // vmovss dword ptr [rax + 4*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe77c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd47c                               // jl .L16
+	WORD $0xb3eb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
 
 TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -1684,11 +2357,11 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01f68e0f; WORD $0x0000             // jle .L21
+	LONG $0x01f58e0f; WORD $0x0000             // jle .L21
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01b38c0f; WORD $0x0000             // jl .L20
+	LONG $0x01b28c0f; WORD $0x0000             // jl .L20
 	LONG $0xfcc16b4c                           // imul r8, rcx, -4
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -1699,13 +2372,13 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x018d8c0f; WORD $0x0000             // jl .L20
+	LONG $0x018c8c0f; WORD $0x0000             // jl .L20
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000046e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
-	QUAD $0x0000046e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L32]
+	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -1714,7 +2387,7 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d3850f; WORD $0x0000             // jne .L26
+	LONG $0x01d4850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -1741,8 +2414,8 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x517d                               // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x031f860f; WORD $0x0000             // jbe .L34
-// .L35:
+	LONG $0x031a860f; WORD $0x0000             // jbe .L33
+// .L34:
 	LONG $0x487db262; WORD $0x0413; BYTE $0x4b // vcvtph2ps zmm0, ymmword ptr [rbx + 2*r9]
 	QUAD $0x014b4c13487db262                   // vcvtph2ps zmm1, ymmword ptr [rbx + 2*r9 + 32]
 	QUAD $0x024b5413487db262                   // vcvtph2ps zmm2, ymmword ptr [rbx + 2*r9 + 64]
@@ -1775,24 +2448,24 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	WORD $0x437d                               // jge .L17
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x5e0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003560d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
-	LONG $0x570d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x0000034f0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
-	QUAD $0x00034e0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
+	LONG $0x4f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x000003470d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x480d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003400d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x00033f0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xa9ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df262; WORD $0xc013             // vcvtph2ps zmm0, ymm0
 	LONG $0x497eb162; WORD $0x047f; BYTE $0x8e // vmovdqu32 zmmword ptr [rsi + 4*r9] {k1}, zmm0
 // .L17:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -1801,57 +2474,56 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xbe7e                               // jle .L40
+	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0249860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x0244860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	QUAD $0x841f0f66c94d0f4c; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // cmovge r9, rcx
+	QUAD $0x841f0f66c94d0f4c; QUAD $0x001f0f0000000000 // cmovge r9, rcx
 // .L24:
 	LONG $0x7979a2c4; WORD $0x4304             // vpbroadcastw xmm0, word ptr [rbx + 2*r8]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x025d830f; WORD $0x0000             // jae .L45
+	LONG $0x0257830f; WORD $0x0000             // jae .L44
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
 	WORD $0xdd7c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xb57c                               // jl .L23
-	LONG $0xffff68e9; BYTE $0xff               // jmp .L40
+	WORD $0xb47c                               // jl .L23
+	LONG $0xffff67e9; BYTE $0xff               // jmp .L39
 // .L26:
-	QUAD $0x0002620d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L32]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1860,13 +2532,13 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002190d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
+	QUAD $0x00020f0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000020f0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002050559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x0b0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002030d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x010d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x000001f90d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -1901,12 +2573,12 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -1939,8 +2611,8 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc92e9; BYTE $0xff               // jmp .L6
-// .L34:
+	LONG $0xfffc97e9; BYTE $0xff               // jmp .L6
+// .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1948,6 +2620,26 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L51:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc89e9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -1959,28 +2651,8 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc84e9; BYTE $0xff               // jmp .L35
-// .L42:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L53:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd76e9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd7be9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -1990,23 +2662,153 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x33333333cccccccc; QUAD $0x000000003fc43333; QUAD $0x0000001040f38800; QUAD $0x0000000000000000
-	QUAD $0xffffffff00000000; QUAD $0x00000000ffffffff; QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2
-	LONG $0x00000000
+	QUAD $0x333333333333cccc; QUAD $0x0000000000103fc4; QUAD $0x0000000000000000; QUAD $0xffffffffffff0000
+	QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa; WORD $0x0000
+
+TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01738e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x019f8c0f; WORD $0x0000             // jl .L22
+	LONG $0xfcce6b48                           // imul rcx, rsi, -4
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01798c0f; WORD $0x0000             // jl .L22
+	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x40fe8348                           // cmp rsi, 64
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0153850f; WORD $0x0000             // jne .L23
+	LONG $0xc0fe8148; WORD $0x0000; BYTE $0x00 // cmp rsi, 192
+	WORD $0x107c                               // jl .L7
+	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
+	WORD $0xf748; BYTE $0xd9                   // neg rcx
+	LONG $0x3fe18348                           // and rcx, 63
+	LONG $0x02e9c148                           // shr rcx, 2
+	WORD $0x05eb                               // jmp .L8
+// .L7:
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L8:
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x0c7e                               // jle .L10
+	LONG $0x487df262; WORD $0x0713             // vcvtph2ps zmm0, ymmword ptr [rdi]
+	LONG $0x487cf162; WORD $0x0011             // vmovups zmmword ptr [rax], zmm0
+// .L10:
+	LONG $0xc15e8d48                           // lea rbx, [rsi - 63]
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0x477d                               // jge .L12
+// .L11:
+	LONG $0x487df262; WORD $0x0413; BYTE $0x4f // vcvtph2ps zmm0, ymmword ptr [rdi + 2*rcx]
+	QUAD $0x014f4c13487df262                   // vcvtph2ps zmm1, ymmword ptr [rdi + 2*rcx + 32]
+	QUAD $0x024f5413487df262                   // vcvtph2ps zmm2, ymmword ptr [rdi + 2*rcx + 64]
+	QUAD $0x034f5c13487df262                   // vcvtph2ps zmm3, ymmword ptr [rdi + 2*rcx + 96]
+	LONG $0x487cf162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*rcx], zmm0
+	QUAD $0x01884c11487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 64], zmm1
+	QUAD $0x02885411487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 128], zmm2
+	QUAD $0x03885c11487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 192], zmm3
+	LONG $0x40c18348                           // add rcx, 64
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xb97c                               // jl .L11
+// .L12:
+	LONG $0xf15e8d48                           // lea rbx, [rsi - 15]
+	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
+	LONG $0xde4f0f48                           // cmovg rbx, rsi
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0x217d                               // jge .L14
+// .L13:
+	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xc94c0f4c                           // cmovl r9, rcx
+	LONG $0x487db262; WORD $0x0413; BYTE $0x4f // vcvtph2ps zmm0, ymmword ptr [rdi + 2*r9]
+	LONG $0x487cb162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*r9], zmm0
+	LONG $0x10c18348                           // add rcx, 16
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xdf7c                               // jl .L13
+// .L14:
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0x437d                               // jge .L16
+	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
+	LONG $0x9b353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
+	QUAD $0x00000093354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
+	LONG $0x94353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x0000008c354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
+	QUAD $0x00008b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
+	LONG $0xa9fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rdi + 2*rcx]
+	LONG $0x487df262; WORD $0xc013             // vcvtph2ps zmm0, ymm0
+	LONG $0x497ef162; WORD $0x047f; BYTE $0x88 // vmovdqu32 zmmword ptr [rax + 4*rcx] {k1}, zmm0
+// .L16:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xed7e                               // jle .L16
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L20:
+	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
+	// > dst[i] = T(x.Float32())
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0x0411fac5; BYTE $0x88               // vmovss dword ptr [rax + 4*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe77c                               // jl .L20
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd47c                               // jl .L19
+	WORD $0xbaeb                               // jmp .L16
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L23:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x0000000000000010; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
 
 // The variants of Float16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sTo_float64·table<>+8(SB)/8, $0x2d992552493d0fd5 // matches the Go file
+DATA ·Float16sTo_float64·table<>+8(SB)/8, $0xd01b84c624b2b142 // matches the Go file
 DATA ·Float16sTo_float64·table<>+16(SB)/8, $2
 DATA ·Float16sTo_float64·table<>+24(SB)/8, $·Float16sTo_float64·avx2<>(SB)
 DATA ·Float16sTo_float64·table<>+32(SB)/8, $0x1 // needs
 DATA ·Float16sTo_float64·table<>+40(SB)/8, $208 // bytes of frame
 DATA ·Float16sTo_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·Float16sTo_float64·table<>+56(SB)/8, $·Float16sTo_float64·avx512<>(SB)
-DATA ·Float16sTo_float64·table<>+64(SB)/8, $0x2 // needs
-DATA ·Float16sTo_float64·table<>+72(SB)/8, $272 // bytes of frame
-DATA ·Float16sTo_float64·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sTo_float64·table<>(SB), NOPTR, $88
+DATA ·Float16sTo_float64·table<>+56(SB)/8, $·Float16sTo_float64·avx2·short<>(SB) // the entry for short calls
+DATA ·Float16sTo_float64·table<>+64(SB)/8, $·Float16sTo_float64·avx512<>(SB)
+DATA ·Float16sTo_float64·table<>+72(SB)/8, $0x2 // needs
+DATA ·Float16sTo_float64·table<>+80(SB)/8, $272 // bytes of frame
+DATA ·Float16sTo_float64·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·Float16sTo_float64·table<>+96(SB)/8, $·Float16sTo_float64·avx512·short<>(SB) // the entry for short calls
+GLOBL ·Float16sTo_float64·table<>(SB), NOPTR, $104
 DATA ·quern_Float16sTo_code1(SB)/8, $·Float16sTo_float64·table<>(SB)
 GLOBL ·quern_Float16sTo_code1(SB), NOPTR, $8
 
@@ -2039,9 +2841,9 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x00000466052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -2050,18 +2852,18 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d7850f; WORD $0x0000             // jne .L23
+	LONG $0x01d8850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x010f8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x9066 // mov r10, rdi
+	LONG $0x01108d0f; WORD $0x0000             // jge .L16
+	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0345860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x033f860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x1379a2c4; WORD $0x5304             // vcvtph2ps xmm0, qword ptr [rbx + 2*r10]
 	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
 	LONG $0x1379a2c4; WORD $0x534c; BYTE $0x08 // vcvtph2ps xmm1, qword ptr [rbx + 2*r10 + 8]
@@ -2108,13 +2910,13 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xe27c                               // jl .L12
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L35
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
+	WORD $0x1474                               // je .L34
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L35:
+// .L34:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -2126,24 +2928,24 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L36:
+// .L35:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L35
+	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x025a860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0254860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000441f // cmovge r9, rcx
@@ -2153,7 +2955,7 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0255830f; WORD $0x0000             // jae .L40
+	LONG $0x024f830f; WORD $0x0000             // jae .L39
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -2161,23 +2963,22 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd97c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x9c7c                               // jl .L20
-	LONG $0xffff47e9; BYTE $0xff               // jmp .L35
+	LONG $0xffff47e9; BYTE $0xff               // jmp .L34
 // .L23:
-	QUAD $0x0002560d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2186,13 +2987,13 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fd155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
+	QUAD $0x0001fb155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f30559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
+	QUAD $0x000001f10559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xef0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
-	QUAD $0x000001e70d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
+	LONG $0xed0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
+	QUAD $0x000001e50d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -2227,12 +3028,12 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2265,8 +3066,8 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc96e9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffc9be9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -2274,6 +3075,26 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L46:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc64e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -2285,28 +3106,8 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc5ee9; BYTE $0xff               // jmp .L32
-// .L37:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd65e9; BYTE $0xff               // jmp .L38
-// .L40:
+	LONG $0xfffd6be9; BYTE $0xff               // jmp .L37
+// .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -2316,8 +3117,128 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fe2000000000000; QUAD $0x40f3880000000000; QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d
-	QUAD $0x0000000000000002
+	QUAD $0x0000cccccccccccc; QUAD $0x00003fe200000000; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
+	LONG $0x00000000; WORD $0x0000
+
+TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x016c8e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x019c8c0f; WORD $0x0000             // jl .L19
+	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01768c0f; WORD $0x0000             // jl .L19
+	LONG $0x8ffe8148; WORD $0x022b; BYTE $0x00 // cmp rsi, 142223
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x10fe8348                           // cmp rsi, 16
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0150850f; WORD $0x0000             // jne .L20
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00ef8e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x1379e2c4; WORD $0x5f04             // vcvtph2ps xmm0, qword ptr [rdi + 2*rbx]
+	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
+	LONG $0x1379e2c4; WORD $0x5f4c; BYTE $0x08 // vcvtph2ps xmm1, qword ptr [rdi + 2*rbx + 8]
+	LONG $0xc95afcc5                           // vcvtps2pd ymm1, xmm1
+	LONG $0x1379e2c4; WORD $0x5f54; BYTE $0x10 // vcvtph2ps xmm2, qword ptr [rdi + 2*rbx + 16]
+	LONG $0xd25afcc5                           // vcvtps2pd ymm2, xmm2
+	LONG $0x1379e2c4; WORD $0x5f5c; BYTE $0x18 // vcvtph2ps xmm3, qword ptr [rdi + 2*rbx + 24]
+	LONG $0xdb5afcc5                           // vcvtps2pd ymm3, xmm3
+	LONG $0x0411fcc5; BYTE $0xd8               // vmovups ymmword ptr [rax + 8*rbx], ymm0
+	LONG $0x4c11fcc5; WORD $0x20d8             // vmovups ymmword ptr [rax + 8*rbx + 32], ymm1
+	LONG $0x5411fcc5; WORD $0x40d8             // vmovups ymmword ptr [rax + 8*rbx + 64], ymm2
+	LONG $0x5c11fcc5; WORD $0x60d8             // vmovups ymmword ptr [rax + 8*rbx + 96], ymm3
+	LONG $0x10c38348                           // add rbx, 16
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xb57c                               // jl .L7
+// .L8:
+	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
+	LONG $0xfc468d4c                           // lea r8, [rsi - 4]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	QUAD $0x0000841f0f66407d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x1379a2c4; WORD $0x4f04             // vcvtph2ps xmm0, qword ptr [rdi + 2*r9]
+	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
+	LONG $0x117ca1c4; WORD $0xc804             // vmovups ymmword ptr [rax + 8*r9], ymm0
+	LONG $0x04c38348                           // add rbx, 4
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xdd7c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66357d; QUAD $0x00841f0f66000000; QUAD $0x441f0f6600000000; WORD $0x0000 // jge .L12
+// .L11:
+	LONG $0x7979e2c4; WORD $0x5f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rbx]
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xd8               // vmovsd qword ptr [rax + 8*rbx], xmm0
+	LONG $0x01c38348                           // add rbx, 1
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0xe37c                               // jl .L11
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	LONG $0xffff57e9; BYTE $0xff               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe37e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
+	// > dst[i] = T(x.Float32())
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xc8               // vmovsd qword ptr [rax + 8*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe37c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd07c                               // jl .L16
+	WORD $0xaceb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
 
 TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -2348,9 +3269,9 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x000004ae0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
-	QUAD $0x000004ae052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L32]
+	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -2359,7 +3280,7 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0217850f; WORD $0x0000             // jne .L26
+	LONG $0x0218850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -2384,11 +3305,11 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xe1518d4c                           // lea r10, [rcx - 31]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0000841f0f66797d; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x9066 // jge .L13
+	QUAD $0x0000841f0f667a7d; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x034d860f; WORD $0x0000             // jbe .L34
-// .L35:
+	LONG $0x0347860f; WORD $0x0000             // jbe .L33
+// .L34:
 	LONG $0x137da2c4; WORD $0x4b04             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r9]
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
 	LONG $0x137da2c4; WORD $0x4b4c; BYTE $0x10 // vcvtph2ps ymm1, xmmword ptr [rbx + 2*r9 + 16]
@@ -2426,11 +3347,11 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	WORD $0x487d                               // jge .L17
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x6b0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003630d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
-	LONG $0x640d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x0000035c0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
-	QUAD $0x00035b0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
+	LONG $0x630d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000035b0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x5c0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003540d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003530df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0x89ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rbx + 2*r9]
 	LONG $0x137de2c4; BYTE $0xc0               // vcvtph2ps ymm0, xmm0
@@ -2438,13 +3359,13 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x49feb162; WORD $0x047f; BYTE $0xce // vmovdqu64 zmmword ptr [rsi + 8*r9] {k1}, zmm0
 // .L17:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -2453,24 +3374,24 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xbe7e                               // jle .L40
+	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0255860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x024f860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; LONG $0x00000084; WORD $0x0000; BYTE $0x90 // cmovge r9, rcx
@@ -2480,7 +3401,7 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x025d830f; WORD $0x0000             // jae .L45
+	LONG $0x0257830f; WORD $0x0000             // jae .L44
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -2488,23 +3409,22 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd97c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0xa97c                               // jl .L23
-	LONG $0xffff5ce9; BYTE $0xff               // jmp .L40
+	LONG $0xffff5ce9; BYTE $0xff               // jmp .L39
 // .L26:
-	QUAD $0x00025e0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L32]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2513,13 +3433,13 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002150d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
+	QUAD $0x0002130d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000020b0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002090559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x070d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000001ff0d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x050d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x000001fd0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -2554,12 +3474,12 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2592,8 +3512,8 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc4ee9; BYTE $0xff               // jmp .L6
-// .L34:
+	LONG $0xfffc53e9; BYTE $0xff               // jmp .L6
+// .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -2601,6 +3521,26 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L51:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc5ce9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -2612,28 +3552,8 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc56e9; BYTE $0xff               // jmp .L35
-// .L42:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L53:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd6ae9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd70e9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -2643,22 +3563,161 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fd3000000000000; QUAD $0x40f3880000000000; QUAD $0x0000000000000008; QUAD $0x0000000000000000
-	QUAD $0xffffffffffffffff; QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+	QUAD $0x0000cccccccccccc; QUAD $0x00083fd300000000; QUAD $0x0000000000000000; QUAD $0xffff000000000000
+	QUAD $0x0000ffffffffffff; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c; LONG $0x00000000; WORD $0x0000
+
+TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01b88e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01e88c0f; WORD $0x0000             // jl .L22
+	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01c28c0f; WORD $0x0000             // jl .L22
+	LONG $0xa2fe8148; WORD $0x041c; BYTE $0x00 // cmp rsi, 269474
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x019c850f; WORD $0x0000             // jne .L23
+	LONG $0x60fe8348                           // cmp rsi, 96
+	WORD $0x107c                               // jl .L7
+	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
+	WORD $0xf748; BYTE $0xd9                   // neg rcx
+	LONG $0x3fe18348                           // and rcx, 63
+	LONG $0x03e9c148                           // shr rcx, 3
+	WORD $0x05eb                               // jmp .L8
+// .L7:
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L8:
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x117e                               // jle .L10
+	LONG $0x137de2c4; BYTE $0x07               // vcvtph2ps ymm0, xmmword ptr [rdi]
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x487cf162; WORD $0x0011             // vmovups zmmword ptr [rax], zmm0
+// .L10:
+	LONG $0xe15e8d48                           // lea rbx, [rsi - 31]
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	QUAD $0x0000841f0f66727d; QUAD $0x00841f0f66000000; QUAD $0x00441f0f00000000; BYTE $0x00 // jge .L12
+// .L11:
+	LONG $0x137de2c4; WORD $0x4f04             // vcvtph2ps ymm0, xmmword ptr [rdi + 2*rcx]
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x137de2c4; WORD $0x4f4c; BYTE $0x10 // vcvtph2ps ymm1, xmmword ptr [rdi + 2*rcx + 16]
+	LONG $0x487cf162; WORD $0xc95a             // vcvtps2pd zmm1, ymm1
+	LONG $0x137de2c4; WORD $0x4f54; BYTE $0x20 // vcvtph2ps ymm2, xmmword ptr [rdi + 2*rcx + 32]
+	LONG $0x487cf162; WORD $0xd25a             // vcvtps2pd zmm2, ymm2
+	LONG $0x137de2c4; WORD $0x4f5c; BYTE $0x30 // vcvtph2ps ymm3, xmmword ptr [rdi + 2*rcx + 48]
+	LONG $0x487cf162; WORD $0xdb5a             // vcvtps2pd zmm3, ymm3
+	LONG $0x487cf162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*rcx], zmm0
+	QUAD $0x01c84c11487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 64], zmm1
+	QUAD $0x02c85411487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 128], zmm2
+	QUAD $0x03c85c11487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 192], zmm3
+	LONG $0x20c18348                           // add rcx, 32
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xa57c                               // jl .L11
+// .L12:
+	LONG $0xf95e8d48                           // lea rbx, [rsi - 7]
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
+	LONG $0xde4f0f48                           // cmovg rbx, rsi
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	QUAD $0x0000841f0f66347d; QUAD $0x0000441f0f000000 // jge .L14
+// .L13:
+	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xc94c0f4c                           // cmovl r9, rcx
+	LONG $0x137da2c4; WORD $0x4f04             // vcvtph2ps ymm0, xmmword ptr [rdi + 2*r9]
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x487cb162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*r9], zmm0
+	LONG $0x08c18348                           // add rcx, 8
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xda7c                               // jl .L13
+// .L14:
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0x487d                               // jge .L16
+	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
+	LONG $0xab353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
+	QUAD $0x000000a3354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
+	LONG $0xa4353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x0000009c354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
+	QUAD $0x00009b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
+	LONG $0x89fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rdi + 2*rcx]
+	LONG $0x137de2c4; BYTE $0xc0               // vcvtph2ps ymm0, xmm0
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x49fef162; WORD $0x047f; BYTE $0xc8 // vmovdqu64 zmmword ptr [rax + 8*rcx] {k1}, zmm0
+// .L16:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xed7e                               // jle .L16
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L20:
+	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
+	// > dst[i] = T(x.Float32())
+	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xc8               // vmovsd qword ptr [rax + 8*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe37c                               // jl .L20
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xd07c                               // jl .L19
+	WORD $0xb6eb                               // jmp .L16
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L23:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x08cccccccccccccc; QUAD $0x0000000000000000; QUAD $0xff00000000000000; LONG $0xffffffff; WORD $0xffff; BYTE $0xff
 
 // The variants of BFloat16sFrom_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sFrom_float32·table<>+8(SB)/8, $0xa5923cba041be2e3 // matches the Go file
+DATA ·BFloat16sFrom_float32·table<>+8(SB)/8, $0xfe8e5a3737a38c1c // matches the Go file
 DATA ·BFloat16sFrom_float32·table<>+16(SB)/8, $2
 DATA ·BFloat16sFrom_float32·table<>+24(SB)/8, $·BFloat16sFrom_float32·avx2<>(SB)
 DATA ·BFloat16sFrom_float32·table<>+32(SB)/8, $0x1 // needs
 DATA ·BFloat16sFrom_float32·table<>+40(SB)/8, $320 // bytes of frame
 DATA ·BFloat16sFrom_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·BFloat16sFrom_float32·table<>+56(SB)/8, $·BFloat16sFrom_float32·avx512<>(SB)
-DATA ·BFloat16sFrom_float32·table<>+64(SB)/8, $0x2 // needs
-DATA ·BFloat16sFrom_float32·table<>+72(SB)/8, $448 // bytes of frame
-DATA ·BFloat16sFrom_float32·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sFrom_float32·table<>(SB), NOPTR, $88
+DATA ·BFloat16sFrom_float32·table<>+56(SB)/8, $·BFloat16sFrom_float32·avx2·short<>(SB) // the entry for short calls
+DATA ·BFloat16sFrom_float32·table<>+64(SB)/8, $·BFloat16sFrom_float32·avx512<>(SB)
+DATA ·BFloat16sFrom_float32·table<>+72(SB)/8, $0x2 // needs
+DATA ·BFloat16sFrom_float32·table<>+80(SB)/8, $448 // bytes of frame
+DATA ·BFloat16sFrom_float32·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·BFloat16sFrom_float32·table<>+96(SB)/8, $·BFloat16sFrom_float32·avx512·short<>(SB) // the entry for short calls
+GLOBL ·BFloat16sFrom_float32·table<>(SB), NOPTR, $104
 DATA ·quern_BFloat16sFrom_code0(SB)/8, $·BFloat16sFrom_float32·table<>(SB)
 GLOBL ·quern_BFloat16sFrom_code0(SB), NOPTR, $8
 
@@ -2672,11 +3731,11 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x03038e0f; WORD $0x0000             // jle .L20
+	LONG $0x03028e0f; WORD $0x0000             // jle .L20
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x02c08c0f; WORD $0x0000             // jl .L19
+	LONG $0x02bf8c0f; WORD $0x0000             // jl .L19
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -2687,13 +3746,13 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x029a8c0f; WORD $0x0000             // jl .L19
+	LONG $0x02998c0f; WORD $0x0000             // jl .L19
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x000005fe0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
-	QUAD $0x000005fe052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L31]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -2710,17 +3769,17 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	LONG $0x02318d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x000005831d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L32]
-	QUAD $0x0005c215187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L33]
-	QUAD $0x0005bd0d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L34]
-	QUAD $0x0005b805187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L35]
+	QUAD $0x000005841d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L31]
+	QUAD $0x0005bb15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
+	QUAD $0x0005b60d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L33]
+	QUAD $0x0005b105187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L34]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0454860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x044e860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x107ca1c4; WORD $0x9324             // vmovups ymm4, ymmword ptr [rbx + 4*r10]
 	LONG $0x107ca1c4; WORD $0x936c; BYTE $0x20 // vmovups ymm5, ymmword ptr [rbx + 4*r10 + 32]
@@ -2780,10 +3839,10 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0x727d                               // jge .L13
-	QUAD $0x000004351d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L32]
-	QUAD $0x00047415187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L33]
-	QUAD $0x00046f0d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L34]
-	QUAD $0x00046a05187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L35]
+	QUAD $0x000004361d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L31]
+	QUAD $0x00046d15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
+	QUAD $0x0004680d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L33]
+	QUAD $0x00046305187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L34]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -2825,13 +3884,13 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xba7c                               // jl .L14
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L41
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	WORD $0x1474                               // je .L40
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -2843,24 +3902,24 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L41
+	WORD $0xb67e                               // jle .L40
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x029e860f; WORD $0x0000             // jbe .L43
-// .L44:
+	LONG $0x0298860f; WORD $0x0000             // jbe .L42
+// .L43:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -2879,7 +3938,7 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10ebc141                           // shr r11d, 16
 	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0290830f; WORD $0x0000             // jae .L46
+	LONG $0x028a830f; WORD $0x0000             // jae .L45
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -2887,23 +3946,22 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xaf7c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x927c                               // jl .L22
-	LONG $0xffff3de9; BYTE $0xff               // jmp .L41
+	LONG $0xffff3de9; BYTE $0xff               // jmp .L40
 // .L25:
-	QUAD $0x0002c20d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L31]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L48:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2912,13 +3970,13 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x000269155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L49]
+	QUAD $0x000268155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L48]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x0000025f0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
+	QUAD $0x0000025e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x5b0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
-	QUAD $0x000002530d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
+	LONG $0x5a0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000002520d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -2953,12 +4011,12 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L52:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2991,8 +4049,8 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffb6ae9; BYTE $0xff               // jmp .L6
-// .L37:
+	LONG $0xfffb70e9; BYTE $0xff               // jmp .L6
+// .L36:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -3004,12 +4062,12 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000000a08d11fcc5                   // vmovups ymmword ptr [rbp + 160], ymm1
 	QUAD $0x000000c09511fcc5                   // vmovups ymmword ptr [rbp + 192], ymm2
 	QUAD $0x000000e09d11fcc5                   // vmovups ymmword ptr [rbp + 224], ymm3
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L53:
+// .L52:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3021,26 +4079,26 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
 	QUAD $0x000000c09510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 192]
 	QUAD $0x000000e09d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 224]
-	LONG $0xfffb15e9; BYTE $0xff               // jmp .L38
-// .L43:
+	LONG $0xfffb1be9; BYTE $0xff               // jmp .L37
+// .L42:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L54:
+// .L53:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd21e9; BYTE $0xff               // jmp .L44
-// .L46:
+	LONG $0xfffd27e9; BYTE $0xff               // jmp .L43
+// .L45:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -3050,10 +4108,207 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x090805040100cccc; QUAD $0xffffffffffff0d0c
-	QUAD $0x090805040100ffff; QUAD $0xffffffffffff0d0c; QUAD $0x333333333333ffff; QUAD $0x8800000000003fd2
-	QUAD $0x00000000000040f3; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa; QUAD $0x7fff004000000000
-	LONG $0x00010000; WORD $0x0000
+	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x0c090805040100cc
+	QUAD $0xffffffffffffff0d; QUAD $0x0c090805040100ff; QUAD $0xffffffffffffff0d; QUAD $0xd2333333333333ff
+	QUAD $0x700000000000003f; QUAD $0xfa36e2eb1c432d42; QUAD $0x000000000000023e; QUAD $0x007fff0040000000
+	LONG $0x00000100; BYTE $0x00
+
+TEXT ·BFloat16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x02a58e0f; WORD $0x0000             // jle .L16
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02ff8c0f; WORD $0x0000             // jl .L21
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfcde6b48                           // imul rbx, rsi, -4
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02d98c0f; WORD $0x0000             // jl .L21
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x02b3850f; WORD $0x0000             // jne .L22
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x02278e0f; WORD $0x0000             // jle .L15
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x000002b71d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L24]
+	QUAD $0x0002ce15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L25]
+	QUAD $0x0002c90d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L26]
+	QUAD $0x0002c405187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L27]
+	QUAD $0x0000841f0f661deb; QUAD $0x00841f0f66000000; QUAD $0x00841f0f00000000; LONG $0x00000000 // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x20438d4c                           // lea r8, [rbx + 32]
+	LONG $0x2410fcc5; BYTE $0x9f               // vmovups ymm4, ymmword ptr [rdi + 4*rbx]
+	LONG $0x6c10fcc5; WORD $0x209f             // vmovups ymm5, ymmword ptr [rdi + 4*rbx + 32]
+	LONG $0xd472cdc5; BYTE $0x10               // vpsrld ymm6, ymm4, 16
+	LONG $0xd572c5c5; BYTE $0x10               // vpsrld ymm7, ymm5, 16
+	LONG $0xf0dbcdc5                           // vpand ymm6, ymm6, ymm0
+	LONG $0xf8dbc5c5                           // vpand ymm7, ymm7, ymm0
+	LONG $0xc1fe5dc5                           // vpaddd ymm8, ymm4, ymm1
+	LONG $0xc9fe55c5                           // vpaddd ymm9, ymm5, ymm1
+	LONG $0xf6febdc5                           // vpaddd ymm6, ymm8, ymm6
+	LONG $0xfffeb5c5                           // vpaddd ymm7, ymm9, ymm7
+	LONG $0xc4c25cc5; BYTE $0x03               // vcmpps ymm8, ymm4, ymm4, 3
+	LONG $0xcdc254c5; BYTE $0x03               // vcmpps ymm9, ymm5, ymm5, 3
+	LONG $0xe2ebddc5                           // vpor ymm4, ymm4, ymm2
+	LONG $0xeaebd5c5                           // vpor ymm5, ymm5, ymm2
+	LONG $0x4a4de3c4; WORD $0x80e4             // vblendvps ymm4, ymm6, ymm4, ymm8
+	LONG $0x4a45e3c4; WORD $0x90ed             // vblendvps ymm5, ymm7, ymm5, ymm9
+	LONG $0xd472ddc5; BYTE $0x10               // vpsrld ymm4, ymm4, 16
+	LONG $0xd572d5c5; BYTE $0x10               // vpsrld ymm5, ymm5, 16
+	LONG $0x005de2c4; BYTE $0xe3               // vpshufb ymm4, ymm4, ymm3
+	LONG $0x01fde3c4; WORD $0x08e4             // vpermpd ymm4, ymm4, 8
+	LONG $0x0055e2c4; BYTE $0xeb               // vpshufb ymm5, ymm5, ymm3
+	LONG $0x01fde3c4; WORD $0x08ed             // vpermpd ymm5, ymm5, 8
+	LONG $0x7410fcc5; WORD $0x409f             // vmovups ymm6, ymmword ptr [rdi + 4*rbx + 64]
+	LONG $0x7c10fcc5; WORD $0x609f             // vmovups ymm7, ymmword ptr [rdi + 4*rbx + 96]
+	LONG $0xd672bdc5; BYTE $0x10               // vpsrld ymm8, ymm6, 16
+	LONG $0xd772b5c5; BYTE $0x10               // vpsrld ymm9, ymm7, 16
+	LONG $0xc0db3dc5                           // vpand ymm8, ymm8, ymm0
+	LONG $0xc8db35c5                           // vpand ymm9, ymm9, ymm0
+	LONG $0xd1fe4dc5                           // vpaddd ymm10, ymm6, ymm1
+	LONG $0xd9fe45c5                           // vpaddd ymm11, ymm7, ymm1
+	LONG $0xfe2d41c4; BYTE $0xc0               // vpaddd ymm8, ymm10, ymm8
+	LONG $0xfe2541c4; BYTE $0xc9               // vpaddd ymm9, ymm11, ymm9
+	LONG $0xd6c24cc5; BYTE $0x03               // vcmpps ymm10, ymm6, ymm6, 3
+	LONG $0xdfc244c5; BYTE $0x03               // vcmpps ymm11, ymm7, ymm7, 3
+	LONG $0xf2ebcdc5                           // vpor ymm6, ymm6, ymm2
+	LONG $0xfaebc5c5                           // vpor ymm7, ymm7, ymm2
+	LONG $0x4a3de3c4; WORD $0xa0f6             // vblendvps ymm6, ymm8, ymm6, ymm10
+	LONG $0x4a35e3c4; WORD $0xb0ff             // vblendvps ymm7, ymm9, ymm7, ymm11
+	LONG $0xd672cdc5; BYTE $0x10               // vpsrld ymm6, ymm6, 16
+	LONG $0xd772c5c5; BYTE $0x10               // vpsrld ymm7, ymm7, 16
+	LONG $0x004de2c4; BYTE $0xf3               // vpshufb ymm6, ymm6, ymm3
+	LONG $0x01fde3c4; WORD $0x08f6             // vpermpd ymm6, ymm6, 8
+	LONG $0x0045e2c4; BYTE $0xfb               // vpshufb ymm7, ymm7, ymm3
+	LONG $0x01fde3c4; WORD $0x08ff             // vpermpd ymm7, ymm7, 8
+	LONG $0x2411f8c5; BYTE $0x58               // vmovups xmmword ptr [rax + 2*rbx], xmm4
+	LONG $0x6c11f8c5; WORD $0x1058             // vmovups xmmword ptr [rax + 2*rbx + 16], xmm5
+	LONG $0x7411f8c5; WORD $0x2058             // vmovups xmmword ptr [rax + 2*rbx + 32], xmm6
+	LONG $0x7c11f8c5; WORD $0x3058             // vmovups xmmword ptr [rax + 2*rbx + 48], xmm7
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xff008c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0x787d                               // jge .L12
+	QUAD $0x000001611d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L24]
+	QUAD $0x00017815187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L25]
+	QUAD $0x0001730d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L26]
+	QUAD $0x00016e05187de2c4; LONG $0x1f0f6600; WORD $0x0044; BYTE $0x00 // vbroadcastss ymm0, dword ptr [rip + .L27]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x107ca1c4; WORD $0x8f24             // vmovups ymm4, ymmword ptr [rdi + 4*r9]
+	LONG $0xd472d5c5; BYTE $0x10               // vpsrld ymm5, ymm4, 16
+	LONG $0xe8dbd5c5                           // vpand ymm5, ymm5, ymm0
+	LONG $0xf1feddc5                           // vpaddd ymm6, ymm4, ymm1
+	LONG $0xedfecdc5                           // vpaddd ymm5, ymm6, ymm5
+	LONG $0xf4c2dcc5; BYTE $0x03               // vcmpps ymm6, ymm4, ymm4, 3
+	LONG $0xe2ebddc5                           // vpor ymm4, ymm4, ymm2
+	LONG $0x4a55e3c4; WORD $0x60e4             // vblendvps ymm4, ymm5, ymm4, ymm6
+	LONG $0xd472ddc5; BYTE $0x10               // vpsrld ymm4, ymm4, 16
+	LONG $0x005de2c4; BYTE $0xe3               // vpshufb ymm4, ymm4, ymm3
+	LONG $0x01fde3c4; WORD $0x08e4             // vpermpd ymm4, ymm4, 8
+	LONG $0x1178a1c4; WORD $0x4824             // vmovups xmmword ptr [rax + 2*r9], xmm4
+	LONG $0x08c08349                           // add r8, 8
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0xb17c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0x417d                               // jge .L14
+// .L13:
+	LONG $0x107aa1c4; WORD $0x8704             // vmovss xmm0, dword ptr [rdi + 4*r8]
+	LONG $0xc17ef9c5                           // vmovd ecx, xmm0
+	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
+	WORD $0xebc1; BYTE $0x10                   // shr ebx, 16
+	WORD $0xe383; BYTE $0x01                   // and ebx, 1
+	LONG $0xff898d44; WORD $0x007f; BYTE $0x00 // lea r9d, [rcx + 32767]
+	WORD $0x0341; BYTE $0xd9                   // add ebx, r9d
+	LONG $0x0000c981; WORD $0x0040             // or ecx, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	WORD $0x4a0f; BYTE $0xd9                   // cmovp ebx, ecx
+	WORD $0xebc1; BYTE $0x10                   // shr ebx, 16
+	LONG $0xc36ef9c5                           // vmovd xmm0, ebx
+	LONG $0x1579a3c4; WORD $0x4004; BYTE $0x00 // vpextrw word ptr [rax + 2*r8], xmm0, 0
+	LONG $0x01c08349                           // add r8, 1
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0xbf7c                               // jl .L13
+// .L14:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L15:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xffff12e9; BYTE $0xff               // jmp .L9
+// .L16:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L14
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L18:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L19:
+	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
+	// > dst[i] = BFloat16From(x)
+	LONG $0x7e79c1c4; BYTE $0xc0               // vmovd r8d, xmm0
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0x10e9c141                           // shr r9d, 16
+	LONG $0x01e18341                           // and r9d, 1
+	LONG $0xff908d45; WORD $0x007f; BYTE $0x00 // lea r10d, [r8 + 32767]
+	WORD $0x0345; BYTE $0xca                   // add r9d, r10d
+	LONG $0x00c88141; WORD $0x4000; BYTE $0x00 // or r8d, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	LONG $0xc84a0f45                           // cmovp r9d, r8d
+	LONG $0x10e9c141                           // shr r9d, 16
+	LONG $0x6e79c1c4; BYTE $0xc1               // vmovd xmm0, r9d
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xb97c                               // jl .L19
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xa67c                               // jl .L18
+	WORD $0x81eb                               // jmp .L14
+// .L21:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x0d0c090805040100; QUAD $0xffffffffffffffff
+	QUAD $0x0d0c090805040100; QUAD $0xffffffffffffffff; QUAD $0x00007fff00400000; LONG $0x00000001
 
 TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -3083,10 +4338,10 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x033e8c0f; WORD $0x0000             // jl .L19
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000066e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
-	QUAD $0x0000066e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L31]
+	QUAD $0x000006660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -3095,24 +4350,24 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x03a7850f; WORD $0x0000             // jne .L25
+	LONG $0x03a8850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xc1498d4c                           // lea r9, [rcx - 63]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x02d58d0f; WORD $0x0000             // jge .L18
+	LONG $0x02d68d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x06511518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L32]
-	QUAD $0x064b0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L33]
-	QUAD $0x06450518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L34]
-	QUAD $0x0000841f0f662eeb; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; LONG $0x00000080; BYTE $0x00 // jmp .L9
+	QUAD $0x06421518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L31]
+	QUAD $0x063c0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L32]
+	QUAD $0x06360518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L33]
+	QUAD $0x0000841f0f662feb; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; LONG $0x00000084; WORD $0x0000 // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x04da860f; WORD $0x0000             // jbe .L36
-// .L37:
+	LONG $0x04d4860f; WORD $0x0000             // jbe .L35
+// .L36:
 	LONG $0x405a8d4d                           // lea r11, [r10 + 64]
 	LONG $0x487cb162; WORD $0x1c10; BYTE $0x93 // vmovups zmm3, zmmword ptr [rbx + 4*r10]
 	QUAD $0x01936410487cb162                   // vmovups zmm4, zmmword ptr [rbx + 4*r10 + 64]
@@ -3168,9 +4423,9 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	LONG $0x00868d0f; WORD $0x0000             // jge .L13
-	QUAD $0x04b31518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L32]
-	QUAD $0x04ad0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L33]
-	QUAD $0x04a70518487df262; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vbroadcastss zmm0, dword ptr [rip + .L34]
+	QUAD $0x04a31518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L31]
+	QUAD $0x049d0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L32]
+	QUAD $0x04970518487df262; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vbroadcastss zmm0, dword ptr [rip + .L33]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -3193,32 +4448,32 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	LONG $0x00828d0f; WORD $0x0000             // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0xf40d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
-	QUAD $0x000003ec0d4d0f48                   // cmovge rcx, qword ptr [rip + .L39]
-	LONG $0xed0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L40]
-	QUAD $0x000003e50d4e0f48                   // cmovle rcx, qword ptr [rip + .L40]
-	QUAD $0x0003e40df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L41], rcx
+	LONG $0xe40d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
+	QUAD $0x000003dc0d4d0f48                   // cmovge rcx, qword ptr [rip + .L38]
+	LONG $0xdd0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
+	QUAD $0x000003d50d4e0f48                   // cmovle rcx, qword ptr [rip + .L39]
+	QUAD $0x0003d40df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L40], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc97eb162; WORD $0x046f; BYTE $0x9b // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rbx + 4*r11]
 	LONG $0x4875f162; WORD $0xd072; BYTE $0x10 // vpsrld zmm1, zmm0, 16
-	QUAD $0x03ef0ddb5875f162; WORD $0x0000     // vpandd zmm1, zmm1, dword ptr [rip + .L34]{1to16}
-	QUAD $0x03e115fe587df162; WORD $0x0000     // vpaddd zmm2, zmm0, dword ptr [rip + .L33]{1to16}
+	QUAD $0x03df0ddb5875f162; WORD $0x0000     // vpandd zmm1, zmm1, dword ptr [rip + .L33]{1to16}
+	QUAD $0x03d115fe587df162; WORD $0x0000     // vpaddd zmm2, zmm0, dword ptr [rip + .L32]{1to16}
 	LONG $0x486df162; WORD $0xc9fe             // vpaddd zmm1, zmm2, zmm1
 	LONG $0x487cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, zmm0, zmm0, 3
-	QUAD $0x03c605eb587df162; WORD $0x0000     // vpord zmm0, zmm0, dword ptr [rip + .L32]{1to16}
+	QUAD $0x03b605eb587df162; WORD $0x0000     // vpord zmm0, zmm0, dword ptr [rip + .L31]{1to16}
 	LONG $0x4a75f262; WORD $0xc064             // vpblendmd zmm0 {k2}, zmm1, zmm0
 	LONG $0x487df162; WORD $0xd072; BYTE $0x10 // vpsrld zmm0, zmm0, 16
 	LONG $0x487ef262; WORD $0xc033             // vpmovdw ymm0, zmm0
 	LONG $0x29ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 ymmword ptr [rsi + 2*r11] {k1}, ymm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L42
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	WORD $0x1474                               // je .L41
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -3230,24 +4485,24 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L43]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L43:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L42
+	WORD $0xb67e                               // jle .L41
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0296860f; WORD $0x0000             // jbe .L44
-// .L45:
+	LONG $0x0290860f; WORD $0x0000             // jbe .L43
+// .L44:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -3266,7 +4521,7 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10ebc141                           // shr r11d, 16
 	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0288830f; WORD $0x0000             // jae .L47
+	LONG $0x0282830f; WORD $0x0000             // jae .L46
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -3274,23 +4529,22 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xaf7c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x927c                               // jl .L22
-	LONG $0xffff3de9; BYTE $0xff               // jmp .L42
+	LONG $0xffff3de9; BYTE $0xff               // jmp .L41
 // .L25:
-	QUAD $0x00028e0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L31]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L49]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L49:
+// .L48:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3299,13 +4553,13 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002450d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L50]
+	QUAD $0x00023b0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L49]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000023b0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L51]
+	QUAD $0x000002310559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x370d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L52]
-	QUAD $0x0000022f0d4e0f4c                   // cmovle r9, qword ptr [rip + .L52]
+	LONG $0x2d0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
+	QUAD $0x000002250d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -3340,12 +4594,12 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L53:
+// .L52:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3378,8 +4632,8 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffabee9; BYTE $0xff               // jmp .L6
-// .L36:
+	LONG $0xfffac3e9; BYTE $0xff               // jmp .L6
+// .L35:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -3390,6 +4644,29 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cf162; WORD $0x4511; BYTE $0x02 // vmovups zmmword ptr [rbp + 128], zmm0
 	LONG $0x487cf162; WORD $0x4d11; BYTE $0x04 // vmovups zmmword ptr [rbp + 256], zmm1
 	LONG $0x487cf162; WORD $0x5511; BYTE $0x05 // vmovups zmmword ptr [rbp + 320], zmm2
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L53:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
+	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
+	LONG $0x487cf162; WORD $0x5510; BYTE $0x05 // vmovups zmm2, zmmword ptr [rbp + 320]
+	LONG $0xfffaa5e9; BYTE $0xff               // jmp .L36
+// .L43:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -3401,31 +4678,8 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
-	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
-	LONG $0x487cf162; WORD $0x5510; BYTE $0x05 // vmovups zmm2, zmmword ptr [rbp + 320]
-	LONG $0xfffa9fe9; BYTE $0xff               // jmp .L37
-// .L44:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L55]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L55:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd29e9; BYTE $0xff               // jmp .L45
-// .L47:
+	LONG $0xfffd2fe9; BYTE $0xff               // jmp .L44
+// .L46:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -3435,23 +4689,216 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3333cccccccccccc; QUAD $0x00003fc433333333; QUAD $0x001040f388000000; QUAD $0x0000000000000000
-	QUAD $0xffff000000000000; QUAD $0x0000ffffffffffff; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
-	QUAD $0x0000000000000000; QUAD $0x000100007fff0040; WORD $0x0000
+	QUAD $0x33333333cccccccc; QUAD $0x000000103fc43333; QUAD $0x0000000000000000; QUAD $0xffffffff00000000
+	QUAD $0x00000000ffffffff; QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2; QUAD $0x0040000000000000
+	QUAD $0x0000000100007fff
+
+TEXT ·BFloat16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x03178e0f; WORD $0x0000             // jle .L16
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x03718c0f; WORD $0x0000             // jl .L21
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfcde6b48                           // imul rbx, rsi, -4
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x034b8c0f; WORD $0x0000             // jl .L21
+	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x40fe8348                           // cmp rsi, 64
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0325850f; WORD $0x0000             // jne .L22
+	LONG $0xc14e8d48                           // lea rcx, [rsi - 63]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x02998e0f; WORD $0x0000             // jle .L15
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x03351518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L24]
+	QUAD $0x032f0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L25]
+	QUAD $0x03290518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L26]
+	QUAD $0x0000841f0f6622eb; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x401f0f0000000000; BYTE $0x00 // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x40438d4c                           // lea r8, [rbx + 64]
+	LONG $0x487cf162; WORD $0x1c10; BYTE $0x9f // vmovups zmm3, zmmword ptr [rdi + 4*rbx]
+	QUAD $0x019f6410487cf162                   // vmovups zmm4, zmmword ptr [rdi + 4*rbx + 64]
+	QUAD $0x029f6c10487cf162                   // vmovups zmm5, zmmword ptr [rdi + 4*rbx + 128]
+	QUAD $0x039f7410487cf162                   // vmovups zmm6, zmmword ptr [rdi + 4*rbx + 192]
+	LONG $0x4845f162; WORD $0xd372; BYTE $0x10 // vpsrld zmm7, zmm3, 16
+	LONG $0x483df162; WORD $0xd472; BYTE $0x10 // vpsrld zmm8, zmm4, 16
+	LONG $0x4835f162; WORD $0xd572; BYTE $0x10 // vpsrld zmm9, zmm5, 16
+	LONG $0x482df162; WORD $0xd672; BYTE $0x10 // vpsrld zmm10, zmm6, 16
+	LONG $0x4845f162; WORD $0xf8db             // vpandd zmm7, zmm7, zmm0
+	LONG $0x483d7162; WORD $0xc0db             // vpandd zmm8, zmm8, zmm0
+	LONG $0x48357162; WORD $0xc8db             // vpandd zmm9, zmm9, zmm0
+	LONG $0x482d7162; WORD $0xd0db             // vpandd zmm10, zmm10, zmm0
+	LONG $0x48657162; WORD $0xd9fe             // vpaddd zmm11, zmm3, zmm1
+	LONG $0x485d7162; WORD $0xe1fe             // vpaddd zmm12, zmm4, zmm1
+	LONG $0x48557162; WORD $0xe9fe             // vpaddd zmm13, zmm5, zmm1
+	LONG $0x484d7162; WORD $0xf1fe             // vpaddd zmm14, zmm6, zmm1
+	LONG $0x4825f162; WORD $0xfffe             // vpaddd zmm7, zmm11, zmm7
+	LONG $0x481d5162; WORD $0xc0fe             // vpaddd zmm8, zmm12, zmm8
+	LONG $0x48155162; WORD $0xc9fe             // vpaddd zmm9, zmm13, zmm9
+	LONG $0x480d5162; WORD $0xd2fe             // vpaddd zmm10, zmm14, zmm10
+	LONG $0x4864f162; WORD $0xcbc2; BYTE $0x03 // vcmpps k1, zmm3, zmm3, 3
+	LONG $0x485cf162; WORD $0xd4c2; BYTE $0x03 // vcmpps k2, zmm4, zmm4, 3
+	LONG $0x4854f162; WORD $0xddc2; BYTE $0x03 // vcmpps k3, zmm5, zmm5, 3
+	LONG $0x484cf162; WORD $0xe6c2; BYTE $0x03 // vcmpps k4, zmm6, zmm6, 3
+	LONG $0x4865f162; WORD $0xdaeb             // vpord zmm3, zmm3, zmm2
+	LONG $0x485df162; WORD $0xe2eb             // vpord zmm4, zmm4, zmm2
+	LONG $0x4855f162; WORD $0xeaeb             // vpord zmm5, zmm5, zmm2
+	LONG $0x484df162; WORD $0xf2eb             // vpord zmm6, zmm6, zmm2
+	LONG $0x4945f262; WORD $0xdb64             // vpblendmd zmm3 {k1}, zmm7, zmm3
+	LONG $0x4a3df262; WORD $0xe464             // vpblendmd zmm4 {k2}, zmm8, zmm4
+	LONG $0x4b35f262; WORD $0xed64             // vpblendmd zmm5 {k3}, zmm9, zmm5
+	LONG $0x4c2df262; WORD $0xf664             // vpblendmd zmm6 {k4}, zmm10, zmm6
+	LONG $0x4865f162; WORD $0xd372; BYTE $0x10 // vpsrld zmm3, zmm3, 16
+	LONG $0x485df162; WORD $0xd472; BYTE $0x10 // vpsrld zmm4, zmm4, 16
+	LONG $0x4855f162; WORD $0xd572; BYTE $0x10 // vpsrld zmm5, zmm5, 16
+	LONG $0x484df162; WORD $0xd672; BYTE $0x10 // vpsrld zmm6, zmm6, 16
+	LONG $0x487ef262; WORD $0xdb33             // vpmovdw ymm3, zmm3
+	LONG $0x487ef262; WORD $0xe433             // vpmovdw ymm4, zmm4
+	LONG $0x487ef262; WORD $0xed33             // vpmovdw ymm5, zmm5
+	LONG $0x487ef262; WORD $0xf633             // vpmovdw ymm6, zmm6
+	LONG $0x1c11fcc5; BYTE $0x58               // vmovups ymmword ptr [rax + 2*rbx], ymm3
+	LONG $0x6411fcc5; WORD $0x2058             // vmovups ymmword ptr [rax + 2*rbx + 32], ymm4
+	LONG $0x6c11fcc5; WORD $0x4058             // vmovups ymmword ptr [rax + 2*rbx + 64], ymm5
+	LONG $0x7411fcc5; WORD $0x6058             // vmovups ymmword ptr [rax + 2*rbx + 96], ymm6
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xfed68c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	LONG $0xf05e8d48                           // lea rbx, [rsi - 16]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0x00778d0f; WORD $0x0000             // jge .L12
+	QUAD $0x01b11518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L24]
+	QUAD $0x01ab0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L25]
+	QUAD $0x01a50518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L26]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x487cb162; WORD $0x1c10; BYTE $0x8f // vmovups zmm3, zmmword ptr [rdi + 4*r9]
+	LONG $0x485df162; WORD $0xd372; BYTE $0x10 // vpsrld zmm4, zmm3, 16
+	LONG $0x485df162; WORD $0xe0db             // vpandd zmm4, zmm4, zmm0
+	LONG $0x4865f162; WORD $0xe9fe             // vpaddd zmm5, zmm3, zmm1
+	LONG $0x4855f162; WORD $0xe4fe             // vpaddd zmm4, zmm5, zmm4
+	LONG $0x4864f162; WORD $0xcbc2; BYTE $0x03 // vcmpps k1, zmm3, zmm3, 3
+	LONG $0x4865f162; WORD $0xdaeb             // vpord zmm3, zmm3, zmm2
+	LONG $0x495df262; WORD $0xdb64             // vpblendmd zmm3 {k1}, zmm4, zmm3
+	LONG $0x4865f162; WORD $0xd372; BYTE $0x10 // vpsrld zmm3, zmm3, 16
+	LONG $0x487ef262; WORD $0xdb33             // vpmovdw ymm3, zmm3
+	LONG $0x117ca1c4; WORD $0x481c             // vmovups ymmword ptr [rax + 2*r9], ymm3
+	LONG $0x10c08349                           // add r8, 16
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0xa77c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	LONG $0x00828d0f; WORD $0x0000             // jge .L14
+	WORD $0x2b49; BYTE $0xf0                   // sub rsi, r8
+	LONG $0x19353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x00000111354d0f48                   // cmovge rsi, qword ptr [rip + .L29]
+	LONG $0x12353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L30]
+	QUAD $0x0000010a354e0f48                   // cmovle rsi, qword ptr [rip + .L30]
+	QUAD $0x0001090df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L31], rsi
+	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
+	LONG $0xc97eb162; WORD $0x046f; BYTE $0x87 // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rdi + 4*r8]
+	LONG $0x4875f162; WORD $0xd072; BYTE $0x10 // vpsrld zmm1, zmm0, 16
+	QUAD $0x00fc0ddb5875f162; WORD $0x0000     // vpandd zmm1, zmm1, dword ptr [rip + .L26]{1to16}
+	QUAD $0x00ee15fe587df162; WORD $0x0000     // vpaddd zmm2, zmm0, dword ptr [rip + .L25]{1to16}
+	LONG $0x486df162; WORD $0xc9fe             // vpaddd zmm1, zmm2, zmm1
+	LONG $0x487cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, zmm0, zmm0, 3
+	QUAD $0x00d305eb587df162; WORD $0x0000     // vpord zmm0, zmm0, dword ptr [rip + .L24]{1to16}
+	LONG $0x4a75f262; WORD $0xc064             // vpblendmd zmm0 {k2}, zmm1, zmm0
+	LONG $0x487df162; WORD $0xd072; BYTE $0x10 // vpsrld zmm0, zmm0, 16
+	LONG $0x487ef262; WORD $0xc033             // vpmovdw ymm0, zmm0
+	LONG $0x29ffb162; WORD $0x047f; BYTE $0x40 // vmovdqu16 ymmword ptr [rax + 2*r8] {k1}, ymm0
+// .L14:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L15:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xfffecae9; BYTE $0xff               // jmp .L9
+// .L16:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L14
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L18:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L19:
+	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
+	// > dst[i] = BFloat16From(x)
+	LONG $0x7e79c1c4; BYTE $0xc0               // vmovd r8d, xmm0
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0x10e9c141                           // shr r9d, 16
+	LONG $0x01e18341                           // and r9d, 1
+	LONG $0xff908d45; WORD $0x007f; BYTE $0x00 // lea r10d, [r8 + 32767]
+	WORD $0x0345; BYTE $0xca                   // add r9d, r10d
+	LONG $0x00c88141; WORD $0x4000; BYTE $0x00 // or r8d, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	LONG $0xc84a0f45                           // cmovp r9d, r8d
+	LONG $0x10e9c141                           // shr r9d, 16
+	LONG $0x6e79c1c4; BYTE $0xc1               // vmovd xmm0, r9d
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xb97c                               // jl .L19
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xa67c                               // jl .L18
+	WORD $0x81eb                               // jmp .L14
+// .L21:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x0010cccccccccccc; QUAD $0x0000000000000000; QUAD $0xffff000000000000; QUAD $0x0000ffffffffffff
+	QUAD $0x000100007fff0040; WORD $0x0000
 
 // The variants of BFloat16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sFrom_float64·table<>+8(SB)/8, $0x4bb663cb1f54a70d // matches the Go file
+DATA ·BFloat16sFrom_float64·table<>+8(SB)/8, $0xa8905e07f9d1d8ba // matches the Go file
 DATA ·BFloat16sFrom_float64·table<>+16(SB)/8, $2
 DATA ·BFloat16sFrom_float64·table<>+24(SB)/8, $·BFloat16sFrom_float64·avx2<>(SB)
 DATA ·BFloat16sFrom_float64·table<>+32(SB)/8, $0x1 // needs
 DATA ·BFloat16sFrom_float64·table<>+40(SB)/8, $384 // bytes of frame
 DATA ·BFloat16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·BFloat16sFrom_float64·table<>+56(SB)/8, $·BFloat16sFrom_float64·avx512<>(SB)
-DATA ·BFloat16sFrom_float64·table<>+64(SB)/8, $0x2 // needs
-DATA ·BFloat16sFrom_float64·table<>+72(SB)/8, $512 // bytes of frame
-DATA ·BFloat16sFrom_float64·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $88
+DATA ·BFloat16sFrom_float64·table<>+56(SB)/8, $·BFloat16sFrom_float64·avx2·short<>(SB) // the entry for short calls
+DATA ·BFloat16sFrom_float64·table<>+64(SB)/8, $·BFloat16sFrom_float64·avx512<>(SB)
+DATA ·BFloat16sFrom_float64·table<>+72(SB)/8, $0x2 // needs
+DATA ·BFloat16sFrom_float64·table<>+80(SB)/8, $512 // bytes of frame
+DATA ·BFloat16sFrom_float64·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·BFloat16sFrom_float64·table<>+96(SB)/8, $·BFloat16sFrom_float64·avx512·short<>(SB) // the entry for short calls
+GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $104
 DATA ·quern_BFloat16sFrom_code1(SB)/8, $·BFloat16sFrom_float64·table<>(SB)
 GLOBL ·quern_BFloat16sFrom_code1(SB), NOPTR, $8
 
@@ -3483,10 +4930,10 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x03788c0f; WORD $0x0000             // jl .L20
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000072e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L29]
-	QUAD $0x0000072e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L30]
+	QUAD $0x0000071e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L29]
+	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -3495,27 +4942,27 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x041c850f; WORD $0x0000             // jne .L24
+	LONG $0x041d850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x030f8d0f; WORD $0x0000             // jge .L19
+	LONG $0x03108d0f; WORD $0x0000             // jge .L19
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x000006c32d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L31]
-	QUAD $0x000702251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L32]
-	QUAD $0x0006fd1d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L33]
-	QUAD $0x0006f8151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L34]
-	QUAD $0x0006bf0d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L35]
-	QUAD $0x0006be05597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L36]
-	QUAD $0x0000841f0f6617eb; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x9066 // jmp .L9
+	QUAD $0x000006b42d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L30]
+	QUAD $0x0006eb251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L31]
+	QUAD $0x0006e61d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L32]
+	QUAD $0x0006e1151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L33]
+	QUAD $0x0006a80d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L34]
+	QUAD $0x0006a705597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L35]
+	QUAD $0x0000841f0f6618eb; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0547860f; WORD $0x0000             // jbe .L38
-// .L39:
+	LONG $0x0541860f; WORD $0x0000             // jbe .L37
+// .L38:
 	LONG $0x105a8d4d                           // lea r11, [r10 + 16]
 	LONG $0x107ca1c4; WORD $0xd334             // vmovups ymm6, ymmword ptr [rbx + 8*r10]
 	LONG $0x107ca1c4; WORD $0xd37c; BYTE $0x20 // vmovups ymm7, ymmword ptr [rbx + 8*r10 + 32]
@@ -3591,12 +5038,12 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	LONG $0x00aa8d0f; WORD $0x0000             // jge .L13
-	QUAD $0x000005052d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L31]
-	QUAD $0x000544251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L32]
-	QUAD $0x00053f1d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L33]
-	QUAD $0x00053a151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L34]
-	QUAD $0x0005010d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L35]
-	QUAD $0x00050005597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L36]
+	QUAD $0x000004f52d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L30]
+	QUAD $0x00052c251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L31]
+	QUAD $0x0005271d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L32]
+	QUAD $0x000522151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L33]
+	QUAD $0x0004e90d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L34]
+	QUAD $0x0004e805597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L35]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -3651,13 +5098,13 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa27c                               // jl .L15
 // .L16:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L42
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	WORD $0x1474                               // je .L41
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -3669,26 +5116,26 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L43]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L43:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L42
+	WORD $0xb67e                               // jle .L41
 	QUAD $0xf80000000000ba49; WORD $0xffff     // movabs r10, -8796093022208
 	QUAD $0x07ffffffffffb949; WORD $0x0000     // movabs r9, 8796093022207
 	QUAD $0x0f6600000000b841; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; QUAD $0x000000841f0f6600; WORD $0x0000 // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02bb860f; WORD $0x0000             // jbe .L45
-// .L46:
+	LONG $0x02b5860f; WORD $0x0000             // jbe .L44
+// .L45:
 	// > dst[i] = BFloat16From(x)
 	LONG $0xc31c8b4e                           // mov r11, qword ptr [rbx + 8*r8]
 	WORD $0x8b4d; BYTE $0xf9                   // mov r15, r9
@@ -3710,29 +5157,28 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10efc141                           // shr r15d, 16
 	LONG $0x6e79c1c4; BYTE $0xc7               // vmovd xmm0, r15d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x02b5830f; WORD $0x0000             // jae .L47
+	LONG $0x02af830f; WORD $0x0000             // jae .L46
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x8f7c                               // jl .L23
-	LONG $0xffff02e9; BYTE $0xff               // jmp .L42
+	LONG $0xffff02e9; BYTE $0xff               // jmp .L41
 // .L24:
-	QUAD $0x0002d90d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L30]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L49]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L49:
+// .L48:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3741,13 +5187,13 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x00028a155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L50]
+	QUAD $0x000278155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L49]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000002800559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L51]
+	QUAD $0x0000026e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x7c0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L52]
-	QUAD $0x000002740d4e0f4c                   // cmovle r9, qword ptr [rip + .L52]
+	LONG $0x6a0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
+	QUAD $0x000002620d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -3782,12 +5228,12 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L53:
+// .L52:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3820,8 +5266,8 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffa51e9; BYTE $0xff               // jmp .L6
-// .L38:
+	LONG $0xfffa56e9; BYTE $0xff               // jmp .L6
+// .L37:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -3835,12 +5281,12 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000000e09d11f8c5                   // vmovups xmmword ptr [rbp + 224], xmm3
 	QUAD $0x00000100a511f8c5                   // vmovups xmmword ptr [rbp + 256], xmm4
 	QUAD $0x00000120ad11f8c5                   // vmovups xmmword ptr [rbp + 288], xmm5
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L54:
+// .L53:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3854,8 +5300,8 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000000e09d10f8c5                   // vmovups xmm3, xmmword ptr [rbp + 224]
 	QUAD $0x00000100a510f8c5                   // vmovups xmm4, xmmword ptr [rbp + 256]
 	QUAD $0x00000120ad10f8c5                   // vmovups xmm5, xmmword ptr [rbp + 288]
-	LONG $0xfffa08e9; BYTE $0xff               // jmp .L39
-// .L45:
+	LONG $0xfffa0ee9; BYTE $0xff               // jmp .L38
+// .L44:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -3863,12 +5309,12 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
 	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L55]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L55:
+// .L54:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3876,8 +5322,8 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
 	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
 	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	LONG $0xfffcf4e9; BYTE $0xff               // jmp .L46
-// .L47:
+	LONG $0xfffcfae9; BYTE $0xff               // jmp .L45
+// .L46:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -3887,10 +5333,242 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0xcccccccccccccccc; QUAD $0x00cccccccccccccc; QUAD $0xff0d0c0908050401; QUAD $0x33ffffffffffffff
-	QUAD $0x003fe13333333333; QUAD $0x0040f38800000000; QUAD $0xfffffff800000000; QUAD $0x00000007ffffffff
-	QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43; QUAD $0x0000000000000000; QUAD $0x0100007fff004000
-	WORD $0x0000; BYTE $0x00
+	QUAD $0x040100cccccccccc; QUAD $0xffffff0d0c090805; QUAD $0x333333ffffffffff; QUAD $0x0000003fe1333333
+	QUAD $0xfffffffffff80000; QUAD $0x000000000007ffff; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb
+	QUAD $0x4000000000000000; QUAD $0x00000100007fff00; BYTE $0x00
+
+TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x03328e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x03a78c0f; WORD $0x0000             // jl .L20
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xf8de6b48                           // imul rbx, rsi, -8
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x03818c0f; WORD $0x0000             // jl .L20
+	LONG $0x66fe8148; WORD $0x0245; BYTE $0x00 // cmp rsi, 148838
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x10fe8348                           // cmp rsi, 16
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x035b850f; WORD $0x0000             // jne .L21
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x02b48e0f; WORD $0x0000             // jle .L16
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x000003572d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L23]
+	QUAD $0x00036e251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L24]
+	QUAD $0x0003691d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L25]
+	QUAD $0x000364151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L26]
+	QUAD $0x0003430d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L27]
+	QUAD $0x00034205597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L28]
+	WORD $0x03eb                               // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x10438d4c                           // lea r8, [rbx + 16]
+	LONG $0x3410fcc5; BYTE $0xdf               // vmovups ymm6, ymmword ptr [rdi + 8*rbx]
+	LONG $0x7c10fcc5; WORD $0x20df             // vmovups ymm7, ymmword ptr [rdi + 8*rbx + 32]
+	LONG $0xc0db4dc5                           // vpand ymm8, ymm6, ymm0
+	LONG $0xc8db45c5                           // vpand ymm9, ymm7, ymm0
+	LONG $0xc0d43dc5                           // vpaddq ymm8, ymm8, ymm0
+	LONG $0xc8d435c5                           // vpaddq ymm9, ymm9, ymm0
+	LONG $0xeb4dc1c4; BYTE $0xf0               // vpor ymm6, ymm6, ymm8
+	LONG $0xeb45c1c4; BYTE $0xf9               // vpor ymm7, ymm7, ymm9
+	LONG $0xf1dbcdc5                           // vpand ymm6, ymm6, ymm1
+	LONG $0xf9dbc5c5                           // vpand ymm7, ymm7, ymm1
+	LONG $0xf65afdc5                           // vcvtpd2ps xmm6, ymm6
+	LONG $0xff5afdc5                           // vcvtpd2ps xmm7, ymm7
+	LONG $0xd672b9c5; BYTE $0x10               // vpsrld xmm8, xmm6, 16
+	LONG $0xd772b1c5; BYTE $0x10               // vpsrld xmm9, xmm7, 16
+	LONG $0xc2db39c5                           // vpand xmm8, xmm8, xmm2
+	LONG $0xcadb31c5                           // vpand xmm9, xmm9, xmm2
+	LONG $0xd3fe49c5                           // vpaddd xmm10, xmm6, xmm3
+	LONG $0xdbfe41c5                           // vpaddd xmm11, xmm7, xmm3
+	LONG $0xfe2941c4; BYTE $0xc0               // vpaddd xmm8, xmm10, xmm8
+	LONG $0xfe2141c4; BYTE $0xc9               // vpaddd xmm9, xmm11, xmm9
+	LONG $0xd6c248c5; BYTE $0x03               // vcmpps xmm10, xmm6, xmm6, 3
+	LONG $0xdfc240c5; BYTE $0x03               // vcmpps xmm11, xmm7, xmm7, 3
+	LONG $0xf4ebc9c5                           // vpor xmm6, xmm6, xmm4
+	LONG $0xfcebc1c5                           // vpor xmm7, xmm7, xmm4
+	LONG $0x4a39e3c4; WORD $0xa0f6             // vblendvps xmm6, xmm8, xmm6, xmm10
+	LONG $0x4a31e3c4; WORD $0xb0ff             // vblendvps xmm7, xmm9, xmm7, xmm11
+	LONG $0xd672c9c5; BYTE $0x10               // vpsrld xmm6, xmm6, 16
+	LONG $0xd772c1c5; BYTE $0x10               // vpsrld xmm7, xmm7, 16
+	LONG $0x0049e2c4; BYTE $0xf5               // vpshufb xmm6, xmm6, xmm5
+	LONG $0x0041e2c4; BYTE $0xfd               // vpshufb xmm7, xmm7, xmm5
+	LONG $0x44107cc5; WORD $0x40df             // vmovups ymm8, ymmword ptr [rdi + 8*rbx + 64]
+	LONG $0x4c107cc5; WORD $0x60df             // vmovups ymm9, ymmword ptr [rdi + 8*rbx + 96]
+	LONG $0xd0db3dc5                           // vpand ymm10, ymm8, ymm0
+	LONG $0xd8db35c5                           // vpand ymm11, ymm9, ymm0
+	LONG $0xd0d42dc5                           // vpaddq ymm10, ymm10, ymm0
+	LONG $0xd8d425c5                           // vpaddq ymm11, ymm11, ymm0
+	LONG $0xeb3d41c4; BYTE $0xc2               // vpor ymm8, ymm8, ymm10
+	LONG $0xeb3541c4; BYTE $0xcb               // vpor ymm9, ymm9, ymm11
+	LONG $0xc1db3dc5                           // vpand ymm8, ymm8, ymm1
+	LONG $0xc9db35c5                           // vpand ymm9, ymm9, ymm1
+	LONG $0x5a7d41c4; BYTE $0xc0               // vcvtpd2ps xmm8, ymm8
+	LONG $0x5a7d41c4; BYTE $0xc9               // vcvtpd2ps xmm9, ymm9
+	LONG $0x7229c1c4; WORD $0x10d0             // vpsrld xmm10, xmm8, 16
+	LONG $0x7221c1c4; WORD $0x10d1             // vpsrld xmm11, xmm9, 16
+	LONG $0xd2db29c5                           // vpand xmm10, xmm10, xmm2
+	LONG $0xdadb21c5                           // vpand xmm11, xmm11, xmm2
+	LONG $0xe3fe39c5                           // vpaddd xmm12, xmm8, xmm3
+	LONG $0xebfe31c5                           // vpaddd xmm13, xmm9, xmm3
+	LONG $0xfe1941c4; BYTE $0xd2               // vpaddd xmm10, xmm12, xmm10
+	LONG $0xfe1141c4; BYTE $0xdb               // vpaddd xmm11, xmm13, xmm11
+	LONG $0xc23841c4; WORD $0x03e0             // vcmpps xmm12, xmm8, xmm8, 3
+	LONG $0xc23041c4; WORD $0x03e9             // vcmpps xmm13, xmm9, xmm9, 3
+	LONG $0xc4eb39c5                           // vpor xmm8, xmm8, xmm4
+	LONG $0xcceb31c5                           // vpor xmm9, xmm9, xmm4
+	LONG $0x4a2943c4; WORD $0xc0c0             // vblendvps xmm8, xmm10, xmm8, xmm12
+	LONG $0x4a2143c4; WORD $0xd0c9             // vblendvps xmm9, xmm11, xmm9, xmm13
+	LONG $0x7239c1c4; WORD $0x10d0             // vpsrld xmm8, xmm8, 16
+	LONG $0x7231c1c4; WORD $0x10d1             // vpsrld xmm9, xmm9, 16
+	LONG $0x003962c4; BYTE $0xc5               // vpshufb xmm8, xmm8, xmm5
+	LONG $0x003162c4; BYTE $0xcd               // vpshufb xmm9, xmm9, xmm5
+	LONG $0x3411fbc5; BYTE $0x58               // vmovsd qword ptr [rax + 2*rbx], xmm6
+	LONG $0x7c11fbc5; WORD $0x0858             // vmovsd qword ptr [rax + 2*rbx + 8], xmm7
+	LONG $0x44117bc5; WORD $0x1058             // vmovsd qword ptr [rax + 2*rbx + 16], xmm8
+	LONG $0x4c117bc5; WORD $0x1858             // vmovsd qword ptr [rax + 2*rbx + 24], xmm9
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xfeba8c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
+	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0x00928d0f; WORD $0x0000             // jge .L12
+	QUAD $0x000001bf2d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L23]
+	QUAD $0x0001d6251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L24]
+	QUAD $0x0001d11d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L25]
+	QUAD $0x0001cc151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L26]
+	QUAD $0x0001ab0d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L27]
+	QUAD $0x0001aa05597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L28]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x107ca1c4; WORD $0xcf34             // vmovups ymm6, ymmword ptr [rdi + 8*r9]
+	LONG $0xf8dbcdc5                           // vpand ymm7, ymm6, ymm0
+	LONG $0xf8d4c5c5                           // vpaddq ymm7, ymm7, ymm0
+	LONG $0xf7ebcdc5                           // vpor ymm6, ymm6, ymm7
+	LONG $0xf1dbcdc5                           // vpand ymm6, ymm6, ymm1
+	LONG $0xf65afdc5                           // vcvtpd2ps xmm6, ymm6
+	LONG $0xd672c1c5; BYTE $0x10               // vpsrld xmm7, xmm6, 16
+	LONG $0xfadbc1c5                           // vpand xmm7, xmm7, xmm2
+	LONG $0xc3fe49c5                           // vpaddd xmm8, xmm6, xmm3
+	LONG $0xfffeb9c5                           // vpaddd xmm7, xmm8, xmm7
+	LONG $0xc6c248c5; BYTE $0x03               // vcmpps xmm8, xmm6, xmm6, 3
+	LONG $0xf4ebc9c5                           // vpor xmm6, xmm6, xmm4
+	LONG $0x4a41e3c4; WORD $0x80f6             // vblendvps xmm6, xmm7, xmm6, xmm8
+	LONG $0xd672c9c5; BYTE $0x10               // vpsrld xmm6, xmm6, 16
+	LONG $0x0049e2c4; BYTE $0xf5               // vpshufb xmm6, xmm6, xmm5
+	LONG $0x117ba1c4; WORD $0x4834             // vmovsd qword ptr [rax + 2*r9], xmm6
+	LONG $0x04c08349                           // add r8, 4
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0xa37c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0x727d                               // jge .L15
+	QUAD $0xf80000000000bb48; WORD $0xffff     // movabs rbx, -8796093022208
+	QUAD $0x07ffffffffffb948; WORD $0x0000     // movabs rcx, 8796093022207
+// .L14:
+	LONG $0xc70c8b4e                           // mov r9, qword ptr [rdi + 8*r8]
+	WORD $0x8b4c; BYTE $0xd1                   // mov r10, rcx
+	WORD $0x234d; BYTE $0xd1                   // and r10, r9
+	WORD $0x034c; BYTE $0xd1                   // add r10, rcx
+	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
+	WORD $0x234c; BYTE $0xd3                   // and r10, rbx
+	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x7e79c1c4; BYTE $0xc1               // vmovd r9d, xmm0
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x01e28341                           // and r10d, 1
+	LONG $0xff998d45; WORD $0x007f; BYTE $0x00 // lea r11d, [r9 + 32767]
+	WORD $0x0345; BYTE $0xd3                   // add r10d, r11d
+	LONG $0x00c98141; WORD $0x4000; BYTE $0x00 // or r9d, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	LONG $0xd14a0f45                           // cmovp r10d, r9d
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
+	LONG $0x1579a3c4; WORD $0x4004; BYTE $0x00 // vpextrw word ptr [rax + 2*r8], xmm0, 0
+	LONG $0x01c08349                           // add r8, 1
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	WORD $0xa27c                               // jl .L14
+// .L15:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L16:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xfffec3e9; BYTE $0xff               // jmp .L9
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L15
+	QUAD $0xf80000000000b849; WORD $0xffff     // movabs r8, -8796093022208
+	QUAD $0x07ffffffffffbb48; WORD $0x0000     // movabs rbx, 8796093022207
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	// > dst[i] = BFloat16From(x)
+	LONG $0xcf0c8b4c                           // mov r9, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4c; BYTE $0xd3                   // mov r10, rbx
+	WORD $0x234d; BYTE $0xd1                   // and r10, r9
+	WORD $0x034c; BYTE $0xd3                   // add r10, rbx
+	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
+	WORD $0x234d; BYTE $0xd0                   // and r10, r8
+	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x7e79c1c4; BYTE $0xc1               // vmovd r9d, xmm0
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x01e28341                           // and r10d, 1
+	LONG $0xff998d45; WORD $0x007f; BYTE $0x00 // lea r11d, [r9 + 32767]
+	WORD $0x0345; BYTE $0xd3                   // add r10d, r11d
+	LONG $0x00c98141; WORD $0x4000; BYTE $0x00 // or r9d, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	LONG $0xd14a0f45                           // cmovp r10d, r9d
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xa27c                               // jl .L19
+	LONG $0xffff66e9; BYTE $0xff               // jmp .L15
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L21:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0xcccccccccccccccc; QUAD $0x0d0c090805040100; QUAD $0xffffffffffffffff; QUAD $0xfffff80000000000
+	QUAD $0x000007ffffffffff; QUAD $0x00007fff00400000; LONG $0x00000001
 
 TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -3921,9 +5599,9 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x0000079e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x0000079e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -3932,26 +5610,26 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x045c850f; WORD $0x0000             // jne .L23
+	LONG $0x045d850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x03458d0f; WORD $0x0000             // jge .L18
+	LONG $0x03468d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x00079225187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L30]
-	QUAD $0x00078d1d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L31]
-	QUAD $0x00078815187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
-	QUAD $0x07360d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L33]
-	QUAD $0x0734055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L34]
+	QUAD $0x00078b25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L29]
+	QUAD $0x0007861d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L30]
+	QUAD $0x00078115187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
+	QUAD $0x072f0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
+	QUAD $0x072d055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L33]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x05a3860f; WORD $0x0000             // jbe .L36
-// .L37:
+	LONG $0x059e860f; WORD $0x0000             // jbe .L35
+// .L36:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x487cb162; WORD $0x2c10; BYTE $0xd3 // vmovups zmm5, zmmword ptr [rbx + 8*r10]
 	QUAD $0x01d37410487cb162                   // vmovups zmm6, zmmword ptr [rbx + 8*r10 + 64]
@@ -4026,12 +5704,12 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x00a18d0f; WORD $0x0000             // jge .L13
-	QUAD $0x0005bd25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L30]
-	QUAD $0x0005b81d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L31]
-	QUAD $0x0005b315187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
-	QUAD $0x05610d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L33]
-	QUAD $0x055f055948fdf262; QUAD $0x000000801f0f0000; BYTE $0x00 // vpbroadcastq zmm0, qword ptr [rip + .L34]
+	LONG $0x00a28d0f; WORD $0x0000             // jge .L13
+	QUAD $0x0005b625187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L29]
+	QUAD $0x0005b11d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L30]
+	QUAD $0x0005ac15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
+	QUAD $0x055a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
+	QUAD $0x0558055948fdf262; QUAD $0x000000841f0f0000; WORD $0x0000 // vpbroadcastq zmm0, qword ptr [rip + .L33]
 // .L12:
 	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
 	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
@@ -4059,68 +5737,68 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	LONG $0x00a08d0f; WORD $0x0000             // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0xe20d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
-	QUAD $0x000004da0d4d0f48                   // cmovge rcx, qword ptr [rip + .L39]
-	LONG $0xdb0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L40]
-	QUAD $0x000004d30d4e0f48                   // cmovle rcx, qword ptr [rip + .L40]
-	QUAD $0x0004d20df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L41], rcx
+	LONG $0xda0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
+	QUAD $0x000004d20d4d0f48                   // cmovge rcx, qword ptr [rip + .L38]
+	LONG $0xd30d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
+	QUAD $0x000004cb0d4e0f48                   // cmovle rcx, qword ptr [rip + .L39]
+	QUAD $0x0004ca0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L40], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc9feb162; WORD $0x046f; BYTE $0xdb // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rbx + 8*r11]
-	QUAD $0x04a40ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L34]{1to8}
-	QUAD $0x049a0dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L34]{1to8}
+	QUAD $0x049c0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L33]{1to8}
+	QUAD $0x04920dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L33]{1to8}
 	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
-	QUAD $0x048205db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L33]{1to8}
+	QUAD $0x047a05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L32]{1to8}
 	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
 	LONG $0xd072f5c5; BYTE $0x10               // vpsrld ymm1, ymm0, 16
-	QUAD $0x000003ff0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L42]
-	QUAD $0x0000041715fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L43]
+	QUAD $0x000003ff0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L41]
+	QUAD $0x0000041715fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L42]
 	LONG $0xc9feedc5                           // vpaddd ymm1, ymm2, ymm1
 	LONG $0x287cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, ymm0, ymm0, 3
-	QUAD $0x0000042405ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L44]
+	QUAD $0x0000042405ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L43]
 	LONG $0x2a75f262; WORD $0xc064             // vpblendmd ymm0 {k2}, ymm1, ymm0
 	LONG $0xd072fdc5; BYTE $0x10               // vpsrld ymm0, ymm0, 16
 	LONG $0x287ef262; WORD $0xc033             // vpmovdw xmm0, ymm0
 	LONG $0x09ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 xmmword ptr [rsi + 2*r11] {k1}, xmm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L45
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	WORD $0x1474                               // je .L44
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L44]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L44:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L18:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffe70e9; BYTE $0xff               // jmp .L10
+	LONG $0xfffe6fe9; BYTE $0xff               // jmp .L10
 // .L19:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L45
+	WORD $0xb67e                               // jle .L44
 	QUAD $0xf80000000000ba49; WORD $0xffff     // movabs r10, -8796093022208
 	QUAD $0x07ffffffffffb949; WORD $0x0000     // movabs r9, 8796093022207
 	QUAD $0x0f6600000000b841; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; LONG $0x90000000 // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02a9860f; WORD $0x0000             // jbe .L48
-// .L49:
+	LONG $0x02a3860f; WORD $0x0000             // jbe .L47
+// .L48:
 	// > dst[i] = BFloat16From(x)
 	LONG $0xc31c8b4e                           // mov r11, qword ptr [rbx + 8*r8]
 	WORD $0x8b4d; BYTE $0xf9                   // mov r15, r9
@@ -4142,29 +5820,28 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10efc141                           // shr r15d, 16
 	LONG $0x6e79c1c4; BYTE $0xc7               // vmovd xmm0, r15d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x02a3830f; WORD $0x0000             // jae .L50
+	LONG $0x029d830f; WORD $0x0000             // jae .L49
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x8f7c                               // jl .L22
-	LONG $0xfffef8e9; BYTE $0xff               // jmp .L45
+	LONG $0xfffef8e9; BYTE $0xff               // jmp .L44
 // .L23:
-	QUAD $0x0003090d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L52:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4173,13 +5850,13 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002d00d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L53]
+	QUAD $0x0002ce0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L52]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002c60559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L54]
+	QUAD $0x000002c40559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L53]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xc20d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L55]
-	QUAD $0x000002ba0d4e0f4c                   // cmovle r9, qword ptr [rip + .L55]
+	LONG $0xc00d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L54]
+	QUAD $0x000002b80d4e0f4c                   // cmovle r9, qword ptr [rip + .L54]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -4214,12 +5891,12 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L56]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L55]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L56:
+// .L55:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4252,8 +5929,8 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffa0fe9; BYTE $0xff               // jmp .L6
-// .L36:
+	LONG $0xfffa14e9; BYTE $0xff               // jmp .L6
+// .L35:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4266,6 +5943,33 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000001009511fcc5                   // vmovups ymmword ptr [rbp + 256], ymm2
 	QUAD $0x000001409d11fcc5                   // vmovups ymmword ptr [rbp + 320], ymm3
 	QUAD $0x00000180a511fcc5                   // vmovups ymmword ptr [rbp + 384], ymm4
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L56]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L56:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
+	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
+	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
+	LONG $0x487cf162; WORD $0x4d10; BYTE $0x03 // vmovups zmm1, zmmword ptr [rbp + 192]
+	QUAD $0x000001009510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 256]
+	QUAD $0x000001409d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 320]
+	QUAD $0x00000180a510fcc5                   // vmovups ymm4, ymmword ptr [rbp + 384]
+	LONG $0xfff9c5e9; BYTE $0xff               // jmp .L36
+// .L47:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
+	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L57]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -4279,35 +5983,8 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
 	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
 	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
-	LONG $0x487cf162; WORD $0x4d10; BYTE $0x03 // vmovups zmm1, zmmword ptr [rbp + 192]
-	QUAD $0x000001009510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 256]
-	QUAD $0x000001409d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 320]
-	QUAD $0x00000180a510fcc5                   // vmovups ymm4, ymmword ptr [rbp + 384]
-	LONG $0xfff9c0e9; BYTE $0xff               // jmp .L37
-// .L48:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L58]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L58:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	LONG $0xfffd06e9; BYTE $0xff               // jmp .L49
-// .L50:
+	LONG $0xfffd0ce9; BYTE $0xff               // jmp .L48
+// .L49:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -4317,26 +5994,260 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x00000100000001cc; QUAD $0x0000010000000100; QUAD $0x0000010000000100; QUAD $0x0000010000000100
-	QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00
-	QUAD $0x4000000040000000; QUAD $0x4000000040000000; QUAD $0x4000000040000000; QUAD $0x4000000040000000
-	QUAD $0xd233333333333300; QUAD $0xf38800000000003f; QUAD $0xfff8000000000040; QUAD $0x0007ffffffffffff
-	QUAD $0x0000000000000800; QUAD $0x0000000000000000; QUAD $0xffffffffffffff00; QUAD $0x70000000000000ff
-	QUAD $0xfa36e2eb1c432d42; QUAD $0x000000000000023e; QUAD $0x007fff0040000000; LONG $0x00000100; BYTE $0x00
+	QUAD $0x01cccccccccccccc; QUAD $0x0100000001000000; QUAD $0x0100000001000000; QUAD $0x0100000001000000
+	QUAD $0xff00000001000000; QUAD $0xff00007fff00007f; QUAD $0xff00007fff00007f; QUAD $0xff00007fff00007f
+	QUAD $0x0000007fff00007f; QUAD $0x0000400000004000; QUAD $0x0000400000004000; QUAD $0x0000400000004000
+	QUAD $0x3300400000004000; QUAD $0x003fd23333333333; QUAD $0xfffffff800000000; QUAD $0x08000007ffffffff
+	QUAD $0x0000000000000000; QUAD $0xff00000000000000; QUAD $0x00ffffffffffffff; QUAD $0x2d42700000000000
+	QUAD $0x023efa36e2eb1c43; QUAD $0x0000000000000000; QUAD $0x0100007fff004000; WORD $0x0000; BYTE $0x00
+
+TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x03a98e0f; WORD $0x0000             // jle .L16
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x041e8c0f; WORD $0x0000             // jl .L19
+	LONG $0xfece6b48                           // imul rcx, rsi, -2
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xf8de6b48                           // imul rbx, rsi, -8
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x03f88c0f; WORD $0x0000             // jl .L19
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x03d2850f; WORD $0x0000             // jne .L20
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x032b8e0f; WORD $0x0000             // jle .L15
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	QUAD $0x00045e25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L22]
+	QUAD $0x0004591d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L23]
+	QUAD $0x00045415187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L24]
+	QUAD $0x041a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L25]
+	QUAD $0x0418055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L26]
+	QUAD $0x0000841f0f6611eb; QUAD $0x0000441f0f000000 // jmp .L8
+// .L7:
+	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
+// .L8:
+	LONG $0x20438d4c                           // lea r8, [rbx + 32]
+	LONG $0x487cf162; WORD $0x2c10; BYTE $0xdf // vmovups zmm5, zmmword ptr [rdi + 8*rbx]
+	QUAD $0x01df7410487cf162                   // vmovups zmm6, zmmword ptr [rdi + 8*rbx + 64]
+	QUAD $0x02df7c10487cf162                   // vmovups zmm7, zmmword ptr [rdi + 8*rbx + 128]
+	QUAD $0x03df4410487c7162                   // vmovups zmm8, zmmword ptr [rdi + 8*rbx + 192]
+	LONG $0x48d57162; WORD $0xc8db             // vpandq zmm9, zmm5, zmm0
+	LONG $0x48cd7162; WORD $0xd0db             // vpandq zmm10, zmm6, zmm0
+	LONG $0x48c57162; WORD $0xd8db             // vpandq zmm11, zmm7, zmm0
+	LONG $0x48bd7162; WORD $0xe0db             // vpandq zmm12, zmm8, zmm0
+	LONG $0x48b57162; WORD $0xc8d4             // vpaddq zmm9, zmm9, zmm0
+	LONG $0x48ad7162; WORD $0xd0d4             // vpaddq zmm10, zmm10, zmm0
+	LONG $0x48a57162; WORD $0xd8d4             // vpaddq zmm11, zmm11, zmm0
+	LONG $0x489d7162; WORD $0xe0d4             // vpaddq zmm12, zmm12, zmm0
+	LONG $0x48d5d162; WORD $0xe9eb             // vporq zmm5, zmm5, zmm9
+	LONG $0x48cdd162; WORD $0xf2eb             // vporq zmm6, zmm6, zmm10
+	LONG $0x48c5d162; WORD $0xfbeb             // vporq zmm7, zmm7, zmm11
+	LONG $0x48bd5162; WORD $0xc4eb             // vporq zmm8, zmm8, zmm12
+	LONG $0x48d5f162; WORD $0xe9db             // vpandq zmm5, zmm5, zmm1
+	LONG $0x48cdf162; WORD $0xf1db             // vpandq zmm6, zmm6, zmm1
+	LONG $0x48c5f162; WORD $0xf9db             // vpandq zmm7, zmm7, zmm1
+	LONG $0x48bd7162; WORD $0xc1db             // vpandq zmm8, zmm8, zmm1
+	LONG $0x48fdf162; WORD $0xed5a             // vcvtpd2ps ymm5, zmm5
+	LONG $0x48fdf162; WORD $0xf65a             // vcvtpd2ps ymm6, zmm6
+	LONG $0x48fdf162; WORD $0xff5a             // vcvtpd2ps ymm7, zmm7
+	LONG $0x48fd5162; WORD $0xc05a             // vcvtpd2ps ymm8, zmm8
+	LONG $0xd572b5c5; BYTE $0x10               // vpsrld ymm9, ymm5, 16
+	LONG $0xd672adc5; BYTE $0x10               // vpsrld ymm10, ymm6, 16
+	LONG $0xd772a5c5; BYTE $0x10               // vpsrld ymm11, ymm7, 16
+	LONG $0x721dc1c4; WORD $0x10d0             // vpsrld ymm12, ymm8, 16
+	LONG $0xcadb35c5                           // vpand ymm9, ymm9, ymm2
+	LONG $0xd2db2dc5                           // vpand ymm10, ymm10, ymm2
+	LONG $0xdadb25c5                           // vpand ymm11, ymm11, ymm2
+	LONG $0xe2db1dc5                           // vpand ymm12, ymm12, ymm2
+	LONG $0xebfe55c5                           // vpaddd ymm13, ymm5, ymm3
+	LONG $0xf3fe4dc5                           // vpaddd ymm14, ymm6, ymm3
+	LONG $0xfbfe45c5                           // vpaddd ymm15, ymm7, ymm3
+	LONG $0x283de162; WORD $0xc3fe             // vpaddd ymm16, ymm8, ymm3
+	LONG $0xfe1541c4; BYTE $0xc9               // vpaddd ymm9, ymm13, ymm9
+	LONG $0xfe0d41c4; BYTE $0xd2               // vpaddd ymm10, ymm14, ymm10
+	LONG $0xfe0541c4; BYTE $0xdb               // vpaddd ymm11, ymm15, ymm11
+	LONG $0x207d5162; WORD $0xe4fe             // vpaddd ymm12, ymm16, ymm12
+	LONG $0x2854f162; WORD $0xcdc2; BYTE $0x03 // vcmpps k1, ymm5, ymm5, 3
+	LONG $0x284cf162; WORD $0xd6c2; BYTE $0x03 // vcmpps k2, ymm6, ymm6, 3
+	LONG $0x2844f162; WORD $0xdfc2; BYTE $0x03 // vcmpps k3, ymm7, ymm7, 3
+	LONG $0x283cd162; WORD $0xe0c2; BYTE $0x03 // vcmpps k4, ymm8, ymm8, 3
+	LONG $0xecebd5c5                           // vpor ymm5, ymm5, ymm4
+	LONG $0xf4ebcdc5                           // vpor ymm6, ymm6, ymm4
+	LONG $0xfcebc5c5                           // vpor ymm7, ymm7, ymm4
+	LONG $0xc4eb3dc5                           // vpor ymm8, ymm8, ymm4
+	LONG $0x2935f262; WORD $0xed64             // vpblendmd ymm5 {k1}, ymm9, ymm5
+	LONG $0x2a2df262; WORD $0xf664             // vpblendmd ymm6 {k2}, ymm10, ymm6
+	LONG $0x2b25f262; WORD $0xff64             // vpblendmd ymm7 {k3}, ymm11, ymm7
+	LONG $0x2c1d5262; WORD $0xc064             // vpblendmd ymm8 {k4}, ymm12, ymm8
+	LONG $0xd572d5c5; BYTE $0x10               // vpsrld ymm5, ymm5, 16
+	LONG $0xd672cdc5; BYTE $0x10               // vpsrld ymm6, ymm6, 16
+	LONG $0xd772c5c5; BYTE $0x10               // vpsrld ymm7, ymm7, 16
+	LONG $0x723dc1c4; WORD $0x10d0             // vpsrld ymm8, ymm8, 16
+	LONG $0x287ef262; WORD $0xed33             // vpmovdw xmm5, ymm5
+	LONG $0x287ef262; WORD $0xf633             // vpmovdw xmm6, ymm6
+	LONG $0x287ef262; WORD $0xff33             // vpmovdw xmm7, ymm7
+	LONG $0x287e5262; WORD $0xc033             // vpmovdw xmm8, ymm8
+	LONG $0x2c11f8c5; BYTE $0x58               // vmovups xmmword ptr [rax + 2*rbx], xmm5
+	LONG $0x7411f8c5; WORD $0x1058             // vmovups xmmword ptr [rax + 2*rbx + 16], xmm6
+	LONG $0x7c11f8c5; WORD $0x2058             // vmovups xmmword ptr [rax + 2*rbx + 32], xmm7
+	LONG $0x441178c5; WORD $0x3058             // vmovups xmmword ptr [rax + 2*rbx + 48], xmm8
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0xfe858c0f; WORD $0xffff             // jl .L7
+// .L9:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	LONG $0x009a8d0f; WORD $0x0000             // jge .L12
+	QUAD $0x00028925187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L22]
+	QUAD $0x0002841d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L23]
+	QUAD $0x00027f15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L24]
+	QUAD $0x02450d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L25]
+	QUAD $0x0243055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L26]
+// .L11:
+	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
+	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
+	LONG $0xc84c0f4d                           // cmovl r9, r8
+	LONG $0x487cb162; WORD $0x2c10; BYTE $0xcf // vmovups zmm5, zmmword ptr [rdi + 8*r9]
+	LONG $0x48d5f162; WORD $0xf0db             // vpandq zmm6, zmm5, zmm0
+	LONG $0x48cdf162; WORD $0xf0d4             // vpaddq zmm6, zmm6, zmm0
+	LONG $0x48d5f162; WORD $0xeeeb             // vporq zmm5, zmm5, zmm6
+	LONG $0x48d5f162; WORD $0xe9db             // vpandq zmm5, zmm5, zmm1
+	LONG $0x48fdf162; WORD $0xed5a             // vcvtpd2ps ymm5, zmm5
+	LONG $0xd572cdc5; BYTE $0x10               // vpsrld ymm6, ymm5, 16
+	LONG $0xf2dbcdc5                           // vpand ymm6, ymm6, ymm2
+	LONG $0xfbfed5c5                           // vpaddd ymm7, ymm5, ymm3
+	LONG $0xf6fec5c5                           // vpaddd ymm6, ymm7, ymm6
+	LONG $0x2854f162; WORD $0xcdc2; BYTE $0x03 // vcmpps k1, ymm5, ymm5, 3
+	LONG $0xecebd5c5                           // vpor ymm5, ymm5, ymm4
+	LONG $0x294df262; WORD $0xed64             // vpblendmd ymm5 {k1}, ymm6, ymm5
+	LONG $0xd572d5c5; BYTE $0x10               // vpsrld ymm5, ymm5, 16
+	LONG $0x287ef262; WORD $0xed33             // vpmovdw xmm5, ymm5
+	LONG $0x1178a1c4; WORD $0x482c             // vmovups xmmword ptr [rax + 2*r9], xmm5
+	LONG $0x08c08349                           // add r8, 8
+	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
+	WORD $0x957c                               // jl .L11
+// .L12:
+	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
+	LONG $0x00a08d0f; WORD $0x0000             // jge .L14
+	WORD $0x2b49; BYTE $0xf0                   // sub rsi, r8
+	LONG $0xcd353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x000001c5354d0f48                   // cmovge rsi, qword ptr [rip + .L29]
+	LONG $0xc6353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L30]
+	QUAD $0x000001be354e0f48                   // cmovle rsi, qword ptr [rip + .L30]
+	QUAD $0x0001bd0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L31], rsi
+	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
+	LONG $0xc9feb162; WORD $0x046f; BYTE $0xc7 // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rdi + 8*r8]
+	QUAD $0x018f0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L26]{1to8}
+	QUAD $0x01850dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L26]{1to8}
+	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
+	QUAD $0x016d05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L25]{1to8}
+	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
+	LONG $0xd072f5c5; BYTE $0x10               // vpsrld ymm1, ymm0, 16
+	QUAD $0x000000fa0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L32]
+	QUAD $0x0000011215fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L33]
+	LONG $0xc9feedc5                           // vpaddd ymm1, ymm2, ymm1
+	LONG $0x287cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, ymm0, ymm0, 3
+	QUAD $0x0000011f05ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L34]
+	LONG $0x2a75f262; WORD $0xc064             // vpblendmd ymm0 {k2}, ymm1, ymm0
+	LONG $0xd072fdc5; BYTE $0x10               // vpsrld ymm0, ymm0, 16
+	LONG $0x287ef262; WORD $0xc033             // vpmovdw xmm0, ymm0
+	LONG $0x09ffb162; WORD $0x047f; BYTE $0x40 // vmovdqu16 xmmword ptr [rax + 2*r8] {k1}, xmm0
+// .L14:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L15:
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xfffe89e9; BYTE $0xff               // jmp .L9
+// .L16:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe27e                               // jle .L14
+	QUAD $0xf80000000000b849; WORD $0xffff     // movabs r8, -8796093022208
+	QUAD $0x07ffffffffffbb48; WORD $0x0000     // movabs rbx, 8796093022207
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L18:
+	// > dst[i] = BFloat16From(x)
+	LONG $0xcf0c8b4c                           // mov r9, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4c; BYTE $0xd3                   // mov r10, rbx
+	WORD $0x234d; BYTE $0xd1                   // and r10, r9
+	WORD $0x034c; BYTE $0xd3                   // add r10, rbx
+	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
+	WORD $0x234d; BYTE $0xd0                   // and r10, r8
+	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
+	LONG $0x7e79c1c4; BYTE $0xc1               // vmovd r9d, xmm0
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x01e28341                           // and r10d, 1
+	LONG $0xff998d45; WORD $0x007f; BYTE $0x00 // lea r11d, [r9 + 32767]
+	WORD $0x0345; BYTE $0xd3                   // add r10d, r11d
+	LONG $0x00c98141; WORD $0x4000; BYTE $0x00 // or r9d, 4194304
+	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
+	LONG $0xd14a0f45                           // cmovp r10d, r9d
+	LONG $0x10eac141                           // shr r10d, 16
+	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
+	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xa27c                               // jl .L18
+	LONG $0xffff66e9; BYTE $0xff               // jmp .L14
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x00000100000001cc; QUAD $0x0000010000000100
+	QUAD $0x0000010000000100; QUAD $0x0000010000000100; QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00
+	QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00; QUAD $0x4000000040000000; QUAD $0x4000000040000000
+	QUAD $0x4000000040000000; QUAD $0x4000000040000000; QUAD $0xfff8000000000000; QUAD $0x0007ffffffffffff
+	QUAD $0x0000000000000800; QUAD $0x0000000000000000; QUAD $0xffffffffffffff00; QUAD $0x007fff00400000ff
+	LONG $0x00000100; BYTE $0x00
 
 // The variants of BFloat16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sTo_float32·table<>+8(SB)/8, $0x5e6e1d77e71ea90f // matches the Go file
+DATA ·BFloat16sTo_float32·table<>+8(SB)/8, $0xaf39f72c87af2388 // matches the Go file
 DATA ·BFloat16sTo_float32·table<>+16(SB)/8, $2
 DATA ·BFloat16sTo_float32·table<>+24(SB)/8, $·BFloat16sTo_float32·avx2<>(SB)
 DATA ·BFloat16sTo_float32·table<>+32(SB)/8, $0x1 // needs
 DATA ·BFloat16sTo_float32·table<>+40(SB)/8, $208 // bytes of frame
 DATA ·BFloat16sTo_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·BFloat16sTo_float32·table<>+56(SB)/8, $·BFloat16sTo_float32·avx512<>(SB)
-DATA ·BFloat16sTo_float32·table<>+64(SB)/8, $0x2 // needs
-DATA ·BFloat16sTo_float32·table<>+72(SB)/8, $272 // bytes of frame
-DATA ·BFloat16sTo_float32·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sTo_float32·table<>(SB), NOPTR, $88
+DATA ·BFloat16sTo_float32·table<>+56(SB)/8, $·BFloat16sTo_float32·avx2·short<>(SB) // the entry for short calls
+DATA ·BFloat16sTo_float32·table<>+64(SB)/8, $·BFloat16sTo_float32·avx512<>(SB)
+DATA ·BFloat16sTo_float32·table<>+72(SB)/8, $0x2 // needs
+DATA ·BFloat16sTo_float32·table<>+80(SB)/8, $272 // bytes of frame
+DATA ·BFloat16sTo_float32·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·BFloat16sTo_float32·table<>+96(SB)/8, $·BFloat16sTo_float32·avx512·short<>(SB) // the entry for short calls
+GLOBL ·BFloat16sTo_float32·table<>(SB), NOPTR, $104
 DATA ·quern_BFloat16sTo_code0(SB)/8, $·BFloat16sTo_float32·table<>(SB)
 GLOBL ·quern_BFloat16sTo_code0(SB), NOPTR, $8
 
@@ -4368,10 +6279,10 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x01788c0f; WORD $0x0000             // jl .L17
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000046e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x0000046e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -4380,18 +6291,18 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01da850f; WORD $0x0000             // jne .L23
+	LONG $0x01db850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x010f8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x9066 // mov r10, rdi
+	LONG $0x01108d0f; WORD $0x0000             // jge .L16
+	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0348860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x0342860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x337da2c4; WORD $0x5304             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r10]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
 	LONG $0x337da2c4; WORD $0x534c; BYTE $0x10 // vpmovzxwd ymm1, xmmword ptr [rbx + 2*r10 + 16]
@@ -4439,13 +6350,13 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xe27c                               // jl .L12
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L35
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
+	WORD $0x1474                               // je .L34
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L35:
+// .L34:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -4457,24 +6368,24 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L36:
+// .L35:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L35
+	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x025d860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0257860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000441f // cmovge r9, rcx
@@ -4485,7 +6396,7 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10e2c141                           // shl r10d, 16
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0255830f; WORD $0x0000             // jae .L40
+	LONG $0x024f830f; WORD $0x0000             // jae .L39
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -4493,23 +6404,22 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd67c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x997c                               // jl .L20
-	LONG $0xffff44e9; BYTE $0xff               // jmp .L35
+	LONG $0xffff44e9; BYTE $0xff               // jmp .L34
 // .L23:
-	QUAD $0x00025b0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4518,13 +6428,13 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x000202155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
+	QUAD $0x0001f8155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f80559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
+	QUAD $0x000001ee0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xf40d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
-	QUAD $0x000001ec0d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
+	LONG $0xea0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
+	QUAD $0x000001e20d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -4559,12 +6469,12 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4597,8 +6507,8 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc93e9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffc98e9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4606,6 +6516,26 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L46:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc61e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -4617,28 +6547,8 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc5be9; BYTE $0xff               // jmp .L32
-// .L37:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd62e9; BYTE $0xff               // jmp .L38
-// .L40:
+	LONG $0xfffd68e9; BYTE $0xff               // jmp .L37
+// .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -4648,8 +6558,130 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333cccccccccc; QUAD $0x0000003fd2333333; QUAD $0x00000040f3880000; QUAD $0x1c432d4270000000
-	QUAD $0x0000023efa36e2eb; LONG $0x00000000; BYTE $0x00
+	QUAD $0x3333333333cccccc; QUAD $0x00000000003fd233; QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36
+	WORD $0x0000; BYTE $0x00
+
+TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x016b8e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x019e8c0f; WORD $0x0000             // jl .L19
+	LONG $0xfcce6b48                           // imul rcx, rsi, -4
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01788c0f; WORD $0x0000             // jl .L19
+	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x0152850f; WORD $0x0000             // jne .L20
+	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00ee8e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x337de2c4; WORD $0x5f04             // vpmovzxwd ymm0, xmmword ptr [rdi + 2*rbx]
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x337de2c4; WORD $0x5f4c; BYTE $0x10 // vpmovzxwd ymm1, xmmword ptr [rdi + 2*rbx + 16]
+	LONG $0xf172f5c5; BYTE $0x10               // vpslld ymm1, ymm1, 16
+	LONG $0x337de2c4; WORD $0x5f54; BYTE $0x20 // vpmovzxwd ymm2, xmmword ptr [rdi + 2*rbx + 32]
+	LONG $0xf272edc5; BYTE $0x10               // vpslld ymm2, ymm2, 16
+	LONG $0x337de2c4; WORD $0x5f5c; BYTE $0x30 // vpmovzxwd ymm3, xmmword ptr [rdi + 2*rbx + 48]
+	LONG $0xf372e5c5; BYTE $0x10               // vpslld ymm3, ymm3, 16
+	LONG $0x0411fcc5; BYTE $0x98               // vmovups ymmword ptr [rax + 4*rbx], ymm0
+	LONG $0x4c11fcc5; WORD $0x2098             // vmovups ymmword ptr [rax + 4*rbx + 32], ymm1
+	LONG $0x5411fcc5; WORD $0x4098             // vmovups ymmword ptr [rax + 4*rbx + 64], ymm2
+	LONG $0x5c11fcc5; WORD $0x6098             // vmovups ymmword ptr [rax + 4*rbx + 96], ymm3
+	LONG $0x20c38348                           // add rbx, 32
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xb17c                               // jl .L7
+// .L8:
+	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	QUAD $0x0000841f0f663d7d; QUAD $0x00841f0f66000000; QUAD $0x00801f0f00000000; WORD $0x0000; BYTE $0x00 // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x337da2c4; WORD $0x4f04             // vpmovzxwd ymm0, xmmword ptr [rdi + 2*r9]
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x117ca1c4; WORD $0x8804             // vmovups ymmword ptr [rax + 4*r9], ymm0
+	LONG $0x08c38348                           // add rbx, 8
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xdc7c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; QUAD $0x00441f0f00000000; BYTE $0x00 // jge .L12
+// .L11:
+	LONG $0x5f0cb70f                           // movzx ecx, word ptr [rdi + 2*rbx]
+	WORD $0xb70f; BYTE $0xc9                   // movzx ecx, cx
+	WORD $0xe1c1; BYTE $0x10                   // shl ecx, 16
+	LONG $0xc16ef9c5                           // vmovd xmm0, ecx
+	LONG $0x0411fac5; BYTE $0x98               // vmovss dword ptr [rax + 4*rbx], xmm0
+	LONG $0x01c38348                           // add rbx, 1
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0xe47c                               // jl .L11
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	LONG $0xffff5ce9; BYTE $0xff               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe37e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	// > dst[i] = T(x.Float32())
+	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
+	LONG $0xc0b70f45                           // movzx r8d, r8w
+	LONG $0x10e0c141                           // shl r8d, 16
+	LONG $0x6e79c1c4; BYTE $0xc0               // vmovd xmm0, r8d
+	LONG $0x0411fac5; BYTE $0x88               // vmovss dword ptr [rax + 4*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe07c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xcd7c                               // jl .L16
+	WORD $0xa9eb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
 
 TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -4679,10 +6711,10 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x01cd8c0f; WORD $0x0000             // jl .L20
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004b60559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
-	QUAD $0x000004b6052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L32]
+	QUAD $0x000004ae0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -4691,7 +6723,7 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x021a850f; WORD $0x0000             // jne .L26
+	LONG $0x021b850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -4716,11 +6748,11 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xc1518d4c                           // lea r10, [rcx - 63]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0f66000000788d0f; QUAD $0x660000000000841f; BYTE $0x90 // jge .L13
+	QUAD $0x0f66000000798d0f; QUAD $0x0f0000000000841f; WORD $0x001f // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0350860f; WORD $0x0000             // jbe .L34
-// .L35:
+	LONG $0x034a860f; WORD $0x0000             // jbe .L33
+// .L34:
 	LONG $0x487db262; WORD $0x0433; BYTE $0x4b // vpmovzxwd zmm0, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
 	QUAD $0x014b4c33487db262                   // vpmovzxwd zmm1, ymmword ptr [rbx + 2*r9 + 32]
@@ -4758,11 +6790,11 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	WORD $0x4a7d                               // jge .L17
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x6d0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003650d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
-	LONG $0x660d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x0000035e0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
-	QUAD $0x00035d0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
+	LONG $0x5d0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x000003550d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x560d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x0000034e0d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x00034d0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xa9ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df262; WORD $0xc033             // vpmovzxwd zmm0, ymm0
@@ -4770,13 +6802,13 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x497eb162; WORD $0x047f; BYTE $0x8e // vmovdqu32 zmmword ptr [rsi + 4*r9] {k1}, zmm0
 // .L17:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -4785,24 +6817,24 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xbe7e                               // jle .L40
+	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0250860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x024a860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // cmovge r9, rcx
@@ -4813,7 +6845,7 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10e2c141                           // shl r10d, 16
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x025d830f; WORD $0x0000             // jae .L45
+	LONG $0x0257830f; WORD $0x0000             // jae .L44
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -4821,23 +6853,22 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd67c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0xae7c                               // jl .L23
-	LONG $0xffff61e9; BYTE $0xff               // jmp .L40
+	LONG $0xffff61e9; BYTE $0xff               // jmp .L39
 // .L26:
-	QUAD $0x0002630d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L32]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4846,13 +6877,13 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00021a0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
+	QUAD $0x0002100d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002100559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002060559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x0c0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002040d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x020d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x000001fa0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -4887,12 +6918,12 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -4925,8 +6956,8 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc4be9; BYTE $0xff               // jmp .L6
-// .L34:
+	LONG $0xfffc50e9; BYTE $0xff               // jmp .L6
+// .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4934,6 +6965,26 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L51:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc59e9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -4945,28 +6996,8 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc53e9; BYTE $0xff               // jmp .L35
-// .L42:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L53:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd6fe9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd75e9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -4976,23 +7007,162 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333cccccccccc; QUAD $0x0000003fc4333333; QUAD $0x00001040f3880000; QUAD $0x0000000000000000
-	QUAD $0xffffff0000000000; QUAD $0x000000ffffffffff; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb
-	LONG $0x00000000; BYTE $0x00
+	QUAD $0x3333333333cccccc; QUAD $0x00000000103fc433; QUAD $0x0000000000000000; QUAD $0xffffffffff000000
+	QUAD $0x0000000000ffffff; QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36; WORD $0x0000; BYTE $0x00
+
+TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01bc8e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01ef8c0f; WORD $0x0000             // jl .L22
+	LONG $0xfcce6b48                           // imul rcx, rsi, -4
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01c98c0f; WORD $0x0000             // jl .L22
+	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x40fe8348                           // cmp rsi, 64
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x01a3850f; WORD $0x0000             // jne .L23
+	LONG $0xc0fe8148; WORD $0x0000; BYTE $0x00 // cmp rsi, 192
+	WORD $0x107c                               // jl .L7
+	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
+	WORD $0xf748; BYTE $0xd9                   // neg rcx
+	LONG $0x3fe18348                           // and rcx, 63
+	LONG $0x02e9c148                           // shr rcx, 2
+	WORD $0x05eb                               // jmp .L8
+// .L7:
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L8:
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x137e                               // jle .L10
+	LONG $0x487df262; WORD $0x0733             // vpmovzxwd zmm0, ymmword ptr [rdi]
+	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
+	LONG $0x487cf162; WORD $0x0011             // vmovups zmmword ptr [rax], zmm0
+// .L10:
+	LONG $0xc15e8d48                           // lea rbx, [rsi - 63]
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	QUAD $0x0f66000000718d0f; QUAD $0x0f0000000000841f; LONG $0x0000441f // jge .L12
+// .L11:
+	LONG $0x487df262; WORD $0x0433; BYTE $0x4f // vpmovzxwd zmm0, ymmword ptr [rdi + 2*rcx]
+	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
+	QUAD $0x014f4c33487df262                   // vpmovzxwd zmm1, ymmword ptr [rdi + 2*rcx + 32]
+	LONG $0x4875f162; WORD $0xf172; BYTE $0x10 // vpslld zmm1, zmm1, 16
+	QUAD $0x024f5433487df262                   // vpmovzxwd zmm2, ymmword ptr [rdi + 2*rcx + 64]
+	LONG $0x486df162; WORD $0xf272; BYTE $0x10 // vpslld zmm2, zmm2, 16
+	QUAD $0x034f5c33487df262                   // vpmovzxwd zmm3, ymmword ptr [rdi + 2*rcx + 96]
+	LONG $0x4865f162; WORD $0xf372; BYTE $0x10 // vpslld zmm3, zmm3, 16
+	LONG $0x487cf162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*rcx], zmm0
+	QUAD $0x01884c11487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 64], zmm1
+	QUAD $0x02885411487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 128], zmm2
+	QUAD $0x03885c11487cf162                   // vmovups zmmword ptr [rax + 4*rcx + 192], zmm3
+	LONG $0x40c18348                           // add rcx, 64
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0x9d7c                               // jl .L11
+// .L12:
+	LONG $0xf15e8d48                           // lea rbx, [rsi - 15]
+	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
+	LONG $0xde4f0f48                           // cmovg rbx, rsi
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	QUAD $0x0000441f0f662e7d                   // jge .L14
+// .L13:
+	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xc94c0f4c                           // cmovl r9, rcx
+	LONG $0x487db262; WORD $0x0433; BYTE $0x4f // vpmovzxwd zmm0, ymmword ptr [rdi + 2*r9]
+	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
+	LONG $0x487cb162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*r9], zmm0
+	LONG $0x10c18348                           // add rcx, 16
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xd87c                               // jl .L13
+// .L14:
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0x4a7d                               // jge .L16
+	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
+	LONG $0xa9353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
+	QUAD $0x000000a1354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
+	LONG $0xa2353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x0000009a354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
+	QUAD $0x00009935f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
+	LONG $0xa9fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rdi + 2*rcx]
+	LONG $0x487df262; WORD $0xc033             // vpmovzxwd zmm0, ymm0
+	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
+	LONG $0x497ef162; WORD $0x047f; BYTE $0x88 // vmovdqu32 zmmword ptr [rax + 4*rcx] {k1}, zmm0
+// .L16:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xed7e                               // jle .L16
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L20:
+	// > dst[i] = T(x.Float32())
+	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
+	LONG $0xc0b70f45                           // movzx r8d, r8w
+	LONG $0x10e0c141                           // shl r8d, 16
+	LONG $0x6e79c1c4; BYTE $0xc0               // vmovd xmm0, r8d
+	LONG $0x0411fac5; BYTE $0x88               // vmovss dword ptr [rax + 4*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xe07c                               // jl .L20
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xcd7c                               // jl .L19
+	WORD $0xb3eb                               // jmp .L16
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L23:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x0000000000000010; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
 
 // The variants of BFloat16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sTo_float64·table<>+8(SB)/8, $0xe6dde848b5e7df56 // matches the Go file
+DATA ·BFloat16sTo_float64·table<>+8(SB)/8, $0x716174a13a261a45 // matches the Go file
 DATA ·BFloat16sTo_float64·table<>+16(SB)/8, $2
 DATA ·BFloat16sTo_float64·table<>+24(SB)/8, $·BFloat16sTo_float64·avx2<>(SB)
 DATA ·BFloat16sTo_float64·table<>+32(SB)/8, $0x1 // needs
 DATA ·BFloat16sTo_float64·table<>+40(SB)/8, $208 // bytes of frame
 DATA ·BFloat16sTo_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-DATA ·BFloat16sTo_float64·table<>+56(SB)/8, $·BFloat16sTo_float64·avx512<>(SB)
-DATA ·BFloat16sTo_float64·table<>+64(SB)/8, $0x2 // needs
-DATA ·BFloat16sTo_float64·table<>+72(SB)/8, $272 // bytes of frame
-DATA ·BFloat16sTo_float64·table<>+80(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sTo_float64·table<>(SB), NOPTR, $88
+DATA ·BFloat16sTo_float64·table<>+56(SB)/8, $·BFloat16sTo_float64·avx2·short<>(SB) // the entry for short calls
+DATA ·BFloat16sTo_float64·table<>+64(SB)/8, $·BFloat16sTo_float64·avx512<>(SB)
+DATA ·BFloat16sTo_float64·table<>+72(SB)/8, $0x2 // needs
+DATA ·BFloat16sTo_float64·table<>+80(SB)/8, $272 // bytes of frame
+DATA ·BFloat16sTo_float64·table<>+88(SB)/8, $1 // whether it asks anything of Go
+DATA ·BFloat16sTo_float64·table<>+96(SB)/8, $·BFloat16sTo_float64·avx512·short<>(SB) // the entry for short calls
+GLOBL ·BFloat16sTo_float64·table<>(SB), NOPTR, $104
 DATA ·quern_BFloat16sTo_code1(SB)/8, $·BFloat16sTo_float64·table<>(SB)
 GLOBL ·quern_BFloat16sTo_code1(SB), NOPTR, $8
 
@@ -5025,9 +7195,9 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
 	QUAD $0x0000046e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
-	QUAD $0x0000046e052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L29]
+	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -5036,18 +7206,18 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01de850f; WORD $0x0000             // jne .L23
+	LONG $0x01df850f; WORD $0x0000             // jne .L23
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01138d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x9066 // mov r10, rdi
+	LONG $0x01148d0f; WORD $0x0000             // jge .L16
+	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x034c860f; WORD $0x0000             // jbe .L31
-// .L32:
+	LONG $0x0346860f; WORD $0x0000             // jbe .L30
+// .L31:
 	LONG $0x3379a2c4; WORD $0x5304             // vpmovzxwd xmm0, qword ptr [rbx + 2*r10]
 	LONG $0xf072f9c5; BYTE $0x10               // vpslld xmm0, xmm0, 16
 	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
@@ -5101,13 +7271,13 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xde7c                               // jl .L12
 // .L13:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L35
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
+	WORD $0x1474                               // je .L34
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L35:
+// .L34:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -5119,24 +7289,24 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L35]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L36:
+// .L35:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L18:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L35
+	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L20:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x025d860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0257860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x900000000000841f // cmovge r9, rcx
@@ -5148,7 +7318,7 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0255830f; WORD $0x0000             // jae .L40
+	LONG $0x024f830f; WORD $0x0000             // jae .L39
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -5156,23 +7326,22 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd27c                               // jl .L21
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x997c                               // jl .L20
-	LONG $0xffff44e9; BYTE $0xff               // jmp .L35
+	LONG $0xffff44e9; BYTE $0xff               // jmp .L34
 // .L23:
-	QUAD $0x0002570d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L29]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -5181,13 +7350,13 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fe155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
+	QUAD $0x0001fc155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f40559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
+	QUAD $0x000001f20559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xf00d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
-	QUAD $0x000001e80d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
+	LONG $0xee0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
+	QUAD $0x000001e60d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -5222,12 +7391,12 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L45:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -5260,8 +7429,8 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc8fe9; BYTE $0xff               // jmp .L6
-// .L31:
+	LONG $0xfffc94e9; BYTE $0xff               // jmp .L6
+// .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -5269,6 +7438,26 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L46:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc5de9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -5280,28 +7469,8 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc57e9; BYTE $0xff               // jmp .L32
-// .L37:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd62e9; BYTE $0xff               // jmp .L38
-// .L40:
+	LONG $0xfffd68e9; BYTE $0xff               // jmp .L37
+// .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -5311,8 +7480,137 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0xe2000000000000cc; QUAD $0xf38800000000003f; QUAD $0x7000000000000040; QUAD $0xfa36e2eb1c432d42
-	QUAD $0x000000000000023e; BYTE $0x00
+	QUAD $0x00cccccccccccccc; QUAD $0x003fe20000000000; QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43
+	LONG $0x00000000; WORD $0x0000; BYTE $0x00
+
+TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x016f8e0f; WORD $0x0000             // jle .L14
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01a68c0f; WORD $0x0000             // jl .L19
+	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01808c0f; WORD $0x0000             // jl .L19
+	LONG $0x8ffe8148; WORD $0x022b; BYTE $0x00 // cmp rsi, 142223
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x10fe8348                           // cmp rsi, 16
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x015a850f; WORD $0x0000             // jne .L20
+	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	LONG $0x00f28e0f; WORD $0x0000             // jle .L13
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+// .L7:
+	LONG $0x3379e2c4; WORD $0x5f04             // vpmovzxwd xmm0, qword ptr [rdi + 2*rbx]
+	LONG $0xf072f9c5; BYTE $0x10               // vpslld xmm0, xmm0, 16
+	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
+	LONG $0x3379e2c4; WORD $0x5f4c; BYTE $0x08 // vpmovzxwd xmm1, qword ptr [rdi + 2*rbx + 8]
+	LONG $0xf172f1c5; BYTE $0x10               // vpslld xmm1, xmm1, 16
+	LONG $0xc95afcc5                           // vcvtps2pd ymm1, xmm1
+	LONG $0x3379e2c4; WORD $0x5f54; BYTE $0x10 // vpmovzxwd xmm2, qword ptr [rdi + 2*rbx + 16]
+	LONG $0xf272e9c5; BYTE $0x10               // vpslld xmm2, xmm2, 16
+	LONG $0xd25afcc5                           // vcvtps2pd ymm2, xmm2
+	LONG $0x3379e2c4; WORD $0x5f5c; BYTE $0x18 // vpmovzxwd xmm3, qword ptr [rdi + 2*rbx + 24]
+	LONG $0xf372e1c5; BYTE $0x10               // vpslld xmm3, xmm3, 16
+	LONG $0xdb5afcc5                           // vcvtps2pd ymm3, xmm3
+	LONG $0x0411fcc5; BYTE $0xd8               // vmovups ymmword ptr [rax + 8*rbx], ymm0
+	LONG $0x4c11fcc5; WORD $0x20d8             // vmovups ymmword ptr [rax + 8*rbx + 32], ymm1
+	LONG $0x5411fcc5; WORD $0x40d8             // vmovups ymmword ptr [rax + 8*rbx + 64], ymm2
+	LONG $0x5c11fcc5; WORD $0x60d8             // vmovups ymmword ptr [rax + 8*rbx + 96], ymm3
+	LONG $0x10c38348                           // add rbx, 16
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xa17c                               // jl .L7
+// .L8:
+	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
+	LONG $0xfc468d4c                           // lea r8, [rsi - 4]
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
+	LONG $0xce4f0f48                           // cmovg rcx, rsi
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	QUAD $0x0000841f0f66317d; WORD $0x0000; BYTE $0x00 // jge .L10
+// .L9:
+	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xcb4c0f4c                           // cmovl r9, rbx
+	LONG $0x3379a2c4; WORD $0x4f04             // vpmovzxwd xmm0, qword ptr [rdi + 2*r9]
+	LONG $0xf072f9c5; BYTE $0x10               // vpslld xmm0, xmm0, 16
+	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
+	LONG $0x117ca1c4; WORD $0xc804             // vmovups ymmword ptr [rax + 8*r9], ymm0
+	LONG $0x04c38348                           // add rbx, 4
+	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
+	WORD $0xd87c                               // jl .L9
+// .L10:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; LONG $0x00000000; BYTE $0x90 // jge .L12
+// .L11:
+	LONG $0x5f0cb70f                           // movzx ecx, word ptr [rdi + 2*rbx]
+	WORD $0xb70f; BYTE $0xc9                   // movzx ecx, cx
+	WORD $0xe1c1; BYTE $0x10                   // shl ecx, 16
+	LONG $0xc16ef9c5                           // vmovd xmm0, ecx
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xd8               // vmovsd qword ptr [rax + 8*rbx], xmm0
+	LONG $0x01c38348                           // add rbx, 1
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	WORD $0xe07c                               // jl .L11
+// .L12:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L13:
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	LONG $0xffff68e9; BYTE $0xff               // jmp .L8
+// .L14:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xe37e                               // jle .L12
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L16:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+// .L17:
+	// > dst[i] = T(x.Float32())
+	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
+	LONG $0xc0b70f45                           // movzx r8d, r8w
+	LONG $0x10e0c141                           // shl r8d, 16
+	LONG $0x6e79c1c4; BYTE $0xc0               // vmovd xmm0, r8d
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xc8               // vmovsd qword ptr [rax + 8*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xdc7c                               // jl .L17
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xc97c                               // jl .L16
+	WORD $0xa5eb                               // jmp .L12
+// .L19:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L20:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
 
 TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -5342,10 +7640,10 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x01df8c0f; WORD $0x0000             // jl .L20
 	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
 	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004be0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
-	QUAD $0x000004be052ef9c5                   // vucomisd xmm0, qword ptr [rip + .L32]
+	QUAD $0x000004b60559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7930f40                           // setae dil
+	LONG $0xc79d0f40                           // setge dil
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0xc09f0f41                           // setg r8b
@@ -5354,7 +7652,7 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0225850f; WORD $0x0000             // jne .L26
+	LONG $0x0226850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -5380,11 +7678,11 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xe1518d4c                           // lea r10, [rcx - 31]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0f66000000848d0f; QUAD $0x660000000000841f; BYTE $0x90 // jge .L13
+	QUAD $0x0f66000000858d0f; QUAD $0x0f0000000000841f; WORD $0x001f // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x035b860f; WORD $0x0000             // jbe .L34
-// .L35:
+	LONG $0x0355860f; WORD $0x0000             // jbe .L33
+// .L34:
 	LONG $0x337da2c4; WORD $0x4b04             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r9]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
@@ -5427,11 +7725,11 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	WORD $0x4d7d                               // jge .L17
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x660d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x0000035e0d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
-	LONG $0x5f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x000003570d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
-	QUAD $0x0003560df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
+	LONG $0x560d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000034e0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x4f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003470d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003460df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0x89ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rbx + 2*r9]
 	LONG $0x337de2c4; BYTE $0xc0               // vpmovzxwd ymm0, xmm0
@@ -5440,13 +7738,13 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x49feb162; WORD $0x047f; BYTE $0xce // vmovdqu64 zmmword ptr [rsi + 8*r9] {k1}, zmm0
 // .L17:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -5455,24 +7753,24 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xbe7e                               // jle .L40
+	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0249860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x0243860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -5484,7 +7782,7 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x025d830f; WORD $0x0000             // jae .L45
+	LONG $0x0257830f; WORD $0x0000             // jae .L44
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -5492,23 +7790,22 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd27c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0xb57c                               // jl .L23
-	LONG $0xffff68e9; BYTE $0xff               // jmp .L40
+	LONG $0xffff68e9; BYTE $0xff               // jmp .L39
 // .L26:
-	QUAD $0x0002600d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L32]
-	LONG $0xc82ef9c5                           // vucomisd xmm1, xmm0
+	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-	LONG $0xc7970f40                           // seta dil
+	LONG $0xc79c0f40                           // setl dil
 	LONG $0x207d8948                           // mov qword ptr [rbp + 32], rdi
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -5517,13 +7814,13 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002170d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
+	QUAD $0x00020d0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x0000020d0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002030559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x090d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002010d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0xff0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x000001f70d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -5558,12 +7855,12 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -5596,8 +7893,8 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc40e9; BYTE $0xff               // jmp .L6
-// .L34:
+	LONG $0xfffc45e9; BYTE $0xff               // jmp .L6
+// .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -5605,6 +7902,26 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L51:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc4ee9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -5616,28 +7933,8 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc48e9; BYTE $0xff               // jmp .L35
-// .L42:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L53:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd76e9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd7ce9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -5647,6 +7944,151 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x000000000000cccc; QUAD $0x8800000000003fd3; QUAD $0x00000000000840f3; QUAD $0x0000000000000000
-	QUAD $0xffffffffffff0000; QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa
-	WORD $0x0000
+	QUAD $0x3fd3000000000000; QUAD $0x0000000000000008; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
+	QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+
+TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
+	PCALIGN $64
+	// > for i, x := range src {
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x01c88e0f; WORD $0x0000             // jle .L17
+	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x02168c0f; WORD $0x0000             // jl .L22
+	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
+	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
+	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
+	WORD $0x0348; BYTE $0xcb                   // add rcx, rbx
+	LONG $0xfede6b48                           // imul rbx, rsi, -2
+	WORD $0x8b4c; BYTE $0xc0                   // mov r8, rax
+	WORD $0x2b4c; BYTE $0xc7                   // sub r8, rdi
+	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
+	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	LONG $0x01f08c0f; WORD $0x0000             // jl .L22
+	LONG $0xa2fe8148; WORD $0x041c; BYTE $0x00 // cmp rsi, 269474
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+	WORD $0x9d0f; BYTE $0xc1                   // setge cl
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
+	WORD $0x9f0f; BYTE $0xc3                   // setg bl
+	LONG $0x20fe8348                           // cmp rsi, 32
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
+	LONG $0xc0970f41                           // seta r8b
+	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
+	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
+	LONG $0x01ca850f; WORD $0x0000             // jne .L23
+	LONG $0x60fe8348                           // cmp rsi, 96
+	WORD $0x107c                               // jl .L7
+	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
+	WORD $0xf748; BYTE $0xd9                   // neg rcx
+	LONG $0x3fe18348                           // and rcx, 63
+	LONG $0x03e9c148                           // shr rcx, 3
+	WORD $0x05eb                               // jmp .L8
+// .L7:
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L8:
+	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
+	WORD $0x167e                               // jle .L10
+	LONG $0x337de2c4; BYTE $0x07               // vpmovzxwd ymm0, xmmword ptr [rdi]
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x487cf162; WORD $0x0011             // vmovups zmmword ptr [rax], zmm0
+// .L10:
+	LONG $0xe15e8d48                           // lea rbx, [rsi - 31]
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	QUAD $0x0f660000007d8d0f; QUAD $0x0f0000000000841f; LONG $0x0000441f // jge .L12
+// .L11:
+	LONG $0x337de2c4; WORD $0x4f04             // vpmovzxwd ymm0, xmmword ptr [rdi + 2*rcx]
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x337de2c4; WORD $0x4f4c; BYTE $0x10 // vpmovzxwd ymm1, xmmword ptr [rdi + 2*rcx + 16]
+	LONG $0xf172f5c5; BYTE $0x10               // vpslld ymm1, ymm1, 16
+	LONG $0x487cf162; WORD $0xc95a             // vcvtps2pd zmm1, ymm1
+	LONG $0x337de2c4; WORD $0x4f54; BYTE $0x20 // vpmovzxwd ymm2, xmmword ptr [rdi + 2*rcx + 32]
+	LONG $0xf272edc5; BYTE $0x10               // vpslld ymm2, ymm2, 16
+	LONG $0x487cf162; WORD $0xd25a             // vcvtps2pd zmm2, ymm2
+	LONG $0x337de2c4; WORD $0x4f5c; BYTE $0x30 // vpmovzxwd ymm3, xmmword ptr [rdi + 2*rcx + 48]
+	LONG $0xf372e5c5; BYTE $0x10               // vpslld ymm3, ymm3, 16
+	LONG $0x487cf162; WORD $0xdb5a             // vcvtps2pd zmm3, ymm3
+	LONG $0x487cf162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*rcx], zmm0
+	QUAD $0x01c84c11487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 64], zmm1
+	QUAD $0x02c85411487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 128], zmm2
+	QUAD $0x03c85c11487cf162                   // vmovups zmmword ptr [rax + 8*rcx + 192], zmm3
+	LONG $0x20c18348                           // add rcx, 32
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0x917c                               // jl .L11
+// .L12:
+	LONG $0xf95e8d48                           // lea rbx, [rsi - 7]
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
+	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
+	LONG $0xde4f0f48                           // cmovg rbx, rsi
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0x2b7d                               // jge .L14
+// .L13:
+	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
+	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
+	LONG $0xc94c0f4c                           // cmovl r9, rcx
+	LONG $0x337da2c4; WORD $0x4f04             // vpmovzxwd ymm0, xmmword ptr [rdi + 2*r9]
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x487cb162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*r9], zmm0
+	LONG $0x08c18348                           // add rcx, 8
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xd57c                               // jl .L13
+// .L14:
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0x4d7d                               // jge .L16
+	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
+	LONG $0xc8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
+	QUAD $0x000000c0354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
+	LONG $0xc1353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x000000b9354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
+	QUAD $0x0000b835f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
+	LONG $0x89fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rdi + 2*rcx]
+	LONG $0x337de2c4; BYTE $0xc0               // vpmovzxwd ymm0, xmm0
+	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
+	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
+	LONG $0x49fef162; WORD $0x047f; BYTE $0xc8 // vmovdqu64 zmmword ptr [rax + 8*rcx] {k1}, zmm0
+// .L16:
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L17:
+	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
+	WORD $0xed7e                               // jle .L16
+	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
+// .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x841f0f66de4d0f48; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; WORD $0x0044; BYTE $0x00 // cmovge rbx, rsi
+// .L20:
+	// > dst[i] = T(x.Float32())
+	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
+	LONG $0xc0b70f45                           // movzx r8d, r8w
+	LONG $0x10e0c141                           // shl r8d, 16
+	LONG $0x6e79c1c4; BYTE $0xc0               // vmovd xmm0, r8d
+	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
+	LONG $0x0411fbc5; BYTE $0xc8               // vmovsd qword ptr [rax + 8*rcx], xmm0
+	// > for i, x := range src {
+	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xdc7c                               // jl .L20
+	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
+	WORD $0xb27c                               // jl .L19
+	WORD $0x98eb                               // jmp .L16
+// .L22:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// .L23:
+	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
+	BYTE $0xc3                                 // ret
+// constants:
+	QUAD $0x00000000000008cc; QUAD $0x0000000000000000; QUAD $0xffffffffffffff00; BYTE $0xff

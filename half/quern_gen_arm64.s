@@ -6,13 +6,14 @@
 
 // The variants of Float16sFrom_float32. A CPU runs the last one whose needs it meets.
 DATA ·Float16sFrom_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sFrom_float32·table<>+8(SB)/8, $0xa318108479e17bb6 // matches the Go file
+DATA ·Float16sFrom_float32·table<>+8(SB)/8, $0x21919712e84a24a5 // matches the Go file
 DATA ·Float16sFrom_float32·table<>+16(SB)/8, $1
 DATA ·Float16sFrom_float32·table<>+24(SB)/8, $·Float16sFrom_float32·neon<>(SB)
 DATA ·Float16sFrom_float32·table<>+32(SB)/8, $0x4 // needs
 DATA ·Float16sFrom_float32·table<>+40(SB)/8, $352 // bytes of frame
 DATA ·Float16sFrom_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sFrom_float32·table<>(SB), NOPTR, $56
+DATA ·Float16sFrom_float32·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·Float16sFrom_float32·table<>(SB), NOPTR, $64
 DATA ·quern_Float16sFrom_code0(SB)/8, $·Float16sFrom_float32·table<>(SB)
 GLOBL ·quern_Float16sFrom_code0(SB), NOPTR, $8
 
@@ -24,10 +25,10 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000bad // b.le .L18
+	WORD $0x54000b2d // b.le .L18
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000aab // b.lt .L17
+	WORD $0x54000a2b // b.lt .L17
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800025 // movn x5, #0x1
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -36,19 +37,17 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400098b // b.lt .L17
+	WORD $0x5400090b // b.lt .L17
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001941 // ldr q1, #808
+	WORD $0x9c0018c1 // ldr q1, #792
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001981 // ldr q1, #816
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800204 // movz x4, #0x10
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35000b62 // cbnz w2, .L23
+	WORD $0xd2800202 // movz x2, #0x10
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd288acc2 // movz x2, #0x4566
+	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x54000b2a // b.ge .L23
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -56,16 +55,14 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020866 // add x6, x3, x2, lsl #2
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540006ea // b.ge .L16
+	WORD $0x540006aa // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540011a9 // b.ls .L29
-// .L30:
+	WORD $0x540011a9 // b.ls .L28
+// .L29:
 	WORD $0x3cc404c0 // ldr q0, [x6], #64
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x3cdd00c1 // ldr q1, [x6, #-48]
@@ -113,9 +110,9 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L15
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L31
+	WORD $0x1400006e // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000078 // b .L32
+	WORD $0x14000078 // b .L31
 // .L15:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -125,9 +122,9 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000065 // b .L31
+	WORD $0x14000065 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006f // b .L32
+	WORD $0x1400006f // b .L31
 // .L18:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L15
@@ -135,8 +132,8 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L20:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000ae9 // b.ls .L33
-// .L34:
+	WORD $0x54000ae9 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -147,7 +144,7 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > dst[i] = Float16From(x)
 	WORD $0x1e23c000 // fcvt h0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x54000862 // b.hs .L34
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -157,20 +154,20 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffdeb // b.lt .L20
 	WORD $0x17ffffe2 // b .L15
 // .L23:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000051 // b .L32
+	WORD $0x14000051 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000c41 // ldr q1, #392
+	WORD $0x9c000bc1 // ldr q1, #376
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x9c000c01 // ldr q1, #384
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -194,9 +191,9 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000031 // b .L32
+	WORD $0x14000031 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -217,28 +214,28 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff6e // b .L6
-// .L35:
+	WORD $0x17ffff70 // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L32
-	WORD $0x17ffff6f // b .L30
-// .L33:
+	WORD $0x14000014 // b .L31
+	WORD $0x17ffff6f // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000e // b .L32
-	WORD $0x17ffffa5 // b .L34
-// .L31:
+	WORD $0x1400000e // b .L31
+	WORD $0x17ffffa5 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
 	WORD $0x8b110351 // add x17, x26, x17
@@ -251,7 +248,7 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad038e22 // stp q2, q3, [x17, #112]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801210 // movz x16, #0x90
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -264,18 +261,18 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd61f0220 // br x17
 // constants:
 	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000
-	WORD $0x40f38800; WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d
-	WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sFrom_float64·table<>+8(SB)/8, $0x733c50a568d142ba // matches the Go file
+DATA ·Float16sFrom_float64·table<>+8(SB)/8, $0xc5d574e09c443ab9 // matches the Go file
 DATA ·Float16sFrom_float64·table<>+16(SB)/8, $1
 DATA ·Float16sFrom_float64·table<>+24(SB)/8, $·Float16sFrom_float64·neon<>(SB)
 DATA ·Float16sFrom_float64·table<>+32(SB)/8, $0x4 // needs
 DATA ·Float16sFrom_float64·table<>+40(SB)/8, $464 // bytes of frame
 DATA ·Float16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sFrom_float64·table<>(SB), NOPTR, $56
+DATA ·Float16sFrom_float64·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·Float16sFrom_float64·table<>(SB), NOPTR, $64
 DATA ·quern_Float16sFrom_code1(SB)/8, $·Float16sFrom_float64·table<>(SB)
 GLOBL ·quern_Float16sFrom_code1(SB), NOPTR, $8
 
@@ -303,15 +300,13 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9e620000 // scvtf d0, x0
 	WORD $0x9c001ec1 // ldr q1, #984
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001f01 // ldr q1, #992
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800104 // movz x4, #0x8
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35001042 // cbnz w2, .L24
+	WORD $0xd2800102 // movz x2, #0x8
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd2856ce2 // movz x2, #0x2b67
+	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x5400108a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -319,16 +314,18 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020c66 // add x6, x3, x2, lsl #3
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x54000aaa // b.ge .L17
+	WORD $0x54000aea // b.ge .L17
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x6f07e401 // movi v1.2d, #0xffffff0000000000
 	WORD $0x6f00e7e0 // movi v0.2d, #0xffffffffff
 	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001689 // b.ls .L30
-// .L31:
+	WORD $0x54001689 // b.ls .L29
+// .L30:
 	WORD $0x91002108 // add x8, x8, #8
 	WORD $0xacc20cc2 // ldp q2, q3, [x6], #64
 	WORD $0xad7f14c4 // ldp q4, q5, [x6, #-32]
@@ -405,9 +402,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000077 // b .L32
+	WORD $0x14000077 // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000084 // b .L33
+	WORD $0x14000084 // b .L32
 // .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -417,9 +414,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L32
+	WORD $0x1400006e // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007b // b .L33
+	WORD $0x1400007b // b .L32
 // .L19:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L16
@@ -427,8 +424,8 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000c09 // b.ls .L34
-// .L35:
+	WORD $0x54000c09 // b.ls .L33
+// .L34:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -448,7 +445,7 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1e624000 // fcvt s0, d0
 	WORD $0x1e23c000 // fcvt h0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L36
+	WORD $0x54000862 // b.hs .L35
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -458,20 +455,20 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffccb // b.lt .L21
 	WORD $0x17ffffd9 // b .L16
 // .L24:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L32
+	WORD $0x14000047 // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000054 // b .L33
+	WORD $0x14000054 // b .L32
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000ce1 // ldr q1, #412
+	WORD $0x9c000c61 // ldr q1, #396
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000d21 // ldr q1, #420
+	WORD $0x9c000ca1 // ldr q1, #404
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -495,9 +492,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L32
+	WORD $0x14000027 // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000034 // b .L33
+	WORD $0x14000034 // b .L32
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -518,28 +515,28 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff47 // b .L6
-// .L36:
+	WORD $0x17ffff45 // b .L6
+// .L35:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L30:
+// .L29:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L32
+	WORD $0x1400000a // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000017 // b .L33
-	WORD $0x17ffff48 // b .L31
-// .L34:
+	WORD $0x14000017 // b .L32
+	WORD $0x17ffff48 // b .L30
+// .L33:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L32
+	WORD $0x14000004 // b .L31
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000011 // b .L33
-	WORD $0x17ffff9c // b .L35
-// .L32:
+	WORD $0x14000011 // b .L32
+	WORD $0x17ffff9c // b .L34
+// .L31:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801411 // movz x17, #0xa0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -555,7 +552,7 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad06a628 // stp q8, q9, [x17, #208]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L33:
+// .L32:
 	WORD $0xd2801410 // movz x16, #0xa0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -570,19 +567,19 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad46a608 // ldp q8, q9, [x16, #208]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00000000; WORD $0x40f38800
-	WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2
-	WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00000000; WORD $0x42700000
+	WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sTo_float32·table<>+8(SB)/8, $0x360c93c908998e86 // matches the Go file
+DATA ·Float16sTo_float32·table<>+8(SB)/8, $0xdcc33f7b539f9e95 // matches the Go file
 DATA ·Float16sTo_float32·table<>+16(SB)/8, $1
 DATA ·Float16sTo_float32·table<>+24(SB)/8, $·Float16sTo_float32·neon<>(SB)
 DATA ·Float16sTo_float32·table<>+32(SB)/8, $0x4 // needs
 DATA ·Float16sTo_float32·table<>+40(SB)/8, $352 // bytes of frame
 DATA ·Float16sTo_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sTo_float32·table<>(SB), NOPTR, $56
+DATA ·Float16sTo_float32·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·Float16sTo_float32·table<>(SB), NOPTR, $64
 DATA ·quern_Float16sTo_code0(SB)/8, $·Float16sTo_float32·table<>(SB)
 GLOBL ·quern_Float16sTo_code0(SB), NOPTR, $8
 
@@ -594,10 +591,10 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000bad // b.le .L18
+	WORD $0x54000b2d // b.le .L18
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000aab // b.lt .L17
+	WORD $0x54000a2b // b.lt .L17
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800065 // movn x5, #0x3
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -606,19 +603,17 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400098b // b.lt .L17
+	WORD $0x5400090b // b.lt .L17
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001941 // ldr q1, #808
+	WORD $0x9c0018c1 // ldr q1, #792
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001981 // ldr q1, #816
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800204 // movz x4, #0x10
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35000b62 // cbnz w2, .L23
+	WORD $0xd2800202 // movz x2, #0x10
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd288acc2 // movz x2, #0x4566
+	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x54000b2a // b.ge .L23
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -626,16 +621,14 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020827 // add x7, x1, x2, lsl #2
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540006ea // b.ge .L16
+	WORD $0x540006aa // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540011a9 // b.ls .L29
-// .L30:
+	WORD $0x540011a9 // b.ls .L28
+// .L29:
 	WORD $0xfc4204c0 // ldr d0, [x6], #32
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0xfc5e80c1 // ldr d1, [x6, #-24]
@@ -683,9 +676,9 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L15
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L31
+	WORD $0x1400006e // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000078 // b .L32
+	WORD $0x14000078 // b .L31
 // .L15:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -695,9 +688,9 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000065 // b .L31
+	WORD $0x14000065 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006f // b .L32
+	WORD $0x1400006f // b .L31
 // .L18:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L15
@@ -705,8 +698,8 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L20:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000ae9 // b.ls .L33
-// .L34:
+	WORD $0x54000ae9 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -717,7 +710,7 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > dst[i] = T(x.Float32())
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x54000862 // b.hs .L34
 	WORD $0xbc247820 // str s0, [x1, x4, lsl #2]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -727,20 +720,20 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffdeb // b.lt .L20
 	WORD $0x17ffffe2 // b .L15
 // .L23:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000051 // b .L32
+	WORD $0x14000051 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000c41 // ldr q1, #392
+	WORD $0x9c000bc1 // ldr q1, #376
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x9c000c01 // ldr q1, #384
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -764,9 +757,9 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000031 // b .L32
+	WORD $0x14000031 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -787,28 +780,28 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff6e // b .L6
-// .L35:
+	WORD $0x17ffff70 // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L32
-	WORD $0x17ffff6f // b .L30
-// .L33:
+	WORD $0x14000014 // b .L31
+	WORD $0x17ffff6f // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000e // b .L32
-	WORD $0x17ffffa5 // b .L34
-// .L31:
+	WORD $0x1400000e // b .L31
+	WORD $0x17ffffa5 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
 	WORD $0x8b110351 // add x17, x26, x17
@@ -821,7 +814,7 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad038e22 // stp q2, q3, [x17, #112]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801210 // movz x16, #0x90
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -834,18 +827,18 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd61f0220 // br x17
 // constants:
 	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000
-	WORD $0x40f38800; WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d
-	WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·Float16sTo_float64·table<>+8(SB)/8, $0x2d992552493d0fd5 // matches the Go file
+DATA ·Float16sTo_float64·table<>+8(SB)/8, $0xd01b84c624b2b142 // matches the Go file
 DATA ·Float16sTo_float64·table<>+16(SB)/8, $1
 DATA ·Float16sTo_float64·table<>+24(SB)/8, $·Float16sTo_float64·neon<>(SB)
 DATA ·Float16sTo_float64·table<>+32(SB)/8, $0x4 // needs
 DATA ·Float16sTo_float64·table<>+40(SB)/8, $352 // bytes of frame
 DATA ·Float16sTo_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·Float16sTo_float64·table<>(SB), NOPTR, $56
+DATA ·Float16sTo_float64·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·Float16sTo_float64·table<>(SB), NOPTR, $64
 DATA ·quern_Float16sTo_code1(SB)/8, $·Float16sTo_float64·table<>(SB)
 GLOBL ·quern_Float16sTo_code1(SB), NOPTR, $8
 
@@ -857,10 +850,10 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000c0d // b.le .L18
+	WORD $0x54000b8d // b.le .L18
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000b0b // b.lt .L17
+	WORD $0x54000a8b // b.lt .L17
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x928000e5 // movn x5, #0x7
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -869,19 +862,17 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x540009eb // b.lt .L17
+	WORD $0x5400096b // b.lt .L17
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c0019c1 // ldr q1, #824
+	WORD $0x9c001941 // ldr q1, #808
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001a01 // ldr q1, #832
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800104 // movz x4, #0x8
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35000c02 // cbnz w2, .L23
+	WORD $0xd2800102 // movz x2, #0x8
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd283b6e2 // movz x2, #0x1db7
+	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x54000bca // b.ge .L23
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -889,16 +880,14 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020c27 // add x7, x1, x2, lsl #3
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400074a // b.ge .L16
+	WORD $0x5400070a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001249 // b.ls .L29
-// .L30:
+	WORD $0x54001249 // b.ls .L28
+// .L29:
 	WORD $0xbc4104c0 // ldr s0, [x6], #16
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -948,9 +937,9 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L15
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000070 // b .L31
+	WORD $0x14000070 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007a // b .L32
+	WORD $0x1400007a // b .L31
 // .L15:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -960,9 +949,9 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000067 // b .L31
+	WORD $0x14000067 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000071 // b .L32
+	WORD $0x14000071 // b .L31
 // .L18:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L15
@@ -970,8 +959,8 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L20:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b29 // b.ls .L33
-// .L34:
+	WORD $0x54000b29 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -984,7 +973,7 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x54000862 // b.hs .L34
 	WORD $0xfc247820 // str d0, [x1, x4, lsl #3]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -994,20 +983,20 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffdab // b.lt .L20
 	WORD $0x17ffffe0 // b .L15
 // .L23:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000051 // b .L32
+	WORD $0x14000051 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000c21 // ldr q1, #388
+	WORD $0x9c000ba1 // ldr q1, #372
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c61 // ldr q1, #396
+	WORD $0x9c000be1 // ldr q1, #380
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1031,9 +1020,9 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000031 // b .L32
+	WORD $0x14000031 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -1054,28 +1043,28 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff69 // b .L6
-// .L35:
+	WORD $0x17ffff6b // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L32
-	WORD $0x17ffff6a // b .L30
-// .L33:
+	WORD $0x14000014 // b .L31
+	WORD $0x17ffff6a // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000e // b .L32
-	WORD $0x17ffffa3 // b .L34
-// .L31:
+	WORD $0x1400000e // b .L31
+	WORD $0x17ffffa3 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
 	WORD $0x8b110351 // add x17, x26, x17
@@ -1088,7 +1077,7 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad038e22 // stp q2, q3, [x17, #112]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801210 // movz x16, #0x90
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -1100,19 +1089,19 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x40f38800
-	WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2
-	WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x42700000
+	WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sFrom_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sFrom_float32·table<>+8(SB)/8, $0xa5923cba041be2e3 // matches the Go file
+DATA ·BFloat16sFrom_float32·table<>+8(SB)/8, $0xfe8e5a3737a38c1c // matches the Go file
 DATA ·BFloat16sFrom_float32·table<>+16(SB)/8, $1
 DATA ·BFloat16sFrom_float32·table<>+24(SB)/8, $·BFloat16sFrom_float32·neon<>(SB)
 DATA ·BFloat16sFrom_float32·table<>+32(SB)/8, $0x4 // needs
 DATA ·BFloat16sFrom_float32·table<>+40(SB)/8, $560 // bytes of frame
 DATA ·BFloat16sFrom_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sFrom_float32·table<>(SB), NOPTR, $56
+DATA ·BFloat16sFrom_float32·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·BFloat16sFrom_float32·table<>(SB), NOPTR, $64
 DATA ·quern_BFloat16sFrom_code0(SB)/8, $·BFloat16sFrom_float32·table<>(SB)
 GLOBL ·quern_BFloat16sFrom_code0(SB), NOPTR, $8
 
@@ -1140,15 +1129,13 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9e620000 // scvtf d0, x0
 	WORD $0x9c002241 // ldr q1, #1096
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c002281 // ldr q1, #1104
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800204 // movz x4, #0x10
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35001302 // cbnz w2, .L25
+	WORD $0xd2800202 // movz x2, #0x10
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd288acc2 // movz x2, #0x4566
+	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x5400134a // b.ge .L25
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -1156,16 +1143,18 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020866 // add x6, x3, x2, lsl #2
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x54000d8a // b.ge .L18
+	WORD $0x54000dca // b.ge .L18
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x4f024402 // movi v2.4s, #0x40, lsl #16
-	WORD $0x9c0020c1 // ldr q1, #1048
+	WORD $0x9c002081 // ldr q1, #1040
 	WORD $0x4f000420 // movi v0.4s, #0x1
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001949 // b.ls .L32
-// .L33:
+	WORD $0x54001949 // b.ls .L31
+// .L32:
 	WORD $0x91004108 // add x8, x8, #16
 	WORD $0xacc210c3 // ldp q3, q4, [x6], #64
 	WORD $0xad7f18c5 // ldp q5, q6, [x6, #-32]
@@ -1217,7 +1206,7 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02011f // cmp x8, x2
 	WORD $0x540002ea // b.ge .L12
 	WORD $0x4f024402 // movi v2.4s, #0x40, lsl #16
-	WORD $0x9c0019e1 // ldr q1, #828
+	WORD $0x9c001961 // ldr q1, #812
 	WORD $0x4f000420 // movi v0.4s, #0x1
 	WORD $0xd503201f // nop
 // .L11:
@@ -1266,9 +1255,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L17
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000076 // b .L34
+	WORD $0x14000076 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000086 // b .L35
+	WORD $0x14000086 // b .L34
 // .L17:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -1278,9 +1267,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L19:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006d // b .L34
+	WORD $0x1400006d // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007d // b .L35
+	WORD $0x1400007d // b .L34
 // .L20:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L17
@@ -1288,8 +1277,8 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L22:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000be9 // b.ls .L36
-// .L37:
+	WORD $0x54000be9 // b.ls .L35
+// .L36:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -1308,7 +1297,7 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x53107ce7 // lsr w7, w7, #16
 	WORD $0x1e2700e0 // fmov s0, w7
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L38
+	WORD $0x54000862 // b.hs .L37
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -1318,20 +1307,20 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffceb // b.lt .L22
 	WORD $0x17ffffda // b .L17
 // .L25:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L34
+	WORD $0x14000047 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000057 // b .L35
+	WORD $0x14000057 // b .L34
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000e21 // ldr q1, #452
+	WORD $0x9c000da1 // ldr q1, #436
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000e61 // ldr q1, #460
+	WORD $0x9c000de1 // ldr q1, #444
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1355,9 +1344,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L34
+	WORD $0x14000027 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000037 // b .L35
+	WORD $0x14000037 // b .L34
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -1378,28 +1367,28 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff31 // b .L6
-// .L38:
+	WORD $0x17ffff2f // b .L6
+// .L37:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L34
+	WORD $0x1400000a // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400001a // b .L35
-	WORD $0x17ffff32 // b .L33
-// .L36:
+	WORD $0x1400001a // b .L34
+	WORD $0x17ffff32 // b .L32
+// .L35:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L34
+	WORD $0x14000004 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L35
-	WORD $0x17ffff9d // b .L37
-// .L34:
+	WORD $0x14000014 // b .L34
+	WORD $0x17ffff9d // b .L36
+// .L33:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801611 // movz x17, #0xb0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -1418,7 +1407,7 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3d804e2e // str q14, [x17, #304]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L35:
+// .L34:
 	WORD $0xd2801610 // movz x16, #0xb0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -1436,19 +1425,20 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3dc04e0e // ldr q14, [x16, #304]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x40f38800
-	WORD $0x00000000; WORD $0x40f38800; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00000000; WORD $0x42700000
-	WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00007fff; WORD $0x00007fff
+	WORD $0x00007fff; WORD $0x00007fff; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sFrom_float64·table<>+8(SB)/8, $0x4bb663cb1f54a70d // matches the Go file
+DATA ·BFloat16sFrom_float64·table<>+8(SB)/8, $0xa8905e07f9d1d8ba // matches the Go file
 DATA ·BFloat16sFrom_float64·table<>+16(SB)/8, $1
 DATA ·BFloat16sFrom_float64·table<>+24(SB)/8, $·BFloat16sFrom_float64·neon<>(SB)
 DATA ·BFloat16sFrom_float64·table<>+32(SB)/8, $0x4 // needs
 DATA ·BFloat16sFrom_float64·table<>+40(SB)/8, $624 // bytes of frame
 DATA ·BFloat16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $56
+DATA ·BFloat16sFrom_float64·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $64
 DATA ·quern_BFloat16sFrom_code1(SB)/8, $·BFloat16sFrom_float64·table<>(SB)
 GLOBL ·quern_BFloat16sFrom_code1(SB), NOPTR, $8
 
@@ -1460,10 +1450,10 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x540016ad // b.le .L19
+	WORD $0x5400162d // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x540015ab // b.lt .L18
+	WORD $0x5400152b // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800025 // movn x5, #0x1
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -1472,19 +1462,17 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400148b // b.lt .L18
+	WORD $0x5400140b // b.lt .L18
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c002741 // ldr q1, #1256
+	WORD $0x9c0026c1 // ldr q1, #1240
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c002781 // ldr q1, #1264
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800104 // movz x4, #0x8
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35001802 // cbnz w2, .L22
+	WORD $0xd2800102 // movz x2, #0x8
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd2856ce2 // movz x2, #0x2b67
+	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x540017ca // b.ge .L22
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -1492,20 +1480,18 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020c66 // add x6, x3, x2, lsl #3
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540011ea // b.ge .L17
+	WORD $0x540011aa // b.ge .L17
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x4f024404 // movi v4.4s, #0x40, lsl #16
-	WORD $0x9c0025c3 // ldr q3, #1208
+	WORD $0x9c002503 // ldr q3, #1184
 	WORD $0x4f000422 // movi v2.4s, #0x1
-	WORD $0x9c002601 // ldr q1, #1216
-	WORD $0x9c002660 // ldr q0, #1228
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
+	WORD $0x9c002541 // ldr q1, #1192
+	WORD $0x9c0025a0 // ldr q0, #1204
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001dc9 // b.ls .L31
-// .L32:
+	WORD $0x54001dc9 // b.ls .L30
+// .L31:
 	WORD $0x91002108 // add x8, x8, #8
 	WORD $0xacc218c5 // ldp q5, q6, [x6], #64
 	WORD $0xad7f20c7 // ldp q7, q8, [x6, #-32]
@@ -1577,10 +1563,10 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02011f // cmp x8, x2
 	WORD $0x5400040a // b.ge .L12
 	WORD $0x4f024404 // movi v4.4s, #0x40, lsl #16
-	WORD $0x9c001be3 // ldr q3, #892
+	WORD $0x9c001b63 // ldr q3, #876
 	WORD $0x4f000422 // movi v2.4s, #0x1
-	WORD $0x9c001c21 // ldr q1, #900
-	WORD $0x9c001c80 // ldr q0, #912
+	WORD $0x9c001ba1 // ldr q1, #884
+	WORD $0x9c001c00 // ldr q0, #896
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
@@ -1636,9 +1622,9 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007b // b .L33
+	WORD $0x1400007b // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400008c // b .L34
+	WORD $0x1400008c // b .L33
 // .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -1648,9 +1634,9 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000072 // b .L33
+	WORD $0x14000072 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000083 // b .L34
+	WORD $0x14000083 // b .L33
 // .L19:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L16
@@ -1662,8 +1648,8 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000c09 // b.ls .L35
-// .L36:
+	WORD $0x54000c09 // b.ls .L34
+// .L35:
 	WORD $0xfc647860 // ldr d0, [x3, x4, lsl #3]
 	// > dst[i] = BFloat16From(x)
 	WORD $0x9e660007 // fmov x7, d0
@@ -1684,7 +1670,7 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x53107ce7 // lsr w7, w7, #16
 	WORD $0x1e2700e0 // fmov s0, w7
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000822 // b.hs .L37
+	WORD $0x54000822 // b.hs .L36
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -1692,20 +1678,20 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffccb // b.lt .L21
 	WORD $0x17ffffd5 // b .L16
 // .L22:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L33
+	WORD $0x14000047 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000058 // b .L34
+	WORD $0x14000058 // b .L33
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000f21 // ldr q1, #484
+	WORD $0x9c000ea1 // ldr q1, #468
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000f61 // ldr q1, #492
+	WORD $0x9c000ee1 // ldr q1, #476
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1729,9 +1715,9 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L33
+	WORD $0x14000027 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000038 // b .L34
+	WORD $0x14000038 // b .L33
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -1752,28 +1738,28 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L25:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff09 // b .L6
-// .L37:
+	WORD $0x17ffff0b // b .L6
+// .L36:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L31:
+// .L30:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L33
+	WORD $0x1400000a // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400001b // b .L34
-	WORD $0x17ffff0e // b .L32
-// .L35:
+	WORD $0x1400001b // b .L33
+	WORD $0x17ffff0e // b .L31
+// .L34:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L33
+	WORD $0x14000004 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000015 // b .L34
-	WORD $0x17ffff9c // b .L36
-// .L33:
+	WORD $0x14000015 // b .L33
+	WORD $0x17ffff9c // b .L35
+// .L32:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801a11 // movz x17, #0xd0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -1793,7 +1779,7 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3d805630 // str q16, [x17, #336]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L34:
+// .L33:
 	WORD $0xd2801a10 // movz x16, #0xd0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -1812,20 +1798,20 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3dc05610 // ldr q16, [x16, #336]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x40f38800
-	WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00000000; WORD $0xfffff800; WORD $0x00000000; WORD $0xfffff800
-	WORD $0xffffffff; WORD $0x000007ff; WORD $0xffffffff; WORD $0x000007ff; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
-	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff
+	WORD $0x00000000; WORD $0xfffff800; WORD $0x00000000; WORD $0xfffff800; WORD $0xffffffff; WORD $0x000007ff; WORD $0xffffffff; WORD $0x000007ff
+	WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sTo_float32·table<>+8(SB)/8, $0x5e6e1d77e71ea90f // matches the Go file
+DATA ·BFloat16sTo_float32·table<>+8(SB)/8, $0xaf39f72c87af2388 // matches the Go file
 DATA ·BFloat16sTo_float32·table<>+16(SB)/8, $1
 DATA ·BFloat16sTo_float32·table<>+24(SB)/8, $·BFloat16sTo_float32·neon<>(SB)
 DATA ·BFloat16sTo_float32·table<>+32(SB)/8, $0x4 // needs
 DATA ·BFloat16sTo_float32·table<>+40(SB)/8, $352 // bytes of frame
 DATA ·BFloat16sTo_float32·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sTo_float32·table<>(SB), NOPTR, $56
+DATA ·BFloat16sTo_float32·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·BFloat16sTo_float32·table<>(SB), NOPTR, $64
 DATA ·quern_BFloat16sTo_code0(SB)/8, $·BFloat16sTo_float32·table<>(SB)
 GLOBL ·quern_BFloat16sTo_code0(SB), NOPTR, $8
 
@@ -1837,10 +1823,10 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000d0d // b.le .L18
+	WORD $0x54000c8d // b.le .L18
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000c0b // b.lt .L17
+	WORD $0x54000b8b // b.lt .L17
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800065 // movn x5, #0x3
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -1849,19 +1835,17 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000aeb // b.lt .L17
+	WORD $0x54000a6b // b.lt .L17
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001ac1 // ldr q1, #856
+	WORD $0x9c001a41 // ldr q1, #840
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001b01 // ldr q1, #864
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800204 // movz x4, #0x10
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35000d42 // cbnz w2, .L23
+	WORD $0xd2800202 // movz x2, #0x10
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd288acc2 // movz x2, #0x4566
+	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x54000d0a // b.ge .L23
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -1869,16 +1853,14 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020827 // add x7, x1, x2, lsl #2
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400084a // b.ge .L16
+	WORD $0x5400080a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001389 // b.ls .L29
-// .L30:
+	WORD $0x54001389 // b.ls .L28
+// .L29:
 	WORD $0xfc4204c0 // ldr d0, [x6], #32
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
@@ -1937,9 +1919,9 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L15
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000072 // b .L31
+	WORD $0x14000072 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007c // b .L32
+	WORD $0x1400007c // b .L31
 // .L15:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -1949,9 +1931,9 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000069 // b .L31
+	WORD $0x14000069 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000073 // b .L32
+	WORD $0x14000073 // b .L31
 // .L18:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L15
@@ -1959,8 +1941,8 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L20:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b69 // b.ls .L33
-// .L34:
+	WORD $0x54000b69 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -1975,7 +1957,7 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x53103cc6 // lsl w6, w6, #16
 	WORD $0x1e2700c0 // fmov s0, w6
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x54000862 // b.hs .L34
 	WORD $0xbc247820 // str s0, [x1, x4, lsl #2]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -1985,20 +1967,20 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffd6b // b.lt .L20
 	WORD $0x17ffffde // b .L15
 // .L23:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000051 // b .L32
+	WORD $0x14000051 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000be1 // ldr q1, #380
+	WORD $0x9c000b61 // ldr q1, #364
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c21 // ldr q1, #388
+	WORD $0x9c000ba1 // ldr q1, #372
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -2022,9 +2004,9 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000031 // b .L32
+	WORD $0x14000031 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -2045,28 +2027,28 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff5f // b .L6
-// .L35:
+	WORD $0x17ffff61 // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L32
-	WORD $0x17ffff60 // b .L30
-// .L33:
+	WORD $0x14000014 // b .L31
+	WORD $0x17ffff60 // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000e // b .L32
-	WORD $0x17ffffa1 // b .L34
-// .L31:
+	WORD $0x1400000e // b .L31
+	WORD $0x17ffffa1 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
 	WORD $0x8b110351 // add x17, x26, x17
@@ -2079,7 +2061,7 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad038e22 // stp q2, q3, [x17, #112]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801210 // movz x16, #0x90
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -2091,18 +2073,19 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x40f38800
-	WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
+	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
-DATA ·BFloat16sTo_float64·table<>+8(SB)/8, $0xe6dde848b5e7df56 // matches the Go file
+DATA ·BFloat16sTo_float64·table<>+8(SB)/8, $0x716174a13a261a45 // matches the Go file
 DATA ·BFloat16sTo_float64·table<>+16(SB)/8, $1
 DATA ·BFloat16sTo_float64·table<>+24(SB)/8, $·BFloat16sTo_float64·neon<>(SB)
 DATA ·BFloat16sTo_float64·table<>+32(SB)/8, $0x4 // needs
 DATA ·BFloat16sTo_float64·table<>+40(SB)/8, $352 // bytes of frame
 DATA ·BFloat16sTo_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
-GLOBL ·BFloat16sTo_float64·table<>(SB), NOPTR, $56
+DATA ·BFloat16sTo_float64·table<>+56(SB)/8, $0 // the entry for short calls
+GLOBL ·BFloat16sTo_float64·table<>(SB), NOPTR, $64
 DATA ·quern_BFloat16sTo_code1(SB)/8, $·BFloat16sTo_float64·table<>(SB)
 GLOBL ·quern_BFloat16sTo_code1(SB), NOPTR, $8
 
@@ -2114,10 +2097,10 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000d0d // b.le .L18
+	WORD $0x54000c8d // b.le .L18
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000c0b // b.lt .L17
+	WORD $0x54000b8b // b.lt .L17
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x928000e5 // movn x5, #0x7
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -2126,19 +2109,17 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000aeb // b.lt .L17
+	WORD $0x54000a6b // b.lt .L17
 	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001b41 // ldr q1, #872
+	WORD $0x9c001ac1 // ldr q1, #856
 	WORD $0x1e610800 // fmul d0, d0, d1
-	WORD $0x9c001b81 // ldr q1, #880
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9fb7e2 // csinc w2, wzr, wzr, lt
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0xd2800104 // movz x4, #0x8
-	WORD $0xfa44c000 // ccmp x0, x4, #0, gt
-	WORD $0x1a9f97e4 // csinc w4, wzr, wzr, ls
-	WORD $0x0a040042 // and w2, w2, w4
-	WORD $0x35000d62 // cbnz w2, .L23
+	WORD $0xd2800102 // movz x2, #0x8
+	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
+	WORD $0xd283b6e2 // movz x2, #0x1db7
+	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
+	WORD $0xfa428008 // ccmp x0, x2, #8, hi
+	WORD $0x54000d2a // b.ge .L23
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
@@ -2146,16 +2127,14 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020c27 // add x7, x1, x2, lsl #3
 	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400084a // b.ge .L16
+	WORD $0x5400080a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540013a9 // b.ls .L29
-// .L30:
+	WORD $0x540013a9 // b.ls .L28
+// .L29:
 	WORD $0xbc4104c0 // ldr s0, [x6], #16
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
 	WORD $0x0f305400 // shl v0.2s, v0.2s, #16
@@ -2213,9 +2192,9 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L15
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000073 // b .L31
+	WORD $0x14000073 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007d // b .L32
+	WORD $0x1400007d // b .L31
 // .L15:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -2225,9 +2204,9 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006a // b .L31
+	WORD $0x1400006a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000074 // b .L32
+	WORD $0x14000074 // b .L31
 // .L18:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L15
@@ -2235,8 +2214,8 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L20:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b89 // b.ls .L33
-// .L34:
+	WORD $0x54000b89 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -2252,7 +2231,7 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1e2700c0 // fmov s0, w6
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x54000862 // b.hs .L34
 	WORD $0xfc247820 // str d0, [x1, x4, lsl #3]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -2262,20 +2241,20 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffd4b // b.lt .L20
 	WORD $0x17ffffdd // b .L15
 // .L23:
-	WORD $0x1e612000 // fcmp d0, d1
-	WORD $0x1a9f57e2 // csinc w2, wzr, wzr, pl
+	WORD $0xeb02001f // cmp x0, x2
+	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000051 // b .L32
+	WORD $0x14000051 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000c41 // ldr q1, #392
+	WORD $0x9c000bc1 // ldr q1, #376
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x9c000c01 // ldr q1, #384
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -2299,9 +2278,9 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000031 // b .L32
+	WORD $0x14000031 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -2322,28 +2301,28 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L26:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff5e // b .L6
-// .L35:
+	WORD $0x17ffff60 // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L32
-	WORD $0x17ffff5f // b .L30
-// .L33:
+	WORD $0x14000014 // b .L31
+	WORD $0x17ffff5f // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000e // b .L32
-	WORD $0x17ffffa0 // b .L34
-// .L31:
+	WORD $0x1400000e // b .L31
+	WORD $0x17ffffa0 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
 	WORD $0x8b110351 // add x17, x26, x17
@@ -2356,7 +2335,7 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad038e22 // stp q2, q3, [x17, #112]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801210 // movz x16, #0x90
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -2369,5 +2348,4 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd61f0220 // br x17
 // constants:
 	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000
-	WORD $0x40f38800; WORD $0x00000000; WORD $0x40f38800; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d
-	WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
