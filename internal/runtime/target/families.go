@@ -169,6 +169,12 @@ func (c *CPU) SlowMaskedStores() bool {
 	return !c.Has(MaskedMemory) && (!c.Has(MaskedWords) || c.MaskedStore > 4*c.Store)
 }
 
+// SlidesPay reports whether shuffles make a vector that overlaps two others faster than a load
+// does. AVX2 takes up to two for that, which is too many for a core with one shuffle port.
+func (c *CPU) SlidesPay() bool {
+	return c.Has(Slide) || c.ISA == AVX2 && c.Shuffle < 1 && c.UnitBytes >= c.VectorBytes
+}
+
 // BriefCycles is the least work for which threads are asked for at all. Below two
 // tasks' worth, the host grants them only when that costs next to nothing.
 func (t *Tuning) BriefCycles() float64 { return t.TaskCycles / 2 }

@@ -74,8 +74,14 @@ func (r *runner) ladder(limit int64, complete bool) []pass {
 			add(pass{copies: 2, lanes: 1, unroll: 1})
 		}
 	}
-	if !freeMasks {
-		add(pass{copies: 1, lanes: lanes, unroll: 1, overlaps: complete && lanes > 1 && r.mayRepeat()})
+	switch overlaps := complete && lanes > 1 && r.mayRepeat(); {
+	case freeMasks:
+	case overlaps && len(passes) == 0 && limit < 0:
+		// The main pass keeps its addresses in step, which a clamped counter would prevent.
+		add(pass{copies: 1, lanes: lanes, unroll: 1})
+		passes = append(passes, pass{copies: 1, lanes: lanes, unroll: 1, once: true, overlaps: true})
+	default:
+		add(pass{copies: 1, lanes: lanes, unroll: 1, overlaps: overlaps})
 	}
 	switch {
 	case lanes == 1 || !complete:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/ir"
 )
 
@@ -41,7 +42,24 @@ func (e *emitter) slide(a *nest.Access, axis *axis, at instance) *ir.Value {
 			return e.b.Load(ir.Vector(a.Type, axis.lanes), e.address(access, instance))
 		})
 	}
-	return e.shuffle(whole(first), whole(first+1), axis.lanes, func(lane int) int { return lane + int(shift) })
+	x, y, by := whole(first), whole(first+1), int(shift)
+	if e.cpu.Has(target.Slide) {
+		return e.shuffle(x, y, axis.lanes, func(lane int) int { return lane + by })
+	}
+	// Cheap shuffles stay within the halves of a register. Both neighbours share the one that does not.
+	half := axis.lanes / 2
+	between := e.shuffle(x, y, axis.lanes, func(lane int) int { return lane + half })
+	if by < half {
+		y = between
+	} else {
+		x, by = between, by-half
+	}
+	return e.shuffle(x, y, axis.lanes, func(lane int) int {
+		if lane%half+by < half {
+			return lane + by
+		}
+		return axis.lanes + lane + by - half
+	})
 }
 
 // align emits the iterations that it takes for an access of the loop to reach the

@@ -108,6 +108,10 @@ func (p *planner) shapeFor(d demand, rows, vector *nest.Loop) (int, int) {
 		// Transposing takes the registers, and each lane is a stream for the prefetcher.
 		mostVectors = min(mostVectors, max(2/max(d.sums, d.rowsInMemory, 1), 1))
 		mostRows = min(mostRows, p.CPU.VectorRegs/4)
+		if rows != nil && height < divisible && p.Uses(vector.Bounds()...).Has(rows.Counter.Place) {
+			// A small triangle is mostly fringes, each with a copy of the transposes.
+			mostRows, mostVectors = min(mostRows, 3), 1
+		}
 	}
 	pass := func(r, c float64) float64 {
 		loads := r*float64(d.rowLoads) + c*float64(d.columnLoads) + r*c*float64(d.pairLoads)

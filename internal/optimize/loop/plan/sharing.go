@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
@@ -58,7 +58,7 @@ func (p *planner) sharedSums(outer []*nest.Loop, l, alone *nest.Loop, o *Outcome
 		part, second := p.Access(array, nil, blocks.Counter.Poly().Scale(size), v.Type), p.NewVar(v.Type)
 		second.Carried = second.Carried.With(blocks.Counter.Place)
 		before = append(before, &nest.Assign{Var: first, Value: p.Read(v)}, &nest.Reserve{Array: array, Bytes: poly.Const(maxSumBlocks * size), Needed: p.Bool(true)})
-		start = append(start, &nest.Assign{Var: v, Value: p.neutral(red.Op, p.Read(first))})
+		start = append(start, &nest.Assign{Var: v, Value: cmp.Or(p.Identity(red.Op, v.Type), p.Read(first))})
 		finish = append(finish, &nest.Store{Access: part, Value: p.Read(v)})
 		restore = append(restore, &nest.Assign{Var: second, Value: p.Read(first)},
 			blocks.WithBody(&nest.Assign{Var: second, Value: p.Op(red.Op, v.Type, p.Read(second), p.Load(part))}))
@@ -70,20 +70,4 @@ func (p *planner) sharedSums(outer []*nest.Loop, l, alone *nest.Loop, o *Outcome
 	o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Text: "shared among threads in blocks when there is enough work", Threads: true})
 	isLong := p.And(p.Compare(ir.FOGE, work, number(4*p.CPU.TaskCycles)), p.AtMost(turn.Scale(2), whole.Spans()[0]))
 	return nest.Branch(p.Not(isLong), []nest.Stmt{alone}, slices.Concat(before, []nest.Stmt{shared}, restore, join))
-}
-
-// neutral returns what a block of a reduction starts from: a value that op ignores,
-// or the whole's first value where that may count many times.
-func (p *planner) neutral(op ir.Op, first *nest.Expr) *nest.Expr {
-	switch op {
-	case ir.OpAdd, ir.OpXor:
-		return p.Const(first.Type, 0)
-	case ir.OpMul:
-		return p.Const(first.Type, 1)
-	case ir.OpFAdd:
-		return p.Outside(ir.ConstFloat(first.Type, math.Copysign(0, -1)))
-	case ir.OpFMul:
-		return p.Outside(ir.ConstFloat(first.Type, 1))
-	}
-	return first
 }

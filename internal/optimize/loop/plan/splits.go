@@ -65,3 +65,22 @@ func (p *planner) offerStrips(b *band) {
 	}
 	b.offer(p.around(b.outer, strips, false).noting(l, "split into separate loops over strips of its iterations"))
 }
+
+// offerInnerStrips blocks a band of rows that each solve a triangular system. The loop along
+// the rows goes outside and is cut into strips, which leaves most of the work to a register tile.
+func (p *planner) offerInnerStrips(b *band) {
+	if p.Compact || len(b.loops) != 2 || len(b.free) != 1 || b.free[0] != b.loops[0] || p.Uses(b.loops[1].Bounds()...).Has(b.loops[0].Counter.Place) {
+		return
+	}
+	rows, along := b.loops[0], b.loops[1]
+	isTriangle := func(s nest.Stmt) bool {
+		l, ok := s.(*nest.Loop)
+		return ok && p.Uses(l.Bounds()...).Has(along.Counter.Place)
+	}
+	if len(along.Carried()) > 0 || len(along.Locals)+len(rows.Locals) > 0 || !slices.ContainsFunc(b.body, isTriangle) {
+		return
+	}
+	if strips, ok := p.StripMine(b.outer, along.WithBody(rows.WithBody(b.body...)), stripRows, nil); ok {
+		b.offer(p.around(b.outer, strips, false).noting(along, "split into separate loops over strips of its iterations"))
+	}
+}

@@ -7,6 +7,9 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/rewrite"
 )
 
+// stencilRows is how many rows share their loads.
+const stencilRows = 4
+
 // offerStencil runs a few rows of a band's two innermost loops in step, if each row
 // loads what the next one does.
 func (p *planner) offerStencil(b *band) {
@@ -27,7 +30,7 @@ func (p *planner) offerStencil(b *band) {
 	if shared < loads/4 || shared == 0 || !p.canRunInStep(t.rows) || !p.canRunInStep(t.vector) || !p.vectorize(t.vector) {
 		return
 	}
-	t.rows.Copies, t.vector.Copies = p.CPU.VectorRegs/8, p.copies(t.vector)
+	t.rows.Copies, t.vector.Copies = stencilRows, p.copies(t.vector)
 	p.stream(t.vector)
 	t.vector.Copies, t.vector.Align = min(t.vector.Copies, 2), nil
 	loops := t.loops()

@@ -56,6 +56,7 @@ var strategies = []strategy{
 	{name: "isolate", loop: (*planner).offerIsolated, splits: true, needs: clearGain},
 	{name: "strip-mine", loop: (*planner).offerStrips, splits: true, needs: clearGain},
 	{name: "fuse", siblings: (*planner).offerPipeline, splits: true, needs: noLoss},
+	{name: "strip-mine rows", loop: (*planner).offerInnerStrips, needs: clearGain},
 	{name: "time tiles", loop: (*planner).offerTimeTiles, splits: true, needs: noLoss},
 }
 

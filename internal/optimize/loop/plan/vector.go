@@ -257,7 +257,7 @@ func (p *planner) stream(l *nest.Loop) {
 	l.Repeatable = len(l.Carried()) == 0 && !slices.ContainsFunc(sites, func(load nest.Site) bool {
 		return !load.Writes && slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Writes && s.Access.Array.Peers.Has(load.Access.Array.Place) })
 	})
-	l.Slide = p.CPU.Has(target.Slide) && !slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Access.Size() < 4 })
+	l.Slide = p.CPU.SlidesPay() && !slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Access.Size() < 4 })
 	if l.Slide && l.Copies == 2 && p.size(l.Body) <= 30 && slices.ContainsFunc(sites, func(s nest.Site) bool { return hasNeighbour(s.Access, sites) }) {
 		l.Copies = 4
 	}

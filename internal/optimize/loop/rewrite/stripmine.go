@@ -14,8 +14,7 @@ import (
 //   - a variable that ties statements together gets an element for each iteration;
 //   - a workspace, which each iteration fills and then reads, gets a row for each;
 //   - each heavy expression gets an element too, which frees it from a recurrence;
-//   - an inner loop that runs up to l's counter is cut where the strip begins,
-//     as its first part then needs nothing from the strip itself.
+//   - an inner loop whose bounds follow l's counter is cut at the strip's edge.
 func (r *Rewriter) StripMine(outer []*nest.Loop, l *nest.Loop, width int64, heavy func(*nest.Expr) bool) (*nest.Loop, bool) {
 	if l.While != nil || len(l.Lo) > 1 || l.Trips() <= 4 || r.Uses(l.Bounds()...).Meets(nest.Writes(l)) {
 		return nil, false
@@ -35,10 +34,16 @@ func (r *Rewriter) StripMine(outer []*nest.Loop, l *nest.Loop, width int64, heav
 	row := l.Counter.Poly().Sub(first)
 	strips := nest.Range(counter, nil, r.CeilDiv(r.Min(l.Spans()...), size))
 	strips.Estimate = l.Trips() / estimate
+	strip := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size))}
+	if count, whole := l.Spans()[0].DivExact(width); whole && len(l.Hi) == 1 && spaces == nil {
+		strips.Hi, strip.Hi = []poly.Poly{count}, strip.Hi[1:]
+	}
+	strip.Estimate = estimate
 	if l.IsInnermost() {
 		body = r.nameHeavy(l, heavy)
 	} else if spaces == nil {
-		body = cutTriangles(l, first, width)
+		cutter := triangleCutter{r, width, !r.Independent(r.Sites(outer, l), l, l)}
+		body = cutter.cut(nest.Inside(outer, strips, strip), []stripCounter{{l.Counter.Atom, first}}, body)
 	}
 	for _, w := range spaces {
 		var array *nest.Array
@@ -57,9 +62,7 @@ func (r *Rewriter) StripMine(outer []*nest.Loop, l *nest.Loop, width int64, heav
 	for _, v := range l.Carried() {
 		v.Carried = v.Carried.With(counter.Place)
 	}
-	strip := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size)), Body: body}
-	strip.Estimate = estimate
-	strips.Body = r.split(nest.Inside(outer, strips), strip)
+	strips.Body = r.split(nest.Inside(outer, strips), strip.WithBody(body...))
 	return strips, len(strips.Body) > 1
 }
 
@@ -68,23 +71,6 @@ const (
 	workspaceRows  = 96
 	workspaceBytes = 256 << 10
 )
-
-// cutTriangles returns l's body with each loop that ends at l's counter cut in two at first.
-func cutTriangles(l *nest.Loop, first poly.Poly, width int64) (body []nest.Stmt) {
-	c := l.Counter.Atom
-	for _, s := range l.Body {
-		inner, ok := s.(*nest.Loop)
-		if !ok || inner.While != nil || len(inner.Spans()) > 1 || inner.Lo[0].Has(c) || !slices.Equal(inner.Hi[0].Coef(c), poly.Const(1)) {
-			body = append(body, s)
-			continue
-		}
-		cut := inner.Hi[0].Substitute(c, first)
-		before, after := nest.Range(inner.Counter, inner.Lo[0], cut, inner.Body...), inner.WithBody(inner.Body...)
-		after.Lo, after.Estimate = append(slices.Clip(inner.Lo), cut), float64(width)/2
-		body = append(body, before, after)
-	}
-	return body
-}
 
 // nameHeavy returns the body of an innermost loop with a variable for each heavy
 // expression that needs nothing that the loop carries.

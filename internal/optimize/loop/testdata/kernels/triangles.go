@@ -126,3 +126,82 @@ func jacobiStep(n int, a, x, b, y []float32) {
 		y[i] = s
 	}
 }
+
+// want: register tile
+//
+//quern:kernel Doolittle
+func doolittle(n int, a []float64) {
+	for i := range n {
+		for j := range i {
+			w := a[i*n+j]
+			for p := range j {
+				w -= a[i*n+p] * a[p*n+j]
+			}
+			a[i*n+j] = w / a[j*n+j]
+		}
+		for j := i; j < n; j++ {
+			for p := range i {
+				a[i*n+j] -= a[i*n+p] * a[p*n+j]
+			}
+		}
+	}
+}
+
+// want: register tile
+//
+//quern:kernel SolveLeft
+func solveLeft(m, n int, l, b, x []float32) {
+	for i := range m {
+		for j := range n {
+			var sum float32
+			for p := range i {
+				sum += l[i*m+p] * x[p*n+j]
+			}
+			x[i*n+j] = (b[i*n+j] - sum) * l[i*m+i]
+		}
+	}
+}
+
+// want: strips
+//
+//quern:kernel SolveRight
+func solveRight(m, n int, u, x []int32) {
+	for i := range m {
+		for j := range n {
+			for p := range j {
+				x[i*n+j] -= x[i*n+p] * u[p*n+j]
+			}
+			x[i*n+j] ^= u[j*n+j]
+		}
+	}
+}
+
+// want: register tile
+//
+//quern:kernel TriangleTimesInPlace
+func triangleTimesInPlace(m, n int, u, b []float32) {
+	for i := range m {
+		for j := range n {
+			s := b[i*n+j]
+			for p := i + 1; p < m; p++ {
+				s += u[i*m+p] * b[p*n+j]
+			}
+			b[i*n+j] = s
+		}
+	}
+}
+
+// want: strips
+//
+//quern:kernel CheapestSplit
+func cheapestSplit(n int, cost []int32) {
+	for i := n - 2; i >= 0; i-- {
+		for j := i + 1; j < n; j++ {
+			best := cost[i*n+j-1] + 1
+			for k := i; k < j; k++ {
+				best = min(best, cost[i*n+k]+cost[(k+1)*n+j])
+			}
+			cost[i*n+j] = best
+		}
+	}
+}
