@@ -75,6 +75,10 @@ func (e emitter) signedToFloat(x *ir.Value, to *ir.Type) *ir.Value {
 		return e.convert(ir.OpSIToFP, e.resize(ir.OpSExt, x, ir.I64), to)
 	case width(x) == 64 && to == ir.Double && x.Type.IsVector():
 		return e.wordsToDouble(e.withConst(ir.OpXor, x, 1<<63), 0x1p63)
+	case width(x) == 64 && x.Type.IsVector(): // by way of 32 bits, which nearly all numbers fit
+		large := e.ICmp(ir.NE, e.shift(ir.OpLShr, e.withConst(ir.OpAdd, x, 1<<31), 32), ir.Zero(x.Type))
+		whole := &ir.Value{Op: ir.OpSIToFP, Type: x.Type.WithScalar(to), Args: []*ir.Value{x}}
+		return e.unlessAny(large, whole, func() *ir.Value { return e.convert(ir.OpSIToFP, e.convert(ir.OpTrunc, x, ir.I32), to) })
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Backend mach.Backend
 	// NoLoops leaves the loop optimizer out.
 	NoLoops bool
+	// KeepSelects suits data whose branches the CPU cannot predict.
+	KeepSelects bool
 	// NoThreads keeps the function on its caller's goroutine.
 	NoThreads bool
 	// AnyCaches makes code that reads the sizes of the caches when it runs.
@@ -101,6 +103,8 @@ var finishing = []pass{
 	{name: "legalize", run: makeLegal},
 	// Cleans up after all expansions.
 	{"finish", forCPU(opt.Finish), "make addresses and loops cheap to run"},
+	{"restore-branches", restoreBranches, "branch where Go would, in loops that have stayed scalar"},
+	{"sink", portable(opt.Sink), "compute scalars only on the paths that need them"},
 	{name: "prologue", run: addPrologue},              // after all that adds requests to the entry
 	{name: "stamp-sites", run: portable(stampSites)},  // late, so that checks on different lines can merge
 	{name: "relegalize", run: makeLegal},              // folding may bring in ops that the back end lacks
@@ -164,6 +168,13 @@ func vectorizeStatements(u *unit) error {
 		if slices.Contains(summing, remark.Pos) {
 			u.result.Remarks[i] = remark.WithSharedSums()
 		}
+	}
+	return nil
+}
+
+func restoreBranches(u *unit) error {
+	if !u.KeepSelects {
+		opt.RestoreBranches(u.f)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 	if k.options.Shortcut = ""; k.shapes != nil {
 		o.Shortcut = "" // it would hide the shapes
 	}
-	start, regroups := exec.Clock(), compile.MayRegroup(f)
+	start := exec.Clock()
 	result, err := compile.Generate(f, o)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func NewRemade(name string, f *ir.Function, remake func() (*ir.Function, error),
 		}
 		linkage.Shortcut.Store(code.Shortcut())
 	}
-	k.rivalry = newRivalry(k.shapes, regroups, result.Remarks)
+	k.rivalry = newRivalry(k.shapes, result.Remarks)
 	if k.door = k.general.Door(); k.shapes != nil {
 		k.shapes.compileTime = exec.Clock() - start
 		k.door = exec.DoorTo(func(args exec.Block, callback func(int), _ uintptr) { k.Call(args, callback) })

@@ -19,7 +19,9 @@ const (
 	shortestRaced = 500 * time.Nanosecond
 	// longestTrial is the most that a call in plain loops may be expected to take.
 	longestTrial = 500 * time.Microsecond
-	// Planned code is taken to be at least leastGain times as fast, and to use threads from shortestThreaded on.
+	// Calls of any length are raced if the planner expects to gain less than doubtfulGain.
+	doubtfulGain = 2
+	// Other code is taken to be at least leastGain times as fast, and to use threads from shortestThreaded on.
 	leastGain        = 4
 	shortestThreaded = 4 * time.Microsecond
 
@@ -61,10 +63,12 @@ type rivalry struct {
 	// long says that calls are long enough to race.
 	long  atomic.Bool
 	plain atomic.Pointer[exec.Code]
-	// gain is by what factor plain loops may be slower.
+	// gain is by what factor the planner expects plain loops to be slower.
 	gain float64
 	// threads says that the planned code may use several.
 	threads bool
+	// vectors says that it has vectors. If not, it branches as Go does, and the plain loops select.
+	vectors bool
 
 	mu      sync.Mutex // guards the rest
 	sizings [maxSizings]sizing
@@ -120,7 +124,7 @@ func (k *Kernel) referee(args exec.Block, callback func(int), timed bool) {
 
 func (k *Kernel) compilePlain() {
 	options := k.options
-	options.NoLoops = true
+	options.NoLoops, options.KeepSelects = true, !k.rivalry.vectors
 	var code *exec.Code
 	f, err := k.remake()
 	if err == nil {
@@ -184,7 +188,7 @@ func (r *rivalry) lap(challenged bool, took time.Duration) {
 	slices.Sort(c.challenger)
 	behind := float64(c.challenger[0]) / float64(max(c.holder[laps/2], 1))
 	switch isPlain := r.prefersPlain(c.sizing.key); {
-	case behind > hopeless:
+	case behind > hopeless, time.Duration(len(c.challenger))*(c.challenger[0]-c.holder[laps/2]) > longestTrial:
 	case len(c.challenger) < laps:
 		return
 	case isPlain && c.challenger[laps/2] <= c.holder[laps/2]:
@@ -220,21 +224,22 @@ func (r *rivalry) prefer(key uint64, plain bool) {
 }
 
 // newRivalry returns nil for a kernel without sizes, or whose plain loops could give other bits.
-func newRivalry(s *shapes, regroups bool, remarks []loop.Remark) *rivalry {
-	if s == nil || regroups {
+func newRivalry(s *shapes, remarks []loop.Remark) *rivalry {
+	if s == nil || slices.ContainsFunc(remarks, func(r loop.Remark) bool { return r.Regroups }) {
 		return nil
 	}
-	r := &rivalry{gain: leastGain}
+	r := &rivalry{}
 	for _, remark := range remarks {
-		r.gain, r.threads = max(r.gain, remark.Gain), r.threads || remark.Threads
+		r.gain, r.threads, r.vectors = max(r.gain, remark.Gain), r.threads || remark.Threads, r.vectors || remark.Vectorized
 	}
 	return r
 }
 
 // mayTry reports whether plain loops would be done soon with a call that takes the planned code that long.
 func (r *rivalry) mayTry(took time.Duration) bool {
+	threads := 1.0
 	if r.threads && took > shortestThreaded {
-		took *= time.Duration(exec.Threads())
+		threads = float64(exec.Threads())
 	}
-	return float64(took)*r.gain <= float64(longestTrial)
+	return r.gain*threads < doubtfulGain || float64(took)*max(r.gain, leastGain)*threads <= float64(longestTrial)
 }

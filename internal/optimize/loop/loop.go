@@ -62,6 +62,8 @@ type optimizer struct {
 	// closed holds the loops whose values reach the code after them through phis.
 	closed  map[*cfg.Loop]bool
 	remarks remarks
+	// regroups says that a version has changed the grouping of a float sum. Copies of the optimizer share it.
+	regroups *bool
 	// muted says that the loops at hand are a fallback, of which nothing is reported.
 	muted bool
 }
@@ -69,7 +71,7 @@ type optimizer struct {
 // Optimize optimizes the loops of a trusted function. It returns a remark on
 // each, outer ones first.
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
-	p := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}}
+	p := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}, regroups: new(bool)}
 	p.full = f.NumValues() + maxGrowth
 	p.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe, Caches: o.Caches}
 	for _, l := range p.forest.All {
@@ -90,7 +92,11 @@ func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	for _, line := range pipelines {
 		p.installPipeline(line)
 	}
-	return p.remarks.list(p.forest)
+	list := p.remarks.list(p.forest)
+	for i := range list {
+		list[i].Regroups = *p.regroups
+	}
+	return list
 }
 
 // isPlain reports whether l ends only at its header, and all that it leaves
@@ -256,6 +262,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 		v.overwrites = append(v.overwrites, array.Base.Value)
 	}
 	v.body = plan.Make(r, body, options)
+	*o.regroups = *o.regroups || v.body.Regroups
 	return v, nil
 }
 

@@ -23,6 +23,8 @@ type Remark struct {
 	Threads bool
 	// Gain is how many times as fast as its source the nest that it starts is expected to run on one thread.
 	Gain float64
+	// Regroups says that some version of the kernel's loops may group a float sum otherwise than the source.
+	Regroups bool
 	// Hindrance is why it is not vectorized.
 	Hindrance string
 	// NeedsReassociate says that only the order of a float sum keeps it scalar.

@@ -17,12 +17,7 @@ func ShortenChains(f *ir.Function) {
 		return
 	}
 	removeDead(f)
-	c := chains{rare: map[*ir.Value]bool{}, uses: make([]int32, f.NumValues())}
-	for v := range f.Instructions {
-		for _, arg := range v.Args {
-			c.uses[arg.ID]++
-		}
-	}
+	c := chains{rare: map[*ir.Value]bool{}, uses: countUses(f)}
 	var blocks []*ir.Block
 	for _, l := range cfg.New(f).Loops().All {
 		if len(l.Children) > 0 || len(l.Latches) != 1 {
@@ -40,7 +35,7 @@ func ShortenChains(f *ir.Function) {
 		}
 	}
 	for _, b := range blocks {
-		rebuild(b, c.place)
+		rebuild(b, func(b *ir.Builder, values []*ir.Value) { placeSelects(b, values, c.isRare, c.branch) })
 	}
 	c.replaced.apply(f)
 	removeDead(f)
@@ -95,6 +90,8 @@ func (c *chains) follow(l *cfg.Loop, phi *ir.Value) {
 			if v != last || kept != phi || selectsOn(v.Block, v.Args[0]) > 1 {
 				c.rare[v.Args[0]] = arm == 2
 			}
+		case ranks(v.Args[0], kept, v.Args[3-arm], maxBoundsDepth):
+			c.rare[v.Args[0]] = arm == 2
 		default:
 			addAlways(v, kept, arm)
 		}
@@ -142,6 +139,18 @@ func (c *chains) addLast(l *cfg.Loop, phi *ir.Value) {
 
 func compares(cond, x, y *ir.Value) bool {
 	return isCompare(cond) && (cond.Args[0] == x && cond.Args[1] == y || cond.Args[0] == y && cond.Args[1] == x)
+}
+
+// ranks reports whether cond holds a comparison of the best so far with its challenger,
+// or of an element that the best so far is the index of.
+func ranks(cond, best, challenger *ir.Value, depth int) bool {
+	if isCompare(cond) {
+		isElement := func(v *ir.Value) bool {
+			return v.Op == ir.OpLoad && v.Args[0].Op == ir.OpGEP && v.Args[0].Args[1] == best
+		}
+		return compares(cond, best, challenger) || slices.ContainsFunc(cond.Args, isElement)
+	}
+	return depth > 0 && cond.Type == ir.I1 && isPure(cond) && slices.ContainsFunc(cond.Args, func(part *ir.Value) bool { return ranks(part, best, challenger, depth-1) })
 }
 
 func selectsOn(b *ir.Block, cond *ir.Value) (count int) {
@@ -197,8 +206,13 @@ func addAlways(v, sum *ir.Value, arm int) {
 	v.Op, v.Args = add.Op, []*ir.Value{sum, term}
 }
 
-// place adds a block's values, with one branch for the selects on each rare condition.
-func (c *chains) place(b *ir.Builder, values []*ir.Value) {
+func (c *chains) isRare(cond *ir.Value) bool {
+	_, ok := c.rare[cond]
+	return ok
+}
+
+// placeSelects adds a block's values, with one branch for the selects on each chosen condition.
+func placeSelects(b *ir.Builder, values []*ir.Value, chosen func(cond *ir.Value) bool, branch func(*ir.Builder, []*ir.Value)) {
 	waiting := map[*ir.Value]bool{}
 	for _, v := range values {
 		waiting[v] = true
@@ -219,7 +233,7 @@ func (c *chains) place(b *ir.Builder, values []*ir.Value) {
 		if !waiting[v] {
 			continue
 		}
-		if _, isRare := c.rare[firstOperand(v)]; v.Op != ir.OpSelect || !isRare {
+		if v.Op != ir.OpSelect || !chosen(v.Args[0]) {
 			delete(waiting, b.Insert(v))
 			continue
 		}
@@ -229,18 +243,11 @@ func (c *chains) place(b *ir.Builder, values []*ir.Value) {
 				selects = append(selects, other)
 			}
 		}
-		c.branch(b, selects)
+		branch(b, selects)
 		for _, done := range selects {
 			delete(waiting, done)
 		}
 	}
-}
-
-func firstOperand(v *ir.Value) *ir.Value {
-	if len(v.Args) == 0 {
-		return nil
-	}
-	return v.Args[0]
 }
 
 func (c *chains) branch(b *ir.Builder, selects []*ir.Value) {

@@ -19,6 +19,9 @@ func Cheapen(f *ir.Function, cpu *target.CPU) {
 	if narrowVectors(f, 8*cpu.VectorBytes) {
 		clean(f, afterLoops)
 	}
+	if shareDivisions(f) {
+		clean(f, afterLoops)
+	}
 	if f.Has(isDivisionByConst) {
 		known := facts{loops: cfg.New(f).Loops()}
 		var dividends byValue[interval]

@@ -83,3 +83,35 @@ func signedQuotient(b *ir.Builder, x *ir.Value, divisor int64) *ir.Value {
 	}
 	return q
 }
+
+// shareDivisions computes x % y from x / y where f has both, and reports whether it had any.
+func shareDivisions(f *ir.Function) (shared bool) {
+	type division struct {
+		op   ir.Op
+		x, y *ir.Value
+	}
+	quotients := map[division]bool{}
+	for v := range f.Instructions {
+		if (v.Op == ir.OpSDiv || v.Op == ir.OpUDiv) && !isPure(v) {
+			quotients[division{v.Op, v.Args[0], v.Args[1]}] = true
+		}
+	}
+	if len(quotients) == 0 {
+		return false
+	}
+	f.Expand(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpSRem && v.Op != ir.OpURem {
+			return v
+		}
+		d := division{ir.OpSDiv, v.Args[0], v.Args[1]}
+		if v.Op == ir.OpURem {
+			d.op = ir.OpUDiv
+		}
+		if !quotients[d] {
+			return v
+		}
+		shared = true
+		return b.Sub(d.x, b.Mul(b.Op(d.op, d.x, d.y), d.y))
+	})
+	return shared
+}

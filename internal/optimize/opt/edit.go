@@ -158,3 +158,14 @@ func constOperand(v *ir.Value, op ir.Op) (x *ir.Value, c int64, ok bool) {
 
 // width returns the number of bits in each lane of v.
 func width(v *ir.Value) int { return v.Type.Scalar().Bits }
+
+// countUses returns how often each value is an operand, by ID.
+func countUses(f *ir.Function) []int32 {
+	uses := make([]int32, f.NumValues())
+	for v := range f.Instructions {
+		for _, arg := range v.Args {
+			uses[arg.ID]++
+		}
+	}
+	return uses
+}

@@ -21,6 +21,7 @@ func Finish(f *ir.Function, cpu *target.CPU) {
 	loops = clean(f, afterLegalize)
 	carried := carryStores(f, loops)
 	delayIncrements(loops)
+	sparePolls(loops.Roots)
 	if cutIntoStrips(f, loops) || carried {
 		removeDead(f)
 	}

@@ -23,6 +23,9 @@ func (s *sweeper) foldInteger(v *ir.Value) *ir.Value {
 		if x == y {
 			return x
 		}
+		if v.Op == ir.OpOr && !v.Type.IsVector() && (isComplement(x, y) || isComplement(y, x)) {
+			return ir.ConstInt(v.Type, -1)
+		}
 		if v.Op == ir.OpAnd || v.Op == ir.OpOr {
 			return foldBounds(v.Op, x, y)
 		}
@@ -58,6 +61,11 @@ func foldBounds(op ir.Op, x, y *ir.Value) *ir.Value {
 		return x
 	}
 	return y
+}
+
+func isComplement(x, of *ir.Value) bool {
+	inner, ok := negated(x)
+	return ok && inner == of
 }
 
 func foldDifference(x, y *ir.Value) *ir.Value {

@@ -230,6 +230,8 @@ func checkRandom(t *testing.T, write func(*writer)) {
 		irtest.Verify(t, irtest.Module(simplified))
 		finished := simplified.Clone()
 		opt.Finish(finished, target.Default(target.AVX2+target.ISA(seed%3)))
+		opt.RestoreBranches(finished)
+		opt.Sink(finished)
 		irtest.Verify(t, irtest.Module(finished))
 		p := interp.Load(f, simplified, finished)
 		for range 20 {

@@ -1,13 +1,15 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/quern/quern/internal/optimize/cfg"
 	"github.com/quern/quern/ir"
 )
 
 const (
 	// maxTightLoop is the most instructions among which a poll is felt.
-	maxTightLoop = 16
+	maxTightLoop = 24
 	// stripLength iterations are short even if each one misses the cache.
 	stripLength = 1024
 )
@@ -20,13 +22,53 @@ func cutIntoStrips(f *ir.Function, loops *cfg.Forest) (changed bool) {
 			l.Header.Terminator().With(ir.Bounded)
 		}
 		t, ok := exitTestOf(l, l.Latches[0])
-		if ok && f.Trusted && isTight(l) && t.tested == t.next && t.step.IsConst() && t.pred == strictly(t.step.Int()) &&
-			width(t.phi) >= 32 && exactly(t.step.Int()).within(signedRange(16)) {
+		if ok && f.Trusted && isTight(l) && t.tested == t.next && t.phi.Type.IsInt() && width(t.phi) >= 32 && t.direction() != 0 {
 			cut(f, l, t)
 			changed = true
 		}
 	}
 	return changed
+}
+
+// direction returns the sign that the counter's step has if the loop is to end, or 0 if that is not clear.
+func (t exitTest) direction() int64 {
+	for _, d := range []int64{1, -1} {
+		if (t.pred == strictly(d) || t.pred == orEqual(strictly(d))) && (!t.step.IsConst() || sign(t.step.Int()) == d) {
+			return d
+		}
+	}
+	return 0
+}
+
+// sparePolls drops the polls of loops whose constant counts are small, those inside included.
+// It returns the most iterations that any of the loops runs without one.
+func sparePolls(loops []*cfg.Loop) (most int64) {
+	for _, l := range loops {
+		unpolled, test := max(sparePolls(l.Children), 1), l.Header.Terminator()
+		if trips, ok := constantTrips(l); ok && trips*unpolled <= stripLength {
+			test.With(ir.Bounded)
+			unpolled *= trips
+		} else if test.Flags.Has(ir.Bounded) {
+			unpolled = stripLength
+		}
+		most = max(most, unpolled)
+	}
+	return most
+}
+
+// constantTrips returns about how often a loop runs that counts between small constants.
+func constantTrips(l *cfg.Loop) (trips int64, ok bool) {
+	t, ok := exitTestOf(l, l.Header)
+	if !ok {
+		t, ok = exitTestOf(l, l.Latches[0])
+	}
+	isSmall := func(v *ir.Value) bool {
+		return v.IsConst() && width(v) >= 32 && exactly(v.Int()).within(signedRange(16))
+	}
+	if !ok || !isSmall(t.start) || !isSmall(t.step) || !isSmall(t.bound) || t.step.IsInt(0) || t.tested != t.phi && t.tested != t.next {
+		return 0, false
+	}
+	return max((t.bound.Int()-t.start.Int())/t.step.Int(), 1), t.direction() != 0
 }
 
 // shiftsOut reports whether l ends at the latest when a word that it shifts right has no bits left.
@@ -50,11 +92,11 @@ func isTight(l *cfg.Loop) bool {
 	if len(l.Children) > 0 || l.Header.Terminator().Flags.Has(ir.Bounded) {
 		return false
 	}
-	size := 0
+	size, checks := 0, len(l.Exits()) > 1 || slices.ContainsFunc(l.Header.Values, isCheck)
 	for _, b := range l.Blocks {
 		for _, v := range b.Values {
 			// A sum of floats waits for its adds, and the poll runs meanwhile.
-			if v.Type.IsVector() || v.Op == ir.OpFAdd && v.Args[0].Op == ir.OpPhi {
+			if v.Type.IsVector() || !checks && v.Op == ir.OpFAdd && v.Args[0].Op == ir.OpPhi {
 				return false
 			}
 			if v.Op != ir.OpPhi && v.Op != ir.OpGEP && !isCompare(v) {
@@ -78,15 +120,24 @@ func cut(f *ir.Function, l *cfg.Loop, t exitTest) {
 		setIncoming(phi, pre, outer)
 	}
 	header.ReplacePred(pre, strip)
-	nearer := ir.OpSMin
-	if t.pred == ir.SGT {
+	nearer, inside, past := ir.OpSMin, strictly(t.direction()), t.bound
+	if inside == ir.SGT {
 		nearer = ir.OpSMax
 	}
-	end := b.Op(nearer, b.Add(t.phi.Incoming(strip), ir.ConstInt(t.phi.Type, stripLength*t.step.Int())), t.bound)
+	if t.pred != inside {
+		past = b.Add(past, ir.ConstInt(past.Type, t.direction()))
+	}
+	reach := ir.ConstInt(t.phi.Type, stripLength)
+	if t.step.IsConst() {
+		reach = ir.ConstInt(t.phi.Type, stripLength*t.step.Int())
+	} else {
+		reach = b.Mul(t.step, reach)
+	}
+	end := b.Op(nearer, b.Add(t.phi.Incoming(strip), reach), past)
 	b.Br(header)
 
 	b.SetBlock(latch)
-	t.branch.Args[0], t.branch.Blocks = b.ICmp(t.pred, t.next, end), []*ir.Block{header, again}
+	t.branch.Args[0], t.branch.Blocks = b.ICmp(inside, t.next, end), []*ir.Block{header, again}
 	t.branch.Flags &^= ir.Unlikely
 	header.Terminator().With(ir.Bounded)
 

@@ -18,6 +18,8 @@ import (
 type Analysis struct {
 	n      *nest.Nest
 	Groups []*Group
+	// Hoped says that the groups may well overlap on operands that are in order.
+	Hoped bool
 	// bounding holds the symbols that occur in loop bounds.
 	bounding map[poly.Atom]bool
 	whole    map[*nest.Array]bool // arrays that are one group whatever their offsets
@@ -44,7 +46,8 @@ type groupKey struct {
 
 // New sorts the accesses of a nest's statements into groups, and makes peers of
 // arrays that the nest could use in place.
-func New(n *nest.Nest, stmts []nest.Stmt) *Analysis {
+// If hopeful, it may take parts of a slice that a lone loop walks together to lie apart.
+func New(n *nest.Nest, stmts []nest.Stmt, hopeful bool) *Analysis {
 	a := &Analysis{n: n, bounding: map[poly.Atom]bool{}, whole: map[*nest.Array]bool{}, byKey: map[groupKey]*Group{}, solved: map[system]bool{}, subs: map[*nest.Access][]poly.Poly{}}
 	for l := range nest.All[*nest.Loop](stmts) {
 		for _, bound := range l.Bounds() {
@@ -59,6 +62,11 @@ func New(n *nest.Nest, stmts []nest.Stmt) *Analysis {
 		varying, _ := s.Access.Offset.SplitInvariant()
 		if !n.IsPlain(varying) || slices.ContainsFunc(varying, func(t poly.Term) bool { return t.Mono[1] != 0 }) || s.Access.Array.Rows || len(varying) == 0 {
 			a.whole[s.Access.Array] = true
+		}
+	}
+	for _, s := range sites {
+		if s.Writes && a.isShifted(s, sites) {
+			a.Hoped, a.whole[s.Access.Array] = hopeful, !hopeful
 		}
 	}
 	for _, s := range sites {
@@ -78,6 +86,23 @@ func New(n *nest.Nest, stmts []nest.Stmt) *Analysis {
 	}
 	a.findBorrows(sites)
 	return a
+}
+
+// isShifted reports whether one loop walks the store's array in several places, which
+// move together an unknown distance apart, as in x[i] = x[i+k].
+func (a *Analysis) isShifted(store nest.Site, sites []nest.Site) (shifted bool) {
+	own, _ := store.Access.Offset.SplitInvariant()
+	for _, s := range sites {
+		if s.Access.Array != store.Access.Array {
+			continue
+		}
+		varying, _ := s.Access.Offset.SplitInvariant()
+		if len(s.Loops) != 1 || len(varying) != 1 || !slices.Equal(varying, own) || max(varying[0].Coef, -varying[0].Coef) != s.Access.Size() {
+			return false
+		}
+		shifted = shifted || a.key(s.Access) != a.key(store.Access)
+	}
+	return shifted
 }
 
 // AddScratch tells of a scratch array whose rows are a multiple of stride long.

@@ -40,8 +40,14 @@ func (e *emitter) arm(cond *nest.Expr, m *mask, stmts []nest.Stmt) {
 	e.touch(nest.Writes(stmts...))
 }
 
-// isCostly reports whether the statements loop, or make many or scattered accesses.
+// isCostly reports whether the statements loop, make many or scattered accesses, or note
+// a position, whose lanes are wide.
 func (e *emitter) isCostly(stmts []nest.Stmt) bool {
+	for _, a := range e.axes {
+		if slices.ContainsFunc(a.loop.Reductions, func(r *nest.Reduction) bool { return r.Latest && nest.Writes(stmts...).Has(r.Var.Place) }) {
+			return true
+		}
+	}
 	sites := e.n.Sites(nil, stmts...)
 	return nest.Contains[*nest.Loop](stmts) || len(sites) >= leastSkipped || slices.ContainsFunc(sites, func(s nest.Site) bool {
 		axis, _ := e.vectorAxis(e.variance(s.Access.Uses))

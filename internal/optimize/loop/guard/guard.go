@@ -117,7 +117,8 @@ func Build(n *nest.Nest, stmts []nest.Stmt, hopeful bool) (guarded *Guarded, obs
 		}
 	}
 	g.Body = g.block(stmts, &scope{excuse: n.Bool(false)})
-	g.Depend = depend.New(n, slices.Concat(g.Body, g.ahead))
+	g.Depend = depend.New(n, slices.Concat(g.Body, g.ahead), hopeful)
+	g.Hoped = g.Hoped || g.Depend.Hoped
 	g.separate()
 	n.AnyData = !g.Scans && !nest.Contains[*nest.Loop](g.Guard)
 	return &g.Guarded, nil

@@ -8,7 +8,7 @@ import (
 )
 
 // latest recognizes v as keeping a value from the last iteration that met a condition, as in
-// if x[i] < 0 { at = i }. It adds a statement to l that notes when, and returns both statements.
+// if x[i] < 0 { at = i }. It puts that under a branch in l, with a statement that notes when, and returns both.
 func (r *Rewriter) latest(l *nest.Loop, v *nest.Var) (*nest.Reduction, []*nest.Assign) {
 	for i, s := range l.Body {
 		update, ok := s.(*nest.Assign)
@@ -24,8 +24,8 @@ func (r *Rewriter) latest(l *nest.Loop, v *nest.Var) (*nest.Reduction, []*nest.A
 		}
 		when := r.NewVar(ir.I64)
 		when.Carried = when.Carried.With(l.Counter.Place)
-		note := &nest.Assign{Var: when, Value: r.Choose(cond, r.Index(l.Counter.Poly()), r.Read(when))}
-		l.Body = slices.Insert(slices.Clone(l.Body), i, nest.Stmt(note))
+		note, update := &nest.Assign{Var: when, Value: r.Index(l.Counter.Poly())}, &nest.Assign{Var: v, Value: value}
+		l.Body = slices.Replace(slices.Clone(l.Body), i, i+1, nest.Stmt(&nest.If{Cond: cond, Then: []nest.Stmt{note, update}}))
 		return &nest.Reduction{Var: v, Op: ir.OpSelect, Latest: true, Followers: []*nest.Var{when}}, []*nest.Assign{update, note}
 	}
 	return nil, nil

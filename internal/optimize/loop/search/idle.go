@@ -24,13 +24,6 @@ type idler struct {
 	loop           *cfg.Loop
 	counter, bound *ir.Value
 	path           []*ir.Block
-	// outcomes holds the conditions of the selects on the way, and which arm keeps a variable.
-	outcomes []outcome
-}
-
-type outcome struct {
-	cond  *ir.Value
-	holds bool
 }
 
 // SkipIdle has l skip the iterations that change nothing, if a search can find
@@ -61,7 +54,7 @@ func (d *idler) findPath(forest *cfg.Forest) bool {
 			continue
 		}
 		if last == d.loop.Latches[0] {
-			d.path, d.outcomes = paths[i], nil
+			d.path = paths[i]
 			if !slices.ContainsFunc(d.loop.Header.Phis(), func(phi *ir.Value) bool {
 				return phi != d.counter && !d.keeps(phi, phi.Incoming(last), maxAddressDepth)
 			}) {
@@ -84,22 +77,36 @@ func (d *idler) onPath(v *ir.Value) *ir.Value {
 	return v
 }
 
-// keeps reports whether next can be phi itself, and notes the outcomes that this takes.
+// keeps reports whether next can be phi itself.
 func (d *idler) keeps(phi, next *ir.Value, depth int) bool {
 	if next = d.onPath(next); next == phi || depth == 0 || next.Op != ir.OpSelect || next.Args[0].Type != ir.I1 {
 		return next == phi
 	}
-	for _, depth := range []int{0, depth - 1} {
-		for arm := 1; arm <= 2; arm++ {
-			if o := (outcome{next.Args[0], arm == 1}); d.keeps(phi, next.Args[arm], depth) {
-				if !slices.Contains(d.outcomes, o) {
-					d.outcomes = append(d.outcomes, o)
-				}
-				return true
-			}
-		}
+	return d.keeps(phi, next.Args[1], depth-1) || d.keeps(phi, next.Args[2], depth-1)
+}
+
+// whenKept returns the condition under which next, which can be phi, is phi.
+func (d *idler) whenKept(b *ir.Builder, phi, next *ir.Value, depth int, copyOf func(*ir.Value) *ir.Value) (kept *ir.Value) {
+	if next = d.onPath(next); next == phi {
+		return ir.ConstBool(true)
 	}
-	return false
+	for i, arm := range next.Args[1:] {
+		if !d.keeps(phi, arm, depth-1) {
+			continue
+		}
+		taken := copyOf(next.Args[0])
+		if i == 1 {
+			taken = b.Not(taken)
+		}
+		if rest := d.whenKept(b, phi, arm, depth-1, copyOf); !rest.IsConst() {
+			taken = b.And(taken, rest)
+		}
+		if kept != nil {
+			taken = b.Or(kept, taken)
+		}
+		kept = taken
+	}
+	return kept
 }
 
 // install puts the search between the loop's turns, or leaves all as it was.
@@ -173,9 +180,9 @@ func (d *idler) copyPath(b *ir.Builder, found *ir.Block) (at *ir.Value) {
 		}
 		return copies[v]
 	}
-	require := func(o outcome) {
+	require := func(cond *ir.Value, holds bool) {
 		next := b.NewBlock("idle")
-		if branch := b.CondBr(copyOf(o.cond), next, found); !o.holds {
+		if branch := b.CondBr(cond, next, found); !holds {
 			slices.Reverse(branch.Blocks)
 		}
 		b.SetBlock(next)
@@ -185,12 +192,14 @@ func (d *idler) copyPath(b *ir.Builder, found *ir.Block) (at *ir.Value) {
 			if v.Op == ir.OpCheck {
 				copyOf(v)
 			} else if v.Op == ir.OpCondBr {
-				require(outcome{v.Args[0], v.Blocks[0] == d.path[(i+1)%len(d.path)]})
+				require(copyOf(v.Args[0]), v.Blocks[0] == d.path[(i+1)%len(d.path)])
 			}
 		}
 	}
-	for _, o := range d.outcomes {
-		require(o)
+	for _, phi := range d.loop.Header.Phis() {
+		if next := phi.Incoming(d.loop.Latches[0]); phi != d.counter && d.onPath(next) != phi {
+			require(d.whenKept(b, phi, next, maxAddressDepth, copyOf), true)
+		}
 	}
 	at.AddIncoming(b.Add(at, word(1)), b.Block())
 	b.Br(at.Block)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/llvmtext"
+	"github.com/quern/quern/internal/optimize/loop"
 	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/runtime/target"
 	"github.com/quern/quern/internal/testing/fuzz/trial"
@@ -32,6 +33,8 @@ type build struct {
 	options compile.Options
 	looped  *ir.Function // after the first pass, the loop optimizer
 	code    *exec.Code
+	// regroups says that the loop optimizer owns to grouping a float sum in another way.
+	regroups bool
 }
 
 func (b *build) run(args *trial.Arguments) { b.code.Call(exec.BlockOf(&args.Words), nil) }
@@ -83,6 +86,9 @@ func try(job *trial.Job, report *trial.Report) error {
 			}
 		}
 		if job.Reassociate {
+			if !general.regroups {
+				alike = append(alike, builds[0]) // the run time may then race it
+			}
 			if err := checkGrouping(*job, *in, alike); err != nil {
 				return err
 			}
@@ -159,6 +165,7 @@ func generate(name string, f *ir.Function, o compile.Options) (*build, error) {
 	}
 	result, err := compile.Generate(f.Clone(), o)
 	if err == nil {
+		b.regroups = slices.ContainsFunc(result.Remarks, func(r loop.Remark) bool { return r.Regroups })
 		b.code, err = exec.Load(name, result.Image)
 	}
 	if err != nil {

@@ -35,7 +35,7 @@ const (
 var (
 	only      = flag.String("only", "", "time only the kernel/spelling names that match")
 	listing   = flag.Bool("list", false, "print plans and machine code in place of timings")
-	unplanned = flag.Bool("plain", false, "with -list, leave the loop optimizer out")
+	unplanned = flag.Bool("plain", false, "leave the loop optimizer out")
 )
 
 func main() {
@@ -128,7 +128,7 @@ func compiled(name string, s trial.Spelling) *jit.Kernel {
 	if err != nil {
 		log.Fatal(err)
 	}
-	options := compile.Options{CPU: target.Host()}
+	options := compile.Options{CPU: target.Host(), NoLoops: *unplanned}
 	if err := compile.Settle(m.Funcs[0], options); err != nil {
 		log.Fatal(err)
 	}
@@ -136,6 +136,9 @@ func compiled(name string, s trial.Spelling) *jit.Kernel {
 		code, err := compile.Generate(m.Funcs[0].Clone(), compile.Options{CPU: options.CPU, NoLoops: *unplanned, Listing: true, Plans: os.Stdout})
 		if err != nil {
 			log.Fatal(err)
+		}
+		for _, r := range code.Remarks {
+			fmt.Printf("%v: %s; expected gain %.1f\n", r.Pos, r.Text, r.Gain)
 		}
 		fmt.Print(code.Listing)
 		os.Exit(0)
