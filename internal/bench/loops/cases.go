@@ -59,6 +59,7 @@ var groups = []group{
 	{"sums", sums, compiledBy(peers.GCC, peers.Clang, peers.Polly)},
 	{"fields", fields, compiledBy(peers.GCC, peers.Clang, peers.Polly)},
 	{"unseen", unseen, compiledBy(peers.GCC, peers.Clang, peers.Polly)},
+	{"reordered", reordered, compiledBy(peers.GCC, peers.Clang, peers.Polly)},
 	{"sgemv", matrixVector, func(_ kernel, d dims) []bench.Contender {
 		return []bench.Contender{peers.OpenBLAS.Driver("product/openblas_gemv.c", d[:2])}
 	}},

@@ -14,8 +14,8 @@ import (
 // maxStages bounds the nests of a pipeline.
 const maxStages = 8
 
-// A pipeline is nests in a row that pass their results on in slices which the kernel makes for
-// just that. Its version stands for all of them, and for making those slices.
+// A pipeline is nests in a row that pass their results on. Its version stands for all of
+// them, and for making the slices that serve only for that.
 type pipeline struct {
 	loops []*cfg.Loop
 	// before leads to the first loop, and after follows the last.
@@ -35,18 +35,54 @@ type madeSlice struct {
 
 // pipelines plans those of the function. They must be installed after the versions of their loops.
 func (o *optimizer) pipelines() (list []*pipeline) {
-	made := o.madeSlices()
-	for len(made) > 0 {
-		first, last, count := made[0].first, made[0].last, 1
+	made, roots := o.madeSlices(), o.forest.Roots
+	for first := 0; first < len(roots); {
+		last, count := first, 0
 		for ; count < len(made) && made[count].first <= last; count++ {
 			last = max(last, made[count].last)
 		}
-		if p := o.pipeline(o.forest.Roots[first:last+1], made[:count]); p != nil {
+		for count == 0 && last+1 < len(roots) && (len(made) == 0 || last+1 < made[0].first) && feeds(roots[first:last+1], roots[last+1]) {
+			last++
+		}
+		if p := o.pipeline(roots[first:last+1], made[:count]); p != nil {
 			list = append(list, p)
 		}
-		made = made[count:]
+		first, made = last+1, made[count:]
 	}
 	return list
+}
+
+// feeds reports whether a nest loads from a slice that earlier ones store to, and all are sweeps of the same depth.
+func feeds(earlier []*cfg.Loop, next *cfg.Loop) bool {
+	bases := func(loops []*cfg.Loop, op ir.Op) (list []*ir.Value) {
+		for _, l := range loops {
+			for _, b := range l.Blocks {
+				for _, v := range b.Values {
+					if v.Op == op {
+						list = append(list, baseOf(v.Args[len(v.Args)-1]))
+					}
+				}
+			}
+		}
+		return list
+	}
+	if !isSweep(earlier[0]) || !isSweep(next) || depth(earlier[0]) != depth(next) {
+		return false
+	}
+	stored := bases(earlier, ir.OpStore)
+	return slices.ContainsFunc(bases([]*cfg.Loop{next}, ir.OpLoad), func(base *ir.Value) bool { return slices.Contains(stored, base) })
+}
+
+// isSweep reports whether no loop of a nest carries more than its counter.
+func isSweep(l *cfg.Loop) bool {
+	return len(l.Header.Phis()) == 1 && len(l.Children) <= 1 && (len(l.Children) == 0 || isSweep(l.Children[0]))
+}
+
+func baseOf(p *ir.Value) *ir.Value {
+	for p.Op == ir.OpGEP {
+		p = p.Args[0]
+	}
+	return p
 }
 
 // madeSlices lists those that several loops use, by the first of them.
@@ -64,16 +100,13 @@ func (o *optimizer) madeSlices() (list []*madeSlice) {
 	}
 	for v := range o.f.Instructions {
 		for i, arg := range v.Args {
-			for arg.Op == ir.OpGEP {
-				arg = arg.Args[0]
-			}
-			s := byMemory[arg]
+			s := byMemory[baseOf(arg)]
 			if s == nil || v == s.clear {
 				continue
 			}
 			at := slices.IndexFunc(o.forest.Roots, func(l *cfg.Loop) bool { return l.Contains(v.Block) })
 			if at < 0 || v.Op != ir.OpGEP && v.Op != ir.OpLoad && (v.Op != ir.OpStore || i != 1) {
-				delete(byMemory, arg)
+				delete(byMemory, s.memory)
 			}
 			s.first, s.last = min(s.first, at), max(s.last, at)
 		}
@@ -88,7 +121,7 @@ func (o *optimizer) pipeline(loops []*cfg.Loop, made []*madeSlice) *pipeline {
 	for _, s := range made {
 		p.made, c.Intermediates = append(p.made, s.memory, s.clear), append(c.Intermediates, s.memory)
 	}
-	if len(loops) > maxStages || p.before == nil || !o.findPath(p) {
+	if len(loops) < 2 || len(loops) > maxStages || p.before == nil || !o.findPath(p) {
 		return nil
 	}
 	options := o.options

@@ -16,7 +16,7 @@ func (g *generator) reordered() []*node {
 	if g.Reassociate {
 		return g.scan()
 	}
-	return pick(g.Rand, g.scan, g.sieve, g.sieve, g.lookUp, g.wavefront, g.wavefront, g.wavefront, g.sweeps, g.sweeps, g.smallSort, g.stages, g.bitmap)()
+	return pick(g.Rand, g.scan, g.sieve, g.sieve, g.lookUp, g.histogram, g.wavefront, g.wavefront, g.wavefront, g.sweeps, g.sweeps, g.smallSort, g.stages, g.stages, g.bitmap)()
 }
 
 // alongRow returns a loop over j, sometimes inside one over rows, with statements before and after it.
@@ -95,12 +95,28 @@ func (g *generator) lookUp() []*node {
 		bits := pick(g.Rand, 1, 2, 3, 4, 4, 5, 6, 8)
 		index := apply("int", fmt.Sprintf(pick(g.Rand, "uint8(%%s)&(1<<%d-1)", "uint8(%%s)>>(8-%d)", "uint16(%%s)>>3&(1<<%d-1)"), bits), at("x", 0))
 		length := constant(1<<bits - pick(g.Rand, 0, 0, 0, 1))
-		if g.chance(30) {
-			return []*node{g.guarded(statement("%s[%s]++", g.whole("c", length), index))}
-		}
 		entry := apply("$T", "%s[%s]", g.whole(pick(g.Rand, "b", "b", "b", "c"), length), index)
 		return []*node{g.guarded(statement(pick(g.Rand, "%s = %s", "%s += %s"), pick(g.Rand, at("c", 0), at("c", 0), sum()), entry))}
 	}, "s")
+}
+
+// histogram returns a nest that counts into the bins of one or two small tables.
+func (g *generator) histogram() []*node {
+	i, j := g.upTo("i", pick(g.Rand, "m", "k")), pick(g.Rand, g.upTo("j", "n"), g.over("j", constant(1), variable("n").times(constant(9))))
+	g.loops = []*loop{i, j}
+	var body []*node
+	for range pick(g.Rand, 1, 1, 2) {
+		bits := pick(g.Rand, 1, 2, 2, 3, 4, 5, 8)
+		key := g.element(pick(g.Rand, "raw", "raw", "x"), pick(g.Rand, variable("j"), variable("i").plus(variable("j"))))
+		bin := apply("int", fmt.Sprintf(pick(g.Rand, "uint8(%%s)&(1<<%d-1)", "uint8(%%s)>>(8-%d)", "min(uint8(%%s), 1<<%d-1)", "2*int(uint8(%%s)>>(8-%d))+1"), bits), key)
+		table := pick(g.Rand, "c", "d", "y", "at")
+		update := statement("%s[%s]++", g.whole(table, constant(2<<bits-pick(g.Rand, 0, 0, 0, 1<<bits+1))), bin)
+		if table == "c" && g.chance(60) {
+			update = statement("%s[%s] += %s", g.whole(table, constant(2<<bits)), bin, g.element(pick(g.Rand, "a", "a", "c"), variable("j")))
+		}
+		body = append(body, g.guarded(update))
+	}
+	return []*node{inside(i, inside(j, g.spoiled(body...)...))}
 }
 
 // swap exchanges two buffers of that length.
@@ -148,6 +164,12 @@ func (g *generator) wavefront() []*node {
 			terms = append(terms, pick(g.Rand, plus(cell(-1, -1)), plus(cell(-1, -1)), cell(g.IntN(3)-1, g.IntN(3)-1)))
 		}
 		body = []*node{statement("t = %s\n%s = t", g.combined(terms...), cell(0, 0))}
+		if g.chance(45) {
+			i.from, j.from = constant(0), constant(0)
+			starts := pick(g.Rand, "if i == 0 || j == 0 {\n%[1]s = $T(i + j)\n} else {\n%[4]s}", "if i > 0 && j > 0 {\n%[4]s}",
+				"if i == 0 && j == 0 {\n%[1]s = 1\n} else if i == 0 {\n%[1]s = %[2]s + 1\n} else if j < 1 {\n%[1]s = %[3]s - 1\n} else {\n%[4]s}")
+			body = []*node{statement(starts, cell(0, 0), cell(0, -1), cell(-1, 0), block(body...))}
+		}
 	case 1:
 		at := func(offset int) *node { return g.element("c", column(offset)) }
 		before = []*node{statement("s, %[1]s = %[1]s, $T(i)", g.element("c", constant(0)))}

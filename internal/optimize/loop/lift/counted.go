@@ -71,8 +71,9 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 			l.region(enter, header)
 		})...)
 	}
-	l.assumeRuns(loop)
-	if loop.Body = body(); source == l.root && l.given.Period > 0 {
+	if l.assumeRuns(loop); slices.Contains(l.peeled, header) && l.runs(loop) == l.n.Bool(true) {
+		l.peel(loop, body)
+	} else if loop.Body = body(); source == l.root && l.given.Period > 0 {
 		l.rounds(loop, first, inductions, body)
 		return nil
 	}

@@ -139,7 +139,7 @@ func (l *lifter) branch(b *ir.Block, end *ir.Value) {
 	}
 	var arms [2][]nest.Stmt
 	for i, first := range end.Blocks {
-		if !slices.Contains(l.flow.succs(b), first) {
+		if !slices.Contains(l.flow.succs(b), first) || l.decided != nil && cond == l.n.Bool(i == 1) {
 			continue
 		}
 		arms[i] = l.collect(func() {

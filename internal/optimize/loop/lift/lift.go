@@ -57,14 +57,22 @@ type lifter struct {
 	seenOutside map[*ir.Value]bool
 	// entered holds the conditions under which the current statement runs.
 	entered []*nest.Expr
+	// peeled holds the headers of the loops whose first iteration is lifted by itself, and
+	// decided the outcomes of the tests for those iterations in the current statement.
+	peeled  []*ir.Block
+	decided map[*nest.Expr]*nest.Expr
 	// unsteady counts the conditions around the current statement that vary.
 	unsteady int
 }
 
 // Loop lifts one case of root, whose header values usedAfter are needed once it has ended.
-func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value) (tree *Tree, obstacle *nest.Obstacle) {
+func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value) (*Tree, *nest.Obstacle) {
+	return liftPeeled(forest, root, given, usedAfter, nil)
+}
+
+func liftPeeled(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value, peeled []*ir.Block) (tree *Tree, obstacle *nest.Obstacle) {
 	l := &lifter{
-		n: nest.New(), forest: forest, root: root, given: given, flow: newFlow(forest, root, given.Known),
+		n: nest.New(), forest: forest, root: root, given: given, peeled: peeled, flow: newFlow(forest, root, given.Known),
 		loops: map[*cfg.Loop]*nest.Loop{}, corrected: map[*ir.Value]bool{},
 		values: map[*ir.Value]*nest.Expr{}, forms: map[*nest.Expr]form{}, needs: map[*nest.Expr][]nest.Assume{},
 		loaded: map[*nest.Var]*nest.Access{}, joins: map[*ir.Value]*nest.Var{}, after: map[*ir.Block]*ir.Block{},
@@ -84,6 +92,12 @@ func Loop(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir.Value
 		l.out = append(l.out, &nest.Bail{OK: applies, Quiet: true})
 	}
 	l.loop(root)
+	if peeled == nil && (given.Hopeful || given.Period > 0) {
+		if peeled = l.testedStarts(); peeled != nil {
+			given.Hoped = true
+			return liftPeeled(forest, root, given, usedAfter, peeled)
+		}
+	}
 	l.following()
 	tree = &Tree{Nest: l.n}
 	for _, v := range usedAfter {
@@ -209,7 +223,7 @@ func (l *lifter) operation(v *ir.Value) *nest.Expr {
 	}
 	if v.Op == ir.OpICmp {
 		if cond := l.condition(v.Pred, args[0], args[1]); cond != nil {
-			return cond
+			return l.decide(cond)
 		}
 	}
 	if v.Op == ir.OpXor && v.Type == ir.I1 && v.Args[1].IsInt(-1) {

@@ -1,7 +1,6 @@
 package lift
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/quern/quern/internal/base/poly"
@@ -73,10 +72,10 @@ func (l *lifter) swap(turns int) {
 	}
 }
 
-// runs returns the condition under which a loop's body runs. Rounds and pipelines take
-// it for granted if they can, so that all their loops share what they load once.
+// runs returns the condition under which a loop's body runs. Rounds, pipelines and peeled
+// loops take it for granted if they can, so that all their parts share what they load once.
 func (l *lifter) runs(loop *nest.Loop) *nest.Expr {
-	if l.given.Period == 0 && l.given.Then == nil || l.unsteady > 0 || len(l.n.Uses(loop.Bounds()...)) > 0 {
+	if l.given.Period == 0 && l.given.Then == nil && l.peeled == nil || l.unsteady > 0 || len(l.n.Uses(loop.Bounds()...)) > 0 {
 		return l.n.Runs(loop)
 	}
 	return l.n.Bool(true)
@@ -103,8 +102,7 @@ func (l *lifter) rounds(loop *nest.Loop, first poly.Poly, inductions []induction
 	rounds := nest.Range(c, nil, count)
 	for turn := range period {
 		if turn > 0 {
-			clear(l.joins)
-			maps.DeleteFunc(l.values, func(v *ir.Value, _ *nest.Expr) bool { return v.Block == header && v.Op.IsPure() })
+			l.forgetIteration(header)
 			l.swap(int(turn))
 			loop.Body = iteration()
 		}
@@ -136,6 +134,6 @@ func (l *lifter) following() {
 	}
 	for _, array := range l.n.Arrays {
 		array.Intermediate = slices.Contains(l.given.Intermediates, array.Base.Value)
-		array.Temporary = array.Temporary && (l.given.Then == nil || array.MadeIn != nil)
+		array.Temporary = array.Temporary && (l.given.Then == nil && l.peeled == nil || array.MadeIn != nil)
 	}
 }

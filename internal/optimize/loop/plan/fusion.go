@@ -10,21 +10,28 @@ import (
 // haloShare is how many times as many rows a strip has as are computed twice.
 const haloShare = 8
 
-// offerPipeline fuses nests that pass their results on in intermediate arrays. It
-// has the price of the nests, as what it saves is making those arrays, which is not theirs.
+// offerPipeline fuses nests that pass their results on. It has the price of the nests, as what it
+// saves is making intermediate arrays, which is not theirs, or traffic at sizes that the model does not expect.
 func (p *planner) offerPipeline(r *region) {
 	if !p.Ahead || len(r.outer) > 0 || r.best.Regroups {
 		return
 	}
 	line := p.Pipeline(r.stmts)
-	if line == nil || line.Buffers == nil {
+	if line == nil {
 		return
 	}
 	var rowBytes poly.Poly
 	for _, w := range line.Buffers {
 		rowBytes = rowBytes.Add(w.Stride)
 	}
-	axis := line.Axes[0]
+	axis, valid, text := line.Axes[0], line.Valid, "fused with its neighbours in strips, so that the slices between them shrink to a few rows"
+	if line.Buffers == nil {
+		rowBytes, _ = p.pointBytes(line.Sweeps, 1)
+		valid, text = p.And(valid, p.Holds(axis.Hi.Sub(axis.Lo).Mul(rowBytes).Plus(-int64(leastGridCaches*p.CPU.L2)))), "fused with its neighbours in strips when their operands are larger than the cache"
+	}
+	if rowBytes.IsWild() || valid == p.Bool(false) {
+		return
+	}
 	rows := p.Max(p.Div(constant(p.CPU.L1/2), p.Max(rowBytes, constant(1))), poly.Const(max(haloShare*line.Halo, 4)))
 	rows = p.Div(p.Min(rows, p.Max(axis.Hi.Sub(axis.Lo), constant(1)).Plus(3)), constant(4)).Scale(4) // whole tiles of rows
 	strip := p.NewCounter(line.Grid[0].Counter.Source)
@@ -36,17 +43,17 @@ func (p *planner) offerPipeline(r *region) {
 		buffers = append(buffers, p.stripBuffer(w, first, rows)...)
 	}
 	inner := p.alone([]*nest.Loop{strips}, line.Strip(rewrite.Part{Start: first, Size: rows, Estimate: nest.UnknownTrips}))
-	if inner.Regroups {
+	if inner.Regroups || line.Buffers == nil && (r.best.Vectors && !inner.Vectors || r.best.Tiles && !inner.Tiles) {
 		return
 	}
 	o := inner.Outcome
 	for _, s := range r.stmts {
 		if l, ok := s.(*nest.Loop); ok {
-			o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Skews: true, Text: "fused with its neighbours in strips, so that the slices between them shrink to a few rows"})
+			o.Notes = append(o.Notes, Note{Source: l.Counter.Source, Skews: true, Text: text})
 		}
 	}
 	r.offer(&choice{r.best.cycles, func() []nest.Stmt {
-		return []nest.Stmt{&nest.Bail{OK: line.Valid, Quiet: true}, strips.WithBody(append(buffers, inner.build()...)...)}
+		return []nest.Stmt{&nest.Bail{OK: valid, Quiet: true}, strips.WithBody(append(buffers, inner.build()...)...)}
 	}, o})
 }
 

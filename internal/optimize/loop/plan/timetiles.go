@@ -58,12 +58,19 @@ func (p *planner) offerTimeTiles(b *band) {
 	if tiles.Regroups {
 		return
 	}
-	c := version(pays, tiles, b.best)
-	if p.Ahead && len(b.outer) == 0 {
-		c.build = func() []nest.Stmt { return append([]nest.Stmt{&nest.Bail{OK: pays, Quiet: true}}, tiles.build()...) }
-	}
+	c := p.whenever(b, pays, tiles)
 	c.Notes = append(c.Notes, Note{Source: l.Counter.Source, Skews: true, Text: "tiled in time when its grid is larger than the cache: several steps run on a part of it"})
 	b.offer(c)
+}
+
+// whenever returns a version of a band that runs special if cond holds. Otherwise it leaves
+// the work to the source's loops, if they follow, or else to the best plan so far.
+func (p *planner) whenever(b *band, cond *nest.Expr, special *choice) *choice {
+	c := version(cond, special, b.best)
+	if p.Ahead && len(b.outer) == 0 {
+		c.build = func() []nest.Stmt { return append([]nest.Stmt{&nest.Bail{OK: cond, Quiet: true}}, special.build()...) }
+	}
+	return c
 }
 
 func (o *Outcome) skews() bool {

@@ -33,7 +33,19 @@ func (p *planner) offerWavefront(b *band) {
 	}
 	c, rest := p.priced(b.outer, o, bands.Stmts...), p.around(b.outer, bands.Rest, false)
 	c.Regroups = rest.Regroups
-	b.offer(&choice{c.cycles + rest.cycles, func() []nest.Stmt { return append(bands.Stmts, rest.build()...) }, c.Outcome})
+	wave := &choice{c.cycles + rest.cycles, func() []nest.Stmt { return append(bands.Stmts, rest.build()...) }, c.Outcome}
+	if clearGain.isMet(wave.cycles, b.best.cycles) {
+		b.offer(wave)
+		return
+	}
+	// The scalar ends of a row cost the same however long it is.
+	middle, columns := p.cycles(b.outer, []nest.Stmt{bands.Middle})/float64(bands.Height), bands.Columns
+	ends, gain := c.cycles/l.Trips()-middle, clearShare*b.best.cycles/l.Trips()/columns.Trips()-middle/bands.Steps
+	if _, known := columns.MaxTrips(); gain > 0 && !known {
+		long := p.whenever(b, p.Holds(p.Min(columns.Spans()...).Plus(-int64(ends/gain))), wave)
+		long.Outcome = long.with(o)
+		b.offer(long)
+	}
 }
 
 // isRecurrence reports whether s is an innermost loop whose iterations wait for each other.

@@ -41,16 +41,23 @@ func (r *Rewriter) NarrowCounts(l *nest.Loop) (*nest.Loop, bool) {
 		body = append(body, &nest.Assign{Var: part, Value: r.Choose(test, r.Op(ir.OpAdd, t, r.Read(part), r.Const(t, 1)), r.Read(part))})
 		after = append(after, &nest.Assign{Var: count.Var, Value: r.Op(ir.OpAdd, wide, r.Read(count.Var), r.Op(ir.OpZExt, wide, r.Read(part)))})
 	}
+	strips, strip := r.inStrips(l, poly.Const(countStrip))
+	strip.Body, strips.Body = body, slices.Concat(before, []nest.Stmt{strip}, after)
+	return strips, true
+}
+
+// inStrips returns a loop without a body over the strips of l, and l for one of them.
+func (r *Rewriter) inStrips(l *nest.Loop, size poly.Poly) (strips, strip *nest.Loop) {
 	counter := r.NewCounter(l.Counter.Source)
 	for _, v := range l.Carried() {
 		v.Carried = v.Carried.With(counter.Place)
 	}
-	first := l.Lo[0].Add(counter.Poly().Scale(countStrip))
-	strip := &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: []poly.Poly{l.Hi[0], first.Plus(countStrip)}, Body: body}
+	first := l.Lo[0].Add(counter.Poly().Mul(size))
+	strip = &nest.Loop{Counter: l.Counter, Lo: []poly.Poly{first}, Hi: append(slices.Clip(l.Hi), first.Add(size)), Body: l.Body}
+	strips = nest.Range(counter, nil, r.CeilDiv(r.Min(l.Spans()...), size))
 	strip.Estimate = min(l.Trips(), countStrip)
-	strips := nest.Range(counter, nil, r.CeilDiv(l.Spans()[0], poly.Const(countStrip)), slices.Concat(before, []nest.Stmt{strip}, after)...)
 	strips.Estimate = l.Trips() / strip.Estimate
-	return strips, true
+	return strips, strip
 }
 
 // countedTest returns the condition under which s adds one to its variable, if that is all it does.

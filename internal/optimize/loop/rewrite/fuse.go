@@ -9,9 +9,9 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// A Pipeline is nests that feed each other through arrays which nothing else sees. They can
-// run on one strip of rows after the other, if each also computes the rows around the
-// strip that later ones need. Those arrays then shrink to a buffer, and strips are independent.
+// A Pipeline is nests that feed each other. They can run on one strip of rows after the other, if
+// each also computes the rows around the strip that later ones need. Strips are then
+// independent, and the arrays that nothing else sees shrink to a buffer.
 type Pipeline struct {
 	*Sweeps
 	// Halo is the most rows that a nest computes beyond its strip.
@@ -34,7 +34,7 @@ type Buffer struct {
 	Cleared bool
 }
 
-// Pipeline returns a whole tree as a pipeline through all its intermediate arrays, or nil.
+// Pipeline returns a whole tree as a pipeline, or nil.
 func (r *Rewriter) Pipeline(stmts []nest.Stmt) *Pipeline {
 	s, moving := r.sweeps(nil, stmts), nest.Writes(stmts...)
 	if s == nil || !s.place(0, moving) {
@@ -49,9 +49,9 @@ func (r *Rewriter) Pipeline(stmts []nest.Stmt) *Pipeline {
 			}
 		}
 	}
-	for _, each := range s.list {
+	for k, each := range s.list {
 		h := p.halos[each]
-		if p.Halo = max(p.Halo, h.before+h.after); h != (halo{}) && !p.isRepeatable(each, moving) {
+		if p.Halo = max(p.Halo, h.before+h.after); h != (halo{}) && !p.isRepeatable(k, moving) {
 			return nil
 		}
 	}
@@ -63,7 +63,7 @@ func (r *Rewriter) Pipeline(stmts []nest.Stmt) *Pipeline {
 	return p
 }
 
-// feeds widens a sweep by what a later one, or itself, needs of it. It reports whether all else that they share stays within a row.
+// feeds widens a sweep by what a later one needs of it. It reports whether all else that they share stays within a row.
 func (p *Pipeline) feeds(first, second *sweep, moving nest.Set) bool {
 	if first.places == nil || second.places == nil {
 		return true
@@ -71,40 +71,62 @@ func (p *Pipeline) feeds(first, second *sweep, moving nest.Set) bool {
 	at, other, relation := first.places[0].at, second.places[0].at, depend.Relation{Moving: moving}
 	for _, x := range first.sites {
 		for _, y := range second.sites {
-			private := x.Access.Array.Intermediate || y.Access.Array.Intermediate
-			if private && (x.Access.Array != y.Access.Array || first != second && (!x.Writes || y.Writes)) || !p.r.Depend.Conflict(x, y, relation) {
+			same := x.Access.Array == y.Access.Array
+			flows, private := same && first != second && x.Writes && !y.Writes, x.Access.Array.Intermediate || y.Access.Array.Intermediate
+			if private && (!same || first != second && !flows) || !p.r.Depend.Conflict(x, y, relation) {
 				continue
 			}
 			after, afterOK := p.r.Depend.Lag(x, y, at, other, relation, 0)
 			before, beforeOK := p.r.Depend.Lag(y, x, other, at, relation, 0)
-			if !afterOK || !beforeOK || (!private || first == second) && before+after > 0 {
-				return false
-			}
-			if own, needed := p.halos[first], p.halos[second]; private && first != second {
+			switch own, needed, near := p.halos[first], p.halos[second], afterOK && beforeOK; {
+			case near && flows:
 				p.halos[first] = halo{max(own.before, needed.before+before), max(own.after, needed.after+after)}
+			case near && before+after == 0:
+			case same:
+				return false
+			default:
+				p.keepApart(x, y)
 			}
 		}
 	}
 	return true
 }
 
-// isRepeatable reports whether two strips can both run a row of a sweep.
-func (p *Pipeline) isRepeatable(each *sweep, moving nest.Set) bool {
-	for _, x := range each.sites {
-		for _, y := range p.Sites {
-			switch own, other := x.Access.Array, y.Access.Array; {
-			case own.Intermediate:
-			case x.Writes:
-				return false
-			case other.Intermediate || !p.r.Depend.Conflict(x, y, depend.Relation{Moving: moving}):
-			case own == other:
-				return false
-			default:
-				p.Valid = p.r.And(p.Valid, p.r.Compare(ir.NE, own.Base, other.Base))
+func (p *Pipeline) keepApart(x, y nest.Site) {
+	p.Valid = p.r.And(p.Valid, p.r.Compare(ir.NE, x.Access.Array.Base, y.Access.Array.Base))
+}
+
+// isRepeatable reports whether two strips can both run a row of sweep k. They may then store to one
+// element of the caller's, even on two threads, but only ever its final value.
+func (p *Pipeline) isRepeatable(k int, moving nest.Set) bool {
+	for _, x := range p.list[k].sites {
+		if x.Access.Array.Intermediate {
+			continue
+		}
+		if x.Writes && !p.storesOnce(x) {
+			return false
+		}
+		for j, other := range p.list {
+			for _, y := range other.sites {
+				switch {
+				case y.Access.Array.Intermediate || !p.r.Depend.Conflict(x, y, depend.Relation{Moving: moving}):
+				case x.Access.Array != y.Access.Array:
+					p.keepApart(x, y)
+				case !y.Writes && j > k, !x.Writes && j < k, x.Writes && y.Writes && j == k && x.Order == y.Order:
+				default:
+					return false
+				}
 			}
 		}
 	}
 	return true
+}
+
+// storesOnce reports whether each run of a store has its own element, and comes after no loop that could leave partial sums there.
+func (p *Pipeline) storesOnce(store nest.Site) bool {
+	return !slices.ContainsFunc(store.Loops, func(l *nest.Loop) bool {
+		return l == store.Loops[len(store.Loops)-1] && !l.IsInnermost() || !p.r.Independent([]nest.Site{store}, store.Loops[0], l)
+	})
 }
 
 func (p *Pipeline) addBuffer(array *nest.Array) bool {

@@ -25,6 +25,11 @@ type Bands struct {
 	Rest *nest.Loop
 	// Rows is the loops over columns that run in step, and Lanes how many of them share a vector.
 	Rows, Lanes int
+	// Middle is a band's vector loop, which is taken to have Steps of them, and Height its rows.
+	// Columns is the source's loop along a row.
+	Middle, Columns *nest.Loop
+	Steps           float64
+	Height          int64
 	// Narrow says that 64-bit integers are computed in 32 bits while they are small enough.
 	Narrow bool
 }
@@ -164,7 +169,10 @@ func (b *builder) build(limit growth) *Bands {
 
 	rest := b.rows.WithBody(b.rows.Body...)
 	rest.Lo, rest.Estimate = []poly.Poly{rest.Lo[0].Add(count.Scale(height))}, 1
-	return &Bands{append(slices.Clip(b.seeds), bands), rest, int(height) * len(b.sweeps), b.lanes, b.narrow}
+	return &Bands{
+		Stmts: append(slices.Clip(b.seeds), bands), Rest: rest, Rows: int(height) * len(b.sweeps), Lanes: b.lanes, Narrow: b.narrow,
+		Middle: middle, Columns: b.sweeps[0].Loop, Steps: middle.Estimate * chunkSteps, Height: height,
+	}
 }
 
 // keepCarried tells the new loops of the variables that pass through them.

@@ -36,3 +36,20 @@ func smoothedSquares(n int, y, x []int32) {
 		y[i] = squares[i-2] + squares[i+1]
 	}
 }
+
+// want: when their operands are larger than the cache
+//
+//quern:kernel BlurThroughScratch
+func blurThroughScratch(n int, dst, scratch, src []float32) {
+	w := n + 30
+	for y := range w {
+		for x := 1; x < w-1; x++ {
+			scratch[y*w+x] = src[y*w+x-1] + src[y*w+x+1]
+		}
+	}
+	for y := 1; y < w-1; y++ {
+		for x := range w {
+			dst[y*w+x] = scratch[(y-1)*w+x] - scratch[(y+1)*w+x]
+		}
+	}
+}

@@ -82,3 +82,41 @@ func affineGaps(n int, h, f []int32, a, b []uint8, score [16][16]int8) (best int
 	}
 	return best, row, column
 }
+
+// want: vectorized as a wavefront
+//
+//quern:kernel TestsItsBorders
+func testsItsBorders(n int, cost, p, q []float32) {
+	w := n + 70
+	for i := range n + 30 {
+		for j := range w {
+			switch d := p[i] * q[j]; {
+			case i == 0 && j == 0:
+				cost[0] = d
+			case i == 0:
+				cost[j] = max(cost[j-1], d)
+			case j == 0:
+				cost[i*w] = max(cost[(i-1)*w], d)
+			default:
+				cost[i*w+j] = max(min(cost[(i-1)*w+j], cost[(i-1)*w+j-1], cost[i*w+j-1]), d)
+			}
+		}
+	}
+}
+
+// want: vectorized as a wavefront
+//
+//quern:kernel CommonInRows
+func commonInRows(n int, table [][]int32, a, b []uint8) {
+	for i := 0; i <= n; i++ {
+		for j := 0; j <= n; j++ {
+			if i == 0 || j == 0 {
+				table[i][j] = 0
+			} else if a[i-1]&3 == b[j-1]&3 {
+				table[i][j] = table[i-1][j-1] + 1
+			} else {
+				table[i][j] = max(table[i-1][j], table[i][j-1])
+			}
+		}
+	}
+}
