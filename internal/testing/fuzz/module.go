@@ -101,10 +101,11 @@ func (m module) withLine(err error) error {
 	return err
 }
 
-// build returns the path of the program. Go compiles the kernels without optimizing, which is far quicker.
+// build returns the path of the program. Go compiles the kernels without optimizing, which is
+// far quicker, but then twins cannot always check that they are fresh.
 func (m module) build() (string, error) {
 	program := filepath.Join(m.dir, "oracle.exe")
-	if err := goBuild(m.dir, []string{"GOAMD64=v1"}, "-gcflags=./kernels=-N", "-o", program); err != nil {
+	if err := goBuild(m.dir, []string{"GOAMD64=v1"}, "-gcflags=./kernels=-N", "-tags=quern_nosource", "-o", program); err != nil {
 		return "", m.withLine(err)
 	}
 	return program, nil
