@@ -826,6 +826,91 @@ func RegroupedDistances(m, n, k int, x, y, out []float32) {
 	}
 }
 
+// EditDistance returns Levenshtein's distance, and keeps two rows of its table.
+func EditDistance(a, b []uint8) int {
+	if len(a) <= 2 && len(b) <= 2 && quern_EditDistance.MaySkip() {
+		return editDistance(a, b)
+	}
+	var quernArgs quern_EditDistance_args
+	quernArgs.a = a
+	quernArgs.b = b
+	if quern_EditDistance.Ready() {
+		twin.Rerun(&quern_EditDistance, &quernArgs)
+	} else {
+		if quern_EditDistance.IsNew() {
+			quern_EditDistance.SetSource(quern_EditDistance_source())
+		}
+		if !twin.Run(&quern_EditDistance, &quernArgs, nil) {
+			return editDistance(a, b)
+		}
+	}
+	return quernArgs.result0
+}
+
+// TimeWarping returns the distance of two series by dynamic time warping.
+func TimeWarping(a, b []float64) float64 {
+	if len(a) <= 2 && len(b) <= 2 && quern_TimeWarping.MaySkip() {
+		return timeWarping(a, b)
+	}
+	var quernArgs quern_TimeWarping_args
+	quernArgs.a = a
+	quernArgs.b = b
+	if quern_TimeWarping.Ready() {
+		twin.Rerun(&quern_TimeWarping, &quernArgs)
+	} else {
+		if quern_TimeWarping.IsNew() {
+			quern_TimeWarping.SetSource(quern_TimeWarping_source())
+		}
+		if !twin.Run(&quern_TimeWarping, &quernArgs, nil) {
+			return timeWarping(a, b)
+		}
+	}
+	return quernArgs.result0
+}
+
+// SmithWaterman fills the table of a local alignment, and returns its best score.
+func SmithWaterman(a, b []uint8, table []int32) (best int32) {
+	if len(a) <= 1 && len(b) <= 1 && quern_SmithWaterman.MaySkip() {
+		return smithWaterman(a, b, table)
+	}
+	var quernArgs quern_SmithWaterman_args
+	quernArgs.a = a
+	quernArgs.b = b
+	quernArgs.table = table
+	if quern_SmithWaterman.Ready() {
+		twin.Rerun(&quern_SmithWaterman, &quernArgs)
+	} else {
+		if quern_SmithWaterman.IsNew() {
+			quern_SmithWaterman.SetSource(quern_SmithWaterman_source())
+		}
+		if !twin.Run(&quern_SmithWaterman, &quernArgs, nil) {
+			return smithWaterman(a, b, table)
+		}
+	}
+	return quernArgs.result0
+}
+
+// PQScan adds up the distances of m blocks of product-quantized vectors. Each
+// of their n bytes holds two codes, and each code has a table of 16 distances.
+func PQScan(m, n int, codes, tables []uint8, distances []int32) {
+	var quernArgs quern_PQScan_args
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.codes = codes
+	quernArgs.tables = tables
+	quernArgs.distances = distances
+	if quern_PQScan.Ready() {
+		twin.Rerun(&quern_PQScan, &quernArgs)
+	} else {
+		if quern_PQScan.IsNew() {
+			quern_PQScan.SetSource(quern_PQScan_source())
+		}
+		if !twin.Run(&quern_PQScan, &quernArgs, nil) {
+			pqScan(m, n, codes, tables, distances)
+		}
+	}
+}
+
 // Correlation standardizes the n columns of data and computes their correlations.
 func Correlation(m, n int, data, mean, deviation, corr []float64) {
 	var quernArgs quern_Correlation_args
@@ -2596,6 +2681,101 @@ func quern_RegroupedDistances_source() twin.Source {
 	}
 }
 
+type quern_EditDistance_args struct {
+	a       []uint8
+	b       []uint8
+	result0 int
+}
+
+var quern_EditDistance = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/bench/loops.EditDistance",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xa0ff53b44aac5dfe,
+}
+
+func quern_EditDistance_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel EditDistance",
+		Functions: []twin.Function{
+			quern_pair_editDistance(),
+		},
+	}
+}
+
+type quern_TimeWarping_args struct {
+	a       []float64
+	b       []float64
+	result0 float64
+}
+
+var quern_TimeWarping = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/bench/loops.TimeWarping",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd1f85453a81b6a85,
+}
+
+func quern_TimeWarping_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TimeWarping",
+		Functions: []twin.Function{
+			quern_pair_timeWarping(),
+		},
+	}
+}
+
+type quern_SmithWaterman_args struct {
+	a       []uint8
+	b       []uint8
+	table   []int32
+	result0 int32
+}
+
+var quern_SmithWaterman = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/bench/loops.SmithWaterman",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x4b88b3a324d16f5c,
+}
+
+func quern_SmithWaterman_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmithWaterman",
+		Functions: []twin.Function{
+			quern_pair_smithWaterman(),
+		},
+	}
+}
+
+type quern_PQScan_args struct {
+	m         int
+	n         int
+	codes     []uint8
+	tables    []uint8
+	distances []int32
+}
+
+var quern_PQScan = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/bench/loops.PQScan",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x93edb75a89027916,
+}
+
+func quern_PQScan_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel PQScan",
+		Functions: []twin.Function{
+			quern_pair_pqScan(),
+		},
+	}
+}
+
 type quern_Correlation_args struct {
 	m         int
 	n         int
@@ -3569,6 +3749,10 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_RegroupedLayerNorm.PrepareIf(quernWanted, quern_RegroupedLayerNorm_source, nil)
 	quern_RegroupedSoftmax.PrepareIf(quernWanted, quern_RegroupedSoftmax_source, nil)
 	quern_RegroupedDistances.PrepareIf(quernWanted, quern_RegroupedDistances_source, nil)
+	quern_EditDistance.PrepareIf(quernWanted, quern_EditDistance_source, nil)
+	quern_TimeWarping.PrepareIf(quernWanted, quern_TimeWarping_source, nil)
+	quern_SmithWaterman.PrepareIf(quernWanted, quern_SmithWaterman_source, nil)
+	quern_PQScan.PrepareIf(quernWanted, quern_PQScan_source, nil)
 	quern_Correlation.PrepareIf(quernWanted, quern_Correlation_source, nil)
 	quern_Covariance.PrepareIf(quernWanted, quern_Covariance_source, nil)
 	quern_Cholesky.PrepareIf(quernWanted, quern_Cholesky_source, nil)
@@ -3610,6 +3794,7 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = make([]struct{}, 0)
 	clear([]struct{}{})
 	clear(map[struct{}]struct{}{})
 	const _ = len("")
@@ -3620,6 +3805,7 @@ func _() {
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
 	var _ int32 = twin.Basic{}.Int32
+	var _ uint16 = twin.Basic{}.Uint16
 	var _ uint8 = twin.Basic{}.Uint8
 }
 
@@ -4338,6 +4524,90 @@ func quern_copy_distances(m, n, k int, x, y, out []float32) {
 	for i := range m {
 		for j := range n {
 			out[i*n+j] = sqrt(squaredDistance(x[i*k:(i+1)*k], y[j*k:(j+1)*k]))
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_editDistance() twin.Function {
+	return twin.Pair("editDistance", editDistance, quern_copy_editDistance)
+}
+
+func quern_copy_editDistance(a, b []uint8) int {
+	above, row := make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range above {
+		above[j] = j
+	}
+	for i := range a {
+		row[0] = i + 1
+		for j := range b {
+			cost := 1
+			if a[i] == b[j] {
+				cost = 0
+			}
+			row[j+1] = min(above[j+1]+1, row[j]+1, above[j]+cost)
+		}
+		above, row = row, above
+	}
+	return above[len(b)]
+}
+
+//go:noinline
+func quern_pair_timeWarping() twin.Function {
+	return twin.Pair("timeWarping", timeWarping, quern_copy_timeWarping)
+}
+
+func quern_copy_timeWarping(a, b []float64) float64 {
+	above, row := make([]float64, len(b)+1), make([]float64, len(b)+1)
+	for j := range b {
+		above[j+1] = math.Inf(1)
+	}
+	for _, x := range a {
+		row[0] = math.Inf(1)
+		for j, y := range b {
+			row[j+1] = math.Abs(x-y) + min(above[j], above[j+1], row[j])
+		}
+		above, row = row, above
+	}
+	return above[len(b)]
+}
+
+//go:noinline
+func quern_pair_smithWaterman() twin.Function {
+	return twin.Pair("smithWaterman", smithWaterman, quern_copy_smithWaterman)
+}
+
+func quern_copy_smithWaterman(a, b []uint8, table []int32) (best int32) {
+	w := len(b) + 1
+	for i := 1; i <= len(a); i++ {
+		for j := 1; j <= len(b); j++ {
+			score := int32(-1)
+			if a[i-1] == b[j-1] {
+				score = 2
+			}
+			table[i*w+j] = max(0, table[(i-1)*w+j-1]+score, table[(i-1)*w+j]-2, table[i*w+j-1]-2)
+			best = max(best, table[i*w+j])
+		}
+	}
+	return best
+}
+
+//go:noinline
+func quern_pair_pqScan() twin.Function {
+	return twin.Pair("pqScan", pqScan, quern_copy_pqScan)
+}
+
+func quern_copy_pqScan(m, n int, codes, tables []uint8, distances []int32) {
+	for block := range m {
+		var sums [quern_const_pqBlock]uint16
+		for j := range n {
+			low, high := tables[32*j:][:16], tables[32*j+16:][:16]
+			for v, c := range codes[(block*n+j)*quern_const_pqBlock:][:quern_const_pqBlock] {
+				sums[v] += uint16(low[c&15]) + uint16(high[c>>4])
+			}
+		}
+		for v, sum := range sums {
+			distances[block*quern_const_pqBlock+v] = int32(sum)
 		}
 	}
 }
@@ -5135,3 +5405,5 @@ func quern_copy_spreads(m, n int, points, out []float64) {
 		out[i] = total / float64(m)
 	}
 }
+
+const quern_const_pqBlock = 32

@@ -4178,6 +4178,676 @@ done.2:
   ret void
 }
 
+; "EditDistance"
+; kernel a0ff53b44aac5dfe
+define void @EditDistance() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %a = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %a.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %b = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %b.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Th = add i64 %b.len, 1
+  %Sv = icmp ule i64 %Th, 35184372088832
+  call void @quern.check(i1 %Sv, i64 1035, i64 %Th, i64 35184372088832)
+  %Ze = mul i64 %Th, 8
+  %Rq = call ptr @quern.scratch(i64 %Ze)
+  %Ze.1 = mul i64 %Th, 8
+  call void @llvm.memset.p0.i64(ptr %Rq, i8 0, i64 %Ze.1, i1 false)
+  %Th.1 = add i64 %b.len, 1
+  %Sv.1 = icmp ule i64 %Th.1, 35184372088832
+  call void @quern.check(i1 %Sv.1, i64 1035, i64 %Th.1, i64 35184372088832)
+  %Ze.2 = mul i64 %Th.1, 8
+  %Rq.1 = call ptr @quern.scratch(i64 %Ze.2)
+  %Ze.3 = mul i64 %Th.1, 8
+  call void @llvm.memset.p0.i64(ptr %Rq.1, i8 0, i64 %Ze.3, i1 false)
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %Tu, %body ]
+  %Xe = icmp slt i64 %j, %Th
+  br i1 %Xe, label %body, label %done
+
+body:
+  %Do = getelementptr i64, ptr %Rq, i64 %j
+  %Xe.1 = icmp ult i64 %j, %Th
+  call void @quern.check(i1 %Xe.1, i64 1536, i64 %j, i64 %Th)
+  store i64 %j, ptr %Do
+  %Tu = add i64 %j, 1
+  br label %loop
+
+done:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %done ], [ %In.1, %done.1 ]
+  %row = phi ptr [ %Rq.1, %done ], [ %above, %done.1 ]
+  %row.1 = phi i64 [ %Th.1, %done ], [ %above.1, %done.1 ]
+  %above = phi ptr [ %Rq, %done ], [ %row, %done.1 ]
+  %above.1 = phi i64 [ %Th, %done ], [ %row.1, %done.1 ]
+  %Wt = icmp slt i64 %i, %a.len
+  br i1 %Wt, label %body.1, label %done.2
+
+body.1:
+  %Ea = getelementptr i64, ptr %row, i64 0
+  %Ff = icmp ult i64 0, %row.1
+  %In = add i64 %i, 1
+  call void @quern.check(i1 %Ff, i64 2304, i64 0, i64 %row.1)
+  store i64 %In, ptr %Ea
+  br label %loop.2
+
+loop.2:
+  %j.1 = phi i64 [ 0, %body.1 ], [ %Tu.3, %endif ]
+  %Az = icmp slt i64 %j.1, %b.len
+  br i1 %Az, label %body.2, label %done.1
+
+body.2:
+  %Aw = getelementptr i8, ptr %a, i64 %i
+  %Wt.1 = icmp ult i64 %i, %a.len
+  call void @quern.check(i1 %Wt.1, i64 3072, i64 %i, i64 %a.len)
+  %Id = load i8, ptr %Aw
+  %Yo = getelementptr i8, ptr %b, i64 %j.1
+  %Az.1 = icmp ult i64 %j.1, %b.len
+  call void @quern.check(i1 %Az.1, i64 3072, i64 %j.1, i64 %b.len)
+  %Oi = load i8, ptr %Yo
+  %Ay = icmp eq i8 %Id, %Oi
+  br i1 %Ay, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %cost = phi i64 [ 1, %body.2 ], [ 0, %then ]
+  %Tu.1 = add i64 %j.1, 1
+  %Me = getelementptr i64, ptr %row, i64 %Tu.1
+  %Lc = icmp ult i64 %Tu.1, %row.1
+  %Tu.2 = add i64 %j.1, 1
+  %Bt = getelementptr i64, ptr %above, i64 %Tu.2
+  %Qa = icmp ult i64 %Tu.2, %above.1
+  call void @quern.check(i1 %Qa, i64 3840, i64 %Tu.2, i64 %above.1)
+  %Oa = load i64, ptr %Bt
+  %Ww = add i64 %Oa, 1
+  %Vc = getelementptr i64, ptr %row, i64 %j.1
+  %Kv = icmp ult i64 %j.1, %row.1
+  call void @quern.check(i1 %Kv, i64 3840, i64 %j.1, i64 %row.1)
+  %Zh = load i64, ptr %Vc
+  %Ww.1 = add i64 %Zh, 1
+  %Qy = getelementptr i64, ptr %above, i64 %j.1
+  %Zf = icmp ult i64 %j.1, %above.1
+  call void @quern.check(i1 %Zf, i64 3840, i64 %j.1, i64 %above.1)
+  %Gu = load i64, ptr %Qy
+  %Gy = add i64 %Gu, %cost
+  %Dn = call i64 @llvm.smin.i64(i64 %Ww, i64 %Ww.1)
+  %Mo = call i64 @llvm.smin.i64(i64 %Dn, i64 %Gy)
+  call void @quern.check(i1 %Lc, i64 3840, i64 %Tu.1, i64 %row.1)
+  store i64 %Mo, ptr %Me
+  %Tu.3 = add i64 %j.1, 1
+  br label %loop.2
+
+done.1:
+  %In.1 = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %Qa.1 = getelementptr i64, ptr %above, i64 %b.len
+  %Pf = icmp ult i64 %b.len, %above.1
+  call void @quern.check(i1 %Pf, i64 4864, i64 %b.len, i64 %above.1)
+  %Cy = load i64, ptr %Qa.1
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 48
+  store i64 %Cy, ptr %Tj
+  ret void
+}
+
+; "TimeWarping"
+; kernel d1f85453a81b6a85
+define void @TimeWarping() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %a = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %a.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %b = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %b.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Th = add i64 %b.len, 1
+  %Sv = icmp ule i64 %Th, 35184372088832
+  call void @quern.check(i1 %Sv, i64 1035, i64 %Th, i64 35184372088832)
+  %Ze = mul i64 %Th, 8
+  %Rq = call ptr @quern.scratch(i64 %Ze)
+  %Ze.1 = mul i64 %Th, 8
+  call void @llvm.memset.p0.i64(ptr %Rq, i8 0, i64 %Ze.1, i1 false)
+  %Th.1 = add i64 %b.len, 1
+  %Sv.1 = icmp ule i64 %Th.1, 35184372088832
+  call void @quern.check(i1 %Sv.1, i64 1035, i64 %Th.1, i64 35184372088832)
+  %Ze.2 = mul i64 %Th.1, 8
+  %Rq.1 = call ptr @quern.scratch(i64 %Ze.2)
+  %Ze.3 = mul i64 %Th.1, 8
+  call void @llvm.memset.p0.i64(ptr %Rq.1, i8 0, i64 %Ze.3, i1 false)
+  br label %loop
+
+loop:
+  %j = phi i64 [ 0, %entry ], [ %Tu.1, %body ]
+  %Az = icmp slt i64 %j, %b.len
+  br i1 %Az, label %body, label %done
+
+body:
+  %Tu = add i64 %j, 1
+  %Se = getelementptr double, ptr %Rq, i64 %Tu
+  %Ye = icmp ult i64 %Tu, %Th
+  %Qo = icmp sge i64 1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  call void @quern.check(i1 %Ye, i64 1536, i64 %Tu, i64 %Th)
+  store double %Oe, ptr %Se
+  %Tu.1 = add i64 %j, 1
+  br label %loop
+
+done:
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %done ], [ %In, %done.1 ]
+  %row = phi ptr [ %Rq.1, %done ], [ %above, %done.1 ]
+  %row.1 = phi i64 [ %Th.1, %done ], [ %above.1, %done.1 ]
+  %above = phi ptr [ %Rq, %done ], [ %row, %done.1 ]
+  %above.1 = phi i64 [ %Th, %done ], [ %row.1, %done.1 ]
+  %Wt = icmp slt i64 %i, %a.len
+  br i1 %Wt, label %body.1, label %done.2
+
+body.1:
+  %Aw = getelementptr double, ptr %a, i64 %i
+  %Id = load double, ptr %Aw
+  %Ea = getelementptr double, ptr %row, i64 0
+  %Ff = icmp ult i64 0, %row.1
+  %Qo.1 = icmp sge i64 1, 0
+  %Oe.1 = select i1 %Qo.1, double 0x7FF0000000000000, double 0xFFF0000000000000
+  call void @quern.check(i1 %Ff, i64 2304, i64 0, i64 %row.1)
+  store double %Oe.1, ptr %Ea
+  br label %loop.2
+
+loop.2:
+  %j.1 = phi i64 [ 0, %body.1 ], [ %Tu.4, %body.2 ]
+  %Az.1 = icmp slt i64 %j.1, %b.len
+  br i1 %Az.1, label %body.2, label %done.1
+
+body.2:
+  %Yo = getelementptr double, ptr %b, i64 %j.1
+  %Oi = load double, ptr %Yo
+  %Tu.2 = add i64 %j.1, 1
+  %Me = getelementptr double, ptr %row, i64 %Tu.2
+  %Lc = icmp ult i64 %Tu.2, %row.1
+  %Fw = fsub contract double %Id, %Oi
+  %Eq = call double @llvm.fabs.f64(double %Fw)
+  %Qy = getelementptr double, ptr %above, i64 %j.1
+  %Zf = icmp ult i64 %j.1, %above.1
+  call void @quern.check(i1 %Zf, i64 2816, i64 %j.1, i64 %above.1)
+  %Gu = load double, ptr %Qy
+  %Tu.3 = add i64 %j.1, 1
+  %Bt = getelementptr double, ptr %above, i64 %Tu.3
+  %Qa = icmp ult i64 %Tu.3, %above.1
+  call void @quern.check(i1 %Qa, i64 2816, i64 %Tu.3, i64 %above.1)
+  %Oa = load double, ptr %Bt
+  %Vc = getelementptr double, ptr %row, i64 %j.1
+  %Kv = icmp ult i64 %j.1, %row.1
+  call void @quern.check(i1 %Kv, i64 2816, i64 %j.1, i64 %row.1)
+  %Zh = load double, ptr %Vc
+  %Qj = call double @llvm.minimum.f64(double %Gu, double %Oa)
+  %Rm = call double @llvm.minimum.f64(double %Qj, double %Zh)
+  %Vy = fadd contract double %Eq, %Rm
+  call void @quern.check(i1 %Lc, i64 2816, i64 %Tu.2, i64 %row.1)
+  store double %Vy, ptr %Me
+  %Tu.4 = add i64 %j.1, 1
+  br label %loop.2
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %Qa.1 = getelementptr double, ptr %above, i64 %b.len
+  %Pf = icmp ult i64 %b.len, %above.1
+  call void @quern.check(i1 %Pf, i64 3840, i64 %b.len, i64 %above.1)
+  %Cy = load double, ptr %Qa.1
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 48
+  store double %Cy, ptr %Tj
+  ret void
+}
+
+; "SmithWaterman"
+; kernel 4b88b3a324d16f5c
+define void @SmithWaterman() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %a = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %a.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %b = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %b.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 48
+  %table = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %table.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Th = add i64 %b.len, 1
+  br label %loop
+
+loop:
+  %i = phi i64 [ 1, %entry ], [ %In, %done ]
+  %best = phi i32 [ 0, %entry ], [ %best.1, %done ]
+  %Wt = icmp sle i64 %i, %a.len
+  br i1 %Wt, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 1, %body ], [ %Tu, %endif ]
+  %best.1 = phi i32 [ %best, %body ], [ %Ae, %endif ]
+  %Az = icmp sle i64 %j, %b.len
+  br i1 %Az, label %body.1, label %done
+
+body.1:
+  %Pk = sub i64 %i, 1
+  %Qj = getelementptr i8, ptr %a, i64 %Pk
+  %Yh = icmp ult i64 %Pk, %a.len
+  call void @quern.check(i1 %Yh, i64 2048, i64 %Pk, i64 %a.len)
+  %Go = load i8, ptr %Qj
+  %Up = sub i64 %j, 1
+  %Mz = getelementptr i8, ptr %b, i64 %Up
+  %Ca = icmp ult i64 %Up, %b.len
+  call void @quern.check(i1 %Ca, i64 2048, i64 %Up, i64 %b.len)
+  %Tq = load i8, ptr %Mz
+  %Ay = icmp eq i8 %Go, %Tq
+  br i1 %Ay, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %score = phi i32 [ -1, %body.1 ], [ 2, %then ]
+  %Jj = mul i64 %i, %Th
+  %Uy = add i64 %Jj, %j
+  %Ng = getelementptr i32, ptr %table, i64 %Uy
+  %Hi = icmp ult i64 %Uy, %table.len
+  %Pk.1 = sub i64 %i, 1
+  %Lq = mul i64 %Pk.1, %Th
+  %Oh = add i64 %Lq, %j
+  %Rv = sub i64 %Oh, 1
+  %Wz = getelementptr i32, ptr %table, i64 %Rv
+  %Go.1 = icmp ult i64 %Rv, %table.len
+  call void @quern.check(i1 %Go.1, i64 2816, i64 %Rv, i64 %table.len)
+  %Xr = load i32, ptr %Wz
+  %Zn = add i32 %Xr, %score
+  %Pk.2 = sub i64 %i, 1
+  %Lq.1 = mul i64 %Pk.2, %Th
+  %Oh.1 = add i64 %Lq.1, %j
+  %Ng.1 = getelementptr i32, ptr %table, i64 %Oh.1
+  %Hi.1 = icmp ult i64 %Oh.1, %table.len
+  call void @quern.check(i1 %Hi.1, i64 2816, i64 %Oh.1, i64 %table.len)
+  %Kl = load i32, ptr %Ng.1
+  %Pk.3 = sub i32 %Kl, 2
+  %Jj.1 = mul i64 %i, %Th
+  %Uy.1 = add i64 %Jj.1, %j
+  %Rv.1 = sub i64 %Uy.1, 1
+  %Wz.1 = getelementptr i32, ptr %table, i64 %Rv.1
+  %Go.2 = icmp ult i64 %Rv.1, %table.len
+  call void @quern.check(i1 %Go.2, i64 2816, i64 %Rv.1, i64 %table.len)
+  %Xr.1 = load i32, ptr %Wz.1
+  %Pk.4 = sub i32 %Xr.1, 2
+  %Pq = call i32 @llvm.smax.i32(i32 0, i32 %Zn)
+  %Qe = call i32 @llvm.smax.i32(i32 %Pq, i32 %Pk.3)
+  %Nv = call i32 @llvm.smax.i32(i32 %Qe, i32 %Pk.4)
+  call void @quern.check(i1 %Hi, i64 2816, i64 %Uy, i64 %table.len)
+  store i32 %Nv, ptr %Ng
+  %Jj.2 = mul i64 %i, %Th
+  %Uy.2 = add i64 %Jj.2, %j
+  %Ng.2 = getelementptr i32, ptr %table, i64 %Uy.2
+  %Hi.2 = icmp ult i64 %Uy.2, %table.len
+  call void @quern.check(i1 %Hi.2, i64 3072, i64 %Uy.2, i64 %table.len)
+  %Kl.1 = load i32, ptr %Ng.2
+  %Ae = call i32 @llvm.smax.i32(i32 %best.1, i32 %Kl.1)
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.1:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 72
+  store i32 %best, ptr %Tj
+  ret void
+}
+
+; "PQScan"
+; kernel 93edb75a89027916
+define void @PQScan() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %Ce, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %codes = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %codes.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 16
+  %codes.cap = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 40
+  %tables = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %tables.len = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %tables.cap = load i64, ptr %Of.3, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 64
+  %distances = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.3, i64 8
+  %distances.len = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %sums = alloca [32 x i16]
+  %Xt = alloca [32 x i16]
+  br label %loop
+
+loop:
+  %block = phi i64 [ 0, %entry ], [ %Ct, %done.2 ]
+  %Zb = icmp slt i64 %block, %m
+  br i1 %Zb, label %body, label %done.3
+
+body:
+  store i16 0, ptr %sums
+  %Lt = getelementptr inbounds i8, ptr %sums, i64 2
+  store i16 0, ptr %Lt
+  %Lt.1 = getelementptr inbounds i8, ptr %sums, i64 4
+  store i16 0, ptr %Lt.1
+  %Lt.2 = getelementptr inbounds i8, ptr %sums, i64 6
+  store i16 0, ptr %Lt.2
+  %Lt.3 = getelementptr inbounds i8, ptr %sums, i64 8
+  store i16 0, ptr %Lt.3
+  %Lt.4 = getelementptr inbounds i8, ptr %sums, i64 10
+  store i16 0, ptr %Lt.4
+  %Lt.5 = getelementptr inbounds i8, ptr %sums, i64 12
+  store i16 0, ptr %Lt.5
+  %Lt.6 = getelementptr inbounds i8, ptr %sums, i64 14
+  store i16 0, ptr %Lt.6
+  %Lt.7 = getelementptr inbounds i8, ptr %sums, i64 16
+  store i16 0, ptr %Lt.7
+  %Lt.8 = getelementptr inbounds i8, ptr %sums, i64 18
+  store i16 0, ptr %Lt.8
+  %Lt.9 = getelementptr inbounds i8, ptr %sums, i64 20
+  store i16 0, ptr %Lt.9
+  %Lt.10 = getelementptr inbounds i8, ptr %sums, i64 22
+  store i16 0, ptr %Lt.10
+  %Lt.11 = getelementptr inbounds i8, ptr %sums, i64 24
+  store i16 0, ptr %Lt.11
+  %Lt.12 = getelementptr inbounds i8, ptr %sums, i64 26
+  store i16 0, ptr %Lt.12
+  %Lt.13 = getelementptr inbounds i8, ptr %sums, i64 28
+  store i16 0, ptr %Lt.13
+  %Lt.14 = getelementptr inbounds i8, ptr %sums, i64 30
+  store i16 0, ptr %Lt.14
+  %Lt.15 = getelementptr inbounds i8, ptr %sums, i64 32
+  store i16 0, ptr %Lt.15
+  %Lt.16 = getelementptr inbounds i8, ptr %sums, i64 34
+  store i16 0, ptr %Lt.16
+  %Lt.17 = getelementptr inbounds i8, ptr %sums, i64 36
+  store i16 0, ptr %Lt.17
+  %Lt.18 = getelementptr inbounds i8, ptr %sums, i64 38
+  store i16 0, ptr %Lt.18
+  %Lt.19 = getelementptr inbounds i8, ptr %sums, i64 40
+  store i16 0, ptr %Lt.19
+  %Lt.20 = getelementptr inbounds i8, ptr %sums, i64 42
+  store i16 0, ptr %Lt.20
+  %Lt.21 = getelementptr inbounds i8, ptr %sums, i64 44
+  store i16 0, ptr %Lt.21
+  %Lt.22 = getelementptr inbounds i8, ptr %sums, i64 46
+  store i16 0, ptr %Lt.22
+  %Lt.23 = getelementptr inbounds i8, ptr %sums, i64 48
+  store i16 0, ptr %Lt.23
+  %Lt.24 = getelementptr inbounds i8, ptr %sums, i64 50
+  store i16 0, ptr %Lt.24
+  %Lt.25 = getelementptr inbounds i8, ptr %sums, i64 52
+  store i16 0, ptr %Lt.25
+  %Lt.26 = getelementptr inbounds i8, ptr %sums, i64 54
+  store i16 0, ptr %Lt.26
+  %Lt.27 = getelementptr inbounds i8, ptr %sums, i64 56
+  store i16 0, ptr %Lt.27
+  %Lt.28 = getelementptr inbounds i8, ptr %sums, i64 58
+  store i16 0, ptr %Lt.28
+  %Lt.29 = getelementptr inbounds i8, ptr %sums, i64 60
+  store i16 0, ptr %Lt.29
+  %Lt.30 = getelementptr inbounds i8, ptr %sums, i64 62
+  store i16 0, ptr %Lt.30
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %done ]
+  %Dc = icmp slt i64 %j, %n
+  br i1 %Dc, label %body.1, label %done.1
+
+body.1:
+  %Yg = mul i64 32, %j
+  %Rs = icmp ule i64 %Yg, %tables.len
+  call void @quern.check(i1 %Rs, i64 1795, i64 %Yg, i64 %tables.len)
+  %Zs = getelementptr i8, ptr %tables, i64 %Yg
+  %Nb = sub i64 %tables.cap, %Yg
+  %Hi = icmp ule i64 16, %Nb
+  call void @quern.check(i1 %Hi, i64 1794, i64 16, i64 %Nb)
+  %Yg.1 = mul i64 32, %j
+  %Tl = add i64 %Yg.1, 16
+  %Ve = icmp ule i64 %Tl, %tables.len
+  call void @quern.check(i1 %Ve, i64 1795, i64 %Tl, i64 %tables.len)
+  %Jy = getelementptr i8, ptr %tables, i64 %Tl
+  %Xo = sub i64 %tables.cap, %Tl
+  %Mb = icmp ule i64 16, %Xo
+  call void @quern.check(i1 %Mb, i64 1794, i64 16, i64 %Xo)
+  %Dz = mul i64 %block, %n
+  %Zw = add i64 %Dz, %j
+  %Zp = mul i64 %Zw, 32
+  %Uo = icmp ule i64 %Zp, %codes.len
+  call void @quern.check(i1 %Uo, i64 2051, i64 %Zp, i64 %codes.len)
+  %Ck = getelementptr i8, ptr %codes, i64 %Zp
+  %Oj = sub i64 %codes.cap, %Zp
+  %Qo = icmp ule i64 32, %Oj
+  call void @quern.check(i1 %Qo, i64 2050, i64 32, i64 %Oj)
+  br label %loop.2
+
+loop.2:
+  %v = phi i64 [ 0, %body.1 ], [ %Vx, %body.2 ]
+  %Hc = icmp slt i64 %v, 32
+  br i1 %Hc, label %body.2, label %done
+
+body.2:
+  %Wb = getelementptr i8, ptr %Ck, i64 %v
+  %Up = load i8, ptr %Wb
+  %Wt = getelementptr i16, ptr %sums, i64 %v
+  %Hc.1 = icmp ult i64 %v, 32
+  call void @quern.check(i1 %Hc.1, i64 2304, i64 %v, i64 32)
+  %Ge = load i16, ptr %Wt
+  %Yo = and i8 %Up, 15
+  %Tz = zext i8 %Yo to i64
+  %Ur = getelementptr i8, ptr %Zs, i64 %Tz
+  %Wr = icmp ult i64 %Tz, 16
+  call void @quern.check(i1 %Wr, i64 2368, i64 %Tz, i64 16)
+  %Ix = load i8, ptr %Ur
+  %Yt = zext i8 %Ix to i16
+  %Aq = lshr i8 %Up, 4
+  %Jt = zext i8 %Aq to i64
+  %Hk = getelementptr i8, ptr %Jy, i64 %Jt
+  %Ai = icmp ult i64 %Jt, 16
+  call void @quern.check(i1 %Ai, i64 2368, i64 %Jt, i64 16)
+  %Ix.1 = load i8, ptr %Hk
+  %Yt.1 = zext i8 %Ix.1 to i16
+  %Kr = add i16 %Yt, %Yt.1
+  %Xs = add i16 %Ge, %Kr
+  store i16 %Xs, ptr %Wt
+  %Vx = add i64 %v, 1
+  br label %loop.2
+
+done:
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %Nv = load i16, ptr %sums
+  %Lt.31 = getelementptr inbounds i8, ptr %sums, i64 2
+  %Nz = load i16, ptr %Lt.31
+  %Lt.32 = getelementptr inbounds i8, ptr %sums, i64 4
+  %Nz.1 = load i16, ptr %Lt.32
+  %Lt.33 = getelementptr inbounds i8, ptr %sums, i64 6
+  %Nz.2 = load i16, ptr %Lt.33
+  %Lt.34 = getelementptr inbounds i8, ptr %sums, i64 8
+  %Nz.3 = load i16, ptr %Lt.34
+  %Lt.35 = getelementptr inbounds i8, ptr %sums, i64 10
+  %Nz.4 = load i16, ptr %Lt.35
+  %Lt.36 = getelementptr inbounds i8, ptr %sums, i64 12
+  %Nz.5 = load i16, ptr %Lt.36
+  %Lt.37 = getelementptr inbounds i8, ptr %sums, i64 14
+  %Nz.6 = load i16, ptr %Lt.37
+  %Lt.38 = getelementptr inbounds i8, ptr %sums, i64 16
+  %Nz.7 = load i16, ptr %Lt.38
+  %Lt.39 = getelementptr inbounds i8, ptr %sums, i64 18
+  %Nz.8 = load i16, ptr %Lt.39
+  %Lt.40 = getelementptr inbounds i8, ptr %sums, i64 20
+  %Nz.9 = load i16, ptr %Lt.40
+  %Lt.41 = getelementptr inbounds i8, ptr %sums, i64 22
+  %Nz.10 = load i16, ptr %Lt.41
+  %Lt.42 = getelementptr inbounds i8, ptr %sums, i64 24
+  %Nz.11 = load i16, ptr %Lt.42
+  %Lt.43 = getelementptr inbounds i8, ptr %sums, i64 26
+  %Nz.12 = load i16, ptr %Lt.43
+  %Lt.44 = getelementptr inbounds i8, ptr %sums, i64 28
+  %Nz.13 = load i16, ptr %Lt.44
+  %Lt.45 = getelementptr inbounds i8, ptr %sums, i64 30
+  %Nz.14 = load i16, ptr %Lt.45
+  %Lt.46 = getelementptr inbounds i8, ptr %sums, i64 32
+  %Nz.15 = load i16, ptr %Lt.46
+  %Lt.47 = getelementptr inbounds i8, ptr %sums, i64 34
+  %Nz.16 = load i16, ptr %Lt.47
+  %Lt.48 = getelementptr inbounds i8, ptr %sums, i64 36
+  %Nz.17 = load i16, ptr %Lt.48
+  %Lt.49 = getelementptr inbounds i8, ptr %sums, i64 38
+  %Nz.18 = load i16, ptr %Lt.49
+  %Lt.50 = getelementptr inbounds i8, ptr %sums, i64 40
+  %Nz.19 = load i16, ptr %Lt.50
+  %Lt.51 = getelementptr inbounds i8, ptr %sums, i64 42
+  %Nz.20 = load i16, ptr %Lt.51
+  %Lt.52 = getelementptr inbounds i8, ptr %sums, i64 44
+  %Nz.21 = load i16, ptr %Lt.52
+  %Lt.53 = getelementptr inbounds i8, ptr %sums, i64 46
+  %Nz.22 = load i16, ptr %Lt.53
+  %Lt.54 = getelementptr inbounds i8, ptr %sums, i64 48
+  %Nz.23 = load i16, ptr %Lt.54
+  %Lt.55 = getelementptr inbounds i8, ptr %sums, i64 50
+  %Nz.24 = load i16, ptr %Lt.55
+  %Lt.56 = getelementptr inbounds i8, ptr %sums, i64 52
+  %Nz.25 = load i16, ptr %Lt.56
+  %Lt.57 = getelementptr inbounds i8, ptr %sums, i64 54
+  %Nz.26 = load i16, ptr %Lt.57
+  %Lt.58 = getelementptr inbounds i8, ptr %sums, i64 56
+  %Nz.27 = load i16, ptr %Lt.58
+  %Lt.59 = getelementptr inbounds i8, ptr %sums, i64 58
+  %Nz.28 = load i16, ptr %Lt.59
+  %Lt.60 = getelementptr inbounds i8, ptr %sums, i64 60
+  %Nz.29 = load i16, ptr %Lt.60
+  %Lt.61 = getelementptr inbounds i8, ptr %sums, i64 62
+  %Nz.30 = load i16, ptr %Lt.61
+  store i16 %Nv, ptr %Xt
+  %Hr = getelementptr inbounds i8, ptr %Xt, i64 2
+  store i16 %Nz, ptr %Hr
+  %Hr.1 = getelementptr inbounds i8, ptr %Xt, i64 4
+  store i16 %Nz.1, ptr %Hr.1
+  %Hr.2 = getelementptr inbounds i8, ptr %Xt, i64 6
+  store i16 %Nz.2, ptr %Hr.2
+  %Hr.3 = getelementptr inbounds i8, ptr %Xt, i64 8
+  store i16 %Nz.3, ptr %Hr.3
+  %Hr.4 = getelementptr inbounds i8, ptr %Xt, i64 10
+  store i16 %Nz.4, ptr %Hr.4
+  %Hr.5 = getelementptr inbounds i8, ptr %Xt, i64 12
+  store i16 %Nz.5, ptr %Hr.5
+  %Hr.6 = getelementptr inbounds i8, ptr %Xt, i64 14
+  store i16 %Nz.6, ptr %Hr.6
+  %Hr.7 = getelementptr inbounds i8, ptr %Xt, i64 16
+  store i16 %Nz.7, ptr %Hr.7
+  %Hr.8 = getelementptr inbounds i8, ptr %Xt, i64 18
+  store i16 %Nz.8, ptr %Hr.8
+  %Hr.9 = getelementptr inbounds i8, ptr %Xt, i64 20
+  store i16 %Nz.9, ptr %Hr.9
+  %Hr.10 = getelementptr inbounds i8, ptr %Xt, i64 22
+  store i16 %Nz.10, ptr %Hr.10
+  %Hr.11 = getelementptr inbounds i8, ptr %Xt, i64 24
+  store i16 %Nz.11, ptr %Hr.11
+  %Hr.12 = getelementptr inbounds i8, ptr %Xt, i64 26
+  store i16 %Nz.12, ptr %Hr.12
+  %Hr.13 = getelementptr inbounds i8, ptr %Xt, i64 28
+  store i16 %Nz.13, ptr %Hr.13
+  %Hr.14 = getelementptr inbounds i8, ptr %Xt, i64 30
+  store i16 %Nz.14, ptr %Hr.14
+  %Hr.15 = getelementptr inbounds i8, ptr %Xt, i64 32
+  store i16 %Nz.15, ptr %Hr.15
+  %Hr.16 = getelementptr inbounds i8, ptr %Xt, i64 34
+  store i16 %Nz.16, ptr %Hr.16
+  %Hr.17 = getelementptr inbounds i8, ptr %Xt, i64 36
+  store i16 %Nz.17, ptr %Hr.17
+  %Hr.18 = getelementptr inbounds i8, ptr %Xt, i64 38
+  store i16 %Nz.18, ptr %Hr.18
+  %Hr.19 = getelementptr inbounds i8, ptr %Xt, i64 40
+  store i16 %Nz.19, ptr %Hr.19
+  %Hr.20 = getelementptr inbounds i8, ptr %Xt, i64 42
+  store i16 %Nz.20, ptr %Hr.20
+  %Hr.21 = getelementptr inbounds i8, ptr %Xt, i64 44
+  store i16 %Nz.21, ptr %Hr.21
+  %Hr.22 = getelementptr inbounds i8, ptr %Xt, i64 46
+  store i16 %Nz.22, ptr %Hr.22
+  %Hr.23 = getelementptr inbounds i8, ptr %Xt, i64 48
+  store i16 %Nz.23, ptr %Hr.23
+  %Hr.24 = getelementptr inbounds i8, ptr %Xt, i64 50
+  store i16 %Nz.24, ptr %Hr.24
+  %Hr.25 = getelementptr inbounds i8, ptr %Xt, i64 52
+  store i16 %Nz.25, ptr %Hr.25
+  %Hr.26 = getelementptr inbounds i8, ptr %Xt, i64 54
+  store i16 %Nz.26, ptr %Hr.26
+  %Hr.27 = getelementptr inbounds i8, ptr %Xt, i64 56
+  store i16 %Nz.27, ptr %Hr.27
+  %Hr.28 = getelementptr inbounds i8, ptr %Xt, i64 58
+  store i16 %Nz.28, ptr %Hr.28
+  %Hr.29 = getelementptr inbounds i8, ptr %Xt, i64 60
+  store i16 %Nz.29, ptr %Hr.29
+  %Hr.30 = getelementptr inbounds i8, ptr %Xt, i64 62
+  store i16 %Nz.30, ptr %Hr.30
+  br label %loop.3
+
+loop.3:
+  %v.1 = phi i64 [ 0, %done.1 ], [ %Vx.1, %body.3 ]
+  %Hc.2 = icmp slt i64 %v.1, 32
+  br i1 %Hc.2, label %body.3, label %done.2
+
+body.3:
+  %Ch = getelementptr i16, ptr %Xt, i64 %v.1
+  %Uj = load i16, ptr %Ch
+  %Hh = mul i64 %block, 32
+  %Nt = add i64 %Hh, %v.1
+  %Pf = getelementptr i32, ptr %distances, i64 %Nt
+  %Ta = icmp ult i64 %Nt, %distances.len
+  %Yt.2 = zext i16 %Uj to i32
+  call void @quern.check(i1 %Ta, i64 3328, i64 %Nt, i64 %distances.len)
+  store i32 %Yt.2, ptr %Pf
+  %Vx.1 = add i64 %v.1, 1
+  br label %loop.3
+
+done.2:
+  %Ct = add i64 %block, 1
+  br label %loop
+
+done.3:
+  ret void
+}
+
 ; "Correlation"
 ; kernel 68765adde29e14ff
 define void @Correlation() "quern-trusted" {

@@ -104,7 +104,7 @@ func (p *planner) sparingShortRuns(l *nest.Loop) []nest.Stmt {
 	if enough <= 1 {
 		enough = 2 * inner.Copies
 	}
-	for count := 1; count < enough && count*p.size(inner.Body) <= mostJammedSize && !inner.Ordered && !stalls; count *= 2 {
+	for count := 1; count < enough && count*p.size(inner.Body) <= mostJammedSize && !inner.Ordered && inner.Scans == nil && !stalls; count *= 2 {
 		isCount := p.Compare(ir.EQ, p.Index(spans[0]), p.Const(ir.I64, int64(count)))
 		short = nest.Branch(isCount, version([]poly.Poly{inner.Lo[0].Plus(int64(count))}, count), short)
 	}

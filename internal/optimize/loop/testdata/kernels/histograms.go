@@ -24,9 +24,10 @@ func countLevels(n int, counts []uint32, pixels []uint8) {
 // want: counts into 4 copies
 //
 //quern:kernel SumByKey
-func sumByKey(n int, sums []int64, counts []int16, keys []uint8, amounts []int8) {
+func sumByKey(n int, sums [32]int64, counts [32]int16, keys []uint8, amounts []int64) ([32]int64, [32]int16) {
 	for i := range 90 * n {
-		sums[keys[i]&31] += int64(amounts[i])
+		sums[keys[i]&31] += amounts[i]
 		counts[keys[i]&31]++
 	}
+	return sums, counts
 }

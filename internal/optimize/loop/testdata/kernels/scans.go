@@ -161,3 +161,18 @@ func shortTable(y, x []uint8, digit [10]uint8) {
 		}
 	}
 }
+
+// Rows that are too short for a vector get versions of their own.
+//
+//quern:kernel PeaksOfPairs
+func peaksOfPairs(m, n int, x []float64) {
+	n = 2 + n&2
+	for i := range m {
+		peak := x[0]
+		for j := range n {
+			first := max(peak, x[i*9+2*j+1]-2)
+			peak = max(first, x[i*9+2*j+2]-2)
+			x[i*9+2*j+1], x[i*9+2*j+2] = first, peak
+		}
+	}
+}
