@@ -2,10 +2,11 @@ package twin
 
 import (
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+
+"github.com/quern/quern/internal/runtime/exec"
 )
 
 // A build is how the running program was built.
@@ -24,17 +25,15 @@ var thisBuild = sync.OnceValue(func() (b build) {
 	if b.isTest && slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-test.fuzz") }) {
 		b.tool, b.instrumented = "-fuzz", true
 	}
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return b
-	}
-	for _, setting := range info.Settings {
-		switch key, value := setting.Key, setting.Value; {
+	for line := range strings.Lines(exec.BuildInfo()) {
+		setting, isSetting := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "build\t")
+		switch key, value, _ := strings.Cut(setting, "="); {
+		case !isSetting:
 		case key == "-race" || key == "-msan" || key == "-asan":
 			b.tool = key
 		case key == "-cover":
 			b.tool, b.instrumented = key, true
-		case key == "-gcflags" && slices.Contains(strings.Fields(strings.ReplaceAll(value, "=", " ")), "-N"):
+		case key == "-gcflags" && hasFlag(value, "-N"):
 			b.tool = "-N, for a debugger"
 		case key == "-pgo":
 			b.altersCode = "a profile guides the optimization of each function"
@@ -47,6 +46,11 @@ var thisBuild = sync.OnceValue(func() (b build) {
 	}
 	return b
 })
+
+// hasFlag reports whether a list such as "all=-N -l", in quotes or not, has that flag.
+func hasFlag(list, flag string) bool {
+	return slices.Contains(strings.FieldsFunc(list, func(r rune) bool { return r == ' ' || r == '=' || r == '"' }), flag)
+}
 
 // isLibrary reports whether a twin is one of quern's own, which no user wants to step through.
 func isLibrary(name string) bool {

@@ -11,5 +11,5 @@ const Directive = "//quern:kernel"
 // Canonical returns a directive's line without any remark, and with single spaces.
 func Canonical(line string) string {
 	line, _, _ = strings.Cut(line, " //")
-	return strings.Join(strings.Fields(line), " ")
+	return strings.Join(strings.FieldsFunc(line, func(r rune) bool { return r <= ' ' }), " ")
 }

@@ -79,9 +79,18 @@ func mapCode(text []byte) ([]byte, error) {
 }
 
 // Supported returns nil if this process can run generated code, or else why not.
-func Supported() error { return supported() }
+func Supported() error {
+	support.Do(func() { support.err = checkSupport() })
+	return support.err
+}
 
-var supported = sync.OnceValue(func() error {
+// A sync.OnceValue would link the mapping of code into programs that never do it.
+var support struct {
+	sync.Once
+	err error
+}
+
+func checkSupport() error {
 	if !HasTrampoline {
 		return fault.Errorf("this build for %s/%s leaves the JIT out", runtime.GOOS, runtime.GOARCH)
 	}
@@ -96,7 +105,7 @@ var supported = sync.OnceValue(func() error {
 		unmap(probe)
 	}
 	return err
-})
+}
 
 var mappedBytes atomic.Int64
 

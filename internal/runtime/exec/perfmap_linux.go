@@ -9,7 +9,12 @@ import (
 )
 
 // perfMap is the file in which Linux perf looks up addresses outside any binary.
-var perfMap = sync.OnceValue(func() *os.File {
+var perfMap struct {
+sync.Once
+file *os.File
+}
+
+func openPerfMap() *os.File {
 	if on, _ := strconv.ParseBool(os.Getenv("QUERN_PERFMAP")); !on {
 		return nil
 	}
@@ -20,10 +25,11 @@ var perfMap = sync.OnceValue(func() *os.File {
 		fmt.Fprintf(os.Stderr, "quern: ignoring QUERN_PERFMAP: %v\n", err)
 	}
 	return file
-})
+}
 
 func nameForPerf(name string, start uintptr, bytes int) {
-	if file := perfMap(); file != nil {
+perfMap.Do(func() { perfMap.file = openPerfMap() })
+	if file := perfMap.file; file != nil {
 		quoted := strconv.Quote(name)
 		fmt.Fprintf(file, "%x %x quern:%s\n", start, bytes, quoted[1:len(quoted)-1])
 	}

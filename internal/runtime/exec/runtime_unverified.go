@@ -15,6 +15,14 @@ const VerifiedRuntime = false
 // Rand returns a random number.
 func Rand() uint32 { return rand.Uint32() }
 
+// BuildInfo returns the text of debug.ReadBuildInfo.
+func BuildInfo() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.String()
+	}
+	return ""
+}
+
 func enterSyscall()                   {}
 func exitSyscall()                    {}
 func profileLabels() unsafe.Pointer   { return nil }

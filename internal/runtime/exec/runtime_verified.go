@@ -26,6 +26,12 @@ func profileLabels() unsafe.Pointer
 //go:linkname setProfileLabels runtime/pprof.runtime_setProfLabel
 func setProfileLabels(unsafe.Pointer)
 
+// BuildInfo returns the text of debug.ReadBuildInfo, between some bytes that mark it. Parsing it
+// would be a tenth of what a twin compiled ahead of time links, and most of its first call.
+//
+//go:linkname BuildInfo runtime/debug.modinfo
+func BuildInfo() string
+
 // setPanicOnFault is debug.SetPanicOnFault, which never moves the stack.
 //
 //go:linkname setPanicOnFault runtime/debug.setPanicOnFault

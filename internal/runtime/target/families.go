@@ -155,7 +155,7 @@ func (c *CPU) join(f *family) {
 func (c *CPU) WithCommonCosts() *CPU {
 	common := *c
 	common.Tuning = records[c.ISA].Tuning
-	common.PrefetchLines, common.TaskCycles = c.PrefetchLines, c.TaskCycles
+	common.PrefetchLines = c.PrefetchLines
 	return &common
 }
 

@@ -14,7 +14,14 @@ func (isa ISA) String() string { return isaNames[isa] }
 
 // ParseISA returns the instruction set of that name, in any letter case.
 func ParseISA(name string) (ISA, error) {
-	i := slices.Index(isaNames, strings.ToLower(strings.TrimSpace(name)))
+	// strings.ToLower would link the tables of Unicode.
+	lower := []byte(strings.Trim(name, " \t\r\n"))
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	i := slices.Index(isaNames, string(lower))
 	if i < 0 {
 		return Off, fault.Errorf("unknown instruction set %q: want avx2, avx512, neon or off", name)
 	}
