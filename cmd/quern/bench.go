@@ -17,11 +17,6 @@ import (
 	"github.com/quern/quern/internal/bench/suite"
 )
 
-// benchRow is the command table's row for bench.
-type benchRow struct {
-	Bench benchCommand `cmd:"" help:"Measure quern against plain Go, C compilers and BLAS libraries."`
-}
-
 const defaultSize = 2000
 
 type benchCommand struct {

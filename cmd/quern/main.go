@@ -9,7 +9,7 @@ import "github.com/quern/quern/internal/command"
 
 type commands struct {
 	command.Table
-	benchRow
+	Bench benchCommand `cmd:"" help:"Measure quern against plain Go, C compilers and BLAS libraries."`
 }
 
 func main() { command.Main(&commands{}) }

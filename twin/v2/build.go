@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/runtime/exec"
 )
 
 // A build is how the running program was built.

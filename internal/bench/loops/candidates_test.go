@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quern/quern/bench"
 	"github.com/quern/quern/internal/driver/compile"
 	"github.com/quern/quern/internal/front/gofront"
 	"github.com/quern/quern/internal/optimize/loop/plan"
@@ -127,17 +126,7 @@ func timeCandidates(b *testing.B, k kernel, sources map[string]*ir.Function) (pl
 		if plans == nil {
 			plans = allPlans(b, settle(b, sources[name].Clone()))
 		}
-		once := func(p *timedPlan) float64 {
-			for _, o := range w.operands {
-				if o.Access == bench.Update {
-					o.Restore()
-				}
-			}
-			start := time.Now()
-			exec.Enter(*p.code.Door(), args)
-			return time.Since(start).Seconds()
-		}
-		once(plans[0])
+		timeOnce(w, plans[0].code, args)
 		var checks []func() error
 		for _, expect := range w.expect {
 			checks = append(checks, expect())
@@ -152,7 +141,7 @@ func timeCandidates(b *testing.B, k kernel, sources map[string]*ir.Function) (pl
 					continue
 				}
 				for spent := 0.0; spent < turn; {
-					t := once(p)
+					t := timeOnce(w, p.code, args)
 					spent, p.times[size] = spent+t, min(p.times[size], t)
 				}
 				for _, check := range checks {

@@ -135,5 +135,5 @@ func overlayFlag(t *testing.T, files map[string]string) string {
 	return "-overlay=" + write("overlay.json", overlay)
 }
 
-// TestFrozenFormat runs a file that an earlier release generated.
-func TestFrozenFormat(t *testing.T) { goTest(t, "./testdata/format1") }
+// TestFrozenFormat runs files that earlier releases generated.
+func TestFrozenFormat(t *testing.T) { goTest(t, "./testdata/format1", "./testdata/format2") }

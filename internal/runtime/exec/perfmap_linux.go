@@ -10,8 +10,8 @@ import (
 
 // perfMap is the file in which Linux perf looks up addresses outside any binary.
 var perfMap struct {
-sync.Once
-file *os.File
+	sync.Once
+	file *os.File
 }
 
 func openPerfMap() *os.File {
@@ -28,7 +28,7 @@ func openPerfMap() *os.File {
 }
 
 func nameForPerf(name string, start uintptr, bytes int) {
-perfMap.Do(func() { perfMap.file = openPerfMap() })
+	perfMap.Do(func() { perfMap.file = openPerfMap() })
 	if file := perfMap.file; file != nil {
 		quoted := strconv.Quote(name)
 		fmt.Fprintf(file, "%x %x quern:%s\n", start, bytes, quoted[1:len(quoted)-1])

@@ -19,18 +19,24 @@ import (
 	"github.com/quern/quern/internal/testing/testenv"
 )
 
-// Ceilings on what the compiler adds to a program with one twin. They catch an
-// import that does not belong, and a table that is built before main.
-const (
-	maxGrowth    = 5_400_000 // bytes of the file, debug information included
-	maxInitBytes = 250_000   // allocated by all packages' initializers
+// A mode is a way to compile twins, with ceilings on what it adds to a program with one
+// twin. They catch an import that does not belong, and a table that is built before main.
+type mode struct {
+	aheadOfTime  bool
+	maxGrowth    int // bytes of the file, debug information included
+	maxInitBytes int // allocated by all packages' initializers
+}
+
+var (
+	justInTime  = mode{false, 5_400_000, 250_000}
+	aheadOfTime = mode{true, 600_000, 50_000}
 )
 
 // maxModules is how many others the README's install may bring into a module.
 const maxModules = 6
 
-// TestREADME follows the README as a new user would. It shares this machine's build
-// and module caches, so that only quern itself is compiled afresh, and only once.
+// TestREADME follows the README as a new user would, for each mode and each kind of source. It
+// shares this machine's build and module caches, so that only quern itself is compiled afresh, and only once.
 func TestREADME(t *testing.T) {
 	if os.Getenv("CI") != "true" || testing.Short() {
 		t.Skip("it builds quern afresh; set CI=true to run it")
@@ -51,7 +57,7 @@ func TestREADME(t *testing.T) {
 			t.Cleanup(func() { release.dropFrom(shell{t, cache, nil}) })
 			user := shell{t, t.TempDir(), slices.Concat(testenv.OfflineGo(t), settings)}
 			user.env = append(user.env, "GOBIN="+t.TempDir(), "GOFLAGS=-modcacherw -buildvcs=false")
-			follow(user, checkout.read("README.md"))
+			follow(user, checkout.read("README.md"), map[string]mode{"git": justInTime, "zip": aheadOfTime}[source])
 		})
 	}
 }
@@ -134,12 +140,14 @@ func main() {
 }
 `
 
-func follow(user shell, readme string) {
+func follow(user shell, readme string, m mode) {
 	kernel := codeBlock(user.T, readme, "//quern:kernel")
 	names := regexp.MustCompile(`(?s)//quern:kernel (\w+).*?func (\w+)`).FindStringSubmatch(kernel)
-	if !strings.Contains(kernel, "package main") {
-		kernel = "package main\n\n" + kernel
+	heading := "package main\n"
+	if m.aheadOfTime {
+		heading = regexp.MustCompile(`package \w+`).ReplaceAllString(codeBlock(user.T, readme, "//quern:aot"), "package main")
 	}
+	kernel = heading + "\n" + kernel
 	user.run("go", "mod", "init", "example.com/user")
 	user.write("kernel.go", strings.Replace(kernel, "func main(", "func readme(", 1))
 	user.write("main.go", fmt.Sprintf(caller, names[1]))
@@ -162,8 +170,8 @@ func follow(user shell, readme string) {
 		n, _ := strconv.Atoi(match[1])
 		initBytes += n
 	}
-	if initBytes == 0 || initBytes > maxInitBytes {
-		user.Errorf("initializers allocate %d bytes, want up to %d", initBytes, maxInitBytes)
+	if initBytes == 0 || initBytes > m.maxInitBytes {
+		user.Errorf("initializers allocate %d bytes, want up to %d", initBytes, m.maxInitBytes)
 	}
 
 	linked := user.run("go", "list", "-deps", ".")
@@ -171,6 +179,10 @@ func follow(user shell, readme string) {
 		if strings.Contains(linked, tool) {
 			user.Errorf("a program with one twin links %s", tool)
 		}
+	}
+
+	if hasCompiler := strings.Contains(linked, "internal/driver/compile"); hasCompiler == m.aheadOfTime {
+		user.Errorf("the program links the compiler: %v", hasCompiler)
 	}
 
 	otherBackend := "internal/backend/arm64"
@@ -187,12 +199,16 @@ func follow(user shell, readme string) {
 	user.run("go", "install", modulePath+"/cmd/quern@latest")
 	user.run(filepath.Join(strings.TrimSpace(user.run("go", "env", "GOBIN")), "quern"), "gen", "--check")
 
-	user.check(os.Remove(filepath.Join(user.dir, "quern_gen.go")))
+	generated, err := filepath.Glob(filepath.Join(user.dir, "quern_gen*"))
+	user.check(err)
+	for _, path := range generated {
+		user.check(os.Remove(path))
+	}
 	user.write("kernel.go", strings.ReplaceAll(user.read("kernel.go"), names[1]+"(", names[2]+"("))
 	user.write("main.go", fmt.Sprintf(caller, names[2]))
 	user.run("go", "build", "-o", "without.exe", ".")
 	growth := len(user.read("with.exe")) - len(user.read("without.exe"))
-	if user.Logf("one twin adds %d bytes", growth); growth > maxGrowth {
-		user.Errorf("that is over the limit of %d", maxGrowth)
+	if user.Logf("one twin adds %d bytes", growth); growth > m.maxGrowth {
+		user.Errorf("that is over the limit of %d", m.maxGrowth)
 	}
 }

@@ -33,7 +33,8 @@ func panicOf(f func()) (text string) {
 }
 
 func TestResults(t *testing.T) {
-	hasCode := quern.Backend().Reason == "" || quern.Backend().ISA != "off"
+	isa, _ := quern.Backend()
+	hasCode := isa != "off"
 	quern.SetStrict(hasCode)
 	same := func(name string, got, want string) {
 		if got != want {
@@ -53,8 +54,8 @@ func TestResults(t *testing.T) {
 		columns := map[string][]int64{"short": ramp[int64](n), "long": ramp[int64](n * n)}
 		same("Totals", fmt.Sprint(Totals(columns)), fmt.Sprint(totals(columns)))
 		rows, expected := square(n), square(n)
-		Transpose(n, rows, square(n+1)[1:])
-		transpose(n, expected, square(n+1)[1:])
+		Transpose(n, rows, square(n + 1)[1:])
+		transpose(n, expected, square(n + 1)[1:])
 		Pivot(rows)
 		pivot(expected)
 		same("Transpose and Pivot", fmt.Sprint(rows), fmt.Sprint(expected))

@@ -1,6 +1,6 @@
 // Package format2 holds generated files of format 2, with assembly for version 1 of the
 // runtime's contract, which every later release must run. Never generate them again.
-// Between them, the kernels make every request that the contract has.
+// Between them, the kernels make every request that the code of twins can.
 //
 //quern:aot
 package format2
