@@ -239,7 +239,13 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 	}
 	split := false
 	if !options.Compact {
-		tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, rewrite.UnrollSorts(tree.Nest, tree.Body))
+		var hoped *bool
+		if c.Hopeful {
+			hoped = &c.Hoped
+		}
+		if tree.Body, split = rewrite.SplitAtDivisors(tree.Nest, rewrite.UnrollSorts(tree.Nest, tree.Body), hoped); split {
+			tree.FindTests()
+		}
 	}
 	guarded, obstacle := guard.Build(tree.Nest, tree.Body, c.Hopeful)
 	if guarded == nil {

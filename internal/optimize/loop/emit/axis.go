@@ -120,6 +120,15 @@ func (e *emitter) under(m *mask, emit func()) {
 	e.mask = outer
 }
 
+// anyActive returns a mask that all instances share, and that is set if any lane of the current one is.
+func (e *emitter) anyActive() *mask {
+	some := ir.ConstBool(false)
+	for _, at := range e.instances(e.mask.variance) {
+		some = e.b.Or(some, e.maskFor(some, e.active(at, 0)))
+	}
+	return &mask{values: map[instance]*ir.Value{0: some}}
+}
+
 // active returns which lanes of an instance may act, as an i1 or a vector of
 // them, or nil if all may. The value that it is for has variance v.
 func (e *emitter) active(at instance, v variance) *ir.Value {

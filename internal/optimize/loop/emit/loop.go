@@ -22,6 +22,8 @@ type runner struct {
 	first   *ir.Value // the first iteration, if all instances have the same
 	next    *ir.Value // the first iteration that is still to run
 	end     *ir.Value // the first iteration that no instance has
+	// ready holds the loop's Ahead values for the iteration that is about to be emitted, or is nil.
+	ready []*ir.Value
 }
 
 func (e *emitter) loop(l *nest.Loop) {
@@ -78,6 +80,11 @@ func (r *runner) wholeVectorsTo(lo *ir.Value) *ir.Value {
 // bound returns the greatest or least of a loop's bounds, by op, for the instance
 // and lane that make each greatest (side 1) or least (side -1).
 func (e *emitter) bound(bounds []poly.Poly, op ir.Op, side int64) (value *ir.Value) {
+	if m := e.mask; m != nil && m.variance != 0 && slices.ContainsFunc(bounds, func(p poly.Poly) bool { return e.n.Index(p).Risky }) {
+		// All instances share what is loaded or divided here, and the first may be idle.
+		e.under(e.anyActive(), func() { value = e.bound(bounds, op, side) })
+		return value
+	}
 	for _, p := range bounds {
 		for _, a := range e.axes {
 			// A step that is a size may have either sign.
@@ -156,7 +163,7 @@ func (r *runner) run(p pass, hi *ir.Value) {
 		slots = r.parts.without(slots)
 	}
 	state := append(r.read(slots), r.parts.values(p)...)
-	body := func(i *ir.Value, state []*ir.Value) []*ir.Value { return r.step(p, i, hi, slots, state) }
+	var body turn = func(i *ir.Value, state []*ir.Value) []*ir.Value { return r.step(p, i, hi, slots, state) }
 	first, step := r.next, word(p.width())
 	if p.overlaps {
 		last := r.sub(hi, step)
@@ -164,6 +171,9 @@ func (r *runner) run(p pass, hi *ir.Value) {
 			return r.step(p, r.extreme(ir.OpSMin, i, last), hi, slots, state)
 		}
 		end = r.b.Select(r.b.ICmp(ir.SLT, r.first, end), hi, first)
+	}
+	if r.isPipelined(p) {
+		state, body = r.pipelined(p, end, hi, state, body)
 	}
 	switch {
 	case p.once && p.always:
@@ -273,6 +283,9 @@ func (r *runner) iteration(p pass, i, hi *ir.Value, parts []*ir.Value) []*ir.Val
 		defer func() { r.narrowed-- }()
 	}
 	r.parts.enter(p, parts)
+	for k, value := range r.ready {
+		r.cache.set(r.keyOf(l.Ahead[k], 0), cached{value, r.clock})
+	}
 	body := l.Body
 	if p.unroll > 1 {
 		body = rewrite.Repeat(r.n, l, l.Counter.Poly(), p.unroll)

@@ -174,6 +174,8 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			}
 			if in.parent == nil {
 				g.enter(s)
+			} else if trips, _ := s.MaxTrips(); trips == 0 {
+				continue
 			}
 			body := g.block(s.Body, g.inside(in, s))
 			in.kept = append(in.kept, s.WithBody(body...))

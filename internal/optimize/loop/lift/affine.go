@@ -256,6 +256,26 @@ func (l *lifter) condition(p ir.Predicate, x, y *nest.Expr) *nest.Expr {
 	return cond
 }
 
+// FindTests looks again for comparisons of counters, after a rewrite has put those in place of other values.
+func (t *Tree) FindTests() {
+	l := t.lifter
+	l.offsets = nil
+	t.Body = nest.Transform(nil, t.Body, func(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
+		replacer := l.n.NewReplacer()
+		assumed := l.collect(func() {
+			l.n.Exprs(s, l.n.Visitor(func(e *nest.Expr) bool {
+				if e.Is(ir.OpICmp) && !e.Risky {
+					if cond := l.condition(e.Pred, e.Args[0], e.Args[1]); cond != nil {
+						replacer.Exprs[e] = l.use(cond)
+					}
+				}
+				return true
+			}))
+		})
+		return append(assumed, replacer.Stmts(s)...)
+	})
+}
+
 // check lifts a check or branch whose condition must have the wanted value, with
 // polynomials that imply that if there are any.
 func (l *lifter) check(v *ir.Value, want bool) {

@@ -18,6 +18,8 @@ type Tree struct {
 	Body []nest.Stmt
 	// Results gives, once Body has run, the loop's values that are used after it.
 	Results []Result
+
+	lifter *lifter
 }
 
 // A Result pairs a value of the source with its equal in the tree.
@@ -99,7 +101,7 @@ func liftPeeled(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir
 		}
 	}
 	l.following()
-	tree = &Tree{Nest: l.n}
+	tree = &Tree{Nest: l.n, lifter: l}
 	for _, v := range usedAfter {
 		tree.Results = append(tree.Results, Result{v, l.use(l.expr(v))})
 	}

@@ -120,7 +120,12 @@ func (r *Replacer) Stmts(stmts ...Stmt) []Stmt {
 		case *If:
 			copies = append(copies, Branch(r.Expr(s.Cond), r.Stmts(s.Then...), r.Stmts(s.Else...))...)
 		case *Loop:
-			copies = append(copies, &Loop{s.Counter, r.polys(s.Lo), r.polys(s.Hi), r.Stmts(s.Body...), s.Schedule})
+			l := &Loop{s.Counter, r.polys(s.Lo), r.polys(s.Hi), r.Stmts(s.Body...), s.Schedule}
+			l.Ahead = nil
+			for _, e := range s.Ahead {
+				l.Ahead = append(l.Ahead, r.Expr(e))
+			}
+			copies = append(copies, l)
 		case *Prefetch:
 			copies = append(copies, &Prefetch{r.Access(s.Access), s.Level, s.First})
 		case *Assume:

@@ -130,6 +130,9 @@ type Schedule struct {
 	Reductions []*Reduction
 	// Scans lists the variables whose running values it uses, in the order of their statements.
 	Scans []*Scan
+	// Ahead lists values that each whole vector works out for the next (software pipelining).
+	// They read nothing that the loop writes.
+	Ahead []*Expr
 	// Unroll iterations, if more than one, make one pass of the machine loop.
 	Unroll int
 	// While, if not nil, is a variable that stays false once it is. The body then

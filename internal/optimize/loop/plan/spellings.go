@@ -7,12 +7,14 @@ import (
 	"github.com/quern/quern/internal/optimize/loop/nest"
 )
 
+const rerolled = "its interleaved channels run as one loop"
+
 // offerRerolled runs the interleaved channels of a loop over pixels as one loop, whose vectors need no shuffles.
 func (p *planner) offerRerolled(b *band) {
 	if flat := p.Reroll(b.outer, b.loops[0]); flat != nil {
 		flat.Estimate = max(flat.Estimate, b.loops[0].Trips()*float64(number[*nest.Store](b.loops[0].Body)))
 		if c := p.loop(b.outer, flat, false); c.Vectors {
-			b.offer(c.noting(flat, "its interleaved channels run as one loop"))
+			b.offer(c.noting(flat, rerolled))
 		}
 	}
 }

@@ -50,6 +50,7 @@ var strategies = []strategy{
 	{name: "bins in registers", loop: (*planner).offerBinSums, splits: true, needs: clearGain},
 	{name: "split counts", loop: (*planner).offerSplitCounts, splits: true, needs: noLoss},
 	{name: "reroll channels", loop: (*planner).offerRerolled},
+	{name: "jam window rows", loop: (*planner).offerWindowRows, needs: noLoss},
 	{name: "jam walks", loop: (*planner).offerJammedWalks, needs: noLoss},
 	{name: "quantized blocks", loop: (*planner).offerBlockProduct},
 	{name: "one quantized sum", loop: (*planner).offerBlockSum},

@@ -108,6 +108,10 @@ func (m *model) access(u use, others []use, l *nest.Loop) (t tally) {
 	if l != nil && l.Unroll > 1 && m.spacing(a, l, nil) <= interleaved {
 		together *= min(float64(l.Unroll), l.Trips())
 	}
+	if step, _ := a.Offset.Coef(vector.loop.Counter.Atom).Const(); u.masked && u.isStore && len(m.axes) == 1 && isWord(a, step, together) && m.spacing(a, vector.loop, vector.varying) == interleaved {
+		// The fields go out as one masked store of words.
+		return tally{memory: copies * cost.MaskedStore(cpu, ir.I32, vector.loop.Lanes) / together, arithmetic: copies * 2 * cpu.Op}
+	}
 	if u.masked {
 		together = 1 // neighbours are served together only in whole vectors
 	}
@@ -262,4 +266,9 @@ func (p *planner) loopsOver(array *nest.Array, l *nest.Loop) (count float64) {
 		}
 	}
 	return count
+}
+
+// isWord reports whether that many narrow integers like a fill a word, of which a loop visits each in turn.
+func isWord(a *nest.Access, step int64, fields float64) bool {
+	return a.Type.IsInt() && !a.Array.Rows && step == int64(ir.I32.Size()) && int64(fields)*a.Size() == step
 }

@@ -95,6 +95,9 @@ func vectorNotes(l *nest.Loop, text string) []Note {
 }
 
 func describe(l *nest.Loop) string {
+	if l.Ahead != nil {
+		return fmt.Sprintf("%d lanes, and each vector works out the next one's quotients", l.Lanes)
+	}
 	if l.Copies > 1 {
 		return fmt.Sprintf("%d vectors of %d lanes", l.Copies, l.Lanes)
 	}
@@ -219,7 +222,7 @@ func (p *planner) copies(l *nest.Loop) int {
 		copies = 1 << (bits.Len(uint(copies)) - 1)
 	case size <= 8, size <= 30 && p.roundsToHalf(l):
 		copies = 4
-	case size <= 60, size <= 200 && p.CPU.VectorRegs >= 32 && p.waitsForQuotient(l):
+	case size <= 60, size <= 200 && p.CPU.VectorRegs >= 32 && len(p.awaitedQuotients(l)) > 0:
 		copies = 2
 	}
 	if count, _ := l.MaxTrips(); count >= 0 {
@@ -228,14 +231,43 @@ func (p *planner) copies(l *nest.Loop) int {
 	return copies
 }
 
-// waitsForQuotient reports whether l divides floats that it has computed, which is too
+// awaitedQuotients returns l's divisions of floats that it has computed. Each is too
 // long a wait for the core to see the next iteration past a long body.
-func (p *planner) waitsForQuotient(l *nest.Loop) (found bool) {
+func (p *planner) awaitedQuotients(l *nest.Loop) (found []*nest.Expr) {
 	p.Visit(l.Body, func(e *nest.Expr) bool {
-		found = found || e.Is(ir.OpFDiv) && e.Size > 16 && !e.Costly
-		return !found
+		if e.Is(ir.OpFDiv) && e.Size > 16 && !e.Costly {
+			found = append(found, e)
+			return false
+		}
+		return true
 	})
 	return found
+}
+
+// pipeline has each pass of a long, straight body work out the next one's quotients, if most of it waits for those.
+func (p *planner) pipeline(l *nest.Loop) {
+	const leastWaiting, mostCarried = 60, 4
+	if !l.Repeatable || p.size(l.Body) < leastWaiting {
+		return
+	}
+	flat := l.WithBody()
+	for _, store := range p.OnlyStores(l) {
+		if flat.Body = append(flat.Body, store); store.Value.Choices > 0 {
+			return
+		}
+	}
+	var ahead []*nest.Expr
+	var early []nest.Stmt
+	for _, quotient := range p.awaitedQuotients(flat) {
+		for _, e := range []*nest.Expr{quotient, quotient.Args[1]} {
+			if e.Kind == nest.KindOp && e.Uses.Has(l.Counter.Place) && !slices.Contains(ahead, e) {
+				ahead, early = append(ahead, e), append(early, &nest.If{Cond: e})
+			}
+		}
+	}
+	if ahead != nil && len(ahead) <= mostCarried && p.size(flat.Body)-p.size(early) >= leastWaiting {
+		l.Body, l.Ahead, l.Copies = flat.Body, ahead, 1
+	}
 }
 
 // roundsToHalf reports whether l computes in half, where every operation may wait
@@ -271,6 +303,7 @@ func (p *planner) stream(l *nest.Loop) {
 	if a := p.loneStream(l, sites); a != nil {
 		l.Align = a
 	}
+	p.pipeline(l)
 }
 
 // loneStream returns the one load of a long loop that only folds it, exactly, into

@@ -11,11 +11,11 @@ import (
 // SplitAtDivisors turns each loop whose subscripts hold its counter's quotient or remainder by
 // a fixed number into a loop over the quotients around one over the remainders. The order of
 // the iterations stays. It takes statements that have no guard yet, and reports whether it
-// changed any.
-func SplitAtDivisors(n *nest.Nest, stmts []nest.Stmt) (_ []nest.Stmt, changed bool) {
+// changed any. Unless hoped is nil it may take a count for a multiple of its own part, and then sets that.
+func SplitAtDivisors(n *nest.Nest, stmts []nest.Stmt, hoped *bool) (_ []nest.Stmt, changed bool) {
 	stmts = nest.Transform(nil, stmts, func(outer []*nest.Loop, s nest.Stmt) []nest.Stmt {
 		if l, ok := s.(*nest.Loop); ok {
-			if pieces := splitAtDivisor(n, l, len(outer) == 0); pieces != nil {
+			if pieces := splitAtDivisor(n, l, len(outer) == 0, hoped); pieces != nil {
 				changed = true
 				return pieces
 			}
@@ -82,7 +82,7 @@ func divisions(n *nest.Nest, l *nest.Loop) (all []division) {
 	return slices.DeleteFunc(all, func(d division) bool { return !slices.Equal(d.by, by) })
 }
 
-func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
+func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool, hoped *bool) []nest.Stmt {
 	if l.While != nil || len(l.Lo) != 1 || len(l.Lo[0]) != 0 || len(l.Hi) != 1 || !l.Hi[0].IsInvariant() {
 		return nil
 	}
@@ -92,6 +92,15 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
 	}
 	total, by := l.Hi[0], all[0].by
 	count, isWhole := exactQuotient(total, by)
+	var assumed []nest.Stmt
+	if _, isConst := by.Const(); !isConst {
+		assumed = append(assumed, &nest.Assume{Poly: by.Plus(-1)})
+	}
+	if parts := partsOf(n, total, by); parts != nil && hoped != nil && !l.IsInnermost() {
+		excess := total.Sub(parts.Mul(by))
+		count, isWhole, *hoped = parts, true, true
+		assumed = append(assumed, &nest.Assume{Poly: excess}, &nest.Assume{Poly: excess.Scale(-1)})
+	}
 	assignments := slices.Collect(nest.All[*nest.Assign](l.Body))
 	if !isWhole && (!l.IsInnermost() || slices.ContainsFunc(assignments, func(s *nest.Assign) bool { return s.Var.Uniform })) {
 		return nil // the rest would take a second copy of inner loops, or of what the guard computes once
@@ -121,7 +130,12 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
 		count = n.Div(n.Max(total, nil), n.Max(by, poly.Const(1)))
 	}
 	pieces := []nest.Stmt{around(count, func(quotient poly.Poly) []nest.Stmt { return []nest.Stmt{run(quotient, by)} })}
-	if !isWhole {
+	if isWhole {
+		// The quotient may be divided in turn, as in i/k%k.
+		if again := splitAtDivisor(n, pieces[0].(*nest.Loop), isRoot, hoped); again != nil {
+			pieces = again
+		}
+	} else {
 		rest := run(count, total.Sub(count.Mul(by))).(*nest.Loop)
 		if size, isConst := by.Const(); isConst {
 			rest.Hi, rest.Leftover = append(rest.Hi, by.Plus(-1)), size <= 4
@@ -131,10 +145,19 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool) []nest.Stmt {
 			pieces = []nest.Stmt{around(poly.Const(1), func(poly.Poly) []nest.Stmt { return pieces })}
 		}
 	}
-	if _, isConst := by.Const(); isConst {
-		return pieces
+	return append(assumed, pieces...)
+}
+
+// partsOf returns groups, if the source has worked out by as total / groups.
+func partsOf(n *nest.Nest, total, by poly.Poly) poly.Poly {
+	if by.Top() == 0 || !slices.Equal(by, poly.Of(by.Top())) {
+		return nil
 	}
-	return append([]nest.Stmt{&nest.Assume{Poly: by.Plus(-1)}}, pieces...)
+	v := n.Unknown(by.Top()).Expr.Value
+	if v == nil || v.Op != ir.OpSDiv && v.Op != ir.OpUDiv || v.Type != ir.I64 || !slices.Equal(n.Opaque(n.Outside(v.Args[0])), total) {
+		return nil
+	}
+	return n.Opaque(n.Outside(v.Args[1]))
 }
 
 // exactQuotient returns total / by, if that is a polynomial.

@@ -32,6 +32,7 @@ func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
 	for _, change := range []func([]*nest.Loop, nest.Stmt) []nest.Stmt{r.dropOverwritten, r.tighten, r.splitAtTest} {
 		stmts = nest.Transform(nil, stmts, change)
 	}
+	stmts = nest.Transform(nil, stmts, r.copyAsWords)
 	r.findScopes(stmts)
 	r.guessCounts(stmts)
 	return stmts
@@ -210,6 +211,8 @@ func (r *Rewriter) Hoist(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 		if hoisted == nil {
 			return []nest.Stmt{s}
 		}
-		return append(hoisted, l.WithBody(replacer.Stmts(l.Body...)...))
+		rest := replacer.Stmts(l)[0].(*nest.Loop)
+		rest.Lo, rest.Hi = l.Lo, l.Hi
+		return append(hoisted, rest)
 	})
 }

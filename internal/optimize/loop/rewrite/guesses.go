@@ -68,9 +68,12 @@ func findBatch(sites []nest.Site) *nest.Loop {
 			continue
 		}
 		first := slices.MaxFunc(s.Loops, func(a, b *nest.Loop) int { return degree(s.Access.Offset, a) - degree(s.Access.Offset, b) })
+		if degree(s.Access.Offset, first) <= 0 {
+			continue // a bias has one dimension, and is no image
+		}
 		if known := firstOf[first.Counter]; known == nil {
 			firstOf[first.Counter] = s.Access.Array
-		} else if known != s.Access.Array && first.Estimate == 0 && degree(s.Access.Offset, first) > 0 {
+		} else if known != s.Access.Array && first.Estimate == 0 {
 			return first
 		}
 	}

@@ -19,11 +19,14 @@ func (r *Rewriter) Promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 			continue
 		}
 		var after []nest.Stmt
-		if last := len(result) - 1; last >= 0 && r.onlyUpdates(outer, result[last], l) {
+		for last := len(result) - 1; last >= 0 && r.onlyUpdates(outer, result[last], l); last-- {
 			first := result[last].(*nest.Store)
+			if r.Reads(result[last+1:]...).Meets(first.Access.Array.Peers) {
+				break
+			}
 			v := r.NewVar(first.Access.Type)
 			v.Carried, result[last] = nest.Writes(l), &nest.Assign{Var: v, Value: first.Value}
-			l, after = r.keepIn(v, first.Access, l), []nest.Stmt{&nest.Store{Access: first.Access, Value: r.Read(v)}}
+			l, after = r.keepIn(v, first.Access, l), slices.Insert(after, 0, nest.Stmt(&nest.Store{Access: first.Access, Value: r.Read(v)}))
 		}
 		for _, element := range r.promotable(outer, l) {
 			band := Band(l)

@@ -194,7 +194,7 @@ func (in *interior) leans(p poly.Poly) (positive, ok bool) {
 	}
 	_, turn := p.Substitute(c, nil).Scale(-slope).SplitInvariant()
 	nearEnd := slices.ContainsFunc(turn, func(t poly.Term) bool {
-		return t.Mono[0] != 0 && in.l.Hi[0].Has(t.Mono[0]) && t.Coef > 0
+		return t.Mono[0] != 0 && t.Coef > 0 && slices.ContainsFunc(in.l.Hi[0], func(u poly.Term) bool { return u.Coef > 0 && poly.Poly{u}.Has(t.Mono[0]) })
 	})
 	toEnd, endKnown := in.l.Hi[0].Sub(turn).Const()
 	if fromStart, known := turn.Sub(in.l.Lo[0]).Const(); known && endKnown {

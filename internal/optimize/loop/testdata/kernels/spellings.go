@@ -2,6 +2,31 @@ package kernels
 
 import "math"
 
+// want: packed once
+//
+//quern:kernel StridedLayer
+func stridedLayer(side, outputs, stride int, in, w, out []float32) {
+	const inputs = 3
+	stride = min(stride, 3)
+	for o := range outputs {
+		for y := range 4 {
+			for x := range side {
+				var s float32
+				for i := range inputs {
+					for ky := range 3 {
+						for kx := range 3 {
+							if iy, ix := y*stride+ky-1, x*stride+kx-1; iy >= 0 && iy < 4 && ix >= 0 && ix < side {
+								s += in[(i*4+iy)*side+ix] * w[((o*inputs+i)*3+ky)*3+kx]
+							}
+						}
+					}
+				}
+				out[(o*4+y)*side+x] = s
+			}
+		}
+	}
+}
+
 // Both gradients of a layer, the first as a scatter.
 //
 // want: packed once
@@ -100,6 +125,19 @@ func neighbours(w, h int, offsets [][2]int, dst, src []int32) {
 	}
 }
 
+// want: vectorized
+//
+//quern:kernel Remap
+func remap(n, size int, at []int32, dst, src []uint8) {
+	for i := range n {
+		if p := int(at[i]) - 3; p >= 0 && p < size {
+			for c := range 4 {
+				dst[4*i+c] = uint8(float32(src[4*p+c])*0.25 + float32(src[4*p+4+c])*0.75)
+			}
+		}
+	}
+}
+
 // want: chains of loads overlap
 // want: shared among threads
 //
@@ -177,5 +215,124 @@ func byValue(n int, blocks [][16]int16, out []int32) {
 			sum += int32(v) * int32(j)
 		}
 		out[i] = sum
+	}
+}
+
+// want: works out the next one's quotients
+//
+//quern:kernel Collide
+func collide(n int, weights [9]float64, dst, src []float64) {
+	for x := range n {
+		var mass, flow float64
+		for q := range 9 {
+			mass += src[q*n+x]
+			flow += src[q*n+x] * weights[q]
+		}
+		flow /= mass
+		for q := range 9 {
+			u := weights[q] * flow
+			dst[q*n+x] = src[q*n+x]*0.5 + mass*(1+u+u*u*0.5-flow*flow)*(u+3)
+		}
+	}
+}
+
+// The bounds of the innermost loop hold a division, under a test that differs between a tile's rows.
+//
+//quern:kernel DilatedLayer
+func dilatedLayer(outputs, height, taps, gap int, in, w, bias, out []float32) {
+	taps, gap = min(taps, 3), min(gap, 2)
+	for o := range outputs {
+		for y := range height {
+			for x := range 2 {
+				s := bias[o]
+				for ky := range taps {
+					for kx := range taps {
+						if iy, ix := y+ky*gap-2, x+kx*gap-2; iy >= 0 && iy < height && ix >= 0 && ix < taps {
+							s += in[iy*taps+ix] * w[(o*taps+ky)*taps+kx]
+						}
+					}
+				}
+				out[(o*height+y)*2+x] = s
+			}
+		}
+	}
+}
+
+// want: register tile: 4 rows
+//
+//quern:kernel DownColumns
+func downColumns(w, h, taps int, dst, src, k []float32) {
+	for y := range h {
+		for x := range w {
+			var s float32
+			for i, c := range k[:taps] {
+				s += c * src[min(max(y+i-taps/2, 0), h-1)*w+x]
+			}
+			dst[y*w+x] = s
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel Patches
+func patches(channels, side, taps int, columns, image []float32) {
+	taps = taps%2 + 2
+	image = image[:channels*side*2]
+	for c := range channels * taps * taps {
+		kx, ky, channel := c%taps, c/taps%taps, c/taps/taps
+		for y := range 2 {
+			for x := range side {
+				columns[(c*2+y)*side+x] = 0
+				if iy, ix := y+ky-1, x+kx-1; iy >= 0 && iy < 2 && ix >= 0 && ix < side {
+					columns[(c*2+y)*side+x] = image[(channel*2+iy)*side+ix]
+				}
+			}
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel InGroups
+func inGroups(outputs, groups, n int, dst, src, scales []float32) {
+	groups = groups%3 + 1
+	each := (outputs + groups) / groups
+	for o := range outputs + groups {
+		for x := range n {
+			dst[o*n+x] = src[o/each*n+x] * scales[o]
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel TurnPixels
+func turnPixels(w, h, rows int, dst, src []uint8) {
+	for y := range h {
+		for x := range w {
+			var r, g, b, a uint8
+			if p := (y*w + x) * 4; y < rows {
+				r, g, b, a = src[p], src[p+1], src[p+2], src[p+3]
+			}
+			p := (x*h + h - 1 - y) * 4
+			dst[p], dst[p+1], dst[p+2], dst[p+3] = r, g, b, a
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel SumsInFields
+func sumsInFields(n int, bodies [][4]float32) {
+	for i := range n {
+		b := &bodies[i]
+		b[2], b[3] = 0, 0
+		for j := range n {
+			if i != j {
+				b[2] += bodies[j][0] - b[0]
+				b[3] += bodies[j][1] * b[1]
+			}
+		}
 	}
 }
