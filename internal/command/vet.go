@@ -56,8 +56,11 @@ func analyze(pass *analysis.Pass) error {
 	changes, err := gen.Changes(packages[0], files)
 	for _, change := range changes {
 		at := token.Position{Filename: change.Path}
-		if change.File != nil {
-			at = change.File.Twins[0].Pos()
+		// A file of IR or assembly follows its Go file.
+		for _, file := range files[:slices.Index(files, change.File)+1] {
+			if file.Twins != nil {
+				at = file.Twins[0].Pos()
+			}
 		}
 		report(at, filepath.Base(change.Path)+" "+stateOf(change)+"; run quern gen")
 	}

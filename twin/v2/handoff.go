@@ -1,6 +1,8 @@
 package twin
 
 import (
+	"reflect"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -36,19 +38,18 @@ func CodeOf[F any](function F) uintptr { return exec.CodeOf(function) }
 // so it is known by comparing that with a copy's.
 type Literal struct{ same, other atomic.Uintptr }
 
-// CodeIfSame returns [CodeOf] the function if that is the literal, and otherwise 0.
-func CodeIfSame[F any](l *Literal, function, copied F) uintptr {
-	return l.match(exec.CodeOf(function), exec.CodeOf(copied))
-}
-
-func (l *Literal) match(code, copied uintptr) uintptr {
+// CodeIfSame returns [CodeOf] the function if that is the literal, with a closure of type C, and otherwise 0.
+func CodeIfSame[F, C any](l *Literal, function F, copyWith func(closure *C, inlined bool) F) uintptr {
+	code := exec.CodeOf(function)
 	switch {
 	case code == l.same.Load():
 		return code
 	case code == l.other.Load() || !hasCode:
 		return 0
 	}
-	if !sameLiteral(code, copied) {
+	if !sameLiteral(l, code, func(inlined bool) uintptr {
+		return exec.CodeOfClosure(func(closure *C) F { return copyWith(closure, inlined) })
+	}) {
 		l.other.Store(code)
 		return 0
 	}
@@ -59,19 +60,51 @@ func (l *Literal) match(code, copied uintptr) uintptr {
 // comparedLiterals keeps a caller that alternates between functions from comparing them again.
 var comparedLiterals struct {
 	sync.Mutex
-	same map[[2]uintptr]bool
+	same map[literalPair]bool
 }
 
-func sameLiteral(code, copied uintptr) bool {
-	c, pair := &comparedLiterals, [2]uintptr{code, copied}
+type literalPair struct {
+	literal *Literal
+	code    uintptr
+}
+
+func sameLiteral(l *Literal, code uintptr, copied func(inlined bool) uintptr) bool {
+	c, pair := &comparedLiterals, literalPair{l, code}
 	c.Lock()
 	defer c.Unlock()
 	same, known := c.same[pair]
 	if !known {
-		if same = new(samecode.Comparison).Same(code, copied); c.same == nil {
-			c.same = map[[2]uintptr]bool{}
+		same = new(samecode.Comparison).Same(code, copied(false)) || new(samecode.Comparison).Same(code, copied(true))
+		if c.same == nil {
+			c.same = map[literalPair]bool{}
 		}
 		c.same[pair] = same
 	}
 	return same
+}
+
+// Wraps reports whether a colour model is what color.ModelFunc makes of the named function.
+func Wraps(model any, function string) bool {
+	v := reflect.ValueOf(model)
+	if v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct || v.Elem().NumField() != 1 || v.Elem().Field(0).Kind() != reflect.Func {
+		return false
+	}
+	return runtime.FuncForPC(v.Elem().Field(0).Pointer()).Name() == function
+}
+
+// IsASCII reports whether each rune of s is one of its bytes.
+func IsASCII(s string) bool {
+	word := func(s string) uint64 {
+		_ = s[7]
+		return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	}
+	const highBits = 0x8080808080808080
+	var seen uint64
+	for ; len(s) >= 32 && seen&highBits == 0; s = s[32:] {
+		seen = word(s) | word(s[8:]) | word(s[16:]) | word(s[24:])
+	}
+	for i := range min(len(s), 32) {
+		seen |= uint64(s[i])
+	}
+	return seen&highBits == 0
 }

@@ -33,7 +33,8 @@ type Function struct {
 	// again is a second copy, for a method of a generic type.
 	again []any
 	// pairedAt is the call of [Pair], from which the copy's lines are counted.
-	pairedAt [1]uintptr
+	pairedAt     [1]uintptr
+	dictionaries bool
 }
 
 // Pair puts a function beside its copy, which is declared right after the caller.
@@ -41,6 +42,12 @@ type Function struct {
 func Pair(name string, original, copied any, again ...any) Function {
 	f := Function{name: name, again: again, original: reflect.ValueOf(original), copied: reflect.ValueOf(copied)}
 	runtime.Callers(2, f.pairedAt[:])
+	return f
+}
+
+// WithDictionaries says that f and its copy each give types of their own to generic functions.
+func (f Function) WithDictionaries() Function {
+	f.dictionaries = true
 	return f
 }
 
@@ -91,7 +98,7 @@ func (s *Source) check() error {
 }
 
 func (f Function) compare(code *samecode.Comparison) bool {
-	if f.again == nil {
+	if code.Dictionaries = f.dictionaries; f.again == nil {
 		return code.Same(f.original.Pointer(), f.copied.Pointer())
 	}
 	// In generic code, a method as a value is a closure over its type's dictionary.

@@ -119,7 +119,12 @@ func (l *lowerer) bind(e ast.Expr, later bool) (call func(args []value) []value)
 			return l.method(c, args[0].typ, func() place { return l.hold(args[0]) }).caller(l)(args[1:])
 		}
 	}
-	c = l.method(c, l.typeOf(selector.X), func() place { return l.place(selector.X) })
+	c = l.method(c, l.typeOf(selector.X), func() place {
+		if model, ok := l.colorModel(selector.X); ok {
+			return l.hold(model)
+		}
+		return l.place(selector.X)
+	})
 	if later && c.receiver != nil {
 		c.receiver[0] = l.snapshot(c.receiver[0])
 	}
@@ -142,7 +147,11 @@ func (l *lowerer) method(c callee, t types.Type, operand func() place) callee {
 	_, isPointer := l.under(p.typ).(*types.Pointer)
 	switch {
 	case isAbstract:
-		held := l.unbox(l.load(p))
+		boxed := l.load(p)
+		if s, _ := l.staticOf(boxed); s.convert != nil {
+			return callee{fn: s.convert}
+		}
+		held := l.unbox(boxed)
 		c.covered = false
 		return l.method(c, held.typ, func() place { return l.hold(held) })
 	case !hasPointerReceiver(c.fn):

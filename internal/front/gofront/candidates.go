@@ -88,15 +88,7 @@ func (l *lowerer) assumeFunc(v value) (call func([]value) []value) {
 		if field < 0 {
 			panic(l.refuse("calls a function that is known only at run time"))
 		}
-		name := fmt.Sprint("literal", field)
-		lit := literal{c.literal, k.fn.info, k.Global(name), k.Global(name + " seen")}
-		l.needs.literals = appendNew(l.needs.literals, lit)
-		expected = fmt.Sprintf("%s(&%s, %s, %s)", l.twinFunc("CodeIfSame"), lit.cache, l.fieldText(field), lit.name)
-		call = func(args []value) []value {
-			f := l.newFrame(k.fn, nil, k.Options)
-			f.code, f.addressed = c.literal, addressedVariables(k.fn.info, c.literal)
-			return l.inline(f, args)
-		}
+		expected, call = l.assumeLiteral(c.literal, v, field)
 	}
 	if field >= 0 {
 		l.block.Unfit = appendNew(l.block.Unfit, fmt.Sprintf("%s(%s) != %s", l.twinFunc("CodeOf"), l.fieldText(field), expected))
@@ -126,6 +118,11 @@ func (k *Kernel) typeCandidates(t types.Type) (found []candidate) {
 	if wanted.NumMethods() == 0 || types.Identical(t, errorType) {
 		return nil
 	}
+	add := func(c candidate) {
+		if !slices.ContainsFunc(found, func(known candidate) bool { return types.Identical(known.typ, c.typ) }) {
+			found = append(found, c)
+		}
+	}
 	k.eachNode(func(node ast.Node, _ []ast.Node) {
 		e, ok := node.(ast.Expr)
 		if !ok || k.fn.info.TypeOf(e) == nil {
@@ -139,15 +136,19 @@ func (k *Kernel) typeCandidates(t types.Type) (found []candidate) {
 		if isPointer(k.fn.info.TypeOf(e)) && k.fn.info.Types[e].IsValue() || !types.Implements(named, wanted) {
 			c.typ = types.NewPointer(named)
 		}
-		if types.Implements(c.typ, wanted) && !slices.ContainsFunc(found, func(known candidate) bool { return types.Identical(known.typ, c.typ) }) {
-			found = append(found, c)
+		// A rectangle is an image too, but is mentioned as the bounds of one.
+		if types.Implements(c.typ, wanted) && named.String() != "image.Rectangle" {
+			add(c)
 		}
 	})
+	for _, c := range k.program.imageCandidates(wanted) {
+		add(c)
+	}
 	return found
 }
 
 // funcCandidates returns the functions of type t that the package uses as values, and its
-// literals that capture nothing. Those that it passes straight to the twin come first.
+// literals. Those that it passes straight to the twin come first.
 func (k *Kernel) funcCandidates(t types.Type) []candidate {
 	info := k.fn.info
 	var passed, others []candidate
@@ -155,7 +156,7 @@ func (k *Kernel) funcCandidates(t types.Type) []candidate {
 		var c candidate
 		switch e := node.(type) {
 		case *ast.FuncLit:
-			if len(freeObjects(info, e)) > 0 {
+			if _, ok := k.captures(e); !ok {
 				return
 			}
 			c.literal = e

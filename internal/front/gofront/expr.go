@@ -31,6 +31,9 @@ func (l *lowerer) expr(e ast.Expr) value {
 	if namedFunc(l.frame.fn.info, e) != nil {
 		return l.funcValue(e)
 	}
+	if model, ok := l.colorModel(e); ok {
+		return model
+	}
 	switch e := e.(type) {
 	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr, *ast.StarExpr:
 		return l.load(l.place(e))
@@ -175,6 +178,11 @@ func (l *lowerer) binaryExpr(e *ast.BinaryExpr) value {
 		return l.compareWithNil(e.Op, l.expr(e.Y))
 	case l.isNil(e.Y):
 		return l.compareWithNil(e.Op, l.expr(e.X))
+	}
+	for _, sides := range [][2]ast.Expr{{e.X, e.Y}, {e.Y, e.X}} {
+		if word, ok := l.word(sides[1], l.typeOf(sides[0])); ok && (e.Op == token.EQL || e.Op == token.NEQ) {
+			return scalarValue(l.typeOf(e), l.b.ICmp(relations[e.Op].unsigned, l.equalsWord(l.expr(sides[0]), word), ir.ConstBool(true)))
+		}
 	}
 	x := l.expr(e.X)
 	return value{l.typeOf(e), l.binary(e.Op, x, l.rightOperand(e.Op, e.Y)).parts}

@@ -24,6 +24,8 @@ type frame struct {
 	variables map[*types.Var]place
 	addressed map[*types.Var]bool
 	results   []place
+	// boxes holds, for a result that is an interface, its contents while all returns agree on their type.
+	boxes     map[int]place
 	exit      *ir.Block
 	iteration *iteration // if code is a range over a function
 	targets   []target
@@ -85,7 +87,7 @@ func (l *lowerer) inline(f *frame, args []value) (results []value) {
 // without a type is one that it never uses.
 func (l *lowerer) body(args []value) []value {
 	f := l.frame
-	f.args, f.exit = args, l.b.NewBlock("return")
+	f.args, f.exit, f.boxes = args, l.b.NewBlock("return"), map[int]place{}
 	l.record(f.code)
 	signature, statements := f.fn.object.Signature(), f.fn.decl.Body
 	if literal, ok := f.code.(*ast.FuncLit); ok {
@@ -99,6 +101,9 @@ func (l *lowerer) body(args []value) []value {
 	for result := range signature.Results().Variables() {
 		p := l.newPlace(f.typeArgs.apply(result.Type()), result.Name(), f.addressed[result])
 		l.store(p, l.zero(p.typ))
+		if result.Name() != "" || f == l.root {
+			f.boxes[len(f.results)] = place{}
+		}
 		f.variables[result], f.results = p, append(f.results, p)
 	}
 	l.stmts(statements.List)
@@ -109,18 +114,24 @@ func (l *lowerer) body(args []value) []value {
 func (l *lowerer) results() []value {
 	results := make([]value, len(l.frame.results))
 	for i, p := range l.frame.results {
-		results[i] = l.load(p)
+		if results[i] = l.load(p); l.frame.boxes[i].typ != nil {
+			results[i] = l.marker(p.typ, static{held: l.load(l.frame.boxes[i])})
+		}
 	}
 	return results
 }
 
 // returnsFromRegion reports whether a return statement here would leave the kernel's region.
 func (l *lowerer) returnsFromRegion() bool {
-	f := l.frame
+	return l.frame.returning() == l.root && l.kernel.region != nil
+}
+
+// returning returns the frame that a return statement in f leaves.
+func (f *frame) returning() *frame {
 	for f.iteration != nil {
 		f = f.around
 	}
-	return f == l.root && l.kernel.region != nil
+	return f
 }
 
 // leaveFunction returns, with the results as they are.

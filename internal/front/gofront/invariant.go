@@ -118,9 +118,10 @@ func (l *lowerer) hoistLoads() {
 		})
 	}
 	l.f.ReplaceUses(replaced)
-	l.exitsToChecks(prologue, func(v *ir.Value) bool {
-		return v.Block == l.f.Entry() || slices.Contains(slices.Collect(maps.Values(first)), v)
-	})
+	hoisted := slices.Collect(maps.Values(first))
+	isEarly := func(v *ir.Value) bool { return v.Block == l.f.Entry() || slices.Contains(hoisted, v) }
+	l.hoistWordTests(prologue, isEarly)
+	l.exitsToChecks(prologue, isEarly)
 }
 
 func fieldName(a access) string {

@@ -75,9 +75,10 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 	switch u := l.under(t).(type) {
 	case *types.Basic:
 		if l.is(t, types.IsString) {
-			panic(l.refuseAt(s.X, "ranges over the runes of a string"))
+			over = l.assumeASCII(s)
+		} else {
+			counterType, over.length = t, l.expr(s.X).scalar()
 		}
-		counterType, over.length = t, l.expr(s.X).scalar()
 	case *types.Slice:
 		over = l.sequenceIn(l.expr(s.X))
 	case *types.Array, *types.Pointer:
@@ -114,6 +115,9 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		values := []value{scalarValue(counterType, i)}
 		if wantsElement {
 			values = append(values, l.load(l.at(over, i)))
+		}
+		if wantsElement && l.is(t, types.IsString) {
+			values[1] = scalarValue(types.Typ[types.Rune], l.resize(values[1].scalar(), ir.I32, false))
 		}
 		before := len(l.sites)
 		l.assignRange(s, values)

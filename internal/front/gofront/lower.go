@@ -83,6 +83,8 @@ type lowerer struct {
 	root  *frame
 	frame *frame
 	end   *ir.Block // where a region's own code ends
+	// unreachable follows the latest jump.
+	unreachable *ir.Block
 
 	loops      int // how many enclose the code being built
 	conditions int // likewise for the arms of if and switch statements
@@ -100,8 +102,12 @@ type lowerer struct {
 	exits        map[*ir.Block]Exit
 	growths      map[*ir.Value]bool // the callbacks of append
 	lastCallback *ir.Value
+	wordTests    [][]*ir.Value // the instructions of each comparison with a short string
 	// goesOn, unless nil, refuses the Go code being put together if the kernel is to go on after it.
 	goesOn *Error
+
+	// usesModel, unless nil, refuses a kernel that could change the colour model that it has inlined.
+	usesModel *Error
 
 	statics         map[*ir.Value]static
 	marked, guesses []guess
@@ -238,6 +244,9 @@ func (a *attempt) lowerInstance(result *Lowered, s substitution) Instance {
 		loops := l.finishSSA()
 		l.checkMarkersAreGone()
 		targets := l.findTargets()
+		if l.usesModel != nil && targets.overwrites {
+			panic(l.usesModel)
+		}
 		var settled bool
 		if madeInGo, settled = l.placeSites(loops, targets); !settled {
 			continue
@@ -352,7 +361,10 @@ func (l *lowerer) jump(to, next *ir.Block) {
 }
 
 // leave ends the current block with a branch. What follows is unreachable.
-func (l *lowerer) leave(to *ir.Block) { l.jump(to, l.b.NewBlock("")) }
+func (l *lowerer) leave(to *ir.Block) {
+	l.unreachable = l.b.NewBlock("")
+	l.jump(to, l.unreachable)
+}
 
 func i64(n int64) *ir.Value { return ir.ConstInt(ir.I64, n) }
 

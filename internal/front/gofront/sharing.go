@@ -122,18 +122,26 @@ func (k *Kernel) mayRecover(deferred *ast.CallExpr) bool {
 func changedVariables(info *types.Info, code ast.Node) map[*types.Var]bool {
 	changed := addressedVariables(info, code)
 	for node := range ast.Preorder(code) {
-		var targets []ast.Expr
-		switch s := node.(type) {
-		case *ast.AssignStmt:
-			targets = s.Lhs
-		case *ast.IncDecStmt:
-			targets = []ast.Expr{s.X}
-		case *ast.RangeStmt:
-			targets = []ast.Expr{s.Key, s.Value}
-		}
-		for _, target := range targets {
-			changed[rootVariable(info, target)] = true
+		for _, v := range assignedBy(info, node) {
+			changed[v] = true
 		}
 	}
 	return changed
+}
+
+// assignedBy returns the variables that a statement itself assigns to.
+func assignedBy(info *types.Info, s ast.Node) (assigned []*types.Var) {
+	var targets []ast.Expr
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		targets = s.Lhs
+	case *ast.IncDecStmt:
+		targets = []ast.Expr{s.X}
+	case *ast.RangeStmt:
+		targets = []ast.Expr{s.Key, s.Value}
+	}
+	for _, target := range targets {
+		assigned = append(assigned, rootVariable(info, target))
+	}
+	return assigned
 }

@@ -74,7 +74,7 @@ func (l *lowerer) newEstimate() *estimate {
 	for i, param := range l.kernel.Parameters() {
 		if input, ok := l.inputs[i]; ok && l.is(param.Type(), types.IsInteger) {
 			e.sizes[input.scalar()] = Size{i, false, -1}
-		} else if _, isSlice := l.under(param.Type()).(*types.Slice); ok && isSlice {
+		} else if _, isSlice := l.under(param.Type()).(*types.Slice); ok && (isSlice || l.is(param.Type(), types.IsString)) {
 			e.sizes[input.parts[1]] = Size{i, true, -1}
 		}
 	}

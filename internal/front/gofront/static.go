@@ -19,6 +19,8 @@ type static struct {
 	call func(args []value) []value
 	// held is what an interface holds.
 	held value
+	// convert is the function behind a colour model.
+	convert *types.Func
 }
 
 // A guess is that a value will turn out to be another.
@@ -102,9 +104,46 @@ func (l *lowerer) box(v value, t types.Type) value {
 	return l.receive(t, l.send(v))
 }
 
+// noteBoxes keeps the contents of the interfaces that a helper returns, so that several
+// return statements can give one marker.
+func (l *lowerer) noteBoxes(results []value) {
+	boxes := l.frame.returning().boxes
+	for i, v := range results {
+		box, seen := boxes[i]
+		if !l.isInterface(v.typ) || seen && box.typ == nil {
+			continue
+		}
+		s, _ := l.staticOf(v)
+		if t := s.held.typ; t == nil || l.hasArray(t) || l.isLarge(t) || seen && !types.Identical(t, box.typ) {
+			boxes[i] = place{}
+		} else if seen {
+			l.store(box, s.held)
+		} else {
+			boxes[i] = l.hold(s.held)
+		}
+	}
+}
+
+// assertionHolds returns the outcome of "if _, ok := x.(T); ok", whose assertion has been evaluated.
+func (l *lowerer) assertionHolds(s *ast.IfStmt) (outcome, known bool) {
+	assign, _ := s.Init.(*ast.AssignStmt)
+	name, _ := s.Cond.(*ast.Ident)
+	if assign == nil || name == nil {
+		return false, false
+	}
+	if _, ok := assign.Rhs[0].(*ast.TypeAssertExpr); !ok {
+		return false, false
+	}
+	ok := l.expr(name).scalar()
+	return ok.IsConst() && ok.Bits != 0, ok.IsConst()
+}
+
 // unbox returns what an interface holds.
 func (l *lowerer) unbox(v value) value {
 	if s, ok := l.staticOf(v); ok {
+		if s.convert != nil {
+			panic(l.refuse("asks for a type at run time"))
+		}
 		return s.held
 	}
 	return l.assumeType(v)

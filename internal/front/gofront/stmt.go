@@ -18,8 +18,11 @@ type target struct {
 }
 
 func (l *lowerer) stmts(list []ast.Stmt) {
-	for _, s := range list {
-		l.stmt(s, "")
+	isLabeled := func(s ast.Stmt) bool { _, ok := s.(*ast.LabeledStmt); return ok }
+	for i, s := range list {
+		if l.stmt(s, ""); l.b.Block() == l.unreachable && !slices.ContainsFunc(list[i+1:], isLabeled) {
+			return
+		}
 	}
 }
 
@@ -169,7 +172,11 @@ func (l *lowerer) assignAll(assignees []assignee, values []value) {
 func (l *lowerer) ifStmt(s *ast.IfStmt) {
 	l.stmt(s.Init, "")
 	l.visit(s)
-	if outcome, known := l.decided(s.Cond); known {
+	outcome, known := l.decided(s.Cond)
+	if !known {
+		outcome, known = l.assertionHolds(s)
+	}
+	if known {
 		if outcome {
 			l.stmt(s.Body, "")
 		} else {
@@ -221,8 +228,7 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 			case l.isNil(e):
 				l.b.CondBr(l.compareWithNil(token.EQL, tag).scalar(), bodies[i], next)
 			default:
-				l.callsFirst(e)
-				l.b.CondBr(l.compare(token.EQL, tag, l.expr(e)), bodies[i], next)
+				l.b.CondBr(l.matches(tag, e), bodies[i], next)
 			}
 			l.b.SetBlock(next)
 		}
@@ -241,6 +247,15 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 	})
 	l.conditions--
 	l.b.SetBlock(after)
+}
+
+// matches compares a switch statement's tag with one of its cases.
+func (l *lowerer) matches(tag value, e ast.Expr) *ir.Value {
+	if word, ok := l.word(e, tag.typ); ok {
+		return l.equalsWord(tag, word)
+	}
+	l.callsFirst(e)
+	return l.compare(token.EQL, tag, l.expr(e))
 }
 
 // within builds the body of a statement that can be left by break.
@@ -301,7 +316,9 @@ func (l *lowerer) returnStmt(s *ast.ReturnStmt) {
 			return
 		}
 		l.callsFirst(s.Results...)
-		l.assignAll(assignees, l.values(s.Results, typs))
+		values := l.values(s.Results, typs)
+		l.assignAll(assignees, values)
+		l.noteBoxes(values)
 	}
 	l.leaveFunction()
 }

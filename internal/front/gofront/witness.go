@@ -74,10 +74,7 @@ func (c *Copies) Pairs(n *Needs) (pairs []string) {
 		pairs = append(pairs, c.witness(f.function).pair+TypeArgsText(f.typeArgs, c.qualifier)+"()")
 	}
 	for _, l := range n.literals {
-		c.declare(l.name, func() string {
-			text := copier{c.kernel.program, l.info, c.inOwnCode, nil}.copy(l.code).text
-			return fmt.Sprintf("var %s %s.Literal\n\nfunc %s%s", l.cache, c.qualifier(twinPackage), l.name, strings.TrimPrefix(text, "func"))
-		})
+		c.declare(l.name, func() string { return c.literalText(l) })
 	}
 	return pairs
 }
@@ -117,7 +114,11 @@ func (c *Copies) witness(fn *function) *witness {
 		}
 	}
 	params, _ := TypeParamsText(declaredTypeParams(fn.object), c.qualifier)
-	head := fmt.Sprintf("//go:noinline\nfunc %s%s() %[3]s.Function {\nreturn %[3]s.Pair(%q, %s, %s)\n}\n\n", w.pair, params, c.qualifier(twinPackage), name, original, copy)
+	pair := fmt.Sprintf("%s.Pair(%q, %s, %s)", c.qualifier(twinPackage), name, original, copy)
+	if hasOwnDictionaries(fn) {
+		pair += ".WithDictionaries()"
+	}
+	head := fmt.Sprintf("//go:noinline\nfunc %s%s() %s.Function {\nreturn %s\n}\n\n", w.pair, params, c.qualifier(twinPackage), pair)
 	text := head + body.text
 	if formatted, err := format.Source([]byte(text)); err == nil {
 		text = string(formatted)
@@ -266,24 +267,36 @@ func floatText(c constant.Value) string {
 	return strings.Replace(text, "/", ".0/", 1) + ".0"
 }
 
-// A literal is a function literal that a kernel inlines if it is given that one.
-type literal struct {
-	code *ast.FuncLit
-	info *types.Info
-	// name and cache are those of its copy and of its twin.Literal.
-	name, cache string
-}
-
 // whyNoCopy returns why fn's copy would not compile as it does, or "".
 func whyNoCopy(fn *function) (at token.Pos, why string) {
 	for node := range ast.Preorder(fn.decl) {
 		name, _ := node.(*ast.Ident)
 		for arg := range fn.info.Instances[name].TypeArgs.Types() {
 			isOwn := fn.info.Uses[name] == fn.object && !hasTypeParams(arg)
-			if isOwn || eachPart(arg, func(t types.Type) bool { return typeName(t) != nil && isLocal(typeName(t)) }) {
+			if isOwn || hasLocalType(arg) && !ignoresDictionary(fn.info.Uses[name]) {
 				return name.Pos(), "instantiates " + name.Name + " in a way that keeps a twin from noticing edits"
 			}
 		}
 	}
 	return token.NoPos, ""
+}
+
+func hasLocalType(t types.Type) bool {
+	return eachPart(t, func(t types.Type) bool { return typeName(t) != nil && isLocal(typeName(t)) })
+}
+
+// ignoresDictionary reports whether a generic function does the same for all types that share its machine code.
+func ignoresDictionary(generic types.Object) bool {
+	_, isFunc := generic.(*types.Func)
+	return isFunc && slices.Contains([]string{"cmp", "maps", "slices"}, generic.Pkg().Path())
+}
+
+// hasOwnDictionaries reports whether fn gives its own types to generic functions, and its copy others.
+func hasOwnDictionaries(fn *function) bool {
+	for node := range ast.Preorder(fn.decl) {
+		if name, _ := node.(*ast.Ident); slices.ContainsFunc(slices.Collect(fn.info.Instances[name].TypeArgs.Types()), hasLocalType) {
+			return true
+		}
+	}
+	return false
 }

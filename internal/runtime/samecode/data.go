@@ -40,6 +40,22 @@ func sameData(a, b uintptr) bool {
 	return false
 }
 
+// sameDictionary reports whether two lists of types and further lists first differ in types that
+// correspond. No list tells its length, so the rest is not compared.
+func sameDictionary(a, b uintptr, seen map[uintptr]bool) bool {
+	seen[b] = true
+	for i := 0; isNear(word(a, i), a) && isNear(word(b, i), b); i++ {
+		switch x, y := word(a, i), word(b, i); {
+		case x == y || seen[y]:
+		case isType(y):
+			return sameDescriptors(x, y)
+		default:
+			return sameDictionary(x, y, seen)
+		}
+	}
+	return false
+}
+
 func sameAssertion(a, b uintptr) bool {
 	const canFail = 16
 	return exec.TypeAt(exec.Address(word(b, 1))).Kind() == reflect.Interface && bytes.Equal(memory(a+canFail, 1), memory(b+canFail, 1))

@@ -39,6 +39,8 @@ type function struct {
 type Comparison struct {
 	// Visit, unless nil, sees the addresses of each two instructions that correspond.
 	Visit func(original, copied uintptr)
+	// Dictionaries allows for those of generic functions that do the same for any types of one shape.
+	Dictionaries bool
 
 	assumed map[[2]uintptr]bool
 	// sameOffset, unless nil, judges two instructions that differ only in their offsets.
@@ -114,7 +116,7 @@ func (c *Comparison) sameTarget(f, g *function, a, b uintptr) bool {
 	case isEntry(word(b, 0)): // a function value
 		return c.sameFunction(word(a, 0), word(b, 0))
 	}
-	return sameData(a, b)
+	return c.Dictionaries && sameDictionary(a, b, map[uintptr]bool{}) || sameData(a, b)
 }
 
 // sameJumpTable also compares the function's tables that follow, as no table tells its length.

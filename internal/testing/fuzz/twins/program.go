@@ -78,6 +78,9 @@ var structuredTerms = []term{
 	{"ring#[unit#]{}.get($v)", "type unit# struct{}\nfunc (unit#) a() int { return 1 }\nfunc (unit#) b() int { return 2 }\ntype ring#[T interface{ a() int; b() int }] struct{ t T }\nfunc (r ring#[T]) get(v int) int { return v + r.t.«a¦b»() }", ""},
 	{"sized#(meter#($v)).size()", "type sized# interface{ size() int }\ntype meter# int\nfunc (m meter#) size() int { return int(m) «*¦/» 3 }", ""},
 	{"s.Op.Apply($v)", "var _ = []lib.Op{lib.Add{}, &lib.Scale{}}", ""},
+	{"lib.Total(p[:min(len(p), 2)], adder#($v))", "func adder#(by int) func(int) int { return func(v int) int { return v «+¦-» by } }", ""},
+	{"best#($v)", "func best#(v int) int {\ntype pair struct{ «a, b¦b, a» int }\nreturn slices.«Max¦Min»Func([]pair{{v, 1}, {2, v}}, func(x, y pair) int { return x.a - y.a }).b\n}", ""},
+	{"named#($v)", "var name# = \"relu\"\nfunc named#(v int) int {\nif name# == «\"relu\"¦\"tanh\"» { v = max(v, 0) }\nreturn v\n}", ""},
 	{"s.Func($v)", "var _ = lib.Negate", ""},
 }
 

@@ -1,10 +1,14 @@
 package language
 
 import (
+	"image/color"
 	"runtime"
 	collector "runtime/debug"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/quern/quern"
 )
 
 // The slice that the kernel starts with is soon reachable from nothing else.
@@ -33,5 +37,23 @@ func TestSerialArgumentsStayOnTheStack(t *testing.T) {
 		}
 	}); allocs != 0 || lastError != nil {
 		t.Errorf("%v allocations a call, error %v", allocs, lastError)
+	}
+}
+
+func TestClosuresThatArePassedAreInlined(t *testing.T) {
+	x := make([]int, 1000)
+	captures(x, x, 3, 4)
+	for _, name := range []string{".Tabulate/1", ".Tabulate/2"} {
+		if !slices.ContainsFunc(quern.Twins(), func(k quern.Kernel) bool { return strings.HasSuffix(k.Name, name) && k.Fallback == nil }) {
+			t.Errorf("%s has not run", name)
+		}
+	}
+}
+
+func TestAReplacedColorModelIsCalled(t *testing.T) {
+	defer func(old color.Model) { color.GrayModel = old }(color.GrayModel)
+	color.GrayModel = color.ModelFunc(func(color.Color) color.Color { return color.Gray{7} })
+	if got := ColorModels(make([]uint8, 4000), 100); got != 7*300 {
+		t.Errorf("got %d, want %d", got, 7*300)
 	}
 }

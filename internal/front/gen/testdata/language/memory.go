@@ -295,3 +295,18 @@ func changeGlobals(x []uint8, other []int) (sum int) {
 	}
 	return sum
 }
+
+//quern:kernel Words
+func words(x []int, s string, p *struct{ name string }) {
+	for i := range x {
+		switch s {
+		case "", "é":
+			x[i]++
+		case "a longer \"name\"\n", "a longer \"name\"!":
+			x[i] *= 3
+		}
+		if x[i] > 4 && p.name != "sums" || s[:min(i, len(s))] == "sum" {
+			x[i] = -x[i]
+		}
+	}
+}

@@ -211,3 +211,34 @@ func oddNames(x []int, quernInstance int) {
 		x[i] += quernArgs + quern_OddNames*quernInstance + twin
 	}
 }
+
+//quern:kernel Tabulate // mixed
+func tabulate(x []int, f func(int) int) {
+	for i := range x {
+		x[i] = f(i + x[i])
+	}
+}
+
+//quern:kernel Captures // in Go
+func captures(x, y []int, n int, small uint8) int {
+	calls := map[int]int{}
+	total := 0
+	Tabulate(x, func(v int) int { return int(small) + v*n + y[v&3] })
+	Tabulate(x, func(v int) int { total += v; return total })
+	return total + len(calls)
+}
+
+//quern:kernel OwnTypes // mixed
+func ownTypes(x []int, n int) int {
+	type hit struct{ index, score int }
+	hits := make([]hit, n)
+	for i := range hits {
+		sum := 0
+		for _, v := range x {
+			sum += v ^ i
+		}
+		hits[i] = hit{i, sum}
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int { return a.score&7 - b.score&7 })
+	return slices.MaxFunc(slices.Clone(hits), func(a, b hit) int { return a.score&3 - b.score&3 }).index + slices.Index(hits, hit{1, 2})
+}

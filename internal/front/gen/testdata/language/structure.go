@@ -216,3 +216,27 @@ func checkedAccess(x []int32, n, m int, name string) (int8, error) {
 	}
 	return 1, nil
 }
+
+//quern:kernel ColorModels
+func colorModels(pix []uint8, w int) (sum uint32) {
+	src := &image.NRGBA{Pix: pix, Stride: 4 * w, Rect: image.Rectangle{Max: image.Pt(w, 2)}}
+	dst := &image.RGBA{Pix: pix[len(pix)/2:], Stride: 4 * w, Rect: src.Rect}
+	for y := range 3 {
+		for x := range w {
+			dst.Set(x, y, src.At(x, y))
+			src.Set(x, y, dst.ColorModel().Convert(color.Gray{uint8(x)}))
+			src.Set(x, 0, dst.At(x, y))
+			sum += uint32(color.GrayModel.Convert(src.At(x, 1)).(color.Gray).Y)
+		}
+	}
+	return sum
+}
+
+//quern:kernel Runes
+func runes(s string, x []rune) (n int) {
+	for i, c := range s {
+		x[i&7] += c
+		n++
+	}
+	return n
+}
