@@ -57,7 +57,7 @@ func adviceOn(f *ir.Function, twin string) (at ir.Pos, text string) {
 	case remarks == nil:
 		return f.Pos, twin + " will gain nothing over its function, as it has no loop to speed up; mark the function whose loop calls it"
 	}
-	return main.Pos, twin + " will gain little or nothing over its function: no loop gets vectors or threads, this one as " + cmp.Or(main.Hindrance, "each iteration waits for the one before")
+	return main.Pos, twin + " will gain little or nothing over its function: no loop gets vectors or threads; this one gets none as " + cmp.Or(main.Hindrance, "each iteration waits for the one before")
 }
 
 // isFasterThanGo reports whether v gains even outside a vector loop.

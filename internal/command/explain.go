@@ -64,6 +64,7 @@ func remarksOn(f *ir.Function, options compile.Options) ([]loop.Remark, error) {
 	if err != nil || !slices.ContainsFunc(remarks, func(r loop.Remark) bool { return r.NeedsReassociate }) {
 		return remarks, err
 	}
+	isCompensated := trial.Has(recoversRounding)
 	for v := range trial.Instructions {
 		if v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpFMul {
 			v.With(ir.Reassoc)
@@ -71,12 +72,19 @@ func remarksOn(f *ir.Function, options compile.Options) ([]loop.Remark, error) {
 	}
 	regrouped, err := settledRemarks(trial, compile.Options{CPU: options.CPU})
 	for i, r := range remarks {
-		helps := r.NeedsReassociate && slices.ContainsFunc(regrouped, func(other loop.Remark) bool { return other.Pos == r.Pos && other.Vectorized })
+		helps := r.NeedsReassociate && !isCompensated && slices.ContainsFunc(regrouped, func(other loop.Remark) bool { return other.Pos == r.Pos && other.Vectorized })
 		if remarks[i].NeedsReassociate = helps; helps {
 			remarks[i].Text = strings.Replace(r.Text, r.Hindrance, r.Hindrance+", unless the option reassociate lets it be regrouped", 1)
 		}
 	}
 	return remarks, err
+}
+
+// recoversRounding reports whether v takes one term from a sum again, as Kahan's summation does.
+// Regrouping would defeat that.
+func recoversRounding(v *ir.Value) bool {
+	isTermOf := func(term, sum *ir.Value) bool { return sum.Op == ir.OpFAdd && slices.Contains(sum.Args, term) }
+	return v.Op == ir.OpFSub && (isTermOf(v.Args[0], v.Args[1]) || isTermOf(v.Args[1], v.Args[0]))
 }
 
 func settledRemarks(f *ir.Function, options compile.Options) ([]loop.Remark, error) {

@@ -174,6 +174,10 @@ func (s *selector) multiplyByConst(x mach.Reg, n int64, size int) mach.Reg {
 		return s.sum(address{base: x, index: x, scale: uint8(n - 1)}, size)
 	case n > 1 && n&(n-1) == 0:
 		return s.word(withImm(update(shl, size, x), int64(log2(int(n)))))
+	case n > 2 && n < 128 && n&(n+1) == 0: // hashes wait for such products, and these two are done sooner
+		return s.word(update(sub.from, size, s.multiplyByConst(x, n+1, size), x))
+	case n > 2 && n < 128 && (n-1)&(n-2) == 0:
+		return s.word(update(add.from, size, s.multiplyByConst(x, n-1, size), x))
 	case fitsInt32(n):
 		return s.word(withImm(instr(imulImm, size, x), n))
 	}

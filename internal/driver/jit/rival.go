@@ -20,7 +20,7 @@ const (
 	// longestTrial is the most that a call in plain loops may be expected to take.
 	longestTrial = 500 * time.Microsecond
 	// Calls of any length are raced if the planner expects to gain less than doubtfulGain.
-	doubtfulGain = 2
+	doubtfulGain = 3
 	// Other code is taken to be at least leastGain times as fast, and to use threads from shortestThreaded on.
 	leastGain        = 4
 	shortestThreaded = 4 * time.Microsecond

@@ -44,6 +44,13 @@ func TestTheFasterCodeWins(t *testing.T) {
 	}
 }
 
+func TestLongCallsOfDoubtfulPlansRace(t *testing.T) {
+	r := &rivalry{gain: 1.5}
+	if simulate(r, 1, 30, always(5000), always(2000)); !r.prefersPlain(1) {
+		t.Error("plain loops that take under half the time do not win")
+	}
+}
+
 func TestRacesCostLittle(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	upTo := func(microseconds int64) func() time.Duration {
@@ -57,6 +64,7 @@ func TestRacesCostLittle(t *testing.T) {
 	}{
 		{"far slower", 40, always(10), always(400), 3},
 		{"long calls", 40, always(100), always(4000), 0},
+		{"long calls of a doubtful plan", 1.5, always(5000), always(9000), 20},
 		{"searches of any length", 16, upTo(30), upTo(300), 60},
 	} {
 		r := &rivalry{gain: c.gain}

@@ -175,8 +175,12 @@ func (o *optimizer) search(l *cfg.Loop) bool {
 // skipIdle has vectors skip the iterations of l that change nothing, and reports whether they can.
 func (o *optimizer) skipIdle(l *cfg.Loop) bool {
 	lanes := search.SkipIdle(o.forest, l, o.options.CPU)
+	gain := float64(lanes)
+	if len(l.Children) > 0 {
+		gain = 1 // the inner loops may well be most of the work
+	}
 	if lanes > 0 {
-		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order, on one thread", lanes), Vector: true, Gain: float64(lanes)})
+		o.remarks.add(l.Header, plan.Note{Text: fmt.Sprintf("skips iterations that change nothing, %d at a time, and runs the others in order, on one thread", lanes), Vector: true, Gain: gain})
 	}
 	return lanes > 0
 }

@@ -58,10 +58,9 @@ func (r remarks) blocked(l *cfg.Loop, obstacle *nest.Obstacle) {
 	if len(l.Children) > 0 {
 		r.add(l.Header, plan.Note{Text: "not optimized as a whole, so on one thread: " + text})
 	} else {
-		if l.Parent == nil {
-			text += "; on one thread for that reason"
+		if r.add(l.Header, plan.Note{Text: text, Hindrance: true}); l.Parent == nil {
+			r.add(l.Header, plan.Note{Text: plan.OneThread + text})
 		}
-		r.add(l.Header, plan.Note{Text: text, Hindrance: true})
 	}
 }
 

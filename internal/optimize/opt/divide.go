@@ -71,6 +71,9 @@ func signedQuotient(b *ir.Builder, x *ir.Value, divisor int64) *ir.Value {
 	negative := shiftBy(b, ir.OpAShr, x, w-1)
 	var q *ir.Value
 	if bits.OnesCount64(d) == 1 {
+		if log == 1 {
+			negative = x // only its top bit is taken
+		}
 		q = shiftBy(b, ir.OpAShr, b.Add(x, shiftBy(b, ir.OpLShr, negative, w-log)), log)
 	} else if m, exact := reciprocal(d, w+log-2, w-1); exact {
 		q = b.Sub(shiftBy(b, ir.OpAShr, b.Op(ir.OpSMulHigh, x, ir.ConstBits(x.Type, m)), log-2), negative)

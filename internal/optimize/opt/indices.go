@@ -22,12 +22,32 @@ func freeIndices(f *ir.Function, loops *cfg.Forest) (changed bool) {
 			continue
 		}
 		changed = slices.ContainsFunc(l.Header.Phis(), func(phi *ir.Value) bool {
-			return phi != t.phi && phi.Type.IsInt() && (joinSteps(l, phi, &replaced) ||
+			return phi != t.phi && phi.Type.IsInt() && (joinSteps(l, phi, &replaced) || widenFlag(l, phi, &replaced) ||
 				countInstructions(l.Blocks) <= maxPeeled && len(l.Exits()) == 1 && (carryKey(l, t, phi, &replaced) || peelTrailing(loops, l, t, phi, &replaced)))
 		}) || changed
 	}
 	replaced.apply(f)
 	return changed
+}
+
+// widenFlag carries in a byte what only says something of the element before, such as
+// that it was a space. Vectors can pass that from lane to lane.
+func widenFlag(l *cfg.Loop, phi *ir.Value, replaced *replacements) bool {
+	isFresh := func(v *ir.Value) bool {
+		_, isCounter := counterOf(l, v)
+		return isCounter || v.Op == ir.OpLoad
+	}
+	if phi.Type != ir.I1 || len(l.Exits()) > 1 || !madeOf(l, phi.Incoming(l.Latches[0]), isFresh) {
+		return false
+	}
+	prepend(l.Header, func(b *ir.Builder) {
+		wide := b.Phi(ir.I8).Named(phi.Name)
+		for i, from := range phi.Blocks {
+			wide.AddIncoming(builderAt(from, b.Pos).Convert(ir.OpZExt, phi.Args[i], ir.I8), from)
+		}
+		replaced.set(phi, b.ICmp(ir.NE, wide, ir.Zero(ir.I8)))
+	})
+	return true
 }
 
 // joinSteps makes a counter of an index that both arms of a branch advance alike.

@@ -47,6 +47,12 @@ var kernels = map[string]struct {
 	"Stepped":       {Stepped, stepped, "steps of 1", "vaddpd"},
 	"Until":         {Until, until, "checks on its counter are made once", ""},
 	"Wide":          {Wide, wide, "", " adc "},
+	"Least":         {Least, least, "skips iterations that change nothing", "vcmppd"},
+	"Deadband":      {Deadband, deadband, "", "vucomisd j"},
+	"Bursts":        {Bursts, bursts, "vectorized", "vcmppd"},
+	"Shifted":       {Shifted, shifted, "vectorized", "vaddpd"},
+	"Unrolled":      {Unrolled, unrolled, "run as one loop", "vmulpd"},
+	"Digits":        {Digits, digits, "", ""},
 	"Sorted":        {Sorted, sorted, "", ""},
 }
 

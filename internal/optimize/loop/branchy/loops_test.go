@@ -222,3 +222,71 @@ func wide(y, x []float64, limit float64) float64 {
 	}
 	return float64(hi>>12 ^ lo>>12)
 }
+
+//quern:kernel Least
+func least(_, x []float64, _ float64) float64 {
+	low, at := math.NaN(), 0
+	for i, v := range x {
+		if math.IsNaN(v) {
+			continue
+		}
+		if v < low || math.IsNaN(low) {
+			low, at = v, i
+		}
+	}
+	return float64(at)
+}
+
+//quern:kernel Deadband
+func deadband(y, x []float64, limit float64) (held float64) {
+	for i, v := range x {
+		if math.Abs(v-held) > limit {
+			held = v
+		}
+		y[i] = held
+	}
+	return held
+}
+
+//quern:kernel Bursts
+func bursts(_, x []float64, limit float64) float64 {
+	count, inside := 0, false
+	for _, v := range x {
+		if v < limit {
+			inside = false
+		} else if !inside {
+			inside = true
+			count++
+		}
+	}
+	return float64(count)
+}
+
+//quern:kernel Shifted
+func shifted(y, _ []float64, limit float64) float64 {
+	n, k := len(y)/2, int(limit*20)
+	for i := range n {
+		y[i+4] = y[i+k] + 1
+	}
+	return 0
+}
+
+//quern:kernel Unrolled
+func unrolled(y, _ []float64, _ float64) float64 {
+	for i := 0; i < len(y)-3; i += 3 {
+		y[i] *= y[i+1]
+		y[i+1] *= y[i+2]
+		y[i+2] *= y[i+3]
+	}
+	return 0
+}
+
+//quern:kernel Digits
+func digits(y, x []float64, limit float64) float64 {
+	base := int(limit*10) - 1
+	for i, v := range x {
+		n := int(v*2000) - 1000
+		y[i] = float64(n/base*31 + n%base*33 + n/2)
+	}
+	return 0
+}

@@ -401,6 +401,135 @@ func Wide(y, x []float64, limit float64) float64 {
 	return quernArgs.result0
 }
 
+// Least is the compiled twin of least.
+func Least(p0, x []float64, p2 float64) float64 {
+	if len(x) <= 10 && quern_Least.MaySkip() {
+		return least(p0, x, p2)
+	}
+	var quernArgs quern_Least_args
+	quernArgs.param0 = p0
+	quernArgs.x = x
+	quernArgs.param2 = p2
+	if quern_Least.Ready() {
+		twin.Rerun(&quern_Least, &quernArgs)
+	} else {
+		if quern_Least.IsNew() {
+			quern_Least.SetSource(quern_Least_source())
+		}
+		if !twin.Run(&quern_Least, &quernArgs, nil) {
+			return least(p0, x, p2)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Deadband is the compiled twin of deadband.
+func Deadband(y, x []float64, limit float64) (held float64) {
+	if len(x) <= 13 && quern_Deadband.MaySkip() {
+		return deadband(y, x, limit)
+	}
+	var quernArgs quern_Deadband_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Deadband.Ready() {
+		twin.Rerun(&quern_Deadband, &quernArgs)
+	} else {
+		if quern_Deadband.IsNew() {
+			quern_Deadband.SetSource(quern_Deadband_source())
+		}
+		if !twin.Run(&quern_Deadband, &quernArgs, nil) {
+			return deadband(y, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Bursts is the compiled twin of bursts.
+func Bursts(p0, x []float64, limit float64) float64 {
+	if len(x) <= 11 && quern_Bursts.MaySkip() {
+		return bursts(p0, x, limit)
+	}
+	var quernArgs quern_Bursts_args
+	quernArgs.param0 = p0
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Bursts.Ready() {
+		twin.Rerun(&quern_Bursts, &quernArgs)
+	} else {
+		if quern_Bursts.IsNew() {
+			quern_Bursts.SetSource(quern_Bursts_source())
+		}
+		if !twin.Run(&quern_Bursts, &quernArgs, nil) {
+			return bursts(p0, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Shifted is the compiled twin of shifted.
+func Shifted(y, p1 []float64, limit float64) float64 {
+	var quernArgs quern_Shifted_args
+	quernArgs.y = y
+	quernArgs.param1 = p1
+	quernArgs.limit = limit
+	if quern_Shifted.Ready() {
+		twin.Rerun(&quern_Shifted, &quernArgs)
+	} else {
+		if quern_Shifted.IsNew() {
+			quern_Shifted.SetSource(quern_Shifted_source())
+		}
+		if !twin.Run(&quern_Shifted, &quernArgs, nil) {
+			return shifted(y, p1, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Unrolled is the compiled twin of unrolled.
+func Unrolled(y, p1 []float64, p2 float64) float64 {
+	if len(y) <= 5 && quern_Unrolled.MaySkip() {
+		return unrolled(y, p1, p2)
+	}
+	var quernArgs quern_Unrolled_args
+	quernArgs.y = y
+	quernArgs.param1 = p1
+	quernArgs.param2 = p2
+	if quern_Unrolled.Ready() {
+		twin.Rerun(&quern_Unrolled, &quernArgs)
+	} else {
+		if quern_Unrolled.IsNew() {
+			quern_Unrolled.SetSource(quern_Unrolled_source())
+		}
+		if !twin.Run(&quern_Unrolled, &quernArgs, nil) {
+			return unrolled(y, p1, p2)
+		}
+	}
+	return quernArgs.result0
+}
+
+// Digits is the compiled twin of digits.
+func Digits(y, x []float64, limit float64) float64 {
+	if len(x) <= 3 && quern_Digits.MaySkip() {
+		return digits(y, x, limit)
+	}
+	var quernArgs quern_Digits_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Digits.Ready() {
+		twin.Rerun(&quern_Digits, &quernArgs)
+	} else {
+		if quern_Digits.IsNew() {
+			quern_Digits.SetSource(quern_Digits_source())
+		}
+		if !twin.Run(&quern_Digits, &quernArgs, nil) {
+			return digits(y, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
 type quern_Soften_args struct {
 	y       []float64
 	x       []float64
@@ -413,7 +542,7 @@ var quern_Soften = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x8d96a219660b49d0,
+	Sum:      0x26074f0d2d253255,
 }
 
 func quern_Soften_source() twin.Source {
@@ -437,7 +566,7 @@ var quern_Nested = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x691225b387af6f48,
+	Sum:      0x04096b0ecca2c14d,
 }
 
 func quern_Nested_source() twin.Source {
@@ -461,7 +590,7 @@ var quern_Cap = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x2ba2cbc4a7e13301,
+	Sum:      0x20ba36b38fb8b5b0,
 }
 
 func quern_Cap_source() twin.Source {
@@ -485,7 +614,7 @@ var quern_Neighbourhood = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x6418ecf1335b9cad,
+	Sum:      0x711e22ac069d16dc,
 }
 
 func quern_Neighbourhood_source() twin.Source {
@@ -509,7 +638,7 @@ var quern_Peak = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x54fee5b17be1c7f8,
+	Sum:      0xdd0e80c24d32d01d,
 }
 
 func quern_Peak_source() twin.Source {
@@ -533,7 +662,7 @@ var quern_RowPeaks = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xa74ca1af8dfd84c6,
+	Sum:      0x2ba74ecffd4e04ff,
 }
 
 func quern_RowPeaks_source() twin.Source {
@@ -557,7 +686,7 @@ var quern_Last = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x4970c72045a50cf3,
+	Sum:      0xe220ba749dc8692e,
 }
 
 func quern_Last_source() twin.Source {
@@ -581,7 +710,7 @@ var quern_Outliers = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x6275361f4dd9d2d0,
+	Sum:      0xd2602ea496735b55,
 }
 
 func quern_Outliers_source() twin.Source {
@@ -605,7 +734,7 @@ var quern_Best = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x550b654dbf1fea9e,
+	Sum:      0xdd60304bf8125ed7,
 }
 
 func quern_Best_source() twin.Source {
@@ -629,7 +758,7 @@ var quern_Records = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x389a6ef623a44413,
+	Sum:      0xb92019eb4ff4a64e,
 }
 
 func quern_Records_source() twin.Source {
@@ -653,7 +782,7 @@ var quern_Ring = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x4566ce4d36b8b84a,
+	Sum:      0x5e483662c517ae73,
 }
 
 func quern_Ring_source() twin.Source {
@@ -677,7 +806,7 @@ var quern_Either = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xccf55336ac2b1a47,
+	Sum:      0x4f253c7f31e466f2,
 }
 
 func quern_Either_source() twin.Source {
@@ -701,7 +830,7 @@ var quern_Ahead = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xbef5422ee5d7b413,
+	Sum:      0x7e6fab8243ae164e,
 }
 
 func quern_Ahead_source() twin.Source {
@@ -725,7 +854,7 @@ var quern_Behind = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x0a3d0656372cb046,
+	Sum:      0x4404fa777323607f,
 }
 
 func quern_Behind_source() twin.Source {
@@ -749,7 +878,7 @@ var quern_Stepped = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x9923a5169b943faa,
+	Sum:      0xaf52b5bee05093d3,
 }
 
 func quern_Stepped_source() twin.Source {
@@ -773,7 +902,7 @@ var quern_Sorted = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xd5f3a926268c1778,
+	Sum:      0xed242de84d21cf9d,
 }
 
 func quern_Sorted_source() twin.Source {
@@ -797,7 +926,7 @@ var quern_Until = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x7f435583f726beb3,
+	Sum:      0x42a473886d2764ee,
 }
 
 func quern_Until_source() twin.Source {
@@ -821,7 +950,7 @@ var quern_Wide = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x0b793e5e4a8c977e,
+	Sum:      0x263f185f4b4cca37,
 }
 
 func quern_Wide_source() twin.Source {
@@ -829,6 +958,150 @@ func quern_Wide_source() twin.Source {
 		Directive: "//quern:kernel Wide nofuse",
 		Functions: []twin.Function{
 			quern_test_pair_wide(),
+		},
+	}
+}
+
+type quern_Least_args struct {
+	param0  []float64
+	x       []float64
+	param2  float64
+	result0 float64
+}
+
+var quern_Least = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Least",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x6da7cb219f5773d4,
+}
+
+func quern_Least_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Least",
+		Functions: []twin.Function{
+			quern_test_pair_least(),
+		},
+	}
+}
+
+type quern_Deadband_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Deadband = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Deadband",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xf57800d0970c8278,
+}
+
+func quern_Deadband_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Deadband",
+		Functions: []twin.Function{
+			quern_test_pair_deadband(),
+		},
+	}
+}
+
+type quern_Bursts_args struct {
+	param0  []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Bursts = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Bursts",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x9d7c491cfa4a234f,
+}
+
+func quern_Bursts_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Bursts",
+		Functions: []twin.Function{
+			quern_test_pair_bursts(),
+		},
+	}
+}
+
+type quern_Shifted_args struct {
+	y       []float64
+	param1  []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Shifted = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Shifted",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x31c9109a9d088beb,
+}
+
+func quern_Shifted_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Shifted",
+		Functions: []twin.Function{
+			quern_test_pair_shifted(),
+		},
+	}
+}
+
+type quern_Unrolled_args struct {
+	y       []float64
+	param1  []float64
+	param2  float64
+	result0 float64
+}
+
+var quern_Unrolled = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Unrolled",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x0438ea4e586ee4f8,
+}
+
+func quern_Unrolled_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Unrolled",
+		Functions: []twin.Function{
+			quern_test_pair_unrolled(),
+		},
+	}
+}
+
+type quern_Digits_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Digits = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Digits",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xcb2e5115dd954e1b,
+}
+
+func quern_Digits_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Digits",
+		Functions: []twin.Function{
+			quern_test_pair_digits(),
 		},
 	}
 }
@@ -859,10 +1132,18 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Sorted.PrepareIf(quernWanted, quern_Sorted_source, nil)
 	quern_Until.PrepareIf(quernWanted, quern_Until_source, nil)
 	quern_Wide.PrepareIf(quernWanted, quern_Wide_source, nil)
+	quern_Least.PrepareIf(quernWanted, quern_Least_source, nil)
+	quern_Deadband.PrepareIf(quernWanted, quern_Deadband_source, nil)
+	quern_Bursts.PrepareIf(quernWanted, quern_Bursts_source, nil)
+	quern_Shifted.PrepareIf(quernWanted, quern_Shifted_source, nil)
+	quern_Unrolled.PrepareIf(quernWanted, quern_Unrolled_source, nil)
+	quern_Digits.PrepareIf(quernWanted, quern_Digits_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
+	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	clear([]struct{}{})
 	clear(map[struct{}]struct{}{})
 	const _ = len("")
@@ -1161,4 +1442,96 @@ func quern_test_copy_wide(y, x []float64, limit float64) float64 {
 		}
 	}
 	return float64(hi>>12 ^ lo>>12)
+}
+
+//go:noinline
+func quern_test_pair_least() twin.Function {
+	return twin.Pair("least", least, quern_test_copy_least)
+}
+
+func quern_test_copy_least(_, x []float64, _ float64) float64 {
+	low, at := math.NaN(), 0
+	for i, v := range x {
+		if math.IsNaN(v) {
+			continue
+		}
+		if v < low || math.IsNaN(low) {
+			low, at = v, i
+		}
+	}
+	return float64(at)
+}
+
+//go:noinline
+func quern_test_pair_deadband() twin.Function {
+	return twin.Pair("deadband", deadband, quern_test_copy_deadband)
+}
+
+func quern_test_copy_deadband(y, x []float64, limit float64) (held float64) {
+	for i, v := range x {
+		if math.Abs(v-held) > limit {
+			held = v
+		}
+		y[i] = held
+	}
+	return held
+}
+
+//go:noinline
+func quern_test_pair_bursts() twin.Function {
+	return twin.Pair("bursts", bursts, quern_test_copy_bursts)
+}
+
+func quern_test_copy_bursts(_, x []float64, limit float64) float64 {
+	count, inside := 0, false
+	for _, v := range x {
+		if v < limit {
+			inside = false
+		} else if !inside {
+			inside = true
+			count++
+		}
+	}
+	return float64(count)
+}
+
+//go:noinline
+func quern_test_pair_shifted() twin.Function {
+	return twin.Pair("shifted", shifted, quern_test_copy_shifted)
+}
+
+func quern_test_copy_shifted(y, _ []float64, limit float64) float64 {
+	n, k := len(y)/2, int(limit*20)
+	for i := range n {
+		y[i+4] = y[i+k] + 1
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_unrolled() twin.Function {
+	return twin.Pair("unrolled", unrolled, quern_test_copy_unrolled)
+}
+
+func quern_test_copy_unrolled(y, _ []float64, _ float64) float64 {
+	for i := 0; i < len(y)-3; i += 3 {
+		y[i] *= y[i+1]
+		y[i+1] *= y[i+2]
+		y[i+2] *= y[i+3]
+	}
+	return 0
+}
+
+//go:noinline
+func quern_test_pair_digits() twin.Function {
+	return twin.Pair("digits", digits, quern_test_copy_digits)
+}
+
+func quern_test_copy_digits(y, x []float64, limit float64) float64 {
+	base := int(limit*10) - 1
+	for i, v := range x {
+		n := int(v*2000) - 1000
+		y[i] = float64(n/base*31 + n%base*33 + n/2)
+	}
+	return 0
 }

@@ -37,6 +37,7 @@ var strategies = []strategy{
 	{name: "vectorize", loop: (*planner).offerVectors},
 	{name: "reorder statements", loop: (*planner).offerReordered},
 	{name: "unit stride", loop: (*planner).offerUnitStride, needs: noLoss},
+	{name: "colliding rows", loop: (*planner).offerUnconflicted, needs: noLoss},
 	{name: "scan", loop: (*planner).offerScans},
 	{name: "jam pairs", loop: (*planner).offerPairs, needs: noLoss},
 	{name: "register tile", loop: (*planner).offerTiles},

@@ -53,8 +53,12 @@ func (r *Rewriter) Reroll(outer []*nest.Loop, l *nest.Loop) *nest.Loop {
 	if len(l.Spans()) == 1 {
 		flat.Lo, flat.Hi = []poly.Poly{l.Lo[0].Scale(m.count)}, []poly.Poly{l.Hi[0].Scale(m.count)}
 	}
-	// Channels now run one after the other, so none may need another's result.
-	if !r.Independent(r.Sites(outer, flat), flat, flat) {
+	// Channels now run one after the other. Unless they did before, none may need another's result.
+	wereInOrder := len(stores) == len(l.Body) && !nest.Contains[*nest.If](l.Body) && l.IsInnermost() && slices.IsSortedFunc(stores, func(x, y *nest.Store) int {
+		d, _ := x.Access.Distance(y.Access)
+		return int(d)
+	})
+	if !wereInOrder && !r.Independent(r.Sites(outer, flat), flat, flat) {
 		return nil
 	}
 	return flat

@@ -67,3 +67,18 @@ func followLinks(n int, links [][16]int64, ends []int64) {
 		ends[i] = next[next[next[next[next[0]&15]&15]&15]&15]
 	}
 }
+
+// want: 4 KiB apart
+//
+//quern:kernel Butterflies
+func butterflies(count, m int, x []float32) {
+	for k := range count {
+		var w float32 = 1
+		for j := range m {
+			i := 4*m*k + 2*j
+			a, b := x[i], x[i+2*m]
+			x[i], x[i+2*m] = a+b*w, a-b*w
+			w = float32(w*w)/3 + 1/(w+1)
+		}
+	}
+}
