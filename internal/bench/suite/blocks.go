@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern/quern/bench"
 	"github.com/quern/quern/gemm"
+	"github.com/quern/quern/internal/bench/gguf"
 	"github.com/quern/quern/internal/bench/peers"
 )
 
@@ -38,6 +39,9 @@ func blockProblem(f gemm.Format) func(Product, Options) (*bench.Problem, error) 
 			Contenders: []bench.Contender{
 				layer("quern", bench.Subject, gemm.PackBlocks),
 				layer("quern in place", bench.Reference, gemm.ViewBlocks),
+				{Name: "quern, plain loops", Role: bench.Subject, Start: bench.Compiled(func() (func(), bench.Build, error) {
+					return gguf.Product(d.c, d.a, w), bench.Build{}, nil
+				})},
 				peers.GGML.Driver("ggml/product.c", append(p.sizes(), int(f))),
 			},
 		}, nil
