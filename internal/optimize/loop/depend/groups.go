@@ -82,7 +82,7 @@ func New(n *nest.Nest, stmts []nest.Stmt, hopeful bool) *Analysis {
 	}
 	steps := findSteps(sites)
 	for _, g := range a.Groups {
-		g.Strides = findStrides(g.Accesses, steps)
+		g.Strides = a.findStrides(g.Accesses, steps)
 	}
 	a.findBorrows(sites)
 	return a
@@ -189,7 +189,7 @@ func findSteps(sites []nest.Site) (steps []poly.Monomial) {
 
 // findStrides picks from what multiplies the accesses' variables the strides that
 // explain them all, or none if that fails.
-func findStrides(accesses []*nest.Access, steps []poly.Monomial) []poly.Poly {
+func (a *Analysis) findStrides(accesses []*nest.Access, steps []poly.Monomial) []poly.Poly {
 	type candidate struct {
 		stride poly.Poly
 		users  []poly.Atom // the variables that it multiplies
@@ -221,7 +221,12 @@ func findStrides(accesses []*nest.Access, steps []poly.Monomial) []poly.Poly {
 			}
 		}
 	}
-	// Of n and n+1, the one with fewer variables walks a diagonal, however often it occurs.
+	// A size that bounds no loop is a row's whole length, so beside it lda+1 walks a diagonal.
+	all := slices.Clone(candidates)
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+		return len(c.stride) > 1 && !a.IsCount(c.stride) && slices.ContainsFunc(all, func(other candidate) bool { return slices.Equal(other.stride, c.stride[:1]) })
+	})
+	// Otherwise, of n and n+1, the one with fewer variables does, however often it occurs.
 	stable.Sort(candidates, func(x, y candidate) int {
 		return cmp.Or(len(y.stride[0].Mono.Atoms())-len(x.stride[0].Mono.Atoms()), len(y.users)-len(x.users), len(x.stride)-len(y.stride), int(x.users[0])-int(y.users[0]))
 	})
