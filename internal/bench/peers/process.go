@@ -149,7 +149,8 @@ func environment(threads int) []string {
 	// Each sample waits for idle threads to stop spinning, which LLVM's OpenMP does for 200 ms.
 	env = append(env, "OMP_NUM_THREADS="+n, "OPENBLAS_NUM_THREADS="+n, "KMP_BLOCKTIME=5")
 	if capped() {
-		env = append(env, "OPENBLAS_CORETYPE=Haswell", "ONEDNN_MAX_CPU_ISA=AVX2", "LIBXSMM_TARGET=hsw", "FBGEMM_ENABLE_INSTRUCTIONS=AVX2")
+		// OpenBLAS's Haswell kernels crash on blocks that are sized for a larger second cache.
+		env = append(env, "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512", "ONEDNN_MAX_CPU_ISA=AVX2", "LIBXSMM_TARGET=hsw", "FBGEMM_ENABLE_INSTRUCTIONS=AVX2")
 	}
 	return env
 }
