@@ -31,16 +31,26 @@ func complexRows[T float](data []T, ld int) complexMatrix[T] {
 
 // complexOperand returns op of a stored matrix, and whether that is rows×columns and not empty.
 func complexOperand[T float](data []T, ld int, op blas.Transpose, rows, columns int) (_ complexMatrix[T], ok bool) {
-	a := complexRows(data, ld)
+	return complexRows(data, ld).after(op), holdsOperand(len(data), ld, op, rows, columns)
+}
+
+func holdsOperand(parts, ld int, op blas.Transpose, rows, columns int) bool {
 	rows, columns = stored(op != blas.NoTrans, rows, columns)
-	ok = rows > 0 && columns > 0 && ld >= columns && holdsMatrix(len(data)/2, rows, columns, ld)
-	switch op {
-	case blas.Trans:
-		return a.transpose(), ok
-	case blas.ConjTrans:
-		return a.adjoint(true), ok
+	return (op == blas.NoTrans || op == blas.Trans || op == blas.ConjTrans) && rows > 0 && columns > 0 && ld >= columns && holdsMatrix(parts/2, rows, columns, ld)
+}
+
+func (a complexMatrix[T]) after(op blas.Transpose) complexMatrix[T] {
+	if op == blas.NoTrans {
+		return a
 	}
-	return a, ok && op == blas.NoTrans
+	return a.adjoint(op == blas.ConjTrans)
+}
+
+func signOf[T float](op blas.Transpose) T {
+	if op == blas.ConjTrans {
+		return -1
+	}
+	return 1
 }
 
 func (a complexMatrix[T]) transpose() complexMatrix[T] { return a.adjoint(false) }

@@ -25,14 +25,29 @@ func (impl Implementation) Cgemm(tA, tB blas.Transpose, m, n, k int, alpha compl
 func isTiny(m, n, k int) bool { return m|n|k < 64 && m*n*k < 64 }
 
 func complexGemm[T float](tA, tB blas.Transpose, m, n, k int, alpha complex128, a []T, lda int, b []T, ldb int, beta complex128, c []T, ldc int) bool {
-	left, okA := complexOperand(a, lda, tA, m, k)
-	right, okB := complexOperand(b, ldb, tB, k, n)
-	out, okC := complexOperand(c, ldc, blas.NoTrans, m, n)
-	if !okA || !okB || !okC || alpha == 0 || isTiny(m, n, k) {
+	if !holdsOperand(len(a), lda, tA, m, k) || !holdsOperand(len(b), ldb, tB, k, n) || !holdsOperand(len(c), ldc, blas.NoTrans, m, n) || alpha == 0 || isTiny(m, n, k) {
 		return false
 	}
-	multiplyComplex(m, n, k, alpha, left, right, beta, out)
+	if !isSmallComplex[T](max(m, n, k)) || imag(beta) != 0 {
+		multiplyComplex(m, n, k, alpha, complexRows(a, lda).after(tA), complexRows(b, ldb).after(tB), beta, complexRows(c, ldc))
+		return true
+	}
+	// Go would take as long to pass views on as the kernel takes.
+	down, along := stored(tA != blas.NoTrans, 2*lda, 2)
+	var copied exec.Scratch[T]
+	if tB != blas.NoTrans {
+		copied = exec.Borrow[T](2 * k * n)
+		kernel.AddPairs(k, n, 1, b, 2, 2*ldb, 0, copied.Data, 2*n)
+		b, ldb = copied.Data, n
+	}
+	kernel.ProductPairs(m, n, k, pair[T](alpha), signOf[T](tA), a, down, along, signOf[T](tB), b, 2*ldb, T(real(beta)), c, 2*ldc)
+	copied.Release()
 	return true
+}
+
+// isSmallComplex reports whether a product of that size is not worth making into a real one.
+func isSmallComplex[T float](size int) bool {
+	return size <= 8 || size <= 16 && isFloat32[T]() && !isPlainGo() && 4*size <= int(vectorBytes.Load())
 }
 
 // multiplyComplex sets the m×n matrix c to alpha·a·b + beta·c. Nothing may be empty.

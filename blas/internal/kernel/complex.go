@@ -41,6 +41,24 @@ func addStridedPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, 
 	}
 }
 
+// productPairs sets the m×n matrix c to alpha·a·b + beta·c. It copies nothing, for small sizes.
+//
+//quern:kernel ProductPairs serial
+func productPairs[T Float](m, n, k int, alpha Pair[T], aSign T, a []T, down, along int, bSign T, b []T, ldb int, beta T, c []T, ldc int) {
+	for i := range m {
+		for j := range n {
+			var reRe, imIm, reIm, imRe T
+			for p := range k {
+				u, v := load(a, i*down+p*along), load(b, p*ldb+2*j)
+				reRe, imIm, reIm, imRe = reRe+u.Re*v.Re, imIm+u.Im*v.Im, reIm+u.Re*v.Im, imRe+u.Im*v.Re
+			}
+			sum := alpha.times(Pair[T]{reRe - aSign*bSign*imIm, bSign*reIm + aSign*imRe})
+			blend(&c[i*ldc+2*j], sum.Re, beta)
+			blend(&c[i*ldc+2*j+1], sum.Im, beta)
+		}
+	}
+}
+
 // expand sets each two rows of the real matrix e to a row of the k×n matrix b, and to that times
 // turn·i. Then a complex product with b is a real one with e.
 //

@@ -39,6 +39,40 @@ func AddPairs[T Float](m, n int, sign T, a []T, down, along int, beta T, c []T, 
 	}
 }
 
+// ProductPairs sets the m×n matrix c to alpha·a·b + beta·c. It copies nothing, for small sizes.
+func ProductPairs[T Float](m, n, k int, alpha Pair[T], aSign T, a []T, down, along int, bSign T, b []T, ldb int, beta T, c []T, ldc int) {
+	quernInstance := 0
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		quernInstance += 1
+	}
+	var quernArgs quern_ProductPairs_args[T]
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.alpha = alpha
+	quernArgs.aSign = aSign
+	quernArgs.a = a
+	quernArgs.down = down
+	quernArgs.along = along
+	quernArgs.bSign = bSign
+	quernArgs.b = b
+	quernArgs.ldb = ldb
+	quernArgs.beta = beta
+	quernArgs.c = c
+	quernArgs.ldc = ldc
+	if quern_ProductPairs[quernInstance].Ready() {
+		twin.Rerun(&quern_ProductPairs[quernInstance], &quernArgs)
+	} else {
+		if quern_ProductPairs[quernInstance].IsNew() {
+			quern_ProductPairs[quernInstance].SetSource(quern_ProductPairs_source[T]())
+		}
+		if !twin.RunSerial(&quern_ProductPairs[quernInstance], &quernArgs, nil) {
+			productPairs[T](m, n, k, alpha, aSign, a, down, along, bSign, b, ldb, beta, c, ldc)
+		}
+	}
+}
+
 // Expand sets each two rows of the real matrix e to a row of the k×n matrix b, and to that times
 // turn·i. Then a complex product with b is a real one with e.
 func Expand[T Float](k, n int, sign, turn T, b []T, ldb int, e []T, lde int) {
@@ -151,6 +185,11 @@ func DotPairs[T Float](sign T, x, y []T) (re, im T) {
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		quernInstance += 1
+	}
+	if quernShortcut := twin.Shortcut[func(T, []T, []T) (bool, T, T)](&quern_DotPairs[quernInstance]); quernShortcut != nil && len(x) <= 1024 {
+		if quernDone, quernResult0, quernResult1 := quernShortcut(sign, x, y); quernDone {
+			return quernResult0, quernResult1
+		}
 	}
 	var quernArgs quern_DotPairs_args[T]
 	quernArgs.sign = sign
@@ -970,6 +1009,11 @@ func Dot[T Float](x, y []T) (sum T) {
 	case *float64:
 		quernInstance += 1
 	}
+	if quernShortcut := twin.Shortcut[func([]T, []T) (bool, T)](&quern_Dot[quernInstance]); quernShortcut != nil && len(x) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(x, y); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Dot_args[T]
 	quernArgs.x = x
 	quernArgs.y = y
@@ -993,6 +1037,11 @@ func SumOfSquares[T Float](x []T) (sum float64) {
 	case *float64:
 		quernInstance += 1
 	}
+	if quernShortcut := twin.Shortcut[func([]T) (bool, float64)](&quern_SumOfSquares[quernInstance]); quernShortcut != nil && len(x) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(x); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_SumOfSquares_args[T]
 	quernArgs.x = x
 	if quern_SumOfSquares[quernInstance].Ready() {
@@ -1014,6 +1063,11 @@ func SumOfMagnitudes[T Float](x []T) (sum T) {
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		quernInstance += 1
+	}
+	if quernShortcut := twin.Shortcut[func([]T) (bool, T)](&quern_SumOfMagnitudes[quernInstance]); quernShortcut != nil && len(x) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(x); quernDone {
+			return quernResult0
+		}
 	}
 	var quernArgs quern_SumOfMagnitudes_args[T]
 	quernArgs.x = x
@@ -1200,6 +1254,59 @@ func quern_AddPairs_source[T Float]() twin.Source {
 
 // Calling quern_AddPairs_types fails to compile if a constraint comes to allow more types.
 func quern_AddPairs_types[T interface{ float32 | float64 }]() {
+}
+
+type quern_ProductPairs_args[T Float] struct {
+	m     int
+	n     int
+	k     int
+	alpha Pair[T]
+	aSign T
+	a     []T
+	down  int
+	along int
+	bSign T
+	b     []T
+	ldb   int
+	beta  T
+	c     []T
+	ldc   int
+}
+
+var quern_ProductPairs = [...]twin.Kernel{{
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductPairs[float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x68eecb1e0f3f434f,
+}, {
+	Name:     "github.com/quern/quern/blas/internal/kernel.ProductPairs[float64]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xd2d3b5b07761f98e,
+}}
+
+func quern_ProductPairs_source[T Float]() twin.Source {
+	quern_ProductPairs_types[T]()
+	return twin.Source{
+		Directive: "//quern:kernel ProductPairs serial",
+		Functions: []twin.Function{
+			quern_pair_productPairs[T](),
+			quern_pair_load[T](),
+			quern_pair_Pair_times[T](),
+			quern_pair_blend[T](),
+		},
+		Types: []twin.Type{
+			{Name: "Pair[float32]", Pointer: (*Pair[float32])(nil), Fingerprint: 0x240056740ea0d225},
+			{Name: "Pair[float64]", Pointer: (*Pair[float64])(nil), Fingerprint: 0x0508523b5af734f6},
+		},
+		Opened: []string{"kernel.Pair"},
+	}
+}
+
+// Calling quern_ProductPairs_types fails to compile if a constraint comes to allow more types.
+func quern_ProductPairs_types[T interface{ float32 | float64 }]() {
 }
 
 type quern_Expand_args[T Float] struct {
@@ -1390,13 +1497,15 @@ var quern_DotPairs = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x92a9ea29e6189b1b,
+	Sum:      0x1b2f1a96726f119e,
+	Words:    "float ptr i64 i64 ptr i64 i64 -> float float",
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.DotPairs[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x7d11cf52cc4334ad,
+	Sum:      0x93837fa047e523f1,
+	Words:    "double ptr i64 i64 ptr i64 i64 -> double double",
 }}
 
 func quern_DotPairs_source[T Float]() twin.Source {
@@ -2440,13 +2549,13 @@ var quern_SolveByDots = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x8045c6c8f56469d6,
+	Sum:      0xb3acd89450397878,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByDots[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe3ec6b412e16358c,
+	Sum:      0x64758adbbb765db6,
 }}
 
 func quern_SolveByDots_source[T Float]() twin.Source {
@@ -2479,13 +2588,13 @@ var quern_SolveByColumns = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd56ec163447c499a,
+	Sum:      0xfa067373a506ff1c,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.SolveByColumns[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x71b9d3da3479819c,
+	Sum:      0x3980f7fa63b81c26,
 }}
 
 func quern_SolveByColumns_source[T Float]() twin.Source {
@@ -2517,13 +2626,13 @@ var quern_MultiplyByDots = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xa54cca1fd1b47cb5,
+	Sum:      0xd0294c36b7d390d3,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByDots[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x85d81a6c7fe74fc4,
+	Sum:      0x979c344a09519d5e,
 }}
 
 func quern_MultiplyByDots_source[T Float]() twin.Source {
@@ -2554,13 +2663,13 @@ var quern_MultiplyByColumns = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x02bebe748475b399,
+	Sum:      0xf27a3631f1696667,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.MultiplyByColumns[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x612276244b844ea7,
+	Sum:      0x008a03a899f4a67d,
 }}
 
 func quern_MultiplyByColumns_source[T Float]() twin.Source {
@@ -2589,13 +2698,15 @@ var quern_Dot = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x66ca7c6027fa7d3f,
+	Sum:      0x24f95209e19718f2,
+	Words:    "ptr i64 i64 ptr i64 i64 -> float",
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.Dot[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x96f08dc4483f63e2,
+	Sum:      0x8067d9c167734c3e,
+	Words:    "ptr i64 i64 ptr i64 i64 -> double",
 }}
 
 func quern_Dot_source[T Float]() twin.Source {
@@ -2622,13 +2733,15 @@ var quern_SumOfSquares = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x5595212e0cbc7303,
+	Sum:      0x03eeb06c02cd69d7,
+	Words:    "ptr i64 i64 -> double",
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfSquares[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9b4c08e54da2a944,
+	Sum:      0x92ce6c6f9f8f21d2,
+	Words:    "ptr i64 i64 -> double",
 }}
 
 func quern_SumOfSquares_source[T Float]() twin.Source {
@@ -2655,13 +2768,15 @@ var quern_SumOfMagnitudes = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xedc30c273d6bb504,
+	Sum:      0x81e68ef110b4aeeb,
+	Words:    "ptr i64 i64 -> float",
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.SumOfMagnitudes[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xdaffb125fe8f365f,
+	Sum:      0xc4eb5cad654afa5b,
+	Words:    "ptr i64 i64 -> double",
 }}
 
 func quern_SumOfMagnitudes_source[T Float]() twin.Source {
@@ -2689,13 +2804,13 @@ var quern_Largest = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x667563d4e1b25971,
+	Sum:      0xaeed4aeb4f3c02e5,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.Largest[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xfcdd6a2dbddc6672,
+	Sum:      0xc7eb40f6299e6602,
 }}
 
 func quern_Largest_source[T Float]() twin.Source {
@@ -2724,13 +2839,13 @@ var quern_AddScaled = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xc86d2b523126fec3,
+	Sum:      0x9660b5450e8491b2,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.AddScaled[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf826ee3327c4f46e,
+	Sum:      0x2ca8d74b5de601d6,
 }}
 
 func quern_AddScaled_source[T Float]() twin.Source {
@@ -2757,13 +2872,13 @@ var quern_Scale = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x7e15d9174c00c421,
+	Sum:      0xb1587db0a6f9df46,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.Scale[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x2e51c4a656fdc014,
+	Sum:      0x2a7cbae5b229f696,
 }}
 
 func quern_Scale_source[T Float]() twin.Source {
@@ -2790,13 +2905,13 @@ var quern_Swap = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x52cd69c4c85d08d1,
+	Sum:      0x8a21b17fd4aa84be,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.Swap[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd2e2662401952b80,
+	Sum:      0x223840aeef750fb3,
 }}
 
 func quern_Swap_source[T Float]() twin.Source {
@@ -2825,13 +2940,13 @@ var quern_Rotate = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x193f94b050ef631f,
+	Sum:      0x063eb0a35fb29a64,
 }, {
 	Name:     "github.com/quern/quern/blas/internal/kernel.Rotate[float64]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x2e93d4af40e76a72,
+	Sum:      0x9a3df306d775e203,
 }}
 
 func quern_Rotate_source[T Float]() twin.Source {
@@ -2858,6 +2973,8 @@ func init() { twin.Register(quern_file{}) }
 func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_AddPairs[0].PrepareIf(quernWanted, quern_AddPairs_source[float32], nil)
 	quern_AddPairs[1].PrepareIf(quernWanted, quern_AddPairs_source[float64], nil)
+	quern_ProductPairs[0].PrepareIf(quernWanted, quern_ProductPairs_source[float32], (*quern_ProductPairs_args[float32])(nil))
+	quern_ProductPairs[1].PrepareIf(quernWanted, quern_ProductPairs_source[float64], (*quern_ProductPairs_args[float64])(nil))
 	quern_Expand[0].PrepareIf(quernWanted, quern_Expand_source[float32], nil)
 	quern_Expand[1].PrepareIf(quernWanted, quern_Expand_source[float64], nil)
 	quern_Join[0].PrepareIf(quernWanted, quern_Join_source[float32], nil)
@@ -3007,6 +3124,35 @@ func quern_copy_blend[T Float](out *T, sum, beta T) {
 }
 
 //go:noinline
+func quern_pair_productPairs[T Float]() twin.Function {
+	return twin.Pair("productPairs", productPairs[T], quern_copy_productPairs[T])
+}
+
+func quern_copy_productPairs[T Float](m, n, k int, alpha Pair[T], aSign T, a []T, down, along int, bSign T, b []T, ldb int, beta T, c []T, ldc int) {
+	for i := range m {
+		for j := range n {
+			var reRe, imIm, reIm, imRe T
+			for p := range k {
+				u, v := load(a, i*down+p*along), load(b, p*ldb+2*j)
+				reRe, imIm, reIm, imRe = reRe+u.Re*v.Re, imIm+u.Im*v.Im, reIm+u.Re*v.Im, imRe+u.Im*v.Re
+			}
+			sum := alpha.times(Pair[T]{reRe - aSign*bSign*imIm, bSign*reIm + aSign*imRe})
+			blend(&c[i*ldc+2*j], sum.Re, beta)
+			blend(&c[i*ldc+2*j+1], sum.Im, beta)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_Pair_times[T Float]() twin.Function {
+	return twin.Pair("Pair.times", Pair[T].times, Pair[T].quern_copy_Pair_times, Pair[T].quern_copy_again_Pair_times)
+}
+
+func (a Pair[T]) quern_copy_Pair_times(b Pair[T]) Pair[T] {
+	return Pair[T]{a.Re*b.Re - a.Im*b.Im, a.Re*b.Im + a.Im*b.Re}
+}
+
+//go:noinline
 func quern_pair_expand[T Float]() twin.Function {
 	return twin.Pair("expand", expand[T], quern_copy_expand[T])
 }
@@ -3052,15 +3198,6 @@ func quern_copy_scalePairs[T Float](m, n int, alpha Pair[T], a []T, lda int) {
 			store(a, i*lda+2*j, alpha.times(load(a, i*lda+2*j)))
 		}
 	}
-}
-
-//go:noinline
-func quern_pair_Pair_times[T Float]() twin.Function {
-	return twin.Pair("Pair.times", Pair[T].times, Pair[T].quern_copy_Pair_times, Pair[T].quern_copy_again_Pair_times)
-}
-
-func (a Pair[T]) quern_copy_Pair_times(b Pair[T]) Pair[T] {
-	return Pair[T]{a.Re*b.Re - a.Im*b.Im, a.Re*b.Im + a.Im*b.Re}
 }
 
 //go:noinline

@@ -398,6 +398,346 @@ endif.4:
   ret void
 }
 
+; "ProductPairs[float32]"
+; kernel 68eecb1e0f3f434f
+define void @"ProductPairs[float32]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %Ce, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %Ce.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load float, ptr %Ce.2, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.2, i64 4
+  %alpha.1 = load float, ptr %Of, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 32
+  %aSign = load float, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 40
+  %a = load ptr, ptr %Ce.4, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %a.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 64
+  %down = load i64, ptr %Ce.5, !quern.invariant !{}
+  %Ce.6 = getelementptr inbounds i8, ptr %args, i64 72
+  %along = load i64, ptr %Ce.6, !quern.invariant !{}
+  %Ce.7 = getelementptr inbounds i8, ptr %args, i64 80
+  %bSign = load float, ptr %Ce.7, !quern.invariant !{}
+  %Ce.8 = getelementptr inbounds i8, ptr %args, i64 88
+  %b = load ptr, ptr %Ce.8, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.8, i64 8
+  %b.len = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.9 = getelementptr inbounds i8, ptr %args, i64 112
+  %ldb = load i64, ptr %Ce.9, !quern.invariant !{}
+  %Ce.10 = getelementptr inbounds i8, ptr %args, i64 120
+  %beta = load float, ptr %Ce.10, !quern.invariant !{}
+  %Ce.11 = getelementptr inbounds i8, ptr %args, i64 128
+  %c = load ptr, ptr %Ce.11, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.11, i64 8
+  %c.len = load i64, ptr %Of.3, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.12 = getelementptr inbounds i8, ptr %args, i64 152
+  %ldc = load i64, ptr %Ce.12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %done.1 ]
+  %Fm = icmp slt i64 %i, %m
+  br i1 %Fm, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %endif.1 ]
+  %Dc = icmp slt i64 %j, %n
+  br i1 %Dc, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
+  %reRe = phi float [ 0.000000e+00, %body.1 ], [ %Pr, %body.2 ]
+  %imIm = phi float [ 0.000000e+00, %body.1 ], [ %Pv, %body.2 ]
+  %reIm = phi float [ 0.000000e+00, %body.1 ], [ %Ka, %body.2 ]
+  %imRe = phi float [ 0.000000e+00, %body.1 ], [ %Mt, %body.2 ]
+  %Qp = icmp slt i64 %p, %k
+  br i1 %Qp, label %body.2, label %done
+
+body.2:
+  %Np = mul i64 %i, %down
+  %Bu = mul i64 %p, %along
+  %Mo = add i64 %Np, %Bu
+  %Tn = getelementptr float, ptr %a, i64 %Mo
+  %Ri = icmp ult i64 %Mo, %a.len
+  call void @quern.check(i1 %Ri, i64 16777984, i64 %Mo, i64 %a.len)
+  %Vx = load float, ptr %Tn
+  %Nq = add i64 %Mo, 1
+  %Kg = getelementptr float, ptr %a, i64 %Nq
+  %Yz = icmp ult i64 %Nq, %a.len
+  call void @quern.check(i1 %Yz, i64 16777984, i64 %Nq, i64 %a.len)
+  %Vx.1 = load float, ptr %Kg
+  %Cm = mul i64 %p, %ldb
+  %Yg = mul i64 2, %j
+  %Mq = add i64 %Cm, %Yg
+  %Sx = getelementptr float, ptr %b, i64 %Mq
+  %Mq.1 = icmp ult i64 %Mq, %b.len
+  call void @quern.check(i1 %Mq.1, i64 16777984, i64 %Mq, i64 %b.len)
+  %Yl = load float, ptr %Sx
+  %Nq.1 = add i64 %Mq, 1
+  %Ve = getelementptr float, ptr %b, i64 %Nq.1
+  %Ft = icmp ult i64 %Nq.1, %b.len
+  call void @quern.check(i1 %Ft, i64 16777984, i64 %Nq.1, i64 %b.len)
+  %Yl.1 = load float, ptr %Ve
+  %Rm = fmul contract float %Vx, %Yl
+  %Pr = fadd contract float %reRe, %Rm
+  %Rm.1 = fmul contract float %Vx.1, %Yl.1
+  %Pv = fadd contract float %imIm, %Rm.1
+  %Rm.2 = fmul contract float %Vx, %Yl.1
+  %Ka = fadd contract float %reIm, %Rm.2
+  %Rm.3 = fmul contract float %Vx.1, %Yl
+  %Mt = fadd contract float %imRe, %Rm.3
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Yi = fmul contract float %aSign, %bSign
+  %Xr = fmul contract float %Yi, %imIm
+  %Jy = fsub contract float %reRe, %Xr
+  %Qk = fmul contract float %bSign, %reIm
+  %Vq = fmul contract float %aSign, %imRe
+  %Vp = fadd contract float %Qk, %Vq
+  %Wv = fmul contract float %alpha, %Jy
+  %En = fmul contract float %alpha.1, %Vp
+  %Ox = fsub contract float %Wv, %En
+  %En.1 = fmul contract float %alpha, %Vp
+  %Wv.1 = fmul contract float %alpha.1, %Jy
+  %Zg = fadd contract float %En.1, %Wv.1
+  %Ay = mul i64 %i, %ldc
+  %Yg.1 = mul i64 2, %j
+  %Ex = add i64 %Ay, %Yg.1
+  %Ps = getelementptr float, ptr %c, i64 %Ex
+  %Bt = icmp ult i64 %Ex, %c.len
+  call void @quern.check(i1 %Bt, i64 3072, i64 %Ex, i64 %c.len)
+  %Xr.1 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %Xr.1, label %then, label %else
+
+then:
+  store float %Ox, ptr %Ps
+  br label %endif
+
+else:
+  %Tb = load float, ptr %Ps
+  %Pv.1 = fmul contract float %beta, %Tb
+  %Ax = fadd contract float %Ox, %Pv.1
+  store float %Ax, ptr %Ps
+  br label %endif
+
+endif:
+  %Ay.1 = mul i64 %i, %ldc
+  %Yg.2 = mul i64 2, %j
+  %Ex.1 = add i64 %Ay.1, %Yg.2
+  %Nq.2 = add i64 %Ex.1, 1
+  %On = getelementptr float, ptr %c, i64 %Nq.2
+  %Wp = icmp ult i64 %Nq.2, %c.len
+  call void @quern.check(i1 %Wp, i64 3328, i64 %Nq.2, i64 %c.len)
+  %Xr.2 = fcmp oeq float %beta, 0.000000e+00
+  br i1 %Xr.2, label %then.1, label %else.1
+
+then.1:
+  store float %Zg, ptr %On
+  br label %endif.1
+
+else.1:
+  %Tb.1 = load float, ptr %On
+  %Pv.2 = fmul contract float %beta, %Tb.1
+  %Tt = fadd contract float %Zg, %Pv.2
+  store float %Tt, ptr %On
+  br label %endif.1
+
+endif.1:
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+
+; "ProductPairs[float64]"
+; kernel d2d3b5b07761f98e
+define void @"ProductPairs[float64]"() "quern-trusted" "quern-serial" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %Ce, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %Ce.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 24
+  %alpha = load double, ptr %Ce.2, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %alpha.1 = load double, ptr %Of, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 40
+  %aSign = load double, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 48
+  %a = load ptr, ptr %Ce.4, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %a.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 72
+  %down = load i64, ptr %Ce.5, !quern.invariant !{}
+  %Ce.6 = getelementptr inbounds i8, ptr %args, i64 80
+  %along = load i64, ptr %Ce.6, !quern.invariant !{}
+  %Ce.7 = getelementptr inbounds i8, ptr %args, i64 88
+  %bSign = load double, ptr %Ce.7, !quern.invariant !{}
+  %Ce.8 = getelementptr inbounds i8, ptr %args, i64 96
+  %b = load ptr, ptr %Ce.8, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.8, i64 8
+  %b.len = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.9 = getelementptr inbounds i8, ptr %args, i64 120
+  %ldb = load i64, ptr %Ce.9, !quern.invariant !{}
+  %Ce.10 = getelementptr inbounds i8, ptr %args, i64 128
+  %beta = load double, ptr %Ce.10, !quern.invariant !{}
+  %Ce.11 = getelementptr inbounds i8, ptr %args, i64 136
+  %c = load ptr, ptr %Ce.11, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.11, i64 8
+  %c.len = load i64, ptr %Of.3, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.12 = getelementptr inbounds i8, ptr %args, i64 160
+  %ldc = load i64, ptr %Ce.12, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %done.1 ]
+  %Fm = icmp slt i64 %i, %m
+  br i1 %Fm, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %endif.1 ]
+  %Dc = icmp slt i64 %j, %n
+  br i1 %Dc, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
+  %reRe = phi double [ 0.000000e+00, %body.1 ], [ %Pr, %body.2 ]
+  %imIm = phi double [ 0.000000e+00, %body.1 ], [ %Pv, %body.2 ]
+  %reIm = phi double [ 0.000000e+00, %body.1 ], [ %Ka, %body.2 ]
+  %imRe = phi double [ 0.000000e+00, %body.1 ], [ %Mt, %body.2 ]
+  %Qp = icmp slt i64 %p, %k
+  br i1 %Qp, label %body.2, label %done
+
+body.2:
+  %Np = mul i64 %i, %down
+  %Bu = mul i64 %p, %along
+  %Mo = add i64 %Np, %Bu
+  %Tn = getelementptr double, ptr %a, i64 %Mo
+  %Ri = icmp ult i64 %Mo, %a.len
+  call void @quern.check(i1 %Ri, i64 16777984, i64 %Mo, i64 %a.len)
+  %Vx = load double, ptr %Tn
+  %Nq = add i64 %Mo, 1
+  %Kg = getelementptr double, ptr %a, i64 %Nq
+  %Yz = icmp ult i64 %Nq, %a.len
+  call void @quern.check(i1 %Yz, i64 16777984, i64 %Nq, i64 %a.len)
+  %Vx.1 = load double, ptr %Kg
+  %Cm = mul i64 %p, %ldb
+  %Yg = mul i64 2, %j
+  %Mq = add i64 %Cm, %Yg
+  %Sx = getelementptr double, ptr %b, i64 %Mq
+  %Mq.1 = icmp ult i64 %Mq, %b.len
+  call void @quern.check(i1 %Mq.1, i64 16777984, i64 %Mq, i64 %b.len)
+  %Yl = load double, ptr %Sx
+  %Nq.1 = add i64 %Mq, 1
+  %Ve = getelementptr double, ptr %b, i64 %Nq.1
+  %Ft = icmp ult i64 %Nq.1, %b.len
+  call void @quern.check(i1 %Ft, i64 16777984, i64 %Nq.1, i64 %b.len)
+  %Yl.1 = load double, ptr %Ve
+  %Rm = fmul contract double %Vx, %Yl
+  %Pr = fadd contract double %reRe, %Rm
+  %Rm.1 = fmul contract double %Vx.1, %Yl.1
+  %Pv = fadd contract double %imIm, %Rm.1
+  %Rm.2 = fmul contract double %Vx, %Yl.1
+  %Ka = fadd contract double %reIm, %Rm.2
+  %Rm.3 = fmul contract double %Vx.1, %Yl
+  %Mt = fadd contract double %imRe, %Rm.3
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Yi = fmul contract double %aSign, %bSign
+  %Xr = fmul contract double %Yi, %imIm
+  %Jy = fsub contract double %reRe, %Xr
+  %Qk = fmul contract double %bSign, %reIm
+  %Vq = fmul contract double %aSign, %imRe
+  %Vp = fadd contract double %Qk, %Vq
+  %Wv = fmul contract double %alpha, %Jy
+  %En = fmul contract double %alpha.1, %Vp
+  %Ox = fsub contract double %Wv, %En
+  %En.1 = fmul contract double %alpha, %Vp
+  %Wv.1 = fmul contract double %alpha.1, %Jy
+  %Zg = fadd contract double %En.1, %Wv.1
+  %Ay = mul i64 %i, %ldc
+  %Yg.1 = mul i64 2, %j
+  %Ex = add i64 %Ay, %Yg.1
+  %Ps = getelementptr double, ptr %c, i64 %Ex
+  %Bt = icmp ult i64 %Ex, %c.len
+  call void @quern.check(i1 %Bt, i64 3072, i64 %Ex, i64 %c.len)
+  %Xr.1 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %Xr.1, label %then, label %else
+
+then:
+  store double %Ox, ptr %Ps
+  br label %endif
+
+else:
+  %Tb = load double, ptr %Ps
+  %Pv.1 = fmul contract double %beta, %Tb
+  %Ax = fadd contract double %Ox, %Pv.1
+  store double %Ax, ptr %Ps
+  br label %endif
+
+endif:
+  %Ay.1 = mul i64 %i, %ldc
+  %Yg.2 = mul i64 2, %j
+  %Ex.1 = add i64 %Ay.1, %Yg.2
+  %Nq.2 = add i64 %Ex.1, 1
+  %On = getelementptr double, ptr %c, i64 %Nq.2
+  %Wp = icmp ult i64 %Nq.2, %c.len
+  call void @quern.check(i1 %Wp, i64 3328, i64 %Nq.2, i64 %c.len)
+  %Xr.2 = fcmp oeq double %beta, 0.000000e+00
+  br i1 %Xr.2, label %then.1, label %else.1
+
+then.1:
+  store double %Zg, ptr %On
+  br label %endif.1
+
+else.1:
+  %Tb.1 = load double, ptr %On
+  %Pv.2 = fmul contract double %beta, %Tb.1
+  %Tt = fadd contract double %Zg, %Pv.2
+  store double %Tt, ptr %On
+  br label %endif.1
+
+endif.1:
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  ret void
+}
+
 ; "Expand[float32]"
 ; kernel 7e8dab6610532f75
 define void @"Expand[float32]"() "quern-trusted" {
@@ -1075,7 +1415,7 @@ done:
 }
 
 ; "DotPairs[float32]"
-; kernel 92a9ea29e6189b1b
+; kernel 1b2f1a96726f119e
 define void @"DotPairs[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -1147,7 +1487,7 @@ done:
 }
 
 ; "DotPairs[float64]"
-; kernel 7d11cf52cc4334ad
+; kernel 93837fa047e523f1
 define void @"DotPairs[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -7539,7 +7879,7 @@ endif.4:
 }
 
 ; "SolveByDots[float32]"
-; kernel 8045c6c8f56469d6
+; kernel b3acd89450397878
 define void @"SolveByDots[float32]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -8026,7 +8366,7 @@ done.5:
 }
 
 ; "SolveByDots[float64]"
-; kernel e3ec6b412e16358c
+; kernel 64758adbbb765db6
 define void @"SolveByDots[float64]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -8513,7 +8853,7 @@ done.5:
 }
 
 ; "SolveByColumns[float32]"
-; kernel d56ec163447c499a
+; kernel fa067373a506ff1c
 define void @"SolveByColumns[float32]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -8978,7 +9318,7 @@ done.5:
 }
 
 ; "SolveByColumns[float64]"
-; kernel 71b9d3da3479819c
+; kernel 3980f7fa63b81c26
 define void @"SolveByColumns[float64]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -9443,7 +9783,7 @@ done.5:
 }
 
 ; "MultiplyByDots[float32]"
-; kernel a54cca1fd1b47cb5
+; kernel d0294c36b7d390d3
 define void @"MultiplyByDots[float32]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -9543,7 +9883,7 @@ done.1:
 }
 
 ; "MultiplyByDots[float64]"
-; kernel 85d81a6c7fe74fc4
+; kernel 979c344a09519d5e
 define void @"MultiplyByDots[float64]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -9643,7 +9983,7 @@ done.1:
 }
 
 ; "MultiplyByColumns[float32]"
-; kernel 02bebe748475b399
+; kernel f27a3631f1696667
 define void @"MultiplyByColumns[float32]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -9740,7 +10080,7 @@ done.1:
 }
 
 ; "MultiplyByColumns[float64]"
-; kernel 612276244b844ea7
+; kernel 008a03a899f4a67d
 define void @"MultiplyByColumns[float64]"() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -9837,7 +10177,7 @@ done.1:
 }
 
 ; "Dot[float32]"
-; kernel 66ca7c6027fa7d3f
+; kernel 24f95209e19718f2
 define void @"Dot[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9876,7 +10216,7 @@ done:
 }
 
 ; "Dot[float64]"
-; kernel 96f08dc4483f63e2
+; kernel 8067d9c167734c3e
 define void @"Dot[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9915,7 +10255,7 @@ done:
 }
 
 ; "SumOfSquares[float32]"
-; kernel 5595212e0cbc7303
+; kernel 03eeb06c02cd69d7
 define void @"SumOfSquares[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9948,7 +10288,7 @@ done:
 }
 
 ; "SumOfSquares[float64]"
-; kernel 9b4c08e54da2a944
+; kernel 92ce6c6f9f8f21d2
 define void @"SumOfSquares[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9979,7 +10319,7 @@ done:
 }
 
 ; "SumOfMagnitudes[float32]"
-; kernel edc30c273d6bb504
+; kernel 81e68ef110b4aeeb
 define void @"SumOfMagnitudes[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10012,7 +10352,7 @@ done:
 }
 
 ; "SumOfMagnitudes[float64]"
-; kernel daffb125fe8f365f
+; kernel c4eb5cad654afa5b
 define void @"SumOfMagnitudes[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10043,7 +10383,7 @@ done:
 }
 
 ; "Largest[float32]"
-; kernel 667563d4e1b25971
+; kernel aeed4aeb4f3c02e5
 define void @"Largest[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10095,7 +10435,7 @@ done:
 }
 
 ; "Largest[float64]"
-; kernel fcdd6a2dbddc6672
+; kernel c7eb40f6299e6602
 define void @"Largest[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10141,7 +10481,7 @@ done:
 }
 
 ; "AddScaled[float32]"
-; kernel c86d2b523126fec3
+; kernel 9660b5450e8491b2
 define void @"AddScaled[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10179,7 +10519,7 @@ done:
 }
 
 ; "AddScaled[float64]"
-; kernel f826ee3327c4f46e
+; kernel 2ca8d74b5de601d6
 define void @"AddScaled[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10217,7 +10557,7 @@ done:
 }
 
 ; "Scale[float32]"
-; kernel 7e15d9174c00c421
+; kernel b1587db0a6f9df46
 define void @"Scale[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10260,7 +10600,7 @@ return:
 }
 
 ; "Scale[float64]"
-; kernel 2e51c4a656fdc014
+; kernel 2a7cbae5b229f696
 define void @"Scale[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10303,7 +10643,7 @@ return:
 }
 
 ; "Swap[float32]"
-; kernel 52cd69c4c85d08d1
+; kernel 8a21b17fd4aa84be
 define void @"Swap[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10344,7 +10684,7 @@ done:
 }
 
 ; "Swap[float64]"
-; kernel d2e2662401952b80
+; kernel 223840aeef750fb3
 define void @"Swap[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10385,7 +10725,7 @@ done:
 }
 
 ; "Rotate[float32]"
-; kernel 193f94b050ef631f
+; kernel 063eb0a35fb29a64
 define void @"Rotate[float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10440,7 +10780,7 @@ done:
 }
 
 ; "Rotate[float64]"
-; kernel 2e93d4af40e76a72
+; kernel 9a3df306d775e203
 define void @"Rotate[float64]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
