@@ -14,35 +14,6 @@ type bidiagonal struct {
 	left, right matrix
 }
 
-// iterate solves by the QR algorithm.
-func (b *bidiagonal) iterate() (ok bool) {
-	n := len(b.d)
-	if len(b.e) == n {
-		b.dropColumn()
-	}
-	if !kernel.BidiagonalQR(b.d, b.e[:n-1], b.left, b.right) {
-		return false
-	}
-	for i := range b.d {
-		if i+1 < n && b.e[i] != 0 {
-			b.solvePair(i)
-		}
-		if b.d[i] < 0 {
-			scale(-1, b.right.Row(i))
-		}
-		b.d[i] = math.Abs(b.d[i])
-	}
-	return true
-}
-
-// solvePair solves the 2×2 block at i.
-func (b *bidiagonal) solvePair(i int) {
-	small, large, sinRight, cosRight, sinLeft, cosLeft := stock{}.Dlasv2(b.d[i], b.e[i], b.d[i+1])
-	b.d[i], b.e[i], b.d[i+1] = large, 0, small
-	kernel.Rotate(b.right, i, i+1, cosRight, sinRight)
-	kernel.Rotate(b.left, i, i+1, cosLeft, sinLeft)
-}
-
 // dropColumn clears the spare column, by chasing its element up and out.
 func (b *bidiagonal) dropColumn() {
 	n := len(b.d)
@@ -57,23 +28,15 @@ func (b *bidiagonal) dropColumn() {
 	}
 }
 
-// transpose makes a square one into its transpose, and that upper bidiagonal again by rotations.
-func (b *bidiagonal) transpose() {
-	for i := range b.e {
-		var c, s float64
-		c, s, b.d[i] = kernel.Givens(b.d[i], b.e[i])
-		b.e[i], b.d[i+1] = s*b.d[i+1], c*b.d[i+1]
-		kernel.Rotate(b.right, i, i+1, c, s)
-	}
-	b.left, b.right = b.right, b.left
-}
-
 // divideBidiagonal is Gu and Eisenstat's method: without its middle row, the matrix is two halves.
 // The vectors must start as identities.
 func (w *workspace) divideBidiagonal(b bidiagonal) (ok bool) {
 	n, width := len(b.d), len(b.e)+1
 	if n <= divideLeaf {
-		return b.iterate()
+		if width > n {
+			b.dropColumn()
+		}
+		return kernel.BidiagonalQR(b.d, b.e[:n-1], b.left, b.right, w.rotations(2*n))
 	}
 	h := halve(width, lineFloats)
 	middle := h - 1
@@ -99,7 +62,7 @@ func (w *workspace) divideBidiagonal(b bidiagonal) (ok bool) {
 	}
 	b.d[middle] = 0
 	scale(factor, b.d)
-	w.solve(&merge{d: b.d, z: z[:n], right: b.right, left: b.left, firstRows: h, split: h, pinned: middle})
+	w.solve(&merge{d: b.d, z: z[:n], right: b.right, left: b.left, split: h, pinned: middle})
 	scale(1/factor, b.d)
 	return true
 }

@@ -93,11 +93,9 @@ func (f *factored) reciprocalCondition(norm lapack.MatrixNorm, ofMatrix float64,
 		f.transpose()
 	}
 	var ofInverse float64
-	if f.n <= lineFloats {
-		ofInverse = kernel.SmallInverseNorm(f.n, f.data, f.lower, f.upper)
-	} else if f.n <= exactOrder {
+	if f.n <= exactOrder {
 		w, width := borrow(), min(roundUp(f.n, lineFloats), 4*lineFloats)
-		ofInverse = kernel.InverseNorm(f.data, f.lower, f.upper, view(w.floats((f.n+1)*width), f.n+1, width, width))
+		ofInverse = kernel.InverseNorm(f.n, f.data, f.lower, f.upper, width, w.floats((f.n+1)*width))
 		w.release()
 	} else {
 		ofInverse = f.estimateNorm(work[:f.n], work[f.n:2*f.n])

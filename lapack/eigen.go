@@ -48,11 +48,21 @@ func (impl Implementation) Dgeev(jobvl lapack.LeftEVJob, jobvr lapack.RightEVJob
 	if !isEmpty(left) || !isEmpty(right) {
 		s.z = w.padded(n, n)
 	}
-	b := balancing{record: w.floats(n)}
-	b.low, b.high = stock{}.Dgebal(lapack.PermuteScale, n, s.h.Data, s.h.Stride, b.record)
-	if first = w.schurForm(&s, b.low, b.high); first == 0 {
-		w.eigenvectors(&s, b, lapack.EVLeft, left)
-		w.eigenvectors(&s, b, lapack.EVRight, right)
+	b := balancing{exchanges: w.floats(n), factors: w.floats(n)}
+	b.low, b.high = stock{}.Dgebal(lapack.Permute, n, s.h.Data, s.h.Stride, b.exchanges)
+	if !kernel.Balance(s.h, b.low, b.high, b.factors) {
+		b.factors = nil
+	}
+	if n <= unblockedOrder {
+		first = kernel.SmallSchur(s.h, s.z, wr, wi, w.matrix(n, withPadding(n)), w.stepStack.take(n))
+	} else {
+		first = w.schurForm(&s, b.low, b.high)
+	}
+	if first == 0 && !isEmpty(left) {
+		w.eigenvectors(&s, &b, lapack.EVLeft, left)
+	}
+	if first == 0 && !isEmpty(right) {
+		w.eigenvectors(&s, &b, lapack.EVRight, right)
 	}
 	scale(1/factor, wr)
 	scale(1/factor, wi)
@@ -60,10 +70,11 @@ func (impl Implementation) Dgeev(jobvl lapack.LeftEVJob, jobvr lapack.RightEVJob
 }
 
 // A balancing has moved the eigenvalues that are plain to see out of the rows from low to high, and
-// scaled those. The record is that of gonum's Dgebal.
+// scaled those.
 type balancing struct {
 	low, high int
-	record    []float64
+	exchanges []float64 // as gonum's Dgebal records them
+	factors   []float64 // of the columns, or nil if all are 1
 }
 
 // schurForm takes any matrix that is triangular outside a block. It returns 0, or the row after
@@ -96,32 +107,24 @@ func (w *workspace) schurForm(s *schur, low, high int) (first int) {
 	return first
 }
 
-// eigenvectors sets the columns of v, unless it is empty.
-func (w *workspace) eigenvectors(s *schur, b balancing, side lapack.EVSide, v matrix) {
-	if isEmpty(v) {
-		return
-	}
+// eigenvectors sets the columns of v.
+func (w *workspace) eigenvectors(s *schur, b *balancing, side lapack.EVSide, v matrix) {
 	defer w.takeBack(w.mark())
-	n, x := v.Rows, w.triangleVectors(s, side)
-	vectors := w.copyOf(s.z)
-	x.multiply(blas.Left, 1, transposed, vectors)
-	var factors []float64 // that undo the balancing
-	for i := b.low; i <= b.high; i++ {
-		if b.record[i] == 1 {
-			continue
-		}
-		if factors == nil {
-			factors = w.floats(n)
-			fill(factors, 1)
-		}
-		if factors[i] = b.record[i]; side == lapack.EVLeft {
-			factors[i] = 1 / b.record[i]
+	n, factors := v.Rows, b.factors
+	if side == lapack.EVLeft {
+		factors = w.floats(len(b.factors))
+		for i, factor := range b.factors {
+			factors[i] = 1 / factor
 		}
 	}
-	kernel.Normalize(vectors, s.im, factors)
-	kernel.Transpose(v, vectors)
+	if side == lapack.EVLeft || n > unblockedOrder || !kernel.SmallEigenvectors(s.h, s.z, s.re, s.im, factors, v, w.matrix(2*n, n)) {
+		x, vectors := w.triangleVectors(s, side), w.copyOf(s.z)
+		x.multiply(blas.Left, 1, transposed, vectors)
+		kernel.Normalize(vectors, s.im, factors)
+		kernel.Transpose(v, vectors)
+	}
 	if b.high-b.low+1 < n {
-		stock{}.Dgebak(lapack.Permute, side, n, b.low, b.high, b.record, n, v.Data, v.Stride)
+		stock{}.Dgebak(lapack.Permute, side, n, b.low, b.high, b.exchanges, n, v.Data, v.Stride)
 	}
 }
 
@@ -144,7 +147,7 @@ func (w *workspace) triangleVectors(s *schur, side lapack.EVSide) triangle {
 		backSubstitute(&mirror, reversed)
 		kernel.Reverse(x.matrix, reversed)
 	}
-	if !(largest(x.matrix) < 0x1p500) { // gonum scales each vector as it grows
+	if !(largest(x.matrix) < kernel.MostGrowth) { // gonum scales each vector as it grows
 		work := w.floats(3 * n)
 		stock{}.Dtrevc3(side, lapack.EVAll, nil, n, s.h.Data, s.h.Stride, x.Data, x.Stride, x.Data, x.Stride, n, work, len(work))
 	}

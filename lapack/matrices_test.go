@@ -136,11 +136,11 @@ var kinds = []struct {
 func orders() []int {
 	switch {
 	case testing.Short():
-		return []int{1, 2, 3, 9, 27, 53}
+		return []int{1, 3, 9, 67}
 	case *long:
-		return []int{4, 16, 24, 48, 64, 97, 128, 256, 421, 640}
+		return []int{4, 6, 7, 12, 16, 20, 24, 31, 40, 48, 64, 65, 97, 128, 256, 421, 640}
 	}
-	return []int{1, 2, 3, 5, 8, 17, 25, 26, 33, 49, 66, 101, 203}
+	return []int{1, 2, 3, 5, 8, 17, 32, 33, 41, 49, 66, 135}
 }
 
 // onAllKinds checks each kind of matrix at each order, in the shapes that it gives.

@@ -12,10 +12,10 @@ import (
 // whole is diag(d) + z·zᵀ, or for singular values diag(d) with z in place of one row.
 type merge struct {
 	d, z []float64
-	// The halves' vectors, or parts of them, are the rows of two blocks that meet at (firstRows, split).
+	// The halves' vectors are the rows of two blocks that meet at (split, split).
 	// left is empty for eigenvalues.
-	right, left      matrix
-	firstRows, split int
+	right, left matrix
+	split       int
 	// pinned is the row that z replaces, where d is zero, or −1 for eigenvalues.
 	pinned int
 }
@@ -38,7 +38,7 @@ func (w *workspace) solve(m *merge) {
 	halves := w.ints(n)
 	for i := range halves {
 		halves[i] = firstHalf
-		if i >= m.firstRows {
+		if i >= m.split {
 			halves[i] = secondHalf
 		}
 	}

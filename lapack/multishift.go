@@ -134,7 +134,7 @@ func (w *workspace) deflateEarly(s *schur, low, high, size int, shifts []kernel.
 	if open == size {
 		return 0, shifts
 	}
-	t.finishBlocks(open, size)
+	kernel.FinishBlocks(t.h, t.z, open, size, t.re, t.im)
 	copy(s.re[top+open:], t.re[open:])
 	copy(s.im[top+open:], t.im[open:])
 	if open == 0 {

@@ -136,13 +136,4 @@ func (p *panel) symmetricProduct(first int, v, y []float64) {
 	p.inParts(parts, y, func(part int, y []float64) { kernel.SymmetricProduct(a, edge(part), edge(part+1), v, y) })
 }
 
-// reflectorFrom makes x[first:] into a reflector's whole vector, and clears what is before it.
-// It returns tau, and the element that the reflector leaves of x.
-func reflectorFrom(x []float64, first int) (tau, image float64) {
-	clear(x[:first])
-	tau = kernel.MakeReflector(x[first:])
-	image, x[first] = x[first], 1
-	return tau, image
-}
-
 func dot(x, y []float64) float64 { return ours.Ddot(len(x), x, 1, y, 1) }

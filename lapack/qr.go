@@ -12,13 +12,13 @@ func (impl Implementation) Dgeqrf(m, n int, a []float64, lda int, tau, work []fl
 	switch {
 	case spans(m, n, lda) && answered(work, lwork, n):
 	case holds(a, m, n, lda) && len(tau) == min(m, n) && accepts(work, lwork, n):
-		if m <= kernel.SmallRows && n <= kernel.SmallRows {
-			kernel.SmallQR(m, n, a, lda, tau)
-			return
-		}
 		w := borrow()
 		defer w.release()
-		w.factorQR(view(a, m, n, lda), tau)
+		if isSmallQR(m, n) {
+			w.smallQR(m, n, a, lda, 1, tau)
+		} else {
+			w.factorQR(view(a, m, n, lda), tau)
+		}
 	default:
 		impl.stock.Dgeqrf(m, n, a, lda, tau, work, lwork)
 	}
@@ -32,16 +32,46 @@ func (impl Implementation) Dgelqf(m, n int, a []float64, lda int, tau, work []fl
 	case holds(a, m, n, lda) && len(tau) >= min(m, n) && accepts(work, lwork, m):
 		w := borrow()
 		defer w.release()
-		w.factorLQ(view(a, m, n, lda), tau[:min(m, n)])
+		if isSmallQR(n, m) {
+			w.smallQR(n, m, a, 1, lda, tau[:min(m, n)])
+		} else {
+			w.factorLQ(view(a, m, n, lda), tau[:min(m, n)])
+		}
 	default:
 		impl.stock.Dgelqf(m, n, a, lda, tau, work, lwork)
 	}
+}
+
+// smallQR is the most rows and columns that are worked on with vectors along the rows.
+const smallQR = 40
+
+// isSmallQR reports whether an m×n matrix suits one kernel.
+func isSmallQR(m, n int) bool { return m <= smallQR && n <= smallQR }
+
+func (w *workspace) smallQR(m, n int, a []float64, down, along int, tau []float64) {
+	width := roundUp(n, lineFloats)
+	x := w.floats(m*width + m)
+	if along == 1 {
+		kernel.SmallQR(m, n, a, down, tau, x[:m*width], width, x[m*width:])
+	} else {
+		kernel.TransposedQR(m, n, a, along, tau, x[:m*width], width, x[m*width:])
+	}
+}
+
+func (w *workspace) smallQ(m, n int, a []float64, down, along int, tau []float64) {
+	width := roundUp(n, lineFloats)
+	kernel.SmallQ(m, n, a, down, along, tau, w.floats(m*width), width)
 }
 
 // factorQR factors the transposes of a's panels, in which the reflectors are rows.
 func (w *workspace) factorQR(a matrix, tau []float64) reflectors {
 	for from := 0; from < len(tau); {
 		rest, before := a.From(from, from), w.mark()
+		if isSmallQR(rest.Rows, rest.Cols) {
+			w.smallQR(rest.Rows, rest.Cols, rest.Data, rest.Stride, 1, tau[from:])
+			w.takeBack(before)
+			break
+		}
 		width := blockSize(rest.Rows, rest.Cols)
 		if rest.Cols <= 2*width || isSmallLQ(rest.Cols, rest.Rows) {
 			width = rest.Cols
@@ -88,7 +118,7 @@ func (impl Implementation) Dormqr(side blas.Side, trans blas.Transpose, m, n, k 
 	switch {
 	case valid && spans(length, k, lda) && spans(m, n, ldc) && answered(work, lwork, vectors):
 	case valid && holds(a, length, k, lda) && holds(c, m, n, ldc) && len(tau) == k && accepts(work, lwork, vectors):
-		if side == blas.Left && n == 1 && m <= kernel.SmallRows {
+		if side == blas.Left && n == 1 && m <= smallQR {
 			kernel.ReflectVector(m, a, lda, tau, trans == plain, c, ldc)
 			return
 		}
@@ -132,7 +162,11 @@ func (impl Implementation) Dorgqr(m, n, k int, a []float64, lda int, tau, work [
 	case valid && holds(a, m, n, lda) && len(tau) == k && accepts(work, lwork, n):
 		w := borrow()
 		defer w.release()
-		w.form(reflectors{w.transposeOf(view(a, m, k, lda)), tau, false}, blas.Left, view(a, m, n, lda))
+		if isSmallQR(m, n) {
+			w.smallQ(m, n, a, lda, 1, tau)
+		} else {
+			w.form(reflectors{w.transposeOf(view(a, m, k, lda)), tau, false}, blas.Left, view(a, m, n, lda))
+		}
 	default:
 		impl.stock.Dorgqr(m, n, k, a, lda, tau, work, lwork)
 	}
@@ -147,7 +181,11 @@ func (impl Implementation) Dorglq(m, n, k int, a []float64, lda int, tau, work [
 	case valid && holds(a, m, n, lda) && len(tau) >= k && accepts(work, lwork, m):
 		w := borrow()
 		defer w.release()
-		w.form(reflectors{w.copyOf(view(a, k, n, lda)), tau[:k], false}, blas.Right, view(a, m, n, lda))
+		if isSmallQR(n, m) {
+			w.smallQ(n, m, a, 1, lda, tau[:k])
+		} else {
+			w.form(reflectors{w.copyOf(view(a, k, n, lda)), tau[:k], false}, blas.Right, view(a, m, n, lda))
+		}
 	default:
 		impl.stock.Dorglq(m, n, k, a, lda, tau, work, lwork)
 	}

@@ -12,7 +12,7 @@ import (
 // one kernel. Its reflectors are rows. Those that leave the first coordinate alone are
 // returned without it.
 
-const unblockedOrder = 48
+const unblockedOrder = 64
 
 // tridiagonalize returns the Q with a = Q·T·Qᵀ, and sets d and e to the diagonal and the
 // off-diagonal of T. Both triangles of a must be given.
@@ -27,7 +27,7 @@ func (w *workspace) tridiagonalize(a matrix, d, e []float64) reflectors {
 			v, x := p.next(0)
 			p.row(k, v)
 			d[done+k] = v[k]
-			t, image := reflectorFrom(v, k+1)
+			t, image := kernel.WholeReflector(v, k+1)
 			tau[done+k], e[done+k] = t, image
 			p.symmetricProduct(k+1, v, x)
 			p.correctRight(v, x)
@@ -47,7 +47,7 @@ func (w *workspace) tridiagonalize(a matrix, d, e []float64) reflectors {
 	if done > 0 {
 		kernel.TransposeBand(rest, w.copyOf(rest), 1, n)
 	}
-	kernel.SmallTridiagonal(rest, d[done:], e[done:], tau[done:], w.floats(n))
+	kernel.SmallTridiagonal(rest, d[done:], e[done:], tau[done:], w.floats(a.Stride))
 	return reflectors{a.Block(0, 1, n-1, n-1), tau, false}
 }
 
@@ -81,7 +81,7 @@ func (w *workspace) bidiagonalPanel(a matrix, left reflectors, d, e, rightTau []
 	for k := range steps {
 		u, y := p.next(0)
 		copy(u, column)
-		tau, image := reflectorFrom(u, k)
+		tau, image := kernel.WholeReflector(u, k)
 		left.tau[k], d[k] = tau, image
 		copy(left.v.Row(k), u)
 		if k > 0 && math.Abs(image) > 0x1p-300 && tau != 0 {
@@ -99,7 +99,7 @@ func (w *workspace) bidiagonalPanel(a matrix, left reflectors, d, e, rightTau []
 
 		x, v := p.next(0)
 		p.row(k, v)
-		tau, image = reflectorFrom(v, k+1)
+		tau, image = kernel.WholeReflector(v, k+1)
 		rightTau[k], e[k] = tau, image
 		p.correctRight(v, x)
 		p.column(k+1, column)
@@ -116,7 +116,7 @@ func (w *workspace) bidiagonalPanel(a matrix, left reflectors, d, e, rightTau []
 // hessenberg returns the Q with a = Q·H·Qᵀ, and sets the square matrix a to H.
 func (w *workspace) hessenberg(a matrix) reflectors {
 	n := a.Rows
-	vectors, tau := w.matrix(n-1, n), w.floats(n-1)
+	vectors, tau := columns(w.matrix(n-1, withPadding(n)), 0, n), w.floats(n-1)
 	q := reflectors{vectors.From(0, 1), tau, false}
 	for done := 0; done < n-1; {
 		rest, steps := a.From(done, done), n-1-done
@@ -142,7 +142,7 @@ func (w *workspace) hessenbergPanel(a, vectors matrix, tau []float64) {
 		for i := range k + 1 {
 			a.Set(i, k, v[i])
 		}
-		t, image := reflectorFrom(v, k+1)
+		t, image := kernel.WholeReflector(v, k+1)
 		a.Set(k+1, k, image)
 		tau[k] = t
 		copy(vectors.Row(k), v)

@@ -87,8 +87,11 @@ func (w *workspace) longSVD(a matrix, s []float64, u, vt matrix) (ok bool) {
 // svd leaves out the vectors of a side whose matrix is empty.
 func (w *workspace) svd(a matrix, s []float64, u, vt matrix) (ok bool) {
 	defer w.takeBack(w.mark())
-	n, wide := len(s), a.Rows < a.Cols
-	tall := w.padded(max(a.Rows, a.Cols), n)
+	m, n, wide := max(a.Rows, a.Cols), len(s), a.Rows < a.Cols
+	if m <= iteratedOrder {
+		return kernel.SmallSVD(a, s, u, vt, w.matrix(2*(m+n)+4, m), w.rotations(2*n))
+	}
+	tall := w.padded(m, n)
 	if wide {
 		kernel.Transpose(tall, a)
 	} else {
@@ -100,25 +103,14 @@ func (w *workspace) svd(a matrix, s []float64, u, vt matrix) (ok bool) {
 		return w.singularValues(b, s)
 	}
 	b.left, b.right = w.identity(n), w.identity(n)
-	var original bidiagonal
+	original := bidiagonal{d: append(w.floats(n)[:0], b.d...), e: append(w.floats(n)[:0], b.e...)}
+	if ok = w.divideBidiagonal(b); !ok {
+		return false
+	}
 	skipLeft, skipRight := 0, 1 // the coordinates that q and p leave alone
 	if wide {
 		q, p, skipLeft, skipRight = p, q, 1, 0
-	}
-	if n > iteratedOrder {
-		original = bidiagonal{d: append(w.floats(n)[:0], b.d...), e: append(w.floats(n)[:0], b.e...)}
-		ok = w.divideBidiagonal(b)
-		if wide {
-			b.left, b.right = b.right, b.left
-		}
-	} else {
-		if wide {
-			b.transpose()
-		}
-		ok = b.iterate()
-	}
-	if !ok {
-		return false
+		b.left, b.right = b.right, b.left
 	}
 	order := w.sortedIndices(b.d)
 	slices.Reverse(order)
@@ -126,7 +118,7 @@ func (w *workspace) svd(a matrix, s []float64, u, vt matrix) (ok bool) {
 		s[i] = b.d[at]
 	}
 	// Divide and conquer finds values only to a share of the greatest. Of a graded matrix, more is known.
-	if n > iteratedOrder && s[n-1] < 0x1p-20*s[0] {
+	if s[n-1] < 0x1p-20*s[0] {
 		ok = w.singularValues(original, s)
 	}
 	if !isEmpty(u) {

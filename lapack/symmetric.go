@@ -2,6 +2,7 @@ package lapack
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/lapack"
@@ -27,7 +28,7 @@ func (impl Implementation) Dsyev(jobz lapack.EVJob, uplo blas.Uplo, n int, a []f
 
 // iteratedOrder is the largest that is left to the QR algorithm alone. It takes the steps that
 // LAPACK's takes, so that vectors get the signs that users of gonum and NumPy know.
-const iteratedOrder = 25
+const iteratedOrder = 32
 
 func (w *workspace) symmetricEigen(half triangle, values []float64, wantVectors bool) (ok bool) {
 	n, most := half.Rows, Implementation{}.Dlansy(lapack.MaxAbs, half.uplo, half.Rows, half.Data, half.Stride, nil)
@@ -38,26 +39,26 @@ func (w *workspace) symmetricEigen(half triangle, values []float64, wantVectors 
 	// An upper triangle is reduced from its last row to its first.
 	factor, reversed := rangeFactor(most), half.uplo == blas.Upper
 	if n <= iteratedOrder {
-		return kernel.SmallSymmetricEigen(half.matrix, factor, reversed, wantVectors, values, w.matrix(2*n+4, roundUp(n, lineFloats)))
+		return kernel.SmallSymmetricEigen(half.matrix, factor, reversed, wantVectors, values, w.matrix(2*n+4, roundUp(n, lineFloats)), w.rotations(n))
 	}
 	a := w.padded(n, n)
 	kernel.Symmetrize(a, factor, half.matrix, reversed)
 	t := tridiagonal{d: w.floats(n), e: w.floats(n - 1)}
 	q := w.tridiagonalize(a, t.d, t.e)
-	if t.endsOnly = !wantVectors; t.endsOnly {
-		t.z = w.zeros(n, 2)
-	} else {
-		t.z = w.identity(n)
+	if !wantVectors {
+		ok = kernel.TridiagonalQR(t.d, t.e, matrix{}, w.rotations(n))
+		copy(values, t.d)
+		slices.Sort(values)
+		scale(1/factor, values)
+		return ok
 	}
+	t.z = w.identity(n)
 	if !w.solveTridiagonal(t) {
 		return false
 	}
 	order := w.sortedIndices(t.d)
 	for i, at := range order {
 		values[i] = t.d[at] / factor
-	}
-	if !wantVectors {
-		return true
 	}
 	vectors := half.matrix
 	w.gatherColumns(vectors, t.z, order)

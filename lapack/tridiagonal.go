@@ -11,16 +11,10 @@ import (
 type tridiagonal struct {
 	d, e []float64
 	z    matrix
-	// With endsOnly, z has just the first and the last element of each vector, and starts as zeros.
-	// Merges need no more.
-	endsOnly bool
 }
 
 func (t tridiagonal) part(from, to int) tridiagonal {
-	if t.d, t.e, t.z = t.d[from:to], t.e[from:to-1], rows(t.z, from, to); !t.endsOnly {
-		t.z = columns(t.z, from, to)
-	}
-	return t
+	return tridiagonal{t.d[from:to], t.e[from : to-1], square(t.z, from, to)}
 }
 
 // solveTridiagonal solves each unreduced block at its own scale.
@@ -40,7 +34,7 @@ func (w *workspace) solveTridiagonal(t tridiagonal) (ok bool) {
 }
 
 const (
-	divideLeaf  = 16 // the largest order that is not divided
+	divideLeaf  = 32 // the largest order that is not divided
 	sharedOrder = 96 // the least whose halves pay for threads
 )
 
@@ -48,11 +42,7 @@ const (
 func (w *workspace) divideTridiagonal(t tridiagonal) (ok bool) {
 	n := len(t.d)
 	if n <= divideLeaf {
-		if t.endsOnly {
-			t.z.Set(0, 0, 1)
-			t.z.Set(n-1, 1, 1)
-		}
-		return kernel.TridiagonalQR(t.d, t.e, t.z)
+		return kernel.TridiagonalQR(t.d, t.e, t.z, w.rotations(n))
 	}
 	h := halve(n, lineFloats)
 	link := t.e[h-1]
@@ -71,14 +61,8 @@ func (w *workspace) divideTridiagonal(t tridiagonal) (ok bool) {
 	for i := range n - h {
 		z[h+i] = math.Copysign(root, link) * second.z.At(i, 0)
 	}
-	split := h
-	if t.endsOnly {
-		split = 1
-		kernel.SetDiagonal(first.z.From(0, 1), 0)
-		kernel.SetDiagonal(columns(second.z, 0, 1), 0)
-	}
 	scale(factor, t.d)
-	w.solve(&merge{d: t.d, z: z, right: t.z, firstRows: h, split: split, pinned: -1})
+	w.solve(&merge{d: t.d, z: z, right: t.z, split: h, pinned: -1})
 	scale(1/factor, t.d)
 	return true
 }

@@ -14,6 +14,7 @@ type workspace struct {
 	floatStack stack[float64]
 	intStack   stack[int]
 	stepStack  stack[kernel.Step]
+	turns      []kernel.Rotation
 }
 
 type stack[T any] struct {
@@ -53,6 +54,14 @@ func (w *workspace) takeBack(m mark) {
 
 func (w *workspace) floats(n int) []float64 { return w.floatStack.take(n) }
 func (w *workspace) ints(n int) []int       { return w.intStack.take(n) }
+
+// rotations returns scratch for one call of a kernel.
+func (w *workspace) rotations(n int) []kernel.Rotation {
+	if len(w.turns) < n {
+		w.turns = make([]kernel.Rotation, 2*n)
+	}
+	return w.turns
+}
 
 // lineFloats is the number of elements in a cache line.
 const lineFloats = 8

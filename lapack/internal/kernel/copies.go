@@ -123,3 +123,25 @@ func symmetrize(b Matrix, factor float64, a Matrix, reversed bool) {
 		}
 	}
 }
+
+// load sets a to the matrix in data, and what follows its rows in their last vectors to zero.
+// One of the distances between neighbours must be 1.
+func load(a Matrix, data []float64, down, along int) {
+	if along == 1 {
+		loadStrided(a, data, down, 1)
+	} else {
+		loadStrided(a, data, 1, along)
+	}
+}
+
+func loadStrided(a Matrix, data []float64, down, along int) {
+	for i := range a.Rows {
+		for j := range roundUp(a.Cols) {
+			v := 0.0
+			if j < a.Cols {
+				v = data[i*down+j*along]
+			}
+			a.Set(i, j, v)
+		}
+	}
+}

@@ -141,3 +141,32 @@ func normalize(v Matrix, im, factors []float64) {
 		im[at] = 0
 	}
 }
+
+// MostGrowth is the largest element of an unscaled eigenvector that is of use.
+const MostGrowth = 0x1p500
+
+// smallEigenvectors sets the columns of v to the right eigenvectors that belong to the Schur form t
+// and its vectors z, unless they grow too much. The scratch has twice their rows, of whole vectors.
+//
+//quern:kernel SmallEigenvectors reassociate serial
+func smallEigenvectors(t, z Matrix, re, im, factors []float64, v, scratch Matrix) (ok bool) {
+	n, stride := t.Rows, scratch.Stride
+	x, vectors := Matrix{scratch.Data, n, n, stride}, Matrix{scratch.Data[n*stride:], n, n, stride}
+	clear(x.Data[:n*stride])
+	backSubstitute(t, x, 0, n, re, im)
+	if !(largestOf(x.Data[:n*stride]) < MostGrowth) {
+		return false
+	}
+	for i := range n {
+		for j := range roundUp(n) {
+			var sum float64
+			for p := range n {
+				sum += x.At(p, i) * z.At(p, j)
+			}
+			vectors.Set(i, j, sum)
+		}
+	}
+	normalize(vectors, im, factors)
+	transpose(v, vectors)
+	return true
+}

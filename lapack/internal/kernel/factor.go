@@ -9,15 +9,7 @@ import "math"
 func smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
 	a, width := Matrix{data, m, n, stride}, roundUp(n)
 	rest := Matrix{x, m, width, width}
-	for i := range m {
-		for j := range width {
-			v := 0.0
-			if j < n {
-				v = a.At(i, j)
-			}
-			rest.Set(i, j, v)
-		}
-	}
+	loadStrided(Matrix{x, m, n, width}, data, stride, 1)
 	ok = true
 	for k := range pivots {
 		p, most := k, math.Abs(rest.At(k, k))
@@ -38,8 +30,9 @@ func smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (o
 		if pivot == 0 {
 			ok, pivot = false, 1
 		}
+		lift, inverse := reciprocalOf(pivot)
 		for i := k + 1; i < m; i++ {
-			l := rest.At(i, k) / pivot
+			l := rest.At(i, k) * lift * inverse
 			a.Set(i, k, l)
 			for j := roundDown(k + 1); j < rest.Cols; j++ {
 				rest.Set(i, j, rest.At(i, j)-l*rest.At(k, j))
@@ -47,6 +40,14 @@ func smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (o
 		}
 	}
 	return ok
+}
+
+// reciprocalOf returns 1/pivot as two factors, so that neither overflows.
+func reciprocalOf(pivot float64) (lift, inverse float64) {
+	if math.Abs(pivot) < Tiny {
+		return 1 / Eps, 1 / (pivot / Eps)
+	}
+	return 1, 1 / pivot
 }
 
 // panelLU is [SmallLU] for a tall matrix, given its transpose t. In Crout's order, each
@@ -73,8 +74,9 @@ func panelLU(t Matrix, pivots []int) (ok bool) {
 		if pivot := column[k]; pivot == 0 {
 			ok = false
 		} else {
+			lift, inverse := reciprocalOf(pivot)
 			for i := k + 1; i < len(column); i++ {
-				column[i] /= pivot
+				column[i] = column[i] * lift * inverse
 			}
 		}
 		for j := k + 1; j < t.Rows; j++ {

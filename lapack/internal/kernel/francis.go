@@ -2,12 +2,13 @@ package kernel
 
 import "math"
 
-// francisQR sweeps the rows from low to high of the Hessenberg matrix h until they are blocks of one
-// or two, and turns the rows of z with them. If z is empty, it changes only what their eigenvalues
-// depend on. It returns the row after the last that did not converge, which is low if all did.
+// francisQR brings the rows from low to high of the Hessenberg matrix h to Schur form, turns the rows
+// of z with them, and sets their eigenvalues. If z is empty, it changes only what those depend on.
+// It returns the row after the last that did not converge, which is low if all did.
 //
 //quern:kernel FrancisQR serial
-func francisQR(h, z Matrix, low, high int, steps []Step) int {
+func francisQR(h, z Matrix, low, high int, re, im []float64, steps []Step) int {
+	end := high + 1
 	limit := SweepsPerValue * max(10, high-low+1)
 	for sweeps := 0; high >= low; {
 		start := BlockStart(h, low, high)
@@ -35,6 +36,7 @@ func francisQR(h, z Matrix, low, high int, steps []Step) int {
 			replay(taken, Matrix{z.Data[w.Low*z.Stride:], z.Rows - w.Low, z.Cols, z.Stride})
 		}
 	}
+	finishBlocks(h, z, high+1, end, re, im)
 	return high + 1
 }
 

@@ -59,6 +59,16 @@ func scale(factor float64, x []float64) {
 	}
 }
 
+// rank returns the place of x[i] in rising order, or with a sign of −1 in falling order.
+func rank(x []float64, i int, sign float64) (place int) {
+	for j, other := range x {
+		if sign*other < sign*x[i] || other == x[i] && j < i {
+			place++
+		}
+	}
+	return place
+}
+
 // UnitFactor returns a power of two that brings a finite magnitude near to 1.
 func UnitFactor(magnitude float64) float64 {
 	const bias = 1023

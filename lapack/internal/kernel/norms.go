@@ -126,12 +126,13 @@ func (f Factor) reciprocal(a []float64, i int) float64 {
 	return 1 / a[i*f.Down+i*f.Along]
 }
 
-// inverseNorm returns the 1-norm of (lower·upper)⁻¹, or NaN. x is scratch for some columns of that
-// at a time, which had best be whole vectors.
+// inverseNorm returns the 1-norm of (lower·upper)⁻¹, or NaN. It works out so many columns of that at a
+// time, which had best be whole vectors, in a scratch of n+1 rows.
 //
 //quern:kernel InverseNorm serial
-func inverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
-	n, sums := x.Rows-1, x.Row(x.Rows-1)
+func inverseNorm(n int, a []float64, lower, upper Factor, columns int, scratch []float64) (most float64) {
+	x := Matrix{scratch, n + 1, columns, columns}
+	sums := x.Row(n)
 	for left := 0; left < n; left += x.Cols {
 		for j := range x.Cols {
 			for i := range left {
@@ -167,13 +168,4 @@ func inverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
 		most = greater(most, largestOf(sums))
 	}
 	return most
-}
-
-// smallInverseNorm is [InverseNorm] for an order up to 8, with its own scratch.
-//
-//quern:kernel SmallInverseNorm serial
-func smallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
-	const width = 8
-	var x [(width + 1) * width]float64
-	return inverseNorm(a, lower, upper, Matrix{x[:], n + 1, width, width})
 }

@@ -10,15 +10,17 @@ import (
 	"github.com/quern/quern/twin/v2/compiler"
 )
 
-// BidiagonalQR sweeps the matrix with the diagonal d and the superdiagonal e until it is blocks of one
-// or two rows, and turns the rows of left and right with it. It reports whether it converged. This is
-// Demmel and Kahan's algorithm, which finds each singular value to nearly all its digits.
-func BidiagonalQR(d, e []float64, left, right Matrix) bool {
+// BidiagonalQR sets the diagonal d of the matrix with the superdiagonal e to its singular values, in no
+// order, and turns the rows of left and right into their vectors. It reports whether they converged.
+// This is Demmel and Kahan's algorithm, which finds each value to nearly all its digits.
+// There is scratch for two rotations of each row.
+func BidiagonalQR(d, e []float64, left, right Matrix, rotations []Rotation) bool {
 	var quernArgs quern_BidiagonalQR_args
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.left = left
 	quernArgs.right = right
+	quernArgs.rotations = rotations
 	if quern_BidiagonalQR.Ready() {
 		twin.Rerun(&quern_BidiagonalQR, &quernArgs)
 	} else {
@@ -26,7 +28,7 @@ func BidiagonalQR(d, e []float64, left, right Matrix) bool {
 			quern_BidiagonalQR.SetSource(quern_BidiagonalQR_source())
 		}
 		if !twin.RunSerial(&quern_BidiagonalQR, &quernArgs, nil) {
-			return bidiagonalQR(d, e, left, right)
+			return bidiagonalQR(d, e, left, right, rotations)
 		}
 	}
 	return quernArgs.result0
@@ -298,6 +300,30 @@ func Normalize(v Matrix, im, factors []float64) {
 	}
 }
 
+// SmallEigenvectors sets the columns of v to the right eigenvectors that belong to the Schur form t
+// and its vectors z, unless they grow too much. The scratch has twice their rows, of whole vectors.
+func SmallEigenvectors(t, z Matrix, re, im, factors []float64, v, scratch Matrix) (ok bool) {
+	var quernArgs quern_SmallEigenvectors_args
+	quernArgs.t = t
+	quernArgs.z = z
+	quernArgs.re = re
+	quernArgs.im = im
+	quernArgs.factors = factors
+	quernArgs.v = v
+	quernArgs.scratch = scratch
+	if quern_SmallEigenvectors.Ready() {
+		twin.Rerun(&quern_SmallEigenvectors, &quernArgs)
+	} else {
+		if quern_SmallEigenvectors.IsNew() {
+			quern_SmallEigenvectors.SetSource(quern_SmallEigenvectors_source())
+		}
+		if !twin.RunSerial(&quern_SmallEigenvectors, &quernArgs, nil) {
+			return smallEigenvectors(t, z, re, im, factors, v, scratch)
+		}
+	}
+	return quernArgs.result0
+}
+
 // SmallLU factors the m×n matrix in data, with partial pivoting. It reports whether no pivot is zero.
 // It eliminates in x, a copy whose rows are whole vectors.
 func SmallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
@@ -394,15 +420,17 @@ func UpperTimesTranspose(a Matrix) {
 	}
 }
 
-// FrancisQR sweeps the rows from low to high of the Hessenberg matrix h until they are blocks of one
-// or two, and turns the rows of z with them. If z is empty, it changes only what their eigenvalues
-// depend on. It returns the row after the last that did not converge, which is low if all did.
-func FrancisQR(h, z Matrix, low, high int, steps []Step) int {
+// FrancisQR brings the rows from low to high of the Hessenberg matrix h to Schur form, turns the rows
+// of z with them, and sets their eigenvalues. If z is empty, it changes only what those depend on.
+// It returns the row after the last that did not converge, which is low if all did.
+func FrancisQR(h, z Matrix, low, high int, re, im []float64, steps []Step) int {
 	var quernArgs quern_FrancisQR_args
 	quernArgs.h = h
 	quernArgs.z = z
 	quernArgs.low = low
 	quernArgs.high = high
+	quernArgs.re = re
+	quernArgs.im = im
 	quernArgs.steps = steps
 	if quern_FrancisQR.Ready() {
 		twin.Rerun(&quern_FrancisQR, &quernArgs)
@@ -411,7 +439,7 @@ func FrancisQR(h, z Matrix, low, high int, steps []Step) int {
 			quern_FrancisQR.SetSource(quern_FrancisQR_source())
 		}
 		if !twin.RunSerial(&quern_FrancisQR, &quernArgs, nil) {
-			return francisQR(h, z, low, high, steps)
+			return francisQR(h, z, low, high, re, im, steps)
 		}
 	}
 	return quernArgs.result0
@@ -523,14 +551,16 @@ func TakeSigns(x, signs []float64) (changed int) {
 	return quernArgs.result0
 }
 
-// InverseNorm returns the 1-norm of (lower·upper)⁻¹, or NaN. x is scratch for some columns of that
-// at a time, which had best be whole vectors.
-func InverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
+// InverseNorm returns the 1-norm of (lower·upper)⁻¹, or NaN. It works out so many columns of that at a
+// time, which had best be whole vectors, in a scratch of n+1 rows.
+func InverseNorm(n int, a []float64, lower, upper Factor, columns int, scratch []float64) (most float64) {
 	var quernArgs quern_InverseNorm_args
+	quernArgs.n = n
 	quernArgs.a = a
 	quernArgs.lower = lower
 	quernArgs.upper = upper
-	quernArgs.x = x
+	quernArgs.columns = columns
+	quernArgs.scratch = scratch
 	if quern_InverseNorm.Ready() {
 		twin.Rerun(&quern_InverseNorm, &quernArgs)
 	} else {
@@ -538,27 +568,7 @@ func InverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
 			quern_InverseNorm.SetSource(quern_InverseNorm_source())
 		}
 		if !twin.RunSerial(&quern_InverseNorm, &quernArgs, nil) {
-			return inverseNorm(a, lower, upper, x)
-		}
-	}
-	return quernArgs.result0
-}
-
-// SmallInverseNorm is [InverseNorm] for an order up to 8, with its own scratch.
-func SmallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
-	var quernArgs quern_SmallInverseNorm_args
-	quernArgs.n = n
-	quernArgs.a = a
-	quernArgs.lower = lower
-	quernArgs.upper = upper
-	if quern_SmallInverseNorm.Ready() {
-		twin.Rerun(&quern_SmallInverseNorm, &quernArgs)
-	} else {
-		if quern_SmallInverseNorm.IsNew() {
-			quern_SmallInverseNorm.SetSource(quern_SmallInverseNorm_source())
-		}
-		if !twin.RunSerial(&quern_SmallInverseNorm, &quernArgs, nil) {
-			return smallInverseNorm(n, a, lower, upper)
+			return inverseNorm(n, a, lower, upper, columns, scratch)
 		}
 	}
 	return quernArgs.result0
@@ -698,8 +708,80 @@ func SumRows(a Matrix, y []float64) {
 	}
 }
 
+// SmallQR makes the matrix upper triangular by reflectors from the left, and leaves them in its
+// columns. It also needs scratch for a column.
+func SmallQR(m, n int, data []float64, stride int, tau, x []float64, width int, column []float64) {
+	var quernArgs quern_SmallQR_args
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
+	quernArgs.tau = tau
+	quernArgs.x = x
+	quernArgs.width = width
+	quernArgs.column = column
+	if quern_SmallQR.Ready() {
+		twin.Rerun(&quern_SmallQR, &quernArgs)
+	} else {
+		if quern_SmallQR.IsNew() {
+			quern_SmallQR.SetSource(quern_SmallQR_source())
+		}
+		if !twin.RunSerial(&quern_SmallQR, &quernArgs, nil) {
+			smallQR(m, n, data, stride, tau, x, width, column)
+		}
+	}
+}
+
+// TransposedQR is [SmallQR] for a matrix that is stored by columns.
+func TransposedQR(m, n int, data []float64, stride int, tau, x []float64, width int, column []float64) {
+	var quernArgs quern_TransposedQR_args
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.stride = stride
+	quernArgs.tau = tau
+	quernArgs.x = x
+	quernArgs.width = width
+	quernArgs.column = column
+	if quern_TransposedQR.Ready() {
+		twin.Rerun(&quern_TransposedQR, &quernArgs)
+	} else {
+		if quern_TransposedQR.IsNew() {
+			quern_TransposedQR.SetSource(quern_TransposedQR_source())
+		}
+		if !twin.RunSerial(&quern_TransposedQR, &quernArgs, nil) {
+			transposedQR(m, n, data, stride, tau, x, width, column)
+		}
+	}
+}
+
+// SmallQ sets the matrix to the first columns of the product of the reflectors in its columns.
+// One of the distances between neighbours, down the columns or along the rows, must be 1.
+func SmallQ(m, n int, data []float64, down, along int, tau, x []float64, width int) {
+	var quernArgs quern_SmallQ_args
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.data = data
+	quernArgs.down = down
+	quernArgs.along = along
+	quernArgs.tau = tau
+	quernArgs.x = x
+	quernArgs.width = width
+	if quern_SmallQ.Ready() {
+		twin.Rerun(&quern_SmallQ, &quernArgs)
+	} else {
+		if quern_SmallQ.IsNew() {
+			quern_SmallQ.SetSource(quern_SmallQ_source())
+		}
+		if !twin.RunSerial(&quern_SmallQ, &quernArgs, nil) {
+			smallQ(m, n, data, down, along, tau, x, width)
+		}
+	}
+}
+
 // SmallTridiagonal reduces the symmetric matrix a, of which both triangles are given, to
-// the diagonal d and the off-diagonal e. The reflectors stay in a. w is scratch.
+// the diagonal d and the off-diagonal e. The reflectors stay in a. w is a row of scratch.
+// The order is at least 2.
 func SmallTridiagonal(a Matrix, d, e, tau, w []float64) {
 	var quernArgs quern_SmallTridiagonal_args
 	quernArgs.a = a
@@ -720,11 +802,11 @@ func SmallTridiagonal(a Matrix, d, e, tau, w []float64) {
 }
 
 // SmallBidiagonal reduces a, which is not wide, to the diagonal d and the superdiagonal e.
-// The reflectors from the left go to left, and those from the right stay in a.
-func SmallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
+// The vectors from the left go to reflectors, and those from the right stay in a.
+func SmallBidiagonal(a, reflectors Matrix, d, e, leftTau, rightTau []float64) {
 	var quernArgs quern_SmallBidiagonal_args
 	quernArgs.a = a
-	quernArgs.left = left
+	quernArgs.reflectors = reflectors
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.leftTau = leftTau
@@ -736,12 +818,13 @@ func SmallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
 			quern_SmallBidiagonal.SetSource(quern_SmallBidiagonal_source())
 		}
 		if !twin.RunSerial(&quern_SmallBidiagonal, &quernArgs, nil) {
-			smallBidiagonal(a, left, d, e, leftTau, rightTau)
+			smallBidiagonal(a, reflectors, d, e, leftTau, rightTau)
 		}
 	}
 }
 
-// SmallHessenberg clears the square matrix a below its subdiagonal.
+// SmallHessenberg clears the square matrix a below its subdiagonal. The rows of reflectors have
+// room to the end of a vector.
 func SmallHessenberg(a, reflectors Matrix, tau []float64) {
 	var quernArgs quern_SmallHessenberg_args
 	quernArgs.a = a
@@ -759,22 +842,28 @@ func SmallHessenberg(a, reflectors Matrix, tau []float64) {
 	}
 }
 
-// MakeReflector finds the reflector that clears x but for its first element. It leaves what
-// that becomes in x[0], and v in the rest.
-func MakeReflector(x []float64) (tau float64) {
-	var quernArgs quern_MakeReflector_args
-	quernArgs.x = x
-	if quern_MakeReflector.Ready() {
-		twin.Rerun(&quern_MakeReflector, &quernArgs)
-	} else {
-		if quern_MakeReflector.IsNew() {
-			quern_MakeReflector.SetSource(quern_MakeReflector_source())
-		}
-		if !twin.RunSerial(&quern_MakeReflector, &quernArgs, nil) {
-			return makeReflector(x)
+// WholeReflector turns x into the vector of the reflector that clears it after element first, with
+// its 1 and the zeros before that. It also returns what the reflector leaves of x.
+func WholeReflector(x []float64, first int) (tau, image float64) {
+	if quernShortcut := twin.Shortcut[func([]float64, int) (bool, float64, float64)](&quern_WholeReflector); quernShortcut != nil && len(x) <= 512 {
+		if quernDone, quernResult0, quernResult1 := quernShortcut(twin.Detach(x), first); quernDone {
+			return quernResult0, quernResult1
 		}
 	}
-	return quernArgs.result0
+	var quernArgs quern_WholeReflector_args
+	quernArgs.x = x
+	quernArgs.first = first
+	if quern_WholeReflector.Ready() {
+		twin.Rerun(&quern_WholeReflector, &quernArgs)
+	} else {
+		if quern_WholeReflector.IsNew() {
+			quern_WholeReflector.SetSource(quern_WholeReflector_source())
+		}
+		if !twin.RunSerial(&quern_WholeReflector, &quernArgs, nil) {
+			return wholeReflector(x, first)
+		}
+	}
+	return quernArgs.result0, quernArgs.result1
 }
 
 // ReflectRows multiplies c from the right by each reflector in turn, or in the opposite order.
@@ -870,22 +959,67 @@ func Gram(g, v Matrix) {
 	}
 }
 
-// SmallQR is [SmallLQ] for the columns of a, in place.
-func SmallQR(m, n int, data []float64, stride int, tau []float64) {
-	var quernArgs quern_SmallQR_args
-	quernArgs.m = m
-	quernArgs.n = n
-	quernArgs.data = data
-	quernArgs.stride = stride
-	quernArgs.tau = tau
-	if quern_SmallQR.Ready() {
-		twin.Rerun(&quern_SmallQR, &quernArgs)
+// Balance scales the rows and columns of a from low to high by powers of two, until each pair is
+// about equally long. It sets factors to those of all columns, and reports whether any is not 1.
+func Balance(a Matrix, low, high int, factors []float64) (scaled bool) {
+	var quernArgs quern_Balance_args
+	quernArgs.a = a
+	quernArgs.low = low
+	quernArgs.high = high
+	quernArgs.factors = factors
+	if quern_Balance.Ready() {
+		twin.Rerun(&quern_Balance, &quernArgs)
 	} else {
-		if quern_SmallQR.IsNew() {
-			quern_SmallQR.SetSource(quern_SmallQR_source())
+		if quern_Balance.IsNew() {
+			quern_Balance.SetSource(quern_Balance_source())
 		}
-		if !twin.RunSerial(&quern_SmallQR, &quernArgs, nil) {
-			smallQR(m, n, data, stride, tau)
+		if !twin.RunSerial(&quern_Balance, &quernArgs, nil) {
+			return balance(a, low, high, factors)
+		}
+	}
+	return quernArgs.result0
+}
+
+// SmallSchur is [FrancisQR] for all of any matrix. The scratch has as many rows as h.
+func SmallSchur(h, z Matrix, re, im []float64, scratch Matrix, steps []Step) int {
+	var quernArgs quern_SmallSchur_args
+	quernArgs.h = h
+	quernArgs.z = z
+	quernArgs.re = re
+	quernArgs.im = im
+	quernArgs.scratch = scratch
+	quernArgs.steps = steps
+	if quern_SmallSchur.Ready() {
+		twin.Rerun(&quern_SmallSchur, &quernArgs)
+	} else {
+		if quern_SmallSchur.IsNew() {
+			quern_SmallSchur.SetSource(quern_SmallSchur_source())
+		}
+		if !twin.RunSerial(&quern_SmallSchur, &quernArgs, nil) {
+			return smallSchur(h, z, re, im, scratch, steps)
+		}
+	}
+	return quernArgs.result0
+}
+
+// FinishBlocks sets the eigenvalues of the blocks of one or two rows from first up to end.
+// Two become a triangle if theirs are real, and otherwise get equal diagonal elements.
+func FinishBlocks(h, z Matrix, first, end int, re, im []float64) {
+	var quernArgs quern_FinishBlocks_args
+	quernArgs.h = h
+	quernArgs.z = z
+	quernArgs.first = first
+	quernArgs.end = end
+	quernArgs.re = re
+	quernArgs.im = im
+	if quern_FinishBlocks.Ready() {
+		twin.Rerun(&quern_FinishBlocks, &quernArgs)
+	} else {
+		if quern_FinishBlocks.IsNew() {
+			quern_FinishBlocks.SetSource(quern_FinishBlocks_source())
+		}
+		if !twin.RunSerial(&quern_FinishBlocks, &quernArgs, nil) {
+			finishBlocks(h, z, first, end, re, im)
 		}
 	}
 }
@@ -949,6 +1083,30 @@ func SecularVectors(s Secular, first, end int, left bool, v Matrix) {
 	}
 }
 
+// SmallSVD sets s to the singular values of a, in falling order, and the columns of u and the rows
+// of vt, which may be empty, to the vectors. It reports whether they converged. The scratch has
+// 2·(rows+columns)+4 rows, which are whole vectors and as long as either side of a.
+func SmallSVD(a Matrix, s []float64, u, vt, scratch Matrix, rotations []Rotation) bool {
+	var quernArgs quern_SmallSVD_args
+	quernArgs.a = a
+	quernArgs.s = s
+	quernArgs.u = u
+	quernArgs.vt = vt
+	quernArgs.scratch = scratch
+	quernArgs.rotations = rotations
+	if quern_SmallSVD.Ready() {
+		twin.Rerun(&quern_SmallSVD, &quernArgs)
+	} else {
+		if quern_SmallSVD.IsNew() {
+			quern_SmallSVD.SetSource(quern_SmallSVD_source())
+		}
+		if !twin.RunSerial(&quern_SmallSVD, &quernArgs, nil) {
+			return smallSVD(a, s, u, vt, scratch, rotations)
+		}
+	}
+	return quernArgs.result0
+}
+
 // Rotate sets rows i and j of a to c·(row i) + s·(row j) and c·(row j) − s·(row i).
 func Rotate(a Matrix, i, j int, c, s float64) {
 	var quernArgs quern_Rotate_args
@@ -971,12 +1129,13 @@ func Rotate(a Matrix, i, j int, c, s float64) {
 
 // TridiagonalQR sets the diagonal d of a symmetric matrix to its eigenvalues, in no order, and turns
 // the rows of z into their vectors. It reports whether they converged. Each unreduced block is
-// solved at its own scale.
-func TridiagonalQR(d, e []float64, z Matrix) bool {
+// solved at its own scale. There is scratch for a rotation of each row.
+func TridiagonalQR(d, e []float64, z Matrix, rotations []Rotation) bool {
 	var quernArgs quern_TridiagonalQR_args
 	quernArgs.d = d
 	quernArgs.e = e
 	quernArgs.z = z
+	quernArgs.rotations = rotations
 	if quern_TridiagonalQR.Ready() {
 		twin.Rerun(&quern_TridiagonalQR, &quernArgs)
 	} else {
@@ -984,7 +1143,7 @@ func TridiagonalQR(d, e []float64, z Matrix) bool {
 			quern_TridiagonalQR.SetSource(quern_TridiagonalQR_source())
 		}
 		if !twin.RunSerial(&quern_TridiagonalQR, &quernArgs, nil) {
-			return tridiagonalQR(d, e, z)
+			return tridiagonalQR(d, e, z, rotations)
 		}
 	}
 	return quernArgs.result0
@@ -992,8 +1151,8 @@ func TridiagonalQR(d, e []float64, z Matrix) bool {
 
 // SmallSymmetricEigen sets values to the eigenvalues of the matrix that [Symmetrize] makes, in rising
 // order, and if wantVectors is set the columns of a to their vectors. It reports whether they
-// converged. The scratch has 2n+4 rows of at least n elements, which had best be whole vectors.
-func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix) bool {
+// converged. The scratch has 2n+4 rows of whole vectors, and n is at least 2.
+func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix, rotations []Rotation) bool {
 	var quernArgs quern_SmallSymmetricEigen_args
 	quernArgs.a = a
 	quernArgs.factor = factor
@@ -1001,6 +1160,7 @@ func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, v
 	quernArgs.wantVectors = wantVectors
 	quernArgs.values = values
 	quernArgs.scratch = scratch
+	quernArgs.rotations = rotations
 	if quern_SmallSymmetricEigen.Ready() {
 		twin.Rerun(&quern_SmallSymmetricEigen, &quernArgs)
 	} else {
@@ -1008,18 +1168,19 @@ func SmallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, v
 			quern_SmallSymmetricEigen.SetSource(quern_SmallSymmetricEigen_source())
 		}
 		if !twin.RunSerial(&quern_SmallSymmetricEigen, &quernArgs, nil) {
-			return smallSymmetricEigen(a, factor, reversed, wantVectors, values, scratch)
+			return smallSymmetricEigen(a, factor, reversed, wantVectors, values, scratch, rotations)
 		}
 	}
 	return quernArgs.result0
 }
 
 type quern_BidiagonalQR_args struct {
-	d       []float64
-	e       []float64
-	left    Matrix
-	right   Matrix
-	result0 bool
+	d         []float64
+	e         []float64
+	left      Matrix
+	right     Matrix
+	rotations []Rotation
+	result0   bool
 }
 
 var quern_BidiagonalQR = twin.Kernel{
@@ -1027,7 +1188,7 @@ var quern_BidiagonalQR = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x233d871208c26c22,
+	Sum:      0x775813527757aff5,
 }
 
 func quern_BidiagonalQR_source() twin.Source {
@@ -1037,6 +1198,9 @@ func quern_BidiagonalQR_source() twin.Source {
 			quern_pair_bidiagonalQR(),
 			quern_pair_leastValueBound(),
 			quern_pair_greater(),
+			quern_pair_solveTriangle(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
 			quern_pair_split(),
 			quern_pair_Path_Step(),
 			quern_pair_Path_Link(),
@@ -1045,15 +1209,19 @@ func quern_BidiagonalQR_source() twin.Source {
 			quern_pair_bidiagonalSweep(),
 			quern_pair_Givens(),
 			quern_pair_safeFactor(),
-			quern_pair_rotate(),
-			quern_pair_Matrix_Row(),
 			quern_pair_unshiftedSweep(),
+			quern_pair_rotateAlong(),
+			quern_pair_rotateInTurn(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
+			quern_pair_scale(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Rotation", Pointer: (*Rotation)(nil), Fingerprint: 0x0a9dc701f959e63f},
 			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
 		},
-		Opened: []string{"kernel.Matrix", "kernel.Path"},
+		Opened: []string{"kernel.Matrix", "kernel.Path", "kernel.Rotation"},
 	}
 }
 
@@ -1489,6 +1657,57 @@ func quern_Normalize_source() twin.Source {
 	}
 }
 
+type quern_SmallEigenvectors_args struct {
+	t       Matrix
+	z       Matrix
+	re      []float64
+	im      []float64
+	factors []float64
+	v       Matrix
+	scratch Matrix
+	result0 bool
+}
+
+var quern_SmallEigenvectors = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallEigenvectors",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x723622eee5079437,
+}
+
+func quern_SmallEigenvectors_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallEigenvectors reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallEigenvectors(),
+			quern_pair_backSubstitute(),
+			quern_pair_Matrix_Row(),
+			quern_pair_Matrix_At(),
+			quern_pair_size(),
+			quern_pair_element(),
+			quern_pair_solvePair(),
+			quern_pair_reciprocal(),
+			quern_pair_setElement(),
+			quern_pair_Matrix_Set(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_roundUp(),
+			quern_pair_normalize(),
+			quern_pair_largest(),
+			quern_pair_scale(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_transpose(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+		},
+		Opened: []string{"kernel.Matrix"},
+	}
+}
+
 type quern_SmallLU_args struct {
 	m       int
 	n       int
@@ -1504,7 +1723,7 @@ var quern_SmallLU = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf455a026c504ab55,
+	Sum:      0x405fc4db95e39100,
 }
 
 func quern_SmallLU_source() twin.Source {
@@ -1513,10 +1732,12 @@ func quern_SmallLU_source() twin.Source {
 		Functions: []twin.Function{
 			quern_pair_smallLU(),
 			quern_pair_roundUp(),
-			quern_pair_Matrix_At(),
+			quern_pair_loadStrided(),
 			quern_pair_Matrix_Set(),
+			quern_pair_Matrix_At(),
 			quern_pair_Matrix_Row(),
 			quern_pair_swap(),
+			quern_pair_reciprocalOf(),
 			quern_pair_roundDown(),
 		},
 		Types: []twin.Type{
@@ -1537,7 +1758,7 @@ var quern_PanelLU = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xbbb4add3a4d08e11,
+	Sum:      0xadefc3ea84738c68,
 }
 
 func quern_PanelLU_source() twin.Source {
@@ -1549,6 +1770,7 @@ func quern_PanelLU_source() twin.Source {
 			quern_pair_subtractRows(),
 			quern_pair_Matrix_At(),
 			quern_pair_Matrix_Set(),
+			quern_pair_reciprocalOf(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
@@ -1569,7 +1791,7 @@ var quern_Cholesky = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x1bba3d62ffd11771,
+	Sum:      0xa6f9f07a42a4b879,
 }
 
 func quern_Cholesky_source() twin.Source {
@@ -1649,6 +1871,8 @@ type quern_FrancisQR_args struct {
 	z       Matrix
 	low     int
 	high    int
+	re      []float64
+	im      []float64
 	steps   []Step
 	result0 int
 }
@@ -1658,7 +1882,7 @@ var quern_FrancisQR = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x92723c62b871cf47,
+	Sum:      0xa700a0c7c0321e4e,
 }
 
 func quern_FrancisQR_source() twin.Source {
@@ -1682,14 +1906,21 @@ func quern_FrancisQR_source() twin.Source {
 			quern_pair_clearBulge(),
 			quern_pair_Step_apply(),
 			quern_pair_replay(),
+			quern_pair_finishBlocks(),
+			quern_pair_block_turned(),
+			quern_pair_Givens(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+			quern_pair_rotateStrided(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
 			{Name: "Step", Pointer: (*Step)(nil), Fingerprint: 0x227afe99d29d802d},
 			{Name: "Shifts", Pointer: (*Shifts)(nil), Fingerprint: 0x7c3e99251048830b},
 			{Name: "Window", Pointer: (*Window)(nil), Fingerprint: 0x7737bad114f29ec7},
+			{Name: "block", Pointer: (*block)(nil), Fingerprint: 0xa0e3df400eb733c3},
 		},
-		Opened: []string{"kernel.Matrix", "kernel.Shifts", "kernel.Step", "kernel.Window"},
+		Opened: []string{"kernel.Matrix", "kernel.Shifts", "kernel.Step", "kernel.Window", "kernel.block"},
 	}
 }
 
@@ -1739,7 +1970,7 @@ var quern_LargestRowSum = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x12eb19d432d6de16,
+	Sum:      0x17fb56ca01e10dda,
 }
 
 func quern_LargestRowSum_source() twin.Source {
@@ -1770,7 +2001,7 @@ var quern_SymmetricNorm = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x3c664a44839adcd7,
+	Sum:      0x794420eb93b979f1,
 }
 
 func quern_SymmetricNorm_source() twin.Source {
@@ -1832,7 +2063,7 @@ var quern_TakeSigns = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x3bf4a74ab6ccc1e0,
+	Sum:      0x0eaa4ca2bd2dcdc2,
 }
 
 func quern_TakeSigns_source() twin.Source {
@@ -1845,10 +2076,12 @@ func quern_TakeSigns_source() twin.Source {
 }
 
 type quern_InverseNorm_args struct {
+	n       int
 	a       []float64
 	lower   Factor
 	upper   Factor
-	x       Matrix
+	columns int
+	scratch []float64
 	result0 float64
 }
 
@@ -1857,51 +2090,13 @@ var quern_InverseNorm = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x6c83eece5488d57a,
+	Sum:      0xf77f5b1412d5e1b7,
 }
 
 func quern_InverseNorm_source() twin.Source {
 	return twin.Source{
 		Directive: "//quern:kernel InverseNorm serial",
 		Functions: []twin.Function{
-			quern_pair_inverseNorm(),
-			quern_pair_Matrix_Row(),
-			quern_pair_Matrix_Set(),
-			quern_pair_Matrix_At(),
-			quern_pair_Factor_reciprocal(),
-			quern_pair_largestOf(),
-			quern_pair_magnitude(),
-			quern_pair_greater(),
-		},
-		Types: []twin.Type{
-			{Name: "Factor", Pointer: (*Factor)(nil), Fingerprint: 0x5a0eefa9945a04d7},
-			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
-		},
-		Opened: []string{"kernel.Factor", "kernel.Matrix"},
-	}
-}
-
-type quern_SmallInverseNorm_args struct {
-	n       int
-	a       []float64
-	lower   Factor
-	upper   Factor
-	result0 float64
-}
-
-var quern_SmallInverseNorm = twin.Kernel{
-	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallInverseNorm",
-	Format:   2,
-	Compiler: compiler.JIT{},
-	IR:       &quern_ir,
-	Sum:      0x3642282d239db00a,
-}
-
-func quern_SmallInverseNorm_source() twin.Source {
-	return twin.Source{
-		Directive: "//quern:kernel SmallInverseNorm serial",
-		Functions: []twin.Function{
-			quern_pair_smallInverseNorm(),
 			quern_pair_inverseNorm(),
 			quern_pair_Matrix_Row(),
 			quern_pair_Matrix_Set(),
@@ -2050,7 +2245,7 @@ var quern_Combine = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf9ae9be191de4b96,
+	Sum:      0x303fb21ab8b8760b,
 }
 
 func quern_Combine_source() twin.Source {
@@ -2118,6 +2313,136 @@ func quern_SumRows_source() twin.Source {
 	}
 }
 
+type quern_SmallQR_args struct {
+	m      int
+	n      int
+	data   []float64
+	stride int
+	tau    []float64
+	x      []float64
+	width  int
+	column []float64
+}
+
+var quern_SmallQR = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallQR",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x5ce733c3bddd6304,
+}
+
+func quern_SmallQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallQR serial",
+		Functions: []twin.Function{
+			quern_pair_smallQR(),
+			quern_pair_triangulate(),
+			quern_pair_loadStrided(),
+			quern_pair_roundUp(),
+			quern_pair_Matrix_Set(),
+			quern_pair_clearColumn(),
+			quern_pair_Matrix_At(),
+			quern_pair_reflectorFor(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_fromLeft(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
+	}
+}
+
+type quern_TransposedQR_args struct {
+	m      int
+	n      int
+	data   []float64
+	stride int
+	tau    []float64
+	x      []float64
+	width  int
+	column []float64
+}
+
+var quern_TransposedQR = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.TransposedQR",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc141dcfbb6577dc2,
+}
+
+func quern_TransposedQR_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel TransposedQR serial",
+		Functions: []twin.Function{
+			quern_pair_transposedQR(),
+			quern_pair_triangulate(),
+			quern_pair_loadStrided(),
+			quern_pair_roundUp(),
+			quern_pair_Matrix_Set(),
+			quern_pair_clearColumn(),
+			quern_pair_Matrix_At(),
+			quern_pair_reflectorFor(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_fromLeft(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
+	}
+}
+
+type quern_SmallQ_args struct {
+	m     int
+	n     int
+	data  []float64
+	down  int
+	along int
+	tau   []float64
+	x     []float64
+	width int
+}
+
+var quern_SmallQ = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallQ",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x37e723f769179d28,
+}
+
+func quern_SmallQ_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallQ serial",
+		Functions: []twin.Function{
+			quern_pair_smallQ(),
+			quern_pair_setDiagonal(),
+			quern_pair_Matrix_Set(),
+			quern_pair_roundDown(),
+			quern_pair_reflector_fromLeft(),
+			quern_pair_Matrix_At(),
+			quern_pair_copyMatrix(),
+			quern_pair_transpose(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
+	}
+}
+
 type quern_SmallTridiagonal_args struct {
 	a   Matrix
 	d   []float64
@@ -2131,7 +2456,7 @@ var quern_SmallTridiagonal = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe83542b0a8c04795,
+	Sum:      0x3d3cbb0e4b9b8870,
 }
 
 func quern_SmallTridiagonal_source() twin.Source {
@@ -2139,30 +2464,33 @@ func quern_SmallTridiagonal_source() twin.Source {
 		Directive: "//quern:kernel SmallTridiagonal reassociate serial",
 		Functions: []twin.Function{
 			quern_pair_smallTridiagonal(),
-			quern_pair_Matrix_Row(),
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
+			quern_pair_roundUp(),
+			quern_pair_wholeReflector(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_spellOut(),
 			quern_pair_Matrix_At(),
+			quern_pair_dot(),
 			quern_pair_Matrix_Set(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 		},
-		Opened: []string{"kernel.Matrix"},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
 	}
 }
 
 type quern_SmallBidiagonal_args struct {
-	a        Matrix
-	left     Matrix
-	d        []float64
-	e        []float64
-	leftTau  []float64
-	rightTau []float64
+	a          Matrix
+	reflectors Matrix
+	d          []float64
+	e          []float64
+	leftTau    []float64
+	rightTau   []float64
 }
 
 var quern_SmallBidiagonal = twin.Kernel{
@@ -2170,7 +2498,7 @@ var quern_SmallBidiagonal = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe577fc315f9ffcb5,
+	Sum:      0x0b2d1f99a67b26f8,
 }
 
 func quern_SmallBidiagonal_source() twin.Source {
@@ -2179,24 +2507,27 @@ func quern_SmallBidiagonal_source() twin.Source {
 		Functions: []twin.Function{
 			quern_pair_smallBidiagonal(),
 			quern_pair_Matrix_Row(),
-			quern_pair_columnReflector(),
+			quern_pair_clearColumn(),
 			quern_pair_Matrix_At(),
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
 			quern_pair_roundUp(),
-			quern_pair_roundDown(),
-			quern_pair_reflectColumnsBy(),
+			quern_pair_reflector_fromLeft(),
 			quern_pair_Matrix_Set(),
-			quern_pair_reflectRowsBy(),
+			quern_pair_scale(),
+			quern_pair_wholeReflector(),
+			quern_pair_reflector_spellOut(),
+			quern_pair_reflectWholeRows(),
+			quern_pair_dot(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 		},
-		Opened: []string{"kernel.Matrix"},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
 	}
 }
 
@@ -2211,7 +2542,7 @@ var quern_SmallHessenberg = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe76df03e9f872b90,
+	Sum:      0xa17ef1fe91d1fffb,
 }
 
 func quern_SmallHessenberg_source() twin.Source {
@@ -2219,52 +2550,60 @@ func quern_SmallHessenberg_source() twin.Source {
 		Directive: "//quern:kernel SmallHessenberg reassociate serial",
 		Functions: []twin.Function{
 			quern_pair_smallHessenberg(),
-			quern_pair_Matrix_Row(),
-			quern_pair_columnReflector(),
+			quern_pair_clearColumn(),
 			quern_pair_Matrix_At(),
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
-			quern_pair_reflectRowsBy(),
-			quern_pair_Matrix_Set(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
 			quern_pair_roundUp(),
-			quern_pair_roundDown(),
-			quern_pair_reflectColumnsBy(),
+			quern_pair_reflector_fromLeft(),
+			quern_pair_Matrix_Set(),
+			quern_pair_reflector_spellOut(),
+			quern_pair_reflectWholeRows(),
+			quern_pair_dot(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 		},
-		Opened: []string{"kernel.Matrix"},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
 	}
 }
 
-type quern_MakeReflector_args struct {
+type quern_WholeReflector_args struct {
 	x       []float64
+	first   int
 	result0 float64
+	result1 float64
 }
 
-var quern_MakeReflector = twin.Kernel{
-	Name:     "github.com/quern/quern/lapack/internal/kernel.MakeReflector",
+var quern_WholeReflector = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.WholeReflector",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x8744a56597c35a6c,
+	Sum:      0x90423ba56d2a84ac,
+	Words:    "ptr i64 i64 i64 -> double double",
 }
 
-func quern_MakeReflector_source() twin.Source {
+func quern_WholeReflector_source() twin.Source {
 	return twin.Source{
-		Directive: "//quern:kernel MakeReflector reassociate serial",
+		Directive: "//quern:kernel WholeReflector reassociate serial",
 		Functions: []twin.Function{
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
+			quern_pair_wholeReflector(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_spellOut(),
 		},
+		Types: []twin.Type{
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+		},
+		Opened: []string{"kernel.reflector"},
 	}
 }
 
@@ -2313,7 +2652,7 @@ var quern_ReflectColumns = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf618be3531c62bf5,
+	Sum:      0xb95966ada6f1498b,
 }
 
 func quern_ReflectColumns_source() twin.Source {
@@ -2323,14 +2662,15 @@ func quern_ReflectColumns_source() twin.Source {
 			quern_pair_reflectColumns(),
 			quern_pair_nth(),
 			quern_pair_Matrix_Row(),
-			quern_pair_reflectColumnsBy(),
+			quern_pair_reflector_fromLeft(),
 			quern_pair_Matrix_At(),
 			quern_pair_Matrix_Set(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 		},
-		Opened: []string{"kernel.Matrix"},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
 	}
 }
 
@@ -2344,7 +2684,7 @@ var quern_SmallLQ = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x43e0b43ba258a7f0,
+	Sum:      0x7515f696b3ea1b93,
 }
 
 func quern_SmallLQ_source() twin.Source {
@@ -2353,11 +2693,12 @@ func quern_SmallLQ_source() twin.Source {
 		Functions: []twin.Function{
 			quern_pair_smallLQ(),
 			quern_pair_Matrix_Row(),
-			quern_pair_makeReflector(),
 			quern_pair_dot(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
 			quern_pair_scale(),
 			quern_pair_reflectRowsBy(),
 			quern_pair_Matrix_At(),
@@ -2365,8 +2706,9 @@ func quern_SmallLQ_source() twin.Source {
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 		},
-		Opened: []string{"kernel.Matrix"},
+		Opened: []string{"kernel.Matrix", "kernel.reflector"},
 	}
 }
 
@@ -2428,42 +2770,145 @@ func quern_Gram_source() twin.Source {
 	}
 }
 
-type quern_SmallQR_args struct {
-	m      int
-	n      int
-	data   []float64
-	stride int
-	tau    []float64
+type quern_Balance_args struct {
+	a       Matrix
+	low     int
+	high    int
+	factors []float64
+	result0 bool
 }
 
-var quern_SmallQR = twin.Kernel{
-	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallQR",
+var quern_Balance = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.Balance",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x166f3080f1ed6978,
+	Sum:      0x5aec1a365507cda0,
 }
 
-func quern_SmallQR_source() twin.Source {
+func quern_Balance_source() twin.Source {
 	return twin.Source{
-		Directive: "//quern:kernel SmallQR reassociate serial",
+		Directive: "//quern:kernel Balance reassociate serial",
 		Functions: []twin.Function{
-			quern_pair_smallQR(),
-			quern_pair_columnReflector(),
+			quern_pair_balance(),
 			quern_pair_Matrix_At(),
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
-			quern_pair_largestOf(),
-			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
-			quern_pair_reflectColumnsBy(),
 			quern_pair_Matrix_Set(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
 		},
 		Opened: []string{"kernel.Matrix"},
+	}
+}
+
+type quern_SmallSchur_args struct {
+	h       Matrix
+	z       Matrix
+	re      []float64
+	im      []float64
+	scratch Matrix
+	steps   []Step
+	result0 int
+}
+
+var quern_SmallSchur = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallSchur",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x38ab234f3b40173f,
+}
+
+func quern_SmallSchur_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallSchur reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallSchur(),
+			quern_pair_smallHessenberg(),
+			quern_pair_clearColumn(),
+			quern_pair_Matrix_At(),
+			quern_pair_reflectorFor(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_roundUp(),
+			quern_pair_reflector_fromLeft(),
+			quern_pair_Matrix_Set(),
+			quern_pair_reflector_spellOut(),
+			quern_pair_reflectWholeRows(),
+			quern_pair_dot(),
+			quern_pair_transposedProduct(),
+			quern_pair_setDiagonal(),
+			quern_pair_Matrix_Row(),
+			quern_pair_francisQR(),
+			quern_pair_BlockStart(),
+			quern_pair_isNegligible(),
+			quern_pair_TrailingShifts(),
+			quern_pair_ExceptionalShifts(),
+			quern_pair_Reach(),
+			quern_pair_lateStart(),
+			quern_pair_shiftedColumn(),
+			quern_pair_chase(),
+			quern_pair_stepFor(),
+			quern_pair_safeFactor(),
+			quern_pair_clearBulge(),
+			quern_pair_Step_apply(),
+			quern_pair_replay(),
+			quern_pair_finishBlocks(),
+			quern_pair_block_turned(),
+			quern_pair_Givens(),
+			quern_pair_rotate(),
+			quern_pair_rotateStrided(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Step", Pointer: (*Step)(nil), Fingerprint: 0x227afe99d29d802d},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+			{Name: "Shifts", Pointer: (*Shifts)(nil), Fingerprint: 0x7c3e99251048830b},
+			{Name: "Window", Pointer: (*Window)(nil), Fingerprint: 0x7737bad114f29ec7},
+			{Name: "block", Pointer: (*block)(nil), Fingerprint: 0xa0e3df400eb733c3},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Shifts", "kernel.Step", "kernel.Window", "kernel.block", "kernel.reflector"},
+	}
+}
+
+type quern_FinishBlocks_args struct {
+	h     Matrix
+	z     Matrix
+	first int
+	end   int
+	re    []float64
+	im    []float64
+}
+
+var quern_FinishBlocks = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.FinishBlocks",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xde41cbec6ada5a19,
+}
+
+func quern_FinishBlocks_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FinishBlocks serial",
+		Functions: []twin.Function{
+			quern_pair_finishBlocks(),
+			quern_pair_Matrix_At(),
+			quern_pair_block_turned(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_Matrix_Row(),
+			quern_pair_rotateStrided(),
+			quern_pair_Matrix_Set(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "block", Pointer: (*block)(nil), Fingerprint: 0xa0e3df400eb733c3},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.block"},
 	}
 }
 
@@ -2562,6 +3007,76 @@ func quern_SecularVectors_source() twin.Source {
 	}
 }
 
+type quern_SmallSVD_args struct {
+	a         Matrix
+	s         []float64
+	u         Matrix
+	vt        Matrix
+	scratch   Matrix
+	rotations []Rotation
+	result0   bool
+}
+
+var quern_SmallSVD = twin.Kernel{
+	Name:     "github.com/quern/quern/lapack/internal/kernel.SmallSVD",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x01691278fa3f12db,
+}
+
+func quern_SmallSVD_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SmallSVD reassociate serial",
+		Functions: []twin.Function{
+			quern_pair_smallSVD(),
+			quern_pair_Matrix_Row(),
+			quern_pair_load(),
+			quern_pair_loadStrided(),
+			quern_pair_roundUp(),
+			quern_pair_Matrix_Set(),
+			quern_pair_smallBidiagonal(),
+			quern_pair_clearColumn(),
+			quern_pair_Matrix_At(),
+			quern_pair_reflectorFor(),
+			quern_pair_largestOf(),
+			quern_pair_magnitude(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_fromLeft(),
+			quern_pair_scale(),
+			quern_pair_wholeReflector(),
+			quern_pair_reflector_spellOut(),
+			quern_pair_reflectWholeRows(),
+			quern_pair_dot(),
+			quern_pair_transposedProduct(),
+			quern_pair_setDiagonal(),
+			quern_pair_Givens(),
+			quern_pair_safeFactor(),
+			quern_pair_rotate(),
+			quern_pair_bidiagonalQR(),
+			quern_pair_leastValueBound(),
+			quern_pair_solveTriangle(),
+			quern_pair_split(),
+			quern_pair_Path_Step(),
+			quern_pair_Path_Link(),
+			quern_pair_lesserValue(),
+			quern_pair_bidiagonalSweep(),
+			quern_pair_unshiftedSweep(),
+			quern_pair_rotateAlong(),
+			quern_pair_rotateInTurn(),
+			quern_pair_rank(),
+		},
+		Types: []twin.Type{
+			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Rotation", Pointer: (*Rotation)(nil), Fingerprint: 0x0a9dc701f959e63f},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
+			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
+		},
+		Opened: []string{"kernel.Matrix", "kernel.Path", "kernel.Rotation", "kernel.reflector"},
+	}
+}
+
 type quern_Rotate_args struct {
 	a Matrix
 	i int
@@ -2593,10 +3108,11 @@ func quern_Rotate_source() twin.Source {
 }
 
 type quern_TridiagonalQR_args struct {
-	d       []float64
-	e       []float64
-	z       Matrix
-	result0 bool
+	d         []float64
+	e         []float64
+	z         Matrix
+	rotations []Rotation
+	result0   bool
 }
 
 var quern_TridiagonalQR = twin.Kernel{
@@ -2604,7 +3120,7 @@ var quern_TridiagonalQR = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x241d6d51529a9931,
+	Sum:      0xbebe4f338cc1d720,
 }
 
 func quern_TridiagonalQR_source() twin.Source {
@@ -2622,14 +3138,17 @@ func quern_TridiagonalQR_source() twin.Source {
 			quern_pair_rotate(),
 			quern_pair_Matrix_Row(),
 			quern_pair_tridiagonalSweep(),
-			quern_pair_Givens(),
-			quern_pair_safeFactor(),
+			quern_pair_rotateAlong(),
+			quern_pair_rotateInTurn(),
+			quern_pair_Matrix_At(),
+			quern_pair_Matrix_Set(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Rotation", Pointer: (*Rotation)(nil), Fingerprint: 0x0a9dc701f959e63f},
 			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
 		},
-		Opened: []string{"kernel.Matrix", "kernel.Path"},
+		Opened: []string{"kernel.Matrix", "kernel.Path", "kernel.Rotation"},
 	}
 }
 
@@ -2640,6 +3159,7 @@ type quern_SmallSymmetricEigen_args struct {
 	wantVectors bool
 	values      []float64
 	scratch     Matrix
+	rotations   []Rotation
 	result0     bool
 }
 
@@ -2648,7 +3168,7 @@ var quern_SmallSymmetricEigen = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x4f9daf71849910d5,
+	Sum:      0xae2d2ea793d7bec5,
 }
 
 func quern_SmallSymmetricEigen_source() twin.Source {
@@ -2661,33 +3181,40 @@ func quern_SmallSymmetricEigen_source() twin.Source {
 			quern_pair_Matrix_At(),
 			quern_pair_Matrix_Set(),
 			quern_pair_smallTridiagonal(),
-			quern_pair_makeReflector(),
-			quern_pair_dot(),
+			quern_pair_roundUp(),
+			quern_pair_wholeReflector(),
+			quern_pair_reflectorFor(),
 			quern_pair_largestOf(),
 			quern_pair_magnitude(),
-			quern_pair_safeFactor(),
-			quern_pair_scale(),
-			quern_pair_nth(),
-			quern_pair_reflectColumnsBy(),
+			quern_pair_greater(),
+			quern_pair_UnitFactor(),
+			quern_pair_reflector_spellOut(),
+			quern_pair_dot(),
+			quern_pair_transposedProduct(),
+			quern_pair_setDiagonal(),
+			quern_pair_reflector_fromLeft(),
 			quern_pair_reverseRows(),
 			quern_pair_swap(),
 			quern_pair_tridiagonalQR(),
 			quern_pair_Unreduced(),
-			quern_pair_greater(),
-			quern_pair_UnitFactor(),
 			quern_pair_converge(),
 			quern_pair_Path_Step(),
 			quern_pair_Path_Link(),
 			quern_pair_diagonalizePair(),
 			quern_pair_rotate(),
 			quern_pair_tridiagonalSweep(),
-			quern_pair_Givens(),
+			quern_pair_rotateAlong(),
+			quern_pair_rotateInTurn(),
+			quern_pair_rank(),
+			quern_pair_nth(),
 		},
 		Types: []twin.Type{
 			{Name: "Matrix", Pointer: (*Matrix)(nil), Fingerprint: 0xedf5be802a3de447},
+			{Name: "Rotation", Pointer: (*Rotation)(nil), Fingerprint: 0x0a9dc701f959e63f},
+			{Name: "reflector", Pointer: (*reflector)(nil), Fingerprint: 0x8ea9f2942a12174d},
 			{Name: "Path", Pointer: (*Path)(nil), Fingerprint: 0xa9395fea9fd20f93},
 		},
-		Opened: []string{"kernel.Matrix", "kernel.Path"},
+		Opened: []string{"kernel.Matrix", "kernel.Path", "kernel.Rotation", "kernel.reflector"},
 	}
 }
 
@@ -2714,6 +3241,7 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Symmetrize.PrepareIf(quernWanted, quern_Symmetrize_source, (*quern_Symmetrize_args)(nil))
 	quern_BackSubstitute.PrepareIf(quernWanted, quern_BackSubstitute_source, (*quern_BackSubstitute_args)(nil))
 	quern_Normalize.PrepareIf(quernWanted, quern_Normalize_source, (*quern_Normalize_args)(nil))
+	quern_SmallEigenvectors.PrepareIf(quernWanted, quern_SmallEigenvectors_source, (*quern_SmallEigenvectors_args)(nil))
 	quern_SmallLU.PrepareIf(quernWanted, quern_SmallLU_source, (*quern_SmallLU_args)(nil))
 	quern_PanelLU.PrepareIf(quernWanted, quern_PanelLU_source, (*quern_PanelLU_args)(nil))
 	quern_Cholesky.PrepareIf(quernWanted, quern_Cholesky_source, (*quern_Cholesky_args)(nil))
@@ -2726,7 +3254,6 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_ColumnSums.PrepareIf(quernWanted, quern_ColumnSums_source, (*quern_ColumnSums_args)(nil))
 	quern_TakeSigns.PrepareIf(quernWanted, quern_TakeSigns_source, (*quern_TakeSigns_args)(nil))
 	quern_InverseNorm.PrepareIf(quernWanted, quern_InverseNorm_source, (*quern_InverseNorm_args)(nil))
-	quern_SmallInverseNorm.PrepareIf(quernWanted, quern_SmallInverseNorm_source, (*quern_SmallInverseNorm_args)(nil))
 	quern_TwoProducts.PrepareIf(quernWanted, quern_TwoProducts_source, (*quern_TwoProducts_args)(nil))
 	quern_SymmetricProduct.PrepareIf(quernWanted, quern_SymmetricProduct_source, (*quern_SymmetricProduct_args)(nil))
 	quern_SubtractRows.PrepareIf(quernWanted, quern_SubtractRows_source, (*quern_SubtractRows_args)(nil))
@@ -2734,19 +3261,25 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Combine.PrepareIf(quernWanted, quern_Combine_source, (*quern_Combine_args)(nil))
 	quern_SubtractUpper.PrepareIf(quernWanted, quern_SubtractUpper_source, nil)
 	quern_SumRows.PrepareIf(quernWanted, quern_SumRows_source, (*quern_SumRows_args)(nil))
+	quern_SmallQR.PrepareIf(quernWanted, quern_SmallQR_source, (*quern_SmallQR_args)(nil))
+	quern_TransposedQR.PrepareIf(quernWanted, quern_TransposedQR_source, (*quern_TransposedQR_args)(nil))
+	quern_SmallQ.PrepareIf(quernWanted, quern_SmallQ_source, (*quern_SmallQ_args)(nil))
 	quern_SmallTridiagonal.PrepareIf(quernWanted, quern_SmallTridiagonal_source, (*quern_SmallTridiagonal_args)(nil))
 	quern_SmallBidiagonal.PrepareIf(quernWanted, quern_SmallBidiagonal_source, (*quern_SmallBidiagonal_args)(nil))
 	quern_SmallHessenberg.PrepareIf(quernWanted, quern_SmallHessenberg_source, (*quern_SmallHessenberg_args)(nil))
-	quern_MakeReflector.PrepareIf(quernWanted, quern_MakeReflector_source, (*quern_MakeReflector_args)(nil))
+	quern_WholeReflector.PrepareIf(quernWanted, quern_WholeReflector_source, (*quern_WholeReflector_args)(nil))
 	quern_ReflectRows.PrepareIf(quernWanted, quern_ReflectRows_source, (*quern_ReflectRows_args)(nil))
 	quern_ReflectColumns.PrepareIf(quernWanted, quern_ReflectColumns_source, (*quern_ReflectColumns_args)(nil))
 	quern_SmallLQ.PrepareIf(quernWanted, quern_SmallLQ_source, (*quern_SmallLQ_args)(nil))
 	quern_BlockFactor.PrepareIf(quernWanted, quern_BlockFactor_source, (*quern_BlockFactor_args)(nil))
 	quern_Gram.PrepareIf(quernWanted, quern_Gram_source, (*quern_Gram_args)(nil))
-	quern_SmallQR.PrepareIf(quernWanted, quern_SmallQR_source, (*quern_SmallQR_args)(nil))
+	quern_Balance.PrepareIf(quernWanted, quern_Balance_source, (*quern_Balance_args)(nil))
+	quern_SmallSchur.PrepareIf(quernWanted, quern_SmallSchur_source, (*quern_SmallSchur_args)(nil))
+	quern_FinishBlocks.PrepareIf(quernWanted, quern_FinishBlocks_source, (*quern_FinishBlocks_args)(nil))
 	quern_SecularRoots.PrepareIf(quernWanted, quern_SecularRoots_source, (*quern_SecularRoots_args)(nil))
 	quern_ExactWeights.PrepareIf(quernWanted, quern_ExactWeights_source, (*quern_ExactWeights_args)(nil))
 	quern_SecularVectors.PrepareIf(quernWanted, quern_SecularVectors_source, (*quern_SecularVectors_args)(nil))
+	quern_SmallSVD.PrepareIf(quernWanted, quern_SmallSVD_source, (*quern_SmallSVD_args)(nil))
 	quern_Rotate.PrepareIf(quernWanted, quern_Rotate_source, (*quern_Rotate_args)(nil))
 	quern_TridiagonalQR.PrepareIf(quernWanted, quern_TridiagonalQR_source, (*quern_TridiagonalQR_args)(nil))
 	quern_SmallSymmetricEigen.PrepareIf(quernWanted, quern_SmallSymmetricEigen_source, (*quern_SmallSymmetricEigen_args)(nil))
@@ -2779,7 +3312,7 @@ func quern_pair_bidiagonalQR() twin.Function {
 	return twin.Pair("bidiagonalQR", bidiagonalQR, quern_copy_bidiagonalQR)
 }
 
-func quern_copy_bidiagonalQR(d, e []float64, left, right Matrix) bool {
+func quern_copy_bidiagonalQR(d, e []float64, left, right Matrix, rotations []Rotation) bool {
 	const tolerance = 16 * quern_const_Eps
 	n := len(d)
 	floor := max(tolerance*leastValueBound(d, e), 0x1p-1000)
@@ -2793,15 +3326,18 @@ func quern_copy_bidiagonalQR(d, e []float64, left, right Matrix) bool {
 			e[start-1] = 0
 		}
 		if end-start < 2 {
+			if end > start {
+				solveTriangle(d, e[start], start, left, right)
+			}
 			end = start - 1
 			continue
 		}
 		if start > high || end < low {
 			down = math.Abs(d[start]) >= math.Abs(d[end])
 		}
-		path, first, second := Path{start, end}, right, left
+		path := Path{start, end}
 		if !down {
-			path, first, second = Path{end, start}, left, right
+			path = Path{end, start}
 		}
 		least, found := split(d, e, path, tolerance)
 		if found {
@@ -2816,10 +3352,28 @@ func quern_copy_bidiagonalQR(d, e []float64, left, right Matrix) bool {
 			link := path.Link(path.To - path.Step())
 			shift = lesserValue(d[link], e[link], d[link+1], UnitFactor(most))
 		}
+		first, second := rotations[:n], rotations[n:]
 		if shift > 0x1p-26*math.Abs(d[path.From]) {
-			bidiagonalSweep(d, e, path, shift, first, second)
+			bidiagonalSweep(d, e, path, shift, UnitFactor(most), first, second)
 		} else {
 			unshiftedSweep(d, e, path, first, second)
+		}
+		for side := range 2 {
+			vectors, turns := left, second
+			if side == 1 {
+				vectors = right
+			}
+			if down == (side == 1) {
+				turns = first
+			}
+			if vectors.Cols > 0 {
+				rotateAlong(vectors, path, turns)
+			}
+		}
+	}
+	for i, value := range d {
+		if d[i] = math.Abs(value); value < 0 {
+			scale(-1, right.Row(i))
 		}
 	}
 	return true
@@ -2855,6 +3409,60 @@ func quern_copy_greater(x, y float64) float64 {
 }
 
 //go:noinline
+func quern_pair_solveTriangle() twin.Function {
+	return twin.Pair("solveTriangle", solveTriangle, quern_copy_solveTriangle)
+}
+
+func quern_copy_solveTriangle(d []float64, link float64, i int, left, right Matrix) {
+	major, minor := d[i], d[i+1]
+	mirrored := math.Abs(minor) > math.Abs(major)
+	if mirrored {
+		major, minor = minor, major
+	}
+	cLeft, sLeft, cRight, sRight := 1.0, 0.0, 1.0, 0.0
+	switch {
+	case math.Abs(link) <= quern_const_Eps*quern_const_Eps*math.Abs(major):
+		d[i], d[i+1] = major, minor
+	case math.Abs(major) < quern_const_Eps/2*math.Abs(link):
+		d[i], d[i+1] = link, major/link*minor
+		sLeft, cRight, sRight = minor/link, major/link, 1
+	default:
+		ratio, gap := link/major, (math.Abs(major)-math.Abs(minor))/math.Abs(major)
+		sum, difference := math.Sqrt((2-gap)*(2-gap)+ratio*ratio), math.Sqrt(gap*gap+ratio*ratio)
+		growth := (sum + difference) / 2
+		tangent := (ratio/(sum+(2-gap)) + ratio/(difference+gap)) * (1 + growth) / 2
+		secant := math.Sqrt(1 + tangent*tangent)
+		cRight, sRight = 1/secant, tangent/secant
+		cLeft, sLeft = (cRight+sRight*ratio)/growth, minor/major*sRight/growth
+		d[i], d[i+1] = major*growth, minor/growth
+	}
+	if mirrored {
+		cLeft, sLeft, cRight, sRight = sRight, cRight, sLeft, cLeft
+	}
+	rotate(left, i, i+1, cLeft, sLeft)
+	rotate(right, i, i+1, cRight, sRight)
+}
+
+//go:noinline
+func quern_pair_rotate() twin.Function {
+	return twin.Pair("rotate", rotate, quern_copy_rotate)
+}
+
+func quern_copy_rotate(a Matrix, i, j int, c, s float64) {
+	x, y := a.Row(i), a.Row(j)
+	for k, v := range x {
+		x[k], y[k] = c*v+s*y[k], c*y[k]-s*v
+	}
+}
+
+//go:noinline
+func quern_pair_Matrix_Row() twin.Function {
+	return twin.Pair("Matrix.Row", Matrix.Row, Matrix.quern_copy_Matrix_Row)
+}
+
+func (a Matrix) quern_copy_Matrix_Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
+
+//go:noinline
 func quern_pair_split() twin.Function {
 	return twin.Pair("split", split, quern_copy_split)
 }
@@ -2865,19 +3473,19 @@ func quern_copy_split(d, e []float64, path Path, share float64) (least float64, 
 		e[last] = 0
 		return 0, true
 	}
-	running := math.Abs(d[path.From])
-	least = running
+	running := 1 / math.Abs(d[path.From])
+	most := running
 	for i := path.From; i != path.To; i += step {
-		link := math.Abs(e[path.Link(i)])
-		if link <= share*running {
+		link, next := math.Abs(e[path.Link(i)]), 1/math.Abs(d[i+step])
+		if link*running <= share {
 			e[path.Link(i)] = 0
 			return 0, true
 		}
-		if running = math.Abs(d[i+step]) * (running / (running + link)); running < least {
-			least = running
+		if running = (1 + link*running) * next; running > most {
+			most = running
 		}
 	}
-	return least, false
+	return 1 / most, false
 }
 
 //go:noinline
@@ -2921,21 +3529,23 @@ func quern_pair_bidiagonalSweep() twin.Function {
 	return twin.Pair("bidiagonalSweep", bidiagonalSweep, quern_copy_bidiagonalSweep)
 }
 
-func quern_copy_bidiagonalSweep(d, e []float64, path Path, shift float64, first, second Matrix) {
+func quern_copy_bidiagonalSweep(d, e []float64, path Path, shift, factor float64, first, second []Rotation) {
 	step, start := path.Step(), d[path.From]
 	lead := (math.Abs(start) - shift) * (math.Copysign(1, start) + shift/start)
 	here, beside := start, e[path.Link(path.From)]
 	bulge := beside
-	for i := path.From; i != path.To; i += step {
+	for n, i := 0, path.From; i != path.To; n, i = n+1, i+step {
 		link, next := path.Link(i), d[i+step]
-		c, s, r := Givens(lead, bulge)
+		c1, s1, r := Givens(lead, bulge)
+		c, s, stretched := Givens(lead*(factor*here)+bulge*(factor*beside), bulge*(factor*next))
+		if d[i] = stretched / (r * factor); !(math.Abs(r) > 0x1p-800) {
+			c, s, d[i] = Givens(c1*here+s1*beside, s1*next)
+		}
 		if i != path.From {
 			e[link-step] = r
 		}
-		rotate(first, i, i+step, c, s)
-		lead, beside, bulge, next = c*here+s*beside, c*beside-s*here, s*next, c*next
-		c, s, d[i] = Givens(lead, bulge)
-		rotate(second, i, i+step, c, s)
+		first[n], second[n] = Rotation{c1, s1}, Rotation{c, s}
+		beside, next = c1*beside-s1*here, c1*next
 		lead, here = c*beside+s*next, c*next-s*beside
 		if i+step != path.To {
 			bulge, beside = s*e[link+step], c*e[link+step]
@@ -2979,33 +3589,14 @@ func quern_copy_safeFactor(most float64) float64 {
 }
 
 //go:noinline
-func quern_pair_rotate() twin.Function {
-	return twin.Pair("rotate", rotate, quern_copy_rotate)
-}
-
-func quern_copy_rotate(a Matrix, i, j int, c, s float64) {
-	x, y := a.Row(i), a.Row(j)
-	for k, v := range x {
-		x[k], y[k] = c*v+s*y[k], c*y[k]-s*v
-	}
-}
-
-//go:noinline
-func quern_pair_Matrix_Row() twin.Function {
-	return twin.Pair("Matrix.Row", Matrix.Row, Matrix.quern_copy_Matrix_Row)
-}
-
-func (a Matrix) quern_copy_Matrix_Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
-
-//go:noinline
 func quern_pair_unshiftedSweep() twin.Function {
 	return twin.Pair("unshiftedSweep", unshiftedSweep, quern_copy_unshiftedSweep)
 }
 
-func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second Matrix) {
+func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second []Rotation) {
 	step := path.Step()
 	c1, c2, s2 := 1.0, 1.0, 0.0
-	for i := path.From; i != path.To; i += step {
+	for n, i := 0, path.From; i != path.To; n, i = n+1, i+step {
 		link := path.Link(i)
 		var s1, r float64
 		c1, s1, r = Givens(c1*d[i], e[link])
@@ -3013,11 +3604,65 @@ func quern_copy_unshiftedSweep(d, e []float64, path Path, first, second Matrix) 
 			e[link-step] = s2 * r
 		}
 		c2, s2, d[i] = Givens(c2*r, s1*d[i+step])
-		rotate(first, i, i+step, c1, s1)
-		rotate(second, i, i+step, c2, s2)
+		first[n], second[n] = Rotation{c1, s1}, Rotation{c2, s2}
 	}
 	last := c1 * d[path.To]
 	d[path.To], e[path.Link(path.To-step)] = c2*last, s2*last
+}
+
+//go:noinline
+func quern_pair_rotateAlong() twin.Function {
+	return twin.Pair("rotateAlong", rotateAlong, quern_copy_rotateAlong)
+}
+
+func quern_copy_rotateAlong(a Matrix, path Path, rotations []Rotation) {
+	if path.To > path.From {
+		rotateInTurn(a, path.From, 1, rotations[:path.To-path.From])
+	} else {
+		rotateInTurn(a, path.From, -1, rotations[:path.From-path.To])
+	}
+}
+
+//go:noinline
+func quern_pair_rotateInTurn() twin.Function {
+	return twin.Pair("rotateInTurn", rotateInTurn, quern_copy_rotateInTurn)
+}
+
+func quern_copy_rotateInTurn(a Matrix, first, step int, rotations []Rotation) {
+	for j := range a.Cols {
+		x := a.At(first, j)
+		for n, r := range rotations {
+			y := a.At(first+(n+1)*step, j)
+			a.Set(first+n*step, j, r.S*y+r.C*x)
+			x = float64(r.C*y) - r.S*x
+		}
+		a.Set(first+len(rotations)*step, j, x)
+	}
+}
+
+//go:noinline
+func quern_pair_Matrix_At() twin.Function {
+	return twin.Pair("Matrix.At", Matrix.At, Matrix.quern_copy_Matrix_At)
+}
+
+func (a Matrix) quern_copy_Matrix_At(i, j int) float64 { return a.Data[i*a.Stride+j] }
+
+//go:noinline
+func quern_pair_Matrix_Set() twin.Function {
+	return twin.Pair("Matrix.Set", Matrix.Set, Matrix.quern_copy_Matrix_Set)
+}
+
+func (a Matrix) quern_copy_Matrix_Set(i, j int, v float64) { a.Data[i*a.Stride+j] = v }
+
+//go:noinline
+func quern_pair_scale() twin.Function {
+	return twin.Pair("scale", scale, quern_copy_scale)
+}
+
+func quern_copy_scale(factor float64, x []float64) {
+	for i := range x {
+		x[i] *= factor
+	}
 }
 
 //go:noinline
@@ -3071,13 +3716,6 @@ func quern_copy_shiftedColumn(h Matrix, k int, s Shifts) (x0, x1, x2 float64) {
 }
 
 //go:noinline
-func quern_pair_Matrix_At() twin.Function {
-	return twin.Pair("Matrix.At", Matrix.At, Matrix.quern_copy_Matrix_At)
-}
-
-func (a Matrix) quern_copy_Matrix_At(i, j int) float64 { return a.Data[i*a.Stride+j] }
-
-//go:noinline
 func quern_pair_stepFor() twin.Function {
 	return twin.Pair("stepFor", stepFor, quern_copy_stepFor)
 }
@@ -3108,13 +3746,6 @@ func quern_copy_clearBulge(h Matrix, k int) Step {
 	h.Set(k+2, k-1, 0)
 	return step
 }
-
-//go:noinline
-func quern_pair_Matrix_Set() twin.Function {
-	return twin.Pair("Matrix.Set", Matrix.Set, Matrix.quern_copy_Matrix_Set)
-}
-
-func (a Matrix) quern_copy_Matrix_Set(i, j int, v float64) { a.Data[i*a.Stride+j] = v }
 
 //go:noinline
 func quern_pair_Step_apply() twin.Function {
@@ -3509,14 +4140,52 @@ func quern_copy_magnitude(v float64) int64 {
 }
 
 //go:noinline
-func quern_pair_scale() twin.Function {
-	return twin.Pair("scale", scale, quern_copy_scale)
+func quern_pair_smallEigenvectors() twin.Function {
+	return twin.Pair("smallEigenvectors", smallEigenvectors, quern_copy_smallEigenvectors)
 }
 
-func quern_copy_scale(factor float64, x []float64) {
-	for i := range x {
-		x[i] *= factor
+func quern_copy_smallEigenvectors(t, z Matrix, re, im, factors []float64, v, scratch Matrix) (ok bool) {
+	n, stride := t.Rows, scratch.Stride
+	x, vectors := Matrix{scratch.Data, n, n, stride}, Matrix{scratch.Data[n*stride:], n, n, stride}
+	clear(x.Data[:n*stride])
+	backSubstitute(t, x, 0, n, re, im)
+	if !(largestOf(x.Data[:n*stride]) < quern_const_MostGrowth) {
+		return false
 	}
+	for i := range n {
+		for j := range roundUp(n) {
+			var sum float64
+			for p := range n {
+				sum += x.At(p, i) * z.At(p, j)
+			}
+			vectors.Set(i, j, sum)
+		}
+	}
+	normalize(vectors, im, factors)
+	transpose(v, vectors)
+	return true
+}
+
+//go:noinline
+func quern_pair_largestOf() twin.Function {
+	return twin.Pair("largestOf", largestOf, quern_copy_largestOf)
+}
+
+func quern_copy_largestOf(x []float64) float64 {
+	var most int64
+	for _, v := range x {
+		most = max(most, magnitude(v))
+	}
+	return math.Float64frombits(uint64(most))
+}
+
+//go:noinline
+func quern_pair_roundUp() twin.Function {
+	return twin.Pair("roundUp", roundUp, quern_copy_roundUp)
+}
+
+func quern_copy_roundUp(n int) int {
+	return (n + quern_const_lanes - 1) / quern_const_lanes * quern_const_lanes
 }
 
 //go:noinline
@@ -3527,15 +4196,7 @@ func quern_pair_smallLU() twin.Function {
 func quern_copy_smallLU(m, n int, data []float64, stride int, pivots []int, x []float64) (ok bool) {
 	a, width := Matrix{data, m, n, stride}, roundUp(n)
 	rest := Matrix{x, m, width, width}
-	for i := range m {
-		for j := range width {
-			v := 0.0
-			if j < n {
-				v = a.At(i, j)
-			}
-			rest.Set(i, j, v)
-		}
-	}
+	loadStrided(Matrix{x, m, n, width}, data, stride, 1)
 	ok = true
 	for k := range pivots {
 		p, most := k, math.Abs(rest.At(k, k))
@@ -3556,8 +4217,9 @@ func quern_copy_smallLU(m, n int, data []float64, stride int, pivots []int, x []
 		if pivot == 0 {
 			ok, pivot = false, 1
 		}
+		lift, inverse := reciprocalOf(pivot)
 		for i := k + 1; i < m; i++ {
-			l := rest.At(i, k) / pivot
+			l := rest.At(i, k) * lift * inverse
 			a.Set(i, k, l)
 			for j := roundDown(k + 1); j < rest.Cols; j++ {
 				rest.Set(i, j, rest.At(i, j)-l*rest.At(k, j))
@@ -3568,12 +4230,32 @@ func quern_copy_smallLU(m, n int, data []float64, stride int, pivots []int, x []
 }
 
 //go:noinline
-func quern_pair_roundUp() twin.Function {
-	return twin.Pair("roundUp", roundUp, quern_copy_roundUp)
+func quern_pair_loadStrided() twin.Function {
+	return twin.Pair("loadStrided", loadStrided, quern_copy_loadStrided)
 }
 
-func quern_copy_roundUp(n int) int {
-	return (n + quern_const_lanes - 1) / quern_const_lanes * quern_const_lanes
+func quern_copy_loadStrided(a Matrix, data []float64, down, along int) {
+	for i := range a.Rows {
+		for j := range roundUp(a.Cols) {
+			v := 0.0
+			if j < a.Cols {
+				v = data[i*down+j*along]
+			}
+			a.Set(i, j, v)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_reciprocalOf() twin.Function {
+	return twin.Pair("reciprocalOf", reciprocalOf, quern_copy_reciprocalOf)
+}
+
+func quern_copy_reciprocalOf(pivot float64) (lift, inverse float64) {
+	if math.Abs(pivot) < quern_const_Tiny {
+		return 1 / quern_const_Eps, 1 / (pivot / quern_const_Eps)
+	}
+	return 1, 1 / pivot
 }
 
 //go:noinline
@@ -3608,8 +4290,9 @@ func quern_copy_panelLU(t Matrix, pivots []int) (ok bool) {
 		if pivot := column[k]; pivot == 0 {
 			ok = false
 		} else {
+			lift, inverse := reciprocalOf(pivot)
 			for i := k + 1; i < len(column); i++ {
-				column[i] /= pivot
+				column[i] = column[i] * lift * inverse
 			}
 		}
 		for j := k + 1; j < t.Rows; j++ {
@@ -3721,7 +4404,8 @@ func quern_pair_francisQR() twin.Function {
 	return twin.Pair("francisQR", francisQR, quern_copy_francisQR)
 }
 
-func quern_copy_francisQR(h, z Matrix, low, high int, steps []Step) int {
+func quern_copy_francisQR(h, z Matrix, low, high int, re, im []float64, steps []Step) int {
+	end := high + 1
 	limit := quern_const_SweepsPerValue * max(10, high-low+1)
 	for sweeps := 0; high >= low; {
 		start := BlockStart(h, low, high)
@@ -3749,6 +4433,7 @@ func quern_copy_francisQR(h, z Matrix, low, high int, steps []Step) int {
 			replay(taken, Matrix{z.Data[w.Low*z.Stride:], z.Rows - w.Low, z.Cols, z.Stride})
 		}
 	}
+	finishBlocks(h, z, high+1, end, re, im)
 	return high + 1
 }
 
@@ -3859,6 +4544,92 @@ func quern_copy_lateStart(h Matrix, low, high int, shifts Shifts) int {
 }
 
 //go:noinline
+func quern_pair_finishBlocks() twin.Function {
+	return twin.Pair("finishBlocks", finishBlocks, quern_copy_finishBlocks)
+}
+
+func quern_copy_finishBlocks(h, z Matrix, first, end int, re, im []float64) {
+	for k := first; k < end; k++ {
+		if k+1 == end || h.At(k+1, k) == 0 {
+			re[k], im[k] = h.At(k, k), 0
+			continue
+		}
+		b := block{h.At(k, k), h.At(k, k+1), h.At(k+1, k), h.At(k+1, k+1)}
+		for range 2 {
+			if b.below == 0 || b.first == b.second && b.above != 0 && (b.above < 0) != (b.below < 0) {
+				break
+			}
+			var c, s float64
+			if b, c, s = b.turned(); z.Cols > 0 {
+				rotate(z, k, k+1, c, s)
+				rotateStrided(h.Data, k*h.Stride+k+2, h.Stride, 1, h.Cols-k-2, c, s)
+				rotateStrided(h.Data, k, 1, h.Stride, k, c, s)
+			}
+		}
+		h.Set(k, k, b.first)
+		h.Set(k, k+1, b.above)
+		h.Set(k+1, k, b.below)
+		h.Set(k+1, k+1, b.second)
+		re[k], re[k+1], im[k], im[k+1] = b.first, b.second, 0, 0
+		if b.below != 0 {
+			im[k] = math.Sqrt(math.Abs(b.above)) * math.Sqrt(math.Abs(b.below))
+			im[k+1] = -im[k]
+		}
+		k++
+	}
+}
+
+//go:noinline
+func quern_pair_block_turned() twin.Function {
+	return twin.Pair("block.turned", block.turned, block.quern_copy_block_turned)
+}
+
+func (b block) quern_copy_block_turned() (_ block, c, s float64) {
+	if b.above == 0 {
+		return block{b.second, -b.below, 0, b.first}, 0, 1
+	}
+	half, skew := (b.first-b.second)/2, b.above-b.below
+	mean := math.Sqrt(math.Abs(b.above)) * math.Sqrt(math.Abs(b.below))
+	sameSigns := (b.above < 0) == (b.below < 0)
+	if sameSigns || math.Abs(half) > mean {
+		root := math.Sqrt(math.Abs(half)-mean) * math.Sqrt(math.Abs(half)+mean)
+		if sameSigns {
+			_, _, root = Givens(mean, half)
+		}
+		if half <= 0 {
+			root = -root
+		}
+		lead := half + root
+		if c, s, _ = Givens(lead, b.below); lead < 0 {
+			c, s = -c, -s
+		}
+		return block{b.second + lead, skew, 0, b.second - b.above/lead*b.below}, c, s
+	}
+	cTwice, sTwice, symmetric := Givens((b.above+b.below)/2, -half)
+	c = math.Sqrt((1 + cTwice) / 2)
+	level := b.second + half
+	above, below := symmetric+skew/2, symmetric-skew/2
+	if spread := math.Abs(half) + mean; math.Abs(above) > math.Abs(below) {
+		below = (math.Abs(half) - mean) * (spread / above)
+	} else {
+		above = (math.Abs(half) - mean) * (spread / below)
+	}
+	return block{level, above, below, level}, c, sTwice / (2 * c)
+}
+
+//go:noinline
+func quern_pair_rotateStrided() twin.Function {
+	return twin.Pair("rotateStrided", rotateStrided, quern_copy_rotateStrided)
+}
+
+func quern_copy_rotateStrided(a []float64, first, across, along, count int, c, s float64) {
+	for j := range count {
+		at := first + j*along
+		a[at], a[at+across] = c*a[at]+s*a[at+across], c*a[at+across]-s*a[at]
+	}
+}
+
+//go:noinline
 func quern_pair_largestRowSum() twin.Function {
 	return twin.Pair("largestRowSum", largestRowSum, quern_copy_largestRowSum)
 }
@@ -3922,19 +4693,6 @@ func quern_copy_columnSums(a Matrix, first, last int, diagonal float64, sums []f
 }
 
 //go:noinline
-func quern_pair_largestOf() twin.Function {
-	return twin.Pair("largestOf", largestOf, quern_copy_largestOf)
-}
-
-func quern_copy_largestOf(x []float64) float64 {
-	var most int64
-	for _, v := range x {
-		most = max(most, magnitude(v))
-	}
-	return math.Float64frombits(uint64(most))
-}
-
-//go:noinline
 func quern_pair_takeSigns() twin.Function {
 	return twin.Pair("takeSigns", takeSigns, quern_copy_takeSigns)
 }
@@ -3958,8 +4716,9 @@ func quern_pair_inverseNorm() twin.Function {
 	return twin.Pair("inverseNorm", inverseNorm, quern_copy_inverseNorm)
 }
 
-func quern_copy_inverseNorm(a []float64, lower, upper Factor, x Matrix) (most float64) {
-	n, sums := x.Rows-1, x.Row(x.Rows-1)
+func quern_copy_inverseNorm(n int, a []float64, lower, upper Factor, columns int, scratch []float64) (most float64) {
+	x := Matrix{scratch, n + 1, columns, columns}
+	sums := x.Row(n)
 	for left := 0; left < n; left += x.Cols {
 		for j := range x.Cols {
 			for i := range left {
@@ -4007,17 +4766,6 @@ func (f Factor) quern_copy_Factor_reciprocal(a []float64, i int) float64 {
 		return 1
 	}
 	return 1 / a[i*f.Down+i*f.Along]
-}
-
-//go:noinline
-func quern_pair_smallInverseNorm() twin.Function {
-	return twin.Pair("smallInverseNorm", smallInverseNorm, quern_copy_smallInverseNorm)
-}
-
-func quern_copy_smallInverseNorm(n int, a []float64, lower, upper Factor) float64 {
-	const width = 8
-	var x [(width + 1) * width]float64
-	return inverseNorm(a, lower, upper, Matrix{x[:], n + 1, width, width})
 }
 
 //go:noinline
@@ -4129,62 +4877,200 @@ func quern_copy_sumRows(a Matrix, y []float64) {
 }
 
 //go:noinline
+func quern_pair_smallQR() twin.Function {
+	return twin.Pair("smallQR", smallQR, quern_copy_smallQR)
+}
+
+func quern_copy_smallQR(m, n int, data []float64, stride int, tau, x []float64, width int, column []float64) {
+	triangulate(m, n, data, stride, 1, tau, x, width, column)
+}
+
+//go:noinline
+func quern_pair_triangulate() twin.Function {
+	return twin.Pair("triangulate", triangulate, quern_copy_triangulate)
+}
+
+func quern_copy_triangulate(m, n int, data []float64, down, along int, tau, x []float64, width int, column []float64) {
+	a := Matrix{x, m, n, width}
+	loadStrided(a, data, down, along)
+	for left := 0; left < len(tau); left += quern_const_lanes {
+		for k := left; k < min(left+quern_const_lanes, len(tau)); k++ {
+			v := column[:m-k]
+			r := clearColumn(a, k, left, k, v)
+			tau[k], data[k*down+k*along] = r.tau, r.image
+			for i := k + 1; i < m; i++ {
+				data[i*down+k*along] = r.scale * v[i-k]
+			}
+		}
+	}
+	for k := range tau {
+		for j := k + 1; j < n; j++ {
+			data[k*down+j*along] = a.At(k, j)
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_clearColumn() twin.Function {
+	return twin.Pair("clearColumn", clearColumn, quern_copy_clearColumn)
+}
+
+func quern_copy_clearColumn(a Matrix, top, left, k int, v []float64) reflector {
+	var squares float64
+	for i := 1; i < len(v); i++ {
+		v[i] = a.At(top+i, k)
+		squares += v[i] * v[i]
+	}
+	r := reflectorFor(a.At(top, k), v[1:], squares, quern_const_moderateSquares)
+	r.fromLeft(v, 1, a, top, left, roundUp(a.Cols))
+	return r
+}
+
+//go:noinline
+func quern_pair_reflectorFor() twin.Function {
+	return twin.Pair("reflectorFor", reflectorFor, quern_copy_reflectorFor)
+}
+
+func quern_copy_reflectorFor(head float64, rest []float64, squares, limit float64) reflector {
+	unscale := 1.0
+	if !(squares > 1/limit && head*head+squares < limit) {
+		most := largestOf(rest)
+		if most == 0 {
+			return reflector{0, 0, head}
+		}
+		factor := UnitFactor(greater(most, math.Abs(head)))
+		head, squares, unscale = head*factor, 0, 1/factor
+		for i, v := range rest {
+			rest[i] = v * factor
+			squares += rest[i] * rest[i]
+		}
+	}
+	image := -math.Copysign(math.Sqrt(head*head+squares), head)
+	return reflector{(image - head) / image, 1 / (head - image), image * unscale}
+}
+
+//go:noinline
+func quern_pair_reflector_fromLeft() twin.Function {
+	return twin.Pair("reflector.fromLeft", reflector.fromLeft, reflector.quern_copy_reflector_fromLeft)
+}
+
+func (r reflector) quern_copy_reflector_fromLeft(v []float64, step int, c Matrix, top, left, right int) {
+	if r.tau == 0 {
+		return
+	}
+	for j := left; j < right; j++ {
+		var sum float64
+		for i := 1; i < c.Rows-top; i++ {
+			sum += v[i*step] * c.At(top+i, j)
+		}
+		sum = r.tau * (c.At(top, j) + r.scale*sum)
+		c.Set(top, j, c.At(top, j)-sum)
+		sum *= r.scale
+		for i := 1; i < c.Rows-top; i++ {
+			c.Set(top+i, j, c.At(top+i, j)-sum*v[i*step])
+		}
+	}
+}
+
+//go:noinline
+func quern_pair_transposedQR() twin.Function {
+	return twin.Pair("transposedQR", transposedQR, quern_copy_transposedQR)
+}
+
+func quern_copy_transposedQR(m, n int, data []float64, stride int, tau, x []float64, width int, column []float64) {
+	triangulate(m, n, data, 1, stride, tau, x, width, column)
+}
+
+//go:noinline
+func quern_pair_smallQ() twin.Function {
+	return twin.Pair("smallQ", smallQ, quern_copy_smallQ)
+}
+
+func quern_copy_smallQ(m, n int, data []float64, down, along int, tau, x []float64, width int) {
+	q := Matrix{x, m, width, width}
+	setDiagonal(q, 1)
+	for left := roundDown(len(tau) - 1); left >= 0; left -= quern_const_lanes {
+		for k := min(left+quern_const_lanes, len(tau)) - 1; k >= left; k-- {
+			reflector{tau: tau[k], scale: 1}.fromLeft(data[k*down+k*along:], down, q, k, left, width)
+		}
+	}
+	if q.Cols = n; along == 1 {
+		copyMatrix(Matrix{data, m, n, down}, 1, q)
+	} else {
+		transpose(Matrix{data, n, m, along}, q)
+	}
+}
+
+//go:noinline
 func quern_pair_smallTridiagonal() twin.Function {
 	return twin.Pair("smallTridiagonal", smallTridiagonal, quern_copy_smallTridiagonal)
 }
 
 func quern_copy_smallTridiagonal(a Matrix, d, e, tau, w []float64) {
-	n := a.Rows
-	for k := range n - 1 {
-		v := a.Row(k)[k+1:]
-		t := makeReflector(v)
-		d[k], e[k], tau[k] = a.At(k, k), v[0], t
-		if t == 0 {
-			continue
-		}
-		v[0] = 1
-		rest := Matrix{a.Data[(k+1)*(a.Stride+1):], len(v), len(v), a.Stride}
-		for j := range v {
-			var sum float64
-			for i := range v {
-				sum += v[i] * rest.At(i, j)
+	n, width := a.Rows, roundUp(a.Cols)
+	for left := 0; left < n-2; left += quern_const_lanes {
+		for k := left; k < min(left+quern_const_lanes, n-2); k++ {
+			v := a.Data[k*a.Stride:][:width]
+			d[k] = v[k]
+			t, image := wholeReflector(v[left:], k+1-left)
+			tau[k], e[k] = t, image
+			for j := left; j < width; j++ {
+				var sum float64
+				for i := k + 1; i < n; i++ {
+					sum += v[i] * a.At(i, j)
+				}
+				w[j] = t * sum
 			}
-			w[j] = t * sum
-		}
-		along := t / 2 * dot(v, w)
-		for j := range v {
-			w[j] -= along * v[j]
-		}
-		for i := range v {
-			for j := range v {
-				rest.Set(i, j, rest.At(i, j)-(float64(v[i]*w[j])+float64(w[i]*v[j])))
+			along := t / 2 * dot(v[left:], w[left:])
+			for j := left; j < width; j++ {
+				w[j] -= along * v[j]
+			}
+			for i := k + 1; i < n; i++ {
+				vi, wi := v[i], w[i]
+				for j := left; j < width; j++ {
+					a.Set(i, j, a.At(i, j)-(float64(vi*w[j])+float64(wi*v[j])))
+				}
 			}
 		}
 	}
-	d[n-1] = a.At(n-1, n-1)
+	d[n-2], e[n-2], tau[n-2], d[n-1] = a.At(n-2, n-2), a.At(n-2, n-1), 0, a.At(n-1, n-1)
 }
 
 //go:noinline
-func quern_pair_makeReflector() twin.Function {
-	return twin.Pair("makeReflector", makeReflector, quern_copy_makeReflector)
+func quern_pair_wholeReflector() twin.Function {
+	return twin.Pair("wholeReflector", wholeReflector, quern_copy_wholeReflector)
 }
 
-func quern_copy_makeReflector(x []float64) (tau float64) {
-	rest := x[1:]
-	head, squares, unscale := x[0], dot(rest, rest), 1.0
-	if !(squares > 0x1p-900 && head*head+squares < 0x1p1000) {
-		most := largestOf(rest)
-		if most == 0 {
-			return 0
+func quern_copy_wholeReflector(x []float64, first int) (tau, image float64) {
+	head, squares := x[first], 0.0
+	for j, v := range x {
+		if j <= first {
+			v = 0
 		}
-		factor := safeFactor(max(most, math.Abs(head)))
-		scale(factor, rest)
-		head, squares, unscale = head*factor, dot(rest, rest), 1/factor
+		x[j] = v
+		squares += v * v
 	}
-	image := -math.Copysign(math.Sqrt(head*head+squares), head)
-	scale(1/(head-image), rest)
-	x[0] = image * unscale
-	return (image - head) / image
+	r := reflectorFor(head, x, squares, quern_const_safeSquares)
+	r.spellOut(x, first, len(x))
+	return r.tau, r.image
+}
+
+//go:noinline
+func quern_pair_reflector_spellOut() twin.Function {
+	return twin.Pair("reflector.spellOut", reflector.spellOut, reflector.quern_copy_reflector_spellOut)
+}
+
+func (r reflector) quern_copy_reflector_spellOut(x []float64, first, end int) {
+	for j, v := range x {
+		v *= r.scale
+		if j <= first || j >= end {
+			v = 0
+		}
+		if j == first {
+			v = 1
+		}
+		x[j] = v
+	}
 }
 
 //go:noinline
@@ -4192,73 +5078,38 @@ func quern_pair_smallBidiagonal() twin.Function {
 	return twin.Pair("smallBidiagonal", smallBidiagonal, quern_copy_smallBidiagonal)
 }
 
-func quern_copy_smallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
-	for k := range a.Cols {
-		u := left.Row(k)[k:]
-		leftTau[k] = columnReflector(u, a, k, k)
-		d[k] = u[0]
-		reflectColumnsBy(u, leftTau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k, roundDown(k+1))
-		if k+1 < a.Cols {
-			v := a.Row(k)[k+1:]
-			rightTau[k] = makeReflector(v)
-			e[k] = v[0]
-			reflectRowsBy(v, rightTau[k], a, k+1, k+1)
+func quern_copy_smallBidiagonal(a, reflectors Matrix, d, e, leftTau, rightTau []float64) {
+	n := a.Cols
+	for left := 0; left < n; left += quern_const_lanes {
+		for k := left; k < min(left+quern_const_lanes, n); k++ {
+			u := reflectors.Row(k)[k:]
+			r := clearColumn(a, k, left, k, u)
+			leftTau[k], d[k] = r.tau, r.image
+			scale(r.scale, u[1:])
+			if k+2 < n {
+				v := a.Data[k*a.Stride:][left:roundUp(n)]
+				tau, image := wholeReflector(v, k+1-left)
+				rightTau[k], e[k] = tau, image
+				reflectWholeRows(v, tau, a, k+1, left)
+			}
 		}
+	}
+	if n > 1 {
+		rightTau[n-2], e[n-2] = 0, a.At(n-2, n-1)
 	}
 }
 
 //go:noinline
-func quern_pair_columnReflector() twin.Function {
-	return twin.Pair("columnReflector", columnReflector, quern_copy_columnReflector)
+func quern_pair_reflectWholeRows() twin.Function {
+	return twin.Pair("reflectWholeRows", reflectWholeRows, quern_copy_reflectWholeRows)
 }
 
-func quern_copy_columnReflector(v []float64, a Matrix, top, j int) (tau float64) {
-	for i := range v {
-		v[i] = a.At(top+i, j)
-	}
-	return makeReflector(v)
-}
-
-//go:noinline
-func quern_pair_reflectColumnsBy() twin.Function {
-	return twin.Pair("reflectColumnsBy", reflectColumnsBy, quern_copy_reflectColumnsBy)
-}
-
-func quern_copy_reflectColumnsBy(v []float64, tau float64, c Matrix, top, left int) {
-	if tau == 0 {
-		return
-	}
-	for j := left; j < c.Cols; j++ {
-		sum := c.At(top, j)
-		for i := 1; i < len(v); i++ {
-			sum += v[i] * c.At(top+i, j)
-		}
-		sum *= tau
-		c.Set(top, j, c.At(top, j)-sum)
-		for i := 1; i < len(v); i++ {
-			c.Set(top+i, j, c.At(top+i, j)-sum*v[i])
-		}
-	}
-}
-
-//go:noinline
-func quern_pair_reflectRowsBy() twin.Function {
-	return twin.Pair("reflectRowsBy", reflectRowsBy, quern_copy_reflectRowsBy)
-}
-
-func quern_copy_reflectRowsBy(v []float64, tau float64, c Matrix, top, left int) {
-	if tau == 0 {
-		return
-	}
+func quern_copy_reflectWholeRows(v []float64, tau float64, c Matrix, top, left int) {
 	for i := top; i < c.Rows; i++ {
-		sum := c.At(i, left)
-		for j := 1; j < len(v); j++ {
-			sum += v[j] * c.At(i, left+j)
-		}
-		sum *= tau
-		c.Set(i, left, c.At(i, left)-sum)
-		for j := 1; j < len(v); j++ {
-			c.Set(i, left+j, c.At(i, left+j)-sum*v[j])
+		row := c.Data[i*c.Stride+left:]
+		sum := tau * dot(v, row)
+		for j, element := range v {
+			row[j] -= sum * element
 		}
 	}
 }
@@ -4269,15 +5120,25 @@ func quern_pair_smallHessenberg() twin.Function {
 }
 
 func quern_copy_smallHessenberg(a, reflectors Matrix, tau []float64) {
-	for k := range a.Rows - 1 {
-		v := reflectors.Row(k)[k+1:]
-		tau[k] = columnReflector(v, a, k+1, k)
-		reflectRowsBy(v, tau[k], a, 0, k+1)
-		reflectColumnsBy(v, tau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k+1, roundDown(k+1))
-		a.Set(k+1, k, v[0])
-		for i := k + 2; i < a.Rows; i++ {
+	n := a.Rows
+	for left := 0; left < n-2; left += quern_const_lanes {
+		for k := left; k < min(left+quern_const_lanes, n-2); k++ {
+			row := reflectors.Data[k*reflectors.Stride:]
+			r, v := clearColumn(a, k+1, left, k, row[k+1:n]), row[left:roundUp(n)]
+			r.spellOut(v, k+1-left, n-left)
+			reflectWholeRows(v, r.tau, a, 0, left)
+			tau[k], row[k] = r.tau, r.image
+		}
+	}
+	for k := range n - 2 {
+		a.Set(k+1, k, reflectors.At(k, k))
+		for i := k + 2; i < n; i++ {
 			a.Set(i, k, 0)
 		}
+	}
+	if n > 1 {
+		tau[n-2] = 0
+		reflectors.Set(n-2, n-1, 1)
 	}
 }
 
@@ -4306,6 +5167,28 @@ func quern_copy_nth(step, count int, backward bool) int {
 }
 
 //go:noinline
+func quern_pair_reflectRowsBy() twin.Function {
+	return twin.Pair("reflectRowsBy", reflectRowsBy, quern_copy_reflectRowsBy)
+}
+
+func quern_copy_reflectRowsBy(v []float64, tau float64, c Matrix, top, left int) {
+	if tau == 0 {
+		return
+	}
+	for i := top; i < c.Rows; i++ {
+		sum := c.At(i, left)
+		for j := 1; j < len(v); j++ {
+			sum += v[j] * c.At(i, left+j)
+		}
+		sum *= tau
+		c.Set(i, left, c.At(i, left)-sum)
+		for j := 1; j < len(v); j++ {
+			c.Set(i, left+j, c.At(i, left+j)-sum*v[j])
+		}
+	}
+}
+
+//go:noinline
 func quern_pair_reflectColumns() twin.Function {
 	return twin.Pair("reflectColumns", reflectColumns, quern_copy_reflectColumns)
 }
@@ -4313,7 +5196,7 @@ func quern_pair_reflectColumns() twin.Function {
 func quern_copy_reflectColumns(v Matrix, tau []float64, backward bool, c Matrix) {
 	for step := range tau {
 		k := nth(step, len(tau), backward)
-		reflectColumnsBy(v.Row(k)[k:], tau[k], c, k, 0)
+		reflector{tau: tau[k], scale: 1}.fromLeft(v.Row(k)[k:], 1, c, k, 0, c.Cols)
 	}
 }
 
@@ -4325,8 +5208,10 @@ func quern_pair_smallLQ() twin.Function {
 func quern_copy_smallLQ(a Matrix, tau []float64) {
 	for k := range tau {
 		v := a.Row(k)[k:]
-		tau[k] = makeReflector(v)
-		reflectRowsBy(v, tau[k], a, k+1, k)
+		r := reflectorFor(v[0], v[1:], dot(v[1:], v[1:]), quern_const_safeSquares)
+		scale(r.scale, v[1:])
+		v[0], tau[k] = r.image, r.tau
+		reflectRowsBy(v, r.tau, a, k+1, k)
 	}
 }
 
@@ -4368,20 +5253,74 @@ func quern_copy_gram(g, v Matrix) {
 }
 
 //go:noinline
-func quern_pair_smallQR() twin.Function {
-	return twin.Pair("smallQR", smallQR, quern_copy_smallQR)
+func quern_pair_balance() twin.Function {
+	return twin.Pair("balance", balance, quern_copy_balance)
 }
 
-func quern_copy_smallQR(m, n int, data []float64, stride int, tau []float64) {
-	a := Matrix{data, m, n, stride}
-	var column [quern_const_SmallRows]float64
-	for k := range tau {
-		v := column[:a.Rows-k]
-		tau[k] = columnReflector(v, a, k, k)
-		reflectColumnsBy(v, tau[k], a, k, k+1)
-		for i, element := range v {
-			a.Set(k+i, k, element)
+func quern_copy_balance(a Matrix, low, high int, factors []float64) (scaled bool) {
+	for i := range factors {
+		factors[i] = 1
+	}
+	for again := true; again; {
+		again = false
+		for i := low; i <= high; i++ {
+			var column, row float64
+			for j := low; j <= high; j++ {
+				column += a.At(j, i) * a.At(j, i)
+				row += a.At(i, j) * a.At(i, j)
+			}
+			if column == 0 || row == 0 || 4*column >= row && column < 4*row {
+				continue
+			}
+			column, row = math.Sqrt(column), math.Sqrt(row)
+			factor, before := 1.0, column+row
+			for column < row/2 && factor*factors[i] < 0x1p500 {
+				factor, column, row = 2*factor, 2*column, row/2
+			}
+			for row <= column/2 && factor*factors[i] > 0x1p-500 {
+				factor, column, row = factor/2, column/2, 2*row
+			}
+			if !(column+row < 0.95*before) {
+				continue
+			}
+			diagonal := a.At(i, i)
+			for j := range a.Rows {
+				a.Set(i, j, a.At(i, j)/factor)
+				a.Set(j, i, a.At(j, i)*factor)
+			}
+			a.Set(i, i, diagonal)
+			factors[i] *= factor
+			again, scaled = true, true
 		}
+	}
+	return scaled
+}
+
+//go:noinline
+func quern_pair_smallSchur() twin.Function {
+	return twin.Pair("smallSchur", smallSchur, quern_copy_smallSchur)
+}
+
+func quern_copy_smallSchur(h, z Matrix, re, im []float64, scratch Matrix, steps []Step) int {
+	tau := re[:h.Rows-1]
+	smallHessenberg(h, scratch, tau)
+	if z.Cols > 0 {
+		z.Cols = roundUp(z.Cols)
+		transposedProduct(z, scratch, tau, 1)
+	}
+	return francisQR(h, z, 0, h.Rows-1, re, im, steps)
+}
+
+//go:noinline
+func quern_pair_transposedProduct() twin.Function {
+	return twin.Pair("transposedProduct", transposedProduct, quern_copy_transposedProduct)
+}
+
+func quern_copy_transposedProduct(z, v Matrix, tau []float64, skip int) {
+	z.Cols = roundUp(z.Cols)
+	setDiagonal(z, 1)
+	for k, t := range tau {
+		reflector{tau: t, scale: 1}.fromLeft(v.Row(k)[k+skip:], 1, z, k+skip, 0, z.Cols)
 	}
 }
 
@@ -4576,11 +5515,94 @@ func quern_copy_secularVectors(s Secular, first, end int, left bool, v Matrix) {
 }
 
 //go:noinline
+func quern_pair_smallSVD() twin.Function {
+	return twin.Pair("smallSVD", smallSVD, quern_copy_smallSVD)
+}
+
+func quern_copy_smallSVD(a Matrix, s []float64, u, vt, scratch Matrix, rotations []Rotation) bool {
+	m, n, stride := max(a.Rows, a.Cols), len(s), scratch.Stride
+	part := func(top, rows, cols int) Matrix { return Matrix{scratch.Data[top*stride:], rows, cols, stride} }
+	p, tall, reflectors, q := part(0, n, 0), part(n, m, n), part(n+m, n, m), part(2*n+m, m, 0)
+	lists := part(2*m+2*n, 4, n)
+	d, e, leftTau, rightTau := lists.Row(0), lists.Row(1)[:n-1], lists.Row(2), lists.Row(3)
+	wide, down, along, wantQ, wantP := a.Rows < a.Cols, a.Stride, 1, u.Cols > 0, vt.Rows > 0
+	if wide {
+		down, along, wantQ, wantP = along, down, wantP, wantQ
+	}
+	load(tall, a.Data, down, along)
+	smallBidiagonal(tall, reflectors, d, e, leftTau, rightTau)
+	if wantQ {
+		q.Cols = roundUp(m)
+		transposedProduct(q, reflectors, leftTau, 0)
+	}
+	if wantP {
+		p.Cols = roundUp(n)
+		transposedProduct(p, tall, rightTau[:n-1], 1)
+	}
+	if wide {
+		for i := range e {
+			c, sine, r := Givens(d[i], e[i])
+			d[i], e[i], d[i+1] = r, sine*d[i+1], c*d[i+1]
+			rotate(p, i, i+1, c, sine)
+		}
+		q, p = p, q
+	}
+	if !bidiagonalQR(d, e, q, p, rotations) {
+		return false
+	}
+	for i := range m {
+		place := i
+		if i < n {
+			place = rank(d, i, -1)
+			s[place] = d[i]
+		}
+		if place < u.Cols {
+			for j := range u.Rows {
+				u.Set(j, place, q.At(i, j))
+			}
+		}
+		if place < vt.Rows {
+			for j := range vt.Cols {
+				vt.Set(place, j, p.At(i, j))
+			}
+		}
+	}
+	return true
+}
+
+//go:noinline
+func quern_pair_load() twin.Function {
+	return twin.Pair("load", load, quern_copy_load)
+}
+
+func quern_copy_load(a Matrix, data []float64, down, along int) {
+	if along == 1 {
+		loadStrided(a, data, down, 1)
+	} else {
+		loadStrided(a, data, 1, along)
+	}
+}
+
+//go:noinline
+func quern_pair_rank() twin.Function {
+	return twin.Pair("rank", rank, quern_copy_rank)
+}
+
+func quern_copy_rank(x []float64, i int, sign float64) (place int) {
+	for j, other := range x {
+		if sign*other < sign*x[i] || other == x[i] && j < i {
+			place++
+		}
+	}
+	return place
+}
+
+//go:noinline
 func quern_pair_tridiagonalQR() twin.Function {
 	return twin.Pair("tridiagonalQR", tridiagonalQR, quern_copy_tridiagonalQR)
 }
 
-func quern_copy_tridiagonalQR(d, e []float64, z Matrix) bool {
+func quern_copy_tridiagonalQR(d, e []float64, z Matrix, rotations []Rotation) bool {
 	for from := 0; from < len(d); {
 		to, factor := Unreduced(d, e, from)
 		for i := from; i < to-1; i++ {
@@ -4591,7 +5613,7 @@ func quern_copy_tridiagonalQR(d, e []float64, z Matrix) bool {
 		if math.Abs(d[to-1]) < math.Abs(d[from]) {
 			whole = Path{from, to - 1}
 		}
-		if !converge(d, e, whole, z) {
+		if !converge(d, e, whole, z, rotations) {
 			return false
 		}
 		for unscale := 1 / factor; from < to; from++ {
@@ -4623,7 +5645,7 @@ func quern_pair_converge() twin.Function {
 	return twin.Pair("converge", converge, quern_copy_converge)
 }
 
-func quern_copy_converge(d, e []float64, whole Path, z Matrix) bool {
+func quern_copy_converge(d, e []float64, whole Path, z Matrix, rotations []Rotation) bool {
 	step, sweeps := whole.Step(), 0
 	for end := whole.To; (end-whole.From)*step > 0; {
 		start := end
@@ -4644,7 +5666,10 @@ func quern_copy_converge(d, e []float64, whole Path, z Matrix) bool {
 		default:
 			half := (d[end-step] - d[end]) / 2
 			shift := d[end] - e[link]*e[link]/(half+math.Copysign(math.Sqrt(half*half+e[link]*e[link]), half))
-			tridiagonalSweep(d, e, Path{start, end}, shift, z)
+			tridiagonalSweep(d, e, Path{start, end}, shift, rotations)
+			if z.Cols > 0 {
+				rotateAlong(z, Path{start, end}, rotations)
+			}
 			sweeps++
 		}
 	}
@@ -4682,25 +5707,37 @@ func quern_pair_tridiagonalSweep() twin.Function {
 	return twin.Pair("tridiagonalSweep", tridiagonalSweep, quern_copy_tridiagonalSweep)
 }
 
-func quern_copy_tridiagonalSweep(d, e []float64, path Path, shift float64, z Matrix) {
+func quern_copy_tridiagonalSweep(d, e []float64, path Path, shift float64, rotations []Rotation) {
 	step := path.Step()
-	c, s, moved, lead := 1.0, 1.0, 0.0, d[path.From]-shift
-	for i := path.From; i != path.To; i += step {
+	f, g := d[path.From]-shift, e[path.Link(path.From)]
+	gSquared, kept, moved := g*g, g, 0.0
+	for n, i := 0, path.From; i != path.To; n, i = n+1, i+step {
 		link := path.Link(i)
-		bulge, kept := s*e[link], c*e[link]
-		var r float64
-		c, s, r = Givens(lead, bulge)
+		squares, unscale := f*f+gSquared, 1.0
+		if !(squares > 0x1p-300) {
+			factor := UnitFactor(math.Abs(f) + math.Abs(g))
+			if f, g, unscale = f*factor, g*factor, 1/factor; f == 0 && g == 0 {
+				f, unscale = 1, 0
+			}
+			squares = f*f + g*g
+		}
+		r, inverse := math.Copysign(math.Sqrt(squares), f), 1/squares
+		c, s := f*inverse*r, g*inverse*r
 		if i != path.From {
-			e[link-step] = r
+			e[link-step] = r * unscale
 		}
 		here := d[i] - moved
-		mixed := (d[i+step]-here)*s + 2*kept*c
-		moved = s * mixed
-		d[i], lead = here+moved, c*mixed-kept
-		rotate(z, i, i+step, c, s)
+		mixed := (d[i+step]-here)*g + 2*kept*f
+		moved, f = g*mixed*inverse, f*mixed*inverse-kept
+		d[i] = here + moved
+		rotations[n] = Rotation{c, s}
+		if i+step != path.To {
+			next := e[link+step]
+			g, gSquared, kept = s*next, (g*next)*(g*next)*inverse, c*next
+		}
 	}
 	d[path.To] -= moved
-	e[path.Link(path.To-step)] = lead
+	e[path.Link(path.To-step)] = f
 }
 
 //go:noinline
@@ -4708,45 +5745,30 @@ func quern_pair_smallSymmetricEigen() twin.Function {
 	return twin.Pair("smallSymmetricEigen", smallSymmetricEigen, quern_copy_smallSymmetricEigen)
 }
 
-func quern_copy_smallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix) bool {
+func quern_copy_smallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix, rotations []Rotation) bool {
 	n, stride := a.Rows, scratch.Stride
 	b, z := Matrix{scratch.Data, n, n, stride}, Matrix{scratch.Data[n*stride:], n, 0, stride}
 	d, e, tau := scratch.Row(2 * n)[:n], scratch.Row(2*n + 1)[:n-1], scratch.Row(2*n+2)
+	clear(scratch.Data[:n*stride])
 	symmetrize(b, factor, a, reversed)
 	smallTridiagonal(b, d, e, tau, scratch.Row(2*n+3))
 	if wantVectors {
 		z.Cols = scratch.Cols
-		for i := range n {
-			for j := range z.Cols {
-				one := 0.0
-				if j == nth(i, n, reversed) {
-					one = 1
-				}
-				z.Set(i, j, one)
-			}
-		}
-		for k := range n - 2 {
-			reflectColumnsBy(b.Row(k)[k+1:], tau[k], z, k+1, 0)
-		}
+		transposedProduct(z, b, tau[:n-2], 1)
 	}
 	if reversed {
 		reverseRows(z)
 		reverseRows(Matrix{d, n, 1, 1})
 		reverseRows(Matrix{e, n - 1, 1, 1})
 	}
-	if !tridiagonalQR(d, e, z) {
+	if !tridiagonalQR(d, e, z, rotations) {
 		return false
 	}
 	for i, value := range d {
-		rank := 0
-		for j, other := range d {
-			if other < value || other == value && j < i {
-				rank++
-			}
-		}
-		values[rank] = value / factor
+		place := rank(d, i, 1)
+		values[place] = value / factor
 		for j := range min(n, z.Cols) {
-			a.Set(j, rank, z.At(i, j))
+			a.Set(nth(j, n, reversed), place, z.At(i, j))
 		}
 	}
 	return true
@@ -4758,10 +5780,14 @@ const quern_const_SweepsPerValue = 30
 
 const quern_const_Tiny = 1.0 / 44942328371557897693232629769725618340449424473557664318357520289433168951375240783177119330601884005280028469967848339414697442203604155623211857659868531094441973356216371319075554900311523529863270738021251442209537670585615720368478277635206809290837627671146574559986811484619929076208839082406056034304.0
 
+const quern_const_MostGrowth = 3273390607896141870013189696827599152216642046043064789483291368096133796404674554883270092325904157150886684127560071009217256545885393053328527589376.0
+
 const quern_const_lanes = 8
 
 const quern_const_PassRows = 4
 
 const quern_const_SymmetricRows = 8
 
-const quern_const_SmallRows = 32
+const quern_const_moderateSquares = 1099511627776.0
+
+const quern_const_safeSquares = 8452712498170643941637436558664265704301557216577944354047371344426782440907597751590676094202515006314790319892114058862117560952042968596008623655407033230534186943984081346699704282822823056848387726531379014466368452684024987821414350380272583623832617294363807973376.0

@@ -5,80 +5,90 @@ package kernel
 // the end of a vector.
 
 // smallTridiagonal reduces the symmetric matrix a, of which both triangles are given, to
-// the diagonal d and the off-diagonal e. The reflectors stay in a. w is scratch.
+// the diagonal d and the off-diagonal e. The reflectors stay in a. w is a row of scratch.
+// The order is at least 2.
 //
 //quern:kernel SmallTridiagonal reassociate serial
 func smallTridiagonal(a Matrix, d, e, tau, w []float64) {
-	n := a.Rows
-	for k := range n - 1 {
-		v := a.Row(k)[k+1:]
-		t := makeReflector(v)
-		d[k], e[k], tau[k] = a.At(k, k), v[0], t
-		if t == 0 {
-			continue
-		}
-		v[0] = 1
-		rest := Matrix{a.Data[(k+1)*(a.Stride+1):], len(v), len(v), a.Stride}
-		for j := range v {
-			var sum float64
-			for i := range v {
-				sum += v[i] * rest.At(i, j)
+	n, width := a.Rows, roundUp(a.Cols)
+	for left := 0; left < n-2; left += lanes {
+		for k := left; k < min(left+lanes, n-2); k++ {
+			v := a.Data[k*a.Stride:][:width]
+			d[k] = v[k]
+			t, image := wholeReflector(v[left:], k+1-left)
+			tau[k], e[k] = t, image
+			for j := left; j < width; j++ {
+				var sum float64
+				for i := k + 1; i < n; i++ {
+					sum += v[i] * a.At(i, j)
+				}
+				w[j] = t * sum
 			}
-			w[j] = t * sum
-		}
-		along := t / 2 * dot(v, w)
-		for j := range v {
-			w[j] -= along * v[j]
-		}
-		for i := range v {
-			for j := range v {
-				// Rounded products keep the two triangles equal.
-				rest.Set(i, j, rest.At(i, j)-(float64(v[i]*w[j])+float64(w[i]*v[j])))
+			along := t / 2 * dot(v[left:], w[left:])
+			for j := left; j < width; j++ {
+				w[j] -= along * v[j]
+			}
+			for i := k + 1; i < n; i++ {
+				vi, wi := v[i], w[i]
+				for j := left; j < width; j++ {
+					// Rounded products keep the two triangles equal.
+					a.Set(i, j, a.At(i, j)-(float64(vi*w[j])+float64(wi*v[j])))
+				}
 			}
 		}
 	}
-	d[n-1] = a.At(n-1, n-1)
+	d[n-2], e[n-2], tau[n-2], d[n-1] = a.At(n-2, n-2), a.At(n-2, n-1), 0, a.At(n-1, n-1)
 }
 
 // smallBidiagonal reduces a, which is not wide, to the diagonal d and the superdiagonal e.
-// The reflectors from the left go to left, and those from the right stay in a.
+// The vectors from the left go to reflectors, and those from the right stay in a.
 //
 //quern:kernel SmallBidiagonal reassociate serial
-func smallBidiagonal(a, left Matrix, d, e, leftTau, rightTau []float64) {
-	for k := range a.Cols {
-		u := left.Row(k)[k:]
-		leftTau[k] = columnReflector(u, a, k, k)
-		d[k] = u[0]
-		reflectColumnsBy(u, leftTau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k, roundDown(k+1))
-		if k+1 < a.Cols {
-			v := a.Row(k)[k+1:]
-			rightTau[k] = makeReflector(v)
-			e[k] = v[0]
-			reflectRowsBy(v, rightTau[k], a, k+1, k+1)
+func smallBidiagonal(a, reflectors Matrix, d, e, leftTau, rightTau []float64) {
+	n := a.Cols
+	for left := 0; left < n; left += lanes {
+		for k := left; k < min(left+lanes, n); k++ {
+			u := reflectors.Row(k)[k:]
+			r := clearColumn(a, k, left, k, u)
+			leftTau[k], d[k] = r.tau, r.image
+			scale(r.scale, u[1:])
+			if k+2 < n {
+				v := a.Data[k*a.Stride:][left:roundUp(n)]
+				tau, image := wholeReflector(v, k+1-left)
+				rightTau[k], e[k] = tau, image
+				reflectWholeRows(v, tau, a, k+1, left)
+			}
 		}
+	}
+	if n > 1 {
+		rightTau[n-2], e[n-2] = 0, a.At(n-2, n-1)
 	}
 }
 
-// smallHessenberg clears the square matrix a below its subdiagonal.
+// smallHessenberg clears the square matrix a below its subdiagonal. The rows of reflectors have
+// room to the end of a vector.
 //
 //quern:kernel SmallHessenberg reassociate serial
 func smallHessenberg(a, reflectors Matrix, tau []float64) {
-	for k := range a.Rows - 1 {
-		v := reflectors.Row(k)[k+1:]
-		tau[k] = columnReflector(v, a, k+1, k)
-		reflectRowsBy(v, tau[k], a, 0, k+1)
-		reflectColumnsBy(v, tau[k], Matrix{a.Data, a.Rows, roundUp(a.Cols), a.Stride}, k+1, roundDown(k+1))
-		a.Set(k+1, k, v[0])
-		for i := k + 2; i < a.Rows; i++ {
+	n := a.Rows
+	for left := 0; left < n-2; left += lanes {
+		for k := left; k < min(left+lanes, n-2); k++ {
+			row := reflectors.Data[k*reflectors.Stride:]
+			r, v := clearColumn(a, k+1, left, k, row[k+1:n]), row[left:roundUp(n)]
+			r.spellOut(v, k+1-left, n-left)
+			reflectWholeRows(v, r.tau, a, 0, left)
+			tau[k], row[k] = r.tau, r.image
+		}
+	}
+	// The zeros come last, as vectors would wait for their stores.
+	for k := range n - 2 {
+		a.Set(k+1, k, reflectors.At(k, k))
+		for i := k + 2; i < n; i++ {
 			a.Set(i, k, 0)
 		}
 	}
-}
-
-// columnReflector is makeReflector on a copy in v of column j, from row top on.
-func columnReflector(v []float64, a Matrix, top, j int) (tau float64) {
-	for i := range v {
-		v[i] = a.At(top+i, j)
+	if n > 1 {
+		tau[n-2] = 0
+		reflectors.Set(n-2, n-1, 1)
 	}
-	return makeReflector(v)
 }

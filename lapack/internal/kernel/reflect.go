@@ -4,26 +4,80 @@ import "math"
 
 // A reflector is the matrix I − tau·v·vᵀ. The first element of v is 1, whatever is stored there.
 
-// makeReflector finds the reflector that clears x but for its first element. It leaves what
-// that becomes in x[0], and v in the rest.
-//
-//quern:kernel MakeReflector reassociate serial
-func makeReflector(x []float64) (tau float64) {
-	rest := x[1:]
-	head, squares, unscale := x[0], dot(rest, rest), 1.0
-	if !(squares > 0x1p-900 && head*head+squares < 0x1p1000) {
+// A reflector has the vector v = (1, scale·rest), and leaves image of the vector that it clears.
+type reflector struct{ tau, scale, image float64 }
+
+// The limits for the squares of a vector: before any overflow, and where its products with any
+// other numbers are about as safe as those numbers.
+const (
+	safeSquares     = 0x1p900
+	moderateSquares = 0x1p40
+)
+
+// reflectorFor returns the one that clears rest, given the sum of its squares. If that is beyond
+// the limit or its reciprocal, it first scales rest.
+func reflectorFor(head float64, rest []float64, squares, limit float64) reflector {
+	unscale := 1.0
+	if !(squares > 1/limit && head*head+squares < limit) {
 		most := largestOf(rest)
 		if most == 0 {
-			return 0
+			return reflector{0, 0, head}
 		}
-		factor := safeFactor(max(most, math.Abs(head)))
-		scale(factor, rest)
-		head, squares, unscale = head*factor, dot(rest, rest), 1/factor
+		factor := UnitFactor(greater(most, math.Abs(head)))
+		head, squares, unscale = head*factor, 0, 1/factor
+		for i, v := range rest {
+			rest[i] = v * factor
+			squares += rest[i] * rest[i]
+		}
 	}
 	image := -math.Copysign(math.Sqrt(head*head+squares), head)
-	scale(1/(head-image), rest)
-	x[0] = image * unscale
-	return (image - head) / image
+	return reflector{(image - head) / image, 1 / (head - image), image * unscale}
+}
+
+// wholeReflector turns x into the vector of the reflector that clears it after element first, with
+// its 1 and the zeros before that. It also returns what the reflector leaves of x.
+//
+//quern:kernel WholeReflector reassociate serial
+func wholeReflector(x []float64, first int) (tau, image float64) {
+	head, squares := x[first], 0.0
+	for j, v := range x {
+		if j <= first {
+			v = 0
+		}
+		x[j] = v
+		squares += v * v
+	}
+	r := reflectorFor(head, x, squares, safeSquares)
+	r.spellOut(x, first, len(x))
+	return r.tau, r.image
+}
+
+// spellOut makes x the whole vector, given the rest of it between first and end.
+func (r reflector) spellOut(x []float64, first, end int) {
+	for j, v := range x {
+		v *= r.scale
+		if j <= first || j >= end {
+			v = 0
+		}
+		if j == first {
+			v = 1
+		}
+		x[j] = v
+	}
+}
+
+// clearColumn multiplies the rows of a from (top, left) on by the reflector that clears column k below
+// there, and leaves the rest of its vector in v[1:]. Only the columns after k are then of use.
+// The products do not wait for the reflector's root and quotients.
+func clearColumn(a Matrix, top, left, k int, v []float64) reflector {
+	var squares float64
+	for i := 1; i < len(v); i++ {
+		v[i] = a.At(top+i, k)
+		squares += v[i] * v[i]
+	}
+	r := reflectorFor(a.At(top, k), v[1:], squares, moderateSquares)
+	r.fromLeft(v, 1, a, top, left, roundUp(a.Cols))
+	return r
 }
 
 // safeFactor returns a power of two that brings a magnitude to where its square is in range.
@@ -55,21 +109,45 @@ func reflectRowsBy(v []float64, tau float64, c Matrix, top, left int) {
 	}
 }
 
-// reflectColumnsBy is reflectRowsBy for columns.
-func reflectColumnsBy(v []float64, tau float64, c Matrix, top, left int) {
-	if tau == 0 {
+// reflectWholeRows multiplies the rows of c from top on by a reflector whose vector is spelled out,
+// and starts at column left.
+func reflectWholeRows(v []float64, tau float64, c Matrix, top, left int) {
+	for i := top; i < c.Rows; i++ {
+		row := c.Data[i*c.Stride+left:]
+		sum := tau * dot(v, row)
+		for j, element := range v {
+			row[j] -= sum * element
+		}
+	}
+}
+
+// fromLeft multiplies the rows of c from top on, in the columns from left up to right. The
+// elements of the vector lie apart by step.
+func (r reflector) fromLeft(v []float64, step int, c Matrix, top, left, right int) {
+	if r.tau == 0 {
 		return
 	}
-	for j := left; j < c.Cols; j++ {
-		sum := c.At(top, j)
-		for i := 1; i < len(v); i++ {
-			sum += v[i] * c.At(top+i, j)
+	for j := left; j < right; j++ {
+		var sum float64
+		for i := 1; i < c.Rows-top; i++ {
+			sum += v[i*step] * c.At(top+i, j)
 		}
-		sum *= tau
+		sum = r.tau * (c.At(top, j) + r.scale*sum)
 		c.Set(top, j, c.At(top, j)-sum)
-		for i := 1; i < len(v); i++ {
-			c.Set(top+i, j, c.At(top+i, j)-sum*v[i])
+		sum *= r.scale
+		for i := 1; i < c.Rows-top; i++ {
+			c.Set(top+i, j, c.At(top+i, j)-sum*v[i*step])
 		}
+	}
+}
+
+// transposedProduct sets the square matrix z, and its rows to the end of a vector, to the transpose of the
+// product of the reflectors in the rows of v. The first leaves skip coordinates alone.
+func transposedProduct(z, v Matrix, tau []float64, skip int) {
+	z.Cols = roundUp(z.Cols)
+	setDiagonal(z, 1)
+	for k, t := range tau {
+		reflector{tau: t, scale: 1}.fromLeft(v.Row(k)[k+skip:], 1, z, k+skip, 0, z.Cols)
 	}
 }
 
@@ -90,7 +168,7 @@ func reflectRows(v Matrix, tau []float64, backward bool, c Matrix) {
 func reflectColumns(v Matrix, tau []float64, backward bool, c Matrix) {
 	for step := range tau {
 		k := nth(step, len(tau), backward)
-		reflectColumnsBy(v.Row(k)[k:], tau[k], c, k, 0)
+		reflector{tau: tau[k], scale: 1}.fromLeft(v.Row(k)[k:], 1, c, k, 0, c.Cols)
 	}
 }
 
@@ -107,8 +185,10 @@ func nth(step, count int, backward bool) int {
 func smallLQ(a Matrix, tau []float64) {
 	for k := range tau {
 		v := a.Row(k)[k:]
-		tau[k] = makeReflector(v)
-		reflectRowsBy(v, tau[k], a, k+1, k)
+		r := reflectorFor(v[0], v[1:], dot(v[1:], v[1:]), safeSquares)
+		scale(r.scale, v[1:])
+		v[0], tau[k] = r.image, r.tau
+		reflectRowsBy(v, r.tau, a, k+1, k)
 	}
 }
 
@@ -143,42 +223,6 @@ func gram(g, v Matrix) {
 			for j := range end {
 				g.Set(i, j, dot(v.Row(i), v.Row(j)))
 			}
-		}
-	}
-}
-
-// SmallRows is the most that [SmallQR] takes.
-const SmallRows = 32
-
-// smallQR is [SmallLQ] for the columns of a, in place.
-//
-//quern:kernel SmallQR reassociate serial
-func smallQR(m, n int, data []float64, stride int, tau []float64) {
-	a := Matrix{data, m, n, stride}
-	var column [SmallRows]float64
-	for k := range tau {
-		v := column[:a.Rows-k]
-		tau[k] = columnReflector(v, a, k, k)
-		reflectColumnsBy(v, tau[k], a, k, k+1)
-		for i, element := range v {
-			a.Set(k+i, k, element)
-		}
-	}
-}
-
-// ReflectVector is [ReflectColumns] for one column, and for reflectors that [SmallQR] left.
-// Its elements lie too far apart for vectors, so it stays in Go.
-func ReflectVector(m int, v []float64, stride int, tau []float64, backward bool, x []float64, inc int) {
-	for step := range tau {
-		k := nth(step, len(tau), backward)
-		sum := x[k*inc]
-		for i := k + 1; i < m; i++ {
-			sum += v[i*stride+k] * x[i*inc]
-		}
-		sum *= tau[k]
-		x[k*inc] -= sum
-		for i := k + 1; i < m; i++ {
-			x[i*inc] -= sum * v[i*stride+k]
 		}
 	}
 }

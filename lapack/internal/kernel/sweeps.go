@@ -35,3 +35,27 @@ func (p Path) Step() int { return (p.To-p.From)>>63 | 1 }
 
 // Link returns the index of the off-diagonal element between i and the next index on the path.
 func (p Path) Link(i int) int { return i + (p.To-p.From)>>63 }
+
+// A Rotation is the cosine and the sine that [Rotate] takes.
+type Rotation struct{ C, S float64 }
+
+// rotateAlong applies the rotations of a sweep to the rows of a, each to a row on the path and the next.
+func rotateAlong(a Matrix, path Path, rotations []Rotation) {
+	if path.To > path.From {
+		rotateInTurn(a, path.From, 1, rotations[:path.To-path.From])
+	} else {
+		rotateInTurn(a, path.From, -1, rotations[:path.From-path.To])
+	}
+}
+
+func rotateInTurn(a Matrix, first, step int, rotations []Rotation) {
+	for j := range a.Cols {
+		x := a.At(first, j)
+		for n, r := range rotations {
+			y := a.At(first+(n+1)*step, j)
+			a.Set(first+n*step, j, r.S*y+r.C*x)
+			x = float64(r.C*y) - r.S*x
+		}
+		a.Set(first+len(rotations)*step, j, x)
+	}
+}

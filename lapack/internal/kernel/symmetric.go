@@ -21,10 +21,10 @@ func Unreduced(d, e []float64, from int) (to int, factor float64) {
 
 // tridiagonalQR sets the diagonal d of a symmetric matrix to its eigenvalues, in no order, and turns
 // the rows of z into their vectors. It reports whether they converged. Each unreduced block is
-// solved at its own scale.
+// solved at its own scale. There is scratch for a rotation of each row.
 //
 //quern:kernel TridiagonalQR serial
-func tridiagonalQR(d, e []float64, z Matrix) bool {
+func tridiagonalQR(d, e []float64, z Matrix, rotations []Rotation) bool {
 	for from := 0; from < len(d); {
 		to, factor := Unreduced(d, e, from)
 		for i := from; i < to-1; i++ {
@@ -36,7 +36,7 @@ func tridiagonalQR(d, e []float64, z Matrix) bool {
 		if math.Abs(d[to-1]) < math.Abs(d[from]) {
 			whole = Path{from, to - 1}
 		}
-		if !converge(d, e, whole, z) {
+		if !converge(d, e, whole, z, rotations) {
 			return false
 		}
 		for unscale := 1 / factor; from < to; from++ {
@@ -47,7 +47,7 @@ func tridiagonalQR(d, e []float64, z Matrix) bool {
 }
 
 // converge sweeps along a path with Wilkinson's shifts, until its links are negligible.
-func converge(d, e []float64, whole Path, z Matrix) bool {
+func converge(d, e []float64, whole Path, z Matrix, rotations []Rotation) bool {
 	step, sweeps := whole.Step(), 0
 	for end := whole.To; (end-whole.From)*step > 0; {
 		start := end
@@ -68,7 +68,10 @@ func converge(d, e []float64, whole Path, z Matrix) bool {
 		default:
 			half := (d[end-step] - d[end]) / 2
 			shift := d[end] - e[link]*e[link]/(half+math.Copysign(math.Sqrt(half*half+e[link]*e[link]), half))
-			tridiagonalSweep(d, e, Path{start, end}, shift, z)
+			tridiagonalSweep(d, e, Path{start, end}, shift, rotations)
+			if z.Cols > 0 {
+				rotateAlong(z, Path{start, end}, rotations)
+			}
 			sweeps++
 		}
 	}
@@ -98,74 +101,73 @@ func diagonalizePair(d []float64, link float64, i int, z Matrix) {
 	rotate(z, i, i+1, c, s)
 }
 
-// tridiagonalSweep makes an implicit QR step on a symmetric tridiagonal matrix, and rotates the
-// rows of z with it. The eigenvalue nearest to the shift emerges at the end of the path.
-func tridiagonalSweep(d, e []float64, path Path, shift float64, z Matrix) {
+// tridiagonalSweep makes an implicit QR step on a symmetric tridiagonal matrix, and records its
+// rotations. The eigenvalue nearest to the shift emerges at the end of the path.
+//
+// Each rotation waits for the one before. So the next is found from the squares of (f, g), with
+// one division, while the root for this one is under way.
+func tridiagonalSweep(d, e []float64, path Path, shift float64, rotations []Rotation) {
 	step := path.Step()
-	c, s, moved, lead := 1.0, 1.0, 0.0, d[path.From]-shift
-	for i := path.From; i != path.To; i += step {
+	f, g := d[path.From]-shift, e[path.Link(path.From)]
+	gSquared, kept, moved := g*g, g, 0.0
+	for n, i := 0, path.From; i != path.To; n, i = n+1, i+step {
 		link := path.Link(i)
-		bulge, kept := s*e[link], c*e[link]
-		var r float64
-		c, s, r = Givens(lead, bulge)
+		squares, unscale := f*f+gSquared, 1.0
+		if !(squares > 0x1p-300) {
+			factor := UnitFactor(math.Abs(f) + math.Abs(g))
+			if f, g, unscale = f*factor, g*factor, 1/factor; f == 0 && g == 0 {
+				f, unscale = 1, 0
+			}
+			squares = f*f + g*g
+		}
+		r, inverse := math.Copysign(math.Sqrt(squares), f), 1/squares
+		c, s := f*inverse*r, g*inverse*r
 		if i != path.From {
-			e[link-step] = r
+			e[link-step] = r * unscale
 		}
 		here := d[i] - moved
-		mixed := (d[i+step]-here)*s + 2*kept*c
-		moved = s * mixed
-		d[i], lead = here+moved, c*mixed-kept
-		rotate(z, i, i+step, c, s)
+		mixed := (d[i+step]-here)*g + 2*kept*f
+		moved, f = g*mixed*inverse, f*mixed*inverse-kept
+		d[i] = here + moved
+		rotations[n] = Rotation{c, s}
+		if i+step != path.To {
+			next := e[link+step]
+			g, gSquared, kept = s*next, (g*next)*(g*next)*inverse, c*next
+		}
 	}
 	d[path.To] -= moved
-	e[path.Link(path.To-step)] = lead
+	e[path.Link(path.To-step)] = f
 }
 
 // smallSymmetricEigen sets values to the eigenvalues of the matrix that [Symmetrize] makes, in rising
 // order, and if wantVectors is set the columns of a to their vectors. It reports whether they
-// converged. The scratch has 2n+4 rows of at least n elements, which had best be whole vectors.
+// converged. The scratch has 2n+4 rows of whole vectors, and n is at least 2.
 //
 //quern:kernel SmallSymmetricEigen reassociate serial
-func smallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix) bool {
+func smallSymmetricEigen(a Matrix, factor float64, reversed, wantVectors bool, values []float64, scratch Matrix, rotations []Rotation) bool {
 	n, stride := a.Rows, scratch.Stride
 	b, z := Matrix{scratch.Data, n, n, stride}, Matrix{scratch.Data[n*stride:], n, 0, stride}
 	d, e, tau := scratch.Row(2 * n)[:n], scratch.Row(2*n + 1)[:n-1], scratch.Row(2*n+2)
+	clear(scratch.Data[:n*stride])
 	symmetrize(b, factor, a, reversed)
 	smallTridiagonal(b, d, e, tau, scratch.Row(2*n+3))
 	if wantVectors {
-		// z starts as the transpose of the reduction's Q.
 		z.Cols = scratch.Cols
-		for i := range n {
-			for j := range z.Cols {
-				one := 0.0
-				if j == nth(i, n, reversed) {
-					one = 1
-				}
-				z.Set(i, j, one)
-			}
-		}
-		for k := range n - 2 {
-			reflectColumnsBy(b.Row(k)[k+1:], tau[k], z, k+1, 0)
-		}
+		transposedProduct(z, b, tau[:n-2], 1)
 	}
 	if reversed {
 		reverseRows(z)
 		reverseRows(Matrix{d, n, 1, 1})
 		reverseRows(Matrix{e, n - 1, 1, 1})
 	}
-	if !tridiagonalQR(d, e, z) {
+	if !tridiagonalQR(d, e, z, rotations) {
 		return false
 	}
 	for i, value := range d {
-		rank := 0
-		for j, other := range d {
-			if other < value || other == value && j < i {
-				rank++
-			}
-		}
-		values[rank] = value / factor
+		place := rank(d, i, 1)
+		values[place] = value / factor
 		for j := range min(n, z.Cols) {
-			a.Set(j, rank, z.At(i, j))
+			a.Set(nth(j, n, reversed), place, z.At(i, j))
 		}
 	}
 	return true
