@@ -58,7 +58,9 @@ func (b *Builder) misuse(format string, args ...any) *Value {
 //
 //go:noinline
 func (b *Builder) Op(op Op, x *Value, more ...*Value) *Value {
-	return b.Emit(op, x.typ(), append([]*Value{x}, more...)...)
+	args := make([]*Value, 1, 1+len(more))
+	args[0] = x
+	return b.Emit(op, x.typ(), append(args, more...)...)
 }
 
 // Convert adds a conversion, such as [OpSExt], of x to type t.

@@ -11,13 +11,13 @@ type Graph struct {
 }
 
 type node struct {
-	reachable    bool
-	index        int   // in Order
-	edges, below int32 // room for preds and children
 	preds        []*Block
 	idom         *Block
 	children     []*Block
-	enter, size  int // the interval of its subtree in a preorder of the dominator tree
+	reachable    bool
+	index        int32 // in Order
+	edges, below int32 // room for preds and children
+	enter, size  int32 // the interval of its subtree in a preorder of the dominator tree
 }
 
 // NewGraph analyses f, which must have an entry block.
@@ -26,7 +26,7 @@ func NewGraph(f *Function) *Graph {
 	g.sort(f.Entry())
 	edges := 0
 	for i, b := range g.Order {
-		g.nodes[b.ID].index = i
+		g.nodes[b.ID].index = int32(i)
 		for _, succ := range b.Succs() {
 			g.nodes[succ.ID].edges++
 			edges++
@@ -57,7 +57,7 @@ func (g *Graph) sort(entry *Block) {
 		left  []*Block
 	}
 	g.nodes[entry.ID].reachable = true
-	stack := []visit{{entry, entry.Succs()}}
+	stack := append(make([]visit, 0, 128), visit{entry, entry.Succs()})
 	for len(stack) > 0 {
 		top := &stack[len(stack)-1]
 		if len(top.left) == 0 {
@@ -148,7 +148,7 @@ func (g *Graph) Reachable(b *Block) bool {
 }
 
 // Index returns b's place in Order.
-func (g *Graph) Index(b *Block) int { return g.nodes[b.ID].index }
+func (g *Graph) Index(b *Block) int { return int(g.nodes[b.ID].index) }
 
 // Preds returns the distinct reachable blocks that branch to b.
 func (g *Graph) Preds(b *Block) []*Block { return g.nodes[b.ID].preds }

@@ -106,6 +106,9 @@ func (v *Value) Named(name string) *Value {
 //
 //go:noinline
 func (v *Value) AddIncoming(value *Value, from *Block) {
+	if v.Args == nil && v.Blocks == nil { // most phis get two
+		v.Args, v.Blocks = make([]*Value, 0, 2), make([]*Block, 0, 2)
+	}
 	v.Args = append(v.Args, value)
 	v.Blocks = append(v.Blocks, from)
 }

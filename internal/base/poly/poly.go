@@ -94,9 +94,20 @@ func Const(n int64) Poly {
 		return nil
 	case n > maxCoef || n < -maxCoef:
 		return wild
+	case -int64(len(smallConsts)/2) <= n && n < int64(len(smallConsts)/2):
+		at := int(n) + len(smallConsts)/2
+		return smallConsts[at : at+1 : at+1]
 	}
 	return Poly{{Coef: n}}
 }
+
+// smallConsts holds the constants around zero, which most steps and offsets are.
+var smallConsts = func() (terms [256]Term) {
+	for i := range terms {
+		terms[i].Coef = int64(i - len(terms)/2)
+	}
+	return terms
+}()
 
 // Of returns the polynomial that is just a.
 func Of(a Atom) Poly { return Poly{{1, Monomial{a}}} }
@@ -138,7 +149,17 @@ func (p Poly) merge(q Poly, sign int64) Poly {
 	if sum = append(sum, p...); len(sum) > maxTerms {
 		return wild
 	}
-	return append(make(Poly, 0, len(sum)), sum...)
+	return sum.kept()
+}
+
+// kept returns a copy of a polynomial that was built on the stack.
+func (p Poly) kept() Poly {
+	if len(p) == 0 {
+		return nil
+	} else if p.Top() == 0 {
+		return Const(p[0].Coef)
+	}
+	return append(make(Poly, 0, len(p)), p...)
 }
 
 // Plus returns p + n.
@@ -196,21 +217,27 @@ func (p Poly) DivExact(n int64) (Poly, bool) {
 
 // Divide returns the terms that m divides, divided by it, and the other terms.
 func (p Poly) Divide(m Monomial) (quotient, rest Poly) {
+	divided, others := make(Poly, 0, 16), make(Poly, 0, 16)
 	for _, t := range p {
 		if mono, ok := t.Mono.Over(m); ok {
-			quotient = append(quotient, Term{t.Coef, mono})
+			divided = append(divided, Term{t.Coef, mono})
 		} else {
-			rest = append(rest, t)
+			others = append(others, t)
 		}
 	}
-	return quotient, rest
+	if len(divided) == 0 {
+		return nil, p
+	}
+	return divided.kept(), others.kept()
 }
 
 // Coef returns what multiplies a in p, which must be linear in a.
 func (p Poly) Coef(a Atom) Poly {
 	var coef Poly
 	for _, t := range p {
-		if mono, ok := t.Mono.Over(Monomial{a}); ok {
+		if mono, ok := t.Mono.Over(Monomial{a}); ok && coef == nil && mono[0] == 0 {
+			coef = Const(t.Coef)
+		} else if ok {
 			coef = append(coef, Term{t.Coef, mono})
 		}
 	}

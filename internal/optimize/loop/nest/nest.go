@@ -151,18 +151,20 @@ type Counter struct {
 	Ragged bool
 	// MeanTrips, if not nil, is what the guard found of a loop whose bounds are data.
 	MeanTrips poly.Poly
+
+	poly poly.Poly
 }
 
 // NewCounter returns a fresh counter.
 func (n *Nest) NewCounter(source *ir.Block) *Counter {
 	c := &Counter{Place: n.newPlace(), Source: source}
 	c.Atom = n.newAtom(&Unknown{Counter: c}, true)
-	n.counters = n.counters.With(c.Place)
+	c.poly, n.counters = poly.Of(c.Atom), n.counters.With(c.Place)
 	return c
 }
 
 // Poly returns the counter as a polynomial.
-func (c *Counter) Poly() poly.Poly { return poly.Of(c.Atom) }
+func (c *Counter) Poly() poly.Poly { return c.poly }
 
 // A Var is a scalar variable.
 type Var struct {

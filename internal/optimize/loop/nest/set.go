@@ -9,6 +9,14 @@ type Place int
 // A Set is a set of places. It is never changed once made.
 type Set []uint64
 
+// singletons holds the word of each set of one of the first places.
+var singletons = func() (words [64]uint64) {
+	for p := range words {
+		words[p] = 1 << p
+	}
+	return words
+}()
+
 // Has reports whether p is in s.
 //
 //go:noinline
@@ -20,6 +28,8 @@ func (s Set) Has(p Place) bool { return int(p/64) < len(s) && s[p/64]>>(p%64)&1 
 func (s Set) With(p Place) Set {
 	if s.Has(p) {
 		return s
+	} else if len(s) == 0 && p < 64 {
+		return singletons[p : p+1 : p+1]
 	}
 	bigger := make(Set, max(len(s), int(p/64)+1))
 	copy(bigger, s)

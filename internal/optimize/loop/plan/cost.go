@@ -354,7 +354,7 @@ func (m *model) chain(l *nest.Loop, carried nest.Set, to *nest.Var) float64 {
 		if assign, ok := s.(*nest.Assign); to == nil || ok && assign.Var == to {
 			m.Exprs(s, func(e *nest.Expr) { longest = max(longest, depth(e)) })
 		}
-		// A variable that a stripe keeps in memory goes on being part of the chain.
+		// A variable that a strip keeps in memory goes on being part of the chain.
 		if store, ok := s.(*nest.Store); ok && store.Access.Array.Base == nil && store.Value.Kind == nest.KindRead && store.Value.Uses.Meets(carried) {
 			carried, ready[m.Load(store.Access)] = carried.With(store.Access.Array.Place), 0
 		}

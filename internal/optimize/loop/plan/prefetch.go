@@ -74,7 +74,7 @@ func (s *staging) prefetchStream(z *sizes, summing func(...nest.Stmt) []nest.Stm
 	nextBlock := asking(stride.Mul(z.depth), 2)
 	if rows <= height && !s.isPacked() {
 		// From the last cache, a lone tile has time to fetch its next panel all the way.
-		nextBlock = nest.Branch(z.fromMemory, nextBlock, asking(poly.Const(panel), 1))
+		nextBlock = nest.Branch(z.blockAhead, nextBlock, asking(poly.Const(panel), 1))
 	}
 	bytes, _ := stride.Const()
 	return nest.Branch(s.Or(z.streamed, s.Bool(s.isPacked() && bytes > panel)), nextBlock, summing())

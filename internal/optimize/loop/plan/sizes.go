@@ -33,7 +33,7 @@ type sizes struct {
 	packed                             *nest.Expr // whether the columns are copied
 	packedRows                         *nest.Expr // whether the scalars are
 	streamed                           *nest.Expr // whether they pass by once, a few rows at a time
-	fromMemory                         *nest.Expr // whether they are too many for the last cache
+	blockAhead                         *nest.Expr // whether a lone tile asks for its next block, not its next panel
 	rows, columns, depth               poly.Poly  // of a block
 	rowBlocks, columnBlocks, sumBlocks poly.Poly
 	work                               *nest.Expr
@@ -121,7 +121,7 @@ func (s *staging) sizes() *sizes {
 		z.packed = s.And(reused, s.AtMost(s.cache(1, 1), footprint))
 	}
 	z.streamed = s.And(s.Not(z.packed), s.AtMost(s.cache(2, 1), footprint), s.Bool(!s.isPacked()))
-	z.fromMemory = s.AtMost(s.cache(3, 2), footprint)
+	z.blockAhead = s.AtMost(s.cache(3, 2), footprint) // they come from memory
 
 	// Rows that lie side by side are copied only if each step of the sums meets another page.
 	z.packedRows = s.Bool(len(s.scalars) > 0)
@@ -142,7 +142,12 @@ func (s *staging) sizes() *sizes {
 		deepest = s.Max(s.Div(deepest, constant(2)), s.Min(deepest, constant(128)))
 	}
 	// More rows spend more on unfinished sums; memory prefers few streams.
-	streamDepth := s.Pick(s.AtMost(z.m, constant(4*height)), s.Pick(s.And(s.AtMost(z.m, constant(height)), z.fromMemory), constant(16), constant(32)), constant(128))
+	streamDepth := s.Pick(s.AtMost(z.m, constant(4*height)), s.Pick(s.And(s.AtMost(z.m, constant(height)), z.blockAhead), constant(16), constant(32)), constant(128))
+	if m, isConst := z.m.Const(); isConst && m <= 2 && s.optional && len(s.columns) == 1 {
+		// Streams that share their sets of the first cache must not outnumber its ways.
+		crowded := s.collides(s.columns[0])
+		streamDepth, z.blockAhead = s.Pick(crowded, constant(8), streamDepth), s.And(z.blockAhead, s.Not(crowded))
+	}
 	// Rows that meet a single panel need not stay in any cache, and are best read in long runs.
 	onePanel := s.AtMost(z.n, constant(width))
 	depth := s.Pick(s.And(onePanel, s.Bool(s.rows != nil && !s.rowsSideBySide())), s.cache(2, 4*width*bytes), deepest)
