@@ -16,7 +16,7 @@ func (g *generator) reordered() []*node {
 	if g.Reassociate {
 		return g.scan()
 	}
-	return pick(g.Rand, g.scan, g.sieve, g.sieve, g.lookUp, g.histogram, g.wavefront, g.wavefront, g.wavefront, g.sweeps, g.sweeps, g.smallSort, g.stages, g.stages, g.bitmap)()
+	return pick(g.Rand, g.scan, g.sieve, g.sieve, g.lookUp, g.histogram, g.wavefront, g.wavefront, g.wavefront, g.sweeps, g.sweeps, g.smallSort, g.stages, g.stages, g.bitmap, g.bitFields)()
 }
 
 // alongRow returns a loop over j, sometimes inside one over rows, with statements before and after it.
@@ -39,13 +39,15 @@ func (g *generator) alongRow(first string, body func(at func(operand string, off
 func (g *generator) scan() []*node {
 	return g.alongRow(pick(g.Rand, "s, t = 0, 0", "s, t = 1, 2"), func(at func(string, int) *node) (body []*node) {
 		x := pick(g.Rand, at("a", 0), at("a", 0), at("c", 0), g.convert(at("x", 0), "$T"), times(at("a", 0), at("b", 0)))
-		if g.chance(20) {
-			return []*node{statement(pick(g.Rand, "%s = %s + %s", "%s = max(%s, %s)", "%s = %s - %s"), at("c", 0), at("c", -1), x)}
+		if g.chance(30) {
+			return []*node{statement(pick(g.Rand, "%s = %s + %s", "%s = max(%s, %s)", "%s = %s - %s",
+				"if v := %[3]s; v > 1 {\n%[1]s = %[2]s + v\n} else {\n%[1]s = %[2]s\n}", "if v := %[3]s; v > 1 {\n%[1]s = %[2]s + v\n} else {\n%[1]s = 0\n}"), at("c", 0), at("c", -1), x)}
 		}
 		updates := []string{"V += %s", "V += %s", "V -= %s", "V = min(V, %s)", "V = %s", "if v := %s; v > V {\nV = v\n}", "if v := %s; v <= V {\nV = v\n}",
 			"if v := %s; v > 1 {\nV = v\n}", "if v := %s; v > 1 {\nV += v\n} else {\nV = 0\n}", "if v := %s; v < 1 {\nV++\n} else if v > 3 {\nV = v\n}"}
 		if !g.T.IsFloat() {
-			updates = append(updates, "V = V*31 + %s", "V = V<<2 + %s", "V ^= %s", "V *= %s", "V = %s - V", "V = max(V+%s, 0)", "V = min(V-2, %s)")
+			updates = append(updates, "V = V*31 + %s", "V = V<<2 + %s", "V ^= %s", "V *= %s", "V = %s - V", "V = max(V+%s, 0)", "V = min(V-2, %s)",
+				"V = (V<<2 | %s&3) & 63", "V = V<<1 ^ %s&1", "V = (V*5 + %s) & 31", "V = (V<<1 | %s&3) & 63")
 		}
 		update := func(name string, x *node) *node {
 			return statement(strings.ReplaceAll(pick(g.Rand, updates...), "V", name), x)
@@ -293,4 +295,19 @@ func (g *generator) bitmap() []*node {
 	test := pick(g.Rand, apply("bool", "%s > 1", g.element("a", variable("i").times(constant(width)).plus(variable("j")))), g.condition())
 	set := statement("if %s {\nw |= 1 << "+pick(g.Rand, "j", "j", fmt.Sprintf("(%d - j)", width-1))+"\n}", test)
 	return []*node{inside(i, statement(fmt.Sprintf("{\nvar w uint%d\n%%s\n%%s = $U(w) + $U(w>>%d)\n}", width, width-7), inside(j, set), g.element("y", variable("i"))))}
+}
+
+// bitFields returns a loop that unpacks fields of a few bits, or packs them.
+func (g *generator) bitFields() []*node {
+	width, start := pick(g.Rand, 2, 3, 4, 5, 6, 10, 12), pick(g.Rand, 0, 0, 0, 3, 16)
+	bit := fmt.Sprintf("(j*%d+%d)", width, start)
+	at, shift := bit+pick(g.Rand, "/8", ">>3"), bit+pick(g.Rand, "%%8", "&7")
+	j := g.upTo("j", "n")
+	g.loops = []*loop{j}
+	raw := g.whole("raw", variable("n").times(constant(pick(g.Rand, 2, 2, 2, 1))).plus(constant(4)))
+	body := statement(fmt.Sprintf("%%[1]s = $U((uint16(%%[2]s[%s]) | uint16(%%[2]s[%[1]s+1])<<8) >> (%s) & (1<<%d-1))", at, shift, width), g.element("y", variable("j")), raw)
+	if g.chance(25) {
+		body = statement("%[2]s["+at+"] |= uint8(%[1]s) << ("+shift+")", g.element("x", variable("j")), raw)
+	}
+	return []*node{inside(j, g.spoiled(body)...)}
 }

@@ -70,6 +70,9 @@ func (s *scanner) run(carry *ir.Value) *ir.Value {
 		}
 		own, local := local, s.prefixes(local)
 		after := s.apply(carry, local, func(lane int64) int64 { return lane + 1 })
+		if s.Mask != 0 {
+			after = s.b.And(after, ir.ConstBits(after.Type, s.Mask))
+		}
 		if s.Gain != nil {
 			after = s.verified(carry, after, own)
 		}
@@ -78,7 +81,7 @@ func (s *scanner) run(carry *ir.Value) *ir.Value {
 		if s.axis.tail != nil && at.copy(0) == s.axis.copies-1 {
 			return s.b.Splat(s.b.ExtractElement(after, s.b.Op(ir.OpSMin, s.sub(s.axis.tail, word(1)), word(int64(lanes-1)))), lanes)
 		}
-		if s.Gain != nil {
+		if s.Gain != nil || s.Mask != 0 {
 			carry = s.shuffle(after, after, lanes, func(int) int { return lanes - 1 })
 			continue
 		}

@@ -18,6 +18,8 @@ type Scan struct {
 	Pred ir.Predicate
 	// Factor is 1 unless Op adds integers. If it is 0, Var is just Term.
 	Factor int64
+	// Mask, if not zero, holds the low bits that Var keeps of a sum.
+	Mask uint64
 	// Identity is the Term that changes nothing.
 	Identity *ir.Value
 }

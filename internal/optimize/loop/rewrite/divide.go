@@ -34,7 +34,15 @@ type division struct {
 
 // divisionOf returns e as a division of a counter that is never negative.
 func divisionOf(n *nest.Nest, e *nest.Expr, c *nest.Counter) (d division, ok bool) {
-	if e.Kind != nest.KindOp || len(e.Args) != 2 || e.Args[0] != n.Index(c.Poly()) || len(e.Args[1].Uses) > 0 || e.Args[1].Risky {
+	if len(e.Args) == 0 || e.Args[0] != n.Index(c.Poly()) {
+		return d, false
+	}
+	return divisionIn(n, e)
+}
+
+// divisionIn returns e as a division of a number that is never negative.
+func divisionIn(n *nest.Nest, e *nest.Expr) (d division, ok bool) {
+	if e.Kind != nest.KindOp || len(e.Args) != 2 || len(e.Args[1].Uses) > 0 || e.Args[1].Risky {
 		return d, false
 	}
 	const largest = 1 << 20
@@ -88,7 +96,7 @@ func splitAtDivisor(n *nest.Nest, l *nest.Loop, isRoot bool, hoped *bool) []nest
 	}
 	all := divisions(n, l)
 	if len(all) == 0 {
-		return nil
+		return unrollPeriod(n, l, isRoot)
 	}
 	total, by := l.Hi[0], all[0].by
 	count, isWhole := exactQuotient(total, by)

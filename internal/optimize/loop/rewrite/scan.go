@@ -28,7 +28,7 @@ func (r *Rewriter) CarryStores(outer []*nest.Loop, l *nest.Loop) (before []nest.
 		}
 		last, sites := r.At(l.Counter, l.Counter.Poly().Plus(-1)).Access(store.Access), r.Sites(outer, l)
 		step, _ := store.Access.Distance(last)
-		load := slices.IndexFunc(sites, func(s nest.Site) bool { return s.Access == last && !s.Writes && len(s.Conds) == 0 })
+		load := slices.IndexFunc(sites, func(s nest.Site) bool { return s.Access == last && !s.Writes && (len(s.Conds) == 0 || alwaysLoads(store.Value, last)) })
 		if max(step, -step) < last.Size() || load < 0 {
 			continue
 		}
@@ -47,6 +47,18 @@ func (r *Rewriter) CarryStores(outer []*nest.Loop, l *nest.Loop) (before []nest.
 		i += 2
 	}
 	return before, l
+}
+
+// alwaysLoads reports whether e loads an element whichever way its choices go.
+func alwaysLoads(e *nest.Expr, a *nest.Access) bool {
+	loads := func(arg *nest.Expr) bool { return alwaysLoads(arg, a) }
+	switch {
+	case !e.Uses.Has(a.Array.Place) || e.Size > maxScanSize:
+		return false
+	case e.Kind == nest.KindChoose:
+		return loads(e.Args[0]) || loads(e.Args[1]) && loads(e.Args[2])
+	}
+	return e.Access == a || slices.ContainsFunc(e.Args, loads)
 }
 
 // Scans is like [Rewriter.Reductions] for an innermost loop, and sets its Scans too. The
@@ -186,16 +198,37 @@ func (s *scanner) recognize() bool {
 	if s.recognizeGain() {
 		return true
 	}
-	f := folder{v: s.scan.Var}
-	s.findOp(s.next, &f)
+	f, next := folder{v: s.scan.Var}, s.asSum()
+	s.findOp(next, &f)
 	if s.scan.Op, s.folding, s.scan.Identity = f.op, f.outcome, identity(f.op, s.scan.Var.Type); s.scan.Identity == nil || s.folding == Recurrence || s.next.Size > maxScanSize {
 		return false
 	}
-	s.step = s.decompose(s.next)
+	s.step = s.decompose(next)
 	if keep, known := s.step.keep.Int(); known && keep == 0 {
 		s.step.keep, s.step.factor = s.Bool(true), 0
 	}
-	return !s.failed && s.step.term != nil && (s.step.factor == 1 || s.step.keep == s.Bool(true))
+	return !s.failed && (s.scan.Mask == 0 || f.op == ir.OpAdd) && s.step.term != nil && (s.step.factor == 1 || s.step.keep == s.Bool(true))
+}
+
+// asSum returns the update of a shift register, as in (v<<2 | x&3) & mask, as a sum whose low bits count.
+// It returns any other update as it is.
+func (s *scanner) asSum() *nest.Expr {
+	e, mask := s.next, uint64(0)
+	if e.Is(ir.OpAnd) && s.through(e) == 0 && e.Args[0].Var == nil {
+		if _, isConst := e.Args[1].Int(); isConst && e.Args[1].Value.Bits&(e.Args[1].Value.Bits+1) == 0 && e.Args[1].Value.Bits > 0 {
+			e, mask = e.Args[0], e.Args[1].Value.Bits
+		}
+	}
+	if at := s.through(e); (e.Is(ir.OpOr) || e.Is(ir.OpXor)) && at >= 0 {
+		if factor, ok := scale(e.Args[at]); ok && mostOf(e.Args[1-at]) < uint64(factor&-factor) {
+			e = s.Op(ir.OpAdd, e.Type, e.Args[at], e.Args[1-at])
+		}
+	}
+	if !e.Is(ir.OpAdd) {
+		return s.next
+	}
+	s.scan.Mask = mask
+	return e
 }
 
 // recognizeGain takes apart an integer extreme of which one operand adds to the variable, as in max(s+x, 0).
@@ -351,6 +384,9 @@ func (s *scanner) statements() []nest.Stmt {
 	if s.step.keep != s.Bool(true) {
 		s.scan.Keep = s.NewVar(ir.I1)
 		stmts, after = append(stmts, &nest.Assign{Var: s.scan.Keep, Value: s.step.keep}), s.Choose(s.Read(s.scan.Keep), after, term)
+	}
+	if s.scan.Mask != 0 {
+		after = s.Op(ir.OpAnd, t, after, s.Outside(ir.ConstBits(t, s.scan.Mask)))
 	}
 	return append(stmts, &nest.Assign{Var: s.scan.Before, Value: s.Read(s.scan.Var)}, &nest.Assign{Var: s.scan.Var, Value: after})
 }

@@ -176,3 +176,37 @@ func peaksOfPairs(m, n int, x []float64) {
 		}
 	}
 }
+
+// want: vectorized as a scan
+//
+//quern:kernel LastBases
+func lastBases(y []uint32, x []uint8, h uint32) uint32 {
+	for i, c := range x {
+		h = (h<<2 | uint32(c&3)) & (1<<22 - 1)
+		y[i] = h
+	}
+	return h
+}
+
+// want: vectorized as a scan
+//
+//quern:kernel Balance
+func balance(y, x []int32, price []float32) {
+	for i := 1; i < len(price); i++ {
+		if price[i] > price[i-1] {
+			y[i] = y[i-1] + x[i]
+		} else {
+			y[i] = y[i-1] - x[i]
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel FiveBitsEach
+func fiveBitsEach(n int, y []uint16, x []uint8) {
+	for i := range 7 * n {
+		bit := 5 * i
+		y[i] = (uint16(x[bit/8]) | uint16(x[bit/8+1])<<8) >> (bit % 8) & 31
+	}
+}
