@@ -23,7 +23,7 @@ func prefersSigned(signed bool) bool {
 	if cpu := hostCPU(); cpu.Has(target.Dot4) != cpu.Has(target.Dot4S) {
 		return cpu.Has(target.Dot4S)
 	}
-	return signed
+	return signed && !usesWinograd()
 }
 
 // paddedInputs returns how many elements of each row of inputs the kernels read.
@@ -85,6 +85,14 @@ func multiplyRows[A Byte, C quant.Result](l *Int8Layer, c operand.Rows[C], o qua
 	if !l.symmetric {
 		sumRows(l.k, a, rows)
 	}
+	if usesWinograd() {
+		multiplyByWinograd(l, c, o, rows, a)
+	} else {
+		multiplyPanels(l, c, o, rows, a)
+	}
+}
+
+func multiplyPanels[A Byte | halves16, C quant.Result](l *Int8Layer, c operand.Rows[C], o quant.Output, rows []quant.Row, a operand.Rows[A]) {
 	w := &l.weights
 	if w.full.Count > 0 {
 		byteProduct(rows, a, w.full, &l.columns, o, c)

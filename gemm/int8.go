@@ -12,7 +12,7 @@ import (
 // exact on every CPU.
 type Int8Layer struct {
 	k, n        int
-	weights     packed[int8]
+	weights     packed[byte]
 	columns     outputColumns
 	edgeColumns outputColumns // the last of columns
 	activation  Activation
@@ -34,7 +34,7 @@ func PackInt8(w Matrix[int8], quantizations []Quantization[int8], o Options[floa
 		return nil, fmt.Errorf("gemm: weights with %d outputs take 1 or %d quantizations, not %d", n, n, len(quantizations))
 	}
 	l := &Int8Layer{k: k, n: n, activation: o.Activation, symmetric: true}
-	l.columns = outputColumns{Scales: make([]float32, n), Zeros: make([]int32, n), Sums: make([]int32, n)}
+	l.columns = outputColumns{Scales: make([]float32, n), Zeros: make([]int32, n), Sums: make([]int32, n), Excess: make([]int32, n)}
 	if l.columns.Bias, err = o.biasFor(n); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,11 @@ func PackInt8(w Matrix[int8], quantizations []Quantization[int8], o Options[floa
 	for at, x := range view.all() {
 		l.columns.Sums[at.output] += int32(x) - l.columns.Zeros[at.output]
 	}
-	l.weights = pack(view, panelWidth, quant.Group)
+	if bytes := (weights[byte]{k, n, exec.AsBytes(view.data), view.down, view.along}); usesWinograd() {
+		l.weights = packForWinograd(bytes, l.columns.Excess)
+	} else {
+		l.weights = pack(bytes, panelWidth, quant.Group)
+	}
 	l.edgeColumns = l.columns.From(l.weights.split)
 	return l, nil
 }
@@ -71,7 +75,7 @@ func (l *Int8Layer) Dims() (inputs, outputs int) { return l.k, l.n }
 
 // Bytes returns how much memory the layer's weights, scales and bias take.
 func (l *Int8Layer) Bytes() int {
-	const perOutput = 16 // a scale, a bias, a zero point and a sum
+	const perOutput = 20 // see outputColumns
 	return l.weights.bytes() + perOutput*l.n
 }
 

@@ -1,6 +1,8 @@
 package gemm
 
 import (
+	"encoding/binary"
+
 	"github.com/quern/quern/internal/library/activation"
 	"github.com/quern/quern/internal/library/operand"
 	"github.com/quern/quern/internal/library/quant"
@@ -12,36 +14,49 @@ type outputColumns struct {
 	Zeros        []int32
 	// Sums adds up each column's weights, less their zero point.
 	Sums []int32
+	// Excess is like a [quant.Row]'s.
+	Excess []int32
 }
 
 // From returns the columns from the first one on.
 func (c outputColumns) From(first int) outputColumns {
-	return outputColumns{c.Scales[first:], c.Bias[first:], c.Zeros[first:], c.Sums[first:]}
+	return outputColumns{c.Scales[first:], c.Bias[first:], c.Zeros[first:], c.Sums[first:], c.Excess[first:]}
 }
 
 // These kernels set a row of c for each of rows, from Σ (a − its zero)·(w − its zero).
 // They read whole groups of a. The parts of a sum may wrap around where it does not.
 
 //quern:kernel byteProduct
-func byteProductGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func byteProductGo[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	width := panelWidth
+	if isHalves[A]() {
+		width = winogradWidth
+	}
 	for panel := range w.Count {
-		bytePanel(rows, a, w.Data, w.Depth, panel*panelWidth, panelWidth, columns, o, c)
+		bytePanel(rows, a, w.Data, w.Depth, panel*width, width, columns, o, c)
 	}
 }
 
 //quern:kernel byteProductEdge
-func byteProductEdgeGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func byteProductEdgeGo[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width, columns, o, c)
 }
 
-func bytePanel[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w []int8, depth, first, width int, columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func bytePanel[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w []byte, depth, first, width int, columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	for i := range rows {
 		for j := range width {
 			var sum int32
 			for p := range depth {
-				sum += dotGroup(a.Data, i*a.Stride+p*quant.Group, w, (first*depth+p*width+j)*quant.Group)
+				if at := (first*depth + p*width + j) * quant.Group; isHalves[A]() {
+					sum += crossGroup(uint32(a.Data[i*a.Stride+2*p]), uint32(a.Data[i*a.Stride+2*p+1]), binary.LittleEndian.Uint32(w[at:at+quant.Group]))
+				} else {
+					sum += dotGroup(a.Data, i*a.Stride+p*quant.Group, w, at)
+				}
 			}
 			row, column := &rows[i], first+j
+			if isHalves[A]() {
+				sum -= row.Excess + columns.Excess[column]
+			}
 			sum -= row.Zero*columns.Sums[column] + row.Sum*columns.Zeros[column]
 			c.Data[i*c.Stride+column] = quant.Finish[C](sum, row.Scale, columns.Scales[column], columns.Bias[column], o)
 		}
@@ -52,8 +67,9 @@ func bytePanel[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w []
 }
 
 // dotGroup multiplies the groups that start at a[i] and w[j].
-func dotGroup[A Byte](a []A, i int, w []int8, j int) int32 {
-	return int32(a[i])*int32(w[j]) + int32(a[i+1])*int32(w[j+1]) + int32(a[i+2])*int32(w[j+2]) + int32(a[i+3])*int32(w[j+3])
+func dotGroup[A Byte | halves16](a []A, i int, w []byte, j int) int32 {
+	w0, w1, w2, w3 := int32(int8(w[j])), int32(int8(w[j+1])), int32(int8(w[j+2])), int32(int8(w[j+3]))
+	return int32(a[i])*w0 + int32(a[i+1])*w1 + int32(a[i+2])*w2 + int32(a[i+3])*w3
 }
 
 // sumRowsGo sets the Sum of each row of k values.

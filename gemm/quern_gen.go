@@ -454,11 +454,13 @@ func halvesEdge[W Half](m int, a operand.Rows[float32], w edge[W], bias []float3
 }
 
 // byteProduct is the compiled twin of byteProductGo.
-func byteProduct[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func byteProduct[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	quernInstance := 0
 	switch any((*A)(nil)).(type) {
 	case *int8:
 		quernInstance += 3
+	case *halves16:
+		quernInstance += 6
 	}
 	switch any((*C)(nil)).(type) {
 	case *float32:
@@ -489,11 +491,13 @@ func byteProduct[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w 
 }
 
 // byteProductEdge is the compiled twin of byteProductEdgeGo.
-func byteProductEdge[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func byteProductEdge[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	quernInstance := 0
 	switch any((*A)(nil)).(type) {
 	case *int8:
 		quernInstance += 3
+	case *halves16:
+		quernInstance += 6
 	}
 	switch any((*C)(nil)).(type) {
 	case *float32:
@@ -648,6 +652,30 @@ func dequantizeAll[T Byte](dst []float32, src []T, scale float32, zero int32) {
 		}
 		if !twin.Run(&quern_dequantizeAll[quernInstance], &quernArgs, nil) {
 			dequantizeAllGo[T](dst, src, scale, zero)
+		}
+	}
+}
+
+// splitRows splits so many groups of each row into halves, and sets its Excess. That includes
+// the inputs times the 128 that the weights gained.
+func splitRows(groups int, a operand.Rows[uint8], rows []quant.Row, to []halves16) {
+	if groups <= 1 && len(rows) <= 1 && quern_splitRows.MaySkip() {
+		splitRowsGo(groups, a, rows, to)
+		return
+	}
+	var quernArgs quern_splitRows_args
+	quernArgs.groups = groups
+	quernArgs.a = a
+	quernArgs.rows = rows
+	quernArgs.to = to
+	if quern_splitRows.Ready() {
+		twin.Rerun(&quern_splitRows, &quernArgs)
+	} else {
+		if quern_splitRows.IsNew() {
+			quern_splitRows.SetSource(quern_splitRows_source())
+		}
+		if !twin.Run(&quern_splitRows, &quernArgs, nil) {
+			splitRowsGo(groups, a, rows, to)
 		}
 	}
 }
@@ -1502,10 +1530,10 @@ func quern_halvesEdge_source[W Half]() twin.Source {
 func quern_halvesEdge_types[W interface{ half.Float16 | half.BFloat16 }]() {
 }
 
-type quern_byteProduct_args[A Byte, C quant.Result] struct {
+type quern_byteProduct_args[A Byte | halves16, C quant.Result] struct {
 	rows     []quant.Row
 	a        operand.Rows[A]
-	w        panels[int8]
+	w        panels[byte]
 	columns  *outputColumns
 	o        quant.Output
 	c        operand.Rows[C]
@@ -1517,74 +1545,97 @@ var quern_byteProduct = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe6277efd777979ae,
+	Sum:      0xd738b8092071d3f6,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProduct[uint8,float32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xab1ddbc16abdcbd3,
+	Sum:      0xab1081fb5edeea3f,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProduct[uint8,uint8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9864126bc6fa72c7,
+	Sum:      0x4a374bbe914c5302,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProduct[int8,int32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xda1f4cd2998f3727,
+	Sum:      0xadf126b7031f23dc,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProduct[int8,float32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x7bbcf5471b7063c8,
+	Sum:      0x6575b1948c3eea4d,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProduct[int8,uint8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xa3375653fe66b766,
+	Sum:      0x5ff8da0a263bde66,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProduct[halves16,int32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xbb88b242afd0dca7,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProduct[halves16,float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xe9c676335c0a4fc8,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProduct[halves16,uint8]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x499b8bd3660c5d25,
 }}
 
-func quern_byteProduct_source[A Byte, C quant.Result]() twin.Source {
+func quern_byteProduct_source[A Byte | halves16, C quant.Result]() twin.Source {
 	quern_byteProduct_types[A, C]()
 	return twin.Source{
 		Directive: "//quern:kernel byteProduct",
 		Functions: []twin.Function{
 			quern_pair_byteProductGo[A, C](),
+			quern_pair_isHalves[A](),
 			quern_pair_bytePanel[A, C](),
+			quern_pair_crossGroup(),
 			quern_pair_dotGroup[A](),
 			quern_pair_quant_Finish[C](),
 			quern_pair_quant_IsFloat[C](),
 			quern_pair_activation_Bend[float32, C](),
 		},
 		Types: []twin.Type{
-			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "halves16", Pointer: (*halves16)(nil), Fingerprint: 0x5006078c3ed5de69},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0x1832183d3932c0bb},
 			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
-			{Name: "panels[int8]", Pointer: (*panels[int8])(nil), Fingerprint: 0x251b256ec747f00d},
-			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0xe3d7aa74ca68d93c},
+			{Name: "panels[byte]", Pointer: (*panels[byte])(nil), Fingerprint: 0x6a97a1999cc94b76},
+			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0x40f74e70293e8b38},
 			{Name: "quant.Output", Pointer: (*quant.Output)(nil), Fingerprint: 0xd03625eba219f558},
 			{Name: "operand.Rows[int32]", Pointer: (*operand.Rows[int32])(nil), Fingerprint: 0x5e7e08faa7a27bfd},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
 			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
 			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
 			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+			{Name: "operand.Rows[halves16]", Pointer: (*operand.Rows[halves16])(nil), Fingerprint: 0x1fb499a803f86326},
 		},
-		Opened: []string{"activation.Func", "gemm.outputColumns", "gemm.panels", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
+		Opened: []string{"activation.Func", "binary.littleEndian", "gemm.halves16", "gemm.outputColumns", "gemm.panels", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
 	}
 }
 
 // Calling quern_byteProduct_types fails to compile if a constraint comes to allow more types.
-func quern_byteProduct_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {
+func quern_byteProduct_types[A interface{ uint8 | int8 | halves16 }, C interface{ int32 | float32 | uint8 }]() {
 }
 
-type quern_byteProductEdge_args[A Byte, C quant.Result] struct {
+type quern_byteProductEdge_args[A Byte | halves16, C quant.Result] struct {
 	rows     []quant.Row
 	a        operand.Rows[A]
-	w        edge[int8]
+	w        edge[byte]
 	columns  *outputColumns
 	o        quant.Output
 	c        operand.Rows[C]
@@ -1596,68 +1647,91 @@ var quern_byteProductEdge = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x60ef3f87e16ffe65,
+	Sum:      0x46da1d5bcbd4d0da,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProductEdge[uint8,float32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd61dd0f2802d7498,
+	Sum:      0x11dc62fbc21ef0e3,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProductEdge[uint8,uint8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9506257322918982,
+	Sum:      0x39d2c3b6056a39d2,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProductEdge[int8,int32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x500ca1a970b53456,
+	Sum:      0x178a941f6a9ef7bc,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProductEdge[int8,float32]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x75b7c24769006b91,
+	Sum:      0x87ca7a9eb3aecd71,
 }, {
 	Name:     "github.com/quern/quern/gemm.byteProductEdge[int8,uint8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xbf40ff6c215ece9d,
+	Sum:      0xf485093e5a888ba8,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProductEdge[halves16,int32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xac5e0cbc92153c22,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProductEdge[halves16,float32]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0xc76a675a48e108f1,
+}, {
+	Name:     "github.com/quern/quern/gemm.byteProductEdge[halves16,uint8]",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x53d1ca1fc36c9758,
 }}
 
-func quern_byteProductEdge_source[A Byte, C quant.Result]() twin.Source {
+func quern_byteProductEdge_source[A Byte | halves16, C quant.Result]() twin.Source {
 	quern_byteProductEdge_types[A, C]()
 	return twin.Source{
 		Directive: "//quern:kernel byteProductEdge",
 		Functions: []twin.Function{
 			quern_pair_byteProductEdgeGo[A, C](),
 			quern_pair_bytePanel[A, C](),
+			quern_pair_isHalves[A](),
+			quern_pair_crossGroup(),
 			quern_pair_dotGroup[A](),
 			quern_pair_quant_Finish[C](),
 			quern_pair_quant_IsFloat[C](),
 			quern_pair_activation_Bend[float32, C](),
 		},
 		Types: []twin.Type{
-			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "halves16", Pointer: (*halves16)(nil), Fingerprint: 0x5006078c3ed5de69},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0x1832183d3932c0bb},
 			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
-			{Name: "edge[int8]", Pointer: (*edge[int8])(nil), Fingerprint: 0x402ba42b71abea9e},
-			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0xe3d7aa74ca68d93c},
+			{Name: "edge[byte]", Pointer: (*edge[byte])(nil), Fingerprint: 0x9ff0dad0ceedca7f},
+			{Name: "outputColumns", Pointer: (*outputColumns)(nil), Fingerprint: 0x40f74e70293e8b38},
 			{Name: "quant.Output", Pointer: (*quant.Output)(nil), Fingerprint: 0xd03625eba219f558},
 			{Name: "operand.Rows[int32]", Pointer: (*operand.Rows[int32])(nil), Fingerprint: 0x5e7e08faa7a27bfd},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
 			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},
 			{Name: "operand.Rows[float32]", Pointer: (*operand.Rows[float32])(nil), Fingerprint: 0x821113103e5e34c2},
 			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
+			{Name: "operand.Rows[halves16]", Pointer: (*operand.Rows[halves16])(nil), Fingerprint: 0x1fb499a803f86326},
 		},
-		Opened: []string{"activation.Func", "gemm.edge", "gemm.outputColumns", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
+		Opened: []string{"activation.Func", "binary.littleEndian", "gemm.edge", "gemm.halves16", "gemm.outputColumns", "operand.Rows", "quant.Output", "quant.Quantizer", "quant.Row"},
 	}
 }
 
 // Calling quern_byteProductEdge_types fails to compile if a constraint comes to allow more types.
-func quern_byteProductEdge_types[A interface{ uint8 | int8 }, C interface{ int32 | float32 | uint8 }]() {
+func quern_byteProductEdge_types[A interface{ uint8 | int8 | halves16 }, C interface{ int32 | float32 | uint8 }]() {
 }
 
 type quern_sumRows_args[A Byte] struct {
@@ -1671,13 +1745,13 @@ var quern_sumRows = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x5eb041b35704a06d,
+	Sum:      0x0e2e107e624703d2,
 }, {
 	Name:     "github.com/quern/quern/gemm.sumRows[int8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x89f976488f1a824b,
+	Sum:      0xdf0e83352cc38ea4,
 }}
 
 func quern_sumRows_source[A Byte]() twin.Source {
@@ -1689,7 +1763,7 @@ func quern_sumRows_source[A Byte]() twin.Source {
 		},
 		Types: []twin.Type{
 			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
-			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0x1832183d3932c0bb},
 			{Name: "operand.Rows[int8]", Pointer: (*operand.Rows[int8])(nil), Fingerprint: 0x1f1a789e5932cf6b},
 		},
 		Opened: []string{"operand.Rows", "quant.Row"},
@@ -1859,6 +1933,38 @@ func quern_dequantizeAll_source[T Byte]() twin.Source {
 func quern_dequantizeAll_types[T interface{ uint8 | int8 }]() {
 }
 
+type quern_splitRows_args struct {
+	groups int
+	a      operand.Rows[uint8]
+	rows   []quant.Row
+	to     []halves16
+}
+
+var quern_splitRows = twin.Kernel{
+	Name:     "github.com/quern/quern/gemm.splitRows",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_ir,
+	Sum:      0x76a63c111c5e27ea,
+}
+
+func quern_splitRows_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel splitRows",
+		Functions: []twin.Function{
+			quern_pair_splitRowsGo(),
+			quern_pair_crossGroup(),
+		},
+		Types: []twin.Type{
+			{Name: "operand.Rows[uint8]", Pointer: (*operand.Rows[uint8])(nil), Fingerprint: 0x377a2315dd1ccb82},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0x1832183d3932c0bb},
+			{Name: "halves16", Pointer: (*halves16)(nil), Fingerprint: 0x5006078c3ed5de69},
+			{Name: "binary.LittleEndian", Pointer: &binary.LittleEndian, Fingerprint: 0x1a90f5cdee85f8e9},
+		},
+		Opened: []string{"binary.littleEndian", "gemm.halves16", "operand.Rows", "quant.Row"},
+	}
+}
+
 //go:embed quern_gen.ll
 var quern_ir string
 
@@ -1898,12 +2004,18 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_byteProduct[3].PrepareIf(quernWanted, quern_byteProduct_source[int8, int32], nil)
 	quern_byteProduct[4].PrepareIf(quernWanted, quern_byteProduct_source[int8, float32], nil)
 	quern_byteProduct[5].PrepareIf(quernWanted, quern_byteProduct_source[int8, uint8], nil)
+	quern_byteProduct[6].PrepareIf(quernWanted, quern_byteProduct_source[halves16, int32], nil)
+	quern_byteProduct[7].PrepareIf(quernWanted, quern_byteProduct_source[halves16, float32], nil)
+	quern_byteProduct[8].PrepareIf(quernWanted, quern_byteProduct_source[halves16, uint8], nil)
 	quern_byteProductEdge[0].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, int32], nil)
 	quern_byteProductEdge[1].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, float32], nil)
 	quern_byteProductEdge[2].PrepareIf(quernWanted, quern_byteProductEdge_source[uint8, uint8], nil)
 	quern_byteProductEdge[3].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, int32], nil)
 	quern_byteProductEdge[4].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, float32], nil)
 	quern_byteProductEdge[5].PrepareIf(quernWanted, quern_byteProductEdge_source[int8, uint8], nil)
+	quern_byteProductEdge[6].PrepareIf(quernWanted, quern_byteProductEdge_source[halves16, int32], nil)
+	quern_byteProductEdge[7].PrepareIf(quernWanted, quern_byteProductEdge_source[halves16, float32], nil)
+	quern_byteProductEdge[8].PrepareIf(quernWanted, quern_byteProductEdge_source[halves16, uint8], nil)
 	quern_sumRows[0].PrepareIf(quernWanted, quern_sumRows_source[uint8], nil)
 	quern_sumRows[1].PrepareIf(quernWanted, quern_sumRows_source[int8], nil)
 	quern_recode[0].PrepareIf(quernWanted, quern_recode_source[uint8, uint8], nil)
@@ -1915,6 +2027,7 @@ func (quern_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_quantizeAll[1].PrepareIf(quernWanted, quern_quantizeAll_source[int8], nil)
 	quern_dequantizeAll[0].PrepareIf(quernWanted, quern_dequantizeAll_source[uint8], nil)
 	quern_dequantizeAll[1].PrepareIf(quernWanted, quern_dequantizeAll_source[int8], nil)
+	quern_splitRows.PrepareIf(quernWanted, quern_splitRows_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1926,9 +2039,11 @@ func _() {
 	var _ float32 = twin.Basic{}.Float32
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
+	var _ int16 = twin.Basic{}.Int16
 	var _ int32 = twin.Basic{}.Int32
 	var _ int8 = twin.Basic{}.Int8
 	var _ uint32 = twin.Basic{}.Uint32
+	var _ uint8 = twin.Basic{}.Uint8
 }
 
 // The rest is the source as it was. A twin compares its machine code with the original's.
@@ -2409,29 +2524,50 @@ func quern_copy_halvesEdgeGo[W Half](m int, a operand.Rows[float32], w edge[W], 
 }
 
 //go:noinline
-func quern_pair_byteProductGo[A Byte, C quant.Result]() twin.Function {
+func quern_pair_byteProductGo[A Byte | halves16, C quant.Result]() twin.Function {
 	return twin.Pair("byteProductGo", byteProductGo[A, C], quern_copy_byteProductGo[A, C])
 }
 
-func quern_copy_byteProductGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func quern_copy_byteProductGo[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w panels[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+	width := quern_const_panelWidth
+	if isHalves[A]() {
+		width = quern_const_winogradWidth
+	}
 	for panel := range w.Count {
-		bytePanel(rows, a, w.Data, w.Depth, panel*quern_const_panelWidth, quern_const_panelWidth, columns, o, c)
+		bytePanel(rows, a, w.Data, w.Depth, panel*width, width, columns, o, c)
 	}
 }
 
 //go:noinline
-func quern_pair_bytePanel[A Byte, C quant.Result]() twin.Function {
+func quern_pair_isHalves[A Byte | halves16]() twin.Function {
+	return twin.Pair("isHalves", isHalves[A], quern_copy_isHalves[A])
+}
+
+func quern_copy_isHalves[A Byte | halves16]() bool {
+	one := A(1)
+	return one<<4<<4 != 0
+}
+
+//go:noinline
+func quern_pair_bytePanel[A Byte | halves16, C quant.Result]() twin.Function {
 	return twin.Pair("bytePanel", bytePanel[A, C], quern_copy_bytePanel[A, C])
 }
 
-func quern_copy_bytePanel[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w []int8, depth, first, width int, columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func quern_copy_bytePanel[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w []byte, depth, first, width int, columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	for i := range rows {
 		for j := range width {
 			var sum int32
 			for p := range depth {
-				sum += dotGroup(a.Data, i*a.Stride+p*quern_const_quant_Group, w, (first*depth+p*width+j)*quern_const_quant_Group)
+				if at := (first*depth + p*width + j) * quern_const_quant_Group; isHalves[A]() {
+					sum += crossGroup(uint32(a.Data[i*a.Stride+2*p]), uint32(a.Data[i*a.Stride+2*p+1]), binary.LittleEndian.Uint32(w[at:at+quern_const_quant_Group]))
+				} else {
+					sum += dotGroup(a.Data, i*a.Stride+p*quern_const_quant_Group, w, at)
+				}
 			}
 			row, column := &rows[i], first+j
+			if isHalves[A]() {
+				sum -= row.Excess + columns.Excess[column]
+			}
 			sum -= row.Zero*columns.Sums[column] + row.Sum*columns.Zeros[column]
 			c.Data[i*c.Stride+column] = quant.Finish[C](sum, row.Scale, columns.Scales[column], columns.Bias[column], o)
 		}
@@ -2442,12 +2578,23 @@ func quern_copy_bytePanel[A Byte, C quant.Result](rows []quant.Row, a operand.Ro
 }
 
 //go:noinline
-func quern_pair_dotGroup[A Byte]() twin.Function {
+func quern_pair_crossGroup() twin.Function {
+	return twin.Pair("crossGroup", crossGroup, quern_copy_crossGroup)
+}
+
+func quern_copy_crossGroup(even, odd, w uint32) int32 {
+	x, y := even+w>>8&quern_const_evenBytes, odd+w&quern_const_evenBytes
+	return int32(int16(x))*int32(int16(y)) + int32(int16(x>>16))*int32(int16(y>>16))
+}
+
+//go:noinline
+func quern_pair_dotGroup[A Byte | halves16]() twin.Function {
 	return twin.Pair("dotGroup", dotGroup[A], quern_copy_dotGroup[A])
 }
 
-func quern_copy_dotGroup[A Byte](a []A, i int, w []int8, j int) int32 {
-	return int32(a[i])*int32(w[j]) + int32(a[i+1])*int32(w[j+1]) + int32(a[i+2])*int32(w[j+2]) + int32(a[i+3])*int32(w[j+3])
+func quern_copy_dotGroup[A Byte | halves16](a []A, i int, w []byte, j int) int32 {
+	w0, w1, w2, w3 := int32(int8(w[j])), int32(int8(w[j+1])), int32(int8(w[j+2])), int32(int8(w[j+3]))
+	return int32(a[i])*w0 + int32(a[i+1])*w1 + int32(a[i+2])*w2 + int32(a[i+3])*w3
 }
 
 //go:noinline
@@ -2461,11 +2608,11 @@ func quern_pair_quant_IsFloat[T quant.Result]() twin.Function {
 }
 
 //go:noinline
-func quern_pair_byteProductEdgeGo[A Byte, C quant.Result]() twin.Function {
+func quern_pair_byteProductEdgeGo[A Byte | halves16, C quant.Result]() twin.Function {
 	return twin.Pair("byteProductEdgeGo", byteProductEdgeGo[A, C], quern_copy_byteProductEdgeGo[A, C])
 }
 
-func quern_copy_byteProductEdgeGo[A Byte, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[int8], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
+func quern_copy_byteProductEdgeGo[A Byte | halves16, C quant.Result](rows []quant.Row, a operand.Rows[A], w edge[byte], columns *outputColumns, o quant.Output, c operand.Rows[C]) {
 	bytePanel(rows, a, w.Data, w.Depth, 0, w.Width, columns, o, c)
 }
 
@@ -2539,6 +2686,24 @@ func quern_pair_dequantizeAllGo[T Byte]() twin.Function {
 func quern_copy_dequantizeAllGo[T Byte](dst []float32, src []T, scale float32, zero int32) {
 	for i, x := range src {
 		dst[i] = float32(int32(x)-zero) * scale
+	}
+}
+
+//go:noinline
+func quern_pair_splitRowsGo() twin.Function {
+	return twin.Pair("splitRowsGo", splitRowsGo, quern_copy_splitRowsGo)
+}
+
+func quern_copy_splitRowsGo(groups int, a operand.Rows[uint8], rows []quant.Row, to []halves16) {
+	for i := range rows {
+		var excess int32
+		for p := range groups {
+			word := binary.LittleEndian.Uint32(a.Data[i*a.Stride+p*quern_const_quant_Group:][:quern_const_quant_Group])
+			even, odd := word&quern_const_evenBytes, word>>8&quern_const_evenBytes
+			to[2*(i*groups+p)], to[2*(i*groups+p)+1] = halves16(even), halves16(odd)
+			excess += crossGroup(even, odd, quern_const_signBits)
+		}
+		rows[i].Excess = excess - int32(groups)*crossGroup(0, 0, quern_const_signBits)
 	}
 }
 
@@ -2648,7 +2813,11 @@ func (f quern_of_activation_Func) Floor() float32 {
 
 const quern_const_float64PanelWidth = 32
 
+const quern_const_winogradWidth = 16
+
 const quern_const_quant_Group = 4
+
+const quern_const_evenBytes = 16711935
 
 type quern_of_quant_Result interface{ int32 | float32 | uint8 }
 
@@ -2708,3 +2877,5 @@ func quern_of_quant_Lowest[T quern_of_quant_Byte]() int32 {
 func quern_of_quant_Level[T quern_of_quant_Byte](x float32, q quern_of_quant_Quantizer) T {
 	return T(quern_of_quant_level(x, quern_of_quant_Lowest[T](), q))
 }
+
+const quern_const_signBits = 2155905152

@@ -8741,7 +8741,7 @@ return.6:
 }
 
 ; "byteProduct[uint8,int32]"
-; kernel e6277efd777979ae
+; kernel d738b8092071d3f6
 define void @"byteProduct[uint8,int32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -8762,20 +8762,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -8787,30 +8789,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -8823,182 +8839,259 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
   %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
   %Ho = add i32 %Si, %Yh.3
   %Is = add i32 %sum, %Ho
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Jo = sub i32 0, 1
   %Wo = icmp slt i32 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.3
 
 right:
   %Hj = sdiv i32 1, 2
   %Gl = icmp ne i32 %Hj, 0
-  br i1 %Gl, label %endif, label %then
+  br i1 %Gl, label %endif.3, label %then.3
 
-then:
+then.3:
   br label %return.1
 
-endif:
+endif.3:
   %Tx = sitofp i32 %Ka to float
   %Qa = fmul contract float %Tx, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Hj.1 = sdiv i32 1, 2
-  %Gl.1 = icmp ne i32 %Hj.1, 0
-  br i1 %Gl.1, label %then.3, label %endif.3
-
-then.3:
-  %Nu = fptosi float %x to i32
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.6, label %endif.6
+
+then.6:
+  %Nu = fptosi float %x to i32
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -9008,12 +9101,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Kh = phi i32 [ %Ka, %then ], [ %Nu, %then.3 ], [ %Fy, %endif.5 ]
+  %Kh = phi i32 [ %Ka, %then.3 ], [ %Nu, %then.6 ], [ %Fy, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr i32, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
   store i32 %Kh, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
@@ -9025,17 +9118,17 @@ done.1:
 done.2:
   %Hj.2 = sdiv i32 1, 2
   %Gl.2 = icmp ne i32 %Hj.2, 0
-  br i1 %Gl.2, label %then.6, label %endif.10
+  br i1 %Gl.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -9044,16 +9137,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr i32, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load i32, ptr %Vo
   %Yk = sitofp i32 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -9065,36 +9158,36 @@ case:
   %Ba = fptrunc double %Mw to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Ud = fcmp olt float %Yk, 0.000000e+00
-  br i1 %Ud, label %then.8, label %endif.8
+  br i1 %Ud, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Pj = phi float [ 0.000000e+00, %then.8 ], [ %Yk, %endif.8 ]
+  %Pj = phi float [ 0.000000e+00, %then.11 ], [ %Yk, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -9115,7 +9208,7 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -9159,7 +9252,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -9167,8 +9260,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Fs = fsub contract float %Pj, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
   br label %return.5
 
 switch:
@@ -9192,8 +9285,8 @@ switch.1:
 
 return.5:
   %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
-  %Of.9 = fptosi float %Hw to i32
-  store i32 %Of.9, ptr %Vo
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
   %Tu.1 = add i64 %j.1, 1
   br label %loop.5
 
@@ -9204,13 +9297,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -9219,7 +9312,7 @@ done.5:
 }
 
 ; "byteProduct[uint8,float32]"
-; kernel ab1ddbc16abdcbd3
+; kernel ab1081fb5edeea3f
 define void @"byteProduct[uint8,float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9240,20 +9333,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -9265,30 +9360,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -9301,197 +9410,274 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
   %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
   %Ho = add i32 %Si, %Yh.3
   %Is = add i32 %sum, %Ho
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
   %Hq = fcmp olt float %Vq.1, 0.000000e+00
-  br i1 %Hq, label %right, label %endif
+  br i1 %Hq, label %right, label %endif.3
 
 right:
   %Eg = fdiv float 1.000000e+00, 2.000000e+00
   %Ue = fcmp une float %Eg, 0.000000e+00
-  br i1 %Ue, label %endif, label %then
+  br i1 %Ue, label %endif.3, label %then.3
 
-then:
+then.3:
   %Tx = sitofp i32 %Ka to float
   br label %return.1
 
-endif:
+endif.3:
   %Tx.1 = sitofp i32 %Ka to float
   %Qa = fmul contract float %Tx.1, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
-  br i1 %Ue.1, label %then.3, label %endif.3
-
-then.3:
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.6, label %endif.6
+
+then.6:
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
   %Jh = add i32 %Au, %o.2
   %Eg.2 = trunc i32 %Jh to i8
-  %Bk = uitofp i8 %Eg.2 to float
+  %Bk.1 = uitofp i8 %Eg.2 to float
   br label %return.1
 
 return.1:
-  %Zr = phi float [ %Tx, %then ], [ %x, %then.3 ], [ %Bk, %endif.5 ]
+  %Zr = phi float [ %Tx, %then.3 ], [ %x, %then.6 ], [ %Bk.1, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr float, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
   store float %Zr, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
@@ -9503,17 +9689,17 @@ done.1:
 done.2:
   %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
   %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
-  br i1 %Ue.2, label %then.6, label %endif.10
+  br i1 %Ue.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -9522,16 +9708,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr float, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load float, ptr %Vo
   %Vt.2 = icmp eq i8 %o, 2
   br i1 %Vt.2, label %case, label %switch
@@ -9542,36 +9728,36 @@ case:
   %Ba = fptrunc double %Fb to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Nc = fcmp olt float %Tb, 0.000000e+00
-  br i1 %Nc, label %then.8, label %endif.8
+  br i1 %Nc, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Up = phi float [ 0.000000e+00, %then.8 ], [ %Tb, %endif.8 ]
+  %Up = phi float [ 0.000000e+00, %then.11 ], [ %Tb, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -9592,7 +9778,7 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -9636,7 +9822,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -9644,8 +9830,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Mr = fsub contract float %Up, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
   br label %return.5
 
 switch:
@@ -9680,13 +9866,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -9695,7 +9881,7 @@ done.5:
 }
 
 ; "byteProduct[uint8,uint8]"
-; kernel 9864126bc6fa72c7
+; kernel 4a374bbe914c5302
 define void @"byteProduct[uint8,uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -9716,20 +9902,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -9741,30 +9929,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -9777,183 +9979,260 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
   %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
   %Ho = add i32 %Si, %Yh.3
   %Is = add i32 %sum, %Ho
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx, !quern.invariant !{}
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2, !quern.invariant !{}
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx, !quern.invariant !{}
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Jo = sub i8 0, 1
   %Wo = icmp ult i8 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.3
 
 right:
   %Zn = udiv i8 1, 2
-  %Sc.1 = icmp ne i8 %Zn, 0
-  br i1 %Sc.1, label %endif, label %then
+  %Sc = icmp ne i8 %Zn, 0
+  br i1 %Sc, label %endif.3, label %then.3
 
-then:
+then.3:
   %Ui = trunc i32 %Ka to i8
   br label %return.1
 
-endif:
+endif.3:
   %Tx = sitofp i32 %Ka to float
   %Qa = fmul contract float %Tx, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Zn.1 = udiv i8 1, 2
-  %Sc.2 = icmp ne i8 %Zn.1, 0
-  br i1 %Sc.2, label %then.3, label %endif.3
-
-then.3:
-  %Fd = fptoui float %x to i8
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.6, label %endif.6
+
+then.6:
+  %Fd = fptoui float %x to i8
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -9962,12 +10241,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Dv = phi i8 [ %Ui, %then ], [ %Fd, %then.3 ], [ %Eg, %endif.5 ]
+  %Dv = phi i8 [ %Ui, %then.3 ], [ %Fd, %then.6 ], [ %Eg, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr i8, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
   store i8 %Dv, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
@@ -9978,18 +10257,18 @@ done.1:
 
 done.2:
   %Zn.2 = udiv i8 1, 2
-  %Sc.3 = icmp ne i8 %Zn.2, 0
-  br i1 %Sc.3, label %then.6, label %endif.10
+  %Sc.2 = icmp ne i8 %Zn.2, 0
+  br i1 %Sc.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -9998,16 +10277,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr i8, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load i8, ptr %Vo
   %Ks = uitofp i8 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -10019,36 +10298,36 @@ case:
   %Ba = fptrunc double %Ub to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Ag = fcmp olt float %Ks, 0.000000e+00
-  br i1 %Ag, label %then.8, label %endif.8
+  br i1 %Ag, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Jh.1 = phi float [ 0.000000e+00, %then.8 ], [ %Ks, %endif.8 ]
+  %Jh.1 = phi float [ 0.000000e+00, %then.11 ], [ %Ks, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -10069,7 +10348,7 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -10113,7 +10392,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -10121,8 +10400,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Vt.3 = fsub contract float %Jh.1, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
   br label %return.5
 
 switch:
@@ -10158,13 +10437,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -10173,7 +10452,7 @@ done.5:
 }
 
 ; "byteProduct[int8,int32]"
-; kernel da1f4cd2998f3727
+; kernel adf126b7031f23dc
 define void @"byteProduct[int8,int32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10194,20 +10473,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -10219,30 +10500,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -10255,182 +10550,259 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Jo = sub i32 0, 1
   %Wo = icmp slt i32 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.3
 
 right:
   %Hj = sdiv i32 1, 2
   %Gl = icmp ne i32 %Hj, 0
-  br i1 %Gl, label %endif, label %then
+  br i1 %Gl, label %endif.3, label %then.3
 
-then:
+then.3:
   br label %return.1
 
-endif:
+endif.3:
   %Tx = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Hj.1 = sdiv i32 1, 2
-  %Gl.1 = icmp ne i32 %Hj.1, 0
-  br i1 %Gl.1, label %then.3, label %endif.3
-
-then.3:
-  %Nu = fptosi float %x to i32
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.6, label %endif.6
+
+then.6:
+  %Nu = fptosi float %x to i32
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -10440,12 +10812,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Kh = phi i32 [ %Ka, %then ], [ %Nu, %then.3 ], [ %Fy, %endif.5 ]
+  %Kh = phi i32 [ %Ka, %then.3 ], [ %Nu, %then.6 ], [ %Fy, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr i32, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
   store i32 %Kh, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
@@ -10457,17 +10829,17 @@ done.1:
 done.2:
   %Hj.2 = sdiv i32 1, 2
   %Gl.2 = icmp ne i32 %Hj.2, 0
-  br i1 %Gl.2, label %then.6, label %endif.10
+  br i1 %Gl.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -10476,16 +10848,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr i32, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load i32, ptr %Vo
   %Yk = sitofp i32 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -10497,36 +10869,36 @@ case:
   %Ba = fptrunc double %Mw to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Ud = fcmp olt float %Yk, 0.000000e+00
-  br i1 %Ud, label %then.8, label %endif.8
+  br i1 %Ud, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Pj = phi float [ 0.000000e+00, %then.8 ], [ %Yk, %endif.8 ]
+  %Pj = phi float [ 0.000000e+00, %then.11 ], [ %Yk, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -10547,7 +10919,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -10591,7 +10963,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.12 ], [ %Za.30, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -10599,8 +10971,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Fs = fsub contract float %Pj, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
   br label %return.5
 
 switch:
@@ -10624,8 +10996,8 @@ switch.1:
 
 return.5:
   %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
-  %Of.9 = fptosi float %Hw to i32
-  store i32 %Of.9, ptr %Vo
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
   %Tu.1 = add i64 %j.1, 1
   br label %loop.5
 
@@ -10636,13 +11008,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -10651,7 +11023,7 @@ done.5:
 }
 
 ; "byteProduct[int8,float32]"
-; kernel 7bbcf5471b7063c8
+; kernel 6575b1948c3eea4d
 define void @"byteProduct[int8,float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -10672,20 +11044,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -10697,30 +11071,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -10733,197 +11121,274 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
   %Hq = fcmp olt float %Vq.1, 0.000000e+00
-  br i1 %Hq, label %right, label %endif
+  br i1 %Hq, label %right, label %endif.3
 
 right:
   %Eg = fdiv float 1.000000e+00, 2.000000e+00
   %Ue = fcmp une float %Eg, 0.000000e+00
-  br i1 %Ue, label %endif, label %then
+  br i1 %Ue, label %endif.3, label %then.3
 
-then:
+then.3:
   %Tx = sitofp i32 %Ka to float
   br label %return.1
 
-endif:
+endif.3:
   %Tx.1 = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx.1, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx.1, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
-  br i1 %Ue.1, label %then.3, label %endif.3
-
-then.3:
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.6, label %endif.6
+
+then.6:
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
   %Jh = add i32 %Au, %o.2
   %Eg.2 = trunc i32 %Jh to i8
-  %Bk = uitofp i8 %Eg.2 to float
+  %Bk.1 = uitofp i8 %Eg.2 to float
   br label %return.1
 
 return.1:
-  %Zr = phi float [ %Tx, %then ], [ %x, %then.3 ], [ %Bk, %endif.5 ]
+  %Zr = phi float [ %Tx, %then.3 ], [ %x, %then.6 ], [ %Bk.1, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr float, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
   store float %Zr, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
@@ -10935,17 +11400,17 @@ done.1:
 done.2:
   %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
   %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
-  br i1 %Ue.2, label %then.6, label %endif.10
+  br i1 %Ue.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -10954,16 +11419,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr float, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load float, ptr %Vo
   %Vt.2 = icmp eq i8 %o, 2
   br i1 %Vt.2, label %case, label %switch
@@ -10974,36 +11439,36 @@ case:
   %Ba = fptrunc double %Fb to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Nc = fcmp olt float %Tb, 0.000000e+00
-  br i1 %Nc, label %then.8, label %endif.8
+  br i1 %Nc, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Up = phi float [ 0.000000e+00, %then.8 ], [ %Tb, %endif.8 ]
+  %Up = phi float [ 0.000000e+00, %then.11 ], [ %Tb, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -11024,7 +11489,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -11068,7 +11533,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.12 ], [ %Za.30, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -11076,8 +11541,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Mr = fsub contract float %Up, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
   br label %return.5
 
 switch:
@@ -11112,13 +11577,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -11127,7 +11592,7 @@ done.5:
 }
 
 ; "byteProduct[int8,uint8]"
-; kernel a3375653fe66b766
+; kernel 5ff8da0a263bde66
 define void @"byteProduct[int8,uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -11148,20 +11613,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -11173,30 +11640,44 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %panel = phi i64 [ 0, %0 ], [ %Ti, %endif.10 ]
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
   %My = icmp slt i64 %panel, %w
   br i1 %My, label %body, label %done.5
 
 body:
-  %Os = mul i64 %panel, 64
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
@@ -11209,183 +11690,260 @@ body.1:
 
 loop.2:
   %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
-  %Hy = icmp slt i64 %j, 64
-  br i1 %Hy, label %body.2, label %done.1
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
   br label %loop.3
 
 loop.3:
-  %p = phi i64 [ 0, %body.2 ], [ %Df, %body.3 ]
-  %sum = phi i32 [ 0, %body.2 ], [ %Is, %body.3 ]
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.3, label %done
 
 body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Ra = mul i64 %Os, %w.1
-  %Ao.1 = mul i64 %p, 64
-  %Sc = add i64 %Ra, %Ao.1
-  %Ox.1 = add i64 %Sc, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Sk = add i64 %Os, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i8 1, 4
+  %Zi.2 = shl i8 %Qv.2, 4
+  %Gd.2 = icmp ne i8 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx, !quern.invariant !{}
-  %Vj.1 = getelementptr i32, ptr %Sums, i64 %Sk
-  %Yz = icmp ult i64 %Sk, %Sums.1
-  call void @quern.check(i1 %Yz, i64 16780032, i64 %Sk, i64 %Sums.1)
-  %Uv = load i32, ptr %Vj.1
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
   %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
-  %Ia = getelementptr i32, ptr %Zeros, i64 %Sk
-  %Lh = icmp ult i64 %Sk, %Zeros.1
-  call void @quern.check(i1 %Lh, i64 16780032, i64 %Sk, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ia
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2, !quern.invariant !{}
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx, !quern.invariant !{}
-  %Co = getelementptr float, ptr %Scales, i64 %Sk
-  %Bo = icmp ult i64 %Sk, %Scales.1
-  call void @quern.check(i1 %Bo, i64 16780288, i64 %Sk, i64 %Scales.1)
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
   %Zy = load float, ptr %Co
-  %Ie = getelementptr float, ptr %Bias, i64 %Sk
-  %Te = icmp ult i64 %Sk, %Bias.1
-  call void @quern.check(i1 %Te, i64 16780288, i64 %Sk, i64 %Bias.1)
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
   %Ta = load float, ptr %Ie
   %Jo = sub i8 0, 1
   %Wo = icmp ult i8 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.3
 
 right:
   %Zn = udiv i8 1, 2
-  %Sc.1 = icmp ne i8 %Zn, 0
-  br i1 %Sc.1, label %endif, label %then
+  %Sc = icmp ne i8 %Zn, 0
+  br i1 %Sc, label %endif.3, label %then.3
 
-then:
+then.3:
   %Ui = trunc i32 %Ka to i8
   br label %return.1
 
-endif:
+endif.3:
   %Tx = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
   %Lh.1 = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh.1, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Zn.1 = udiv i8 1, 2
-  %Sc.2 = icmp ne i8 %Zn.1, 0
-  br i1 %Sc.2, label %then.3, label %endif.3
-
-then.3:
-  %Fd = fptoui float %x to i8
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.6, label %endif.6
+
+then.6:
+  %Fd = fptoui float %x to i8
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -11394,13 +11952,13 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Dv = phi i8 [ %Ui, %then ], [ %Fd, %then.3 ], [ %Eg, %endif.5 ]
+  %Dv.1 = phi i8 [ %Ui, %then.3 ], [ %Fd, %then.6 ], [ %Eg, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Re = add i64 %Kf, %Sk
+  %Re = add i64 %Kf, %Zx
   %Ix = getelementptr i8, ptr %c, i64 %Re
   %Nj = icmp ult i64 %Re, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Re, i64 %c.1)
-  store i8 %Dv, ptr %Ix
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re, i64 %c.1)
+  store i8 %Dv.1, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.2
 
@@ -11410,18 +11968,18 @@ done.1:
 
 done.2:
   %Zn.2 = udiv i8 1, 2
-  %Sc.3 = icmp ne i8 %Zn.2, 0
-  br i1 %Sc.3, label %then.6, label %endif.10
+  %Sc.2 = icmp ne i8 %Zn.2, 0
+  br i1 %Sc.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.4, label %done.4
 
@@ -11430,16 +11988,16 @@ body.4:
 
 loop.5:
   %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
-  %Hy.1 = icmp slt i64 %j.1, 64
-  br i1 %Hy.1, label %body.5, label %done.3
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
 
 body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Cv = add i64 %Kf.1, %Os
-  %Ox.2 = add i64 %Cv, %j.1
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
   %Vo = getelementptr i8, ptr %c, i64 %Ox.2
   %Ik = icmp ult i64 %Ox.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Ox.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load i8, ptr %Vo
   %Ks = uitofp i8 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -11451,36 +12009,36 @@ case:
   %Ba = fptrunc double %Ub to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re.1 = fdiv float 1.000000e+00, %Zw
   %Ag = fcmp olt float %Ks, 0.000000e+00
-  br i1 %Ag, label %then.8, label %endif.8
+  br i1 %Ag, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Jh.1 = phi float [ 0.000000e+00, %then.8 ], [ %Ks, %endif.8 ]
+  %Jh.1 = phi float [ 0.000000e+00, %then.11 ], [ %Ks, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re.1
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.3
@@ -11501,7 +12059,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.4
@@ -11545,7 +12103,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.12 ], [ %Za.30, %endif.12 ]
   %Qe = fmul contract float %Ex, %Re.1
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -11553,8 +12111,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Vt.3 = fsub contract float %Jh.1, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
   br label %return.5
 
 switch:
@@ -11590,13 +12148,13 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
   %Ti = add i64 %panel, 1
   br label %loop
 
@@ -11604,9 +12162,9 @@ done.5:
   ret void
 }
 
-; "byteProductEdge[uint8,int32]"
-; kernel 60ef3f87e16ffe65
-define void @"byteProductEdge[uint8,int32]"() "quern-trusted" {
+; "byteProduct[halves16,int32]"
+; kernel bb88b242afd0dca7
+define void @"byteProduct[halves16,int32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
   %rows = load ptr, ptr %args, !quern.invariant !{}
@@ -11626,20 +12184,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -11651,209 +12211,303 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %0 ], [ %In, %done.1 ]
-  %Ez = icmp slt i64 %i, %rows.len
-  br i1 %Ez, label %body, label %done.2
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
+  %My = icmp slt i64 %panel, %w
+  br i1 %My, label %body, label %done.5
 
 body:
+  %Bk = mul i64 %panel, %width
   br label %loop.1
 
 loop.1:
-  %j = phi i64 [ 0, %body ], [ %Tu, %return.1 ]
-  %Oz = icmp slt i64 %j, %w
-  br i1 %Oz, label %body.1, label %done.1
+  %i = phi i64 [ 0, %body ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body.1, label %done.2
 
 body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
-  %Cy = icmp slt i64 %p, %w.1
-  br i1 %Cy, label %body.2, label %done
+  %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
 
 body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.3, label %done
+
+body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
   %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
-  %Mx = mul i64 0, %w.1
-  %Lf = mul i64 %p, %w
-  %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
-  %Vx = load i8, ptr %Tn
-  %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
-  %Kg = getelementptr i8, ptr %a, i64 %Nq
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
-  %Vx.1 = load i8, ptr %Kg
-  %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
-  %Ho = add i32 %Si, %Yh.3
-  %Is = add i32 %sum, %Ho
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
   %Df = add i64 %p, 1
-  br label %loop.2
+  br label %loop.3
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
-  %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
-  %Lo = load i32, ptr %Qx
-  %Bq = getelementptr i32, ptr %Sums, i64 %Ja
-  %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
-  %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1
-  %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
-  %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
-  %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i32 1, 4
+  %Zi.2 = shl i32 %Qv.2, 4
+  %Gd.2 = icmp ne i32 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
-  %Qt = getelementptr float, ptr %Scales, i64 %Ja
-  %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
-  %Zy = load float, ptr %Qt
-  %Mw = getelementptr float, ptr %Bias, i64 %Ja
-  %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
-  %Ta = load float, ptr %Mw
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
+  %Zy = load float, ptr %Co
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
+  %Ta = load float, ptr %Ie
   %Jo = sub i32 0, 1
   %Wo = icmp slt i32 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.3
 
 right:
   %Hj = sdiv i32 1, 2
   %Gl = icmp ne i32 %Hj, 0
-  br i1 %Gl, label %endif, label %then
+  br i1 %Gl, label %endif.3, label %then.3
 
-then:
+then.3:
   br label %return.1
 
-endif:
+endif.3:
   %Tx = sitofp i32 %Ka to float
   %Qa = fmul contract float %Tx, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.4, label %endif.4
 
-then.1:
+then.4:
   br label %return
 
-endif.1:
+endif.4:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
-  %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Hj.1 = sdiv i32 1, 2
-  %Gl.1 = icmp ne i32 %Hj.1, 0
-  br i1 %Gl.1, label %then.3, label %endif.3
-
-then.3:
-  %Nu = fptosi float %x to i32
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
-
-then.4:
-  br label %endif.4
-
-endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
+  %Lh.1 = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh.1, label %then.5, label %endif.5
 
 then.5:
   br label %endif.5
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.6, label %endif.6
+
+then.6:
+  %Nu = fptosi float %x to i32
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -11863,52 +12517,52 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Kh = phi i32 [ %Ka, %then ], [ %Nu, %then.3 ], [ %Fy, %endif.5 ]
+  %Kh = phi i32 [ %Ka, %then.3 ], [ %Nu, %then.6 ], [ %Fy, %endif.8 ]
   %Kf = mul i64 %i, %c.2
-  %Dk = add i64 %Kf, %Ja
-  %Ix = getelementptr i32, ptr %c, i64 %Dk
-  %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
+  %Re.1 = add i64 %Kf, %Zx
+  %Ix = getelementptr i32, ptr %c, i64 %Re.1
+  %Nj = icmp ult i64 %Re.1, %c.1
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re.1, i64 %c.1)
   store i32 %Kh, ptr %Ix
   %Tu = add i64 %j, 1
-  br label %loop.1
+  br label %loop.2
 
 done.1:
   %In = add i64 %i, 1
-  br label %loop
+  br label %loop.1
 
 done.2:
   %Hj.2 = sdiv i32 1, 2
   %Gl.2 = icmp ne i32 %Hj.2, 0
-  br i1 %Gl.2, label %then.6, label %endif.10
+  br i1 %Gl.2, label %then.9, label %endif.13
 
-then.6:
+then.9:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.9, label %then.13
 
-endif.6:
-  br label %loop.3
-
-loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
-  %Ez.2 = icmp slt i64 %i.1, %rows.len
-  br i1 %Ez.2, label %body.3, label %done.4
-
-body.3:
+endif.9:
   br label %loop.4
 
 loop.4:
-  %j.1 = phi i64 [ 0, %body.3 ], [ %Tu.1, %return.5 ]
-  %Oz.1 = icmp slt i64 %j.1, %w
-  br i1 %Oz.1, label %body.4, label %done.3
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.4, label %done.4
 
 body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
+
+body.5:
   %Kf.1 = mul i64 %i.1, %c.2
-  %Zt = add i64 %Kf.1, 0
-  %Kp.2 = add i64 %Zt, %j.1
-  %Vo = getelementptr i32, ptr %c, i64 %Kp.2
-  %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
+  %Vo = getelementptr i32, ptr %c, i64 %Ox.2
+  %Ik = icmp ult i64 %Ox.2, %c.1
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
   %Tb = load i32, ptr %Vo
   %Yk = sitofp i32 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -11916,43 +12570,43 @@ body.4:
 
 case:
   %Nx = fpext float %Yk to double
-  %Mw.1 = call double @llvm.fabs.f64(double %Nx)
-  %Ba = fptrunc double %Mw.1 to float
+  %Mw = call double @llvm.fabs.f64(double %Nx)
+  %Ba = fptrunc double %Mw to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.10, label %endif.10
 
-then.7:
+then.10:
   br label %return.2
 
-endif.7:
+endif.10:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
-  %Re = fdiv float 1.000000e+00, %Zw
+  %Re.2 = fdiv float 1.000000e+00, %Zw
   %Ud = fcmp olt float %Yk, 0.000000e+00
-  br i1 %Ud, label %then.8, label %endif.8
+  br i1 %Ud, label %then.11, label %endif.11
 
-then.8:
+then.11:
   br label %return.3
 
-endif.8:
+endif.11:
   br label %return.3
 
 return.3:
-  %Pj = phi float [ 0.000000e+00, %then.8 ], [ %Yk, %endif.8 ]
+  %Pj = phi float [ 0.000000e+00, %then.11 ], [ %Yk, %endif.11 ]
   %Io = fsub contract float %Ex, 4.000000e+00
-  %Ry = fmul contract float %Io, %Re
+  %Ry = fmul contract float %Io, %Re.2
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.12, label %endif.12
 
-then.9:
+then.12:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
-  %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
-  %Vh = fmul contract float %Ry, %Ox.2
+  %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.3
   %Za = fadd contract float 0x3F59ABFA60000000, %Vh
   %Vh.1 = fmul contract float %Ry, %Za
   %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
@@ -11970,10 +12624,10 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.12:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
-  %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
-  %Vh.8 = fmul contract float %Ry, %Ox.3
+  %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.4
   %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
   %Vh.9 = fmul contract float %Ry, %Za.8
   %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
@@ -12014,16 +12668,16 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
-  %Qe = fmul contract float %Ex, %Re
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
+  %Qe = fmul contract float %Ex, %Re.2
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
   %Lx = fmul contract float %Jr, -5.000000e-01
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Fs = fsub contract float %Pj, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
   br label %return.5
 
 switch:
@@ -12047,31 +12701,35 @@ switch.1:
 
 return.5:
   %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
-  %Of.9 = fptosi float %Hw to i32
-  store i32 %Of.9, ptr %Vo
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
   %Tu.1 = add i64 %j.1, 1
-  br label %loop.4
+  br label %loop.5
 
 done.3:
   %In.1 = add i64 %i.1, 1
-  br label %loop.3
+  br label %loop.4
 
 done.4:
   br label %return.6
 
-then.10:
+then.13:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.13
 
-endif.10:
+endif.13:
+  %Ti = add i64 %panel, 1
+  br label %loop
+
+done.5:
   ret void
 }
 
-; "byteProductEdge[uint8,float32]"
-; kernel d61dd0f2802d7498
-define void @"byteProductEdge[uint8,float32]"() "quern-trusted" {
+; "byteProduct[halves16,float32]"
+; kernel e9c676335c0a4fc8
+define void @"byteProduct[halves16,float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
   %rows = load ptr, ptr %args, !quern.invariant !{}
@@ -12091,20 +12749,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -12116,21 +12776,1153 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
+  %My = icmp slt i64 %panel, %w
+  br i1 %My, label %body, label %done.5
+
+body:
+  %Bk = mul i64 %panel, %width
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.3, label %done
+
+body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i32 1, 4
+  %Zi.2 = shl i32 %Qv.2, 4
+  %Gd.2 = icmp ne i32 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
+  %Zy = load float, ptr %Co
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
+  %Ta = load float, ptr %Ie
+  %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
+  %Hq = fcmp olt float %Vq.1, 0.000000e+00
+  br i1 %Hq, label %right, label %endif.3
+
+right:
+  %Eg = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue = fcmp une float %Eg, 0.000000e+00
+  br i1 %Ue, label %endif.3, label %then.3
+
+then.3:
+  %Tx = sitofp i32 %Ka to float
+  br label %return.1
+
+endif.3:
+  %Tx.1 = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx.1, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.4, label %endif.4
+
+then.4:
+  br label %return
+
+endif.4:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
+  %Lh.1 = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh.1, label %then.5, label %endif.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.6, label %endif.6
+
+then.6:
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg.2 = trunc i32 %Jh to i8
+  %Bk.1 = uitofp i8 %Eg.2 to float
+  br label %return.1
+
+return.1:
+  %Zr = phi float [ %Tx, %then.3 ], [ %x, %then.6 ], [ %Bk.1, %endif.8 ]
+  %Kf = mul i64 %i, %c.2
+  %Re.1 = add i64 %Kf, %Zx
+  %Ix = getelementptr float, ptr %c, i64 %Re.1
+  %Nj = icmp ult i64 %Re.1, %c.1
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re.1, i64 %c.1)
+  store float %Zr, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
+  br i1 %Ue.2, label %then.9, label %endif.13
+
+then.9:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.9, label %then.13
+
+endif.9:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
+
+body.5:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
+  %Vo = getelementptr float, ptr %c, i64 %Ox.2
+  %Ik = icmp ult i64 %Ox.2, %c.1
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
+  %Tb = load float, ptr %Vo
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Uu = fpext float %Tb to double
+  %Fb = call double @llvm.fabs.f64(double %Uu)
+  %Ba = fptrunc double %Fb to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.10, label %endif.10
+
+then.10:
+  br label %return.2
+
+endif.10:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re.2 = fdiv float 1.000000e+00, %Zw
+  %Nc = fcmp olt float %Tb, 0.000000e+00
+  br i1 %Nc, label %then.11, label %endif.11
+
+then.11:
+  br label %return.3
+
+endif.11:
+  br label %return.3
+
+return.3:
+  %Up = phi float [ 0.000000e+00, %then.11 ], [ %Tb, %endif.11 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re.2
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.12, label %endif.12
+
+then.12:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.3
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.12:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.4
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
+  %Qe = fmul contract float %Ex, %Re.2
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
+  br label %return.5
+
+switch:
+  %Vt.3 = icmp eq i8 %o, 3
+  br i1 %Vt.3, label %case.1, label %switch.1
+
+case.1:
+  %Fq = fneg float %Tb
+  %Mp = fpext float %Fq to double
+  %Uu.1 = call double @llvm.exp.f64(double %Mp)
+  %Gx.1 = fptrunc double %Uu.1 to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Uu.2 = fpext float %Tb to double
+  %Se = call double @llvm.tanh.f64(double %Uu.2)
+  %Ql = fptrunc double %Se to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Mr, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  store float %Hw, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.13:
+  br label %return.6
+
+return.6:
+  br label %endif.13
+
+endif.13:
+  %Ti = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+
+; "byteProduct[halves16,uint8]"
+; kernel 499b8bd3660c5d25
+define void @"byteProduct[halves16,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %endif
+
+then:
+  br label %endif
+
+endif:
+  %width = phi i64 [ 64, %0 ], [ 16, %then ]
+  br label %loop
+
+loop:
+  %panel = phi i64 [ 0, %endif ], [ %Ti, %endif.13 ]
+  %My = icmp slt i64 %panel, %w
+  br i1 %My, label %body, label %done.5
+
+body:
+  %Bk = mul i64 %panel, %width
+  br label %loop.1
+
+loop.1:
+  %i = phi i64 [ 0, %body ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body.1, label %done.2
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %Tu, %return.1 ]
+  %Ia = icmp slt i64 %j, %width
+  br i1 %Ia, label %body.2, label %done.1
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %endif.1 ]
+  %sum = phi i32 [ 0, %body.2 ], [ %sum.1, %endif.1 ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.3, label %done
+
+body.3:
+  %Ev = mul i64 %Bk, %w.1
+  %Bh = mul i64 %p, %width
+  %Ri = add i64 %Ev, %Bh
+  %Ox = add i64 %Ri, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %else
+
+then.1:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 33556736, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 33556736, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 33556738, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 33556739, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 33556736, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif.1
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif.1
+
+endif.1:
+  %sum.1 = phi i32 [ %Dx.1, %then.1 ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.3
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 33558016, i64 %i, i64 %rows.len)
+  %Zx = add i64 %Bk, %j
+  %Qv.2 = shl i32 1, 4
+  %Zi.2 = shl i32 %Qv.2, 4
+  %Gd.2 = icmp ne i32 %Zi.2, 0
+  br i1 %Gd.2, label %then.2, label %endif.2
+
+then.2:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1, !quern.invariant !{}
+  %Wu = getelementptr i32, ptr %Excess, i64 %Zx
+  %Rw = icmp ult i64 %Zx, %Excess.1
+  call void @quern.check(i1 %Rw, i64 33558528, i64 %Zx, i64 %Excess.1)
+  %Hx = load i32, ptr %Wu
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.2
+
+endif.2:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.2 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2, !quern.invariant !{}
+  %Vj.2 = getelementptr i32, ptr %Sums, i64 %Zx
+  %Yz = icmp ult i64 %Zx, %Sums.1
+  call void @quern.check(i1 %Yz, i64 33559040, i64 %Zx, i64 %Sums.1)
+  %Uv = load i32, ptr %Vj.2
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3, !quern.invariant !{}
+  %Ia.1 = getelementptr i32, ptr %Zeros, i64 %Zx
+  %Lh = icmp ult i64 %Zx, %Zeros.1
+  call void @quern.check(i1 %Lh, i64 33559040, i64 %Zx, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ia.1
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx, !quern.invariant !{}
+  %Co = getelementptr float, ptr %Scales, i64 %Zx
+  %Bo = icmp ult i64 %Zx, %Scales.1
+  call void @quern.check(i1 %Bo, i64 33559296, i64 %Zx, i64 %Scales.1)
+  %Zy = load float, ptr %Co
+  %Ie = getelementptr float, ptr %Bias, i64 %Zx
+  %Te = icmp ult i64 %Zx, %Bias.1
+  call void @quern.check(i1 %Te, i64 33559296, i64 %Zx, i64 %Bias.1)
+  %Ta = load float, ptr %Ie
+  %Jo = sub i8 0, 1
+  %Wo = icmp ult i8 %Jo, 0
+  br i1 %Wo, label %right, label %endif.3
+
+right:
+  %Zn = udiv i8 1, 2
+  %Sc = icmp ne i8 %Zn, 0
+  br i1 %Sc, label %endif.3, label %then.3
+
+then.3:
+  %Ui = trunc i32 %Ka to i8
+  br label %return.1
+
+endif.3:
+  %Tx = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.4, label %endif.4
+
+then.4:
+  br label %return
+
+endif.4:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.4 ], [ %Eb, %endif.4 ]
+  %Lh.1 = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh.1, label %then.5, label %endif.5
+
+then.5:
+  br label %endif.5
+
+endif.5:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.5 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.6, label %endif.6
+
+then.6:
+  %Fd = fptoui float %x to i8
+  br label %return.1
+
+endif.6:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh.1 = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.1 = phi float [ %Nk, %endif.6 ], [ %Xl, %then.7 ]
+  %Ko = fcmp olt float %x.1, %Bh.1
+  br i1 %Ko, label %endif.8, label %then.8
+
+then.8:
+  br label %endif.8
+
+endif.8:
+  %x.2 = phi float [ %x.1, %endif.7 ], [ %Bh.1, %then.8 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg = trunc i32 %Jh to i8
+  br label %return.1
+
+return.1:
+  %Dv = phi i8 [ %Ui, %then.3 ], [ %Fd, %then.6 ], [ %Eg, %endif.8 ]
+  %Kf = mul i64 %i, %c.2
+  %Re.1 = add i64 %Kf, %Zx
+  %Ix = getelementptr i8, ptr %c, i64 %Re.1
+  %Nj = icmp ult i64 %Re.1, %c.1
+  call void @quern.check(i1 %Nj, i64 33559296, i64 %Re.1, i64 %c.1)
+  store i8 %Dv, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.2
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop.1
+
+done.2:
+  %Zn.2 = udiv i8 1, 2
+  %Sc.2 = icmp ne i8 %Zn.2, 0
+  br i1 %Sc.2, label %then.9, label %endif.13
+
+then.9:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.9, label %then.13
+
+endif.9:
+  br label %loop.4
+
+loop.4:
+  %i.1 = phi i64 [ 0, %endif.9 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.4, label %done.4
+
+body.4:
+  br label %loop.5
+
+loop.5:
+  %j.1 = phi i64 [ 0, %body.4 ], [ %Tu.1, %return.5 ]
+  %Ia.2 = icmp slt i64 %j.1, %width
+  br i1 %Ia.2, label %body.5, label %done.3
+
+body.5:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Ft = add i64 %Kf.1, %Bk
+  %Ox.2 = add i64 %Ft, %j.1
+  %Vo = getelementptr i8, ptr %c, i64 %Ox.2
+  %Ik = icmp ult i64 %Ox.2, %c.1
+  call void @quern.check(i1 %Ik, i64 33560320, i64 %Ox.2, i64 %c.1)
+  %Tb = load i8, ptr %Vo
+  %Ks = uitofp i8 %Tb to float
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Hr = fpext float %Ks to double
+  %Ub = call double @llvm.fabs.f64(double %Hr)
+  %Ba = fptrunc double %Ub to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.10, label %endif.10
+
+then.10:
+  br label %return.2
+
+endif.10:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.10 ], [ %Cs, %endif.10 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re.2 = fdiv float 1.000000e+00, %Zw
+  %Ag = fcmp olt float %Ks, 0.000000e+00
+  br i1 %Ag, label %then.11, label %endif.11
+
+then.11:
+  br label %return.3
+
+endif.11:
+  br label %return.3
+
+return.3:
+  %Jh.1 = phi float [ 0.000000e+00, %then.11 ], [ %Ks, %endif.11 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re.2
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.12, label %endif.12
+
+then.12:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.3 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.3
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.12:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.4 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.4
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.12 ], [ %Za.26, %endif.12 ]
+  %Qe = fmul contract float %Ex, %Re.2
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
+  br label %return.5
+
+switch:
+  %Vt.4 = icmp eq i8 %o, 3
+  br i1 %Vt.4, label %case.1, label %switch.1
+
+case.1:
+  %Wk = fneg float %Ks
+  %Zv = fpext float %Wk to double
+  %Uu = call double @llvm.exp.f64(double %Zv)
+  %Gx.1 = fptrunc double %Uu to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Hr.1 = fpext float %Ks to double
+  %Nr = call double @llvm.tanh.f64(double %Hr.1)
+  %Ql = fptrunc double %Nr to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Vt.3, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  %Yh = fptoui float %Hw to i8
+  store i8 %Yh, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.5
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.4
+
+done.4:
+  br label %return.6
+
+then.13:
+  br label %return.6
+
+return.6:
+  br label %endif.13
+
+endif.13:
+  %Ti = add i64 %panel, 1
+  br label %loop
+
+done.5:
+  ret void
+}
+
+; "byteProductEdge[uint8,int32]"
+; kernel 46da1d5bcbd4d0da
+define void @"byteProductEdge[uint8,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
@@ -12150,191 +13942,268 @@ body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.2, label %done
 
 body.2:
-  %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
   %Mx = mul i64 0, %w.1
   %Lf = mul i64 %p, %w
   %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
   %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
   %Ho = add i32 %Si, %Yh.3
   %Is = add i32 %sum, %Ho
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.2
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
   %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1
   %Bq = getelementptr i32, ptr %Sums, i64 %Ja
   %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
   %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
   %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
   %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
   %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
   %Qt = getelementptr float, ptr %Scales, i64 %Ja
   %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
   %Zy = load float, ptr %Qt
   %Mw = getelementptr float, ptr %Bias, i64 %Ja
   %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
   %Ta = load float, ptr %Mw
-  %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
-  %Hq = fcmp olt float %Vq.1, 0.000000e+00
-  br i1 %Hq, label %right, label %endif
+  %Jo = sub i32 0, 1
+  %Wo = icmp slt i32 %Jo, 0
+  br i1 %Wo, label %right, label %endif.2
 
 right:
-  %Eg = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue = fcmp une float %Eg, 0.000000e+00
-  br i1 %Ue, label %endif, label %then
+  %Hj = sdiv i32 1, 2
+  %Gl = icmp ne i32 %Hj, 0
+  br i1 %Gl, label %endif.2, label %then.2
 
-then:
-  %Tx = sitofp i32 %Ka to float
+then.2:
   br label %return.1
 
-endif:
-  %Tx.1 = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx.1, %Yb
+endif.2:
+  %Tx = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.3, label %endif.3
 
-then.1:
+then.3:
   br label %return
 
-endif.1:
+endif.3:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
   %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
-  br i1 %Ue.1, label %then.3, label %endif.3
-
-then.3:
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
+  br i1 %Lh, label %then.4, label %endif.4
 
 then.4:
   br label %endif.4
 
 endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.5, label %endif.5
 
 then.5:
-  br label %endif.5
+  %Nu = fptosi float %x to i32
+  br label %return.1
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
   %Jh = add i32 %Au, %o.2
-  %Eg.2 = trunc i32 %Jh to i8
-  %Bk = uitofp i8 %Eg.2 to float
+  %Eg = trunc i32 %Jh to i8
+  %Fy = zext i8 %Eg to i32
   br label %return.1
 
 return.1:
-  %Zr = phi float [ %Tx, %then ], [ %x, %then.3 ], [ %Bk, %endif.5 ]
+  %Kh = phi i32 [ %Ka, %then.2 ], [ %Nu, %then.5 ], [ %Fy, %endif.7 ]
   %Kf = mul i64 %i, %c.2
-  %Dk = add i64 %Kf, %Ja
-  %Ix = getelementptr float, ptr %c, i64 %Dk
-  %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
-  store float %Zr, ptr %Ix
+  %Dk.1 = add i64 %Kf, %Ja
+  %Ix = getelementptr i32, ptr %c, i64 %Dk.1
+  %Nj = icmp ult i64 %Dk.1, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk.1, i64 %c.1)
+  store i32 %Kh, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.1
 
@@ -12343,19 +14212,19 @@ done.1:
   br label %loop
 
 done.2:
-  %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
-  br i1 %Ue.2, label %then.6, label %endif.10
+  %Hj.2 = sdiv i32 1, 2
+  %Gl.2 = icmp ne i32 %Hj.2, 0
+  br i1 %Gl.2, label %then.8, label %endif.12
 
-then.6:
+then.8:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.8, label %then.12
 
-endif.6:
+endif.8:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.3, label %done.4
 
@@ -12371,49 +14240,50 @@ body.4:
   %Kf.1 = mul i64 %i.1, %c.2
   %Zt = add i64 %Kf.1, 0
   %Kp.2 = add i64 %Zt, %j.1
-  %Vo = getelementptr float, ptr %c, i64 %Kp.2
+  %Vo = getelementptr i32, ptr %c, i64 %Kp.2
   %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
-  %Tb = load float, ptr %Vo
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
+  %Tb = load i32, ptr %Vo
+  %Yk = sitofp i32 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
   br i1 %Vt.2, label %case, label %switch
 
 case:
-  %Uu = fpext float %Tb to double
-  %Fb = call double @llvm.fabs.f64(double %Uu)
-  %Ba = fptrunc double %Fb to float
+  %Nx = fpext float %Yk to double
+  %Mw.1 = call double @llvm.fabs.f64(double %Nx)
+  %Ba = fptrunc double %Mw.1 to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.9, label %endif.9
 
-then.7:
+then.9:
   br label %return.2
 
-endif.7:
+endif.9:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re = fdiv float 1.000000e+00, %Zw
-  %Nc = fcmp olt float %Tb, 0.000000e+00
-  br i1 %Nc, label %then.8, label %endif.8
+  %Ud = fcmp olt float %Yk, 0.000000e+00
+  br i1 %Ud, label %then.10, label %endif.10
 
-then.8:
+then.10:
   br label %return.3
 
-endif.8:
+endif.10:
   br label %return.3
 
 return.3:
-  %Up = phi float [ 0.000000e+00, %then.8 ], [ %Tb, %endif.8 ]
+  %Pj = phi float [ 0.000000e+00, %then.10 ], [ %Yk, %endif.10 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.11, label %endif.11
 
-then.9:
+then.11:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.2
@@ -12434,7 +14304,7 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.11:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.3
@@ -12478,7 +14348,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
   %Qe = fmul contract float %Ex, %Re
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -12486,8 +14356,555 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Mr = fsub contract float %Up, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
+  br label %return.5
+
+switch:
+  %Vt.3 = icmp eq i8 %o, 3
+  br i1 %Vt.3, label %case.1, label %switch.1
+
+case.1:
+  %Wp = fneg float %Yk
+  %Rc = fpext float %Wp to double
+  %Uu = call double @llvm.exp.f64(double %Rc)
+  %Gx.1 = fptrunc double %Uu to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Nx.1 = fpext float %Yk to double
+  %Px = call double @llvm.tanh.f64(double %Nx.1)
+  %Ql = fptrunc double %Px to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.12:
+  br label %return.6
+
+return.6:
+  br label %endif.12
+
+endif.12:
+  ret void
+}
+
+; "byteProductEdge[uint8,float32]"
+; kernel 11dc62fbc21ef0e3
+define void @"byteProductEdge[uint8,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %0 ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %return.1 ]
+  %Oz = icmp slt i64 %j, %w
+  br i1 %Oz, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.2, label %done
+
+body.2:
+  %Mx = mul i64 0, %w.1
+  %Lf = mul i64 %p, %w
+  %Xb = add i64 %Mx, %Lf
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
+  %Vx = load i8, ptr %Tn
+  %Yt = zext i8 %Vx to i32
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i8, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i8, ptr %Kg
+  %Yt.1 = zext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
+  %Ho = add i32 %Si, %Yh.3
+  %Is = add i32 %sum, %Ho
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
+  %Ja = add i64 0, %j
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1
+  %Bq = getelementptr i32, ptr %Sums, i64 %Ja
+  %Ap = icmp ult i64 %Ja, %Sums.1
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
+  %Uv = load i32, ptr %Bq
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
+  %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
+  %Bu = icmp ult i64 %Ja, %Zeros.1
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ea
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx
+  %Qt = getelementptr float, ptr %Scales, i64 %Ja
+  %Hl = icmp ult i64 %Ja, %Scales.1
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
+  %Zy = load float, ptr %Qt
+  %Mw = getelementptr float, ptr %Bias, i64 %Ja
+  %Tk = icmp ult i64 %Ja, %Bias.1
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
+  %Ta = load float, ptr %Mw
+  %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
+  %Hq = fcmp olt float %Vq.1, 0.000000e+00
+  br i1 %Hq, label %right, label %endif.2
+
+right:
+  %Eg = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue = fcmp une float %Eg, 0.000000e+00
+  br i1 %Ue, label %endif.2, label %then.2
+
+then.2:
+  %Tx = sitofp i32 %Ka to float
+  br label %return.1
+
+endif.2:
+  %Tx.1 = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx.1, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.3, label %endif.3
+
+then.3:
+  br label %return
+
+endif.3:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
+  %Lh = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh, label %then.4, label %endif.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.5, label %endif.5
+
+then.5:
+  br label %return.1
+
+endif.5:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg.2 = trunc i32 %Jh to i8
+  %Bk = uitofp i8 %Eg.2 to float
+  br label %return.1
+
+return.1:
+  %Zr = phi float [ %Tx, %then.2 ], [ %x, %then.5 ], [ %Bk, %endif.7 ]
+  %Kf = mul i64 %i, %c.2
+  %Dk.1 = add i64 %Kf, %Ja
+  %Ix = getelementptr float, ptr %c, i64 %Dk.1
+  %Nj = icmp ult i64 %Dk.1, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk.1, i64 %c.1)
+  store float %Zr, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
+  br i1 %Ue.2, label %then.8, label %endif.12
+
+then.8:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.8, label %then.12
+
+endif.8:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %Tu.1, %return.5 ]
+  %Oz.1 = icmp slt i64 %j.1, %w
+  br i1 %Oz.1, label %body.4, label %done.3
+
+body.4:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Zt = add i64 %Kf.1, 0
+  %Kp.2 = add i64 %Zt, %j.1
+  %Vo = getelementptr float, ptr %c, i64 %Kp.2
+  %Ik = icmp ult i64 %Kp.2, %c.1
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
+  %Tb = load float, ptr %Vo
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Uu = fpext float %Tb to double
+  %Fb = call double @llvm.fabs.f64(double %Uu)
+  %Ba = fptrunc double %Fb to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.9, label %endif.9
+
+then.9:
+  br label %return.2
+
+endif.9:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re = fdiv float 1.000000e+00, %Zw
+  %Nc = fcmp olt float %Tb, 0.000000e+00
+  br i1 %Nc, label %then.10, label %endif.10
+
+then.10:
+  br label %return.3
+
+endif.10:
+  br label %return.3
+
+return.3:
+  %Up = phi float [ 0.000000e+00, %then.10 ], [ %Tb, %endif.10 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.11, label %endif.11
+
+then.11:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.2
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.11:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.3
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
+  %Qe = fmul contract float %Ex, %Re
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
   br label %return.5
 
 switch:
@@ -12522,18 +14939,18 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.12:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.12
 
-endif.10:
+endif.12:
   ret void
 }
 
 ; "byteProductEdge[uint8,uint8]"
-; kernel 9506257322918982
+; kernel 39d2c3b6056a39d2
 define void @"byteProductEdge[uint8,uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -12554,20 +14971,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -12579,21 +14998,25 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
@@ -12613,176 +15036,253 @@ body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.2, label %done
 
 body.2:
-  %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
   %Mx = mul i64 0, %w.1
   %Lf = mul i64 %p, %w
   %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Yt = zext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf = sext i8 %Us to i32
-  %Yh = mul i32 %Yt, %Xf
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
   %Yt.1 = zext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Dk = add i32 %Yt, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ss = add i32 %Yt.1, %Yo
+  %Ky = trunc i32 %Dk to i16
+  %Yq = sext i16 %Ky to i32
+  %Ky.1 = trunc i32 %Ss to i16
+  %Yq.1 = sext i16 %Ky.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Vu = lshr i32 %Dk, 16
+  %Na = trunc i32 %Vu to i16
+  %El = sext i16 %Na to i32
+  %Vu.1 = lshr i32 %Ss, 16
+  %Na.1 = trunc i32 %Vu.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.1 = sext i8 %Ze to i32
-  %Yh.1 = mul i32 %Yt.1, %Xf.1
-  %Ig = add i32 %Yh, %Yh.1
-  %Nq.1 = add i64 %Ox, 2
-  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
-  %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Yt.2 = zext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
   %Ze.1 = load i8, ptr %Rr.1
   %Xf.2 = sext i8 %Ze.1 to i32
-  %Yh.2 = mul i32 %Yt.2, %Xf.2
-  %Si = add i32 %Ig, %Yh.2
-  %Nq.2 = add i64 %Ox, 3
-  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
-  %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Yt.3 = zext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
   %Ze.2 = load i8, ptr %Rr.2
   %Xf.3 = sext i8 %Ze.2 to i32
-  %Yh.3 = mul i32 %Yt.3, %Xf.3
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Yt.2 = zext i8 %Vx.2 to i32
+  %Yh = mul i32 %Yt.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Yt.3 = zext i8 %Vx.3 to i32
+  %Yh.1 = mul i32 %Yt.3, %Xf.1
+  %Ig = add i32 %Yh, %Yh.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Yt.4 = zext i8 %Vx.4 to i32
+  %Yh.2 = mul i32 %Yt.4, %Xf.2
+  %Si = add i32 %Ig, %Yh.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Yt.5 = zext i8 %Vx.5 to i32
+  %Yh.3 = mul i32 %Yt.5, %Xf.3
   %Ho = add i32 %Si, %Yh.3
   %Is = add i32 %sum, %Ho
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.2
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
   %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx, !quern.invariant !{}
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
   %Bq = getelementptr i32, ptr %Sums, i64 %Ja
   %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
   %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2, !quern.invariant !{}
   %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
   %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
   %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx, !quern.invariant !{}
   %Qt = getelementptr float, ptr %Scales, i64 %Ja
   %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
   %Zy = load float, ptr %Qt
   %Mw = getelementptr float, ptr %Bias, i64 %Ja
   %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
   %Ta = load float, ptr %Mw
   %Jo = sub i8 0, 1
   %Wo = icmp ult i8 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.2
 
 right:
   %Zn = udiv i8 1, 2
   %Sc = icmp ne i8 %Zn, 0
-  br i1 %Sc, label %endif, label %then
+  br i1 %Sc, label %endif.2, label %then.2
 
-then:
+then.2:
   %Ui = trunc i32 %Ka to i8
   br label %return.1
 
-endif:
+endif.2:
   %Tx = sitofp i32 %Ka to float
   %Qa = fmul contract float %Tx, %Yb
   %Kx = fmul float %Qa, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.3, label %endif.3
 
-then.1:
+then.3:
   br label %return
 
-endif.1:
+endif.3:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
   %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Zn.1 = udiv i8 1, 2
-  %Sc.1 = icmp ne i8 %Zn.1, 0
-  br i1 %Sc.1, label %then.3, label %endif.3
-
-then.3:
-  %Fd = fptoui float %x to i8
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
+  br i1 %Lh, label %then.4, label %endif.4
 
 then.4:
   br label %endif.4
 
 endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.5, label %endif.5
 
 then.5:
-  br label %endif.5
+  %Fd = fptoui float %x to i8
+  br label %return.1
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -12791,12 +15291,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Dv = phi i8 [ %Ui, %then ], [ %Fd, %then.3 ], [ %Eg, %endif.5 ]
+  %Dv = phi i8 [ %Ui, %then.2 ], [ %Fd, %then.5 ], [ %Eg, %endif.7 ]
   %Kf = mul i64 %i, %c.2
-  %Dk = add i64 %Kf, %Ja
-  %Ix = getelementptr i8, ptr %c, i64 %Dk
-  %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
+  %Dk.1 = add i64 %Kf, %Ja
+  %Ix = getelementptr i8, ptr %c, i64 %Dk.1
+  %Nj = icmp ult i64 %Dk.1, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk.1, i64 %c.1)
   store i8 %Dv, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.1
@@ -12808,17 +15308,17 @@ done.1:
 done.2:
   %Zn.2 = udiv i8 1, 2
   %Sc.2 = icmp ne i8 %Zn.2, 0
-  br i1 %Sc.2, label %then.6, label %endif.10
+  br i1 %Sc.2, label %then.8, label %endif.12
 
-then.6:
+then.8:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.8, label %then.12
 
-endif.6:
+endif.8:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.3, label %done.4
 
@@ -12836,7 +15336,7 @@ body.4:
   %Kp.2 = add i64 %Zt, %j.1
   %Vo = getelementptr i8, ptr %c, i64 %Kp.2
   %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
   %Tb = load i8, ptr %Vo
   %Ks = uitofp i8 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -12848,36 +15348,36 @@ case:
   %Ba = fptrunc double %Ub to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.9, label %endif.9
 
-then.7:
+then.9:
   br label %return.2
 
-endif.7:
+endif.9:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re = fdiv float 1.000000e+00, %Zw
   %Ag = fcmp olt float %Ks, 0.000000e+00
-  br i1 %Ag, label %then.8, label %endif.8
+  br i1 %Ag, label %then.10, label %endif.10
 
-then.8:
+then.10:
   br label %return.3
 
-endif.8:
+endif.10:
   br label %return.3
 
 return.3:
-  %Jh.1 = phi float [ 0.000000e+00, %then.8 ], [ %Ks, %endif.8 ]
+  %Jh.1 = phi float [ 0.000000e+00, %then.10 ], [ %Ks, %endif.10 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.11, label %endif.11
 
-then.9:
+then.11:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.2
@@ -12898,7 +15398,7 @@ then.9:
   %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.11:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.3
@@ -12942,7 +15442,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.7, %then.9 ], [ %Za.26, %endif.9 ]
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
   %Qe = fmul contract float %Ex, %Re
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -12950,8 +15450,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Vt.3 = fsub contract float %Jh.1, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
   br label %return.5
 
 switch:
@@ -12987,18 +15487,18 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.12:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.12
 
-endif.10:
+endif.12:
   ret void
 }
 
 ; "byteProductEdge[int8,int32]"
-; kernel 500ca1a970b53456
+; kernel 178a941f6a9ef7bc
 define void @"byteProductEdge[int8,int32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -13019,20 +15519,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -13044,21 +15546,25 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
@@ -13078,175 +15584,252 @@ body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.2, label %done
 
 body.2:
-  %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
   %Mx = mul i64 0, %w.1
   %Lf = mul i64 %p, %w
   %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.2
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
   %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1
   %Bq = getelementptr i32, ptr %Sums, i64 %Ja
   %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
   %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
   %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
   %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
   %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
   %Qt = getelementptr float, ptr %Scales, i64 %Ja
   %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
   %Zy = load float, ptr %Qt
   %Mw = getelementptr float, ptr %Bias, i64 %Ja
   %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
   %Ta = load float, ptr %Mw
   %Jo = sub i32 0, 1
   %Wo = icmp slt i32 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.2
 
 right:
   %Hj = sdiv i32 1, 2
   %Gl = icmp ne i32 %Hj, 0
-  br i1 %Gl, label %endif, label %then
+  br i1 %Gl, label %endif.2, label %then.2
 
-then:
+then.2:
   br label %return.1
 
-endif:
+endif.2:
   %Tx = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.3, label %endif.3
 
-then.1:
+then.3:
   br label %return
 
-endif.1:
+endif.3:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
   %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Hj.1 = sdiv i32 1, 2
-  %Gl.1 = icmp ne i32 %Hj.1, 0
-  br i1 %Gl.1, label %then.3, label %endif.3
-
-then.3:
-  %Nu = fptosi float %x to i32
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
+  br i1 %Lh, label %then.4, label %endif.4
 
 then.4:
   br label %endif.4
 
 endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.5, label %endif.5
 
 then.5:
-  br label %endif.5
+  %Nu = fptosi float %x to i32
+  br label %return.1
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -13256,12 +15839,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Kh = phi i32 [ %Ka, %then ], [ %Nu, %then.3 ], [ %Fy, %endif.5 ]
+  %Kh = phi i32 [ %Ka, %then.2 ], [ %Nu, %then.5 ], [ %Fy, %endif.7 ]
   %Kf = mul i64 %i, %c.2
   %Dk = add i64 %Kf, %Ja
   %Ix = getelementptr i32, ptr %c, i64 %Dk
   %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
   store i32 %Kh, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.1
@@ -13273,17 +15856,17 @@ done.1:
 done.2:
   %Hj.2 = sdiv i32 1, 2
   %Gl.2 = icmp ne i32 %Hj.2, 0
-  br i1 %Gl.2, label %then.6, label %endif.10
+  br i1 %Gl.2, label %then.8, label %endif.12
 
-then.6:
+then.8:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.8, label %then.12
 
-endif.6:
+endif.8:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.3, label %done.4
 
@@ -13301,7 +15884,7 @@ body.4:
   %Kp.2 = add i64 %Zt, %j.1
   %Vo = getelementptr i32, ptr %c, i64 %Kp.2
   %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
   %Tb = load i32, ptr %Vo
   %Yk = sitofp i32 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -13313,36 +15896,36 @@ case:
   %Ba = fptrunc double %Mw.1 to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.9, label %endif.9
 
-then.7:
+then.9:
   br label %return.2
 
-endif.7:
+endif.9:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re = fdiv float 1.000000e+00, %Zw
   %Ud = fcmp olt float %Yk, 0.000000e+00
-  br i1 %Ud, label %then.8, label %endif.8
+  br i1 %Ud, label %then.10, label %endif.10
 
-then.8:
+then.10:
   br label %return.3
 
-endif.8:
+endif.10:
   br label %return.3
 
 return.3:
-  %Pj = phi float [ 0.000000e+00, %then.8 ], [ %Yk, %endif.8 ]
+  %Pj = phi float [ 0.000000e+00, %then.10 ], [ %Yk, %endif.10 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.11, label %endif.11
 
-then.9:
+then.11:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.2
@@ -13363,7 +15946,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.11:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.3
@@ -13407,7 +15990,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.11 ], [ %Za.30, %endif.11 ]
   %Qe = fmul contract float %Ex, %Re
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -13415,8 +15998,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Fs = fsub contract float %Pj, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
   br label %return.5
 
 switch:
@@ -13440,8 +16023,8 @@ switch.1:
 
 return.5:
   %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
-  %Of.9 = fptosi float %Hw to i32
-  store i32 %Of.9, ptr %Vo
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
   %Tu.1 = add i64 %j.1, 1
   br label %loop.4
 
@@ -13452,18 +16035,18 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.12:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.12
 
-endif.10:
+endif.12:
   ret void
 }
 
 ; "byteProductEdge[int8,float32]"
-; kernel 75b7c24769006b91
+; kernel 87ca7a9eb3aecd71
 define void @"byteProductEdge[int8,float32]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -13484,20 +16067,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -13509,21 +16094,25 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
@@ -13543,175 +16132,252 @@ body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.2, label %done
 
 body.2:
-  %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
   %Mx = mul i64 0, %w.1
   %Lf = mul i64 %p, %w
   %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.2
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
   %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1
   %Bq = getelementptr i32, ptr %Sums, i64 %Ja
   %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
   %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2
   %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
   %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
   %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx
   %Qt = getelementptr float, ptr %Scales, i64 %Ja
   %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
   %Zy = load float, ptr %Qt
   %Mw = getelementptr float, ptr %Bias, i64 %Ja
   %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
   %Ta = load float, ptr %Mw
   %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
   %Hq = fcmp olt float %Vq.1, 0.000000e+00
-  br i1 %Hq, label %right, label %endif
+  br i1 %Hq, label %right, label %endif.2
 
 right:
   %Eg = fdiv float 1.000000e+00, 2.000000e+00
   %Ue = fcmp une float %Eg, 0.000000e+00
-  br i1 %Ue, label %endif, label %then
+  br i1 %Ue, label %endif.2, label %then.2
 
-then:
+then.2:
   %Tx = sitofp i32 %Ka to float
   br label %return.1
 
-endif:
+endif.2:
   %Tx.1 = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx.1, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx.1, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.3, label %endif.3
 
-then.1:
+then.3:
   br label %return
 
-endif.1:
+endif.3:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
   %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
-  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
-  br i1 %Ue.1, label %then.3, label %endif.3
-
-then.3:
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
+  br i1 %Lh, label %then.4, label %endif.4
 
 then.4:
   br label %endif.4
 
 endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.5, label %endif.5
 
 then.5:
-  br label %endif.5
+  br label %return.1
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -13721,12 +16387,12 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Zr = phi float [ %Tx, %then ], [ %x, %then.3 ], [ %Bk, %endif.5 ]
+  %Zr = phi float [ %Tx, %then.2 ], [ %x, %then.5 ], [ %Bk, %endif.7 ]
   %Kf = mul i64 %i, %c.2
   %Dk = add i64 %Kf, %Ja
   %Ix = getelementptr float, ptr %c, i64 %Dk
   %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
   store float %Zr, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.1
@@ -13738,17 +16404,17 @@ done.1:
 done.2:
   %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
   %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
-  br i1 %Ue.2, label %then.6, label %endif.10
+  br i1 %Ue.2, label %then.8, label %endif.12
 
-then.6:
+then.8:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.8, label %then.12
 
-endif.6:
+endif.8:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.3, label %done.4
 
@@ -13766,7 +16432,7 @@ body.4:
   %Kp.2 = add i64 %Zt, %j.1
   %Vo = getelementptr float, ptr %c, i64 %Kp.2
   %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
   %Tb = load float, ptr %Vo
   %Vt.2 = icmp eq i8 %o, 2
   br i1 %Vt.2, label %case, label %switch
@@ -13777,36 +16443,36 @@ case:
   %Ba = fptrunc double %Fb to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.9, label %endif.9
 
-then.7:
+then.9:
   br label %return.2
 
-endif.7:
+endif.9:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re = fdiv float 1.000000e+00, %Zw
   %Nc = fcmp olt float %Tb, 0.000000e+00
-  br i1 %Nc, label %then.8, label %endif.8
+  br i1 %Nc, label %then.10, label %endif.10
 
-then.8:
+then.10:
   br label %return.3
 
-endif.8:
+endif.10:
   br label %return.3
 
 return.3:
-  %Up = phi float [ 0.000000e+00, %then.8 ], [ %Tb, %endif.8 ]
+  %Up = phi float [ 0.000000e+00, %then.10 ], [ %Tb, %endif.10 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.11, label %endif.11
 
-then.9:
+then.11:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.2
@@ -13827,7 +16493,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.11:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.3
@@ -13871,7 +16537,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.11 ], [ %Za.30, %endif.11 ]
   %Qe = fmul contract float %Ex, %Re
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -13879,8 +16545,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Mr = fsub contract float %Up, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
   br label %return.5
 
 switch:
@@ -13915,18 +16581,18 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.12:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.12
 
-endif.10:
+endif.12:
   ret void
 }
 
 ; "byteProductEdge[int8,uint8]"
-; kernel bf40ff6c215ece9d
+; kernel f485093e5a888ba8
 define void @"byteProductEdge[int8,uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -13947,20 +16613,22 @@ entry:
   %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
   %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
   %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
   %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
   %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
   %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
   %o = load i8, ptr %Ce.4, !quern.invariant !{}
-  %Of.5 = getelementptr inbounds i8, ptr %Ce.4, i64 4
-  %o.1 = load float, ptr %Of.5, !quern.invariant !{}
-  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %o.2 = load i32, ptr %Of.6, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
   %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
   %c = load ptr, ptr %Ce.5, !quern.invariant !{}
-  %Of.7 = getelementptr inbounds i8, ptr %Ce.5, i64 8
-  %c.1 = load i64, ptr %Of.7, !quern.nneg !{}, !quern.invariant !{}
-  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 24
-  %c.2 = load i64, ptr %Of.8, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
   %Dx = icmp eq ptr %columns, null
   br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
 
@@ -13972,21 +16640,25 @@ decline:
   ret void
 
 0:
-  %Id = getelementptr inbounds i8, ptr %columns, i64 72
-  %Sums = load ptr, ptr %Id, !quern.invariant !{}
-  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 80
-  %Sums.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
-  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 48
-  %Zeros = load ptr, ptr %Id.2, !quern.invariant !{}
-  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 56
-  %Zeros.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
   %Scales = load ptr, ptr %columns, !quern.invariant !{}
-  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 8
-  %Scales.1 = load i64, ptr %Id.4, !quern.nneg !{}, !quern.invariant !{}
-  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 24
-  %Bias = load ptr, ptr %Id.5, !quern.invariant !{}
-  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 32
-  %Bias.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
@@ -14006,176 +16678,253 @@ body.1:
   br label %loop.2
 
 loop.2:
-  %p = phi i64 [ 0, %body.1 ], [ %Df, %body.2 ]
-  %sum = phi i32 [ 0, %body.1 ], [ %Is, %body.2 ]
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
   %Cy = icmp slt i64 %p, %w.1
   br i1 %Cy, label %body.2, label %done
 
 body.2:
-  %We = mul i64 %i, %a.2
-  %Ao = mul i64 %p, 4
-  %Ox = add i64 %We, %Ao
   %Mx = mul i64 0, %w.1
   %Lf = mul i64 %p, %w
   %Xb = add i64 %Mx, %Lf
-  %Ox.1 = add i64 %Xb, %j
-  %Uh = mul i64 %Ox.1, 4
-  %Tn = getelementptr i8, ptr %a, i64 %Ox
-  %Aa = icmp ult i64 %Ox, %a.1
-  call void @quern.check(i1 %Aa, i64 33555456, i64 %Ox, i64 %a.1)
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i8 1, 4
+  %Zi = shl i8 %Qv, 4
+  %Gd = icmp ne i8 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i8, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
   %Vx = load i8, ptr %Tn
   %Xf = sext i8 %Vx to i32
-  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
-  %Ur = icmp ult i64 %Uh, %w.3
-  call void @quern.check(i1 %Ur, i64 33555456, i64 %Uh, i64 %w.3)
-  %Us = load i8, ptr %Vj
-  %Xf.1 = sext i8 %Us to i32
-  %Za = mul i32 %Xf, %Xf.1
-  %Nq = add i64 %Ox, 1
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
   %Kg = getelementptr i8, ptr %a, i64 %Nq
   %Nt = icmp ult i64 %Nq, %a.1
-  call void @quern.check(i1 %Nt, i64 33555456, i64 %Nq, i64 %a.1)
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
   %Vx.1 = load i8, ptr %Kg
-  %Xf.2 = sext i8 %Vx.1 to i32
-  %Hv = add i64 %Uh, 1
-  %Rr = getelementptr i8, ptr %w.2, i64 %Hv
-  %Ca = icmp ult i64 %Hv, %w.3
-  call void @quern.check(i1 %Ca, i64 33555456, i64 %Hv, i64 %w.3)
+  %Xf.1 = sext i8 %Vx.1 to i32
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qa = add i32 %Xf, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Dv = add i32 %Xf.1, %Yo
+  %Vp = trunc i32 %Qa to i16
+  %Yq = sext i16 %Vp to i32
+  %Vp.1 = trunc i32 %Dv to i16
+  %Yq.1 = sext i16 %Vp.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Qn.2 = lshr i32 %Qa, 16
+  %Na = trunc i32 %Qn.2 to i16
+  %El = sext i16 %Na to i32
+  %Qn.3 = lshr i32 %Dv, 16
+  %Na.1 = trunc i32 %Qn.3 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf.2 = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
   %Ze = load i8, ptr %Rr
   %Xf.3 = sext i8 %Ze to i32
-  %Za.1 = mul i32 %Xf.2, %Xf.3
-  %Cn = add i32 %Za, %Za.1
-  %Nq.1 = add i64 %Ox, 2
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.4 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.5 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i8, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i8, ptr %Tn.1
+  %Xf.6 = sext i8 %Vx.2 to i32
+  %Za = mul i32 %Xf.6, %Xf.2
+  %Nq.1 = add i64 %Ox.1, 1
   %Kg.1 = getelementptr i8, ptr %a, i64 %Nq.1
   %Nt.1 = icmp ult i64 %Nq.1, %a.1
-  call void @quern.check(i1 %Nt.1, i64 33555456, i64 %Nq.1, i64 %a.1)
-  %Vx.2 = load i8, ptr %Kg.1
-  %Xf.4 = sext i8 %Vx.2 to i32
-  %Hv.1 = add i64 %Uh, 2
-  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.1
-  %Ca.1 = icmp ult i64 %Hv.1, %w.3
-  call void @quern.check(i1 %Ca.1, i64 33555456, i64 %Hv.1, i64 %w.3)
-  %Ze.1 = load i8, ptr %Rr.1
-  %Xf.5 = sext i8 %Ze.1 to i32
-  %Za.2 = mul i32 %Xf.4, %Xf.5
-  %Xt = add i32 %Cn, %Za.2
-  %Nq.2 = add i64 %Ox, 3
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i8, ptr %Kg.1
+  %Xf.7 = sext i8 %Vx.3 to i32
+  %Za.1 = mul i32 %Xf.7, %Xf.3
+  %Cn.1 = add i32 %Za, %Za.1
+  %Nq.2 = add i64 %Ox.1, 2
   %Kg.2 = getelementptr i8, ptr %a, i64 %Nq.2
   %Nt.2 = icmp ult i64 %Nq.2, %a.1
-  call void @quern.check(i1 %Nt.2, i64 33555456, i64 %Nq.2, i64 %a.1)
-  %Vx.3 = load i8, ptr %Kg.2
-  %Xf.6 = sext i8 %Vx.3 to i32
-  %Hv.2 = add i64 %Uh, 3
-  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.2
-  %Ca.2 = icmp ult i64 %Hv.2, %w.3
-  call void @quern.check(i1 %Ca.2, i64 33555456, i64 %Hv.2, i64 %w.3)
-  %Ze.2 = load i8, ptr %Rr.2
-  %Xf.7 = sext i8 %Ze.2 to i32
-  %Za.3 = mul i32 %Xf.6, %Xf.7
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i8, ptr %Kg.2
+  %Xf.8 = sext i8 %Vx.4 to i32
+  %Za.2 = mul i32 %Xf.8, %Xf.4
+  %Xt = add i32 %Cn.1, %Za.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i8, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i8, ptr %Kg.3
+  %Xf.9 = sext i8 %Vx.5 to i32
+  %Za.3 = mul i32 %Xf.9, %Xf.5
   %Od = add i32 %Xt, %Za.3
   %Is = add i32 %sum, %Od
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
   %Df = add i64 %p, 1
   br label %loop.2
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
-  call void @quern.check(i1 %Ez.1, i64 16779776, i64 %i, i64 %rows.len)
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
   %Ja = add i64 0, %j
-  %Qx = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Qv.1 = shl i8 1, 4
+  %Zi.1 = shl i8 %Qv.1, 4
+  %Gd.1 = icmp ne i8 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
   %Lo = load i32, ptr %Qx, !quern.invariant !{}
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
   %Bq = getelementptr i32, ptr %Sums, i64 %Ja
   %Ap = icmp ult i64 %Ja, %Sums.1
-  call void @quern.check(i1 %Ap, i64 16780032, i64 %Ja, i64 %Sums.1)
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
   %Uv = load i32, ptr %Bq
-  %Vw = mul i32 %Lo, %Uv
-  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 8
-  %Lo.1 = load i32, ptr %Qx.1, !quern.invariant !{}
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.2, !quern.invariant !{}
   %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
   %Bu = icmp ult i64 %Ja, %Zeros.1
-  call void @quern.check(i1 %Bu, i64 16780032, i64 %Ja, i64 %Zeros.1)
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
   %Rv = load i32, ptr %Ea
-  %Vw.1 = mul i32 %Lo.1, %Rv
+  %Vw.1 = mul i32 %Lo.2, %Rv
   %Kp = add i32 %Vw, %Vw.1
-  %Ka = sub i32 %sum, %Kp
+  %Ka = sub i32 %sum.2, %Kp
   %Yb = load float, ptr %Wx, !quern.invariant !{}
   %Qt = getelementptr float, ptr %Scales, i64 %Ja
   %Hl = icmp ult i64 %Ja, %Scales.1
-  call void @quern.check(i1 %Hl, i64 16780288, i64 %Ja, i64 %Scales.1)
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
   %Zy = load float, ptr %Qt
   %Mw = getelementptr float, ptr %Bias, i64 %Ja
   %Tk = icmp ult i64 %Ja, %Bias.1
-  call void @quern.check(i1 %Tk, i64 16780288, i64 %Ja, i64 %Bias.1)
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
   %Ta = load float, ptr %Mw
   %Jo = sub i8 0, 1
   %Wo = icmp ult i8 %Jo, 0
-  br i1 %Wo, label %right, label %endif
+  br i1 %Wo, label %right, label %endif.2
 
 right:
   %Zn = udiv i8 1, 2
   %Sc = icmp ne i8 %Zn, 0
-  br i1 %Sc, label %endif, label %then
+  br i1 %Sc, label %endif.2, label %then.2
 
-then:
+then.2:
   %Ui = trunc i32 %Ka to i8
   br label %return.1
 
-endif:
+endif.2:
   %Tx = sitofp i32 %Ka to float
-  %Qa = fmul contract float %Tx, %Yb
-  %Kx = fmul float %Qa, %Zy
+  %Qa.1 = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa.1, %Zy
   %Aj = fadd contract float %Kx, %Ta
   %Vt = icmp eq i8 %o, 1
-  br i1 %Vt, label %then.1, label %endif.1
+  br i1 %Vt, label %then.3, label %endif.3
 
-then.1:
+then.3:
   br label %return
 
-endif.1:
+endif.3:
   %Qo = icmp sge i64 -1, 0
   %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
   %Eb = fptrunc double %Oe to float
   br label %return
 
 return:
-  %Kp.1 = phi float [ 0.000000e+00, %then.1 ], [ %Eb, %endif.1 ]
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
   %Lh = fcmp olt float %Aj, %Kp.1
-  br i1 %Lh, label %then.2, label %endif.2
-
-then.2:
-  br label %endif.2
-
-endif.2:
-  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.2 ]
-  %Zn.1 = udiv i8 1, 2
-  %Sc.1 = icmp ne i8 %Zn.1, 0
-  br i1 %Sc.1, label %then.3, label %endif.3
-
-then.3:
-  %Fd = fptoui float %x to i8
-  br label %return.1
-
-endif.3:
-  %Ci = sub i32 0, %o.2
-  %Xl = sitofp i32 %Ci to float
-  %Bh = fadd contract float %Xl, 2.550000e+02
-  %Nk = fmul contract float %x, %o.1
-  %Id.7 = fcmp ogt float %Nk, %Xl
-  br i1 %Id.7, label %endif.4, label %then.4
+  br i1 %Lh, label %then.4, label %endif.4
 
 then.4:
   br label %endif.4
 
 endif.4:
-  %x.1 = phi float [ %Nk, %endif.3 ], [ %Xl, %then.4 ]
-  %Ko = fcmp olt float %x.1, %Bh
-  br i1 %Ko, label %endif.5, label %then.5
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.5, label %endif.5
 
 then.5:
-  br label %endif.5
+  %Fd = fptoui float %x to i8
+  br label %return.1
 
 endif.5:
-  %x.2 = phi float [ %x.1, %endif.4 ], [ %Bh, %then.5 ]
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
   %Dh = fpext float %x.2 to double
   %Ww = call double @llvm.roundeven.f64(double %Dh)
   %Au = fptosi double %Ww to i32
@@ -14184,13 +16933,13 @@ endif.5:
   br label %return.1
 
 return.1:
-  %Dv = phi i8 [ %Ui, %then ], [ %Fd, %then.3 ], [ %Eg, %endif.5 ]
+  %Dv.1 = phi i8 [ %Ui, %then.2 ], [ %Fd, %then.5 ], [ %Eg, %endif.7 ]
   %Kf = mul i64 %i, %c.2
   %Dk = add i64 %Kf, %Ja
   %Ix = getelementptr i8, ptr %c, i64 %Dk
   %Nj = icmp ult i64 %Dk, %c.1
-  call void @quern.check(i1 %Nj, i64 16780288, i64 %Dk, i64 %c.1)
-  store i8 %Dv, ptr %Ix
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
+  store i8 %Dv.1, ptr %Ix
   %Tu = add i64 %j, 1
   br label %loop.1
 
@@ -14201,17 +16950,17 @@ done.1:
 done.2:
   %Zn.2 = udiv i8 1, 2
   %Sc.2 = icmp ne i8 %Zn.2, 0
-  br i1 %Sc.2, label %then.6, label %endif.10
+  br i1 %Sc.2, label %then.8, label %endif.12
 
-then.6:
+then.8:
   %Vt.1 = icmp ugt i8 %o, 1
-  br i1 %Vt.1, label %endif.6, label %then.10
+  br i1 %Vt.1, label %endif.8, label %then.12
 
-endif.6:
+endif.8:
   br label %loop.3
 
 loop.3:
-  %i.1 = phi i64 [ 0, %endif.6 ], [ %In.1, %done.3 ]
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
   %Ez.2 = icmp slt i64 %i.1, %rows.len
   br i1 %Ez.2, label %body.3, label %done.4
 
@@ -14229,7 +16978,7 @@ body.4:
   %Kp.2 = add i64 %Zt, %j.1
   %Vo = getelementptr i8, ptr %c, i64 %Kp.2
   %Ik = icmp ult i64 %Kp.2, %c.1
-  call void @quern.check(i1 %Ik, i64 16781312, i64 %Kp.2, i64 %c.1)
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
   %Tb = load i8, ptr %Vo
   %Ks = uitofp i8 %Tb to float
   %Vt.2 = icmp eq i8 %o, 2
@@ -14241,36 +16990,36 @@ case:
   %Ba = fptrunc double %Ub to float
   %Cs = fneg float %Ba
   %Bp = fcmp olt float %Cs, -4.000000e+01
-  br i1 %Bp, label %then.7, label %endif.7
+  br i1 %Bp, label %then.9, label %endif.9
 
-then.7:
+then.9:
   br label %return.2
 
-endif.7:
+endif.9:
   br label %return.2
 
 return.2:
-  %Cf = phi float [ -4.000000e+01, %then.7 ], [ %Cs, %endif.7 ]
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
   %Ex = fneg float %Cf
   %Zw = fadd contract float %Ex, 4.000000e+00
   %Re = fdiv float 1.000000e+00, %Zw
   %Ag = fcmp olt float %Ks, 0.000000e+00
-  br i1 %Ag, label %then.8, label %endif.8
+  br i1 %Ag, label %then.10, label %endif.10
 
-then.8:
+then.10:
   br label %return.3
 
-endif.8:
+endif.10:
   br label %return.3
 
 return.3:
-  %Jh.1 = phi float [ 0.000000e+00, %then.8 ], [ %Ks, %endif.8 ]
+  %Jh.1 = phi float [ 0.000000e+00, %then.10 ], [ %Ks, %endif.10 ]
   %Io = fsub contract float %Ex, 4.000000e+00
   %Ry = fmul contract float %Io, %Re
   %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
-  br i1 %Xg, label %then.9, label %endif.9
+  br i1 %Xg, label %then.11, label %endif.11
 
-then.9:
+then.11:
   %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
   %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
   %Vh = fmul contract float %Ry, %Ox.2
@@ -14291,7 +17040,7 @@ then.9:
   %Za.11 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
   br label %return.4
 
-endif.9:
+endif.11:
   %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
   %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
   %Vh.8 = fmul contract float %Ry, %Ox.3
@@ -14335,7 +17084,7 @@ endif.9:
   br label %return.4
 
 return.4:
-  %Yj = phi float [ %Za.11, %then.9 ], [ %Za.30, %endif.9 ]
+  %Yj = phi float [ %Za.11, %then.11 ], [ %Za.30, %endif.11 ]
   %Qe = fmul contract float %Ex, %Re
   %Tq = fmul contract float %Qe, %Yj
   %Jr = fmul contract float %Ex, %Ex
@@ -14343,8 +17092,8 @@ return.4:
   %Cu = fpext float %Lx to double
   %Yw = call double @llvm.exp.f64(double %Cu)
   %Gx = fptrunc double %Yw to float
-  %El = fmul contract float %Tq, %Gx
-  %Vt.3 = fsub contract float %Jh.1, %El
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
   br label %return.5
 
 switch:
@@ -14380,18 +17129,1642 @@ done.3:
 done.4:
   br label %return.6
 
-then.10:
+then.12:
   br label %return.6
 
 return.6:
-  br label %endif.10
+  br label %endif.12
+
+endif.12:
+  ret void
+}
+
+; "byteProductEdge[halves16,int32]"
+; kernel ac5e0cbc92153c22
+define void @"byteProductEdge[halves16,int32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %0 ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %return.1 ]
+  %Oz = icmp slt i64 %j, %w
+  br i1 %Oz, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.2, label %done
+
+body.2:
+  %Mx = mul i64 0, %w.1
+  %Lf = mul i64 %p, %w
+  %Xb = add i64 %Mx, %Lf
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
+  %Ja = add i64 0, %j
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2
+  %Bq = getelementptr i32, ptr %Sums, i64 %Ja
+  %Ap = icmp ult i64 %Ja, %Sums.1
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
+  %Uv = load i32, ptr %Bq
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3
+  %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
+  %Bu = icmp ult i64 %Ja, %Zeros.1
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ea
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx
+  %Qt = getelementptr float, ptr %Scales, i64 %Ja
+  %Hl = icmp ult i64 %Ja, %Scales.1
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
+  %Zy = load float, ptr %Qt
+  %Mw = getelementptr float, ptr %Bias, i64 %Ja
+  %Tk = icmp ult i64 %Ja, %Bias.1
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
+  %Ta = load float, ptr %Mw
+  %Jo = sub i32 0, 1
+  %Wo = icmp slt i32 %Jo, 0
+  br i1 %Wo, label %right, label %endif.2
+
+right:
+  %Hj = sdiv i32 1, 2
+  %Gl = icmp ne i32 %Hj, 0
+  br i1 %Gl, label %endif.2, label %then.2
+
+then.2:
+  br label %return.1
+
+endif.2:
+  %Tx = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.3, label %endif.3
+
+then.3:
+  br label %return
+
+endif.3:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
+  %Lh = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh, label %then.4, label %endif.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Hj.1 = sdiv i32 1, 2
+  %Gl.1 = icmp ne i32 %Hj.1, 0
+  br i1 %Gl.1, label %then.5, label %endif.5
+
+then.5:
+  %Nu = fptosi float %x to i32
+  br label %return.1
+
+endif.5:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg = trunc i32 %Jh to i8
+  %Fy = zext i8 %Eg to i32
+  br label %return.1
+
+return.1:
+  %Kh = phi i32 [ %Ka, %then.2 ], [ %Nu, %then.5 ], [ %Fy, %endif.7 ]
+  %Kf = mul i64 %i, %c.2
+  %Dk = add i64 %Kf, %Ja
+  %Ix = getelementptr i32, ptr %c, i64 %Dk
+  %Nj = icmp ult i64 %Dk, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
+  store i32 %Kh, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %Hj.2 = sdiv i32 1, 2
+  %Gl.2 = icmp ne i32 %Hj.2, 0
+  br i1 %Gl.2, label %then.8, label %endif.12
+
+then.8:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.8, label %then.12
+
+endif.8:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %Tu.1, %return.5 ]
+  %Oz.1 = icmp slt i64 %j.1, %w
+  br i1 %Oz.1, label %body.4, label %done.3
+
+body.4:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Zt = add i64 %Kf.1, 0
+  %Kp.2 = add i64 %Zt, %j.1
+  %Vo = getelementptr i32, ptr %c, i64 %Kp.2
+  %Ik = icmp ult i64 %Kp.2, %c.1
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
+  %Tb = load i32, ptr %Vo
+  %Yk = sitofp i32 %Tb to float
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Nx = fpext float %Yk to double
+  %Mw.1 = call double @llvm.fabs.f64(double %Nx)
+  %Ba = fptrunc double %Mw.1 to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.9, label %endif.9
+
+then.9:
+  br label %return.2
+
+endif.9:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re.1 = fdiv float 1.000000e+00, %Zw
+  %Ud = fcmp olt float %Yk, 0.000000e+00
+  br i1 %Ud, label %then.10, label %endif.10
+
+then.10:
+  br label %return.3
 
 endif.10:
+  br label %return.3
+
+return.3:
+  %Pj = phi float [ 0.000000e+00, %then.10 ], [ %Yk, %endif.10 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re.1
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.11, label %endif.11
+
+then.11:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.2
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.11:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.3
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
+  %Qe = fmul contract float %Ex, %Re.1
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Fs = fsub contract float %Pj, %El.2
+  br label %return.5
+
+switch:
+  %Vt.3 = icmp eq i8 %o, 3
+  br i1 %Vt.3, label %case.1, label %switch.1
+
+case.1:
+  %Wp = fneg float %Yk
+  %Rc = fpext float %Wp to double
+  %Uu = call double @llvm.exp.f64(double %Rc)
+  %Gx.1 = fptrunc double %Uu to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Nx.1 = fpext float %Yk to double
+  %Px = call double @llvm.tanh.f64(double %Nx.1)
+  %Ql = fptrunc double %Px to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Fs, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  %Of.10 = fptosi float %Hw to i32
+  store i32 %Of.10, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.12:
+  br label %return.6
+
+return.6:
+  br label %endif.12
+
+endif.12:
+  ret void
+}
+
+; "byteProductEdge[halves16,float32]"
+; kernel c76a675a48e108f1
+define void @"byteProductEdge[halves16,float32]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %0 ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %return.1 ]
+  %Oz = icmp slt i64 %j, %w
+  br i1 %Oz, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.2, label %done
+
+body.2:
+  %Mx = mul i64 0, %w.1
+  %Lf = mul i64 %p, %w
+  %Xb = add i64 %Mx, %Lf
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
+  %Ja = add i64 0, %j
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2
+  %Bq = getelementptr i32, ptr %Sums, i64 %Ja
+  %Ap = icmp ult i64 %Ja, %Sums.1
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
+  %Uv = load i32, ptr %Bq
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3
+  %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
+  %Bu = icmp ult i64 %Ja, %Zeros.1
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ea
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx
+  %Qt = getelementptr float, ptr %Scales, i64 %Ja
+  %Hl = icmp ult i64 %Ja, %Scales.1
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
+  %Zy = load float, ptr %Qt
+  %Mw = getelementptr float, ptr %Bias, i64 %Ja
+  %Tk = icmp ult i64 %Ja, %Bias.1
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
+  %Ta = load float, ptr %Mw
+  %Vq.1 = fsub contract float 0.000000e+00, 1.000000e+00
+  %Hq = fcmp olt float %Vq.1, 0.000000e+00
+  br i1 %Hq, label %right, label %endif.2
+
+right:
+  %Eg = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue = fcmp une float %Eg, 0.000000e+00
+  br i1 %Ue, label %endif.2, label %then.2
+
+then.2:
+  %Tx = sitofp i32 %Ka to float
+  br label %return.1
+
+endif.2:
+  %Tx.1 = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx.1, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.3, label %endif.3
+
+then.3:
+  br label %return
+
+endif.3:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
+  %Lh = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh, label %then.4, label %endif.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Eg.1 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.1 = fcmp une float %Eg.1, 0.000000e+00
+  br i1 %Ue.1, label %then.5, label %endif.5
+
+then.5:
+  br label %return.1
+
+endif.5:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg.2 = trunc i32 %Jh to i8
+  %Bk = uitofp i8 %Eg.2 to float
+  br label %return.1
+
+return.1:
+  %Zr = phi float [ %Tx, %then.2 ], [ %x, %then.5 ], [ %Bk, %endif.7 ]
+  %Kf = mul i64 %i, %c.2
+  %Dk = add i64 %Kf, %Ja
+  %Ix = getelementptr float, ptr %c, i64 %Dk
+  %Nj = icmp ult i64 %Dk, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
+  store float %Zr, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %Eg.3 = fdiv float 1.000000e+00, 2.000000e+00
+  %Ue.2 = fcmp une float %Eg.3, 0.000000e+00
+  br i1 %Ue.2, label %then.8, label %endif.12
+
+then.8:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.8, label %then.12
+
+endif.8:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %Tu.1, %return.5 ]
+  %Oz.1 = icmp slt i64 %j.1, %w
+  br i1 %Oz.1, label %body.4, label %done.3
+
+body.4:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Zt = add i64 %Kf.1, 0
+  %Kp.2 = add i64 %Zt, %j.1
+  %Vo = getelementptr float, ptr %c, i64 %Kp.2
+  %Ik = icmp ult i64 %Kp.2, %c.1
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
+  %Tb = load float, ptr %Vo
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Uu = fpext float %Tb to double
+  %Fb = call double @llvm.fabs.f64(double %Uu)
+  %Ba = fptrunc double %Fb to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.9, label %endif.9
+
+then.9:
+  br label %return.2
+
+endif.9:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re.1 = fdiv float 1.000000e+00, %Zw
+  %Nc = fcmp olt float %Tb, 0.000000e+00
+  br i1 %Nc, label %then.10, label %endif.10
+
+then.10:
+  br label %return.3
+
+endif.10:
+  br label %return.3
+
+return.3:
+  %Up = phi float [ 0.000000e+00, %then.10 ], [ %Tb, %endif.10 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re.1
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.11, label %endif.11
+
+then.11:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.2
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.11:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.3
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
+  %Qe = fmul contract float %Ex, %Re.1
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Mr = fsub contract float %Up, %El.2
+  br label %return.5
+
+switch:
+  %Vt.3 = icmp eq i8 %o, 3
+  br i1 %Vt.3, label %case.1, label %switch.1
+
+case.1:
+  %Fq = fneg float %Tb
+  %Mp = fpext float %Fq to double
+  %Uu.1 = call double @llvm.exp.f64(double %Mp)
+  %Gx.1 = fptrunc double %Uu.1 to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Uu.2 = fpext float %Tb to double
+  %Se = call double @llvm.tanh.f64(double %Uu.2)
+  %Ql = fptrunc double %Se to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Mr, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  store float %Hw, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.12:
+  br label %return.6
+
+return.6:
+  br label %endif.12
+
+endif.12:
+  ret void
+}
+
+; "byteProductEdge[halves16,uint8]"
+; kernel 53d1ca1fc36c9758
+define void @"byteProductEdge[halves16,uint8]"() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %rows = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %rows.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %a = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.1, i64 24
+  %a.2 = load i64, ptr %Of.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 56
+  %w = load i64, ptr %Ce.2, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %w.1 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.2, i64 16
+  %w.2 = load ptr, ptr %Of.3, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 24
+  %w.3 = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  %Of.5 = getelementptr inbounds i8, ptr %Ce.2, i64 32
+  %w.4 = load i64, ptr %Of.5, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 96
+  %columns = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 104
+  %o = load i8, ptr %Ce.4, !quern.invariant !{}
+  %Of.6 = getelementptr inbounds i8, ptr %Ce.4, i64 4
+  %o.1 = load float, ptr %Of.6, !quern.invariant !{}
+  %Of.7 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %o.2 = load i32, ptr %Of.7, !quern.invariant !{}
+  %Ce.5 = getelementptr inbounds i8, ptr %args, i64 120
+  %c = load ptr, ptr %Ce.5, !quern.invariant !{}
+  %Of.8 = getelementptr inbounds i8, ptr %Ce.5, i64 8
+  %c.1 = load i64, ptr %Of.8, !quern.nneg !{}, !quern.invariant !{}
+  %Of.9 = getelementptr inbounds i8, ptr %Ce.5, i64 24
+  %c.2 = load i64, ptr %Of.9, !quern.invariant !{}
+  %Dx = icmp eq ptr %columns, null
+  br i1 %Dx, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 152
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %Id = getelementptr inbounds i8, ptr %columns, i64 96
+  %Excess = load ptr, ptr %Id, !quern.invariant !{}
+  %Id.1 = getelementptr inbounds i8, ptr %columns, i64 104
+  %Excess.1 = load i64, ptr %Id.1, !quern.nneg !{}, !quern.invariant !{}
+  %Id.2 = getelementptr inbounds i8, ptr %columns, i64 72
+  %Sums = load ptr, ptr %Id.2, !quern.invariant !{}
+  %Id.3 = getelementptr inbounds i8, ptr %columns, i64 80
+  %Sums.1 = load i64, ptr %Id.3, !quern.nneg !{}, !quern.invariant !{}
+  %Id.4 = getelementptr inbounds i8, ptr %columns, i64 48
+  %Zeros = load ptr, ptr %Id.4, !quern.invariant !{}
+  %Id.5 = getelementptr inbounds i8, ptr %columns, i64 56
+  %Zeros.1 = load i64, ptr %Id.5, !quern.nneg !{}, !quern.invariant !{}
+  %Scales = load ptr, ptr %columns, !quern.invariant !{}
+  %Id.6 = getelementptr inbounds i8, ptr %columns, i64 8
+  %Scales.1 = load i64, ptr %Id.6, !quern.nneg !{}, !quern.invariant !{}
+  %Id.7 = getelementptr inbounds i8, ptr %columns, i64 24
+  %Bias = load ptr, ptr %Id.7, !quern.invariant !{}
+  %Id.8 = getelementptr inbounds i8, ptr %columns, i64 32
+  %Bias.1 = load i64, ptr %Id.8, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %0 ], [ %In, %done.1 ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body, label %done.2
+
+body:
+  br label %loop.1
+
+loop.1:
+  %j = phi i64 [ 0, %body ], [ %Tu, %return.1 ]
+  %Oz = icmp slt i64 %j, %w
+  br i1 %Oz, label %body.1, label %done.1
+
+body.1:
+  br label %loop.2
+
+loop.2:
+  %p = phi i64 [ 0, %body.1 ], [ %Df, %endif ]
+  %sum = phi i32 [ 0, %body.1 ], [ %sum.1, %endif ]
+  %Cy = icmp slt i64 %p, %w.1
+  br i1 %Cy, label %body.2, label %done
+
+body.2:
+  %Mx = mul i64 0, %w.1
+  %Lf = mul i64 %p, %w
+  %Xb = add i64 %Mx, %Lf
+  %Ox = add i64 %Xb, %j
+  %Uh = mul i64 %Ox, 4
+  %Qv = shl i32 1, 4
+  %Zi = shl i32 %Qv, 4
+  %Gd = icmp ne i32 %Zi, 0
+  br i1 %Gd, label %then, label %else
+
+then:
+  %We = mul i64 %i, %a.2
+  %Qn = mul i64 2, %p
+  %Wy = add i64 %We, %Qn
+  %Tn = getelementptr i32, ptr %a, i64 %Wy
+  %Aa = icmp ult i64 %Wy, %a.1
+  call void @quern.check(i1 %Aa, i64 16779520, i64 %Wy, i64 %a.1)
+  %Vx = load i32, ptr %Tn
+  %We.1 = mul i64 %i, %a.2
+  %Qn.1 = mul i64 2, %p
+  %Wy.1 = add i64 %We.1, %Qn.1
+  %Nq = add i64 %Wy.1, 1
+  %Kg = getelementptr i32, ptr %a, i64 %Nq
+  %Nt = icmp ult i64 %Nq, %a.1
+  call void @quern.check(i1 %Nt, i64 16779520, i64 %Nq, i64 %a.1)
+  %Vx.1 = load i32, ptr %Kg
+  %Hv = add i64 %Uh, 4
+  %Ca = icmp ule i64 %Hv, %w.4
+  call void @quern.check(i1 %Ca, i64 16779522, i64 %Hv, i64 %w.4)
+  %Ku = icmp ule i64 %Uh, %Hv
+  call void @quern.check(i1 %Ku, i64 16779523, i64 %Uh, i64 %Hv)
+  %Vj = getelementptr i8, ptr %w.2, i64 %Uh
+  %Vf = sub i64 %Hv, %Uh
+  %Fh = icmp ult i64 3, %Vf
+  call void @quern.check(i1 %Fh, i64 16779520, i64 3, i64 %Vf)
+  %Us = load i32, ptr %Vj
+  %Aq = lshr i32 %Us, 8
+  %Lc = and i32 %Aq, 16711935
+  %Qx = add i32 %Vx, %Lc
+  %Yo = and i32 %Us, 16711935
+  %Ho = add i32 %Vx.1, %Yo
+  %Le = trunc i32 %Qx to i16
+  %Yq = sext i16 %Le to i32
+  %Le.1 = trunc i32 %Ho to i16
+  %Yq.1 = sext i16 %Le.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Il = lshr i32 %Qx, 16
+  %Na = trunc i32 %Il to i16
+  %El = sext i16 %Na to i32
+  %Il.1 = lshr i32 %Ho, 16
+  %Na.1 = trunc i32 %Il.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Dx.1 = add i32 %sum, %Cn
+  br label %endif
+
+else:
+  %We.2 = mul i64 %i, %a.2
+  %Ao = mul i64 %p, 4
+  %Ox.1 = add i64 %We.2, %Ao
+  %Vj.1 = getelementptr i8, ptr %w.2, i64 %Uh
+  %Ur = icmp ult i64 %Uh, %w.3
+  call void @quern.check(i1 %Ur, i64 67109888, i64 %Uh, i64 %w.3)
+  %Us.1 = load i8, ptr %Vj.1
+  %Xf = sext i8 %Us.1 to i32
+  %Hv.1 = add i64 %Uh, 1
+  %Rr = getelementptr i8, ptr %w.2, i64 %Hv.1
+  %Ca.1 = icmp ult i64 %Hv.1, %w.3
+  call void @quern.check(i1 %Ca.1, i64 67109888, i64 %Hv.1, i64 %w.3)
+  %Ze = load i8, ptr %Rr
+  %Xf.1 = sext i8 %Ze to i32
+  %Hv.2 = add i64 %Uh, 2
+  %Rr.1 = getelementptr i8, ptr %w.2, i64 %Hv.2
+  %Ca.2 = icmp ult i64 %Hv.2, %w.3
+  call void @quern.check(i1 %Ca.2, i64 67109888, i64 %Hv.2, i64 %w.3)
+  %Ze.1 = load i8, ptr %Rr.1
+  %Xf.2 = sext i8 %Ze.1 to i32
+  %Hv.3 = add i64 %Uh, 3
+  %Rr.2 = getelementptr i8, ptr %w.2, i64 %Hv.3
+  %Ca.3 = icmp ult i64 %Hv.3, %w.3
+  call void @quern.check(i1 %Ca.3, i64 67109888, i64 %Hv.3, i64 %w.3)
+  %Ze.2 = load i8, ptr %Rr.2
+  %Xf.3 = sext i8 %Ze.2 to i32
+  %Tn.1 = getelementptr i32, ptr %a, i64 %Ox.1
+  %Aa.1 = icmp ult i64 %Ox.1, %a.1
+  call void @quern.check(i1 %Aa.1, i64 67110144, i64 %Ox.1, i64 %a.1)
+  %Vx.2 = load i32, ptr %Tn.1
+  %Xt = mul i32 %Vx.2, %Xf
+  %Nq.1 = add i64 %Ox.1, 1
+  %Kg.1 = getelementptr i32, ptr %a, i64 %Nq.1
+  %Nt.1 = icmp ult i64 %Nq.1, %a.1
+  call void @quern.check(i1 %Nt.1, i64 67110144, i64 %Nq.1, i64 %a.1)
+  %Vx.3 = load i32, ptr %Kg.1
+  %Xt.1 = mul i32 %Vx.3, %Xf.1
+  %Yu = add i32 %Xt, %Xt.1
+  %Nq.2 = add i64 %Ox.1, 2
+  %Kg.2 = getelementptr i32, ptr %a, i64 %Nq.2
+  %Nt.2 = icmp ult i64 %Nq.2, %a.1
+  call void @quern.check(i1 %Nt.2, i64 67110144, i64 %Nq.2, i64 %a.1)
+  %Vx.4 = load i32, ptr %Kg.2
+  %Xt.2 = mul i32 %Vx.4, %Xf.2
+  %Re = add i32 %Yu, %Xt.2
+  %Nq.3 = add i64 %Ox.1, 3
+  %Kg.3 = getelementptr i32, ptr %a, i64 %Nq.3
+  %Nt.3 = icmp ult i64 %Nq.3, %a.1
+  call void @quern.check(i1 %Nt.3, i64 67110144, i64 %Nq.3, i64 %a.1)
+  %Vx.5 = load i32, ptr %Kg.3
+  %Xt.3 = mul i32 %Vx.5, %Xf.3
+  %Sf = add i32 %Re, %Xt.3
+  %Is = add i32 %sum, %Sf
+  br label %endif
+
+endif:
+  %sum.1 = phi i32 [ %Dx.1, %then ], [ %Is, %else ]
+  %Df = add i64 %p, 1
+  br label %loop.2
+
+done:
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  call void @quern.check(i1 %Ez.1, i64 16780800, i64 %i, i64 %rows.len)
+  %Ja = add i64 0, %j
+  %Qv.1 = shl i32 1, 4
+  %Zi.1 = shl i32 %Qv.1, 4
+  %Gd.1 = icmp ne i32 %Zi.1, 0
+  br i1 %Gd.1, label %then.1, label %endif.1
+
+then.1:
+  %Qx.1 = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Lo = load i32, ptr %Qx.1, !quern.invariant !{}
+  %We.3 = getelementptr i32, ptr %Excess, i64 %Ja
+  %Fm = icmp ult i64 %Ja, %Excess.1
+  call void @quern.check(i1 %Fm, i64 16781312, i64 %Ja, i64 %Excess.1)
+  %Hx = load i32, ptr %We.3
+  %Mc = add i32 %Lo, %Hx
+  %Sy = sub i32 %sum, %Mc
+  br label %endif.1
+
+endif.1:
+  %sum.2 = phi i32 [ %sum, %done ], [ %Sy, %then.1 ]
+  %Qx.2 = getelementptr inbounds i8, ptr %Wx, i64 4
+  %Lo.1 = load i32, ptr %Qx.2, !quern.invariant !{}
+  %Bq = getelementptr i32, ptr %Sums, i64 %Ja
+  %Ap = icmp ult i64 %Ja, %Sums.1
+  call void @quern.check(i1 %Ap, i64 16781824, i64 %Ja, i64 %Sums.1)
+  %Uv = load i32, ptr %Bq
+  %Vw = mul i32 %Lo.1, %Uv
+  %Qx.3 = getelementptr inbounds i8, ptr %Wx, i64 8
+  %Lo.2 = load i32, ptr %Qx.3, !quern.invariant !{}
+  %Ea = getelementptr i32, ptr %Zeros, i64 %Ja
+  %Bu = icmp ult i64 %Ja, %Zeros.1
+  call void @quern.check(i1 %Bu, i64 16781824, i64 %Ja, i64 %Zeros.1)
+  %Rv = load i32, ptr %Ea
+  %Vw.1 = mul i32 %Lo.2, %Rv
+  %Kp = add i32 %Vw, %Vw.1
+  %Ka = sub i32 %sum.2, %Kp
+  %Yb = load float, ptr %Wx, !quern.invariant !{}
+  %Qt = getelementptr float, ptr %Scales, i64 %Ja
+  %Hl = icmp ult i64 %Ja, %Scales.1
+  call void @quern.check(i1 %Hl, i64 16782080, i64 %Ja, i64 %Scales.1)
+  %Zy = load float, ptr %Qt
+  %Mw = getelementptr float, ptr %Bias, i64 %Ja
+  %Tk = icmp ult i64 %Ja, %Bias.1
+  call void @quern.check(i1 %Tk, i64 16782080, i64 %Ja, i64 %Bias.1)
+  %Ta = load float, ptr %Mw
+  %Jo = sub i8 0, 1
+  %Wo = icmp ult i8 %Jo, 0
+  br i1 %Wo, label %right, label %endif.2
+
+right:
+  %Zn = udiv i8 1, 2
+  %Sc = icmp ne i8 %Zn, 0
+  br i1 %Sc, label %endif.2, label %then.2
+
+then.2:
+  %Ui = trunc i32 %Ka to i8
+  br label %return.1
+
+endif.2:
+  %Tx = sitofp i32 %Ka to float
+  %Qa = fmul contract float %Tx, %Yb
+  %Kx = fmul float %Qa, %Zy
+  %Aj = fadd contract float %Kx, %Ta
+  %Vt = icmp eq i8 %o, 1
+  br i1 %Vt, label %then.3, label %endif.3
+
+then.3:
+  br label %return
+
+endif.3:
+  %Qo = icmp sge i64 -1, 0
+  %Oe = select i1 %Qo, double 0x7FF0000000000000, double 0xFFF0000000000000
+  %Eb = fptrunc double %Oe to float
+  br label %return
+
+return:
+  %Kp.1 = phi float [ 0.000000e+00, %then.3 ], [ %Eb, %endif.3 ]
+  %Lh = fcmp olt float %Aj, %Kp.1
+  br i1 %Lh, label %then.4, label %endif.4
+
+then.4:
+  br label %endif.4
+
+endif.4:
+  %x = phi float [ %Aj, %return ], [ %Kp.1, %then.4 ]
+  %Zn.1 = udiv i8 1, 2
+  %Sc.1 = icmp ne i8 %Zn.1, 0
+  br i1 %Sc.1, label %then.5, label %endif.5
+
+then.5:
+  %Fd = fptoui float %x to i8
+  br label %return.1
+
+endif.5:
+  %Ci = sub i32 0, %o.2
+  %Xl = sitofp i32 %Ci to float
+  %Bh = fadd contract float %Xl, 2.550000e+02
+  %Nk = fmul contract float %x, %o.1
+  %Id.9 = fcmp ogt float %Nk, %Xl
+  br i1 %Id.9, label %endif.6, label %then.6
+
+then.6:
+  br label %endif.6
+
+endif.6:
+  %x.1 = phi float [ %Nk, %endif.5 ], [ %Xl, %then.6 ]
+  %Ko = fcmp olt float %x.1, %Bh
+  br i1 %Ko, label %endif.7, label %then.7
+
+then.7:
+  br label %endif.7
+
+endif.7:
+  %x.2 = phi float [ %x.1, %endif.6 ], [ %Bh, %then.7 ]
+  %Dh = fpext float %x.2 to double
+  %Ww = call double @llvm.roundeven.f64(double %Dh)
+  %Au = fptosi double %Ww to i32
+  %Jh = add i32 %Au, %o.2
+  %Eg = trunc i32 %Jh to i8
+  br label %return.1
+
+return.1:
+  %Dv = phi i8 [ %Ui, %then.2 ], [ %Fd, %then.5 ], [ %Eg, %endif.7 ]
+  %Kf = mul i64 %i, %c.2
+  %Dk = add i64 %Kf, %Ja
+  %Ix = getelementptr i8, ptr %c, i64 %Dk
+  %Nj = icmp ult i64 %Dk, %c.1
+  call void @quern.check(i1 %Nj, i64 16782080, i64 %Dk, i64 %c.1)
+  store i8 %Dv, ptr %Ix
+  %Tu = add i64 %j, 1
+  br label %loop.1
+
+done.1:
+  %In = add i64 %i, 1
+  br label %loop
+
+done.2:
+  %Zn.2 = udiv i8 1, 2
+  %Sc.2 = icmp ne i8 %Zn.2, 0
+  br i1 %Sc.2, label %then.8, label %endif.12
+
+then.8:
+  %Vt.1 = icmp ugt i8 %o, 1
+  br i1 %Vt.1, label %endif.8, label %then.12
+
+endif.8:
+  br label %loop.3
+
+loop.3:
+  %i.1 = phi i64 [ 0, %endif.8 ], [ %In.1, %done.3 ]
+  %Ez.2 = icmp slt i64 %i.1, %rows.len
+  br i1 %Ez.2, label %body.3, label %done.4
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %j.1 = phi i64 [ 0, %body.3 ], [ %Tu.1, %return.5 ]
+  %Oz.1 = icmp slt i64 %j.1, %w
+  br i1 %Oz.1, label %body.4, label %done.3
+
+body.4:
+  %Kf.1 = mul i64 %i.1, %c.2
+  %Zt = add i64 %Kf.1, 0
+  %Kp.2 = add i64 %Zt, %j.1
+  %Vo = getelementptr i8, ptr %c, i64 %Kp.2
+  %Ik = icmp ult i64 %Kp.2, %c.1
+  call void @quern.check(i1 %Ik, i64 16783104, i64 %Kp.2, i64 %c.1)
+  %Tb = load i8, ptr %Vo
+  %Ks = uitofp i8 %Tb to float
+  %Vt.2 = icmp eq i8 %o, 2
+  br i1 %Vt.2, label %case, label %switch
+
+case:
+  %Hr = fpext float %Ks to double
+  %Ub = call double @llvm.fabs.f64(double %Hr)
+  %Ba = fptrunc double %Ub to float
+  %Cs = fneg float %Ba
+  %Bp = fcmp olt float %Cs, -4.000000e+01
+  br i1 %Bp, label %then.9, label %endif.9
+
+then.9:
+  br label %return.2
+
+endif.9:
+  br label %return.2
+
+return.2:
+  %Cf = phi float [ -4.000000e+01, %then.9 ], [ %Cs, %endif.9 ]
+  %Ex = fneg float %Cf
+  %Zw = fadd contract float %Ex, 4.000000e+00
+  %Re.1 = fdiv float 1.000000e+00, %Zw
+  %Ag = fcmp olt float %Ks, 0.000000e+00
+  br i1 %Ag, label %then.10, label %endif.10
+
+then.10:
+  br label %return.3
+
+endif.10:
+  br label %return.3
+
+return.3:
+  %Jh.1 = phi float [ 0.000000e+00, %then.10 ], [ %Ks, %endif.10 ]
+  %Io = fsub contract float %Ex, 4.000000e+00
+  %Ry = fmul contract float %Io, %Re.1
+  %Xg = fcmp oeq float 1.000000e+00, 1.000000e+00
+  br i1 %Xg, label %then.11, label %endif.11
+
+then.11:
+  %Eb.1 = fmul contract float %Ry, 0xBF20750A60000000
+  %Ox.2 = fadd contract float 0x3F28C5ABC0000000, %Eb.1
+  %Vh = fmul contract float %Ry, %Ox.2
+  %Za = fadd contract float 0x3F59ABFA60000000, %Vh
+  %Vh.1 = fmul contract float %Ry, %Za
+  %Za.1 = fadd contract float 0xBF6CD803E0000000, %Vh.1
+  %Vh.2 = fmul contract float %Ry, %Za.1
+  %Za.2 = fadd contract float 0xBF7ED2F4E0000000, %Vh.2
+  %Vh.3 = fmul contract float %Ry, %Za.2
+  %Za.3 = fadd contract float 0x3FAEED8F40000000, %Vh.3
+  %Vh.4 = fmul contract float %Ry, %Za.3
+  %Za.4 = fadd contract float 0xBFC7DFFEE0000000, %Vh.4
+  %Vh.5 = fmul contract float %Ry, %Za.4
+  %Za.5 = fadd contract float 0x3FD8C6D900000000, %Vh.5
+  %Vh.6 = fmul contract float %Ry, %Za.5
+  %Za.6 = fadd contract float 0xBFE373E380000000, %Vh.6
+  %Vh.7 = fmul contract float %Ry, %Za.6
+  %Za.7 = fadd contract float 0x3FE82B4BC0000000, %Vh.7
+  br label %return.4
+
+endif.11:
+  %Eb.2 = fmul contract float %Ry, 0x3E40A6D660000000
+  %Ox.3 = fadd contract float 0x3E4C9BE8E0000000, %Eb.2
+  %Vh.8 = fmul contract float %Ry, %Ox.3
+  %Za.8 = fadd contract float 0xBE708B4C00000000, %Vh.8
+  %Vh.9 = fmul contract float %Ry, %Za.8
+  %Za.9 = fadd contract float 0xBE84183BC0000000, %Vh.9
+  %Vh.10 = fmul contract float %Ry, %Za.9
+  %Za.10 = fadd contract float 0x3E9071B700000000, %Vh.10
+  %Vh.11 = fmul contract float %Ry, %Za.10
+  %Za.11 = fadd contract float 0x3EB1005B00000000, %Vh.11
+  %Vh.12 = fmul contract float %Ry, %Za.11
+  %Za.12 = fadd contract float 0xBEA4804D40000000, %Vh.12
+  %Vh.13 = fmul contract float %Ry, %Za.12
+  %Za.13 = fadd contract float 0xBED8CE18E0000000, %Vh.13
+  %Vh.14 = fmul contract float %Ry, %Za.13
+  %Za.14 = fadd contract float 0x3EA7C38E00000000, %Vh.14
+  %Vh.15 = fmul contract float %Ry, %Za.14
+  %Za.15 = fadd contract float 0x3F026CAD60000000, %Vh.15
+  %Vh.16 = fmul contract float %Ry, %Za.15
+  %Za.16 = fadd contract float 0xBEBFF94B40000000, %Vh.16
+  %Vh.17 = fmul contract float %Ry, %Za.16
+  %Za.17 = fadd contract float 0xBF2E4A3C40000000, %Vh.17
+  %Vh.18 = fmul contract float %Ry, %Za.17
+  %Za.18 = fadd contract float 0x3F217A4700000000, %Vh.18
+  %Vh.19 = fmul contract float %Ry, %Za.18
+  %Za.19 = fadd contract float 0x3F5AB825E0000000, %Vh.19
+  %Vh.20 = fmul contract float %Ry, %Za.19
+  %Za.20 = fadd contract float 0xBF6C8171A0000000, %Vh.20
+  %Vh.21 = fmul contract float %Ry, %Za.20
+  %Za.21 = fadd contract float 0xBF7EE27600000000, %Vh.21
+  %Vh.22 = fmul contract float %Ry, %Za.21
+  %Za.22 = fadd contract float 0x3FAEEC4CC0000000, %Vh.22
+  %Vh.23 = fmul contract float %Ry, %Za.22
+  %Za.23 = fadd contract float 0xBFC7DFF2C0000000, %Vh.23
+  %Vh.24 = fmul contract float %Ry, %Za.23
+  %Za.24 = fadd contract float 0x3FD8C6DC00000000, %Vh.24
+  %Vh.25 = fmul contract float %Ry, %Za.24
+  %Za.25 = fadd contract float 0xBFE373E3A0000000, %Vh.25
+  %Vh.26 = fmul contract float %Ry, %Za.25
+  %Za.26 = fadd contract float 0x3FE82B4BC0000000, %Vh.26
+  br label %return.4
+
+return.4:
+  %Yj = phi float [ %Za.7, %then.11 ], [ %Za.26, %endif.11 ]
+  %Qe = fmul contract float %Ex, %Re.1
+  %Tq = fmul contract float %Qe, %Yj
+  %Jr = fmul contract float %Ex, %Ex
+  %Lx = fmul contract float %Jr, -5.000000e-01
+  %Cu = fpext float %Lx to double
+  %Yw = call double @llvm.exp.f64(double %Cu)
+  %Gx = fptrunc double %Yw to float
+  %El.2 = fmul contract float %Tq, %Gx
+  %Vt.3 = fsub contract float %Jh.1, %El.2
+  br label %return.5
+
+switch:
+  %Vt.4 = icmp eq i8 %o, 3
+  br i1 %Vt.4, label %case.1, label %switch.1
+
+case.1:
+  %Wk = fneg float %Ks
+  %Zv = fpext float %Wk to double
+  %Uu = call double @llvm.exp.f64(double %Zv)
+  %Gx.1 = fptrunc double %Uu to float
+  %Ai = fadd contract float 1.000000e+00, %Gx.1
+  %Vb = fdiv float 1.000000e+00, %Ai
+  br label %return.5
+
+switch.1:
+  %Hr.1 = fpext float %Ks to double
+  %Nr = call double @llvm.tanh.f64(double %Hr.1)
+  %Ql = fptrunc double %Nr to float
+  br label %return.5
+
+return.5:
+  %Hw = phi float [ %Vt.3, %return.4 ], [ %Vb, %case.1 ], [ %Ql, %switch.1 ]
+  %Yh = fptoui float %Hw to i8
+  store i8 %Yh, ptr %Vo
+  %Tu.1 = add i64 %j.1, 1
+  br label %loop.4
+
+done.3:
+  %In.1 = add i64 %i.1, 1
+  br label %loop.3
+
+done.4:
+  br label %return.6
+
+then.12:
+  br label %return.6
+
+return.6:
+  br label %endif.12
+
+endif.12:
   ret void
 }
 
 ; "sumRows[uint8]"
-; kernel 5eb041b35704a06d
+; kernel 0e2e107e624703d2
 define void @"sumRows[uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -14435,7 +18808,7 @@ body.1:
   br label %loop.1
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
   %Qx = getelementptr inbounds i8, ptr %Wx, i64 8
   call void @quern.check(i1 %Ez.1, i64 2304, i64 %i, i64 %rows.len)
@@ -14448,7 +18821,7 @@ done.1:
 }
 
 ; "sumRows[int8]"
-; kernel 89f976488f1a824b
+; kernel df0e83352cc38ea4
 define void @"sumRows[int8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -14492,7 +18865,7 @@ body.1:
   br label %loop.1
 
 done:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
   %Qx = getelementptr inbounds i8, ptr %Wx, i64 8
   call void @quern.check(i1 %Ez.1, i64 2304, i64 %i, i64 %rows.len)
@@ -15177,5 +19550,130 @@ body:
   br label %loop
 
 done:
+  ret void
+}
+
+; "splitRows"
+; kernel 76a63c111c5e27ea
+define void @splitRows() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %groups = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %Ce, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce, i64 8
+  %a.1 = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce, i64 16
+  %a.2 = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce, i64 24
+  %a.3 = load i64, ptr %Of.2, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 40
+  %rows = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of.3 = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %rows.len = load i64, ptr %Of.3, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 64
+  %to = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of.4 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %to.len = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %done ]
+  %Ez = icmp slt i64 %i, %rows.len
+  br i1 %Ez, label %body, label %done.1
+
+body:
+  br label %loop.1
+
+loop.1:
+  %p = phi i64 [ 0, %body ], [ %Df, %body.1 ]
+  %excess = phi i32 [ 0, %body ], [ %Ze, %body.1 ]
+  %Dd = icmp slt i64 %p, %groups
+  br i1 %Dd, label %body.1, label %done
+
+body.1:
+  %We = mul i64 %i, %a.3
+  %Ao = mul i64 %p, 4
+  %Ox = add i64 %We, %Ao
+  %Aa = icmp ule i64 %Ox, %a.1
+  call void @quern.check(i1 %Aa, i64 1795, i64 %Ox, i64 %a.1)
+  %Tn = getelementptr i8, ptr %a, i64 %Ox
+  %Bo = sub i64 %a.2, %Ox
+  %Gi = icmp ule i64 4, %Bo
+  call void @quern.check(i1 %Gi, i64 1794, i64 4, i64 %Bo)
+  %Qo = icmp ult i64 3, 4
+  call void @quern.check(i1 %Qo, i64 1792, i64 3, i64 4)
+  %Vx = load i32, ptr %Tn
+  %Yo = and i32 %Vx, 16711935
+  %Aq = lshr i32 %Vx, 8
+  %Lc = and i32 %Aq, 16711935
+  %Hs = mul i64 %i, %groups
+  %Nd = add i64 %Hs, %p
+  %Bk = mul i64 2, %Nd
+  %Zh = getelementptr i32, ptr %to, i64 %Bk
+  %Ty = icmp ult i64 %Bk, %to.len
+  %Hs.1 = mul i64 %i, %groups
+  %Nd.1 = add i64 %Hs.1, %p
+  %Bk.1 = mul i64 2, %Nd.1
+  %Vt = add i64 %Bk.1, 1
+  %Dn = getelementptr i32, ptr %to, i64 %Vt
+  %Hb = icmp ult i64 %Vt, %to.len
+  call void @quern.check(i1 %Ty, i64 2304, i64 %Bk, i64 %to.len)
+  store i32 %Yo, ptr %Zh
+  call void @quern.check(i1 %Hb, i64 2304, i64 %Vt, i64 %to.len)
+  store i32 %Lc, ptr %Dn
+  %Ip = lshr i32 -2139062144, 8
+  %Nt = and i32 %Ip, 16711935
+  %Lb = add i32 %Yo, %Nt
+  %Uj = and i32 -2139062144, 16711935
+  %Fa = add i32 %Lc, %Uj
+  %Ck = trunc i32 %Lb to i16
+  %Yq = sext i16 %Ck to i32
+  %Ck.1 = trunc i32 %Fa to i16
+  %Yq.1 = sext i16 %Ck.1 to i32
+  %Xp = mul i32 %Yq, %Yq.1
+  %Xo = lshr i32 %Lb, 16
+  %Na = trunc i32 %Xo to i16
+  %El = sext i16 %Na to i32
+  %Xo.1 = lshr i32 %Fa, 16
+  %Na.1 = trunc i32 %Xo.1 to i16
+  %El.1 = sext i16 %Na.1 to i32
+  %Xp.1 = mul i32 %El, %El.1
+  %Cn = add i32 %Xp, %Xp.1
+  %Ze = add i32 %excess, %Cn
+  %Df = add i64 %p, 1
+  br label %loop.1
+
+done:
+  %Ip.1 = lshr i32 -2139062144, 8
+  %Nt.1 = and i32 %Ip.1, 16711935
+  %Iq = add i32 0, %Nt.1
+  %Uj.1 = and i32 -2139062144, 16711935
+  %Vc = add i32 0, %Uj.1
+  %Rz = trunc i32 %Iq to i16
+  %Yq.2 = sext i16 %Rz to i32
+  %Rz.1 = trunc i32 %Vc to i16
+  %Yq.3 = sext i16 %Rz.1 to i32
+  %Xp.2 = mul i32 %Yq.2, %Yq.3
+  %Oy = lshr i32 %Iq, 16
+  %Na.2 = trunc i32 %Oy to i16
+  %El.2 = sext i16 %Na.2 to i32
+  %Oy.1 = lshr i32 %Vc, 16
+  %Na.3 = trunc i32 %Oy.1 to i16
+  %El.3 = sext i16 %Na.3 to i32
+  %Xp.3 = mul i32 %El.2, %El.3
+  %Cn.1 = add i32 %Xp.2, %Xp.3
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
+  %Ez.1 = icmp ult i64 %i, %rows.len
+  %Qx = getelementptr inbounds i8, ptr %Wx, i64 12
+  %Jj = trunc i64 %groups to i32
+  %Ko = mul i32 %Jj, %Cn.1
+  %Eu = sub i32 %excess, %Ko
+  call void @quern.check(i1 %Ez.1, i64 3072, i64 %i, i64 %rows.len)
+  store i32 %Eu, ptr %Qx
+  %In = add i64 %i, 1
+  br label %loop
+
+done.1:
   ret void
 }

@@ -149,6 +149,10 @@ const (
 	// lanes. An index that is not below it gives any value.
 	OpLookup
 	OpCompress // (x, bits): first the lanes of x whose bits are set, then any values; no higher bit may be set
+	// OpDotSquare (sums, x, y) on <4 x i32> adds to lane 2i+j the eight products of the uint8
+	// bytes of x's half i and the int8 bytes of y's half j.
+	OpDotSquare
+	OpDotSquareS // as OpDotSquare, with x's bytes signed too
 
 	OpBr     // to Blocks[0]
 	OpCondBr // (condition) to Blocks[0] if true, else Blocks[1]

@@ -169,6 +169,8 @@ var ops = [NumOps]opInfo{
 	OpRows:         {"quern.rows", sigOwn, reads | trustedOnly},
 	OpLookup:       {"quern.lookup", sigOwn, trustedOnly},
 	OpCompress:     {"quern.compress", sigOwn, trustedOnly},
+	OpDotSquare:    {"quern.dotsquare", sigOwn, trustedOnly},
+	OpDotSquareS:   {"quern.dotsquares", sigOwn, trustedOnly},
 
 	OpBr:          {"br", sigOwn, ends},
 	OpCondBr:      {"br", sigOwn, ends},

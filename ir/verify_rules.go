@@ -308,6 +308,9 @@ func trustedRule(v *Value) string {
 		return cmp.Or(unless(t.IsVector() && t.Elem.IsInt() && table.IsVector() && table.Elem == t.Elem, "this op needs vectors of one type of integer"),
 			takes(v, t, table, t, I64), unless(entries.IsConst() && entries.Bits > 1 && entries.Bits&(entries.Bits-1) == 0 && uint64(table.Lanes())%entries.Bits == 0,
 				"the entries must be a constant power of two that divides the table"))
+	case OpDotSquare, OpDotSquareS:
+		t := Vector(I32, 4)
+		return takes(v, t, t, t, t)
 	case OpCompress:
 		return cmp.Or(unless(v.Type.IsVector(), "this op needs a vector"), takes(v, v.Type, v.Type, I64))
 	}

@@ -1107,7 +1107,7 @@ var quern_finishedRows = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe9132987da9b706f,
+	Sum:      0x13a0f45b2a4ae200,
 }
 
 func quern_finishedRows_source() twin.Source {
@@ -1119,7 +1119,7 @@ func quern_finishedRows_source() twin.Source {
 			quern_pair_activation_Bend[float32, float32](),
 		},
 		Types: []twin.Type{
-			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0xcd13cc45338bf3ce},
+			{Name: "quant.Row", Pointer: (*quant.Row)(nil), Fingerprint: 0x1832183d3932c0bb},
 			{Name: "operand.Rows[int32]", Pointer: (*operand.Rows[int32])(nil), Fingerprint: 0x5e7e08faa7a27bfd},
 			{Name: "outputChannel", Pointer: (*outputChannel)(nil), Fingerprint: 0xbe82f7b636ece5ad},
 			{Name: "activation.Func", Pointer: (*activation.Func)(nil), Fingerprint: 0x03981d455e55f277},

@@ -11023,7 +11023,7 @@ return.6:
 }
 
 ; "finishedRows"
-; kernel e9132987da9b706f
+; kernel 13a0f45b2a4ae200
 define void @finishedRows() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -11064,7 +11064,7 @@ loop.1:
   br i1 %Gi, label %body.1, label %done
 
 body.1:
-  %Wx = getelementptr [3 x i32], ptr %rows, i64 %i
+  %Wx = getelementptr [4 x i32], ptr %rows, i64 %i
   %Ez.1 = icmp ult i64 %i, %rows.len
   call void @quern.check(i1 %Ez.1, i64 1536, i64 %i, i64 %rows.len)
   %Kn = getelementptr [3 x i32], ptr %channels, i64 %j

@@ -67,6 +67,8 @@ func (b backend) Selects(v *ir.Value) bool {
 	switch v.Op {
 	case ir.OpLoad, ir.OpStore, ir.OpPrefetch, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpAnyLane, ir.OpAddrSpaceCast:
 		return true
+	case ir.OpDotSquare, ir.OpDotSquareS:
+		return b.cpu.Has(target.Dot4)
 	case ir.OpLookup:
 		return v.Type.Elem == ir.I8
 	case ir.OpGEP:

@@ -235,6 +235,8 @@ var forms = [numOps]form{
 	addAcross: {"addv", 0x0e31b800, []field{q, laneSize, rd(scalar), rn(lanes)}},
 	sdot:      {"sdot", 0x0e809400, []field{q, rd(lanes), rn(octets), rm(octets)}},
 	usdot:     {"usdot", 0x0e809c00, []field{q, rd(lanes), rn(octets), rm(octets)}},
+	smmla:     {"smmla", 0x0e80a400, []field{q, rd(lanes), rn(octets), rm(octets)}},
+	usmmla:    {"usmmla", 0x0e80ac00, []field{q, rd(lanes), rn(octets), rm(octets)}},
 	sdotLane:  {"sdot", 0x0f80e000, byQuad},
 	usdotLane: {"usdot", 0x0f80f000, byQuad},
 	sudotLane: {"sudot", 0x0f00f000, byQuad},

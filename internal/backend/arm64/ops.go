@@ -212,6 +212,8 @@ const (
 	addAcross
 	sdot
 	usdot
+	smmla
+	usmmla
 	sdotLane
 	usdotLane
 	sudotLane

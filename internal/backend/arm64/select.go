@@ -138,6 +138,10 @@ func (s *selector) Select(v *ir.Value) mach.Reg {
 		return s.extract(v.Args[0], v.Args[1].Int())
 	case ir.OpInsertElement:
 		return s.insert(v.Args[0], v.Args[1], v.Args[2].Int())
+	case ir.OpDotSquare:
+		return s.update(usmmla, shapeOf(v.Type), s.Reg(v.Args[0]), s.Reg(v.Args[1]), s.Reg(v.Args[2]))
+	case ir.OpDotSquareS:
+		return s.update(smmla, shapeOf(v.Type), s.Reg(v.Args[0]), s.Reg(v.Args[1]), s.Reg(v.Args[2]))
 	case ir.OpLookup:
 		return s.vector(tbl, shapeOf(v.Type), s.Reg(v.Args[0]), s.Reg(v.Args[1]))
 	case ir.OpShuffle:

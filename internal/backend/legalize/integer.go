@@ -312,6 +312,9 @@ func (e emitter) evenBytes(x *ir.Value) *ir.Value {
 	if x.Op == ir.OpLShr && x.Args[1].IsInt(8) {
 		return e.bitcast(e.shift(ir.OpAShr, e.regroup(x.Args[0], 16), 8), x.Type)
 	}
+	if e.supports(ir.OpDotPairs, x.Type, 3) { // one instruction for two shifts
+		return e.Op(ir.OpDotPairs, ir.Zero(x.Type), ir.ConstBits(x.Type, repeat(1, 16)), x)
+	}
 	even, _ := e.halves(ir.OpAShr, e.regroup(x, 16))
 	return e.bitcast(even, x.Type)
 }

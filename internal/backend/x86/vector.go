@@ -58,6 +58,9 @@ func (s *selector) vectorOp(v *ir.Value) mach.Reg {
 			return s.vector(s.binary(vpmaddwd, size, v)) // twice as fast on Intel's CPUs
 		}
 	case ir.OpAnd:
+		if elem == 4 && x.Op == ir.OpLShr && x.Args[1].IsInt(8) && y.IsInt(0x00ff00ff) && s.Foldable(x) {
+			return s.vecImm(vpsrl[1], size, 8, s.Reg(x.Args[0]))
+		}
 		if inverted(y) != nil {
 			x, y = y, x
 		}

@@ -97,5 +97,5 @@ func (v Variant) isServedBy(variants []Variant) bool {
 // isOnlyTuned reports whether v needs i8mm and has none of its instructions. The back end
 // then only addresses memory in another way, which is not worth twice the assembly.
 func (v Variant) isOnlyTuned() bool {
-	return v.CPU.ISA == target.NEON && v.CPU.Has(target.Dot4) && v.Listing.Count("usdot")+v.Listing.Count("sudot") == 0
+	return v.CPU.ISA == target.NEON && v.CPU.Has(target.Dot4) && v.Listing.Count("usdot")+v.Listing.Count("sudot")+v.Listing.Count("smmla") == 0
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/runtime/exec"
+	"github.com/quern/quern/internal/optimize/eval"
 	"github.com/quern/quern/ir"
 )
 
@@ -60,7 +61,7 @@ func (fr *frame) compute(in *instruction) {
 		result[0] = fr.alloca(in)
 	case ir.OpCall:
 		copy(result, fr.call(in))
-	case ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle, ir.OpSplat, ir.OpFirstLanes, ir.OpAnyLane, ir.OpLookup, ir.OpCompress:
+	case ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle, ir.OpSplat, ir.OpFirstLanes, ir.OpAnyLane, ir.OpLookup, ir.OpCompress, ir.OpDotSquare, ir.OpDotSquareS:
 		fr.arrangeLanes(in, result)
 	default:
 		fr.serve(in, result)
@@ -97,6 +98,13 @@ func (fr *frame) arrangeLanes(in *instruction, result []Word) {
 			if index.Bits < fr.words[in.z].Bits {
 				result[i] = x[index.Bits]
 			}
+		}
+	case ir.OpDotSquare, ir.OpDotSquareS:
+		dot := eval.Of(&ir.Value{Op: ir.OpDot4 + in.op - ir.OpDotSquare, Type: ir.I32, Args: in.source.Args})
+		rows, columns := fr.operand(in, 1), fr.operand(in, 2)
+		for lane, sum := range x {
+			i, j := lane/2*2, lane%2*2
+			result[lane].Bits = dot.Apply(dot.Apply(sum.Bits, rows[i].Bits, columns[j].Bits), rows[i+1].Bits, columns[j+1].Bits)
 		}
 	case ir.OpCompress:
 		kept := result[:0]

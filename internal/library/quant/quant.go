@@ -23,6 +23,8 @@ type Row struct {
 	Zero  int32
 	// Sum adds up the row's stored values. It matters only where a weight's zero point is not 0.
 	Sum int32
+	// Excess is what each of the row's sums has too much, if they are made by Winograd's method.
+	Excess int32
 }
 
 // Result lists the types in which an integer product is stored: the exact sum, the

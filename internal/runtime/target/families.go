@@ -35,6 +35,9 @@ type Tuning struct {
 	// L2Line and L3Line are the times in which a stream gets a cache line from those caches.
 	L2Line, L3Line float64
 
+	// SlowDotSquares says that Arm's smmla does no more in a cycle than sdot.
+	SlowDotSquares bool
+
 	// PrefetchLines is how many cache misses ahead a loop asks for memory.
 	PrefetchLines int
 	// TaskCycles is the least work that is worth handing to another thread.
@@ -101,7 +104,7 @@ var families = []family{
 		FloatDivide: 5, IntDivide: 10, Mispredict: 11, FloatLatency: 3, LoadLatency: 5, L2Line: 2, L3Line: 6, PrefetchLines: 12, TaskCycles: 30_000,
 	}},
 	{NEON, Dot4S | HalfArithmetic, 128, 12288, 12, false, Tuning{
-		Family: "apple", UnitBytes: 16, Chains: 16, Op: 0.3, Load: 0.35, Store: 0.5, Shuffle: 0.3, GatherLane: 1.2,
+		Family: "apple", SlowDotSquares: true, UnitBytes: 16, Chains: 16, Op: 0.3, Load: 0.35, Store: 0.5, Shuffle: 0.3, GatherLane: 1.2,
 		FloatDivide: 1, IntDivide: 2, Mispredict: 14, FloatLatency: 3.5, LoadLatency: 4, L2Line: 2.5, L3Line: 3.5, PrefetchLines: 12, TaskCycles: 35_000,
 	}},
 }

@@ -59,3 +59,6 @@ type CPU struct {
 
 // Has reports whether the CPU has all of the features.
 func (c *CPU) Has(want Features) bool { return c.Features&want == want }
+
+// HasDotSquares reports whether ir.OpDotSquare and ir.OpDotSquareS are instructions that are worth using.
+func (c *CPU) HasDotSquares() bool { return c.ISA == NEON && c.Has(Dot4) && !c.SlowDotSquares }

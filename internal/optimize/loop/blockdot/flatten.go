@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
+	"github.com/quern/quern/ir"
 )
 
 // maxSteps bounds the assignments and iterations of one block.
@@ -57,7 +58,7 @@ func (f *flattener) run(stmts []nest.Stmt) bool {
 		}
 		switch s := s.(type) {
 		case *nest.Assign:
-			f.values[s.Var] = f.now(s.Value)
+			f.values[s.Var] = f.chooseTerm(f.now(s.Value), f.now(f.Read(s.Var)))
 		case *nest.Store:
 			if !f.store(s.Access, f.now(s.Value)) {
 				return false
@@ -120,11 +121,43 @@ func (f *flattener) branch(s *nest.If) bool {
 		after[i] = f.values
 	}
 	f.values = before
+	merged := map[*nest.Var]*nest.Expr{}
 	for a := range nest.All[*nest.Assign]([]nest.Stmt{s}) {
 		old := f.Read(a.Var)
-		f.values[a.Var] = f.Choose(cond, cmp.Or(after[0][a.Var], old), cmp.Or(after[1][a.Var], old))
+		merged[a.Var] = f.chooseTerm(f.Choose(cond, cmp.Or(after[0][a.Var], old), cmp.Or(after[1][a.Var], old)), cmp.Or(before[a.Var], old))
 	}
+	maps.Copy(f.values, merged)
 	return true
+}
+
+// chooseTerm turns a choice of what becomes of an integer sum into a choice of what is added to it.
+func (f *flattener) chooseTerm(e, sum *nest.Expr) *nest.Expr {
+	if !e.Is(ir.OpSelect) || !e.Type.IsInt() || e.Type.Bits < wordBits {
+		return e
+	}
+	if term := f.added(e, sum); term != nil {
+		return f.Op(ir.OpAdd, e.Type, sum, term)
+	}
+	return e
+}
+
+// added returns what e adds to sum in one step, or nil.
+func (f *flattener) added(e, sum *nest.Expr) *nest.Expr {
+	switch none := f.Const(e.Type, 0); {
+	case e == sum:
+		return none
+	case e.Is(ir.OpAdd) && e.Args[0] == sum:
+		return e.Args[1]
+	case e.Is(ir.OpAdd) && e.Args[1] == sum:
+		return e.Args[0]
+	case e.Is(ir.OpSub) && e.Args[0] == sum:
+		return f.Op(ir.OpSub, e.Type, none, e.Args[1])
+	case e.Is(ir.OpSelect):
+		if x, y := f.added(e.Args[1], sum), f.added(e.Args[2], sum); x != nil && y != nil {
+			return f.Choose(e.Args[0], x, y)
+		}
+	}
+	return nil
 }
 
 // A span is the bytes from the first to the last that a block loads at constant distances

@@ -23,8 +23,12 @@ const (
 func MayHold(n *nest.Nest, stmts []nest.Stmt) bool { return countProducts(n, stmts) >= minProducts }
 
 func countProducts(n *nest.Nest, stmts []nest.Stmt) (products int64) {
+	// A factor may be taken from a variable that is shifted along.
+	mayBeNarrow := func(x *nest.Expr) bool {
+		return x.Risky && x.Kind != nest.KindLoad || x.Kind == nest.KindOp && x.Uses.Meets(n.Vars()) && hasField(x)
+	}
 	visitor := n.Visitor(func(e *nest.Expr) bool {
-		if e.Is(ir.OpMul) && !slices.ContainsFunc(e.Args, func(x *nest.Expr) bool { return !x.Risky || x.Kind == nest.KindLoad }) {
+		if e.Is(ir.OpMul) && e.Risky && mayBeNarrow(e.Args[0]) && mayBeNarrow(e.Args[1]) || e.Is(ir.OpSelect) && e.Risky && addsByField(e.Args[0], e.Args[1]) {
 			products++
 		}
 		return e.Risky
@@ -34,11 +38,35 @@ func countProducts(n *nest.Nest, stmts []nest.Stmt) (products int64) {
 			products += min(int64(l.Trips()), maxSteps) * min(countProducts(n, l.Body), maxSteps)
 		} else if branch, ok := s.(*nest.If); ok {
 			products += countProducts(n, branch.Then)
+			if len(branch.Then) == 1 {
+				if update, ok := branch.Then[0].(*nest.Assign); ok && addsByField(branch.Cond, update.Value) {
+					products++
+				}
+			}
 		} else {
 			n.Exprs(s, visitor)
 		}
 	}
 	return products
+}
+
+// hasField reports whether e takes some bits or a digit out of an integer, a few operations down.
+func hasField(e *nest.Expr) bool {
+	for range 4 {
+		if e.Kind != nest.KindOp {
+			break
+		}
+		if e.Is(ir.OpAnd) || e.Is(ir.OpURem) {
+			return true
+		}
+		e = e.Args[0]
+	}
+	return false
+}
+
+// addsByField reports whether a bit field decides on adding to an integer, as weights of ±1 do.
+func addsByField(cond, sum *nest.Expr) bool {
+	return cond.Is(ir.OpICmp) && hasField(cond) && (sum.Is(ir.OpAdd) || sum.Is(ir.OpSub)) && sum.Type.Bits >= wordBits
 }
 
 // A level is a loop of a sum, and what is done before and after it.
@@ -102,6 +130,7 @@ func isPlainProduct(n *nest.Nest, cpu *target.CPU, stmts []nest.Stmt) bool {
 	plain := true
 	n.Visit(stmts, func(e *nest.Expr) bool {
 		if !e.Is(ir.OpMul) {
+			plain = plain && !(e.Is(ir.OpICmp) && hasField(e))
 			return plain
 		}
 		signed := 0

@@ -15,6 +15,8 @@ import (
 type record struct {
 	fields []field
 	bytes  int64
+	// paired is how many of the first fields lie in pairs within each lane.
+	paired int
 }
 
 type field struct {
@@ -38,7 +40,7 @@ func (p *Product) findRecords() {
 	})
 	// Words that are copied as they are come first, in the order of their addresses.
 	place := func(e *nest.Expr) int64 {
-		if e.Kind == nest.KindLoad {
+		if e.Kind == nest.KindLoad && e.Type == ir.I32 {
 			if s, at := p.spans.find(e.Access); s != nil {
 				return int64(slices.Index(p.spans, s))*2*maxSpan + at
 			}
@@ -46,7 +48,29 @@ func (p *Product) findRecords() {
 		return unbounded
 	}
 	stable.Sort(parts[inputs], func(x, y *nest.Expr) int { return cmp.Compare(place(x), place(y)) })
+	paired := p.putFactorsFirst(parts[weights])
 	p.inputs, p.weights = newRecord(parts[inputs]), newRecord(parts[weights])
+	p.weights.paired = paired &^ 1
+}
+
+// putFactorsFirst moves the factors of dot instructions to the front and counts them, on a CPU
+// that multiplies two such words of a row at once.
+func (p *Product) putFactorsFirst(parts []*nest.Expr) (count int) {
+	if !p.cpu.HasDotSquares() {
+		return 0
+	}
+	for s := range nest.All[*nest.Assign](p.steps) {
+		if !s.Value.Is(ir.OpDot4) && !s.Value.Is(ir.OpDot4S) {
+			continue
+		}
+		for _, factor := range s.Value.Args[1:] {
+			if at := slices.Index(parts, factor); at >= count {
+				parts[count], parts[at] = factor, parts[count]
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func newRecord(values []*nest.Expr) (r record) {
@@ -65,9 +89,13 @@ func (p *panel) unpack(array *nest.Array, copied *nest.Replacer) (stores []nest.
 		unpacked.Exprs[f.value] = copied.Exprs[f.value]
 	}
 	_, done := p.blocks()
-	for _, f := range p.weights.fields {
-		lane := p.rowLoop.Counter.Poly().Sub(p.first).Scale(int64(f.value.Type.Size()))
-		at := p.Access(array, nil, done.Scale(p.weights.bytes).Plus(f.at).Scale(p.width).Add(lane), f.value.Type)
+	for i, f := range p.weights.fields {
+		size, within := int64(f.value.Type.Size()), int64(0)
+		if i < p.weights.paired {
+			size, within = 2*wordBytes, f.at%(2*wordBytes)
+		}
+		lane := p.rowLoop.Counter.Poly().Sub(p.first).Scale(size).Plus(within)
+		at := p.Access(array, nil, done.Scale(p.weights.bytes).Plus(f.at-within).Scale(p.width).Add(lane), f.value.Type)
 		stores, unpacked.Exprs[f.value] = append(stores, &nest.Store{Access: at, Value: f.value}), p.Load(at)
 	}
 	return stores, unpacked

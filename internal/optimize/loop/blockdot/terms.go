@@ -57,6 +57,10 @@ func (r *regrouper) expand(terms []term, t term, e *nest.Expr) []term {
 		return r.expand(r.expand(terms, t, x), t, y)
 	case e.Is(ir.OpSub):
 		return r.expand(r.expand(terms, t, x), term{-t.constant, t.factors}, y)
+	case e.Is(ir.OpSelect) && r.side(x) == weights:
+		if factor, input := r.chosenMultiple(e); input != nil {
+			return append(terms, r.times(term{t.constant, append(slices.Clip(t.factors), factor)}, input))
+		}
 	case e.Is(ir.OpShl) && isConst && by >= 0 && by < wordBits:
 		return r.expand(terms, term{t.constant << by, t.factors}, x)
 	case e.Is(ir.OpMul) && r.side(x) != both:
@@ -71,6 +75,31 @@ func (r *regrouper) expand(terms []term, t term, e *nest.Expr) []term {
 		}
 	}
 	return append(terms, term{t.constant, append(slices.Clip(t.factors), e)})
+}
+
+// chosenMultiple returns e as a factor of the weights times an input, if they choose among
+// an input, its negative and zero. The input is nil otherwise.
+func (r *regrouper) chosenMultiple(e *nest.Expr) (factor, input *nest.Expr) {
+	none := r.Const(e.Type, 0)
+	switch {
+	case e == none:
+		return r.constant(0), none
+	case e.Is(ir.OpSub) && e.Args[0] == none && r.side(e) == inputs:
+		return r.constant(-1), e.Args[1]
+	case r.side(e) == inputs:
+		return r.constant(1), e
+	case !e.Is(ir.OpSelect) || r.side(e.Args[0]) != weights:
+		return nil, nil
+	}
+	a, x := r.chosenMultiple(e.Args[1])
+	b, y := r.chosenMultiple(e.Args[2])
+	if x == none {
+		x = y
+	}
+	if x == nil || y != x && y != none {
+		return nil, nil
+	}
+	return r.Op(ir.OpSelect, ir.I32, e.Args[0], a, b), x
 }
 
 // product returns t in a word.

@@ -30,32 +30,33 @@ func factors[T any](op ir.Op, args []T) []T {
 	switch op {
 	case ir.OpFMA:
 		return args[:2]
-	case ir.OpDot4, ir.OpDot4S:
+	case ir.OpDot4, ir.OpDot4S, ir.OpDotSquare, ir.OpDotSquareS:
 		return args[1:]
 	}
 	return nil
 }
 
-// feedsLanes reports whether l is the sum of a large tile, with one multiply-add
-// of two loads, and there is a register to spare for each row.
+// feedsLanes reports whether l is the sum of a large tile, with one multiply-add of two loads,
+// whose bits may be flipped, and there is a register to spare for each row.
 func (e *emitter) feedsLanes(l *nest.Loop) bool {
 	if !e.cpu.Has(target.LaneOperand) || len(e.axes) != 2 || e.mask != nil || l.Width() > 1 || l.While != nil {
 		return false
 	}
 	rows, columns := e.axes[0], e.axes[1]
 	sums := rows.copies * columns.copies
-	work := slices.DeleteFunc(slices.Clone(l.Body), func(s nest.Stmt) bool { _, ok := s.(*nest.Prefetch); return ok })
-	if len(work) != 1 {
-		return false
-	}
-	update, ok := work[0].(*nest.Assign)
-	if !ok || rows.lanes > 1 || sums < leastLaneTile || sums+rows.copies+columnRegisters > e.cpu.VectorRegs {
+	update := l.OnlyUpdate()
+	if update == nil || rows.lanes > 1 || sums < leastLaneTile || sums+rows.copies+columnRegisters > e.cpu.VectorRegs {
 		return false
 	}
 	loads := factors(update.Value.Op, update.Value.Args)
 	isOneInstruction := update.Value.Op != ir.OpDot4 || e.cpu.Has(target.Dot4)
 	return loads != nil && isOneInstruction && update.Value.Type.Bits >= 32 &&
-		!slices.ContainsFunc(loads, func(x *nest.Expr) bool { return x.Kind != nest.KindLoad })
+		!slices.ContainsFunc(loads, func(x *nest.Expr) bool {
+			if x.Is(ir.OpXor) && x.Args[1].Kind == nest.KindOutside {
+				x = x.Args[0]
+			}
+			return x.Kind != nest.KindLoad
+		})
 }
 
 // unrolledForLanes returns l, unrolled if that lets [emitter.loadRowsAsLanes] do more.
@@ -64,7 +65,9 @@ func (e *emitter) unrolledForLanes(l *nest.Loop) *nest.Loop {
 		return l
 	}
 	l = l.WithBody(l.Body...)
-	l.Unroll = laneSteps
+	if l.Unroll = laneSteps; e.cpu.HasDotSquares() && l.OnlyUpdate().Value.Type == ir.I32 {
+		l.Unroll = 2 // more rows would not fit beside their shuffles
+	}
 	return l
 }
 
@@ -102,15 +105,40 @@ func (at place) after(loads map[place]*ir.Value, t *ir.Type, n int) *ir.Value {
 	return nil
 }
 
-// loadRowsAsLanes rewrites a block that holds the steps of a loop which feeds lanes.
-func (e *emitter) loadRowsAsLanes(block *ir.Block) {
+// arrangeProducts rewrites the current block, which is the whole body of l and passes next to its
+// phis. It returns what must be done to the loop's results, or nil.
+func (e *emitter) arrangeProducts(l *nest.Loop, before *ir.Block, phis, next []*ir.Value) (restore func(results []*ir.Value)) {
+	block := e.b.Block()
+	var loads map[place]*ir.Value
+	if e.feedsLanes(l) {
+		loads = e.loadRowsAsLanes(block)
+	}
+	if e.cpu.HasDotSquares() {
+		restore = e.multiplySquares(before, phis, next)
+	}
+	if loads != nil {
+		orderByColumn(block, loads)
+		thinPrefetches(block)
+	}
+	return restore
+}
+
+// loadRowsAsLanes rewrites a block that holds the steps of a loop which feeds lanes, and
+// leaves it out of order. It returns the other loads.
+func (e *emitter) loadRowsAsLanes(block *ir.Block) map[place]*ir.Value {
 	loads := map[place]*ir.Value{}
-	var scalars []*ir.Value
+	var scalars, flips []*ir.Value
 	for _, v := range block.Values {
 		if v.Op == ir.OpLoad {
 			loads[placeOf(v)] = v
-		} else if v.Op == ir.OpSplat && v.Args[0].Op == ir.OpLoad && v.Args[0].Block == block {
-			scalars = append(scalars, v.Args[0])
+		} else if v.Op == ir.OpSplat {
+			x := v.Args[0]
+			if x.Op == ir.OpXor && x.Args[1].IsConst() && x.Block == block {
+				flips, x = append(flips, x), x.Args[0]
+			}
+			if x.Op == ir.OpLoad && x.Block == block {
+				scalars = append(scalars, x)
+			}
 		}
 	}
 	stable.Sort(scalars, func(v, w *ir.Value) int { return cmp.Compare(placeOf(v).offset, placeOf(w).offset) })
@@ -119,8 +147,13 @@ func (e *emitter) loadRowsAsLanes(block *ir.Block) {
 			e.mergeRun(first, loads)
 		}
 	}
-	orderByColumn(block, loads)
-	thinPrefetches(block)
+	for _, v := range flips { // those of one vector are merged later
+		if lane := v.Args[0]; v.Op == ir.OpXor && lane.Op == ir.OpExtractElement {
+			row := lane.Args[0]
+			v.Op, v.Args = lane.Op, []*ir.Value{e.b.Xor(row, ir.ConstBits(row.Type, v.Args[1].Bits)), lane.Args[1]}
+		}
+	}
+	return loads
 }
 
 // thinPrefetches drops the requests of later steps for a line that an earlier one asks for.
@@ -162,8 +195,9 @@ func (e *emitter) mergeRun(first *ir.Value, loads map[place]*ir.Value) {
 // instruction can load.
 func orderByColumn(block *ir.Block, loads map[place]*ir.Value) {
 	column := func(v *ir.Value) *ir.Value {
-		if pair := factors(v.Op, v.Args); pair[0].Op != ir.OpSplat {
-			return pair[0]
+		x := factors(v.Op, v.Args)[0]
+		if joinsRows := x.Op == ir.OpShuffle && x.Args[0].Type.Len < x.Type.Len; x.Op != ir.OpSplat && !joinsRows {
+			return x
 		}
 		return factors(v.Op, v.Args)[1]
 	}

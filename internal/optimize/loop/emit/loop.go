@@ -185,15 +185,19 @@ func (r *runner) run(p pass, hi *ir.Value) {
 		state, r.next = state[:len(state)-1], state[len(state)-1]
 	default:
 		before := r.b.Block()
-		state = r.b.Loop(first, end, step, state, func(i *ir.Value, state []*ir.Value) []*ir.Value {
+		var restore func([]*ir.Value)
+		state = r.b.Loop(first, end, step, state, func(i *ir.Value, phis []*ir.Value) []*ir.Value {
 			r.next = i
 			start := r.b.Block()
-			state = body(i, state)
-			if r.b.Block() == start && r.feedsLanes(r.l) {
-				r.loadRowsAsLanes(start)
+			next := body(i, slices.Clone(phis))
+			if r.b.Block() == start {
+				restore = r.arrangeProducts(r.l, before, phis, next)
 			}
-			return state
+			return next
 		})
+		if restore != nil {
+			restore(state)
+		}
 		if r.isShort(p) {
 			before.Succs()[0].Terminator().With(ir.Bounded)
 		}

@@ -34,7 +34,12 @@ func (e *emitter) disturbs(s store, a *nest.Access, at instance) bool {
 		return true
 	}
 	d, known := a.Distance(s.access)
-	return s.at == at && (!known || !e.n.IsPlain(a.Offset) || d < s.access.Size() && -d < a.Size())
+	return s.at == at && (!known || !e.followsCounters(a) || d < s.access.Size() && -d < a.Size())
+}
+
+// followsCounters reports whether a's offset stays the same throughout an iteration.
+func (e *emitter) followsCounters(a *nest.Access) bool {
+	return e.n.IsPlain(a.Offset) || e.n.Uses(a.Offset).Within(e.n.Counters())
 }
 
 // element returns the key of what an instance of a holds, and a test of whether
@@ -336,7 +341,7 @@ func (e *emitter) put(s store, v variance) {
 		}
 	case regular && isConst && bytes == -a.Size():
 		e.storeContiguous(a, e.reverse(s.value), e.reverse(active), func() *ir.Value { return e.lane(a, axis, at, axis.lanes-1) })
-	case (e.mask == nil && e.realLanes(axis, at) > 0 || e.isWordOfFields(a, axis)) && len(scattered) == 0 && !axis.loop.Ordered && e.n.IsPlain(a.Offset) && v == e.variance(a.Uses):
+	case (e.mask == nil && e.realLanes(axis, at) > 0 || e.isWordOfFields(a, axis)) && len(scattered) == 0 && !axis.loop.Ordered && e.followsCounters(a) && v == e.variance(a.Uses):
 		if e.mask != nil {
 			s.active = active
 		}

@@ -193,6 +193,21 @@ func (l *Loop) WithBody(body ...Stmt) *Loop {
 	return &c
 }
 
+// OnlyUpdate returns the assignment that is all of l's body besides prefetches, or nil.
+func (l *Loop) OnlyUpdate() (update *Assign) {
+	for _, s := range l.Body {
+		if _, isPrefetch := s.(*Prefetch); isPrefetch {
+			continue
+		}
+		next, ok := s.(*Assign)
+		if !ok || update != nil {
+			return nil
+		}
+		update = next
+	}
+	return update
+}
+
 // Bounds returns all of Lo and Hi.
 func (l *Loop) Bounds() []poly.Poly { return slices.Concat(l.Lo, l.Hi) }
 

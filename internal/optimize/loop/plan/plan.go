@@ -126,6 +126,9 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 	best := forms.best
 	plan := Plan{p.Hoist(nil, best.build()), best.cycles, p.cycles(nil, stmts), best.Outcome, p}
 	plan.Stmts = p.shareWork(nil, plan.Stmts, 0, &plan.Outcome)
+	if o.CPU.Has(target.Dot4S) && !o.CPU.Has(target.Dot4) {
+		plan.Stmts = p.SignBytes(plan.Stmts)
+	}
 	return plan
 }
 

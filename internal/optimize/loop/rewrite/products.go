@@ -226,6 +226,9 @@ func (r *Rewriter) evenBytes(word *nest.Expr, extension ir.Op) *nest.Expr {
 func (r *Rewriter) toWord(parts []*nest.Expr) *nest.Expr {
 	bits := 32 / len(parts)
 	word := func(c int64) *nest.Expr { return r.Const(ir.I32, c) }
+	if whole := halvesOf(parts); whole != nil {
+		return whole
+	}
 	if op := bitwise(parts, bits); op != ir.OpInvalid {
 		var sides [2][]*nest.Expr
 		for _, part := range parts {
@@ -254,6 +257,28 @@ func (r *Rewriter) toWord(parts []*nest.Expr) *nest.Expr {
 		joined = part
 	}
 	return joined
+}
+
+// halvesOf returns the word whose low and high half the parts widen, or nil.
+func halvesOf(parts []*nest.Expr) *nest.Expr {
+	if len(parts) != 2 {
+		return nil
+	}
+	var words [2]*nest.Expr
+	for i, part := range parts {
+		if part.Is(ir.OpSExt) && part.Args[0].Is(ir.OpTrunc) && part.Args[0].Type == ir.I16 {
+			part = part.Args[0].Args[0]
+		} else if i == 0 {
+			return nil
+		}
+		words[i] = part
+	}
+	if high := words[1]; (high.Is(ir.OpLShr) || high.Is(ir.OpAShr)) && high.Type == ir.I32 && high.Args[0] == words[0] {
+		if by, _ := high.Args[1].Int(); by == 16 {
+			return words[0]
+		}
+	}
+	return nil
 }
 
 // bitwise returns the operation on single bits that all the parts widen from that many, if there is one.

@@ -228,6 +228,59 @@ func unpacked(out []float32, w []nibbles, x []inputs, tokens, rows, blocks int) 
 	}
 }
 
+type signs struct {
+	scale float32
+	bits  [16]uint8
+}
+
+// Signs adds or subtracts, and never multiplies.
+//
+//quern:kernel Signs
+func signsProduct(out []float32, w []signs, x []longInputs, tokens, rows, blocks int) {
+	for r := range rows {
+		for t := range tokens {
+			var sum float32
+			for p := range blocks {
+				a, b := &w[r*blocks+p], &x[t*blocks+p]
+				var s int32
+				for j, v := range b.levels {
+					if a.bits[j/8]>>(j%8)&1 == 1 {
+						s += int32(v)
+					} else {
+						s -= int32(v)
+					}
+				}
+				sum += float32(s) * a.scale * b.scale
+			}
+			out[t*rows+r] = sum
+		}
+	}
+}
+
+// Digits takes five weights from each byte in base 3, and others from words that it shifts along.
+//
+//quern:kernel Digits
+func digitsProduct(out []float32, w []zeroPoint, x []longInputs, tokens, rows, blocks int) {
+	for r := range rows {
+		for t := range tokens {
+			var sum float32
+			for p := range blocks {
+				a, b := &w[r*blocks+p], &x[t*blocks+p]
+				s := 0
+				for i := range 4 {
+					digits, word := uint8(a.words[i]), a.words[i+4]
+					for j := range 5 {
+						s += (int(digits%3)-1)*int(b.levels[4*j+i]) + int(word&7)*int(b.levels[20+5*i+j])
+						digits, word = digits/3, word>>3
+					}
+				}
+				sum += float32(s) * b.scale
+			}
+			out[t*rows+r] = sum
+		}
+	}
+}
+
 // WholeRows has no blocks in its source.
 //
 //quern:kernel WholeRows
