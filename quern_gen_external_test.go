@@ -174,7 +174,7 @@ var quern_serialSmooth = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_external_test_ir,
-	Sum:      0xdf309919245f3797,
+	Sum:      0xc25c84d0d321d571,
 }
 
 func quern_serialSmooth_source() twin.Source {

@@ -329,7 +329,7 @@ done.2:
 }
 
 ; "serialSmooth"
-; kernel df309919245f3797
+; kernel c25c84d0d321d571
 define void @serialSmooth() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()

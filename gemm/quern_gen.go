@@ -1115,7 +1115,7 @@ var quern_dequantizeQ40 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xdf6b573013b70787,
+	Sum:      0x4853c0748e7a058b,
 }
 
 func quern_dequantizeQ40_source() twin.Source {
@@ -1156,7 +1156,7 @@ var quern_dequantizeQ80 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x19320ca0a33bade5,
+	Sum:      0x040cd8785bdb1e09,
 }
 
 func quern_dequantizeQ80_source() twin.Source {
@@ -1197,7 +1197,7 @@ var quern_dequantizeQ4K = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x4b03a735a01d6cb9,
+	Sum:      0x55b4c094b52257ed,
 }
 
 func quern_dequantizeQ4K_source() twin.Source {
@@ -1238,7 +1238,7 @@ var quern_dequantizeQ5K = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x5ef3c1b076c8a321,
+	Sum:      0x9982dd2de06ac405,
 }
 
 func quern_dequantizeQ5K_source() twin.Source {
@@ -1279,7 +1279,7 @@ var quern_dequantizeQ6K = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x4fc12019b3017985,
+	Sum:      0xce36d24fdc068029,
 }
 
 func quern_dequantizeQ6K_source() twin.Source {
@@ -1910,13 +1910,13 @@ var quern_dequantizeAll = [...]twin.Kernel{{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x951240666b68e5f7,
+	Sum:      0x9cd850b80ab6322c,
 }, {
 	Name:     "github.com/quern/quern/gemm.dequantizeAll[int8]",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xaa7abdab1016ed75,
+	Sum:      0x5dfa947a1eba52b6,
 }}
 
 func quern_dequantizeAll_source[T Byte]() twin.Source {

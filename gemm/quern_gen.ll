@@ -3930,7 +3930,7 @@ done.4:
 }
 
 ; "dequantizeQ40"
-; kernel df6b573013b70787
+; kernel 4853c0748e7a058b
 define void @dequantizeQ40() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -4399,7 +4399,7 @@ done.2:
 }
 
 ; "dequantizeQ80"
-; kernel 19320ca0a33bade5
+; kernel 040cd8785bdb1e09
 define void @dequantizeQ80() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -4868,7 +4868,7 @@ done.2:
 }
 
 ; "dequantizeQ4K"
-; kernel 4b03a735a01d6cb9
+; kernel 55b4c094b52257ed
 define void @dequantizeQ4K() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -5337,7 +5337,7 @@ done.2:
 }
 
 ; "dequantizeQ5K"
-; kernel 5ef3c1b076c8a321
+; kernel 9982dd2de06ac405
 define void @dequantizeQ5K() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -5806,7 +5806,7 @@ done.2:
 }
 
 ; "dequantizeQ6K"
-; kernel 4fc12019b3017985
+; kernel ce36d24fdc068029
 define void @dequantizeQ6K() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -19472,7 +19472,7 @@ done:
 }
 
 ; "dequantizeAll[uint8]"
-; kernel 951240666b68e5f7
+; kernel 9cd850b80ab6322c
 define void @"dequantizeAll[uint8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -19513,7 +19513,7 @@ done:
 }
 
 ; "dequantizeAll[int8]"
-; kernel aa7abdab1016ed75
+; kernel 5dfa947a1eba52b6
 define void @"dequantizeAll[int8]"() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()

@@ -32,11 +32,11 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01df8e0f; WORD $0x0000             // jle .L18
+	LONG $0x019f8e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x019c8c0f; WORD $0x0000             // jl .L17
+	LONG $0x015c8c0f; WORD $0x0000             // jl .L18
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -47,10 +47,7 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01768c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000045e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x01368c0f; WORD $0x0000             // jl .L18
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -62,17 +59,17 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d6850f; WORD $0x0000             // jne .L23
+	LONG $0x01a7850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x010e8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
+	LONG $0x00df8d0f; WORD $0x0000             // jge .L17
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x033d860f; WORD $0x0000             // jbe .L30
+	LONG $0x032b860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x107ca1c4; WORD $0x9304             // vmovups ymm0, ymmword ptr [rbx + 4*r10]
 	LONG $0x107ca1c4; WORD $0x934c; BYTE $0x20 // vmovups ymm1, ymmword ptr [rbx + 4*r10 + 32]
@@ -87,32 +84,32 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb37c                               // jl .L8
 // .L9:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8598d4c                           // lea r11, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	QUAD $0x0000841f0f663c7d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; WORD $0x9000 // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x107ca1c4; WORD $0x8b04             // vmovups ymm0, ymmword ptr [rbx + 4*r9]
-	LONG $0x1d7da3c4; WORD $0x4e04; BYTE $0x00 // vcvtps2ph xmmword ptr [rsi + 2*r9], ymm0, 0
+	WORD $0x247d                               // jge .L12
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x107ca1c4; WORD $0x9b04             // vmovups ymm0, ymmword ptr [rbx + 4*r11]
+	LONG $0x1d7da3c4; WORD $0x5e04; BYTE $0x00 // vcvtps2ph xmmword ptr [rsi + 2*r11], ymm0, 0
 	LONG $0x08c28349                           // add r10, 8
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xe07c                               // jl .L10
-// .L11:
-	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x0000841f0f66377d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; BYTE $0x00 // jge .L13
+	WORD $0xe07c                               // jl .L11
 // .L12:
+	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
+	QUAD $0x0000841f0f66307d; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x9066 // jge .L14
+// .L13:
 	LONG $0x107aa1c4; WORD $0x9304             // vmovss xmm0, dword ptr [rbx + 4*r10]
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	LONG $0x1579a3c4; WORD $0x5604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r10], xmm0, 0
 	LONG $0x01c28349                           // add r10, 1
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0xe47c                               // jl .L12
-// .L13:
+	WORD $0xe47c                               // jl .L13
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L34
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
@@ -124,10 +121,10 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
-	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff46e9; BYTE $0xff               // jmp .L9
 // .L17:
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
+	LONG $0xffff69e9; BYTE $0xff               // jmp .L9
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -142,32 +139,35 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0254860f; WORD $0x0000             // jbe .L36
+	LONG $0x0265860f; WORD $0x0000             // jbe .L36
 // .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000801f; WORD $0x0000 // cmovge r9, rcx
-// .L21:
+// .L22:
 	LONG $0x107aa1c4; WORD $0x8304             // vmovss xmm0, dword ptr [rbx + 4*r8]
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0250830f; WORD $0x0000             // jae .L39
+	LONG $0x0261830f; WORD $0x0000             // jae .L39
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xdb7c                               // jl .L21
+	WORD $0xdb7c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x9c7c                               // jl .L20
+	WORD $0x9c7c                               // jl .L21
 	LONG $0xffff47e9; BYTE $0xff               // jmp .L34
-// .L23:
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002580559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L41]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -176,12 +176,12 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -190,13 +190,13 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001f5155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
+	QUAD $0x0001fc155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001eb0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
+	QUAD $0x000001f20559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xe70d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
-	QUAD $0x000001df0d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
+	LONG $0xee0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
+	QUAD $0x000001e60d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -224,19 +224,19 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -262,14 +262,14 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc9de9; BYTE $0xff               // jmp .L6
+	LONG $0xfffcbbe9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -278,26 +278,6 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L46:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc66e9; BYTE $0xff               // jmp .L31
-// .L36:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -309,27 +289,48 @@ TEXT ·Float16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd6be9; BYTE $0xff               // jmp .L37
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc78e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd5ae9; BYTE $0xff               // jmp .L37
 // .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fd2333333333333; QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+	QUAD $0x33cccccccccccccc; QUAD $0x003fd23333333333; QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43
+	LONG $0x00000000; WORD $0x0000; BYTE $0x00
 
 TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01278e0f; WORD $0x0000             // jle .L14
+	LONG $0x01278e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01558c0f; WORD $0x0000             // jl .L19
+	LONG $0x01558c0f; WORD $0x0000             // jl .L20
 	LONG $0xfece6b48                           // imul rcx, rsi, -2
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -340,7 +341,7 @@ TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x012f8c0f; WORD $0x0000             // jl .L19
+	LONG $0x012f8c0f; WORD $0x0000             // jl .L20
 	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -352,10 +353,10 @@ TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x0109850f; WORD $0x0000             // jne .L20
+	LONG $0x0109850f; WORD $0x0000             // jne .L21
 	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00ad8e0f; WORD $0x0000             // jle .L13
+	LONG $0x00ad8e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x0410fcc5; BYTE $0x9f               // vmovups ymm0, ymmword ptr [rdi + 4*rbx]
@@ -371,13 +372,13 @@ TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc17c                               // jl .L7
 // .L8:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0x207d                               // jge .L10
-// .L9:
+	WORD $0x247d                               // jge .L11
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -385,34 +386,34 @@ TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1d7da3c4; WORD $0x4804; BYTE $0x00 // vcvtps2ph xmmword ptr [rax + 2*r9], ymm0, 0
 	LONG $0x08c38348                           // add rbx, 8
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xe07c                               // jl .L9
-// .L10:
-	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	LONG $0x1f0f1f7d; WORD $0x0040             // jge .L12
+	WORD $0xe07c                               // jl .L10
 // .L11:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0x1f0f1f7d; WORD $0x0040             // jge .L13
+// .L12:
 	LONG $0x0410fac5; BYTE $0x9f               // vmovss xmm0, dword ptr [rdi + 4*rbx]
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	LONG $0x1579e3c4; WORD $0x5804; BYTE $0x00 // vpextrw word ptr [rax + 2*rbx], xmm0, 0
 	LONG $0x01c38348                           // add rbx, 1
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0xe57c                               // jl .L11
-// .L12:
+	WORD $0xe57c                               // jl .L12
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	WORD $0x90eb                               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe67e                               // jle .L12
+	WORD $0xe67e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
@@ -420,16 +421,16 @@ TEXT ·Float16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe57c                               // jl .L17
+	WORD $0xe57c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd27c                               // jl .L16
-	WORD $0xb1eb                               // jmp .L12
-// .L19:
+	WORD $0xd27c                               // jl .L17
+	WORD $0xb1eb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -445,11 +446,11 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01ee8e0f; WORD $0x0000             // jle .L18
+	LONG $0x01bd8e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01ab8c0f; WORD $0x0000             // jl .L17
+	LONG $0x017a8c0f; WORD $0x0000             // jl .L18
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -460,10 +461,7 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01858c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x01548c0f; WORD $0x0000             // jl .L18
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -475,17 +473,17 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d6850f; WORD $0x0000             // jne .L23
+	LONG $0x01a7850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xc1498d4c                           // lea r9, [rcx - 63]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x011d8d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
+	LONG $0x00fd8d0f; WORD $0x0000             // jge .L17
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0345860f; WORD $0x0000             // jbe .L30
+	LONG $0x0333860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x487cb162; WORD $0x0410; BYTE $0x93 // vmovups zmm0, zmmword ptr [rbx + 4*r10]
 	QUAD $0x01934c10487cb162                   // vmovups zmm1, zmmword ptr [rbx + 4*r10 + 64]
@@ -500,35 +498,35 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xab7c                               // jl .L8
 // .L9:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
-	LONG $0xf0598d4c                           // lea r11, [rcx - 16]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	QUAD $0x0000841f0f66367d; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x9066 // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x487cb162; WORD $0x0410; BYTE $0x8b // vmovups zmm0, zmmword ptr [rbx + 4*r9]
-	QUAD $0x004e041d487db362                   // vcvtps2ph ymmword ptr [rsi + 2*r9], zmm0, 0
+	WORD $0x267d                               // jge .L12
+	LONG $0xf0498d4c                           // lea r9, [rcx - 16]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x487cb162; WORD $0x0410; BYTE $0x9b // vmovups zmm0, zmmword ptr [rbx + 4*r11]
+	QUAD $0x005e041d487db362                   // vcvtps2ph ymmword ptr [rsi + 2*r11], zmm0, 0
 	LONG $0x10c28349                           // add r10, 16
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xde7c                               // jl .L10
-// .L11:
+	WORD $0xde7c                               // jl .L11
+// .L12:
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0x447d                               // jge .L13
+	WORD $0x447d                               // jge .L14
 	WORD $0x2b49; BYTE $0xca                   // sub rcx, r10
-	LONG $0x5f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L33]
-	QUAD $0x000003570d4d0f48                   // cmovge rcx, qword ptr [rip + .L33]
-	LONG $0x580d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L34]
-	QUAD $0x000003500d4e0f48                   // cmovle rcx, qword ptr [rip + .L34]
-	QUAD $0x00034f0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L35], rcx
+	LONG $0x600d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L33]
+	QUAD $0x000003580d4d0f48                   // cmovge rcx, qword ptr [rip + .L33]
+	LONG $0x590d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L34]
+	QUAD $0x000003510d4e0f48                   // cmovle rcx, qword ptr [rip + .L34]
+	QUAD $0x0003500df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L35], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc97eb162; WORD $0x046f; BYTE $0x93 // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rbx + 4*r10]
 	LONG $0x487df362; WORD $0xc01d; BYTE $0x00 // vcvtps2ph ymm0, zmm0, 0
 	LONG $0x29ffb162; WORD $0x047f; BYTE $0x56 // vmovdqu16 ymmword ptr [rsi + 2*r10] {k1}, ymm0
-// .L13:
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L36
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L36]
@@ -540,10 +538,10 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
-	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff3fe9; BYTE $0xff               // jmp .L9
 // .L17:
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
+	LONG $0xffff53e9; BYTE $0xff               // jmp .L9
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -558,32 +556,35 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L36
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x024d860f; WORD $0x0000             // jbe .L38
+	LONG $0x024f860f; WORD $0x0000             // jbe .L38
 // .L39:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; LONG $0x00000084; WORD $0x0000; BYTE $0x90 // cmovge r9, rcx
-// .L21:
+	QUAD $0x00401f0fc94d0f4c                   // cmovge r9, rcx
+// .L22:
 	LONG $0x107aa1c4; WORD $0x8304             // vmovss xmm0, dword ptr [rbx + 4*r8]
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0258830f; WORD $0x0000             // jae .L41
+	LONG $0x0269830f; WORD $0x0000             // jae .L41
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xdb7c                               // jl .L21
+	WORD $0xdb7c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xab7c                               // jl .L20
-	LONG $0xffff56e9; BYTE $0xff               // jmp .L36
-// .L23:
+	WORD $0xba7c                               // jl .L21
+	LONG $0xffff65e9; BYTE $0xff               // jmp .L36
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002780559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -592,12 +593,12 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L43]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L44]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L43:
+// .L44:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -606,13 +607,13 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00020d0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L44]
+	QUAD $0x0002140d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L45]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002030559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L45]
+	QUAD $0x0000020a0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xff0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L46]
-	QUAD $0x000001f70d4e0f4c                   // cmovle r9, qword ptr [rip + .L46]
+	LONG $0x060d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L47]
+	QUAD $0x000001fe0d4e0f4c                   // cmovle r9, qword ptr [rip + .L47]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -640,19 +641,19 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L47:
+// .L48:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -678,14 +679,14 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc95e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffcb3e9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -694,26 +695,6 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L48:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc5ee9; BYTE $0xff               // jmp .L31
-// .L38:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L49]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -725,28 +706,48 @@ TEXT ·Float16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd72e9; BYTE $0xff               // jmp .L39
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc70e9; BYTE $0xff               // jmp .L31
+// .L38:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L50:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd70e9; BYTE $0xff               // jmp .L39
 // .L41:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fc4333333333333; QUAD $0x0000000000000010; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
-	QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+	QUAD $0x10cccccccccccccc; QUAD $0x0000000000000000; QUAD $0xff00000000000000; QUAD $0x33ffffffffffffff
+	QUAD $0x003fc43333333333; QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43; LONG $0x00000000; WORD $0x0000; BYTE $0x00
 
 TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x017a8e0f; WORD $0x0000             // jle .L14
+	LONG $0x017a8e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01a88c0f; WORD $0x0000             // jl .L19
+	LONG $0x01a88c0f; WORD $0x0000             // jl .L20
 	LONG $0xfece6b48                           // imul rcx, rsi, -2
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -757,7 +758,7 @@ TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01828c0f; WORD $0x0000             // jl .L19
+	LONG $0x01828c0f; WORD $0x0000             // jl .L20
 	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -769,10 +770,10 @@ TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x015c850f; WORD $0x0000             // jne .L20
+	LONG $0x015c850f; WORD $0x0000             // jne .L21
 	LONG $0xc14e8d48                           // lea rcx, [rsi - 63]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00fd8e0f; WORD $0x0000             // jle .L13
+	LONG $0x00fd8e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x487cf162; WORD $0x0410; BYTE $0x9f // vmovups zmm0, zmmword ptr [rdi + 4*rbx]
@@ -788,13 +789,13 @@ TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb57c                               // jl .L7
 // .L8:
 	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
-	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	QUAD $0x0000841f0f663f7d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // jge .L10
-// .L9:
+	WORD $0x437d                               // jge .L11
+	QUAD $0x841f0f66f0468d4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; BYTE $0x90 // lea r8, [rsi - 16]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -802,37 +803,37 @@ TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x0048041d487db362                   // vcvtps2ph ymmword ptr [rax + 2*r9], zmm0, 0
 	LONG $0x10c38348                           // add rbx, 16
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xde7c                               // jl .L9
-// .L10:
+	WORD $0xde7c                               // jl .L10
+// .L11:
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0x447d                               // jge .L12
+	WORD $0x447d                               // jge .L13
 	WORD $0x2b48; BYTE $0xf3                   // sub rsi, rbx
-	LONG $0xaf353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L24]
-	QUAD $0x000000a7354d0f48                   // cmovge rsi, qword ptr [rip + .L24]
-	LONG $0xa8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L25]
-	QUAD $0x000000a0354e0f48                   // cmovle rsi, qword ptr [rip + .L25]
-	QUAD $0x00009f0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L26], rsi
+	LONG $0xaf353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L25]
+	QUAD $0x000000a7354d0f48                   // cmovge rsi, qword ptr [rip + .L25]
+	LONG $0xa8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L26]
+	QUAD $0x000000a0354e0f48                   // cmovle rsi, qword ptr [rip + .L26]
+	QUAD $0x00009f0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L27], rsi
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc97ef162; WORD $0x046f; BYTE $0x9f // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rdi + 4*rbx]
 	LONG $0x487df362; WORD $0xc01d; BYTE $0x00 // vcvtps2ph ymm0, zmm0, 0
 	LONG $0x29fff162; WORD $0x047f; BYTE $0x58 // vmovdqu16 ymmword ptr [rax + 2*rbx] {k1}, ymm0
-// .L12:
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	LONG $0xffff49e9; BYTE $0xff               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe37e                               // jle .L12
+	WORD $0xe37e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	LONG $0x0410fac5; BYTE $0x8f               // vmovss xmm0, dword ptr [rdi + 4*rcx]
 	// > dst[i] = Float16From(x)
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
@@ -840,16 +841,16 @@ TEXT ·Float16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe57c                               // jl .L17
+	WORD $0xe57c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd27c                               // jl .L16
-	WORD $0xaeeb                               // jmp .L12
-// .L19:
+	WORD $0xd27c                               // jl .L17
+	WORD $0xaeeb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -901,9 +902,6 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
 	LONG $0x02198c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000005560559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
 	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -915,23 +913,23 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x02b0850f; WORD $0x0000             // jne .L26
+	LONG $0x02c1850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01b18d0f; WORD $0x0000             // jge .L19
+	LONG $0x01c28d0f; WORD $0x0000             // jge .L19
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x0005030d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L32]
-	QUAD $0x00050205597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L33]
-	WORD $0x03eb                               // jmp .L9
+	QUAD $0x00051c0d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L31]
+	QUAD $0x00051b05597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L32]
+	QUAD $0x0000841f0f660ceb; WORD $0x0000; BYTE $0x00 // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x040c860f; WORD $0x0000             // jbe .L35
-// .L36:
+	LONG $0x0425860f; WORD $0x0000             // jbe .L34
+// .L35:
 	LONG $0x105a8d4d                           // lea r11, [r10 + 16]
 	LONG $0x107ca1c4; WORD $0xd314             // vmovups ymm2, ymmword ptr [rbx + 8*r10]
 	LONG $0x107ca1c4; WORD $0xd35c; BYTE $0x20 // vmovups ymm3, ymmword ptr [rbx + 8*r10 + 32]
@@ -965,25 +963,25 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xff5a8c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xfd498d4c                           // lea r9, [rcx - 3]
-	LONG $0xfc518d4c                           // lea r10, [rcx - 4]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	WORD $0x6f7d                               // jge .L13
-	QUAD $0x0004320d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L32]
-	QUAD $0x00043105597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x441f0f0000000000; WORD $0x0000 // vpbroadcastq ymm0, qword ptr [rip + .L33]
+	WORD $0x7b7d                               // jge .L13
+	LONG $0xfc498d4c                           // lea r9, [rcx - 4]
+	QUAD $0x0004420d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L31]
+	QUAD $0x00044105597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; WORD $0x0040 // vpbroadcastq ymm0, qword ptr [rip + .L32]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x107ca1c4; WORD $0xcb14             // vmovups ymm2, ymmword ptr [rbx + 8*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x107ca1c4; WORD $0xd314             // vmovups ymm2, ymmword ptr [rbx + 8*r10]
 	LONG $0xd8dbedc5                           // vpand ymm3, ymm2, ymm0
 	LONG $0xd8d4e5c5                           // vpaddq ymm3, ymm3, ymm0
 	LONG $0xd3ebedc5                           // vpor ymm2, ymm2, ymm3
 	LONG $0xd1dbedc5                           // vpand ymm2, ymm2, ymm1
 	LONG $0xd25afdc5                           // vcvtpd2ps xmm2, ymm2
-	LONG $0x1d79a3c4; WORD $0x4e14; BYTE $0x00 // vcvtps2ph qword ptr [rsi + 2*r9], xmm2, 0
+	LONG $0x1d79a3c4; WORD $0x5614; BYTE $0x00 // vcvtps2ph qword ptr [rsi + 2*r10], xmm2, 0
 	LONG $0x04c38349                           // add r11, 4
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0xcc7c                               // jl .L12
@@ -1008,42 +1006,42 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xce7c                               // jl .L15
 // .L16:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L39
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
+	WORD $0x1474                               // je .L38
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L38]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L39:
+// .L38:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L19:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xffff04e9; BYTE $0xff               // jmp .L10
+	LONG $0xfffefce9; BYTE $0xff               // jmp .L10
 // .L20:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L39
+	WORD $0xb67e                               // jle .L38
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02a5860f; WORD $0x0000             // jbe .L41
-// .L42:
+	LONG $0x02b6860f; WORD $0x0000             // jbe .L40
+// .L41:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -1061,7 +1059,7 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x026e830f; WORD $0x0000             // jae .L44
+	LONG $0x027f830f; WORD $0x0000             // jae .L43
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -1069,8 +1067,11 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc57c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	LONG $0xff658c0f; WORD $0xffff             // jl .L23
-	LONG $0xffff10e9; BYTE $0xff               // jmp .L39
+	LONG $0xffff10e9; BYTE $0xff               // jmp .L38
 // .L26:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x0000027e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L45]
 	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -1093,13 +1094,13 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x000223155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L47]
+	QUAD $0x000222155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L47]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000002190559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
+	QUAD $0x000002180559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x150d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
-	QUAD $0x0000020d0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
+	LONG $0x140d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
+	QUAD $0x0000020c0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -1172,8 +1173,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffbc3e9; BYTE $0xff               // jmp .L6
-// .L35:
+	LONG $0xfffba1e9; BYTE $0xff               // jmp .L6
+// .L34:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1198,8 +1199,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
 	LONG $0x4510fcc5; BYTE $0x60               // vmovups ymm0, ymmword ptr [rbp + 96]
 	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
-	LONG $0xfffb7de9; BYTE $0xff               // jmp .L36
-// .L41:
+	LONG $0xfffb64e9; BYTE $0xff               // jmp .L35
+// .L40:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1216,8 +1217,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd1ae9; BYTE $0xff               // jmp .L42
-// .L44:
+	LONG $0xfffd09e9; BYTE $0xff               // jmp .L41
+// .L43:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -1227,8 +1228,8 @@ TEXT ·Float16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x33333333cccccccc; QUAD $0x000000003fe13333; QUAD $0xffffffffffffff00; QUAD $0x00000000000000ff
-	QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2; LONG $0x00000000
+	QUAD $0x0000000000cccccc; QUAD $0xffffffffffffffff; QUAD $0x3333333333000000; QUAD $0x00000000003fe133
+	QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36; WORD $0x0000; BYTE $0x00
 
 TEXT ·Float16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -1304,12 +1305,12 @@ TEXT ·Float16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xff688c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
-	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x707d                               // jge .L12
+	WORD $0x747d                               // jge .L12
+	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
 	QUAD $0x0001530d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L25]
 	QUAD $0x00015205597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; WORD $0x0044; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L26]
 // .L11:
@@ -1405,11 +1406,11 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x02f48e0f; WORD $0x0000             // jle .L20
+	LONG $0x02b48e0f; WORD $0x0000             // jle .L20
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x02b18c0f; WORD $0x0000             // jl .L19
+	LONG $0x02718c0f; WORD $0x0000             // jl .L19
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -1420,10 +1421,7 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x028b8c0f; WORD $0x0000             // jl .L19
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000005de0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
+	LONG $0x024b8c0f; WORD $0x0000             // jl .L19
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -1435,23 +1433,23 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0330850f; WORD $0x0000             // jne .L25
+	LONG $0x0301850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x02238d0f; WORD $0x0000             // jge .L18
+	LONG $0x01f48d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x058a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L31]
-	QUAD $0x0588055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L32]
-	WORD $0x03eb                               // jmp .L9
+	QUAD $0x05630d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L30]
+	QUAD $0x0561055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L31]
+	QUAD $0x000000801f0f0aeb; BYTE $0x00       // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0492860f; WORD $0x0000             // jbe .L34
-// .L35:
+	LONG $0x046d860f; WORD $0x0000             // jbe .L33
+// .L34:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x487cb162; WORD $0x1410; BYTE $0xd3 // vmovups zmm2, zmmword ptr [rbx + 8*r10]
 	QUAD $0x01d35c10487cb162                   // vmovups zmm3, zmmword ptr [rbx + 8*r10 + 64]
@@ -1485,25 +1483,25 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xff308c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8518d4c                           // lea r10, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x008a8d0f; WORD $0x0000             // jge .L13
-	QUAD $0x04890d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L31]
-	QUAD $0x0487055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; BYTE $0x90 // vpbroadcastq zmm0, qword ptr [rip + .L32]
+	WORD $0x5c7d                               // jge .L13
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+	QUAD $0x045f0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L30]
+	QUAD $0x045d055948fdf262; LONG $0x1f0f0000; WORD $0x0044; BYTE $0x00 // vpbroadcastq zmm0, qword ptr [rip + .L31]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x487cb162; WORD $0x1410; BYTE $0xcb // vmovups zmm2, zmmword ptr [rbx + 8*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x487cb162; WORD $0x1410; BYTE $0xd3 // vmovups zmm2, zmmword ptr [rbx + 8*r10]
 	LONG $0x48edf162; WORD $0xd8db             // vpandq zmm3, zmm2, zmm0
 	LONG $0x48e5f162; WORD $0xd8d4             // vpaddq zmm3, zmm3, zmm0
 	LONG $0x48edf162; WORD $0xd3eb             // vporq zmm2, zmm2, zmm3
 	LONG $0x48edf162; WORD $0xd1db             // vpandq zmm2, zmm2, zmm1
 	LONG $0x48fdf162; WORD $0xd25a             // vcvtpd2ps ymm2, zmm2
-	LONG $0x1d7da3c4; WORD $0x4e14; BYTE $0x00 // vcvtps2ph xmmword ptr [rsi + 2*r9], ymm2, 0
+	LONG $0x1d7da3c4; WORD $0x5614; BYTE $0x00 // vcvtps2ph xmmword ptr [rsi + 2*r10], ymm2, 0
 	LONG $0x08c38349                           // add r11, 8
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0xc17c                               // jl .L12
@@ -1511,58 +1509,58 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	WORD $0x6d7d                               // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0x0a0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000004020d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
-	LONG $0x030d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x000003fb0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
-	QUAD $0x0003fa0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
+	LONG $0x120d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000040a0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x0b0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000004030d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0004020df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc9feb162; WORD $0x046f; BYTE $0xdb // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rbx + 8*r11]
-	QUAD $0x03cc0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L32]{1to8}
-	QUAD $0x03c20dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L32]{1to8}
+	QUAD $0x03d40ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L31]{1to8}
+	QUAD $0x03ca0dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L31]{1to8}
 	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
-	QUAD $0x03aa05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L31]{1to8}
+	QUAD $0x03b205db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L30]{1to8}
 	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
 	LONG $0x1d7de3c4; WORD $0x00c0             // vcvtps2ph xmm0, ymm0, 0
 	LONG $0x09ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 xmmword ptr [rsi + 2*r11] {k1}, xmm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L18:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffebee9; BYTE $0xff               // jmp .L10
+	LONG $0xfffef4e9; BYTE $0xff               // jmp .L10
 // .L19:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L40
+	WORD $0xb67e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02bd860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x02ce860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -1580,7 +1578,7 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
 	LONG $0x1d79e3c4; WORD $0x00c0             // vcvtps2ph xmm0, xmm0, 0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0278830f; WORD $0x0000             // jae .L45
+	LONG $0x0289830f; WORD $0x0000             // jae .L44
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -1588,8 +1586,11 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc57c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	LONG $0xff578c0f; WORD $0xffff             // jl .L22
-	LONG $0xffff02e9; BYTE $0xff               // jmp .L40
+	LONG $0xffff02e9; BYTE $0xff               // jmp .L39
 // .L25:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x0000029e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -1612,13 +1613,13 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00023b0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
+	QUAD $0x00023a0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002310559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x000002300559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x2d0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002250d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x2c0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000002240d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -1691,8 +1692,8 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffb3be9; BYTE $0xff               // jmp .L6
-// .L34:
+	LONG $0xfffb59e9; BYTE $0xff               // jmp .L6
+// .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1717,8 +1718,8 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
 	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
 	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
-	LONG $0xfffaf5e9; BYTE $0xff               // jmp .L35
-// .L42:
+	LONG $0xfffb1ae9; BYTE $0xff               // jmp .L34
+// .L41:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -1735,8 +1736,8 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd02e9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffcf1e9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -1746,9 +1747,9 @@ TEXT ·Float16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333333333cccc; QUAD $0xff00000000003fd2; QUAD $0x00ffffffffffffff; QUAD $0x0000000000080000
-	QUAD $0x0000000000000000; QUAD $0xffffffffffff0000; QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270
-	QUAD $0x0000000000023efa; WORD $0x0000
+	QUAD $0xffff0000000000cc; QUAD $0x0000ffffffffffff; QUAD $0x0000000000000800; QUAD $0x0000000000000000
+	QUAD $0xffffffffffffff00; QUAD $0xd2333333333333ff; QUAD $0x700000000000003f; QUAD $0xfa36e2eb1c432d42
+	QUAD $0x000000000000023e; BYTE $0x00
 
 TEXT ·Float16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -1824,12 +1825,12 @@ TEXT ·Float16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xff3a8c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	LONG $0x00878d0f; WORD $0x0000             // jge .L12
+	LONG $0x008b8d0f; WORD $0x0000             // jge .L12
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
 	QUAD $0x01960d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L24]
 	QUAD $0x0194055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000801f; WORD $0x0000 // vpbroadcastq zmm0, qword ptr [rip + .L25]
 // .L11:
@@ -1943,11 +1944,11 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x019d8e0f; WORD $0x0000             // jle .L18
+	LONG $0x019d8e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x015a8c0f; WORD $0x0000             // jl .L17
+	LONG $0x015a8c0f; WORD $0x0000             // jl .L18
 	LONG $0xfcc16b4c                           // imul r8, rcx, -4
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -1958,10 +1959,7 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01348c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000003fe0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x01348c0f; WORD $0x0000             // jl .L18
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -1973,17 +1971,17 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0170850f; WORD $0x0000             // jne .L23
+	LONG $0x0181850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x00cc8d0f; WORD $0x0000             // jge .L16
+	LONG $0x00dd8d0f; WORD $0x0000             // jge .L17
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02e3860f; WORD $0x0000             // jbe .L30
+	LONG $0x0305860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x137da2c4; WORD $0x5304             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r10]
 	LONG $0x137da2c4; WORD $0x534c; BYTE $0x10 // vcvtph2ps ymm1, xmmword ptr [rbx + 2*r10 + 16]
@@ -1998,32 +1996,32 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb77c                               // jl .L8
 // .L9:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8598d4c                           // lea r11, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0x1f7d                               // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x137da2c4; WORD $0x4b04             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r9]
-	LONG $0x117ca1c4; WORD $0x8e04             // vmovups ymmword ptr [rsi + 4*r9], ymm0
+	WORD $0x237d                               // jge .L12
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x137da2c4; WORD $0x5b04             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r11]
+	LONG $0x117ca1c4; WORD $0x9e04             // vmovups ymmword ptr [rsi + 4*r11], ymm0
 	LONG $0x08c28349                           // add r10, 8
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xe17c                               // jl .L10
-// .L11:
-	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x000000841f0f227d; WORD $0x0000     // jge .L13
+	WORD $0xe17c                               // jl .L11
 // .L12:
+	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
+	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; QUAD $0x00801f0f00000000; WORD $0x0000; BYTE $0x00 // jge .L14
+// .L13:
 	LONG $0x7979a2c4; WORD $0x5304             // vpbroadcastw xmm0, word ptr [rbx + 2*r10]
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0x117aa1c4; WORD $0x9604             // vmovss dword ptr [rsi + 4*r10], xmm0
 	LONG $0x01c28349                           // add r10, 1
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0xe67c                               // jl .L12
-// .L13:
+	WORD $0xe67c                               // jl .L13
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L34
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
@@ -2035,10 +2033,10 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
-	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff78e9; BYTE $0xff               // jmp .L9
 // .L17:
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
+	LONG $0xffff67e9; BYTE $0xff               // jmp .L9
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -2053,32 +2051,35 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0230860f; WORD $0x0000             // jbe .L36
+	LONG $0x0241860f; WORD $0x0000             // jbe .L36
 // .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
-// .L21:
+// .L22:
 	LONG $0x7979a2c4; WORD $0x4304             // vpbroadcastw xmm0, word ptr [rbx + 2*r8]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x024f830f; WORD $0x0000             // jae .L39
+	LONG $0x0260830f; WORD $0x0000             // jae .L39
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xdd7c                               // jl .L21
+	WORD $0xdd7c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xc07c                               // jl .L20
+	WORD $0xc07c                               // jl .L21
 	LONG $0xffff6be9; BYTE $0xff               // jmp .L34
-// .L23:
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002560559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L41]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -2087,12 +2088,12 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2101,13 +2102,13 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fb155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
+	QUAD $0x0001fa155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f10559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
+	QUAD $0x000001f00559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xed0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
-	QUAD $0x000001e50d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
+	LONG $0xec0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
+	QUAD $0x000001e40d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -2135,19 +2136,19 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2173,14 +2174,14 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffd03e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffce1e9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -2189,26 +2190,6 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L46:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffcc0e9; BYTE $0xff               // jmp .L31
-// .L36:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -2220,28 +2201,48 @@ TEXT ·Float16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd8fe9; BYTE $0xff               // jmp .L37
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc9ee9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd7ee9; BYTE $0xff               // jmp .L37
 // .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3333cccccccccccc; QUAD $0x00003fd233333333; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
-	LONG $0x00000000; WORD $0x0000
+	QUAD $0x333333cccccccccc; QUAD $0x0000003fd2333333; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb
+	LONG $0x00000000; BYTE $0x00
 
 TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01258e0f; WORD $0x0000             // jle .L14
+	LONG $0x01258e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01518c0f; WORD $0x0000             // jl .L19
+	LONG $0x01518c0f; WORD $0x0000             // jl .L20
 	LONG $0xfcce6b48                           // imul rcx, rsi, -4
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -2252,7 +2253,7 @@ TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x012b8c0f; WORD $0x0000             // jl .L19
+	LONG $0x012b8c0f; WORD $0x0000             // jl .L20
 	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -2264,10 +2265,10 @@ TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x0105850f; WORD $0x0000             // jne .L20
+	LONG $0x0105850f; WORD $0x0000             // jne .L21
 	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00ab8e0f; WORD $0x0000             // jle .L13
+	LONG $0x00ab8e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x137de2c4; WORD $0x5f04             // vcvtph2ps ymm0, xmmword ptr [rdi + 2*rbx]
@@ -2283,13 +2284,13 @@ TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xc57c                               // jl .L7
 // .L8:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0x1f7d                               // jge .L10
-// .L9:
+	WORD $0x237d                               // jge .L11
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -2297,34 +2298,34 @@ TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117ca1c4; WORD $0x8804             // vmovups ymmword ptr [rax + 4*r9], ymm0
 	LONG $0x08c38348                           // add rbx, 8
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xe17c                               // jl .L9
-// .L10:
-	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	QUAD $0x0000841f0f66227d; WORD $0x0000; BYTE $0x00 // jge .L12
+	WORD $0xe17c                               // jl .L10
 // .L11:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66227d; WORD $0x0000; BYTE $0x00 // jge .L13
+// .L12:
 	LONG $0x7979e2c4; WORD $0x5f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rbx]
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0x0411fac5; BYTE $0x98               // vmovss dword ptr [rax + 4*rbx], xmm0
 	LONG $0x01c38348                           // add rbx, 1
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0xe77c                               // jl .L11
-// .L12:
+	WORD $0xe77c                               // jl .L12
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	WORD $0x8eeb                               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe67e                               // jle .L12
+	WORD $0xe67e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
@@ -2332,16 +2333,16 @@ TEXT ·Float16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe77c                               // jl .L17
+	WORD $0xe77c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd47c                               // jl .L16
-	WORD $0xb3eb                               // jmp .L12
-// .L19:
+	WORD $0xd47c                               // jl .L17
+	WORD $0xb3eb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -2357,11 +2358,11 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01f58e0f; WORD $0x0000             // jle .L21
+	LONG $0x01e48e0f; WORD $0x0000             // jle .L22
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01b28c0f; WORD $0x0000             // jl .L20
+	LONG $0x01a18c0f; WORD $0x0000             // jl .L21
 	LONG $0xfcc16b4c                           // imul r8, rcx, -4
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -2372,10 +2373,7 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x018c8c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x017b8c0f; WORD $0x0000             // jl .L21
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -2387,7 +2385,7 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d4850f; WORD $0x0000             // jne .L26
+	LONG $0x01e5850f; WORD $0x0000             // jne .L27
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -2414,7 +2412,7 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x517d                               // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x031a860f; WORD $0x0000             // jbe .L33
+	LONG $0x033c860f; WORD $0x0000             // jbe .L33
 // .L34:
 	LONG $0x487db262; WORD $0x0413; BYTE $0x4b // vcvtph2ps zmm0, ymmword ptr [rbx + 2*r9]
 	QUAD $0x014b4c13487db262                   // vcvtph2ps zmm1, ymmword ptr [rbx + 2*r9 + 32]
@@ -2429,35 +2427,35 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xaf7c                               // jl .L12
 // .L13:
 	LONG $0xf1518d4c                           // lea r10, [rcx - 15]
-	LONG $0xf0598d4c                           // lea r11, [rcx - 16]
 	WORD $0x3b49; BYTE $0xfa                   // cmp rdi, r10
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0x217d                               // jge .L15
-// .L14:
-	WORD $0x3b4d; BYTE $0xcb                   // cmp r9, r11
-	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
-	LONG $0xd14c0f4d                           // cmovl r10, r9
-	LONG $0x487db262; WORD $0x0413; BYTE $0x53 // vcvtph2ps zmm0, ymmword ptr [rbx + 2*r10]
-	LONG $0x487cb162; WORD $0x0411; BYTE $0x96 // vmovups zmmword ptr [rsi + 4*r10], zmm0
+	WORD $0x257d                               // jge .L16
+	LONG $0xf0518d4c                           // lea r10, [rcx - 16]
+// .L15:
+	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0xd94c0f4d                           // cmovl r11, r9
+	LONG $0x487db262; WORD $0x0413; BYTE $0x5b // vcvtph2ps zmm0, ymmword ptr [rbx + 2*r11]
+	LONG $0x487cb162; WORD $0x0411; BYTE $0x9e // vmovups zmmword ptr [rsi + 4*r11], zmm0
 	LONG $0x10c18349                           // add r9, 16
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0xdf7c                               // jl .L14
-// .L15:
+	WORD $0xdf7c                               // jl .L15
+// .L16:
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	WORD $0x437d                               // jge .L17
+	WORD $0x437d                               // jge .L18
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x4f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
-	QUAD $0x000003470d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
-	LONG $0x480d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003400d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
-	QUAD $0x00033f0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
+	LONG $0x680d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x000003600d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x610d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003590d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003580df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xa9ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df262; WORD $0xc013             // vcvtph2ps zmm0, ymm0
 	LONG $0x497eb162; WORD $0x047f; BYTE $0x8e // vmovdqu32 zmmword ptr [rsi + 4*r9] {k1}, zmm0
-// .L17:
+// .L18:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L39
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
@@ -2469,7 +2467,7 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -2484,32 +2482,35 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L21:
+// .L22:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L23:
+// .L24:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0244860f; WORD $0x0000             // jbe .L41
+	LONG $0x0266860f; WORD $0x0000             // jbe .L41
 // .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	QUAD $0x841f0f66c94d0f4c; QUAD $0x001f0f0000000000 // cmovge r9, rcx
-// .L24:
+	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; BYTE $0x90 // cmovge r9, rcx
+// .L25:
 	LONG $0x7979a2c4; WORD $0x4304             // vpbroadcastw xmm0, word ptr [rbx + 2*r8]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0257830f; WORD $0x0000             // jae .L44
+	LONG $0x0268830f; WORD $0x0000             // jae .L44
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xdd7c                               // jl .L24
+	WORD $0xdd7c                               // jl .L25
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xb47c                               // jl .L23
-	LONG $0xffff67e9; BYTE $0xff               // jmp .L39
-// .L26:
+	WORD $0xa37c                               // jl .L24
+	LONG $0xffff56e9; BYTE $0xff               // jmp .L39
+// .L27:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002720559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -2518,12 +2519,12 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2532,13 +2533,13 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00020f0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
+	QUAD $0x00020e0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002050559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
+	QUAD $0x000002040559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x010d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
-	QUAD $0x000001f90d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
+	LONG $0x000d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000001f80d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -2566,19 +2567,19 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L28
+	LONG $0x008c840f; WORD $0x0000             // je .L29
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L50:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2604,14 +2605,14 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L29
-// .L28:
+	WORD $0x0beb                               // jmp .L30
+// .L29:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L29:
+// .L30:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc97e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffc75e9; BYTE $0xff               // jmp .L6
 // .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -2620,26 +2621,6 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L51:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc89e9; BYTE $0xff               // jmp .L34
-// .L41:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -2651,28 +2632,48 @@ TEXT ·Float16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd7be9; BYTE $0xff               // jmp .L42
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc67e9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L53:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd59e9; BYTE $0xff               // jmp .L42
 // .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L30
-// .L30:
+	WORD $0x00eb                               // jmp .L31
+// .L31:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x333333333333cccc; QUAD $0x0000000000103fc4; QUAD $0x0000000000000000; QUAD $0xffffffffffff0000
-	QUAD $0x000000000000ffff; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa; WORD $0x0000
+	QUAD $0x00000000000010cc; QUAD $0x0000000000000000; QUAD $0xffffffffffffff00; QUAD $0xc4333333333333ff
+	QUAD $0x700000000000003f; QUAD $0xfa36e2eb1c432d42; QUAD $0x000000000000023e; BYTE $0x00
 
 TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01738e0f; WORD $0x0000             // jle .L17
+	LONG $0x01738e0f; WORD $0x0000             // jle .L18
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x019f8c0f; WORD $0x0000             // jl .L22
+	LONG $0x019f8c0f; WORD $0x0000             // jl .L23
 	LONG $0xfcce6b48                           // imul rcx, rsi, -4
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -2683,7 +2684,7 @@ TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01798c0f; WORD $0x0000             // jl .L22
+	LONG $0x01798c0f; WORD $0x0000             // jl .L23
 	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -2695,7 +2696,7 @@ TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x0153850f; WORD $0x0000             // jne .L23
+	LONG $0x0153850f; WORD $0x0000             // jne .L24
 	LONG $0xc0fe8148; WORD $0x0000; BYTE $0x00 // cmp rsi, 192
 	WORD $0x107c                               // jl .L7
 	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
@@ -2728,13 +2729,13 @@ TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb97c                               // jl .L11
 // .L12:
 	LONG $0xf15e8d48                           // lea rbx, [rsi - 15]
-	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
 	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
 	LONG $0xde4f0f48                           // cmovg rbx, rsi
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0x217d                               // jge .L14
-// .L13:
+	WORD $0x257d                               // jge .L15
+	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
+// .L14:
 	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xc94c0f4c                           // cmovl r9, rcx
@@ -2742,34 +2743,34 @@ TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cb162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*r9], zmm0
 	LONG $0x10c18348                           // add rcx, 16
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xdf7c                               // jl .L13
-// .L14:
+	WORD $0xdf7c                               // jl .L14
+// .L15:
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0x437d                               // jge .L16
+	WORD $0x437d                               // jge .L17
 	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
-	LONG $0x9b353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
-	QUAD $0x00000093354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
-	LONG $0x94353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
-	QUAD $0x0000008c354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
-	QUAD $0x00008b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0x9b353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x00000093354d0f48                   // cmovge rsi, qword ptr [rip + .L28]
+	LONG $0x94353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x0000008c354e0f48                   // cmovle rsi, qword ptr [rip + .L29]
+	QUAD $0x00008b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L30], rsi
 	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
 	LONG $0xa9fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rdi + 2*rcx]
 	LONG $0x487df262; WORD $0xc013             // vcvtph2ps zmm0, ymm0
 	LONG $0x497ef162; WORD $0x047f; BYTE $0x88 // vmovdqu32 zmmword ptr [rax + 4*rcx] {k1}, zmm0
-// .L16:
+// .L17:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L17:
+// .L18:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xed7e                               // jle .L16
+	WORD $0xed7e                               // jle .L17
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L19:
+// .L20:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L20:
+// .L21:
 	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
@@ -2777,16 +2778,16 @@ TEXT ·Float16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe77c                               // jl .L20
+	WORD $0xe77c                               // jl .L21
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd47c                               // jl .L19
-	WORD $0xbaeb                               // jmp .L16
-// .L22:
+	WORD $0xd47c                               // jl .L20
+	WORD $0xbaeb                               // jmp .L17
+// .L23:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L23:
+// .L24:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -2822,11 +2823,11 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01e18e0f; WORD $0x0000             // jle .L18
+	LONG $0x01a18e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x019e8c0f; WORD $0x0000             // jl .L17
+	LONG $0x015e8c0f; WORD $0x0000             // jl .L18
 	LONG $0xf8c16b4c                           // imul r8, rcx, -8
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -2837,10 +2838,7 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01788c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x01388c0f; WORD $0x0000             // jl .L18
 	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -2852,17 +2850,17 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01d8850f; WORD $0x0000             // jne .L23
+	LONG $0x01a9850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01108d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
+	LONG $0x00e18d0f; WORD $0x0000             // jge .L17
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x033f860f; WORD $0x0000             // jbe .L30
+	LONG $0x032d860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x1379a2c4; WORD $0x5304             // vcvtph2ps xmm0, qword ptr [rbx + 2*r10]
 	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
@@ -2881,34 +2879,34 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa77c                               // jl .L8
 // .L9:
 	LONG $0xfd498d4c                           // lea r9, [rcx - 3]
-	LONG $0xfc598d4c                           // lea r11, [rcx - 4]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	QUAD $0x0000841f0f66337d; QUAD $0x0000801f0f000000; WORD $0x0000 // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x1379a2c4; WORD $0x4b04             // vcvtph2ps xmm0, qword ptr [rbx + 2*r9]
+	WORD $0x277d                               // jge .L12
+	LONG $0xfc498d4c                           // lea r9, [rcx - 4]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x1379a2c4; WORD $0x5b04             // vcvtph2ps xmm0, qword ptr [rbx + 2*r11]
 	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
-	LONG $0x117ca1c4; WORD $0xce04             // vmovups ymmword ptr [rsi + 8*r9], ymm0
+	LONG $0x117ca1c4; WORD $0xde04             // vmovups ymmword ptr [rsi + 8*r11], ymm0
 	LONG $0x04c28349                           // add r10, 4
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xdd7c                               // jl .L10
-// .L11:
-	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x0000841f0f66367d; QUAD $0x00841f0f66000000; QUAD $0x441f0f6600000000; WORD $0x0000 // jge .L13
+	WORD $0xdd7c                               // jl .L11
 // .L12:
+	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
+	LONG $0x1f0f237d; WORD $0x0044; BYTE $0x00 // jge .L14
+// .L13:
 	LONG $0x7979a2c4; WORD $0x5304             // vpbroadcastw xmm0, word ptr [rbx + 2*r10]
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	LONG $0x117ba1c4; WORD $0xd604             // vmovsd qword ptr [rsi + 8*r10], xmm0
 	LONG $0x01c28349                           // add r10, 1
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0xe27c                               // jl .L12
-// .L13:
+	WORD $0xe27c                               // jl .L13
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L34
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
@@ -2920,10 +2918,10 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
-	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff50e9; BYTE $0xff               // jmp .L9
 // .L17:
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
+	LONG $0xffff73e9; BYTE $0xff               // jmp .L9
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -2938,33 +2936,36 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0254860f; WORD $0x0000             // jbe .L36
+	LONG $0x0265860f; WORD $0x0000             // jbe .L36
 // .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000441f // cmovge r9, rcx
-// .L21:
+// .L22:
 	LONG $0x7979a2c4; WORD $0x4304             // vpbroadcastw xmm0, word ptr [rbx + 2*r8]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x024f830f; WORD $0x0000             // jae .L39
+	LONG $0x0260830f; WORD $0x0000             // jae .L39
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd97c                               // jl .L21
+	WORD $0xd97c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x9c7c                               // jl .L20
+	WORD $0x9c7c                               // jl .L21
 	LONG $0xffff47e9; BYTE $0xff               // jmp .L34
-// .L23:
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002560559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L41]
 	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -2973,12 +2974,12 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -2987,13 +2988,13 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fb155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
+	QUAD $0x0001fa155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f10559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
+	QUAD $0x000001f00559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xed0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
-	QUAD $0x000001e50d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
+	LONG $0xec0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
+	QUAD $0x000001e40d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -3021,19 +3022,19 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3059,14 +3060,14 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc9be9; BYTE $0xff               // jmp .L6
+	LONG $0xfffcb9e9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -3075,26 +3076,6 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L46:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc64e9; BYTE $0xff               // jmp .L31
-// .L36:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -3106,28 +3087,48 @@ TEXT ·Float16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd6be9; BYTE $0xff               // jmp .L37
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc76e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd5ae9; BYTE $0xff               // jmp .L37
 // .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x0000cccccccccccc; QUAD $0x00003fe200000000; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
-	LONG $0x00000000; WORD $0x0000
+	QUAD $0x000000cccccccccc; QUAD $0x0000003fe2000000; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb
+	LONG $0x00000000; BYTE $0x00
 
 TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x016c8e0f; WORD $0x0000             // jle .L14
+	LONG $0x016c8e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x019c8c0f; WORD $0x0000             // jl .L19
+	LONG $0x019c8c0f; WORD $0x0000             // jl .L20
 	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -3138,7 +3139,7 @@ TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01768c0f; WORD $0x0000             // jl .L19
+	LONG $0x01768c0f; WORD $0x0000             // jl .L20
 	LONG $0x8ffe8148; WORD $0x022b; BYTE $0x00 // cmp rsi, 142223
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -3150,10 +3151,10 @@ TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x0150850f; WORD $0x0000             // jne .L20
+	LONG $0x0150850f; WORD $0x0000             // jne .L21
 	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00ef8e0f; WORD $0x0000             // jle .L13
+	LONG $0x00ef8e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x1379e2c4; WORD $0x5f04             // vcvtph2ps xmm0, qword ptr [rdi + 2*rbx]
@@ -3173,13 +3174,13 @@ TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb57c                               // jl .L7
 // .L8:
 	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
-	LONG $0xfc468d4c                           // lea r8, [rsi - 4]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	QUAD $0x0000841f0f66407d; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // jge .L10
-// .L9:
+	WORD $0x447d                               // jge .L11
+	QUAD $0x841f0f66fc468d4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x660000000000841f; BYTE $0x90 // lea r8, [rsi - 4]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -3188,35 +3189,35 @@ TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117ca1c4; WORD $0xc804             // vmovups ymmword ptr [rax + 8*r9], ymm0
 	LONG $0x04c38348                           // add rbx, 4
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xdd7c                               // jl .L9
-// .L10:
-	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	QUAD $0x0000841f0f66357d; QUAD $0x00841f0f66000000; QUAD $0x441f0f6600000000; WORD $0x0000 // jge .L12
+	WORD $0xdd7c                               // jl .L10
 // .L11:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66357d; QUAD $0x00841f0f66000000; QUAD $0x441f0f6600000000; WORD $0x0000 // jge .L13
+// .L12:
 	LONG $0x7979e2c4; WORD $0x5f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rbx]
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	LONG $0x0411fbc5; BYTE $0xd8               // vmovsd qword ptr [rax + 8*rbx], xmm0
 	LONG $0x01c38348                           // add rbx, 1
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0xe37c                               // jl .L11
-// .L12:
+	WORD $0xe37c                               // jl .L12
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	LONG $0xffff57e9; BYTE $0xff               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe37e                               // jle .L12
+	WORD $0xe37e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
@@ -3225,16 +3226,16 @@ TEXT ·Float16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe37c                               // jl .L17
+	WORD $0xe37c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd07c                               // jl .L16
-	WORD $0xaceb                               // jmp .L12
-// .L19:
+	WORD $0xd07c                               // jl .L17
+	WORD $0xaceb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -3250,11 +3251,11 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x022e8e0f; WORD $0x0000             // jle .L21
+	LONG $0x02048e0f; WORD $0x0000             // jle .L22
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01eb8c0f; WORD $0x0000             // jl .L20
+	LONG $0x01c18c0f; WORD $0x0000             // jl .L21
 	LONG $0xf8c16b4c                           // imul r8, rcx, -8
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -3265,10 +3266,7 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01c58c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004ae0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x019b8c0f; WORD $0x0000             // jl .L21
 	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -3280,7 +3278,7 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0218850f; WORD $0x0000             // jne .L26
+	LONG $0x01ec850f; WORD $0x0000             // jne .L27
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -3305,10 +3303,10 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xe1518d4c                           // lea r10, [rcx - 31]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0000841f0f667a7d; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // jge .L13
+	WORD $0x657d                               // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0347860f; WORD $0x0000             // jbe .L33
+	LONG $0x0341860f; WORD $0x0000             // jbe .L33
 // .L34:
 	LONG $0x137da2c4; WORD $0x4b04             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r9]
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
@@ -3327,37 +3325,37 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b7c                               // jl .L12
 // .L13:
 	LONG $0xf9518d4c                           // lea r10, [rcx - 7]
-	LONG $0xf8598d4c                           // lea r11, [rcx - 8]
 	WORD $0x3b49; BYTE $0xfa                   // cmp rdi, r10
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	LONG $0x1f0f2a7d; WORD $0x0040             // jge .L15
-// .L14:
-	WORD $0x3b4d; BYTE $0xcb                   // cmp r9, r11
-	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
-	LONG $0xd14c0f4d                           // cmovl r10, r9
-	LONG $0x137da2c4; WORD $0x5304             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r10]
+	WORD $0x2a7d                               // jge .L16
+	LONG $0xf8518d4c                           // lea r10, [rcx - 8]
+// .L15:
+	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0xd94c0f4d                           // cmovl r11, r9
+	LONG $0x137da2c4; WORD $0x5b04             // vcvtph2ps ymm0, xmmword ptr [rbx + 2*r11]
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
-	LONG $0x487cb162; WORD $0x0411; BYTE $0xd6 // vmovups zmmword ptr [rsi + 8*r10], zmm0
+	LONG $0x487cb162; WORD $0x0411; BYTE $0xde // vmovups zmmword ptr [rsi + 8*r11], zmm0
 	LONG $0x08c18349                           // add r9, 8
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0xda7c                               // jl .L14
-// .L15:
+	WORD $0xda7c                               // jl .L15
+// .L16:
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	WORD $0x487d                               // jge .L17
+	WORD $0x487d                               // jge .L18
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x630d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
-	QUAD $0x0000035b0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
-	LONG $0x5c0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003540d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
-	QUAD $0x0003530df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
+	LONG $0x550d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000034d0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x4e0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003460d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003450df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0x89ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rbx + 2*r9]
 	LONG $0x137de2c4; BYTE $0xc0               // vcvtph2ps ymm0, xmm0
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
 	LONG $0x49feb162; WORD $0x047f; BYTE $0xce // vmovdqu64 zmmword ptr [rsi + 8*r9] {k1}, zmm0
-// .L17:
+// .L18:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L39
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
@@ -3369,7 +3367,7 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -3384,33 +3382,36 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L21:
+// .L22:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L23:
+// .L24:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x024f860f; WORD $0x0000             // jbe .L41
+	LONG $0x024d860f; WORD $0x0000             // jbe .L41
 // .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; LONG $0x00000084; WORD $0x0000; BYTE $0x90 // cmovge r9, rcx
-// .L24:
+	LONG $0xc94d0f4c                           // cmovge r9, rcx
+// .L25:
 	LONG $0x7979a2c4; WORD $0x4304             // vpbroadcastw xmm0, word ptr [rbx + 2*r8]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0257830f; WORD $0x0000             // jae .L44
+	LONG $0x0268830f; WORD $0x0000             // jae .L44
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd97c                               // jl .L24
+	WORD $0xd97c                               // jl .L25
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xa97c                               // jl .L23
-	LONG $0xffff5ce9; BYTE $0xff               // jmp .L39
-// .L26:
+	WORD $0xbc7c                               // jl .L24
+	LONG $0xffff6fe9; BYTE $0xff               // jmp .L39
+// .L27:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002730559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -3419,12 +3420,12 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3433,13 +3434,13 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002130d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
+	QUAD $0x00020f0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002090559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
+	QUAD $0x000002050559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x050d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
-	QUAD $0x000001fd0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
+	LONG $0x010d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000001f90d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -3467,19 +3468,19 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L28
+	LONG $0x008c840f; WORD $0x0000             // je .L29
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L50:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -3505,14 +3506,14 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L29
-// .L28:
+	WORD $0x0beb                               // jmp .L30
+// .L29:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L29:
+// .L30:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc53e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffc6ee9; BYTE $0xff               // jmp .L6
 // .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -3521,26 +3522,6 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L51:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc5ce9; BYTE $0xff               // jmp .L34
-// .L41:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -3552,28 +3533,48 @@ TEXT ·Float16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd70e9; BYTE $0xff               // jmp .L42
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc62e9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L53:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd72e9; BYTE $0xff               // jmp .L42
 // .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L30
-// .L30:
+	WORD $0x00eb                               // jmp .L31
+// .L31:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x0000cccccccccccc; QUAD $0x00083fd300000000; QUAD $0x0000000000000000; QUAD $0xffff000000000000
-	QUAD $0x0000ffffffffffff; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c; LONG $0x00000000; WORD $0x0000
+	QUAD $0x000000000008cccc; QUAD $0x0000000000000000; QUAD $0xffffffffffff0000; QUAD $0x000000000000ffff
+	QUAD $0x0000000000003fd3; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa; WORD $0x0000
 
 TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01b88e0f; WORD $0x0000             // jle .L17
+	LONG $0x01b88e0f; WORD $0x0000             // jle .L18
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01e88c0f; WORD $0x0000             // jl .L22
+	LONG $0x01e88c0f; WORD $0x0000             // jl .L23
 	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -3584,7 +3585,7 @@ TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01c28c0f; WORD $0x0000             // jl .L22
+	LONG $0x01c28c0f; WORD $0x0000             // jl .L23
 	LONG $0xa2fe8148; WORD $0x041c; BYTE $0x00 // cmp rsi, 269474
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -3596,7 +3597,7 @@ TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x019c850f; WORD $0x0000             // jne .L23
+	LONG $0x019c850f; WORD $0x0000             // jne .L24
 	LONG $0x60fe8348                           // cmp rsi, 96
 	WORD $0x107c                               // jl .L7
 	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
@@ -3634,13 +3635,13 @@ TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa57c                               // jl .L11
 // .L12:
 	LONG $0xf95e8d48                           // lea rbx, [rsi - 7]
-	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
 	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
 	LONG $0xde4f0f48                           // cmovg rbx, rsi
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	QUAD $0x0000841f0f66347d; QUAD $0x0000441f0f000000 // jge .L14
-// .L13:
+	WORD $0x387d                               // jge .L15
+	QUAD $0x841f0f66f8468d4c; QUAD $0x441f0f0000000000; WORD $0x0000 // lea r8, [rsi - 8]
+// .L14:
 	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xc94c0f4c                           // cmovl r9, rcx
@@ -3649,35 +3650,35 @@ TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cb162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*r9], zmm0
 	LONG $0x08c18348                           // add rcx, 8
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xda7c                               // jl .L13
-// .L14:
+	WORD $0xda7c                               // jl .L14
+// .L15:
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0x487d                               // jge .L16
+	WORD $0x487d                               // jge .L17
 	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
-	LONG $0xab353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
-	QUAD $0x000000a3354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
-	LONG $0xa4353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
-	QUAD $0x0000009c354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
-	QUAD $0x00009b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0xab353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x000000a3354d0f48                   // cmovge rsi, qword ptr [rip + .L28]
+	LONG $0xa4353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x0000009c354e0f48                   // cmovle rsi, qword ptr [rip + .L29]
+	QUAD $0x00009b35f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L30], rsi
 	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
 	LONG $0x89fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rdi + 2*rcx]
 	LONG $0x137de2c4; BYTE $0xc0               // vcvtph2ps ymm0, xmm0
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
 	LONG $0x49fef162; WORD $0x047f; BYTE $0xc8 // vmovdqu64 zmmword ptr [rax + 8*rcx] {k1}, zmm0
-// .L16:
+// .L17:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L17:
+// .L18:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xed7e                               // jle .L16
+	WORD $0xed7e                               // jle .L17
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L19:
+// .L20:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L20:
+// .L21:
 	LONG $0x7979e2c4; WORD $0x4f04             // vpbroadcastw xmm0, word ptr [rdi + 2*rcx]
 	// > dst[i] = T(x.Float32())
 	LONG $0x1379e2c4; BYTE $0xc0               // vcvtph2ps xmm0, xmm0
@@ -3686,16 +3687,16 @@ TEXT ·Float16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe37c                               // jl .L20
+	WORD $0xe37c                               // jl .L21
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xd07c                               // jl .L19
-	WORD $0xb6eb                               // jmp .L16
-// .L22:
+	WORD $0xd07c                               // jl .L20
+	WORD $0xb6eb                               // jmp .L17
+// .L23:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L23:
+// .L24:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -3731,11 +3732,11 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x03028e0f; WORD $0x0000             // jle .L20
+	LONG $0x02f18e0f; WORD $0x0000             // jle .L20
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x02bf8c0f; WORD $0x0000             // jl .L19
+	LONG $0x02ae8c0f; WORD $0x0000             // jl .L19
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -3746,10 +3747,7 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x02998c0f; WORD $0x0000             // jl .L19
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000005fe0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
+	LONG $0x02888c0f; WORD $0x0000             // jl .L19
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -3761,7 +3759,7 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0303850f; WORD $0x0000             // jne .L25
+	LONG $0x0313850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -3769,17 +3767,17 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	LONG $0x02318d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x000005841d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L31]
-	QUAD $0x0005bb15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
-	QUAD $0x0005b60d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L33]
-	QUAD $0x0005b105187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L34]
+	QUAD $0x000005951d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L30]
+	QUAD $0x0005cc15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
+	QUAD $0x0005c70d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L32]
+	QUAD $0x0005c205187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L33]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x044e860f; WORD $0x0000             // jbe .L36
-// .L37:
+	LONG $0x046f860f; WORD $0x0000             // jbe .L35
+// .L36:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x107ca1c4; WORD $0x9324             // vmovups ymm4, ymmword ptr [rbx + 4*r10]
 	LONG $0x107ca1c4; WORD $0x936c; BYTE $0x20 // vmovups ymm5, ymmword ptr [rbx + 4*r10 + 32]
@@ -3833,21 +3831,21 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfeee8c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8518d4c                           // lea r10, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	WORD $0x727d                               // jge .L13
-	QUAD $0x000004361d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L31]
-	QUAD $0x00046d15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
-	QUAD $0x0004680d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L33]
-	QUAD $0x00046305187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L34]
+	WORD $0x767d                               // jge .L13
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+	QUAD $0x000004471d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L30]
+	QUAD $0x00047e15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
+	QUAD $0x0004790d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L32]
+	QUAD $0x00047405187de2c4; BYTE $0x00       // vbroadcastss ymm0, dword ptr [rip + .L33]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x107ca1c4; WORD $0x8b24             // vmovups ymm4, ymmword ptr [rbx + 4*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x107ca1c4; WORD $0x9324             // vmovups ymm4, ymmword ptr [rbx + 4*r10]
 	LONG $0xd472d5c5; BYTE $0x10               // vpsrld ymm5, ymm4, 16
 	LONG $0xe8dbd5c5                           // vpand ymm5, ymm5, ymm0
 	LONG $0xf1feddc5                           // vpaddd ymm6, ymm4, ymm1
@@ -3858,7 +3856,7 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xd472ddc5; BYTE $0x10               // vpsrld ymm4, ymm4, 16
 	LONG $0x005de2c4; BYTE $0xe3               // vpshufb ymm4, ymm4, ymm3
 	LONG $0x01fde3c4; WORD $0x08e4             // vpermpd ymm4, ymm4, 8
-	LONG $0x1178a1c4; WORD $0x4e24             // vmovups xmmword ptr [rsi + 2*r9], xmm4
+	LONG $0x1178a1c4; WORD $0x5624             // vmovups xmmword ptr [rsi + 2*r10], xmm4
 	LONG $0x08c38349                           // add r11, 8
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0xb17c                               // jl .L12
@@ -3884,13 +3882,13 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xba7c                               // jl .L14
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L40
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
+	WORD $0x1474                               // je .L39
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L40:
+// .L39:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
@@ -3902,27 +3900,27 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L40
+	WORD $0xb67e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0298860f; WORD $0x0000             // jbe .L42
-// .L43:
+	LONG $0x02b9860f; WORD $0x0000             // jbe .L41
+// .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	LONG $0xc94d0f4c                           // cmovge r9, rcx
+	QUAD $0x841f0f66c94d0f4c; QUAD $0x801f0f0000000000; LONG $0x00000000 // cmovge r9, rcx
 // .L23:
 	LONG $0x107aa1c4; WORD $0x8304             // vmovss xmm0, dword ptr [rbx + 4*r8]
 	// > dst[i] = BFloat16From(x)
@@ -3938,16 +3936,19 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10ebc141                           // shr r11d, 16
 	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x028a830f; WORD $0x0000             // jae .L45
+	LONG $0x029b830f; WORD $0x0000             // jae .L44
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
 	WORD $0xaf7c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x927c                               // jl .L22
-	LONG $0xffff3de9; BYTE $0xff               // jmp .L40
+	WORD $0x827c                               // jl .L22
+	LONG $0xffff2de9; BYTE $0xff               // jmp .L39
 // .L25:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002b40559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -3970,13 +3971,13 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x000268155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L48]
+	QUAD $0x000258155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L48]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x0000025e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
+	QUAD $0x0000024e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x5a0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
-	QUAD $0x000002520d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
+	LONG $0x4a0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000002420d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -4049,8 +4050,8 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffb70e9; BYTE $0xff               // jmp .L6
-// .L36:
+	LONG $0xfffb4fe9; BYTE $0xff               // jmp .L6
+// .L35:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4079,8 +4080,8 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
 	QUAD $0x000000c09510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 192]
 	QUAD $0x000000e09d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 224]
-	LONG $0xfffb1be9; BYTE $0xff               // jmp .L37
-// .L42:
+	LONG $0xfffafae9; BYTE $0xff               // jmp .L36
+// .L41:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4097,8 +4098,8 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd27e9; BYTE $0xff               // jmp .L43
-// .L45:
+	LONG $0xfffd06e9; BYTE $0xff               // jmp .L42
+// .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -4108,10 +4109,9 @@ TEXT ·BFloat16sFrom_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x0c090805040100cc
-	QUAD $0xffffffffffffff0d; QUAD $0x0c090805040100ff; QUAD $0xffffffffffffff0d; QUAD $0xd2333333333333ff
-	QUAD $0x700000000000003f; QUAD $0xfa36e2eb1c432d42; QUAD $0x000000000000023e; QUAD $0x007fff0040000000
-	LONG $0x00000100; BYTE $0x00
+	QUAD $0xcccccccccccccccc; QUAD $0x0c090805040100cc; QUAD $0xffffffffffffff0d; QUAD $0x0c090805040100ff
+	QUAD $0xffffffffffffff0d; QUAD $0xd2333333333333ff; QUAD $0x700000000000003f; QUAD $0xfa36e2eb1c432d42
+	QUAD $0x000000000000023e; QUAD $0x007fff0040000000; LONG $0x00000100; BYTE $0x00
 
 TEXT ·BFloat16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -4209,16 +4209,16 @@ TEXT ·BFloat16sFrom_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xff008c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x787d                               // jge .L12
-	QUAD $0x000001611d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L24]
-	QUAD $0x00017815187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L25]
-	QUAD $0x0001730d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L26]
-	QUAD $0x00016e05187de2c4; LONG $0x1f0f6600; WORD $0x0044; BYTE $0x00 // vbroadcastss ymm0, dword ptr [rip + .L27]
+	LONG $0x00788d0f; WORD $0x0000             // jge .L12
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
+	QUAD $0x0000015d1d10fcc5                   // vmovups ymm3, ymmword ptr [rip + .L24]
+	QUAD $0x00017415187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L25]
+	QUAD $0x00016f0d187de2c4; BYTE $0x00       // vbroadcastss ymm1, dword ptr [rip + .L26]
+	QUAD $0x00016a05187de2c4; WORD $0x6600; BYTE $0x90 // vbroadcastss ymm0, dword ptr [rip + .L27]
 // .L11:
 	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
@@ -4320,11 +4320,11 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x03a78e0f; WORD $0x0000             // jle .L20
+	LONG $0x03678e0f; WORD $0x0000             // jle .L20
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x03648c0f; WORD $0x0000             // jl .L19
+	LONG $0x03248c0f; WORD $0x0000             // jl .L19
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -4335,10 +4335,7 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x033e8c0f; WORD $0x0000             // jl .L19
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000006660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L30]
+	LONG $0x02fe8c0f; WORD $0x0000             // jl .L19
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -4350,24 +4347,24 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x03a8850f; WORD $0x0000             // jne .L25
+	LONG $0x0379850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xc1498d4c                           // lea r9, [rcx - 63]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x02d68d0f; WORD $0x0000             // jge .L18
+	LONG $0x02a78d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x06421518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L31]
-	QUAD $0x063c0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L32]
-	QUAD $0x06360518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L33]
-	QUAD $0x0000841f0f662feb; QUAD $0x00841f0f66000000; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; LONG $0x00000084; WORD $0x0000 // jmp .L9
+	QUAD $0x06231518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L30]
+	QUAD $0x061d0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L31]
+	QUAD $0x06170518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L32]
+	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x04d4860f; WORD $0x0000             // jbe .L35
-// .L36:
+	LONG $0x04e2860f; WORD $0x0000             // jbe .L34
+// .L35:
 	LONG $0x405a8d4d                           // lea r11, [r10 + 64]
 	LONG $0x487cb162; WORD $0x1c10; BYTE $0x93 // vmovups zmm3, zmmword ptr [rbx + 4*r10]
 	QUAD $0x01936410487cb162                   // vmovups zmm4, zmmword ptr [rbx + 4*r10 + 64]
@@ -4417,20 +4414,20 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfec88c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
-	LONG $0xf0518d4c                           // lea r10, [rcx - 16]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x00868d0f; WORD $0x0000             // jge .L13
-	QUAD $0x04a31518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L31]
-	QUAD $0x049d0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L32]
-	QUAD $0x04970518487df262; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vbroadcastss zmm0, dword ptr [rip + .L33]
+	LONG $0x00878d0f; WORD $0x0000             // jge .L13
+	LONG $0xf0498d4c                           // lea r9, [rcx - 16]
+	QUAD $0x04b01518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L30]
+	QUAD $0x04aa0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L31]
+	QUAD $0x04a40518487df262; QUAD $0x0000841f0f660000; LONG $0x0f000000; WORD $0x001f // vbroadcastss zmm0, dword ptr [rip + .L32]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x487cb162; WORD $0x1c10; BYTE $0x8b // vmovups zmm3, zmmword ptr [rbx + 4*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x487cb162; WORD $0x1c10; BYTE $0x93 // vmovups zmm3, zmmword ptr [rbx + 4*r10]
 	LONG $0x485df162; WORD $0xd372; BYTE $0x10 // vpsrld zmm4, zmm3, 16
 	LONG $0x485df162; WORD $0xe0db             // vpandd zmm4, zmm4, zmm0
 	LONG $0x4865f162; WORD $0xe9fe             // vpaddd zmm5, zmm3, zmm1
@@ -4440,7 +4437,7 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x495df262; WORD $0xdb64             // vpblendmd zmm3 {k1}, zmm4, zmm3
 	LONG $0x4865f162; WORD $0xd372; BYTE $0x10 // vpsrld zmm3, zmm3, 16
 	LONG $0x487ef262; WORD $0xdb33             // vpmovdw ymm3, zmm3
-	LONG $0x117ca1c4; WORD $0x4e1c             // vmovups ymmword ptr [rsi + 2*r9], ymm3
+	LONG $0x117ca1c4; WORD $0x561c             // vmovups ymmword ptr [rsi + 2*r10], ymm3
 	LONG $0x10c38349                           // add r11, 16
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0xa77c                               // jl .L12
@@ -4448,61 +4445,61 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	LONG $0x00828d0f; WORD $0x0000             // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0xe40d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x000003dc0d4d0f48                   // cmovge rcx, qword ptr [rip + .L38]
-	LONG $0xdd0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
-	QUAD $0x000003d50d4e0f48                   // cmovle rcx, qword ptr [rip + .L39]
-	QUAD $0x0003d40df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L40], rcx
+	LONG $0xec0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003e40d4d0f48                   // cmovge rcx, qword ptr [rip + .L37]
+	LONG $0xe50d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
+	QUAD $0x000003dd0d4e0f48                   // cmovle rcx, qword ptr [rip + .L38]
+	QUAD $0x0003dc0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L39], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc97eb162; WORD $0x046f; BYTE $0x9b // vmovdqu32 zmm0 {k1} {z}, zmmword ptr [rbx + 4*r11]
 	LONG $0x4875f162; WORD $0xd072; BYTE $0x10 // vpsrld zmm1, zmm0, 16
-	QUAD $0x03df0ddb5875f162; WORD $0x0000     // vpandd zmm1, zmm1, dword ptr [rip + .L33]{1to16}
-	QUAD $0x03d115fe587df162; WORD $0x0000     // vpaddd zmm2, zmm0, dword ptr [rip + .L32]{1to16}
+	QUAD $0x03ef0ddb5875f162; WORD $0x0000     // vpandd zmm1, zmm1, dword ptr [rip + .L32]{1to16}
+	QUAD $0x03e115fe587df162; WORD $0x0000     // vpaddd zmm2, zmm0, dword ptr [rip + .L31]{1to16}
 	LONG $0x486df162; WORD $0xc9fe             // vpaddd zmm1, zmm2, zmm1
 	LONG $0x487cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, zmm0, zmm0, 3
-	QUAD $0x03b605eb587df162; WORD $0x0000     // vpord zmm0, zmm0, dword ptr [rip + .L31]{1to16}
+	QUAD $0x03c605eb587df162; WORD $0x0000     // vpord zmm0, zmm0, dword ptr [rip + .L30]{1to16}
 	LONG $0x4a75f262; WORD $0xc064             // vpblendmd zmm0 {k2}, zmm1, zmm0
 	LONG $0x487df162; WORD $0xd072; BYTE $0x10 // vpsrld zmm0, zmm0, 16
 	LONG $0x487ef262; WORD $0xc033             // vpmovdw ymm0, zmm0
 	LONG $0x29ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 ymmword ptr [rsi + 2*r11] {k1}, ymm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L41
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	WORD $0x1474                               // je .L40
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L40]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L40:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L18:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffea9e9; BYTE $0xff               // jmp .L10
+	LONG $0xfffeace9; BYTE $0xff               // jmp .L10
 // .L19:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L41:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L41
+	WORD $0xb67e                               // jle .L40
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0290860f; WORD $0x0000             // jbe .L43
-// .L44:
+	LONG $0x02a1860f; WORD $0x0000             // jbe .L42
+// .L43:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
@@ -4521,7 +4518,7 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x10ebc141                           // shr r11d, 16
 	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0282830f; WORD $0x0000             // jae .L46
+	LONG $0x0293830f; WORD $0x0000             // jae .L45
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
@@ -4529,8 +4526,11 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xaf7c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
 	WORD $0x927c                               // jl .L22
-	LONG $0xffff3de9; BYTE $0xff               // jmp .L41
+	LONG $0xffff3de9; BYTE $0xff               // jmp .L40
 // .L25:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x0000029e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L47]
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -4553,13 +4553,13 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00023b0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L49]
+	QUAD $0x00023a0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L49]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002310559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
+	QUAD $0x000002300559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x2d0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
-	QUAD $0x000002250d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
+	LONG $0x2c0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
+	QUAD $0x000002240d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -4632,8 +4632,8 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffac3e9; BYTE $0xff               // jmp .L6
-// .L35:
+	LONG $0xfffae1e9; BYTE $0xff               // jmp .L6
+// .L34:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4660,8 +4660,8 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
 	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
 	LONG $0x487cf162; WORD $0x5510; BYTE $0x05 // vmovups zmm2, zmmword ptr [rbp + 320]
-	LONG $0xfffaa5e9; BYTE $0xff               // jmp .L36
-// .L43:
+	LONG $0xfffa97e9; BYTE $0xff               // jmp .L35
+// .L42:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -4678,8 +4678,8 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd2fe9; BYTE $0xff               // jmp .L44
-// .L46:
+	LONG $0xfffd1ee9; BYTE $0xff               // jmp .L43
+// .L45:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
@@ -4689,9 +4689,9 @@ TEXT ·BFloat16sFrom_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x33333333cccccccc; QUAD $0x000000103fc43333; QUAD $0x0000000000000000; QUAD $0xffffffff00000000
-	QUAD $0x00000000ffffffff; QUAD $0xeb1c432d42700000; QUAD $0x000000023efa36e2; QUAD $0x0040000000000000
-	QUAD $0x0000000100007fff
+	QUAD $0x0000000010cccccc; QUAD $0x0000000000000000; QUAD $0xffffffffff000000; QUAD $0x3333333333ffffff
+	QUAD $0x00000000003fc433; QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36; QUAD $0xff00400000000000
+	LONG $0x0100007f; WORD $0x0000; BYTE $0x00
 
 TEXT ·BFloat16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -4784,12 +4784,12 @@ TEXT ·BFloat16sFrom_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfed68c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
-	LONG $0xf05e8d48                           // lea rbx, [rsi - 16]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	LONG $0x00778d0f; WORD $0x0000             // jge .L12
+	LONG $0x007b8d0f; WORD $0x0000             // jge .L12
+	LONG $0xf05e8d48                           // lea rbx, [rsi - 16]
 	QUAD $0x01b11518487df262; WORD $0x0000     // vbroadcastss zmm2, dword ptr [rip + .L24]
 	QUAD $0x01ab0d18487df262; WORD $0x0000     // vbroadcastss zmm1, dword ptr [rip + .L25]
 	QUAD $0x01a50518487df262; WORD $0x0000     // vbroadcastss zmm0, dword ptr [rip + .L26]
@@ -4895,7 +4895,7 @@ DATA ·BFloat16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything o
 DATA ·BFloat16sFrom_float64·table<>+56(SB)/8, $·BFloat16sFrom_float64·avx2·short<>(SB) // the entry for short calls
 DATA ·BFloat16sFrom_float64·table<>+64(SB)/8, $·BFloat16sFrom_float64·avx512<>(SB)
 DATA ·BFloat16sFrom_float64·table<>+72(SB)/8, $0x2 // needs
-DATA ·BFloat16sFrom_float64·table<>+80(SB)/8, $512 // bytes of frame
+DATA ·BFloat16sFrom_float64·table<>+80(SB)/8, $576 // bytes of frame
 DATA ·BFloat16sFrom_float64·table<>+88(SB)/8, $1 // whether it asks anything of Go
 DATA ·BFloat16sFrom_float64·table<>+96(SB)/8, $·BFloat16sFrom_float64·avx512·short<>(SB) // the entry for short calls
 GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $104
@@ -4912,11 +4912,11 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x03e18e0f; WORD $0x0000             // jle .L21
+	LONG $0x03a18e0f; WORD $0x0000             // jle .L21
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x039e8c0f; WORD $0x0000             // jl .L20
+	LONG $0x035e8c0f; WORD $0x0000             // jl .L20
 	LONG $0xfec16b4c                           // imul r8, rcx, -2
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -4927,10 +4927,7 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x03788c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000071e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L29]
+	LONG $0x03388c0f; WORD $0x0000             // jl .L20
 	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -4942,27 +4939,27 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x041d850f; WORD $0x0000             // jne .L24
+	LONG $0x03ed850f; WORD $0x0000             // jne .L26
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x03108d0f; WORD $0x0000             // jge .L19
+	LONG $0x02e18d0f; WORD $0x0000             // jge .L19
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x000006b42d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L30]
-	QUAD $0x0006eb251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L31]
-	QUAD $0x0006e61d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L32]
-	QUAD $0x0006e1151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L33]
-	QUAD $0x0006a80d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L34]
-	QUAD $0x0006a705597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L35]
-	QUAD $0x0000841f0f6618eb; QUAD $0x00841f0f66000000; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // jmp .L9
+	QUAD $0x000006952d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L31]
+	QUAD $0x0006cc251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L32]
+	QUAD $0x0006c71d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L33]
+	QUAD $0x0006c2151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L34]
+	QUAD $0x0006810d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L35]
+	QUAD $0x00068005597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L36]
+	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0541860f; WORD $0x0000             // jbe .L37
-// .L38:
+	LONG $0x0537860f; WORD $0x0000             // jbe .L38
+// .L39:
 	LONG $0x105a8d4d                           // lea r11, [r10 + 16]
 	LONG $0x107ca1c4; WORD $0xd334             // vmovups ymm6, ymmword ptr [rbx + 8*r10]
 	LONG $0x107ca1c4; WORD $0xd37c; BYTE $0x20 // vmovups ymm7, ymmword ptr [rbx + 8*r10 + 32]
@@ -5032,23 +5029,23 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfea88c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xfd498d4c                           // lea r9, [rcx - 3]
-	LONG $0xfc518d4c                           // lea r10, [rcx - 4]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x00aa8d0f; WORD $0x0000             // jge .L13
-	QUAD $0x000004f52d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L30]
-	QUAD $0x00052c251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L31]
-	QUAD $0x0005271d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L32]
-	QUAD $0x000522151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L33]
-	QUAD $0x0004e90d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L34]
-	QUAD $0x0004e805597de2c4; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; QUAD $0x00441f0f66000000; BYTE $0x00 // vpbroadcastq ymm0, qword ptr [rip + .L35]
+	LONG $0x00968d0f; WORD $0x0000             // jge .L13
+	LONG $0xfc498d4c                           // lea r9, [rcx - 4]
+	QUAD $0x000004eb2d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L31]
+	QUAD $0x000522251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L32]
+	QUAD $0x00051d1d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L33]
+	QUAD $0x000518151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L34]
+	QUAD $0x0004d70d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L35]
+	QUAD $0x0004d605597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L36]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x107ca1c4; WORD $0xcb34             // vmovups ymm6, ymmword ptr [rbx + 8*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x107ca1c4; WORD $0xd334             // vmovups ymm6, ymmword ptr [rbx + 8*r10]
 	LONG $0xf8dbcdc5                           // vpand ymm7, ymm6, ymm0
 	LONG $0xf8d4c5c5                           // vpaddq ymm7, ymm7, ymm0
 	LONG $0xf7ebcdc5                           // vpor ymm6, ymm6, ymm7
@@ -5063,15 +5060,15 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x4a41e3c4; WORD $0x80f6             // vblendvps xmm6, xmm7, xmm6, xmm8
 	LONG $0xd672c9c5; BYTE $0x10               // vpsrld xmm6, xmm6, 16
 	LONG $0x0049e2c4; BYTE $0xf5               // vpshufb xmm6, xmm6, xmm5
-	LONG $0x117ba1c4; WORD $0x4e34             // vmovsd qword ptr [rsi + 2*r9], xmm6
+	LONG $0x117ba1c4; WORD $0x5634             // vmovsd qword ptr [rsi + 2*r10], xmm6
 	LONG $0x04c38349                           // add r11, 4
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0xa37c                               // jl .L12
 // .L13:
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
-	WORD $0x7c7d                               // jge .L16
+	WORD $0x7a7d                               // jge .L16
 	QUAD $0xf80000000000b949; WORD $0xffff     // movabs r9, -8796093022208
-	QUAD $0x07ffffffffffbf48; QUAD $0x0000841f0f660000; LONG $0x90000000 // movabs rdi, 8796093022207
+	QUAD $0x07ffffffffffbf48; QUAD $0x000000841f0f0000; WORD $0x0000 // movabs rdi, 8796093022207
 // .L15:
 	LONG $0xdb148b4e                           // mov r10, qword ptr [rbx + 8*r11]
 	WORD $0x8b4c; BYTE $0xff                   // mov r15, rdi
@@ -5098,73 +5095,82 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa27c                               // jl .L15
 // .L16:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L41
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	WORD $0x1474                               // je .L42
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L19:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffe8fe9; BYTE $0xff               // jmp .L10
+	LONG $0xfffea9e9; BYTE $0xff               // jmp .L10
 // .L20:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L43]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L42:
+// .L43:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L21:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L41
-	QUAD $0xf80000000000ba49; WORD $0xffff     // movabs r10, -8796093022208
-	QUAD $0x07ffffffffffb949; WORD $0x0000     // movabs r9, 8796093022207
-	QUAD $0x0f6600000000b841; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; QUAD $0x000000841f0f6600; WORD $0x0000 // mov r8d, 0
+	WORD $0xb67e                               // jle .L42
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L23:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02b5860f; WORD $0x0000             // jbe .L44
+	LONG $0x0303860f; WORD $0x0000             // jbe .L44
 // .L45:
+	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
+	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
+	LONG $0xc94d0f4c                           // cmovge r9, rcx
+	QUAD $0xf80000000000bb49; WORD $0xffff     // movabs r11, -8796093022208
+	QUAD $0x07ffffffffffba49; QUAD $0x0000841f0f660000; LONG $0x0f000000; WORD $0x001f // movabs r10, 8796093022207
+// .L24:
 	// > dst[i] = BFloat16From(x)
-	LONG $0xc31c8b4e                           // mov r11, qword ptr [rbx + 8*r8]
-	WORD $0x8b4d; BYTE $0xf9                   // mov r15, r9
-	WORD $0x234d; BYTE $0xfb                   // and r15, r11
-	WORD $0x034d; BYTE $0xf9                   // add r15, r9
-	WORD $0x0b4d; BYTE $0xfb                   // or r15, r11
-	WORD $0x234d; BYTE $0xfa                   // and r15, r10
-	LONG $0x6ef9c1c4; BYTE $0xc7               // vmovq xmm0, r15
+	LONG $0xc33c8b4e                           // mov r15, qword ptr [rbx + 8*r8]
+	WORD $0x8b4d; BYTE $0xe2                   // mov r12, r10
+	WORD $0x234d; BYTE $0xe7                   // and r12, r15
+	WORD $0x034d; BYTE $0xe2                   // add r12, r10
+	WORD $0x0b4d; BYTE $0xe7                   // or r12, r15
+	WORD $0x234d; BYTE $0xe3                   // and r12, r11
+	LONG $0x6ef9c1c4; BYTE $0xc4               // vmovq xmm0, r12
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
-	LONG $0x7e79c1c4; BYTE $0xc3               // vmovd r11d, xmm0
-	WORD $0x8b4d; BYTE $0xfb                   // mov r15, r11
-	LONG $0x10efc141                           // shr r15d, 16
-	LONG $0x01e78341                           // and r15d, 1
-	LONG $0xffa38d45; WORD $0x007f; BYTE $0x00 // lea r12d, [r11 + 32767]
-	WORD $0x0345; BYTE $0xfc                   // add r15d, r12d
-	LONG $0x00cb8141; WORD $0x4000; BYTE $0x00 // or r11d, 4194304
+	LONG $0x7e79c1c4; BYTE $0xc7               // vmovd r15d, xmm0
+	WORD $0x8b4d; BYTE $0xe7                   // mov r12, r15
+	LONG $0x10ecc141                           // shr r12d, 16
+	LONG $0x01e48341                           // and r12d, 1
+	LONG $0xffaf8d45; WORD $0x007f; BYTE $0x00 // lea r13d, [r15 + 32767]
+	WORD $0x0345; BYTE $0xe5                   // add r12d, r13d
+	LONG $0x00cf8141; WORD $0x4000; BYTE $0x00 // or r15d, 4194304
 	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
-	LONG $0xfb4a0f45                           // cmovp r15d, r11d
-	LONG $0x10efc141                           // shr r15d, 16
-	LONG $0x6e79c1c4; BYTE $0xc7               // vmovd xmm0, r15d
+	LONG $0xe74a0f45                           // cmovp r12d, r15d
+	LONG $0x10ecc141                           // shr r12d, 16
+	LONG $0x6e79c1c4; BYTE $0xc4               // vmovd xmm0, r12d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x02af830f; WORD $0x0000             // jae .L46
+	LONG $0x02bf830f; WORD $0x0000             // jae .L47
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
+	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
+	WORD $0x997c                               // jl .L24
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x8f7c                               // jl .L23
-	LONG $0xffff02e9; BYTE $0xff               // jmp .L41
-// .L24:
+	LONG $0xff588c0f; WORD $0xffff             // jl .L23
+	LONG $0xffff03e9; BYTE $0xff               // jmp .L42
+// .L26:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002da0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x66f98148; WORD $0x0245; BYTE $0x00 // cmp rcx, 148838
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -5172,28 +5178,28 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L48:
+// .L50:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	QUAD $0x000000808510f8c5                   // vmovups xmm0, xmmword ptr [rbp + 128]
+	LONG $0x4510f8c5; BYTE $0x60               // vmovups xmm0, xmmword ptr [rbp + 96]
 	LONG $0x107d8b48                           // mov rdi, qword ptr [rbp + 16]
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x000278155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L49]
+	QUAD $0x00027e155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L51]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x0000026e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L50]
+	QUAD $0x000002740559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L52]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x6a0d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L51]
-	QUAD $0x000002620d4e0f4c                   // cmovle r9, qword ptr [rip + .L51]
+	LONG $0x700d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L53]
+	QUAD $0x000002680d4e0f4c                   // cmovle r9, qword ptr [rip + .L53]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -5221,24 +5227,24 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0086840f; WORD $0x0000             // je .L26
+	LONG $0x008c840f; WORD $0x0000             // je .L28
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
+	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L52:
+// .L54:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
 	LONG $0x107d8b48                           // mov rdi, qword ptr [rbp + 16]
 	WORD $0x8b4c; BYTE $0xcf                   // mov r9, rdi
 	LONG $0xc8af0f4d                           // imul r9, r8
@@ -5259,83 +5265,79 @@ TEXT ·BFloat16sFrom_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L27
-// .L26:
+	WORD $0x0beb                               // jmp .L29
+// .L28:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L27:
+// .L29:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffa56e9; BYTE $0xff               // jmp .L6
-// .L37:
+	LONG $0xfffa75e9; BYTE $0xff               // jmp .L6
+// .L38:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	QUAD $0x000000808511fcc5                   // vmovups ymmword ptr [rbp + 128], ymm0
+	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
+	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
+	LONG $0x4511fcc5; BYTE $0x60               // vmovups ymmword ptr [rbp + 96], ymm0
 	QUAD $0x000000a08d11fcc5                   // vmovups ymmword ptr [rbp + 160], ymm1
 	QUAD $0x000000c09511f8c5                   // vmovups xmmword ptr [rbp + 192], xmm2
 	QUAD $0x000000e09d11f8c5                   // vmovups xmmword ptr [rbp + 224], xmm3
 	QUAD $0x00000100a511f8c5                   // vmovups xmmword ptr [rbp + 256], xmm4
 	QUAD $0x00000120ad11f8c5                   // vmovups xmmword ptr [rbp + 288], xmm5
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L55]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L53:
+// .L55:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	QUAD $0x000000808510fcc5                   // vmovups ymm0, ymmword ptr [rbp + 128]
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0x4510fcc5; BYTE $0x60               // vmovups ymm0, ymmword ptr [rbp + 96]
 	QUAD $0x000000a08d10fcc5                   // vmovups ymm1, ymmword ptr [rbp + 160]
 	QUAD $0x000000c09510f8c5                   // vmovups xmm2, xmmword ptr [rbp + 192]
 	QUAD $0x000000e09d10f8c5                   // vmovups xmm3, xmmword ptr [rbp + 224]
 	QUAD $0x00000100a510f8c5                   // vmovups xmm4, xmmword ptr [rbp + 256]
 	QUAD $0x00000120ad10f8c5                   // vmovups xmm5, xmmword ptr [rbp + 288]
-	LONG $0xfffa0ee9; BYTE $0xff               // jmp .L38
+	LONG $0xfffa12e9; BYTE $0xff               // jmp .L39
 // .L44:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L54]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L56]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L54:
+// .L56:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	LONG $0xfffcfae9; BYTE $0xff               // jmp .L45
-// .L46:
+	LONG $0xfffcbce9; BYTE $0xff               // jmp .L45
+// .L47:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L28
-// .L28:
+	WORD $0x00eb                               // jmp .L30
+// .L30:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x040100cccccccccc; QUAD $0xffffff0d0c090805; QUAD $0x333333ffffffffff; QUAD $0x0000003fe1333333
-	QUAD $0xfffffffffff80000; QUAD $0x000000000007ffff; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb
-	QUAD $0x4000000000000000; QUAD $0x00000100007fff00; BYTE $0x00
+	QUAD $0xcccccccccccccccc; QUAD $0x00cccccccccccccc; QUAD $0xff0d0c0908050401; QUAD $0x00ffffffffffffff
+	QUAD $0xfffffff800000000; QUAD $0x33000007ffffffff; QUAD $0x003fe13333333333; QUAD $0x2d42700000000000
+	QUAD $0x023efa36e2eb1c43; QUAD $0x0000000000000000; QUAD $0x0100007fff004000; WORD $0x0000; BYTE $0x00
 
 TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -5344,7 +5346,7 @@ TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x03328e0f; WORD $0x0000             // jle .L17
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x03a78c0f; WORD $0x0000             // jl .L20
+	LONG $0x03d78c0f; WORD $0x0000             // jl .L22
 	LONG $0xfece6b48                           // imul rcx, rsi, -2
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -5355,7 +5357,7 @@ TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x03818c0f; WORD $0x0000             // jl .L20
+	LONG $0x03b18c0f; WORD $0x0000             // jl .L22
 	LONG $0x66fe8148; WORD $0x0245; BYTE $0x00 // cmp rsi, 148838
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -5367,17 +5369,17 @@ TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x035b850f; WORD $0x0000             // jne .L21
+	LONG $0x038b850f; WORD $0x0000             // jne .L23
 	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x02b48e0f; WORD $0x0000             // jle .L16
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
-	QUAD $0x000003572d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L23]
-	QUAD $0x00036e251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L24]
-	QUAD $0x0003691d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L25]
-	QUAD $0x000364151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L26]
-	QUAD $0x0003430d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L27]
-	QUAD $0x00034205597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L28]
+	QUAD $0x000003872d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L25]
+	QUAD $0x00039e251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L26]
+	QUAD $0x0003991d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L27]
+	QUAD $0x000394151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L28]
+	QUAD $0x0003730d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L29]
+	QUAD $0x00037205597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L30]
 	WORD $0x03eb                               // jmp .L8
 // .L7:
 	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
@@ -5451,18 +5453,18 @@ TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfeba8c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
-	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	LONG $0x00928d0f; WORD $0x0000             // jge .L12
-	QUAD $0x000001bf2d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L23]
-	QUAD $0x0001d6251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L24]
-	QUAD $0x0001d11d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L25]
-	QUAD $0x0001cc151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L26]
-	QUAD $0x0001ab0d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L27]
-	QUAD $0x0001aa05597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L28]
+	LONG $0x00968d0f; WORD $0x0000             // jge .L12
+	LONG $0xfc5e8d48                           // lea rbx, [rsi - 4]
+	QUAD $0x000001ef2d10f8c5                   // vmovups xmm5, xmmword ptr [rip + .L25]
+	QUAD $0x000206251879e2c4; BYTE $0x00       // vbroadcastss xmm4, dword ptr [rip + .L26]
+	QUAD $0x0002011d1879e2c4; BYTE $0x00       // vbroadcastss xmm3, dword ptr [rip + .L27]
+	QUAD $0x0001fc151879e2c4; BYTE $0x00       // vbroadcastss xmm2, dword ptr [rip + .L28]
+	QUAD $0x0001db0d597de2c4; BYTE $0x00       // vpbroadcastq ymm1, qword ptr [rip + .L29]
+	QUAD $0x0001da05597de2c4; BYTE $0x00       // vpbroadcastq ymm0, qword ptr [rip + .L30]
 // .L11:
 	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
@@ -5526,42 +5528,48 @@ TEXT ·BFloat16sFrom_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L17:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
 	WORD $0xe27e                               // jle .L15
-	QUAD $0xf80000000000b849; WORD $0xffff     // movabs r8, -8796093022208
-	QUAD $0x07ffffffffffbb48; WORD $0x0000     // movabs rbx, 8796093022207
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 // .L19:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+	QUAD $0xf80000000000b949; WORD $0xffff     // movabs r9, -8796093022208
+	QUAD $0x07ffffffffffb849; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x00801f0f00000000; WORD $0x0000; BYTE $0x00 // movabs r8, 8796093022207
+// .L20:
 	// > dst[i] = BFloat16From(x)
-	LONG $0xcf0c8b4c                           // mov r9, qword ptr [rdi + 8*rcx]
-	WORD $0x8b4c; BYTE $0xd3                   // mov r10, rbx
-	WORD $0x234d; BYTE $0xd1                   // and r10, r9
-	WORD $0x034c; BYTE $0xd3                   // add r10, rbx
-	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
-	WORD $0x234d; BYTE $0xd0                   // and r10, r8
-	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xcf148b4c                           // mov r10, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4d; BYTE $0xd8                   // mov r11, r8
+	WORD $0x234d; BYTE $0xda                   // and r11, r10
+	WORD $0x034d; BYTE $0xd8                   // add r11, r8
+	WORD $0x0b4d; BYTE $0xda                   // or r11, r10
+	WORD $0x234d; BYTE $0xd9                   // and r11, r9
+	LONG $0x6ef9c1c4; BYTE $0xc3               // vmovq xmm0, r11
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
-	LONG $0x7e79c1c4; BYTE $0xc1               // vmovd r9d, xmm0
-	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
-	LONG $0x10eac141                           // shr r10d, 16
-	LONG $0x01e28341                           // and r10d, 1
-	LONG $0xff998d45; WORD $0x007f; BYTE $0x00 // lea r11d, [r9 + 32767]
-	WORD $0x0345; BYTE $0xd3                   // add r10d, r11d
-	LONG $0x00c98141; WORD $0x4000; BYTE $0x00 // or r9d, 4194304
+	LONG $0x7e79c1c4; BYTE $0xc2               // vmovd r10d, xmm0
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0x10ebc141                           // shr r11d, 16
+	LONG $0x01e38341                           // and r11d, 1
+	LONG $0xffba8d45; WORD $0x007f; BYTE $0x00 // lea r15d, [r10 + 32767]
+	WORD $0x0345; BYTE $0xdf                   // add r11d, r15d
+	LONG $0x00ca8141; WORD $0x4000; BYTE $0x00 // or r10d, 4194304
 	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
-	LONG $0xd14a0f45                           // cmovp r10d, r9d
-	LONG $0x10eac141                           // shr r10d, 16
-	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
+	LONG $0xda4a0f45                           // cmovp r11d, r10d
+	LONG $0x10ebc141                           // shr r11d, 16
+	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xa27c                               // jl .L20
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xa27c                               // jl .L19
-	LONG $0xffff66e9; BYTE $0xff               // jmp .L15
-// .L20:
+	LONG $0xff5e8c0f; WORD $0xffff             // jl .L19
+	LONG $0xffff36e9; BYTE $0xff               // jmp .L15
+// .L22:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L21:
+// .L23:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -5596,9 +5604,6 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
 	LONG $0x03ae8c0f; WORD $0x0000             // jl .L19
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000079e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -5610,26 +5615,26 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x045d850f; WORD $0x0000             // jne .L23
+	LONG $0x046d850f; WORD $0x0000             // jne .L25
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x03468d0f; WORD $0x0000             // jge .L18
+	LONG $0x03578d0f; WORD $0x0000             // jge .L18
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	QUAD $0x00078b25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L29]
-	QUAD $0x0007861d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L30]
-	QUAD $0x00078115187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
-	QUAD $0x072f0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
-	QUAD $0x072d055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L33]
+	QUAD $0x0007bc25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L30]
+	QUAD $0x0007b71d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L31]
+	QUAD $0x0007b215187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
+	QUAD $0x07580d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L33]
+	QUAD $0x0756055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L34]
 	WORD $0x03eb                               // jmp .L9
 // .L8:
 	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
 // .L9:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x059e860f; WORD $0x0000             // jbe .L35
-// .L36:
+	LONG $0x05c5860f; WORD $0x0000             // jbe .L36
+// .L37:
 	LONG $0x205a8d4d                           // lea r11, [r10 + 32]
 	LONG $0x487cb162; WORD $0x2c10; BYTE $0xd3 // vmovups zmm5, zmmword ptr [rbx + 8*r10]
 	QUAD $0x01d37410487cb162                   // vmovups zmm6, zmmword ptr [rbx + 8*r10 + 64]
@@ -5699,22 +5704,22 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfe778c0f; WORD $0xffff             // jl .L8
 // .L10:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8518d4c                           // lea r10, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfb                   // mov rdi, r11
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
-	LONG $0x00a28d0f; WORD $0x0000             // jge .L13
-	QUAD $0x0005b625187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L29]
-	QUAD $0x0005b11d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L30]
-	QUAD $0x0005ac15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L31]
-	QUAD $0x055a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L32]
-	QUAD $0x0558055948fdf262; QUAD $0x000000841f0f0000; WORD $0x0000 // vpbroadcastq zmm0, qword ptr [rip + .L33]
+	LONG $0x00b78d0f; WORD $0x0000             // jge .L13
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+	QUAD $0x0005e725187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L30]
+	QUAD $0x0005e21d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L31]
+	QUAD $0x0005dd15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L32]
+	QUAD $0x05830d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L33]
+	QUAD $0x0581055948fdf262; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x00801f0f00000000; WORD $0x0000; BYTE $0x00 // vpbroadcastq zmm0, qword ptr [rip + .L34]
 // .L12:
-	WORD $0x3b4d; BYTE $0xda                   // cmp r11, r10
-	WORD $0x8b4d; BYTE $0xca                   // mov r9, r10
-	LONG $0xcb4c0f4d                           // cmovl r9, r11
-	LONG $0x487cb162; WORD $0x2c10; BYTE $0xcb // vmovups zmm5, zmmword ptr [rbx + 8*r9]
+	WORD $0x3b4d; BYTE $0xd9                   // cmp r11, r9
+	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
+	LONG $0xd34c0f4d                           // cmovl r10, r11
+	LONG $0x487cb162; WORD $0x2c10; BYTE $0xd3 // vmovups zmm5, zmmword ptr [rbx + 8*r10]
 	LONG $0x48d5f162; WORD $0xf0db             // vpandq zmm6, zmm5, zmm0
 	LONG $0x48cdf162; WORD $0xf0d4             // vpaddq zmm6, zmm6, zmm0
 	LONG $0x48d5f162; WORD $0xeeeb             // vporq zmm5, zmm5, zmm6
@@ -5729,7 +5734,7 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x294df262; WORD $0xed64             // vpblendmd ymm5 {k1}, ymm6, ymm5
 	LONG $0xd572d5c5; BYTE $0x10               // vpsrld ymm5, ymm5, 16
 	LONG $0x287ef262; WORD $0xed33             // vpmovdw xmm5, ymm5
-	LONG $0x1178a1c4; WORD $0x4e2c             // vmovups xmmword ptr [rsi + 2*r9], xmm5
+	LONG $0x1178a1c4; WORD $0x562c             // vmovups xmmword ptr [rsi + 2*r10], xmm5
 	LONG $0x08c38349                           // add r11, 8
 	WORD $0x3b4c; BYTE $0xdf                   // cmp r11, rdi
 	WORD $0x957c                               // jl .L12
@@ -5737,97 +5742,106 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xd9                   // cmp r11, rcx
 	LONG $0x00a08d0f; WORD $0x0000             // jge .L15
 	WORD $0x2b49; BYTE $0xcb                   // sub rcx, r11
-	LONG $0xda0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L38]
-	QUAD $0x000004d20d4d0f48                   // cmovge rcx, qword ptr [rip + .L38]
-	LONG $0xd30d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
-	QUAD $0x000004cb0d4e0f48                   // cmovle rcx, qword ptr [rip + .L39]
-	QUAD $0x0004ca0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L40], rcx
+	LONG $0xf20d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L39]
+	QUAD $0x000004ea0d4d0f48                   // cmovge rcx, qword ptr [rip + .L39]
+	LONG $0xeb0d3b48; WORD $0x0004; BYTE $0x00 // cmp rcx, qword ptr [rip + .L40]
+	QUAD $0x000004e30d4e0f48                   // cmovle rcx, qword ptr [rip + .L40]
+	QUAD $0x0004e20df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L41], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc9feb162; WORD $0x046f; BYTE $0xdb // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rbx + 8*r11]
-	QUAD $0x049c0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L33]{1to8}
-	QUAD $0x04920dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L33]{1to8}
+	QUAD $0x04b40ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L34]{1to8}
+	QUAD $0x04aa0dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L34]{1to8}
 	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
-	QUAD $0x047a05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L32]{1to8}
+	QUAD $0x049205db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L33]{1to8}
 	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
 	LONG $0xd072f5c5; BYTE $0x10               // vpsrld ymm1, ymm0, 16
-	QUAD $0x000003ff0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L41]
-	QUAD $0x0000041715fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L42]
+	QUAD $0x0000041f0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L42]
+	QUAD $0x0000043715fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L43]
 	LONG $0xc9feedc5                           // vpaddd ymm1, ymm2, ymm1
 	LONG $0x287cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, ymm0, ymm0, 3
-	QUAD $0x0000042405ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L43]
+	QUAD $0x0000044405ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L44]
 	LONG $0x2a75f262; WORD $0xc064             // vpblendmd ymm0 {k2}, ymm1, ymm0
 	LONG $0xd072fdc5; BYTE $0x10               // vpsrld ymm0, ymm0, 16
 	LONG $0x287ef262; WORD $0xc033             // vpmovdw xmm0, ymm0
 	LONG $0x09ffb162; WORD $0x047f; BYTE $0x5e // vmovdqu16 xmmword ptr [rsi + 2*r11] {k1}, xmm0
 // .L15:
 	LONG $0x01c0f641                           // test r8b, 1
-	WORD $0x1474                               // je .L44
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L44]
+	WORD $0x1474                               // je .L45
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000007b8; BYTE $0x00               // mov eax, 7
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L44:
+// .L45:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // .L18:
 	WORD $0x8b4c; BYTE $0xdf                   // mov r11, rdi
-	LONG $0xfffe6fe9; BYTE $0xff               // jmp .L10
+	LONG $0xfffe5ee9; BYTE $0xff               // jmp .L10
 // .L19:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x00000ab8; BYTE $0x00               // mov eax, 10
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 // .L20:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	WORD $0xb67e                               // jle .L44
-	QUAD $0xf80000000000ba49; WORD $0xffff     // movabs r10, -8796093022208
-	QUAD $0x07ffffffffffb949; WORD $0x0000     // movabs r9, 8796093022207
-	QUAD $0x0f6600000000b841; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; QUAD $0x000000841f0f6600; QUAD $0x0000841f0f660000; LONG $0x90000000 // mov r8d, 0
+	WORD $0xb67e                               // jle .L45
+	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 // .L22:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x02a3860f; WORD $0x0000             // jbe .L47
+	LONG $0x0307860f; WORD $0x0000             // jbe .L47
 // .L48:
+	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
+	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
+	LONG $0xc94d0f4c                           // cmovge r9, rcx
+	QUAD $0xf80000000000bb49; WORD $0xffff     // movabs r11, -8796093022208
+	QUAD $0x07ffffffffffba49; QUAD $0x0000841f0f660000; QUAD $0x00841f0f66000000; QUAD $0x00401f0f00000000 // movabs r10, 8796093022207
+// .L23:
 	// > dst[i] = BFloat16From(x)
-	LONG $0xc31c8b4e                           // mov r11, qword ptr [rbx + 8*r8]
-	WORD $0x8b4d; BYTE $0xf9                   // mov r15, r9
-	WORD $0x234d; BYTE $0xfb                   // and r15, r11
-	WORD $0x034d; BYTE $0xf9                   // add r15, r9
-	WORD $0x0b4d; BYTE $0xfb                   // or r15, r11
-	WORD $0x234d; BYTE $0xfa                   // and r15, r10
-	LONG $0x6ef9c1c4; BYTE $0xc7               // vmovq xmm0, r15
+	LONG $0xc33c8b4e                           // mov r15, qword ptr [rbx + 8*r8]
+	WORD $0x8b4d; BYTE $0xe2                   // mov r12, r10
+	WORD $0x234d; BYTE $0xe7                   // and r12, r15
+	WORD $0x034d; BYTE $0xe2                   // add r12, r10
+	WORD $0x0b4d; BYTE $0xe7                   // or r12, r15
+	WORD $0x234d; BYTE $0xe3                   // and r12, r11
+	LONG $0x6ef9c1c4; BYTE $0xc4               // vmovq xmm0, r12
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
-	LONG $0x7e79c1c4; BYTE $0xc3               // vmovd r11d, xmm0
-	WORD $0x8b4d; BYTE $0xfb                   // mov r15, r11
-	LONG $0x10efc141                           // shr r15d, 16
-	LONG $0x01e78341                           // and r15d, 1
-	LONG $0xffa38d45; WORD $0x007f; BYTE $0x00 // lea r12d, [r11 + 32767]
-	WORD $0x0345; BYTE $0xfc                   // add r15d, r12d
-	LONG $0x00cb8141; WORD $0x4000; BYTE $0x00 // or r11d, 4194304
+	LONG $0x7e79c1c4; BYTE $0xc7               // vmovd r15d, xmm0
+	WORD $0x8b4d; BYTE $0xe7                   // mov r12, r15
+	LONG $0x10ecc141                           // shr r12d, 16
+	LONG $0x01e48341                           // and r12d, 1
+	LONG $0xffaf8d45; WORD $0x007f; BYTE $0x00 // lea r13d, [r15 + 32767]
+	WORD $0x0345; BYTE $0xe5                   // add r12d, r13d
+	LONG $0x00cf8141; WORD $0x4000; BYTE $0x00 // or r15d, 4194304
 	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
-	LONG $0xfb4a0f45                           // cmovp r15d, r11d
-	LONG $0x10efc141                           // shr r15d, 16
-	LONG $0x6e79c1c4; BYTE $0xc7               // vmovd xmm0, r15d
+	LONG $0xe74a0f45                           // cmovp r12d, r15d
+	LONG $0x10ecc141                           // shr r12d, 16
+	LONG $0x6e79c1c4; BYTE $0xc4               // vmovd xmm0, r12d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x029d830f; WORD $0x0000             // jae .L49
+	LONG $0x02b9830f; WORD $0x0000             // jae .L50
 	LONG $0x1579a3c4; WORD $0x4604; BYTE $0x00 // vpextrw word ptr [rsi + 2*r8], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
+	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
+	WORD $0x997c                               // jl .L23
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x8f7c                               // jl .L22
-	LONG $0xfffef8e9; BYTE $0xff               // jmp .L44
-// .L23:
+	LONG $0xff4e8c0f; WORD $0xffff             // jl .L22
+	LONG $0xfffef9e9; BYTE $0xff               // jmp .L45
+// .L25:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000003420559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L52]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -5836,12 +5850,12 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L51:
+// .L53:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -5850,13 +5864,13 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002ce0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L52]
+	QUAD $0x0002de0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L54]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002c40559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L53]
+	QUAD $0x000002d40559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L55]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xc00d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L54]
-	QUAD $0x000002b80d4e0f4c                   // cmovle r9, qword ptr [rip + .L54]
+	LONG $0xd00d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L56]
+	QUAD $0x000002c80d4e0f4c                   // cmovle r9, qword ptr [rip + .L56]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -5884,24 +5898,24 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0086840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L27
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L55]
+	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L57]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L55:
+// .L57:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
 	LONG $0x107d8b48                           // mov rdi, qword ptr [rbp + 16]
 	WORD $0x8b4c; BYTE $0xcf                   // mov r9, rdi
 	LONG $0xc8af0f4d                           // imul r9, r8
@@ -5922,84 +5936,81 @@ TEXT ·BFloat16sFrom_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L28
+// .L27:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L28:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffa14e9; BYTE $0xff               // jmp .L6
-// .L35:
+	LONG $0xfff9ede9; BYTE $0xff               // jmp .L6
+// .L36:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
+	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
+	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
 	LONG $0x487cf162; WORD $0x4511; BYTE $0x02 // vmovups zmmword ptr [rbp + 128], zmm0
-	LONG $0x487cf162; WORD $0x4d11; BYTE $0x03 // vmovups zmmword ptr [rbp + 192], zmm1
-	QUAD $0x000001009511fcc5                   // vmovups ymmword ptr [rbp + 256], ymm2
-	QUAD $0x000001409d11fcc5                   // vmovups ymmword ptr [rbp + 320], ymm3
-	QUAD $0x00000180a511fcc5                   // vmovups ymmword ptr [rbp + 384], ymm4
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L56]
+	LONG $0x487cf162; WORD $0x4d11; BYTE $0x04 // vmovups zmmword ptr [rbp + 256], zmm1
+	QUAD $0x000001409511fcc5                   // vmovups ymmword ptr [rbp + 320], ymm2
+	QUAD $0x000001809d11fcc5                   // vmovups ymmword ptr [rbp + 384], ymm3
+	QUAD $0x000001c0a511fcc5                   // vmovups ymmword ptr [rbp + 448], ymm4
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L58]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L56:
+// .L58:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
 	LONG $0x487cf162; WORD $0x4510; BYTE $0x02 // vmovups zmm0, zmmword ptr [rbp + 128]
-	LONG $0x487cf162; WORD $0x4d10; BYTE $0x03 // vmovups zmm1, zmmword ptr [rbp + 192]
-	QUAD $0x000001009510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 256]
-	QUAD $0x000001409d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 320]
-	QUAD $0x00000180a510fcc5                   // vmovups ymm4, ymmword ptr [rbp + 384]
-	LONG $0xfff9c5e9; BYTE $0xff               // jmp .L36
+	LONG $0x487cf162; WORD $0x4d10; BYTE $0x04 // vmovups zmm1, zmmword ptr [rbp + 256]
+	QUAD $0x000001409510fcc5                   // vmovups ymm2, ymmword ptr [rbp + 320]
+	QUAD $0x000001809d10fcc5                   // vmovups ymm3, ymmword ptr [rbp + 384]
+	QUAD $0x000001c0a510fcc5                   // vmovups ymm4, ymmword ptr [rbp + 448]
+	LONG $0xfff992e9; BYTE $0xff               // jmp .L37
 // .L47:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
-	LONG $0x604d894c                           // mov qword ptr [rbp + 96], r9
-	LONG $0x6855894c                           // mov qword ptr [rbp + 104], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L57]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L59]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L57:
+// .L59:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x604d8b4c                           // mov r9, qword ptr [rbp + 96]
-	LONG $0x68558b4c                           // mov r10, qword ptr [rbp + 104]
-	LONG $0xfffd0ce9; BYTE $0xff               // jmp .L48
-// .L49:
+	LONG $0xfffcb8e9; BYTE $0xff               // jmp .L48
+// .L50:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L29
+// .L29:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x01cccccccccccccc; QUAD $0x0100000001000000; QUAD $0x0100000001000000; QUAD $0x0100000001000000
-	QUAD $0xff00000001000000; QUAD $0xff00007fff00007f; QUAD $0xff00007fff00007f; QUAD $0xff00007fff00007f
-	QUAD $0x0000007fff00007f; QUAD $0x0000400000004000; QUAD $0x0000400000004000; QUAD $0x0000400000004000
-	QUAD $0x3300400000004000; QUAD $0x003fd23333333333; QUAD $0xfffffff800000000; QUAD $0x08000007ffffffff
-	QUAD $0x0000000000000000; QUAD $0xff00000000000000; QUAD $0x00ffffffffffffff; QUAD $0x2d42700000000000
-	QUAD $0x023efa36e2eb1c43; QUAD $0x0000000000000000; QUAD $0x0100007fff004000; WORD $0x0000; BYTE $0x00
+	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x000001cccccccccc; QUAD $0x0000010000000100
+	QUAD $0x0000010000000100; QUAD $0x0000010000000100; QUAD $0x007fff0000000100; QUAD $0x007fff00007fff00
+	QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00; QUAD $0x40000000007fff00; QUAD $0x4000000040000000
+	QUAD $0x4000000040000000; QUAD $0x4000000040000000; QUAD $0x0000000040000000; QUAD $0xfffffffffff80000
+	QUAD $0x000008000007ffff; QUAD $0x0000000000000000; QUAD $0xffffff0000000000; QUAD $0x333333ffffffffff
+	QUAD $0x0000003fd2333333; QUAD $0x1c432d4270000000; QUAD $0x0000023efa36e2eb; QUAD $0x4000000000000000
+	QUAD $0x00000100007fff00; BYTE $0x00
 
 TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
@@ -6008,7 +6019,7 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x03a98e0f; WORD $0x0000             // jle .L16
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x041e8c0f; WORD $0x0000             // jl .L19
+	LONG $0x04358c0f; WORD $0x0000             // jl .L21
 	LONG $0xfece6b48                           // imul rcx, rsi, -2
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -6019,7 +6030,7 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x03f88c0f; WORD $0x0000             // jl .L19
+	LONG $0x040f8c0f; WORD $0x0000             // jl .L21
 	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -6031,16 +6042,16 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x03d2850f; WORD $0x0000             // jne .L20
+	LONG $0x03e9850f; WORD $0x0000             // jne .L22
 	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	LONG $0x032b8e0f; WORD $0x0000             // jle .L15
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
-	QUAD $0x00045e25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L22]
-	QUAD $0x0004591d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L23]
-	QUAD $0x00045415187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L24]
-	QUAD $0x041a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L25]
-	QUAD $0x0418055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L26]
+	QUAD $0x00047e25187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L24]
+	QUAD $0x0004791d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L25]
+	QUAD $0x00047415187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L26]
+	QUAD $0x043a0d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L27]
+	QUAD $0x0438055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L28]
 	QUAD $0x0000841f0f6611eb; QUAD $0x0000441f0f000000 // jmp .L8
 // .L7:
 	WORD $0x8b49; BYTE $0xd8                   // mov rbx, r8
@@ -6114,17 +6125,17 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xfe858c0f; WORD $0xffff             // jl .L7
 // .L9:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b49; BYTE $0xc8                   // mov rcx, r8
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	LONG $0x009a8d0f; WORD $0x0000             // jge .L12
-	QUAD $0x00028925187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L22]
-	QUAD $0x0002841d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L23]
-	QUAD $0x00027f15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L24]
-	QUAD $0x02450d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L25]
-	QUAD $0x0243055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L26]
+	LONG $0x009e8d0f; WORD $0x0000             // jge .L12
+	LONG $0xf85e8d48                           // lea rbx, [rsi - 8]
+	QUAD $0x0002a925187de2c4; BYTE $0x00       // vbroadcastss ymm4, dword ptr [rip + .L24]
+	QUAD $0x0002a41d187de2c4; BYTE $0x00       // vbroadcastss ymm3, dword ptr [rip + .L25]
+	QUAD $0x00029f15187de2c4; BYTE $0x00       // vbroadcastss ymm2, dword ptr [rip + .L26]
+	QUAD $0x02650d5948fdf262; WORD $0x0000     // vpbroadcastq zmm1, qword ptr [rip + .L27]
+	QUAD $0x0263055948fdf262; WORD $0x0000     // vpbroadcastq zmm0, qword ptr [rip + .L28]
 // .L11:
 	WORD $0x3b4c; BYTE $0xc3                   // cmp r8, rbx
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
@@ -6152,24 +6163,24 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b4c; BYTE $0xc6                   // cmp r8, rsi
 	LONG $0x00a08d0f; WORD $0x0000             // jge .L14
 	WORD $0x2b49; BYTE $0xf0                   // sub rsi, r8
-	LONG $0xcd353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
-	QUAD $0x000001c5354d0f48                   // cmovge rsi, qword ptr [rip + .L29]
-	LONG $0xc6353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L30]
-	QUAD $0x000001be354e0f48                   // cmovle rsi, qword ptr [rip + .L30]
-	QUAD $0x0001bd0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L31], rsi
+	LONG $0xed353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L31]
+	QUAD $0x000001e5354d0f48                   // cmovge rsi, qword ptr [rip + .L31]
+	LONG $0xe6353b48; WORD $0x0001; BYTE $0x00 // cmp rsi, qword ptr [rip + .L32]
+	QUAD $0x000001de354e0f48                   // cmovle rsi, qword ptr [rip + .L32]
+	QUAD $0x0001dd0df5c8e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L33], rsi
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xc9feb162; WORD $0x046f; BYTE $0xc7 // vmovdqu64 zmm0 {k1} {z}, zmmword ptr [rdi + 8*r8]
-	QUAD $0x018f0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L26]{1to8}
-	QUAD $0x01850dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L26]{1to8}
+	QUAD $0x01af0ddb58fdf162; WORD $0x0000     // vpandq zmm1, zmm0, qword ptr [rip + .L28]{1to8}
+	QUAD $0x01a50dd458f5f162; WORD $0x0000     // vpaddq zmm1, zmm1, qword ptr [rip + .L28]{1to8}
 	LONG $0x48fdf162; WORD $0xc1eb             // vporq zmm0, zmm0, zmm1
-	QUAD $0x016d05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L25]{1to8}
+	QUAD $0x018d05db58fdf162; WORD $0x0000     // vpandq zmm0, zmm0, qword ptr [rip + .L27]{1to8}
 	LONG $0x48fdf162; WORD $0xc05a             // vcvtpd2ps ymm0, zmm0
 	LONG $0xd072f5c5; BYTE $0x10               // vpsrld ymm1, ymm0, 16
-	QUAD $0x000000fa0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L32]
-	QUAD $0x0000011215fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L33]
+	QUAD $0x0000011a0ddbf5c5                   // vpand ymm1, ymm1, ymmword ptr [rip + .L34]
+	QUAD $0x0000013215fefdc5                   // vpaddd ymm2, ymm0, ymmword ptr [rip + .L35]
 	LONG $0xc9feedc5                           // vpaddd ymm1, ymm2, ymm1
 	LONG $0x287cf162; WORD $0xd0c2; BYTE $0x03 // vcmpps k2, ymm0, ymm0, 3
-	QUAD $0x0000011f05ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L34]
+	QUAD $0x0000013f05ebfdc5                   // vpor ymm0, ymm0, ymmword ptr [rip + .L36]
 	LONG $0x2a75f262; WORD $0xc064             // vpblendmd ymm0 {k2}, ymm1, ymm0
 	LONG $0xd072fdc5; BYTE $0x10               // vpsrld ymm0, ymm0, 16
 	LONG $0x287ef262; WORD $0xc033             // vpmovdw xmm0, ymm0
@@ -6185,53 +6196,59 @@ TEXT ·BFloat16sFrom_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L16:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
 	WORD $0xe27e                               // jle .L14
-	QUAD $0xf80000000000b849; WORD $0xffff     // movabs r8, -8796093022208
-	QUAD $0x07ffffffffffbb48; WORD $0x0000     // movabs rbx, 8796093022207
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 // .L18:
+	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	LONG $0xde4d0f48                           // cmovge rbx, rsi
+	QUAD $0xf80000000000b949; WORD $0xffff     // movabs r9, -8796093022208
+	QUAD $0x07ffffffffffb849; WORD $0x0000     // movabs r8, 8796093022207
+// .L19:
 	// > dst[i] = BFloat16From(x)
-	LONG $0xcf0c8b4c                           // mov r9, qword ptr [rdi + 8*rcx]
-	WORD $0x8b4c; BYTE $0xd3                   // mov r10, rbx
-	WORD $0x234d; BYTE $0xd1                   // and r10, r9
-	WORD $0x034c; BYTE $0xd3                   // add r10, rbx
-	WORD $0x0b4d; BYTE $0xd1                   // or r10, r9
-	WORD $0x234d; BYTE $0xd0                   // and r10, r8
-	LONG $0x6ef9c1c4; BYTE $0xc2               // vmovq xmm0, r10
+	LONG $0xcf148b4c                           // mov r10, qword ptr [rdi + 8*rcx]
+	WORD $0x8b4d; BYTE $0xd8                   // mov r11, r8
+	WORD $0x234d; BYTE $0xda                   // and r11, r10
+	WORD $0x034d; BYTE $0xd8                   // add r11, r8
+	WORD $0x0b4d; BYTE $0xda                   // or r11, r10
+	WORD $0x234d; BYTE $0xd9                   // and r11, r9
+	LONG $0x6ef9c1c4; BYTE $0xc3               // vmovq xmm0, r11
 	LONG $0xc05afbc5                           // vcvtsd2ss xmm0, xmm0, xmm0
-	LONG $0x7e79c1c4; BYTE $0xc1               // vmovd r9d, xmm0
-	WORD $0x8b4d; BYTE $0xd1                   // mov r10, r9
-	LONG $0x10eac141                           // shr r10d, 16
-	LONG $0x01e28341                           // and r10d, 1
-	LONG $0xff998d45; WORD $0x007f; BYTE $0x00 // lea r11d, [r9 + 32767]
-	WORD $0x0345; BYTE $0xd3                   // add r10d, r11d
-	LONG $0x00c98141; WORD $0x4000; BYTE $0x00 // or r9d, 4194304
+	LONG $0x7e79c1c4; BYTE $0xc2               // vmovd r10d, xmm0
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0x10ebc141                           // shr r11d, 16
+	LONG $0x01e38341                           // and r11d, 1
+	LONG $0xffba8d45; WORD $0x007f; BYTE $0x00 // lea r15d, [r10 + 32767]
+	WORD $0x0345; BYTE $0xdf                   // add r11d, r15d
+	LONG $0x00ca8141; WORD $0x4000; BYTE $0x00 // or r10d, 4194304
 	LONG $0xc02ef8c5                           // vucomiss xmm0, xmm0
-	LONG $0xd14a0f45                           // cmovp r10d, r9d
-	LONG $0x10eac141                           // shr r10d, 16
-	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
+	LONG $0xda4a0f45                           // cmovp r11d, r10d
+	LONG $0x10ebc141                           // shr r11d, 16
+	LONG $0x6e79c1c4; BYTE $0xc3               // vmovd xmm0, r11d
 	LONG $0x1579e3c4; WORD $0x4804; BYTE $0x00 // vpextrw word ptr [rax + 2*rcx], xmm0, 0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
+	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
+	WORD $0xa27c                               // jl .L19
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xa27c                               // jl .L18
-	LONG $0xffff66e9; BYTE $0xff               // jmp .L14
-// .L19:
+	LONG $0xff778c0f; WORD $0xffff             // jl .L18
+	LONG $0xffff4fe9; BYTE $0xff               // jmp .L14
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L22:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x00000100000001cc; QUAD $0x0000010000000100
-	QUAD $0x0000010000000100; QUAD $0x0000010000000100; QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00
-	QUAD $0x007fff00007fff00; QUAD $0x007fff00007fff00; QUAD $0x4000000040000000; QUAD $0x4000000040000000
-	QUAD $0x4000000040000000; QUAD $0x4000000040000000; QUAD $0xfff8000000000000; QUAD $0x0007ffffffffffff
-	QUAD $0x0000000000000800; QUAD $0x0000000000000000; QUAD $0xffffffffffffff00; QUAD $0x007fff00400000ff
-	LONG $0x00000100; BYTE $0x00
+	QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0xcccccccccccccccc; QUAD $0x000100000001cccc
+	QUAD $0x0001000000010000; QUAD $0x0001000000010000; QUAD $0x0001000000010000; QUAD $0x7fff00007fff0000
+	QUAD $0x7fff00007fff0000; QUAD $0x7fff00007fff0000; QUAD $0x7fff00007fff0000; QUAD $0x0000004000000000
+	QUAD $0x0000004000000040; QUAD $0x0000004000000040; QUAD $0x0000004000000040; QUAD $0xf800000000000040
+	QUAD $0x07ffffffffffffff; QUAD $0x0000000000080000; QUAD $0x0000000000000000; QUAD $0xffffffffffff0000
+	QUAD $0x7fff00400000ffff; LONG $0x00010000; WORD $0x0000
 
 // The variants of BFloat16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -6261,11 +6278,11 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01e18e0f; WORD $0x0000             // jle .L18
+	LONG $0x01a18e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x019e8c0f; WORD $0x0000             // jl .L17
+	LONG $0x015e8c0f; WORD $0x0000             // jl .L18
 	LONG $0xfcc16b4c                           // imul r8, rcx, -4
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -6276,10 +6293,7 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01788c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004660559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x01388c0f; WORD $0x0000             // jl .L18
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -6291,17 +6305,17 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01db850f; WORD $0x0000             // jne .L23
+	LONG $0x01ac850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xe1498d4c                           // lea r9, [rcx - 31]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01108d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
+	LONG $0x00e18d0f; WORD $0x0000             // jge .L17
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0342860f; WORD $0x0000             // jbe .L30
+	LONG $0x0330860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x337da2c4; WORD $0x5304             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r10]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
@@ -6320,26 +6334,26 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa37c                               // jl .L8
 // .L9:
 	LONG $0xf9498d4c                           // lea r9, [rcx - 7]
-	LONG $0xf8598d4c                           // lea r11, [rcx - 8]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	QUAD $0x0000841f0f66307d; LONG $0x0f000000; WORD $0x001f // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x337da2c4; WORD $0x4b04             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r9]
+	WORD $0x287d                               // jge .L12
+	LONG $0xf8498d4c                           // lea r9, [rcx - 8]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x337da2c4; WORD $0x5b04             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r11]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
-	LONG $0x117ca1c4; WORD $0x8e04             // vmovups ymmword ptr [rsi + 4*r9], ymm0
+	LONG $0x117ca1c4; WORD $0x9e04             // vmovups ymmword ptr [rsi + 4*r11], ymm0
 	LONG $0x08c28349                           // add r10, 8
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xdc7c                               // jl .L10
-// .L11:
-	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x0000841f0f66357d; QUAD $0x00841f0f66000000; QUAD $0x00441f0f00000000; BYTE $0x00 // jge .L13
+	WORD $0xdc7c                               // jl .L11
 // .L12:
+	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
+	WORD $0x1e7d                               // jge .L14
+// .L13:
 	LONG $0x3cb70f42; BYTE $0x53               // movzx edi, word ptr [rbx + 2*r10]
 	WORD $0xb70f; BYTE $0xff                   // movzx edi, di
 	WORD $0xe7c1; BYTE $0x10                   // shl edi, 16
@@ -6347,8 +6361,8 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117aa1c4; WORD $0x9604             // vmovss dword ptr [rsi + 4*r10], xmm0
 	LONG $0x01c28349                           // add r10, 1
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0xe27c                               // jl .L12
-// .L13:
+	WORD $0xe27c                               // jl .L13
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L34
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
@@ -6360,10 +6374,10 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
-	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
-	LONG $0xffff54e9; BYTE $0xff               // jmp .L9
 // .L17:
+	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
+	LONG $0xffff77e9; BYTE $0xff               // jmp .L9
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -6378,34 +6392,37 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0257860f; WORD $0x0000             // jbe .L36
+	LONG $0x0268860f; WORD $0x0000             // jbe .L36
 // .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x0f0000000000841f; LONG $0x0000441f // cmovge r9, rcx
-// .L21:
+// .L22:
 	// > dst[i] = T(x.Float32())
 	LONG $0x14b70f46; BYTE $0x43               // movzx r10d, word ptr [rbx + 2*r8]
 	LONG $0xd2b70f45                           // movzx r10d, r10w
 	LONG $0x10e2c141                           // shl r10d, 16
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x024f830f; WORD $0x0000             // jae .L39
+	LONG $0x0260830f; WORD $0x0000             // jae .L39
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd67c                               // jl .L21
+	WORD $0xd67c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x997c                               // jl .L20
+	WORD $0x997c                               // jl .L21
 	LONG $0xffff44e9; BYTE $0xff               // jmp .L34
-// .L23:
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002530559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L41]
 	LONG $0xe7f98148; WORD $0x044a; BYTE $0x00 // cmp rcx, 281319
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -6414,12 +6431,12 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -6428,13 +6445,13 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001f8155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
+	QUAD $0x0001f7155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001ee0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
+	QUAD $0x000001ed0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xea0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
-	QUAD $0x000001e20d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
+	LONG $0xe90d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
+	QUAD $0x000001e10d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -6462,19 +6479,19 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -6500,14 +6517,14 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc98e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffcb6e9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -6516,26 +6533,6 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L46:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc61e9; BYTE $0xff               // jmp .L31
-// .L36:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -6547,28 +6544,48 @@ TEXT ·BFloat16sTo_float32·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd68e9; BYTE $0xff               // jmp .L37
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc73e9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd57e9; BYTE $0xff               // jmp .L37
 // .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3333333333cccccc; QUAD $0x00000000003fd233; QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36
-	WORD $0x0000; BYTE $0x00
+	QUAD $0x333333333333cccc; QUAD $0x0000000000003fd2; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa
+	WORD $0x0000
 
 TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x016b8e0f; WORD $0x0000             // jle .L14
+	LONG $0x016b8e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x019e8c0f; WORD $0x0000             // jl .L19
+	LONG $0x019e8c0f; WORD $0x0000             // jl .L20
 	LONG $0xfcce6b48                           // imul rcx, rsi, -4
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -6579,7 +6596,7 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01788c0f; WORD $0x0000             // jl .L19
+	LONG $0x01788c0f; WORD $0x0000             // jl .L20
 	LONG $0xe7fe8148; WORD $0x044a; BYTE $0x00 // cmp rsi, 281319
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -6591,10 +6608,10 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x0152850f; WORD $0x0000             // jne .L20
+	LONG $0x0152850f; WORD $0x0000             // jne .L21
 	LONG $0xe14e8d48                           // lea rcx, [rsi - 31]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00ee8e0f; WORD $0x0000             // jle .L13
+	LONG $0x00ee8e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x337de2c4; WORD $0x5f04             // vpmovzxwd ymm0, xmmword ptr [rdi + 2*rbx]
@@ -6614,13 +6631,13 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xb17c                               // jl .L7
 // .L8:
 	LONG $0xf94e8d48                           // lea rcx, [rsi - 7]
-	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	QUAD $0x0000841f0f663d7d; QUAD $0x00841f0f66000000; QUAD $0x00801f0f00000000; WORD $0x0000; BYTE $0x00 // jge .L10
-// .L9:
+	WORD $0x417d                               // jge .L11
+	QUAD $0x841f0f66f8468d4c; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; LONG $0x00000080; BYTE $0x00 // lea r8, [rsi - 8]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -6629,11 +6646,11 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117ca1c4; WORD $0x8804             // vmovups ymmword ptr [rax + 4*r9], ymm0
 	LONG $0x08c38348                           // add rbx, 8
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xdc7c                               // jl .L9
-// .L10:
-	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; QUAD $0x00441f0f00000000; BYTE $0x00 // jge .L12
+	WORD $0xdc7c                               // jl .L10
 // .L11:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; QUAD $0x00441f0f00000000; BYTE $0x00 // jge .L13
+// .L12:
 	LONG $0x5f0cb70f                           // movzx ecx, word ptr [rdi + 2*rbx]
 	WORD $0xb70f; BYTE $0xc9                   // movzx ecx, cx
 	WORD $0xe1c1; BYTE $0x10                   // shl ecx, 16
@@ -6641,24 +6658,24 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0411fac5; BYTE $0x98               // vmovss dword ptr [rax + 4*rbx], xmm0
 	LONG $0x01c38348                           // add rbx, 1
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0xe47c                               // jl .L11
-// .L12:
+	WORD $0xe47c                               // jl .L12
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	LONG $0xffff5ce9; BYTE $0xff               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe37e                               // jle .L12
+	WORD $0xe37e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	// > dst[i] = T(x.Float32())
 	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
 	LONG $0xc0b70f45                           // movzx r8d, r8w
@@ -6668,16 +6685,16 @@ TEXT ·BFloat16sTo_float32·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe07c                               // jl .L17
+	WORD $0xe07c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xcd7c                               // jl .L16
-	WORD $0xa9eb                               // jmp .L12
-// .L19:
+	WORD $0xcd7c                               // jl .L17
+	WORD $0xa9eb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -6693,11 +6710,11 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x02368e0f; WORD $0x0000             // jle .L21
+	LONG $0x02368e0f; WORD $0x0000             // jle .L22
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01f38c0f; WORD $0x0000             // jl .L20
+	LONG $0x01f38c0f; WORD $0x0000             // jl .L21
 	LONG $0xfcc16b4c                           // imul r8, rcx, -4
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -6708,10 +6725,7 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01cd8c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004ae0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x01cd8c0f; WORD $0x0000             // jl .L21
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -6723,7 +6737,7 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x021b850f; WORD $0x0000             // jne .L26
+	LONG $0x022c850f; WORD $0x0000             // jne .L27
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -6748,10 +6762,10 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xc1518d4c                           // lea r10, [rcx - 63]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0f66000000798d0f; QUAD $0x0f0000000000841f; WORD $0x001f // jge .L13
+	QUAD $0x0f660000008a8d0f; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; WORD $0x6600; BYTE $0x90 // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x034a860f; WORD $0x0000             // jbe .L33
+	LONG $0x035b860f; WORD $0x0000             // jbe .L33
 // .L34:
 	LONG $0x487db262; WORD $0x0433; BYTE $0x4b // vpmovzxwd zmm0, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
@@ -6770,37 +6784,37 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x937c                               // jl .L12
 // .L13:
 	LONG $0xf1518d4c                           // lea r10, [rcx - 15]
-	LONG $0xf0598d4c                           // lea r11, [rcx - 16]
 	WORD $0x3b49; BYTE $0xfa                   // cmp rdi, r10
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0x287d                               // jge .L15
-// .L14:
-	WORD $0x3b4d; BYTE $0xcb                   // cmp r9, r11
-	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
-	LONG $0xd14c0f4d                           // cmovl r10, r9
-	LONG $0x487db262; WORD $0x0433; BYTE $0x53 // vpmovzxwd zmm0, ymmword ptr [rbx + 2*r10]
+	WORD $0x2c7d                               // jge .L16
+	LONG $0xf0518d4c                           // lea r10, [rcx - 16]
+// .L15:
+	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0xd94c0f4d                           // cmovl r11, r9
+	LONG $0x487db262; WORD $0x0433; BYTE $0x5b // vpmovzxwd zmm0, ymmword ptr [rbx + 2*r11]
 	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
-	LONG $0x487cb162; WORD $0x0411; BYTE $0x96 // vmovups zmmword ptr [rsi + 4*r10], zmm0
+	LONG $0x487cb162; WORD $0x0411; BYTE $0x9e // vmovups zmmword ptr [rsi + 4*r11], zmm0
 	LONG $0x10c18349                           // add r9, 16
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0xd87c                               // jl .L14
-// .L15:
+	WORD $0xd87c                               // jl .L15
+// .L16:
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	WORD $0x4a7d                               // jge .L17
+	WORD $0x4a7d                               // jge .L18
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x5d0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
-	QUAD $0x000003550d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
-	LONG $0x560d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x0000034e0d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
-	QUAD $0x00034d0df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
+	LONG $0x650d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000035d0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x5e0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003560d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003550df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0xa9ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rbx + 2*r9]
 	LONG $0x487df262; WORD $0xc033             // vpmovzxwd zmm0, ymm0
 	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
 	LONG $0x497eb162; WORD $0x047f; BYTE $0x8e // vmovdqu32 zmmword ptr [rsi + 4*r9] {k1}, zmm0
-// .L17:
+// .L18:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L39
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
@@ -6812,7 +6826,7 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -6827,34 +6841,37 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L21:
+// .L22:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L23:
+// .L24:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x024a860f; WORD $0x0000             // jbe .L41
+	LONG $0x025b860f; WORD $0x0000             // jbe .L41
 // .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; LONG $0x00000000; WORD $0x6600; BYTE $0x90 // cmovge r9, rcx
-// .L24:
+// .L25:
 	// > dst[i] = T(x.Float32())
 	LONG $0x14b70f46; BYTE $0x43               // movzx r10d, word ptr [rbx + 2*r8]
 	LONG $0xd2b70f45                           // movzx r10d, r10w
 	LONG $0x10e2c141                           // shl r10d, 16
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0257830f; WORD $0x0000             // jae .L44
+	LONG $0x0268830f; WORD $0x0000             // jae .L44
 	LONG $0x117aa1c4; WORD $0x8604             // vmovss dword ptr [rsi + 4*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd67c                               // jl .L24
+	WORD $0xd67c                               // jl .L25
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xae7c                               // jl .L23
+	WORD $0xae7c                               // jl .L24
 	LONG $0xffff61e9; BYTE $0xff               // jmp .L39
-// .L26:
+// .L27:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002730559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0x33f98148; WORD $0x07bc; BYTE $0x00 // cmp rcx, 506931
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -6863,12 +6880,12 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -6877,13 +6894,13 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x3f418d4c                           // lea r8, [rcx + 63]
 	LONG $0x06e8c149                           // shr r8, 6
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x0002100d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
+	QUAD $0x00020f0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002060559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
+	QUAD $0x000002050559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0x020d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
-	QUAD $0x000001fa0d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
+	LONG $0x010d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000001f90d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -6911,19 +6928,19 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L28
+	LONG $0x008c840f; WORD $0x0000             // je .L29
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L50:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -6949,14 +6966,14 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L29
-// .L28:
+	WORD $0x0beb                               // jmp .L30
+// .L29:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L29:
+// .L30:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc50e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffc2ee9; BYTE $0xff               // jmp .L6
 // .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -6965,26 +6982,6 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L51:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc59e9; BYTE $0xff               // jmp .L34
-// .L41:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -6996,28 +6993,48 @@ TEXT ·BFloat16sTo_float32·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd75e9; BYTE $0xff               // jmp .L42
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc48e9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L53:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd64e9; BYTE $0xff               // jmp .L42
 // .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L30
-// .L30:
+	WORD $0x00eb                               // jmp .L31
+// .L31:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3333333333cccccc; QUAD $0x00000000103fc433; QUAD $0x0000000000000000; QUAD $0xffffffffff000000
-	QUAD $0x0000000000ffffff; QUAD $0xe2eb1c432d427000; QUAD $0x00000000023efa36; WORD $0x0000; BYTE $0x00
+	QUAD $0x000000000010cccc; QUAD $0x0000000000000000; QUAD $0xffffffffffff0000; QUAD $0x333333333333ffff
+	QUAD $0x0000000000003fc4; QUAD $0x36e2eb1c432d4270; QUAD $0x0000000000023efa; WORD $0x0000
 
 TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01bc8e0f; WORD $0x0000             // jle .L17
+	LONG $0x01bc8e0f; WORD $0x0000             // jle .L18
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01ef8c0f; WORD $0x0000             // jl .L22
+	LONG $0x01ef8c0f; WORD $0x0000             // jl .L23
 	LONG $0xfcce6b48                           // imul rcx, rsi, -4
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -7028,7 +7045,7 @@ TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01c98c0f; WORD $0x0000             // jl .L22
+	LONG $0x01c98c0f; WORD $0x0000             // jl .L23
 	LONG $0x33fe8148; WORD $0x07bc; BYTE $0x00 // cmp rsi, 506931
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -7040,7 +7057,7 @@ TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x01a3850f; WORD $0x0000             // jne .L23
+	LONG $0x01a3850f; WORD $0x0000             // jne .L24
 	LONG $0xc0fe8148; WORD $0x0000; BYTE $0x00 // cmp rsi, 192
 	WORD $0x107c                               // jl .L7
 	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
@@ -7078,13 +7095,13 @@ TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9d7c                               // jl .L11
 // .L12:
 	LONG $0xf15e8d48                           // lea rbx, [rsi - 15]
-	LONG $0xf0468d4c                           // lea r8, [rsi - 16]
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
 	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
 	LONG $0xde4f0f48                           // cmovg rbx, rsi
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	QUAD $0x0000441f0f662e7d                   // jge .L14
-// .L13:
+	WORD $0x327d                               // jge .L15
+	QUAD $0x441f0f66f0468d4c; WORD $0x0000     // lea r8, [rsi - 16]
+// .L14:
 	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xc94c0f4c                           // cmovl r9, rcx
@@ -7093,35 +7110,35 @@ TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cb162; WORD $0x0411; BYTE $0x88 // vmovups zmmword ptr [rax + 4*r9], zmm0
 	LONG $0x10c18348                           // add rcx, 16
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xd87c                               // jl .L13
-// .L14:
+	WORD $0xd87c                               // jl .L14
+// .L15:
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0x4a7d                               // jge .L16
+	WORD $0x4a7d                               // jge .L17
 	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
-	LONG $0xa9353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
-	QUAD $0x000000a1354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
-	LONG $0xa2353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
-	QUAD $0x0000009a354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
-	QUAD $0x00009935f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0xa9353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x000000a1354d0f48                   // cmovge rsi, qword ptr [rip + .L28]
+	LONG $0xa2353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x0000009a354e0f48                   // cmovle rsi, qword ptr [rip + .L29]
+	QUAD $0x00009935f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L30], rsi
 	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
 	LONG $0xa9fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 ymm0 {k1} {z}, ymmword ptr [rdi + 2*rcx]
 	LONG $0x487df262; WORD $0xc033             // vpmovzxwd zmm0, ymm0
 	LONG $0x487df162; WORD $0xf072; BYTE $0x10 // vpslld zmm0, zmm0, 16
 	LONG $0x497ef162; WORD $0x047f; BYTE $0x88 // vmovdqu32 zmmword ptr [rax + 4*rcx] {k1}, zmm0
-// .L16:
+// .L17:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L17:
+// .L18:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xed7e                               // jle .L16
+	WORD $0xed7e                               // jle .L17
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L19:
+// .L20:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L20:
+// .L21:
 	// > dst[i] = T(x.Float32())
 	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
 	LONG $0xc0b70f45                           // movzx r8d, r8w
@@ -7131,16 +7148,16 @@ TEXT ·BFloat16sTo_float32·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xe07c                               // jl .L20
+	WORD $0xe07c                               // jl .L21
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xcd7c                               // jl .L19
-	WORD $0xb3eb                               // jmp .L16
-// .L22:
+	WORD $0xcd7c                               // jl .L20
+	WORD $0xb3eb                               // jmp .L17
+// .L23:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L23:
+// .L24:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -7176,11 +7193,11 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x01e58e0f; WORD $0x0000             // jle .L18
+	LONG $0x01e58e0f; WORD $0x0000             // jle .L19
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x01a28c0f; WORD $0x0000             // jl .L17
+	LONG $0x01a28c0f; WORD $0x0000             // jl .L18
 	LONG $0xf8c16b4c                           // imul r8, rcx, -8
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -7191,10 +7208,7 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x017c8c0f; WORD $0x0000             // jl .L17
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x0000046e0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L28]
+	LONG $0x017c8c0f; WORD $0x0000             // jl .L18
 	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -7206,17 +7220,17 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x01df850f; WORD $0x0000             // jne .L23
+	LONG $0x01f0850f; WORD $0x0000             // jne .L24
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
 	LONG $0xf1498d4c                           // lea r9, [rcx - 15]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
-	LONG $0x01148d0f; WORD $0x0000             // jge .L16
-	QUAD $0x00841f0f66d78b4c; LONG $0x00000000; WORD $0x1f0f; BYTE $0x00 // mov r10, rdi
+	LONG $0x01258d0f; WORD $0x0000             // jge .L17
+	QUAD $0x00841f0f66d78b4c; QUAD $0x841f0f6600000000; QUAD $0x1f0f660000000000; QUAD $0x9066000000000084 // mov r10, rdi
 // .L8:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0346860f; WORD $0x0000             // jbe .L30
+	LONG $0x0357860f; WORD $0x0000             // jbe .L30
 // .L31:
 	LONG $0x3379a2c4; WORD $0x5304             // vpmovzxwd xmm0, qword ptr [rbx + 2*r10]
 	LONG $0xf072f9c5; BYTE $0x10               // vpslld xmm0, xmm0, 16
@@ -7239,27 +7253,27 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x937c                               // jl .L8
 // .L9:
 	LONG $0xfd498d4c                           // lea r9, [rcx - 3]
-	LONG $0xfc598d4c                           // lea r11, [rcx - 4]
 	WORD $0x3b49; BYTE $0xf9                   // cmp rdi, r9
 	WORD $0x8b49; BYTE $0xfa                   // mov rdi, r10
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0x287d                               // jge .L11
-// .L10:
-	WORD $0x3b4d; BYTE $0xd3                   // cmp r10, r11
-	WORD $0x8b4d; BYTE $0xcb                   // mov r9, r11
-	LONG $0xca4c0f4d                           // cmovl r9, r10
-	LONG $0x3379a2c4; WORD $0x4b04             // vpmovzxwd xmm0, qword ptr [rbx + 2*r9]
+	WORD $0x2c7d                               // jge .L12
+	LONG $0xfc498d4c                           // lea r9, [rcx - 4]
+// .L11:
+	WORD $0x3b4d; BYTE $0xd1                   // cmp r10, r9
+	WORD $0x8b4d; BYTE $0xd9                   // mov r11, r9
+	LONG $0xda4c0f4d                           // cmovl r11, r10
+	LONG $0x3379a2c4; WORD $0x5b04             // vpmovzxwd xmm0, qword ptr [rbx + 2*r11]
 	LONG $0xf072f9c5; BYTE $0x10               // vpslld xmm0, xmm0, 16
 	LONG $0xc05afcc5                           // vcvtps2pd ymm0, xmm0
-	LONG $0x117ca1c4; WORD $0xce04             // vmovups ymmword ptr [rsi + 8*r9], ymm0
+	LONG $0x117ca1c4; WORD $0xde04             // vmovups ymmword ptr [rsi + 8*r11], ymm0
 	LONG $0x04c28349                           // add r10, 4
 	WORD $0x3b4c; BYTE $0xd7                   // cmp r10, rdi
-	WORD $0xd87c                               // jl .L10
-// .L11:
-	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	QUAD $0x0000841f0f66317d; QUAD $0x00441f0f66000000; BYTE $0x00 // jge .L13
+	WORD $0xd87c                               // jl .L11
 // .L12:
+	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
+	QUAD $0x0000841f0f66317d; QUAD $0x00441f0f66000000; BYTE $0x00 // jge .L14
+// .L13:
 	LONG $0x3cb70f42; BYTE $0x53               // movzx edi, word ptr [rbx + 2*r10]
 	WORD $0xb70f; BYTE $0xff                   // movzx edi, di
 	WORD $0xe7c1; BYTE $0x10                   // shl edi, 16
@@ -7268,8 +7282,8 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117ba1c4; WORD $0xd604             // vmovsd qword ptr [rsi + 8*r10], xmm0
 	LONG $0x01c28349                           // add r10, 1
 	WORD $0x3b4c; BYTE $0xd1                   // cmp r10, rcx
-	WORD $0xde7c                               // jl .L12
-// .L13:
+	WORD $0xde7c                               // jl .L13
+// .L14:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L34
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L34]
@@ -7281,10 +7295,10 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L16:
+// .L17:
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
 	LONG $0xffff60e9; BYTE $0xff               // jmp .L9
-// .L17:
+// .L18:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -7299,18 +7313,18 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L18:
+// .L19:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xb67e                               // jle .L34
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L20:
+// .L21:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0257860f; WORD $0x0000             // jbe .L36
+	LONG $0x0268860f; WORD $0x0000             // jbe .L36
 // .L37:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	QUAD $0x841f0f66c94d0f4c; QUAD $0x1f0f660000000000; QUAD $0x0f66000000000084; QUAD $0x900000000000841f // cmovge r9, rcx
-// .L21:
+// .L22:
 	// > dst[i] = T(x.Float32())
 	LONG $0x14b70f46; BYTE $0x43               // movzx r10d, word ptr [rbx + 2*r8]
 	LONG $0xd2b70f45                           // movzx r10d, r10w
@@ -7318,16 +7332,19 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x024f830f; WORD $0x0000             // jae .L39
+	LONG $0x0260830f; WORD $0x0000             // jae .L39
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd27c                               // jl .L21
+	WORD $0xd27c                               // jl .L22
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0x997c                               // jl .L20
+	WORD $0x997c                               // jl .L21
 	LONG $0xffff44e9; BYTE $0xff               // jmp .L34
-// .L23:
+// .L24:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002570559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L41]
 	LONG $0x8ff98148; WORD $0x022b; BYTE $0x00 // cmp rcx, 142223
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -7336,12 +7353,12 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x4511f8c5; BYTE $0x60               // vmovups xmmword ptr [rbp + 96], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L41]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L42]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L41:
+// .L42:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -7350,13 +7367,13 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0f418d4c                           // lea r8, [rcx + 15]
 	LONG $0x04e8c149                           // shr r8, 4
 	LONG $0xc8c2fbc5; BYTE $0x00               // vcmpsd xmm1, xmm0, xmm0, 0
-	QUAD $0x0001fc155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L42]
+	QUAD $0x0001fb155979e2c4; BYTE $0x00       // vpbroadcastq xmm2, qword ptr [rip + .L43]
 	LONG $0x4b69e3c4; WORD $0x10c0             // vblendvpd xmm0, xmm2, xmm0, xmm1
 	LONG $0xc05debc5                           // vminsd xmm0, xmm2, xmm0
-	QUAD $0x000001f20559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L43]
+	QUAD $0x000001f10559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L44]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xee0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L44]
-	QUAD $0x000001e60d4e0f4c                   // cmovle r9, qword ptr [rip + .L44]
+	LONG $0xed0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L45]
+	QUAD $0x000001e50d4e0f4c                   // cmovle r9, qword ptr [rip + .L45]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -7384,19 +7401,19 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L25
+	LONG $0x008c840f; WORD $0x0000             // je .L26
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L45]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L45:
+// .L46:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -7422,14 +7439,14 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L26
-// .L25:
+	WORD $0x0beb                               // jmp .L27
+// .L26:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L26:
+// .L27:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc94e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffc72e9; BYTE $0xff               // jmp .L6
 // .L30:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -7438,26 +7455,6 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x888d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 136], r9
 	LONG $0x8095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 128], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L46:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
-	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
-	LONG $0xfffc5de9; BYTE $0xff               // jmp .L31
-// .L36:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -7469,28 +7466,48 @@ TEXT ·BFloat16sTo_float64·avx2<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd68e9; BYTE $0xff               // jmp .L37
+	LONG $0x888d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 136]
+	LONG $0x80958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 128]
+	LONG $0xfffc4ce9; BYTE $0xff               // jmp .L31
+// .L36:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L48]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L48:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd57e9; BYTE $0xff               // jmp .L37
 // .L39:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L27
-// .L27:
+	WORD $0x00eb                               // jmp .L28
+// .L28:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x00cccccccccccccc; QUAD $0x003fe20000000000; QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43
-	LONG $0x00000000; WORD $0x0000; BYTE $0x00
+	QUAD $0x0000cccccccccccc; QUAD $0x00003fe200000000; QUAD $0x432d427000000000; QUAD $0x00023efa36e2eb1c
+	LONG $0x00000000; WORD $0x0000
 
 TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x016f8e0f; WORD $0x0000             // jle .L14
+	LONG $0x016f8e0f; WORD $0x0000             // jle .L15
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01a68c0f; WORD $0x0000             // jl .L19
+	LONG $0x01a68c0f; WORD $0x0000             // jl .L20
 	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -7501,7 +7518,7 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01808c0f; WORD $0x0000             // jl .L19
+	LONG $0x01808c0f; WORD $0x0000             // jl .L20
 	LONG $0x8ffe8148; WORD $0x022b; BYTE $0x00 // cmp rsi, 142223
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -7513,10 +7530,10 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x015a850f; WORD $0x0000             // jne .L20
+	LONG $0x015a850f; WORD $0x0000             // jne .L21
 	LONG $0xf14e8d48                           // lea rcx, [rsi - 15]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x00f28e0f; WORD $0x0000             // jle .L13
+	LONG $0x00f28e0f; WORD $0x0000             // jle .L14
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 // .L7:
 	LONG $0x3379e2c4; WORD $0x5f04             // vpmovzxwd xmm0, qword ptr [rdi + 2*rbx]
@@ -7540,13 +7557,13 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa17c                               // jl .L7
 // .L8:
 	LONG $0xfd4e8d48                           // lea rcx, [rsi - 3]
-	LONG $0xfc468d4c                           // lea r8, [rsi - 4]
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0x8b48; BYTE $0xcb                   // mov rcx, rbx
 	LONG $0xce4f0f48                           // cmovg rcx, rsi
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	QUAD $0x0000841f0f66317d; WORD $0x0000; BYTE $0x00 // jge .L10
-// .L9:
+	WORD $0x357d                               // jge .L11
+	QUAD $0x841f0f66fc468d4c; LONG $0x00000000; BYTE $0x00 // lea r8, [rsi - 4]
+// .L10:
 	WORD $0x3b49; BYTE $0xd8                   // cmp rbx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xcb4c0f4c                           // cmovl r9, rbx
@@ -7556,11 +7573,11 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x117ca1c4; WORD $0xc804             // vmovups ymmword ptr [rax + 8*r9], ymm0
 	LONG $0x04c38348                           // add rbx, 4
 	WORD $0x3b48; BYTE $0xd9                   // cmp rbx, rcx
-	WORD $0xd87c                               // jl .L9
-// .L10:
-	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; LONG $0x00000000; BYTE $0x90 // jge .L12
+	WORD $0xd87c                               // jl .L10
 // .L11:
+	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
+	QUAD $0x0000841f0f66337d; QUAD $0x00841f0f66000000; LONG $0x00000000; BYTE $0x90 // jge .L13
+// .L12:
 	LONG $0x5f0cb70f                           // movzx ecx, word ptr [rdi + 2*rbx]
 	WORD $0xb70f; BYTE $0xc9                   // movzx ecx, cx
 	WORD $0xe1c1; BYTE $0x10                   // shl ecx, 16
@@ -7569,24 +7586,24 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0411fbc5; BYTE $0xd8               // vmovsd qword ptr [rax + 8*rbx], xmm0
 	LONG $0x01c38348                           // add rbx, 1
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
-	WORD $0xe07c                               // jl .L11
-// .L12:
+	WORD $0xe07c                               // jl .L12
+// .L13:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L13:
+// .L14:
 	LONG $0x000000bb; BYTE $0x00               // mov ebx, 0
 	LONG $0xffff68e9; BYTE $0xff               // jmp .L8
-// .L14:
+// .L15:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xe37e                               // jle .L12
+	WORD $0xe37e                               // jle .L13
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L16:
+// .L17:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	LONG $0xde4d0f48                           // cmovge rbx, rsi
-// .L17:
+// .L18:
 	// > dst[i] = T(x.Float32())
 	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
 	LONG $0xc0b70f45                           // movzx r8d, r8w
@@ -7597,16 +7614,16 @@ TEXT ·BFloat16sTo_float64·avx2·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xdc7c                               // jl .L17
+	WORD $0xdc7c                               // jl .L18
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xc97c                               // jl .L16
-	WORD $0xa5eb                               // jmp .L12
-// .L19:
+	WORD $0xc97c                               // jl .L17
+	WORD $0xa5eb                               // jmp .L13
+// .L20:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
@@ -7622,11 +7639,11 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x20498b48                           // mov rcx, qword ptr [rcx + 32]
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
-	LONG $0x02488e0f; WORD $0x0000             // jle .L21
+	LONG $0x02488e0f; WORD $0x0000             // jle .L22
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x2b4c; BYTE $0xc1                   // sub r8, rcx
 	WORD $0x854d; BYTE $0xc0                   // test r8, r8
-	LONG $0x02058c0f; WORD $0x0000             // jl .L20
+	LONG $0x02058c0f; WORD $0x0000             // jl .L21
 	LONG $0xf8c16b4c                           // imul r8, rcx, -8
 	WORD $0x8b4c; BYTE $0xcb                   // mov r9, rbx
 	WORD $0x2b4c; BYTE $0xce                   // sub r9, rsi
@@ -7637,10 +7654,7 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x034d; BYTE $0xca                   // add r9, r10
 	WORD $0x234d; BYTE $0xc8                   // and r9, r8
 	WORD $0x854d; BYTE $0xc9                   // test r9, r9
-	LONG $0x01df8c0f; WORD $0x0000             // jl .L20
-	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
-	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
-	QUAD $0x000004b60559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L31]
+	LONG $0x01df8c0f; WORD $0x0000             // jl .L21
 	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79d0f40                           // setge dil
@@ -7652,7 +7666,7 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc1970f41                           // seta r9b
 	WORD $0x2345; BYTE $0xc8                   // and r9d, r8d
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x0226850f; WORD $0x0000             // jne .L26
+	LONG $0x0237850f; WORD $0x0000             // jne .L27
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 // .L6:
@@ -7678,10 +7692,10 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L11:
 	LONG $0xe1518d4c                           // lea r10, [rcx - 31]
 	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
-	QUAD $0x0f66000000858d0f; QUAD $0x0f0000000000841f; WORD $0x001f // jge .L13
+	QUAD $0x0f66000000968d0f; QUAD $0x660000000000841f; QUAD $0x0000000000841f0f; QUAD $0x00000000841f0f66; WORD $0x6600; BYTE $0x90 // jge .L13
 // .L12:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0355860f; WORD $0x0000             // jbe .L33
+	LONG $0x0366860f; WORD $0x0000             // jbe .L33
 // .L34:
 	LONG $0x337da2c4; WORD $0x4b04             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r9]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
@@ -7704,39 +7718,39 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x877c                               // jl .L12
 // .L13:
 	LONG $0xf9518d4c                           // lea r10, [rcx - 7]
-	LONG $0xf8598d4c                           // lea r11, [rcx - 8]
 	WORD $0x3b49; BYTE $0xfa                   // cmp rdi, r10
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
 	LONG $0xf94c0f48                           // cmovl rdi, rcx
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0x2b7d                               // jge .L15
-// .L14:
-	WORD $0x3b4d; BYTE $0xcb                   // cmp r9, r11
-	WORD $0x8b4d; BYTE $0xd3                   // mov r10, r11
-	LONG $0xd14c0f4d                           // cmovl r10, r9
-	LONG $0x337da2c4; WORD $0x5304             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r10]
+	WORD $0x2f7d                               // jge .L16
+	LONG $0xf8518d4c                           // lea r10, [rcx - 8]
+// .L15:
+	WORD $0x3b4d; BYTE $0xca                   // cmp r9, r10
+	WORD $0x8b4d; BYTE $0xda                   // mov r11, r10
+	LONG $0xd94c0f4d                           // cmovl r11, r9
+	LONG $0x337da2c4; WORD $0x5b04             // vpmovzxwd ymm0, xmmword ptr [rbx + 2*r11]
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
-	LONG $0x487cb162; WORD $0x0411; BYTE $0xd6 // vmovups zmmword ptr [rsi + 8*r10], zmm0
+	LONG $0x487cb162; WORD $0x0411; BYTE $0xde // vmovups zmmword ptr [rsi + 8*r11], zmm0
 	LONG $0x08c18349                           // add r9, 8
 	WORD $0x3b4c; BYTE $0xcf                   // cmp r9, rdi
-	WORD $0xd57c                               // jl .L14
-// .L15:
+	WORD $0xd57c                               // jl .L15
+// .L16:
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
-	WORD $0x4d7d                               // jge .L17
+	WORD $0x4d7d                               // jge .L18
 	WORD $0x2b49; BYTE $0xc9                   // sub rcx, r9
-	LONG $0x560d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
-	QUAD $0x0000034e0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
-	LONG $0x4f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
-	QUAD $0x000003470d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
-	QUAD $0x0003460df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
+	LONG $0x660d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L36]
+	QUAD $0x0000035e0d4d0f48                   // cmovge rcx, qword ptr [rip + .L36]
+	LONG $0x5f0d3b48; WORD $0x0003; BYTE $0x00 // cmp rcx, qword ptr [rip + .L37]
+	QUAD $0x000003570d4e0f48                   // cmovle rcx, qword ptr [rip + .L37]
+	QUAD $0x0003560df5f0e2c4; BYTE $0x00       // bzhi rcx, qword ptr [rip + .L38], rcx
 	LONG $0x92fbe1c4; BYTE $0xc9               // kmovq k1, rcx
 	LONG $0x89ffb162; WORD $0x046f; BYTE $0x4b // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rbx + 2*r9]
 	LONG $0x337de2c4; BYTE $0xc0               // vpmovzxwd ymm0, xmm0
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
 	LONG $0x49feb162; WORD $0x047f; BYTE $0xce // vmovdqu64 zmmword ptr [rsi + 8*r9] {k1}, zmm0
-// .L17:
+// .L18:
 	LONG $0x01c0f641                           // test r8b, 1
 	WORD $0x1474                               // je .L39
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L39]
@@ -7748,7 +7762,7 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L20:
+// .L21:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
@@ -7763,18 +7777,18 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-// .L21:
+// .L22:
 	WORD $0x8548; BYTE $0xc9                   // test rcx, rcx
 	WORD $0xbe7e                               // jle .L39
 	LONG $0x0000b841; WORD $0x0000             // mov r8d, 0
-// .L23:
+// .L24:
 	LONG $0x10663b49                           // cmp rsp, qword ptr [r14 + 16]
-	LONG $0x0243860f; WORD $0x0000             // jbe .L41
+	LONG $0x0254860f; WORD $0x0000             // jbe .L41
 // .L42:
 	LONG $0x00888d4d; WORD $0x0004; BYTE $0x00 // lea r9, [r8 + 1024]
 	WORD $0x3b4c; BYTE $0xc9                   // cmp r9, rcx
 	LONG $0xc94d0f4c                           // cmovge r9, rcx
-// .L24:
+// .L25:
 	// > dst[i] = T(x.Float32())
 	LONG $0x14b70f46; BYTE $0x43               // movzx r10d, word ptr [rbx + 2*r8]
 	LONG $0xd2b70f45                           // movzx r10d, r10w
@@ -7782,16 +7796,19 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x6e79c1c4; BYTE $0xc2               // vmovd xmm0, r10d
 	LONG $0xc05afac5                           // vcvtss2sd xmm0, xmm0, xmm0
 	WORD $0x3b4c; BYTE $0xc7                   // cmp r8, rdi
-	LONG $0x0257830f; WORD $0x0000             // jae .L44
+	LONG $0x0268830f; WORD $0x0000             // jae .L44
 	LONG $0x117ba1c4; WORD $0xc604             // vmovsd qword ptr [rsi + 8*r8], xmm0
 	// > for i, x := range src {
 	LONG $0x01c08349                           // add r8, 1
 	WORD $0x3b4d; BYTE $0xc1                   // cmp r8, r9
-	WORD $0xd27c                               // jl .L24
+	WORD $0xd27c                               // jl .L25
 	WORD $0x3b4c; BYTE $0xc1                   // cmp r8, rcx
-	WORD $0xb57c                               // jl .L23
+	WORD $0xb57c                               // jl .L24
 	LONG $0xffff68e9; BYTE $0xff               // jmp .L39
-// .L26:
+// .L27:
+	LONG $0xc057f8c5                           // vxorps xmm0, xmm0, xmm0
+	LONG $0x2afbe1c4; BYTE $0xc1               // vcvtsi2sd xmm0, xmm0, rcx
+	QUAD $0x000002780559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L46]
 	LONG $0xa2f98148; WORD $0x041c; BYTE $0x00 // cmp rcx, 269474
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
 	LONG $0xc79c0f40                           // setl dil
@@ -7800,12 +7817,12 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	QUAD $0x000000808511f8c5                   // vmovups xmmword ptr [rbp + 128], xmm0
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L46]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L47]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000105b8; BYTE $0x00               // mov eax, 261
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L46:
+// .L47:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -7814,13 +7831,13 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x1f418d4c                           // lea r8, [rcx + 31]
 	LONG $0x05e8c149                           // shr r8, 5
 	LONG $0x08fff162; WORD $0xc8c2; BYTE $0x00 // vcmpsd k1, xmm0, xmm0, 0
-	QUAD $0x00020d0d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L47]
+	QUAD $0x0002140d5979e2c4; BYTE $0x00       // vpbroadcastq xmm1, qword ptr [rip + .L48]
 	LONG $0x09f5f262; WORD $0xc064             // vpblendmq xmm0 {k1}, xmm1, xmm0
 	LONG $0xc05df3c5                           // vminsd xmm0, xmm1, xmm0
-	QUAD $0x000002030559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L48]
+	QUAD $0x0000020a0559fbc5                   // vmulsd xmm0, xmm0, qword ptr [rip + .L49]
 	LONG $0x2cfb61c4; BYTE $0xc8               // vcvttsd2si r9, xmm0
-	LONG $0xff0d3b4c; WORD $0x0001; BYTE $0x00 // cmp r9, qword ptr [rip + .L49]
-	QUAD $0x000001f70d4e0f4c                   // cmovle r9, qword ptr [rip + .L49]
+	LONG $0x060d3b4c; WORD $0x0002; BYTE $0x00 // cmp r9, qword ptr [rip + .L50]
+	QUAD $0x000001fe0d4e0f4c                   // cmovle r9, qword ptr [rip + .L50]
 	WORD $0x3b4d; BYTE $0xc8                   // cmp r9, r8
 	LONG $0xc84d0f4d                           // cmovge r9, r8
 	WORD $0x8b4c; BYTE $0xd7                   // mov r10, rdi
@@ -7848,19 +7865,19 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0xc19f0f41                           // setg r9b
 	WORD $0x8444; BYTE $0xcf                   // test dil, r9b
-	LONG $0x008c840f; WORD $0x0000             // je .L28
+	LONG $0x008c840f; WORD $0x0000             // je .L29
 	LONG $0x2055894c                           // mov qword ptr [rbp + 32], r10
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
 	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L50]
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000106b8; BYTE $0x00               // mov eax, 262
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
-// .L50:
+// .L51:
 	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
 	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
@@ -7886,14 +7903,14 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3b48; BYTE $0xcf                   // cmp rcx, rdi
 	LONG $0xcf4d0f48                           // cmovge rcx, rdi
 	LONG $0x000001bf; BYTE $0x00               // mov edi, 1
-	WORD $0x0beb                               // jmp .L29
-// .L28:
+	WORD $0x0beb                               // jmp .L30
+// .L29:
 	LONG $0x0000b941; WORD $0x0000             // mov r9d, 0
 	LONG $0x000000bf; BYTE $0x00               // mov edi, 0
-// .L29:
+// .L30:
 	WORD $0x8b4c; BYTE $0xc7                   // mov r8, rdi
 	WORD $0x8b49; BYTE $0xf9                   // mov rdi, r9
-	LONG $0xfffc45e9; BYTE $0xff               // jmp .L6
+	LONG $0xfffc23e9; BYTE $0xff               // jmp .L6
 // .L33:
 	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
 	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
@@ -7902,26 +7919,6 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0xc88d894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 200], r9
 	LONG $0xc095894c; WORD $0x0000; BYTE $0x00 // mov qword ptr [rbp + 192], r10
-	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L51]
-	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
-	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
-	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
-	BYTE $0xc3                                 // ret
-// .L51:
-	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
-	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
-	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
-	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
-	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
-	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
-	LONG $0xfffc4ee9; BYTE $0xff               // jmp .L34
-// .L41:
-	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
-	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
-	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
-	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
-	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
 	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L52]
 	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
@@ -7933,28 +7930,48 @@ TEXT ·BFloat16sTo_float64·avx512<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
 	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
 	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
-	LONG $0xfffd7ce9; BYTE $0xff               // jmp .L42
+	LONG $0xc88d8b4c; WORD $0x0000; BYTE $0x00 // mov r9, qword ptr [rbp + 200]
+	LONG $0xc0958b4c; WORD $0x0000; BYTE $0x00 // mov r10, qword ptr [rbp + 192]
+	LONG $0xfffc3de9; BYTE $0xff               // jmp .L34
+// .L41:
+	LONG $0x384d8948                           // mov qword ptr [rbp + 56], rcx
+	LONG $0x405d8948                           // mov qword ptr [rbp + 64], rbx
+	LONG $0x48758948                           // mov qword ptr [rbp + 72], rsi
+	LONG $0x507d8948                           // mov qword ptr [rbp + 80], rdi
+	LONG $0x5845894c                           // mov qword ptr [rbp + 88], r8
+	LONG $0x0d058d48; WORD $0x0000; BYTE $0x00 // lea rax, [rip + .L53]
+	LONG $0x08458948                           // mov qword ptr [rbp + 8], rax
+	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
+	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
+	BYTE $0xc3                                 // ret
+// .L53:
+	LONG $0x384d8b48                           // mov rcx, qword ptr [rbp + 56]
+	LONG $0x405d8b48                           // mov rbx, qword ptr [rbp + 64]
+	LONG $0x48758b48                           // mov rsi, qword ptr [rbp + 72]
+	LONG $0x507d8b48                           // mov rdi, qword ptr [rbp + 80]
+	LONG $0x58458b4c                           // mov r8, qword ptr [rbp + 88]
+	LONG $0xfffd6be9; BYTE $0xff               // jmp .L42
 // .L44:
 	LONG $0x2845894c                           // mov qword ptr [rbp + 40], r8
 	LONG $0x307d8948                           // mov qword ptr [rbp + 48], rdi
 	QUAD $0x000005002045c748                   // mov qword ptr [rbp + 32], 1280
 	LONG $0x000302b8; BYTE $0x00               // mov eax, 770
-	WORD $0x00eb                               // jmp .L30
-// .L30:
+	WORD $0x00eb                               // jmp .L31
+// .L31:
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	BYTE $0xc3                                 // ret
 // constants:
-	QUAD $0x3fd3000000000000; QUAD $0x0000000000000008; QUAD $0x0000000000000000; QUAD $0xffffffffffffffff
-	QUAD $0x4270000000000000; QUAD $0x3efa36e2eb1c432d; QUAD $0x0000000000000002
+	QUAD $0x08cccccccccccccc; QUAD $0x0000000000000000; QUAD $0xff00000000000000; QUAD $0x00ffffffffffffff
+	QUAD $0x003fd30000000000; QUAD $0x2d42700000000000; QUAD $0x023efa36e2eb1c43; LONG $0x00000000; WORD $0x0000; BYTE $0x00
 
 TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	PCALIGN $64
 	// > for i, x := range src {
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	LONG $0x01c88e0f; WORD $0x0000             // jle .L17
+	LONG $0x01c88e0f; WORD $0x0000             // jle .L18
 	WORD $0x2b48; BYTE $0xde                   // sub rbx, rsi
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x02168c0f; WORD $0x0000             // jl .L22
+	LONG $0x02168c0f; WORD $0x0000             // jl .L23
 	LONG $0xf8ce6b48                           // imul rcx, rsi, -8
 	WORD $0x8b48; BYTE $0xdf                   // mov rbx, rdi
 	WORD $0x2b48; BYTE $0xd8                   // sub rbx, rax
@@ -7965,7 +7982,7 @@ TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x0349; BYTE $0xd8                   // add rbx, r8
 	WORD $0x2348; BYTE $0xd9                   // and rbx, rcx
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
-	LONG $0x01f08c0f; WORD $0x0000             // jl .L22
+	LONG $0x01f08c0f; WORD $0x0000             // jl .L23
 	LONG $0xa2fe8148; WORD $0x041c; BYTE $0x00 // cmp rsi, 269474
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
 	WORD $0x9d0f; BYTE $0xc1                   // setge cl
@@ -7977,7 +7994,7 @@ TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0xc0970f41                           // seta r8b
 	WORD $0x2344; BYTE $0xc3                   // and r8d, ebx
 	WORD $0x8444; BYTE $0xc1                   // test cl, r8b
-	LONG $0x01ca850f; WORD $0x0000             // jne .L23
+	LONG $0x01ca850f; WORD $0x0000             // jne .L24
 	LONG $0x60fe8348                           // cmp rsi, 96
 	WORD $0x107c                               // jl .L7
 	WORD $0x8b48; BYTE $0xc8                   // mov rcx, rax
@@ -8020,13 +8037,13 @@ TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x917c                               // jl .L11
 // .L12:
 	LONG $0xf95e8d48                           // lea rbx, [rsi - 7]
-	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
 	WORD $0x8548; BYTE $0xdb                   // test rbx, rbx
 	WORD $0x8b48; BYTE $0xd9                   // mov rbx, rcx
 	LONG $0xde4f0f48                           // cmovg rbx, rsi
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0x2b7d                               // jge .L14
-// .L13:
+	WORD $0x2f7d                               // jge .L15
+	LONG $0xf8468d4c                           // lea r8, [rsi - 8]
+// .L14:
 	WORD $0x3b49; BYTE $0xc8                   // cmp rcx, r8
 	WORD $0x8b4d; BYTE $0xc8                   // mov r9, r8
 	LONG $0xc94c0f4c                           // cmovl r9, rcx
@@ -8036,36 +8053,36 @@ TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	LONG $0x487cb162; WORD $0x0411; BYTE $0xc8 // vmovups zmmword ptr [rax + 8*r9], zmm0
 	LONG $0x08c18348                           // add rcx, 8
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xd57c                               // jl .L13
-// .L14:
+	WORD $0xd57c                               // jl .L14
+// .L15:
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0x4d7d                               // jge .L16
+	WORD $0x4d7d                               // jge .L17
 	WORD $0x2b48; BYTE $0xf1                   // sub rsi, rcx
-	LONG $0xc8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L27]
-	QUAD $0x000000c0354d0f48                   // cmovge rsi, qword ptr [rip + .L27]
-	LONG $0xc1353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
-	QUAD $0x000000b9354e0f48                   // cmovle rsi, qword ptr [rip + .L28]
-	QUAD $0x0000b835f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L29], rsi
+	LONG $0xc8353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L28]
+	QUAD $0x000000c0354d0f48                   // cmovge rsi, qword ptr [rip + .L28]
+	LONG $0xc1353b48; WORD $0x0000; BYTE $0x00 // cmp rsi, qword ptr [rip + .L29]
+	QUAD $0x000000b9354e0f48                   // cmovle rsi, qword ptr [rip + .L29]
+	QUAD $0x0000b835f5c8e2c4; BYTE $0x00       // bzhi rsi, qword ptr [rip + .L30], rsi
 	LONG $0x92fbe1c4; BYTE $0xce               // kmovq k1, rsi
 	LONG $0x89fff162; WORD $0x046f; BYTE $0x4f // vmovdqu16 xmm0 {k1} {z}, xmmword ptr [rdi + 2*rcx]
 	LONG $0x337de2c4; BYTE $0xc0               // vpmovzxwd ymm0, xmm0
 	LONG $0xf072fdc5; BYTE $0x10               // vpslld ymm0, ymm0, 16
 	LONG $0x487cf162; WORD $0xc05a             // vcvtps2pd zmm0, ymm0
 	LONG $0x49fef162; WORD $0x047f; BYTE $0xc8 // vmovdqu64 zmmword ptr [rax + 8*rcx] {k1}, zmm0
-// .L16:
+// .L17:
 	LONG $0x000001b8; BYTE $0x00               // mov eax, 1
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L17:
+// .L18:
 	WORD $0x8548; BYTE $0xf6                   // test rsi, rsi
-	WORD $0xed7e                               // jle .L16
+	WORD $0xed7e                               // jle .L17
 	LONG $0x000000b9; BYTE $0x00               // mov ecx, 0
-// .L19:
+// .L20:
 	LONG $0x00998d48; WORD $0x0004; BYTE $0x00 // lea rbx, [rcx + 1024]
 	WORD $0x3b48; BYTE $0xde                   // cmp rbx, rsi
 	QUAD $0x841f0f66de4d0f48; QUAD $0x1f0f660000000000; QUAD $0x1f0f000000000084; WORD $0x0044; BYTE $0x00 // cmovge rbx, rsi
-// .L20:
+// .L21:
 	// > dst[i] = T(x.Float32())
 	LONG $0x04b70f44; BYTE $0x4f               // movzx r8d, word ptr [rdi + 2*rcx]
 	LONG $0xc0b70f45                           // movzx r8d, r8w
@@ -8076,16 +8093,16 @@ TEXT ·BFloat16sTo_float64·avx512·short<>(SB), NOSPLIT|NOFRAME, $0-0
 	// > for i, x := range src {
 	LONG $0x01c18348                           // add rcx, 1
 	WORD $0x3b48; BYTE $0xcb                   // cmp rcx, rbx
-	WORD $0xdc7c                               // jl .L20
+	WORD $0xdc7c                               // jl .L21
 	WORD $0x3b48; BYTE $0xce                   // cmp rcx, rsi
-	WORD $0xb27c                               // jl .L19
-	WORD $0x98eb                               // jmp .L16
-// .L22:
+	WORD $0xb27c                               // jl .L20
+	WORD $0x98eb                               // jmp .L17
+// .L23:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15
 	BYTE $0xc3                                 // ret
-// .L23:
+// .L24:
 	LONG $0x000000b8; BYTE $0x00               // mov eax, 0
 	WORD $0xf8c5; BYTE $0x77                   // vzeroupper
 	LONG $0x570041c4; BYTE $0xff               // vxorps xmm15, xmm15, xmm15

@@ -25,10 +25,10 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000b2d // b.le .L18
+	WORD $0x54000aad // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000a2b // b.lt .L17
+	WORD $0x540009ab // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800025 // movn x5, #0x1
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -37,31 +37,27 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400090b // b.lt .L17
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c0018c1 // ldr q1, #792
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x5400088b // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800202 // movz x2, #0x10
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd288acc2 // movz x2, #0x4566
 	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x54000b2a // b.ge .L23
+	WORD $0x54000b0a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1003c05 // sub x5, x0, #15
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x540006ca // b.ge .L17
 	WORD $0x8b020866 // add x6, x3, x2, lsl #2
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540006aa // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540011a9 // b.ls .L28
+	WORD $0x54001209 // b.ls .L28
 // .L29:
 	WORD $0x3cc404c0 // ldr q0, [x6], #64
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -78,82 +74,85 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffe2b // b.lt .L8
 // .L9:
 	WORD $0xd1000c05 // sub x5, x0, #3
-	WORD $0xd1001006 // sub x6, x0, #4
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540001aa // b.ge .L11
+	WORD $0x540001ca // b.ge .L12
+	WORD $0xd1001005 // sub x5, x0, #4
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L10:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050867 // add x7, x3, x5, lsl #2
+// .L11:
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060867 // add x7, x3, x6, lsl #2
 	WORD $0x3dc000e0 // ldr q0, [x7]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0x8b050425 // add x5, x1, x5, lsl #1
-	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x8b060426 // add x6, x1, x6, lsl #1
+	WORD $0xfd0000c0 // str d0, [x6]
 	WORD $0x91001108 // add x8, x8, #4
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x54fffeeb // b.lt .L10
-// .L11:
-	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x540000ea // b.ge .L13
+	WORD $0x54fffeeb // b.lt .L11
 // .L12:
+	WORD $0xeb00011f // cmp x8, x0
+	WORD $0x540000ea // b.ge .L14
+// .L13:
 	WORD $0xbc687860 // ldr s0, [x3, x8, lsl #2]
 	WORD $0x1e23c000 // fcvt h0, s0
 	WORD $0x7c287820 // str h0, [x1, x8, lsl #1]
 	WORD $0x91000508 // add x8, x8, #1
 	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x54ffff6b // b.lt .L12
-// .L13:
-	WORD $0x340000c4 // cbz w4, .L15
+	WORD $0x54ffff6b // b.lt .L13
+// .L14:
+	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L30
+	WORD $0x14000071 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000078 // b .L31
-// .L15:
+	WORD $0x1400007b // b .L31
+// .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
-// .L16:
+// .L17:
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x17ffffdd // b .L9
-// .L17:
+// .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000065 // b .L30
+	WORD $0x14000068 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006f // b .L31
-// .L18:
+	WORD $0x14000072 // b .L31
+// .L19:
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54fffecd // b.le .L15
+	WORD $0x54fffecd // b.le .L16
 	WORD $0xd2800004 // movz x4, #0x0
-// .L20:
+// .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000ae9 // b.ls .L32
+	WORD $0x54000b49 // b.ls .L32
 // .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L21:
+// .L22:
 	WORD $0xbc647860 // ldr s0, [x3, x4, lsl #2]
 	// > dst[i] = Float16From(x)
 	WORD $0x1e23c000 // fcvt h0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L34
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
 	WORD $0xeb05009f // cmp x4, x5
-	WORD $0x54ffff2b // b.lt .L21
+	WORD $0x54ffff2b // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffdeb // b.lt .L20
-	WORD $0x17ffffe2 // b .L15
-// .L23:
+	WORD $0x54fffdeb // b.lt .L21
+	WORD $0x17ffffe2 // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
@@ -165,9 +164,9 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000bc1 // ldr q1, #376
+	WORD $0x9c000b61 // ldr q1, #364
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c01 // ldr q1, #384
+	WORD $0x9c000ba1 // ldr q1, #372
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -187,7 +186,7 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L25
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
@@ -207,14 +206,14 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L26
-// .L25:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L26:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff70 // b .L6
+	WORD $0x17ffff6e // b .L6
 // .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
@@ -227,14 +226,14 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000014 // b .L31
-	WORD $0x17ffff6f // b .L29
+	WORD $0x17ffff6c // b .L29
 // .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x1400000e // b .L31
-	WORD $0x17ffffa5 // b .L33
+	WORD $0x17ffffa2 // b .L33
 // .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
@@ -260,8 +259,8 @@ TEXT ·Float16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000
-	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
+	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -284,10 +283,10 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000f6d // b.le .L19
+	WORD $0x54000eed // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000e6b // b.lt .L18
+	WORD $0x54000deb // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800025 // movn x5, #0x1
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -296,36 +295,32 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000d4b // b.lt .L18
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001ec1 // ldr q1, #984
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x54000ccb // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800102 // movz x2, #0x8
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd2856ce2 // movz x2, #0x2b67
 	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x5400108a // b.ge .L24
+	WORD $0x5400106a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1001c05 // sub x5, x0, #7
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x54000b0a // b.ge .L17
 	WORD $0x8b020c66 // add x6, x3, x2, lsl #3
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x54000aea // b.ge .L17
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x6f07e401 // movi v1.2d, #0xffffff0000000000
 	WORD $0x6f00e7e0 // movi v0.2d, #0xffffffffff
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001689 // b.ls .L29
-// .L30:
+	WORD $0x540016e9 // b.ls .L28
+// .L29:
 	WORD $0x91002108 // add x8, x8, #8
 	WORD $0xacc20cc2 // ldp q2, q3, [x6], #64
 	WORD $0xad7f14c4 // ldp q4, q5, [x6, #-32]
@@ -359,19 +354,19 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffbeb // b.lt .L8
 // .L9:
 	WORD $0xd1000405 // sub x5, x0, #1
-	WORD $0xd1000806 // sub x6, x0, #2
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x5400028a // b.ge .L12
+	WORD $0x540002aa // b.ge .L12
+	WORD $0xd1000805 // sub x5, x0, #2
 	WORD $0x6f07e401 // movi v1.2d, #0xffffff0000000000
 	WORD $0x6f00e7e0 // movi v0.2d, #0xffffffffff
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L11:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050c67 // add x7, x3, x5, lsl #3
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060c67 // add x7, x3, x6, lsl #3
 	WORD $0x3dc000e2 // ldr q2, [x7]
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
 	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
@@ -379,8 +374,8 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x8b050425 // add x5, x1, x5, lsl #1
-	WORD $0xbd0000a2 // str s2, [x5]
+	WORD $0x8b060426 // add x6, x1, x6, lsl #1
+	WORD $0xbd0000c2 // str s2, [x6]
 	WORD $0x91000908 // add x8, x8, #2
 	WORD $0xeb02011f // cmp x8, x2
 	WORD $0x54fffe4b // b.lt .L11
@@ -402,9 +397,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000077 // b .L31
+	WORD $0x1400007a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000084 // b .L32
+	WORD $0x14000087 // b .L31
 // .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -414,9 +409,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L31
+	WORD $0x14000071 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007b // b .L32
+	WORD $0x1400007e // b .L31
 // .L19:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L16
@@ -424,8 +419,8 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000c09 // b.ls .L33
-// .L34:
+	WORD $0x54000c69 // b.ls .L32
+// .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -445,7 +440,7 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1e624000 // fcvt s0, d0
 	WORD $0x1e23c000 // fcvt h0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L35
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -455,20 +450,23 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffccb // b.lt .L21
 	WORD $0x17ffffd9 // b .L16
 // .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000da1 // ldr q1, #436
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L31
+	WORD $0x14000047 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000054 // b .L32
+	WORD $0x14000054 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000c61 // ldr q1, #396
+	WORD $0x9c000c81 // ldr q1, #400
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000ca1 // ldr q1, #404
+	WORD $0x9c000cc1 // ldr q1, #408
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -492,9 +490,9 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L31
+	WORD $0x14000027 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000034 // b .L32
+	WORD $0x14000034 // b .L31
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -515,28 +513,28 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff45 // b .L6
-// .L35:
+	WORD $0x17ffff43 // b .L6
+// .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L29:
+// .L28:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L31
+	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000017 // b .L32
-	WORD $0x17ffff48 // b .L30
-// .L33:
+	WORD $0x14000017 // b .L31
+	WORD $0x17ffff45 // b .L29
+// .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L31
+	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000011 // b .L32
-	WORD $0x17ffff9c // b .L34
-// .L31:
+	WORD $0x14000011 // b .L31
+	WORD $0x17ffff99 // b .L33
+// .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801411 // movz x17, #0xa0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -552,7 +550,7 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad06a628 // stp q8, q9, [x17, #208]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L32:
+// .L31:
 	WORD $0xd2801410 // movz x16, #0xa0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -567,8 +565,8 @@ TEXT ·Float16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad46a608 // ldp q8, q9, [x16, #208]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00000000; WORD $0x42700000
-	WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00000000
+	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sTo_float32. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -591,10 +589,10 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000b2d // b.le .L18
+	WORD $0x54000aad // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000a2b // b.lt .L17
+	WORD $0x540009ab // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800065 // movn x5, #0x3
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -603,31 +601,27 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400090b // b.lt .L17
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c0018c1 // ldr q1, #792
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x5400088b // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800202 // movz x2, #0x10
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd288acc2 // movz x2, #0x4566
 	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x54000b2a // b.ge .L23
+	WORD $0x54000b0a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1003c05 // sub x5, x0, #15
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x540006ca // b.ge .L17
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020827 // add x7, x1, x2, lsl #2
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540006aa // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540011a9 // b.ls .L28
+	WORD $0x54001209 // b.ls .L28
 // .L29:
 	WORD $0xfc4204c0 // ldr d0, [x6], #32
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -644,82 +638,85 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffe2b // b.lt .L8
 // .L9:
 	WORD $0xd1000c05 // sub x5, x0, #3
-	WORD $0xd1001006 // sub x6, x0, #4
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540001aa // b.ge .L11
+	WORD $0x540001ca // b.ge .L12
+	WORD $0xd1001005 // sub x5, x0, #4
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L10:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050467 // add x7, x3, x5, lsl #1
+// .L11:
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060467 // add x7, x3, x6, lsl #1
 	WORD $0xfd4000e0 // ldr d0, [x7]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x8b050825 // add x5, x1, x5, lsl #2
-	WORD $0x3d8000a0 // str q0, [x5]
+	WORD $0x8b060826 // add x6, x1, x6, lsl #2
+	WORD $0x3d8000c0 // str q0, [x6]
 	WORD $0x91001108 // add x8, x8, #4
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x54fffeeb // b.lt .L10
-// .L11:
-	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x540000ea // b.ge .L13
+	WORD $0x54fffeeb // b.lt .L11
 // .L12:
+	WORD $0xeb00011f // cmp x8, x0
+	WORD $0x540000ea // b.ge .L14
+// .L13:
 	WORD $0x7c687860 // ldr h0, [x3, x8, lsl #1]
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
 	WORD $0x91000508 // add x8, x8, #1
 	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x54ffff6b // b.lt .L12
-// .L13:
-	WORD $0x340000c4 // cbz w4, .L15
+	WORD $0x54ffff6b // b.lt .L13
+// .L14:
+	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006e // b .L30
+	WORD $0x14000071 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000078 // b .L31
-// .L15:
+	WORD $0x1400007b // b .L31
+// .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
-// .L16:
+// .L17:
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x17ffffdd // b .L9
-// .L17:
+// .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000065 // b .L30
+	WORD $0x14000068 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006f // b .L31
-// .L18:
+	WORD $0x14000072 // b .L31
+// .L19:
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54fffecd // b.le .L15
+	WORD $0x54fffecd // b.le .L16
 	WORD $0xd2800004 // movz x4, #0x0
-// .L20:
+// .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000ae9 // b.ls .L32
+	WORD $0x54000b49 // b.ls .L32
 // .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L21:
+// .L22:
 	WORD $0x7c647860 // ldr h0, [x3, x4, lsl #1]
 	// > dst[i] = T(x.Float32())
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L34
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0xbc247820 // str s0, [x1, x4, lsl #2]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
 	WORD $0xeb05009f // cmp x4, x5
-	WORD $0x54ffff2b // b.lt .L21
+	WORD $0x54ffff2b // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffdeb // b.lt .L20
-	WORD $0x17ffffe2 // b .L15
-// .L23:
+	WORD $0x54fffdeb // b.lt .L21
+	WORD $0x17ffffe2 // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
@@ -731,9 +728,9 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000bc1 // ldr q1, #376
+	WORD $0x9c000b61 // ldr q1, #364
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c01 // ldr q1, #384
+	WORD $0x9c000ba1 // ldr q1, #372
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -753,7 +750,7 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L25
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
@@ -773,14 +770,14 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L26
-// .L25:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L26:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff70 // b .L6
+	WORD $0x17ffff6e // b .L6
 // .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
@@ -793,14 +790,14 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000014 // b .L31
-	WORD $0x17ffff6f // b .L29
+	WORD $0x17ffff6c // b .L29
 // .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x1400000e // b .L31
-	WORD $0x17ffffa5 // b .L33
+	WORD $0x17ffffa2 // b .L33
 // .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
@@ -826,8 +823,8 @@ TEXT ·Float16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000
-	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
+	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of Float16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·Float16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -850,10 +847,10 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000b8d // b.le .L18
+	WORD $0x54000b0d // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000a8b // b.lt .L17
+	WORD $0x54000a0b // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x928000e5 // movn x5, #0x7
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -862,31 +859,27 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400096b // b.lt .L17
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001941 // ldr q1, #808
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x540008eb // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800102 // movz x2, #0x8
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd283b6e2 // movz x2, #0x1db7
 	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x54000bca // b.ge .L23
+	WORD $0x54000baa // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1001c05 // sub x5, x0, #7
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x5400072a // b.ge .L17
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020c27 // add x7, x1, x2, lsl #3
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400070a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001249 // b.ls .L28
+	WORD $0x540012a9 // b.ls .L28
 // .L29:
 	WORD $0xbc4104c0 // ldr s0, [x6], #16
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -907,59 +900,59 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffdab // b.lt .L8
 // .L9:
 	WORD $0xd1000405 // sub x5, x0, #1
-	WORD $0xd1000806 // sub x6, x0, #2
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540001ca // b.ge .L11
+	WORD $0x540001ea // b.ge .L12
+	WORD $0xd1000805 // sub x5, x0, #2
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L10:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050467 // add x7, x3, x5, lsl #1
+// .L11:
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060467 // add x7, x3, x6, lsl #1
 	WORD $0xbd4000e0 // ldr s0, [x7]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD $0x8b050c25 // add x5, x1, x5, lsl #3
-	WORD $0x3d8000a0 // str q0, [x5]
+	WORD $0x8b060c26 // add x6, x1, x6, lsl #3
+	WORD $0x3d8000c0 // str q0, [x6]
 	WORD $0x91000908 // add x8, x8, #2
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x54fffecb // b.lt .L10
-// .L11:
+	WORD $0x54fffecb // b.lt .L11
+// .L12:
 	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x540000aa // b.ge .L13
+	WORD $0x540000aa // b.ge .L14
 	WORD $0x7c687860 // ldr h0, [x3, x8, lsl #1]
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
-// .L13:
-	WORD $0x340000c4 // cbz w4, .L15
+// .L14:
+	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000070 // b .L30
+	WORD $0x14000073 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007a // b .L31
-// .L15:
+	WORD $0x1400007d // b .L31
+// .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
-// .L16:
+// .L17:
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x17ffffde // b .L9
-// .L17:
+// .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000067 // b .L30
+	WORD $0x1400006a // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000071 // b .L31
-// .L18:
+	WORD $0x14000074 // b .L31
+// .L19:
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54fffecd // b.le .L15
+	WORD $0x54fffecd // b.le .L16
 	WORD $0xd2800004 // movz x4, #0x0
-// .L20:
+// .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b29 // b.ls .L32
+	WORD $0x54000b89 // b.ls .L32
 // .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
@@ -967,22 +960,25 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L21:
+// .L22:
 	WORD $0x7c647860 // ldr h0, [x3, x4, lsl #1]
 	// > dst[i] = T(x.Float32())
 	WORD $0x1ee24000 // fcvt s0, h0
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L34
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0xfc247820 // str d0, [x1, x4, lsl #3]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
 	WORD $0xeb05009f // cmp x4, x5
-	WORD $0x54ffff0b // b.lt .L21
+	WORD $0x54ffff0b // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffdab // b.lt .L20
-	WORD $0x17ffffe0 // b .L15
-// .L23:
+	WORD $0x54fffdab // b.lt .L21
+	WORD $0x17ffffe0 // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000ce1 // ldr q1, #412
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
@@ -994,9 +990,9 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000ba1 // ldr q1, #372
+	WORD $0x9c000bc1 // ldr q1, #376
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000be1 // ldr q1, #380
+	WORD $0x9c000c01 // ldr q1, #384
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1016,7 +1012,7 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L25
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
@@ -1036,14 +1032,14 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L26
-// .L25:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L26:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff6b // b .L6
+	WORD $0x17ffff69 // b .L6
 // .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
@@ -1056,14 +1052,14 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000014 // b .L31
-	WORD $0x17ffff6a // b .L29
+	WORD $0x17ffff67 // b .L29
 // .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x1400000e // b .L31
-	WORD $0x17ffffa3 // b .L33
+	WORD $0x17ffffa0 // b .L33
 // .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
@@ -1089,8 +1085,8 @@ TEXT ·Float16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x42700000
-	WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000
+	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sFrom_float32. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float32·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -1113,10 +1109,10 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x5400124d // b.le .L20
+	WORD $0x540011cd // b.le .L20
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400114b // b.lt .L19
+	WORD $0x540010cb // b.lt .L19
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800025 // movn x5, #0x1
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -1125,36 +1121,32 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x5400102b // b.lt .L19
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c002241 // ldr q1, #1096
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x54000fab // b.lt .L19
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800202 // movz x2, #0x10
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd288acc2 // movz x2, #0x4566
 	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x5400134a // b.ge .L25
+	WORD $0x5400132a // b.ge .L25
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1003c05 // sub x5, x0, #15
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x54000dea // b.ge .L18
 	WORD $0x8b020866 // add x6, x3, x2, lsl #2
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x54000dca // b.ge .L18
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x4f024402 // movi v2.4s, #0x40, lsl #16
-	WORD $0x9c002081 // ldr q1, #1040
+	WORD $0x9c002061 // ldr q1, #1036
 	WORD $0x4f000420 // movi v0.4s, #0x1
-	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001949 // b.ls .L31
-// .L32:
+	WORD $0x540019a9 // b.ls .L30
+// .L31:
 	WORD $0x91004108 // add x8, x8, #16
 	WORD $0xacc210c3 // ldp q3, q4, [x6], #64
 	WORD $0xad7f18c5 // ldp q5, q6, [x6, #-32]
@@ -1200,19 +1192,19 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffa6b // b.lt .L8
 // .L9:
 	WORD $0xd1000c05 // sub x5, x0, #3
-	WORD $0xd1001006 // sub x6, x0, #4
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540002ea // b.ge .L12
+	WORD $0x5400030a // b.ge .L12
+	WORD $0xd1001005 // sub x5, x0, #4
 	WORD $0x4f024402 // movi v2.4s, #0x40, lsl #16
 	WORD $0x9c001961 // ldr q1, #812
 	WORD $0x4f000420 // movi v0.4s, #0x1
 	WORD $0xd503201f // nop
 // .L11:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050867 // add x7, x3, x5, lsl #2
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060867 // add x7, x3, x6, lsl #2
 	WORD $0x3dc000e3 // ldr q3, [x7]
 	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
@@ -1223,8 +1215,8 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
 	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x8b050425 // add x5, x1, x5, lsl #1
-	WORD $0xfd0000a3 // str d3, [x5]
+	WORD $0x8b060426 // add x6, x1, x6, lsl #1
+	WORD $0xfd0000c3 // str d3, [x6]
 	WORD $0x91001108 // add x8, x8, #4
 	WORD $0xeb02011f // cmp x8, x2
 	WORD $0x54fffdeb // b.lt .L11
@@ -1255,9 +1247,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L17
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000076 // b .L33
+	WORD $0x14000079 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000086 // b .L34
+	WORD $0x14000089 // b .L33
 // .L17:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -1267,9 +1259,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L19:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006d // b .L33
+	WORD $0x14000070 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007d // b .L34
+	WORD $0x14000080 // b .L33
 // .L20:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L17
@@ -1277,8 +1269,8 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L22:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000be9 // b.ls .L35
-// .L36:
+	WORD $0x54000c49 // b.ls .L34
+// .L35:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
 	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
@@ -1297,7 +1289,7 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x53107ce7 // lsr w7, w7, #16
 	WORD $0x1e2700e0 // fmov s0, w7
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L37
+	WORD $0x540008c2 // b.hs .L36
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
@@ -1307,20 +1299,23 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffceb // b.lt .L22
 	WORD $0x17ffffda // b .L17
 // .L25:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000ee1 // ldr q1, #476
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L33
+	WORD $0x14000047 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000057 // b .L34
+	WORD $0x14000057 // b .L33
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000da1 // ldr q1, #436
+	WORD $0x9c000dc1 // ldr q1, #440
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000de1 // ldr q1, #444
+	WORD $0x9c000e01 // ldr q1, #448
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1344,9 +1339,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L33
+	WORD $0x14000027 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000037 // b .L34
+	WORD $0x14000037 // b .L33
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -1367,28 +1362,28 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L28:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff2f // b .L6
-// .L37:
+	WORD $0x17ffff2d // b .L6
+// .L36:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L31:
+// .L30:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L33
+	WORD $0x1400000a // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400001a // b .L34
-	WORD $0x17ffff32 // b .L32
-// .L35:
+	WORD $0x1400001a // b .L33
+	WORD $0x17ffff2f // b .L31
+// .L34:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L33
+	WORD $0x14000004 // b .L32
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000014 // b .L34
-	WORD $0x17ffff9d // b .L36
-// .L33:
+	WORD $0x14000014 // b .L33
+	WORD $0x17ffff9a // b .L35
+// .L32:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801611 // movz x17, #0xb0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -1407,7 +1402,7 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3d804e2e // str q14, [x17, #304]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L34:
+// .L33:
 	WORD $0xd2801610 // movz x16, #0xb0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -1425,9 +1420,9 @@ TEXT ·BFloat16sFrom_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x3dc04e0e // ldr q14, [x16, #304]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00007fff; WORD $0x00007fff
-	WORD $0x00007fff; WORD $0x00007fff; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2
-	WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x33333333
+	WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d
+	WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sFrom_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sFrom_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -1435,7 +1430,7 @@ DATA ·BFloat16sFrom_float64·table<>+8(SB)/8, $0xa8905e07f9d1d8ba // matches th
 DATA ·BFloat16sFrom_float64·table<>+16(SB)/8, $1
 DATA ·BFloat16sFrom_float64·table<>+24(SB)/8, $·BFloat16sFrom_float64·neon<>(SB)
 DATA ·BFloat16sFrom_float64·table<>+32(SB)/8, $0x4 // needs
-DATA ·BFloat16sFrom_float64·table<>+40(SB)/8, $624 // bytes of frame
+DATA ·BFloat16sFrom_float64·table<>+40(SB)/8, $640 // bytes of frame
 DATA ·BFloat16sFrom_float64·table<>+48(SB)/8, $1 // whether it asks anything of Go
 DATA ·BFloat16sFrom_float64·table<>+56(SB)/8, $0 // the entry for short calls
 GLOBL ·BFloat16sFrom_float64·table<>(SB), NOPTR, $64
@@ -1463,35 +1458,35 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
 	WORD $0x5400140b // b.lt .L18
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c0026c1 // ldr q1, #1240
-	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800102 // movz x2, #0x8
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd2856ce2 // movz x2, #0x2b67
 	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x540017ca // b.ge .L22
+	WORD $0x5400188a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1001c05 // sub x5, x0, #7
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x5400124a // b.ge .L17
 	WORD $0x8b020c66 // add x6, x3, x2, lsl #3
 	WORD $0x8b020427 // add x7, x1, x2, lsl #1
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x540011aa // b.ge .L17
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x4f024404 // movi v4.4s, #0x40, lsl #16
-	WORD $0x9c002503 // ldr q3, #1184
+	WORD $0x9c0025e3 // ldr q3, #1212
 	WORD $0x4f000422 // movi v2.4s, #0x1
-	WORD $0x9c002541 // ldr q1, #1192
-	WORD $0x9c0025a0 // ldr q0, #1204
+	WORD $0x9c002621 // ldr q1, #1220
+	WORD $0x9c002680 // ldr q0, #1232
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001dc9 // b.ls .L30
-// .L31:
+	WORD $0x54001e89 // b.ls .L31
+// .L32:
 	WORD $0x91002108 // add x8, x8, #8
 	WORD $0xacc218c5 // ldp q5, q6, [x6], #64
 	WORD $0xad7f20c7 // ldp q7, q8, [x6, #-32]
@@ -1557,23 +1552,23 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fff7eb // b.lt .L8
 // .L9:
 	WORD $0xd1000405 // sub x5, x0, #1
-	WORD $0xd1000806 // sub x6, x0, #2
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x5400040a // b.ge .L12
+	WORD $0x5400042a // b.ge .L12
+	WORD $0xd1000805 // sub x5, x0, #2
 	WORD $0x4f024404 // movi v4.4s, #0x40, lsl #16
-	WORD $0x9c001b63 // ldr q3, #876
+	WORD $0x9c001be3 // ldr q3, #892
 	WORD $0x4f000422 // movi v2.4s, #0x1
-	WORD $0x9c001ba1 // ldr q1, #884
-	WORD $0x9c001c00 // ldr q0, #896
+	WORD $0x9c001c21 // ldr q1, #900
+	WORD $0x9c001c80 // ldr q0, #912
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 // .L11:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050c67 // add x7, x3, x5, lsl #3
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060c67 // add x7, x3, x6, lsl #3
 	WORD $0x3dc000e5 // ldr q5, [x7]
 	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
 	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
@@ -1589,8 +1584,8 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x2ea71cc5 // bit v5.8b, v6.8b, v7.8b
 	WORD $0x2f3004a5 // ushr v5.2s, v5.2s, #16
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x8b050425 // add x5, x1, x5, lsl #1
-	WORD $0xbd0000a5 // str s5, [x5]
+	WORD $0x8b060426 // add x6, x1, x6, lsl #1
+	WORD $0xbd0000c5 // str s5, [x6]
 	WORD $0x91000908 // add x8, x8, #2
 	WORD $0xeb02011f // cmp x8, x2
 	WORD $0x54fffd4b // b.lt .L11
@@ -1622,9 +1617,9 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007b // b .L32
+	WORD $0x14000081 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400008c // b .L33
+	WORD $0x14000093 // b .L34
 // .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
@@ -1634,64 +1629,71 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 // .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000072 // b .L32
+	WORD $0x14000078 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000083 // b .L33
+	WORD $0x1400008a // b .L34
 // .L19:
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0x54fffecd // b.le .L16
-	WORD $0xd28fffe6 // movz x6, #0x7fff
-	WORD $0xb240abe5 // orr x5, xzr, #0x7ffffffffff
 	WORD $0xd2800004 // movz x4, #0x0
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
 // .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000c09 // b.ls .L34
-// .L35:
+	WORD $0x54000d49 // b.ls .L35
+// .L36:
+	WORD $0x91100085 // add x5, x4, #1024
+	WORD $0xeb0000bf // cmp x5, x0
+	WORD $0x9a80b0a5 // csel x5, x5, x0, lt
+	WORD $0xd28fffe7 // movz x7, #0x7fff
+	WORD $0xb240abe6 // orr x6, xzr, #0x7ffffffffff
+// .L22:
 	WORD $0xfc647860 // ldr d0, [x3, x4, lsl #3]
 	// > dst[i] = BFloat16From(x)
-	WORD $0x9e660007 // fmov x7, d0
-	WORD $0x9240a8e8 // and x8, x7, #0x7ffffffffff
-	WORD $0x8b050108 // add x8, x8, x5
-	WORD $0xaa0800e7 // orr x7, x7, x8
-	WORD $0x925550e7 // and x7, x7, #0xfffff80000000000
-	WORD $0x9e6700e0 // fmov d0, x7
+	WORD $0x9e660008 // fmov x8, d0
+	WORD $0x9240a909 // and x9, x8, #0x7ffffffffff
+	WORD $0x8b060129 // add x9, x9, x6
+	WORD $0xaa090108 // orr x8, x8, x9
+	WORD $0x92555108 // and x8, x8, #0xfffff80000000000
+	WORD $0x9e670100 // fmov d0, x8
 	WORD $0x1e624000 // fcvt s0, d0
-	WORD $0x1e260007 // fmov w7, s0
-	WORD $0x53107ce8 // lsr w8, w7, #16
-	WORD $0x12000108 // and w8, w8, #0x1
-	WORD $0x0b0600e9 // add w9, w7, w6
-	WORD $0x0b080128 // add w8, w9, w8
-	WORD $0x320a00e7 // orr w7, w7, #0x400000
+	WORD $0x1e260008 // fmov w8, s0
+	WORD $0x53107d09 // lsr w9, w8, #16
+	WORD $0x12000129 // and w9, w9, #0x1
+	WORD $0x0b07010a // add w10, w8, w7
+	WORD $0x0b090149 // add w9, w10, w9
+	WORD $0x320a0108 // orr w8, w8, #0x400000
 	WORD $0x1e202000 // fcmp s0, s0
-	WORD $0x1a8860e7 // csel w7, w7, w8, vs
-	WORD $0x53107ce7 // lsr w7, w7, #16
-	WORD $0x1e2700e0 // fmov s0, w7
+	WORD $0x1a896108 // csel w8, w8, w9, vs
+	WORD $0x53107d08 // lsr w8, w8, #16
+	WORD $0x1e270100 // fmov s0, w8
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000822 // b.hs .L36
+	WORD $0x540008c2 // b.hs .L37
 	WORD $0x7c247820 // str h0, [x1, x4, lsl #1]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
+	WORD $0xeb05009f // cmp x4, x5
+	WORD $0x54fffd2b // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffccb // b.lt .L21
-	WORD $0x17ffffd5 // b .L16
-// .L22:
+	WORD $0x54fffbeb // b.lt .L21
+	WORD $0x17ffffd2 // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c001001 // ldr q1, #512
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
 	WORD $0xd28020b0 // movz x16, #0x105
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000047 // b .L32
+	WORD $0x14000047 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000058 // b .L33
+	WORD $0x14000059 // b .L34
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000ea1 // ldr q1, #468
-	WORD $0x1e617800 // fminnm d0, d0, d1
 	WORD $0x9c000ee1 // ldr q1, #476
+	WORD $0x1e617800 // fminnm d0, d0, d1
+	WORD $0x9c000f21 // ldr q1, #484
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -1711,13 +1713,13 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L24
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000027 // b .L32
+	WORD $0x14000027 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000038 // b .L33
+	WORD $0x14000039 // b .L34
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x9b027c86 // mul x6, x4, x2
 	WORD $0x9ac508c6 // udiv x6, x6, x5
@@ -1731,35 +1733,35 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L25
-// .L24:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L25:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff0b // b .L6
-// .L36:
+	WORD $0x17ffff02 // b .L6
+// .L37:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
 	WORD $0xf9001b42 // str x2, [x26, #48]
 	WORD $0xd2806040 // movz x0, #0x302
 	WORD $0xd65f03c0 // ret
-// .L30:
+// .L31:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400000a // b .L32
+	WORD $0x1400000a // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400001b // b .L33
-	WORD $0x17ffff0e // b .L31
-// .L34:
+	WORD $0x1400001c // b .L34
+	WORD $0x17ffff08 // b .L32
+// .L35:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000004 // b .L32
+	WORD $0x14000004 // b .L33
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000015 // b .L33
-	WORD $0x17ffff9c // b .L35
-// .L32:
+	WORD $0x14000016 // b .L34
+	WORD $0x17ffff92 // b .L36
+// .L33:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801a11 // movz x17, #0xd0
 	WORD $0x8b110351 // add x17, x26, x17
@@ -1768,18 +1770,19 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9021624 // stp x4, x5, [x17, #32]
 	WORD $0xa9031e26 // stp x6, x7, [x17, #48]
 	WORD $0xa9042628 // stp x8, x9, [x17, #64]
-	WORD $0xad028620 // stp q0, q1, [x17, #80]
-	WORD $0xad038e22 // stp q2, q3, [x17, #112]
-	WORD $0xad049624 // stp q4, q5, [x17, #144]
-	WORD $0xad059e26 // stp q6, q7, [x17, #176]
-	WORD $0xad06a628 // stp q8, q9, [x17, #208]
-	WORD $0xad07ae2a // stp q10, q11, [x17, #240]
-	WORD $0xad08b62c // stp q12, q13, [x17, #272]
-	WORD $0xad09be2e // stp q14, q15, [x17, #304]
-	WORD $0x3d805630 // str q16, [x17, #336]
+	WORD $0xf9002a2a // str x10, [x17, #80]
+	WORD $0xad030620 // stp q0, q1, [x17, #96]
+	WORD $0xad040e22 // stp q2, q3, [x17, #128]
+	WORD $0xad051624 // stp q4, q5, [x17, #160]
+	WORD $0xad061e26 // stp q6, q7, [x17, #192]
+	WORD $0xad072628 // stp q8, q9, [x17, #224]
+	WORD $0xad082e2a // stp q10, q11, [x17, #256]
+	WORD $0xad09362c // stp q12, q13, [x17, #288]
+	WORD $0xad0a3e2e // stp q14, q15, [x17, #320]
+	WORD $0x3d805a30 // str q16, [x17, #352]
 	WORD $0xaa1003e0 // mov x0, x16
 	WORD $0xd65f03c0 // ret
-// .L33:
+// .L34:
 	WORD $0xd2801a10 // movz x16, #0xd0
 	WORD $0x8b100350 // add x16, x26, x16
 	WORD $0xa9400600 // ldp x0, x1, [x16]
@@ -1787,19 +1790,20 @@ TEXT ·BFloat16sFrom_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9421604 // ldp x4, x5, [x16, #32]
 	WORD $0xa9431e06 // ldp x6, x7, [x16, #48]
 	WORD $0xa9442608 // ldp x8, x9, [x16, #64]
-	WORD $0xad428600 // ldp q0, q1, [x16, #80]
-	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
-	WORD $0xad449604 // ldp q4, q5, [x16, #144]
-	WORD $0xad459e06 // ldp q6, q7, [x16, #176]
-	WORD $0xad46a608 // ldp q8, q9, [x16, #208]
-	WORD $0xad47ae0a // ldp q10, q11, [x16, #240]
-	WORD $0xad48b60c // ldp q12, q13, [x16, #272]
-	WORD $0xad49be0e // ldp q14, q15, [x16, #304]
-	WORD $0x3dc05610 // ldr q16, [x16, #336]
+	WORD $0xf9402a0a // ldr x10, [x16, #80]
+	WORD $0xad430600 // ldp q0, q1, [x16, #96]
+	WORD $0xad440e02 // ldp q2, q3, [x16, #128]
+	WORD $0xad451604 // ldp q4, q5, [x16, #160]
+	WORD $0xad461e06 // ldp q6, q7, [x16, #192]
+	WORD $0xad472608 // ldp q8, q9, [x16, #224]
+	WORD $0xad482e0a // ldp q10, q11, [x16, #256]
+	WORD $0xad49360c // ldp q12, q13, [x16, #288]
+	WORD $0xad4a3e0e // ldp q14, q15, [x16, #320]
+	WORD $0x3dc05a10 // ldr q16, [x16, #352]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff
-	WORD $0x00000000; WORD $0xfffff800; WORD $0x00000000; WORD $0xfffff800; WORD $0xffffffff; WORD $0x000007ff; WORD $0xffffffff; WORD $0x000007ff
+	WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00007fff; WORD $0x00000000; WORD $0xfffff800; WORD $0x00000000; WORD $0xfffff800
+	WORD $0xffffffff; WORD $0x000007ff; WORD $0xffffffff; WORD $0x000007ff; WORD $0x33333333; WORD $0x3ff0b333; WORD $0x33333333; WORD $0x3ff0b333
 	WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sTo_float32. A CPU runs the last one whose needs it meets.
@@ -1823,10 +1827,10 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000c8d // b.le .L18
+	WORD $0x54000c0d // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000b8b // b.lt .L17
+	WORD $0x54000b0b // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x92800065 // movn x5, #0x3
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -1835,31 +1839,27 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000a6b // b.lt .L17
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001a41 // ldr q1, #840
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x540009eb // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800202 // movz x2, #0x10
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd288acc2 // movz x2, #0x4566
 	WORD $0xf2a00042 // movk x2, #0x2, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x54000d0a // b.ge .L23
+	WORD $0x54000cea // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1003c05 // sub x5, x0, #15
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x5400082a // b.ge .L17
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020827 // add x7, x1, x2, lsl #2
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400080a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54001389 // b.ls .L28
+	WORD $0x540013e9 // b.ls .L28
 // .L29:
 	WORD $0xfc4204c0 // ldr d0, [x6], #32
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
@@ -1880,32 +1880,32 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffdab // b.lt .L8
 // .L9:
 	WORD $0xd1000c05 // sub x5, x0, #3
-	WORD $0xd1001006 // sub x6, x0, #4
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540001ca // b.ge .L11
+	WORD $0x540001ea // b.ge .L12
+	WORD $0xd1001005 // sub x5, x0, #4
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L10:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050467 // add x7, x3, x5, lsl #1
+// .L11:
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060467 // add x7, x3, x6, lsl #1
 	WORD $0xfd4000e0 // ldr d0, [x7]
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
-	WORD $0x8b050825 // add x5, x1, x5, lsl #2
-	WORD $0x3d8000a0 // str q0, [x5]
+	WORD $0x8b060826 // add x6, x1, x6, lsl #2
+	WORD $0x3d8000c0 // str q0, [x6]
 	WORD $0x91001108 // add x8, x8, #4
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x54fffecb // b.lt .L10
-// .L11:
-	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x540001aa // b.ge .L13
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
-	WORD $0xd503201f // nop
+	WORD $0x54fffecb // b.lt .L11
 // .L12:
+	WORD $0xeb00011f // cmp x8, x0
+	WORD $0x540001aa // b.ge .L14
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
+	WORD $0xd503201f // nop
+// .L13:
 	WORD $0x7c687860 // ldr h0, [x3, x8, lsl #1]
 	WORD $0x1e260002 // fmov w2, s0
 	WORD $0xd3403c42 // ubfx x2, x2, #0, #16
@@ -1914,34 +1914,34 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
 	WORD $0x91000508 // add x8, x8, #1
 	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x54ffff0b // b.lt .L12
-// .L13:
-	WORD $0x340000c4 // cbz w4, .L15
+	WORD $0x54ffff0b // b.lt .L13
+// .L14:
+	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000072 // b .L30
+	WORD $0x14000075 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007c // b .L31
-// .L15:
+	WORD $0x1400007f // b .L31
+// .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
-// .L16:
+// .L17:
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x17ffffd6 // b .L9
-// .L17:
+// .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000069 // b .L30
+	WORD $0x1400006c // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000073 // b .L31
-// .L18:
+	WORD $0x14000076 // b .L31
+// .L19:
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54fffecd // b.le .L15
+	WORD $0x54fffecd // b.le .L16
 	WORD $0xd2800004 // movz x4, #0x0
-// .L20:
+// .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b69 // b.ls .L32
+	WORD $0x54000bc9 // b.ls .L32
 // .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
@@ -1949,7 +1949,7 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L21:
+// .L22:
 	WORD $0x7c647860 // ldr h0, [x3, x4, lsl #1]
 	// > dst[i] = T(x.Float32())
 	WORD $0x1e260006 // fmov w6, s0
@@ -1957,16 +1957,19 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x53103cc6 // lsl w6, w6, #16
 	WORD $0x1e2700c0 // fmov s0, w6
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L34
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0xbc247820 // str s0, [x1, x4, lsl #2]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
 	WORD $0xeb05009f // cmp x4, x5
-	WORD $0x54fffecb // b.lt .L21
+	WORD $0x54fffecb // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffd6b // b.lt .L20
-	WORD $0x17ffffde // b .L15
-// .L23:
+	WORD $0x54fffd6b // b.lt .L21
+	WORD $0x17ffffde // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000ca1 // ldr q1, #404
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
@@ -1978,9 +1981,9 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91003c04 // add x4, x0, #15
 	WORD $0xd344fc84 // lsr x4, x4, #4
-	WORD $0x9c000b61 // ldr q1, #364
+	WORD $0x9c000b81 // ldr q1, #368
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000ba1 // ldr q1, #372
+	WORD $0x9c000bc1 // ldr q1, #376
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -2000,7 +2003,7 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L25
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
@@ -2020,14 +2023,14 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L26
-// .L25:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L26:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff61 // b .L6
+	WORD $0x17ffff5f // b .L6
 // .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
@@ -2040,14 +2043,14 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000014 // b .L31
-	WORD $0x17ffff60 // b .L29
+	WORD $0x17ffff5d // b .L29
 // .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x1400000e // b .L31
-	WORD $0x17ffffa1 // b .L33
+	WORD $0x17ffff9e // b .L33
 // .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
@@ -2073,8 +2076,8 @@ TEXT ·BFloat16sTo_float32·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
-	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x33333333; WORD $0x3fe13333; WORD $0x33333333; WORD $0x3fe13333; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000
+	WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
 
 // The variants of BFloat16sTo_float64. A CPU runs the last one whose needs it meets.
 DATA ·BFloat16sTo_float64·table<>+0(SB)/8, $1 // the version of the runtime's contract
@@ -2097,10 +2100,10 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xa9418003 // ldp x3, x0, [x0, #24]
 	// > for i, x := range src {
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54000c8d // b.le .L18
+	WORD $0x54000c0d // b.le .L19
 	WORD $0xcb000044 // sub x4, x2, x0
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000b8b // b.lt .L17
+	WORD $0x54000b0b // b.lt .L18
 	WORD $0xcb010064 // sub x4, x3, x1
 	WORD $0x928000e5 // movn x5, #0x7
 	WORD $0x9b051004 // madd x4, x0, x5, x4
@@ -2109,31 +2112,27 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x9b061405 // madd x5, x0, x6, x5
 	WORD $0x8a050084 // and x4, x4, x5
 	WORD $0xf100009f // cmp x4, #0
-	WORD $0x54000a6b // b.lt .L17
-	WORD $0x9e620000 // scvtf d0, x0
-	WORD $0x9c001ac1 // ldr q1, #856
-	WORD $0x1e610800 // fmul d0, d0, d1
+	WORD $0x540009eb // b.lt .L18
 	WORD $0xf100001f // cmp x0, #0
 	WORD $0xd2800102 // movz x2, #0x8
 	WORD $0xfa42c000 // ccmp x0, x2, #0, gt
 	WORD $0xd283b6e2 // movz x2, #0x1db7
 	WORD $0xf2a00022 // movk x2, #0x1, lsl #16
 	WORD $0xfa428008 // ccmp x0, x2, #8, hi
-	WORD $0x54000d2a // b.ge .L23
+	WORD $0x54000d0a // b.ge .L24
 	WORD $0xd2800004 // movz x4, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
 // .L6:
 	WORD $0xd1001c05 // sub x5, x0, #7
+	WORD $0xeb05005f // cmp x2, x5
+	WORD $0x5400082a // b.ge .L17
 	WORD $0x8b020466 // add x6, x3, x2, lsl #1
 	WORD $0x8b020c27 // add x7, x1, x2, lsl #3
-	WORD $0xeb05005f // cmp x2, x5
-	WORD $0x5400080a // b.ge .L16
 	WORD $0xaa0203e8 // mov x8, x2
-	WORD $0xd503201f // nop
 // .L8:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x540013a9 // b.ls .L28
+	WORD $0x54001409 // b.ls .L28
 // .L29:
 	WORD $0xbc4104c0 // ldr s0, [x6], #16
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
@@ -2158,29 +2157,29 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x54fffd2b // b.lt .L8
 // .L9:
 	WORD $0xd1000405 // sub x5, x0, #1
-	WORD $0xd1000806 // sub x6, x0, #2
 	WORD $0xeb05005f // cmp x2, x5
 	WORD $0x9a88b002 // csel x2, x0, x8, lt
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x540001ea // b.ge .L11
+	WORD $0x5400020a // b.ge .L12
+	WORD $0xd1000805 // sub x5, x0, #2
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L10:
-	WORD $0xeb06011f // cmp x8, x6
-	WORD $0x9a86b105 // csel x5, x8, x6, lt
-	WORD $0x8b050467 // add x7, x3, x5, lsl #1
+// .L11:
+	WORD $0xeb05011f // cmp x8, x5
+	WORD $0x9a85b106 // csel x6, x8, x5, lt
+	WORD $0x8b060467 // add x7, x3, x6, lsl #1
 	WORD $0xbd4000e0 // ldr s0, [x7]
 	WORD $0x2f10a400 // ushll v0.4s, v0.4h, #0
 	WORD $0x0f305400 // shl v0.2s, v0.2s, #16
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD $0x8b050c25 // add x5, x1, x5, lsl #3
-	WORD $0x3d8000a0 // str q0, [x5]
+	WORD $0x8b060c26 // add x6, x1, x6, lsl #3
+	WORD $0x3d8000c0 // str q0, [x6]
 	WORD $0x91000908 // add x8, x8, #2
 	WORD $0xeb02011f // cmp x8, x2
-	WORD $0x54fffeab // b.lt .L10
-// .L11:
+	WORD $0x54fffeab // b.lt .L11
+// .L12:
 	WORD $0xeb00011f // cmp x8, x0
-	WORD $0x5400010a // b.ge .L13
+	WORD $0x5400010a // b.ge .L14
 	WORD $0x7c687860 // ldr h0, [x3, x8, lsl #1]
 	WORD $0x1e260000 // fmov w0, s0
 	WORD $0xd3403c00 // ubfx x0, x0, #0, #16
@@ -2188,33 +2187,33 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1e270000 // fmov s0, w0
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
-// .L13:
-	WORD $0x340000c4 // cbz w4, .L15
+// .L14:
+	WORD $0x340000c4 // cbz w4, .L16
 	WORD $0xd28000f0 // movz x16, #0x7
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000073 // b .L30
+	WORD $0x14000076 // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400007d // b .L31
-// .L15:
+	WORD $0x14000080 // b .L31
+// .L16:
 	WORD $0xd2800000 // movz x0, #0x0
 	WORD $0xd65f03c0 // ret
-// .L16:
+// .L17:
 	WORD $0xaa0203e8 // mov x8, x2
 	WORD $0x17ffffda // b .L9
-// .L17:
+// .L18:
 	WORD $0xd2800150 // movz x16, #0xa
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x1400006a // b .L30
+	WORD $0x1400006d // b .L30
 	WORD $0x10000051 // adr x17, #8
-	WORD $0x14000074 // b .L31
-// .L18:
+	WORD $0x14000077 // b .L31
+// .L19:
 	WORD $0xf100001f // cmp x0, #0
-	WORD $0x54fffecd // b.le .L15
+	WORD $0x54fffecd // b.le .L16
 	WORD $0xd2800004 // movz x4, #0x0
-// .L20:
+// .L21:
 	WORD $0xf9400b70 // ldr x16, [x27, #16]
 	WORD $0xeb3063ff // cmp sp, x16
-	WORD $0x54000b89 // b.ls .L32
+	WORD $0x54000be9 // b.ls .L32
 // .L33:
 	WORD $0x91100085 // add x5, x4, #1024
 	WORD $0xeb0000bf // cmp x5, x0
@@ -2222,7 +2221,7 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
 	WORD $0xd503201f // nop
-// .L21:
+// .L22:
 	WORD $0x7c647860 // ldr h0, [x3, x4, lsl #1]
 	// > dst[i] = T(x.Float32())
 	WORD $0x1e260006 // fmov w6, s0
@@ -2231,16 +2230,19 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1e2700c0 // fmov s0, w6
 	WORD $0x1e22c000 // fcvt d0, s0
 	WORD $0xeb02009f // cmp x4, x2
-	WORD $0x54000862 // b.hs .L34
+	WORD $0x540008c2 // b.hs .L34
 	WORD $0xfc247820 // str d0, [x1, x4, lsl #3]
 	// > for i, x := range src {
 	WORD $0x91000484 // add x4, x4, #1
 	WORD $0xeb05009f // cmp x4, x5
-	WORD $0x54fffeab // b.lt .L21
+	WORD $0x54fffeab // b.lt .L22
 	WORD $0xeb00009f // cmp x4, x0
-	WORD $0x54fffd4b // b.lt .L20
-	WORD $0x17ffffdd // b .L15
-// .L23:
+	WORD $0x54fffd4b // b.lt .L21
+	WORD $0x17ffffdd // b .L16
+// .L24:
+	WORD $0x9e620000 // scvtf d0, x0
+	WORD $0x9c000c81 // ldr q1, #400
+	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x1a9fa7e2 // csinc w2, wzr, wzr, ge
 	WORD $0xf9001342 // str x2, [x26, #32]
@@ -2252,9 +2254,9 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf9400b42 // ldr x2, [x26, #16]
 	WORD $0x91001c04 // add x4, x0, #7
 	WORD $0xd343fc84 // lsr x4, x4, #3
-	WORD $0x9c000bc1 // ldr q1, #376
+	WORD $0x9c000b61 // ldr q1, #364
 	WORD $0x1e617800 // fminnm d0, d0, d1
-	WORD $0x9c000c01 // ldr q1, #384
+	WORD $0x9c000ba1 // ldr q1, #372
 	WORD $0x1e610800 // fmul d0, d0, d1
 	WORD $0x9e780005 // fcvtzs x5, d0
 	WORD $0xf10008bf // cmp x5, #2
@@ -2274,7 +2276,7 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xf100045f // cmp x2, #1
 	WORD $0xd2800022 // movz x2, #0x1
 	WORD $0xfa42c0a4 // ccmp x5, x2, #4, gt
-	WORD $0x540002ad // b.le .L25
+	WORD $0x540002ad // b.le .L26
 	WORD $0xf9001345 // str x5, [x26, #32]
 	WORD $0xd28020d0 // movz x16, #0x106
 	WORD $0x10000051 // adr x17, #8
@@ -2294,14 +2296,14 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xeb02001f // cmp x0, x2
 	WORD $0x9a82b000 // csel x0, x0, x2, lt
 	WORD $0xd2800022 // movz x2, #0x1
-	WORD $0x14000003 // b .L26
-// .L25:
+	WORD $0x14000003 // b .L27
+// .L26:
 	WORD $0xd2800006 // movz x6, #0x0
 	WORD $0xd2800002 // movz x2, #0x0
-// .L26:
+// .L27:
 	WORD $0xaa0203e4 // mov x4, x2
 	WORD $0xaa0603e2 // mov x2, x6
-	WORD $0x17ffff60 // b .L6
+	WORD $0x17ffff5e // b .L6
 // .L34:
 	WORD $0xd280a011 // movz x17, #0x500
 	WORD $0xa9021351 // stp x17, x4, [x26, #32]
@@ -2314,14 +2316,14 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0x1400000a // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000014 // b .L31
-	WORD $0x17ffff5f // b .L29
+	WORD $0x17ffff5c // b .L29
 // .L32:
 	WORD $0xd2800030 // movz x16, #0x1
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x14000004 // b .L30
 	WORD $0x10000051 // adr x17, #8
 	WORD $0x1400000e // b .L31
-	WORD $0x17ffffa0 // b .L33
+	WORD $0x17ffff9d // b .L33
 // .L30:
 	WORD $0xf9000751 // str x17, [x26, #8]
 	WORD $0xd2801211 // movz x17, #0x90
@@ -2347,5 +2349,5 @@ TEXT ·BFloat16sTo_float64·neon<>(SB), NOSPLIT|NOFRAME, $0-0
 	WORD $0xad438e02 // ldp q2, q3, [x16, #112]
 	WORD $0xd61f0220 // br x17
 // constants:
-	WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000
-	WORD $0x42700000; WORD $0x00000000; WORD $0x42700000; WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2
+	WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x3ff18000; WORD $0x00000000; WORD $0x42700000; WORD $0x00000000; WORD $0x42700000
+	WORD $0xeb1c432d; WORD $0x3efa36e2; WORD $0xeb1c432d; WORD $0x3efa36e2

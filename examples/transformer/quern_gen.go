@@ -65,7 +65,7 @@ var quern_model_Forward = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd1accc696ca3af9d,
+	Sum:      0xb57be39c320f3b90,
 }
 
 func quern_model_Forward_source() twin.Source {
@@ -113,7 +113,7 @@ var quern_model_ForwardFourBits = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xade72ca6b4eb5627,
+	Sum:      0x1dc76dfa61fb559a,
 }
 
 func quern_model_ForwardFourBits_source() twin.Source {

@@ -160,7 +160,7 @@ var quern_quantizeShort = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xce4bee92b00f42da,
+	Sum:      0xf85352ceb2530d59,
 }
 
 func quern_quantizeShort_source() twin.Source {
@@ -187,7 +187,7 @@ var quern_quantizeLong = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x8898e8769365e63c,
+	Sum:      0xa90b2dcbb97523bf,
 }
 
 func quern_quantizeLong_source() twin.Source {

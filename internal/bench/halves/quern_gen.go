@@ -125,7 +125,7 @@ var quern_Products3x3 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x41def3e6da531591,
+	Sum:      0x270dcbf0b6085cac,
 }
 
 func quern_Products3x3_source() twin.Source {
@@ -149,7 +149,7 @@ var quern_Products4x3 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xb82ead6c3d242466,
+	Sum:      0x344777903ba744f7,
 }
 
 func quern_Products4x3_source() twin.Source {
@@ -173,7 +173,7 @@ var quern_Products4x4 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x01a2b986e8afe817,
+	Sum:      0x4f91c006acc0c72a,
 }
 
 func quern_Products4x4_source() twin.Source {

@@ -71,7 +71,7 @@ done:
 }
 
 ; "Products3x3"
-; kernel 41def3e6da531591
+; kernel 270dcbf0b6085cac
 define void @Products3x3() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -172,7 +172,7 @@ done.3:
 }
 
 ; "Products4x3"
-; kernel b82ead6c3d242466
+; kernel 344777903ba744f7
 define void @Products4x3() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -273,7 +273,7 @@ done.3:
 }
 
 ; "Products4x4"
-; kernel 01a2b986e8afe817
+; kernel 4f91c006acc0c72a
 define void @Products4x4() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()

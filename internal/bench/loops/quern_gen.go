@@ -677,6 +677,11 @@ func Mvt(n int, a, y1, y2, x1, x2 []float64) {
 
 // Dot returns the inner product of x and y.
 func Dot(x, y []float32) float32 {
+	if quernShortcut := twin.Shortcut[func([]float32, []float32) (bool, float32)](&quern_Dot); quernShortcut != nil && len(x) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(x, y); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Dot_args
 	quernArgs.x = x
 	quernArgs.y = y
@@ -695,6 +700,11 @@ func Dot(x, y []float32) float32 {
 
 // SquaredDistance returns the square of the Euclidean distance from x to y.
 func SquaredDistance(x, y []float32) float32 {
+	if quernShortcut := twin.Shortcut[func([]float32, []float32) (bool, float32)](&quern_SquaredDistance); quernShortcut != nil && len(x) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(x, y); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_SquaredDistance_args
 	quernArgs.x = x
 	quernArgs.y = y
@@ -713,6 +723,11 @@ func SquaredDistance(x, y []float32) float32 {
 
 // Variance returns the sample variance of x, in two passes.
 func Variance(x []float64) float64 {
+	if quernShortcut := twin.Shortcut[func([]float64) (bool, float64)](&quern_Variance); quernShortcut != nil && len(x) <= 2048 {
+		if quernDone, quernResult0 := quernShortcut(x); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Variance_args
 	quernArgs.x = x
 	if quern_Variance.Ready() {
@@ -730,6 +745,11 @@ func Variance(x []float64) float64 {
 
 // Entropy returns the entropy of the probabilities p, in nats.
 func Entropy(p []float64) float64 {
+	if quernShortcut := twin.Shortcut[func([]float64) (bool, float64)](&quern_Entropy); quernShortcut != nil && len(p) <= 1024 {
+		if quernDone, quernResult0 := quernShortcut(p); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Entropy_args
 	quernArgs.p = p
 	if quern_Entropy.Ready() {
@@ -1688,7 +1708,7 @@ var quern_Softmax = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xb5cd61686f579fd6,
+	Sum:      0xc66dfda323565259,
 }
 
 func quern_Softmax_source() twin.Source {
@@ -2036,7 +2056,7 @@ var quern_CommonNeighbours = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x8e7dca23a4e7dd26,
+	Sum:      0x2ec3cf0725c1a39a,
 }
 
 func quern_CommonNeighbours_source() twin.Source {
@@ -2111,7 +2131,7 @@ var quern_Densities = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9fc4a852b3199fa0,
+	Sum:      0x5f14c874aa64f147,
 }
 
 func quern_Densities_source() twin.Source {
@@ -2303,7 +2323,7 @@ var quern_Trmm = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf0644513557083fa,
+	Sum:      0x0c24494292ebf836,
 }
 
 func quern_Trmm_source() twin.Source {
@@ -2493,7 +2513,8 @@ var quern_Dot = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf0bafa2c82139d72,
+	Sum:      0x7829e238c69ce2a7,
+	Words:    "ptr i64 i64 ptr i64 i64 -> float",
 }
 
 func quern_Dot_source() twin.Source {
@@ -2516,7 +2537,8 @@ var quern_SquaredDistance = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xbbb1d9ce03f37cb6,
+	Sum:      0x6a5db5c8f0d413ab,
+	Words:    "ptr i64 i64 ptr i64 i64 -> float",
 }
 
 func quern_SquaredDistance_source() twin.Source {
@@ -2538,7 +2560,8 @@ var quern_Variance = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9a6b566c426cf5cd,
+	Sum:      0x433e7292e8535aed,
+	Words:    "ptr i64 i64 -> double",
 }
 
 func quern_Variance_source() twin.Source {
@@ -2560,7 +2583,8 @@ var quern_Entropy = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xb767dcb82fae76f5,
+	Sum:      0xa04689fdaf503d85,
+	Words:    "ptr i64 i64 -> double",
 }
 
 func quern_Entropy_source() twin.Source {
@@ -2638,7 +2662,7 @@ var quern_RegroupedSoftmax = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x3ba0eac91ca45501,
+	Sum:      0xcf8ee2c507b87f52,
 }
 
 func quern_RegroupedSoftmax_source() twin.Source {
@@ -2692,7 +2716,7 @@ var quern_EditDistance = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xa0ff53b44aac5dfe,
+	Sum:      0x383eda02026471d0,
 }
 
 func quern_EditDistance_source() twin.Source {
@@ -2715,7 +2739,7 @@ var quern_TimeWarping = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd1f85453a81b6a85,
+	Sum:      0x0525533601fc645b,
 }
 
 func quern_TimeWarping_source() twin.Source {
@@ -2739,7 +2763,7 @@ var quern_SmithWaterman = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x4b88b3a324d16f5c,
+	Sum:      0xf005e440b5124333,
 }
 
 func quern_SmithWaterman_source() twin.Source {
@@ -2839,7 +2863,7 @@ var quern_Cholesky = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x91cc1de88e5b36a3,
+	Sum:      0xf8cd944b660b368d,
 }
 
 func quern_Cholesky_source() twin.Source {
@@ -2910,7 +2934,7 @@ var quern_LU = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x05c204624fddd96c,
+	Sum:      0xc2c5ee54cdb244ca,
 }
 
 func quern_LU_source() twin.Source {
@@ -2981,7 +3005,7 @@ var quern_FloydWarshall = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd6971971fbfafbf4,
+	Sum:      0xaa89d2511c107ea2,
 }
 
 func quern_FloydWarshall_source() twin.Source {
@@ -3004,7 +3028,7 @@ var quern_Nussinov = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9b3e076f640ba807,
+	Sum:      0x9c4006e791d63cb3,
 }
 
 func quern_Nussinov_source() twin.Source {
@@ -3109,7 +3133,7 @@ var quern_Heat3D = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9d34d3bc8cb6f68b,
+	Sum:      0x969551e7f8d97538,
 }
 
 func quern_Heat3D_source() twin.Source {
@@ -3134,7 +3158,7 @@ var quern_Jacobi1D = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xca247ba5dc17d7db,
+	Sum:      0x45678d55ecdc9868,
 }
 
 func quern_Jacobi1D_source() twin.Source {
@@ -3158,7 +3182,7 @@ var quern_Jacobi2D = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x90053e5b08cc5872,
+	Sum:      0xb9953d0bb5f2bc55,
 }
 
 func quern_Jacobi2D_source() twin.Source {
@@ -3181,7 +3205,7 @@ var quern_Seidel2D = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x868bea6388b2293d,
+	Sum:      0xff1737c0a6cf991c,
 }
 
 func quern_Seidel2D_source() twin.Source {
@@ -3417,7 +3441,7 @@ var quern_FIR = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x394f501b8f6211e2,
+	Sum:      0xc4103deb714359ab,
 }
 
 func quern_FIR_source() twin.Source {
@@ -3439,7 +3463,7 @@ var quern_Autocorrelation = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x1c52044b6808c2ca,
+	Sum:      0xd85be9437a32f8e9,
 }
 
 func quern_Autocorrelation_source() twin.Source {
@@ -3489,7 +3513,7 @@ var quern_Differences = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x98b1d802a60771c9,
+	Sum:      0xd602ed410031871a,
 }
 
 func quern_Differences_source() twin.Source {
@@ -3617,7 +3641,7 @@ var quern_WidestPaths = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x81a8dd783ae4c9d1,
+	Sum:      0xa25bcc0059ac7f8d,
 }
 
 func quern_WidestPaths_source() twin.Source {
@@ -3691,7 +3715,7 @@ var quern_Spreads = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe6a0c93bcb8bb7c0,
+	Sum:      0x69201b082ccb3967,
 }
 
 func quern_Spreads_source() twin.Source {

@@ -141,6 +141,11 @@ func MatVecQ4(y []float32, weights []byte, x []float32) {
 
 // RMSNorm is the compiled twin of rmsNorm.
 func RMSNorm(y, x, gain []float32) {
+	if quernShortcut := twin.Shortcut[func([]float32, []float32, []float32) bool](&quern_RMSNorm); quernShortcut != nil && len(y) <= 2048 && len(x) <= 2048 {
+		if quernDone := quernShortcut(twin.Detach(y), twin.Detach(x), twin.Detach(gain)); quernDone {
+			return
+		}
+	}
 	var quernArgs quern_RMSNorm_args
 	quernArgs.y = y
 	quernArgs.x = x
@@ -178,6 +183,11 @@ func Dot(a, b []float32) (float32, error) {
 
 // Distance is the compiled twin of distance.
 func Distance(a, b []float32) float32 {
+	if quernShortcut := twin.Shortcut[func([]float32, []float32) (bool, float32)](&quern_Distance); quernShortcut != nil && len(a) <= 4096 {
+		if quernDone, quernResult0 := quernShortcut(twin.Detach(a), twin.Detach(b)); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Distance_args
 	quernArgs.a = a
 	quernArgs.b = b
@@ -196,6 +206,11 @@ func Distance(a, b []float32) float32 {
 
 // Cosine is the compiled twin of cosine.
 func Cosine(a, b []float32) float32 {
+	if quernShortcut := twin.Shortcut[func([]float32, []float32) (bool, float32)](&quern_Cosine); quernShortcut != nil && len(a) <= 1024 {
+		if quernDone, quernResult0 := quernShortcut(twin.Detach(a), twin.Detach(b)); quernDone {
+			return quernResult0
+		}
+	}
 	var quernArgs quern_Cosine_args
 	quernArgs.a = a
 	quernArgs.b = b
@@ -325,7 +340,7 @@ var quern_Resize = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x03cf3fa6a1dace79,
+	Sum:      0x44b9610c06221234,
 }
 
 func quern_Resize_source() twin.Source {
@@ -357,7 +372,7 @@ var quern_ResizeFixed = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x25cbe291200674d1,
+	Sum:      0xe270f603641b70be,
 }
 
 func quern_ResizeFixed_source() twin.Source {
@@ -385,7 +400,7 @@ var quern_Grey = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xf0e952a7ca99962d,
+	Sum:      0x96667c54ff883e5a,
 }
 
 func quern_Grey_source() twin.Source {
@@ -412,7 +427,7 @@ var quern_MatVecQ8 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x1084dac18f88bfa5,
+	Sum:      0x2ff44cbaa3367f18,
 }
 
 func quern_MatVecQ8_source() twin.Source {
@@ -441,7 +456,7 @@ var quern_SharedMatVecQ8 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x8cc206d0c35179dc,
+	Sum:      0xb7dbf2f1f07f51f5,
 }
 
 func quern_SharedMatVecQ8_source() twin.Source {
@@ -470,7 +485,7 @@ var quern_MatVecQ4 = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xb7a4e06eee979e23,
+	Sum:      0x0baec29d4eb84d0e,
 }
 
 func quern_MatVecQ4_source() twin.Source {
@@ -499,7 +514,8 @@ var quern_RMSNorm = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x83363300771b91a5,
+	Sum:      0xde19194f1e344118,
+	Words:    "ptr i64 i64 ptr i64 i64 ptr i64 i64 ->",
 }
 
 func quern_RMSNorm_source() twin.Source {
@@ -550,7 +566,8 @@ var quern_Distance = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x3b89517a974a70b6,
+	Sum:      0x9eb5fc8b64a507ab,
+	Words:    "ptr i64 i64 ptr i64 i64 -> float",
 }
 
 func quern_Distance_source() twin.Source {
@@ -573,7 +590,8 @@ var quern_Cosine = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xd37d6a05d05e728c,
+	Sum:      0x6fb00726a76eb18d,
+	Words:    "ptr i64 i64 ptr i64 i64 -> float",
 }
 
 func quern_Cosine_source() twin.Source {
@@ -596,7 +614,7 @@ var quern_UnrolledDot = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x354c906d6273a63a,
+	Sum:      0x3a12a5eb07171bcf,
 }
 
 func quern_UnrolledDot_source() twin.Source {
@@ -619,7 +637,7 @@ var quern_Hamming = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x2b4ecd93e079587d,
+	Sum:      0x0f6a38530240b0b0,
 }
 
 func quern_Hamming_source() twin.Source {
@@ -643,7 +661,7 @@ var quern_transform_Forward = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x1ea87b4b1cf055f2,
+	Sum:      0xc6a78a2d91168ea7,
 }
 
 func quern_transform_Forward_source() twin.Source {
@@ -670,7 +688,7 @@ var quern_Mix = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x93bca2f98e2f7e0d,
+	Sum:      0xf4542f705ff62940,
 }
 
 func quern_Mix_source() twin.Source {
@@ -694,7 +712,7 @@ var quern_biquad_Filter = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x9e8f35f16379272f,
+	Sum:      0xeffcc96c1c183abe,
 }
 
 func quern_biquad_Filter_source() twin.Source {

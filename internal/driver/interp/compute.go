@@ -3,8 +3,8 @@ package interp
 import (
 	"slices"
 
-	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/internal/optimize/eval"
+	"github.com/quern/quern/internal/runtime/exec"
 	"github.com/quern/quern/ir"
 )
 

@@ -376,7 +376,7 @@ var quern_Differences = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x4fe6711f7b09229c,
+	Sum:      0xe81212888f4daa80,
 }
 
 func quern_Differences_source() twin.Source {
@@ -399,7 +399,7 @@ var quern_AddTransposed = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x92a112785e5bc379,
+	Sum:      0xa84017d4aee8f885,
 }
 
 func quern_AddTransposed_source() twin.Source {
@@ -421,7 +421,7 @@ var quern_AddElement = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x44578a389a844614,
+	Sum:      0xad912f896b9e4cc2,
 }
 
 func quern_AddElement_source() twin.Source {
@@ -442,7 +442,7 @@ var quern_Fibonacci = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x9ea1a77a3a29ad29,
+	Sum:      0xe2b4a1a7cb2971c4,
 }
 
 func quern_Fibonacci_source() twin.Source {
@@ -463,7 +463,7 @@ var quern_NoIteration = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xd9626c72931a8857,
+	Sum:      0xcabcda5cadc7292a,
 }
 
 func quern_NoIteration_source() twin.Source {
@@ -485,7 +485,7 @@ var quern_Divide = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x5338749026323369,
+	Sum:      0x22571de40b36c5d6,
 }
 
 func quern_Divide_source() twin.Source {
@@ -534,7 +534,7 @@ var quern_ProductOfRows = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xb00d97225405b226,
+	Sum:      0x45881621dd8a6437,
 }
 
 func quern_ProductOfRows_source() twin.Source {
@@ -558,7 +558,7 @@ var quern_ProductOfArrays = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xf2d143fdbc4f3c84,
+	Sum:      0x4cdf49119fe034d9,
 }
 
 func quern_ProductOfArrays_source() twin.Source {
@@ -580,7 +580,7 @@ var quern_CountFrom = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xb5853ee428ee1590,
+	Sum:      0x7cd04f603438b8e6,
 }
 
 func quern_CountFrom_source() twin.Source {
@@ -655,7 +655,7 @@ var quern_AddClamped = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0xac6032e3d0e79ca5,
+	Sum:      0xdfcbc1d73fe54133,
 }
 
 func quern_AddClamped_source() twin.Source {
@@ -726,7 +726,7 @@ var quern_SumChunks = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x976a7c63b2242602,
+	Sum:      0xd774c004fbf79901,
 }
 
 func quern_SumChunks_source() twin.Source {
@@ -750,7 +750,7 @@ var quern_CountAndLeast = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x70a28163b2ec2ebb,
+	Sum:      0xf4bf32c4c1cece60,
 }
 
 func quern_CountAndLeast_source() twin.Source {

@@ -57,7 +57,9 @@ func (p *planner) offerWindowRows(b *band) {
 	if flat != nil {
 		t.vector, taps, t.rows.Body = flat, deepest(flat.Body), []nest.Stmt{flat}
 	}
-	next := func(l *nest.Loop, a *nest.Access) *nest.Access { return p.At(l.Counter, l.Counter.Poly().Plus(1)).Access(a) }
+	next := func(l *nest.Loop, a *nest.Access) *nest.Access {
+		return p.At(l.Counter, l.Counter.Poly().Plus(1)).Access(a)
+	}
 	rows := slices.DeleteFunc(p.Sites(nil, taps), func(s nest.Site) bool { return !s.Access.Uses.Has(t.vector.Counter.Place) })
 	if len(rows) != 1 || len(rows[0].Conds) > 0 || len(taps.Body) > 1 || len(p.Uses(slices.Concat(taps.Bounds(), t.vector.Bounds())...)) > 0 {
 		return

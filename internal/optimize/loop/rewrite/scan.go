@@ -28,7 +28,9 @@ func (r *Rewriter) CarryStores(outer []*nest.Loop, l *nest.Loop) (before []nest.
 		}
 		last, sites := r.At(l.Counter, l.Counter.Poly().Plus(-1)).Access(store.Access), r.Sites(outer, l)
 		step, _ := store.Access.Distance(last)
-		load := slices.IndexFunc(sites, func(s nest.Site) bool { return s.Access == last && !s.Writes && (len(s.Conds) == 0 || alwaysLoads(store.Value, last)) })
+		load := slices.IndexFunc(sites, func(s nest.Site) bool {
+			return s.Access == last && !s.Writes && (len(s.Conds) == 0 || alwaysLoads(store.Value, last))
+		})
 		if max(step, -step) < last.Size() || load < 0 {
 			continue
 		}

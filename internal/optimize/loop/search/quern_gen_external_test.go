@@ -82,7 +82,7 @@ var quern_FirstAbove = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_external_test_ir,
-	Sum:      0x4e40c4e7c72721f3,
+	Sum:      0xc0f594e298461bad,
 }
 
 func quern_FirstAbove_source() twin.Source {
@@ -105,7 +105,7 @@ var quern_CommonPrefix = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_external_test_ir,
-	Sum:      0x6e06f70997ef706c,
+	Sum:      0x737688065a40fa5e,
 }
 
 func quern_CommonPrefix_source() twin.Source {
@@ -127,7 +127,7 @@ var quern_IsSorted = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_external_test_ir,
-	Sum:      0xbe5de1445e7c1986,
+	Sum:      0x5f723552f9f3e89c,
 }
 
 func quern_IsSorted_source() twin.Source {
