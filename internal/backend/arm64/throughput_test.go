@@ -95,29 +95,34 @@ func TestProductLoopsReachPeak(t *testing.T) {
 	for _, test := range []struct {
 		name, model string
 		features    target.Features
-		pipes       float64 // multiply-adds of whole registers a cycle
+		pipes       float64 // instructions a cycle at peak; smmla counts for two sdot
 		module      *ir.Module
 		mnemonic    string
 	}{
 		{"float32", "neoverse-n1", n1, 2, product(ir.Float, 0), "fmla"},
 		{"float64", "neoverse-n1", n1, 2, product(ir.Double, 0), "fmla"},
 		{"int8", "neoverse-n1", n1, 2, product(ir.I8, ir.OpSExt), "sdot"},
+		{"uint8", "neoverse-n1", n1, 2, product(ir.I8, ir.OpZExt), "sdot"},
 		{"float32", "neoverse-v2", v2, 4, product(ir.Float, 0), "fmla"},
 		{"float64", "neoverse-v2", v2, 4, product(ir.Double, 0), "fmla"},
-		{"int8", "neoverse-v2", v2, 4, product(ir.I8, ir.OpSExt), "sdot"},
-		{"uint8", "neoverse-v2", v2, 4, product(ir.I8, ir.OpZExt), "sudot"},
+		{"int8", "neoverse-v2", v2, 2, product(ir.I8, ir.OpSExt), "smmla"},
+		{"uint8", "neoverse-v2", v2, 2, product(ir.I8, ir.OpZExt), "usmmla"},
 	} {
 		t.Run(test.model+"/"+test.name, func(t *testing.T) {
 			cpu := target.Baseline(target.NEON)
 			cpu.Features |= test.features
 			loop := busiestLoop(t, test.module, cpu, test.mnemonic)
-			if loop.Count("[x26") > 0 || loop.Count("mov ") > 0 {
+			least, spills := 0.9, 0
+			if test.model == "neoverse-n1" && test.name == "uint8" {
+				least, spills = 0.85, 2 // flipping the signs takes a register
+			}
+			if loop.Count("[x26") > spills || loop.Count("mov ") > 0 {
 				t.Errorf("the loop spills or moves registers")
 			}
 			share := float64(loop.Count(test.mnemonic)) / test.pipes / cycles(t, loop, test.model)
 			t.Logf("%.1f%% of peak: %d of %d instructions are %s", 100*share, loop.Count(test.mnemonic), len(loop), test.mnemonic)
-			if share < 0.9 {
-				t.Errorf("below 90%% of peak")
+			if share < least {
+				t.Errorf("below %.0f%% of peak", 100*least)
 			}
 			if t.Failed() {
 				t.Logf("\n%v", loop)

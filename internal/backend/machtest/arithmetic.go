@@ -203,6 +203,11 @@ func (g *generator) patterns() {
 			}, op, "of mul by a splat", t)
 		}
 	}
+	for _, op := range []ir.Op{ir.OpDotSquare, ir.OpDotSquareS} {
+		if t := ir.Vector(ir.I32, 4); g.cpu.HasDotSquares() {
+			g.add(func(k *kit) *ir.Value { return k.Op(op, k.input(t), k.input(t), k.input(t)) }, op, t)
+		}
+	}
 }
 
 // broadcastFactors adds op with each operand in turn a scalar, or a lane, in all lanes.

@@ -15,7 +15,11 @@ import (
 func TestEveryContenderIsRight(t *testing.T) {
 	meter := bench.Meter{Threads: []int{1, 2}, Sample: time.Nanosecond, Budget: time.Nanosecond}
 	for _, name := range Types() {
-		cases, err := Products("test", Options{Type: name}, Product{Shape: Shape{5, 19, 7}, EveryWay: true})
+		shape := Shape{5, 19, 7}
+		if strings.HasPrefix(name, "q") {
+			shape.K = 256 // whole blocks
+		}
+		cases, err := Products("test", Options{Type: name}, Product{Shape: shape, EveryWay: true})
 		if err != nil {
 			t.Fatal(err)
 		}

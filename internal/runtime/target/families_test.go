@@ -42,7 +42,7 @@ func TestEveryRowIsFilledIn(t *testing.T) {
 			t.Fatal(err)
 		}
 		for field, value := range reflect.ValueOf(cpu.Tuning).Fields() {
-			if value.IsZero() && (field.Name != "MaskedStore" || cpu.Has(MaskedWords)) {
+			if value.IsZero() && value.Kind() != reflect.Bool && (field.Name != "MaskedStore" || cpu.Has(MaskedWords)) {
 				t.Errorf("%s has no %s", name, field.Name)
 			}
 		}

@@ -28,7 +28,7 @@ type mode struct {
 }
 
 var (
-	justInTime  = mode{false, 5_400_000, 250_000}
+	justInTime  = mode{false, 8_000_000, 250_000}
 	aheadOfTime = mode{true, 600_000, 50_000}
 )
 

@@ -21,12 +21,15 @@ import (
 // implied lists the packages that code in the docs may use without importing them.
 var implied = []string{
 	"fmt", "log", "math", "os", "slices", "gonum.org/v1/gonum/blas/blas32", "gonum.org/v1/gonum/blas/blas64", "gonum.org/v1/gonum/mat",
-	modulePath, modulePath + "/bench", modulePath + "/blas", modulePath + "/gemm", modulePath + "/half", modulePath + "/ir", modulePath + "/sparse",
+	modulePath, modulePath + "/bench", modulePath + "/blas", modulePath + "/gemm", modulePath + "/half", modulePath + "/ir", modulePath + "/lapack", modulePath + "/sparse",
 }
 
 // asFile completes a block of declarations, or of statements, whose lines then
 // count as those of its page.
 func asFile(code, page string, line int) string {
+	if regexp.MustCompile(`(?m)^package `).MatchString(code) {
+		return code
+	}
 	imports := regexp.MustCompile(`^import (".*"|\([^)]*\))`).FindString(code)
 	head := "package docs\n" + imports + "\n"
 	code, line = code[len(imports):], line+strings.Count(imports, "\n")

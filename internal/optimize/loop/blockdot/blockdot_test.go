@@ -51,7 +51,8 @@ func TestFormats(t *testing.T) {
 			source := settled(t, k)
 			for _, m := range machines {
 				// Without blocks in the source, the ordinary tiles of a CPU with signed dots are about as fast.
-				f, isProduct := optimized(t, source, m.cpu, m.dot == ir.OpDot4S && (k.Twin == "Groups" || k.Twin == "WholeRows"))
+				// So are any CPU's where dividing by three takes most of the time.
+				f, isProduct := optimized(t, source, m.cpu, k.Twin == "Digits" || m.dot == ir.OpDot4S && (k.Twin == "Groups" || k.Twin == "WholeRows"))
 				if m.dot == ir.OpDotPairs && slices.Contains([]string{"Bytes", "Codebook", "Groups"}, k.Twin) {
 					m.dot = ir.OpDot2 // pairs of whole bytes could clamp
 				}

@@ -58,7 +58,7 @@ func (f *flattener) run(stmts []nest.Stmt) bool {
 		}
 		switch s := s.(type) {
 		case *nest.Assign:
-			f.values[s.Var] = f.chooseTerm(f.now(s.Value), f.now(f.Read(s.Var)))
+			f.values[s.Var] = f.now(f.chooseTerms(s.Value, map[*nest.Expr]*nest.Expr{}))
 		case *nest.Store:
 			if !f.store(s.Access, f.now(s.Value)) {
 				return false
@@ -128,6 +128,28 @@ func (f *flattener) branch(s *nest.If) bool {
 	}
 	maps.Copy(f.values, merged)
 	return true
+}
+
+// chooseTerms applies [flattener.chooseTerm] to each of the choices that e makes one after another.
+func (f *flattener) chooseTerms(e *nest.Expr, done map[*nest.Expr]*nest.Expr) *nest.Expr {
+	if done[e] != nil {
+		return done[e]
+	}
+	result := e
+	switch {
+	case e.Is(ir.OpAdd), e.Is(ir.OpSub):
+		result = f.Op(e.Op, e.Type, f.chooseTerms(e.Args[0], done), f.chooseTerms(e.Args[1], done))
+	case e.Is(ir.OpSelect):
+		arm := f.chooseTerms(e.Args[1], done)
+		result = f.Like(e, e.Args[0], arm, f.chooseTerms(e.Args[2], done))
+		for _, sum := range append([]*nest.Expr{arm}, arm.Args...) {
+			if sum.Type == e.Type && sum.Uses.Meets(f.Vars()) {
+				result = f.chooseTerm(result, sum)
+			}
+		}
+	}
+	done[e] = result
+	return result
 }
 
 // chooseTerm turns a choice of what becomes of an integer sum into a choice of what is added to it.

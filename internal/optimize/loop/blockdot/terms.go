@@ -47,7 +47,7 @@ const maxFactors = 8
 
 // expand appends the terms whose sum agrees with t times e in the low 32 bits.
 func (r *regrouper) expand(terms []term, t term, e *nest.Expr) []term {
-	if r.side(e) != both || e.Kind != nest.KindOp || len(terms) > 2*maxSteps {
+	if r.side(e) != both || len(e.Args) == 0 || len(terms) > 2*maxSteps {
 		return append(terms, r.times(t, e))
 	}
 	x, y := e.Args[0], e.Args[len(e.Args)-1]

@@ -10,13 +10,23 @@ import (
 // Format returns the statements as text, for tests and debugging.
 func (n *Nest) Format(stmts []Stmt) string {
 	var text strings.Builder
-	n.format(&text, stmts, "")
+	printer{n, map[*Expr]int{}}.format(&text, stmts, "")
 	return text.String()
 }
 
-func (n *Nest) format(text *strings.Builder, stmts []Stmt, indent string) {
+// A printer writes a large expression once in a statement, as t1:op(…), and then only its name.
+// The text would otherwise double with each level of sharing.
+type printer struct {
+	*Nest
+	names map[*Expr]int
+}
+
+const largestUnnamed = 24
+
+func (n printer) format(text *strings.Builder, stmts []Stmt, indent string) {
 	for _, s := range stmts {
 		text.WriteString(indent)
+		clear(n.names)
 		switch s := s.(type) {
 		case *Assign:
 			fmt.Fprintf(text, "v%d = %s\n", s.Var.Place, n.exprText(s.Value))
@@ -47,7 +57,7 @@ func (n *Nest) format(text *strings.Builder, stmts []Stmt, indent string) {
 	}
 }
 
-func (n *Nest) exprText(e *Expr) string {
+func (n printer) exprText(e *Expr) string {
 	switch e.Kind {
 	case KindOutside:
 		if c, ok := e.Int(); ok {
@@ -63,21 +73,29 @@ func (n *Nest) exprText(e *Expr) string {
 	case KindLoad:
 		return n.accessText(e.Access)
 	}
+	if number, seen := n.names[e]; seen {
+		return fmt.Sprintf("t%d", number)
+	}
+	name := ""
+	if e.Size > largestUnnamed {
+		n.names[e] = len(n.names) + 1
+		name = fmt.Sprintf("t%d:", n.names[e])
+	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = n.exprText(arg)
 	}
-	return fmt.Sprintf("%s(%s)", strings.TrimPrefix(e.Op.String(), "llvm."), strings.Join(args, ", "))
+	return fmt.Sprintf("%s%s(%s)", name, strings.TrimPrefix(e.Op.String(), "llvm."), strings.Join(args, ", "))
 }
 
-func (n *Nest) accessText(a *Access) string {
+func (n printer) accessText(a *Access) string {
 	if a.Array.Rows {
 		return fmt.Sprintf("a%d[%s][%s]", a.Array.Place, n.polyText(a.Row), n.polyText(a.Offset))
 	}
 	return fmt.Sprintf("a%d[%s]", a.Array.Place, n.polyText(a.Offset))
 }
 
-func (n *Nest) polyText(polys ...poly.Poly) string {
+func (n printer) polyText(polys ...poly.Poly) string {
 	texts := make([]string, len(polys))
 	for i, p := range polys {
 		var terms []string

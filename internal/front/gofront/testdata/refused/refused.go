@@ -29,9 +29,13 @@ func rangeMap(m map[int]int) {
 }
 
 //quern:kernel Runes
-func runes(s string) {
-	for range s { // want ranges over the runes of a string
+func runes(s string) int {
+	for i, r := range s { // want ranges over the runes of a string
+		if r == ' ' {
+			return i
+		}
 	}
+	return -1
 }
 
 //quern:kernel Bytes

@@ -70,8 +70,8 @@ func followLinks(n int, links [][16]int64, ends []int64) {
 
 // want: 4 KiB apart
 //
-//quern:kernel Butterflies
-func butterflies(count, m int, x []float32) {
+//quern:kernel TwiddledPairs
+func twiddledPairs(count, m int, x []float32) {
 	for k := range count {
 		var w float32 = 1
 		for j := range m {
