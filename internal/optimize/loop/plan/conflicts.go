@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// Lines that lie a multiple of setBytes apart share a set of the first cache, which has at most cacheWays.
+	// Lines that lie a multiple of setBytes apart share a set of the first cache, which has cacheWays or a few more.
 	setBytes  = 4096
-	cacheWays = 16
+	cacheWays = 8
 )
 
 // offerUnconflicted keeps the source's order for strides at which the rows that lanes walk

@@ -75,9 +75,9 @@ func twiddledPairs(count, m int, x []float32) {
 	for k := range count {
 		var w float32 = 1
 		for j := range m {
-			i := 4*m*k + 2*j
-			a, b := x[i], x[i+2*m]
-			x[i], x[i+2*m] = a+b*w, a-b*w
+			i := 6*m*k + 2*j
+			a, b, c := x[i], x[i+2*m], x[i+4*m]
+			x[i], x[i+2*m], x[i+4*m] = a+b*w, a-b*w, a+c*w
 			w = float32(w*w)/3 + 1/(w+1)
 		}
 	}
