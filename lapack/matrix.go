@@ -10,11 +10,7 @@ import (
 
 type matrix = kernel.Matrix
 
-const (
-	eps = kernel.Eps
-	// roundoff is the greatest relative error of one operation.
-	roundoff = eps / 2
-)
+const eps = kernel.Eps
 
 func view(data []float64, rows, cols, stride int) matrix {
 	return matrix{Data: data, Rows: rows, Cols: cols, Stride: stride}

@@ -29,14 +29,15 @@ type moduleData struct {
 	next                      atomic.Pointer[symbol]
 }
 
+// A functionData is the runtime's _func, whose other fields stay zero.
 type functionData struct {
-	entry, name, argBytes, deferReturn uint32
-	spTable, fileTable, lineTable      uint32
-	pcData, unit, startLine            uint32
-	id, flags, _, funcData             uint8
+	_, name, _, _                 uint32
+	spTable, fileTable, lineTable uint32
+	_                             [3]uint32
+	_, flags, _, _                uint8
 }
 
-type functionStart struct{ entry, function uint32 }
+type functionStart struct{ entry, _ uint32 }
 
 // A bucket says which function the addresses in bucketBytes of text start with.
 type bucket [5]uint32

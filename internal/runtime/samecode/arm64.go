@@ -30,7 +30,7 @@ func decodeARM64(entry uintptr, code []byte) (all []instruction) {
 			in.target, page = page+lowBits(w), 0
 			if w &^= 0xfff << 10; w&0xff000000 == 0x91000000 && w>>5&31 == w&31 {
 				// Some linkers turn this pair into one ADR, where that reaches.
-				all, w = all[:len(all)-1], arm64ADR|w&31
+				all, w, in.pc = all[:len(all)-1], arm64ADR|w&31, pc-4
 			}
 		case w&0x1f000000 == arm64ADR:
 			high, _ := field(w, 5, 19)
@@ -40,9 +40,33 @@ func decodeARM64(entry uintptr, code []byte) (all []instruction) {
 			} else {
 				page = pc&^0xfff + distance<<12
 			}
-		case w&0xffc00000 == 0xf9400000: // LDR of a word
+		case w&0x3b000000 == 0x39000000: // LDR, STR
+			in.access = accessARM64(w, 1<<scaleOf(w), w>>22&1 == 0 && (w>>23&1 == 0 || w>>26&1 == 1))
 			in.offset, w = int(lowBits(w)), w&^(0xfff<<10)
+		case w&0x3b200c00 == 0x38000000: // LDUR, STUR
+			in.access = accessARM64(w, 1<<scaleOf(w), w>>22&1 == 0 && (w>>23&1 == 0 || w>>26&1 == 1))
+			offset, rest := field(w, 12, 9)
+			in.offset, w = int(offset), rest
+		case w&0x3b800000 == 0x29000000: // LDP, STP
+			size := 4 << (w >> 31)
+			if w>>26&1 == 1 {
+				size = 4 << (w >> 30)
+			}
+			in.access = accessARM64(w, 2*size, w>>22&1 == 0)
+			offset, rest := field(w, 15, 7)
+			in.offset, w = int(offset)*size, rest
+		case w&0xffc003e0 == 0x910003e0 && w&31 != 31: // ADD to the stack pointer
+			in.access = access{kind: addressOf, base: stackPointer, bytes: 1, into: int(w & 31)}
+			in.offset, w = int(lowBits(w)), w&^(0xfff<<10)
+		case w&0xffe00fff == 0xf8000ffe: // a push of the link register
+			offset, _ := field(w, 12, 9)
+			in.reserves = -int(offset)
+		case w&0xffc003ff == 0xd10003f4: // SUB from the stack pointer, into R20
+			in.reserves = int(lowBits(w))
+		case w&0xffbffc1f == 0xd61f0000: // BR, RET
+			in.leaves = true
 		case w&0x7c000000 == 0x14000000: // B, BL
+			in.leaves = w>>31 == 0
 			branch(0, 26)
 		case w&0xff000010 == 0x54000000, w&0x7e000000 == 0x34000000: // B.cond, CBZ, CBNZ
 			branch(5, 19)
@@ -65,14 +89,32 @@ func decodeARM64(entry uintptr, code []byte) (all []instruction) {
 	return all
 }
 
-// lowBits returns the offset in its page that the ADD, load or store after an ADRP holds.
-func lowBits(w uint32) uintptr {
-	scale := w >> 30
-	switch {
-	case w&0x3b000000 != 0x39000000:
-		scale = 0
-	case w&0x04800000 == 0x04800000: // a 128-bit register
-		scale = 4
+// accessARM64 describes a load or a store. Blocks are moved through vector registers.
+func accessARM64(w uint32, bytes int, stores bool) access {
+	a := access{kind: otherAccess, base: int(w >> 5 & 31), bytes: bytes}
+	if a.base == 31 {
+		a.base = stackPointer
 	}
-	return uintptr(w >> 10 & 0xfff << scale)
+	if stores {
+		a.kind = store
+	} else if w>>26&1 == 1 {
+		a.kind = blockLoad
+	}
+	return a
+}
+
+// scaleOf returns the logarithm of the size that a load or store of one register moves.
+func scaleOf(w uint32) uint32 {
+	if w&0x04800000 == 0x04800000 {
+		return 4
+	}
+	return w >> 30
+}
+
+// lowBits returns the unsigned offset that an ADD, load or store holds.
+func lowBits(w uint32) uintptr {
+	if w&0x3b000000 != 0x39000000 {
+		return uintptr(w >> 10 & 0xfff)
+	}
+	return uintptr(w >> 10 & 0xfff << scaleOf(w))
 }

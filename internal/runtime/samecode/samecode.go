@@ -4,7 +4,8 @@
 //
 // The two must have the same instructions, apart from padding. Where they name different
 // addresses, those must hold things that the compiler makes for each function, and that
-// correspond. Any other difference counts as an edit.
+// correspond. Large variables may lie in other slots of the frame. Any other difference
+// counts as an edit.
 package samecode
 
 import (
@@ -27,6 +28,11 @@ type instruction struct {
 	offset    int
 	// target is the address that it jumps to or works on, or 0.
 	target uintptr
+	access
+	// leaves says that the next instruction does not follow it.
+	leaves bool
+	// reserves is how many bytes of stack it takes for the frame.
+	reserves int
 }
 
 // A function is the code from entry up to end.
@@ -88,17 +94,22 @@ func (c *Comparison) sameFunction(original, copied uintptr) bool {
 	if len(f.instructions) != len(g.instructions) {
 		return false
 	}
+	slotsDiffer := false
 	for i, a := range f.instructions {
 		b := g.instructions[i]
-		if !bytes.Equal(a.before, b.before) || !bytes.Equal(a.after, b.after) || a.registers != b.registers ||
-			a.offset != b.offset && (c.sameOffset == nil || !c.sameOffset(a, b)) || !c.sameTarget(f, g, a.target, b.target) {
+		if !bytes.Equal(a.before, b.before) || !bytes.Equal(a.after, b.after) || a.registers != b.registers || !c.sameTarget(f, g, a.target, b.target) {
+			return false
+		}
+		if a.offset != b.offset && b.kind != noAccess && b.base == stackPointer {
+			slotsDiffer = true
+		} else if a.offset != b.offset && (c.sameOffset == nil || !c.sameOffset(a, b)) {
 			return false
 		}
 		if c.Visit != nil {
 			c.Visit(a.pc, b.pc)
 		}
 	}
-	return true
+	return !slotsDiffer || sameSlots(f, g)
 }
 
 func (c *Comparison) sameTarget(f, g *function, a, b uintptr) bool {

@@ -145,8 +145,8 @@ func TestEditsBehindAddressesAreNoticed(t *testing.T) {
 			func(n int) func() int { return func() int { return n + 2 } },
 		},
 		"a local type": {
-			func(n int) any { type t struct{ a, b int }; return make([]t, n) },
-			func(n int) any { type t struct{ b, a int }; return make([]t, n) },
+			func(n int) any { type t struct{ A, B int }; return make([]t, n) },
+			func(n int) any { type t struct{ B, A int }; return make([]t, n) },
 		},
 	} {
 		if new(Comparison).Same(codeOf(pair[0]), codeOf(pair[1])) {

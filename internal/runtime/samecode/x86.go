@@ -1,6 +1,9 @@
 package samecode
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // What follows each opcode, by the opcode maps of Intel's manual (volume 2, appendix A):
 //
@@ -27,6 +30,10 @@ type x86Reader struct {
 	at   int
 	// narrow and wide say that a prefix has made the operands 16 or 64 bits.
 	narrow, wide bool
+	// rex and repeat are those prefixes, or 0.
+	rex, repeat byte
+	// vex says that the prefixes are of the newer kinds.
+	vex bool
 }
 
 func (r *x86Reader) next() byte {
@@ -40,7 +47,13 @@ func (r *x86Reader) next() byte {
 func (r *x86Reader) opcode() (table int, op, form byte) {
 	for op = r.next(); oneByteMap[op] == 'p'; op = r.next() {
 		r.narrow, r.wide = r.narrow || op == 0x66, op&0xf8 == 0x48
+		if op&0xf0 == 0x40 {
+			r.rex = op
+		} else if op&0xfe == 0xf2 {
+			r.repeat = op
+		}
 	}
+	r.vex = op == 0xc4 || op == 0xc5 || op == 0x62
 	switch op {
 	case 0x0f:
 		if table, op = 1, r.next(); twoByteMap[op] == 'x' {
@@ -92,6 +105,47 @@ func (r *x86Reader) modRM(in *instruction) (relative bool) {
 	return relative
 }
 
+// access describes the memory operand of an instruction with those registers.
+func (r *x86Reader) access(table int, op byte, registers uint32) access {
+	a := access{kind: otherAccess, base: int(registers & 7), bytes: 1, into: int(registers>>3&7) | int(r.rex&4)<<1}
+	indexed := false
+	if a.base == 4 {
+		a.base, indexed = int(registers>>8&7), registers>>11&7 != 4 || r.rex&2 != 0
+	}
+	if a.base |= int(r.rex&1) << 3; a.base == 4 {
+		a.base = stackPointer
+	}
+	integer, vector := 4, 16
+	if r.repeat != 0 {
+		vector = 8 >> (r.repeat & 1)
+	}
+	if r.wide {
+		integer = 8
+	} else if r.narrow {
+		integer = 2
+	}
+	switch code := table<<8 | int(op); {
+	case r.vex || registers&0xc0 == 0xc0 || registers>>16 != 0:
+		return access{}
+	case indexed:
+	case code == 0x8d:
+		a.kind = addressOf
+	case code == 0x88 || code == 0xc6 || code&0x1f0 == 0x190: // MOVB and SETcc
+		a.kind = store
+	case code == 0x89 || code == 0xc7:
+		a.kind, a.bytes = store, integer
+	case code == 0x1d6:
+		a.kind, a.bytes = store, 8
+	case code == 0x111:
+		a.kind, a.bytes = store, vector
+	case code == 0x110:
+		a.kind, a.bytes = blockLoad, vector
+	case code == 0x8b:
+		a.bytes = integer
+	}
+	return a
+}
+
 func (r *x86Reader) immediateBytes(form byte) int {
 	switch {
 	case form == 'b' || form == 'B' || form == 'j':
@@ -115,6 +169,7 @@ func decodeX86(entry uintptr, code []byte) (all []instruction) {
 			if relative = r.modRM(&in); form == 't' && in.registers>>3&7 < 2 {
 				form = "BZ"[op&1]
 			}
+			in.access = r.access(table, op, in.registers)
 		}
 		size := r.at + r.immediateBytes(form)
 		if size > len(r.code) {
@@ -123,6 +178,10 @@ func decodeX86(entry uintptr, code []byte) (all []instruction) {
 		text, next := r.code[:size], entry+uintptr(start+size)
 		in.before, in.after = text[:opcodeEnd], text[r.at:]
 		start += size
+		if table == 0 {
+			in.leaves = op == 0xc3 || op == 0xe9 || op == 0xeb || op == 0xff && in.registers>>3&7 == 4
+			in.reserves = reservedX86(text)
+		}
 		switch {
 		case table == 0 && (op == 0xcc || op == 0x90 && (size == 1 || text[size-2] == 0x66)), table == 1 && op == 0x1f:
 			continue
@@ -142,4 +201,17 @@ func decodeX86(entry uintptr, code []byte) (all []instruction) {
 		all = append(all, in)
 	}
 	return all
+}
+
+// reservedX86 returns how much an instruction subtracts from the stack pointer.
+func reservedX86(text []byte) int {
+	switch {
+	case bytes.HasPrefix(text, []byte{0x48, 0x83, 0xec}):
+		return int(int8(text[3]))
+	case bytes.HasPrefix(text, []byte{0x48, 0x83, 0xc4}):
+		return -int(int8(text[3]))
+	case bytes.HasPrefix(text, []byte{0x48, 0x81, 0xec}):
+		return int(int32(binary.LittleEndian.Uint32(text[3:])))
+	}
+	return 0
 }

@@ -88,7 +88,7 @@ const leastWalks = 16
 
 // intervalOfTable bounds an entry that comparisons pick from a small table, as on the way
 // down a tree, by all the entries that they could pick. That saves the scan from walking too.
-func (g *guard) intervalOfTable(e *nest.Expr, in *scope) (interval, bool) {
+func (g *guard) intervalOfTable(e *nest.Expr) (interval, bool) {
 	read := e
 	if e.Is(ir.OpZExt) || e.Is(ir.OpSExt) {
 		read = e.Args[0]

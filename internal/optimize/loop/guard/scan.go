@@ -33,7 +33,7 @@ func (g *guard) interval(e *nest.Expr, in *scope) interval {
 	in = g.origin(e, in)
 	span, ok := g.intervals[intervalKey{e, in}]
 	if !ok {
-		if span, ok = g.intervalOfTable(e, in); !ok {
+		if span, ok = g.intervalOfTable(e); !ok {
 			span = g.intervalByScan(e, in)
 		}
 		g.intervals[intervalKey{e, in}] = span

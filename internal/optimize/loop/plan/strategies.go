@@ -79,7 +79,7 @@ const SourceOrder = "source order"
 type margin uint8
 
 const (
-	anyGain margin = iota
+	_ margin = iota // any gain will do
 	// clearGain is for changes that make more code or more passes over memory, as the model is rough.
 	clearGain
 	// noLoss is for a refinement of the best so far, such as a version of it for some sizes.

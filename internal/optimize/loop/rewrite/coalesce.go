@@ -19,8 +19,7 @@ func (r *Rewriter) coalesce(stmts []nest.Stmt) []nest.Stmt {
 			return true
 		}))
 	}
-	var block func(stmts []nest.Stmt) []nest.Stmt
-	block = func(stmts []nest.Stmt) (result []nest.Stmt) {
+	block := func(stmts []nest.Stmt) (result []nest.Stmt) {
 		for _, s := range stmts {
 			if back, ok := s.(*nest.Assign); ok && back.Value.Kind == nest.KindRead && len(back.Var.Carried) > 0 && !r.Live.Has(back.Value.Var.Place) {
 				if joined, ok := r.assignDirectly(result, back.Value.Var, back.Var, readers); ok {
