@@ -116,6 +116,9 @@ func RunSerial[A any](k *Kernel, args *A, callback func(index int)) bool {
 
 // run and runOnStack are apart because escape analysis sums up a function as a whole.
 func (k *Kernel) run(args exec.Block, callback func(int)) bool {
+	if !exec.HasTrampoline {
+		return k.open(nil) != nil // never, and so nothing need escape
+	}
 	args.Escape()
 	door := k.open(nil)
 	if door != nil {
