@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/quern/quern/internal/driver/jit"
 )
 
 const (
@@ -153,9 +155,28 @@ func (m *Meter) calibrate(e *entry) error {
 		}
 	}
 	if took/time.Duration(e.calls) < longCall {
+		if e.Role == Subject {
+			if err := e.heat(); err != nil {
+				return err
+			}
+		}
 		e.warmups = 1 + e.calls/4 // the other contenders have had the caches since
 		if e.Threads > 1 {
 			e.warmups = 2 * e.calls // threads that slept take milliseconds to spread over the CPUs
+		}
+	}
+	return nil
+}
+
+// heat runs an entry until its shapes have their code, as they would in a program that kept calling.
+func (e *entry) heat() error {
+	const quiet, longest = 40 * time.Millisecond, time.Second
+	for start, last := time.Now(), time.Now(); time.Since(last) < quiet && time.Since(start) < longest; {
+		if _, err := e.run(0, e.calls); err != nil {
+			return err
+		}
+		if jit.AwaitShapes() {
+			last = time.Now()
 		}
 	}
 	return nil

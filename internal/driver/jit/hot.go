@@ -134,7 +134,11 @@ func (k *Kernel) specialize(of shape) {
 		}
 	}
 	slot, _ := s.place(of)
-	slot.Store(&variant{of, code, err == nil && code.OnDecline(k.unexpected)})
+	v := &variant{shape: of, code: code}
+	if err == nil {
+		v.declines, v.probation = code.OnDecline(k.unexpected), new(probation)
+	}
+	slot.Store(v)
 	s.candidates[of.slot()], s.compileTime = candidate{}, exec.Clock()-start
 	s.sampleMasks[of.slot()].Store(0)
 }
@@ -146,6 +150,15 @@ type budget struct {
 }
 
 var compileBudget budget
+
+// AwaitShapes waits for any shape that is being compiled, and reports whether one has been since
+// its last call. It refills the budget, so that a benchmark's case does not pay for those before it.
+func AwaitShapes() (compiled bool) {
+	compileBudget.mu.Lock()
+	defer compileBudget.mu.Unlock()
+	compiled, compileBudget.next = !compileBudget.next.IsZero(), time.Time{}
+	return compiled
+}
 
 // take reserves the budget for [budget.spend], unless it is used up or other work is under way.
 func (b *budget) take() bool {

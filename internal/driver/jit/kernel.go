@@ -126,7 +126,10 @@ func (k *Kernel) call(args exec.Block, callback func(index int), r *rivalry) {
 			if v == nil || v.shape != of {
 				v = s.lookUp(of)
 			}
-			if v != nil {
+			if v != nil && v.probation != nil {
+				k.try(v, args, callback)
+				return
+			} else if v != nil {
 				if code = v.code; exec.Rand()%expectEvery == 0 {
 					k.note(v)
 				}

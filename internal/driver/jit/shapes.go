@@ -42,6 +42,8 @@ type variant struct {
 	code  *exec.Code
 	// declines says that the code may be called with any shape.
 	declines bool
+	// probation is nil once the code has shown that it is no slower than the general code.
+	probation *probation
 }
 
 // shapes is one kernel's cache of variants.

@@ -70,6 +70,9 @@ func TestFormats(t *testing.T) {
 						compare(t, k, source, f, s)
 					}
 				}
+				if k.Twin == "SixteenTokens" {
+					compare(t, k, source, f, shape{16, 35, 8})
+				}
 				if k.Twin == "Nibbles" {
 					compare(t, k, source, f, shape{261, 33, 1}) // past a chunk of tokens
 					compare(t, k, source, f, shape{9, 200, 64}) // on threads

@@ -36,6 +36,15 @@ func nibblesProduct(out []float32, w []nibbles, x []inputs, tokens, rows, blocks
 	}
 }
 
+// With as many tokens as a vector has lanes, their loop alone also looks like a product.
+//
+//quern:kernel SixteenTokens
+func sixteenTokens(out []float32, w []nibbles, x []inputs, tokens, rows, blocks int) {
+	if tokens == 16 && blocks == 8 {
+		nibblesProduct(out, w, x, 16, rows, 8)
+	}
+}
+
 //quern:kernel OneToken
 func oneToken(out []float32, w []nibbles, x []inputs, _, rows, blocks int) {
 	for r := range rows {

@@ -1,0 +1,39 @@
+package jit
+
+import (
+	"testing"
+	"time"
+)
+
+func TestProbation(t *testing.T) {
+	const µs = time.Microsecond
+	for name, c := range map[string]struct {
+		own, general []time.Duration
+		stays        bool
+	}{
+		"faster":            {[]time.Duration{5 * µs, 5 * µs, 5 * µs}, []time.Duration{9 * µs, 9 * µs, 9 * µs}, true},
+		"slower":            {[]time.Duration{9 * µs, 9 * µs, 9 * µs}, []time.Duration{5 * µs, 70 * µs, 5 * µs}, false},
+		"cold at first":     {[]time.Duration{90 * µs, 20 * µs, 5 * µs}, []time.Duration{5 * µs, 5 * µs, 5 * µs}, true},
+		"too short to time": {[]time.Duration{9 * µs, 100}, nil, true},
+	} {
+		var p probation
+		calls := append(c.own, c.general...)
+		for i, took := range calls {
+			if p.isGeneralsTurn(1) != (i >= len(c.own)) {
+				t.Errorf("%s: call %d goes to the wrong code", name, i)
+			}
+			if over, stays := p.record(1, took); over != (i == len(calls)-1) || over && stays != c.stays {
+				t.Errorf("%s: after call %d, over is %v and stays is %v", name, i, over, stays)
+			}
+		}
+	}
+}
+
+func TestProbationEndsIfSizesNeverRecur(t *testing.T) {
+	var p probation
+	for sizes := range uint64(maxStrays + 2) {
+		if over, stays := p.record(sizes+1, time.Millisecond); over != (sizes == maxStrays+1) || !stays {
+			t.Fatalf("after call %d, over is %v and stays is %v", sizes, over, stays)
+		}
+	}
+}
