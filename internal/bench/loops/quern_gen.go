@@ -2788,7 +2788,7 @@ var quern_PQScan = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0x93edb75a89027916,
+	Sum:      0x28a5c38b8ccfdb3b,
 }
 
 func quern_PQScan_source() twin.Source {

@@ -4527,7 +4527,7 @@ done.1:
 }
 
 ; "PQScan"
-; kernel 93edb75a89027916
+; kernel 28a5c38b8ccfdb3b
 define void @PQScan() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
@@ -4551,7 +4551,6 @@ entry:
   %Of.4 = getelementptr inbounds i8, ptr %Ce.3, i64 8
   %distances.len = load i64, ptr %Of.4, !quern.nneg !{}, !quern.invariant !{}
   %sums = alloca [32 x i16]
-  %Xt = alloca [32 x i16]
   br label %loop
 
 loop:
@@ -4694,132 +4693,6 @@ done:
   br label %loop.1
 
 done.1:
-  %Nv = load i16, ptr %sums
-  %Lt.31 = getelementptr inbounds i8, ptr %sums, i64 2
-  %Nz = load i16, ptr %Lt.31
-  %Lt.32 = getelementptr inbounds i8, ptr %sums, i64 4
-  %Nz.1 = load i16, ptr %Lt.32
-  %Lt.33 = getelementptr inbounds i8, ptr %sums, i64 6
-  %Nz.2 = load i16, ptr %Lt.33
-  %Lt.34 = getelementptr inbounds i8, ptr %sums, i64 8
-  %Nz.3 = load i16, ptr %Lt.34
-  %Lt.35 = getelementptr inbounds i8, ptr %sums, i64 10
-  %Nz.4 = load i16, ptr %Lt.35
-  %Lt.36 = getelementptr inbounds i8, ptr %sums, i64 12
-  %Nz.5 = load i16, ptr %Lt.36
-  %Lt.37 = getelementptr inbounds i8, ptr %sums, i64 14
-  %Nz.6 = load i16, ptr %Lt.37
-  %Lt.38 = getelementptr inbounds i8, ptr %sums, i64 16
-  %Nz.7 = load i16, ptr %Lt.38
-  %Lt.39 = getelementptr inbounds i8, ptr %sums, i64 18
-  %Nz.8 = load i16, ptr %Lt.39
-  %Lt.40 = getelementptr inbounds i8, ptr %sums, i64 20
-  %Nz.9 = load i16, ptr %Lt.40
-  %Lt.41 = getelementptr inbounds i8, ptr %sums, i64 22
-  %Nz.10 = load i16, ptr %Lt.41
-  %Lt.42 = getelementptr inbounds i8, ptr %sums, i64 24
-  %Nz.11 = load i16, ptr %Lt.42
-  %Lt.43 = getelementptr inbounds i8, ptr %sums, i64 26
-  %Nz.12 = load i16, ptr %Lt.43
-  %Lt.44 = getelementptr inbounds i8, ptr %sums, i64 28
-  %Nz.13 = load i16, ptr %Lt.44
-  %Lt.45 = getelementptr inbounds i8, ptr %sums, i64 30
-  %Nz.14 = load i16, ptr %Lt.45
-  %Lt.46 = getelementptr inbounds i8, ptr %sums, i64 32
-  %Nz.15 = load i16, ptr %Lt.46
-  %Lt.47 = getelementptr inbounds i8, ptr %sums, i64 34
-  %Nz.16 = load i16, ptr %Lt.47
-  %Lt.48 = getelementptr inbounds i8, ptr %sums, i64 36
-  %Nz.17 = load i16, ptr %Lt.48
-  %Lt.49 = getelementptr inbounds i8, ptr %sums, i64 38
-  %Nz.18 = load i16, ptr %Lt.49
-  %Lt.50 = getelementptr inbounds i8, ptr %sums, i64 40
-  %Nz.19 = load i16, ptr %Lt.50
-  %Lt.51 = getelementptr inbounds i8, ptr %sums, i64 42
-  %Nz.20 = load i16, ptr %Lt.51
-  %Lt.52 = getelementptr inbounds i8, ptr %sums, i64 44
-  %Nz.21 = load i16, ptr %Lt.52
-  %Lt.53 = getelementptr inbounds i8, ptr %sums, i64 46
-  %Nz.22 = load i16, ptr %Lt.53
-  %Lt.54 = getelementptr inbounds i8, ptr %sums, i64 48
-  %Nz.23 = load i16, ptr %Lt.54
-  %Lt.55 = getelementptr inbounds i8, ptr %sums, i64 50
-  %Nz.24 = load i16, ptr %Lt.55
-  %Lt.56 = getelementptr inbounds i8, ptr %sums, i64 52
-  %Nz.25 = load i16, ptr %Lt.56
-  %Lt.57 = getelementptr inbounds i8, ptr %sums, i64 54
-  %Nz.26 = load i16, ptr %Lt.57
-  %Lt.58 = getelementptr inbounds i8, ptr %sums, i64 56
-  %Nz.27 = load i16, ptr %Lt.58
-  %Lt.59 = getelementptr inbounds i8, ptr %sums, i64 58
-  %Nz.28 = load i16, ptr %Lt.59
-  %Lt.60 = getelementptr inbounds i8, ptr %sums, i64 60
-  %Nz.29 = load i16, ptr %Lt.60
-  %Lt.61 = getelementptr inbounds i8, ptr %sums, i64 62
-  %Nz.30 = load i16, ptr %Lt.61
-  store i16 %Nv, ptr %Xt
-  %Hr = getelementptr inbounds i8, ptr %Xt, i64 2
-  store i16 %Nz, ptr %Hr
-  %Hr.1 = getelementptr inbounds i8, ptr %Xt, i64 4
-  store i16 %Nz.1, ptr %Hr.1
-  %Hr.2 = getelementptr inbounds i8, ptr %Xt, i64 6
-  store i16 %Nz.2, ptr %Hr.2
-  %Hr.3 = getelementptr inbounds i8, ptr %Xt, i64 8
-  store i16 %Nz.3, ptr %Hr.3
-  %Hr.4 = getelementptr inbounds i8, ptr %Xt, i64 10
-  store i16 %Nz.4, ptr %Hr.4
-  %Hr.5 = getelementptr inbounds i8, ptr %Xt, i64 12
-  store i16 %Nz.5, ptr %Hr.5
-  %Hr.6 = getelementptr inbounds i8, ptr %Xt, i64 14
-  store i16 %Nz.6, ptr %Hr.6
-  %Hr.7 = getelementptr inbounds i8, ptr %Xt, i64 16
-  store i16 %Nz.7, ptr %Hr.7
-  %Hr.8 = getelementptr inbounds i8, ptr %Xt, i64 18
-  store i16 %Nz.8, ptr %Hr.8
-  %Hr.9 = getelementptr inbounds i8, ptr %Xt, i64 20
-  store i16 %Nz.9, ptr %Hr.9
-  %Hr.10 = getelementptr inbounds i8, ptr %Xt, i64 22
-  store i16 %Nz.10, ptr %Hr.10
-  %Hr.11 = getelementptr inbounds i8, ptr %Xt, i64 24
-  store i16 %Nz.11, ptr %Hr.11
-  %Hr.12 = getelementptr inbounds i8, ptr %Xt, i64 26
-  store i16 %Nz.12, ptr %Hr.12
-  %Hr.13 = getelementptr inbounds i8, ptr %Xt, i64 28
-  store i16 %Nz.13, ptr %Hr.13
-  %Hr.14 = getelementptr inbounds i8, ptr %Xt, i64 30
-  store i16 %Nz.14, ptr %Hr.14
-  %Hr.15 = getelementptr inbounds i8, ptr %Xt, i64 32
-  store i16 %Nz.15, ptr %Hr.15
-  %Hr.16 = getelementptr inbounds i8, ptr %Xt, i64 34
-  store i16 %Nz.16, ptr %Hr.16
-  %Hr.17 = getelementptr inbounds i8, ptr %Xt, i64 36
-  store i16 %Nz.17, ptr %Hr.17
-  %Hr.18 = getelementptr inbounds i8, ptr %Xt, i64 38
-  store i16 %Nz.18, ptr %Hr.18
-  %Hr.19 = getelementptr inbounds i8, ptr %Xt, i64 40
-  store i16 %Nz.19, ptr %Hr.19
-  %Hr.20 = getelementptr inbounds i8, ptr %Xt, i64 42
-  store i16 %Nz.20, ptr %Hr.20
-  %Hr.21 = getelementptr inbounds i8, ptr %Xt, i64 44
-  store i16 %Nz.21, ptr %Hr.21
-  %Hr.22 = getelementptr inbounds i8, ptr %Xt, i64 46
-  store i16 %Nz.22, ptr %Hr.22
-  %Hr.23 = getelementptr inbounds i8, ptr %Xt, i64 48
-  store i16 %Nz.23, ptr %Hr.23
-  %Hr.24 = getelementptr inbounds i8, ptr %Xt, i64 50
-  store i16 %Nz.24, ptr %Hr.24
-  %Hr.25 = getelementptr inbounds i8, ptr %Xt, i64 52
-  store i16 %Nz.25, ptr %Hr.25
-  %Hr.26 = getelementptr inbounds i8, ptr %Xt, i64 54
-  store i16 %Nz.26, ptr %Hr.26
-  %Hr.27 = getelementptr inbounds i8, ptr %Xt, i64 56
-  store i16 %Nz.27, ptr %Hr.27
-  %Hr.28 = getelementptr inbounds i8, ptr %Xt, i64 58
-  store i16 %Nz.28, ptr %Hr.28
-  %Hr.29 = getelementptr inbounds i8, ptr %Xt, i64 60
-  store i16 %Nz.29, ptr %Hr.29
-  %Hr.30 = getelementptr inbounds i8, ptr %Xt, i64 62
-  store i16 %Nz.30, ptr %Hr.30
   br label %loop.3
 
 loop.3:
@@ -4828,13 +4701,13 @@ loop.3:
   br i1 %Hc.2, label %body.3, label %done.2
 
 body.3:
-  %Ch = getelementptr i16, ptr %Xt, i64 %v.1
-  %Uj = load i16, ptr %Ch
+  %Wt.1 = getelementptr i16, ptr %sums, i64 %v.1
+  %Ge.1 = load i16, ptr %Wt.1
   %Hh = mul i64 %block, 32
   %Nt = add i64 %Hh, %v.1
   %Pf = getelementptr i32, ptr %distances, i64 %Nt
   %Ta = icmp ult i64 %Nt, %distances.len
-  %Yt.2 = zext i16 %Uj to i32
+  %Yt.2 = zext i16 %Ge.1 to i32
   call void @quern.check(i1 %Ta, i64 3328, i64 %Nt, i64 %distances.len)
   store i32 %Yt.2, ptr %Pf
   %Vx.1 = add i64 %v.1, 1

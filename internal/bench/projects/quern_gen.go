@@ -372,7 +372,7 @@ var quern_ResizeFixed = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_ir,
-	Sum:      0xe270f603641b70be,
+	Sum:      0xa2c326ccde833926,
 }
 
 func quern_ResizeFixed_source() twin.Source {

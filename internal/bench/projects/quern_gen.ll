@@ -208,7 +208,7 @@ done.2:
 }
 
 ; "ResizeFixed"
-; kernel e270f603641b70be
+; kernel a2c326ccde833926
 define void @ResizeFixed() "quern-trusted" "quern-serial" {
 entry:
   %args = call ptr @quern.args()
@@ -226,7 +226,6 @@ entry:
   %Of.2 = getelementptr inbounds i8, ptr %Ce.2, i64 16
   %weights.cap = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
   %sums = alloca [4 x i32]
-  %Xt = alloca [4 x i32]
   %Qv = icmp eq ptr %src, null
   br i1 %Qv, label %decline, label %0, !quern.unlikely !{}
 
@@ -375,20 +374,6 @@ body.2:
   br label %loop.2
 
 done:
-  %Nv = load i32, ptr %sums
-  %Lt.7 = getelementptr inbounds i8, ptr %sums, i64 4
-  %Nz.4 = load i32, ptr %Lt.7
-  %Lt.8 = getelementptr inbounds i8, ptr %sums, i64 8
-  %Nz.5 = load i32, ptr %Lt.8
-  %Lt.9 = getelementptr inbounds i8, ptr %sums, i64 12
-  %Nz.6 = load i32, ptr %Lt.9
-  store i32 %Nv, ptr %Xt
-  %Hr = getelementptr inbounds i8, ptr %Xt, i64 4
-  store i32 %Nz.4, ptr %Hr
-  %Hr.1 = getelementptr inbounds i8, ptr %Xt, i64 8
-  store i32 %Nz.5, ptr %Hr.1
-  %Hr.2 = getelementptr inbounds i8, ptr %Xt, i64 12
-  store i32 %Nz.6, ptr %Hr.2
   br label %loop.3
 
 loop.3:
@@ -397,15 +382,15 @@ loop.3:
   br i1 %Kc, label %body.3, label %done.1
 
 body.3:
-  %Po.1 = getelementptr i32, ptr %Xt, i64 %channel
-  %By = load i32, ptr %Po.1
+  %Te = getelementptr i32, ptr %sums, i64 %channel
+  %Ne = load i32, ptr %Te
   %Sc.1 = mul i64 %y, %Stride.1
   %We = mul i64 4, %x
   %Uq = add i64 %Sc.1, %We
   %Rf = add i64 %Uq, %channel
   %We.1 = getelementptr i8, ptr %Pix.2, i64 %Rf
   %He = icmp ult i64 %Rf, %Pix.3
-  %Ze = ashr i32 %By, 8
+  %Ze = ashr i32 %Ne, 8
   %Fo = call i32 @llvm.smax.i32(i32 %Ze, i32 0)
   %Pb = call i32 @llvm.smin.i32(i32 %Fo, i32 255)
   %Ji = trunc i32 %Pb to i8

@@ -86,6 +86,8 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		switch {
 		case !wantsElement:
 			over.length = l.arrayLength(s.X)
+		case isArray && l.frame.fn.keepsArray(s):
+			over = l.arrayAt(l.place(s.X))
 		case isArray:
 			over = l.arrayAt(l.hold(l.expr(s.X)))
 		default:
@@ -126,6 +128,28 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		}
 		l.stmts(s.Body.List)
 	}, func() { l.set(counter, l.b.Add(i, ir.ConstInt(counter.typ, 1))) })
+}
+
+// keepsArray reports whether the array that s ranges over is a local one that nothing
+// can change meanwhile, so that it needs no copy.
+func (f *function) keepsArray(s *ast.RangeStmt) bool {
+	v := rootVariable(f.info, s.X)
+	if v == nil || v.Kind() == types.PackageVar || addressedVariables(f.info, f.decl)[v] || changedVariables(f.info, s)[v] {
+		return false
+	}
+	for node := range ast.Preorder(f.decl) {
+		switch e := node.(type) {
+		case *ast.SliceExpr:
+			if rootVariable(f.info, e.X) == v {
+				return false
+			}
+		case *ast.FuncLit:
+			if changedVariables(f.info, e)[v] {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // assignRange sets a range's variables for one iteration.

@@ -102,9 +102,8 @@ type planner struct {
 	// blocked lists the tiles of the finished plan that are cut into blocks. Copies of the
 	// planner share it.
 	blocked *[]*staging
-	// blockSums holds the counters of the loops over blocks that have had their candidate, without
-	// a loop over tokens and with one. Other forms of the nest would get the same. Copies of the planner share it.
-	blockSums *[2]nest.Set
+	// blockSums is shared by copies of the planner.
+	blockSums *blockSums
 	// grouping says that sums take narrow products several at a time.
 	grouping bool
 }
@@ -116,7 +115,7 @@ func Make(r *rewrite.Rewriter, stmts []nest.Stmt, o Options) Plan {
 		// A sum's grouping must follow from the instruction set alone.
 		o.CPU, priced = o.CPU.WithCommonCosts(), target.Baseline(o.CPU.ISA)
 	}
-	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging), blockSums: new([2]nest.Set)}
+	p := &planner{Rewriter: r, Options: o, strategies: strategies, marked: r.Bool(true), blocked: new([]*staging), blockSums: new(blockSums)}
 	p.caches, p.touched = [2]float64{float64(priced.L1), float64(priced.L2)}, map[*nest.Loop]nest.Set{}
 	if !o.Compact {
 		stmts = blockdot.Prepare(r.Nest, stmts)

@@ -20,7 +20,7 @@ func (p *planner) promote(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 // groupProducts makes the planner take narrow products several at a time.
 func (p *planner) groupProducts(stmts []nest.Stmt) ([]nest.Stmt, bool) {
 	p.grouping = true
-	return stmts, p.HasProducts(stmts, p.dotInstructions())
+	return stmts, !p.blockSums.whole && p.HasProducts(stmts, p.dotInstructions())
 }
 
 // dotInstructions counts on two steps of a signed dot product beating the widening of unsigned bytes.

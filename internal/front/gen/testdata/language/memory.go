@@ -27,6 +27,35 @@ func slicingArrays(p *[12]int8, i int8, j uint64, k int) (int, []int8) {
 	return len(s) + cap(local[1:2:k]) + int(local[j]), t
 }
 
+// A range sees the array as it was, however the body changes it.
+//
+//quern:kernel RangeSeesACopy
+func rangeSeesACopy(x [6]int32, k int) (sum int32) {
+	direct, sliced, pointed, captured, kept := x, x, x, x, [2][6]int32{x, x}
+	s, p, bump := sliced[:], &pointed, func() { captured[5]++ }
+	for i, v := range direct {
+		direct[5-i] = 1
+		sum = 3*sum + v
+	}
+	for i, v := range sliced {
+		s[5-i] = 2
+		sum = 3*sum + v
+	}
+	for i, v := range pointed {
+		p[5-i] = 3
+		sum = 3*sum + v
+	}
+	for _, v := range captured {
+		bump()
+		sum = 3*sum + v
+	}
+	for _, v := range kept[k] {
+		k = 1 - k
+		sum = 3*sum + v
+	}
+	return sum
+}
+
 //quern:kernel Strings
 func texts(s string, i int) (byte, int, string, bool) {
 	const digits = "0123456789abcdef"
