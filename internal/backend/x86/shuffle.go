@@ -100,6 +100,12 @@ func (s *selector) permute(p permutation) mach.Reg {
 	if r := s.pairThenPermute(p); r != 0 {
 		return r
 	}
+	for half := range 2 {
+		if p.size == 2*blockBytes && matches(p.lanes, func(i int) int { return i%2*n + half*n/2 + i/2 }) {
+			low, high := s.vec(vunpackLow.at(p.elem), p.size, p.x, p.y), s.vec(vunpackHigh.at(p.elem), p.size, p.x, p.y)
+			return s.permute(newPermutation(low, high, p.size, blockBytes, []int{half, 2 + half}))
+		}
+	}
 	var fromY uint64
 	for i, lane := range p.at(elem) {
 		fromY |= uint64(bit(lane >= p.size/elem)) << i

@@ -94,6 +94,7 @@ var generating = []pass{
 	{name: "place-locals", run: portable(placeLocals)},         // late, as an alloca is known to overlap nothing
 	// While vectors may have any size.
 	{"cheapen", forCPU(opt.Cheapen), "narrow integer vectors, and turn divisions by constants into multiplications"},
+	{name: "pair-byte-sums", run: forCPU(opt.PairByteSums)},
 	{name: "fit-records", run: forCPU(opt.FitRecords)}, // before those of odd sizes are cut up
 	{name: "expand-exits", run: portable(expandExits)}, // after all that gains from their being checks
 }

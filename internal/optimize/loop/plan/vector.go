@@ -179,7 +179,9 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 			masks = masks && p.spacing(store.Access, l, varying) != fixed && p.spacing(store.Access, l, varying) != scattered
 		} else if inner, ok := s.(*nest.Loop); ok {
 			for _, v := range inner.Carried() {
-				size = max(size, min(v.Type.Size(), 4))
+				if !p.sumsBytesInPairs(inner, v) {
+					size = max(size, min(v.Type.Size(), 4))
+				}
 			}
 		}
 	}
@@ -194,6 +196,20 @@ func (p *planner) vectorize(l *nest.Loop) bool {
 		}
 	}
 	return l.Lanes > 1
+}
+
+// sumsBytesInPairs reports whether l only adds bytes to v, in a way that will not widen them.
+func (p *planner) sumsBytesInPairs(l *nest.Loop, v *nest.Var) bool {
+	var isSum func(*nest.Expr) bool
+	isSum = func(e *nest.Expr) bool {
+		return e == p.Read(v) || e.Is(ir.OpZExt) && e.Args[0].Type == ir.I8 || e.Is(ir.OpAdd) && isSum(e.Args[0]) && isSum(e.Args[1])
+	}
+	for s := range nest.All[*nest.Assign](l.Body) {
+		if s.Var == v && !isSum(s.Value) {
+			return false
+		}
+	}
+	return v.Type == ir.I16 && p.CPU.ISA != target.NEON
 }
 
 // maskableApart returns a test of whether an access that has no masked instruction can
