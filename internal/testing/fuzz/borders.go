@@ -82,7 +82,7 @@ func (g *generator) periodic() []*node {
 	body := pick(g.Rand, "@c[p*m*n+"+cell()+"] = @a[i*n+j] + $T(p)", "@c[i*n+j] += @a["+cell()+"]", "@c["+cell()+"] += @a[i*n+j]", "@c[i*n+j] += @c["+cell()+"]")
 	switch g.IntN(6) {
 	case 0:
-		body = "if y, x := i+int(@at[p])-1, j+int(@at[4-p])-2; y >= 0 && y < m && x >= 0 && x < n {\n@c[i*n+j] += @a[y*n+x]\n}"
+		body = "if iy, ix := i+int(@at[p])-1, j+int(@at[4-p])-2; iy >= 0 && iy < m && ix >= 0 && ix < n {\n@c[i*n+j] += @a[iy*n+ix]\n}"
 	case 1:
 		body = "@c[i*n+j] += rows[" + pick(g.Rand, wrap("i", "m"), "min(max(i+p-1, 0), m-1)") + "][" + wrap("j", "n") + "]"
 	}

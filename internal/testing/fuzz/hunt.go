@@ -148,7 +148,10 @@ func (h *Hunt) writeRaces(names []string) error {
 		c := h.Cases[name]
 		race := trial.Race{Job: trial.Job{Name: name, Types: c.Types, Inputs: []trial.Input{c.input(c.Recipes[0])}}}
 		for i, s := range spellings {
-			race.Spellings = append(race.Spellings, trial.Spelling{Name: s.name, IR: texts[spelledName(name, i)]})
+			// Swapping fields stores pointers, which takes the Go half of a twin.
+			if text := texts[spelledName(name, i)]; !strings.Contains(text, "@quern.callback") {
+				race.Spellings = append(race.Spellings, trial.Spelling{Name: s.name, IR: text})
+			}
 		}
 		err = errors.Join(err, races.Encode(race))
 	}
