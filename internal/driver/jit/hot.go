@@ -96,7 +96,8 @@ func (s *shapes) record(of shape, took time.Duration) time.Duration {
 func (s *shapes) isDue(of shape, took, ran time.Duration) bool {
 	var small, thin bool
 	for size, value := range s.values(of) {
-		small = small || size.role == bound && value > 0 && value < large
+		// An empty loop counts if the call has work besides.
+		small = small || size.role == bound && value < large && (value > 0 || took >= shortestRaced)
 		thin = thin || size.role == bound && value == large
 	}
 	switch _, free := s.place(of); {

@@ -17,8 +17,8 @@ import (
 const (
 	// Shorter calls cannot be timed well, and are spared the look-ups.
 	shortestRaced = 500 * time.Nanosecond
-	// longestTrial is the most that a call in plain loops may be expected to take.
-	longestTrial = 500 * time.Microsecond
+	// longestTrial is the most that a call in plain loops may be expected to add.
+	longestTrial = 750 * time.Microsecond
 	// Calls of any length are raced if the planner expects to gain less than doubtfulGain.
 	doubtfulGain = 3
 	// Other code is taken to be at least leastGain times as fast, and to use threads from shortestThreaded on.
@@ -241,5 +241,5 @@ func (r *rivalry) mayTry(took time.Duration) bool {
 	if r.threads && took > shortestThreaded {
 		threads = float64(exec.Threads())
 	}
-	return r.gain*threads < doubtfulGain || float64(took)*max(r.gain, leastGain)*threads <= float64(longestTrial)
+	return r.gain*threads < doubtfulGain || float64(took)*(max(r.gain, leastGain)*threads-1) <= float64(longestTrial)
 }
