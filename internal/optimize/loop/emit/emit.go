@@ -335,6 +335,10 @@ func (e *emitter) branch(s *nest.If) {
 		e.touch(inThen.Union(inElse))
 		return
 	}
+	if outer := e.sharedTestFirst(s); outer != nil {
+		e.branch(outer)
+		return
+	}
 	then, otherwise := e.narrow(s.Cond, false), (*mask)(nil)
 	if len(s.Else) > 0 {
 		otherwise = e.narrow(s.Cond, true)
@@ -343,6 +347,23 @@ func (e *emitter) branch(s *nest.If) {
 	if otherwise != nil {
 		e.arm(s.Cond, otherwise, s.Else)
 	}
+}
+
+// sharedTestFirst returns a conditional store behind a branch on the tests that all lanes share, or nil.
+// Where those fail, its addresses may be far from any memory, and there even an empty mask is slow.
+func (e *emitter) sharedTestFirst(s *nest.If) *nest.If {
+	var shared, own []*nest.Expr
+	for _, test := range nest.Conjuncts(s.Cond) {
+		if e.variance(test.Uses) == 0 && !test.Risky {
+			shared = append(shared, test)
+		} else {
+			own = append(own, test)
+		}
+	}
+	if shared == nil || own == nil || len(s.Else) > 0 || !nest.Contains[*nest.Store](s.Then) {
+		return nil
+	}
+	return &nest.If{Cond: e.n.And(shared...), Then: nest.Branch(e.n.And(own...), s.Then, nil)}
 }
 
 // defines reports whether the statements assign v outside their loops, whose own variables end with them.

@@ -21,6 +21,8 @@ type Input struct {
 	Buffers  [len(Operands)][]byte
 	// AtEnd says which end of each buffer touches a page that faults.
 	AtEnd bool
+	// Margin is how many bytes lie between a buffer and such pages.
+	Margin int
 	// Work estimates the steps that the call takes.
 	Work float64
 }

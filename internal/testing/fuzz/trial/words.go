@@ -1,6 +1,10 @@
 package trial
 
-import "github.com/quern/quern/internal/runtime/exec"
+import (
+	"slices"
+
+	"github.com/quern/quern/internal/runtime/exec"
+)
 
 // Arguments are a call's parameters in memory.
 type Arguments struct {
@@ -16,8 +20,9 @@ func (j *Job) Arguments(in *Input) (args *Arguments, free func()) {
 	args = &Arguments{Slices: map[int][]byte{}}
 	var frees []func()
 	for i, contents := range in.Buffers {
-		args.Buffers[i], free = Guarded(contents, in.AtEnd)
-		frees = append(frees, free)
+		margin := make([]byte, in.Margin)
+		args.Buffers[i], free = Guarded(slices.Concat(margin, contents, margin), in.AtEnd)
+		args.Buffers[i], frees = args.Buffers[i][in.Margin:][:len(contents)], append(frees, free)
 	}
 	words := []uint64{uint64(in.Sizes[0]), uint64(in.Sizes[1]), uint64(in.Sizes[2]), uint64(in.Sizes[3]), in.Alpha}
 	for i, windows := range in.Operands {

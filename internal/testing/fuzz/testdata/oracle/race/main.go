@@ -68,10 +68,7 @@ func main() {
 func run(job *trial.Job, spellings []trial.Spelling) {
 	in := &job.Inputs[0]
 	// Masked lanes on a page that faults are slow, and Go's heap has no such neighbours.
-	for i, buffer := range in.Buffers {
-		in.Buffers[i] = append(buffer, make([]byte, 256)...)
-	}
-	in.AtEnd = false
+	in.AtEnd, in.Margin = false, 256
 	args, free := job.Arguments(in)
 	defer free()
 	// The shortest call could be one of a few in code that the run time only tries.
