@@ -60,9 +60,10 @@ func (k *Kernel) sample(of shape, args exec.Block, callback func(int)) {
 		s.mu.Unlock()
 		return
 	}
+	trial := &probation{sizes: s.exactSizes(args), general: took}
 	go func() {
 		defer s.mu.Unlock()
-		compileBudget.spend(func() { k.specialize(of) })
+		compileBudget.spend(func() { k.specialize(of, trial) })
 	}()
 }
 
@@ -114,7 +115,7 @@ func (s *shapes) isDue(of shape, took, ran time.Duration) bool {
 
 // specialize gives a shape its own code. If the compiler fails, the shape keeps the
 // general code and is not tried again.
-func (k *Kernel) specialize(of shape) {
+func (k *Kernel) specialize(of shape, trial *probation) {
 	s, start := k.shapes, exec.Clock()
 	name := k.name + s.describe(of)
 	var code *exec.Code
@@ -137,7 +138,7 @@ func (k *Kernel) specialize(of shape) {
 	slot, _ := s.place(of)
 	v := &variant{shape: of, code: code}
 	if err == nil {
-		v.declines, v.probation = code.OnDecline(k.unexpected), new(probation)
+		v.declines, v.probation = code.OnDecline(k.unexpected), trial
 	}
 	slot.Store(v)
 	s.candidates[of.slot()], s.compileTime = candidate{}, exec.Clock()-start

@@ -90,6 +90,9 @@ func (k *Kernel) generate(name string, f *ir.Function, o compile.Options) (*exec
 	if err != nil {
 		return nil, err
 	}
+	if !o.NoLoops && k.rivalry != nil {
+		k.rivalry.expectGain(result.Remarks)
+	}
 	return k.load(name, f, result)
 }
 

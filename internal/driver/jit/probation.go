@@ -13,10 +13,13 @@ import (
 const (
 	// Each code gets probationLaps calls in a row, of which the fastest counts.
 	probationLaps = 3
-	// A probation ends undecided after maxStrays calls with other sizes than the first.
+	// A probation ends undecided after maxStrays calls with other sizes than those that made it hot.
 	maxStrays = 32
+	// General code that is known to take clearLead times as long gets no further turn.
+	clearLead = 2
 )
 
+// A probation starts with the sizes and the time of one call of the general code.
 type probation struct {
 	mu            sync.Mutex
 	sizes         uint64
@@ -31,9 +34,6 @@ func (p *probation) isGeneralsTurn(sizes uint64) bool {
 
 // record counts a call. It reports whether the probation is over, and if so whether the code stays.
 func (p *probation) record(sizes uint64, took time.Duration) (over, stays bool) {
-	if p.calls == 0 {
-		p.sizes = sizes
-	}
 	if sizes != p.sizes {
 		p.strays++
 		return p.strays > maxStrays, true
@@ -45,7 +45,10 @@ func (p *probation) record(sizes uint64, took time.Duration) (over, stays bool) 
 	if p.calls++; *best == 0 || took < *best {
 		*best = max(took, 1)
 	}
-	return p.own < shortestRaced || p.calls == 2*probationLaps, p.general == 0 || p.own <= p.general*5/4
+	if p.own < shortestRaced || clearLead*p.own <= p.general {
+		return true, true
+	}
+	return p.calls == 2*probationLaps, p.own <= p.general*5/4
 }
 
 // try makes a call of a shape whose code is on probation.

@@ -15,8 +15,9 @@ func TestProbation(t *testing.T) {
 		"slower":            {[]time.Duration{9 * µs, 9 * µs, 9 * µs}, []time.Duration{5 * µs, 70 * µs, 5 * µs}, false},
 		"cold at first":     {[]time.Duration{90 * µs, 20 * µs, 5 * µs}, []time.Duration{5 * µs, 5 * µs, 5 * µs}, true},
 		"too short to time": {[]time.Duration{9 * µs, 100}, nil, true},
+		"far faster":        {[]time.Duration{4 * µs}, nil, true},
 	} {
-		var p probation
+		p := probation{sizes: 1, general: 9 * µs}
 		calls := append(c.own, c.general...)
 		for i, took := range calls {
 			if p.isGeneralsTurn(1) != (i >= len(c.own)) {
@@ -30,9 +31,9 @@ func TestProbation(t *testing.T) {
 }
 
 func TestProbationEndsIfSizesNeverRecur(t *testing.T) {
-	var p probation
-	for sizes := range uint64(maxStrays + 2) {
-		if over, stays := p.record(sizes+1, time.Millisecond); over != (sizes == maxStrays+1) || !stays {
+	p := probation{sizes: 1000, general: time.Microsecond}
+	for sizes := range uint64(maxStrays + 1) {
+		if over, stays := p.record(sizes, time.Millisecond); over != (sizes == maxStrays) || !stays {
 			t.Fatalf("after call %d, over is %v and stays is %v", sizes, over, stays)
 		}
 	}

@@ -228,11 +228,18 @@ func newRivalry(s *shapes, remarks []loop.Remark) *rivalry {
 	if s == nil || slices.ContainsFunc(remarks, func(r loop.Remark) bool { return r.Regroups }) {
 		return nil
 	}
-	r := &rivalry{}
-	for _, remark := range remarks {
-		r.gain, r.threads, r.vectors = max(r.gain, remark.Gain), r.threads || remark.Threads, r.vectors || remark.Vectorized
-	}
+	r := &rivalry{vectors: slices.ContainsFunc(remarks, func(r loop.Remark) bool { return r.Vectorized })}
+	r.expectGain(remarks)
 	return r
+}
+
+// expectGain takes in what the planner says of some code. A shape's may gain far more than the general code.
+func (r *rivalry) expectGain(remarks []loop.Remark) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, remark := range remarks {
+		r.gain, r.threads = max(r.gain, remark.Gain), r.threads || remark.Threads
+	}
 }
 
 // mayTry reports whether plain loops would be done soon with a call that takes the planned code that long.

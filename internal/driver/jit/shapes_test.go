@@ -116,7 +116,7 @@ func compareShapes(t *testing.T, text string) {
 	for range 60 {
 		a := rowSumsArgs{step: random.Int64N(50), negate: random.Int64N(2), m: 1 + random.Int64N(MaxSmall), n: random.Int64N(70) - 2}
 		shape := k.shapes.shapeOf(a.on(nil, nil))
-		k.specialize(shape)
+		k.specialize(shape, nil)
 		if v := k.shapes.lookUp(shape); v == nil || v.code == k.general {
 			t.Fatalf("%s has no code", k.shapes.describe(shape))
 		}
@@ -140,7 +140,7 @@ func TestAShapeThatCrashesTheCompilerKeepsTheGeneralCode(t *testing.T) {
 			}
 		}
 		args := rowSumsArgs{m: 1, n: 2}
-		k.specialize(k.shapes.shapeOf(args.on(nil, nil)))
+		k.specialize(k.shapes.shapeOf(args.on(nil, nil)), nil)
 		if k.Call(args.on([]float32{3, 4}, y), nil); y[0] != 25 || k.Shapes() != 0 || !k.shapes.warned {
 			t.Errorf("%s: the sum is %v, %d shapes have code, warned %t", faulty, y[0], k.Shapes(), k.shapes.warned)
 		}
@@ -173,7 +173,7 @@ func TestOnlyHotSmallShapesGetCode(t *testing.T) {
 func TestExpectedCodeDeclinesOtherShapes(t *testing.T) {
 	k, x := newKernel(t, rowSums), slices.Repeat([]float32{1}, 5000)
 	usual := rowSumsArgs{m: 2, n: 100, step: 3}
-	k.specialize(k.shapes.shapeOf(usual.on(nil, nil)))
+	k.specialize(k.shapes.shapeOf(usual.on(nil, nil)), nil)
 	for _, other := range []rowSumsArgs{
 		{m: 3, n: 100, step: 3}, {m: 2, n: MaxSmall, step: 3}, {m: 2, n: 100, step: 4}, {m: 2, n: 100, step: 3, negate: 1}, {m: 2 - 1<<32, n: 100, step: 3},
 	} {
@@ -290,7 +290,7 @@ func TestBlocksOfRegroupedSumsKeepTheBits(t *testing.T) {
 		}
 		got, want := make([]float32, m*n), make([]float32, m*n)
 		shape := k.shapes.shapeOf(on(got))
-		k.specialize(shape)
+		k.specialize(shape, nil)
 		code := k.shapes.lookUp(shape).code
 		if code == k.general {
 			t.Fatalf("%s has no code", k.shapes.describe(shape))
