@@ -17,7 +17,7 @@ func (g *generator) carrying() []*node {
 		body = []*node{statement("if %s "+test+" %s[best] {\nbest = i\n}", at("a", 0), whole("a"))}
 	case 1:
 		start = pick(g.Rand, "best, pos = n-1, max(n-2, 0)", "best, pos = 0, 0")
-		body = []*node{statement("%s += %s[best] - %s[pos]\nbest, pos = i, best", g.target(), whole(pick(g.Rand, "a", "c")), whole("b"))}
+		body = []*node{statement("%s += %s[best] - %s[pos]\nbest, pos = i, best", g.elementOf(pick(g.Rand, "c", "d")), whole(pick(g.Rand, "a", "c")), whole("b"))}
 	case 2:
 		body = []*node{statement("if %s {\n"+pick(g.Rand, "best, s = i, %s", "s += %s", "s -= %s", "best, s = best+1, s*%s")+"\n}", g.condition(), g.value("$T", 1))}
 	case 3:

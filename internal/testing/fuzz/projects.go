@@ -136,7 +136,11 @@ func (g *generator) channels() []*node {
 		g.convert(g.element("b", variable("q")), kind), g.convert(apply("int", "q"), kind))
 	value := g.finished(g.binary(own, other))
 	store := func(value *node) *node {
-		return inside(q, g.spoiled(g.guarded(statement("%s = %s", place, g.convert(value, place.kind))))...)
+		s := statement("%s = %s", place, g.convert(value, place.kind))
+		if g.chance(30) {
+			s = statement("if %s > 1 {\n%s\n}", colour(pick(g.Rand, "b", "b", "x", "d"), variable("j"), variable("q")), s)
+		}
+		return inside(q, g.spoiled(g.guarded(s))...)
 	}
 	channel := apply("$T", "few[q&3]")
 	switch g.IntN(4) {

@@ -26,7 +26,7 @@ func (r *Rewriter) Reroll(outer []*nest.Loop, l *nest.Loop) *nest.Loop {
 		}
 	}
 	var covered []nest.Stmt
-	model, own := r.sliceFor(first, l.Body)
+	model, _ := r.sliceFor(first, l.Body)
 	for _, s := range stores {
 		d, ok := s.Access.Distance(first.Access)
 		part, used := r.sliceFor(s, l.Body)
@@ -43,7 +43,7 @@ func (r *Rewriter) Reroll(outer []*nest.Loop, l *nest.Loop) *nest.Loop {
 	}
 	replacer := r.NewReplacer()
 	replacer.Accesses = map[*nest.Access]*nest.Access{}
-	for _, s := range r.Sites(nil, own...) {
+	for _, s := range r.Sites(nil, model...) {
 		if a := s.Access; a.Uses.Has(l.Counter.Place) {
 			replacer.Accesses[a] = r.Derive(a, a.Row, a.Offset.Sub(l.Counter.Poly().Scale((m.count-1)*a.Size())), a.Type)
 		}

@@ -32,7 +32,7 @@ type build struct {
 	source  *ir.Function
 	options compile.Options
 	looped  *ir.Function // after the first pass, the loop optimizer
-	code    *exec.Code
+	code    *exec.Code   // nil if looped is to be interpreted
 	// regroups says that the loop optimizer owns to grouping a float sum in another way.
 	regroups bool
 }
@@ -54,6 +54,11 @@ func try(job *trial.Job, report *trial.Report) error {
 	if err != nil {
 		return err
 	}
+	others, err := strangers(job, settled, cpus[len(job.IR)%len(cpus)])
+	if err != nil {
+		return err
+	}
+	builds = append(builds, others...)
 	interpret := interpreter(settled, 1)
 	for i := range job.Inputs {
 		in, reference, compared := &job.Inputs[i], interpret, builds
@@ -183,6 +188,16 @@ func withStack(err error) error {
 
 func (b *build) check(job *trial.Job, input int, want trial.Outcome) error {
 	in := &job.Inputs[input]
+	if b.code == nil {
+		if in.Work > maxInterpreted {
+			return nil
+		}
+		fmt.Fprintf(os.Stderr, "input %d, %s\n", input, b.name)
+		if difference := differ(job, call(job, in, interpreter(b.looped, manyThreads)), want); difference != "" {
+			return fmt.Errorf("%s: %s", b.name, difference)
+		}
+		return nil
+	}
 	for _, threads := range []int{1, manyThreads} {
 		if threads > 1 && in.Work < minThreaded {
 			break

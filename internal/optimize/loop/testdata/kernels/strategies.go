@@ -68,7 +68,7 @@ func followLinks(n int, links [][16]int64, ends []int64) {
 	}
 }
 
-// want: 4 KiB apart
+// want: vectorized
 //
 //quern:kernel TwiddledPairs
 func twiddledPairs(count, m int, x []float32) {
@@ -79,6 +79,35 @@ func twiddledPairs(count, m int, x []float32) {
 			a, b, c := x[i], x[i+2*m], x[i+4*m]
 			x[i], x[i+2*m], x[i+4*m] = a+b*w, a-b*w, a+c*w
 			w = float32(w*w)/3 + 1/(w+1)
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel TurnPairs
+func turnPairs(count, m int, x []float32) {
+	for k := range count {
+		var w float32 = 1
+		for j := range m {
+			i := 4*m*k + 2*j
+			a, b := x[i], x[i+2*m]
+			x[i], x[i+2*m] = a+b*w, a-b*w
+			w = float32(w*w)/3 + 1/(w+1)
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel ScaleMarked
+func scaleMarked(n int, marks []int32, x, y []float32) {
+	for i := range n {
+		if marks[2*i] > 0 {
+			y[2*i] = 3 * x[2*i]
+		}
+		if marks[2*i+1] > 0 {
+			y[2*i+1] = 3 * x[2*i+1]
 		}
 	}
 }
