@@ -10,11 +10,8 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-const (
-	sliceHeaderBytes = 24
-	// maxBlockTests bounds the pairs of arrays that may be blocks of one matrix.
-	maxBlockTests = 6
-)
+// maxBlockTests bounds the pairs of arrays that may be blocks of one matrix.
+const maxBlockTests = 6
 
 // A region is the part of a group that lies in one array.
 type region struct {
@@ -235,51 +232,4 @@ func (g *guard) interleaved(x, y *region) *nest.Expr {
 	column := n.Op(ir.OpAdd, ir.I64, remainder, n.Choose(negative, n.Index(pitch), n.Const(ir.I64, 0)))
 	return n.And(same, n.Compare(ir.SGE, column, n.Index(xRow.hi.Sub(xRow.lo))),
 		n.Compare(ir.SLE, column, n.Index(pitch.Sub(yRow.hi).Add(yRow.lo))))
-}
-
-// separateRows has the run time compare the rows of tables, and the other regions.
-func (g *guard) separateRows(regions []*region) {
-	n := g.n
-	var operands []*nest.Expr
-	for _, r := range regions {
-		if r.array.Constant {
-			continue
-		}
-		bytes := g.extent(r.sites, wholeOffset)
-		first, rows, length := bytes.lo, poly.Const(-1), bytes.hi.Sub(bytes.lo)
-		if r.array.Rows {
-			var los, his []poly.Poly
-			for _, s := range r.sites {
-				// The bounds of a row under some other condition need not be in the table.
-				if !slices.ContainsFunc(r.sites, func(other site) bool {
-					return slices.Equal(other.access.Row, s.access.Row) && other.scope.isExact() && s.scope.isWithin(other.scope)
-				}) {
-					g.refuse("which rows it uses depends on a condition")
-				}
-				if s.access.Row.Sub(r.sites[0].access.Row).Content()%sliceHeaderBytes != 0 || varyingContent(s.access.Row)%sliceHeaderBytes != 0 {
-					g.refuse("its rows are not those of one table of slices")
-				}
-				los, his = append(los, g.lower(s.access.Row, s.scope)), append(his, g.upper(s.access.Row, s.scope))
-			}
-			first, length = n.Min(los...), bytes.hi
-			rows = n.Max(n.Div(n.Max(his...).Sub(first), poly.Const(sliceHeaderBytes)).Plus(1), nil)
-		}
-		operands = append(operands, n.Op(ir.OpGEP, ir.Ptr, r.array.Base, n.Index(first)), n.Index(rows), n.Index(n.Max(length, nil)), n.Const(ir.I64, b2i(r.written)))
-	}
-	if slices.ContainsFunc(regions, func(r *region) bool { return r.written }) {
-		g.Scans = true
-		g.conds = append(g.conds, n.Op(ir.OpRows, ir.I1, operands...))
-	}
-}
-
-func varyingContent(p poly.Poly) int64 {
-	varying, _ := p.SplitInvariant()
-	return varying.Content()
-}
-
-func b2i(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
 }

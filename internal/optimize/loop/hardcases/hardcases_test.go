@@ -198,3 +198,13 @@ func TestLongFoldsFromAnyAddress(t *testing.T) {
 		x[start] = -9 // outside the next slice
 	}
 }
+
+func TestUnusedTableMayBeNil(t *testing.T) {
+	run := func(fill func(m, n, k int, x []int, first, second [][]int)) func([]int) {
+		return func(s []int) {
+			fill(40, 100, 0, upTo(100), slices.Collect(slices.Chunk(s, 100)), nil)
+			fill(40, 0, 99, upTo(100), nil, slices.Collect(slices.Chunk(s, 100)))
+		}
+	}
+	likeGo(t, 4000, run(FillTwoTables), run(fillTwoTables))
+}

@@ -173,3 +173,17 @@ func countAndLeast(text []byte, x []int) (zeros, least int) {
 	}
 	return zeros, least
 }
+
+//quern:kernel FillTwoTables
+func fillTwoTables(m, n, k int, x []int, first, second [][]int) {
+	for i := range m {
+		for _, v := range x {
+			for j := range n {
+				first[i][j] += v
+			}
+			for j := range k {
+				second[i][j+1] += v
+			}
+		}
+	}
+}

@@ -365,6 +365,31 @@ func CountAndLeast(text []byte, x []int) (zeros, least int) {
 	return quernArgs.result0, quernArgs.result1
 }
 
+// FillTwoTables is the compiled twin of fillTwoTables.
+func FillTwoTables(m, n, k int, x []int, first, second [][]int) {
+	if m <= 1 && n <= 1 && k <= 1 && len(x) <= 1 && quern_FillTwoTables.MaySkip() {
+		fillTwoTables(m, n, k, x, first, second)
+		return
+	}
+	var quernArgs quern_FillTwoTables_args
+	quernArgs.m = m
+	quernArgs.n = n
+	quernArgs.k = k
+	quernArgs.x = x
+	quernArgs.first = first
+	quernArgs.second = second
+	if quern_FillTwoTables.Ready() {
+		twin.Rerun(&quern_FillTwoTables, &quernArgs)
+	} else {
+		if quern_FillTwoTables.IsNew() {
+			quern_FillTwoTables.SetSource(quern_FillTwoTables_source())
+		}
+		if !twin.Run(&quern_FillTwoTables, &quernArgs, nil) {
+			fillTwoTables(m, n, k, x, first, second)
+		}
+	}
+}
+
 type quern_Differences_args struct {
 	n int
 	c []int
@@ -762,6 +787,32 @@ func quern_CountAndLeast_source() twin.Source {
 	}
 }
 
+type quern_FillTwoTables_args struct {
+	m      int
+	n      int
+	k      int
+	x      []int
+	first  [][]int
+	second [][]int
+}
+
+var quern_FillTwoTables = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.FillTwoTables",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x30a0643a1fa45aed,
+}
+
+func quern_FillTwoTables_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel FillTwoTables",
+		Functions: []twin.Function{
+			quern_test_pair_fillTwoTables(),
+		},
+	}
+}
+
 //go:embed quern_gen_test.ll
 var quern_test_ir string
 
@@ -787,6 +838,7 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_SumUnlessPadding.PrepareIf(quernWanted, quern_SumUnlessPadding_source, nil)
 	quern_SumChunks.PrepareIf(quernWanted, quern_SumChunks_source, nil)
 	quern_CountAndLeast.PrepareIf(quernWanted, quern_CountAndLeast_source, nil)
+	quern_FillTwoTables.PrepareIf(quernWanted, quern_FillTwoTables_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1041,4 +1093,22 @@ func quern_test_copy_countAndLeast(text []byte, x []int) (zeros, least int) {
 		least = min(least, v)
 	}
 	return zeros, least
+}
+
+//go:noinline
+func quern_test_pair_fillTwoTables() twin.Function {
+	return twin.Pair("fillTwoTables", fillTwoTables, quern_test_copy_fillTwoTables)
+}
+
+func quern_test_copy_fillTwoTables(m, n, k int, x []int, first, second [][]int) {
+	for i := range m {
+		for _, v := range x {
+			for j := range n {
+				first[i][j] += v
+			}
+			for j := range k {
+				second[i][j+1] += v
+			}
+		}
+	}
 }

@@ -1104,3 +1104,103 @@ done.1:
   store i64 %least, ptr %Tj.1
   ret void
 }
+
+; "FillTwoTables"
+; kernel 30a0643a1fa45aed
+define void @FillTwoTables() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %m = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %n = load i64, ptr %Ce, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %k = load i64, ptr %Ce.1, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 48
+  %first = load ptr, ptr %Ce.3, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.3, i64 8
+  %first.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 72
+  %second = load ptr, ptr %Ce.4, !quern.invariant !{}
+  %Of.2 = getelementptr inbounds i8, ptr %Ce.4, i64 8
+  %second.len = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In.1, %done.2 ]
+  %Fm = icmp slt i64 %i, %m
+  br i1 %Fm, label %body, label %done.3
+
+body:
+  br label %loop.1
+
+loop.1:
+  %i.1 = phi i64 [ 0, %body ], [ %In, %done.1 ]
+  %Xs = icmp slt i64 %i.1, %x.len
+  br i1 %Xs, label %body.1, label %done.2
+
+body.1:
+  %Tb = getelementptr i64, ptr %x, i64 %i.1
+  %Fr = load i64, ptr %Tb
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %body.1 ], [ %Tu, %body.2 ]
+  %Dc = icmp slt i64 %j, %n
+  br i1 %Dc, label %body.2, label %done
+
+body.2:
+  %Rl = getelementptr [3 x i64], ptr %first, i64 %i
+  %Xn = icmp ult i64 %i, %first.len
+  call void @quern.check(i1 %Xn, i64 1792, i64 %i, i64 %first.len)
+  %Th = load ptr, ptr %Rl, !quern.invariant !{}
+  %Fh = getelementptr inbounds i8, ptr %Rl, i64 8
+  %Lo = load i64, ptr %Fh, !quern.nneg !{}, !quern.invariant !{}
+  %Uj = getelementptr i64, ptr %Th, i64 %j
+  %Fi = icmp ult i64 %j, %Lo
+  call void @quern.check(i1 %Fi, i64 1792, i64 %j, i64 %Lo)
+  %Qj = load i64, ptr %Uj
+  %Mc = add i64 %Qj, %Fr
+  store i64 %Mc, ptr %Uj
+  %Tu = add i64 %j, 1
+  br label %loop.2
+
+done:
+  br label %loop.3
+
+loop.3:
+  %j.1 = phi i64 [ 0, %done ], [ %Tu.2, %body.3 ]
+  %Wb = icmp slt i64 %j.1, %k
+  br i1 %Wb, label %body.3, label %done.1
+
+body.3:
+  %Pc = getelementptr [3 x i64], ptr %second, i64 %i
+  %Rf = icmp ult i64 %i, %second.len
+  call void @quern.check(i1 %Rf, i64 2560, i64 %i, i64 %second.len)
+  %Jw = load ptr, ptr %Pc, !quern.invariant !{}
+  %Bd = getelementptr inbounds i8, ptr %Pc, i64 8
+  %Lo.1 = load i64, ptr %Bd, !quern.nneg !{}, !quern.invariant !{}
+  %Tu.1 = add i64 %j.1, 1
+  %Bw = getelementptr i64, ptr %Jw, i64 %Tu.1
+  %Mv = icmp ult i64 %Tu.1, %Lo.1
+  call void @quern.check(i1 %Mv, i64 2560, i64 %Tu.1, i64 %Lo.1)
+  %Mp = load i64, ptr %Bw
+  %Mc.1 = add i64 %Mp, %Fr
+  store i64 %Mc.1, ptr %Bw
+  %Tu.2 = add i64 %j.1, 1
+  br label %loop.3
+
+done.1:
+  %In = add i64 %i.1, 1
+  br label %loop.1
+
+done.2:
+  %In.1 = add i64 %i, 1
+  br label %loop
+
+done.3:
+  ret void
+}
