@@ -129,11 +129,35 @@ func (o *optimizer) pipeline(loops []*cfg.Loop, made []*madeSlice) *pipeline {
 	if p.version, _ = o.prepare(loops[0], options, c); p.version == nil || !p.skews() {
 		return nil
 	}
-	reads := p.tree.Nest.Reads(p.guard.Stmts...)
-	if slices.ContainsFunc(p.tree.Nest.Arrays, func(a *nest.Array) bool { return a.Intermediate && reads.Has(a.Place) }) {
-		return nil
+	for _, a := range p.tree.Nest.Arrays {
+		if a.Intermediate && usesUnreserved(p.tree.Nest, a, slices.Concat(p.guard.Stmts, p.body.Stmts)) {
+			return nil
+		}
 	}
 	return p
+}
+
+// usesUnreserved reports whether the statements touch an array before they give it memory.
+func usesUnreserved(n *nest.Nest, a *nest.Array, stmts []nest.Stmt) bool {
+	for _, s := range stmts {
+		uses := false
+		switch s := s.(type) {
+		case *nest.Reserve:
+			if s.Array == a {
+				return false
+			}
+		case *nest.Loop:
+			uses = n.Reads(s.WithBody()).Has(a.Place) || usesUnreserved(n, a, s.Body)
+		case *nest.If:
+			uses = s.Cond.Uses.Has(a.Place) || usesUnreserved(n, a, s.Then) || usesUnreserved(n, a, s.Else)
+		default:
+			uses = n.Reads(s).Union(nest.Writes(s)).Has(a.Place)
+		}
+		if uses {
+			return true
+		}
+	}
+	return false
 }
 
 // findPath reports whether each loop leads straight to the next, and leaves no values behind.

@@ -200,11 +200,11 @@ func TestLongFoldsFromAnyAddress(t *testing.T) {
 }
 
 func TestUnusedTableMayBeNil(t *testing.T) {
-	run := func(fill func(m, n, k int, x []int, first, second [][]int)) func([]int) {
+	run := func(update func(m, k int, x []int, table [][]int)) func([]int) {
 		return func(s []int) {
-			fill(40, 100, 0, upTo(100), slices.Collect(slices.Chunk(s, 100)), nil)
-			fill(40, 0, 99, upTo(100), nil, slices.Collect(slices.Chunk(s, 100)))
+			update(3, 0, nil, nil)
+			update(3, 20, upTo(400), slices.Collect(slices.Chunk(s, 20)))
 		}
 	}
-	likeGo(t, 4000, run(FillTwoTables), run(fillTwoTables))
+	likeGo(t, 400, run(UpdateTable), run(updateTable))
 }

@@ -174,15 +174,17 @@ func countAndLeast(text []byte, x []int) (zeros, least int) {
 	return zeros, least
 }
 
-//quern:kernel FillTwoTables
-func fillTwoTables(m, n, k int, x []int, first, second [][]int) {
-	for i := range m {
-		for _, v := range x {
-			for j := range n {
-				first[i][j] += v
-			}
-			for j := range k {
-				second[i][j+1] += v
+//quern:kernel UpdateTable
+func updateTable(m, k int, x []int, table [][]int) {
+	for range m {
+		for i := 1; i < k-1; i++ {
+			table[i][0] += x[i]
+		}
+		for j := range 8 {
+			for p := range k {
+				for q := range k {
+					table[j][p] -= x[p*k+q]
+				}
 			}
 		}
 	}

@@ -365,27 +365,21 @@ func CountAndLeast(text []byte, x []int) (zeros, least int) {
 	return quernArgs.result0, quernArgs.result1
 }
 
-// FillTwoTables is the compiled twin of fillTwoTables.
-func FillTwoTables(m, n, k int, x []int, first, second [][]int) {
-	if m <= 1 && n <= 1 && k <= 1 && len(x) <= 1 && quern_FillTwoTables.MaySkip() {
-		fillTwoTables(m, n, k, x, first, second)
-		return
-	}
-	var quernArgs quern_FillTwoTables_args
+// UpdateTable is the compiled twin of updateTable.
+func UpdateTable(m, k int, x []int, table [][]int) {
+	var quernArgs quern_UpdateTable_args
 	quernArgs.m = m
-	quernArgs.n = n
 	quernArgs.k = k
 	quernArgs.x = x
-	quernArgs.first = first
-	quernArgs.second = second
-	if quern_FillTwoTables.Ready() {
-		twin.Rerun(&quern_FillTwoTables, &quernArgs)
+	quernArgs.table = table
+	if quern_UpdateTable.Ready() {
+		twin.Rerun(&quern_UpdateTable, &quernArgs)
 	} else {
-		if quern_FillTwoTables.IsNew() {
-			quern_FillTwoTables.SetSource(quern_FillTwoTables_source())
+		if quern_UpdateTable.IsNew() {
+			quern_UpdateTable.SetSource(quern_UpdateTable_source())
 		}
-		if !twin.Run(&quern_FillTwoTables, &quernArgs, nil) {
-			fillTwoTables(m, n, k, x, first, second)
+		if !twin.Run(&quern_UpdateTable, &quernArgs, nil) {
+			updateTable(m, k, x, table)
 		}
 	}
 }
@@ -787,28 +781,26 @@ func quern_CountAndLeast_source() twin.Source {
 	}
 }
 
-type quern_FillTwoTables_args struct {
-	m      int
-	n      int
-	k      int
-	x      []int
-	first  [][]int
-	second [][]int
+type quern_UpdateTable_args struct {
+	m     int
+	k     int
+	x     []int
+	table [][]int
 }
 
-var quern_FillTwoTables = twin.Kernel{
-	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.FillTwoTables",
+var quern_UpdateTable = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.UpdateTable",
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x30a0643a1fa45aed,
+	Sum:      0x03c8c0d92ecbb660,
 }
 
-func quern_FillTwoTables_source() twin.Source {
+func quern_UpdateTable_source() twin.Source {
 	return twin.Source{
-		Directive: "//quern:kernel FillTwoTables",
+		Directive: "//quern:kernel UpdateTable",
 		Functions: []twin.Function{
-			quern_test_pair_fillTwoTables(),
+			quern_test_pair_updateTable(),
 		},
 	}
 }
@@ -838,7 +830,7 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_SumUnlessPadding.PrepareIf(quernWanted, quern_SumUnlessPadding_source, nil)
 	quern_SumChunks.PrepareIf(quernWanted, quern_SumChunks_source, nil)
 	quern_CountAndLeast.PrepareIf(quernWanted, quern_CountAndLeast_source, nil)
-	quern_FillTwoTables.PrepareIf(quernWanted, quern_FillTwoTables_source, nil)
+	quern_UpdateTable.PrepareIf(quernWanted, quern_UpdateTable_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1096,18 +1088,20 @@ func quern_test_copy_countAndLeast(text []byte, x []int) (zeros, least int) {
 }
 
 //go:noinline
-func quern_test_pair_fillTwoTables() twin.Function {
-	return twin.Pair("fillTwoTables", fillTwoTables, quern_test_copy_fillTwoTables)
+func quern_test_pair_updateTable() twin.Function {
+	return twin.Pair("updateTable", updateTable, quern_test_copy_updateTable)
 }
 
-func quern_test_copy_fillTwoTables(m, n, k int, x []int, first, second [][]int) {
-	for i := range m {
-		for _, v := range x {
-			for j := range n {
-				first[i][j] += v
-			}
-			for j := range k {
-				second[i][j+1] += v
+func quern_test_copy_updateTable(m, k int, x []int, table [][]int) {
+	for range m {
+		for i := 1; i < k-1; i++ {
+			table[i][0] += x[i]
+		}
+		for j := range 8 {
+			for p := range k {
+				for q := range k {
+					table[j][p] -= x[p*k+q]
+				}
 			}
 		}
 	}

@@ -1105,102 +1105,116 @@ done.1:
   ret void
 }
 
-; "FillTwoTables"
-; kernel 30a0643a1fa45aed
-define void @FillTwoTables() "quern-trusted" {
+; "UpdateTable"
+; kernel 03c8c0d92ecbb660
+define void @UpdateTable() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
   %m = load i64, ptr %args, !quern.invariant !{}
   %Ce = getelementptr inbounds i8, ptr %args, i64 8
-  %n = load i64, ptr %Ce, !quern.invariant !{}
+  %k = load i64, ptr %Ce, !quern.invariant !{}
   %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
-  %k = load i64, ptr %Ce.1, !quern.invariant !{}
-  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 24
-  %x = load ptr, ptr %Ce.2, !quern.invariant !{}
-  %Of = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
   %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
-  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 48
-  %first = load ptr, ptr %Ce.3, !quern.invariant !{}
-  %Of.1 = getelementptr inbounds i8, ptr %Ce.3, i64 8
-  %first.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
-  %Ce.4 = getelementptr inbounds i8, ptr %args, i64 72
-  %second = load ptr, ptr %Ce.4, !quern.invariant !{}
-  %Of.2 = getelementptr inbounds i8, ptr %Ce.4, i64 8
-  %second.len = load i64, ptr %Of.2, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 40
+  %table = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of.1 = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %table.len = load i64, ptr %Of.1, !quern.nneg !{}, !quern.invariant !{}
   br label %loop
 
 loop:
-  %i = phi i64 [ 0, %entry ], [ %In.1, %done.2 ]
+  %i = phi i64 [ 0, %entry ], [ %In.1, %done.3 ]
   %Fm = icmp slt i64 %i, %m
-  br i1 %Fm, label %body, label %done.3
+  br i1 %Fm, label %body, label %done.4
 
 body:
   br label %loop.1
 
 loop.1:
-  %i.1 = phi i64 [ 0, %body ], [ %In, %done.1 ]
-  %Xs = icmp slt i64 %i.1, %x.len
-  br i1 %Xs, label %body.1, label %done.2
+  %i.1 = phi i64 [ 1, %body ], [ %In, %body.1 ]
+  %Gl = sub i64 %k, 1
+  %Vn = icmp slt i64 %i.1, %Gl
+  br i1 %Vn, label %body.1, label %done
 
 body.1:
+  %Zo = getelementptr [3 x i64], ptr %table, i64 %i.1
+  %Xy = icmp ult i64 %i.1, %table.len
+  call void @quern.check(i1 %Xy, i64 1536, i64 %i.1, i64 %table.len)
+  %Xq = load ptr, ptr %Zo, !quern.invariant !{}
+  %Jg = getelementptr inbounds i8, ptr %Zo, i64 8
+  %Lo = load i64, ptr %Jg, !quern.nneg !{}, !quern.invariant !{}
+  %Py = getelementptr i64, ptr %Xq, i64 0
+  %Sk = icmp ult i64 0, %Lo
+  call void @quern.check(i1 %Sk, i64 1536, i64 0, i64 %Lo)
+  %Rl = load i64, ptr %Py
   %Tb = getelementptr i64, ptr %x, i64 %i.1
+  %Xs = icmp ult i64 %i.1, %x.len
+  call void @quern.check(i1 %Xs, i64 1536, i64 %i.1, i64 %x.len)
   %Fr = load i64, ptr %Tb
-  br label %loop.2
-
-loop.2:
-  %j = phi i64 [ 0, %body.1 ], [ %Tu, %body.2 ]
-  %Dc = icmp slt i64 %j, %n
-  br i1 %Dc, label %body.2, label %done
-
-body.2:
-  %Rl = getelementptr [3 x i64], ptr %first, i64 %i
-  %Xn = icmp ult i64 %i, %first.len
-  call void @quern.check(i1 %Xn, i64 1792, i64 %i, i64 %first.len)
-  %Th = load ptr, ptr %Rl, !quern.invariant !{}
-  %Fh = getelementptr inbounds i8, ptr %Rl, i64 8
-  %Lo = load i64, ptr %Fh, !quern.nneg !{}, !quern.invariant !{}
-  %Uj = getelementptr i64, ptr %Th, i64 %j
-  %Fi = icmp ult i64 %j, %Lo
-  call void @quern.check(i1 %Fi, i64 1792, i64 %j, i64 %Lo)
-  %Qj = load i64, ptr %Uj
-  %Mc = add i64 %Qj, %Fr
-  store i64 %Mc, ptr %Uj
-  %Tu = add i64 %j, 1
-  br label %loop.2
-
-done:
-  br label %loop.3
-
-loop.3:
-  %j.1 = phi i64 [ 0, %done ], [ %Tu.2, %body.3 ]
-  %Wb = icmp slt i64 %j.1, %k
-  br i1 %Wb, label %body.3, label %done.1
-
-body.3:
-  %Pc = getelementptr [3 x i64], ptr %second, i64 %i
-  %Rf = icmp ult i64 %i, %second.len
-  call void @quern.check(i1 %Rf, i64 2560, i64 %i, i64 %second.len)
-  %Jw = load ptr, ptr %Pc, !quern.invariant !{}
-  %Bd = getelementptr inbounds i8, ptr %Pc, i64 8
-  %Lo.1 = load i64, ptr %Bd, !quern.nneg !{}, !quern.invariant !{}
-  %Tu.1 = add i64 %j.1, 1
-  %Bw = getelementptr i64, ptr %Jw, i64 %Tu.1
-  %Mv = icmp ult i64 %Tu.1, %Lo.1
-  call void @quern.check(i1 %Mv, i64 2560, i64 %Tu.1, i64 %Lo.1)
-  %Mp = load i64, ptr %Bw
-  %Mc.1 = add i64 %Mp, %Fr
-  store i64 %Mc.1, ptr %Bw
-  %Tu.2 = add i64 %j.1, 1
-  br label %loop.3
-
-done.1:
+  %Mc = add i64 %Rl, %Fr
+  store i64 %Mc, ptr %Py
   %In = add i64 %i.1, 1
   br label %loop.1
 
+done:
+  br label %loop.2
+
+loop.2:
+  %j = phi i64 [ 0, %done ], [ %Tu, %done.2 ]
+  %Hy = icmp slt i64 %j, 8
+  br i1 %Hy, label %body.2, label %done.3
+
+body.2:
+  br label %loop.3
+
+loop.3:
+  %p = phi i64 [ 0, %body.2 ], [ %Df, %done.1 ]
+  %Qp = icmp slt i64 %p, %k
+  br i1 %Qp, label %body.3, label %done.2
+
+body.3:
+  br label %loop.4
+
+loop.4:
+  %q = phi i64 [ 0, %body.3 ], [ %Qr, %body.4 ]
+  %Vt = icmp slt i64 %q, %k
+  br i1 %Vt, label %body.4, label %done.1
+
+body.4:
+  %Qt = getelementptr [3 x i64], ptr %table, i64 %j
+  %Gr = icmp ult i64 %j, %table.len
+  call void @quern.check(i1 %Gr, i64 2816, i64 %j, i64 %table.len)
+  %Qk = load ptr, ptr %Qt, !quern.invariant !{}
+  %Qs = getelementptr inbounds i8, ptr %Qt, i64 8
+  %Lo.1 = load i64, ptr %Qs, !quern.nneg !{}, !quern.invariant !{}
+  %Kp = getelementptr i64, ptr %Qk, i64 %p
+  %Vp = icmp ult i64 %p, %Lo.1
+  call void @quern.check(i1 %Vp, i64 2816, i64 %p, i64 %Lo.1)
+  %Kr = load i64, ptr %Kp
+  %Zk = mul i64 %p, %k
+  %Co = add i64 %Zk, %q
+  %Yd = getelementptr i64, ptr %x, i64 %Co
+  %Iy = icmp ult i64 %Co, %x.len
+  call void @quern.check(i1 %Iy, i64 2816, i64 %Co, i64 %x.len)
+  %Cl = load i64, ptr %Yd
+  %Zi = sub i64 %Kr, %Cl
+  store i64 %Zi, ptr %Kp
+  %Qr = add i64 %q, 1
+  br label %loop.4
+
+done.1:
+  %Df = add i64 %p, 1
+  br label %loop.3
+
 done.2:
+  %Tu = add i64 %j, 1
+  br label %loop.2
+
+done.3:
   %In.1 = add i64 %i, 1
   br label %loop
 
-done.3:
+done.4:
   ret void
 }

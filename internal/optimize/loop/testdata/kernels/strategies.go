@@ -111,3 +111,21 @@ func scaleMarked(n int, marks []int32, x, y []float32) {
 		}
 	}
 }
+
+// A wavefront skews the second nest, which does not fuse it with the first.
+//
+//quern:kernel SmoothCopy
+func smoothCopy(m, n int, a, b []float32) {
+	stage := make([]float32, m*n)
+	for i := 1; i < m-1; i++ {
+		for j := 1; j < n-1; j++ {
+			stage[i*n+j] = a[i*n+j]
+		}
+	}
+	for i := 2; i < m-2; i++ {
+		for j := 2; j < n-2; j++ {
+			stage[i*n+j] = (stage[i*n+n+j] + stage[i*n+j-1]) / 2
+			b[i*n+j] = stage[i*n+j]
+		}
+	}
+}
