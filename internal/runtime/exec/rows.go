@@ -2,16 +2,17 @@ package exec
 
 import (
 	"cmp"
-	"slices"
 	"sort"
 	"unsafe"
+
+	"github.com/quern/quern/internal/base/stable"
 )
 
 // A span is a range of memory that a loop nest reads or writes.
 type span struct{ start, end Address }
 
 // Spans answers ir.OpRows. It keeps its buffers from one question to the next.
-type Spans struct{ read, written []span }
+type Spans struct{ read, written, spare []span }
 
 // Disjoint reports whether, of the spans that the operands of an ir.OpRows
 // describe, none that is written overlaps another. The operands may lie in a frame
@@ -25,7 +26,7 @@ func (s *Spans) Disjoint(operands []uint64) bool {
 		}
 		*list = appendSpans(*list, x[0], int64(x[1]), x[2])
 	}
-	slices.SortFunc(s.written, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	stable.SortWith(s.written, &s.spare, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for i := 1; i < len(s.written); i++ {
 		if s.written[i].start < s.written[i-1].end {
 			return false
