@@ -10,18 +10,26 @@ import (
 	"github.com/quern/quern/ir"
 )
 
-// An auditor finds the faults that seldom change a result: tasks that touch the
-// same memory, and writes that miss their buffer.
+// An auditor finds the faults that seldom change a result: tasks that depend on
+// each other's timing, and writes that miss their buffer.
 type auditor struct {
 	buffers [][]byte
 	visits  [][]visit // for each byte of each buffer
 	finding error
+	// pending is the last access, which is judged once it has been made.
+	pending interp.Access
 }
 
 // A visit is what the tasks of one fork did to a byte.
 type visit struct {
 	fork, task      int32
 	shared, written bool
+	// value is the last that was written, and own says that the latest task has written.
+	value byte
+	own   bool
+	// unsettled says that it has had several values, or that a task has read another's.
+	// Otherwise tasks may share it, as the strips of a pipeline do the rows between them.
+	unsettled bool
 }
 
 // audit interprets a kernel that has been through the loop optimizer.
@@ -31,19 +39,25 @@ func audit(job *trial.Job, in *trial.Input, f *ir.Function) error {
 	call(job, in, func(args *trial.Arguments) {
 		a.buffers, a.visits = args.Buffers[:], make([][]visit, len(args.Buffers))
 		program.Run(f, &interp.Host{Args: exec.PointerAddress(&args.Words), Threads: manyThreads, Watch: a.watch})
+		a.judge(a.pending)
 	})
 	return a.finding
 }
 
 func (a *auditor) watch(access interp.Access) {
-	if a.finding != nil || access.Scratch || access.Allocated {
+	a.judge(a.pending)
+	a.pending = access
+	if a.finding == nil && access.Write && !access.Scratch && !access.Allocated && !slices.ContainsFunc(a.buffers, access.Within) {
+		a.finding = fmt.Errorf("a write of %d bytes lies outside all memory", access.Bytes)
+	}
+}
+
+func (a *auditor) judge(access interp.Access) {
+	if a.finding != nil || access.Fork == 0 {
 		return
 	}
 	i := slices.IndexFunc(a.buffers, access.Within)
-	if i < 0 && access.Write {
-		a.finding = fmt.Errorf("a write of %d bytes lies outside all memory", access.Bytes)
-	}
-	if i < 0 || access.Fork == 0 {
+	if i < 0 {
 		return
 	}
 	if a.visits[i] == nil {
@@ -55,9 +69,15 @@ func (a *auditor) watch(access interp.Access) {
 		if v.fork != now.fork {
 			*v = now
 		}
-		v.shared, v.written = v.shared || v.task != now.task, v.written || access.Write
-		if v.shared && v.written {
-			a.finding = fmt.Errorf("tasks %d and %d race for byte %d of %s's buffer", v.task, now.task, at, trial.Operands[i].Name)
+		if v.task != now.task {
+			v.task, v.shared, v.own = now.task, true, false
+		}
+		if value := a.buffers[i][at]; access.Write {
+			v.unsettled = v.unsettled || v.written && value != v.value
+			v.value, v.written, v.own = value, true, true
+		}
+		if v.unsettled = v.unsettled || !v.own; v.shared && v.written && v.unsettled {
+			a.finding = fmt.Errorf("task %d races with another for byte %d of %s's buffer", now.task, at, trial.Operands[i].Name)
 			return
 		}
 	}
