@@ -35,7 +35,7 @@ var records = [...]CPU{
 	Off: {Name: "plain Go", Tuning: cautious},
 	AVX2: {
 		Name: "generic AVX2", ISA: AVX2, Features: MaskedWords | Gather | Dot2 | IndexedAddress,
-		VectorBytes: 32, VectorRegs: 16, ScalarRegs: 13, Tuning: cautious.withChains(10),
+		VectorBytes: 32, VectorRegs: 16, ScalarRegs: 13, Tuning: cautious.withChains(10).withOlderPaths(),
 		L1: 32 << 10, L2: 256 << 10, L3: 8 << 20,
 	},
 	AVX512: {
@@ -52,6 +52,12 @@ var records = [...]CPU{
 
 func (t Tuning) withChains(chains int) Tuning {
 	t.Chains = chains
+	return t
+}
+
+// withOlderPaths suits the CPUs that have no more than AVX2, whose shuffles and caches are all slower.
+func (t Tuning) withOlderPaths() Tuning {
+	t.Shuffle, t.L2Line, t.L3Line = 0.7, 2, 3
 	return t
 }
 
