@@ -317,10 +317,13 @@ func (p Poly) IsAffine() bool {
 	return !p.IsWild() && !slices.ContainsFunc(p, func(t Term) bool { return t.Mono[1].IsVariable() })
 }
 
-// Const returns p's value, if it is a constant.
+// Const returns p's value if it is a constant, and otherwise 0.
 func (p Poly) Const() (int64, bool) {
+	if p.Top() != 0 {
+		return 0, false
+	}
 	_, n := p.SplitConst()
-	return n, p.Top() == 0
+	return n, true
 }
 
 // SplitConst returns p without its constant term, and that term.
@@ -340,11 +343,14 @@ func (p Poly) SplitInvariant() (varying, invariant Poly) {
 	return p[:n:n], p[n:]
 }
 
-// Distance returns p - q, if that is a constant.
+// Distance returns p - q if that is a constant, and otherwise 0.
 func Distance(p, q Poly) (int64, bool) {
 	pRest, pConst := p.SplitConst()
 	qRest, qConst := q.SplitConst()
-	return pConst - qConst, !p.IsWild() && slices.Equal(pRest, qRest)
+	if p.IsWild() || !slices.Equal(pRest, qRest) {
+		return 0, false
+	}
+	return pConst - qConst, true
 }
 
 // Content returns the greatest common divisor of p's coefficients.

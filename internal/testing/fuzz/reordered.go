@@ -260,16 +260,17 @@ func (g *generator) sweeps() []*node {
 // stages returns nests of which each reads what the one before wrote.
 func (g *generator) stages() []*node {
 	m := g.newMesh()
-	size := constant(1)
+	size, demand := constant(1), constant(1)
 	for _, each := range m.sizes {
-		size = size.times(variable("max(" + each + ", 0)"))
+		size, demand = size.times(variable("max("+each+", 0)")), demand.times(variable(each))
 	}
 	between := pick(g.Rand, "d", "stage")
 	nests := []*node{m.sweep(between, "a"), m.sweep("c", between, "a")}
 	for g.chance(30) {
 		nests = append(nests, m.sweep(pick(g.Rand, "c", between), "c", between))
 	}
-	return []*node{statement("{\nstage := make([]$T, "+size.String()+")\n_ = stage\n%s}", block(nests...))}
+	// Naming an operand as large keeps the sizes within memory, even where no loop runs.
+	return []*node{statement("{\nstage := make([]$T, "+size.String()+")\n_, _ = stage, %s\n%s}", g.whole("b", demand), block(nests...))}
 }
 
 // smallSort returns a loop that sorts a few neighbours of each element.

@@ -208,3 +208,7 @@ func TestUnusedTableMayBeNil(t *testing.T) {
 	}
 	likeGo(t, 400, run(UpdateTable), run(updateTable))
 }
+
+func TestDiagonalWaitsForItsNeighbour(t *testing.T) {
+	likeGo(t, 100*100, func(a []int) { SumDiagonal(100, a) }, func(a []int) { sumDiagonal(100, a) })
+}

@@ -189,3 +189,10 @@ func updateTable(m, k int, x []int, table [][]int) {
 		}
 	}
 }
+
+//quern:kernel SumDiagonal
+func sumDiagonal(n int, a []int) {
+	for i := 1; i < n; i++ {
+		a[i*n+i] += a[(i-1)*n+i-1]
+	}
+}

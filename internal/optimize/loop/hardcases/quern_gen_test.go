@@ -384,6 +384,27 @@ func UpdateTable(m, k int, x []int, table [][]int) {
 	}
 }
 
+// SumDiagonal is the compiled twin of sumDiagonal.
+func SumDiagonal(n int, a []int) {
+	if n <= 11 && quern_SumDiagonal.MaySkip() {
+		sumDiagonal(n, a)
+		return
+	}
+	var quernArgs quern_SumDiagonal_args
+	quernArgs.n = n
+	quernArgs.a = a
+	if quern_SumDiagonal.Ready() {
+		twin.Rerun(&quern_SumDiagonal, &quernArgs)
+	} else {
+		if quern_SumDiagonal.IsNew() {
+			quern_SumDiagonal.SetSource(quern_SumDiagonal_source())
+		}
+		if !twin.Run(&quern_SumDiagonal, &quernArgs, nil) {
+			sumDiagonal(n, a)
+		}
+	}
+}
+
 type quern_Differences_args struct {
 	n int
 	c []int
@@ -805,6 +826,28 @@ func quern_UpdateTable_source() twin.Source {
 	}
 }
 
+type quern_SumDiagonal_args struct {
+	n int
+	a []int
+}
+
+var quern_SumDiagonal = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/hardcases.SumDiagonal",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xa201f6fc7ae6fbcb,
+}
+
+func quern_SumDiagonal_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel SumDiagonal",
+		Functions: []twin.Function{
+			quern_test_pair_sumDiagonal(),
+		},
+	}
+}
+
 //go:embed quern_gen_test.ll
 var quern_test_ir string
 
@@ -831,6 +874,7 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_SumChunks.PrepareIf(quernWanted, quern_SumChunks_source, nil)
 	quern_CountAndLeast.PrepareIf(quernWanted, quern_CountAndLeast_source, nil)
 	quern_UpdateTable.PrepareIf(quernWanted, quern_UpdateTable_source, nil)
+	quern_SumDiagonal.PrepareIf(quernWanted, quern_SumDiagonal_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1104,5 +1148,16 @@ func quern_test_copy_updateTable(m, k int, x []int, table [][]int) {
 				}
 			}
 		}
+	}
+}
+
+//go:noinline
+func quern_test_pair_sumDiagonal() twin.Function {
+	return twin.Pair("sumDiagonal", sumDiagonal, quern_test_copy_sumDiagonal)
+}
+
+func quern_test_copy_sumDiagonal(n int, a []int) {
+	for i := 1; i < n; i++ {
+		a[i*n+i] += a[(i-1)*n+i-1]
 	}
 }

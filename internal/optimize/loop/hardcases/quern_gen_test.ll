@@ -1218,3 +1218,44 @@ done.3:
 done.4:
   ret void
 }
+
+; "SumDiagonal"
+; kernel a201f6fc7ae6fbcb
+define void @SumDiagonal() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %n = load i64, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %a = load ptr, ptr %Ce, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce, i64 8
+  %a.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 1, %entry ], [ %In, %body ]
+  %Wx = icmp slt i64 %i, %n
+  br i1 %Wx, label %body, label %done
+
+body:
+  %Vr = mul i64 %i, %n
+  %Im = add i64 %Vr, %i
+  %Tq = getelementptr i64, ptr %a, i64 %Im
+  %Bz = icmp ult i64 %Im, %a.len
+  call void @quern.check(i1 %Bz, i64 1280, i64 %Im, i64 %a.len)
+  %Vx = load i64, ptr %Tq
+  %Pk = sub i64 %i, 1
+  %Bn = mul i64 %Pk, %n
+  %Cl = add i64 %Bn, %i
+  %Oc = sub i64 %Cl, 1
+  %Xh = getelementptr i64, ptr %a, i64 %Oc
+  %Nq = icmp ult i64 %Oc, %a.len
+  call void @quern.check(i1 %Nq, i64 1280, i64 %Oc, i64 %a.len)
+  %Go = load i64, ptr %Xh
+  %Mc = add i64 %Vx, %Go
+  store i64 %Mc, ptr %Tq
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}

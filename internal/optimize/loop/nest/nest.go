@@ -263,8 +263,10 @@ func (a *Access) Size() int64 { return int64(a.Type.StoreSize()) }
 // Distance returns how many bytes a lies after b, if that is a constant.
 func (a *Access) Distance(b *Access) (int64, bool) {
 	rows, sameRow := poly.Distance(a.Row, b.Row)
-	bytes, ok := poly.Distance(a.Offset, b.Offset)
-	return bytes, ok && sameRow && rows == 0 && a.Array == b.Array
+	if !sameRow || rows != 0 || a.Array != b.Array {
+		return 0, false
+	}
+	return poly.Distance(a.Offset, b.Offset)
 }
 
 // Overlaps reports whether a may share a byte with b, an element of the same array.
