@@ -143,7 +143,7 @@ func (c *Checker) Check(cases []Case, againstGo bool) ([]Verdict, error) {
 }
 
 func (c *Checker) jobFor(each Case, name, text string) *trial.Job {
-	job := &trial.Job{Name: name, IR: text, Types: each.Types, Reassociate: each.Reassociate, Cramped: each.Cramped, Public: each.Public}
+	job := &trial.Job{Name: name, IR: text, Seed: each.Seed, Types: each.Types, Reassociate: each.Reassociate, Cramped: each.Cramped, Public: each.Public}
 	if each.Passes != "" && c.opt != "" {
 		// The target makes LLVM vectorize, as clang's does.
 		job.Optimizer = []string{c.opt, "-S", "-mtriple=x86_64", "-mcpu=haswell", "-passes=" + each.Passes}

@@ -29,7 +29,7 @@ const maxDepth = 4
 
 // Generate returns the program for a seed.
 func Generate(seed uint64) *Program {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Program: &Program{}}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Program: &Program{Seed: seed}}
 	g.T = pick(g.Rand, pick(g.Rand, trial.Numbers...), "float32", "float32", "float64", "int32", pick(g.Rand, trial.Numbers...))
 	g.U = pick(g.Rand, trial.Numbers...)
 	g.NoFuse = g.chance(60)

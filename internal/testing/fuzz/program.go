@@ -21,6 +21,7 @@ import (
 // A Program is one kernel. All have the parameters of [trial.Parameters].
 type Program struct {
 	trial.Types
+	Seed        uint64
 	NoFuse      bool
 	Reassociate bool
 	Cramped     bool // see [trial.Job]

@@ -39,6 +39,8 @@ type Outcome struct {
 type Job struct {
 	Name string
 	IR   string
+	// Seed picks among the ways to compile it.
+	Seed uint64
 	Types
 	Reassociate bool
 	// Cramped asks for a CPU without options, whose caches are so small that small inputs are cut into blocks.

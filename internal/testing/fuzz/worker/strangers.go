@@ -18,7 +18,7 @@ var hashTable = crc64.MakeTable(crc64.ISO)
 // strangers returns builds whose plans this machine would not choose, though another may: machine
 // code for cpu under random prices, and the loops of some family of CPUs, which are interpreted.
 func strangers(job *trial.Job, settled *ir.Function, cpu *target.CPU) ([]*build, error) {
-	seed := crc64.Checksum([]byte(job.IR), hashTable)
+	seed := 2 * job.Seed
 	native, err := generate(cpu.ISA.String()+" at random prices", settled, compile.Options{CPU: cpu, Probe: randomPrices(seed)})
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func try(job *trial.Job, report *trial.Report) error {
 	if err != nil {
 		return err
 	}
-	others, err := strangers(job, settled, cpus[len(job.IR)%len(cpus)])
+	others, err := strangers(job, settled, cpus[job.Seed/2%uint64(len(cpus))])
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func try(job *trial.Job, report *trial.Report) error {
 		report.Outcomes = append(report.Outcomes, want)
 	}
 	if job.Public {
-		return tryPublic(job, report, cpus[len(job.IR)%len(cpus)])
+		return tryPublic(job, report, cpus[job.Seed/2%uint64(len(cpus))])
 	}
 	return nil
 }
