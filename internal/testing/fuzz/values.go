@@ -177,6 +177,9 @@ func (g *generator) flatten(axes []*loop) index {
 			along = along.plus(constant(pick(g.Rand, 1, 1, 2, 7, 17)))
 		case g.chance(25):
 			along = extent.minus(constant(1)).minus(along)
+		case g.chance(20):
+			diagonal := variable("n").plus(constant(1))
+			along, extent = along.plus(constant(g.IntN(2))).times(diagonal), extent.times(diagonal)
 		case g.chance(35):
 			stride := pick(g.Rand, 2, 2, 3, 4)
 			along, extent = along.times(constant(stride)).plus(constant(g.IntN(stride))), extent.times(constant(stride))
