@@ -152,7 +152,9 @@ func TestOnlyHotSmallShapesGetCode(t *testing.T) {
 	k.shapes.compileTime = time.Nanosecond
 	for range 1000 {
 		k.Call(rowSumsArgs{m: large, n: large}.on(x, y), nil)
-		k.Call(rowSumsArgs{m: 0, n: large}.on(x, y), nil)
+	}
+	if empty := k.shapes.shapeOf(rowSumsArgs{m: 0, n: large}.on(x, y)); k.shapes.isDue(empty, time.Nanosecond, time.Hour) {
+		t.Error("a shape without work is due")
 	}
 	k.shapes.compileTime = time.Hour
 	for range 1000 {

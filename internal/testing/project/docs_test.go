@@ -21,6 +21,7 @@ import (
 // implied lists the packages that code in the docs may use without importing them.
 var implied = []string{
 	"fmt", "log", "math", "os", "slices", "gonum.org/v1/gonum/blas/blas32", "gonum.org/v1/gonum/blas/blas64", "gonum.org/v1/gonum/mat",
+	"gonum.org/v1/gonum/blas/cblas64", "gonum.org/v1/gonum/blas/cblas128",
 	modulePath, modulePath + "/bench", modulePath + "/blas", modulePath + "/gemm", modulePath + "/half", modulePath + "/ir", modulePath + "/lapack", modulePath + "/sparse",
 }
 

@@ -116,7 +116,9 @@ func (c *contest) offer(candidate *choice) {
 	}
 	if c.probe != nil && c.probe.Price != nil {
 		c.next.Cycles = candidate.cycles
-		candidate = &choice{c.probe.Price(c.next), candidate.build, candidate.Outcome}
+		if price := c.probe.Price(c.next); price != candidate.cycles { // else strategies know it by its address
+			candidate = &choice{price, candidate.build, candidate.Outcome}
+		}
 		c.next.Number++
 	}
 	if c.best == nil || !math.IsInf(candidate.cycles, 1) && c.needs.isMet(candidate.cycles, c.best.cycles) {
