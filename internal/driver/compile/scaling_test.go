@@ -16,7 +16,8 @@ import (
 )
 
 // A shape is one way for a kernel to be large: a part that repeats, with its number in
-// place of #, and what closes each part at the end.
+// place of #, and what closes each part at the end. A part that uses i without a loop
+// of its own stands in one that all parts share.
 type shape struct {
 	name, part, end string
 	parts           int
@@ -25,6 +26,7 @@ type shape struct {
 var shapes = []shape{
 	{"statements", "c[m+#] = a[#] * b[x[#]]", "", 60},
 	{"branches", "if x[#] > s { s += #; c[#] = 1 }", "", 100},
+	{"body", "if x[#] > s { x[#+1] = s; s += x[i] }", "", 20},
 	{"loops", "for i := range n { c[i] += a[i+#] }", "", 50},
 	{"sums", "for i := range n { s += x[i+#] }", "", 50},
 	{"searches", "for i := range n { if x[i] == # { break }; s += x[i] }", "", 50},
@@ -35,10 +37,15 @@ var shapes = []shape{
 func (s shape) kernel(b *testing.B, parts int) *ir.Function {
 	var source strings.Builder
 	source.WriteString("package p\n//quern:kernel K\nfunc k(m, n int, a, b, c []float32, x []int) (s int) {\n")
+	end := strings.Repeat(s.end, parts)
+	if strings.Contains(s.part, "[i]") && !strings.HasPrefix(s.part, "for") {
+		source.WriteString("for i := range n {\n")
+		end += "}"
+	}
 	for i := range parts {
 		source.WriteString(strings.ReplaceAll(s.part, "#", strconv.Itoa(i)) + "\n")
 	}
-	source.WriteString(strings.Repeat(s.end, parts) + "\nreturn s\n}\n")
+	source.WriteString(end + "\nreturn s\n}\n")
 	dir := b.TempDir()
 	check(b, os.CopyFS(dir, fstest.MapFS{"go.mod": {Data: []byte("module p\ngo 1.26\n")}, "p.go": {Data: []byte(source.String())}}))
 	packages, err := gofront.Load(dir, "", ".")

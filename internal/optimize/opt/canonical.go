@@ -116,7 +116,10 @@ func signedTest(k *facts, l *cfg.Loop, t exitTest, atBottom bool) (comparison, b
 	}
 	last, neverWraps := bound.combine(beyond, checkedAdd, width(t.bound))
 	second, canStep := start.combine(exactly(step), checkedAdd, width(t.bound))
-	entered := false
+	entered, firstTested := false, start
+	if atBottom && canStep && step > 0 {
+		firstTested = second
+	}
 
 	switch pred := t.pred; {
 	case !start.within(all):
@@ -126,7 +129,7 @@ func signedTest(k *facts, l *cfg.Loop, t exitTest, atBottom bool) (comparison, b
 		entered = true
 	case pred == strict && (neverWraps || t.tested.Op != ir.OpTrunc):
 	case pred == orEqual(strict) && neverWraps:
-	case pred.IsUnsigned() && (signed(pred) == strict || inclusive) && neverWraps && min(start.lo, bound.lo, last.lo) >= 0:
+	case pred.IsUnsigned() && (signed(pred) == strict || inclusive) && neverWraps && min(firstTested.lo, bound.lo, last.lo) >= 0:
 		if atBottom && !k.proves(signed(pred), t.start, t.bound) && (!canStep || second.lo < 0) {
 			return comparison{}, false
 		}

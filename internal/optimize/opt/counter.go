@@ -33,6 +33,13 @@ func counterOf(l *cfg.Loop, v *ir.Value) (counter, bool) {
 	return c, isInvariant(l, c.step)
 }
 
+func isCounterOf(l *cfg.Loop) func(*ir.Value) bool {
+	return func(v *ir.Value) bool {
+		_, ok := counterOf(l, v)
+		return ok
+	}
+}
+
 // An exitTest keeps a loop going while tested pred bound. Tested is a counter plus
 // an offset, perhaps truncated.
 type exitTest struct {

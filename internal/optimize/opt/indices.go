@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"math"
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/cfg"
@@ -12,6 +11,9 @@ import (
 
 // maxPeeled bounds the instructions of a loop whose first iteration is copied.
 const maxPeeled = 300
+
+// maxTrailingSteps bounds the arithmetic between a counter and an index that trails it.
+const maxTrailingSteps = 4
 
 // freeIndices rewrites at most one such index in each innermost loop, and reports whether any.
 func freeIndices(f *ir.Function, loops *cfg.Forest) (changed bool) {
@@ -149,12 +151,18 @@ func enterThrough(l *cfg.Loop, t exitTest, first ir.Copy, start func(phi *ir.Val
 	return entry
 }
 
-// peelTrailing serves an index that holds the counter of the iteration before, as j does
+// peelTrailing serves an index that follows from the counter of the iteration before, as j does
 // in for i, j := 0, n-1; i < n; i, j = i+1, i. Past the first iteration it is i-1.
 func peelTrailing(loops *cfg.Forest, l *cfg.Loop, t exitTest, phi *ir.Value, replaced *replacements) bool {
 	pre, latch := l.Preheader(), l.Latches[0]
-	from, offset, _ := constOperand(phi.Incoming(latch), ir.OpAdd)
-	if from != t.phi || t.tested != t.phi || t.pred != ir.SLT || !t.step.IsInt(1) || phi.Type != ir.I64 || factsAt(loops, pre).bounds(t.start).hi == math.MaxInt64 {
+	var steps []*ir.Value // from the index back to the counter
+	for v := phi.Incoming(latch); v != t.phi; v = v.Args[0] {
+		if len(steps) == maxTrailingSteps || isInvariant(l, v) || !slices.Contains([]ir.Op{ir.OpAdd, ir.OpMul, ir.OpShl, ir.OpTrunc}, v.Op) || !isInvariant(l, v.Args[1:]...) {
+			return false
+		}
+		steps = append(steps, v)
+	}
+	if t.tested != t.phi || t.pred != ir.SLT || !t.step.IsInt(1) || factsAt(loops, pre).bounds(t.start).hi >= signedRange(width(t.phi)).hi {
 		return false
 	}
 	indexes := false
@@ -180,6 +188,12 @@ func peelTrailing(loops *cfg.Forest, l *cfg.Loop, t exitTest, phi *ir.Value, rep
 		return merge
 	})
 	insertAt(entry, 0, merges...)
-	prepend(l.Header, func(b *ir.Builder) { replaced.set(phi, b.Add(t.phi, ir.ConstInt(ir.I64, offset-1))) })
+	prepend(l.Header, func(b *ir.Builder) {
+		index := b.Add(t.phi, ir.ConstInt(t.phi.Type, -1))
+		for _, step := range slices.Backward(steps) {
+			index = b.Emit(step.Op, step.Type, append([]*ir.Value{index}, step.Args[1:]...)...)
+		}
+		replaced.set(phi, index)
+	})
 	return true
 }

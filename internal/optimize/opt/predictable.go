@@ -14,10 +14,7 @@ func splitPredictable(loops *cfg.Forest) {
 		if len(l.Children) > 0 {
 			continue
 		}
-		isCounter := func(v *ir.Value) bool {
-			_, ok := counterOf(l, v)
-			return ok
-		}
+		isCounter := isCounterOf(l)
 		for _, b := range l.Blocks {
 			if t := b.Terminator(); t.Op == ir.OpCondBr && !t.Flags.Has(ir.Unlikely) && isWithin(l, t.Blocks) && madeOf(l, t.Args[0], isCounter) {
 				splitBranch(l, b)

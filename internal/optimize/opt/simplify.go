@@ -27,7 +27,7 @@ func simplify(f *ir.Function, mayUnroll bool) {
 	loops := tidy(f)
 	for range maxRounds {
 		changed := canonicalize(f, loops) || sinkPreheaders(f, loops) || dissolveGuards(loops) ||
-			unrollTinyLoops(f, loops, mayUnroll) || fixCopyLengths(f) || promoteLocals(f) || mayUnroll && freeIndices(f, loops)
+			unrollTinyLoops(f, loops, mayUnroll) || fixCopyLengths(f) || promoteLocals(f) || mayUnroll && (freeIndices(f, loops) || splitChoices(f, loops))
 		if !changed {
 			break
 		}

@@ -166,9 +166,9 @@ func (a *Analysis) swapped(sites []nest.Site, l *nest.Loop, width int) iter.Seq2
 }
 
 // Meeting returns the one value of l's counter at which the store, which moves
-// with l, can hit the load, which does not.
-func (a *Analysis) Meeting(load, store nest.Site, l *nest.Loop) (poly.Poly, bool) {
-	if !a.n.IsPlain(store.Access.Offset) || !a.Conflict(store, load, Relation{Moving: nest.Writes(l)}) {
+// with l, can hit the load, which does not. Moving holds what l writes.
+func (a *Analysis) Meeting(load, store nest.Site, l *nest.Loop, moving nest.Set) (poly.Poly, bool) {
+	if !store.Access.Uses.Has(l.Counter.Place) || !a.n.IsPlain(store.Access.Offset) || !a.Conflict(store, load, Relation{Moving: moving}) {
 		return nil, false
 	}
 	for i, sub := range a.subscripts(store.Access) {

@@ -106,6 +106,9 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 		return form{x.poly.Scale(1 << c), x.needs}, true
 	case e.Op == ir.OpXor && isConst && c == -1:
 		return form{x.poly.Scale(-1).Plus(-1), withNeed(x.needs, y.needs...)}, true
+	case e.Op == ir.OpAnd && isConst && c == math.MaxUint32 && e.Type == ir.I64 && l.isWalk(x.poly):
+		// How LLVM extends a 32-bit index that it has computed in 64 bits.
+		return form{x.poly, withNeed(x.needs, nest.Assume{Poly: x.poly}, nest.Assume{Poly: poly.Const(c).Sub(x.poly)})}, true
 	case e.Op == ir.OpOr && isConst && c >= 0 && c < x.poly.Content()&-x.poly.Content():
 		return x.combine(poly.Poly.Add, y), true
 	case e.Type == ir.I64 && len(e.Uses) > 0 && slices.Contains([]ir.Op{ir.OpSMin, ir.OpSMax, ir.OpAShr, ir.OpSDiv}, e.Op):
@@ -113,6 +116,12 @@ func (l *lifter) expand(e *nest.Expr) (form, bool) {
 		return form{l.n.Opaque(l.n.Like(e, l.n.Index(x.poly), l.n.Index(y.poly))), withNeed(x.needs, y.needs...)}, true
 	}
 	return form{}, false
+}
+
+// isWalk reports whether p is one counter and a small constant, which no hash is.
+func (l *lifter) isWalk(p poly.Poly) bool {
+	rest, c := p.SplitConst()
+	return len(rest) == 1 && rest[0].Coef == 1 && rest[0].Mono[1] == 0 && !rest.IsInvariant() && l.n.IsPlain(rest) && max(c, -c) < 1<<16
 }
 
 // quotient takes the counters whose steps a constant divides out of a division or a shift

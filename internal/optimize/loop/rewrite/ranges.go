@@ -27,7 +27,7 @@ func (r *Rewriter) Isolate(sites []nest.Site, l *nest.Loop) ([]nest.Stmt, bool) 
 			continue
 		}
 		for _, store := range sites {
-			if at, ok := r.Depend.Meeting(load, store, l); ok {
+			if at, ok := r.Depend.Meeting(load, store, l, writes); ok {
 				here, next := []poly.Poly{at}, []poly.Poly{at.Plus(1)}
 				single := between(l, here, next, 1)
 				single.Leftover = true

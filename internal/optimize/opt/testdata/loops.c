@@ -85,3 +85,7 @@ int branching_choice(int n, const float *a) {
     }
     return count;
 }
+
+void odd_elements(float *a, const float *b) {
+    for (int i = 1; i < 60; i += 2) a[i] = a[i - 1] + b[i];
+}

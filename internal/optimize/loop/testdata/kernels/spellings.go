@@ -336,3 +336,45 @@ func sumsInFields(n int, bodies [][4]float32) {
 		}
 	}
 }
+
+// want: vectorized
+//
+//quern:kernel PickSlice
+func pickSlice(n int, dst, signs, gains, losses []float32) {
+	for i := range n {
+		src := gains
+		if signs[i] < 0 {
+			src = losses
+		}
+		dst[i] = src[i] * 2
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel PickTarget
+func pickTarget(n int, x, low, middle, high []float32) {
+	for i := range n {
+		var to *float32
+		switch {
+		case x[i] < -2:
+			to = &low[i]
+		case x[i] < 2:
+			to = &middle[i]
+		default:
+			to = &high[i]
+		}
+		*to += x[i]
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel TrailPairs
+func trailPairs(n int, dst, xy []float32) {
+	last, before := 2*n, 2*n+2
+	for i := range n {
+		dst[i] = xy[2*i] + xy[last] - xy[before+1]
+		last, before = 2*i, last
+	}
+}
