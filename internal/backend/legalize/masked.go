@@ -3,19 +3,34 @@ package legalize
 import "github.com/quern/quern/ir"
 
 // A masked access that the machine lacks becomes one plain access when all lanes
-// are on. Otherwise the first n lanes take one access for each bit of n, and
-// any other mask takes one for each lane.
+// are on. Otherwise the first n lanes take one access for each bit of n. Other masks
+// come from data, which would mispredict a branch for each lane.
+
+// pageBytes divides the size of every system's pages.
+const pageBytes = 4096
+
+// manyLanes is how many it takes to repay a loop over the active ones.
+const manyLanes = 8
 
 func (e emitter) maskedLoad(t *ir.Type, pointer, mask *ir.Value) *ir.Value {
 	if isConstant(mask) {
 		return e.loadFixed(t, pointer, mask, 0)
 	}
-	return e.choose(e.allLanes(mask), func() *ir.Value { return e.Load(t, pointer) }, func() *ir.Value {
-		if mask.Op == ir.OpFirstLanes {
+	if mask.Op == ir.OpFirstLanes {
+		return e.choose(e.allLanes(mask), func() *ir.Value { return e.Load(t, pointer) }, func() *ir.Value {
 			return e.loadFirst(t, pointer, e.Op(ir.OpSMax, mask.Args[0], index(0)))
-		}
-		return e.loadLanes(t, mask, func(lane int) *ir.Value { return e.offset(t.Elem, pointer, lane) })
-	})
+		})
+	}
+	// All of an active lane's page can be read.
+	return e.choose(e.Emit(ir.OpAnyLane, ir.I1, mask), func() *ir.Value {
+		inPage, before := e.And(e.Convert(ir.OpPtrToInt, pointer, ir.I64), index(pageBytes-1)), e.Block()
+		defer func() { before.Terminator().With(ir.Unlikely) }()
+		return e.choose(e.ICmp(ir.UGT, inPage, index(pageBytes-t.StoreSize())),
+			func() *ir.Value {
+				return e.loadLanes(t, mask, func(lane int) *ir.Value { return e.offset(t.Elem, pointer, lane) })
+			},
+			func() *ir.Value { return e.Select(mask, e.Load(t, pointer), ir.Zero(t)) })
+	}, func() *ir.Value { return ir.Zero(t) })
 }
 
 func (e emitter) maskedStore(x, pointer, mask *ir.Value) *ir.Value {
@@ -28,12 +43,46 @@ func (e emitter) maskedStore(x, pointer, mask *ir.Value) *ir.Value {
 			e.storeFirst(x, pointer, e.Op(ir.OpSMax, mask.Args[0], index(0)))
 			return nil
 		}
+		if x.Type.Len >= manyLanes && width(x) < 32 {
+			e.storeActive(x, pointer, mask)
+			return nil
+		}
 		ints := e.maskAsInts(mask, x.Type.Len)
 		for i := range x.Type.Len {
 			e.When(e.intsAsMask(e.lane(ints, i)), func() { e.Store(e.lane(x, i), e.offset(x.Type.Elem, pointer, i)) })
 		}
 		return nil
 	})
+}
+
+// storeActive goes through the active lanes of x, which are narrow, in a loop.
+func (e emitter) storeActive(x, pointer, mask *ir.Value) {
+	var words []*ir.Value
+	all := e.regroup(e.asInts(x), 64)
+	for i := range all.Type.Lanes() {
+		words = append(words, e.lane(all, i))
+	}
+	active := e.resize(ir.OpZExt, e.bitcast(mask, ir.Int(x.Type.Len)), ir.I64)
+	before, loop, done := e.Block(), e.NewBlock("lane"), e.NewBlock("lanes.done")
+	e.CondBr(e.ICmp(ir.NE, active, index(0)), loop, done)
+	e.SetBlock(loop)
+	left := e.Phi(ir.I64)
+	lane := e.Op(ir.OpCttz, left)
+	bit := e.withConst(ir.OpMul, lane, uint64(width(x)))
+	for place := uint64(64); len(words) > 1; place *= 2 {
+		odd := e.ICmp(ir.NE, e.withConst(ir.OpAnd, bit, place), index(0))
+		for i := range len(words) / 2 {
+			words[i] = e.Select(odd, words[2*i+1], words[2*i])
+		}
+		words = words[:len(words)/2]
+	}
+	elem := ir.Int(width(x))
+	e.Store(e.Convert(ir.OpTrunc, e.LShr(words[0], e.withConst(ir.OpAnd, bit, 63)), elem), e.GEP(elem, pointer, lane))
+	rest := e.And(left, e.Add(left, index(-1)))
+	left.AddIncoming(active, before)
+	left.AddIncoming(rest, loop)
+	e.CondBr(e.ICmp(ir.NE, rest, index(0)), loop, done).With(ir.Bounded)
+	e.SetBlock(done)
 }
 
 func (e emitter) gather(t *ir.Type, pointer, indices, mask *ir.Value) *ir.Value {
