@@ -141,6 +141,9 @@ func (l *lowerer) method(c callee, t types.Type, operand func() place) callee {
 	}
 	isAbstract := types.IsInterface(c.fn.Signature().Recv().Type())
 	if !isAbstract && c.fn.Pkg().Path() == "encoding/binary" {
+		if intrinsics[c.fn.FullName()] == nil {
+			c.receiver = []value{l.zero(c.fn.Signature().Recv().Type())}
+		}
 		return c // a byte order holds nothing
 	}
 	p := l.follow(operand(), path[:len(path)-1])

@@ -34,7 +34,7 @@ func IsGenerated(source []byte) bool {
 
 // inlinable lists the standard packages whose functions are inlined like helpers. What they
 // do is fixed by Go's promise of compatibility, so no twin checks their code.
-var inlinable = []string{"cmp", "image", "image/color", "math", "math/bits", "math/cmplx", "math/rand/v2", "slices", "sort", "unicode/utf8"}
+var inlinable = []string{"cmp", "encoding/binary", "image", "image/color", "math", "math/bits", "math/cmplx", "math/rand/v2", "slices", "sort", "unicode/utf8"}
 
 // A Package is a folder of Go files, those of its tests included.
 type Package struct {

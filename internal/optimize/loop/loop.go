@@ -71,7 +71,12 @@ type optimizer struct {
 // Optimize optimizes the loops of a trusted function. It returns a remark on
 // each, outer ones first.
 func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
-	p := &optimizer{f: f, trace: o.Trace, forest: cfg.New(f).Loops(), users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}, regroups: new(bool)}
+	forest := cfg.New(f).Loops()
+	segmented := opt.SplitSegments(f, forest)
+	if segmented != nil {
+		forest = cfg.New(f).Loops()
+	}
+	p := &optimizer{f: f, trace: o.Trace, forest: forest, users: map[*ir.Value][]*ir.Value{}, closed: map[*cfg.Loop]bool{}, remarks: remarks{}, regroups: new(bool)}
 	p.full = f.NumValues() + maxGrowth
 	p.options = plan.Options{CPU: cpu, Threads: o.Threads && !f.Serial, Regroup: true, Explain: o.Explain, Known: o.Known, Probe: o.Probe, Caches: o.Caches}
 	for _, l := range p.forest.All {
@@ -92,7 +97,7 @@ func Optimize(f *ir.Function, cpu *target.CPU, o Options) []Remark {
 	for _, line := range pipelines {
 		p.installPipeline(line)
 	}
-	list := p.remarks.list(p.forest)
+	list := p.remarks.list(p.forest, segmented)
 	for i := range list {
 		list[i].Regroups = *p.regroups
 	}
@@ -110,7 +115,7 @@ func isPlain(l *cfg.Loop) bool {
 // outermost optimizes l as a whole if it can, and otherwise the loops inside it.
 func (o *optimizer) outermost(l *cfg.Loop) {
 	list, obstacle := o.versions(l)
-	if list == nil && o.search(l) || !slices.ContainsFunc(list, func(v *version) bool { return v.body.Vectors }) && o.filter(l) {
+	if list == nil && o.search(l) || !slices.ContainsFunc(list, func(v *version) bool { return v.body.Vectors }) && o.filter(l) || list == nil && o.untilExit(l) {
 		return
 	}
 	isScalar := list != nil && len(l.Children) == 0 && len(l.Header.Phis()) > 1 && !list[0].body.Vectors
@@ -234,7 +239,7 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 		return nil, &nest.Obstacle{What: fmt.Sprintf("it is more than %d loops deep", maxDepth)}
 	}
 	results := slices.DeleteFunc(slices.Clone(l.Header.Values), func(v *ir.Value) bool { return o.users[v] == nil })
-	if c.Period > 0 {
+	if c.Period > 0 || c.Count != nil {
 		results = l.Header.Phis()
 	}
 	tree, obstacle := lift.Loop(o.forest, l, c, results)
@@ -311,14 +316,9 @@ func depth(l *cfg.Loop) (levels int) {
 // only hoped for more than the next one asks.
 func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
 	header, preheader, clears := l.Header, l.Preheader(), takeNeedlessClears(l, list[0])
-	b := ir.NewBuilder(o.f.NewBlock("checked"))
+	b := ir.NewBuilder(header)
 	b.Pos = header.Terminator().Pos
-	exits := emit.Exits{Counted: b.Block(), Quiet: b.NewBlock("source")}
-	if counted {
-		b.Emit(ir.OpCountChecked, ir.Void)
-	}
-	b.Br(exits.Quiet)
-	b.SetBlock(exits.Quiet)
+	exits := newExits(b, counted)
 	clearFor(b, clears, nil)
 	b.Br(header)
 	header.ReplacePred(preheader, exits.Quiet)
@@ -348,16 +348,32 @@ func (o *optimizer) install(l *cfg.Loop, list []*version, counted bool) {
 			}
 			own.Quiet = start
 		}
-		results := make([]*nest.Expr, len(v.tree.Results))
-		for i, result := range v.tree.Results {
-			results[i] = result.Value
-		}
-		values := emit.Tree(b, v.tree.Nest, o.options.CPU, own, slices.Concat(v.guard.Stmts, v.body.Stmts), results)
+		values := o.emit(b, v, own)
 		for i, result := range v.tree.Results {
 			phis[result.Source].AddIncoming(values[i], b.Block())
 		}
 		b.Br(merge)
 	}
+}
+
+// newExits makes the blocks that a guard leaves by, and puts b where they meet.
+func newExits(b *ir.Builder, counted bool) emit.Exits {
+	exits := emit.Exits{Counted: b.NewBlock("checked"), Quiet: b.NewBlock("source")}
+	if b.SetBlock(exits.Counted); counted {
+		b.Emit(ir.OpCountChecked, ir.Void)
+	}
+	b.Br(exits.Quiet)
+	b.SetBlock(exits.Quiet)
+	return exits
+}
+
+// emit builds a version, and returns the values of its results.
+func (o *optimizer) emit(b *ir.Builder, v *version, exits emit.Exits) []*ir.Value {
+	results := make([]*nest.Expr, len(v.tree.Results))
+	for i, result := range v.tree.Results {
+		results[i] = result.Value
+	}
+	return emit.Tree(b, v.tree.Nest, o.options.CPU, exits, slices.Concat(v.guard.Stmts, v.body.Stmts), results)
 }
 
 // replaceOutside replaces the uses of l's values after its header has ended it.

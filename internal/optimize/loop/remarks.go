@@ -89,10 +89,17 @@ func (r remarks) planned(l *cfg.Loop, g *guard.Guarded, notes []plan.Note, gain 
 	r.add(l.Header, plan.Note{Text: text, Gain: gain})
 }
 
-func (r remarks) list(forest *cfg.Forest) []Remark {
+// list leaves out the loops with the hidden headers, for which their one inner loop speaks.
+func (r remarks) list(forest *cfg.Forest, hidden []*ir.Block) []Remark {
 	var list []Remark
 	for _, l := range forest.All {
+		if slices.Contains(hidden, l.Header) {
+			continue
+		}
 		remark := Remark{Pos: l.Header.Terminator().Pos, Depth: l.Depth, Vectorized: r.any(l, func(n plan.Note) bool { return n.Vector })}
+		if l.Parent != nil && slices.Contains(hidden, l.Parent.Header) {
+			remark.Depth--
+		}
 		remark.Threads = r.any(l, func(n plan.Note) bool { return n.Threads })
 		var texts []string
 		hindered := false
@@ -100,6 +107,7 @@ func (r remarks) list(forest *cfg.Forest) []Remark {
 			switch remark.Gain = max(remark.Gain, note.Gain); {
 			case hindered && note.Text == plan.OneThread+remark.Hindrance:
 				texts = append(texts, "on one thread for that reason")
+			case note.Text == "" && !note.Hindrance:
 			case !note.Hindrance:
 				texts = append(texts, note.Text)
 			case !remark.Vectorized && !hindered:

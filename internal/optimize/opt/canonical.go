@@ -50,7 +50,7 @@ func (c *canonicalizer) improve(l *cfg.Loop) bool {
 	case t.tested.Op == ir.OpAdd:
 		return false
 	}
-	return c.improveTopTest(l, t) || mergeCounters(l, t.counter, &c.replaced)
+	return c.improveTopTest(l, t) || mergeCounters(l, t.counter, &c.replaced) || joinExits(c.loops, l, t)
 }
 
 func (c *canonicalizer) improveTopTest(l *cfg.Loop, t exitTest) bool {

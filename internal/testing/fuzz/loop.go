@@ -57,6 +57,8 @@ func (l *loop) head() string {
 		return fmt.Sprintf("for %s := %s; %[1]s < %[3]s; %[1]s += %[4]s", i, l.from, l.to, l.stride)
 	case l.step < 0:
 		return fmt.Sprintf("for %s := %s - 1; %[1]s >= %[3]s; %[1]s -= %[4]d", i, l.to, l.from, -l.step)
+	case l.style == 1 && l.from.String() == "0":
+		return fmt.Sprintf("for %s := 0; %[1]s < %[2]s+2 && %[1]s"+[]string{" < ", "+1 <= "}[i[0]%2]+"%[2]s; %[1]s += %[3]d", i, l.to, l.step)
 	case l.style == 0:
 		return fmt.Sprintf("for %s := %s; %[1]s <= %[3]s - 1; %[1]s += %[4]d", i, l.from, l.to, l.step)
 	case l.style > 2 && l.step == 1 && l.from.String() == "0":

@@ -1,6 +1,7 @@
 package branchy
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 )
@@ -200,10 +201,43 @@ func sorted(y, x []float64, limit float64) float64 {
 	return 0
 }
 
-//quern:kernel Until nofuse
-func until(y, x []float64, limit float64) float64 {
+//quern:kernel Appended nofuse
+func appended(y, x []float64, limit float64) float64 {
+	list := y[: 0 : len(y)/2] // so that it grows on the way
+	for _, v := range x {
+		list = append(list, v*limit, v)
+	}
+	return float64(len(list) + copy(x, list[len(list)/2:]))
+}
+
+//quern:kernel Encoded nofuse
+func encoded(y, x []float64, limit float64) float64 {
+	var text []byte
+	for _, v := range x {
+		text = binary.BigEndian.AppendUint32(text, uint32(math.Float64bits(v)>>30))
+	}
+	for i := range min(len(y), len(text)) {
+		y[i] = float64(text[i])
+	}
+	return float64(len(text))
+}
+
+//quern:kernel Validated nofuse
+func validated(y, x []float64, limit float64) float64 {
 	for i := range len(x) - 1 {
 		if y[i] += x[i+1]; x[i] > limit {
+			return float64(i) + y[i]
+		}
+	}
+	return -1
+}
+
+//quern:kernel Until nofuse
+func until(y, x []float64, limit float64) float64 {
+	total := 0.0
+	for i := range len(x) - 1 {
+		y[i] += x[i+1]
+		if total += x[i]; total > 100*limit {
 			return float64(i) + y[i]
 		}
 	}

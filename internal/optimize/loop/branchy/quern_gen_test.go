@@ -4,6 +4,7 @@ package branchy
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -357,9 +358,81 @@ func Sorted(y, x []float64, limit float64) float64 {
 	return quernArgs.result0
 }
 
+// Appended is the compiled twin of appended.
+func Appended(y, x []float64, limit float64) float64 {
+	if len(x) <= 4 && quern_Appended.MaySkip() {
+		return appended(y, x, limit)
+	}
+	var quernArgs quern_Appended_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Appended.IsNew() {
+		quern_Appended.SetSource(quern_Appended_source())
+	}
+	if !twin.Run(&quern_Appended, &quernArgs, func(quernIndex int) {
+		twin.Clear(&quernArgs.slot6)
+		switch quernIndex {
+		case 0:
+			quernArgs.slot6 = append(twin.Detach(quernArgs.slot4), make([]float64, quernArgs.slot5)...)
+			twin.Clear(&quernArgs.slot4)
+		}
+	}) {
+		return appended(y, x, limit)
+	}
+	return quernArgs.result0
+}
+
+// Encoded is the compiled twin of encoded.
+func Encoded(y, x []float64, limit float64) float64 {
+	if len(y) <= 3 && len(x) <= 3 && quern_Encoded.MaySkip() {
+		return encoded(y, x, limit)
+	}
+	var quernArgs quern_Encoded_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Encoded.IsNew() {
+		quern_Encoded.SetSource(quern_Encoded_source())
+	}
+	if !twin.Run(&quern_Encoded, &quernArgs, func(quernIndex int) {
+		twin.Clear(&quernArgs.slot6)
+		switch quernIndex {
+		case 0:
+			quernArgs.slot6 = append(twin.Detach(quernArgs.slot4), make([]byte, quernArgs.slot5)...)
+			twin.Clear(&quernArgs.slot4)
+		}
+	}) {
+		return encoded(y, x, limit)
+	}
+	return quernArgs.result0
+}
+
+// Validated is the compiled twin of validated.
+func Validated(y, x []float64, limit float64) float64 {
+	if len(x) <= 10 && quern_Validated.MaySkip() {
+		return validated(y, x, limit)
+	}
+	var quernArgs quern_Validated_args
+	quernArgs.y = y
+	quernArgs.x = x
+	quernArgs.limit = limit
+	if quern_Validated.Ready() {
+		twin.Rerun(&quern_Validated, &quernArgs)
+	} else {
+		if quern_Validated.IsNew() {
+			quern_Validated.SetSource(quern_Validated_source())
+		}
+		if !twin.Run(&quern_Validated, &quernArgs, nil) {
+			return validated(y, x, limit)
+		}
+	}
+	return quernArgs.result0
+}
+
 // Until is the compiled twin of until.
 func Until(y, x []float64, limit float64) float64 {
-	if len(x) <= 10 && quern_Until.MaySkip() {
+	if twin.Unfused && len(x) <= 9 && quern_Until.MaySkip() {
 		return until(y, x, limit)
 	}
 	var quernArgs quern_Until_args
@@ -914,6 +987,88 @@ func quern_Sorted_source() twin.Source {
 	}
 }
 
+type quern_Appended_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+	slot4   []float64
+	slot5   int
+	slot6   []float64
+}
+
+var quern_Appended = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Appended",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xb8d820682dce1506,
+}
+
+func quern_Appended_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Appended nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_appended(),
+		},
+	}
+}
+
+type quern_Encoded_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+	slot4   []byte
+	slot5   int
+	slot6   []byte
+}
+
+var quern_Encoded = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Encoded",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xa667ff878ec15514,
+}
+
+func quern_Encoded_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Encoded nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_encoded(),
+		},
+		Types: []twin.Type{
+			{Name: "binary.BigEndian", Pointer: &binary.BigEndian, Fingerprint: 0x2b2011bb476b3b77},
+		},
+		Opened: []string{"binary.bigEndian"},
+	}
+}
+
+type quern_Validated_args struct {
+	y       []float64
+	x       []float64
+	limit   float64
+	result0 float64
+}
+
+var quern_Validated = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.Validated",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x19232da26f6d2840,
+}
+
+func quern_Validated_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Validated nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_validated(),
+		},
+	}
+}
+
 type quern_Until_args struct {
 	y       []float64
 	x       []float64
@@ -926,7 +1081,7 @@ var quern_Until = twin.Kernel{
 	Format:   2,
 	Compiler: compiler.JIT{},
 	IR:       &quern_test_ir,
-	Sum:      0x42a473886d2764ee,
+	Sum:      0x929277a6fc59895d,
 }
 
 func quern_Until_source() twin.Source {
@@ -1130,6 +1285,9 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Behind.PrepareIf(quernWanted, quern_Behind_source, nil)
 	quern_Stepped.PrepareIf(quernWanted, quern_Stepped_source, nil)
 	quern_Sorted.PrepareIf(quernWanted, quern_Sorted_source, nil)
+	quern_Appended.PrepareIf(quernWanted, quern_Appended_source, nil)
+	quern_Encoded.PrepareIf(quernWanted, quern_Encoded_source, nil)
+	quern_Validated.PrepareIf(quernWanted, quern_Validated_source, nil)
 	quern_Until.PrepareIf(quernWanted, quern_Until_source, nil)
 	quern_Wide.PrepareIf(quernWanted, quern_Wide_source, nil)
 	quern_Least.PrepareIf(quernWanted, quern_Least_source, nil)
@@ -1142,6 +1300,7 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 
 // This fails to compile if the package comes to declare one of these names itself.
 func _() {
+	_ = append([]uint8{}, ""...)
 	_ = map[bool]struct{}{false: {}, 0 < 1: {}}
 	_ = map[bool]struct{}{true: {}, 0 > 1: {}}
 	clear([]struct{}{})
@@ -1149,8 +1308,11 @@ func _() {
 	const _ = len("")
 	const _ = max(0, 1)
 	const _ = min(0, 1)
+	copy([]uint8{}, "")
+	var _ byte = twin.Basic{}.Byte
 	var _ float64 = twin.Basic{}.Float64
 	var _ int = twin.Basic{}.Int
+	var _ uint32 = twin.Basic{}.Uint32
 	var _ uint64 = twin.Basic{}.Uint64
 }
 
@@ -1414,13 +1576,58 @@ func quern_test_copy_sorted(y, x []float64, limit float64) float64 {
 }
 
 //go:noinline
+func quern_test_pair_appended() twin.Function {
+	return twin.Pair("appended", appended, quern_test_copy_appended)
+}
+
+func quern_test_copy_appended(y, x []float64, limit float64) float64 {
+	list := y[: 0 : len(y)/2]
+	for _, v := range x {
+		list = append(list, v*limit, v)
+	}
+	return float64(len(list) + copy(x, list[len(list)/2:]))
+}
+
+//go:noinline
+func quern_test_pair_encoded() twin.Function {
+	return twin.Pair("encoded", encoded, quern_test_copy_encoded)
+}
+
+func quern_test_copy_encoded(y, x []float64, limit float64) float64 {
+	var text []byte
+	for _, v := range x {
+		text = binary.BigEndian.AppendUint32(text, uint32(math.Float64bits(v)>>30))
+	}
+	for i := range min(len(y), len(text)) {
+		y[i] = float64(text[i])
+	}
+	return float64(len(text))
+}
+
+//go:noinline
+func quern_test_pair_validated() twin.Function {
+	return twin.Pair("validated", validated, quern_test_copy_validated)
+}
+
+func quern_test_copy_validated(y, x []float64, limit float64) float64 {
+	for i := range len(x) - 1 {
+		if y[i] += x[i+1]; x[i] > limit {
+			return float64(i) + y[i]
+		}
+	}
+	return -1
+}
+
+//go:noinline
 func quern_test_pair_until() twin.Function {
 	return twin.Pair("until", until, quern_test_copy_until)
 }
 
 func quern_test_copy_until(y, x []float64, limit float64) float64 {
+	total := 0.0
 	for i := range len(x) - 1 {
-		if y[i] += x[i+1]; x[i] > limit {
+		y[i] += x[i+1]
+		if total += x[i]; total > 100*limit {
 			return float64(i) + y[i]
 		}
 	}

@@ -1027,9 +1027,212 @@ done.2:
   ret void
 }
 
-; "Until"
-; kernel 42a473886d2764ee
-define void @Until() "quern-trusted" {
+; "Appended"
+; kernel b8d820682dce1506
+define void @Appended() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %y = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %y.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %y.cap = load i64, ptr %Ce.1, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.2, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.2, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.3 = getelementptr inbounds i8, ptr %args, i64 48
+  %limit = load double, ptr %Ce.3, !quern.invariant !{}
+  %Ne = sdiv i64 %y.len, 2
+  %Nf = icmp ule i64 %Ne, %y.cap
+  call void @quern.check(i1 %Nf, i64 1029, i64 %Ne, i64 %y.cap)
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %endif ]
+  %list = phi ptr [ %y, %entry ], [ %Dj, %endif ]
+  %list.1 = phi i64 [ 0, %entry ], [ %Zs, %endif ]
+  %list.2 = phi i64 [ %Ne, %entry ], [ %Dj.1, %endif ]
+  %Xs = icmp slt i64 %i, %x.len
+  br i1 %Xs, label %body, label %done
+
+body:
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Fr = load double, ptr %Tb
+  %Ss = fmul double %Fr, %limit
+  %Zs = add i64 %list.1, 2
+  %Te = icmp ugt i64 %Zs, %list.2
+  br i1 %Te, label %then, label %else
+
+then:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 64
+  %Ru = icmp eq i64 %list.2, 0
+  %Ru.1 = icmp ne ptr %list, null
+  %Ce.4 = and i1 %Ru, %Ru.1
+  %Tz = getelementptr i8, ptr null, i64 65536
+  %Ly = select i1 %Ce.4, ptr %Tz, ptr %list
+  store ptr %Ly, ptr %Tj
+  %Fs = getelementptr inbounds i8, ptr %Tj, i64 8
+  store i64 %list.1, ptr %Fs
+  %Fs.1 = getelementptr inbounds i8, ptr %Tj, i64 16
+  store i64 %list.2, ptr %Fs.1
+  %Vq.1 = call ptr @quern.args()
+  %Tj.1 = getelementptr inbounds i8, ptr %Vq.1, i64 88
+  store i64 2, ptr %Tj.1
+  call void @quern.callback(i64 0)
+  %Vq.2 = call ptr @quern.args()
+  %Tj.2 = getelementptr inbounds i8, ptr %Vq.2, i64 96
+  %Ly.1 = load ptr, ptr %Tj.2
+  %Fs.2 = getelementptr inbounds i8, ptr %Tj.2, i64 16
+  %Lo = load i64, ptr %Fs.2, !quern.nneg !{}
+  br label %endif
+
+else:
+  br label %endif
+
+endif:
+  %Dj = phi ptr [ %Ly.1, %then ], [ %list, %else ]
+  %Dj.1 = phi i64 [ %Lo, %then ], [ %list.2, %else ]
+  %Uz = getelementptr double, ptr %Dj, i64 %list.1
+  %Dv = getelementptr double, ptr %Uz, i64 0
+  store double %Ss, ptr %Dv
+  %Dv.1 = getelementptr double, ptr %Uz, i64 1
+  store double %Fr, ptr %Dv.1
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  %Ur = sdiv i64 %list.1, 2
+  %Er = icmp ule i64 %Ur, %list.1
+  call void @quern.check(i1 %Er, i64 2051, i64 %Ur, i64 %list.1)
+  %Bj = getelementptr double, ptr %list, i64 %Ur
+  %Np = sub i64 %list.1, %Ur
+  %Jv = call i64 @llvm.smin.i64(i64 %x.len, i64 %Np)
+  %Kh = mul i64 %Jv, 8
+  call void @llvm.memmove.p0.p0.i64(ptr %x, ptr %Bj, i64 %Kh, i1 false)
+  %Wg = add i64 %list.1, %Jv
+  %Op = sitofp i64 %Wg to double
+  %Vq.3 = call ptr @quern.args()
+  %Tj.3 = getelementptr inbounds i8, ptr %Vq.3, i64 56
+  store double %Op, ptr %Tj.3
+  ret void
+}
+
+; "Encoded"
+; kernel a667ff878ec15514
+define void @Encoded() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %y = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %y.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In, %endif ]
+  %text = phi ptr [ null, %entry ], [ %Kj, %endif ]
+  %text.1 = phi i64 [ 0, %entry ], [ %Gc, %endif ]
+  %text.2 = phi i64 [ 0, %entry ], [ %Kj.1, %endif ]
+  %Xs = icmp slt i64 %i, %x.len
+  br i1 %Xs, label %body, label %done
+
+body:
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Fr = load double, ptr %Tb
+  %Dm = bitcast double %Fr to i64
+  %Ux = lshr i64 %Dm, 30
+  %Of.1 = trunc i64 %Ux to i32
+  %Zk = lshr i32 %Of.1, 24
+  %Gm = trunc i32 %Zk to i8
+  %Zk.1 = lshr i32 %Of.1, 16
+  %Gm.1 = trunc i32 %Zk.1 to i8
+  %Zk.2 = lshr i32 %Of.1, 8
+  %Gm.2 = trunc i32 %Zk.2 to i8
+  %Ir = trunc i32 %Of.1 to i8
+  %Gc = add i64 %text.1, 4
+  %Pl = icmp ugt i64 %Gc, %text.2
+  br i1 %Pl, label %then, label %else
+
+then:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 64
+  %Gq = icmp eq i64 %text.2, 0
+  %Gq.1 = icmp ne ptr %text, null
+  %Uh = and i1 %Gq, %Gq.1
+  %Tz = getelementptr i8, ptr null, i64 65536
+  %Wk = select i1 %Uh, ptr %Tz, ptr %text
+  store ptr %Wk, ptr %Tj
+  %Fs = getelementptr inbounds i8, ptr %Tj, i64 8
+  store i64 %text.1, ptr %Fs
+  %Fs.1 = getelementptr inbounds i8, ptr %Tj, i64 16
+  store i64 %text.2, ptr %Fs.1
+  %Vq.1 = call ptr @quern.args()
+  %Tj.1 = getelementptr inbounds i8, ptr %Vq.1, i64 88
+  store i64 4, ptr %Tj.1
+  call void @quern.callback(i64 0)
+  %Vq.2 = call ptr @quern.args()
+  %Tj.2 = getelementptr inbounds i8, ptr %Vq.2, i64 96
+  %Ly = load ptr, ptr %Tj.2
+  %Fs.2 = getelementptr inbounds i8, ptr %Tj.2, i64 16
+  %Lo = load i64, ptr %Fs.2, !quern.nneg !{}
+  br label %endif
+
+else:
+  br label %endif
+
+endif:
+  %Kj = phi ptr [ %Ly, %then ], [ %text, %else ]
+  %Kj.1 = phi i64 [ %Lo, %then ], [ %text.2, %else ]
+  %Yr = getelementptr i8, ptr %Kj, i64 %text.1
+  %Af = getelementptr i8, ptr %Yr, i64 0
+  store i8 %Gm, ptr %Af
+  %Af.1 = getelementptr i8, ptr %Yr, i64 1
+  store i8 %Gm.1, ptr %Af.1
+  %Af.2 = getelementptr i8, ptr %Yr, i64 2
+  store i8 %Gm.2, ptr %Af.2
+  %Af.3 = getelementptr i8, ptr %Yr, i64 3
+  store i8 %Ir, ptr %Af.3
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  %Je = call i64 @llvm.smin.i64(i64 %y.len, i64 %text.1)
+  br label %loop.1
+
+loop.1:
+  %i.1 = phi i64 [ 0, %done ], [ %In.1, %body.1 ]
+  %Oj = icmp slt i64 %i.1, %Je
+  br i1 %Oj, label %body.1, label %done.1
+
+body.1:
+  %Gh = getelementptr double, ptr %y, i64 %i.1
+  %Ot = icmp ult i64 %i.1, %y.len
+  %Bj = getelementptr i8, ptr %text, i64 %i.1
+  %Cd = icmp ult i64 %i.1, %text.1
+  call void @quern.check(i1 %Cd, i64 2304, i64 %i.1, i64 %text.1)
+  %Xv = load i8, ptr %Bj
+  %Ks = uitofp i8 %Xv to double
+  call void @quern.check(i1 %Ot, i64 2304, i64 %i.1, i64 %y.len)
+  store double %Ks, ptr %Gh
+  %In.1 = add i64 %i.1, 1
+  br label %loop.1
+
+done.1:
+  %Gd = sitofp i64 %text.1 to double
+  %Vq.3 = call ptr @quern.args()
+  %Tj.3 = getelementptr inbounds i8, ptr %Vq.3, i64 56
+  store double %Gd, ptr %Tj.3
+  ret void
+}
+
+; "Validated"
+; kernel 19232da26f6d2840
+define void @Validated() "quern-trusted" {
 entry:
   %args = call ptr @quern.args()
   %y = load ptr, ptr %args, !quern.invariant !{}
@@ -1073,6 +1276,74 @@ then:
   %Gh.1 = getelementptr double, ptr %y, i64 %i
   %Ot.1 = icmp ult i64 %i, %y.len
   call void @quern.check(i1 %Ot.1, i64 1536, i64 %i, i64 %y.len)
+  %Mr.1 = load double, ptr %Gh.1
+  %Dm = fadd double %Uk, %Mr.1
+  br label %return
+
+endif:
+  %In.1 = add i64 %i, 1
+  br label %loop
+
+done:
+  br label %return
+
+return:
+  %Wf = phi double [ %Dm, %then ], [ -1.000000e+00, %done ]
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 56
+  store double %Wf, ptr %Tj
+  ret void
+}
+
+; "Until"
+; kernel 929277a6fc59895d
+define void @Until() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %y = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %y.len = load i64, ptr %Ce, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 24
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Ce.2 = getelementptr inbounds i8, ptr %args, i64 48
+  %limit = load double, ptr %Ce.2, !quern.invariant !{}
+  %Ey = sub i64 %x.len, 1
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %In.1, %endif ]
+  %total = phi double [ 0.000000e+00, %entry ], [ %Xx, %endif ]
+  %Ds = icmp slt i64 %i, %Ey
+  br i1 %Ds, label %body, label %done
+
+body:
+  %Gh = getelementptr double, ptr %y, i64 %i
+  %Ot = icmp ult i64 %i, %y.len
+  call void @quern.check(i1 %Ot, i64 1536, i64 %i, i64 %y.len)
+  %Mr = load double, ptr %Gh
+  %In = add i64 %i, 1
+  %Wl = getelementptr double, ptr %x, i64 %In
+  %Qy = icmp ult i64 %In, %x.len
+  call void @quern.check(i1 %Qy, i64 1536, i64 %In, i64 %x.len)
+  %Cl = load double, ptr %Wl
+  %Eq = fadd double %Mr, %Cl
+  store double %Eq, ptr %Gh
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Xs = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %Xs, i64 1792, i64 %i, i64 %x.len)
+  %Fr = load double, ptr %Tb
+  %Xx = fadd double %total, %Fr
+  %Mm = fmul double 1.000000e+02, %limit
+  %Qm = fcmp ogt double %Xx, %Mm
+  br i1 %Qm, label %then, label %endif
+
+then:
+  %Uk = sitofp i64 %i to double
+  %Gh.1 = getelementptr double, ptr %y, i64 %i
+  %Ot.1 = icmp ult i64 %i, %y.len
+  call void @quern.check(i1 %Ot.1, i64 2048, i64 %i, i64 %y.len)
   %Mr.1 = load double, ptr %Gh.1
   %Dm = fadd double %Uk, %Mr.1
   br label %return

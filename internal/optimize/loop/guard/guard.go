@@ -165,9 +165,7 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			g.sites = append(g.sites, site{s.Access, in})
 			in.kept = append(in.kept, s)
 		case *nest.If:
-			first, second := g.heeded(s)
-			then, otherwise := g.block(s.Then, g.under(in, first)), g.block(s.Else, g.under(in, second))
-			in.kept = append(in.kept, nest.Branch(s.Cond, then, otherwise)...)
+			g.branch(s, in)
 		case *nest.Loop:
 			if source := s.Counter.Source; source != nil {
 				g.pos = source.Terminator().Pos
@@ -175,6 +173,7 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 			if in.parent == nil {
 				g.enter(s)
 			} else if trips, _ := s.MaxTrips(); trips == 0 {
+				g.skip(s)
 				continue
 			}
 			body := g.block(s.Body, g.inside(in, s))
@@ -182,6 +181,16 @@ func (g *guard) block(stmts []nest.Stmt, in *scope) []nest.Stmt {
 		}
 	}
 	return in.kept
+}
+
+// skip gives values to the uniform variables of a loop that never runs. Other loops that
+// never run may share them.
+func (g *guard) skip(l *nest.Loop) {
+	for s := range nest.All[*nest.Assign](l.Body) {
+		if s.Var.Uniform {
+			g.Guard = append(g.Guard, &nest.Assign{Var: s.Var, Value: g.n.Outside(ir.Zero(s.Var.Type))})
+		}
+	}
 }
 
 // enter leaves a nest to the source if it does not run at all, or if an empty loop

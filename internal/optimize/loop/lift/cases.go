@@ -15,6 +15,8 @@ const maxCases = 8
 type Case struct {
 	// Period, if not zero, asks for whole rounds of that many iterations: see [Period].
 	Period int
+	// Count, unless nil, asks for that many iterations of the root, of which none leaves it.
+	Count *ir.Value
 	// Then lists the loops that follow the root, to be lifted with it. Intermediates is the memory that only these loops use.
 	Then          []*cfg.Loop
 	Intermediates []*ir.Value

@@ -15,7 +15,10 @@ const uncounted = "it has no count that is known when it starts"
 // loop can stop early, it returns how to tell which way it went.
 func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 	header, end := source.Header, source.Header.Terminator()
-	l.pos = end.Pos
+	if l.pos = end.Pos; source == l.root && l.given.Count != nil {
+		l.firstIterations()
+		return nil
+	}
 	counted := l.isCounted(source)
 	if !counted && source == l.root {
 		l.refuse(uncounted)
@@ -25,14 +28,7 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 	if counted {
 		l.forget(header)
 		l.liftBeforeLoop(header)
-		others = nil
-		for _, phi := range header.Phis() {
-			if step, ok := l.step(source, phi); ok {
-				inductions = append(inductions, induction{phi, l.expr(phi.Incoming(source.Preheader())), l.settle(step)})
-			} else {
-				others = append(others, phi)
-			}
-		}
+		inductions, others = l.sortPhis(source)
 	}
 	others = l.withoutSwapped(source, others)
 	lo, first := l.firstValue(source, inductions, end)
@@ -82,6 +78,37 @@ func (l *lifter) loop(source *cfg.Loop) (early *ending) {
 		l.out = append(l.out, l.iteration(early, func() { l.takeExit(cfg.Edge{From: header, To: exit}) })...)
 	}
 	return early
+}
+
+// sortPhis tells the inductions of a loop from its other phis.
+func (l *lifter) sortPhis(source *cfg.Loop) (inductions []induction, others []*ir.Value) {
+	for _, phi := range source.Header.Phis() {
+		if step, ok := l.step(source, phi); ok {
+			inductions = append(inductions, induction{phi, l.expr(phi.Incoming(source.Preheader())), l.settle(step)})
+		} else {
+			others = append(others, phi)
+		}
+	}
+	return inductions, others
+}
+
+// firstIterations lifts as many iterations of the root as the case counts.
+func (l *lifter) firstIterations() {
+	header, count := l.root.Header, l.n.Opaque(l.n.Outside(l.given.Count))
+	inductions, others := l.sortPhis(l.root)
+	l.assume(nest.Assume{Poly: count})
+	loop := nest.Range(l.n.NewCounter(header), nil, count)
+	l.loops[l.root], l.carried[l.root] = loop, l.carry(l.root, loop.Counter, others)
+	for _, iv := range inductions {
+		l.values[iv.phi] = l.valueAt(iv, loop.Counter.Poly())
+	}
+	loop.Body = l.collect(func() {
+		defer l.enter(l.runs(loop))()
+		l.block(header)
+		l.region(l.after[header], header)
+	})
+	l.out = append(l.out, loop)
+	l.leave(loop, nil, inductions)
 }
 
 // iteration returns the statements that lift adds, to run while the loop has not stopped.

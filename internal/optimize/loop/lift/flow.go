@@ -123,7 +123,9 @@ func (l *lifter) forget(b *ir.Block) {
 func (l *lifter) branch(b *ir.Block, end *ir.Value) {
 	if stay := l.after[b]; !l.root.Contains(end.Blocks[0]) || !l.root.Contains(end.Blocks[1]) {
 		// A way out of the whole nest is like a check: the guard shows that it is not taken.
-		l.check(end, stay == end.Blocks[0])
+		if l.given.Count == nil {
+			l.check(end, stay == end.Blocks[0])
+		}
 		l.edge(b, stay)
 		return
 	}

@@ -43,6 +43,7 @@ type lifter struct {
 	// needs holds what must be assumed wherever an expression is used.
 	needs    map[*nest.Expr][]nest.Assume
 	loaded   map[*nest.Var]*nest.Access
+	sources  map[*ir.Value]*nest.Array // by load
 	joins    map[*ir.Value]*nest.Var
 	after    map[*ir.Block]*ir.Block
 	carried  map[*cfg.Loop][]carried
@@ -78,7 +79,7 @@ func liftPeeled(forest *cfg.Forest, root *cfg.Loop, given *Case, usedAfter []*ir
 		loops: map[*cfg.Loop]*nest.Loop{}, corrected: map[*ir.Value]bool{},
 		values: map[*ir.Value]*nest.Expr{}, forms: map[*nest.Expr]form{}, needs: map[*nest.Expr][]nest.Assume{},
 		loaded: map[*nest.Var]*nest.Access{}, joins: map[*ir.Value]*nest.Var{}, after: map[*ir.Block]*ir.Block{},
-		arrays: map[arrayKey]*nest.Array{}, stored: map[*ir.Value]bool{},
+		arrays: map[arrayKey]*nest.Array{}, stored: map[*ir.Value]bool{}, sources: map[*ir.Value]*nest.Array{},
 		carried: map[*cfg.Loop][]carried{}, endings: map[*cfg.Loop]*ending{}, uniforms: map[*nest.Access]uniform{},
 	}
 	defer nest.Catch(&obstacle)

@@ -86,6 +86,7 @@ func (l *lifter) array(key arrayKey) *nest.Array {
 // through the nest becomes a uniform one, as do the lengths of a table's rows.
 func (l *lifter) load(v *ir.Value) {
 	a := l.access(v.Args[0], v.Type)
+	l.sources[v] = a.Array
 	a.Array.Constant = a.Array.Constant && v.Flags.Has(ir.Invariant)
 	temp := l.n.NewVar(v.Type)
 	temp.Name = v.Name
@@ -157,3 +158,6 @@ func (l *lifter) bulk(v *ir.Value) {
 	})
 	l.out = append(l.out, nest.Range(c, nil, count, body...))
 }
+
+// ArrayOf returns the array that a load of the source reads.
+func (t *Tree) ArrayOf(load *ir.Value) *nest.Array { return t.lifter.sources[load] }

@@ -179,6 +179,8 @@ type Var struct {
 	Uniform bool
 	// IsOffset says that it is an entry of a table that is added to a counter. It keeps its variable.
 	IsOffset bool
+	// IsEarly says that it is loaded ahead of the branch that needs it. It keeps its variable too.
+	IsEarly bool
 }
 
 // NewVar returns a fresh variable.

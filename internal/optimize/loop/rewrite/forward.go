@@ -102,7 +102,7 @@ func (f *forwarder) block(outer []*nest.Loop, stmts []nest.Stmt) []nest.Stmt {
 			for last > i && !reads[last].Has(s.Var.Place) {
 				last--
 			}
-			single := f.assignments[s.Var] == 1 && len(s.Var.Carried) == 0 && !f.Live.Has(s.Var.Place) && !s.Var.IsOffset
+			single := f.assignments[s.Var] == 1 && len(s.Var.Carried) == 0 && !f.Live.Has(s.Var.Place) && !s.Var.IsOffset && !s.Var.IsEarly
 			if single && def.Value.Choices <= maxChoices && !f.disturbed(outer, def, stmts[i+1:last+1], writes[i+1:]) {
 				f.replacer.Exprs[f.Read(s.Var)] = def.Value
 			} else {

@@ -44,6 +44,11 @@ func (s *search) emit() {
 	e.SetBlock(e.NewBlock("search"))
 	pre.ReplaceSucc(header, e.Block())
 	count := e.safeIterations()
+	if !s.finds {
+		e.skipped.AddIncoming(count, e.Block())
+		e.Br(e.skipped.Block)
+		return
+	}
 	e.resumeUnless(e.ICmp(ir.SGE, count, word(int64(min(s.lanes, maxLastLanes)))), word(0))
 	e.pageByPage(e.leadIn(), count)
 }
@@ -322,8 +327,8 @@ func (e *emitter) widen(v, at *ir.Value, vector func(*ir.Value) *ir.Value) *ir.V
 		return e.copyOf(v, t, vector)
 	}
 	start := e.firstOf(v.Args[0])
-	if e.steps[v.Args[0]] > 0 {
-		return e.Load(t, e.GEP(v.Type, start, at))
+	if fields := int(e.steps[v.Args[0]]) / v.Type.Size(); fields > 0 {
+		return e.loadField(t, e.GEP(v.Type, start, e.Mul(at, word(int64(fields)))), fields)
 	}
 	backwards := e.Load(t, e.GEP(v.Type, start, e.Sub(word(int64(1-e.lanes)), at)))
 	order := make([]int, e.lanes)
@@ -331,6 +336,26 @@ func (e *emitter) widen(v, at *ir.Value, vector func(*ir.Value) *ir.Value) *ir.V
 		order[lane] = e.lanes - 1 - lane
 	}
 	return e.Shuffle(backwards, backwards, order...)
+}
+
+// loadField loads elements that are so many apart, and nothing past the last.
+func (e *emitter) loadField(t *ir.Type, start *ir.Value, fields int) *ir.Value {
+	result, last := e.Load(t, start), (t.Len-1)*fields
+	for next := t.Len; next <= last; next += t.Len {
+		first, order := min(next, last+1-t.Len), make([]int, t.Len)
+		for lane := range order {
+			switch at := lane * fields; {
+			case at >= next && at < next+t.Len:
+				order[lane] = t.Len + at - first
+			case at < next && next == t.Len:
+				order[lane] = at
+			default:
+				order[lane] = lane
+			}
+		}
+		result = e.Shuffle(result, e.Load(t, e.GEP(t.Elem, start, word(int64(first)))), order...)
+	}
+	return result
 }
 
 // ramp returns each lane's number times step.

@@ -27,6 +27,8 @@ type search struct {
 	steps map[*ir.Value]int64
 	loads []*ir.Value // those that move
 	lanes int
+	// finds says that data can make it leave.
+	finds bool
 }
 
 // Skip puts the vector loop before l, if l is a search. It returns the lanes, or 0.
@@ -66,7 +68,7 @@ const maxAddressDepth = 6
 
 func recognize(graph *cfg.Graph, l *cfg.Loop, cpu *target.CPU) *search {
 	s := &search{loop: l, graph: graph, steps: map[*ir.Value]int64{}}
-	if !s.findCounter() || !s.survey(cpu) {
+	if !s.findCounter() || !s.survey(cpu) || !s.finds {
 		return nil
 	}
 	return s
@@ -98,7 +100,7 @@ func (s *search) isFixed(v *ir.Value) bool {
 
 // survey finds the steps and the lanes, and reports whether all of the loop can run on vectors.
 func (s *search) survey(cpu *target.CPU) bool {
-	size, widest, finds := 0, 0, false
+	size, widest := 0, 1
 	for _, b := range s.loop.Blocks {
 		size += len(b.Values)
 		for _, v := range b.Values[:len(b.Values)-1] {
@@ -110,7 +112,7 @@ func (s *search) survey(cpu *target.CPU) bool {
 					return false
 				}
 			case v.Op == ir.OpLoad && isNumber(v.Type):
-				if step, _ := s.step(v.Args[0]); max(step, -step) != int64(v.Type.Size()) {
+				if step, _ := s.step(v.Args[0]); !isDense(step, int64(v.Type.Size())) {
 					return false
 				}
 				s.loads, widest = append(s.loads, v), max(widest, v.Type.Size())
@@ -124,16 +126,20 @@ func (s *search) survey(cpu *target.CPU) bool {
 		case end.Op != ir.OpCondBr || end.Blocks[0] == end.Blocks[1]:
 			return false
 		case s.readsData(end.Args[0]):
-			finds = finds || cond != nil
+			s.finds = s.finds || cond != nil
 		case cond == nil || !s.isBound(cond, stays):
 			return false // it may be what makes a load safe
 		}
 	}
-	if !finds || size > maxSize {
-		return false
-	}
 	s.lanes = cpu.VectorBytes / widest
-	return true
+	return size <= maxSize || !s.finds
+}
+
+// maxFields is the most elements that a load may move by, as it does through one field of records.
+const maxFields = 4
+
+func isDense(step, size int64) bool {
+	return step == -size || step > 0 && step%size == 0 && step <= maxFields*size
 }
 
 func isNumber(t *ir.Type) bool {

@@ -210,13 +210,16 @@ func (g *generator) loop(depth int) string {
 
 func (g *generator) innerLoop() string {
 	over := "for j := range min(n, len(p), len(q)) {\n"
-	switch kind := g.IntN(7); {
+	switch kind := g.IntN(8); {
 	case kind == 0:
 		return fmt.Sprintf("{\nvar count [16]int\n%scount[p[j]&15] += %s\nsum += count[q[j]&15]\n}\n}\n", over, g.value("j"))
 	case kind == 1:
 		return fmt.Sprintf("%ssum += %s\n}\n", over, g.value("q[j]"))
 	case kind == 2 && !g.plain:
 		return fmt.Sprintf("{\nvar out []int\n%sif p[j]&1 == 0 {\nout = append(out, %s)\n}\n}\nq = out\n}\n", over, g.value("q[j]"))
+	case kind == 4 && !g.plain:
+		add := g.pick("out = append(out, p[j]+j)", "out = append(out, q[j], j)", "out = append(out, p[j])\nout = append(out, q[j]*3)")
+		return fmt.Sprintf("{\nout := %s\n%s%s\n}\nq = out\n}\n", g.pick("[]int(nil)", "make([]int, 1, n+1)", "p[:0:len(p)]", "q[:len(q)/2:len(q)]"), over, add)
 	case kind == 3:
 		return fmt.Sprintf("%sp[j]++\nif q[j]&63 == 5 {\n%s\n}\n}\n", over, g.jump())
 	}

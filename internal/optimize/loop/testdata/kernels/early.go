@@ -89,3 +89,92 @@ func lastZeros(m, n int, a, out []int32) {
 		}
 	}
 }
+
+// The first nest never runs, and its inner loops share the row that they load.
+//
+//quern:kernel DeadLoops
+func deadLoops(n int, dst []float32, grid [][]float32) {
+	for p := 1; p+8 < 3; p++ {
+		for q := 1; q+7 < 3; q += 8 {
+			dst[q] += grid[n/2][q]
+		}
+		for q := range n {
+			dst[q] += grid[n/2][q]
+		}
+	}
+	for q := range n {
+		dst[q]++
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel UnpackWhileBothLast
+func unpackWhileBothLast(n int, dst []uint16, src []uint8) {
+	for src = src[:min(n*3, len(src))]; len(src) >= 3 && len(dst) >= 2; src, dst = src[3:], dst[2:] {
+		dst[0] = uint16(src[0])<<4 | uint16(src[1]>>4)
+		dst[1] = uint16(src[1]&15)<<8 | uint16(src[2])
+	}
+}
+
+// want: found beforehand
+//
+//quern:kernel ConvertUntilBad
+func convertUntilBad(n int, dst, pairs []uint8) int {
+	for i := range 4 * n {
+		high, low := pairs[2*i], pairs[2*i+1]
+		if high > 250 || low == high {
+			return i
+		}
+		dst[i] = high<<4 | low&15
+	}
+	return -1
+}
+
+// The test reads what the iteration before has stored, so nothing can run ahead.
+//
+// want: it can end early
+//
+//quern:kernel GrowUntilLarge
+func growUntilLarge(n int, x, y []float32) int {
+	for i := range n {
+		if x[i] > 9 {
+			return i
+		}
+		x[i+8] += y[i]
+	}
+	return -1
+}
+
+// want: register tile
+//
+//quern:kernel BlockedWithTwoTests
+func blockedWithTwoTests(n int, c, a, b []float32) {
+	for ii := 0; ii < n; ii += 32 {
+		for jj := 0; jj < n; jj += 32 {
+			for i := ii; i < ii+32 && i < n; i++ {
+				for p := range n {
+					for j := jj; j < jj+32 && j < n; j++ {
+						c[i*n+j] += a[i*n+p] * b[p*n+j]
+					}
+				}
+			}
+		}
+	}
+}
+
+// want: runs in order for all lanes at once
+//
+//quern:kernel FilterToTheEnd
+func filterToTheEnd(n, k int, y, x, taps []float32) {
+	for i := range n {
+		var s float32
+		for p, tap := range taps[:k] {
+			if i+p >= n {
+				break
+			}
+			s += tap * x[i+p]
+		}
+		y[i] = s
+	}
+}

@@ -378,3 +378,42 @@ func trailPairs(n int, dst, xy []float32) {
 		last, before = 2*i, last
 	}
 }
+
+// want: vectorized
+//
+//quern:kernel DelayLine
+func delayLine(n int, out, in, ring []float32) (pos int) {
+	size := n/2 + 24
+	for i := range 3 * n {
+		out[i] = in[i] + ring[pos]
+		ring[pos] = in[i]
+		if pos++; pos == size {
+			pos = 0
+		}
+	}
+	return pos
+}
+
+// want: vectorized
+//
+//quern:kernel RingByRemainder
+func ringByRemainder(n int, out, ring []float32) {
+	pos := n
+	for i := range 3 * n {
+		out[i] += ring[pos]
+		pos = (pos + 1) % (n/2 + 24)
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel GreyWhereMasked
+func greyWhereMasked(n int, dst, rgb, mask []uint8) {
+	for i := range n {
+		var grey uint8
+		if mask[i] > 100 {
+			grey = rgb[3*i]/4 + rgb[3*i+1]/2 + rgb[3*i+2]/4
+		}
+		dst[i] = grey
+	}
+}
