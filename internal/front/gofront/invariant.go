@@ -122,6 +122,11 @@ func (l *lowerer) hoistLoads() {
 	isEarly := func(v *ir.Value) bool { return v.Block == l.f.Entry() || slices.Contains(hoisted, v) }
 	l.hoistWordTests(prologue, isEarly)
 	l.exitsToChecks(prologue, isEarly)
+	objects := map[*ir.Value]bool{}
+	for v, path := range h.paths {
+		objects[cmp.Or(replaced[v], v)] = h.nonNil[path] && isEarly(cmp.Or(replaced[v], v))
+	}
+	l.shadowPositions(prologue, func(v *ir.Value) bool { return objects[v] })
 }
 
 func fieldName(a access) string {

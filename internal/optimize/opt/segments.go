@@ -71,20 +71,35 @@ func (s *segment) findAppends() bool {
 		}
 		if grow, join := end.Blocks[0], end.Blocks[1]; callsGo(grow) && slices.Equal(grow.Succs(), end.Blocks[1:]) && len(s.graph.Preds(grow)) == 1 && len(s.graph.Preds(join)) == 2 {
 			full := end.Args[0]
-			s.skipped[grow], s.events = true, append(s.events, event{full.Pred.Not(), full.Args[0], full.Args[1]})
-			for _, phi := range join.Phis() {
-				s.usual[phi] = phi.Incoming(b)
-			}
+			s.skip(b, grow, event{full.Pred.Not(), full.Args[0], full.Args[1]})
 		}
 	}
 	return true
+}
+
+// skip notes an event on which a block takes a detour through one other.
+func (s *segment) skip(from, detour *ir.Block, e event) {
+	s.skipped[detour], s.events = true, append(s.events, e)
+	for _, phi := range detour.Succs()[0].Phis() {
+		s.usual[phi] = phi.Incoming(from)
+	}
+}
+
+// isTriangle reports whether a phi gets that operand straight from a comparison's branch, and its other by a detour.
+func (s *segment) isTriangle(phi *ir.Value, at int) bool {
+	if len(phi.Args) != 2 || phi.Block == s.Header {
+		return false
+	}
+	from, detour := phi.Blocks[at], phi.Blocks[1-at]
+	return from.Terminator().Op == ir.OpCondBr && from.Terminator().Args[0].Op == ir.OpICmp && !s.skipped[detour] &&
+		slices.Equal(s.graph.Preds(detour), []*ir.Block{from}) && len(detour.Succs()) == 1 && s.graph.Dominates(from, s.Latches[0])
 }
 
 // findRings notes the positions that wrap around. It reports whether all may be worth a segment.
 func (s *segment) findRings() bool {
 	for _, phi := range s.Header.Phis() {
 		next := phi.Incoming(s.Latches[0])
-		if phi.Type != ir.I64 || !s.Contains(next.Block) || !s.indexesBy(phi) {
+		if phi.Type != ir.I64 || !s.Contains(next.Block) || !indexesBy(s.Loop, phi) {
 			continue
 		}
 		steps := func(v *ir.Value) bool {
@@ -92,19 +107,26 @@ func (s *segment) findRings() bool {
 			return from == phi && max(by, -by) == 1
 		}
 		var size *ir.Value
-		switch at := slices.IndexFunc(next.Args, steps); {
+		at := slices.IndexFunc(next.Args, steps)
+		// unless returns the event of a comparison that does not have that value. Restart is where the position goes then.
+		unless := func(cond *ir.Value, holds bool, restart *ir.Value) event {
+			e := event{cond.Pred, cond.Args[0], cond.Args[1]}
+			if !holds {
+				e.pred = e.pred.Not()
+			}
+			if size = e.y; next.Args[at].Args[1].Int() < 0 {
+				size = restart
+			}
+			return e
+		}
+		switch {
 		case at < 0:
 			continue
-		case next.Op == ir.OpSelect && next.Args[0].Op == ir.OpICmp && isInvariant(s.Loop, next.Args[0].Args[1]):
-			cond := next.Args[0]
-			stays := event{cond.Pred, cond.Args[0], cond.Args[1]}
-			if at == 2 {
-				stays.pred = stays.pred.Not()
-			}
-			if size = stays.y; next.Args[at].Args[1].Int() < 0 {
-				size = next.Args[3-at]
-			}
-			s.usual[next], s.events = next.Args[at], append(s.events, stays)
+		case next.Op == ir.OpSelect && next.Args[0].Op == ir.OpICmp:
+			s.usual[next], s.events = next.Args[at], append(s.events, unless(next.Args[0], at == 1, next.Args[3-at]))
+		case next.Op == ir.OpPhi && s.isTriangle(next, at):
+			branch := next.Blocks[at].Terminator()
+			s.skip(next.Blocks[at], next.Blocks[1-at], unless(branch.Args[0], branch.Blocks[0] == next.Block, next.Args[1-at]))
 		case next.Op == ir.OpSRem && at == 0, next.Op == ir.OpAnd && at == 0:
 			size = next.Args[1]
 			s.usual[next], s.events = next.Args[0], append(s.events, event{ir.ULT, next.Args[0], size})
@@ -124,10 +146,9 @@ func (s *segment) findRings() bool {
 	return true
 }
 
-func (s *segment) indexesBy(phi *ir.Value) bool {
-	return slices.ContainsFunc(s.Blocks, func(b *ir.Block) bool {
-		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpGEP && slices.Contains(v.Args, phi) })
-	})
+// indexesBy reports whether l takes an integer as it is for an index.
+func indexesBy(l *cfg.Loop, index *ir.Value) bool {
+	return anyValue(l, func(v *ir.Value) bool { return v.Op == ir.OpGEP && slices.Contains(v.Args[1:], index) })
 }
 
 // isSteady reports whether v changes by a constant in each iteration between events.
@@ -161,8 +182,8 @@ func (s *segment) split() (around *ir.Block) {
 		replaced.set(c.Value(v), c.Value(usual))
 	}
 	for _, b := range s.Blocks {
-		if end := b.Terminator(); !s.skipped[b] && end.Op == ir.OpCondBr && s.skipped[end.Blocks[0]] {
-			jump(c.Block(b), c.Block(end.Blocks[1]))
+		if s.skipped[b] {
+			jump(c.Block(s.graph.Preds(b)[0]), c.Block(b.Succs()[0]))
 		}
 	}
 

@@ -27,7 +27,7 @@ func sinkPreheaders(f *ir.Function, loops *cfg.Forest) (changed bool) {
 		}
 		reloaded := false
 		for _, phi := range l.Header.Phis() {
-			reloaded = reload(l, phi, t.stay) || reloaded
+			reloaded = !indexesBy(l, phi) && reload(l, phi, t.stay) || reloaded
 		}
 		if reloaded && factsAt(loops, pre).proves(t.pred, t.start, t.bound) {
 			sinkChecks(f, pre, t.stay)

@@ -49,14 +49,18 @@ var kernels = map[string]struct {
 	"Validated":     {Validated, validated, "found beforehand", "vaddpd"},
 	"Appended":      {Appended, appended, "vectorized", "vmulpd"},
 	"Encoded":       {Encoded, encoded, "vectorized", "vpshufb"},
-	"Wide":          {Wide, wide, "", " adc "},
-	"Least":         {Least, least, "skips iterations that change nothing", "vcmppd"},
-	"Deadband":      {Deadband, deadband, "", "vucomisd j"},
-	"Bursts":        {Bursts, bursts, "vectorized", "vcmppd"},
-	"Shifted":       {Shifted, shifted, "vectorized", "vaddpd"},
-	"Unrolled":      {Unrolled, unrolled, "run as one loop", "vmulpd"},
-	"Digits":        {Digits, digits, "", ""},
-	"Sorted":        {Sorted, sorted, "", ""},
+	"Comb":          {withLine((*delayLine).Comb), withLine((*delayLine).comb), "vectorized", "vaddpd"},
+	"Cascade": {
+		withLine(func(d *delayLine, x []float64) { d.Cascade(d, x) }), withLine(func(d *delayLine, x []float64) { d.cascade(d, x) }), "not vectorized", "vaddsd",
+	},
+	"Wide":     {Wide, wide, "", " adc "},
+	"Least":    {Least, least, "skips iterations that change nothing", "vcmppd"},
+	"Deadband": {Deadband, deadband, "", "vucomisd j"},
+	"Bursts":   {Bursts, bursts, "vectorized", "vcmppd"},
+	"Shifted":  {Shifted, shifted, "vectorized", "vaddpd"},
+	"Unrolled": {Unrolled, unrolled, "run as one loop", "vmulpd"},
+	"Digits":   {Digits, digits, "", ""},
+	"Sorted":   {Sorted, sorted, "", ""},
 }
 
 // outcome returns the bits of all that a call leaves behind, and its panic.

@@ -324,3 +324,43 @@ func digits(y, x []float64, limit float64) float64 {
 	}
 	return 0
 }
+
+type delayLine struct {
+	ring []float64
+	at   int
+}
+
+func (d *delayLine) next(x float64) float64 {
+	y := d.ring[d.at]
+	d.ring[d.at] = x + y/2
+	if d.at++; d.at >= len(d.ring) {
+		d.at = 0
+	}
+	return y
+}
+
+//quern:kernel Comb nofuse
+func (d *delayLine) comb(x []float64) {
+	for i, v := range x {
+		x[i] = d.next(v)
+	}
+}
+
+// The other line may be the same one, so neither position can be kept in a register.
+//
+//quern:kernel Cascade nofuse
+func (d *delayLine) cascade(other *delayLine, x []float64) {
+	for i, v := range x {
+		x[i] = other.next(d.next(v))
+	}
+}
+
+// withLine makes a kernel of a filter, whose ring is a part of y.
+func withLine(filter func(*delayLine, []float64)) kernel {
+	return func(y, x []float64, limit float64) float64 {
+		d := &delayLine{ring: y[:len(y)/3], at: int(limit * 20)}
+		defer func() { copy(y[len(y)/2:], []float64{float64(d.at)}) }()
+		filter(d, x)
+		return 0
+	}
+}

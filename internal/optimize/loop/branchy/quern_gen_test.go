@@ -603,6 +603,55 @@ func Digits(y, x []float64, limit float64) float64 {
 	return quernArgs.result0
 }
 
+// Comb is the compiled twin of comb.
+func (d *delayLine) Comb(x []float64) {
+	if twin.Unfused && len(x) <= 4 && quern_delayLine_Comb.MaySkip() {
+		d.comb(x)
+		return
+	}
+	var quernArgs quern_delayLine_Comb_args
+	quernArgs.d = d
+	quernArgs.x = x
+	if quern_delayLine_Comb.Ready() {
+		twin.Rerun(&quern_delayLine_Comb, &quernArgs)
+	} else {
+		if quern_delayLine_Comb.IsNew() {
+			quern_delayLine_Comb.SetSource(quern_delayLine_Comb_source())
+		}
+		if !twin.Run(&quern_delayLine_Comb, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
+	}
+	if quernArgs.declined {
+		d.comb(x)
+	}
+}
+
+// The other line may be the same one, so neither position can be kept in a register.
+func (d *delayLine) Cascade(other *delayLine, x []float64) {
+	if twin.Unfused && len(x) <= 2 && quern_delayLine_Cascade.MaySkip() {
+		d.cascade(other, x)
+		return
+	}
+	var quernArgs quern_delayLine_Cascade_args
+	quernArgs.d = d
+	quernArgs.other = other
+	quernArgs.x = x
+	if quern_delayLine_Cascade.Ready() {
+		twin.Rerun(&quern_delayLine_Cascade, &quernArgs)
+	} else {
+		if quern_delayLine_Cascade.IsNew() {
+			quern_delayLine_Cascade.SetSource(quern_delayLine_Cascade_source())
+		}
+		if !twin.Run(&quern_delayLine_Cascade, &quernArgs, nil) {
+			quernArgs.declined = true
+		}
+	}
+	if quernArgs.declined {
+		d.cascade(other, x)
+	}
+}
+
 type quern_Soften_args struct {
 	y       []float64
 	x       []float64
@@ -1261,6 +1310,63 @@ func quern_Digits_source() twin.Source {
 	}
 }
 
+type quern_delayLine_Comb_args struct {
+	d        *delayLine
+	x        []float64
+	declined bool
+}
+
+var quern_delayLine_Comb = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.delayLine.Comb",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0xae61166a4d3aaa0b,
+}
+
+func quern_delayLine_Comb_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Comb nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_delayLine_comb(),
+			quern_test_pair_delayLine_next(),
+		},
+		Types: []twin.Type{
+			{Name: "delayLine", Pointer: (*delayLine)(nil), Fingerprint: 0x9a5c8e9a3b541c81},
+		},
+		Opened: []string{"branchy.delayLine"},
+	}
+}
+
+type quern_delayLine_Cascade_args struct {
+	d        *delayLine
+	other    *delayLine
+	x        []float64
+	declined bool
+}
+
+var quern_delayLine_Cascade = twin.Kernel{
+	Name:     "github.com/quern/quern/internal/optimize/loop/branchy.delayLine.Cascade",
+	Format:   2,
+	Compiler: compiler.JIT{},
+	IR:       &quern_test_ir,
+	Sum:      0x86c7d54659620e73,
+}
+
+func quern_delayLine_Cascade_source() twin.Source {
+	return twin.Source{
+		Directive: "//quern:kernel Cascade nofuse",
+		Functions: []twin.Function{
+			quern_test_pair_delayLine_cascade(),
+			quern_test_pair_delayLine_next(),
+		},
+		Types: []twin.Type{
+			{Name: "delayLine", Pointer: (*delayLine)(nil), Fingerprint: 0x9a5c8e9a3b541c81},
+		},
+		Opened: []string{"branchy.delayLine"},
+	}
+}
+
 //go:embed quern_gen_test.ll
 var quern_test_ir string
 
@@ -1296,6 +1402,8 @@ func (quern_test_file) PrepareTwins(quernWanted func(string) bool) {
 	quern_Shifted.PrepareIf(quernWanted, quern_Shifted_source, nil)
 	quern_Unrolled.PrepareIf(quernWanted, quern_Unrolled_source, nil)
 	quern_Digits.PrepareIf(quernWanted, quern_Digits_source, nil)
+	quern_delayLine_Comb.PrepareIf(quernWanted, quern_delayLine_Comb_source, nil)
+	quern_delayLine_Cascade.PrepareIf(quernWanted, quern_delayLine_Cascade_source, nil)
 }
 
 // This fails to compile if the package comes to declare one of these names itself.
@@ -1741,4 +1849,40 @@ func quern_test_copy_digits(y, x []float64, limit float64) float64 {
 		y[i] = float64(n/base*31 + n%base*33 + n/2)
 	}
 	return 0
+}
+
+//go:noinline
+func quern_test_pair_delayLine_comb() twin.Function {
+	return twin.Pair("delayLine.comb", (*delayLine).comb, (*delayLine).quern_test_copy_delayLine_comb)
+}
+
+func (d *delayLine) quern_test_copy_delayLine_comb(x []float64) {
+	for i, v := range x {
+		x[i] = d.next(v)
+	}
+}
+
+//go:noinline
+func quern_test_pair_delayLine_next() twin.Function {
+	return twin.Pair("delayLine.next", (*delayLine).next, (*delayLine).quern_test_copy_delayLine_next)
+}
+
+func (d *delayLine) quern_test_copy_delayLine_next(x float64) float64 {
+	y := d.ring[d.at]
+	d.ring[d.at] = x + y/2
+	if d.at++; d.at >= len(d.ring) {
+		d.at = 0
+	}
+	return y
+}
+
+//go:noinline
+func quern_test_pair_delayLine_cascade() twin.Function {
+	return twin.Pair("delayLine.cascade", (*delayLine).cascade, (*delayLine).quern_test_copy_delayLine_cascade)
+}
+
+func (d *delayLine) quern_test_copy_delayLine_cascade(other *delayLine, x []float64) {
+	for i, v := range x {
+		x[i] = other.next(d.next(v))
+	}
 }

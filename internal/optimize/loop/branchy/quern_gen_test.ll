@@ -1762,3 +1762,199 @@ done:
   store double 0.000000e+00, ptr %Tj
   ret void
 }
+
+; "delayLine.Comb"
+; kernel ae61166a4d3aaa0b
+define void @delayLine.Comb() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %d = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %x = load ptr, ptr %Ce, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Wb = icmp eq ptr %d, null
+  br i1 %Wb, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 32
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %ring = load ptr, ptr %d, !quern.invariant !{}
+  %Rt = getelementptr inbounds i8, ptr %d, i64 8
+  %ring.1 = load i64, ptr %Rt, !quern.nneg !{}, !quern.invariant !{}
+  %Xt = alloca i64
+  %Rt.1 = getelementptr inbounds i8, ptr %d, i64 24
+  %Zy = load i64, ptr %Rt.1
+  store i64 %Zy, ptr %Xt
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %0 ], [ %In, %endif ]
+  %Xs = icmp slt i64 %i, %x.len
+  br i1 %Xs, label %body, label %done
+
+body:
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Fr = load double, ptr %Tb
+  %Ta = load i64, ptr %Xt
+  %Pv = getelementptr double, ptr %ring, i64 %Ta
+  %Yr = icmp ult i64 %Ta, %ring.1
+  call void @quern.check(i1 %Yr, i64 16778240, i64 %Ta, i64 %ring.1)
+  %Fe = load double, ptr %Pv
+  %Ta.1 = load i64, ptr %Xt
+  %Pv.1 = getelementptr double, ptr %ring, i64 %Ta.1
+  %Yr.1 = icmp ult i64 %Ta.1, %ring.1
+  %Ok = fdiv double %Fe, 2.000000e+00
+  %Nt = fadd double %Fr, %Ok
+  call void @quern.check(i1 %Yr.1, i64 16778496, i64 %Ta.1, i64 %ring.1)
+  store double %Nt, ptr %Pv.1
+  %Rt.2 = getelementptr inbounds i8, ptr %d, i64 24
+  %Ta.2 = load i64, ptr %Xt
+  %Op = add i64 %Ta.2, 1
+  store i64 %Op, ptr %Xt
+  store i64 %Op, ptr %Rt.2
+  %Ta.3 = load i64, ptr %Xt
+  %Yr.2 = icmp sge i64 %Ta.3, %ring.1
+  br i1 %Yr.2, label %then, label %endif
+
+then:
+  %Rt.3 = getelementptr inbounds i8, ptr %d, i64 24
+  store i64 0, ptr %Xt
+  store i64 0, ptr %Rt.3
+  br label %endif
+
+endif:
+  %Tb.1 = getelementptr double, ptr %x, i64 %i
+  %Xs.1 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %Xs.1, i64 1280, i64 %i, i64 %x.len)
+  store double %Fe, ptr %Tb.1
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}
+
+; "delayLine.Cascade"
+; kernel 86c7d54659620e73
+define void @delayLine.Cascade() "quern-trusted" {
+entry:
+  %args = call ptr @quern.args()
+  %d = load ptr, ptr %args, !quern.invariant !{}
+  %Ce = getelementptr inbounds i8, ptr %args, i64 8
+  %other = load ptr, ptr %Ce, !quern.invariant !{}
+  %Ce.1 = getelementptr inbounds i8, ptr %args, i64 16
+  %x = load ptr, ptr %Ce.1, !quern.invariant !{}
+  %Of = getelementptr inbounds i8, ptr %Ce.1, i64 8
+  %x.len = load i64, ptr %Of, !quern.nneg !{}, !quern.invariant !{}
+  %Wb = icmp eq ptr %d, null
+  br i1 %Wb, label %decline, label %0, !quern.unlikely !{}
+
+decline:
+  %Vq = call ptr @quern.args()
+  %Tj = getelementptr inbounds i8, ptr %Vq, i64 40
+  %Ug = zext i1 true to i8
+  store i8 %Ug, ptr %Tj
+  ret void
+
+0:
+  %ring = load ptr, ptr %d, !quern.invariant !{}
+  %Rt = getelementptr inbounds i8, ptr %d, i64 8
+  %ring.1 = load i64, ptr %Rt, !quern.nneg !{}, !quern.invariant !{}
+  %Yd = icmp eq ptr %other, null
+  br i1 %Yd, label %decline.1, label %1, !quern.unlikely !{}
+
+decline.1:
+  %Vq.1 = call ptr @quern.args()
+  %Tj.1 = getelementptr inbounds i8, ptr %Vq.1, i64 40
+  %Ug.1 = zext i1 true to i8
+  store i8 %Ug.1, ptr %Tj.1
+  ret void
+
+1:
+  %ring.2 = load ptr, ptr %other, !quern.invariant !{}
+  %Xt = getelementptr inbounds i8, ptr %other, i64 8
+  %ring.3 = load i64, ptr %Xt, !quern.nneg !{}, !quern.invariant !{}
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %1 ], [ %In, %endif.1 ]
+  %Xs = icmp slt i64 %i, %x.len
+  br i1 %Xs, label %body, label %done
+
+body:
+  %Tb = getelementptr double, ptr %x, i64 %i
+  %Fr = load double, ptr %Tb
+  %Rt.1 = getelementptr inbounds i8, ptr %d, i64 24
+  %Zy = load i64, ptr %Rt.1
+  %Zy.1 = getelementptr double, ptr %ring, i64 %Zy
+  %Kp = icmp ult i64 %Zy, %ring.1
+  call void @quern.check(i1 %Kp, i64 16778240, i64 %Zy, i64 %ring.1)
+  %Fe = load double, ptr %Zy.1
+  %Rt.2 = getelementptr inbounds i8, ptr %d, i64 24
+  %Zy.2 = load i64, ptr %Rt.2
+  %Zy.3 = getelementptr double, ptr %ring, i64 %Zy.2
+  %Kp.1 = icmp ult i64 %Zy.2, %ring.1
+  %Ok = fdiv double %Fe, 2.000000e+00
+  %Nt = fadd double %Fr, %Ok
+  call void @quern.check(i1 %Kp.1, i64 16778496, i64 %Zy.2, i64 %ring.1)
+  store double %Nt, ptr %Zy.3
+  %Rt.3 = getelementptr inbounds i8, ptr %d, i64 24
+  %Zy.4 = load i64, ptr %Rt.3
+  %Ww = add i64 %Zy.4, 1
+  store i64 %Ww, ptr %Rt.3
+  %Rt.4 = getelementptr inbounds i8, ptr %d, i64 24
+  %Zy.5 = load i64, ptr %Rt.4
+  %Kp.2 = icmp sge i64 %Zy.5, %ring.1
+  br i1 %Kp.2, label %then, label %endif
+
+then:
+  %Rt.5 = getelementptr inbounds i8, ptr %d, i64 24
+  store i64 0, ptr %Rt.5
+  br label %endif
+
+endif:
+  %Xt.1 = getelementptr inbounds i8, ptr %other, i64 24
+  %Jl = load i64, ptr %Xt.1
+  %Zy.6 = getelementptr double, ptr %ring.2, i64 %Jl
+  %Kp.3 = icmp ult i64 %Jl, %ring.3
+  call void @quern.check(i1 %Kp.3, i64 16778240, i64 %Jl, i64 %ring.3)
+  %Fe.1 = load double, ptr %Zy.6
+  %Xt.2 = getelementptr inbounds i8, ptr %other, i64 24
+  %Jl.1 = load i64, ptr %Xt.2
+  %Zy.7 = getelementptr double, ptr %ring.2, i64 %Jl.1
+  %Kp.4 = icmp ult i64 %Jl.1, %ring.3
+  %Ok.1 = fdiv double %Fe.1, 2.000000e+00
+  %Nt.1 = fadd double %Fe, %Ok.1
+  call void @quern.check(i1 %Kp.4, i64 16778496, i64 %Jl.1, i64 %ring.3)
+  store double %Nt.1, ptr %Zy.7
+  %Xt.3 = getelementptr inbounds i8, ptr %other, i64 24
+  %Jl.2 = load i64, ptr %Xt.3
+  %Ww.1 = add i64 %Jl.2, 1
+  store i64 %Ww.1, ptr %Xt.3
+  %Xt.4 = getelementptr inbounds i8, ptr %other, i64 24
+  %Jl.3 = load i64, ptr %Xt.4
+  %Kp.5 = icmp sge i64 %Jl.3, %ring.3
+  br i1 %Kp.5, label %then.1, label %endif.1
+
+then.1:
+  %Xt.5 = getelementptr inbounds i8, ptr %other, i64 24
+  store i64 0, ptr %Xt.5
+  br label %endif.1
+
+endif.1:
+  %Tb.1 = getelementptr double, ptr %x, i64 %i
+  %Xs.1 = icmp ult i64 %i, %x.len
+  call void @quern.check(i1 %Xs.1, i64 1280, i64 %i, i64 %x.len)
+  store double %Fe.1, ptr %Tb.1
+  %In = add i64 %i, 1
+  br label %loop
+
+done:
+  ret void
+}

@@ -158,6 +158,9 @@ func (ps *partials) join() {
 		}
 		if part.Recount != nil {
 			isZero := ps.b.FCmp(ir.FOEQ, result[0], ir.Zero(result[0].Type))
+			if part.Pred == ir.FOLT || part.Pred == ir.FOGT { // a first value of zero yields to no other zero
+				isZero = ps.b.And(isZero, ps.b.FCmp(ir.FUNE, part.initial[0], result[0]))
+			}
 			if zero != nil {
 				isZero = ps.b.Or(zero, isZero)
 			}

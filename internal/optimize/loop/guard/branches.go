@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/optimize/loop/nest"
-	"github.com/quern/quern/ir"
 )
 
 // maxRecordBytes bounds the records whose fields are loaded whatever a branch decides.
@@ -54,17 +53,7 @@ func (g *guard) leadingFields(arm []nest.Stmt, in *scope) (loads []nest.Stmt) {
 	return loads
 }
 
-// isOnData reports whether a condition only compares what the nest loads, so that it bounds no subscript.
+// isOnData reports whether a condition only compares what the nest loads.
 func (g *guard) isOnData(cond *nest.Expr) bool {
-	ok := len(cond.Uses) > 0
-	g.n.Visitor(func(e *nest.Expr) bool {
-		switch def := g.defs[e.Var].value; {
-		case e.Kind == nest.KindRead:
-			ok = ok && def != nil && def.Kind == nest.KindLoad
-		case e.Kind != nest.KindOp:
-			ok = ok && e.Kind == nest.KindOutside && (e.Value.IsConst() || e.Type != ir.I64 && e.Type != ir.I1)
-		}
-		return true
-	})(cond)
-	return ok
+	return g.n.ComparesData(cond, func(v *nest.Var) bool { return g.defs[v].value != nil && g.defs[v].value.Kind == nest.KindLoad })
 }

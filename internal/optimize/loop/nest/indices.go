@@ -83,3 +83,23 @@ func (n *Nest) Quotient(a *Access, c *Counter, varying Set) (dividend poly.Poly,
 	}
 	return dividend, shift, ok && !a.Array.Rows
 }
+
+// ComparesData reports whether each part of a condition compares elements, or variables that
+// hold data, with no counter or length. Then it bounds no subscript that follows from those.
+func (n *Nest) ComparesData(cond *Expr, holdsData func(*Var) bool) bool {
+	ok := !slices.ContainsFunc(Conjuncts(cond), func(part *Expr) bool { return len(part.Uses) == 0 })
+	n.Visitor(func(e *Expr) bool {
+		switch v := e.Value; e.Kind {
+		case KindRead:
+			ok = ok && holdsData(e.Var)
+		case KindLoad:
+			return false
+		case KindOutside:
+			ok = ok && (v.IsConst() || e.Type != ir.I1 && (e.Type != ir.I64 || v.Op == ir.OpLoad && !v.Flags.Has(ir.NonNeg)))
+		case KindIndex, KindHolds:
+			ok = false
+		}
+		return ok
+	})(cond)
+	return ok
+}

@@ -27,7 +27,7 @@ func (r *Rewriter) Tidy(stmts []nest.Stmt) []nest.Stmt {
 	stmts = r.Scalarize(r.dropCopies(r.forward(r.dropImplied(nil, stmts))))
 	if nest.Contains[*nest.If](stmts) {
 		stmts = r.forward(nest.Transform(nil, nest.Transform(nil, stmts, r.unguard), r.flatten))
-		stmts = r.coalesce(stmts)
+		stmts = nest.Transform(nil, r.coalesce(stmts), r.promoteUpdates)
 	}
 	for _, change := range []func([]*nest.Loop, nest.Stmt) []nest.Stmt{r.dropOverwritten, r.tighten, r.splitAtTest} {
 		stmts = nest.Transform(nil, stmts, change)

@@ -64,6 +64,60 @@ func (r *Rewriter) onlyUpdates(outer []*nest.Loop, s nest.Stmt, l *nest.Loop) bo
 		!r.Depend.Any([]nest.Site{{Access: first.Access, Writes: true, Loops: outer}}, others, depend.Relation{Moving: nest.Writes(l)})
 }
 
+// promoteUpdates keeps in a variable each element that an innermost loop only stores to under a
+// condition on data, as in a count or a minimum. It is stored afterwards if it has changed.
+func (r *Rewriter) promoteUpdates(outer []*nest.Loop, s nest.Stmt) []nest.Stmt {
+	l, ok := s.(*nest.Loop)
+	if !ok || l.While != nil || !l.IsInnermost() || !nest.Contains[*nest.If](l.Body) {
+		return []nest.Stmt{s}
+	}
+	var before, after []nest.Stmt
+	sites, writes, done := r.Sites(outer, l), nest.Writes(l), map[*nest.Access]bool{}
+	isThere := func(s nest.Site) bool { // the guard has found it in range whatever the data are
+		return !slices.ContainsFunc(s.Conds, func(cond *nest.Expr) bool { return !r.ComparesData(cond, func(v *nest.Var) bool { return !v.Uniform }) })
+	}
+	for _, store := range sites {
+		a := store.Access
+		if !store.Writes || len(store.Conds) == 0 || done[a] || a.Uses.Meets(writes) || !r.IsPlain(a.Offset) || a.Type.IsVector() || r.Uses(l.Bounds()...).Meets(writes) {
+			continue
+		}
+		done[a] = true
+		others := slices.DeleteFunc(slices.Clone(sites), func(s nest.Site) bool { return s.Access == a })
+		if !slices.ContainsFunc(sites, func(s nest.Site) bool { return s.Access == a && isThere(s) }) ||
+			r.Depend.Any([]nest.Site{{Access: a, Writes: true, Loops: nest.Inside(outer, l)}}, others, depend.Relation{Moving: writes}) {
+			continue
+		}
+		first, v := r.NewVar(a.Type), r.NewVar(a.Type)
+		v.Carried, v.Name = writes, "an element of "+a.Array.Name()
+		bits := func(v *nest.Var) *nest.Expr {
+			if v.Type.IsInt() {
+				return r.Read(v)
+			}
+			return r.Op(ir.OpBitcast, ir.Int(v.Type.Bits), r.Read(v))
+		}
+		before = append(before, &nest.Assign{Var: first, Value: r.Choose(r.Runs(l), r.Load(a), r.Outside(ir.Zero(a.Type)))}, &nest.Assign{Var: v, Value: r.Read(first)})
+		after = append(after, nest.Branch(r.Compare(ir.NE, bits(v), bits(first)), []nest.Stmt{&nest.Store{Access: a, Value: r.Read(v)}}, nil)...)
+		l = r.keepIn(v, a, l)
+	}
+	if before == nil {
+		return []nest.Stmt{s}
+	}
+	for range maxChoices {
+		l = l.WithBody(r.forward(nest.Transform(nil, l.Body, r.toChoices))...)
+	}
+	return slices.Concat(before, []nest.Stmt{l}, after)
+}
+
+// toChoices turns an if that only assigns one variable into a choice between that and its old value.
+func (r *Rewriter) toChoices(_ []*nest.Loop, s nest.Stmt) []nest.Stmt {
+	if branch, ok := s.(*nest.If); ok && len(branch.Then) == 1 && len(branch.Else) == 0 {
+		if a, ok := branch.Then[0].(*nest.Assign); ok && len(a.Var.Carried) > 0 {
+			s = &nest.Assign{Var: a.Var, Value: r.Choose(branch.Cond, a.Value, r.Read(a.Var))}
+		}
+	}
+	return []nest.Stmt{s}
+}
+
 // promotable returns the elements that every iteration of l's band stores to,
 // and that nothing in it reaches by another subscript.
 func (r *Rewriter) promotable(outer []*nest.Loop, l *nest.Loop) []*nest.Access {

@@ -417,3 +417,34 @@ func greyWhereMasked(n int, dst, rgb, mask []uint8) {
 		dst[i] = grey
 	}
 }
+
+// want: partial result in each lane
+//
+//quern:kernel StatisticsInMemory
+func statisticsInMemory(n int, x, extremes []float32, counts []int32) {
+	for _, v := range x[:n] {
+		if v < extremes[0] {
+			extremes[0] = v
+		}
+		if v > extremes[1] {
+			extremes[1] = v
+		}
+		if v > 3 {
+			counts[1]++
+		}
+	}
+}
+
+// want: vectorized
+//
+//quern:kernel LongestRise
+func longestRise(n int, lengths, x []int32) {
+	for i := range n {
+		lengths[i] = 1
+		for j := range i {
+			if x[j] < x[i] && lengths[j]+1 > lengths[i] {
+				lengths[i] = lengths[j] + 1
+			}
+		}
+	}
+}
