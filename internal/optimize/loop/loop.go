@@ -276,9 +276,27 @@ func (o *optimizer) prepare(l *cfg.Loop, options plan.Options, c *lift.Case) (*v
 	for _, array := range r.Overwritten(body) {
 		v.overwrites = append(v.overwrites, array.Base.Value)
 	}
-	v.body = plan.Make(r, body, options)
+	if v.body = plan.Make(r, body, options); bailsLate(v.body.Stmts) {
+		return nil, &nest.Obstacle{What: "only a part of it would gain"}
+	}
 	*o.regroups = *o.regroups || v.body.Regroups
 	return v, nil
+}
+
+// bailsLate reports whether a plan may leave the work to the source after it has done some.
+func bailsLate(stmts []nest.Stmt) bool {
+	stored := false
+	for s := range nest.Walk(stmts) {
+		switch s.(type) {
+		case *nest.Store:
+			stored = true
+		case *nest.Bail:
+			if stored {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // repaysScans reports whether running ahead through the data gains more than

@@ -81,3 +81,29 @@ func TestTilesKeepTheirAddressesInRegisters(t *testing.T) {
 		}
 	}
 }
+
+// A mask that turns out to be full makes a plain load, which must not leave a loop that stores there.
+func TestUnmaskedLoadStaysInItsLoop(t *testing.T) {
+	least := func() *ir.Module {
+		m := ir.NewModule()
+		f := m.NewFunc("least", ir.Void, ir.Ptr, ir.Ptr)
+		b := ir.NewBuilder(f.NewBlock("entry"))
+		vector, one := ir.Vector(ir.Float, 4), ir.ConstInt(ir.I64, 1)
+		entry, loop, done := b.Block(), b.NewBlock("loop"), b.NewBlock("done")
+		b.Br(loop)
+		b.SetBlock(loop)
+		i, all := b.Phi(ir.I64), ir.ConstInt(vector.WithScalar(ir.I1), 1)
+		old, x := b.Emit(ir.OpMaskedLoad, vector, f.Params[0], all), b.Emit(ir.OpMaskedLoad, vector, b.GEP(vector, f.Params[1], i), all)
+		b.Emit(ir.OpMaskedStore, ir.Void, x, f.Params[0], b.FCmp(ir.FOLT, x, old))
+		next := b.Add(i, one)
+		i.AddIncoming(one, entry)
+		i.AddIncoming(next, loop)
+		b.CondBr(b.ICmp(ir.SLT, next, ir.ConstInt(ir.I64, 9)), loop, done)
+		b.SetBlock(done)
+		b.Ret()
+		return m
+	}
+	m := least()
+	opt.Finish(m.Funcs[0], target.Default(target.AVX512))
+	sameResults(t, least(), m)
+}

@@ -11,7 +11,7 @@ import (
 // least once, so what may fault can move from its start to the preheader.
 type header struct {
 	loop    *cfg.Loop   // nil in other blocks
-	writes  []*ir.Value // of the whole loop, if the header has a load
+	writes  []*ir.Value // of the whole loop, if the header reads memory
 	acted   bool        // an instruction with an effect has stayed
 	guarded bool        // an instruction that may panic has stayed
 }
@@ -23,7 +23,8 @@ func (s *sweeper) enterHeader(b *ir.Block) {
 		return
 	}
 	s.header.loop = l
-	if slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.OpLoad }) {
+	// Other reads, such as those under a mask, may be folded into loads.
+	if slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op.ReadsMemory() }) {
 		s.header.writes = writesOf(l.Blocks)
 	}
 }

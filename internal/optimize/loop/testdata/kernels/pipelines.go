@@ -53,3 +53,20 @@ func blurThroughScratch(n int, dst, scratch, src []float32) {
 		}
 	}
 }
+
+// Only the second nest has a plan for large grids, and the first must not run twice for small ones.
+//
+//quern:kernel CountThenRelax
+func countThenRelax(m, n int, c, d, a []int32) {
+	for i := range m {
+		for j := range n {
+			c[j] += a[i+j]
+		}
+	}
+	for range m {
+		for j := 1; j < n; j++ {
+			d[j] = (c[j-1] + c[j+1]) / 2
+		}
+		copy(c[:n], d[:n])
+	}
+}
