@@ -196,6 +196,9 @@ func (g *guard) skip(l *nest.Loop) {
 // enter leaves a nest to the source if it does not run at all, or if an empty loop
 // inside leaves it nothing to do.
 func (g *guard) enter(root *nest.Loop) {
+	if len(g.n.Uses(root.Bounds()...)) > 0 { // as for one in a peeled iteration
+		g.refuse("its bounds are not known before it starts")
+	}
 	g.root, g.entry = root, &nest.Bail{Quiet: true}
 	for l := wholeWork(root); l != nil; l = wholeWork(l) {
 		for _, span := range l.Spans() {

@@ -120,3 +120,23 @@ func commonInRows(n int, table [][]int32, a, b []uint8) {
 		}
 	}
 }
+
+// Peeling the first cell leaves a loop outside all others, whose bounds are data.
+//
+//quern:kernel RaggedCells
+func raggedCells(m, n int, c, a, at []int32) {
+	for i := range m {
+		for j := range n {
+			if i == 0 && j == 0 {
+				c[i*n+j] = 1
+			} else if i == 0 {
+				c[i*n+j] = c[i*n+j-1] + 1
+			} else if j == 0 {
+				c[i*n+j] = c[i*n-n+j] - 1
+			}
+			for r := at[j]; r < at[j+1]; r++ {
+				c[i*n+j] += a[r]
+			}
+		}
+	}
+}
