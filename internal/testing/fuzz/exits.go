@@ -21,7 +21,8 @@ func (g *generator) interrupted() []*node {
 		body = []*node{statement("if " + pick(g.Rand, "i >= k", "i == k", "i+1 > ld", "2*i >= ld+k", "uint(i) > uint(k)", "n-i < k") + " {\n" + pick(g.Rand, "break", "break", "best = i\nbreak", "return") + "\n}"), work()}
 	case 1, 2:
 		tested := g.element(pick(g.Rand, "a", "c", "raw"), variable("i").times(constant(pick(g.Rand, 1, 1, 2, 3, 4))).plus(constant(g.IntN(2))))
-		test := pick(g.Rand, statement("if %s "+pick(g.Rand, "== 7", "> 100", "> 6", "!= %[1]s")+" {\n"+pick(g.Rand, "pos = i\nbreak", "return")+"\n}", tested), statement("if %s {\nbreak\n}", g.condition()))
+		test := pick(g.Rand, statement("if %s "+pick(g.Rand, "== 7", "> 100", "> 6", "!= %[1]s")+" {\n"+pick(g.Rand, "pos = i\nbreak", "return")+"\n}", tested), statement("if %s {\nbreak\n}", g.condition()),
+			statement("if %s {\n%s\n} else if %s > 6 {\nbreak\n}", g.condition(), work(), tested))
 		body = []*node{test, work()}
 		g.Shuffle(2, func(x, y int) { body[x], body[y] = body[y], body[x] })
 	case 3:

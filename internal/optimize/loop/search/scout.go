@@ -19,19 +19,20 @@ type Scout struct {
 
 	// The steps of this search are those of the source's loop.
 	*search
-	tests  []wanted
+	// tests holds, for each way out and each check, conditions of which one must be met to stay.
+	tests  [][]wanted
 	needed map[*ir.Value]bool
-	// doubtful holds the loads after a check that is no test, as that may be what makes them safe.
-	doubtful map[*ir.Value]bool
+	// safe holds the loads that every iteration makes, and that only tests stand before.
+	safe map[*ir.Value]bool
 }
 
-// NewScout returns nil unless all iterations of l make all its tests for leaving, and those
-// need only counters and memory.
+// NewScout returns nil unless all that decides whether l is left needs only counters, and
+// loads that every iteration makes.
 func NewScout(forest *cfg.Forest, l *cfg.Loop) *Scout {
 	if len(l.Latches) != 1 || l.Preheader() == nil {
 		return nil
 	}
-	s := &Scout{search: &search{loop: l, graph: forest.Graph, steps: map[*ir.Value]int64{}}, needed: map[*ir.Value]bool{}, doubtful: map[*ir.Value]bool{}}
+	s := &Scout{search: &search{loop: l, graph: forest.Graph, steps: map[*ir.Value]int64{}}, needed: map[*ir.Value]bool{}, safe: map[*ir.Value]bool{}}
 	for _, phi := range l.Header.Phis() {
 		next := phi.Incoming(l.Latches[0])
 		if step, ok := growth(phi, next); ok && phi.Type == ir.I64 {
@@ -50,25 +51,41 @@ func NewScout(forest *cfg.Forest, l *cfg.Loop) *Scout {
 		}
 		for _, v := range b.Values {
 			if v.Op == ir.OpLoad {
-				s.doubtful[v] = untested
+				s.safe[v] = !untested
 			}
 			if step, regular := s.stepOf(v); regular {
 				s.steps[v] = step
 			} else if v.Op == ir.OpCheck && s.isBound(v.Args[0], true) {
-				s.tests = append(s.tests, wanted{v.Args[0], true})
+				s.tests = append(s.tests, []wanted{{v.Args[0], true}})
 			} else if v.Op == ir.OpCheck {
 				untested = true
 			}
 		}
-		if cond, stays := s.stayCondition(b); cond != nil {
-			s.tests, exits = append(s.tests, wanted{cond, stays}), exits-1
-		}
+		exits -= s.addExits(forest, b, nil)
 	}
 	if exits > 0 || !s.gather(forest) {
 		return nil
 	}
 	s.Count = l.Header.Func.NewValue(ir.OpPhi, ir.I64)
 	return s
+}
+
+// addExits adds the ways out from b and from the blocks that only its branch leads to, given the
+// conditions that keep an iteration from b. It returns their number.
+func (s *Scout) addExits(forest *cfg.Forest, b *ir.Block, avoiding []wanted) (count int) {
+	end := b.Terminator()
+	if end.Op != ir.OpCondBr || end.Blocks[0] == end.Blocks[1] {
+		return 0
+	}
+	for i, to := range end.Blocks {
+		switch avoiding := append(slices.Clip(avoiding), wanted{end.Args[0], i == 1}); {
+		case !s.loop.Contains(to):
+			s.tests, count = append(s.tests, avoiding), count+1
+		case forest.Of(to) == s.loop && len(s.graph.Preds(to)) == 1 && !s.graph.Dominates(to, s.loop.Latches[0]):
+			count += s.addExits(forest, to, avoiding)
+		}
+	}
+	return count
 }
 
 // gather finds what the tests need, and reports whether a scout can compute it.
@@ -82,7 +99,7 @@ func (s *Scout) gather(forest *cfg.Forest) bool {
 		case v.Op == ir.OpPhi:
 			_, regular := s.steps[v]
 			return regular
-		case forest.Of(v.Block) != s.loop || v.Flags.Has(ir.Volatile) || s.doubtful[v]:
+		case forest.Of(v.Block) != s.loop || v.Flags.Has(ir.Volatile) || v.Op == ir.OpLoad && !s.safe[v]:
 			return false
 		case v.Op == ir.OpLoad:
 			s.Loads = append(s.Loads, v)
@@ -91,12 +108,12 @@ func (s *Scout) gather(forest *cfg.Forest) bool {
 		}
 		return !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !need(arg) })
 	}
-	return !slices.ContainsFunc(s.tests, func(test wanted) bool { return !need(test.cond) })
+	return !slices.ContainsFunc(slices.Concat(s.tests...), func(test wanted) bool { return !need(test.cond) })
 }
 
 // Searches reports whether a test depends on the data.
 func (s *Scout) Searches() bool {
-	return slices.ContainsFunc(s.tests, func(test wanted) bool { return s.readsData(test.cond) })
+	return slices.ContainsFunc(slices.Concat(s.tests...), func(test wanted) bool { return s.readsData(test.cond) })
 }
 
 // Emit puts the scout before the loop, and returns the block that now enters that.
@@ -125,9 +142,21 @@ func (s *Scout) Emit(cpu *target.CPU) *ir.Block {
 		return e.firstOf(v)
 	}
 	for _, test := range s.tests {
-		cond, next := copyOf(test.cond), b.NewBlock("scout")
-		if branch := b.CondBr(cond, next, found); !test.is {
-			slices.Reverse(branch.Blocks)
+		next := b.NewBlock("scout")
+		for _, way := range test { // ahead of the branches, as later tests may share them
+			copyOf(way.cond)
+		}
+		for i, way := range test {
+			otherwise := found
+			if i < len(test)-1 {
+				otherwise = b.NewBlock("scout")
+			}
+			if branch := b.CondBr(copyOf(way.cond), next, otherwise); !way.is {
+				slices.Reverse(branch.Blocks)
+			}
+			if otherwise != found {
+				b.SetBlock(otherwise)
+			}
 		}
 		s.Count.AddIncoming(at, b.Block())
 		b.SetBlock(next)

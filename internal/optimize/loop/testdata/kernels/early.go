@@ -178,3 +178,22 @@ func filterToTheEnd(n, k int, y, x, taps []float32) {
 		y[i] = s
 	}
 }
+
+// want: found beforehand
+//
+//quern:kernel Complement
+func complement(n int, dst, src []uint8) int {
+	for i := range 4 * n {
+		switch src[i] % 64 / 21 {
+		case 0:
+			dst[i] = 'T'
+		case 1:
+			dst[i] = 'A'
+		case 2:
+			dst[i] = 'G'
+		default:
+			return i
+		}
+	}
+	return -1
+}

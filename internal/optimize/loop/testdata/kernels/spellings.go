@@ -448,3 +448,21 @@ func longestRise(n int, lengths, x []int32) {
 		}
 	}
 }
+
+// want: runs in order for all lanes at once
+//
+//quern:kernel ScaleColumns
+func scaleColumns(m, n int, x [][]float32) {
+	for j := range n {
+		var total float32
+		for i := range m {
+			total += x[i][j]
+		}
+		if total == 0 {
+			continue
+		}
+		for i := range m {
+			x[i][j] /= total
+		}
+	}
+}
