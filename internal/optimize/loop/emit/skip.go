@@ -100,6 +100,9 @@ func (e *emitter) leave(w *wayOut, cond *ir.Value) {
 func (r *runner) whileScalar(lo, hi *ir.Value) {
 	b, flag, outer := r.b, slot{r.l.While, 0}, r.wayOut
 	w := &wayOut{stops: lastStops(r.l.Body, flag.v), slots: r.slots(r.l.Body, nil), block: b.NewBlock("done")}
+	if !slices.Contains(w.slots, flag) { // a piece of a loop that is cut up may never stop, but may have stopped before
+		w.slots = append(w.slots, flag)
+	}
 	for _, first := range r.read(w.slots) {
 		w.phis = append(w.phis, ir.NewBuilder(w.block).Phi(first.Type))
 	}

@@ -197,3 +197,18 @@ func complement(n int, dst, src []uint8) int {
 	}
 	return -1
 }
+
+// Where the borders are peeled, the interior has no way to stop. It must still know that the border has.
+//
+//quern:kernel StopAtBorder
+func stopAtBorder(m, n int, dst, src []float32) {
+	for j := range m {
+		for i := range n {
+			if i >= 2 && i < n-2 {
+				dst[j*n+i] = src[j*n+i-2] + src[j*n+i+2]
+			} else if dst[j*n+i] = 9; src[j*n+i] > 0 {
+				break
+			}
+		}
+	}
+}
