@@ -44,3 +44,10 @@ func (g *generator) interrupted() []*node {
 	}
 	return []*node{statement("{\n%s\n%s\n%s\n}", start, nest, end)}
 }
+
+// branching returns any nest, with many conditions and ways out.
+func (g *generator) branching() []*node {
+	g.isBranchy = true
+	defer func() { g.isBranchy = false }()
+	return g.nest(pick(g.Rand, 1, 2, 2, 2, 3))
+}

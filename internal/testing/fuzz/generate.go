@@ -23,6 +23,8 @@ type generator struct {
 	narrow string
 	// written holds the elements that statements have stored to, for others to read.
 	written []*node
+	// isBranchy makes conditions and ways out of loops common.
+	isBranchy bool
 }
 
 const maxDepth = 4
@@ -94,7 +96,9 @@ func (g *generator) nest(levels int) []*node {
 		if g.chance(15) {
 			statements = g.nest(g.IntN(levels))
 		}
-		statements = append(statements, g.nest(levels-1)...)
+		if statements = append(statements, g.nest(levels-1)...); g.isBranchy && g.chance(30) {
+			statements = []*node{g.guarded(statements...)}
+		}
 		if g.chance(15) {
 			statements = append(statements, g.nest(g.IntN(levels))...)
 		}
@@ -220,7 +224,7 @@ func (g *generator) simple() []*node {
 		statements = []*node{statement(pick(g.Rand, "s = %s", "t = %s", "s, t = t, %s", "s += %s"), g.value("$T", 1))}
 		statements = append(statements, statement("%s = %s", target, g.convert(&node{format: pick(g.Rand, "s", "t"), kind: "$T"}, target.kind)))
 		g.Shuffle(2, func(i, j int) { statements[i], statements[j] = statements[j], statements[i] })
-	case g.quirk() && g.chance(30) && len(g.loops) > 0:
+	case (g.quirk() || g.isBranchy) && g.chance(30) && len(g.loops) > 0:
 		return []*node{statement("if %s {\n"+pick(g.Rand, "continue", "continue", "break", "return")+"\n}", g.condition())}
 	case g.quirk() && g.chance(20):
 		other := g.elementOf(pick(g.Rand, "c", "d"))
@@ -237,9 +241,9 @@ func (g *generator) simple() []*node {
 // guarded may put statements under a condition.
 func (g *generator) guarded(statements ...*node) *node {
 	switch {
-	case !g.quirk() && !g.chance(5):
+	case !g.quirk() && !g.chance(5) && !(g.isBranchy && g.chance(60)):
 		return statement("{\n%s}", block(statements...))
-	case g.chance(70):
+	case g.chance(70) && !(g.isBranchy && g.chance(60)):
 		return statement("if %s {\n%s}", g.condition(), block(statements...))
 	}
 	return statement("if %s {\n%s} else {\n%s}", g.condition(), block(statements...), block(g.simple()...))

@@ -17,7 +17,7 @@ func (g *generator) shape() []*node {
 	}
 	return pick(g.Rand, g.product, g.product, g.product, g.solve, g.filter, g.rowScratch, g.mirrored, g.iteration, g.search, g.records, g.records,
 		g.sparse, g.sparse, g.sparse, g.unrolledSum, g.channels, g.channels, g.quantized, g.butterflies, g.loneIdiom, g.loneIdiom, g.loneIdiom, g.smallProducts, g.blocked, g.divided, g.divided, g.banded, g.carrying, g.carrying, g.carrying,
-		g.interrupted, g.interrupted, g.interrupted, g.interrupted)()
+		g.interrupted, g.interrupted, g.interrupted, g.interrupted, g.branching, g.branching, g.branching, g.branching)()
 }
 
 func (g *generator) over(counter string, from, to index) *loop {
