@@ -169,7 +169,9 @@ func (s *segment) isSteady(v *ir.Value, depth int) bool {
 }
 
 func (s *segment) isForetold() bool {
-	return !slices.ContainsFunc(s.events, func(e event) bool { return e.x.Type != ir.I64 || !s.isSteady(e.x, maxBoundsDepth) || !s.isSteady(e.y, maxBoundsDepth) })
+	return !slices.ContainsFunc(s.events, func(e event) bool {
+		return e.x.Type != ir.I64 || !s.isSteady(e.x, maxBoundsDepth) || !s.isSteady(e.y, maxBoundsDepth)
+	})
 }
 
 // split puts a copy of the loop ahead of each of its iterations, which stops before an event.
