@@ -35,7 +35,7 @@ func ShortenChains(f *ir.Function) {
 		}
 	}
 	for _, b := range blocks {
-		rebuild(b, func(b *ir.Builder, values []*ir.Value) { placeSelects(b, values, c.isRare, c.branch) })
+		rebuild(b, func(b *ir.Builder, values []*ir.Value) { placeSelects(b, values, nil, c.isRare, c.branch) })
 	}
 	c.replaced.apply(f)
 	removeDead(f)
@@ -212,15 +212,18 @@ func (c *chains) isRare(cond *ir.Value) bool {
 }
 
 // placeSelects adds a block's values, with one branch for the selects on each chosen condition.
-func placeSelects(b *ir.Builder, values []*ir.Value, chosen func(cond *ir.Value) bool, branch func(*ir.Builder, []*ir.Value)) {
+// The nested selects are left for the branch of their user to place.
+func placeSelects(b *ir.Builder, values []*ir.Value, nested map[*ir.Value]bool, chosen func(cond *ir.Value) bool, branch func(*ir.Builder, []*ir.Value)) {
 	waiting := map[*ir.Value]bool{}
 	for _, v := range values {
-		waiting[v] = true
+		waiting[v] = !nested[v]
 	}
 	// early moves v ahead, if it is plain arithmetic on what is there already.
 	var early func(v *ir.Value, depth int) bool
 	early = func(v *ir.Value, depth int) bool {
-		if !waiting[v] {
+		if nested[v] {
+			return !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !early(arg, depth) })
+		} else if !waiting[v] {
 			return true
 		}
 		if depth == 0 || !isPure(v) || v.Op == ir.OpSelect || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !early(arg, depth-1) }) {

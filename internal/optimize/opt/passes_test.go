@@ -22,7 +22,7 @@ import (
 // TestPassFiles sends each testdata/<pass>/<case>.ll through that pass alone. It
 // interprets every function before and after, so -update cannot bless a wrong result.
 func TestPassFiles(t *testing.T) {
-	for _, pass := range []string{"inline", "promote", "simplify", "fuse", "cheapen", "finish"} {
+	for _, pass := range []string{"inline", "promote", "simplify", "fuse", "cheapen", "finish", "restore-branches"} {
 		for _, path := range irtest.Files(t, filepath.Join("testdata", pass, "*.ll")) {
 			t.Run(pass+"/"+filepath.Base(path), func(t *testing.T) {
 				before, after := irtest.Parse(t, path), irtest.Parse(t, path)

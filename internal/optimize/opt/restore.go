@@ -17,7 +17,7 @@ func RestoreBranches(f *ir.Function) {
 	if hasForeignEdges(f) {
 		return
 	}
-	r := restorer{uses: countUses(f), chosen: map[*ir.Value]bool{}}
+	r := restorer{uses: countUses(f), chosen: map[*ir.Value]bool{}, nested: map[*ir.Value]bool{}}
 	var blocks []*ir.Block
 	for _, l := range analyse(f).All {
 		if len(l.Children) == 0 && len(l.Latches) == 1 && r.choose(l) {
@@ -25,9 +25,8 @@ func RestoreBranches(f *ir.Function) {
 		}
 	}
 	for _, b := range blocks {
-		rebuild(b, func(b *ir.Builder, values []*ir.Value) {
-			placeSelects(b, values, func(cond *ir.Value) bool { return r.chosen[cond] }, r.branch)
-		})
+		r.findNested(b)
+		rebuild(b, r.place)
 	}
 	r.replaced.apply(f)
 	splitPredictable(analyse(f))
@@ -37,6 +36,7 @@ func RestoreBranches(f *ir.Function) {
 type restorer struct {
 	uses     []int32 // by ID
 	chosen   map[*ir.Value]bool
+	nested   map[*ir.Value]bool // selects that only one arm of another needs
 	replaced replacements
 }
 
@@ -101,13 +101,40 @@ func (r *restorer) spared(v *ir.Value, b *ir.Block) (count int) {
 	return count + 1
 }
 
+func (r *restorer) findNested(b *ir.Block) {
+	branches := func(v *ir.Value) bool { return v.Op == ir.OpSelect && v.Block == b && r.chosen[v.Args[0]] }
+	for _, v := range b.Values {
+		if !branches(v) {
+			continue
+		}
+		for _, arm := range v.Args[1:] {
+			if branches(arm) && r.uses[arm.ID] == 1 && arm.Type != ir.I1 {
+				r.nested[arm] = true
+			}
+		}
+	}
+}
+
+func (r *restorer) place(b *ir.Builder, values []*ir.Value) {
+	placeSelects(b, values, r.nested, func(cond *ir.Value) bool { return r.chosen[cond] }, r.branch)
+}
+
 // branch gives each arm a block, into which [Sink] moves what only it needs.
 func (r *restorer) branch(b *ir.Builder, selects []*ir.Value) {
 	b.Pos = selects[0].Pos
 	arms, after := []*ir.Block{b.NewBlock("then"), b.NewBlock("else")}, b.NewBlock("after")
 	b.CondBr(selects[0].Args[0], arms[0], arms[1])
-	for _, arm := range arms {
+	for i, arm := range arms {
+		var inner []*ir.Value
+		for _, v := range selects {
+			if value := v.Args[1+i]; r.nested[value] {
+				delete(r.nested, value)
+				inner = append(inner, value)
+			}
+		}
 		b.SetBlock(arm)
+		r.place(b, inner)
+		arms[i] = b.Block()
 		b.Br(after)
 	}
 	b.SetBlock(after)
